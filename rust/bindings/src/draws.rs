@@ -1,0 +1,64 @@
+//! What the Python reference borrows: random draws, and functions whose last bit matters.
+
+use crate::guarded;
+use pyo3::prelude::*;
+use satisfice_core::random::{self, PolicyRng, Words};
+use satisfice_core::{Error, cpu::Cpu, math};
+
+#[pyclass(module = "satisfice._core")]
+pub struct Rng(Box<PolicyRng>);
+
+#[pymethods]
+impl Rng {
+    #[new]
+    fn new(seed: u64, run: u64) -> Self {
+        Rng(Box::new(PolicyRng::new(seed, run)))
+    }
+
+    fn index(&mut self, count: usize) -> usize {
+        self.0.index(count)
+    }
+
+    fn uniform(&mut self) -> f64 {
+        self.0.uniform()
+    }
+
+    fn normals(&mut self, count: usize) -> PyResult<Vec<f64>> {
+        guarded(|| match count {
+            0..=10_000_000 => Ok(self.0.normal_vec(count)),
+            _ => Err(Error::Invalid("at most 10,000,000 normal draws at a time".into())),
+        })
+    }
+
+    fn beta(&mut self, a: f64, b: f64) -> PyResult<f64> {
+        guarded(|| match [a, b].iter().all(|shape| (1e-100..=1e100).contains(shape)) {
+            true => Ok(random::beta(a, b, &mut *self.0)),
+            false => Err(Error::Invalid(format!("a Beta draw needs two shapes above 0, not {a} and {b}"))),
+        })
+    }
+}
+
+#[pyfunction]
+pub fn cpu_levels() -> Vec<&'static str> {
+    Cpu::available().into_iter().map(|(name, _)| name).collect()
+}
+
+#[pyfunction]
+pub fn log(x: f64) -> f64 {
+    libm::log(x)
+}
+
+#[pyfunction]
+pub fn power(x: f64, exponent: f64) -> f64 {
+    libm::pow(x, exponent)
+}
+
+#[pyfunction]
+pub fn upper_quantile(log_p: f64) -> f64 {
+    math::upper_quantile(log_p)
+}
+
+#[pyfunction]
+pub fn kl_upper(p: f64, budget: f64) -> f64 {
+    math::kl_upper(p, budget)
+}

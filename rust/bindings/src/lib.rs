@@ -1,0 +1,36 @@
+//! `satisfice._core`: converts arguments, releases the GIL and maps errors. The work is in `satisfice-core`.
+
+mod draws;
+mod simulation;
+
+use pyo3::exceptions::{PyMemoryError, PyRuntimeError, PyValueError};
+use pyo3::prelude::*;
+use satisfice_core::Error;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+/// Runs core code. A panic would reach Python as a `BaseException`, which `except Exception` misses.
+fn guarded<T>(work: impl FnOnce() -> satisfice_core::Result<T>) -> PyResult<T> {
+    match catch_unwind(AssertUnwindSafe(work)) {
+        Ok(Ok(value)) => Ok(value),
+        Ok(Err(error @ Error::OutOfMemory)) => Err(PyMemoryError::new_err(error.to_string())),
+        Ok(Err(error)) => Err(PyValueError::new_err(error.to_string())),
+        Err(_) => {
+            Err(PyRuntimeError::new_err("a bug in satisfice's core stopped this call; please report it"))
+        }
+    }
+}
+
+#[pymodule]
+mod _core {
+    #[pymodule_export]
+    use super::draws::{Rng, cpu_levels, kl_upper, log, power, upper_quantile};
+    #[pymodule_export]
+    use super::simulation::{Arms, Guided, Job, merge_moments};
+
+    #[pymodule_export]
+    const STREAM_VERSION: u32 = satisfice_core::STREAM_VERSION;
+    #[pymodule_export]
+    const TABLE_CAP: usize = satisfice_core::table::TABLE_CAP;
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+}

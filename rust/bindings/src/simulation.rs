@@ -1,0 +1,129 @@
+//! Simulations: descriptions go in, and flat arrays come out.
+
+use crate::guarded;
+use numpy::{IntoPyArray, PyArray1, PyArrayMethods, PyReadonlyArray1};
+use pyo3::prelude::*;
+use pyo3::types::PyTuple;
+use satisfice_core::arms::{Arm, first_rewards};
+use satisfice_core::engine::{self, Moments, Outcome, Tree};
+use satisfice_core::policies::Spec;
+use std::sync::Arc;
+
+type Floats<'py> = PyReadonlyArray1<'py, f64>;
+type Array<'py> = Bound<'py, PyArray1<f64>>;
+
+#[pyclass(frozen, module = "satisfice._core")]
+pub struct Arms(Arc<[Arm]>);
+
+#[pymethods]
+impl Arms {
+    #[new]
+    fn new(arms: Vec<(String, Floats, Floats)>, negate: bool) -> PyResult<Self> {
+        let build = |(family, values, weights): &(String, Floats, Floats)| {
+            let (values, weights) = (values.as_slice()?, weights.as_slice()?);
+            guarded(|| Arm::new(family, values, weights, negate))
+        };
+        Ok(Arms(arms.iter().map(build).collect::<PyResult<_>>()?))
+    }
+
+    fn rewards<'py>(
+        &self,
+        py: Python<'py>,
+        arm: usize,
+        seed: u64,
+        run: u64,
+        count: usize,
+    ) -> PyResult<Array<'py>> {
+        Ok(py.detach(|| guarded(|| first_rewards(&self.0, arm, seed, run, count)))?.into_pyarray(py))
+    }
+}
+
+#[pyclass(frozen, module = "satisfice._core")]
+pub struct Job(engine::Job);
+
+#[pymethods]
+impl Job {
+    #[new]
+    fn new(
+        arms: &Arms,
+        costs: Floats,
+        steps: PyReadonlyArray1<i64>,
+        seed: u64,
+        curves: bool,
+        stretches: bool,
+    ) -> PyResult<Self> {
+        let (costs, steps) = (costs.as_slice()?, steps.as_slice()?.iter().map(|&step| step as u64).collect());
+        let mut job = guarded(|| engine::Job::new(arms.0.clone(), costs, steps, seed))?;
+        (job.keep_curves, job.keep_stretches) = (curves, stretches);
+        Ok(Job(job))
+    }
+
+    /// Calls `watch` with the steps done so far. Whatever it raises, or a signal does, stops the work.
+    fn play<'py>(
+        &self,
+        py: Python<'py>,
+        spec: &str,
+        runs: (u64, u64),
+        threads: usize,
+        watch: Py<PyAny>,
+    ) -> PyResult<Bound<'py, PyTuple>> {
+        let mut heard = Ok(());
+        let mut listen = |steps| {
+            heard =
+                Python::attach(|py| py.check_signals().and_then(|()| watch.call1(py, (steps,)).map(drop)));
+            heard.is_ok()
+        };
+        let outcome = py.detach(|| {
+            guarded(|| engine::simulate(&self.0, &Spec::parse(spec)?, runs.0..runs.1, threads, &mut listen))
+        });
+        heard?;
+        export(py, outcome?)
+    }
+}
+
+#[pyclass(module = "satisfice._core")]
+pub struct Guided(engine::Guided);
+
+#[pymethods]
+impl Guided {
+    #[new]
+    fn new(job: &Job, runs: (u64, u64)) -> PyResult<Self> {
+        guarded(|| Ok(Guided(engine::Guided::new(job.0.clone(), runs.0..runs.1))))
+    }
+
+    fn pull(&mut self, row: usize, arm: usize) -> PyResult<f64> {
+        guarded(|| self.0.pull(row, arm))
+    }
+
+    fn finish<'py>(&mut self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
+        export(py, guarded(|| self.0.finish())?)
+    }
+}
+
+/// In the order of `satisfice._pieces.Piece`.
+fn export(py: Python<'_>, outcome: Outcome) -> PyResult<Bound<'_, PyTuple>> {
+    let Outcome { pulls, finals, events, curves, stretches, tree, .. } = outcome;
+    let Moments { mean, squares, .. } = tree.finish();
+    let row = |stretch: &engine::Stretch| {
+        [stretch.arm as i64, stretch.count as i64, stretch.reason.map_or(-1, |reason| reason as i64)]
+    };
+    let stretches: Vec<i64> = stretches.iter().flat_map(row).collect();
+    let [pulls, events, stretches] = [pulls, events, stretches].map(|table| table.into_pyarray(py));
+    let [finals, curves, mean, squares] = [finals, curves, mean, squares].map(|table| table.into_pyarray(py));
+    (pulls, finals, events, curves, stretches, mean, squares).into_pyobject(py)
+}
+
+/// Merges the (runs, mean, squares) of consecutive pieces, just as the threads of one call do.
+#[pyfunction]
+pub fn merge_moments<'py>(
+    py: Python<'py>,
+    pieces: Vec<(u64, Floats, Floats)>,
+) -> PyResult<(Array<'py>, Array<'py>)> {
+    let (mut tree, mut start) = (Tree::default(), 0u64);
+    for (count, mean, squares) in pieces {
+        tree.insert(start, Moments { count, mean: mean.to_vec()?, squares: squares.to_vec()? });
+        start = start.saturating_add(count);
+    }
+    let Moments { mean, squares, .. } = tree.finish();
+    Ok((mean.into_pyarray(py), squares.into_pyarray(py)))
+}

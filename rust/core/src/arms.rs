@@ -1,0 +1,143 @@
+//! Reward distributions, and each arm's stream of rewards.
+
+use crate::random::{Alias, Key, Lanes, Purpose, SplitMix, Ziggurat, beta, exponential, scale, unit};
+use crate::{
+    Result,
+    cpu::{Cpu, each, on_cpu},
+    require,
+};
+use fearless_simd::{f64x8, prelude::*, u64x8};
+
+/// How many rewards an arm draws at once.
+pub const BLOCK: usize = 64;
+
+#[derive(Clone, Debug)]
+pub enum Shape {
+    Gaussian,
+    Bernoulli { p: f64 },
+    Uniform,
+    Beta { a: f64, b: f64 },
+    Exponential,
+    Resampled(Vec<f64>),
+    Weighted(Alias<f64>),
+}
+
+/// A reward is `offset + factor * x`, with x drawn from `shape`.
+#[derive(Clone, Debug)]
+pub struct Arm {
+    pub shape: Shape,
+    pub offset: f64,
+    pub factor: f64,
+}
+
+impl Arm {
+    /// `values` are the family's parameters, or an empirical arm's values. `weights` may be empty.
+    pub fn new(family: &str, values: &[f64], weights: &[f64], negate: bool) -> Result<Self> {
+        require(values.iter().all(|value| value.abs() <= 1e100), "an arm's numbers must be finite")?;
+        let total: f64 = weights.iter().sum();
+        let weighted =
+            weights.len() == values.len() && weights.iter().all(|&w| w >= 0.0) && total.is_normal();
+        let (shape, offset, factor) = match (family, values) {
+            ("gaussian", &[mean, sd]) if sd >= 0.0 => (Shape::Gaussian, mean, sd),
+            ("bernoulli", &[p]) if (0.0..=1.0).contains(&p) => (Shape::Bernoulli { p }, 0.0, 1.0),
+            ("uniform", &[low, high]) if low <= high => (Shape::Uniform, low, high - low),
+            ("beta", &[a, b]) if a.min(b) >= 1e-100 => (Shape::Beta { a, b }, 0.0, 1.0),
+            ("exponential", &[mean]) if mean > 0.0 => (Shape::Exponential, 0.0, mean),
+            ("empirical", [_, ..]) if weights.is_empty() => (Shape::Resampled(values.to_vec()), 0.0, 1.0),
+            ("empirical", _) if weighted => (Shape::Weighted(Alias::new(values, weights)), 0.0, 1.0),
+            _ => return Err(crate::Error::Invalid(format!("not a valid {family} arm"))),
+        };
+        let sign = if negate { -1.0 } else { 1.0 };
+        Ok(Arm { shape, offset: sign * offset, factor: sign * factor })
+    }
+
+    /// Draws the next block, and stores what `keep` makes of each reward in turn.
+    #[inline(always)]
+    pub fn draw<S: Simd>(
+        &self,
+        simd: S,
+        lanes: &mut Lanes,
+        out: &mut [f64; BLOCK],
+        mut keep: impl FnMut(f64) -> f64,
+    ) {
+        let words = lanes.block(simd);
+        let (offset, factor) = (self.offset, self.factor);
+        // One loop for each shape, so that none branches on the shape.
+        macro_rules! fill {
+            (|$group:ident, $lane:ident| $reward:expr) => {
+                for ($group, out) in out.as_chunks_mut::<8>().0.iter_mut().enumerate() {
+                    for ($lane, slot) in out.iter_mut().enumerate() {
+                        *slot = keep($reward);
+                    }
+                }
+            };
+            (|$word:ident| $x:expr) => {
+                fill!(|group, lane| {
+                    let $word = words[group][lane];
+                    offset + factor * $x
+                })
+            };
+        }
+        match &self.shape {
+            Shape::Gaussian => {
+                let ziggurat = Ziggurat::get();
+                let bulk = in_bulk(&words, each!(|words| ziggurat.heights(words) * factor));
+                // Plain loads beat the gather instructions that the compiler would otherwise choose.
+                let (bulk, words) = std::hint::black_box((&bulk, &words));
+                fill!(|group, lane| offset + bulk[group][lane] * ziggurat.width(words[group][lane]))
+            }
+            &Shape::Bernoulli { p } => {
+                // The same as `unit(word) < p`.
+                let threshold = (p * (1u64 << 53) as f64).ceil() as u64;
+                let (win, loss) = (f64x8::splat(simd, factor), f64x8::splat(simd, 0.0));
+                let bulk = in_bulk(&words, each!(|words| (words >> 11).simd_lt(threshold).select(win, loss)));
+                let bulk = std::hint::black_box(&bulk);
+                fill!(|group, lane| bulk[group][lane])
+            }
+            Shape::Uniform => fill!(|word| unit(word)),
+            &Shape::Beta { a, b } => fill!(|word| beta(a, b, &mut SplitMix(word))),
+            Shape::Exponential => fill!(|word| exponential(word)),
+            Shape::Resampled(values) => fill!(|word| values[scale(word, values.len() as u64).0 as usize]),
+            Shape::Weighted(alias) => fill!(|word| alias.sample(word)),
+        }
+    }
+}
+
+#[inline(always)]
+fn in_bulk<S: Simd>(words: &[u64x8<S>; 8], map: impl Fn(u64x8<S>) -> f64x8<S>) -> [f64x8<S>; 8] {
+    let [a, b, c, d, e, f, g, h] = *words;
+    [map(a), map(b), map(c), map(d), map(e), map(f), map(g), map(h)]
+}
+
+/// An arm's first `count` rewards in a run.
+pub fn first_rewards(arms: &[Arm], arm: usize, seed: u64, run: u64, count: usize) -> Result<Vec<f64>> {
+    require(arm < arms.len(), "no such arm")?;
+    let (mut rewards, mut all) =
+        (Rewards::new(Key::new(seed, run, Purpose::Rewards).child(arm as u64)), Vec::new());
+    all.try_reserve_exact(count).map_err(|_| crate::Error::OutOfMemory)?;
+    on_cpu!(Cpu::select()?, simd => for _ in 0..count { all.push(rewards.next(simd, &arms[arm])) });
+    Ok(all)
+}
+
+/// One arm's rewards in one run, one at a time.
+pub struct Rewards {
+    lanes: Lanes,
+    block: [f64; BLOCK],
+    next: usize,
+}
+
+impl Rewards {
+    pub fn new(key: Key) -> Self {
+        Rewards { lanes: Lanes::new(key), block: [0.0; BLOCK], next: BLOCK }
+    }
+
+    #[inline(always)]
+    pub fn next<S: Simd>(&mut self, simd: S, arm: &Arm) -> f64 {
+        if self.next == BLOCK {
+            crate::cpu::vectorized!(simd, arm.draw(simd, &mut self.lanes, &mut self.block, |reward| reward));
+            self.next = 0;
+        }
+        self.next += 1;
+        self.block[self.next - 1]
+    }
+}

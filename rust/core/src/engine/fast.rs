@@ -1,0 +1,160 @@
+//! The fast engine: every reward is drawn, but the policy is asked only when its barrier gives way.
+
+use super::{
+    Job, Outcome,
+    ledger::Stretch,
+    pool::Control,
+    run::Run,
+    tape::{Corridor, Tape},
+};
+use crate::random::{Key, Purpose};
+use crate::{
+    Result,
+    policies::{Line, Policy},
+    stats::Seen,
+    table::Table,
+    view::View,
+};
+use fearless_simd::Simd;
+use std::ops::Range;
+
+/// A choice is one long chain of dependent instructions. Runs take turns, so that their chains overlap.
+const INTERLEAVED: usize = 4;
+
+struct Runner<P> {
+    run: Run,
+    policy: P,
+    tapes: Vec<Tape>,
+    row: usize,
+    /// The turn under way: the choice, and its barrier for so many steps.
+    arm: usize,
+    floor: Option<Line>,
+    steps: u64,
+}
+
+impl<P: Policy> Runner<P> {
+    #[inline(always)]
+    fn start<S: Simd>(simd: S, job: &Job, policy: &P, widths: &Table, run: u64, row: usize) -> Self {
+        let key = Key::new(job.seed, run, Purpose::Rewards);
+        let mut tapes = Vec::with_capacity(job.arms.len());
+        for arm in 0..job.arms.len() {
+            tapes.push(Tape::new(key.child(arm as u64)));
+        }
+        let mut runner = Runner {
+            run: Run::new(job, run),
+            policy: policy.clone(),
+            tapes,
+            row,
+            arm: 0,
+            floor: None,
+            steps: 0,
+        };
+        while runner.run.stats.t <= job.horizon()
+            && let Some(arm) = runner.run.open(simd, P::OPENING)
+        {
+            let sum = runner.tapes[arm].pull(simd, &job.arms[arm]);
+            runner.record(simd, job, widths, Stretch { arm, count: 1, reason: None }, sum);
+        }
+        runner
+    }
+
+    #[inline(always)]
+    fn choose<S: Simd>(&mut self, simd: S) {
+        self.arm = self.policy.choose(View { simd, stats: &self.run.stats }, &mut self.run.rng);
+    }
+
+    #[inline(always)]
+    fn plan<S: Simd>(&mut self, simd: S) {
+        let (arm, view) = (self.arm, View { simd, stats: &self.run.stats });
+        self.floor = None;
+        if !self.run.rng.take_used() {
+            self.steps = window(self.tapes[arm].pulls);
+            self.floor = self.policy.barrier(view, arm, self.steps);
+        }
+    }
+
+    /// Pulls the chosen arm for as long as it is sure to be chosen again.
+    #[inline(always)]
+    fn pull<S: Simd>(&mut self, simd: S, job: &Job, widths: &Table, horizon: u64) {
+        let (arm, view) = (self.arm, View { simd, stats: &self.run.stats });
+        let tape = &mut self.tapes[arm];
+        let (count, sum) = match self.floor {
+            Some(floor) => {
+                let corridor = Corridor { floor, ceiling: self.policy.ceiling(view, arm, self.steps) };
+                let limit = self.steps.min(floor.steps).min(horizon - view.t()) + 1;
+                tape.pull_while(simd, &job.arms[arm], corridor, limit)
+            }
+            None => (1, tape.pull(simd, &job.arms[arm])),
+        };
+        self.record(
+            simd,
+            job,
+            widths,
+            Stretch { arm, count, reason: self.floor.map(|line| line.reason) },
+            sum,
+        );
+    }
+
+    #[inline(always)]
+    fn record<S: Simd>(&mut self, simd: S, job: &Job, widths: &Table, stretch: Stretch, sum: f64) {
+        let n = self.tapes[stretch.arm].pulls;
+        self.run.record(simd, job, stretch, Seen::new(n as i64 as f64, sum, widths.at(n)));
+    }
+}
+
+/// How far ahead a barrier should hold. A longer one is asked for less often, but is more cautious.
+#[inline(always)]
+fn window(pulls: u64) -> u64 {
+    (3 + pulls / 8).min(1024)
+}
+
+#[inline(always)]
+pub fn play<S: Simd, P: Policy>(
+    simd: S,
+    job: &Job,
+    policy: &P,
+    widths: &Table,
+    runs: Range<u64>,
+    control: &Control,
+) -> Result<Outcome> {
+    let (horizon, count) = (job.horizon(), (runs.end - runs.start) as usize);
+    let mut outcome = Outcome::new(job, count)?;
+    // With many arms, one run fills the cache and has enough independent work of its own.
+    let slots = if job.arms.len() <= 128 { INTERLEAVED } else { 1 };
+    // Even the slowest policy gets through this many turns in a few milliseconds.
+    let turns = (16_384 / job.arms.len()).max(1);
+    let (mut runners, mut waiting) = (Vec::<Runner<P>>::with_capacity(slots), runs.enumerate());
+    let (mut finished, mut reported) = (0, 0);
+    loop {
+        while runners.len() < slots
+            && let Some((row, run)) = waiting.next()
+        {
+            runners.push(Runner::start(simd, job, policy, widths, run, row));
+        }
+        if runners.is_empty() {
+            return Ok(outcome);
+        }
+        let mut going = runners.iter().all(|runner| runner.run.stats.t <= horizon);
+        for _ in 0..turns {
+            if !going {
+                break;
+            }
+            for runner in &mut runners {
+                runner.choose(simd);
+            }
+            for runner in &mut runners {
+                runner.plan(simd);
+            }
+            for runner in &mut runners {
+                runner.pull(simd, job, widths, horizon);
+                going &= runner.run.stats.t <= horizon;
+            }
+        }
+        for mut runner in runners.extract_if(.., |runner| runner.run.stats.t > horizon) {
+            outcome.add_run(runner.row, &runner.run.stats, &mut runner.run.ledger);
+            finished += horizon;
+        }
+        let played = finished + runners.iter().map(|runner| runner.run.stats.t - 1).sum::<u64>();
+        control.report(played - std::mem::replace(&mut reported, played))?;
+    }
+}

@@ -1,0 +1,72 @@
+//! What a range of runs comes to.
+
+use super::job::{Job, MEASURES};
+use super::ledger::{Ledger, Stretch};
+use super::moments::{Moments, Tree};
+use crate::{Error, Result, stats::Stats};
+
+/// Each table has a row for each run.
+pub struct Outcome {
+    pub pulls: Vec<i64>,
+    /// The three kinds of regret at the horizon, and the sum of the rewards.
+    pub finals: Vec<f64>,
+    /// The last step on a non-satisficing arm, and the number of switches.
+    pub events: Vec<i64>,
+    /// Empty unless the job keeps them.
+    pub curves: Vec<f64>,
+    pub stretches: Vec<Stretch>,
+    pub tree: Tree,
+    runs: usize,
+}
+
+fn zeros<T: Clone + Default>(rows: usize, columns: usize) -> Result<Vec<T>> {
+    let (mut table, len) = (Vec::new(), rows.checked_mul(columns).ok_or(Error::OutOfMemory)?);
+    table.try_reserve_exact(len).map_err(|_| Error::OutOfMemory)?;
+    table.resize(len, T::default());
+    Ok(table)
+}
+
+fn paste<T: Copy>(table: &mut [T], row: usize, piece: &[T], rows: usize) {
+    table[row * (piece.len() / rows)..][..piece.len()].copy_from_slice(piece);
+}
+
+impl Outcome {
+    pub(super) fn new(job: &Job, runs: usize) -> Result<Self> {
+        Ok(Outcome {
+            pulls: zeros(runs, job.arms.len())?,
+            finals: zeros(runs, MEASURES)?,
+            events: zeros(runs, 2)?,
+            curves: zeros(runs, if job.keep_curves { job.curve_len() } else { 0 })?,
+            stretches: Vec::new(),
+            tree: Tree::default(),
+            runs,
+        })
+    }
+
+    /// Takes in a run that has reached the horizon.
+    #[inline(always)]
+    pub(super) fn add_run(&mut self, row: usize, stats: &Stats, ledger: &mut Ledger) {
+        let curve = std::mem::take(&mut ledger.curve);
+        let mut last = curve[curve.len() - 1];
+        last[MEASURES - 1] = stats.iter().map(|seen| seen.sum).sum();
+        paste(&mut self.finals, row, &last, 1);
+        paste(&mut self.events, row, &[ledger.last_miss as i64, ledger.switches], 1);
+        for (pulls, seen) in self.pulls[row * stats.arms()..].iter_mut().zip(stats.iter()) {
+            *pulls = seen.n as i64;
+        }
+        if !self.curves.is_empty() {
+            paste(&mut self.curves, row, curve.as_flattened(), 1);
+        }
+        self.stretches.append(&mut ledger.stretches);
+        self.tree.insert(row as u64, Moments::of(curve.into_flattened()));
+    }
+
+    pub(super) fn add_piece(&mut self, row: usize, mut piece: Outcome) {
+        paste(&mut self.pulls, row, &piece.pulls, piece.runs);
+        paste(&mut self.finals, row, &piece.finals, piece.runs);
+        paste(&mut self.events, row, &piece.events, piece.runs);
+        paste(&mut self.curves, row, &piece.curves, piece.runs);
+        self.stretches.append(&mut piece.stretches);
+        self.tree.insert(row as u64, piece.tree.finish());
+    }
+}

@@ -1,0 +1,71 @@
+//! Shares runs among threads. They live for one call only, so a forked child inherits no dead pool.
+
+use super::{Job, Outcome, Player};
+use crate::{Error, Result};
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Mutex, PoisonError, mpsc};
+use std::time::Duration;
+
+/// Hears how many steps are done, and answers whether to go on.
+pub type Watch<'a> = &'a mut dyn FnMut(u64) -> bool;
+
+/// Work of fewer steps × arms than this is over before a thread would help, or a user could interrupt.
+const SMALL: f64 = 1e5;
+
+#[derive(Default)]
+pub struct Control {
+    stop: AtomicBool,
+    steps: AtomicU64,
+}
+
+impl Control {
+    pub fn report(&self, steps: u64) -> Result<()> {
+        self.steps.fetch_add(steps, Relaxed);
+        if self.stop.load(Relaxed) { Err(Error::Stopped) } else { Ok(()) }
+    }
+}
+
+pub fn share(job: &Job, runs: Range<u64>, threads: usize, player: &Player, watch: Watch) -> Result<Outcome> {
+    let (control, count) = (Control::default(), runs.end - runs.start);
+    if count as f64 * job.horizon() as f64 * job.arms.len() as f64 <= SMALL {
+        return player(runs, &control);
+    }
+    let threads = (threads as u64).clamp(1, count);
+    // Small enough pieces for the threads to end together, but with runs to interleave.
+    let size = 1 << (count / threads / 32).clamp((count / threads).min(4), 64).ilog2();
+    let (whole, next) = (Mutex::new(Outcome::new(job, count as usize)?), AtomicU64::new(0));
+    let work = || loop {
+        let row = next.fetch_add(size, Relaxed);
+        if row >= count {
+            return Ok(());
+        }
+        let piece = player(runs.start + row..runs.start + count.min(row + size), &control)?;
+        whole.lock().unwrap_or_else(PoisonError::into_inner).add_piece(row as usize, piece);
+    };
+    std::thread::scope(|scope| {
+        let (sender, ends) = mpsc::channel();
+        let spawn = |sender: mpsc::Sender<Result<()>>| {
+            std::thread::Builder::new().spawn_scoped(scope, move || sender.send(work())).is_ok()
+        };
+        // If the system refuses some threads, the others do their share.
+        let started = (0..threads).filter(|_| spawn(sender.clone())).count();
+        drop(sender);
+        crate::require(started > 0, "the system refused to start a thread")?;
+        let result = supervise(&ends, &control, watch);
+        control.stop.store(true, Relaxed);
+        result
+    })?;
+    Ok(whole.into_inner().unwrap_or_else(PoisonError::into_inner))
+}
+
+fn supervise(ends: &mpsc::Receiver<Result<()>>, control: &Control, watch: Watch) -> Result<()> {
+    loop {
+        match ends.recv_timeout(Duration::from_millis(100)) {
+            Ok(end) => end?,
+            Err(mpsc::RecvTimeoutError::Disconnected) => return Ok(()),
+            Err(mpsc::RecvTimeoutError::Timeout) if watch(control.steps.load(Relaxed)) => {}
+            Err(mpsc::RecvTimeoutError::Timeout) => return Err(Error::Stopped),
+        }
+    }
+}

@@ -1,0 +1,47 @@
+//! One run's state, whatever its rewards come from. It can be paused between any two stretches.
+
+use super::Job;
+use super::ledger::{Ledger, Stretch};
+use crate::policies::Opening;
+use crate::stats::{Seen, Stats};
+use crate::{random::PolicyRng, view::View};
+use fearless_simd::prelude::*;
+
+pub struct Run {
+    pub stats: Stats,
+    pub rng: PolicyRng,
+    pub ledger: Ledger,
+}
+
+impl Run {
+    pub fn new(job: &Job, run: u64) -> Self {
+        Run {
+            stats: Stats::new(job.arms.len()),
+            rng: PolicyRng::new(job.seed, run),
+            ledger: Ledger::new(job),
+        }
+    }
+
+    /// The arm to play, while the opening lasts.
+    #[inline(always)]
+    pub fn open<S: Simd>(&mut self, simd: S, opening: Opening) -> Option<usize> {
+        let (played, arms) = (self.stats.t - 1, self.stats.arms() as u64);
+        match opening {
+            Opening::Rounds(rounds) => (played < rounds * arms).then_some((played % arms) as usize),
+            Opening::Shuffled => {
+                let view = View { simd, stats: &self.stats };
+                let arm = view.pick(&mut self.rng, crate::cpu::each!(|arms| arms.n.simd_eq(0.0)))?;
+                self.stats.arrival[arm] = played;
+                Some(arm)
+            }
+        }
+    }
+
+    /// `seen` is what the arm's statistics are after the stretch.
+    #[inline(always)]
+    pub fn record<S: Simd>(&mut self, simd: S, job: &Job, stretch: Stretch, seen: Seen) {
+        self.ledger.note(simd, job, &self.stats, stretch);
+        self.stats.set(stretch.arm, seen);
+        self.stats.t += stretch.count;
+    }
+}

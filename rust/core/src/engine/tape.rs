@@ -1,0 +1,113 @@
+//! An arm's running sums, drawn a block ahead. They do not depend on when the arm is pulled.
+
+use crate::arms::{Arm, BLOCK};
+use crate::policies::Line;
+use crate::random::{Key, Lanes};
+use fearless_simd::{f64x8, mask64x8, prelude::*};
+
+/// How many sums one pass compares with a line.
+const SPAN: usize = 16;
+
+#[repr(C)]
+pub struct Tape {
+    lanes: Lanes,
+    /// A block, and room for a pass to read beyond its end.
+    sums: [f64; BLOCK + SPAN],
+    pub pulls: u64,
+}
+
+impl Tape {
+    #[inline(always)]
+    pub fn new(key: Key) -> Self {
+        Tape { lanes: Lanes::new(key), sums: [0.0; BLOCK + SPAN], pulls: 0 }
+    }
+
+    /// Where the next pull's sum is.
+    #[inline(always)]
+    fn ready<S: Simd>(&mut self, simd: S, arm: &Arm) -> usize {
+        let position = self.pulls as usize % BLOCK;
+        if position == 0 {
+            self.refill(simd, arm);
+        }
+        position
+    }
+
+    #[inline(never)]
+    fn refill<S: Simd>(&mut self, simd: S, arm: &Arm) {
+        let mut sum = self.sums[BLOCK - 1];
+        let Some(block) = self.sums.first_chunk_mut() else { return };
+        crate::cpu::vectorized!(
+            simd,
+            arm.draw(simd, &mut self.lanes, block, move |reward| {
+                sum += reward;
+                sum
+            })
+        );
+    }
+
+    /// Pulls once, and returns the sum.
+    #[inline(always)]
+    pub fn pull<S: Simd>(&mut self, simd: S, arm: &Arm) -> f64 {
+        let position = self.ready(simd, arm);
+        self.pulls += 1;
+        self.sums[position]
+    }
+
+    /// Pulls until the sum leaves the corridor, `limit` times at most. Returns the count and the sum.
+    #[inline(always)]
+    pub fn pull_while<S: Simd>(&mut self, simd: S, arm: &Arm, corridor: Corridor, limit: u64) -> (u64, f64) {
+        let mut count = 0;
+        loop {
+            let position = self.ready(simd, arm);
+            // Most stretches are short, and only one that has lasted is tried a whole block at a time.
+            if count > 0
+                && position == 0
+                && limit - count > BLOCK as u64
+                && self.block_is_inside(simd, corridor, count)
+            {
+                (self.pulls, count) = (self.pulls + BLOCK as u64, count + BLOCK as u64);
+                continue;
+            }
+            let sums = &self.sums[position..][..SPAN];
+            let clear = corridor.holds(simd, sums, 0, count).to_bitmask()
+                | corridor.holds(simd, sums, 1, count).to_bitmask() << 8;
+            let sure = (u64::from(clear.trailing_ones()) + 1).min(limit - count);
+            let room = (BLOCK - position).min(SPAN) as u64;
+            if sure <= room {
+                self.pulls += sure;
+                return (count + sure, self.sums[position + sure as usize - 1]);
+            }
+            (self.pulls, count) = (self.pulls + room, count + room);
+        }
+    }
+
+    #[inline(always)]
+    fn block_is_inside<S: Simd>(&self, simd: S, corridor: Corridor, before: u64) -> bool {
+        let mut inside = corridor.holds(simd, &self.sums, 0, before);
+        for group in 1..BLOCK / 8 {
+            inside &= corridor.holds(simd, &self.sums, group, before);
+        }
+        inside.all_true()
+    }
+}
+
+/// Where a policy's barrier wants the sum to stay.
+#[derive(Clone, Copy)]
+pub struct Corridor {
+    pub floor: Line,
+    pub ceiling: Option<Line>,
+}
+
+impl Corridor {
+    /// Tests a group of eight in `sums`, whose first entry is the sum after `before + 1` pulls.
+    #[inline(always)]
+    fn holds<S: Simd>(self, simd: S, sums: &[f64], group: usize, before: u64) -> mask64x8<S> {
+        let k = f64x8::from_fn(simd, |lane| (8 * group + lane + 1) as f64) + before as i64 as f64;
+        let sums = f64x8::from_slice(simd, &sums[8 * group..][..8]);
+        let above = sums.simd_gt(k * self.floor.slope + self.floor.base);
+        match self.ceiling {
+            Some(ceiling) => above & (-sums).simd_gt(k * ceiling.slope + ceiling.base),
+            None => above,
+        }
+    }
+}

@@ -1,0 +1,32 @@
+//! A simulator for satisficing multi-armed bandits. It knows nothing of Python.
+//!
+//! Higher rewards are always better here: when the user minimises, rewards and levels arrive negated.
+
+pub mod arms;
+pub mod cpu;
+pub mod engine;
+pub mod math;
+pub mod policies;
+pub mod random;
+pub mod stats;
+pub mod table;
+pub mod view;
+
+/// Raised whenever a release changes what a seed draws.
+pub const STREAM_VERSION: u32 = 1;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{0}")]
+    Invalid(String),
+    #[error("the result does not fit in memory")]
+    OutOfMemory,
+    #[error("stopped before the end")]
+    Stopped,
+}
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+pub(crate) fn require(condition: bool, message: &str) -> Result<()> {
+    if condition { Ok(()) } else { Err(Error::Invalid(message.into())) }
+}

@@ -1,0 +1,116 @@
+//! Functions whose last bit decides ties. The Python reference calls these too.
+
+use libm::{exp, log, sqrt};
+
+/// ln f(t), with the paper's f(t) = 1 + t ln²t.
+pub fn log_f(t: f64) -> f64 {
+    let log_t = log(t);
+    log(1.0 + t * (log_t * log_t))
+}
+
+/// The Kullback-Leibler divergence between Bernoulli distributions with means p and q.
+pub fn kl(p: f64, q: f64) -> f64 {
+    let term = |x: f64, y: f64| if x > 0.0 { x * log(x / y) } else { 0.0 };
+    (term(p, q) + term(1.0 - p, 1.0 - q)).max(0.0)
+}
+
+/// The largest q ≥ p with kl(p, q) ≤ `budget`.
+pub fn kl_upper(p: f64, budget: f64) -> f64 {
+    if p >= 1.0 {
+        return 1.0;
+    }
+    // Two upper bounds: Pinsker's, and one from dropping p ln(1/q). kl is convex, so Newton descends from there.
+    let entropy = std::f64::consts::LN_2 - kl(p, 0.5);
+    let mut q = (p + sqrt(0.5 * budget)).min(1.0 - exp(-(budget + entropy) / (1.0 - p)));
+    for _ in 0..100 {
+        let next = q - (kl(p, q) - budget) * (q * (1.0 - q)) / (q - p);
+        if !(p < next && next < q) {
+            break;
+        }
+        q = next;
+    }
+    q.max(p)
+}
+
+/// The x with ln P(N(0, 1) > x) = `log_p`, for a chance of at most one half.
+/// Wichura (1988), "Algorithm AS 241: the percentage points of the normal distribution".
+pub fn upper_quantile(log_p: f64) -> f64 {
+    const CENTRE: [[f64; 8]; 2] = [
+        [
+            2509.0809287301227,
+            33430.57558358813,
+            67265.7709270087,
+            45921.95393154987,
+            13731.69376550946,
+            1971.5909503065513,
+            133.14166789178438,
+            3.3871328727963665,
+        ],
+        [
+            5226.495278852854,
+            28729.085735721943,
+            39307.89580009271,
+            21213.794301586597,
+            5394.196021424751,
+            687.1870074920579,
+            42.31333070160091,
+            1.0,
+        ],
+    ];
+    const NEAR: [[f64; 8]; 2] = [
+        [
+            0.0007745450142783414,
+            0.022723844989269184,
+            0.2417807251774506,
+            1.2704582524523684,
+            3.6478483247632045,
+            5.769497221460691,
+            4.630337846156546,
+            1.4234371107496835,
+        ],
+        [
+            1.0507500716444169e-09,
+            0.0005475938084995345,
+            0.015198666563616457,
+            0.14810397642748008,
+            0.6897673349851,
+            1.6763848301838038,
+            2.053191626637759,
+            1.0,
+        ],
+    ];
+    const FAR: [[f64; 8]; 2] = [
+        [
+            2.0103343992922881e-07,
+            2.7115555687434876e-05,
+            0.0012426609473880784,
+            0.026532189526576124,
+            0.29656057182850487,
+            1.7848265399172913,
+            5.463784911164114,
+            6.657904643501103,
+        ],
+        [
+            2.0442631033899397e-15,
+            1.421511758316446e-07,
+            1.8463183175100548e-05,
+            0.0007868691311456133,
+            0.014875361290850615,
+            0.1369298809227358,
+            0.599832206555888,
+            1.0,
+        ],
+    ];
+    let ratio = |rows: [[f64; 8]; 2], x: f64| {
+        let [above, below] = rows.map(|row| row.iter().fold(0.0, |value, c| value * x + c));
+        above / below
+    };
+    match sqrt(-log_p) {
+        r if r > 5.0 => ratio(FAR, r - 5.0),
+        r if r > 1.61 => ratio(NEAR, r - 1.6),
+        _ => {
+            let q = 0.5 - exp(log_p);
+            q * ratio(CENTRE, 0.180625 - q * q)
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! Deterministic UCL (Reverdy, Srivastava and Leonard, 2014).
+
+use super::{Line, Policy, Setting, rival::Rival};
+use crate::view::{Arms, View};
+use crate::{cpu::each, math::upper_quantile, random::PolicyRng, stats::Seen, table::Table};
+use fearless_simd::{f64x8, prelude::*};
+
+/// ln √(2πe).
+const LOG_K: f64 = 1.4189385332046727;
+
+#[derive(Clone, Copy, Debug, serde::Deserialize)]
+pub struct Options {
+    a: f64,
+    prior_mean: Option<f64>,
+    prior_sd: Option<f64>,
+}
+
+#[derive(Clone)]
+pub struct Ucl {
+    /// c(t) = σ Φ⁻¹(1 − 1/(√(2πe) tᵃ)).
+    pub(super) radius: Table,
+    /// The prior is worth d = σ²/σ₀² pulls, with a sum of d μ₀.
+    prior: Option<(f64, f64)>,
+}
+
+impl Ucl {
+    pub fn new(
+        Setting { noise, entries, .. }: Setting,
+        Options { a, prior_mean, prior_sd }: Options,
+    ) -> Self {
+        let prior = prior_mean.zip(prior_sd).map(|(mean, sd)| {
+            let d = (noise / sd) * (noise / sd);
+            (d, d * mean)
+        });
+        Ucl { radius: Table::new(entries, move |t| noise * upper_quantile(-LOG_K - a * libm::log(t))), prior }
+    }
+
+    /// The upper credible limit Q.
+    #[inline(always)]
+    pub(super) fn limit<S: Simd>(&self, arms: Arms<S>, c: f64) -> f64x8<S> {
+        match self.prior {
+            None => arms.ucb(c),
+            Some((d, sum)) => (arms.n * arms.mean + sum) / (arms.n + d) + arms.width * c,
+        }
+    }
+
+    /// Keeps the arm's Q the best from `time` on, for as long as no rival's reaches `level`, if one is given.
+    #[inline(always)]
+    pub(super) fn leads<S: Simd>(
+        &self,
+        view: View<S>,
+        arm: usize,
+        (time, steps): (u64, u64),
+        level: Option<f64>,
+    ) -> Option<Line> {
+        let ((d, sum), seen) = (self.prior.unwrap_or_default(), view.stats.get(arm));
+        let rival = Rival::new(view, arm, &self.radius, (time, steps), each!(|arms, c| self.limit(arms, c)));
+        let seen = Seen { n: seen.n + d, ..seen };
+        let line = match level {
+            Some(level) => rival.beaten_below(seen, level)?,
+            None => rival.beaten(seen),
+        };
+        Some(line.raised(-sum))
+    }
+}
+
+impl Policy for Ucl {
+    fn widths(&self, entries: usize) -> Table {
+        let (d, _) = self.prior.unwrap_or_default();
+        Table::new(entries, move |n| 1.0 / (n + d).sqrt())
+    }
+
+    #[inline(always)]
+    fn choose<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng) -> usize {
+        let c = self.radius.at(view.t());
+        view.argmax(rng, each!(|arms| self.limit(arms, c)))
+    }
+
+    #[inline(always)]
+    fn barrier<S: Simd>(&self, view: View<S>, arm: usize, steps: u64) -> Option<Line> {
+        self.leads(view, arm, (view.t(), steps), None)
+    }
+}

@@ -1,0 +1,42 @@
+//! Exponential and Beta draws.
+
+use super::{Words, Ziggurat, unit};
+use libm::{exp, log, sqrt};
+
+/// With mean 1.
+#[inline(always)]
+pub fn exponential(word: u64) -> f64 {
+    -log(1.0 - unit(word))
+}
+
+/// Marsaglia and Tsang (2000), "A simple method for generating gamma variables". For a shape of 1 or more.
+fn gamma(shape: f64, words: &mut impl Words) -> f64 {
+    let ziggurat = Ziggurat::get();
+    let d = shape - 1.0 / 3.0;
+    let c = 1.0 / sqrt(9.0 * d);
+    loop {
+        let x = ziggurat.sample(words.word());
+        let root = 1.0 + c * x;
+        if root <= 0.0 {
+            continue;
+        }
+        let (v, u, square) = (root * root * root, words.positive(), x * x);
+        if u < 1.0 - 0.0331 * square * square || log(u) < 0.5 * square + d * (1.0 - v + log(v)) {
+            return d * v;
+        }
+    }
+}
+
+fn log_gamma_draw(shape: f64, words: &mut impl Words) -> f64 {
+    log(gamma(shape + 1.0, words)) + log(words.positive()) / shape
+}
+
+pub fn beta(a: f64, b: f64, words: &mut impl Words) -> f64 {
+    if a >= 1.0 && b >= 1.0 {
+        let x = gamma(a, words);
+        return x / (x + gamma(b, words));
+    }
+    // With a small shape both gamma draws can underflow, and their logarithms cannot.
+    let x = log_gamma_draw(a, words);
+    1.0 / (1.0 + exp(log_gamma_draw(b, words) - x))
+}

@@ -1,0 +1,89 @@
+//! What is known of the arms. The caller of a policy owns it.
+
+/// Eight arms, laid out for vector loads.
+#[derive(Clone, Copy, Debug)]
+#[repr(C, align(64))]
+pub struct Group {
+    pub n: [f64; 8],
+    pub sum: [f64; 8],
+    pub mean: [f64; 8],
+    pub root: [f64; 8],
+    pub width: [f64; 8],
+}
+
+/// Spare lanes have a mean of −∞, so they lose under every index and pass no test.
+const SPARE: Group =
+    Group { n: [1.0; 8], sum: [0.0; 8], mean: [f64::NEG_INFINITY; 8], root: [1.0; 8], width: [0.0; 8] };
+
+/// One arm's statistics.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Seen {
+    pub n: f64,
+    pub sum: f64,
+    pub mean: f64,
+    /// √n.
+    pub root: f64,
+    /// The policy's own function of n: 1/√n unless it says otherwise.
+    pub width: f64,
+}
+
+impl Seen {
+    #[inline(always)]
+    pub fn new(n: f64, sum: f64, width: f64) -> Self {
+        Seen { n, sum, mean: sum / n, root: n.sqrt(), width }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Stats {
+    /// The step about to be played, from 1.
+    pub t: u64,
+    /// Ranks the arms by when they were first played in the opening.
+    pub arrival: Vec<u64>,
+    groups: Vec<Group>,
+}
+
+impl Stats {
+    pub fn new(arms: usize) -> Self {
+        let mut stats = Stats::default();
+        stats.reset(arms);
+        stats
+    }
+
+    pub fn reset(&mut self, arms: usize) {
+        self.t = 1;
+        self.arrival.clear();
+        self.arrival.resize(arms, 0);
+        self.groups.clear();
+        self.groups.resize(arms.div_ceil(8), SPARE);
+        (0..arms).for_each(|arm| self.set(arm, Seen::default()));
+    }
+
+    #[inline(always)]
+    pub fn arms(&self) -> usize {
+        self.arrival.len()
+    }
+
+    #[inline(always)]
+    pub fn groups(&self) -> &[Group] {
+        &self.groups
+    }
+
+    #[inline(always)]
+    pub fn get(&self, arm: usize) -> Seen {
+        let (g, i) = (&self.groups[arm / 8], arm % 8);
+        Seen { n: g.n[i], sum: g.sum[i], mean: g.mean[i], root: g.root[i], width: g.width[i] }
+    }
+
+    #[inline(always)]
+    pub fn set(&mut self, arm: usize, seen: Seen) {
+        let (g, i) = (&mut self.groups[arm / 8], arm % 8);
+        (g.n[i], g.sum[i], g.mean[i]) = (seen.n, seen.sum, seen.mean);
+        (g.root[i], g.width[i]) = (seen.root, seen.width);
+    }
+
+    #[inline(always)]
+    pub fn iter(&self) -> impl Iterator<Item = Seen> {
+        (0..self.arms()).map(|arm| self.get(arm))
+    }
+}

@@ -1,0 +1,32 @@
+//! A function of a count (t or n), with its first values looked up.
+
+use std::sync::Arc;
+
+/// The most entries in a table: 1 MB, whatever the horizon.
+pub const TABLE_CAP: usize = 1 << 17;
+
+#[derive(Clone)]
+pub struct Table {
+    values: Arc<[f64]>,
+    formula: Arc<dyn Fn(f64) -> f64 + Send + Sync>,
+}
+
+impl Table {
+    pub fn new(entries: usize, formula: impl Fn(f64) -> f64 + Send + Sync + 'static) -> Self {
+        let values = (0..entries.min(TABLE_CAP)).map(|count| formula(count as f64)).collect();
+        Table { values, formula: Arc::new(formula) }
+    }
+
+    #[inline(always)]
+    pub fn at(&self, count: u64) -> f64 {
+        match self.values.get(count as usize) {
+            Some(&value) => value,
+            None => self.compute(count as f64),
+        }
+    }
+
+    #[cold]
+    pub fn compute(&self, count: f64) -> f64 {
+        (self.formula)(count)
+    }
+}

@@ -1,0 +1,191 @@
+//! The questions that a policy asks of all arms, answered eight arms at a time.
+
+use crate::cpu::each;
+use crate::random::PolicyRng;
+use crate::stats::{Group, Stats};
+use fearless_simd::{f64x8, mask64x8, prelude::*};
+
+/// Stands for "no rival": below any real score, and yet safe to compute with.
+pub const LOWEST: f64 = -1e150;
+
+/// The statistics of eight arms: see [`crate::stats::Seen`].
+#[derive(Clone, Copy)]
+pub struct Arms<S: Simd> {
+    pub n: f64x8<S>,
+    pub mean: f64x8<S>,
+    pub root: f64x8<S>,
+    pub width: f64x8<S>,
+    group: usize,
+}
+
+impl<S: Simd> Arms<S> {
+    /// These arms' entries in a column that the policy keeps.
+    #[inline(always)]
+    pub fn of(self, column: &[[f64; 8]]) -> f64x8<S> {
+        f64x8::load_array_ref(self.n.simd, &column[self.group])
+    }
+
+    /// All of these arms but `arm`.
+    #[inline(always)]
+    pub fn besides(self, arm: usize) -> mask64x8<S> {
+        mask64x8::from_bitmask(self.n.simd, !(u64::from(self.group == arm / 8) << (arm % 8)))
+    }
+
+    #[inline(always)]
+    pub fn ucb(self, c: f64) -> f64x8<S> {
+        self.mean + self.width * c
+    }
+
+    #[inline(always)]
+    pub fn z(self, level: f64) -> f64x8<S> {
+        (self.mean - level) * self.root
+    }
+}
+
+/// `score` where `test` holds, and −∞ elsewhere.
+#[inline(always)]
+pub fn only<S: Simd>(test: mask64x8<S>, score: f64x8<S>) -> f64x8<S> {
+    test.select(score, f64x8::splat(score.simd, f64::NEG_INFINITY))
+}
+
+#[derive(Clone, Copy)]
+pub struct View<'a, S: Simd> {
+    pub simd: S,
+    pub stats: &'a Stats,
+}
+
+impl<S: Simd> View<'_, S> {
+    #[inline(always)]
+    pub fn t(self) -> u64 {
+        self.stats.t
+    }
+
+    #[inline(always)]
+    fn load(self, group: usize, columns: &Group) -> Arms<S> {
+        Arms {
+            n: f64x8::load_array_ref(self.simd, &columns.n),
+            mean: f64x8::load_array_ref(self.simd, &columns.mean),
+            root: f64x8::load_array_ref(self.simd, &columns.root),
+            width: f64x8::load_array_ref(self.simd, &columns.width),
+            group,
+        }
+    }
+
+    #[inline(always)]
+    fn fold<T>(self, mut value: T, mut step: impl FnMut(T, Arms<S>) -> T) -> T {
+        for (group, columns) in self.stats.groups().iter().enumerate() {
+            value = step(value, self.load(group, columns));
+        }
+        value
+    }
+
+    #[inline(always)]
+    pub fn max(self, score: impl Fn(Arms<S>) -> f64x8<S>) -> f64 {
+        let lowest = f64x8::splat(self.simd, f64::NEG_INFINITY);
+        self.fold(lowest, each!(|top, arms| top.max(score(arms)))).reduce_max()
+    }
+
+    /// The best score among the arms other than `arm`, and at least [`LOWEST`].
+    #[inline(always)]
+    pub fn rival(self, arm: usize, score: impl Fn(Arms<S>) -> f64x8<S>) -> f64 {
+        let lowest = f64x8::splat(self.simd, LOWEST);
+        self.fold(lowest, each!(|top, arms| arms.besides(arm).select(top.max(score(arms)), top))).reduce_max()
+    }
+
+    #[inline(always)]
+    pub fn any(self, test: impl Fn(Arms<S>) -> mask64x8<S>) -> bool {
+        self.fold(mask64x8::splat(self.simd, false), each!(|seen, arms| seen | test(arms))).any_true()
+    }
+
+    /// Writes each arm's score to a column that the policy keeps.
+    #[inline(always)]
+    pub fn store(self, column: &mut [[f64; 8]], score: impl Fn(Arms<S>) -> f64x8<S>) {
+        self.fold((), each!(|_done, arms| score(arms).store_array(&mut column[arms.group])));
+    }
+
+    /// The arms from `64 * word` on that pass, as bits.
+    #[inline(always)]
+    fn bits(self, word: usize, test: &impl Fn(Arms<S>) -> mask64x8<S>) -> u64 {
+        let groups = &self.stats.groups()[8 * word..];
+        let mut bits = 0;
+        for (i, columns) in groups[..groups.len().min(8)].iter().enumerate().rev() {
+            bits = bits << 8 | test(self.load(8 * word + i, columns)).to_bitmask();
+        }
+        bits
+    }
+
+    /// Replaces `set` by the arms that pass, as bits.
+    #[inline(always)]
+    pub fn collect(self, set: &mut Vec<u64>, test: impl Fn(Arms<S>) -> mask64x8<S>) {
+        set.resize(self.stats.arms().div_ceil(64), 0);
+        for (word, bits) in set.iter_mut().enumerate() {
+            *bits = self.bits(word, &test);
+        }
+    }
+
+    /// One of the arms that pass, uniformly.
+    #[inline(always)]
+    pub fn pick(self, rng: &mut PolicyRng, test: impl Fn(Arms<S>) -> mask64x8<S>) -> Option<usize> {
+        let (mut word, mut bits) = (0, self.bits(0, &test));
+        let mut count = bits.count_ones() as usize;
+        let mut before = 0;
+        for later in 1..self.stats.arms().div_ceil(64) {
+            let more = self.bits(later, &test);
+            if more != 0 {
+                (word, bits, before) = (later, more, count);
+                count += more.count_ones() as usize;
+            }
+        }
+        if count <= 1 {
+            return (count == 1).then(|| 64 * word + bits.trailing_zeros() as usize);
+        }
+        let rank = rng.index(count);
+        while rank < before {
+            word -= 1;
+            bits = self.bits(word, &test);
+            before -= bits.count_ones() as usize;
+        }
+        Some(64 * word + nth_bit(bits, rank - before))
+    }
+
+    /// One of the arms whose score is `top`, uniformly.
+    #[inline(always)]
+    pub fn pick_at(self, rng: &mut PolicyRng, top: f64, score: impl Fn(Arms<S>) -> f64x8<S>) -> usize {
+        self.pick(rng, each!(|arms| score(arms).simd_eq(top))).unwrap_or(0)
+    }
+
+    /// The arm with the largest score. Exact ties are broken uniformly.
+    #[inline(always)]
+    pub fn argmax(self, rng: &mut PolicyRng, score: impl Fn(Arms<S>) -> f64x8<S>) -> usize {
+        self.pick_at(rng, self.max(each!(|arms| score(arms))), score)
+    }
+}
+
+/// The position of the set bit with `rank` set bits below it. It has no branch to mispredict.
+#[inline(always)]
+fn nth_bit(bits: u64, rank: usize) -> usize {
+    let (mut position, mut rank) = (0, rank as u32);
+    for half in [32, 16, 8, 4, 2, 1] {
+        let below = (bits >> position & ((1 << half) - 1)).count_ones();
+        let pass = 0u32.wrapping_sub(u32::from(rank >= below));
+        rank -= below & pass;
+        position += half & pass;
+    }
+    position as usize
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::random::{SplitMix, Words};
+
+    #[test]
+    fn nth_bit_counts_set_bits_from_the_lowest() {
+        let mut words = SplitMix(0);
+        for bits in (0..200).map(|_| words.word()).chain([1, 1 << 63, u64::MAX]) {
+            for (rank, position) in (0..64).filter(|position| bits >> position & 1 == 1).enumerate() {
+                assert_eq!(nth_bit(bits, rank), position);
+            }
+        }
+    }
+}
