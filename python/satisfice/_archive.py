@@ -1,0 +1,61 @@
+"""An .npz file with a JSON header, read without trusting it."""
+
+import contextlib
+import json
+import math
+import os
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _limits
+from ._files import PathLike, check_format, replacing
+
+
+def write_archive(path: PathLike, header: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]) -> None:
+    members: dict[str, Any] = {"header": np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays}
+    with replacing(path) as file:
+        np.savez(file, **members)
+
+
+class Archive:
+    def __init__(self, members: Any) -> None:
+        self._members = members
+        size = sum(member.file_size for member in members.infolist())
+        _limits.check_memory(size, "it", "open it on a larger machine")
+        self.header = json.loads(self.array("header", np.uint8).tobytes())
+
+    def array(self, name: str, dtype: type, size: int | None = None) -> NDArray[Any]:
+        """The shape is checked before anything is allocated for it."""
+        member = self._members.getinfo(f"{name}.npy")
+        with self._members.open(member) as file:
+            np.lib.format.read_magic(file)
+            shape, _, found = np.lib.format.read_array_header_1_0(file)
+            fits = len(shape) == 1 and size in (None, shape[0])
+            if (
+                found != dtype
+                or not fits
+                or math.prod(shape) * found.itemsize != member.file_size - file.tell()
+            ):
+                raise ValueError(f"the array {name} has the wrong type or size")
+            file.seek(0)
+            return np.lib.format.read_array(file, allow_pickle=False)
+
+
+@contextlib.contextmanager
+def read_archive(path: PathLike, kind: str, version: int) -> Iterator[Archive]:
+    """Whatever goes wrong while the archive is read becomes a ValueError that names the file."""
+    import zipfile
+
+    with open(path, "rb") as file:
+        try:
+            with zipfile.ZipFile(file) as members:
+                archive = Archive(members)
+                check_format(archive.header, kind, version)
+                yield archive
+        # zipfile, its codecs and NumPy's header parser raise a dozen kinds of error between them.
+        except Exception as error:
+            cause = error if type(error) is ValueError else f"it is damaged, or not a {kind} ({error})"
+            raise ValueError(f"cannot load {os.fspath(path)!r}: {cause}") from None

@@ -1,0 +1,181 @@
+"""Reward distributions."""
+
+import math
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ._checks import Floats, floats, number, positive
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+_NO_WEIGHTS = np.empty(0)
+
+
+class Arm:
+    """What every distribution has: a `mean`, a standard deviation `sd`, and a `support`."""
+
+    if TYPE_CHECKING:
+
+        @property
+        def mean(self) -> float: ...
+        @property
+        def sd(self) -> float: ...
+
+    @property
+    def support(self) -> tuple[float, float]:
+        """The least and the greatest reward."""
+        raise NotImplementedError
+
+    def _is_binary(self) -> bool:
+        return self.support in ((0, 0), (1, 1))
+
+    def _describe(self) -> tuple[str, Floats, Floats]:
+        """The family, its numbers and their weights: for the core, and for files."""
+        values = [getattr(self, field.name) for field in fields(self)]  # type: ignore[arg-type]
+        return type(self).__name__.lower(), np.array(values), _NO_WEIGHTS
+
+    def _set(self, **values: object) -> None:
+        vars(self).update(values)
+
+
+@dataclass(frozen=True)
+class Gaussian(Arm):
+    """Normal rewards. With `sd=0` the arm is constant."""
+
+    mean: float = 0.0
+    sd: float = 1.0
+
+    def __post_init__(self) -> None:
+        self._set(mean=number("mean", self.mean), sd=number("sd", self.sd, 0))
+
+    @property
+    def support(self) -> tuple[float, float]:
+        return (-math.inf, math.inf) if self.sd else (self.mean, self.mean)
+
+
+@dataclass(frozen=True)
+class Bernoulli(Arm):
+    """A reward of 1 with probability `p`, and otherwise 0."""
+
+    p: float
+
+    def __post_init__(self) -> None:
+        self._set(p=(p := number("p", self.p, 0, 1)), mean=p, sd=math.sqrt(p * (1 - p)))
+
+    @property
+    def support(self) -> tuple[float, float]:
+        return float(self.p == 1), float(self.p > 0)
+
+    def _is_binary(self) -> bool:
+        return True
+
+
+@dataclass(frozen=True)
+class Uniform(Arm):
+    """Rewards spread evenly from `low` to `high`."""
+
+    low: float = 0.0
+    high: float = 1.0
+
+    def __post_init__(self) -> None:
+        low, high = number("low", self.low), number("high", self.high)
+        if low > high:
+            raise ValueError(f"low must not be above high, but {low} > {high}")
+        self._set(low=low, high=high, mean=(low + high) / 2, sd=(high - low) / math.sqrt(12))
+
+    @property
+    def support(self) -> tuple[float, float]:
+        return self.low, self.high
+
+
+@dataclass(frozen=True)
+class Beta(Arm):
+    """Rewards in [0, 1], with mean `a / (a + b)`."""
+
+    a: float
+    b: float
+
+    def __post_init__(self) -> None:
+        a, b = positive("a", self.a), positive("b", self.b)
+        self._set(a=a, b=b, mean=a / (a + b), sd=math.sqrt(a / (a + b) * (b / (a + b)) / (a + b + 1)))
+
+    @property
+    def support(self) -> tuple[float, float]:
+        return 0.0, 1.0
+
+
+@dataclass(frozen=True)
+class Exponential(Arm):
+    """Exponential rewards with the given `mean` (not a rate)."""
+
+    mean: float = 1.0
+
+    def __post_init__(self) -> None:
+        self._set(mean=(mean := positive("mean", self.mean)), sd=mean)
+
+    @property
+    def support(self) -> tuple[float, float]:
+        return 0.0, math.inf
+
+
+@dataclass(frozen=True, eq=False, init=False, repr=False)
+class Empirical(Arm):
+    """Resamples `values`, evenly or in proportion to `weights`."""
+
+    values: Floats
+    weights: Floats | None
+
+    def __init__(self, values: "ArrayLike", weights: "ArrayLike | None" = None) -> None:
+        values = floats("values", values)
+        if not values.size:
+            raise ValueError("an empirical arm needs at least one value")
+        if weights is not None:
+            weights = floats("weights", weights, 0)
+            if weights.size != values.size:
+                raise ValueError(f"there are {values.size} values but {weights.size} weights")
+            positive("the sum of the weights", weights.max())
+        self._set(values=values, weights=weights)
+        low, high = self.support
+        # fsum rounds once, so neither the order of the values nor the CPU changes these.
+        total, scale = (values.size, 1.0) if weights is None else (math.fsum(weights), weights)
+        mean = min(max(math.fsum(values * scale) / total, low), high)
+        self._set(mean=mean, sd=math.sqrt(math.fsum((values - mean) ** 2 * (scale / total))))
+
+    def _possible(self) -> Floats:
+        return self.values if self.weights is None else self.values[self.weights > 0]
+
+    @property
+    def support(self) -> tuple[float, float]:
+        return float(self._possible().min()), float(self._possible().max())
+
+    def _is_binary(self) -> bool:
+        return bool(np.isin(self._possible(), (0, 1)).all())
+
+    def _describe(self) -> tuple[str, Floats, Floats]:
+        return "empirical", self.values, _NO_WEIGHTS if self.weights is None else self.weights
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Empirical):
+            return NotImplemented
+        return all(map(np.array_equal, self._describe()[1:], other._describe()[1:]))
+
+    def __hash__(self) -> int:
+        return hash((self.values.size, self.mean))
+
+    def __repr__(self) -> str:
+        return f"Empirical({self.values.size:,} values, mean={self.mean:g})"
+
+
+FAMILIES: dict[str, type[Arm]] = {
+    family.__name__.lower(): family for family in (Gaussian, Bernoulli, Uniform, Beta, Exponential, Empirical)
+}
+
+
+def rebuild(family: str, values: Floats, weights: Floats) -> Arm:
+    """The inverse of `Arm._describe`."""
+    if family == "empirical":
+        return Empirical(values, weights if weights.size else None)
+    return FAMILIES[family](*values.tolist())

@@ -1,0 +1,101 @@
+"""Checks of single arguments, with errors that name them."""
+
+import math
+import numbers
+import reprlib
+from collections.abc import Collection, Iterable
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _limits
+
+Floats: TypeAlias = NDArray[np.float64]
+Ints: TypeAlias = NDArray[np.int64]
+
+_SHORT = reprlib.Repr()
+_SHORT.maxstring = _SHORT.maxother = 80
+
+
+def brief(value: object) -> str:
+    """A value as an error message may show it: short, and with no control characters."""
+    if isinstance(value, int) and abs(value) > 10**40:
+        return "a huge number"
+    return _SHORT.repr(value.item() if isinstance(value, np.generic) else value)
+
+
+def listing(names: Iterable[str], most: int = 20) -> str:
+    shown = [brief(name) for name in names]
+    return ", ".join(shown[:most]) + (f" and {len(shown) - most:,} more" if len(shown) > most else "")
+
+
+def number(
+    name: str, value: object, low: float = -_limits.MAGNITUDE, high: float = _limits.MAGNITUDE
+) -> float:
+    if not isinstance(value, float | int | numbers.Real) or isinstance(value, bool):
+        raise TypeError(f"{name} must be a number, not {brief(value)}")
+    x: Any = value if isinstance(value, int) else float(value)
+    if low <= x <= high:
+        return float(x)
+    if isinstance(x, float) and not math.isfinite(x):
+        raise ValueError(f"{name} must be a finite number, not {x}")
+    if high < _limits.MAGNITUDE:
+        raise ValueError(f"{name} must be between {low:g} and {high:g}, not {brief(x)}")
+    bound = f"at most {high:g}" if x > high else "above 0" if x <= 0 < low else f"at least {low:g}"
+    raise ValueError(f"{name} must be {bound}, not {brief(x)}")
+
+
+def positive(name: str, value: object) -> float:
+    return number(name, value, 1 / _limits.MAGNITUDE)
+
+
+def whole(name: str, value: object, low: int, high: int) -> int:
+    """Whole floats pass, so that a horizon can be written 1e6."""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    if not isinstance(value, int | np.integer) or isinstance(value, bool):
+        raise TypeError(f"{name} must be a whole number, not {brief(value)}")
+    if not low <= int(value) <= high:
+        raise ValueError(f"{name} must be between {low:,} and {high:,}, not {brief(value)}")
+    return int(value)
+
+
+def flag(name: str, value: object) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise TypeError(f"{name} must be true or false, not {brief(value)}")
+    return bool(value)
+
+
+def unknown(what: str, value: object, choices: Collection[str]) -> str:
+    """The message for a name that is not among the choices."""
+    import difflib
+
+    close = difflib.get_close_matches(value[:100], choices, 1) if isinstance(value, str) else []
+    hint = f" (did you mean {brief(close[0])}?)" if close else ""
+    return f"unknown {what} {brief(value)}{hint}; choose from {listing(choices)}"
+
+
+def choice(what: str, value: object, choices: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(unknown(what, value, choices))
+    return value
+
+
+def floats(name: str, values: object, low: float = -_limits.MAGNITUDE) -> Floats:
+    """A read-only copy of a flat list of numbers."""
+    try:
+        array = np.asarray(
+            list(values) if isinstance(values, Iterable) and not hasattr(values, "shape") else values
+        )
+        if array.dtype.kind not in "biufO" or isinstance(values, dict):
+            raise TypeError
+        array = array.astype(np.float64)
+    except (TypeError, ValueError, OverflowError):
+        raise TypeError(f"{name} must be a list of numbers, not {brief(values)}") from None
+    if array.ndim != 1:
+        raise TypeError(f"{name} must be a flat list of numbers, not {brief(values)}")
+    for position in np.flatnonzero(~((array >= low) & (array <= _limits.MAGNITUDE)))[:1]:
+        number(f"{name}[{position}]", array[position], low)
+    array.flags.writeable = False
+    return array

@@ -1,0 +1,58 @@
+"""The command line: one module for each command."""
+
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+import typer
+
+from .. import _core
+from .._text import printable
+from . import policies, run
+
+app = typer.Typer(
+    add_completion=False, rich_markup_mode=None, context_settings={"help_option_names": ["-h", "--help"]}
+)
+for _command in (run.run, policies.policies):
+    app.command()(_command)
+
+
+@app.callback(invoke_without_command=True)
+def _root(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Show the version and exit.")] = False,
+) -> None:
+    """Satisficing multi-armed bandits: find any arm whose mean reaches a level."""
+    if version or context.invoked_subcommand is None:
+        print(f"satisfice {_core.VERSION}" if version else context.get_help())
+        raise typer.Exit
+
+
+def _say(kind: str, message: object) -> None:
+    print(f"satisfice: {kind}: {printable(str(message))}", file=sys.stderr)
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.strerror}: {os.fspath(error.filename)!r}"
+    return str(getattr(error, "format_message", error.__str__)()) or "out of memory"
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Bad input gives one line and status 2; Ctrl-C gives status 130."""
+    stream: Any = sys.stdout
+    if hasattr(stream, "reconfigure"):
+        stream.reconfigure(errors="replace")
+    with warnings.catch_warnings():
+        warnings.simplefilter("default", UserWarning)
+        warnings.showwarning = lambda message, *_, **__: _say("warning", message)
+        try:
+            status = app(arguments, prog_name="satisfice", standalone_mode=False)
+        except (KeyboardInterrupt, typer.Abort):
+            return 130
+        except (typer.TyperException, ValueError, TypeError, OSError, MemoryError) as error:
+            _say("error", _explain(error))
+            return 2
+    return status if isinstance(status, int) else 0

@@ -1,0 +1,25 @@
+"""`satisfice policies`."""
+
+from dataclasses import fields
+
+from .._policies import POLICIES
+from .._policies.base import option_text
+from .options import Json, print_json
+
+
+def policies(as_json: Json = False) -> None:
+    """List the policies and their options."""
+    rules = {name: (kind.__doc__ or "").splitlines()[0].replace("`", "") for name, kind in POLICIES.items()}
+    if as_json:
+        print_json([POLICIES[name]()._options() | {"rule": rule} for name, rule in rules.items()])
+        return
+    for name, rule in rules.items():
+        print(f"{name:16}{rule}")
+        options = [
+            f"{spec.name}={'|'.join(spec.metadata.get('choices', [option_text(spec.default)])).replace('None', '…')}"
+            for spec in fields(POLICIES[name])
+            if spec.name not in ("level", "noise", "psi")
+        ]
+        if options:
+            print(f"{'':18}{'  '.join(options)}")
+    print("\nWrite one as name:key=value,key=value. Defaults come first. All take level and noise too.")

@@ -1,0 +1,43 @@
+"""Every limit on size, as docs/limits.md states them."""
+
+import contextlib
+import os
+import sys
+from pathlib import Path
+
+MAGNITUDE = 1e100  # Squares of sums of such numbers still fit in a float.
+ARMS = 100_000
+HORIZON = 10**12
+RUNS = 10**8
+STEPS = 10**19  # Runs × horizon, which the core counts in 64 bits.
+CHECKPOINTS = 100_000
+THREADS = 1024
+TRACE = 10**8
+POLICY_TEXT = 1_000
+LOG_BYTES = 4 * 2**30
+LOG_ROWS = 50_000_000
+LOG_LINE = 2**20
+
+_SURELY_FITS = 2**24
+
+
+def _memory() -> float:
+    """The least of the machine's memory, the container's limit and the process's."""
+    sizes = [float(2**40)]
+    if sys.platform != "win32":
+        import resource
+
+        sizes.append(os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"))
+        sizes.append(resource.getrlimit(resource.RLIMIT_AS)[0])
+        with contextlib.suppress(OSError, ValueError):
+            sizes.append(int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    return min(size for size in sizes if size > 0)
+
+
+def check_memory(size: float, what: str, remedy: str) -> None:
+    """Refuse what would take over half of the memory: joining or saving it may need a copy."""
+    if size > _SURELY_FITS and size > (room := _memory() / 2):
+        raise ValueError(
+            f"{what} would take {size / 1e9:,.1f} GB of memory, over the limit of {room / 1e9:,.1f} GB "
+            f"(half of what there is); {remedy}"
+        )

@@ -1,0 +1,137 @@
+"""Turns a sheet's rows into (arm, score, count) observations."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import compress
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _limits
+from .._checks import Floats, brief
+from .._target import Target
+from .layout import Layout
+from .numbers import Numbers
+from .sheets import Chunk
+
+_NO_FAILURE = {
+    "",
+    "0",
+    "0.0",
+    "0,0",
+    "false",
+    "no",
+    "ok",
+    "success",
+    "200",
+    "200.0",
+    "none",
+    "null",
+    "na",
+    "n/a",
+    "nan",
+    "-",
+}
+_WIDE_ADVICE = "; with no column 'arm', each column was read as an arm: name the columns with arm and reward"
+
+Codes = NDArray[np.int32]
+
+
+class Observations:
+    def __init__(self, header: list[str], layout: Layout, numbers: Numbers, target: Target) -> None:
+        self._layout, self._numbers, self._target = layout, numbers, target
+        self.codes: dict[str, int] = {header[column]: code for code, column in enumerate(layout.wide)}
+        self.parts: list[tuple[Codes, Floats, Floats | None]] = []
+        self.failures: Counter[int] = Counter()
+        self.suspects: Counter[int] = Counter()
+        self._spellings: dict[str, int] = {}
+        self._total = 0
+
+    def take(self, chunk: Chunk) -> None:
+        layout, numbers = self._layout, self._numbers
+        numbers.settle(chunk, layout.numeric())
+        if layout.arm is None:
+            for code, column in enumerate(layout.wide):
+                values = numbers.read(chunk, column, _WIDE_ADVICE)
+                values = values[~np.isnan(values)]
+                self._add(np.full(values.size, code, np.int32), self._target.scores(values))
+            return
+        codes = self._arms(chunk, layout.arm)
+        for column, value in layout.tallies.items():
+            self._add_value(codes, value, numbers.read_counts(chunk, column))
+        if layout.reward is not None and layout.trials is not None:
+            wins, trials = (
+                numbers.read_counts(chunk, layout.reward),
+                numbers.read_counts(chunk, layout.trials),
+            )
+            for row in np.flatnonzero(wins > trials)[:1]:
+                raise numbers.error(chunk, layout.reward, row, "is more than the row's trials")
+            self._add_value(codes, 1.0, wins)
+            self._add_value(codes, 0.0, trials - wins)
+        elif layout.reward is not None:
+            self._take_rewards(chunk, codes, layout.reward)
+
+    def _take_rewards(self, chunk: Chunk, codes: Codes, column: int) -> None:
+        layout, numbers = self._layout, self._numbers
+        counts = None if layout.repeats is None else numbers.read_counts(chunk, layout.repeats)
+        failed = _marks(chunk, layout.failed, codes, counts, self.failures)
+        _marks(chunk, layout.suspect, codes, counts, self.suspects)
+        if failed.any():
+            # Whatever a failed call left in its cell is not read.
+            cells = [
+                "0" if gone else cell for cell, gone in zip(chunk.text(column), failed.tolist(), strict=True)
+            ]
+            chunk = Chunk([cells] * (column + 1), chunk.place)
+        values = numbers.read(chunk, column)
+        for row in np.flatnonzero(np.isnan(values))[:1]:
+            cause = "is missing or NaN; if the call failed, name the column that marks failures with failed"
+            raise numbers.error(chunk, column, row, cause)
+        scores = self._target.scores(values)
+        self._add(
+            codes, np.where(failed, self._target.failure_score(), scores) if failed.any() else scores, counts
+        )
+
+    def _arms(self, chunk: Chunk, column: int) -> Codes:
+        cells = chunk.text(column)
+        for cell in dict.fromkeys(cells):
+            if cell not in self._spellings:
+                name = cell.strip()
+                if not name or "\n" in name or "\r" in name:
+                    cause = (
+                        "runs over several lines; check its quotes"
+                        if name
+                        else "is empty, so the row has no arm"
+                    )
+                    raise self._numbers.error(chunk, column, cells.index(cell), cause)
+                self._spellings[cell] = self.codes.setdefault(name, len(self.codes))
+        if len(self.codes) > _limits.ARMS:
+            raise ValueError(
+                f"it has more than the limit of {_limits.ARMS:,} arms, such as {brief(cells[-1])}"
+            )
+        return np.fromiter(map(self._spellings.__getitem__, cells), np.int32, len(cells))
+
+    def _add_value(self, codes: Codes, value: float, counts: Floats) -> None:
+        self._add(codes, self._target.scores(np.full(codes.size, value)), counts)
+
+    def _add(self, codes: Codes, scores: Floats, counts: Floats | None = None) -> None:
+        self._total += codes.size
+        if self._total > _limits.LOG_ROWS:
+            raise ValueError(f"it has more than the limit of {_limits.LOG_ROWS:,} rows; pass counts instead")
+        _limits.check_memory(32 * self._total, "its rows", "pass counts, or a part of the log")
+        self.parts.append((codes, scores, counts))
+
+
+def _marks(
+    chunk: Chunk, column: int | None, codes: Codes, counts: Floats | None, tally: Counter[int]
+) -> NDArray[np.bool_]:
+    """Which rows `column` marks as failures. They are added to `tally`."""
+    cells: Sequence[str] = () if column is None else chunk.text(column)
+    marks = {cell for cell in set(cells) if cell.strip().lower() not in _NO_FAILURE}
+    if not marks:
+        return np.zeros(codes.size, bool)
+    marked = list(map(marks.__contains__, cells))
+    for code, count in compress(
+        zip(codes.tolist(), [1] * codes.size if counts is None else counts, strict=True), marked
+    ):
+        tally[code] += int(count)
+    return np.array(marked)

@@ -1,0 +1,109 @@
+"""The checked arguments of a simulation."""
+
+import math
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from . import _core, _limits
+from ._checks import Ints, brief, choice, flag, number, whole
+from ._policies import Policy
+from ._problem import Problem
+from ._seeds import Seed, resolve_seed
+
+Engine: TypeAlias = Literal["fast", "reference"]
+Checkpoints: TypeAlias = int | Iterable[int] | Literal["log"]
+
+ENGINES = ("fast", "reference")
+_LOG_POINTS_PER_DECADE = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """All that decides a policy's results. It is what travels to a worker."""
+
+    problem: Problem
+    steps: Ints
+    runs: int
+    seed: int
+    engine: str
+    curves: bool
+    lenience: float
+
+    @property
+    def horizon(self) -> int:
+        return int(self.steps[-1])
+
+    def job(self, stretches: bool = False) -> _core.Job:
+        gaps = self.problem._gaps
+        costs = np.empty((gaps.size, 3))
+        costs[:, 0], costs[:, 1], costs[:, 2] = (
+            gaps,
+            self.problem._shortfalls,
+            np.maximum(gaps - self.lenience, 0),
+        )
+        return _core.Job(self.problem._native, costs.ravel(), self.steps, self.seed, self.curves, stretches)
+
+    def bytes_per_policy(self) -> int:
+        curve = 4 * self.steps.size
+        return 8 * (self.runs * (len(self.problem.arms) + 6 + curve * self.curves) + 2 * curve)
+
+
+def make_plan(
+    problem: Problem,
+    policies: Mapping[str, Policy],
+    *,
+    horizon: int,
+    runs: int,
+    seed: Seed,
+    engine: str,
+    checkpoints: Checkpoints = 1,
+    curves: bool = False,
+    lenience: float | None = None,
+) -> Plan:
+    if not isinstance(problem, Problem):
+        raise TypeError(f"problem must be a Problem, not {brief(problem)}")
+    plan = Plan(
+        problem=problem,
+        steps=_steps(checkpoints, whole("horizon", horizon, 1, _limits.HORIZON)),
+        runs=whole("runs", runs, 1, _limits.RUNS),
+        seed=resolve_seed(seed),
+        engine=choice("engine", engine, ENGINES),
+        curves=flag("curves", curves),
+        lenience=problem.noise / 10 if lenience is None else number("lenience", lenience, 0),
+    )
+    if plan.runs * plan.horizon > _limits.STEPS:
+        raise ValueError(f"runs × horizon can be at most {_limits.STEPS:.0e}")
+    for policy in policies.values():
+        policy._check(problem, engine)
+    check_size(len(policies) * plan.bytes_per_policy())
+    return plan
+
+
+def check_size(size: int) -> None:
+    _limits.check_memory(size, "the result", "ask for fewer runs or policies, or for no per-run curves")
+
+
+def thread_count(threads: int | None) -> int:
+    if threads is not None:
+        return whole("threads", threads, 1, _limits.THREADS)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _steps(checkpoints: Checkpoints, horizon: int) -> Ints:
+    if isinstance(checkpoints, str):
+        choice("checkpoints", checkpoints, ["log"])
+        count = math.ceil(_LOG_POINTS_PER_DECADE * math.log10(horizon))
+        checkpoints = [min(round(10 ** (i / _LOG_POINTS_PER_DECADE)), horizon) for i in range(count)]
+    if isinstance(checkpoints, Iterable):
+        steps = {horizon}
+        for given, step in enumerate(checkpoints):
+            if given == _limits.CHECKPOINTS:
+                raise ValueError(f"there can be at most {_limits.CHECKPOINTS:,} checkpoints")
+            steps.add(whole("a checkpoint", step, 1, horizon))
+        return np.array(sorted(steps), np.int64)
+    count = min(whole("checkpoints", checkpoints, 1, _limits.CHECKPOINTS), horizon)
+    return np.arange(horizon, (count + 1) * horizon, horizon, dtype=np.int64) // count

@@ -1,0 +1,127 @@
+"""The paper's policies and its baselines."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from .._checks import brief, number, positive
+from .._problem import Problem
+from .base import Policy, between, one_of, option
+
+
+def _function(name: str, value: object) -> object:
+    if not callable(value):
+        raise TypeError(f"{name} must be a Python function, not {brief(value)}")
+    return value
+
+
+def _chance(name: str, value: object) -> float:
+    if not 0 < number(name, value) < 1:
+        raise ValueError(f"{name} must be above 0 and below 1, not {brief(value)}")
+    return positive(name, value)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SimpleSat(Policy):
+    """The best mean if it is good; else any arm (Algorithm 1)."""
+
+    name = "simple-sat"
+
+
+@dataclass(frozen=True, kw_only=True)
+class PotSat(Policy):
+    """The best mean if it is good; else arms near the level more often (Algorithm 4).
+
+    An arm is drawn in proportion to 1/ψ(S − m), with ψ(x) = x^`power`. `psi` gives any other increasing
+    function, and needs `engine="reference"`.
+    """
+
+    name = "pot-sat"
+    power: float = option(2.0, positive)
+    psi: Callable[[float], float] | None = option(None, _function)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.psi is not None and self.power != 2:
+            raise ValueError("pot-sat: give power or psi, not both")
+
+    def _check(self, problem: Problem, engine: str) -> None:
+        if self.psi is not None and engine != "reference":
+            raise ValueError('pot-sat: a Python function as psi needs engine="reference"')
+
+
+@dataclass(frozen=True, kw_only=True)
+class SatUCB(Policy):
+    """A good arm if there is one; else any hopeful arm; else the largest UCB (Algorithm 2).
+
+    `exploit` chooses among the good arms: by the confidence fraction, by UCB or by mean.
+    """
+
+    name = "sat-ucb"
+    exploit: Literal["fraction", "ucb", "mean"] = one_of("fraction", "ucb", "mean")
+
+
+@dataclass(frozen=True, kw_only=True)
+class SatUCBPlus(Policy):
+    """A good arm if there is one; else the largest UCB (Algorithm 3).
+
+    `explore="ucb"` is the algorithm as printed. `explore="fraction"` is what the authors' experiments
+    ran: the largest confidence fraction for as long as some arm is hopeful.
+    """
+
+    name = "sat-ucb-plus"
+    exploit: Literal["fraction", "ucb", "mean"] = one_of("fraction", "ucb", "mean")
+    explore: Literal["ucb", "fraction"] = one_of("ucb", "fraction")
+
+
+@dataclass(frozen=True, kw_only=True)
+class UCB1(Policy):
+    """The largest upper confidence bound."""
+
+    name = "ucb1"
+
+
+@dataclass(frozen=True, kw_only=True)
+class UCBAlpha(Policy):
+    """The largest m + `alpha`·w, dropping arms that are worse with confidence 1 − `delta`."""
+
+    name = "ucb-alpha"
+    alpha: float = between(1.0, 0, 1e6)
+    delta: float = option(0.001, _chance)
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Credible(Policy):
+    a: float = between(1.0, 0, 20)
+    prior_mean: float | None = option(None, number)
+    prior_sd: float | None = option(None, positive)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if (self.prior_mean is None) != (self.prior_sd is None):
+            raise ValueError(f"{self.name}: give both prior_mean and prior_sd, or neither")
+
+    def _check(self, problem: Problem, engine: str) -> None:
+        if self.prior_sd is not None and self.prior_sd < 1e-12 * (self.noise or problem.noise):
+            raise ValueError(f"{self.name}: prior_sd must be at least 1e-12 times the noise")
+
+
+@dataclass(frozen=True, kw_only=True)
+class UCL(_Credible):
+    """The largest upper credible limit.
+
+    The limit is the posterior's quantile at 1 − 1/(√(2πe)·t^`a`). The prior is flat, or normal with
+    `prior_mean` and `prior_sd`.
+    """
+
+    name = "ucl"
+
+
+@dataclass(frozen=True, kw_only=True)
+class SatUCL(_Credible):
+    """Rounds of the arms whose credible limit reaches the level; else the largest limit.
+
+    The options are those of `UCL`.
+    """
+
+    name = "sat-ucl"

@@ -1,0 +1,83 @@
+"""Finds policies by name, and reads their text form."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import fields
+from functools import lru_cache
+from typing import Any, TypeAlias
+
+from .. import _limits
+from .._checks import brief, choice
+from . import paper
+from .base import Policy
+
+PolicyLike: TypeAlias = Policy | str
+
+POLICIES: dict[str, type[Policy]] = {
+    policy.name: policy
+    for policy in (
+        paper.SimpleSat,
+        paper.PotSat,
+        paper.SatUCB,
+        paper.SatUCBPlus,
+        paper.UCB1,
+        paper.UCBAlpha,
+        paper.UCL,
+        paper.SatUCL,
+    )
+}
+
+
+@lru_cache(maxsize=1024)
+def parse_policy(text: str) -> Policy:
+    """Read `name:key=value,key=value`. Case, spaces and the choice of - or _ do not matter."""
+    if len(text) > _limits.POLICY_TEXT:
+        raise ValueError(f"a policy's text can have at most {_limits.POLICY_TEXT:,} characters")
+    name, _, rest = text.lower().partition(":")
+    kind = POLICIES[choice("policy", name.strip().replace("_", "-"), POLICIES)]
+    options: dict[str, Any] = {}
+    for item in filter(str.strip, rest.split(",")):
+        key, equals, value = (part.strip() for part in item.partition("="))
+        key = choice(f"{kind.name} option", key.replace("-", "_"), [spec.name for spec in fields(kind)])
+        if not equals:
+            raise ValueError(f"{kind.name}: write the option as {key}=VALUE")
+        if key in options:
+            raise ValueError(f"{kind.name}: {key} is given twice")
+        try:
+            options[key] = float(value)
+        except ValueError:
+            options[key] = value
+    try:
+        return kind(**options)
+    except TypeError as error:
+        raise ValueError(str(error)) from None
+
+
+def resolve_policy(policy: object) -> Policy:
+    if isinstance(policy, str):
+        return parse_policy(policy)
+    if isinstance(policy, type) and policy in POLICIES.values():
+        policy = policy()
+    if type(policy) in POLICIES.values() and isinstance(policy, Policy):
+        return policy
+    raise TypeError(
+        f'a policy must be text such as "sat-ucb" or an object such as SatUCB(), not {brief(policy)}'
+    )
+
+
+def label_policies(
+    policies: PolicyLike | Iterable[PolicyLike] | Mapping[str, PolicyLike],
+) -> dict[str, Policy]:
+    """Each policy under its key in a result."""
+    if isinstance(policies, Mapping):
+        pairs = [(str(label), resolve_policy(policy)) for label, policy in policies.items()]
+    else:
+        several = isinstance(policies, Iterable) and not isinstance(policies, str)
+        pairs = [(str(policy), policy) for policy in map(resolve_policy, policies if several else [policies])]  # type: ignore[arg-type]
+    labelled: dict[str, Policy] = {}
+    for label, policy in pairs:
+        if label in labelled:
+            raise ValueError(f"two policies are both {brief(label)}; drop one, or label them with a mapping")
+        labelled[label] = policy
+    if not labelled:
+        raise ValueError("give at least one policy")
+    return labelled

@@ -1,0 +1,168 @@
+"""What `simulate` returns."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from . import _core
+from ._checks import Ints, number, unknown
+from ._files import PathLike
+from ._measures import CURVES, Runs
+from ._plan import Plan
+from ._policies import PolicyLike, resolve_policy
+from ._problem import Problem
+from ._table import Cell, Estimate, Table, estimate
+from ._text import counted
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MAIN_MEASURES = ("satisficing_regret", "regret", "mean_reward")
+
+
+def as_names(measures: str | Sequence[str]) -> list[str]:
+    return [measures] if isinstance(measures, str) else list(measures)
+
+
+class Result(Mapping[str, Runs]):
+    """Each policy's `Runs`, under its label. Any spelling of a policy finds it, and so does its object."""
+
+    def __init__(self, plan: Plan, runs: dict[str, Runs], stream_version: int = _core.STREAM_VERSION) -> None:
+        self._plan, self._runs, self._stream_version = plan, runs, stream_version
+
+    @property
+    def problem(self) -> Problem:
+        """The problem that was simulated."""
+        return self._plan.problem
+
+    @property
+    def steps(self) -> Ints:
+        """The checkpoints. The last is the horizon."""
+        return self._plan.steps.copy()
+
+    @property
+    def horizon(self) -> int:
+        """The number of steps in a run."""
+        return self._plan.horizon
+
+    @property
+    def runs(self) -> int:
+        """The number of runs of each policy."""
+        return self._plan.runs
+
+    @property
+    def seed(self) -> int:
+        """The seed that repeats this result."""
+        return self._plan.seed
+
+    @property
+    def engine(self) -> str:
+        """The engine that made it."""
+        return self._plan.engine
+
+    @property
+    def lenience(self) -> float:
+        """The ε of lenient regret."""
+        return self._plan.lenience
+
+    @property
+    def stream_version(self) -> int:
+        """A seed repeats a result under the same stream version."""
+        return self._stream_version
+
+    def _label(self, policy: PolicyLike) -> str:
+        if isinstance(policy, str) and policy in self._runs:
+            return policy
+        try:
+            options = resolve_policy(policy)._options()
+        except (TypeError, ValueError):
+            options = None
+        for label, runs in self._runs.items():
+            if runs._options == options:
+                return label
+        raise KeyError(unknown("policy", str(policy), self._runs))
+
+    def __getitem__(self, policy: PolicyLike) -> Runs:
+        return self._runs[self._label(policy)]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._runs)
+
+    def __len__(self) -> int:
+        return len(self._runs)
+
+    def _caption(self) -> str:
+        problem = self.problem
+        return (
+            f"{counted(len(problem.arms), 'arm')}, level {problem.level:g} ({problem.case}"
+            f"{', lower is better' if problem.minimize else ''}), noise {problem.noise:.4g}, "
+            f"{counted(self.runs, 'run')} of {counted(self.horizon, 'step')}, seed {self.seed}"
+        )
+
+    def table(
+        self, measures: str | Sequence[str] = MAIN_MEASURES, *, quantiles: Sequence[float] = ()
+    ) -> Table:
+        """Each policy's `measures` at the horizon: the mean ± its standard error, and any `quantiles`."""
+        names, shares = as_names(measures), [number("a quantile", q, 0, 1) for q in quantiles]
+        rows: list[list[Cell]] = []
+        for label, runs in self.items():
+            rows.append([label])
+            for values in map(runs._final, names):
+                rows[-1] += [estimate(values), *(float(np.quantile(values, q)) for q in shares)]
+        columns = [name + suffix for name in names for suffix in ["", *(f"_q{100 * q:g}" for q in shares)]]
+        return Table(["policy", *columns], rows, self._caption())
+
+    def difference(self, a: PolicyLike, b: PolicyLike, measure: str = "satisficing_regret") -> Estimate:
+        """`a` minus `b` at the horizon, paired run by run: they met the same rewards."""
+        return estimate(self[a]._final(measure) - self[b]._final(measure))
+
+    def differences(
+        self, baseline: PolicyLike | None = None, measures: str | Sequence[str] = MAIN_MEASURES
+    ) -> Table:
+        """The paired `difference` of every other policy from `baseline`, by default the first."""
+        base, names = next(iter(self)) if baseline is None else self._label(baseline), as_names(measures)
+        rows: list[list[Cell]] = [
+            [label, *(self.difference(label, base, name) for name in names)]
+            for label in self
+            if label != base
+        ]
+        return Table(["policy", *names], rows, f"Paired differences from {base}")
+
+    def tidy(self, measures: str | Sequence[str] = tuple(CURVES)) -> Table:
+        """A row for each policy and checkpoint, with the mean and standard error of each measure."""
+        names = as_names(measures)
+        rows: list[list[Cell]] = []
+        for label, runs in self.items():
+            curves = [
+                map(Estimate, curve.mean.tolist(), curve.se.tolist()) for curve in map(runs._curve, names)
+            ]
+            rows += [[label, *cells] for cells in zip(self.steps.tolist(), *curves, strict=True)]
+        return Table(["policy", "step", *names], rows, self._caption())
+
+    def to_frame(self) -> Any:
+        """`tidy()` as a pandas frame, or a Polars one if only Polars is installed."""
+        return self.tidy().to_frame()
+
+    def to_csv(self, path: PathLike) -> None:
+        """Write `tidy()` as CSV."""
+        self.tidy().to_csv(path)
+
+    def plot(self, measure: str = "satisficing_regret", *, ax: "Axes | None" = None) -> "Axes":
+        """Each policy's mean curve, in a band of one standard error."""
+        from ._plots import plot_curves
+
+        curves = {label: runs._curve(measure) for label, runs in self.items()}
+        return plot_curves(ax, self.steps, curves, CURVES[measure])
+
+    def save(self, path: PathLike) -> None:
+        """Write everything to one .npz file, which `load` reads. An old file survives a failed write."""
+        from ._storage import save_result
+
+        save_result(self, path)
+
+    def __repr__(self) -> str:
+        return repr(self.table())
+
+    def _repr_html_(self) -> str:
+        return self.table()._repr_html_()

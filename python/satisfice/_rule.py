@@ -1,0 +1,72 @@
+"""The interface of a policy written in Python. The reference policies use it too."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from . import _core
+
+
+@dataclass(slots=True)
+class Stats:
+    """What a rule knows: the step `t` about to be played (from 1), and each arm's `n`, `sum` and `mean`.
+
+    Higher is always better here. Under `minimize`, the rewards and `level` arrive negated.
+    `arms` is the range of the arms' numbers.
+    """
+
+    t: int
+    arms: range
+    n: list[int]
+    sum: list[float]
+    mean: list[float]
+    level: float
+    noise: float
+    minimize: bool
+
+
+class Rng:
+    """A run's own random stream, which no reward depends on."""
+
+    def __init__(self, seed: int, run: int) -> None:
+        self._native = _core.Rng(seed, run)
+
+    def pick(self, arms: Sequence[int]) -> int:
+        """One of `arms`, uniformly. Nothing is drawn if there is only one."""
+        if not len(arms):
+            raise ValueError("there is no arm to pick from")
+        return arms[self._native.index(len(arms))]
+
+    def argmax(self, scores: Sequence[float] | Mapping[int, float]) -> int:
+        """The arm with the largest score, from a list or from {arm: score}. Ties are broken uniformly."""
+        pairs = list(scores.items() if isinstance(scores, Mapping) else enumerate(scores))
+        for arm, score in pairs:
+            if score != score:
+                raise ValueError(f"the score of arm {arm} is NaN")
+        top = max(score for _, score in pairs)
+        return self.pick([arm for arm, score in pairs if score == top])
+
+    def uniform(self) -> float:
+        """A draw from [0, 1)."""
+        return self._native.uniform()
+
+    def normals(self, count: int) -> list[float]:
+        """`count` standard normal draws."""
+        return self._native.normals(count)
+
+    def beta(self, a: float, b: float) -> float:
+        """A draw from Beta(`a`, `b`)."""
+        return self._native.beta(a, b)
+
+
+class Rule(ABC):
+    """A policy as a Python class. Each run gets its own deep copy, so it may keep state.
+
+    The engine first plays every arm `opening` times, in order, and then asks `choose` at each step.
+    """
+
+    opening: int = 1
+
+    @abstractmethod
+    def choose(self, stats: Stats, rng: Rng) -> int:
+        """The number of the arm to play."""

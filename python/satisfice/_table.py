@@ -1,0 +1,145 @@
+"""One table, shown as text, Markdown, LaTeX, HTML, CSV or a frame."""
+
+import io
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+import numpy as np
+
+from ._checks import Floats, choice
+from ._files import PathLike, write_text
+from ._text import for_latex, for_markdown, for_spreadsheet, printable
+
+
+class Estimate(NamedTuple):
+    """A mean over runs, and its standard error (NaN for a single run)."""
+
+    mean: float
+    se: float
+
+    def __str__(self) -> str:
+        if not self.se > 1e-12 * abs(self.mean):
+            return _number(self.mean) + ("" if math.isnan(self.se) else " ± 0")
+        decimals = 1 - math.floor(math.log10(self.se))
+        if not -9 <= decimals <= 7:
+            return f"{self.mean:.4g} ± {self.se:.2g}"
+        return f"{self.mean:,.{max(decimals, 0)}f} ± {self.se:,.{max(decimals, 0)}f}"
+
+
+Cell: TypeAlias = str | float | Estimate | None
+
+
+def estimate(values: Floats) -> Estimate:
+    se = values.std(ddof=1) / math.sqrt(values.size) if values.size > 1 else math.nan
+    return Estimate(float(values.mean()), float(se))
+
+
+def _number(value: float) -> str:
+    return (
+        f"{value:,.0f}"
+        if 1e4 <= abs(value) < 1e15
+        else f"{value:,.4g}"
+        if abs(value) < 1e3
+        else f"{value:,.5g}"
+    )
+
+
+def _show(cell: Cell) -> str:
+    if isinstance(cell, bool):
+        return "yes" if cell else "no"
+    return "" if cell is None else _number(cell) if isinstance(cell, float | int) else str(cell)
+
+
+@dataclass(frozen=True, repr=False)
+class Table:
+    """Named `columns` and their `rows`. Print it, or export it with one of the `to_` methods."""
+
+    columns: list[str]
+    rows: list[list[Cell]]
+    caption: str = ""
+
+    def _shown(self, escape: Callable[[str], str]) -> list[list[str]]:
+        header = [escape(name.replace("_", " ")) for name in self.columns]
+        return [header, *([escape(_show(cell)) for cell in row] for row in self.rows)]
+
+    def _is_text(self) -> list[bool]:
+        return [any(isinstance(row[i], str | bool) for row in self.rows) for i in range(len(self.columns))]
+
+    def __repr__(self) -> str:
+        from rich import box, console, table, text
+
+        header, *rows = self._shown(printable)
+        grid = table.Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+        for name, is_text in zip(header, self._is_text(), strict=True):
+            grid.add_column(text.Text(name), justify="left" if is_text else "right")
+        for row in rows:
+            grid.add_row(*map(text.Text, row))
+        out = io.StringIO()
+        console.Console(file=out, width=10_000, color_system=None, force_jupyter=False).print(grid)
+        lines = [line.rstrip() for line in out.getvalue().splitlines()]
+        return "\n".join([printable(self.caption), *lines] if self.caption else lines)
+
+    def _repr_html_(self) -> str:
+        from html import escape
+
+        header, *rows = self._shown(lambda cell: escape(printable(cell)))
+        lines = [
+            "<th>" + "</th><th>".join(header) + "</th>",
+            *("<td>" + "</td><td>".join(row) + "</td>" for row in rows),
+        ]
+        body = "".join(f"<tr>{line}</tr>" for line in lines)
+        return f'<table class="tex2jax_ignore mathjax_ignore"><caption>{escape(self.caption)}</caption>{body}</table>'
+
+    def to_markdown(self) -> str:
+        """The table in GitHub's Markdown, below its caption."""
+        header, *rows = self._shown(for_markdown)
+        rule = ["---" if is_text else "--:" for is_text in self._is_text()]
+        lines = ["| " + " | ".join(row) + " |" for row in (header, rule, *rows)]
+        return "\n".join([for_markdown(self.caption), "", *lines] if self.caption else lines) + "\n"
+
+    def to_latex(self) -> str:
+        """A `tabular` environment. It needs the booktabs package."""
+        header, *rows = (" & ".join(row) + r" \\" for row in self._shown(for_latex))
+        align = "".join("l" if is_text else "r" for is_text in self._is_text())
+        lines = [rf"\begin{{tabular}}{{{align}}}", r"\toprule", header, r"\midrule", *rows, r"\bottomrule"]
+        caption = [f"% {printable(self.caption)}"] if self.caption else []
+        return "\n".join([*caption, *lines, r"\end{tabular}"]) + "\n"
+
+    def to_dict(self) -> dict[str, list[Any]]:
+        """Each column's values, unrounded. An estimate becomes two columns, `name` and `name_se`."""
+        data: dict[str, list[Any]] = {}
+        for i, name in enumerate(self.columns):
+            cells = [row[i] for row in self.rows]
+            data[name] = [cell.mean if isinstance(cell, Estimate) else cell for cell in cells]
+            if any(isinstance(cell, Estimate) for cell in cells):
+                data[f"{name}_se"] = [cell.se if isinstance(cell, Estimate) else None for cell in cells]
+        return data
+
+    def _records(self) -> list[dict[str, Any]]:
+        """The rows for JSON, which has no NaN or infinity."""
+        data = {
+            name: [None if isinstance(x, float) and not np.isfinite(x) else x for x in values]
+            for name, values in self.to_dict().items()
+        }
+        return [dict(zip(data, row, strict=True)) for row in zip(*data.values(), strict=True)]
+
+    def to_csv(self, path: PathLike) -> None:
+        """Write `to_dict` as UTF-8. Text that a spreadsheet would run gets a leading apostrophe."""
+        import csv
+
+        data, out = self.to_dict(), io.StringIO()
+        for row in (data, *zip(*data.values(), strict=True)):
+            csv.writer(out).writerow(for_spreadsheet(x) if isinstance(x, str) else x for x in row)
+        write_text(path, out.getvalue())
+
+    def to_frame(self, library: Literal["pandas", "polars"] | None = None) -> Any:
+        """`to_dict` as a data frame: by default from pandas, or from Polars if only that is installed."""
+        import importlib.util
+
+        names = [choice("library", library, ["pandas", "polars"])] if library else ["pandas", "polars"]
+        for name in filter(importlib.util.find_spec, names):
+            options = {"strict": False} if name == "polars" else {}
+            return importlib.import_module(name).DataFrame(self.to_dict(), **options)
+        raise ImportError(f"a frame needs {' or '.join(names)}; to_dict and to_csv do not")

@@ -1,0 +1,49 @@
+"""A target as an engineer states it, for logs and for the live agent."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ._checks import Floats, flag, number
+
+
+@dataclass(frozen=True)
+class Target:
+    """Either a mean of `level`, or (with `within`) a share `level` of outcomes as good as `within`."""
+
+    level: float
+    minimize: bool = False
+    within: float | None = None
+    failure_as: float | None = None
+
+    def __post_init__(self) -> None:
+        checked = {"level": number("level", self.level), "minimize": flag("minimize", self.minimize)}
+        for name in ("within", "failure_as"):
+            if getattr(self, name) is not None:
+                checked[name] = number(name, getattr(self, name))
+        vars(self).update(checked)
+        if self.within is not None and not 0 < self.level <= 1:
+            raise ValueError(f"with within, level is a share such as 0.95, not {self.level:g}")
+
+    @property
+    def lower_scores_win(self) -> bool:
+        return self.minimize and self.within is None
+
+    def scores(self, values: Floats) -> Floats:
+        """What is averaged and compared with the level."""
+        if self.within is None:
+            return values
+        return (values <= self.within if self.minimize else values >= self.within).astype(np.float64)
+
+    def failure_score(self) -> float:
+        if self.failure_as is not None:
+            return float(self.scores(np.array([self.failure_as]))[0])
+        if self.within is None:
+            raise ValueError("say what a failed call counts as with failure_as, such as your timeout")
+        return 0.0
+
+    def __str__(self) -> str:
+        side = "at most" if self.minimize else "at least"
+        if self.within is None:
+            return f"a mean of {side} {self.level:g}"
+        return f"{100 * self.level:g}% of outcomes {side} {self.within:g}"

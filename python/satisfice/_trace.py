@@ -1,0 +1,62 @@
+"""One run, step by step."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from . import _limits
+from ._checks import Floats, Ints, whole
+from ._engines import play
+from ._plan import Engine, make_plan
+from ._policies import PolicyLike, label_policies
+from ._problem import Problem
+from ._progress import Progress
+from ._seeds import Seed
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    """The `arms` that one run played (as indices) and the `rewards` it drew (in the user's units)."""
+
+    problem: Problem
+    policy: str
+    seed: int
+    run: int
+    arms: Ints
+    rewards: Floats
+
+    def plot(self, *, ax: "Axes | None" = None) -> "Axes":
+        """The arm pulled at each step, with the satisficing arms shaded."""
+        from ._plots import plot_pulls
+
+        return plot_pulls(ax, self.problem, self.policy, self.arms)
+
+
+def trace(
+    problem: Problem,
+    policy: PolicyLike,
+    *,
+    horizon: int,
+    seed: Seed = None,
+    run: int = 0,
+    engine: Engine = "fast",
+) -> Trace:
+    """Every step of run number `run` of `simulate` with the same seed."""
+    labelled = label_policies([policy])
+    horizon, run = whole("horizon", horizon, 1, _limits.TRACE), whole("run", run, 0, _limits.RUNS - 1)
+    _limits.check_memory(100 * horizon, "the trace", "shorten the horizon")
+    plan = make_plan(problem, labelled, horizon=horizon, runs=1, seed=seed, engine=engine)
+    with Progress(horizon, None) as bar:
+        [(bar.label, resolved)] = labelled.items()
+        piece = play(plan, resolved, range(run, run + 1), 1, bar.watch, stretches=True)
+    arms, rewards = np.repeat(piece.stretches[0::3], piece.stretches[1::3]), np.empty(horizon)
+    # An arm's rewards do not depend on when it is pulled, so they can be drawn again.
+    drawn = [
+        problem._native.rewards(arm, plan.seed, run, count) for arm, count in enumerate(piece.pulls.tolist())
+    ]
+    rewards[np.argsort(arms, kind="stable")] = np.concatenate(drawn)
+    return Trace(problem, bar.label, plan.seed, run, arms, problem._sign * rewards + 0.0)

@@ -1,0 +1,5 @@
+"""The experiments of "Regret Bounds for Satisficing in Multi-Armed Bandit Problems"."""
+
+from ._settings import setting
+
+__all__ = ["setting"]

@@ -1,0 +1,17 @@
+"""Satisfaction-in-mean-reward UCL, in the rounds of section 4.3.2."""
+
+from .._rule import Rng, Stats
+from .terms import Twin, reaching
+from .ucl import credible_limits
+
+
+class SatUCL(Twin):
+    round = 0
+    waiting: list[int] | None = None
+
+    def choose(self, stats: Stats, rng: Rng) -> int:
+        if not self.waiting:
+            self.round += 1
+            limits = credible_limits(self.options, stats, self.round)
+            self.waiting = reaching(stats, limits) or [rng.argmax(limits)]
+        return self.waiting.pop(0)

@@ -1,0 +1,33 @@
+"""The paper's terms. The order of the operations is part of each definition."""
+
+from math import sqrt
+from typing import Any
+
+from .._core import log
+from .._rule import Rule, Stats
+
+
+class Twin(Rule):
+    def __init__(self, options: Any) -> None:
+        self.options = options
+
+
+def log_f(t: int) -> float:
+    """ln f(t), with f(t) = 1 + t·ln²t."""
+    return log(1 + t * (log(t) * log(t)))
+
+
+def ucb(stats: Stats) -> list[float]:
+    """Equation 1."""
+    c = stats.noise * sqrt(2 * log_f(stats.t))
+    return [m + c * (1 / sqrt(n)) for m, n in zip(stats.mean, stats.n, strict=True)]
+
+
+def z(stats: Stats) -> list[float]:
+    """Its argmax is in that of the confidence fraction, equation 10."""
+    return [(m - stats.level) * sqrt(n) for m, n in zip(stats.mean, stats.n, strict=True)]
+
+
+def reaching(stats: Stats, values: list[float]) -> list[int]:
+    """The arms whose value is at least the level."""
+    return [arm for arm in stats.arms if values[arm] >= stats.level]

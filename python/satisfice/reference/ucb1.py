@@ -1,0 +1,9 @@
+"""UCB1, with the confidence width of equation 1."""
+
+from .._rule import Rng, Stats
+from .terms import Twin, ucb
+
+
+class UCB1(Twin):
+    def choose(self, stats: Stats, rng: Rng) -> int:
+        return rng.argmax(ucb(stats))

@@ -1,0 +1,25 @@
+"""Deterministic UCL."""
+
+from math import sqrt
+from typing import Any
+
+from .._core import log, upper_quantile
+from .._rule import Rng, Stats
+from .terms import Twin
+
+LOG_K = 1.4189385332046727  # ln √(2πe)
+
+
+def credible_limits(options: Any, stats: Stats, t: int) -> list[float]:
+    c = stats.noise * upper_quantile(-LOG_K - options.a * log(t))
+    arms = zip(stats.mean, stats.n, strict=True)
+    if options.prior_sd is None:
+        return [m + c * (1 / sqrt(n)) for m, n in arms]
+    prior_mean = -options.prior_mean if stats.minimize else options.prior_mean
+    d = (stats.noise / options.prior_sd) * (stats.noise / options.prior_sd)
+    return [(d * prior_mean + n * m) / (d + n) + c * (1 / sqrt(d + n)) for m, n in arms]
+
+
+class UCL(Twin):
+    def choose(self, stats: Stats, rng: Rng) -> int:
+        return rng.argmax(credible_limits(self.options, stats, stats.t))

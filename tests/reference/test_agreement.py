@@ -1,0 +1,89 @@
+"""Rust and its Python twin choose the same arm at every step."""
+
+from collections import Counter
+
+import numpy as np
+import pytest
+import satisfice as sf
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from satisfice import _core
+from satisfice._engines import play
+from satisfice._plan import make_plan
+from satisfice._policies import POLICIES
+from support import SEEDS, assert_same_bits, cases, cpu_levels
+
+REASONS = ["mean", "good", "z", "index", "good index"]  # As in line.rs.
+SHORTCUTS = {
+    "simple-sat": {"mean"},
+    "pot-sat": {"mean"},
+    "sat-ucb": set(REASONS),
+    "sat-ucb-plus": set(REASONS),
+    "ucb1": {"index"},
+    "ucb-alpha": {"index"},
+    "ucl": {"index"},
+    "sat-ucl": {"index"},
+}
+
+
+def check_run(problem, policy, horizon, seed, run=0):
+    """Returns the stretches of the fast engine, as rows of arm, count and reason."""
+    expected = sf.trace(problem, policy, horizon=horizon, seed=seed, run=run, engine="reference").arms
+    plan = make_plan(problem, {}, horizon=horizon, runs=1, seed=seed, engine="fast")
+    for level in cpu_levels():
+        stretches = play(plan, policy, range(run, run + 1), 1, lambda _: None, True).stretches.reshape(-1, 3)
+        parted = np.flatnonzero(np.repeat(stretches[:, 0], stretches[:, 1]) != expected)
+        assert not parted.size, f"the engines part at step {parted[0] + 1} on {level}"
+    return stretches
+
+
+@pytest.mark.parametrize("name", POLICIES)
+def test_same_arm_at_every_step(name):
+    saved, met = Counter(), Counter()
+
+    @settings(max_examples=400)
+    @given(cases(name), st.sampled_from([1, 1, 1, 0.2]) | st.floats(0, 0.03), SEEDS, st.integers(0, 10**6))
+    def check(case, length, seed, run):
+        problem, policy = case
+        horizon = 1 + int(length * 20_000 / (len(problem.arms) + 8))
+        stretches = check_run(problem, policy, horizon, seed, run)
+        for _, count, reason in stretches[stretches[:, 1] > 1]:
+            saved[REASONS[reason]] += count - 1
+        met["whole blocks"] += (stretches[:, 1] > 128).any() or not SHORTCUTS[name]
+        met["over 64 arms"] += len(problem.arms) > 64
+        met["a cut opening"] += horizon < len(problem.arms)
+
+    check()
+    assert {reason for reason, steps in saved.items() if steps > 100} == SHORTCUTS[name], saved
+    assert all(met.values()), met
+
+
+@pytest.mark.parametrize("name", POLICIES)
+def test_interleaved_runs_with_tables_give_the_same_results(name):
+    @settings(max_examples=20)
+    @given(cases(name), st.integers(1, 200), st.integers(3, 7), SEEDS)
+    def check(case, horizon, runs, seed):
+        options = {"horizon": horizon, "runs": runs, "seed": seed, "checkpoints": horizon, "curves": True}
+        expected = sf.simulate(*case, engine="reference", **options)
+        for _ in cpu_levels():
+            assert_same_bits(sf.simulate(*case, **options), expected)
+
+    check()
+
+
+@pytest.mark.parametrize("policy", ["ucb1", "sat-ucl", "ucb-alpha"])
+def test_steps_beyond_the_tables(policy):
+    problem, horizon = sf.Problem.gaussian([0.0, 0.06], level=0.3), _core.TABLE_CAP + 30_000
+    fast = sf.simulate(problem, policy, horizon=horizon, runs=3, seed=1, curves=True)[policy]
+    slow = sf.simulate(problem, policy, horizon=horizon, runs=1, seed=1, curves=True, engine="reference")[
+        policy
+    ]
+    assert slow.pulls.max() > _core.TABLE_CAP
+    assert np.array_equal(fast.regret.curves[0], slow.regret.curves[0])
+
+
+@pytest.mark.parametrize("family", [sf.Problem.gaussian, sf.Problem.bernoulli])
+@pytest.mark.parametrize("policy", [sf.UCB1(), sf.UCL(), sf.SatUCB(), sf.SatUCBPlus(), sf.SatUCL()], ids=str)
+def test_hundreds_of_arms(family, policy):
+    problem = family(np.arange(300) / 300, level=1.5, noise=0.2)
+    assert check_run(problem, policy, 2500, seed=1)[:, 1].sum() == 2500

@@ -1,0 +1,123 @@
+"""Strategies and comparisons that several test files use."""
+
+import os
+from dataclasses import fields
+from pathlib import Path
+from unittest import mock
+
+import numpy as np
+import satisfice as sf
+from hypothesis import strategies as st
+from satisfice import _core
+from satisfice._policies import POLICIES
+
+DATA = Path(__file__).parent / "data"
+SEEDS = st.integers(0, 2**64 - 1)
+THREE_ARMS = sf.Problem.gaussian([0.2, 0.5, 0.9], level=0.8)
+
+# A coarse grid makes exact ties, and means exactly at the level, common.
+GRID = st.sampled_from([0.0, 0.1, 0.25, 0.3, 0.5, 0.7, 0.75, 0.8, 1.0])
+UNIT = GRID | st.floats(0, 1)
+SCALES = st.sampled_from([1.0, 1.0, 1.0, 3.7, 1e-90, 1e90, 2.0**-40])
+
+
+def cpu_levels():
+    for level in _core.cpu_levels():
+        with mock.patch.dict(os.environ, SATISFICE_SIMD=level):
+            yield level
+
+
+def _arms(family, shift, scale):
+    def place(x):
+        return (shift + x) * scale
+
+    tables = st.lists(st.tuples(GRID.map(place), st.integers(1, 5)), min_size=1, max_size=4)
+    return {
+        "gaussian": st.builds(
+            sf.Gaussian, UNIT.map(place), st.sampled_from([scale, 0.3 * scale, 0.05 * scale])
+        ),
+        "constant": st.builds(sf.Gaussian, GRID.map(place), st.just(0)),
+        "bernoulli": st.builds(sf.Bernoulli, UNIT),
+        "uniform": st.lists(UNIT.map(place), min_size=2, max_size=2).map(
+            lambda ends: sf.Uniform(*sorted(ends))
+        ),
+        "beta": st.builds(sf.Beta, st.floats(0.01, 20), st.floats(0.01, 20)),
+        "exponential": st.builds(sf.Exponential, st.floats(0.1, 1).map(lambda x: x * scale)),
+        "empirical": st.builds(sf.Empirical, st.lists(GRID.map(place), min_size=1, max_size=5)),
+        "weighted": tables.map(lambda rows: sf.Empirical(*zip(*rows, strict=True))),
+    }[family]
+
+
+ALL_FAMILIES = (
+    "gaussian",
+    "constant",
+    "bernoulli",
+    "uniform",
+    "beta",
+    "exponential",
+    "empirical",
+    "weighted",
+)
+
+
+@st.composite
+def problems(draw, families=ALL_FAMILIES, most_arms=70, unit=False):
+    """With `unit`, every reward and the level are in [0, 1]."""
+    families = [name for name in families if not (unit and name in ("gaussian", "exponential"))]
+    chosen = draw(st.sampled_from([families[:1], *([name] for name in families), families]))
+    fixed = unit or chosen in (["bernoulli"], ["beta"])
+    shift, scale = (0.0, 1.0) if fixed else (draw(st.sampled_from([0.0, 0.0, 0.0, -0.5, 1e9])), draw(SCALES))
+    count = draw(st.sampled_from([2, 2, 3, 3, 4, 5, 1, 8, 9, None, None, most_arms])) or draw(
+        st.integers(1, most_arms)
+    )
+    arm = st.one_of([_arms(name, shift, scale) for name in chosen])
+    # Beyond a dozen, arms repeat: that is quicker to generate, and makes more ties.
+    arms = (draw(st.lists(arm, min_size=min(count, 12), max_size=min(count, 12))) * 6)[:count]
+    minimize, means = draw(st.booleans()), [arm.mean for arm in arms]
+    best = min(means) if minimize else max(means)
+    near_best = st.sampled_from([-0.3, -0.1, -0.02, 0, 0.02, 0.1, 0.3]).map(lambda x: best + x * scale)
+    level = draw(near_best | st.sampled_from(means) | GRID.map(lambda x: (shift + x) * scale))
+    noise = draw(st.none() | st.sampled_from([scale, 0.1 * scale]))
+    return sf.Problem(arms, min(max(level, 0.01), 0.99) if unit else level, minimize=minimize, noise=noise)
+
+
+@st.composite
+def policies(draw, name, problem):
+    """Every option is drawn, so a new one fails here until it has a strategy."""
+    level, noise = problem.level, problem.noise
+    strategies = {
+        "level": st.none() | st.none() | st.sampled_from([level, min(max(problem.means[0], 0.01), 0.99)]),
+        "noise": st.none() | st.none() | st.just(2 * noise),
+        "power": st.sampled_from([2, 1, 0.5, 40]),
+        "psi": st.none(),
+        "alpha": st.sampled_from([1, 0, 0.5, 4]),
+        "delta": st.sampled_from([0.001, 0.3, 0.99]),
+        "a": st.sampled_from([1, 0, 1.5, 20]),
+        "prior_mean": st.none() | st.sampled_from([level, level + noise, level - 3 * noise]),
+        "prior_sd": st.sampled_from([noise, 0.2 * noise, 10 * noise]),
+    }
+    options = {
+        field.name: draw(
+            st.sampled_from(field.metadata["choices"])
+            if "choices" in field.metadata
+            else strategies[field.name]
+        )
+        for field in fields(POLICIES[name])
+    }
+    if "prior_sd" in options and options["prior_mean"] is None:
+        options["prior_sd"] = None
+    return POLICIES[name](**options)
+
+
+@st.composite
+def cases(draw, name, **kinds):
+    problem = draw(problems(**kinds))
+    return problem, draw(policies(name, problem))
+
+
+def assert_same_bits(a, b):
+    assert list(a) == list(b)
+    assert (a.seed, a.problem, a.steps.tolist()) == (b.seed, b.problem, b.steps.tolist())
+    for label in a:
+        for name, ours, theirs in zip(a[label]._piece._fields, a[label]._piece, b[label]._piece, strict=True):
+            assert np.array_equal(ours, theirs), f"{label}: {name} differ"

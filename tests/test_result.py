@@ -1,0 +1,99 @@
+import csv
+import math
+
+import numpy as np
+import pytest
+import satisfice as sf
+from support import THREE_ARMS
+
+AWKWARD = ["=1+1", "$x^$", "[red]", "../a", "_b|<i>", "\x1b[2Jc"]
+
+
+@pytest.fixture(scope="module")
+def result():
+    return sf.simulate(
+        THREE_ARMS, [sf.SatUCB(), "sat-ucb-plus:explore=fraction", "ucb1"], horizon=500, runs=40, seed=1
+    )
+
+
+@pytest.fixture(scope="module")
+def awkward():
+    return sf.simulate(THREE_ARMS, dict.fromkeys(AWKWARD, "ucb1"), horizon=20, runs=2, seed=1)
+
+
+def test_any_spelling_finds_a_policy(result):
+    assert result["SAT_UCB:exploit=fraction"] is result[sf.SatUCB()] is result["sat-ucb"]
+    assert "ucl" not in result
+    with pytest.raises(KeyError, match="choose from 'sat-ucb'"):
+        result["ucl"]
+
+
+def test_the_table_shows_the_noise_and_each_estimate(result):
+    regret = result["ucb1"].regret
+    assert "noise 1," in str(result)
+    assert str(sf.Estimate(regret.mean[-1], regret.se[-1])) in str(result).splitlines()[-1]
+    assert result.table("regret", quantiles=[0.9]).to_dict()["regret_q90"][2] == np.quantile(
+        regret.final, 0.9
+    )
+
+
+@pytest.mark.parametrize(
+    ("mean", "se", "text"),
+    [
+        (59.579, 1.019, "59.6 ± 1.0"),
+        (26116.9, 95.4, "26,117 ± 95"),
+        (9.5, 0, "9.5 ± 0"),
+        (3, math.nan, "3"),
+        (2e-50, 1e-51, "2e-50 ± 1e-51"),
+    ],
+)
+def test_estimates_show_the_digits_that_count(mean, se, text):
+    assert str(sf.Estimate(mean, se)) == text
+
+
+def test_differences_are_paired(result):
+    gaps = result["ucb1"].regret.final - result["sat-ucb"].regret.final
+    expected = (gaps.mean(), gaps.std(ddof=1) / math.sqrt(40))
+    assert result.difference("ucb1", "sat-ucb", "regret") == pytest.approx(expected)
+    assert result.differences(measures="regret").rows[1] == ["ucb1", pytest.approx(expected)]
+
+
+@pytest.mark.parametrize("library", ["pandas", "polars"])
+def test_tidy_frames(result, library):
+    frame = result.tidy().to_frame(library)
+    assert frame.shape == (300, 12)
+    assert list(frame["regret_se"])[200:] == result["ucb1"].regret.se.tolist()
+
+
+def test_the_plot_draws_each_mean(result):
+    ax = result.plot("regret")
+    assert [line.get_ydata().tolist() for line in ax.lines] == [
+        runs.regret.mean.tolist() for runs in result.values()
+    ]
+    assert ax.get_ylabel() == "Regret"
+
+
+def test_curves_must_be_asked_for(result):
+    with pytest.raises(ValueError, match="curves=True"):
+        _ = result["ucb1"].regret.curves
+
+
+def test_labels_stay_text_in_the_terminal_and_exports(awkward):
+    assert all(label in str(awkward) for label in [*AWKWARD[:-1], r"\x1b[2Jc"])
+    assert r"| \_b\|\<i\> |" in awkward.table().to_markdown()
+    assert r"\$x\textasciicircum{}\$ &" in awkward.table().to_latex()
+    assert "<i>" not in awkward._repr_html_()
+
+
+def test_labels_stay_text_in_a_spreadsheet(awkward, tmp_path):
+    awkward.to_csv(tmp_path / "r.csv")
+    with (tmp_path / "r.csv").open() as file:
+        assert {row["policy"] for row in csv.DictReader(file)} == {"'=1+1", *AWKWARD[1:]}
+
+
+def test_labels_stay_text_in_plots(awkward):
+    pulls = sf.trace(sf.Problem.gaussian(dict.fromkeys(AWKWARD, 1), 0), "ucb1", horizon=9).plot()
+    curves = awkward.plot()
+    for ax, texts in [(pulls, pulls.get_yticklabels()), (curves, curves.get_legend().get_texts())]:
+        ax.figure.canvas.draw()
+        assert [text.get_text() for text in texts][:5] == ["=1+1", r"\$x^\$", *AWKWARD[2:5]]

@@ -1,0 +1,85 @@
+import errno
+import json
+import zipfile
+
+import numpy as np
+import pytest
+import satisfice as sf
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import DATA, THREE_ARMS, assert_same_bits, problems
+
+SAMPLE = DATA / "result-v1.npz"
+
+
+def rewrite(path, change):
+    with np.load(SAMPLE) as file:
+        arrays = dict(file)
+    header = json.loads(arrays["header"].tobytes())
+    change(header, arrays)
+    np.savez(path, **arrays | {"header": np.frombuffer(json.dumps(header).encode(), np.uint8)})
+    return path
+
+
+@settings(max_examples=25)
+@given(problems(most_arms=9), st.booleans())
+def test_a_result_comes_back_whole(tmp_path, problem, curves):
+    result = sf.simulate(
+        problem, {"mine": "ucl:a=2", "=é": "sat-ucb"}, horizon=50, runs=3, curves=curves, seed=1
+    )
+    result.save(tmp_path / "r")
+    loaded = sf.load(tmp_path / "r")
+    assert_same_bits(loaded, result)
+    assert str(loaded) == str(result)
+    assert loaded["ucl:a=2"].options == result["mine"].options
+
+
+def test_the_frozen_sample_opens():
+    result = sf.load(SAMPLE)
+    assert result.problem.names == ("g", "b", "u", "beta", "x", "e", "w")
+    assert result.problem.arms[-1] == sf.Empirical([0, 1], [1, 3])
+    again = sf.simulate(
+        result.problem,
+        {"mine": "ucl:a=2", "sat-ucb": "sat-ucb"},
+        horizon=60,
+        runs=3,
+        seed=9,
+        checkpoints=4,
+        curves=True,
+    )
+    assert_same_bits(result, again)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda header, _: header.update(version=2), "format version 2.*upgrade"),
+        (lambda header, _: header.update(format="other"), "not a satisfice result"),
+        (lambda header, _: header.pop("problem"), "damaged"),
+        (lambda header, _: header["simulation"].update(runs=4), "wrong type or size"),
+        (lambda _, arrays: arrays.update(steps=np.array([print], object)), "wrong type or size"),
+    ],
+)
+def test_a_bad_file_is_named_with_its_cause(tmp_path, change, message):
+    with pytest.raises(ValueError, match=f"r.npz.*{message}"):
+        sf.load(rewrite(tmp_path / "r.npz", change))
+
+
+def test_an_array_that_claims_to_be_huge_is_not_allocated(tmp_path):
+    with zipfile.ZipFile(tmp_path / "r.npz", "w") as archive, archive.open("header.npy", "w") as file:
+        np.lib.format.write_array_header_1_0(
+            file, {"descr": "|u1", "fortran_order": False, "shape": (10**15,)}
+        )
+    with pytest.raises(ValueError, match="wrong type or size"):
+        sf.load(tmp_path / "r.npz")
+
+
+def test_a_failed_save_leaves_the_old_file(tmp_path, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    (tmp_path / "r.npz").write_text("old")
+    monkeypatch.setattr("os.fsync", full)
+    with pytest.raises(OSError, match=r"No space.*r\.npz'"):
+        sf.simulate(THREE_ARMS, "ucb1", horizon=5, runs=1).save(tmp_path / "r.npz")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
