@@ -7,7 +7,7 @@ BIN := $(VIRTUAL_ENV)/bin
 .PHONY: demo test lint install
 
 demo: install
-	"$(BIN)/satisfice" run --means 0.2,0.5,0.9 --level 0.8 --seed 1 --out out
+	"$(BIN)/satisfice" paper --out out
 
 test: install
 	cargo test --locked -p satisfice-core

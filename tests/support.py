@@ -82,6 +82,18 @@ def problems(draw, families=ALL_FAMILIES, most_arms=70, unit=False):
 
 
 @st.composite
+def close_races(draw, unit=False):
+    """A few arms so near the level and each other that the lead keeps changing."""
+    means = draw(st.lists(st.sampled_from([0.4, 0.45, 0.5, 0.5, 0.52, 0.6]), min_size=2, max_size=4))
+    family = (
+        sf.Problem.bernoulli if unit else draw(st.sampled_from([sf.Problem.gaussian, sf.Problem.bernoulli]))
+    )
+    return family(
+        means, draw(st.sampled_from([0.5, 0.5, 0.6, 0.7])), noise=draw(st.sampled_from([None, 0.2]))
+    )
+
+
+@st.composite
 def policies(draw, name, problem):
     """Every option is drawn, so a new one fails here until it has a strategy."""
     level, noise = problem.level, problem.noise
@@ -111,7 +123,7 @@ def policies(draw, name, problem):
 
 @st.composite
 def cases(draw, name, **kinds):
-    problem = draw(problems(**kinds))
+    problem = draw(problems(**kinds) if draw(st.integers(0, 2)) else close_races())
     return problem, draw(policies(name, problem))
 
 

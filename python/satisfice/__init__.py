@@ -1,6 +1,6 @@
 """Satisficing multi-armed bandits: find any arm whose mean reaches a level, and stop exploring."""
 
-from . import _core
+from . import _core, bounds, paper
 from ._arms import Arm, Bernoulli, Beta, Empirical, Exponential, Gaussian, Uniform
 from ._measures import Measure, Runs
 from ._policies import Policy
@@ -38,7 +38,9 @@ __all__ = [
     "Trace",
     "UCBAlpha",
     "Uniform",
+    "bounds",
     "load",
+    "paper",
     "simulate",
     "trace",
 ]

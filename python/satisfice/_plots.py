@@ -61,7 +61,7 @@ def dress(ax: Axes, xlabel: str, ylabel: str) -> None:
     ax.spines[["top", "right"]].set_visible(False)
     ax.grid(alpha=0.25, linewidth=0.6)
     for axis in (ax.xaxis, ax.yaxis):
-        if axis.get_scale() == "linear" and 2e3 < axis.get_view_interval()[1] < 1e7:
+        if axis.get_scale() == "linear" and 1e3 < axis.get_view_interval()[1] < 1e7:
             axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}"))
 
 

@@ -18,10 +18,11 @@ def _someone_is_watching() -> bool:
 
 
 class Progress:
-    def __init__(self, total: int, show: bool | None) -> None:
+    def __init__(self, total: int, show: bool | None, unit: str = "steps") -> None:
         self.total = total
         self.done = 0
         self.label = ""
+        self._unit = unit
         self._show = show if show is None else flag("progress", show)
         self._started = time.monotonic()
         self._due = self._started + _PATIENCE
@@ -46,7 +47,7 @@ class Progress:
         self._due = now + 0.05
         bar = self._bar = self._bar or self._open()
         done = self.done + steps
-        rate = f"{done / (now - self._started):.2g} steps/s"
+        rate = f"{done / (now - self._started):.2g} {self._unit}/s"
         bar.update(
             bar.task_ids[0], completed=done, description=printable(self.label), rate=rate, refresh=True
         )

@@ -41,7 +41,7 @@ def check_run(problem, policy, horizon, seed, run=0):
 def test_same_arm_at_every_step(name):
     saved, met = Counter(), Counter()
 
-    @settings(max_examples=400)
+    @settings(max_examples=500)
     @given(cases(name), st.sampled_from([1, 1, 1, 0.2]) | st.floats(0, 0.03), SEEDS, st.integers(0, 10**6))
     def check(case, length, seed, run):
         problem, policy = case

@@ -1,0 +1,30 @@
+"""`satisfice paper`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from ..paper import reproduce
+from . import options as o
+
+
+def paper(
+    out: Annotated[Path, Option(metavar="DIR", help="Where the figures and the report go.")],
+    runs: Annotated[str, Option(metavar="COUNT", help="The paper used 100.")] = "1000",
+    seed: Annotated[int, Option(help="Another seed gives other runs.")] = 1,
+    figure: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="Only this one: 1a … 5b, simple, bounds or long. Repeatable."),
+    ] = None,
+    family: Annotated[str, Option(metavar="gaussian|bernoulli")] = "gaussian",
+    threads: o.Threads = None,
+    as_json: o.Json = False,
+) -> None:
+    """Redo the paper's figures, and check its claims."""
+    options: dict[str, Any] = {"runs": o.count("--runs", runs), "family": family}
+    table = reproduce(out, seed=seed, figures=figure, threads=threads, **options)
+    if as_json:
+        o.print_json(table._records())
+    else:
+        print(f"{table}\n\nWrote {'the figures' if figure else 'report.md and its figures'} to {str(out)!r}")

@@ -1,0 +1,167 @@
+"""The figures. Each draws itself and returns its numbers."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from .. import bounds
+from .._checks import Floats, Ints
+from .._measures import CURVES
+from .._plots import SIZE, Curve, draw_curves, dress, legend_below, new_figure
+from .._problem import Problem
+from .._styles import styles
+from .._table import Cell, Estimate, Table
+from .._trace import trace
+from ._experiments import COMPARED, READINGS, SWEPT_LEVELS, Experiments, display_name
+
+Rows = list[list[Cell]]
+Drawn = tuple[Figure, Table]
+
+_VARIANTS = ("sat-ucb", "sat-ucb:exploit=ucb", "sat-ucb:exploit=mean", *READINGS)
+REALIZABLE_BOUNDS: dict[str, tuple[int, Callable[[Problem], float]]] = {
+    "simple-sat": (1, bounds.simple_sat),
+    "sat-ucb": (2, bounds.sat_ucb),
+    "pot-sat": (4, bounds.pot_sat),
+}
+# Dark to light, in steps that survive colour blindness and greyscale.
+_LEVEL_LOOKS = [
+    {"color": colour, "marker": marker}
+    for colour, marker in zip(("#440154", "#3b528b", "#21918c", "#5ec962", "#c9a800"), "osD^v", strict=True)
+]
+
+
+def _rows(labels: list[Cell], steps: Ints, curve: Curve, *more: Floats) -> Rows:
+    estimates = map(Estimate, curve.mean.tolist(), curve.se.tolist())
+    return [
+        [*labels, *cells]
+        for cells in zip(steps.tolist(), estimates, *(x.tolist() for x in more), strict=True)
+    ]
+
+
+def _title(lab: Experiments, number: int, realizable: bool) -> str:
+    return f"Setting {number}, {lab.family.title()} rewards, S = {lab.problem(number, realizable).level:g}"
+
+
+def _finish(ax: Axes, title: str, measure: str) -> None:
+    ax.set_title(title, fontsize=10)
+    ax.set_xlim(left=0)
+    if ax.get_yscale() == "linear":
+        ax.set_ylim(bottom=0)
+    dress(ax, "Step", CURVES[measure])
+
+
+def _figure_legend(figure: Figure, handles: Sequence[Any], labels: Sequence[str], columns: int) -> None:
+    figure.legend(handles, labels, loc="outside lower center", ncols=columns, frameon=False, handlelength=3.2)
+
+
+def _comparison(lab: Experiments, numbers: Sequence[int], realizable: bool, policies: Sequence[str]) -> Drawn:
+    measure = "satisficing_regret" if realizable else "regret"
+    figure, rows = new_figure(SIZE if len(numbers) == 1 else (11, 4)), []
+    for number, ax in zip(numbers, figure.subplots(1, len(numbers), squeeze=False)[0], strict=True):
+        problem = lab.problem(number, realizable)
+        steps = lab.result(problem, policies[0]).steps
+        curves = {policy: lab.played(problem, policy)._curve(measure) for policy in policies}
+        lines = draw_curves(ax, steps, curves)
+        _finish(ax, _title(lab, number, realizable), measure)
+        rows += [
+            row
+            for policy in policies
+            for row in _rows([number, problem.level, policy], steps, curves[policy])
+        ]
+    if len(numbers) == 1:
+        legend_below(ax, lines, list(map(display_name, policies)))
+    else:
+        _figure_legend(figure, lines, list(map(display_name, policies)), len(policies))
+    return figure, Table(["setting", "level", "policy", "step", measure], rows)
+
+
+def _pulls(lab: Experiments) -> Drawn:
+    figure, rows = new_figure((11, 4.4)), Rows()
+    for policy, ax in zip(("ucb1", "sat-ucb"), figure.subplots(1, 2), strict=True):
+        run = trace(lab.problem(1), policy, horizon=1000, seed=lab.seed)
+        run.plot(ax=ax).set_title(f"{display_name(policy)}: {_title(lab, 1, True)}", fontsize=10)
+        if legend := ax.get_legend():
+            legend.get_texts()[0].set_text(f"pulls by {display_name(policy)}")
+        rows += [
+            [policy, *cells]
+            for cells in zip(range(1, 1001), run.arms.tolist(), run.rewards.tolist(), strict=True)
+        ]
+    return figure, Table(["policy", "step", "arm", "reward"], rows)
+
+
+def _levels(lab: Experiments, number: int) -> Drawn:
+    figure, rows, policies = new_figure((11, 4.2)), [], (*READINGS, "sat-ucb")
+    problems = {f"S = {level:g}": lab.problem(number).with_level(level) for level in SWEPT_LEVELS[number]}
+    axes, steps = figure.subplots(1, 3, sharey=True), lab.result(lab.problem(number, False), "sat-ucb").steps
+    for policy, ax in zip(policies, axes, strict=True):
+        curves = {label: lab.played(problem, policy).regret for label, problem in problems.items()}
+        lines = draw_curves(ax, steps, curves, dict(zip(problems, _LEVEL_LOOKS, strict=True)))
+        for label, problem in problems.items():
+            rows += _rows([number, problem.level, policy], steps, curves[label])
+    for policy, ax in zip(policies, axes, strict=True):
+        _finish(ax, display_name(policy), "regret")
+    best = lab.problem(number).means.max()
+    figure.suptitle(f"Setting {number}, {lab.family.title()} rewards, μ* = {best:g}", fontsize=10)
+    _figure_legend(figure, lines, list(problems), len(problems))
+    return figure, Table(["setting", "level", "policy", "step", "regret"], rows)
+
+
+def _bounds(lab: Experiments) -> Drawn:
+    figure, rows, handles = new_figure((11, 7.4)), [], {}
+    for (row, column), ax in np.ndenumerate(figure.subplots(2, 3, sharey="row")):
+        number, realizable = column + 1, row == 0
+        problem, measure = lab.problem(number, realizable), "satisficing_regret" if realizable else "regret"
+        policies = list(REALIZABLE_BOUNDS) if realizable else ["sat-ucb"]
+        steps = lab.result(problem, "sat-ucb").steps
+        curves = {policy: lab.played(problem, policy)._curve(measure) for policy in policies}
+        for policy, line in zip(policies, draw_curves(ax, steps, curves), strict=True):
+            if realizable:
+                theorem, bound = (
+                    REALIZABLE_BOUNDS[policy][0],
+                    np.full(steps.size, REALIZABLE_BOUNDS[policy][1](problem)),
+                )
+            else:
+                theorem, bound = 3, np.array([bounds.sat_ucb_regret(problem, step) for step in steps])
+            look = styles([policy])[policy] | {"marker": "", "linewidth": 3.5, "alpha": 0.45}
+            handles[f"{display_name(policy)}, measured"] = line
+            theorems = "Theorems 2 (above) and 3 (below)" if policy == "sat-ucb" else f"Theorem {theorem}"
+            [handles[theorems]] = ax.plot(steps, bound, **look)
+            rows += _rows([number, problem.level, policy, measure, theorem], steps, curves[policy], bound)
+        ax.set_yscale("log")
+        _finish(ax, _title(lab, number, realizable), measure)
+    _figure_legend(figure, list(handles.values()), list(handles), 3)
+    return figure, Table(
+        ["setting", "level", "policy", "measure", "theorem", "step", "measured", "bound"], rows
+    )
+
+
+class Entry(NamedTuple):
+    caption: str
+    draw: Callable[[Experiments], Drawn]
+
+
+def _compared(caption: str, number: int, realizable: bool, policies: Sequence[str] = COMPARED) -> Entry:
+    return Entry(caption, partial(_comparison, numbers=[number], realizable=realizable, policies=policies))
+
+
+FIGURES = {
+    "1a": Entry("The arms pulled in one run of Setting 1.", _pulls),
+    "1b": _compared("Variants of Sat-UCB in the realizable Setting 1.", 1, True, _VARIANTS),
+    "2a": _compared("Satisficing regret in the realizable Setting 1.", 1, True),
+    "2b": _compared("Satisficing regret in the realizable Setting 2.", 2, True),
+    "3a": _compared("Regret in Setting 1 when the level cannot be reached.", 1, False),
+    "3b": Entry("Regret in Setting 1 for levels at or above the best mean.", partial(_levels, number=1)),
+    "4a": _compared("Regret in Setting 2 when the level cannot be reached.", 2, False),
+    "4b": _compared("Satisficing regret in the realizable Setting 3.", 3, True),
+    "5a": _compared("Regret in Setting 3 when the level cannot be reached.", 3, False),
+    "5b": Entry("Regret in Setting 3 for levels at or above the best mean.", partial(_levels, number=3)),
+    "simple": Entry(
+        "Simple-Sat and Pot-Sat beside Sat-UCB (not in the paper).",
+        partial(_comparison, numbers=[1, 2, 3], realizable=True, policies=list(REALIZABLE_BOUNDS)),
+    ),
+    "bounds": Entry("Measured regret beside each theorem's bound (not in the paper).", _bounds),
+}

@@ -1,0 +1,50 @@
+"""The claims and figures, as a Markdown page."""
+
+from .._table import Cell, Table
+from .._text import for_markdown
+from ._experiments import Experiments
+from ._figures import FIGURES
+from ._verdicts import ERRORS, SMALL, Claim
+
+_METHOD = f"""\
+Each claim is a set of checks on paired runs. The measure is satisficing regret where the level can be
+reached, and regret where it cannot. A difference is measurable beyond {ERRORS} standard errors.
+
+- "Is below" holds or fails when the difference is measurable.
+- "Is about" holds when a difference of {SMALL:.0%} is ruled out, and fails when a larger one is measured.
+- "Constant" means that the second half of the horizon adds under {SMALL:.0%} of the whole.
+- A claim does not hold if any of its checks fails, and holds if all of them do.
+
+Sat-UCB⁺ has two readings: Algorithm 3 as printed, and `explore=fraction`, which the authors' code ran.
+One claim cannot be tested: that Sat-UCL's rounds worked best (4.3.2), since the alternatives are not given.
+"""
+
+
+def summary(lab: Experiments, claims: list[Claim]) -> Table:
+    caption = f"{lab.runs:,} runs, {lab.family.title()} rewards, seed {lab.seed}"
+    rows: list[list[Cell]] = [
+        [c.source, c.text, f"{c.weakest.left.mean:,.5g} vs {c.weakest.right.mean:,.5g}", c.verdict]
+        for c in claims
+    ]
+    return Table(["section", "claim", "deciding_numbers", "verdict"], rows, caption)
+
+
+def report(lab: Experiments, claims: list[Claim]) -> str:
+    parts = ["# The paper's claims, measured\n", _METHOD, "## Verdicts\n", summary(lab, claims).to_markdown()]
+    parts.append("## Figures\n\nBands are one standard error wide on each side.\n")
+    for name, entry in FIGURES.items():
+        parts.append(
+            f"**Figure {name}.** {entry.caption} [Numbers](figure-{name}.csv), [PDF](figure-{name}.pdf).\n"
+        )
+        parts.append(f"![Figure {name}](figure-{name}.png)\n")
+    parts.append("## Evidence\n")
+    for claim in claims:
+        table = Table(
+            ["check", "first", "second", "difference", "verdict"], [list(check) for check in claim.checks]
+        )
+        parts += [
+            f"### {for_markdown(claim.text)}\n",
+            f"Source: {claim.source}. Verdict: **{claim.verdict}**.\n",
+        ]
+        parts.append(table.to_markdown())
+    return "\n".join(parts)
