@@ -2,30 +2,40 @@
 PYTHON ?= python3
 export VIRTUAL_ENV := $(CURDIR)/.venv
 export PATH := $(VIRTUAL_ENV)/bin:$(PATH)
-BIN := $(VIRTUAL_ENV)/bin
+BIN := .venv/bin
 
-.PHONY: demo test lint install
+.PHONY: demo test lint bench dist install
 
 demo: install
-	"$(BIN)/satisfice" paper --out out
+	$(BIN)/satisfice paper --out out
 
 test: install
-	cargo test --locked -p satisfice-core
-	"$(BIN)/pytest" -q -n auto
+	cargo test --locked -p satisfice-core --lib
+	$(BIN)/pytest -q -n auto
 
 lint: install
-	"$(BIN)/ruff" check
-	"$(BIN)/ruff" format --check
-	"$(BIN)/mypy"
-	"$(BIN)/python" -m mypy.stubtest satisfice._core
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/python -m mypy.stubtest satisfice._core
 	cargo fmt --check
 	cargo clippy --locked --workspace --all-targets -- -D warnings
 
+bench: install
+	$(BIN)/python -m pip install --quiet --group bench
+	$(BIN)/python -m benches
+
+dist: .venv/.ready
+	rm -rf dist
+	$(BIN)/maturin build --release --locked --out dist
+	$(BIN)/maturin sdist --out dist
+
 install: .venv/.ready
-	"$(BIN)/maturin" develop --release --locked --quiet
+	@echo "Building the Rust core. The first time, this takes a few minutes."
+	$(BIN)/maturin develop --release --locked --quiet
 
 .venv/.ready: pyproject.toml
-	test -x .venv/bin/python || $(PYTHON) -m venv .venv
-	"$(BIN)/python" -m pip install --quiet "pip>=25.1"
-	"$(BIN)/python" -m pip install --quiet --group dev
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet "pip>=25.1"
+	$(BIN)/python -m pip install --quiet --group dev
 	touch $@

@@ -20,7 +20,7 @@ class Bug(NamedTuple):
     file: str
     right: str
     wrong: str
-    test: str
+    test: str  # A policy, or the name of another test.
 
 
 BUGS = [
@@ -40,6 +40,15 @@ BUGS = [
     Bug("a rival joins the round unseen", "policies/sat_ucl.rs", "Some(self.level)", "None", "sat-ucl"),
     Bug("a rival is not dropped", "policies/ucb_alpha.rs", "-self.lowest_upper", "-1e150", "ucb-alpha"),
     Bug("the leader's width is too wide", "policies/ucb_alpha.rs", "seen.width * seen.root", "1.02 * seen.width * seen.root", "ucb-alpha"),
+    Bug("RS's rival is a little lower", "policies/rs.rs", "view.rival(arm, each!(|arms| arms.n * (arms.mean - self.level)))", "view.rival(arm, each!(|arms| arms.n * (arms.mean - self.level) - 0.1))", "rs"),
+    Bug("greedy has no rival", "policies/greedy.rs", "view.rival(arm, each!(|arms| arms.mean))", "-1e150", "greedy"),
+    Bug("IMED's leader has more room", "policies/imed.rs", "(2.0 * room)", "(3.0 * room)", "imed"),
+    Bug("IMED's ln n stands still", "policies/imed.rs", "steps as i64 as f64 / seen.n", "0.0", "imed"),
+    Bug("a smaller lead in rate will do", "policies/imed.rs", "kl_upper(rate, budget)", "kl_upper(rate, 0.8 * budget)", "imed"),
+    Bug("the best z need not be worth playing", "policies/sat_imed.rs", "(-rival).min(now)", "-rival", "sat-imed"),
+    Bug("ζ is at least 4z", "policies/sat_imed.rs", "-0.5 * rival.max(0.0)", "-0.25 * rival.max(0.0)", "sat-imed"),
+    Bug("IMED rules while a rival is worth playing", "policies/sat_imed.rs", "rival < -later - slack(later)", "true", "sat-imed"),
+    Bug("the shortlist's stand-in is too low", "policies/shortlist.rs", "Seen { mean: floor, ..Seen::default() }", "Seen { mean: floor - c, ..Seen::default() }", "::test_hundreds_of_arms"),
     Bug("a whole block is taken unchecked", "engine/tape.rs", "inside.all_true()", "inside.any_true()", "sat-ucb"),
 ]  # fmt: skip
 
@@ -76,9 +85,16 @@ def build(copy: Path) -> None:
 
 
 def passes(copy: Path, bug: str, policy: str) -> bool:
-    tests = ["tests/reference/test_agreement.py::test_same_arm_at_every_step" + (policy and f"[{policy}]")]
+    test = policy if policy[:2] in ("::", "") else f"::test_same_arm_at_every_step[{policy}]"
     environment = os.environ | {"PYTHONPATH": str(copy / "site"), "PLANTED_BUG": bug}
-    command = [sys.executable, "-m", "pytest", "-xq", "--hypothesis-profile=unshrunk", *tests]
+    command = [
+        sys.executable,
+        "-m",
+        "pytest",
+        "-xq",
+        "--hypothesis-profile=unshrunk",
+        f"tests/reference/test_agreement.py{test}",
+    ]
     done = subprocess.run(command, cwd=copy, env=environment, capture_output=True, text=True)
     # A failure for any other reason, such as a counter at zero, is not a catch.
     return done.returncode == 0 or (bool(bug) and "the engines part" not in done.stdout)

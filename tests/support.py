@@ -1,5 +1,6 @@
 """Strategies and comparisons that several test files use."""
 
+import json
 import os
 from dataclasses import fields
 from pathlib import Path
@@ -94,7 +95,7 @@ def close_races(draw, unit=False):
 
 
 @st.composite
-def policies(draw, name, problem):
+def policies(draw, name, problem, unit=False):
     """Every option is drawn, so a new one fails here until it has a strategy."""
     level, noise = problem.level, problem.noise
     strategies = {
@@ -102,6 +103,8 @@ def policies(draw, name, problem):
         "noise": st.none() | st.none() | st.just(2 * noise),
         "power": st.sampled_from([2, 1, 0.5, 40]),
         "psi": st.none(),
+        "epsilon": st.sampled_from([0, 0.1, 0.5]) | st.just(POLICIES[name]().__dict__.get("epsilon")),
+        "tolerance": st.sampled_from([0, 0.05 * noise, noise]),
         "alpha": st.sampled_from([1, 0, 0.5, 4]),
         "delta": st.sampled_from([0.001, 0.3, 0.99]),
         "a": st.sampled_from([1, 0, 1.5, 20]),
@@ -116,6 +119,8 @@ def policies(draw, name, problem):
         )
         for field in fields(POLICIES[name])
     }
+    if "model" in options:
+        options["model"] = "bernoulli" if unit else "gaussian"
     if "prior_sd" in options and options["prior_mean"] is None:
         options["prior_sd"] = None
     return POLICIES[name](**options)
@@ -123,8 +128,10 @@ def policies(draw, name, problem):
 
 @st.composite
 def cases(draw, name, **kinds):
-    problem = draw(problems(**kinds) if draw(st.integers(0, 2)) else close_races())
-    return problem, draw(policies(name, problem))
+    default = POLICIES[name]()
+    unit = bool(default._instead()) or (hasattr(default, "model") and draw(st.booleans()))
+    problem = draw(problems(unit=unit, **kinds) if draw(st.integers(0, 2)) else close_races(unit))
+    return problem, draw(policies(name, problem, unit))
 
 
 def assert_same_bits(a, b):
@@ -133,3 +140,15 @@ def assert_same_bits(a, b):
     for label in a:
         for name, ours, theirs in zip(a[label]._piece._fields, a[label]._piece, b[label]._piece, strict=True):
             assert np.array_equal(ours, theirs), f"{label}: {name} differ"
+
+
+def rewrite(path, change):
+    """Saves the frozen result again, after `change` has had its header and arrays."""
+    with np.load(DATA / "result-v1.npz") as file:
+        arrays = dict(file)
+    header = json.loads(arrays["header"].tobytes())
+    change(header, arrays)
+    np.savez(path, **arrays | {"header": np.frombuffer(json.dumps(header).encode(), np.uint8)})
+    return path
+
+

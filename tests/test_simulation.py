@@ -125,6 +125,10 @@ def test_checkpoints(checkpoints, horizon, steps):
         ({"policies": ["ucb1", "UCB1"]}, "two policies are both 'ucb1'"),
         ({"policies": ["ucb1", "nope"]}, "unknown policy 'nope'"),
         ({"policies": ["ucb1", sf.PotSat(psi=abs)]}, 'needs engine="reference"'),
+        ({"policies": ["ucb1", "kl-ucb"]}, r"rewards in \[0, 1\].*use ucb1"),
+        ({"policies": "thompson:model=bernoulli"}, "use thompson:model=gaussian"),
+        ({"policies": "epsilon-ts", "problem": sf.Problem.bernoulli([0.5], 1.1)}, r"a level in \(0, 1\]"),
+        ({"executor": 4}, "executor must be"),
         ({"problem": [0.1, 0.2]}, "must be a Problem"),
     ],
 )

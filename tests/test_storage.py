@@ -7,18 +7,9 @@ import pytest
 import satisfice as sf
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import DATA, THREE_ARMS, assert_same_bits, problems
+from support import DATA, THREE_ARMS, assert_same_bits, problems, rewrite
 
 SAMPLE = DATA / "result-v1.npz"
-
-
-def rewrite(path, change):
-    with np.load(SAMPLE) as file:
-        arrays = dict(file)
-    header = json.loads(arrays["header"].tobytes())
-    change(header, arrays)
-    np.savez(path, **arrays | {"header": np.frombuffer(json.dumps(header).encode(), np.uint8)})
-    return path
 
 
 @settings(max_examples=25)

@@ -30,7 +30,9 @@ def run(policies=tuple(POLICIES), **options):
 def fingerprint():
     rewards = [EVERY_FAMILY._native.rewards(arm, 7, 3, 5000) for arm in range(8)]
     rng = _core.Rng(7, 3)
+    leap = sf.Problem([sf.Gaussian(0.5, 2), sf.Bernoulli(0.3)], 0)._native
     return {
+        "trees": [leap.tree_sums(arm, 7, 3, 5000)[[0, 2, 99, 4999]].tolist() for arm in range(2)],
         "stream_version": _core.STREAM_VERSION,
         "rewards": [[*x[:3].tolist(), float(x.cumsum()[-1])] for x in rewards],
         "choices": [rng.index(1000), rng.uniform(), *rng.normals(3), rng.beta(2, 3)],

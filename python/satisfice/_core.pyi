@@ -1,8 +1,9 @@
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Self, TypeAlias, final
 
 import numpy as np
 from numpy.typing import NDArray
+from typing_extensions import disjoint_base
 
 __all__ = [
     "STREAM_VERSION",
@@ -11,6 +12,7 @@ __all__ = [
     "Arms",
     "Guided",
     "Job",
+    "Live",
     "Rng",
     "cpu_levels",
     "kl_upper",
@@ -30,11 +32,19 @@ VERSION: str
 class Arms:
     def __new__(cls, arms: Sequence[tuple[str, _Floats, _Floats]], negate: bool) -> Self: ...
     def rewards(self, arm: int, seed: int, run: int, count: int) -> _Floats: ...
+    def tree_sums(self, arm: int, seed: int, run: int, count: int) -> _Floats: ...
 
 @final
 class Job:
     def __new__(
-        cls, arms: Arms, costs: _Floats, steps: NDArray[np.int64], seed: int, curves: bool, stretches: bool
+        cls,
+        arms: Arms,
+        costs: _Floats,
+        steps: NDArray[np.int64],
+        seed: int,
+        curves: bool,
+        stretches: bool,
+        leap: bool,
     ) -> Self: ...
     def play(
         self, spec: str, runs: tuple[int, int], threads: int, watch: Callable[[int], None]
@@ -44,7 +54,26 @@ class Job:
 class Guided:
     def __new__(cls, job: Job, runs: tuple[int, int]) -> Self: ...
     def pull(self, row: int, arm: int) -> float: ...
+    def step(self, index: _Floats | None, means: _Floats, counts: _Floats) -> None: ...
     def finish(self) -> tuple[NDArray[Any], ...]: ...
+
+@disjoint_base
+class Live:
+    def __new__(cls, *_args: Any, **_kwargs: Any) -> Self: ...
+    def select(self, available: Iterable[str] | None = None) -> str: ...
+    def update(self, arm: str | Iterable[str], reward: float | Iterable[float]) -> None: ...
+    def withdraw(self, arm: str) -> None: ...
+    def _start(
+        self, spec: str, state: str, names: list[str], scoring: tuple[float, float | None, str]
+    ) -> None: ...
+    @staticmethod
+    def _first_state(draft: str, seed: int) -> str: ...
+    def _snapshot(self) -> tuple[list[str], str]: ...
+    def _fail(self, arm: str, reward: float) -> None: ...
+    def _set_policy(self, spec: str) -> None: ...
+    def _names(self) -> list[str]: ...
+    def _add(self, arm: str) -> None: ...
+    def _remove(self, arm: str) -> None: ...
 
 @final
 class Rng:

@@ -9,15 +9,17 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from . import _core, _limits
+from ._arms import Bernoulli, Gaussian
 from ._checks import Ints, brief, choice, flag, number, whole
-from ._policies import Policy
+from ._policies import Player, Policy
 from ._problem import Problem
 from ._seeds import Seed, resolve_seed
 
-Engine: TypeAlias = Literal["fast", "reference"]
+Engine: TypeAlias = Literal["fast", "reference", "leap"]
 Checkpoints: TypeAlias = int | Iterable[int] | Literal["log"]
 
-ENGINES = ("fast", "reference")
+ENGINES = ("fast", "reference", "leap")
+LEAPERS = ("simple-sat", "pot-sat", "sat-ucb", "sat-ucb-plus", "rs", "sat-imed", "imed", "ucb1", "ucl")
 _LOG_POINTS_PER_DECADE = 10
 
 
@@ -45,7 +47,15 @@ class Plan:
             self.problem._shortfalls,
             np.maximum(gaps - self.lenience, 0),
         )
-        return _core.Job(self.problem._native, costs.ravel(), self.steps, self.seed, self.curves, stretches)
+        return _core.Job(
+            self.problem._native,
+            costs.ravel(),
+            self.steps,
+            self.seed,
+            self.curves,
+            stretches,
+            self.engine == "leap",
+        )
 
     def bytes_per_policy(self) -> int:
         curve = 4 * self.steps.size
@@ -54,7 +64,7 @@ class Plan:
 
 def make_plan(
     problem: Problem,
-    policies: Mapping[str, Policy],
+    policies: Mapping[str, Player],
     *,
     horizon: int,
     runs: int,
@@ -79,8 +89,21 @@ def make_plan(
         raise ValueError(f"runs × horizon can be at most {_limits.STEPS:.0e}")
     for policy in policies.values():
         policy._check(problem, engine)
+    if engine == "leap":
+        _check_leap(problem, policies)
     check_size(len(policies) * plan.bytes_per_policy())
     return plan
+
+
+def _check_leap(problem: Problem, policies: Mapping[str, Player]) -> None:
+    for name, arm in zip(problem.names, problem.arms, strict=True):
+        if not isinstance(arm, Gaussian | Bernoulli):
+            raise ValueError(
+                f"the leap engine supports Gaussian and Bernoulli arms, but arm {brief(name)} is {type(arm).__name__}"
+            )
+    for label, policy in policies.items():
+        if not isinstance(policy, Policy) or policy.name not in LEAPERS:
+            raise ValueError(f"the leap engine supports {', '.join(LEAPERS)}; not {brief(label)}")
 
 
 def check_size(size: int) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -111,6 +111,32 @@ def plot_curves(ax: Axes | None, steps: Ints, curves: Mapping[str, Curve], ylabe
         ax.set_xlim(left=0)
     ax.set_ylim(bottom=0)
     dress(ax, "Step", ylabel)
+    return ax
+
+
+class Band(NamedTuple):
+    mean: Floats
+    se: Floats
+
+
+def plot_sweep(
+    ax: Axes | None,
+    values: Sequence[str | float],
+    points: Mapping[str, Sequence[tuple[float, float]]],
+    xlabel: str,
+    ylabel: str,
+) -> Axes:
+    """`points` has each policy's mean and standard error at each value."""
+    ax, named = axes_or_new(ax), any(isinstance(value, str | bool) for value in values)
+    x = np.arange(len(values)) if named else np.array(values, np.float64)
+    order = np.argsort(x)
+    curves = {label: Band(*np.array(pairs)[order].T) for label, pairs in points.items()}
+    legend_below(ax, draw_curves(ax, x[order], curves), list(curves))
+    if is_geometric(x):
+        ax.set_xscale("log")
+    dress(ax, xlabel.replace("_", " "), ylabel)
+    if named:
+        ax.set_xticks(x, [short(str(value), 16) for value in values])
     return ax
 
 

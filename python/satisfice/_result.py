@@ -78,9 +78,10 @@ class Result(Mapping[str, Runs]):
             options = resolve_policy(policy)._options()
         except (TypeError, ValueError):
             options = None
-        for label, runs in self._runs.items():
-            if runs._options == options:
-                return label
+        matches = [label for label, runs in self._runs.items() if runs._options == options]
+        # Own policies are known by name only, and two of one name may differ.
+        if len(matches) == 1 or (matches and "own" not in self._runs[matches[0]]._options):
+            return matches[0]
         raise KeyError(unknown("policy", str(policy), self._runs))
 
     def __getitem__(self, policy: PolicyLike) -> Runs:

@@ -1,20 +1,18 @@
 """`simulate`: many runs of several policies on one problem."""
 
-from collections.abc import Iterable, Mapping
+from typing import Any
 
-from ._engines import play
-from ._measures import Runs
-from ._plan import Checkpoints, Engine, make_plan, thread_count
-from ._policies import PolicyLike, label_policies
+from ._plan import Checkpoints, Engine, make_plan
+from ._policies import Policies, label_policies
 from ._problem import Problem
-from ._progress import Progress
 from ._result import Result
+from ._schedule import Cell, run_cells
 from ._seeds import Seed
 
 
 def simulate(
     problem: Problem,
-    policies: PolicyLike | Iterable[PolicyLike] | Mapping[str, PolicyLike],
+    policies: Policies,
     *,
     horizon: int,
     runs: int = 1000,
@@ -24,14 +22,20 @@ def simulate(
     lenience: float | None = None,
     engine: Engine = "fast",
     threads: int | None = None,
+    executor: Any = None,
     progress: bool | None = None,
 ) -> Result:
     """Play each policy for `runs` runs of `horizon` steps, all on the same rewards.
 
-    `policies` is one policy, a list, or a mapping from your own labels. `checkpoints` is a count of even
-    steps, a list of steps, or "log". `curves` keeps each run's curves, besides their means. `lenience` is
-    the ε of lenient regret, by default a tenth of the noise. `threads` defaults to all cores, and never
-    changes the result. A bar shows in a terminal or notebook unless `progress` says otherwise.
+    `policies` is one policy, a list, or a mapping from your own labels. A policy is its text form, its
+    object, a `Rule`, or an index function of `(means, counts, t, level, noise)`.
+
+    `checkpoints` is a count of even steps, a list of steps, or "log". `curves` keeps each run's curves,
+    besides their means. `lenience` is the ε of lenient regret, by default a tenth of the noise.
+
+    `threads` defaults to all cores, or to one in each task of an `executor` (a Dask client, or any from
+    `concurrent.futures`). Neither changes the result. A bar shows in a terminal or notebook, unless
+    `progress` says otherwise.
     """
     labelled = label_policies(policies)
     plan = make_plan(
@@ -45,11 +49,5 @@ def simulate(
         curves=curves,
         lenience=lenience,
     )
-    threads, played = thread_count(threads), {}
-    with Progress(len(labelled) * plan.runs * plan.horizon, progress) as bar:
-        for bar.label, policy in labelled.items():
-            played[bar.label] = Runs(
-                plan, policy._options(), play(plan, policy, range(plan.runs), threads, bar.watch)
-            )
-            bar.finish(plan.runs * plan.horizon)
-    return Result(plan, played)
+    cells = [Cell(plan, label, policy) for label, policy in labelled.items()]
+    return Result(plan, dict(zip(labelled, run_cells(cells, threads, executor, progress), strict=True)))

@@ -55,8 +55,10 @@ def trace(
         piece = play(plan, resolved, range(run, run + 1), 1, bar.watch, stretches=True)
     arms, rewards = np.repeat(piece.stretches[0::3], piece.stretches[1::3]), np.empty(horizon)
     # An arm's rewards do not depend on when it is pulled, so they can be drawn again.
-    drawn = [
-        problem._native.rewards(arm, plan.seed, run, count) for arm, count in enumerate(piece.pulls.tolist())
-    ]
+    native, pulls = problem._native, enumerate(piece.pulls.tolist())
+    if engine == "leap":
+        drawn = [np.diff(native.tree_sums(arm, plan.seed, run, count), prepend=0) for arm, count in pulls]
+    else:
+        drawn = [native.rewards(arm, plan.seed, run, count) for arm, count in pulls]
     rewards[np.argsort(arms, kind="stable")] = np.concatenate(drawn)
     return Trace(problem, bar.label, plan.seed, run, arms, problem._sign * rewards + 0.0)

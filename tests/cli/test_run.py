@@ -55,7 +55,7 @@ def test_version_and_help(cli):
         ("run --means 1,2 --level 1 --sd -1", "sd must be at least 0"),
         ("run --means 1,2 --level 1 --runs 0", "runs must be between"),
         ("run --means 1,2 --level 1 --policy nope", "unknown policy 'nope'"),
-        ("run --means 1,2 --level 1 --reward x", "--reward goes with a log"),
+        ("run --means 1,2 --level 1 --reward x", "reward does not go with means"),
         ("run --means 1,2 --level high", "--level"),
         ("run missing.csv --level 1", "No such file or directory: 'missing.csv'"),
         ("run --nope", "--nope"),

@@ -13,16 +13,20 @@ from satisfice._plan import make_plan
 from satisfice._policies import POLICIES
 from support import SEEDS, assert_same_bits, cases, cpu_levels
 
-REASONS = ["mean", "good", "z", "index", "good index"]  # As in line.rs.
+REASONS = ["mean", "good", "z", "index", "good index", "shortlist"]  # As in line.rs.
 SHORTCUTS = {
     "simple-sat": {"mean"},
     "pot-sat": {"mean"},
-    "sat-ucb": set(REASONS),
-    "sat-ucb-plus": set(REASONS),
+    "sat-ucb": set(REASONS) - {"shortlist"},
+    "sat-ucb-plus": set(REASONS) - {"shortlist"},
     "ucb1": {"index"},
     "ucb-alpha": {"index"},
     "ucl": {"index"},
     "sat-ucl": {"index"},
+    "sat-imed": {"z", "good", "mean", "index"},
+    "rs": {"index"},
+    "imed": {"mean", "index"},
+    "greedy": {"mean"},
 }
 
 
@@ -41,7 +45,7 @@ def check_run(problem, policy, horizon, seed, run=0):
 def test_same_arm_at_every_step(name):
     saved, met = Counter(), Counter()
 
-    @settings(max_examples=500)
+    @settings(max_examples=500 if name in SHORTCUTS else 150)
     @given(cases(name), st.sampled_from([1, 1, 1, 0.2]) | st.floats(0, 0.03), SEEDS, st.integers(0, 10**6))
     def check(case, length, seed, run):
         problem, policy = case
@@ -49,13 +53,13 @@ def test_same_arm_at_every_step(name):
         stretches = check_run(problem, policy, horizon, seed, run)
         for _, count, reason in stretches[stretches[:, 1] > 1]:
             saved[REASONS[reason]] += count - 1
-        met["whole blocks"] += (stretches[:, 1] > 128).any() or not SHORTCUTS[name]
-        met["over 64 arms"] += len(problem.arms) > 64
-        met["a cut opening"] += horizon < len(problem.arms)
+        met["whole blocks"] += (stretches[:, 1] > 128).any() or name not in SHORTCUTS
 
     check()
-    assert {reason for reason, steps in saved.items() if steps > 100} == SHORTCUTS[name], saved
-    assert all(met.values()), met
+    assert {reason for reason, steps in saved.items() if steps > 100} == SHORTCUTS.get(name, set()), saved
+    assert met["whole blocks"], met
+    for arms, horizon in [(1, 50), (70, 69), (70, 300)]:
+        check_run(sf.Problem.bernoulli(np.resize([0.5, 0.6, 0.2], arms), 0.6), POLICIES[name](), horizon, seed=1)
 
 
 @pytest.mark.parametrize("name", POLICIES)
@@ -83,7 +87,22 @@ def test_steps_beyond_the_tables(policy):
 
 
 @pytest.mark.parametrize("family", [sf.Problem.gaussian, sf.Problem.bernoulli])
-@pytest.mark.parametrize("policy", [sf.UCB1(), sf.UCL(), sf.SatUCB(), sf.SatUCBPlus(), sf.SatUCL()], ids=str)
+@pytest.mark.parametrize("policy", [sf.UCB1(), sf.UCL(), sf.SatUCB(), sf.SatUCL(), sf.Thompson()], ids=str)
 def test_hundreds_of_arms(family, policy):
-    problem = family(np.arange(300) / 300, level=1.5, noise=0.2)
-    assert check_run(problem, policy, 2500, seed=1)[:, 1].sum() == 2500
+    stretches = check_run(family(np.arange(300) / 300, level=1.5, noise=0.2), policy, 4000, seed=1)
+    shortlisted = stretches[stretches[:, 2] == REASONS.index("shortlist")]
+    assert ((shortlisted[:, 1] - 1).sum() > 100) == (policy.name in ("ucb1", "ucl"))
+
+
+@settings(max_examples=30)
+@given(
+    st.sampled_from(["ucb1", "ucl"]).flatmap(lambda name: cases(name, most_arms=12)),
+    st.integers(100, 140),
+    SEEDS,
+)
+def test_the_shortlist_on_any_arms(case, count, seed):
+    small, policy = case
+    problem = sf.Problem(
+        (small.arms * count)[:count], small.level, minimize=small.minimize, noise=small.noise
+    )
+    check_run(problem, policy, 1000, seed)

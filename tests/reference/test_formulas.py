@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import satisfice as sf
 from satisfice import _core
-from scipy import stats
+from scipy import optimize, special, stats
 
 ENGINES = pytest.mark.parametrize("engine", ["fast", "reference"])
 
@@ -43,6 +43,19 @@ WORKED = [
     ("ucb-alpha", constant([0, 1], 0.5), [0, 1, 0, 1, 1, 1, 1, 1, 1, 0]),
     # The quantile is 0.700, 1.170, 1.401, 1.551 in rounds 1…4. Arm 0 reaches 1.3 in round 3, and then has 1.097.
     ("sat-ucl", constant([0, 1], 1.3), [0, 1, 1, 1, 0, 1, 1]),
+    # n(m − S) is −1.25n and −0.5n.
+    ("rs", constant([0, 0.75], 1.25), [0, 1, 1, 1, 0, 1]),
+    ("greedy", constant([0.3, 0.9, 0.5], 5), [0, 1, 2, 1, 1]),
+    # Arm 0's index is 2²/2 = 2, and arm 1's ln n passes it at n = 8.
+    ("imed", constant([0, 2], 9), [0, *[1] * 8, 0, 1]),
+    ("sat-imed", constant([0, 2], 9), [0, *[1] * 8, 0, 1]),
+    # ζ₁ = −0.25√n stays above −√(ln t) until long after IMED would have left.
+    ("sat-imed", constant([0, 2], 2.25), [0, *[1] * 12]),
+    # √(4 ln n / n) is 0 at n = 1, then 1.177, 1.210, 1.177, 1.135, 1.093: arm 1 is 1.1 short, so it has n = 2…5.
+    ("known-level", constant([-5, 0], 1.1), [0, 1, 0, 1, 1, 1, 1, 1, 0, 1]),
+    # Arm 1 has an index of 1, and arm 0 of 1 − 1/f(t).
+    ("kl-ucb", constant([0, 1], 0.5), [0, 1, 1, 1, 1]),
+    ("kl-ucb", constant([0, 1], 0.5, minimize=True), [0, 1, 0, 0, 0]),
 ]
 
 
@@ -65,10 +78,27 @@ def limit(m, n, t, a=1, d=0, prior=0):
     return (d * prior + n * m) / (d + n) + quantile / math.sqrt(d + n)
 
 
+def kl(p, q):
+    return special.rel_entr(p, q) + special.rel_entr(1 - p, 1 - q)
+
+
+def kl_bound(p, budget):
+    top = 1 - 1e-15
+    return (
+        1
+        if p == 1 or kl(p, top) <= budget
+        else optimize.brentq(lambda q: kl(p, q) - budget, p, top, xtol=1e-14)
+    )
+
+
 # Each is an index of (m, n, t, all means), as the papers print it, for noise 1 and level 0.8.
 INDICES = {
     "ucb1": lambda m, n, t, ms: m + beta(t, n),
     "sat-ucb-plus": lambda m, n, t, ms: fraction(m, n, t, 0.8) if max(ms) >= 0.8 else m + beta(t, n),
+    "rs": lambda m, n, t, ms: n * (m - 0.8),
+    "imed": lambda m, n, t, ms: -(n * (m - max(ms)) ** 2 / 2 + math.log(n)),
+    "kl-ucb": lambda m, n, t, ms: kl_bound(m, math.log(1 + t * math.log(t) ** 2) / n),
+    "imed:model=bernoulli": lambda m, n, t, ms: -(n * kl(m, max(ms)) + math.log(n)),
     "ucl": lambda m, n, t, ms: limit(m, n, t),
     "ucl:a=2,prior_mean=1,prior_sd=0.5": lambda m, n, t, ms: limit(m, n, t, 2, 4, 1),
 }
@@ -77,7 +107,8 @@ INDICES = {
 @ENGINES
 @pytest.mark.parametrize("policy", INDICES)
 def test_each_choice_has_the_largest_printed_index(policy, engine):
-    run = sf.trace(sf.Problem.gaussian([0.2, 0.6, 0.7, 0.9], 0.8), policy, horizon=300, seed=4, engine=engine)
+    family = sf.Problem.bernoulli if "kl" in policy or "bernoulli" in policy else sf.Problem.gaussian
+    run = sf.trace(family([0.2, 0.6, 0.7, 0.9], 0.8), policy, horizon=300, seed=4, engine=engine)
     for t in range(5, 301):
         seen = [run.rewards[: t - 1][run.arms[: t - 1] == arm] for arm in range(4)]
         means = [rewards.mean() for rewards in seen]
@@ -122,3 +153,45 @@ def test_pot_sat_weights_survive_a_mean_a_hair_below_the_level(engine):
 def test_the_quantile_keeps_its_digits_far_in_the_tail():
     for log_p in -np.geomspace(0.7, 560, 200):
         assert _core.upper_quantile(log_p) == pytest.approx(stats.norm.isf(math.exp(log_p)), rel=1e-13)
+
+
+@pytest.mark.parametrize(
+    ("policy", "means", "level", "step", "chance"),
+    [
+        ("uniform", [0, 1], 0.5, 1, 1 / 2),
+        ("greedy:epsilon=0.3", [0, 1], 0.5, 3, 0.85),
+        # θ₁ − θ₀ is N(1, 2).
+        ("thompson", [0, 1], 0.5, 3, NormalDist(1, 2**0.5).cdf(2)),
+        # Beta(1, 1) beats Beta(1, 2), and loses to Beta(2, 1), two times in three.
+        ("thompson:model=bernoulli", [0, 1], 0.5, 2, 2 / 3),
+        # If arm 1 came first it stays, being above 1 − ε. If not, its Beta(1, 1) meets arm 0's Beta(1, 2).
+        ("epsilon-ts", [0, 1], 0.5, 2, (1 + 2 / 3) / 2),
+        ("epsilon-ts:epsilon=0.5", [0, 1], 5, 2, (1 + 2 / 3) / 2),
+        # The arm that came first, which is either, wins unless it trails by more than 2.
+        (
+            "satisficing-ts:tolerance=2",
+            [0, 1],
+            0.5,
+            3,
+            (NormalDist(1, 2**0.5).cdf(4) + NormalDist(1, 2**0.5).cdf(0)) / 2,
+        ),
+        # Arm 1 has three of the first round's four steps, so that is its chance to be the candidate.
+        ("select", [0, 50], 25, 5, 3 / 4),
+    ],
+)
+def test_random_policies_choose_with_the_chance_from_their_formula(policy, means, level, step, chance):
+    options = {"horizon": step, "runs": 40_000, "seed": 1}
+    pulls = sf.simulate(constant(means, level), policy, **options)[policy].pulls[:, 1].sum()
+    if step > 1:
+        pulls -= (
+            sf.simulate(constant(means, level), policy, **options | {"horizon": step - 1})[policy]
+            .pulls[:, 1]
+            .sum()
+        )
+    assert stats.binomtest(pulls, 40_000, chance).pvalue > 1e-3
+
+
+def test_kl_upper_solves_its_equation():
+    for p in (0, 1e-9, 0.01, 0.5, 0.93, 1 - 1e-9, 1):
+        for budget in np.geomspace(1e-10, 100, 25):
+            assert _core.kl_upper(p, budget) == pytest.approx(kl_bound(p, budget), abs=1e-10)

@@ -10,12 +10,12 @@ import typer
 
 from .. import _core
 from .._text import printable
-from . import paper, policies, run
+from . import advise, paper, policies, run
 
 app = typer.Typer(
     add_completion=False, rich_markup_mode=None, context_settings={"help_option_names": ["-h", "--help"]}
 )
-for _command in (run.run, paper.paper, policies.policies):
+for _command in (run.run, advise.advise, paper.paper, policies.policies):
     app.command()(_command)
 
 

@@ -35,6 +35,10 @@ class Sample:
     def size(self) -> int:
         return int(self.counts.sum())
 
+    @property
+    def is_binary(self) -> bool:
+        return self.values.size <= 2 and set(self.values.tolist()) <= {0, 1}
+
     def arm(self) -> Empirical:
         # Resampling a short list is quicker, and a long one smaller, without weights.
         if self.size <= max(4096, 2 * self.values.size):

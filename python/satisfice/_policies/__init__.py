@@ -1,6 +1,17 @@
 """Policies as frozen options. Their rules are in Rust, and again in `satisfice.reference`."""
 
 from .base import Policy
-from .registry import POLICIES, PolicyLike, label_policies, parse_policy, resolve_policy
+from .own import Own
+from .registry import POLICIES, Player, Policies, PolicyLike, label_policies, parse_policy, resolve_policy
 
-__all__ = ["POLICIES", "Policy", "PolicyLike", "label_policies", "parse_policy", "resolve_policy"]
+__all__ = [
+    "POLICIES",
+    "Own",
+    "Player",
+    "Policies",
+    "Policy",
+    "PolicyLike",
+    "label_policies",
+    "parse_policy",
+    "resolve_policy",
+]

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar
 
-from .._checks import choice, number, positive
+from .._checks import brief, choice, number, positive
 from .._problem import Problem
 
 
@@ -61,20 +61,33 @@ class Policy:
         values = {spec.name: getattr(self, spec.name) for spec in fields(self)}
         return {"name": self.name} | {k: option_text(v) if callable(v) else v for k, v in values.items()}
 
-    def _settings(self, level: float, noise: float, minimize: bool) -> dict[str, Any]:
-        """The options completed by the problem's, in units where higher is better."""
-        sign = -1.0 if minimize else 1.0
-        settings = self._options() | {
-            "level": sign * (level if self.level is None else self.level),
-            "noise": noise if self.noise is None else self.noise,
-            "minimize": minimize,
-        }
-        if settings.get("prior_mean") is not None:
-            settings["prior_mean"] *= sign
-        return settings
+    def _level_and_noise(self, level: float, noise: float) -> tuple[float, float]:
+        return level if self.level is None else self.level, noise if self.noise is None else self.noise
 
-    def _spec(self, problem: Problem) -> str:
-        return json.dumps(self._settings(problem.level, problem.noise, problem.minimize))
+    def _spec(self, level: float, noise: float, minimize: bool) -> str:
+        """For the core: the options completed by the problem's, in units where higher is better."""
+        sign, (level, noise) = -1.0 if minimize else 1.0, self._level_and_noise(level, noise)
+        spec = self._options() | {"level": sign * level, "noise": noise, "minimize": minimize}
+        if spec.get("prior_mean") is not None:
+            spec["prior_mean"] *= sign
+        return json.dumps(spec)
+
+    def _instead(self) -> str | None:
+        """If this policy needs rewards in [0, 1]: the one to use for other rewards."""
+        return None
+
+    def _refuse_rewards(self, found: str) -> ValueError:
+        return ValueError(
+            f"{self} needs rewards in [0, 1], but {found}; use {self._instead()}, or rescale them"
+        )
+
+    def _check_level(self, level: float, minimize: bool) -> None:
+        """Refuse a level that these options do not fit."""
 
     def _check(self, problem: Problem, engine: str) -> None:
         """Refuse a problem or an engine that these options do not fit."""
+        if self._instead():
+            for name, arm in zip(problem.names, problem.arms, strict=True):
+                if (support := arm.support)[0] < 0 or support[1] > 1:
+                    raise self._refuse_rewards(f"arm {brief(name)} gives {support[0]:g} to {support[1]:g}")
+        self._check_level(self._level_and_noise(problem.level, problem.noise)[0], problem.minimize)

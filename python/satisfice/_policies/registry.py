@@ -7,10 +7,14 @@ from typing import Any, TypeAlias
 
 from .. import _limits
 from .._checks import brief, choice
-from . import paper
+from .._rule import Rule
+from . import paper, rivals
 from .base import Policy
+from .own import IndexFunction, Own
 
-PolicyLike: TypeAlias = Policy | str
+PolicyLike: TypeAlias = Policy | str | Rule | type[Rule] | IndexFunction
+Policies: TypeAlias = PolicyLike | Iterable[PolicyLike] | Mapping[str, PolicyLike]
+Player: TypeAlias = Policy | Own
 
 POLICIES: dict[str, type[Policy]] = {
     policy.name: policy
@@ -23,6 +27,17 @@ POLICIES: dict[str, type[Policy]] = {
         paper.UCBAlpha,
         paper.UCL,
         paper.SatUCL,
+        rivals.SatIMED,
+        rivals.RS,
+        rivals.KnownLevel,
+        rivals.Select,
+        rivals.Thompson,
+        rivals.EpsilonTS,
+        rivals.SatisficingTS,
+        rivals.KLUCB,
+        rivals.IMED,
+        rivals.Greedy,
+        rivals.UniformPlay,
     )
 }
 
@@ -52,32 +67,35 @@ def parse_policy(text: str) -> Policy:
         raise ValueError(str(error)) from None
 
 
-def resolve_policy(policy: object) -> Policy:
+def resolve_policy(policy: object) -> Player:
     if isinstance(policy, str):
         return parse_policy(policy)
     if isinstance(policy, type) and policy in POLICIES.values():
         policy = policy()
     if type(policy) in POLICIES.values() and isinstance(policy, Policy):
         return policy
+    if isinstance(policy, Rule) or callable(policy):
+        return Own(policy)
     raise TypeError(
-        f'a policy must be text such as "sat-ucb" or an object such as SatUCB(), not {brief(policy)}'
+        f'a policy must be text such as "sat-ucb", an object such as SatUCB(), a Rule or an index '
+        f"function, not {brief(policy)}"
     )
 
 
 def label_policies(
-    policies: PolicyLike | Iterable[PolicyLike] | Mapping[str, PolicyLike],
-) -> dict[str, Policy]:
-    """Each policy under its key in a result."""
+    policies: Policies, beside: Mapping[str, Player] | None = None, may_be_empty: bool = False
+) -> dict[str, Player]:
+    """Each policy under its key in a result, after those that it stands `beside`."""
     if isinstance(policies, Mapping):
         pairs = [(str(label), resolve_policy(policy)) for label, policy in policies.items()]
     else:
-        several = isinstance(policies, Iterable) and not isinstance(policies, str)
-        pairs = [(str(policy), policy) for policy in map(resolve_policy, policies if several else [policies])]  # type: ignore[arg-type]
-    labelled: dict[str, Policy] = {}
+        listed = policies if isinstance(policies, Iterable) and not isinstance(policies, str) else [policies]
+        pairs = [(str(policy), policy) for policy in map(resolve_policy, listed)]
+    labelled = dict(beside or {})
     for label, policy in pairs:
         if label in labelled:
             raise ValueError(f"two policies are both {brief(label)}; drop one, or label them with a mapping")
         labelled[label] = policy
-    if not labelled:
+    if not labelled and not may_be_empty:
         raise ValueError("give at least one policy")
     return labelled

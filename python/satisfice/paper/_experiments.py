@@ -53,5 +53,13 @@ class Experiments:
             )  # fmt: skip
         return self._results[key]
 
+    def leap(self, realizable: bool, policy: str) -> Result:
+        """Setting 1 out to 10¹² steps. It takes a 25th of the runs, since one can cost a tenth of a second."""
+        return simulate(
+            self.problem(1, realizable), policy, horizon=10**12, runs=max(self.runs // 25, 2), seed=self.seed,
+            checkpoints=[round(10 ** (i / 5)) for i in range(10, 60)], engine="leap", threads=self.threads,
+            progress=False,
+        )  # fmt: skip
+
     def played(self, problem: Problem, policy: str, horizon: int | None = None) -> Runs:
         return self.result(problem, policy, horizon)[policy]

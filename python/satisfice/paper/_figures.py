@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from .. import bounds
 from .._checks import Floats, Ints
 from .._measures import CURVES
-from .._plots import SIZE, Curve, draw_curves, dress, legend_below, new_figure
+from .._plots import SIZE, Band, Curve, draw_curves, dress, legend_below, new_figure
 from .._problem import Problem
 from .._styles import styles
 from .._table import Cell, Estimate, Table
@@ -139,6 +139,39 @@ def _bounds(lab: Experiments) -> Drawn:
     )
 
 
+def _long(lab: Experiments) -> Drawn:
+    figure, rows = new_figure((11, 4.4)), []
+    left, right = figure.subplots(1, 2)
+    results = {policy: lab.leap(True, policy) for policy in ("sat-ucb", "ucb1")}
+    steps, hard = results["ucb1"].steps, lab.problem(1, False)
+    curves = {policy: result[policy].satisficing_regret for policy, result in results.items()}
+    lines = draw_curves(left, steps, curves)
+    # UCB1 ignores the level, so its runs serve both panels.
+    regrets = {
+        "sat-ucb": lab.leap(False, "sat-ucb")["sat-ucb"].regret,
+        "ucb1": results["ucb1"]["ucb1"].regret,
+    }
+    rates = {
+        policy: Band(regret.mean / np.log(steps), regret.se / np.log(steps))
+        for policy, regret in regrets.items()
+    }
+    draw_curves(right, steps, rates)
+    limit = bounds.asymptotic_rate(hard)
+    lines.append(right.axhline(limit, color="black", linestyle=":"))
+    for ax, realizable, ylabel in ((left, True, "Satisficing regret"), (right, False, "Regret / ln T")):
+        ax.set(xscale="log", ylim=(0, None))
+        ax.set_title(f"{_title(lab, 1, realizable)}, {results['ucb1'].runs} runs", fontsize=10)
+        dress(ax, "Horizon T", ylabel)
+    _figure_legend(figure, lines, [*map(display_name, results), "Theorem 3's limit, Σ 2/Δ"], 3)
+    for policy in results:
+        rows += [
+            [*row, None]
+            for row in _rows([lab.problem(1).level, policy, "satisficing_regret"], steps, curves[policy])
+        ]
+        rows += _rows([hard.level, policy, "regret / ln T"], steps, rates[policy], np.full(steps.size, limit))
+    return figure, Table(["level", "policy", "measure", "step", "value", "limit"], rows)
+
+
 class Entry(NamedTuple):
     caption: str
     draw: Callable[[Experiments], Drawn]
@@ -164,4 +197,6 @@ FIGURES = {
         partial(_comparison, numbers=[1, 2, 3], realizable=True, policies=list(REALIZABLE_BOUNDS)),
     ),
     "bounds": Entry("Measured regret beside each theorem's bound (not in the paper).", _bounds),
+    "long": Entry("Setting 1 out to 10¹² steps, with the leap engine (not in the paper). Regret grows with ln f(T), "
+        "which at 10¹² is still 1.24 times ln T, so the limit is approached slowly and from above.", _long),
 }

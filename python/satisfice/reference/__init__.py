@@ -8,7 +8,27 @@ from collections.abc import Callable
 from typing import Any
 
 from .._rule import Rule
-from . import pot_sat, sat_ucb, sat_ucb_plus, sat_ucl, simple_sat, ucb1, ucb_alpha, ucl
+from . import (
+    epsilon_ts,
+    greedy,
+    imed,
+    kl_ucb,
+    known_level,
+    pot_sat,
+    rs,
+    sat_imed,
+    sat_ucb,
+    sat_ucb_plus,
+    sat_ucl,
+    satisficing_ts,
+    select,
+    simple_sat,
+    thompson,
+    ucb1,
+    ucb_alpha,
+    ucl,
+    uniform,
+)
 
 __all__: list[str] = []
 
@@ -22,4 +42,15 @@ _TWINS: dict[str, Callable[[Any], Rule]] = {
     "ucb-alpha": ucb_alpha.UCBAlpha,
     "ucl": ucl.UCL,
     "sat-ucl": sat_ucl.SatUCL,
+    "sat-imed": sat_imed.SatIMED,
+    "rs": rs.RS,
+    "known-level": known_level.KnownLevel,
+    "select": select.Select,
+    "thompson": thompson.Thompson,
+    "epsilon-ts": epsilon_ts.EpsilonTS,
+    "satisficing-ts": satisficing_ts.SatisficingTS,
+    "kl-ucb": kl_ucb.KLUCB,
+    "imed": imed.IMED,
+    "greedy": greedy.Greedy,
+    "uniform": uniform.UniformPlay,
 }

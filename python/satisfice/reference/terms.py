@@ -1,6 +1,6 @@
 """The paper's terms. The order of the operations is part of each definition."""
 
-from math import sqrt
+from math import inf, sqrt
 from typing import Any
 
 from .._core import log
@@ -31,3 +31,23 @@ def z(stats: Stats) -> list[float]:
 def reaching(stats: Stats, values: list[float]) -> list[int]:
     """The arms whose value is at least the level."""
     return [arm for arm in stats.arms if values[arm] >= stats.level]
+
+
+def allowance(noise: float, n: int) -> float:
+    return noise * sqrt(4 * log(n) / n)
+
+
+def rate(stats: Stats, mean: float) -> float:
+    """A mean of rewards in [0, 1]. Negated ones get 1 added, which swaps successes with failures."""
+    return mean + stats.minimize
+
+
+def wins(stats: Stats, arm: int) -> float:
+    return stats.sum[arm] + stats.minimize * stats.n[arm]
+
+
+def kl(p: float, q: float) -> float:
+    def term(x: float, y: float) -> float:
+        return 0.0 if x <= 0 else inf if y == 0 else x * log(x / y)
+
+    return max(term(p, q) + term(1 - p, 1 - q), 0.0)

@@ -25,8 +25,8 @@ impl Rng {
 
     fn normals(&mut self, count: usize) -> PyResult<Vec<f64>> {
         guarded(|| match count {
-            0..=10_000_000 => Ok(self.0.normal_vec(count)),
-            _ => Err(Error::Invalid("at most 10,000,000 normal draws at a time".into())),
+            0..=random::MOST_NORMALS => Ok(self.0.normal_vec(count)),
+            _ => Err(Error::Invalid(format!("at most {} normal draws at a time", random::MOST_NORMALS))),
         })
     }
 

@@ -1,5 +1,6 @@
 //! `satisfice._core`: converts arguments, releases the GIL and maps errors. The work is in `satisfice-core`.
 
+mod agent;
 mod draws;
 mod simulation;
 
@@ -7,6 +8,11 @@ use pyo3::exceptions::{PyMemoryError, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 use satisfice_core::Error;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+
+// Python aligns an object to 16 bytes, and vector loads need 64. What holds vectors must be boxed.
+const _: () = assert!(
+    align_of::<(agent::Live, draws::Rng, simulation::Arms, simulation::Job, simulation::Guided)>() <= 16
+);
 
 /// Runs core code. A panic would reach Python as a `BaseException`, which `except Exception` misses.
 fn guarded<T>(work: impl FnOnce() -> satisfice_core::Result<T>) -> PyResult<T> {
@@ -22,6 +28,8 @@ fn guarded<T>(work: impl FnOnce() -> satisfice_core::Result<T>) -> PyResult<T> {
 
 #[pymodule]
 mod _core {
+    #[pymodule_export]
+    use super::agent::Live;
     #[pymodule_export]
     use super::draws::{Rng, cpu_levels, kl_upper, log, power, upper_quantile};
     #[pymodule_export]

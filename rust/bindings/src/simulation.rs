@@ -1,7 +1,7 @@
 //! Simulations: descriptions go in, and flat arrays come out.
 
 use crate::guarded;
-use numpy::{IntoPyArray, PyArray1, PyArrayMethods, PyReadonlyArray1};
+use numpy::{IntoPyArray, PyArray1, PyArrayMethods, PyReadonlyArray1, PyReadwriteArray1};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 use satisfice_core::arms::{Arm, first_rewards};
@@ -36,6 +36,22 @@ impl Arms {
     ) -> PyResult<Array<'py>> {
         Ok(py.detach(|| guarded(|| first_rewards(&self.0, arm, seed, run, count)))?.into_pyarray(py))
     }
+
+    /// The leap engine's sums after each of an arm's first `count` pulls.
+    fn tree_sums<'py>(
+        &self,
+        py: Python<'py>,
+        arm: usize,
+        seed: u64,
+        run: u64,
+        count: usize,
+    ) -> PyResult<Array<'py>> {
+        let walk = || {
+            engine::Path::new(&self.0, arm, seed, run)
+                .map(|mut path| (0..count).map(|_| path.step()).collect::<Vec<_>>())
+        };
+        Ok(py.detach(|| guarded(walk))?.into_pyarray(py))
+    }
 }
 
 #[pyclass(frozen, module = "satisfice._core")]
@@ -51,10 +67,11 @@ impl Job {
         seed: u64,
         curves: bool,
         stretches: bool,
+        leap: bool,
     ) -> PyResult<Self> {
         let (costs, steps) = (costs.as_slice()?, steps.as_slice()?.iter().map(|&step| step as u64).collect());
         let mut job = guarded(|| engine::Job::new(arms.0.clone(), costs, steps, seed))?;
-        (job.keep_curves, job.keep_stretches) = (curves, stretches);
+        (job.keep_curves, job.keep_stretches, job.leap) = (curves, stretches, leap);
         Ok(Job(job))
     }
 
@@ -93,6 +110,17 @@ impl Guided {
 
     fn pull(&mut self, row: usize, arm: usize) -> PyResult<f64> {
         guarded(|| self.0.pull(row, arm))
+    }
+
+    fn step(
+        &mut self,
+        index: Option<Floats>,
+        mut means: PyReadwriteArray1<f64>,
+        mut counts: PyReadwriteArray1<f64>,
+    ) -> PyResult<()> {
+        let index = index.as_ref().map(|index| index.as_slice()).transpose()?;
+        let (means, counts) = (means.as_slice_mut()?, counts.as_slice_mut()?);
+        guarded(|| self.0.step(index, means, counts))
     }
 
     fn finish<'py>(&mut self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {

@@ -5,6 +5,7 @@
 pub mod arms;
 pub mod cpu;
 pub mod engine;
+pub mod live;
 pub mod math;
 pub mod policies;
 pub mod random;

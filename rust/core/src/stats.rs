@@ -11,6 +11,8 @@ pub struct Group {
     pub width: [f64; 8],
 }
 
+const UNPLAYED: Group = Group { n: [0.0; 8], sum: [0.0; 8], mean: [0.0; 8], root: [0.0; 8], width: [0.0; 8] };
+
 /// Spare lanes have a mean of −∞, so they lose under every index and pass no test.
 const SPARE: Group =
     Group { n: [1.0; 8], sum: [0.0; 8], mean: [f64::NEG_INFINITY; 8], root: [1.0; 8], width: [0.0; 8] };
@@ -55,8 +57,9 @@ impl Stats {
         self.arrival.clear();
         self.arrival.resize(arms, 0);
         self.groups.clear();
+        self.groups.resize(arms / 8, UNPLAYED);
         self.groups.resize(arms.div_ceil(8), SPARE);
-        (0..arms).for_each(|arm| self.set(arm, Seen::default()));
+        (arms / 8 * 8..arms).for_each(|arm| self.set(arm, Seen::default()));
     }
 
     #[inline(always)]
@@ -80,6 +83,14 @@ impl Stats {
         let (g, i) = (&mut self.groups[arm / 8], arm % 8);
         (g.n[i], g.sum[i], g.mean[i]) = (seen.n, seen.sum, seen.mean);
         (g.root[i], g.width[i]) = (seen.root, seen.width);
+    }
+
+    /// Counts a pull in `n` and `sum` alone, for a caller that asks no built-in policy.
+    #[inline(always)]
+    pub fn tally(&mut self, arm: usize, reward: f64) {
+        self.groups[arm / 8].n[arm % 8] += 1.0;
+        self.groups[arm / 8].sum[arm % 8] += reward;
+        self.t += 1;
     }
 
     #[inline(always)]

@@ -19,10 +19,10 @@ pub struct Arms<S: Simd> {
 }
 
 impl<S: Simd> Arms<S> {
-    /// These arms' entries in a column that the policy keeps.
+    /// These are the arms from `8 * group` on.
     #[inline(always)]
-    pub fn of(self, column: &[[f64; 8]]) -> f64x8<S> {
-        f64x8::load_array_ref(self.n.simd, &column[self.group])
+    pub fn group(self) -> usize {
+        self.group
     }
 
     /// All of these arms but `arm`.
@@ -55,6 +55,9 @@ pub struct View<'a, S: Simd> {
 }
 
 impl<S: Simd> View<'_, S> {
+    /// Without wide vectors a group is many instructions, and writing loops out only slows the build.
+    const WIDE: bool = S::f64s::LEN > 2;
+
     #[inline(always)]
     pub fn t(self) -> u64 {
         self.stats.t
@@ -73,14 +76,25 @@ impl<S: Simd> View<'_, S> {
 
     #[inline(always)]
     fn fold<T>(self, mut value: T, mut step: impl FnMut(T, Arms<S>) -> T) -> T {
-        for (group, columns) in self.stats.groups().iter().enumerate() {
+        let groups = self.stats.groups();
+        // Written out, because setting up a loop costs more than the work for a few arms.
+        macro_rules! visit {
+            ($($group:literal)*) => {$(
+                let Some(columns) = groups.get($group) else { return value };
+                value = step(value, self.load($group, columns));
+            )*};
+        }
+        if Self::WIDE {
+            visit!(0 1 2 3);
+        }
+        for (group, columns) in groups.iter().enumerate().skip(if Self::WIDE { 4 } else { 0 }) {
             value = step(value, self.load(group, columns));
         }
         value
     }
 
     #[inline(always)]
-    pub fn max(self, score: impl Fn(Arms<S>) -> f64x8<S>) -> f64 {
+    pub fn max(self, mut score: impl FnMut(Arms<S>) -> f64x8<S>) -> f64 {
         let lowest = f64x8::splat(self.simd, f64::NEG_INFINITY);
         self.fold(lowest, each!(|top, arms| top.max(score(arms)))).reduce_max()
     }
@@ -97,15 +111,17 @@ impl<S: Simd> View<'_, S> {
         self.fold(mask64x8::splat(self.simd, false), each!(|seen, arms| seen | test(arms))).any_true()
     }
 
-    /// Writes each arm's score to a column that the policy keeps.
     #[inline(always)]
-    pub fn store(self, column: &mut [[f64; 8]], score: impl Fn(Arms<S>) -> f64x8<S>) {
-        self.fold((), each!(|_done, arms| score(arms).store_array(&mut column[arms.group])));
+    pub fn count(self, test: impl Fn(Arms<S>) -> mask64x8<S>) -> usize {
+        self.fold(0, each!(|count, arms| count + test(arms).to_bitmask().count_ones() as usize))
     }
 
     /// The arms from `64 * word` on that pass, as bits.
     #[inline(always)]
     fn bits(self, word: usize, test: &impl Fn(Arms<S>) -> mask64x8<S>) -> u64 {
+        if Self::WIDE && self.stats.groups().len() <= 4 {
+            return self.fold(0, each!(|bits, arms| bits | test(arms).to_bitmask() << (8 * arms.group)));
+        }
         let groups = &self.stats.groups()[8 * word..];
         let mut bits = 0;
         for (i, columns) in groups[..groups.len().min(8)].iter().enumerate().rev() {
@@ -145,7 +161,7 @@ impl<S: Simd> View<'_, S> {
             bits = self.bits(word, &test);
             before -= bits.count_ones() as usize;
         }
-        Some(64 * word + nth_bit(bits, rank - before))
+        Some(64 * word + nth_bit(self.simd, bits, rank - before))
     }
 
     /// One of the arms whose score is `top`, uniformly.
@@ -163,7 +179,18 @@ impl<S: Simd> View<'_, S> {
 
 /// The position of the set bit with `rank` set bits below it. It has no branch to mispredict.
 #[inline(always)]
-fn nth_bit(bits: u64, rank: usize) -> usize {
+fn nth_bit<S: Simd>(#[allow(unused_variables)] simd: S, bits: u64, rank: usize) -> usize {
+    // Some processors with AVX2 take hundreds of cycles for this instruction. None with AVX-512 does.
+    #[cfg(target_arch = "x86_64")]
+    if let Some(avx512) = simd.level().as_avx512() {
+        fearless_simd::kernel!(
+            #[inline(always)]
+            fn deposit(avx512: Avx512, bit: u64, bits: u64) -> u64 {
+                std::arch::x86_64::_pdep_u64(bit, bits)
+            }
+        );
+        return deposit(avx512, 1 << rank, bits).trailing_zeros() as usize;
+    }
     let (mut position, mut rank) = (0, rank as u32);
     for half in [32, 16, 8, 4, 2, 1] {
         let below = (bits >> position & ((1 << half) - 1)).count_ones();
@@ -177,6 +204,7 @@ fn nth_bit(bits: u64, rank: usize) -> usize {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::cpu::{Cpu, on_cpu};
     use crate::random::{SplitMix, Words};
 
     #[test]
@@ -184,7 +212,9 @@ mod tests {
         let mut words = SplitMix(0);
         for bits in (0..200).map(|_| words.word()).chain([1, 1 << 63, u64::MAX]) {
             for (rank, position) in (0..64).filter(|position| bits >> position & 1 == 1).enumerate() {
-                assert_eq!(nth_bit(bits, rank), position);
+                for (_, cpu) in Cpu::available() {
+                    assert_eq!(on_cpu!(cpu, simd => nth_bit(simd, bits, rank)), position);
+                }
             }
         }
     }

@@ -30,6 +30,9 @@ struct Runner<P> {
     arm: usize,
     floor: Option<Line>,
     steps: u64,
+    /// Its pulls, and the sum after them.
+    count: u64,
+    sum: f64,
 }
 
 impl<P: Policy> Runner<P> {
@@ -38,7 +41,7 @@ impl<P: Policy> Runner<P> {
         let key = Key::new(job.seed, run, Purpose::Rewards);
         let mut tapes = Vec::with_capacity(job.arms.len());
         for arm in 0..job.arms.len() {
-            tapes.push(Tape::new(key.child(arm as u64)));
+            tapes.push(Tape::new(key, arm));
         }
         let mut runner = Runner {
             run: Run::new(job, run),
@@ -48,12 +51,14 @@ impl<P: Policy> Runner<P> {
             arm: 0,
             floor: None,
             steps: 0,
+            count: 0,
+            sum: 0.0,
         };
         while runner.run.stats.t <= job.horizon()
-            && let Some(arm) = runner.run.open(simd, P::OPENING)
+            && let Some(arm) = runner.run.open(simd, policy.opening())
         {
-            let sum = runner.tapes[arm].pull(simd, &job.arms[arm]);
-            runner.record(simd, job, widths, Stretch { arm, count: 1, reason: None }, sum);
+            (runner.arm, runner.count, runner.sum) = (arm, 1, runner.tapes[arm].pull(simd, &job.arms));
+            runner.record(simd, job, widths);
         }
         runner
     }
@@ -75,30 +80,26 @@ impl<P: Policy> Runner<P> {
 
     /// Pulls the chosen arm for as long as it is sure to be chosen again.
     #[inline(always)]
-    fn pull<S: Simd>(&mut self, simd: S, job: &Job, widths: &Table, horizon: u64) {
+    fn pull<S: Simd>(&mut self, simd: S, job: &Job, horizon: u64) {
         let (arm, view) = (self.arm, View { simd, stats: &self.run.stats });
         let tape = &mut self.tapes[arm];
-        let (count, sum) = match self.floor {
+        (self.count, self.sum) = match self.floor {
             Some(floor) => {
                 let corridor = Corridor { floor, ceiling: self.policy.ceiling(view, arm, self.steps) };
                 let limit = self.steps.min(floor.steps).min(horizon - view.t()) + 1;
-                tape.pull_while(simd, &job.arms[arm], corridor, limit)
+                tape.pull_while(simd, &job.arms, corridor, limit)
             }
-            None => (1, tape.pull(simd, &job.arms[arm])),
+            None => (1, tape.pull(simd, &job.arms)),
         };
-        self.record(
-            simd,
-            job,
-            widths,
-            Stretch { arm, count, reason: self.floor.map(|line| line.reason) },
-            sum,
-        );
     }
 
     #[inline(always)]
-    fn record<S: Simd>(&mut self, simd: S, job: &Job, widths: &Table, stretch: Stretch, sum: f64) {
-        let n = self.tapes[stretch.arm].pulls;
-        self.run.record(simd, job, stretch, Seen::new(n as i64 as f64, sum, widths.at(n)));
+    fn record<S: Simd>(&mut self, simd: S, job: &Job, widths: &Table) {
+        let stretch =
+            Stretch { arm: self.arm, count: self.count, reason: self.floor.map(|line| line.reason) };
+        let n = self.tapes[self.arm].pulls;
+        let seen = Seen::new(n as i64 as f64, self.sum, widths.at(n));
+        self.run.record(simd, job, stretch, if P::ROOTS { seen } else { Seen { root: f64::NAN, ..seen } });
     }
 }
 
@@ -119,10 +120,9 @@ pub fn play<S: Simd, P: Policy>(
 ) -> Result<Outcome> {
     let (horizon, count) = (job.horizon(), (runs.end - runs.start) as usize);
     let mut outcome = Outcome::new(job, count)?;
-    // With many arms, one run fills the cache and has enough independent work of its own.
-    let slots = if job.arms.len() <= 128 { INTERLEAVED } else { 1 };
-    // Even the slowest policy gets through this many turns in a few milliseconds.
-    let turns = (16_384 / job.arms.len()).max(1);
+    // With very many arms, one run fills the cache and has enough independent work of its own.
+    let slots = if job.arms.len() <= 2000 { INTERLEAVED } else { 1 };
+    let turns = super::turns_between_reports(job.arms.len());
     let (mut runners, mut waiting) = (Vec::<Runner<P>>::with_capacity(slots), runs.enumerate());
     let (mut finished, mut reported) = (0, 0);
     loop {
@@ -139,6 +139,9 @@ pub fn play<S: Simd, P: Policy>(
             if !going {
                 break;
             }
+            for Runner { policy, run, .. } in &mut runners {
+                policy.prepare(View { simd, stats: &run.stats }, &mut run.rng);
+            }
             for runner in &mut runners {
                 runner.choose(simd);
             }
@@ -146,7 +149,10 @@ pub fn play<S: Simd, P: Policy>(
                 runner.plan(simd);
             }
             for runner in &mut runners {
-                runner.pull(simd, job, widths, horizon);
+                runner.pull(simd, job, horizon);
+            }
+            for runner in &mut runners {
+                runner.record(simd, job, widths);
                 going &= runner.run.stats.t <= horizon;
             }
         }

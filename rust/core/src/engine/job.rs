@@ -15,6 +15,8 @@ pub struct Job {
     pub keep_curves: bool,
     /// Keep each run's every stretch.
     pub keep_stretches: bool,
+    /// Use the leap engine.
+    pub leap: bool,
     pub(super) checkpoints: Vec<u64>,
     /// What a pull adds to each kind of regret, for eight arms at a time.
     pub(super) costs: Vec<[[f64; 8]; 3]>,
@@ -39,6 +41,7 @@ impl Job {
             cpu: Cpu::select()?,
             keep_curves: false,
             keep_stretches: false,
+            leap: false,
             arms,
             seed,
             checkpoints,

@@ -3,9 +3,11 @@
 mod fast;
 mod guided;
 mod job;
+mod leap;
 mod ledger;
 mod moments;
 mod outcome;
+mod path;
 mod pool;
 mod run;
 mod tape;
@@ -15,6 +17,7 @@ pub use job::{Job, MEASURES};
 pub use ledger::Stretch;
 pub use moments::{Moments, Tree};
 pub use outcome::Outcome;
+pub use path::Path;
 pub use pool::Watch;
 
 use crate::policies::{Policy, Spec, Visitor};
@@ -25,19 +28,30 @@ use std::ops::Range;
 /// Plays a range of runs on the calling thread.
 type Player<'a> = Box<dyn Fn(Range<u64>, &Control) -> Result<Outcome> + Sync + 'a>;
 
+/// Even the slowest policy gets through this many in a few milliseconds.
+fn turns_between_reports(arms: usize) -> usize {
+    (16_384 / arms).max(1)
+}
+
 struct Prepare<'a> {
     job: &'a Job,
     entries: usize,
 }
 
 impl<'a> Visitor for Prepare<'a> {
-    type Output = Player<'a>;
+    type Output = Result<Player<'a>>;
 
-    fn visit<P: Policy>(self, policy: P) -> Player<'a> {
+    fn visit<P: Policy>(self, policy: P) -> Self::Output {
         let (job, widths) = (self.job, policy.widths(self.entries));
-        Box::new(
+        if P::LEAPS && job.leap {
+            return Ok(Box::new(
+                move |runs, control| on_cpu!(job.cpu, simd => leap::play(simd, job, &policy, &widths, runs, control)),
+            ));
+        }
+        crate::require(!job.leap, "this policy has no barrier for the leap engine")?;
+        Ok(Box::new(
             move |runs, control| on_cpu!(job.cpu, simd => fast::play(simd, job, &policy, &widths, runs, control)),
-        )
+        ))
     }
 }
 
@@ -47,5 +61,5 @@ pub fn simulate(job: &Job, spec: &Spec, runs: Range<u64>, threads: usize, watch:
     // A table pays only if its entries are read more than once.
     let entries =
         if runs.end - runs.start > 2 { (job.horizon() + 2).min(TABLE_CAP as u64) as usize } else { 0 };
-    pool::share(job, runs, threads, &spec.build(entries, Prepare { job, entries }), watch)
+    pool::share(job, runs, threads, &spec.build(entries, job.arms.len(), Prepare { job, entries })?, watch)
 }

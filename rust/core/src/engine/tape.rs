@@ -14,26 +14,28 @@ pub struct Tape {
     /// A block, and room for a pass to read beyond its end.
     sums: [f64; BLOCK + SPAN],
     pub pulls: u64,
+    arm: usize,
 }
 
 impl Tape {
     #[inline(always)]
-    pub fn new(key: Key) -> Self {
-        Tape { lanes: Lanes::new(key), sums: [0.0; BLOCK + SPAN], pulls: 0 }
+    pub fn new(run: Key, arm: usize) -> Self {
+        Tape { lanes: Lanes::new(run.child(arm as u64)), sums: [0.0; BLOCK + SPAN], pulls: 0, arm }
     }
 
     /// Where the next pull's sum is.
     #[inline(always)]
-    fn ready<S: Simd>(&mut self, simd: S, arm: &Arm) -> usize {
+    fn ready<S: Simd>(&mut self, simd: S, arms: &[Arm]) -> usize {
         let position = self.pulls as usize % BLOCK;
         if position == 0 {
-            self.refill(simd, arm);
+            self.refill(simd, arms);
         }
         position
     }
 
     #[inline(never)]
-    fn refill<S: Simd>(&mut self, simd: S, arm: &Arm) {
+    fn refill<S: Simd>(&mut self, simd: S, arms: &[Arm]) {
+        let arm = &arms[self.arm];
         let mut sum = self.sums[BLOCK - 1];
         let Some(block) = self.sums.first_chunk_mut() else { return };
         crate::cpu::vectorized!(
@@ -47,18 +49,24 @@ impl Tape {
 
     /// Pulls once, and returns the sum.
     #[inline(always)]
-    pub fn pull<S: Simd>(&mut self, simd: S, arm: &Arm) -> f64 {
-        let position = self.ready(simd, arm);
+    pub fn pull<S: Simd>(&mut self, simd: S, arms: &[Arm]) -> f64 {
+        let position = self.ready(simd, arms);
         self.pulls += 1;
         self.sums[position]
     }
 
     /// Pulls until the sum leaves the corridor, `limit` times at most. Returns the count and the sum.
     #[inline(always)]
-    pub fn pull_while<S: Simd>(&mut self, simd: S, arm: &Arm, corridor: Corridor, limit: u64) -> (u64, f64) {
+    pub fn pull_while<S: Simd>(
+        &mut self,
+        simd: S,
+        arms: &[Arm],
+        corridor: Corridor,
+        limit: u64,
+    ) -> (u64, f64) {
         let mut count = 0;
         loop {
-            let position = self.ready(simd, arm);
+            let position = self.ready(simd, arms);
             // Most stretches are short, and only one that has lasted is tried a whole block at a time.
             if count > 0
                 && position == 0

@@ -24,6 +24,8 @@ pub enum Reason {
     Index,
     /// It stays good, and keeps the best index among the good.
     GoodIndex,
+    /// It keeps the best index on a shortlist, and stays above all arms off it.
+    Shortlist,
 }
 
 /// After k more pulls, the sum must be above `base + slope * k`. It says nothing of k beyond `steps`.

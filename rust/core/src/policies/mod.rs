@@ -1,17 +1,31 @@
 //! The policies. Each is written once, for every engine, reward family and CPU level.
 
+mod epsilon_ts;
+mod greedy;
+mod imed;
+mod kl_ucb;
+mod known_level;
 mod line;
 mod pot_sat;
 mod registry;
 mod rival;
 mod round;
+mod rs;
+mod sat_imed;
 mod sat_ucb;
 mod sat_ucb_plus;
 mod sat_ucl;
+mod satisficing_ts;
+mod scores;
+mod select;
+mod shortlist;
 mod simple_sat;
+mod thompson;
 mod ucb1;
 mod ucb_alpha;
 mod ucl;
+mod uniform;
+mod unit;
 
 pub use line::{Line, Reason};
 pub use registry::{Spec, Visitor};
@@ -42,15 +56,34 @@ pub enum Opening {
 }
 
 pub trait Policy: Clone + Send + Sync + 'static {
-    const OPENING: Opening = Opening::Rounds(1);
+    /// Whether the leap engine is compiled for it. That needs a barrier with no ceiling.
+    const LEAPS: bool = false;
+    /// Whether it reads `root`. The fast engine saves the square root for a policy that does not.
+    const ROOTS: bool = false;
+    /// Whether each choice follows from the statistics alone, so that arms can come and go between choices.
+    const LIVE: bool = true;
+
+    fn opening(&self) -> Opening {
+        Opening::Rounds(1)
+    }
 
     /// The function of n that the caller keeps as each arm's `width`.
     fn widths(&self, entries: usize) -> Table {
         Table::new(entries, |n| 1.0 / n.sqrt())
     }
 
-    /// The plain rule.
+    /// The first half of a long rule, apart so that the fast engine can overlap it with other runs' work.
+    #[inline(always)]
+    fn prepare<S: Simd>(&mut self, _view: View<S>, _rng: &mut PolicyRng) {}
+
+    /// The plain rule, after `prepare`.
     fn choose<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng) -> usize;
+
+    #[inline(always)]
+    fn decide<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng) -> usize {
+        self.prepare(view, rng);
+        self.choose(view, rng)
+    }
 
     /// Asked after `choose` gave `arm`. Promises, for each k from 1 to the line's `steps`: if `arm` alone is
     /// pulled k more times and its sum is then above the line,

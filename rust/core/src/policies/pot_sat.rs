@@ -1,6 +1,6 @@
 //! Pot-Sat: Algorithm 4 of the paper, with the potential ψ(x) = x^power.
 
-use super::{Line, Policy, Setting, simple_sat::SimpleSat};
+use super::{Line, Policy, Setting, scores::Scores, simple_sat::SimpleSat};
 use crate::random::{PolicyRng, Words};
 use crate::{cpu::each, view::View};
 use fearless_simd::prelude::*;
@@ -14,13 +14,12 @@ pub struct Options {
 pub struct PotSat {
     simple: SimpleSat,
     power: f64,
-    /// Scratch space for the running total of the weights.
-    totals: Vec<[f64; 8]>,
+    weights: Scores,
 }
 
 impl PotSat {
     pub fn new(setting: Setting, options: Options) -> Self {
-        PotSat { simple: SimpleSat::new(setting), power: options.power, totals: Vec::new() }
+        PotSat { simple: SimpleSat::new(setting), power: options.power, weights: Scores::default() }
     }
 
     /// Line 6. Weights are relative to the nearest arm's, so that none overflows.
@@ -28,20 +27,29 @@ impl PotSat {
     fn explore<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng) -> usize {
         let level = self.simple.level;
         let nearest = level - view.max(each!(|arms| arms.mean));
-        self.totals.resize(view.stats.groups().len(), [0.0; 8]);
-        view.store(&mut self.totals, each!(|arms| nearest / (level - arms.mean)));
-        let totals = &mut self.totals.as_flattened_mut()[..view.stats.arms()];
+        let (weights, power, count) = (&mut self.weights, self.power, view.stats.arms());
+        weights.store(
+            view,
+            each!(|arms| {
+                let ratio = nearest / (level - arms.mean);
+                if power == 2.0 { ratio * ratio } else { ratio }
+            }),
+        );
         let mut total = 0.0;
-        for x in totals.iter_mut() {
-            total += if self.power == 2.0 { *x * *x } else { libm::pow(*x, self.power) };
-            *x = total;
+        for arm in 0..count {
+            total += if power == 2.0 { weights[arm] } else { libm::pow(weights[arm], power) };
+            weights[arm] = total;
         }
+        // The arm is the number of running totals at or below the point.
         let point = rng.uniform() * total;
-        totals[..totals.len() - 1].iter().filter(|&&total| total <= point).count()
+        let below = view.count(each!(|arms| weights.of(arms).simd_le(point) & arms.mean.is_finite()));
+        below.min(count - 1)
     }
 }
 
 impl Policy for PotSat {
+    const LEAPS: bool = true;
+
     #[inline(always)]
     fn choose<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng) -> usize {
         match self.simple.exploit(view, rng) {

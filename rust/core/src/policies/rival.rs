@@ -33,6 +33,11 @@ impl Rival {
         };
         let now = view.rival(arm, each!(|arms| index(arms, first + slack(first))));
         let later = view.rival(arm, each!(|arms| index(arms, last + slack(last))));
+        Rival::between(now, later, steps, c)
+    }
+
+    #[inline(always)]
+    pub fn between(now: f64, later: f64, steps: u64, c: f64) -> Self {
         Rival { now, rise: (later - now + slack(later.abs())) * (1.0 / steps as i64 as f64), steps, c }
     }
 

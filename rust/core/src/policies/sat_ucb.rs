@@ -85,6 +85,9 @@ impl SatUcb {
 }
 
 impl Policy for SatUcb {
+    const LEAPS: bool = true;
+    const ROOTS: bool = true;
+
     #[inline(always)]
     fn choose<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng) -> usize {
         if let Some(arm) = self.exploit(view, rng) {

@@ -51,6 +51,9 @@ impl SatUcbPlus {
 }
 
 impl Policy for SatUcbPlus {
+    const LEAPS: bool = true;
+    const ROOTS: bool = true;
+
     #[inline(always)]
     fn choose<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng) -> usize {
         if let Some(arm) = self.base.exploit(view, rng) {

@@ -34,6 +34,8 @@ impl SatUcl {
 }
 
 impl Policy for SatUcl {
+    const LIVE: bool = false;
+
     fn widths(&self, entries: usize) -> Table {
         self.ucl.widths(entries)
     }

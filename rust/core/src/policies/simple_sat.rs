@@ -25,6 +25,8 @@ impl SimpleSat {
 }
 
 impl Policy for SimpleSat {
+    const LEAPS: bool = true;
+
     #[inline(always)]
     fn choose<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng) -> usize {
         match self.exploit(view, rng) {

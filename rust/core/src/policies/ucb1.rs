@@ -22,6 +22,8 @@ impl Ucb1 {
 }
 
 impl Policy for Ucb1 {
+    const LEAPS: bool = true;
+
     #[inline(always)]
     fn choose<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng) -> usize {
         let c = self.radius.at(view.t());

@@ -1,6 +1,6 @@
 //! UCB-α (Degenne, Nedelec, Calauzènes and Perchet, 2019), with the elimination of the paper's section 4.3.2.
 
-use super::{Line, Opening, Policy, Reason, Setting};
+use super::{Line, Opening, Policy, Reason, Setting, scores::Scores};
 use crate::view::{LOWEST, View, only};
 use crate::{cpu::each, random::PolicyRng, stats::Seen, table::Table};
 use fearless_simd::prelude::*;
@@ -17,7 +17,7 @@ pub struct UcbAlpha {
     options: Options,
     noise: f64,
     /// Added to a score: 0 for a survivor, and −∞ for a dropped arm.
-    penalty: Vec<[f64; 8]>,
+    penalty: Scores,
     /// The survivors' highest m − w and lowest m + w, at the last choice.
     highest_lower: f64,
     lowest_upper: f64,
@@ -25,26 +25,32 @@ pub struct UcbAlpha {
 
 impl UcbAlpha {
     pub fn new(setting: Setting, options: Options) -> Self {
-        UcbAlpha { options, noise: setting.noise, penalty: Vec::new(), highest_lower: 0.0, lowest_upper: 0.0 }
+        UcbAlpha {
+            options,
+            noise: setting.noise,
+            penalty: Scores::default(),
+            highest_lower: 0.0,
+            lowest_upper: 0.0,
+        }
     }
 
     #[inline(always)]
     fn measure<S: Simd>(&mut self, view: View<S>) {
         let penalty = &self.penalty;
-        self.highest_lower = view.max(each!(|arms| arms.mean - arms.width + arms.of(penalty)));
-        self.lowest_upper = -view.max(each!(|arms| arms.of(penalty) - (arms.mean + arms.width).max(LOWEST)));
+        self.highest_lower = view.max(each!(|arms| arms.mean - arms.width + penalty.of(arms)));
+        self.lowest_upper = -view.max(each!(|arms| penalty.of(arms) - (arms.mean + arms.width).max(LOWEST)));
     }
 
     /// Drops the arms that lie wholly below the best mean's interval. Of equal means, the narrowest counts.
     #[inline(always)]
     fn eliminate<S: Simd>(&mut self, view: View<S>) {
         let penalty = &self.penalty;
-        let best = view.max(each!(|arms| arms.mean + arms.of(penalty)));
+        let best = view.max(each!(|arms| arms.mean + penalty.of(arms)));
         let lower =
-            view.max(each!(|arms| only(arms.mean.simd_eq(best), arms.mean - arms.width + arms.of(penalty))));
-        for (penalty, seen) in self.penalty.as_flattened_mut().iter_mut().zip(view.stats.iter()) {
+            view.max(each!(|arms| only(arms.mean.simd_eq(best), arms.mean - arms.width + penalty.of(arms))));
+        for (arm, seen) in view.stats.iter().enumerate() {
             if seen.mean + seen.width < lower {
-                *penalty = f64::NEG_INFINITY;
+                self.penalty[arm] = f64::NEG_INFINITY;
             }
         }
     }
@@ -57,7 +63,12 @@ fn as_curve(seen: Seen) -> (Seen, f64) {
 }
 
 impl Policy for UcbAlpha {
-    const OPENING: Opening = Opening::Rounds(2);
+    const LIVE: bool = false;
+    const ROOTS: bool = true;
+
+    fn opening(&self) -> Opening {
+        Opening::Rounds(2)
+    }
 
     fn widths(&self, entries: usize) -> Table {
         let (noise, delta) = (self.noise, self.options.delta);
@@ -67,15 +78,14 @@ impl Policy for UcbAlpha {
     #[inline(always)]
     fn choose<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng) -> usize {
         if self.penalty.is_empty() {
-            self.penalty = vec![[f64::NEG_INFINITY; 8]; view.stats.groups().len()];
-            self.penalty.as_flattened_mut()[..view.stats.arms()].fill(0.0);
+            self.penalty.fill(view, |_| 0.0);
         }
         self.measure(view);
         if self.lowest_upper < self.highest_lower {
             self.eliminate(view);
             self.measure(view);
         }
-        view.argmax(rng, each!(|arms| arms.ucb(self.options.alpha) + arms.of(&self.penalty)))
+        view.argmax(rng, each!(|arms| arms.ucb(self.options.alpha) + self.penalty.of(arms)))
     }
 
     /// With the ceiling, this keeps all survivors' intervals overlapping, so that none is dropped unseen.
@@ -85,7 +95,7 @@ impl Policy for UcbAlpha {
             return None;
         }
         let (alpha, (seen, c)) = (self.options.alpha, as_curve(view.stats.get(arm)));
-        let rival = view.rival(arm, each!(|arms| arms.ucb(alpha) + arms.of(&self.penalty)));
+        let rival = view.rival(arm, each!(|arms| arms.ucb(alpha) + self.penalty.of(arms)));
         if alpha <= 1.0 {
             // Then the arm's m + w is above its index, and each rival's index above its m − w.
             return Some(Line::curve(Reason::Index, seen, steps, alpha * c, rival));

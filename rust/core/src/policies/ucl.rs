@@ -1,6 +1,6 @@
 //! Deterministic UCL (Reverdy, Srivastava and Leonard, 2014).
 
-use super::{Line, Policy, Setting, rival::Rival};
+use super::{Line, Policy, Setting, rival::Rival, ucb1::Ucb1};
 use crate::view::{Arms, View};
 use crate::{cpu::each, math::upper_quantile, random::PolicyRng, stats::Seen, table::Table};
 use fearless_simd::{f64x8, prelude::*};
@@ -35,6 +35,11 @@ impl Ucl {
         Ucl { radius: Table::new(entries, move |t| noise * upper_quantile(-LOG_K - a * libm::log(t))), prior }
     }
 
+    /// With a flat prior, the rule is UCB1's with another radius.
+    pub(super) fn as_ucb(&self) -> Option<Ucb1> {
+        self.prior.is_none().then(|| Ucb1 { radius: self.radius.clone() })
+    }
+
     /// The upper credible limit Q.
     #[inline(always)]
     pub(super) fn limit<S: Simd>(&self, arms: Arms<S>, c: f64) -> f64x8<S> {
@@ -65,6 +70,8 @@ impl Ucl {
 }
 
 impl Policy for Ucl {
+    const LEAPS: bool = true;
+
     fn widths(&self, entries: usize) -> Table {
         let (d, _) = self.prior.unwrap_or_default();
         Table::new(entries, move |n| 1.0 / (n + d).sqrt())

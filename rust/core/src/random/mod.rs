@@ -6,15 +6,19 @@
 
 mod alias;
 mod continuous;
+mod discrete;
 mod lanes;
 mod normal;
 mod policy_rng;
+mod posterior;
 
 pub use alias::Alias;
 pub use continuous::{beta, exponential};
+pub use discrete::{binomial, split};
 pub use lanes::Lanes;
 pub use normal::Ziggurat;
 pub use policy_rng::PolicyRng;
+pub use posterior::MOST_NORMALS;
 
 const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;
 

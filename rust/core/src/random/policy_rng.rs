@@ -1,7 +1,7 @@
 //! A policy's own randomness, apart from the rewards.
 
-use super::{Key, Lanes, Purpose, Words, Ziggurat};
-use fearless_simd::prelude::*;
+use super::{Key, Purpose, Words, posterior::Normals};
+use fearless_simd::{Fallback, prelude::*};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
 use serde::{Deserialize, Serialize};
@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct PolicyRng {
     scalar: Xoshiro256PlusPlus,
-    bulk: Lanes,
+    normals: Normals,
     #[serde(skip)]
     used: bool,
 }
@@ -18,9 +18,15 @@ impl PolicyRng {
     pub fn new(seed: u64, run: u64) -> Self {
         PolicyRng {
             scalar: Xoshiro256PlusPlus::seed_from_u64(Key::new(seed, run, Purpose::Choices).words().word()),
-            bulk: Lanes::new(Key::new(seed, run, Purpose::Posteriors)),
+            normals: Normals::new(Key::new(seed, run, Purpose::Posteriors)),
             used: false,
         }
+    }
+
+    /// For a state that was read from a file. A generator of all zeros would never end a rejection loop.
+    pub fn is_valid(&self) -> bool {
+        let mut copy = self.scalar.clone();
+        self.normals.is_valid() && (0..4).any(|_| copy.next_u64() != 0)
     }
 
     /// Uniform on `0..count`. Draws nothing unless there is a real choice.
@@ -29,22 +35,15 @@ impl PolicyRng {
         if count > 1 { self.below(count as u64) as usize } else { 0 }
     }
 
-    /// Fills `groups` with standard normal draws.
+    /// `count` standard normal draws, and then at least eight finite numbers that are not to be used.
     #[inline(always)]
-    pub fn normals<S: Simd>(&mut self, simd: S, groups: &mut [[f64; 8]]) {
-        let ziggurat = Ziggurat::get();
-        for group in groups {
-            for (draw, word) in group.iter_mut().zip(self.bulk.next(simd).to_array()) {
-                *draw = ziggurat.sample(word);
-            }
-        }
+    pub fn normals<S: Simd>(&mut self, simd: S, count: usize) -> &[f32] {
+        self.normals.take(simd, count)
     }
 
-    /// The same draws as [`Self::normals`], for a caller without a CPU level.
+    /// The same draws, for a caller without a CPU level.
     pub fn normal_vec(&mut self, count: usize) -> Vec<f64> {
-        let mut groups = vec![[0.0; 8]; count.div_ceil(8)];
-        self.normals(fearless_simd::Fallback::new(), &mut groups);
-        groups.as_flattened()[..count].to_vec()
+        self.normals(Fallback::new(), count)[..count].iter().map(|&draw| draw.into()).collect()
     }
 
     /// Whether a word was drawn since the last call. A random choice seldom starts a stretch.

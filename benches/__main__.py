@@ -1,0 +1,25 @@
+"""`python -m benches [SECTION ...]` prints Markdown tables of ratios."""
+
+import argparse
+import importlib
+import os
+import platform
+
+import numpy as np
+import satisfice as sf
+from satisfice import _core
+
+SECTIONS = ("speed", "peers", "policies", "scaling", "leap", "logs", "agent")
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(SECTIONS))
+sections = parser.parse_args().sections or SECTIONS
+if unknown := set(sections) - set(SECTIONS):
+    parser.error(f"unknown section {unknown.pop()!r}")
+simd = os.environ.get("SATISFICE_SIMD") or _core.cpu_levels()[-1]
+print(
+    f"satisfice {sf.__version__}, SIMD {simd}, {os.cpu_count()} cores, {platform.machine()}, NumPy {np.__version__}\n"
+)
+for section in sections:
+    for table in importlib.import_module(f"benches.{section}").tables():
+        print(table.to_markdown(), flush=True)

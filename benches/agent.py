@@ -1,0 +1,46 @@
+"""A select and an update, called from Python, with 8 named arms."""
+
+import importlib.util
+from collections.abc import Iterator
+
+import numpy as np
+
+import satisfice as sf
+
+from .timing import Work, race, rounded, times
+
+MEANS = {f"provider-{i}": i / 8 for i in range(8)}
+NOISE = np.random.default_rng(1).standard_normal(200_000).tolist()
+
+
+def _agent(policy: str, **options: float) -> Work:
+    def serve() -> None:
+        agent = sf.Agent(policy, MEANS, 0.8, seed=1, **options)
+        for noise in NOISE:
+            arm = agent.select()
+            agent.update(arm, MEANS[arm] + noise)
+
+    return Work(serve, len(NOISE))
+
+
+def _mabwiser() -> None:
+    from mabwiser.mab import MAB, LearningPolicy
+
+    bandit = MAB(list(MEANS), LearningPolicy.UCB1(alpha=1))
+    bandit.fit(list(MEANS), list(MEANS.values()))
+    for noise in NOISE[:2000]:
+        arm = bandit.predict()
+        bandit.partial_fit([arm], [MEANS[arm] + noise])
+
+
+def tables() -> Iterator[sf.Table]:
+    works = {
+        "Sat-UCB": _agent("sat-ucb", noise=1),
+        "Sat-UCB, estimated noise and a half-life": _agent("sat-ucb", half_life=1000),
+        "UCB1": _agent("ucb1", noise=1),
+    }
+    if importlib.util.find_spec("mabwiser"):
+        works["mabwiser, UCB1"] = Work(_mabwiser, 2000)
+    costs = race(*works.values(), repeats=5)
+    rows = [[name, rounded(cost), times(cost / costs[0])] for name, cost in zip(works, costs, strict=True)]
+    yield sf.Table(["agent", "ns for a select and an update", "cost against Sat-UCB"], rows, "The live agent, 8 arms")

@@ -1,0 +1,38 @@
+"""Ranks by the chance of meeting the target, then by the mean outcome, and calls ties ties."""
+
+from collections.abc import Sequence
+
+from .._checks import Floats
+from .trials import Score
+
+_SAME_CHANCE = 0.01
+
+
+def beats(a: Floats, b: Floats, errors: float = 1, least: float = 0) -> bool:
+    """Whether `a` is above `b` by so many standard errors, paired by split."""
+    return bool((a - b).mean() > max(errors * (a - b).std(ddof=1), least, 1e-12 * abs(b).max()))
+
+
+def _leaders(scores: Sequence[Score], sign: float) -> list[Score]:
+    """The scores that cannot be told from the best, in order."""
+    surest = max(scores, key=lambda score: score.chance.mean())
+    sure = [score for score in scores if not beats(surest.chance, score.chance, least=_SAME_CHANCE)]
+    best = max(sure, key=lambda score: sign * score.outcome.mean())
+    # Whatever is listed above a tied policy is tied too.
+    sure.sort(key=lambda score: (-round(score.chance.mean(), 2), -sign * score.outcome.mean()))
+    while beats(sign * best.outcome, sign * sure[-1].outcome):
+        sure.pop()
+    return sure
+
+
+def rank(scores: Sequence[Score], sign: float) -> list[tuple[int, Score]]:
+    """Each policy at its best setting. Tied ones share a rank."""
+    families: dict[str, list[Score]] = {}
+    for score in scores:
+        families.setdefault(score.label.partition(":")[0], []).append(score)
+    left, ranked = [_leaders(family, sign)[0] for family in families.values()], list[tuple[int, Score]]()
+    while left:
+        leaders, place = _leaders(left, sign), len(ranked) + 1
+        ranked += [(place, score) for score in leaders]
+        left = [score for score in left if score not in leaders]
+    return ranked

@@ -1,0 +1,101 @@
+"""Checks a new agent's options, and puts them as the core wants them."""
+
+import json
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from .. import _limits
+from .._checks import brief, number, positive, whole
+from .._policies import Policy, resolve_policy
+from .._target import Target
+
+if TYPE_CHECKING:
+    from .._logs import Sample
+
+_REFUSED = ("ucb-alpha", "sat-ucl", "known-level", "select")
+_BLANK = dict.fromkeys(
+    ("n", "sum", "mean", "squares", "replies", "failures", "pending", "unanswered", "arrival"), 0
+)
+
+
+def live_policy(given: object, target: Target) -> Policy:
+    policy = resolve_policy(given)
+    if not isinstance(policy, Policy) or getattr(policy, "psi", None):
+        raise ValueError(f"the agent runs the built-in policies only, with no Python function; not {policy}")
+    if policy.name in _REFUSED:
+        raise ValueError(
+            f"{policy.name} keeps rounds or drops arms, which late replies would break; use sat-ucb or another policy"
+        )
+    policy._check_level(policy._level_and_noise(target.level, 1)[0], target.lower_scores_win)
+    if policy._instead() and target.failure_as is not None and not 0 <= target.failure_score() <= 1:
+        raise policy._refuse_rewards(f"failure_as is {target.failure_as:g}")
+    return policy
+
+
+def arm_names(arms: Iterable[str]) -> list[str]:
+    if isinstance(arms, str) or not isinstance(arms, Iterable):
+        raise TypeError(f"arms must be a list of names, not {brief(arms)}")
+    names: dict[str, None] = {}
+    for name in arms:
+        if not isinstance(name, str):
+            raise TypeError(f"an arm's name must be text, not {brief(name)}")
+        if name in names:
+            raise ValueError(f"there is already an arm named {brief(name)}")
+        if len(names) == _limits.ARMS:
+            raise ValueError(f"an agent can have at most {_limits.ARMS:,} arms")
+        name.encode()
+        names[str(name)] = None
+    if not names:
+        raise ValueError("an agent needs at least one arm")
+    return list(names)
+
+
+def reward_range(policy: Policy, target: Target) -> list[float]:
+    if policy._instead():
+        return [-1.0, 0.0] if target.lower_scores_win else [0.0, 1.0]
+    return [-_limits.MAGNITUDE, _limits.MAGNITUDE]
+
+
+def _record(sample: "Sample", sign: float, half_life: float | None, rank: int) -> dict[str, Any]:
+    n = float(sample.size)
+    total = sign * float(sample.values @ sample.counts)
+    squares = float((sign * sample.values - total / n) ** 2 @ sample.counts)
+    # With forgetting, a long log must not outweigh what the agent could itself remember.
+    kept = 1.0 if half_life is None else min(1, half_life / n)
+    weights = {"n": n * kept, "sum": total * kept, "mean": total / n, "squares": squares * kept}
+    return _BLANK | weights | {"replies": sample.size, "failures": sample.failures, "arrival": rank}
+
+
+def draft(
+    policy: Policy,
+    target: Target,
+    samples: "Sequence[Sample | None]",
+    *,
+    noise: float | None = None,
+    half_life: float | None = None,
+    max_pending: int = 20,
+    probe: float = 0.0,
+) -> str:
+    """For `State::from_draft`. `samples` has what a log saw of each arm."""
+    sign, seen = (
+        -1.0 if target.lower_scores_win else 1.0,
+        [sample for sample in samples if sample is not None],
+    )
+    noise = policy.noise or (None if noise is None else positive("noise", noise))
+    half_life = None if half_life is None else number("half_life", half_life, 1)
+    for sample in seen if policy._instead() else ():
+        if sample.values[0] < 0 or sample.values[-1] > 1:
+            raise policy._refuse_rewards(f"the log has {sample.values[0]:g} to {sample.values[-1]:g}")
+    settings = {
+        "half_life": half_life,
+        "max_pending": whole("max_pending", max_pending, 1, 10**9),
+        "probe": number("probe", probe, 0, 1),
+        "estimate_noise": noise is None,
+        "range": reward_range(policy, target),
+        "success": sign,
+    }
+    records = [
+        _BLANK if s is None else _record(s, sign, half_life, rank) for rank, s in enumerate(samples, 1)
+    ]
+    # An estimate replaces the ½ at the first reply, before any choice can depend on it.
+    return json.dumps([settings, noise or 0.5, all(sample.is_binary for sample in seen), records])

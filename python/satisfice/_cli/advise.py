@@ -1,0 +1,51 @@
+"""`satisfice advise`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from .. import _advice
+from .._files import make_folder
+from . import options as o
+
+
+def advise(
+    log: Annotated[Path, Argument(help="A log (CSV).")],
+    level: Annotated[float, Option(help="The mean, or with --within the share, that is good enough.")],
+    minimize: o.Minimize = False,
+    within: o.Within = None,
+    horizon: Annotated[str, Option(metavar="STEPS", help="How many calls lie ahead.")] = "10000",
+    arm: o.ArmColumn = None,
+    reward: o.Reward = None,
+    failed: o.Failed = None,
+    failure_as: o.FailureAs = None,
+    counts: o.Counts = None,
+    trials: o.Trials = None,
+    columns: o.Columns = None,
+    decimal: o.Decimal = None,
+    seed: o.Seed = None,
+    threads: o.Threads = None,
+    out: o.Out = None,
+    as_json: o.Json = False,
+) -> None:
+    """Say which arm or policy would serve a target, from a log."""
+    options = o.log_options(locals())
+    if out is not None:
+        make_folder(out)
+    advice = _advice.advise(
+        log, level, minimize=minimize, within=within, failure_as=failure_as, horizon=o.count("--horizon", horizon),
+        seed=seed, threads=threads, **options,
+    )  # fmt: skip
+    if as_json:
+        o.print_json(advice.to_dict())
+    else:
+        print(advice)
+    if out is not None:
+        from .._plots import new_figure, save_figure
+
+        advice.arms.to_csv(out / "arms.csv")
+        advice.policies.to_csv(out / "policies.csv")
+        save_figure(advice.plot(figure=new_figure()), out / "advice.png")
+        if not as_json:
+            print(f"\nWrote arms.csv, policies.csv and advice.png to {str(out)!r}")

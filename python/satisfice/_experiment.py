@@ -1,0 +1,91 @@
+"""Experiment files: see docs/sweeps.md."""
+
+import re
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from . import _limits
+from ._checks import brief, choice
+from ._files import check_format
+from ._recipe import RECIPE_KEYS, build_problem
+
+_FORMAT, _VERSION = "satisfice experiment", 1
+_SIMULATION = ("horizon", "runs", "seed", "checkpoints", "curves", "lenience", "engine")
+KEYS = ("version", "policies", "problem", "sweep", *_SIMULATION)
+
+
+def read_experiment(path: Path) -> dict[str, Any]:
+    """The arguments of `sweep`. There is no `over` if the file sweeps nothing."""
+    try:
+        return _arguments(_parse(path), path.parent)
+    except (ValueError, TypeError) as error:
+        raise ValueError(f"cannot use {str(path)!r}: {error}") from None
+
+
+def _parse(path: Path) -> dict[str, Any]:
+    with path.open("rb") as file:
+        data = file.read(_limits.EXPERIMENT_BYTES + 1)
+    if len(data) > _limits.EXPERIMENT_BYTES:
+        raise ValueError(f"it is larger than the limit of {_limits.EXPERIMENT_BYTES:,} bytes")
+    text = data.decode("utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig")
+    try:
+        # The parser's time grows with the square of a dotted key's length.
+        for line in text.splitlines():
+            if len(re.findall(r"""["']\s*\.""", line)) > 100 or any(
+                part.count(".") > 100 for part in line.split(",")
+            ):
+                raise RecursionError
+        return tomllib.loads(text)
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
+
+
+def _table(document: dict[str, Any], name: str) -> dict[str, Any]:
+    table = document.get(name, {})
+    if not isinstance(table, dict):
+        raise ValueError(f"{name} must be a table, written [{name}]")
+    return table
+
+
+def _arguments(document: dict[str, Any], folder: Path) -> dict[str, Any]:
+    check_format({"format": _FORMAT, "version": document.get("version", 1)}, _FORMAT, _VERSION)
+    for key in document:
+        choice("key", key, KEYS)
+    for key in ("horizon", "policies", "problem"):
+        if key not in document:
+            raise ValueError(f"it needs the key {key}")
+    arguments = {key: document[key] for key in _SIMULATION if key in document}
+    recipe, swept, policies = _table(document, "problem"), _table(document, "sweep"), document["policies"]
+    if not swept:
+        return arguments | {"problems": [build_problem(recipe, folder)], "policies": policies}
+    (over, values), *others = swept.items()
+    if others or not isinstance(values, list) or not 0 < len(values) <= _limits.SWEEP:
+        raise ValueError(f"[sweep] takes one key, with a list of 1 to {_limits.SWEEP:,} values")
+    keys = [str(value) if isinstance(value, list | dict) else value for value in values]
+    if len(set(keys)) < len(keys):
+        raise ValueError(f"the values of {brief(over)} must differ")
+    policies = [policies] if isinstance(policies, str) else policies
+    if not isinstance(policies, list | dict):
+        raise ValueError("policies must be a list, or a table of labels")
+    labelled = policies if isinstance(policies, dict) else {str(text): text for text in policies}
+    marked = {label: text for label, text in labelled.items() if f"{{{over}}}" in str(text)}
+    if over in RECIPE_KEYS:
+        problems = [build_problem(recipe | {over: value}, folder) for value in values]
+    elif marked:
+        problems = [build_problem(recipe, folder)] * len(values)
+    else:
+        raise ValueError(
+            f"{brief(over)} is swept, but is neither a key of [problem] nor in a policy as {{{over}}}"
+        )
+    if marked:
+        arguments["varying"] = lambda value: {
+            k: str(v).replace(f"{{{over}}}", str(value)) for k, v in marked.items()
+        }
+    fixed = {label: text for label, text in labelled.items() if label not in marked}
+    policies = fixed if isinstance(policies, dict) else list(fixed.values())
+    return arguments | {
+        "problems": dict(zip(keys, problems, strict=True)),
+        "policies": policies,
+        "over": over,
+    }

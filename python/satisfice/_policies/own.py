@@ -1,0 +1,42 @@
+"""Users' own policies, wrapped so that they can stand beside the built-in ones."""
+
+import dataclasses
+import inspect
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+from .._checks import Floats, whole
+from .._problem import Problem
+from .._rule import Rule
+
+IndexFunction: TypeAlias = Callable[[Floats, Floats, int, float, float], Any]
+
+
+class Own:
+    """A `Rule`, or an index function."""
+
+    def __init__(self, code: Rule | type[Rule] | IndexFunction) -> None:
+        self.code = code() if isinstance(code, type) and issubclass(code, Rule) else code
+        if isinstance(self.code, Rule):
+            whole(f"{self}.opening", self.code.opening, 0, 10**6)
+            return
+        try:
+            if isinstance(code, type):
+                raise TypeError
+            inspect.signature(self.code).bind(*range(5))
+        except (TypeError, ValueError):
+            raise TypeError(
+                f"{self} is not a policy: subclass Rule, or write a function of (means, counts, t, level, noise)"
+            ) from None
+
+    def __str__(self) -> str:
+        if dataclasses.is_dataclass(self.code):
+            return repr(self.code).rpartition("<locals>.")[2]
+        named = getattr(self.code, "func", self.code)
+        return str(getattr(named, "__name__", type(named).__name__))
+
+    def _options(self) -> dict[str, Any]:
+        return {"name": str(self), "own": True}
+
+    def _check(self, problem: Problem, engine: str) -> None:
+        """Every problem suits it."""

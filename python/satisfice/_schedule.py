@@ -1,0 +1,116 @@
+"""Gets every (problem, policy) played: here or on an executor, afresh or from kept pieces."""
+
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from ._engines import play
+from ._limits import check_memory
+from ._measures import Runs
+from ._pace import Pace
+from ._pieces import Piece, join, split
+from ._plan import Plan, thread_count
+from ._policies import Own, Player
+from ._progress import Progress
+from ._rule import Rule
+
+if TYPE_CHECKING:
+    from ._store import Store
+
+_MOST_PIECES = 1024  # Of one policy on one problem.
+_FEWEST_TASKS = 32  # For an executor, in all.
+
+
+@dataclass(frozen=True, eq=False)
+class Cell:
+    plan: Plan
+    label: str
+    policy: Player
+
+    def runs_in_a_second(self) -> float:
+        """A rough guess, which sets only the size of a piece."""
+        if self.plan.engine == "leap":
+            return 64
+        if isinstance(self.policy, Own) and not isinstance(self.policy.code, Rule):
+            return max(256, 2e7 / self.plan.horizon)
+        return (
+            1e5 if isinstance(self.policy, Own) or self.plan.engine == "reference" else 2e8
+        ) / self.plan.horizon
+
+
+Task = tuple[Cell, range]
+
+
+def run_cells(
+    cells: Sequence[Cell],
+    threads: int | None,
+    executor: Any,
+    progress: bool | None,
+    store: "Store | None" = None,
+) -> Iterator[Runs]:
+    cores, tasks, pieces = thread_count(threads), list[Task](), dict[Task, Piece]()
+    ranges = {}
+    for cell in cells:
+        # Each thread holds a block of rewards for every arm.
+        check_memory(1100 * len(cell.plan.problem.arms) * min(cores, cell.plan.runs), "the threads", "use fewer")
+        size: float = 2 * cell.plan.runs
+        if executor is not None:
+            size = min(cell.runs_in_a_second(), cell.plan.runs * len(cells) / _FEWEST_TASKS)
+        elif store is not None:
+            size = max(cell.runs_in_a_second(), 4 * cores)
+        size = max(size, cell.plan.runs / _MOST_PIECES)
+        ranges[cell] = split(range(cell.plan.runs), (store and store.piece_size(cell)) or size)
+        for runs in ranges[cell]:
+            if store is not None and (piece := store.read(cell, runs)) is not None:
+                pieces[cell, runs] = piece
+            else:
+                tasks.append((cell, runs))
+
+    with Progress(sum(len(runs) * cell.plan.horizon for cell, runs in tasks), progress) as bar:
+
+        def keep(task: Task, piece: Piece) -> None:
+            pieces[task] = piece
+            if store is not None:
+                store.write(*task, len(ranges[task[0]][0]), piece)
+            bar.finish(len(task[1]) * task[0].plan.horizon)
+
+        if executor is None:
+            _run_here(tasks, cores, bar, keep)
+        else:
+            from ._executors import run_on
+
+            for cell in dict(tasks):
+                _probe(cell)
+            run_on(executor, tasks, threads or 1, bar, keep)
+    for cell in cells:
+        yield Runs(
+            cell.plan, cell.policy._options(), join([pieces.pop((cell, runs)) for runs in ranges[cell]])
+        )
+
+
+def _run_here(tasks: list[Task], threads: int, bar: Progress, keep: Callable[[Task, Piece], None]) -> None:
+    paced = set()
+    for cell, runs in tasks:
+        bar.label, watch = cell.label, bar.watch
+        if cell.plan.engine == "leap" and cell not in paced:
+            paced.add(cell)
+            watch = Pace(cell.label, cell.plan, min(threads, len(runs)), bar.watch).watch
+        keep((cell, runs), play(cell.plan, cell.policy, runs, threads, watch))
+
+
+class _Enough(Exception):
+    pass
+
+
+def _probe(cell: Cell) -> None:
+    """Workers report nothing until a piece is done, so a slow leap is spotted by trying one run here."""
+
+    def stop_once_judged(_: int) -> None:
+        if pace.judged:
+            raise _Enough
+
+    if cell.plan.engine == "leap":
+        pace = Pace(cell.label, cell.plan, 1, stop_once_judged)
+        with contextlib.suppress(_Enough):
+            play(cell.plan, cell.policy, range(1), 1, pace.watch)

@@ -1,0 +1,11 @@
+"""Greedy and ε-greedy."""
+
+from .._rule import Rng, Stats
+from .terms import Twin
+
+
+class Greedy(Twin):
+    def choose(self, stats: Stats, rng: Rng) -> int:
+        if self.options.epsilon > 0 and rng.uniform() < self.options.epsilon:
+            return rng.pick(stats.arms)
+        return rng.argmax(stats.mean)

@@ -1,0 +1,17 @@
+"""IMED."""
+
+from .._core import log
+from .._rule import Rng, Stats
+from .terms import Twin, kl, rate
+
+
+class IMED(Twin):
+    def choose(self, stats: Stats, rng: Rng) -> int:
+        best, indices = max(stats.mean), []
+        for m, n in zip(stats.mean, stats.n, strict=True):
+            if self.options.model == "gaussian":
+                gap = (best - m) * (1 / stats.noise)
+                indices.append(n * (gap * gap) * 0.5 + log(n))
+            else:
+                indices.append(n * kl(rate(stats, m), rate(stats, best)) + log(n))
+        return rng.argmax([-index for index in indices])

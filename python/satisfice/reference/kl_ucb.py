@@ -1,0 +1,13 @@
+"""KL-UCB."""
+
+from .._core import kl_upper  # The largest q ≥ p with kl(p, q) ≤ budget.
+from .._rule import Rng, Stats
+from .terms import Twin, log_f, rate
+
+
+class KLUCB(Twin):
+    def choose(self, stats: Stats, rng: Rng) -> int:
+        budget = log_f(stats.t)
+        return rng.argmax(
+            [kl_upper(rate(stats, m), budget / n) for m, n in zip(stats.mean, stats.n, strict=True)]
+        )

@@ -1,0 +1,16 @@
+"""The policy for a known best mean, with S for μ*."""
+
+from .._rule import Rng, Stats
+from .terms import Twin, allowance
+
+
+class KnownLevel(Twin):
+    waiting: list[int] | None = None
+
+    def choose(self, stats: Stats, rng: Rng) -> int:
+        if not self.waiting:
+            near = [
+                i for i in stats.arms if stats.mean[i] - stats.level > -allowance(stats.noise, stats.n[i])
+            ]
+            self.waiting = [rng.pick(near)] if near else list(stats.arms)
+        return self.waiting.pop(0)

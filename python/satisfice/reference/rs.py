@@ -1,0 +1,9 @@
+"""RS, risk-sensitive satisficing."""
+
+from .._rule import Rng, Stats
+from .terms import Twin
+
+
+class RS(Twin):
+    def choose(self, stats: Stats, rng: Rng) -> int:
+        return rng.argmax([n * (m - stats.level) for m, n in zip(stats.mean, stats.n, strict=True)])

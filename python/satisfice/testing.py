@@ -1,0 +1,48 @@
+"""Checks one implementation of a policy against another."""
+
+import numpy as np
+
+from . import _limits
+from ._checks import whole
+from ._plan import Engine
+from ._policies import PolicyLike
+from ._problem import Problem
+from ._seeds import Seed, resolve_seed
+from ._trace import Trace, trace
+
+__all__ = ["assert_same_choices"]
+
+
+def assert_same_choices(
+    a: PolicyLike,
+    b: PolicyLike,
+    problem: Problem,
+    *,
+    horizon: int = 1000,
+    runs: int = 10,
+    seed: Seed = 0,
+    engines: tuple[Engine, Engine] = ("fast", "fast"),
+) -> None:
+    """Raise an AssertionError that describes the first step at which `a` and `b` play different arms.
+
+    Each is a built-in policy, a `Rule` or an index function. `engines` are theirs, in order.
+    """
+    __tracebackhide__ = True
+    seed = resolve_seed(seed)
+    for run in range(whole("runs", runs, 1, _limits.RUNS)):
+        first, second = (
+            trace(problem, policy, horizon=horizon, seed=seed, run=run, engine=engine)
+            for policy, engine in zip((a, b), engines, strict=True)
+        )
+        for index in np.flatnonzero(first.arms != second.arms)[:1].tolist():
+            raise AssertionError(
+                f"the policies part at step {index + 1} of run {run}, with seed {seed}:\n"
+                f"  {_choice(first, index)}\n  {_choice(second, index)}"
+            )
+
+
+def _choice(run: Trace, index: int) -> str:
+    arm = run.arms[index]
+    rewards = run.rewards[:index][run.arms[:index] == arm]
+    mean = f", mean {float(rewards.cumsum()[-1] / rewards.size)!r}" if rewards.size else ""
+    return f"{run.policy} chose arm {run.problem.names[arm]!r} (n = {rewards.size}{mean})"

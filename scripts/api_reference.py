@@ -1,0 +1,85 @@
+"""Writes docs/api.md from the docstrings, and with --pin the list of public names that the tests hold us to."""
+
+import dataclasses
+import inspect
+import re
+import sys
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import typer
+
+import satisfice as sf
+from satisfice import _experiment, _recipe
+from satisfice._cli import app
+from satisfice._logs import LogOptions
+
+ROOT = Path(__file__).resolve().parent.parent
+# Only the package makes these, so their constructors are not public.
+RETURNED = {"Advice", "Arm", "ArmStatus", "Measure", "Result", "Rng", "Runs", "Stats", "Status", "Sweep", "Trace"}
+
+
+class Entry(NamedTuple):
+    signature: str
+    doc: str
+    is_member: bool = False
+
+
+def signature(thing: Any) -> str:
+    """Without annotations, which read differently in each Python and NumPy."""
+    parameters = inspect.signature(thing).parameters.values()
+    bare = [p.replace(annotation=p.empty) for p in parameters if p.name != "self"]
+    return str(inspect.Signature(bare))
+
+
+def members(name: str, kind: type) -> Iterator[Entry]:
+    own = {key: value for base in kind.__mro__[::-1] if "satisfice" in base.__module__ for key, value in vars(base).items()}
+    for key, value in own.items():
+        if key.startswith("_"):
+            continue
+        if isinstance(value, property | cached_property):
+            yield Entry(f"{name}.{key}", inspect.getdoc(value) or "", True)
+        elif inspect.isroutine(value):
+            yield Entry(f"{name}.{key}{signature(getattr(kind, key))}", inspect.getdoc(getattr(kind, key)) or "", True)
+
+
+def entries(module: Any = sf, prefix: str = "") -> Iterator[Entry]:
+    things = {name: getattr(module, name) for name in module.__all__}
+    for name in sorted(things, key=lambda name: (inspect.ismodule(things[name]), inspect.isclass(things[name]), name.lower())):
+        thing = things[name]
+        plain = inspect.ismodule(thing) or name in RETURNED or name == "Rule"
+        yield Entry(prefix + name + ("" if plain else signature(thing)), inspect.cleandoc(thing.__doc__))
+        if inspect.ismodule(thing):
+            yield from entries(thing, f"{name}.")
+        elif inspect.isclass(thing) and (thing is sf.Arm or not issubclass(thing, sf.Arm)):
+            yield from members(name, thing)
+
+
+def page() -> str:
+    parts = ["# API reference", "Everything here is in `satisfice`. `python scripts/api_reference.py` writes this page from the docstrings."]
+    for entry in entries():
+        title = re.match(r"[\w.]+", entry.signature)[0]
+        shown = f"`{entry.signature}`"
+        parts += [f"**{shown}**" if entry.is_member else f"## {title}" + f"\n\n{shown}" * (title != entry.signature), entry.doc]
+    return "\n\n".join(parts) + "\n"
+
+
+def surface() -> list[str]:
+    """Every name that a user's program, command line or experiment file can depend on."""
+    lines = [entry.signature for entry in entries()]
+    for name in sorted(RETURNED):
+        if dataclasses.is_dataclass(kind := getattr(sf, name)):
+            lines += [f"{name}.{field.name}" for field in dataclasses.fields(kind) if field.name[0] != "_"]
+    lines += [f"policy {kind.name}" for kind in sf._policies.POLICIES.values()]
+    for name, command in typer.main.get_command(app).commands.items():
+        lines += [f"satisfice {name} {parameter.opts[0]}" for parameter in command.params]
+    lines += [f"log option {key}" for key in LogOptions.__annotations__]
+    return lines + [f"experiment {key}" for key in (*_experiment.KEYS, *(f"problem.{key}" for key in _recipe.RECIPE_KEYS))]
+
+
+if __name__ == "__main__":
+    (ROOT / "docs/api.md").write_text(page(), encoding="utf-8")
+    if "--pin" in sys.argv:
+        (ROOT / "tests/data/public.txt").write_text("\n".join(surface()) + "\n", encoding="utf-8")

@@ -1,0 +1,72 @@
+import json
+import shutil
+
+import pytest
+import satisfice as sf
+from support import DATA, assert_same_bits
+
+BASE = 'horizon = 50\nruns = 3\nseed = 1\npolicies = ["ucb1"]\n'
+
+
+def test_the_frozen_sample(cli, tmp_path):
+    assert cli("run", DATA / "experiment-v1.toml", "--out", tmp_path)[0] == 0
+    problem = sf.Problem.gaussian({"a": 0.2, "b": 0.5, "c": 0.9}, 0.3, sd=[1, 1, 2], minimize=True, noise=1.5)
+    policies = {"baseline": "ucb1", "mine": "sat-ucb:level=0.3"}
+    expected = sf.simulate(
+        problem, policies, horizon=300, runs=20, seed=4, checkpoints="log", curves=True, lenience=0.2
+    )
+    assert_same_bits(sf.load(tmp_path / "result-1.npz"), expected)
+    assert (tmp_path / "sweep.csv").read_text().count("\n") == 5
+    assert (tmp_path / "sweep.png").stat().st_size
+
+
+@pytest.fixture
+def run(cli, tmp_path):
+    def run(text, *options):
+        (tmp_path / "e.toml").write_text(text)
+        return cli("run", tmp_path / "e.toml", "--json", *options)
+
+    return run
+
+
+def test_arm_counts_and_random_instances(run):
+    def means(rest):
+        return [list(result["arms"].values()) for result in json.loads(run(BASE + rest)[1])["results"]]
+
+    assert list(map(len, means("problem.level = 0.5\nsweep.random_arms = [2, 9]"))) == [2, 9]
+    first, second = means("problem = { level = 0.5, random_arms = 4 }\nsweep.instance = [0, 1]")
+    assert not set(first) & set(second)
+
+
+def test_a_log_is_found_beside_the_file(run, tmp_path):
+    shutil.copy(DATA / "calls.csv", tmp_path)
+    out = run(BASE + 'problem = { log = "calls.csv", reward = "latency_s", level = 3, minimize = true }')[1]
+    assert list(json.loads(out)["arms"]) == ["eu", "são paulo", "007"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("version = 2", "format version 2"),
+        ("horizn = 5", "did you mean 'horizon'"),
+        ("horizon = ", "Invalid value"),
+        (BASE, "needs the key problem"),
+        (BASE + "problem = 3", "must be a table"),
+        (BASE + "problem = { mean = [1], level = 1 }", "did you mean 'means'"),
+        (BASE + "problem = { means = [1], level = 1 }\nsweep.alpha = [1]", "neither a key"),
+        (BASE + "problem.means = [1]\nsweep.level = [1, 1.0]", "must differ"),
+        (BASE + "problem.means = [1]\nsweep = { level = [1], noise = [1] }", "takes one key"),
+        ("a = " + "[" * 100_000, "nested too deeply"),
+        ("a." * 200_000 + "a = 1", "nested too deeply"),
+        ("#" * 2**21, "larger than the limit"),
+    ],
+    ids=lambda text: text[-30:],
+)
+def test_bad_files(run, text, message):
+    status, _, err = run(text)
+    assert (status, err.count("\n")) == (2, 1)
+    assert message in err
+
+
+def test_options_that_the_file_would_override_are_refused(run):
+    assert "--runs does not go with" in run(BASE + "problem = { means = [1], level = 1 }", "--runs", 5)[2]

@@ -1,0 +1,77 @@
+import multiprocessing
+import os
+import signal
+import time
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+
+import numpy as np
+import pytest
+import satisfice as sf
+from support import THREE_ARMS, assert_same_bits
+
+POLICIES = {"a": "sat-ucb", "b": "thompson", "c": lambda means, counts, *_: means + 1 / np.sqrt(counts)}
+OPTIONS = {"horizon": 300, "runs": 333, "seed": 1, "curves": True}
+
+
+@pytest.fixture
+def client():
+    from dask.distributed import Client, LocalCluster
+
+    # No scheduler web server, and nothing but loopback.
+    options = {
+        "host": "127.0.0.1",
+        "dashboard_address": "127.0.0.1:0",
+        "scheduler_kwargs": {"dashboard": False},
+    }
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, processes=True, **options) as cluster,
+        Client(cluster) as client,
+    ):
+        yield client
+
+
+@pytest.mark.parametrize("kind", ["threads", "processes"])
+def test_executors_give_the_bits_of_a_local_run(kind):
+    pool = (
+        ThreadPoolExecutor(3)
+        if kind == "threads"
+        else ProcessPoolExecutor(2, multiprocessing.get_context("spawn"))
+    )
+    with pool:
+        assert_same_bits(
+            sf.simulate(THREE_ARMS, POLICIES, executor=pool, **OPTIONS),
+            sf.simulate(THREE_ARMS, POLICIES, **OPTIONS),
+        )
+        leap = OPTIONS | {"horizon": 10**12, "engine": "leap"}
+        assert_same_bits(
+            sf.simulate(THREE_ARMS, "sat-ucb", executor=pool, **leap),
+            sf.simulate(THREE_ARMS, "sat-ucb", **leap),
+        )
+        with pytest.raises(ZeroDivisionError):
+            sf.simulate(THREE_ARMS, lambda *_: 1 / 0, executor=pool, **OPTIONS)
+
+
+@pytest.mark.filterwarnings("ignore::ResourceWarning", "ignore::DeprecationWarning")
+def test_a_dask_cluster_survives_a_killed_worker_and_refuses_another_stream_version(client, tmp_path):
+    victim, marker = min(client.run(os.getpid).values()), tmp_path / "killed"
+    calls = tmp_path / "calls"
+
+    def deadly(means, counts, t, *_):
+        """Kills one of this test's own workers, in the middle of its second piece."""
+        if t == 100:
+            time.sleep(0.1)
+            if os.getpid() == victim:
+                if calls.exists():
+                    marker.touch()
+                    os.kill(victim, getattr(signal, "SIGKILL", signal.SIGTERM))
+                calls.touch()
+        return means + 1 / np.sqrt(counts)
+
+    remote = sf.simulate(THREE_ARMS, POLICIES | {"c": deadly}, executor=client, **OPTIONS)
+    assert marker.exists()
+    assert_same_bits(remote, sf.simulate(THREE_ARMS, POLICIES, **OPTIONS))
+
+    client.wait_for_workers(2)
+    client.run(lambda: setattr(__import__("satisfice")._core, "STREAM_VERSION", 99))
+    with pytest.raises(RuntimeError, match="stream version 99"):
+        sf.simulate(THREE_ARMS, "ucb1", executor=client, **OPTIONS)
