@@ -4,7 +4,6 @@ import importlib.util
 from collections.abc import Iterator
 
 import numpy as np
-
 import satisfice as sf
 
 from .timing import Work, race, rounded, times
@@ -43,4 +42,6 @@ def tables() -> Iterator[sf.Table]:
         works["mabwiser, UCB1"] = Work(_mabwiser, 2000)
     costs = race(*works.values(), repeats=5)
     rows = [[name, rounded(cost), times(cost / costs[0])] for name, cost in zip(works, costs, strict=True)]
-    yield sf.Table(["agent", "ns for a select and an update", "cost against Sat-UCB"], rows, "The live agent, 8 arms")
+    yield sf.Table(
+        ["agent", "ns for a select and an update", "cost against Sat-UCB"], rows, "The live agent, 8 arms"
+    )

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-
 import satisfice as sf
 
 from .timing import fresh_process, rounded, times
@@ -20,7 +19,9 @@ def tables() -> Iterator[sf.Table]:
         with path.open("w") as file:
             file.write("arm,reward,error_code\n")
             for _ in range(ROWS // BATCH):
-                pairs = zip(rng.integers(8, size=BATCH).tolist(), rng.lognormal(size=BATCH).tolist(), strict=True)
+                pairs = zip(
+                    rng.integers(8, size=BATCH).tolist(), rng.lognormal(size=BATCH).tolist(), strict=True
+                )
                 file.writelines(f"provider-{arm},{reward:.9f},\n" for arm, reward in pairs)
         readers = {
             "Problem.from_log": f"import satisfice; satisfice.Problem.from_log({str(path)!r}, 3)",
@@ -30,5 +31,12 @@ def tables() -> Iterator[sf.Table]:
             readers["pandas.read_csv"] = f"import pandas; pandas.read_csv({str(path)!r})"
         costs = {name: fresh_process(code) for name, code in readers.items()}
     seconds, peak = costs["Problem.from_log"]
-    rows = [[name, rounded(s), rounded(mb), times(seconds / s), times(peak / mb)] for name, (s, mb) in costs.items()]
-    yield sf.Table(["reader", "seconds", "peak MB", "our time", "our memory"], rows, "Ten million rows, all values distinct")
+    rows = [
+        [name, rounded(s), rounded(mb), times(seconds / s), times(peak / mb)]
+        for name, (s, mb) in costs.items()
+    ]
+    yield sf.Table(
+        ["reader", "seconds", "peak MB", "our time", "our memory"],
+        rows,
+        "Ten million rows, all values distinct",
+    )

@@ -2,6 +2,7 @@
 
 import statistics
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 import satisfice as sf
 
@@ -18,7 +19,8 @@ def _alone(horizon: int, runs: int) -> tuple[float, float]:
 def tables() -> Iterator[sf.Table]:
     one, rows = sf.paper.setting(1), []
     for policy in ("sat-ucb", "ucb1"):
-        single, double = race(*(ours(one, policy, 10_000, 8000, threads=threads) for threads in (1, 2)))
+        works = [ours(one, policy, 10_000, 6000, threads=threads) for threads in (1, 2)]
+        single, double = race(*works, repeats=15)
         rows.append(
             [
                 f"speed of 2 threads against 1, {policy}",
@@ -26,6 +28,17 @@ def tables() -> Iterator[sf.Table]:
                 times(single / double),
             ]
         )
+    half = ours(one, "ucb1", 10_000, 3000)
+    with ThreadPoolExecutor(2) as pool:
+        apart = Work(lambda: list(pool.map(lambda _: half.call(), range(2))), 2 * half.units)
+        single, double = race(half, apart, repeats=15)
+    rows.append(
+        [
+            "the machine's own: two unrelated calls at once against one",
+            f"{double:.2f} and {single:.2f} ns/step",
+            times(single / double),
+        ]
+    )
     short, long, longer = (_alone(horizon, 3) for horizon in (10**5, 10**9, 10**10))
     rows.append(
         [

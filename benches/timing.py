@@ -1,5 +1,6 @@
 """Times things against each other, taking turns so that a noisy machine disturbs them alike."""
 
+import os
 import statistics
 import subprocess
 import sys
@@ -63,6 +64,10 @@ found = status.exists() and re.search(r"VmHWM:\\s*(\\d+)", status.read_text())
 peak = 1024 * int(found[1]) if found else resource.getrusage(0).ru_maxrss
 print(seconds, peak / 1e6)
 """
-    output = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
+    # An installed package has its bytecode cached.
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
+    output = subprocess.run(
+        [sys.executable, "-c", script], env=environment, capture_output=True, text=True, check=True
+    ).stdout
     seconds, peak = map(float, output.split())
     return seconds, peak

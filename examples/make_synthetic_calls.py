@@ -16,5 +16,7 @@ PROVIDERS = {
 rng, lines = np.random.default_rng(7), ["arm,latency_s,error_code"]
 for arm in rng.choice(list(PROVIDERS), 600):
     median, spread, failing = PROVIDERS[arm]
-    lines.append(f"{arm},0,503" if rng.random() < failing else f"{arm},{median * rng.lognormal(0, spread):.2f},")
+    lines.append(
+        f"{arm},0,503" if rng.random() < failing else f"{arm},{median * rng.lognormal(0, spread):.2f},"
+    )
 Path(__file__).with_name("synthetic_calls.csv").write_text("\n".join(lines) + "\n")

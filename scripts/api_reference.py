@@ -9,16 +9,27 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import typer
-
 import satisfice as sf
+import typer
 from satisfice import _experiment, _recipe
 from satisfice._cli import app
 from satisfice._logs import LogOptions
 
 ROOT = Path(__file__).resolve().parent.parent
 # Only the package makes these, so their constructors are not public.
-RETURNED = {"Advice", "Arm", "ArmStatus", "Measure", "Result", "Rng", "Runs", "Stats", "Status", "Sweep", "Trace"}
+RETURNED = {
+    "Advice",
+    "Arm",
+    "ArmStatus",
+    "Measure",
+    "Result",
+    "Rng",
+    "Runs",
+    "Stats",
+    "Status",
+    "Sweep",
+    "Trace",
+}
 
 
 class Entry(NamedTuple):
@@ -35,19 +46,28 @@ def signature(thing: Any) -> str:
 
 
 def members(name: str, kind: type) -> Iterator[Entry]:
-    own = {key: value for base in kind.__mro__[::-1] if "satisfice" in base.__module__ for key, value in vars(base).items()}
+    own = {
+        key: value
+        for base in kind.__mro__[::-1]
+        if "satisfice" in base.__module__
+        for key, value in vars(base).items()
+    }
     for key, value in own.items():
         if key.startswith("_"):
             continue
         if isinstance(value, property | cached_property):
             yield Entry(f"{name}.{key}", inspect.getdoc(value) or "", True)
         elif inspect.isroutine(value):
-            yield Entry(f"{name}.{key}{signature(getattr(kind, key))}", inspect.getdoc(getattr(kind, key)) or "", True)
+            yield Entry(
+                f"{name}.{key}{signature(getattr(kind, key))}", inspect.getdoc(getattr(kind, key)) or "", True
+            )
 
 
 def entries(module: Any = sf, prefix: str = "") -> Iterator[Entry]:
     things = {name: getattr(module, name) for name in module.__all__}
-    for name in sorted(things, key=lambda name: (inspect.ismodule(things[name]), inspect.isclass(things[name]), name.lower())):
+    for name in sorted(
+        things, key=lambda name: (inspect.ismodule(things[name]), inspect.isclass(things[name]), name.lower())
+    ):
         thing = things[name]
         plain = inspect.ismodule(thing) or name in RETURNED or name == "Rule"
         yield Entry(prefix + name + ("" if plain else signature(thing)), inspect.cleandoc(thing.__doc__))
@@ -58,11 +78,19 @@ def entries(module: Any = sf, prefix: str = "") -> Iterator[Entry]:
 
 
 def page() -> str:
-    parts = ["# API reference", "Everything here is in `satisfice`. `python scripts/api_reference.py` writes this page from the docstrings."]
+    parts = [
+        "# API reference",
+        "Everything here is in `satisfice`. `python scripts/api_reference.py` writes this page from the docstrings.",
+    ]
     for entry in entries():
         title = re.match(r"[\w.]+", entry.signature)[0]
         shown = f"`{entry.signature}`"
-        parts += [f"**{shown}**" if entry.is_member else f"## {title}" + f"\n\n{shown}" * (title != entry.signature), entry.doc]
+        parts += [
+            f"**{shown}**"
+            if entry.is_member
+            else f"## {title}" + f"\n\n{shown}" * (title != entry.signature),
+            entry.doc,
+        ]
     return "\n\n".join(parts) + "\n"
 
 
@@ -76,7 +104,9 @@ def surface() -> list[str]:
     for name, command in typer.main.get_command(app).commands.items():
         lines += [f"satisfice {name} {parameter.opts[0]}" for parameter in command.params]
     lines += [f"log option {key}" for key in LogOptions.__annotations__]
-    return lines + [f"experiment {key}" for key in (*_experiment.KEYS, *(f"problem.{key}" for key in _recipe.RECIPE_KEYS))]
+    return lines + [
+        f"experiment {key}" for key in (*_experiment.KEYS, *(f"problem.{key}" for key in _recipe.RECIPE_KEYS))
+    ]
 
 
 if __name__ == "__main__":

@@ -28,25 +28,46 @@ def main() -> None:
     parser.add_argument("--oldest", action="store_true", help="the oldest dependencies that we claim")
     arguments = parser.parse_args()
     source = arguments.source if "://" in arguments.source else str(Path(arguments.source).resolve())
-    environment = {key: value for key, value in os.environ.items() if key not in ("VIRTUAL_ENV", "PYTHONPATH")}
+    environment = {
+        key: value for key, value in os.environ.items() if key not in ("VIRTUAL_ENV", "PYTHONPATH")
+    }
     if source.endswith(".whl"):
         folders = [folder for folder in os.get_exec_path() if not shutil.which("cargo", path=folder)]
         environment["PATH"] = os.pathsep.join(folders)
-    example = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text(encoding="utf-8"), re.DOTALL)[0]
+    example = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text(encoding="utf-8"), re.DOTALL)[
+        0
+    ]
     with tempfile.TemporaryDirectory() as folder:
 
         def run(*command: str | Path) -> None:
-            subprocess.run(command, cwd=folder, env=environment | {"MPLBACKEND": "agg", "PYTHONUTF8": "1"}, check=True)
+            subprocess.run(
+                command, cwd=folder, env=environment | {"MPLBACKEND": "agg", "PYTHONUTF8": "1"}, check=True
+            )
 
         programs = Path(folder, "env", "Scripts" if os.name == "nt" else "bin")
         run(arguments.python, "-m", "venv", "env")
         run(programs / "python", "-m", "pip", "install", "-q", source, *oldest_versions() * arguments.oldest)
         run(programs / "python", "-c", example)
-        run(programs / "satisfice", "paper", "--out", "out", "--runs", "10", "--figure", "2a", "--figure", "bounds")
+        run(
+            programs / "satisfice",
+            "paper",
+            "--out",
+            "out",
+            "--runs",
+            "10",
+            "--figure",
+            "2a",
+            "--figure",
+            "bounds",
+        )
         log = ROOT / "examples/synthetic_calls.csv"
         target = "--reward latency_s --minimize --level 2.2 --failed error_code --failure-as 10 --horizon 200"
         run(programs / "satisfice", "advise", log, *target.split(), "--out", "out")
-        run(programs / "python", "-c", "import sys, numpy; print('Passed on', sys.version, 'NumPy', numpy.__version__)")
+        run(
+            programs / "python",
+            "-c",
+            "import sys, numpy; print('Passed on', sys.version, 'NumPy', numpy.__version__)",
+        )
 
 
 if __name__ == "__main__":

@@ -15,7 +15,9 @@ FOR_COINS = ["thompson:model=bernoulli", "sat-imed:model=bernoulli", "epsilon-ts
 GENERAL = [name for name in POLICIES if name not in FOR_COINS] + ["sat-ucb-plus:explore=fraction"]
 
 results = {
-    name: sf.simulate(problem, GENERAL + FOR_COINS * (name == "0/1 rewards"), horizon=10_000, runs=2000, seed=1)
+    name: sf.simulate(
+        problem, GENERAL + FOR_COINS * (name == "0/1 rewards"), horizon=10_000, runs=2000, seed=1
+    )
     for name, problem in PROBLEMS.items()
 }
 rows = [

@@ -150,5 +150,3 @@ def rewrite(path, change):
     change(header, arrays)
     np.savez(path, **arrays | {"header": np.frombuffer(json.dumps(header).encode(), np.uint8)})
     return path
-
-

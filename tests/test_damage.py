@@ -7,16 +7,50 @@ import sys
 import warnings
 
 import pytest
+import satisfice as sf
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from satisfice._experiment import read_experiment
 from support import DATA, rewrite
 
-import satisfice as sf
-from satisfice._experiment import read_experiment
-
 LINUX = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's resource limits")
-TOKENS = [b"[" * 3000, b'{"a":' * 3000, b"9" * 5000, b"1e999", b"nan", b"-1", b"null", b'"', b"\0", b"\xff", b"\n", b",", b";", b"[]", b"0"]
-VALUES = st.sampled_from([None, True, -1, 0, 2, 2**64, 10**400, 1e308, float("nan"), "", "x", "__import__('os')", [], [[]], {}, {"a": 1}])
+TOKENS = [
+    b"[" * 3000,
+    b'{"a":' * 3000,
+    b"9" * 5000,
+    b"1e999",
+    b"nan",
+    b"-1",
+    b"null",
+    b'"',
+    b"\0",
+    b"\xff",
+    b"\n",
+    b",",
+    b";",
+    b"[]",
+    b"0",
+]
+VALUES = st.sampled_from(
+    [
+        None,
+        True,
+        -1,
+        0,
+        2,
+        2**64,
+        10**400,
+        1e308,
+        float("nan"),
+        "",
+        "x",
+        "__import__('os')",
+        [],
+        [[]],
+        {},
+        {"a": 1},
+    ]
+)
 
 
 def use_agent(path):
@@ -62,14 +96,19 @@ def test_damaged_bytes(name, tmp_path, data):
     if name == "calls.csv" and data.draw(st.booleans()):
         content = bytearray(gzip.compress(content, mtime=0))
     for _ in range(data.draw(st.integers(1, 3))):
-        start, length = data.draw(st.integers(0, len(content))), data.draw(st.sampled_from([0, 1, 1, 4, 10**6]))
+        start, length = (
+            data.draw(st.integers(0, len(content))),
+            data.draw(st.sampled_from([0, 1, 1, 4, 10**6])),
+        )
         content[start : start + length] = data.draw(st.sampled_from(TOKENS) | st.binary(max_size=2))
     (tmp_path / name).write_bytes(content)
     assert outcome(name, tmp_path / name)
 
 
 def places(node):
-    for key, child in node.items() if isinstance(node, dict) else enumerate(node) if isinstance(node, list) else ():
+    for key, child in (
+        node.items() if isinstance(node, dict) else enumerate(node) if isinstance(node, list) else ()
+    ):
         yield node, key
         yield from places(child)
 
@@ -93,7 +132,11 @@ def test_damaged_values(name, tmp_path, data):
 
 @pytest.mark.parametrize(
     ("content", "message"),
-    [('{"format": "satisfice agent", "version": 2}', "upgrade satisfice"), ("[" * 10**6, "damaged"), (" " * 2**27, "larger than")],
+    [
+        ('{"format": "satisfice agent", "version": 2}', "upgrade satisfice"),
+        ("[" * 10**6, "damaged"),
+        (" " * 2**27, "larger than"),
+    ],
     ids=["newer", "nested", "huge"],
 )
 def test_agent_files_that_cannot_be_read(tmp_path, content, message):
@@ -104,7 +147,9 @@ def test_agent_files_that_cannot_be_read(tmp_path, content, message):
 
 def child(code, folder):
     start = "import os, resource, signal, satisfice as sf\nproblem = sf.paper.setting(1)\n"
-    return subprocess.run([sys.executable, "-c", start + code], cwd=folder, capture_output=True, text=True, timeout=120)
+    return subprocess.run(
+        [sys.executable, "-c", start + code], cwd=folder, capture_output=True, text=True, timeout=120
+    )
 
 
 @LINUX
@@ -137,10 +182,15 @@ for call in [
 
 
 @LINUX
-@pytest.mark.parametrize("thing", ["sf.simulate(problem, 'ucb1', horizon=99, runs=99)", "sf.Agent('ucb1', ['a'], 1)"])
+@pytest.mark.parametrize(
+    "thing", ["sf.simulate(problem, 'ucb1', horizon=99, runs=99)", "sf.Agent('ucb1', ['a'], 1)"]
+)
 @pytest.mark.parametrize(
     ("trouble", "status"),
-    [("resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500))", 1), ("os.fsync = lambda _: os.kill(os.getpid(), signal.SIGKILL)", -9)],
+    [
+        ("resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500))", 1),
+        ("os.fsync = lambda _: os.kill(os.getpid(), signal.SIGKILL)", -9),
+    ],
     ids=["no room", "killed"],
 )
 def test_an_interrupted_save_leaves_the_old_file_whole(tmp_path, thing, trouble, status):
@@ -151,7 +201,9 @@ def test_an_interrupted_save_leaves_the_old_file_whole(tmp_path, thing, trouble,
 
 
 def test_labels_never_become_file_names(cli, tmp_path):
-    (tmp_path / "e.toml").write_text('horizon = 9\nruns = 2\npolicies."../a" = "ucb1"\nproblem = { means."../b" = 1, level = 1 }')
+    (tmp_path / "e.toml").write_text(
+        'horizon = 9\nruns = 2\npolicies."../a" = "ucb1"\nproblem = { means."../b" = 1, level = 1 }'
+    )
     assert cli("run", tmp_path / "e.toml", "--out", tmp_path / "x/out")[0] == 0
     assert [path.name for path in (tmp_path / "x").iterdir()] == ["out"]
     assert not [path for path in tmp_path.rglob("*") if path.stem in ("a", "b") or "..a" in path.name]

@@ -8,18 +8,22 @@ import types
 from pathlib import Path
 
 import pytest
-
 from satisfice import _limits
 from satisfice._policies import POLICIES
 
 ROOT = Path(__file__).parent.parent
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
 TEXTS = {name: path.read_text(encoding="utf-8") for name, path in PAGES.items()}
-BLOCKS = {name: re.findall(r"^```(python|sh|toml)\n(.*?)^```", text, re.DOTALL | re.MULTILINE) for name, text in TEXTS.items()}
+BLOCKS = {
+    name: re.findall(r"^```(python|sh|toml)\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
+    for name, text in TEXTS.items()
+}
 
 
 @pytest.mark.filterwarnings("ignore::ResourceWarning", "ignore::DeprecationWarning")
-@pytest.mark.parametrize("page", [name for name, blocks in BLOCKS.items() if any("satisfice " in code for _, code in blocks)])
+@pytest.mark.parametrize(
+    "page", [name for name, blocks in BLOCKS.items() if any("satisfice " in code for _, code in blocks)]
+)
 def test_the_examples_run(page, tmp_path, monkeypatch, cli, capsys):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
@@ -52,8 +56,15 @@ def test_the_manual_covers_every_page_policy_and_limit():
     assert [name for name in PAGES if name != "README.md" and f"docs/{name}" not in TEXTS["README.md"]] == []
     for page in ("algorithms.md", "choosing.md"):
         assert [name for name in POLICIES if not re.search(rf"\| `?{name}`? ", TEXTS[page])] == []
-    powers = {10**k: "10" + str(k).translate(str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")) for k in range(8, 101)}
+    powers = {
+        10**k: "10" + str(k).translate(str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")) for k in range(8, 101)
+    }
     for name, limit in vars(_limits).items():
         if name.isupper() and name[0] != "_":
-            forms = [f"{limit:,}", f"{limit / 2**20:g} MiB", f"{limit / 2**30:g} GiB", *(t for p, t in powers.items() if float(p) == limit)]
+            forms = [
+                f"{limit:,}",
+                f"{limit / 2**20:g} MiB",
+                f"{limit / 2**30:g} GiB",
+                *(t for p, t in powers.items() if float(p) == limit),
+            ]
             assert any(form in TEXTS["limits.md"] for form in forms), name

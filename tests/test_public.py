@@ -4,10 +4,9 @@ import ast
 import graphlib
 from pathlib import Path
 
+import satisfice as sf
 from api_reference import ROOT, entries, page, surface
 from support import DATA
-
-import satisfice as sf
 
 
 def test_the_public_surface_is_pinned():
@@ -16,7 +15,7 @@ def test_the_public_surface_is_pinned():
 
 
 def test_nothing_else_looks_public():
-    assert {name for name in vars(sf) if not name.startswith("_")} - {"reference"} == set(sf.__all__)
+    assert {name for name in dir(sf) if not name.startswith("_")} - {"reference"} == set(sf.__all__)
 
 
 def test_the_api_page_is_complete_and_current():
@@ -28,12 +27,19 @@ def imports():
     """What each module or subpackage imports as it loads, and what it imports at all."""
     root, eager, every = Path(sf.__file__).parent, {}, {}
     for path in root.rglob("*.py"):
-        parts, tree = path.relative_to(root).with_suffix("").parts, ast.parse(path.read_text(encoding="utf-8"))
+        parts, tree = (
+            path.relative_to(root).with_suffix("").parts,
+            ast.parse(path.read_text(encoding="utf-8")),
+        )
         for graph, nodes in [(eager, tree.body), (every, ast.walk(tree))]:
             found = graph.setdefault(parts[0], set())
             for node in nodes:
                 if isinstance(node, ast.ImportFrom) and node.level == len(parts):
-                    found |= {node.module.partition(".")[0]} if node.module else {alias.name for alias in node.names}
+                    found |= (
+                        {node.module.partition(".")[0]}
+                        if node.module
+                        else {alias.name for alias in node.names}
+                    )
     return eager, every
 
 

@@ -1,5 +1,4 @@
 import errno
-import json
 import zipfile
 
 import numpy as np

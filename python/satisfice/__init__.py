@@ -1,8 +1,9 @@
 """Satisficing multi-armed bandits: find any arm whose mean reaches a level, and stop exploring."""
 
-from . import _core, bounds, paper, testing
-from ._advice import Advice, advise
-from ._agent import Agent, ArmStatus, Status
+import importlib as _importlib
+import typing as _typing
+
+from . import _core
 from ._arms import Arm, Bernoulli, Beta, Empirical, Exponential, Gaussian, Uniform
 from ._measures import Measure, Runs
 from ._policies import Policy
@@ -24,10 +25,15 @@ from ._problem import Problem
 from ._result import Result
 from ._rule import Rng, Rule, Stats
 from ._simulation import simulate
-from ._storage import load
-from ._sweep import Sweep, sweep
 from ._table import Estimate, Table
-from ._trace import Trace, trace
+
+if _typing.TYPE_CHECKING:
+    from . import bounds, paper, testing
+    from ._advice import Advice, advise
+    from ._agent import Agent, ArmStatus, Status
+    from ._storage import load
+    from ._sweep import Sweep, sweep
+    from ._trace import Trace, trace
 
 __version__ = _core.VERSION
 
@@ -83,3 +89,27 @@ __all__ = [
     "testing",
     "trace",
 ]
+
+# These load at first use, to keep `import satisfice` quick.
+_LAZY = {
+    "_advice": ("Advice", "advise"),
+    "_agent": ("Agent", "ArmStatus", "Status"),
+    "_storage": ("load",),
+    "_sweep": ("Sweep", "sweep"),
+    "_trace": ("Trace", "trace"),
+}
+
+if not _typing.TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name in ("bounds", "paper", "testing"):
+            return _importlib.import_module(f".{name}", __name__)
+        for module, names in _LAZY.items():
+            if name in names:
+                return globals().setdefault(
+                    name, getattr(_importlib.import_module(f".{module}", __name__), name)
+                )
+        raise AttributeError(f"module 'satisfice' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

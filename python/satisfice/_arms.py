@@ -140,9 +140,9 @@ class Empirical(Arm):
         self._set(values=values, weights=weights)
         low, high = self.support
         # fsum rounds once, so neither the order of the values nor the CPU changes these.
-        total, scale = (values.size, 1.0) if weights is None else (math.fsum(weights), weights)
-        mean = min(max(math.fsum(values * scale) / total, low), high)
-        self._set(mean=mean, sd=math.sqrt(math.fsum((values - mean) ** 2 * (scale / total))))
+        total, scale = (values.size, 1.0) if weights is None else (math.fsum(weights.data), weights)
+        mean = min(max(math.fsum((values * scale).data) / total, low), high)
+        self._set(mean=mean, sd=math.sqrt(math.fsum(((values - mean) ** 2 * (scale / total)).data)))
 
     def _possible(self) -> Floats:
         return self.values if self.weights is None else self.values[self.weights > 0]

@@ -53,7 +53,9 @@ def run_cells(
     ranges = {}
     for cell in cells:
         # Each thread holds a block of rewards for every arm.
-        check_memory(1100 * len(cell.plan.problem.arms) * min(cores, cell.plan.runs), "the threads", "use fewer")
+        check_memory(
+            1100 * len(cell.plan.problem.arms) * min(cores, cell.plan.runs), "the threads", "use fewer"
+        )
         size: float = 2 * cell.plan.runs
         if executor is not None:
             size = min(cell.runs_in_a_second(), cell.plan.runs * len(cells) / _FEWEST_TASKS)

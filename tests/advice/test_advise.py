@@ -33,9 +33,7 @@ def test_held_out_scores_show_no_gain_among_identical_arms():
     gains, target = [], Target(0.1)
     for seed in range(12):
         samples = read_log(synthetic([0] * 20, 1000, seed), target, {}).samples
-        _, uniform, fixed = run_trials(
-            list(samples.values()), target, 25, np.random.default_rng(1), 1, False
-        )
+        _, uniform, fixed = run_trials(list(samples.values()), target, 25, np.random.default_rng(1), 1, False)
         gains.append((fixed.outcome - uniform.outcome).mean())
     # Scored on its own rows, the best of these arms would seem to gain about 0.26.
     assert abs(np.mean(gains)) < 3 * np.std(gains) / 12**0.5 < 0.13

@@ -59,13 +59,19 @@ def test_frames(library):
         {"Arm": [7, 7, 2**60 + 1], "reward": [True, False, True], "x": [1.5, 2.5, None]}
     )
     assert values(sf.Problem.from_log(frame, 1)) == {"7": [0, 1], str(2**60 + 1): [1]}
-    assert values(sf.Problem.from_log(frame, 1, columns=["x"])) == {"x": [1.5, 2.5]}
+    with pytest.warns(UserWarning, match="1 cell with no value"):
+        assert values(sf.Problem.from_log(frame, 1, columns=["x"])) == {"x": [1.5, 2.5]}
     with pytest.raises(ValueError, match=r"row 2 .* is missing"):
         sf.Problem.from_log(frame, 1, reward="x")
 
 
 def test_labels_are_not_retyped(read):
     assert read("arm,reward\n007,1\n7,TRUE\nNA,false\n").names == ("007", "7", "NA")
+
+
+def test_names_that_look_alike_get_a_warning(read):
+    with pytest.warns(UserWarning, match=r"kept apart: 'eu', 'EU\.'$"):
+        assert len(read("arm,reward\neu,1\nus,1\nEU.,0\n").names) == 3
 
 
 def test_a_lopsided_log_does_not_weight_the_arms(read):
@@ -76,7 +82,8 @@ def test_a_lopsided_log_does_not_weight_the_arms(read):
 
 def test_a_column_for_each_arm(read):
     assert read("a,b\n1,0\n0,1\n1,0\n").means.tolist() == [2 / 3, 1 / 3]
-    assert values(read("day,a,b\nMon,1,2\nTue,,3\n", columns=["a", "b"])) == {"a": [1], "b": [2, 3]}
+    with pytest.warns(UserWarning, match="1 cell with no value"):
+        assert values(read("day,a,b\nMon,1,2\nTue,,3\n", columns=["a", "b"])) == {"a": [1], "b": [2, 3]}
 
 
 @pytest.mark.parametrize(

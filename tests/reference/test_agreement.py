@@ -59,7 +59,9 @@ def test_same_arm_at_every_step(name):
     assert {reason for reason, steps in saved.items() if steps > 100} == SHORTCUTS.get(name, set()), saved
     assert met["whole blocks"], met
     for arms, horizon in [(1, 50), (70, 69), (70, 300)]:
-        check_run(sf.Problem.bernoulli(np.resize([0.5, 0.6, 0.2], arms), 0.6), POLICIES[name](), horizon, seed=1)
+        check_run(
+            sf.Problem.bernoulli(np.resize([0.5, 0.6, 0.2], arms), 0.6), POLICIES[name](), horizon, seed=1
+        )
 
 
 @pytest.mark.parametrize("name", POLICIES)

@@ -13,7 +13,7 @@ _FAILURE_COLUMN = re.compile(
     r"(is_|has_)?(err|errors?|fail(ed|ure)?|exception|timed?_?out)(_?(code|msg|message|type|reason))?"
 )
 _NOT_AN_ARM = re.compile(
-    r"|unnamed:.*|#|t|time|timestamp|date|day|step|round|trial|run|row|index|(.*_)?id|reward"
+    r"|unnamed:.*|#|t|time|timestamp|date|day|step|round|trial|run|row|index|(.*_)?id|reward|successes|trials|count"
 )
 _COUNT_COLUMN = ("count", "counts", "n", "weight", "frequency", "trials")
 
@@ -119,7 +119,7 @@ def _long(header: _Header, options: LogOptions) -> Layout:
     spare = {name: i for i, name in enumerate(header.folded) if name and i not in used}
     if options.get("reward") or "reward" in spare:
         layout.reward = header.find(options.get("reward") or "reward")
-    elif set(spare) == {"successes", "trials"}:
+    elif spare.keys() >= {"successes", "trials"} and layout.repeats is None and layout.failed is None:
         layout.reward, layout.trials = spare["successes"], spare.pop("trials")
     elif len(spare) == 1:
         [layout.reward] = spare.values()

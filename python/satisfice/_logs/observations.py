@@ -44,6 +44,7 @@ class Observations:
         self.parts: list[tuple[Codes, Floats, Floats | None]] = []
         self.failures: Counter[int] = Counter()
         self.suspects: Counter[int] = Counter()
+        self.gaps = 0  # Cells without a value, where each arm has a column.
         self._spellings: dict[str, int] = {}
         self._total = 0
 
@@ -53,6 +54,7 @@ class Observations:
         if layout.arm is None:
             for code, column in enumerate(layout.wide):
                 values = numbers.read(chunk, column, _WIDE_ADVICE)
+                self.gaps += int(np.isnan(values).sum())
                 values = values[~np.isnan(values)]
                 self._add(np.full(values.size, code, np.int32), self._target.scores(values))
             return
@@ -93,6 +95,15 @@ class Observations:
 
     def _arms(self, chunk: Chunk, column: int) -> Codes:
         cells = chunk.text(column)
+        try:
+            return np.fromiter(map(self._spellings.__getitem__, cells), np.int32, len(cells))
+        except KeyError:
+            pass
+        self._name_arms(chunk, column)
+        return self._arms(chunk, column)
+
+    def _name_arms(self, chunk: Chunk, column: int) -> None:
+        cells = chunk.text(column)
         for cell in dict.fromkeys(cells):
             if cell not in self._spellings:
                 name = cell.strip()
@@ -108,7 +119,6 @@ class Observations:
             raise ValueError(
                 f"it has more than the limit of {_limits.ARMS:,} arms, such as {brief(cells[-1])}"
             )
-        return np.fromiter(map(self._spellings.__getitem__, cells), np.int32, len(cells))
 
     def _add_value(self, codes: Codes, value: float, counts: Floats) -> None:
         self._add(codes, self._target.scores(np.full(codes.size, value)), counts)

@@ -2,8 +2,11 @@
 
 import csv
 import os
+import unicodedata
 import warnings
 import zlib
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -90,6 +93,8 @@ def _read_sheet(sheet: Sheet, target: Target, options: LogOptions) -> Log:
     samples, notes = _group(seen), layout.notes
     if sheet.skipped:
         notes.append(f"{counted(sheet.skipped, 'line')} above the header ({sheet.header_place}) left out")
+    if seen.gaps:
+        notes.append(f"{counted(seen.gaps, 'cell')} with no value left out")
     if layout.suspect is not None and seen.suspects:
         marked = ", ".join(
             f"{s.suspects:,} of {s.size:,} for {brief(name)}" for name, s in samples.items() if s.suspects
@@ -98,13 +103,19 @@ def _read_sheet(sheet: Sheet, target: Target, options: LogOptions) -> Log:
             f"the column {brief(sheet.header[layout.suspect])} seems to mark failed calls ({marked[:500]}), "
             "and their values were taken as they stand; name it with failed, and say what a failure counts as"
         )
-    if len({name.casefold() for name in samples}) < len(samples):
-        notes.append(f"some arms differ only in case, and were kept apart: {listing(samples)}")
+    if alike := _look_alikes(samples):
+        notes.append(f"some arms' names differ only in spelling, and were kept apart: {listing(alike)}")
     last = list(samples)[-1]
     summary = last.casefold().rstrip(":") in ("total", "totals", "sum", "grand total", "average")
     if summary and (samples[last].size == 1 or layout.reward is None or layout.trials is not None):
         raise ValueError(f"its last arm, {brief(last)}, looks like a summary; remove or rename it")
     return Log(samples, notes)
+
+
+def _look_alikes(names: Iterable[str]) -> list[str]:
+    plain = {name: unicodedata.normalize("NFKC", name).casefold().rstrip(".,;") for name in names}
+    uses = Counter(plain.values())
+    return [name for name in plain if uses[plain[name]] > 1]
 
 
 def _group(seen: Observations) -> dict[str, Sample]:

@@ -6,16 +6,16 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from .._checks import Floats, brief
-from .text import open_text
+from .text import open_text, quick_lines
 
-_CHUNK = 8192
+_CHUNK = 512  # Rows. More would outlive the cache, and wake the garbage collector.
 _DELIMITERS = "\t;|,"  # The comma comes last, since it may be a decimal mark.
 
 
@@ -76,7 +76,7 @@ class CsvSheet:
     def __init__(self, path: Path, encoding: str, expected: Collection[str]) -> None:
         self._open = partial(open_text, path, encoding)
         with self._open() as text:
-            lines = list(islice(text.readlines(_CHUNK * 32), 200))
+            lines = list(islice(text.readlines(2**18), 200))
         self.delimiter, self._above = _find_header(lines, expected)
         self.header = [cell.strip() for cell in next(_reader(lines[self._above :], self.delimiter, False))]
         self.header_place = f"line {self._above + 1}"
@@ -95,7 +95,7 @@ class CsvSheet:
 
     def chunks(self) -> Iterator[Chunk]:
         with self._open() as text:
-            reader, start = _reader(islice(text, self._above, None), self.delimiter), 0
+            reader, start = _reader(islice(quick_lines(text), self._above, None), self.delimiter), 0
             while True:
                 rows: list[list[str]] = []
                 try:
@@ -115,8 +115,9 @@ class CsvSheet:
     def _chunk(self, rows: list[list[str]], start: int) -> Chunk | None:
         width, records = len(self.header), range(start, start + len(rows))
         if set(map(len, rows)) == {width}:
-            columns = list(zip(*rows, strict=True))
-            if any(all(map(str.strip, column)) for column in columns):
+            cells = list(chain.from_iterable(rows))
+            columns: Sequence[Sequence[str]] = [cells[column::width] for column in range(width)]
+            if any("" not in column for column in columns):
                 return Chunk(columns, lambda row: self._line_of(records[row]))
         kept = {record: row for record, row in zip(records, rows, strict=True) if not _is_blank(row)}
         for record, row in kept.items():

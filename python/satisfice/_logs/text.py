@@ -5,6 +5,7 @@ import contextlib
 import gzip
 import io
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -70,3 +71,9 @@ def open_text(path: Path, fallback: str) -> Iterator[TextIO]:
         buffered = io.BufferedReader(_Bounded(file), 2**16)
         with io.TextIOWrapper(buffered, _encoding(buffered.peek()[:512], fallback), newline="") as text:
             yield text
+
+
+def quick_lines(text: TextIO) -> Iterator[str]:
+    """Iterating over `text` would ask `_Bounded`, in Python, whether it is closed at every line."""
+    blocks = iter(lambda: text.read(2**16) + text.readline(), "")
+    return chain.from_iterable(io.StringIO(block, newline="") for block in blocks)

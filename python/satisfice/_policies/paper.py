@@ -21,7 +21,6 @@ def _chance(name: str, value: object) -> float:
     return positive(name, value)
 
 
-@dataclass(frozen=True, kw_only=True)
 class SimpleSat(Policy):
     """The best mean if it is good; else any arm (Algorithm 1)."""
 
@@ -74,7 +73,6 @@ class SatUCBPlus(Policy):
     explore: Literal["ucb", "fraction"] = one_of("ucb", "fraction")
 
 
-@dataclass(frozen=True, kw_only=True)
 class UCB1(Policy):
     """The largest upper confidence bound."""
 
@@ -106,7 +104,6 @@ class _Credible(Policy):
             raise ValueError(f"{self.name}: prior_sd must be at least 1e-12 times the noise")
 
 
-@dataclass(frozen=True, kw_only=True)
 class UCL(_Credible):
     """The largest upper credible limit.
 
@@ -117,7 +114,6 @@ class UCL(_Credible):
     name = "ucl"
 
 
-@dataclass(frozen=True, kw_only=True)
 class SatUCL(_Credible):
     """Rounds of the arms whose credible limit reaches the level; else the largest limit.
 

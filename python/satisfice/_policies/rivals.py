@@ -15,28 +15,24 @@ class _Modelled(Policy):
         return f"{self.name}:model=gaussian" if self.model == "bernoulli" else None
 
 
-@dataclass(frozen=True, kw_only=True)
 class RS(Policy):
     """The largest n·(m − S)."""
 
     name = "rs"
 
 
-@dataclass(frozen=True, kw_only=True)
 class KnownLevel(Policy):
     """Any arm that is not clearly below the level; else every arm once."""
 
     name = "known-level"
 
 
-@dataclass(frozen=True, kw_only=True)
 class Select(Policy):
     """Ever longer rounds of Thompson sampling, each followed by a test of one candidate."""
 
     name = "select"
 
 
-@dataclass(frozen=True, kw_only=True)
 class Thompson(_Modelled):
     """The largest draw from each arm's posterior.
 
@@ -78,7 +74,6 @@ class SatisficingTS(_Modelled):
     tolerance: float = option(0.05, lambda name, value: number(name, value, 0))
 
 
-@dataclass(frozen=True, kw_only=True)
 class KLUCB(Policy):
     """The largest Kullback–Leibler upper bound, for rewards in [0, 1]."""
 
@@ -88,7 +83,6 @@ class KLUCB(Policy):
         return "ucb1"
 
 
-@dataclass(frozen=True, kw_only=True)
 class IMED(_Modelled):
     """The smallest n·d(m, best m) + ln n.
 
@@ -98,7 +92,6 @@ class IMED(_Modelled):
     name = "imed"
 
 
-@dataclass(frozen=True, kw_only=True)
 class SatIMED(_Modelled):
     """The arm most surely above the level, unless all are surely below; then IMED.
 
@@ -120,7 +113,6 @@ class Greedy(Policy):
     epsilon: float = between(0.0, 0, 1)
 
 
-@dataclass(frozen=True, kw_only=True)
 class UniformPlay(Policy):
     """Any arm, uniformly."""
 

@@ -197,6 +197,9 @@ FIGURES = {
         partial(_comparison, numbers=[1, 2, 3], realizable=True, policies=list(REALIZABLE_BOUNDS)),
     ),
     "bounds": Entry("Measured regret beside each theorem's bound (not in the paper).", _bounds),
-    "long": Entry("Setting 1 out to 10¹² steps, with the leap engine (not in the paper). Regret grows with ln f(T), "
-        "which at 10¹² is still 1.24 times ln T, so the limit is approached slowly and from above.", _long),
+    "long": Entry(
+        "Setting 1 out to 10¹² steps, with the leap engine (not in the paper). Regret grows with ln f(T), "
+        "which at 10¹² is still 1.24 times ln T, so the limit is approached slowly and from above.",
+        _long,
+    ),
 }

@@ -2,7 +2,7 @@
 
 use super::job::{Job, MEASURES};
 use crate::{cpu::vectorized, policies::Reason, stats::Stats};
-use fearless_simd::{f64x8, prelude::*};
+use fearless_simd::{f64x8, mask64x8, prelude::*};
 
 /// Pulls of one arm in a row, all but the first vouched for by a barrier.
 #[derive(Clone, Copy, Debug)]
@@ -64,16 +64,15 @@ impl Ledger {
 /// The measures after `more` pulls of `arm`. They depend on the counts alone, not on how stretches fell.
 #[inline(always)]
 fn measure<S: Simd>(simd: S, job: &Job, stats: &Stats, arm: usize, more: u64) -> [f64; MEASURES] {
-    let mut totals = [f64x8::splat(simd, 0.0); 3];
-    for (index, (group, costs)) in stats.groups().iter().zip(&job.costs).enumerate() {
-        let n = f64x8::load_array_ref(simd, &group.n);
-        let pulled = fearless_simd::mask64x8::from_bitmask(simd, u64::from(index == arm / 8) << (arm % 8));
+    let [mut regret, mut satisficing, mut lenient] = [f64x8::splat(simd, 0.0); 3];
+    for (index, group) in stats.groups().iter().enumerate() {
+        let (n, [a, b, c]) = (f64x8::load_array_ref(simd, &group.n), &job.costs[index]);
+        let pulled = mask64x8::from_bitmask(simd, u64::from(index == arm / 8) << (arm % 8));
         let n = pulled.select(n + more as i64 as f64, n);
-        for (total, cost) in totals.iter_mut().zip(costs) {
-            *total += n * f64x8::load_array_ref(simd, cost);
-        }
+        regret += n * f64x8::load_array_ref(simd, a);
+        satisficing += n * f64x8::load_array_ref(simd, b);
+        lenient += n * f64x8::load_array_ref(simd, c);
     }
-    let [regret, satisficing, lenient] = totals;
     [add_lanes(regret), add_lanes(satisficing), add_lanes(lenient), f64::from(job.satisficing[arm])]
 }
 

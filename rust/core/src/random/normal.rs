@@ -45,6 +45,7 @@ fn next_corner((mut x, y): (f64, f64)) -> (f64, f64) {
 }
 
 impl Ziggurat {
+    #[inline(always)]
     pub fn get() -> &'static Ziggurat {
         &ZIGGURAT
     }
