@@ -60,6 +60,8 @@ def main() -> None:
             "--figure",
             "bounds",
         )
+        if subprocess.run([programs / "satisfice", "run", "--nope"], capture_output=True).returncode != 2:
+            sys.exit("a bad option did not give status 2")
         log = ROOT / "examples/synthetic_calls.csv"
         target = "--reward latency_s --minimize --level 2.2 --failed error_code --failure-as 10 --horizon 200"
         run(programs / "satisfice", "advise", log, *target.split(), "--out", "out")

@@ -13,6 +13,7 @@ from .._files import PathLike, check_format, write_text
 from .._policies import POLICIES, Policy
 from .._seeds import Seed, resolve_seed
 from .._target import Target
+from .._text import printable
 from .draft import arm_names, draft, live_policy, reward_range
 from .status import Status, read_status
 
@@ -205,7 +206,7 @@ class Agent(_core.Live):
                 if type(error) is ValueError
                 else f"it is damaged, or not a {_FORMAT} ({brief(str(error))})"
             )
-            raise ValueError(f"cannot load {os.fspath(path)!r}: {cause}") from None
+            raise ValueError(f"cannot load {os.fspath(path)!r}: {printable(str(cause))[:500]}") from None
         return agent
 
     def __repr__(self) -> str:

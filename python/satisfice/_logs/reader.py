@@ -1,6 +1,7 @@
 """From a log to a sample for each arm."""
 
 import csv
+import gzip
 import os
 import unicodedata
 import warnings
@@ -62,7 +63,7 @@ def read_log(source: Source, target: Target, options: LogOptions, warn: bool = T
     if isinstance(source, str | os.PathLike):
         try:
             log = _read_file(Path(source), expected, target, options)
-        except (ValueError, EOFError, zlib.error, csv.Error) as error:
+        except (ValueError, EOFError, gzip.BadGzipFile, zlib.error, csv.Error) as error:
             raise ValueError(f"cannot read {os.fspath(source)!r}: {error}") from None
     elif (hasattr(source, "iloc") and hasattr(source, "columns")) or hasattr(source, "get_columns"):
         log = _read_sheet(FrameSheet(source), target, options)
