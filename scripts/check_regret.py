@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 
 import satisfice as sf
-from satisfice._policies import parse_policy
+from satisfice._plan import LEAPERS
 from satisfice.paper import setting
 
 TABLE = Path(__file__).parent.parent / "tests/data/regret.csv"
@@ -41,10 +41,7 @@ def main() -> int:
     parser.add_argument("--engine", default="fast")
     engine, distances = parser.parse_args().engine, []
     for row in rows():
-        try:
-            parse_policy(row["policy"])._check(setting(1), engine)
-        except ValueError as error:
-            print(f"skipped: {error}")
+        if engine == "leap" and row["policy"].partition(":")[0] not in LEAPERS:
             continue
         distances.append(distance(row, engine))
         verdict = "agrees" if distances[-1] <= 1 else "DIFFERS"

@@ -21,9 +21,9 @@ def walk(problem, policy, horizon, seed):
     (rule, seen), rng, arms = start_rule(policy, problem), sf.Rng(seed, 0), []
     for seen.t in range(1, horizon + 1):
         arm = seen.t - 1 if seen.t <= len(sums) else rule.choose(seen, rng)
-        seen.sum[arm] = sums[arm][seen.n[arm]]
-        seen.n[arm] += 1
-        seen.mean[arm] = seen.sum[arm] / seen.n[arm]
+        seen.sums[arm] = sums[arm][seen.counts[arm]]
+        seen.counts[arm] += 1
+        seen.means[arm] = seen.sums[arm] / seen.counts[arm]
         arms.append(arm)
     return arms
 

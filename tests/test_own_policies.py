@@ -15,7 +15,7 @@ def rs(means, counts, t, level, noise):
 
 class Greedy(sf.Rule):
     def choose(self, stats, rng):
-        return rng.argmax(stats.mean)
+        return rng.argmax(stats.means)
 
 
 @dataclass
@@ -91,6 +91,7 @@ def choosing(choose):
         (lambda m, *_: None, "gave None"),
         (lambda m, *_: m.__iadd__(1), "read-only"),
         (lambda means: means, "a function of"),
+        (lambda counts, means, *_: means, "in the order"),
         (dict, "subclass Rule"),
     ],
 )

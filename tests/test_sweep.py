@@ -40,6 +40,17 @@ def test_an_option_can_be_swept():
     assert len(sweep.plot("switches").lines) == 2
 
 
+def test_a_list_and_a_varied_policy_get_true_labels():
+    sweep = sf.sweep(
+        list(LEVELS.values()), varying=lambda level: sf.SatUCB(level=level + 0.1), over="level", **OPTIONS
+    )
+    assert {level: list(result) for level, result in sweep.items()} == {
+        level: ["sat-ucb (varied)"] for level in LEVELS
+    }
+    with pytest.raises(ValueError, match="as a mapping"):
+        sf.sweep([THREE_ARMS], "ucb1", over="arms", **OPTIONS)
+
+
 def test_kept_pieces_are_reused_even_with_no_seed_and_damaged_ones_are_remade(tmp_path, played):
     first = sf.sweep(LEVELS, "sat-ucb", horizon=200, runs=37, out=tmp_path)
     next(tmp_path.glob("pieces/*.npz")).write_bytes(b"PK")
@@ -80,13 +91,13 @@ def helper(x): return x * WEIGHTS[0]
 class Mine(sf.Rule):
     size: int = 3
     bonus = 4
-    def choose(self, stats, rng): return rng.argmax([helper(m) + self.bonus for m in stats.mean])
+    def choose(self, stats, rng): return rng.argmax([helper(m) + self.bonus for m in stats.means])
 rule = Mine(size=5)
 """
 
 
 @pytest.mark.parametrize(
-    ("old", "new"), [("1.0", "1.5"), ("x *", "x /"), ("= 4", "= 7"), ("=5", "=6"), ("s.mean", "s.sum")]
+    ("old", "new"), [("1.0", "1.5"), ("x *", "x /"), ("= 4", "= 7"), ("=5", "=6"), ("s.means", "s.sums")]
 )
 def test_a_fingerprint_sees_code_state_and_what_they_refer_to(old, new):
     def of(source):
@@ -95,6 +106,32 @@ def test_a_fingerprint_sees_code_state_and_what_they_refer_to(old, new):
 
     assert of(SOURCE) == of("\n\n" + SOURCE) != of(SOURCE.replace(old, new))
     assert fingerprint(partial(scaled, 1)) != fingerprint(partial(scaled, 2))
+
+
+@pytest.mark.parametrize(
+    ("source", "change"),
+    [
+        ("import own_pkg.config\ndef index(): return own_pkg.config.C", "own_pkg.config.C += 1"),
+        (
+            "def index():\n from own_pkg.config import C\n return C",
+            "import own_pkg.config; own_pkg.config.C += 1",
+        ),
+        ("def index(): return index.c\nindex.c = 1", "index.c = 2"),
+        (
+            "class W:\n def __call__(self): pass\nindex = W(); index.__wrapped__ = len; index.c = 1",
+            "index.c = 2",
+        ),
+    ],
+)
+def test_a_fingerprint_follows_modules_and_attributes(tmp_path, monkeypatch, source, change):
+    (tmp_path / "own_pkg").mkdir()
+    (tmp_path / "own_pkg/config.py").write_text("C = 1")
+    monkeypatch.syspath_prepend(tmp_path)
+    exec(source, scope := {"__name__": "__main__"})
+    before = fingerprint(scope["index"])
+    assert before == fingerprint(scope["index"])
+    exec(change, scope)
+    assert before != fingerprint(scope["index"])
 
 
 EXPERIMENT = """

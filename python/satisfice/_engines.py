@@ -78,9 +78,9 @@ def _follow_rule(rule: Rule, stats: Stats, rng: Rng, guided: _core.Guided, horiz
             raise ValueError(
                 f"{type(rule).__name__} chose {brief(arm)} at step {t}, but an arm is an int from 0 to {count - 1}"
             )
-        stats.sum[arm] += guided.pull(0, arm)
-        stats.n[arm] += 1
-        stats.mean[arm] = stats.sum[arm] / stats.n[arm]
+        stats.sums[arm] += guided.pull(0, arm)
+        stats.counts[arm] += 1
+        stats.means[arm] = stats.sums[arm] / stats.counts[arm]
         if t % 64 == 1:
             hear(t)
 

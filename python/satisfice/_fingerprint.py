@@ -1,7 +1,10 @@
 """A digest of users' code, so that pieces made by an older version of it are not reused."""
 
+import contextlib
+import dis
 import functools
 import hashlib
+import importlib
 import pickle
 import sys
 import sysconfig
@@ -26,20 +29,40 @@ def _is_library(module: str | None) -> bool:
     )
 
 
-def _names(code: CodeType) -> set[str]:
-    return set(code.co_names).union(
-        *(_names(inner) for inner in code.co_consts if isinstance(inner, CodeType))
-    )
+def _nested(code: CodeType) -> list[CodeType]:
+    return [
+        code,
+        *(inner for const in code.co_consts if isinstance(const, CodeType) for inner in _nested(const)),
+    ]
+
+
+def _mentioned(scope: dict[str, Any], names: list[str], opened: set[str]) -> dict[str, Any]:
+    """What `names` stand for in `scope`, and in the users' modules that they lead to."""
+    found = {name: scope[name] for name in names if name in scope}
+    for name, module in list(found.items()):
+        if (
+            isinstance(module, ModuleType)
+            and not _is_library(module.__name__)
+            and module.__name__ not in opened
+        ):
+            found[name] = _mentioned(vars(module), names, opened | {module.__name__})
+    return found
 
 
 def _parts(function: FunctionType) -> list[Any]:
-    names = sorted(_names(function.__code__))
-    used = {name: function.__globals__[name] for name in names if name in function.__globals__}
-    for label, module in list(used.items()):
-        if isinstance(module, ModuleType) and not _is_library(module.__name__):
-            used[label] = {name: vars(module)[name] for name in names if name in vars(module)}
+    codes, imported = _nested(function.__code__), {}
+    names = sorted({name for code in codes for name in code.co_names})
+    for step in (
+        step for code in codes for step in dis.get_instructions(code) if step.opname == "IMPORT_NAME"
+    ):
+        # An import inside the function would happen at its first call anyway.
+        for name in (step.argval, f".{step.argval}"):
+            with contextlib.suppress(ImportError, TypeError):
+                imported[step.argval] = importlib.import_module(name, function.__globals__.get("__package__"))
     cells = [cell.cell_contents for cell in function.__closure__ or ()]
-    return [function.__code__, function.__defaults__, function.__kwdefaults__, cells, used]
+    closed = dict(zip(function.__code__.co_freevars, cells, strict=True))
+    used = [_mentioned(scope, [*names, *closed], set()) for scope in (function.__globals__, imported, closed)]
+    return [function.__code__, function.__defaults__, function.__kwdefaults__, vars(function), used]
 
 
 def _describe(thing: Any, seen: dict[int, tuple[int, object]]) -> object:
@@ -79,10 +102,10 @@ def _contents(thing: Any) -> object:
             return thing.__bases__, {k: v for k, v in vars(thing).items() if k not in _NOT_BEHAVIOUR}
         case property():
             return thing.fget
-    if hasattr(thing, "__wrapped__"):
-        return thing.__wrapped__
     if not _is_library(type(thing).__module__):
         return type(thing), thing.__getstate__()
+    if hasattr(thing, "__wrapped__"):
+        return thing.__wrapped__
     try:
         return pickle.dumps(thing)
     except Exception:

@@ -115,6 +115,8 @@ class Runs:
         )
 
     def _curve(self, measure: str) -> Measure:
+        if measure in FINALS and measure not in CURVES:
+            raise ValueError(f"{measure} is one number for each run, and has no curve; see Result.table")
         curve: Measure = getattr(self, choice("measure", measure, CURVES))
         return curve
 

@@ -1,7 +1,7 @@
 """What `simulate` returns."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -102,10 +102,10 @@ class Result(Mapping[str, Runs]):
         )
 
     def table(
-        self, measures: str | Sequence[str] = MAIN_MEASURES, *, quantiles: Sequence[float] = ()
+        self, measures: str | Sequence[str] = MAIN_MEASURES, *, quantiles: float | Sequence[float] = ()
     ) -> Table:
         """Each policy's `measures` at the horizon: the mean ± its standard error, and any `quantiles`."""
-        names, shares = as_names(measures), [number("a quantile", q, 0, 1) for q in quantiles]
+        names, shares = as_names(measures), [number("a quantile", q, 0, 1) for q in np.atleast_1d(quantiles)]
         rows: list[list[Cell]] = []
         for label, runs in self.items():
             rows.append([label])
@@ -141,9 +141,9 @@ class Result(Mapping[str, Runs]):
             rows += [[label, *cells] for cells in zip(self.steps.tolist(), *curves, strict=True)]
         return Table(["policy", "step", *names], rows, self._caption())
 
-    def to_frame(self) -> Any:
-        """`tidy()` as a pandas frame, or a Polars one if only Polars is installed."""
-        return self.tidy().to_frame()
+    def to_frame(self, library: Literal["pandas", "polars"] | None = None) -> Any:
+        """`tidy()` as a data frame: see `Table.to_frame`."""
+        return self.tidy().to_frame(library)
 
     def to_csv(self, path: PathLike) -> None:
         """Write `tidy()` as CSV."""

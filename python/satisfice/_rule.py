@@ -9,17 +9,17 @@ from . import _core
 
 @dataclass(slots=True)
 class Stats:
-    """What a rule knows: the step `t` about to be played (from 1), and each arm's `n`, `sum` and `mean`.
+    """What a rule knows: the step `t` about to be played (from 1), and the arms' `counts`, `sums` and `means`.
 
     Higher is always better here. Under `minimize`, the rewards and `level` arrive negated.
-    `arms` is the range of the arms' numbers.
+    `arms` is the range of the arms' numbers. The lists are the engine's own: read them, and do not change them.
     """
 
     t: int
     arms: range
-    n: list[int]
-    sum: list[float]
-    mean: list[float]
+    counts: list[int]
+    sums: list[float]
+    means: list[float]
     level: float
     noise: float
     minimize: bool

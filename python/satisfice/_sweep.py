@@ -1,7 +1,8 @@
 """`sweep`: many problems × policies in one call."""
 
+import re
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from ._checks import brief, choice
 from ._files import PathLike
 from ._measures import FINALS
 from ._plan import Checkpoints, Engine, check_size, make_plan
-from ._policies import Policies, label_policies
+from ._policies import Policies, label_policies, resolve_policy
 from ._problem import Problem
 from ._result import Result
 from ._schedule import Cell, run_cells
@@ -45,7 +46,7 @@ class Sweep(Mapping[Any, Result]):
         self,
         measures: str | Sequence[str] = ("avoidable_regret", "regret", "mean_reward"),
         *,
-        quantiles: Sequence[float] = (),
+        quantiles: float | Sequence[float] = (),
     ) -> Table:
         """A row for each value and policy, with the problem's noise and the columns of `Result.table`."""
         tables = {value: result.table(measures, quantiles=quantiles) for value, result in self.items()}
@@ -59,9 +60,9 @@ class Sweep(Mapping[Any, Result]):
         caption = f"{counted(first.runs, 'run')} of {counted(first.horizon, 'step')}, seed {first.seed}"
         return Table([self.over if self.over not in columns else "value", *columns], rows, caption)
 
-    def to_frame(self) -> Any:
-        """Every measure at the horizon, as a pandas frame, or a Polars one if only Polars is installed."""
-        return self.table(list(FINALS)).to_frame()
+    def to_frame(self, library: Literal["pandas", "polars"] | None = None) -> Any:
+        """Every measure at the horizon, as a data frame: see `Table.to_frame`."""
+        return self.table(list(FINALS)).to_frame(library)
 
     def to_csv(self, path: PathLike) -> None:
         """Write every measure at the horizon as CSV."""
@@ -87,6 +88,24 @@ class Sweep(Mapping[Any, Result]):
 
     def _repr_html_(self) -> str:
         return self.table()._repr_html_()
+
+
+def _keyed(problems: list[Problem], over: str) -> dict[Any, Problem]:
+    if over in ("problem", "instance"):
+        return dict(enumerate(problems))
+    keyed = {getattr(problem, over, None): problem for problem in problems}
+    if over not in ("level", "noise") or len(keyed) < len(problems):
+        raise ValueError(f"to sweep over {brief(over)}, give the problems as a mapping from its values")
+    return keyed
+
+
+def _by_name(policies: Policies) -> Policies:
+    """A varied policy needs one label for all values, so its options are left out of it."""
+    if isinstance(policies, Mapping):
+        return policies
+    given = list(policies) if isinstance(policies, Iterable) and not isinstance(policies, str) else [policies]
+    named = {f"{re.split('[:(]', str(resolve_policy(policy)))[0]} (varied)": policy for policy in given}
+    return named if len(named) == len(given) else given
 
 
 def sweep(
@@ -117,7 +136,7 @@ def sweep(
 
     if not isinstance(problems, Iterable):
         raise TypeError(f"problems must be a list or a mapping of problems, not {brief(problems)}")
-    by_value = dict(problems if isinstance(problems, Mapping) else enumerate(problems))
+    by_value = dict(problems) if isinstance(problems, Mapping) else _keyed(list(problems), over)
     if not by_value:
         raise ValueError("give at least one problem")
     seed = kept_seed(out) if seed is None and out is not None else resolve_seed(seed)
@@ -127,7 +146,7 @@ def sweep(
     cells: dict[Any, list[Cell]] = {}
     size = 0
     for value, problem in by_value.items():
-        labelled = label_policies(varying(value), beside=fixed) if varying else fixed
+        labelled = label_policies(_by_name(varying(value)), beside=fixed) if varying else fixed
         plan = make_plan(
             problem, labelled, horizon=horizon, runs=runs, seed=seed, engine=engine, checkpoints=checkpoints,
             curves=curves, lenience=lenience,

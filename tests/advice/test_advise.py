@@ -62,6 +62,7 @@ def test_a_close_race_gets_a_policy_and_an_agent():
     assert advice.to_dict() == sf.advise(log, 3.05, minimize=True, horizon=2000, seed=1, threads=1).to_dict()
     agent = advice.agent(seed=1)
     assert (str(agent.policy), agent.status().updates) == (advice.policy, 400)
+    assert advice.agent("sat-imed").policy == sf.SatIMED()
     assert agent.select() in ("2", "3")
 
 
@@ -71,12 +72,14 @@ def test_ranking_is_by_chance_then_by_outcome_with_ties():
         Score("rich", np.full(24, 0.5), np.full(24, 9.0)),
         Score("sure:level=1", np.ones(24), np.full(24, 1.0)),
         Score("sure:level=2", np.ones(24), np.full(24, 2.0)),
+        Score("greedy", np.ones(24), np.full(24, 2.0)),
         Score("alike", np.ones(24), 1.99 + wobble),
     ]
     assert [(place, score.label) for place, score in rank(scores, 1)] == [
         (1, "sure:level=2"),
         (1, "alike"),
-        (3, "rich"),
+        (1, "greedy"),
+        (4, "rich"),
     ]
 
 

@@ -40,6 +40,7 @@ def test_binary_intervals_are_exact():
 def test_one_row_or_equal_rows_do_not_pass_for_certainty():
     alone, equal, _ = intervals([sample([2]), sample([2, 2, 2]), sample([0, 9])], 0.05)
     assert alone == (-np.inf, np.inf)
+    assert intervals([sample([3, 3])], 0.05) == [alone]
     assert equal[0] < 1 < 6 < equal[1]
 
 
@@ -59,6 +60,14 @@ def test_the_permutation_test_is_level_on_identical_skewed_arms():
         for _ in range(100)
     ]
     assert stats.kstest(chances, "uniform").pvalue > 1e-3
+
+
+def test_rare_values_below_a_common_one_are_seen():
+    rng = np.random.default_rng(1)
+    assert (
+        permutation_test([sample(np.ones(5000)), sample(np.r_[np.ones(4720), rng.random(280) / 2])], rng)
+        < 0.01
+    )
 
 
 def test_coarsening_keeps_the_mean():

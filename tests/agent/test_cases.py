@@ -1,10 +1,12 @@
 """What goes wrong with live bandits."""
 
+import enum
 import math
 import threading
 from collections import Counter
 
 import numpy as np
+import pandas as pd
 import pytest
 import satisfice as sf
 from support import DATA
@@ -165,6 +167,7 @@ def test_a_share_target_with_failures_and_a_change_of_level():
     assert (status.arms["a"].mean, status.arms["a"].failures, status.noise) == (200 / 301, 1, 0.5)
     assert (status.satisfied, status.out_of_reach) == (False, True)
     assert "Nothing meets the level" in str(status)
+    assert status.to_dict()["arms"][0]["failures"] == 1
     live.set_level(0.6)
     assert [arm.state for arm in live.status().arms.values()] == ["good", "ruled out"]
 
@@ -189,6 +192,20 @@ def test_a_warm_start_equals_the_same_updates():
     cold.update(["eu"] * 3 + ["são paulo"] * 2 + ["007"] * 2, [2.5, 3, 3.5, 1.25, 1234.75, 4, 0.5])
     assert str(warm.status()) == str(cold.status())
     assert warm.select() == "007"
+
+
+def test_an_arm_added_after_a_warm_start_ranks_last():
+    log = pd.DataFrame({"a": [-9.0] * 9, "b": [1.0] * 9})
+    live = sf.Agent.from_log("satisficing-ts:tolerance=1,noise=9", log, 0, noise=0.01, seed=1)
+    live.add_arm("new")
+    live.update(live.select(), 0.5)
+    assert (live.select(), live.status().noise) == ("b", 0.01)
+
+
+def test_enum_members_are_names():
+    provider = enum.Enum("Provider", {"EU": "eu"}, type=str)
+    (live := agent(arms=provider)).update(provider.EU, 1)
+    assert live.select() == provider.EU
 
 
 def test_threads_lose_no_update():
@@ -227,6 +244,7 @@ def test_threads_lose_no_update():
         (lambda: agent(arms="a").remove_arm("a"), "last arm"),
         (lambda: agent().withdraw("a"), "no pending selection"),
         (lambda: agent().set_level(math.nan), "finite"),
+        (lambda: agent().update("a", None), r"must be a number.*fail\(\)"),
         (lambda: agent().update(0, 1), "an arm's name"),
     ],
 )

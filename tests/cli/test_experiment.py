@@ -68,5 +68,7 @@ def test_bad_files(run, text, message):
     assert message in err
 
 
-def test_options_that_the_file_would_override_are_refused(run):
-    assert "--runs does not go with" in run(BASE + "problem = { means = [1], level = 1 }", "--runs", 5)[2]
+def test_options_override_the_file_or_are_refused(run):
+    text = BASE + "problem = { means = [1], level = 1 }"
+    assert json.loads(run(text, "--runs", 5)[1])["runs"] == 5
+    assert "--level does not go with" in run(text, "--level", 5)[2]

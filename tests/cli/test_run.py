@@ -58,6 +58,8 @@ def test_version_and_help(cli):
         ("run --means 1,2 --level 1 --reward x", "reward does not go with means"),
         ("run --means 1,2 --level high", "--level"),
         ("run missing.csv --level 1", "No such file or directory: 'missing.csv'"),
+        ("run calls.csv --level 1 --failed error_code", "with --failure-as,"),
+        ("run --means 1 --level 1 --policy eps-greedy", "greedy:epsilon"),
         ("run --nope", "--nope"),
         ("walk", "walk"),
     ],

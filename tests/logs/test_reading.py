@@ -103,6 +103,24 @@ def test_counts_equal_rows(read, content, options):
 FAILING = "arm,t,error_code\na,1,\na,0,429\na,,timeout\nb,4,\nb,2,0\n"
 
 
+@pytest.mark.parametrize(
+    ("name", "good", "bad"),
+    [("error_code", "", "429"), ("Status", "201", "500"), ("success", "True", "False")],
+)
+def test_any_column_that_marks_failures_is_noticed(read, name, good, bad):
+    log = f"arm,reward,error_msg,{name}\na,1,,{good}\na,0,,{bad}\n"
+    with pytest.warns(UserWarning, match=f"column '{name}' seems.*1 of 2 for 'a'"):
+        read(log)
+    assert values(read(log, failed=name, failure_as=-9)) == {"a": [-9, 1]}
+
+
+def test_failures_that_would_help_or_that_are_everywhere_get_a_warning(read):
+    with pytest.warns(UserWarning, match="a failed call counts as meeting"):
+        read(FAILING, reward="t", failed="error_code", failure_as=30)
+    with pytest.warns(UserWarning, match="every row is marked"):
+        read("arm,reward,state\na,1,finished\n", failed="state", failure_as=0)
+
+
 def test_failures_count_as_the_user_says(read):
     options = {"reward": "t", "failed": "error_code", "minimize": True}
     assert values(read(FAILING, failure_as=30, **options)) == {"a": [1, 30, 30], "b": [2, 4]}
@@ -121,7 +139,9 @@ def test_failures_count_as_the_user_says(read):
         ("arm,reward,Reward \na,1,2\n", {"reward": "REWARD"}, "2 columns are named"),
         ("arm,x,y\na,1,2\n", {}, "no column 'reward'"),
         ("provider,reward\n1,1\n", {}, "no column 'arm'"),
-        ("provider,latency\neu,1\n", {}, "line 2: 'eu'.*name the columns with arm and reward"),
+        ("host,seconds\neu,1\n", {}, "line 2: 'eu'.*name the columns with arm and reward"),
+        ("variant,converted\n1,0\n", {}, "no column 'arm'"),
+        ("arm,timestamp\na,1700000000\n", {}, "no column 'reward'"),
         ("1,0\n0,1\n", {}, "line 1 holds numbers"),
         ("arm,reward\na,1\n\nb,oops\n", {}, "line 4: 'oops' in column 'reward' is not a number"),
         ("arm,reward\n" + "a,1\n" * 9000 + "b,\n", {}, "line 9002: .* is missing"),

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
     from .._agent import Agent
     from .._logs import Log, LogOptions, Sample, Source
+    from .._policies import Policy
     from .trials import Score
 
 _RISK = 0.05  # Of an interval.
@@ -46,14 +47,14 @@ class Advice:
     _target: Target = field(repr=False)
     _log: "Log" = field(repr=False)
 
-    def agent(self, **options: Any) -> "Agent":
-        """An `Agent` that starts from the log, with the recommended policy, or else with Sat-UCB.
+    def agent(self, policy: "Policy | str | None" = None, **options: Any) -> "Agent":
+        """An `Agent` that starts from the log, with `policy`, or the recommended one, or else Sat-UCB.
 
         `options` are `Agent`'s: `noise`, `half_life`, `max_pending`, `probe` and `seed`.
         """
         from .._agent import Agent
 
-        return Agent._warm(self.policy or "sat-ucb", self._log, self._target, **options)
+        return Agent._warm(policy or self.policy or "sat-ucb", self._log, self._target, **options)
 
     def plot(self, *, figure: "Figure | None" = None) -> "Figure":
         """The arms' intervals, and the policies' outcomes, against the target."""
@@ -227,6 +228,8 @@ def _summary(
     if not enough_data:
         return f"{overall}There is too little data to tell the arms apart, so nothing is ranked."
     start = overall or f"No single arm plainly meets the target of {target}. "
+    if "yes" in verdicts and not overall:
+        start = f"Some arm seems to meet the target of {target}, but among so many it may be luck. "
     if not winners:
         return f"{start}No policy shows a gain over uniform play that luck would not explain."
     tied = (

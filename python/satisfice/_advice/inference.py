@@ -42,7 +42,7 @@ def _skewed_t(sample: Sample, risk: float, span: tuple[float, float]) -> tuple[f
     Latencies have such a tail, and a sample that missed it has both a low mean and a low spread.
     """
     (mean, variance), n = moments(sample), sample.size
-    if n < 2:
+    if n < 2 or span[0] == span[1]:
         return -math.inf, math.inf
     if not variance:
         # A share of other values this large could have been missed.
@@ -63,7 +63,10 @@ def coarsen(sample: Sample, bins: int) -> Sample:
     if sample.values.size <= bins:
         return sample
     before = np.cumsum(sample.counts) - sample.counts
-    starts = np.unique(before * bins // sample.size, return_index=True)[1]
+    # A value that fills a bin starts its own, or the rare values below it would vanish into it.
+    starts = np.flatnonzero(
+        (np.diff(before * bins // sample.size, prepend=-1) > 0) | (sample.counts * bins >= sample.size)
+    )
     counts = np.add.reduceat(sample.counts, starts)
     return Sample(np.add.reduceat(sample.values * sample.counts, starts) / counts, counts)
 

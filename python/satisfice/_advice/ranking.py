@@ -33,6 +33,8 @@ def rank(scores: Sequence[Score], sign: float) -> list[tuple[int, Score]]:
     left, ranked = [_leaders(family, sign)[0] for family in families.values()], list[tuple[int, Score]]()
     while left:
         leaders, place = _leaders(left, sign), len(ranked) + 1
+        # Plain greedy never looks at another arm again, so any policy that ties with it is the safer one.
+        leaders.sort(key=lambda score: score.label == "greedy")
         ranked += [(place, score) for score in leaders]
         left = [score for score in left if score not in leaders]
     return ranked

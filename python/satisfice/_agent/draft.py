@@ -44,7 +44,7 @@ def arm_names(arms: Iterable[str]) -> list[str]:
         if len(names) == _limits.ARMS:
             raise ValueError(f"an agent can have at most {_limits.ARMS:,} arms")
         name.encode()
-        names[str(name)] = None
+        names[str.__str__(name)] = None  # str() of an enum's member is not its text.
     if not names:
         raise ValueError("an agent needs at least one arm")
     return list(names)
@@ -61,8 +61,8 @@ def _record(sample: "Sample", sign: float, half_life: float | None, rank: int) -
     total = sign * float(sample.values @ sample.counts)
     squares = float((sign * sample.values - total / n) ** 2 @ sample.counts)
     # With forgetting, a long log must not outweigh what the agent could itself remember.
-    kept = 1.0 if half_life is None else min(1, half_life / n)
-    weights = {"n": n * kept, "sum": total * kept, "mean": total / n, "squares": squares * kept}
+    kept = min(n, half_life or n)
+    weights = {"n": kept, "sum": total * (kept / n), "mean": total / n, "squares": squares * (kept / n)}
     return _BLANK | weights | {"replies": sample.size, "failures": sample.failures, "arrival": rank}
 
 
@@ -81,7 +81,7 @@ def draft(
         -1.0 if target.lower_scores_win else 1.0,
         [sample for sample in samples if sample is not None],
     )
-    noise = policy.noise or (None if noise is None else positive("noise", noise))
+    noise = policy.noise if noise is None else positive("noise", noise)
     half_life = None if half_life is None else number("half_life", half_life, 1)
     for sample in seen if policy._instead() else ():
         if sample.values[0] < 0 or sample.values[-1] > 1:

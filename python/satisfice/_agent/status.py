@@ -55,6 +55,11 @@ class Status:
             ["arm", *ArmStatus.__annotations__], rows, "The level is met." if self.satisfied else verdict
         )
 
+    def to_dict(self) -> dict[str, Any]:
+        """Everything, as JSON can hold it."""
+        plain = {name: getattr(self, name) for name in ("satisfied", "out_of_reach", "updates", "noise")}
+        return plain | {"arms": self.table()._records()}
+
     def __repr__(self) -> str:
         return repr(self.table())
 

@@ -1,6 +1,7 @@
 """The command line: one module for each command."""
 
 import os
+import re
 import sys
 import warnings
 from collections.abc import Sequence
@@ -18,6 +19,8 @@ app = typer.Typer(
 for _command in (run.run, advise.advise, paper.paper, policies.policies):
     app.command()(_command)
 
+_ARGUMENT = re.compile(r"(?<=with )(failure_as|failed|reward|counts|columns|arm)(?=[,; ]|$)")
+
 
 @app.callback(invoke_without_command=True)
 def _root(
@@ -31,7 +34,9 @@ def _root(
 
 
 def _say(kind: str, message: object) -> None:
-    print(f"satisfice: {kind}: {printable(str(message))}", file=sys.stderr)
+    # The library's advice names Python's arguments.
+    text = _ARGUMENT.sub(lambda match: "--" + match[0].replace("_", "-"), str(message))
+    print(f"satisfice: {kind}: {printable(text)}", file=sys.stderr)
 
 
 def _explain(error: Exception) -> str:

@@ -20,7 +20,10 @@ ArmColumn = Annotated[str | None, Option(metavar="COLUMN", help="The log's colum
 Reward = Annotated[
     str | None, Option(metavar="COLUMN", help="The log's column of rewards. [default: reward]")
 ]
-Within = Annotated[float | None, Option(help="Make --level the share of outcomes that must be this good.")]
+Within = Annotated[
+    float | None,
+    Option(help="Make --level the share of outcomes at or above this; with --minimize, at or below."),
+]
 Failed = Annotated[str | None, Option(metavar="COLUMN", help="The log's column that marks failed calls.")]
 FailureAs = Annotated[float | None, Option(help="The value that a failed call counts as.")]
 Counts = Annotated[

@@ -56,12 +56,15 @@ def run(
     """Compare policies on a list of means, a log or an experiment file."""
     given = dict(locals())
     if file is not None and file.suffix.lower() == ".toml":
+        arguments = read_experiment(file)
         for name in given.keys() - {"context", "file", "threads", "out", "as_json"}:
-            if getattr(context.get_parameter_source(name), "name", None) == "COMMANDLINE":
+            if getattr(context.get_parameter_source(name), "name", None) != "COMMANDLINE":
+                continue
+            if name not in ("horizon", "runs", "seed"):
                 raise ValueError(
                     f"--{name.replace('_', '-')} does not go with an experiment file; put it in the file"
                 )
-        arguments = read_experiment(file)
+            arguments[name] = seed if name == "seed" else o.count(f"--{name}", given[name])
         swept = sweep(**arguments, threads=threads, out=out)
         return show_sweep(swept, out, as_json) if "over" in arguments else show_result(swept[0], out, as_json)
     problem = _problem(given)

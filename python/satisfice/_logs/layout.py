@@ -6,14 +6,15 @@ from dataclasses import dataclass, field
 from typing import TypedDict
 
 from .._checks import brief, choice, listing, number, unknown
+from .failures import may_mark_failures
 from .numbers import is_number
 from .sheets import Sheet, fold
 
-_FAILURE_COLUMN = re.compile(
-    r"(is_|has_)?(err|errors?|fail(ed|ure)?|exception|timed?_?out)(_?(code|msg|message|type|reason))?"
-)
+_BOOKKEEPING = re.compile(r"|unnamed:.*|#|t|time|timestamp|date|day|step|round|trial|run|row|index|(.*_)?id")
+# Such names belong to a log with a row for each observation, even if all its cells are numbers.
 _NOT_AN_ARM = re.compile(
-    r"|unnamed:.*|#|t|time|timestamp|date|day|step|round|trial|run|row|index|(.*_)?id|reward|successes|trials|count"
+    rf"{_BOOKKEEPING.pattern}|reward|successes|trials|count|variant|group|bucket|provider|model|action|item|option"
+    r"|value|score|outcome|result|converted|click(ed|s)?|latency(_m?s)?"
 )
 _COUNT_COLUMN = ("count", "counts", "n", "weight", "frequency", "trials")
 
@@ -39,7 +40,7 @@ class Layout:
     wide: list[int] = field(default_factory=list)  # A column for each arm.
     tallies: dict[int, float] = field(default_factory=dict)  # A column of counts for each value.
     failed: int | None = None
-    suspect: int | None = None  # Looks as if it marks failures, though the user did not say so.
+    suspects: list[int] = field(default_factory=list)  # They look like `failed`, but were not named.
     notes: list[str] = field(default_factory=list)
 
     def numeric(self) -> list[int]:
@@ -121,7 +122,7 @@ def _long(header: _Header, options: LogOptions) -> Layout:
         layout.reward = header.find(options.get("reward") or "reward")
     elif spare.keys() >= {"successes", "trials"} and layout.repeats is None and layout.failed is None:
         layout.reward, layout.trials = spare["successes"], spare.pop("trials")
-    elif len(spare) == 1:
+    elif len(spare) == 1 and not _BOOKKEEPING.fullmatch(next(iter(spare))):
         [layout.reward] = spare.values()
     else:
         raise ValueError(
@@ -139,5 +140,5 @@ def _long(header: _Header, options: LogOptions) -> Layout:
                 f"each row was read as one observation; if {name!r} counts them, name it with counts or trials"
             )
     if layout.failed is None:
-        layout.suspect = next((i for name, i in spare.items() if _FAILURE_COLUMN.fullmatch(name)), None)
+        layout.suspects = [i for name, i in spare.items() if may_mark_failures(name)]
     return layout

@@ -1,8 +1,6 @@
 """Turns a sheet's rows into (arm, score, count) observations."""
 
 from collections import Counter
-from collections.abc import Sequence
-from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,28 +8,11 @@ from numpy.typing import NDArray
 from .. import _limits
 from .._checks import Floats, brief
 from .._target import Target
+from .failures import marks_failure
 from .layout import Layout
 from .numbers import Numbers
-from .sheets import Chunk
+from .sheets import Chunk, fold
 
-_NO_FAILURE = {
-    "",
-    "0",
-    "0.0",
-    "0,0",
-    "false",
-    "no",
-    "ok",
-    "success",
-    "200",
-    "200.0",
-    "none",
-    "null",
-    "na",
-    "n/a",
-    "nan",
-    "-",
-}
 _WIDE_ADVICE = "; with no column 'arm', each column was read as an arm: name the columns with arm and reward"
 
 Codes = NDArray[np.int32]
@@ -39,12 +20,13 @@ Codes = NDArray[np.int32]
 
 class Observations:
     def __init__(self, header: list[str], layout: Layout, numbers: Numbers, target: Target) -> None:
-        self._layout, self._numbers, self._target = layout, numbers, target
+        self._header, self._layout, self._numbers, self._target = header, layout, numbers, target
         self.codes: dict[str, int] = {header[column]: code for code, column in enumerate(layout.wide)}
         self.parts: list[tuple[Codes, Floats, Floats | None]] = []
         self.failures: Counter[int] = Counter()
         self.suspects: Counter[int] = Counter()
         self.gaps = 0  # Cells without a value, where each arm has a column.
+        self.marking: set[str] = set()  # The columns in which marks were found.
         self._spellings: dict[str, int] = {}
         self._total = 0
 
@@ -76,8 +58,10 @@ class Observations:
     def _take_rewards(self, chunk: Chunk, codes: Codes, column: int) -> None:
         layout, numbers = self._layout, self._numbers
         counts = None if layout.repeats is None else numbers.read_counts(chunk, layout.repeats)
-        failed = _marks(chunk, layout.failed, codes, counts, self.failures)
-        _marks(chunk, layout.suspect, codes, counts, self.suspects)
+        failed = self._marked(
+            chunk, [] if layout.failed is None else [layout.failed], codes, counts, self.failures
+        )
+        self._marked(chunk, layout.suspects, codes, counts, self.suspects)
         if failed.any():
             # Whatever a failed call left in its cell is not read.
             cells = [
@@ -92,6 +76,22 @@ class Observations:
         self._add(
             codes, np.where(failed, self._target.failure_score(), scores) if failed.any() else scores, counts
         )
+
+    def _marked(
+        self, chunk: Chunk, columns: list[int], codes: Codes, counts: Floats | None, tally: Counter[int]
+    ) -> NDArray[np.bool_]:
+        """The rows that any of `columns` marks as failures. They are added to `tally`."""
+        marked = np.zeros(codes.size, bool)
+        for column in columns:
+            cells, name = chunk.text(column), self._header[column]
+            if marks := {
+                cell for cell in set(cells) if marks_failure(fold(name), cell, column == self._layout.failed)
+            }:
+                marked |= np.fromiter(map(marks.__contains__, cells), bool, len(cells))
+                self.marking.add(name)
+        for row in np.flatnonzero(marked):
+            tally[int(codes[row])] += 1 if counts is None else int(counts[row])
+        return marked
 
     def _arms(self, chunk: Chunk, column: int) -> Codes:
         cells = chunk.text(column)
@@ -129,19 +129,3 @@ class Observations:
             raise ValueError(f"it has more than the limit of {_limits.LOG_ROWS:,} rows; pass counts instead")
         _limits.check_memory(32 * self._total, "its rows", "pass counts, or a part of the log")
         self.parts.append((codes, scores, counts))
-
-
-def _marks(
-    chunk: Chunk, column: int | None, codes: Codes, counts: Floats | None, tally: Counter[int]
-) -> NDArray[np.bool_]:
-    """Which rows `column` marks as failures. They are added to `tally`."""
-    cells: Sequence[str] = () if column is None else chunk.text(column)
-    marks = {cell for cell in set(cells) if cell.strip().lower() not in _NO_FAILURE}
-    if not marks:
-        return np.zeros(codes.size, bool)
-    marked = list(map(marks.__contains__, cells))
-    for code, count in compress(
-        zip(codes.tolist(), [1] * codes.size if counts is None else counts, strict=True), marked
-    ):
-        tally[code] += int(count)
-    return np.array(marked)

@@ -96,14 +96,16 @@ def _read_sheet(sheet: Sheet, target: Target, options: LogOptions) -> Log:
         notes.append(f"{counted(sheet.skipped, 'line')} above the header ({sheet.header_place}) left out")
     if seen.gaps:
         notes.append(f"{counted(seen.gaps, 'cell')} with no value left out")
-    if layout.suspect is not None and seen.suspects:
+    if seen.suspects:
         marked = ", ".join(
             f"{s.suspects:,} of {s.size:,} for {brief(name)}" for name, s in samples.items() if s.suspects
         )
         notes.append(
-            f"the column {brief(sheet.header[layout.suspect])} seems to mark failed calls ({marked[:500]}), "
+            f"the column {listing(sorted(seen.marking))} seems to mark failed calls ({marked[:500]}), "
             "and their values were taken as they stand; name it with failed, and say what a failure counts as"
         )
+    if seen.failures:
+        notes += _doubts_about_failures(samples, target)
     if alike := _look_alikes(samples):
         notes.append(f"some arms' names differ only in spelling, and were kept apart: {listing(alike)}")
     last = list(samples)[-1]
@@ -111,6 +113,17 @@ def _read_sheet(sheet: Sheet, target: Target, options: LogOptions) -> Log:
     if summary and (samples[last].size == 1 or layout.reward is None or layout.trials is not None):
         raise ValueError(f"its last arm, {brief(last)}, looks like a summary; remove or rename it")
     return Log(samples, notes)
+
+
+def _doubts_about_failures(samples: dict[str, Sample], target: Target) -> list[str]:
+    notes, score = [], target.failure_score()
+    if all(sample.failures == sample.size for sample in samples.values()):
+        notes.append(
+            "every row is marked as failed; check that the column is blank, 0 or false for a success"
+        )
+    if score <= target.level if target.lower_scores_win else score >= target.level:
+        notes.append(f"a failed call counts as meeting the target of {target}; check failure_as and minimize")
+    return notes
 
 
 def _look_alikes(names: Iterable[str]) -> list[str]:

@@ -14,6 +14,7 @@ from .. import _limits
 _OTHER_FORMATS = {
     b"PK\x03\x04": "an Excel or zip file",
     b"\xd0\xcf\x11\xe0": "an Excel file",
+    b'{"': "a JSON file",
     b"PAR1": "a Parquet file",
 }
 

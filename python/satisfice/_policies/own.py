@@ -11,6 +11,8 @@ from .._rule import Rule
 
 IndexFunction: TypeAlias = Callable[[Floats, Floats, int, float, float], Any]
 
+_ARGUMENTS = ("means", "counts", "t", "level", "noise")
+
 
 class Own:
     """A `Rule`, or an index function."""
@@ -28,6 +30,10 @@ class Own:
             raise TypeError(
                 f"{self} is not a policy: subclass Rule, or write a function of (means, counts, t, level, noise)"
             ) from None
+
+        for name, meant in zip(inspect.signature(self.code).parameters, _ARGUMENTS, strict=False):
+            if name in _ARGUMENTS and name != meant:
+                raise TypeError(f"{self} must take its arguments in the order ({', '.join(_ARGUMENTS)})")
 
     def __str__(self) -> str:
         if dataclasses.is_dataclass(self.code):

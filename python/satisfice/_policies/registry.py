@@ -48,6 +48,8 @@ def parse_policy(text: str) -> Policy:
     if len(text) > _limits.POLICY_TEXT:
         raise ValueError(f"a policy's text can have at most {_limits.POLICY_TEXT:,} characters")
     name, _, rest = text.lower().partition(":")
+    if "greedy" in name and name.strip() != "greedy":
+        raise ValueError(f"unknown policy {brief(name)}; ε-greedy is written greedy:epsilon=0.1")
     kind = POLICIES[choice("policy", name.strip().replace("_", "-"), POLICIES)]
     options: dict[str, Any] = {}
     for item in filter(str.strip, rest.split(",")):

@@ -15,7 +15,7 @@ class EpsilonTS(Twin):
         else:
             cap, threshold = 1 - self.options.epsilon, (1 - stats.minimize) - self.options.epsilon
         theta = []
-        for arm, (m, n) in enumerate(zip(stats.mean, stats.n, strict=True)):
+        for arm, (m, n) in enumerate(zip(stats.means, stats.counts, strict=True)):
             if n > 0 and m > threshold:
                 theta.append(rate(stats, m))
             else:

@@ -8,4 +8,4 @@ class Greedy(Twin):
     def choose(self, stats: Stats, rng: Rng) -> int:
         if self.options.epsilon > 0 and rng.uniform() < self.options.epsilon:
             return rng.pick(stats.arms)
-        return rng.argmax(stats.mean)
+        return rng.argmax(stats.means)

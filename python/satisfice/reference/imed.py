@@ -7,8 +7,8 @@ from .terms import Twin, kl, rate
 
 class IMED(Twin):
     def choose(self, stats: Stats, rng: Rng) -> int:
-        best, indices = max(stats.mean), []
-        for m, n in zip(stats.mean, stats.n, strict=True):
+        best, indices = max(stats.means), []
+        for m, n in zip(stats.means, stats.counts, strict=True):
             if self.options.model == "gaussian":
                 gap = (best - m) * (1 / stats.noise)
                 indices.append(n * (gap * gap) * 0.5 + log(n))

@@ -9,5 +9,5 @@ class KLUCB(Twin):
     def choose(self, stats: Stats, rng: Rng) -> int:
         budget = log_f(stats.t)
         return rng.argmax(
-            [kl_upper(rate(stats, m), budget / n) for m, n in zip(stats.mean, stats.n, strict=True)]
+            [kl_upper(rate(stats, m), budget / n) for m, n in zip(stats.means, stats.counts, strict=True)]
         )

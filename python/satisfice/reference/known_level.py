@@ -10,7 +10,9 @@ class KnownLevel(Twin):
     def choose(self, stats: Stats, rng: Rng) -> int:
         if not self.waiting:
             near = [
-                i for i in stats.arms if stats.mean[i] - stats.level > -allowance(stats.noise, stats.n[i])
+                i
+                for i in stats.arms
+                if stats.means[i] - stats.level > -allowance(stats.noise, stats.counts[i])
             ]
             self.waiting = [rng.pick(near)] if near else list(stats.arms)
         return self.waiting.pop(0)

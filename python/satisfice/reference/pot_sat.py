@@ -11,11 +11,11 @@ from .terms import Twin, reaching
 
 class PotSat(Twin):
     def choose(self, stats: Stats, rng: Rng) -> int:
-        if reaching(stats, stats.mean):
-            return rng.argmax(stats.mean)
+        if reaching(stats, stats.means):
+            return rng.argmax(stats.means)
         if len(stats.arms) == 1:
             return 0
-        totals = list(accumulate(self.weights([stats.level - m for m in stats.mean])))
+        totals = list(accumulate(self.weights([stats.level - m for m in stats.means])))
         return bisect_right(totals[:-1], rng.uniform() * totals[-1])
 
     def weights(self, gaps: list[float]) -> list[float]:

@@ -6,4 +6,4 @@ from .terms import Twin
 
 class RS(Twin):
     def choose(self, stats: Stats, rng: Rng) -> int:
-        return rng.argmax([n * (m - stats.level) for m, n in zip(stats.mean, stats.n, strict=True)])
+        return rng.argmax([n * (m - stats.level) for m, n in zip(stats.means, stats.counts, strict=True)])

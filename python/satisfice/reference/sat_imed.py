@@ -15,7 +15,7 @@ class SatIMED(IMED):
             zeta, doubt = z(stats), stats.noise * sqrt(log(stats.t))
         else:
             zeta, doubt = [], sqrt(log(stats.t))
-            for m, n in zip(stats.mean, stats.n, strict=True):
+            for m, n in zip(stats.means, stats.counts, strict=True):
                 size = sqrt(2 * n * kl(rate(stats, m), rate(stats, stats.level)))
                 zeta.append(size if m >= stats.level else -size)
         return rng.argmax(zeta) if max(zeta) >= -doubt else super().choose(stats, rng)

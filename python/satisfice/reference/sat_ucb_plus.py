@@ -7,7 +7,7 @@ from .terms import Twin, reaching, ucb, z
 
 class SatUCBPlus(Twin):
     def choose(self, stats: Stats, rng: Rng) -> int:
-        if good := reaching(stats, stats.mean):
+        if good := reaching(stats, stats.means):
             return exploit(self.options.exploit, good, stats, rng)
         if self.options.explore == "fraction" and reaching(stats, ucb(stats)):
             return rng.argmax(z(stats))

@@ -10,7 +10,7 @@ class SatisficingTS(Twin):
     played: tuple[int, ...] = ()  # In the order of their first pulls.
 
     def choose(self, stats: Stats, rng: Rng) -> int:
-        if unplayed := [arm for arm in stats.arms if stats.n[arm] == 0]:
+        if unplayed := [arm for arm in stats.arms if stats.counts[arm] == 0]:
             self.played += (rng.pick(unplayed),)
             return self.played[-1]
         theta = posterior_draws(self.options.model, stats, rng)

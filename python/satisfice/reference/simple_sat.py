@@ -6,6 +6,6 @@ from .terms import Twin, reaching
 
 class SimpleSat(Twin):
     def choose(self, stats: Stats, rng: Rng) -> int:
-        if reaching(stats, stats.mean):
-            return rng.argmax(stats.mean)
+        if reaching(stats, stats.means):
+            return rng.argmax(stats.means)
         return rng.pick(stats.arms)

@@ -20,12 +20,12 @@ def log_f(t: int) -> float:
 def ucb(stats: Stats) -> list[float]:
     """Equation 1."""
     c = stats.noise * sqrt(2 * log_f(stats.t))
-    return [m + c * (1 / sqrt(n)) for m, n in zip(stats.mean, stats.n, strict=True)]
+    return [m + c * (1 / sqrt(n)) for m, n in zip(stats.means, stats.counts, strict=True)]
 
 
 def z(stats: Stats) -> list[float]:
     """Its argmax is in that of the confidence fraction, equation 10."""
-    return [(m - stats.level) * sqrt(n) for m, n in zip(stats.mean, stats.n, strict=True)]
+    return [(m - stats.level) * sqrt(n) for m, n in zip(stats.means, stats.counts, strict=True)]
 
 
 def reaching(stats: Stats, values: list[float]) -> list[int]:
@@ -43,7 +43,7 @@ def rate(stats: Stats, mean: float) -> float:
 
 
 def wins(stats: Stats, arm: int) -> float:
-    return stats.sum[arm] + stats.minimize * stats.n[arm]
+    return stats.sums[arm] + stats.minimize * stats.counts[arm]
 
 
 def kl(p: float, q: float) -> float:

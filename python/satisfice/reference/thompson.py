@@ -16,8 +16,8 @@ def gaussian_draws(means: Sequence[float], counts: Sequence[int], noise: float, 
 
 def posterior_draws(model: str, stats: Stats, rng: Rng) -> list[float]:
     if model == "gaussian":
-        return gaussian_draws(stats.mean, stats.n, stats.noise, rng)
-    return [rng.beta(1 + wins(stats, arm), 1 + (stats.n[arm] - wins(stats, arm))) for arm in stats.arms]
+        return gaussian_draws(stats.means, stats.counts, stats.noise, rng)
+    return [rng.beta(1 + wins(stats, arm), 1 + (stats.counts[arm] - wins(stats, arm))) for arm in stats.arms]
 
 
 class Thompson(Twin):

@@ -12,7 +12,7 @@ LOG_K = 1.4189385332046727  # ln √(2πe)
 
 def credible_limits(options: Any, stats: Stats, t: int) -> list[float]:
     c = stats.noise * upper_quantile(-LOG_K - options.a * log(t))
-    arms = zip(stats.mean, stats.n, strict=True)
+    arms = zip(stats.means, stats.counts, strict=True)
     if options.prior_sd is None:
         return [m + c * (1 / sqrt(n)) for m, n in arms]
     prior_mean = -options.prior_mean if stats.minimize else options.prior_mean

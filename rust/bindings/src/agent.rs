@@ -80,6 +80,15 @@ fn name<'a>(item: &'a Bound<'_, PyAny>) -> PyResult<&'a str> {
     }
 }
 
+fn number(reward: &Bound<'_, PyAny>) -> PyResult<f64> {
+    reward.extract().or_else(|_: PyErr| {
+        let found = reward.get_type().name()?;
+        Err(PyTypeError::new_err(format!(
+            "a reward must be a number, not {found}; report a failed call with fail()"
+        )))
+    })
+}
+
 fn items<'py>(what: &str, list: &Bound<'py, PyAny>) -> PyResult<Vec<Bound<'py, PyAny>>> {
     match list.try_iter() {
         Ok(items) if !list.is_instance_of::<PyString>() => items.collect(),
@@ -127,7 +136,7 @@ impl Live {
     fn update(&self, py: Python<'_>, arm: &Bound<'_, PyAny>, reward: &Bound<'_, PyAny>) -> PyResult<()> {
         let apply = |inner: &mut Inner, replies: &[_]| guarded(|| inner.agent.state_mut().update(replies));
         if arm.is_instance_of::<PyString>() {
-            let (name, value) = (name(arm)?, reward.extract()?);
+            let (name, value) = (name(arm)?, number(reward)?);
             return self.with(py, |inner| apply(inner, &[inner.reply(name, value)?]));
         }
         let arms = items("arm must be an arm's name or a list of names", arm)?;
@@ -139,7 +148,7 @@ impl Live {
                 rewards.len()
             )));
         }
-        let read = |i: usize| Ok((name(&arms[i])?, rewards[i].extract()?));
+        let read = |i: usize| Ok((name(&arms[i])?, number(&rewards[i])?));
         let pairs = (0..arms.len()).map(|i| read(i).map_err(|error| at_position(py, i, error)));
         let pairs: Vec<(&str, f64)> = pairs.collect::<PyResult<_>>()?;
         let outcome = self.with(py, |inner| {

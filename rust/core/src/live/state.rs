@@ -40,8 +40,10 @@ impl State {
     pub fn from_draft(json: &str, seed: u64) -> Result<Self> {
         let (settings, noise, binary, arms): (_, _, _, Vec<Record>) = parse(json)?;
         let updates = arms.iter().fold(0u64, |total, record| total.saturating_add(record.replies));
+        // Arms that are added later must rank after those of a log.
+        let selections = arms.iter().map(|record| record.arrival).max().unwrap_or(0);
         let mut state =
-            State { settings, noise, updates, selections: 0, binary, arms, rng: PolicyRng::new(seed, 0) };
+            State { settings, noise, updates, selections, binary, arms, rng: PolicyRng::new(seed, 0) };
         state.estimate_noise();
         Ok(state)
     }
