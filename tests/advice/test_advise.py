@@ -8,6 +8,7 @@ from satisfice._advice.ranking import rank
 from satisfice._advice.trials import Score, run_trials
 from satisfice._logs import read_log
 from satisfice._target import Target
+from scipy import stats
 
 
 def synthetic(means, rows, seed, clicks=False):
@@ -41,14 +42,14 @@ def test_held_out_scores_show_no_gain_among_identical_arms():
 
 def test_the_reported_outcomes_cover_the_truth():
     means, covered = [0, 0.3, 0.6, 0.9], 0
-    for seed in range(20):
-        advice = sf.advise(synthetic(means, 800, seed), 0.85, horizon=300, seed=1)
+    for seed in range(40):
+        advice = sf.advise(synthetic(means, 800, seed), 0.85, horizon=300, seed=seed)
         _, policy, _, outcome = advice.policies.rows[0]
         truth = sf.simulate(sf.Problem.gaussian(means, 0.85), policy, horizon=300, seed=1)[
             policy
         ].mean_reward.mean()
         covered += abs(outcome.mean - truth) < 2 * outcome.se
-    assert covered >= 17
+    assert stats.binomtest(int(covered), 40, 0.95, alternative="less").pvalue > 0.01
 
 
 def test_a_close_race_gets_a_policy_and_an_agent():
@@ -63,6 +64,7 @@ def test_a_close_race_gets_a_policy_and_an_agent():
     agent = advice.agent(seed=1)
     assert (str(agent.policy), agent.status().updates) == (advice.policy, 400)
     assert advice.agent("sat-imed").policy == sf.SatIMED()
+    assert advice.agent(noise=7).status().noise == 7
     assert agent.select() in ("2", "3")
 
 

@@ -196,7 +196,7 @@ def test_a_warm_start_equals_the_same_updates():
 
 def test_an_arm_added_after_a_warm_start_ranks_last():
     log = pd.DataFrame({"a": [-9.0] * 9, "b": [1.0] * 9})
-    live = sf.Agent.from_log("satisficing-ts:tolerance=1,noise=9", log, 0, noise=0.01, seed=1)
+    live = sf.Agent.from_log("satisficing-ts:tolerance=1", log, 0, noise=0.01, seed=1)
     live.add_arm("new")
     live.update(live.select(), 0.5)
     assert (live.select(), live.status().noise) == ("b", 0.01)

@@ -57,9 +57,10 @@ def test_same_arm_at_every_step(name):
 
     check()
     if name.startswith("sat-ucb"):
-        # Rarely drawn above: an arm at the level has the best UCB while a far better arm is good too.
-        for seed in range(20):
-            check_run(sf.Problem.gaussian([0.5] * 8 + [1.5], 0.5), POLICIES[name](exploit="ucb"), 500, seed)
+        # Too rare to be drawn above: a steady arm slips below the level while its UCB is still the best.
+        problem = sf.Problem([sf.Gaussian(0.5, 0.01)] * 3 + [sf.Gaussian(0.5, 1)] * 3, 0.5, noise=0.3)
+        for seed in range(40):
+            check_run(problem, POLICIES[name](exploit="ucb"), 300, seed)
     assert {reason for reason, steps in saved.items() if steps > 100} == SHORTCUTS.get(name, set()), saved
     assert met["whole blocks"], met
     for arms, horizon in [(1, 50), (70, 69), (70, 300)]:

@@ -1,6 +1,6 @@
 """`advise`, and the answer that it gives."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from .. import _limits
 from .._checks import brief, listing, whole
 from .._plan import thread_count
+from .._policies import Policy, parse_policy
 from .._seeds import Seed, resolve_seed
 from .._table import Cell, Estimate, Table
 from .._target import Target
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
 
     from .._agent import Agent
     from .._logs import Log, LogOptions, Sample, Source
-    from .._policies import Policy
     from .trials import Score
 
 _RISK = 0.05  # Of an interval.
@@ -47,14 +47,18 @@ class Advice:
     _target: Target = field(repr=False)
     _log: "Log" = field(repr=False)
 
-    def agent(self, policy: "Policy | str | None" = None, **options: Any) -> "Agent":
+    def agent(self, policy: Policy | str | None = None, **options: Any) -> "Agent":
         """An `Agent` that starts from the log, with `policy`, or the recommended one, or else Sat-UCB.
 
         `options` are `Agent`'s: `noise`, `half_life`, `max_pending`, `probe` and `seed`.
         """
         from .._agent import Agent
 
-        return Agent._warm(policy or self.policy or "sat-ucb", self._log, self._target, **options)
+        if policy is None:
+            policy = parse_policy(self.policy or "sat-ucb")
+            if options.get("noise") is not None:
+                policy = replace(policy, noise=None)
+        return Agent._warm(policy, self._log, self._target, **options)
 
     def plot(self, *, figure: "Figure | None" = None) -> "Figure":
         """The arms' intervals, and the policies' outcomes, against the target."""
@@ -128,7 +132,7 @@ def advise(
         tried, uniform, fixed = run_trials(usable, target, horizon, rng, threads, progress)
         ranked = rank(tried, sign)
         rows = [_row(*entry) for entry in [*ranked, (None, fixed), (None, uniform)]]
-        if fixed_arm is None and beats(sign * ranked[0][1].outcome, sign * uniform.outcome, errors=2):
+        if fixed_arm is None and beats(sign * ranked[0][1].outcome, sign * uniform.outcome):
             winners = [score.label for place, score in ranked if place == 1]
     caption = (
         f"Policies from a cold start over {horizon:,} steps, scored on rows that they never saw; seed {seed}"
@@ -152,7 +156,7 @@ def advise(
 
 def _row(place: int | None, score: "Score") -> list[Cell]:
     outcome = Estimate(float(score.outcome.mean()), float(score.outcome.std(ddof=1)))
-    return [place, score.label, round(float(score.chance.mean()), 2), outcome]
+    return [place, score.label, round(float(score.chance.mean()), 2) + 0.0, outcome]
 
 
 def _verdicts(samples: "dict[str, Sample]", target: Target, risk: float) -> list[tuple[float, float, str]]:

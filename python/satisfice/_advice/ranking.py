@@ -8,9 +8,9 @@ from .trials import Score
 _SAME_CHANCE = 0.01
 
 
-def beats(a: Floats, b: Floats, errors: float = 1, least: float = 0) -> bool:
-    """Whether `a` is above `b` by so many standard errors, paired by split."""
-    return bool((a - b).mean() > max(errors * (a - b).std(ddof=1), least, 1e-12 * abs(b).max()))
+def beats(a: Floats, b: Floats, least: float = 0) -> bool:
+    """Whether `a` is above `b` by two standard errors, paired by split."""
+    return bool((a - b).mean() > max(2 * (a - b).std(ddof=1), least, 1e-12 * abs(b).max()))
 
 
 def _leaders(scores: Sequence[Score], sign: float) -> list[Score]:

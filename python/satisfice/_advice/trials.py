@@ -1,8 +1,9 @@
 """Tries policies on a log without letting its luck pass for a gain.
 
-The rows are split at random. A policy learns on one half, and its pulls are scored on the other. A
-half's mean strays from the log's as far as the log's strays from the truth, so the spread of a score over
-splits stands for its standard error.
+The rows are split at random. A policy learns on one half, and its pulls are scored on the other: that
+gives a score's mean. A half strays from the log as far as the log strays from the truth, so scoring on the
+learning half itself gives the score's spread. The held-out scores would understate it, because one half's
+luck is the other's bad luck, and the two effects partly cancel.
 """
 
 import math
@@ -70,10 +71,10 @@ def _halves(sample: Sample, rng: np.random.Generator) -> tuple[Sample, Sample]:
     return learn, test
 
 
-def _score(pulls: Floats, held_out: Floats, target: Target, binary: bool) -> tuple[float, float]:
-    """`pulls` has a row for each run, and `held_out` the arms' means and variances."""
+def _score(pulls: Floats, half: Floats, target: Target, binary: bool) -> tuple[float, float]:
+    """`pulls` has a row for each run, and `half` the arms' means and variances."""
     horizon = round(pulls[0].sum())
-    mean, variance = (pulls @ held_out).T / horizon
+    mean, variance = (pulls @ half).T / horizon
     sign = -1 if target.lower_scores_win else 1
     # A total of 0s and 1s is whole, so the line is drawn between two whole numbers.
     line = (
@@ -106,10 +107,11 @@ def run_trials(
             )  # fmt: skip
             pulls = [played.pulls.astype(np.float64) for played in result.values()]
             pulls.append(horizon * np.eye(arms)[problem._gaps == 0])
-            held_out = np.array([moments(half) for half in test])
-            scores.append([_score(table, held_out, target, binary) for table in pulls])
+            halves = [np.array([moments(sample) for sample in half]) for half in (learn, test)]
+            scores.append([[_score(table, half, target, binary) for table in pulls] for half in halves])
             bar.finish(1)
-    *tried, uniform, fixed = np.array(scores).transpose(1, 2, 0)
+    own, held_out = np.array(scores).transpose(1, 2, 3, 0)
+    *tried, uniform, fixed = own + (held_out - own).mean(axis=-1, keepdims=True)
     return (
         [
             Score(str(policy), chance, outcome)

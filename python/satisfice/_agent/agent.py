@@ -27,7 +27,7 @@ class Agent(_core.Live):
     """Runs a built-in policy on live traffic among named `arms`. It is safe to share between threads.
 
     The target is stated as for a log: `level`, `minimize`, `within` and `failure_as`. `noise` is the
-    rewards' scale, and overrides the policy's own. Without either,
+    rewards' scale, unless the policy sets its own. Without either,
     the largest of the arms' standard deviations is estimated as they come.
 
     With a `half_life`, a reply's weight halves after that many updates. An arm with `max_pending`
@@ -95,8 +95,6 @@ class Agent(_core.Live):
         **options: Any,
     ) -> None:
         policy = live_policy(given, target)
-        if options.get("noise") is not None:
-            policy = replace(policy, noise=None)
         self._resume(
             policy,
             target,

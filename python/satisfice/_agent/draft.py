@@ -81,7 +81,7 @@ def draft(
         -1.0 if target.lower_scores_win else 1.0,
         [sample for sample in samples if sample is not None],
     )
-    noise = policy.noise if noise is None else positive("noise", noise)
+    noise = policy.noise or (None if noise is None else positive("noise", noise))
     half_life = None if half_life is None else number("half_life", half_life, 1)
     for sample in seen if policy._instead() else ():
         if sample.values[0] < 0 or sample.values[-1] > 1:
