@@ -19,8 +19,8 @@ def _alone(horizon: int, runs: int) -> tuple[float, float]:
 def tables() -> Iterator[sf.Table]:
     one, rows = sf.paper.setting(1), []
     for policy in ("sat-ucb", "ucb1"):
-        works = [ours(one, policy, 10_000, 6000, threads=threads) for threads in (1, 2)]
-        single, double = race(*works, repeats=15)
+        works = [ours(one, policy, 10_000, 3000, threads=threads) for threads in (1, 2)]
+        single, double = race(*works, repeats=25)
         rows.append(
             [
                 f"speed of 2 threads against 1, {policy}",
@@ -28,10 +28,10 @@ def tables() -> Iterator[sf.Table]:
                 times(single / double),
             ]
         )
-    half = ours(one, "ucb1", 10_000, 3000)
+    half = ours(one, "ucb1", 10_000, 1500)
     with ThreadPoolExecutor(2) as pool:
         apart = Work(lambda: list(pool.map(lambda _: half.call(), range(2))), 2 * half.units)
-        single, double = race(half, apart, repeats=15)
+        single, double = race(half, apart, repeats=25)
     rows.append(
         [
             "the machine's own: two unrelated calls at once against one",

@@ -12,12 +12,13 @@ from .timing import Work, check_agreement, ours, race, rounded, times
 
 def tables() -> Iterator[sf.Table]:
     one, thousand = sf.paper.setting(1), sf.Problem.gaussian(np.arange(1000) / 1000, 0.8)
+    # The runs are such that both sides take about as long, and so meet the same noise.
     cases = [
-        ("Sat-UCB, S = 0.8, T = 10⁴", one, "sat-ucb", 10_000, 1000, 1000),
-        ("Sat-UCB, S = 1.0, T = 5·10⁴", one.with_level(1), "sat-ucb", 50_000, 200, 200),
-        ("UCB1, T = 10⁴", one, "ucb1", 10_000, 1000, 1000),
-        ("UCB1, 1,000 arms, T = 10⁵", thousand, "ucb1", 100_000, 40, 4),
-        ("Thompson, T = 10⁴", one, "thompson", 10_000, 500, 250),
+        ("Sat-UCB, S = 0.8, T = 10⁴", one, "sat-ucb", 10_000, 4000, 400),
+        ("Sat-UCB, S = 1.0, T = 5·10⁴", one.with_level(1), "sat-ucb", 50_000, 400, 100),
+        ("UCB1, T = 10⁴", one, "ucb1", 10_000, 1600, 400),
+        ("UCB1, 1,000 arms, T = 10⁵", thousand, "ucb1", 100_000, 40, 3),
+        ("Thompson, T = 10⁴", one, "thompson", 10_000, 500, 120),
     ]
     rows = []
     for name, problem, policy, horizon, runs, their_runs in cases:

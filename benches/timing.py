@@ -1,7 +1,6 @@
 """Times things against each other, taking turns so that a noisy machine disturbs them alike."""
 
 import os
-import statistics
 import subprocess
 import sys
 import time
@@ -11,7 +10,7 @@ from typing import Any, NamedTuple
 
 import satisfice as sf
 
-REPEATS = 9
+REPEATS = 15
 
 
 class Work(NamedTuple):
@@ -20,14 +19,14 @@ class Work(NamedTuple):
 
 
 def race(*works: Work, repeats: int = REPEATS) -> list[float]:
-    """The median nanoseconds for a unit of each, after one round to warm up."""
+    """The least nanoseconds for a unit of each. A busy host only ever adds time."""
     times: list[list[float]] = [[] for _ in works]
-    for _ in range(repeats + 1):
+    for _ in range(repeats):
         for work, own in zip(works, times, strict=True):
             start = time.perf_counter()
             work.call()
             own.append((time.perf_counter() - start) * 1e9 / work.units)
-    return [statistics.median(own[1:]) for own in times]
+    return [min(own) for own in times]
 
 
 def ours(problem: sf.Problem, policy: Any, horizon: int, runs: int, **options: Any) -> Work:
