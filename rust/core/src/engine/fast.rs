@@ -30,9 +30,6 @@ struct Runner<P> {
     arm: usize,
     floor: Option<Line>,
     steps: u64,
-    /// Its pulls, and the sum after them.
-    count: u64,
-    sum: f64,
 }
 
 impl<P: Policy> Runner<P> {
@@ -51,14 +48,13 @@ impl<P: Policy> Runner<P> {
             arm: 0,
             floor: None,
             steps: 0,
-            count: 0,
-            sum: 0.0,
         };
         while runner.run.stats.t <= job.horizon()
             && let Some(arm) = runner.run.open(simd, policy.opening())
         {
-            (runner.arm, runner.count, runner.sum) = (arm, 1, runner.tapes[arm].pull(simd, &job.arms));
-            runner.record(simd, job, widths);
+            let sum = runner.tapes[arm].pull(simd, &job.arms);
+            let seen = Self::seen(&runner.tapes[arm], sum, widths);
+            runner.run.record(simd, job, Stretch { arm, count: 1, reason: None }, seen);
         }
         runner
     }
@@ -71,6 +67,9 @@ impl<P: Policy> Runner<P> {
     #[inline(always)]
     fn plan<S: Simd>(&mut self, simd: S) {
         let (arm, view) = (self.arm, View { simd, stats: &self.run.stats });
+        if !P::BARRIER {
+            return;
+        }
         self.floor = None;
         if !self.run.rng.take_used() {
             self.steps = window(self.tapes[arm].pulls);
@@ -80,26 +79,26 @@ impl<P: Policy> Runner<P> {
 
     /// Pulls the chosen arm for as long as it is sure to be chosen again.
     #[inline(always)]
-    fn pull<S: Simd>(&mut self, simd: S, job: &Job, horizon: u64) {
+    fn pull<S: Simd>(&mut self, simd: S, job: &Job, widths: &Table, horizon: u64) {
         let (arm, view) = (self.arm, View { simd, stats: &self.run.stats });
         let tape = &mut self.tapes[arm];
-        (self.count, self.sum) = match self.floor {
-            Some(floor) => {
+        let (count, sum, reason) = match self.floor {
+            Some(floor) if P::BARRIER => {
                 let corridor = Corridor { floor, ceiling: self.policy.ceiling(view, arm, self.steps) };
                 let limit = self.steps.min(floor.steps).min(horizon - view.t()) + 1;
-                tape.pull_while(simd, &job.arms, corridor, limit)
+                let (count, sum) = tape.pull_while(simd, &job.arms, corridor, limit);
+                (count, sum, Some(floor.reason))
             }
-            None => (1, tape.pull(simd, &job.arms)),
+            _ => (1, tape.pull(simd, &job.arms), None),
         };
+        let seen = Self::seen(tape, sum, widths);
+        self.run.record(simd, job, Stretch { arm, count, reason }, seen);
     }
 
     #[inline(always)]
-    fn record<S: Simd>(&mut self, simd: S, job: &Job, widths: &Table) {
-        let stretch =
-            Stretch { arm: self.arm, count: self.count, reason: self.floor.map(|line| line.reason) };
-        let n = self.tapes[self.arm].pulls;
-        let seen = Seen::new(n as i64 as f64, self.sum, widths.at(n));
-        self.run.record(simd, job, stretch, if P::ROOTS { seen } else { Seen { root: f64::NAN, ..seen } });
+    fn seen(tape: &Tape, sum: f64, widths: &Table) -> Seen {
+        let seen = Seen::new(tape.pulls as i64 as f64, sum, widths.at(tape.pulls));
+        if P::ROOTS { seen } else { Seen { root: f64::NAN, ..seen } }
     }
 }
 
@@ -149,10 +148,7 @@ pub fn play<S: Simd, P: Policy>(
                 runner.plan(simd);
             }
             for runner in &mut runners {
-                runner.pull(simd, job, horizon);
-            }
-            for runner in &mut runners {
-                runner.record(simd, job, widths);
+                runner.pull(simd, job, widths, horizon);
                 going &= runner.run.stats.t <= horizon;
             }
         }

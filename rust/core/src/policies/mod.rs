@@ -58,6 +58,8 @@ pub enum Opening {
 pub trait Policy: Clone + Send + Sync + 'static {
     /// Whether the leap engine is compiled for it. That needs a barrier with no ceiling.
     const LEAPS: bool = false;
+    /// Clear it to save a policy without a barrier the cost of being asked for one.
+    const BARRIER: bool = true;
     /// Whether it reads `root`. The fast engine saves the square root for a policy that does not.
     const ROOTS: bool = false;
     /// Whether each choice follows from the statistics alone, so that arms can come and go between choices.

@@ -37,6 +37,8 @@ fn widen<S: Simd>(simd: S, draws: &[f32; 8]) -> f64x8<S> {
 }
 
 impl Policy for Thompson {
+    const BARRIER: bool = false;
+
     fn opening(&self) -> Opening {
         Opening::Rounds(u64::from(self.model == Model::Gaussian))
     }

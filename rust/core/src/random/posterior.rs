@@ -52,7 +52,8 @@ impl Normals {
             (draws, after)
         });
         if self.used + count > self.drawn {
-            (self.start, self.drawn, self.used) = (after.clone(), count.next_multiple_of(BATCH), 0);
+            (self.start, self.drawn, self.used) =
+                (after.clone(), count.max(4 * BATCH).next_multiple_of(BATCH), 0);
             fill(simd, after, draws, self.drawn);
         }
     }
