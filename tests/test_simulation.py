@@ -184,6 +184,13 @@ def test_the_bar_shows_in_a_terminal(monkeypatch, terminal, progress, shown):
     assert ("[red]x" in screen.getvalue()) == shown
 
 
+def test_the_bar_shows_in_a_notebook_without_widgets(monkeypatch, capsys):
+    monkeypatch.setitem(sys.modules, "ipykernel", sys)
+    monkeypatch.setattr("satisfice._progress._PATIENCE", 0)
+    sf.simulate(THREE_ARMS, "ucb1", horizon=10, runs=1)
+    assert capsys.readouterr().err.startswith(f"\rucb1 {'█' * 30} 100% ")
+
+
 def test_importing_loads_only_numpy():
     code = "import sys, satisfice; print(*{name.partition('.')[0] for name in sys.modules})"
     loaded = subprocess.run(

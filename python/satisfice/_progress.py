@@ -13,8 +13,12 @@ if TYPE_CHECKING:
 _PATIENCE = 0.5  # seconds
 
 
+def _in_notebook() -> bool:
+    return "ipykernel" in sys.modules
+
+
 def _someone_is_watching() -> bool:
-    return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+    return _in_notebook() or (sys.stderr is not None and sys.stderr.isatty())
 
 
 class Progress:
@@ -22,7 +26,7 @@ class Progress:
         self.total = total
         self.done = 0
         self.label = ""
-        self._unit = unit
+        self._unit, self._line = unit, ""
         self._show = show if show is None else flag("progress", show)
         self._started = time.monotonic()
         self._due = self._started + _PATIENCE
@@ -34,6 +38,8 @@ class Progress:
     def __exit__(self, *_: object) -> None:
         if self._bar is not None:
             self._bar.stop()
+        if self._line:
+            print(file=sys.stderr)
 
     def finish(self, steps: int) -> None:
         self.done += steps
@@ -45,9 +51,17 @@ class Progress:
         if now < self._due or not (self._show or (self._show is None and _someone_is_watching())):
             return
         self._due = now + 0.05
-        bar = self._bar = self._bar or self._open()
         done = self.done + steps
         rate = f"{done / (now - self._started):.2g} {self._unit}/s"
+        if _in_notebook():
+            # Rich needs ipywidgets there, and a carriage return needs nothing.
+            share = done / max(self.total, 1)
+            self._line = f"{printable(self.label)} {'█' * round(30 * share):░<30} {share:4.0%} {rate}".ljust(
+                len(self._line)
+            )
+            print(f"\r{self._line}", end="", file=sys.stderr, flush=True)
+            return
+        bar = self._bar = self._bar or self._open()
         bar.update(
             bar.task_ids[0], completed=done, description=printable(self.label), rate=rate, refresh=True
         )
