@@ -29,7 +29,7 @@ def play(
     if isinstance(policy, Policy) and plan.engine != "reference":
         spec = policy._spec(plan.problem.level, plan.problem.noise, plan.problem.minimize)
         return Piece._make(job.play(spec, (runs.start, runs.stop), threads, watch))
-    index = policy.code if isinstance(policy, Own) and not isinstance(policy.code, Rule) else None
+    index = policy.index if isinstance(policy, Own) else None
     pieces = []
     for batch in split(runs, _BATCH / len(plan.problem.arms) if index else 1):
         guided, done = _core.Guided(job, (batch.start, batch.stop)), (batch.start - runs.start) * plan.horizon

@@ -13,7 +13,6 @@ from ._pieces import Piece, join, split
 from ._plan import Plan, thread_count
 from ._policies import Own, Player
 from ._progress import Progress
-from ._rule import Rule
 
 if TYPE_CHECKING:
     from ._store import Store
@@ -32,7 +31,7 @@ class Cell:
         """A rough guess, which sets only the size of a piece."""
         if self.plan.engine == "leap":
             return 64
-        if isinstance(self.policy, Own) and not isinstance(self.policy.code, Rule):
+        if isinstance(self.policy, Own) and self.policy.index is not None:
             return max(256, 2e7 / self.plan.horizon)
         return (
             1e5 if isinstance(self.policy, Own) or self.plan.engine == "reference" else 2e8

@@ -41,6 +41,10 @@ class Own:
         named = getattr(self.code, "func", self.code)
         return str(getattr(named, "__name__", type(named).__name__))
 
+    @property
+    def index(self) -> IndexFunction | None:
+        return None if isinstance(self.code, Rule) else self.code
+
     def _options(self) -> dict[str, Any]:
         return {"name": str(self), "own": True}
 
