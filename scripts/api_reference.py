@@ -11,8 +11,7 @@ from typing import Any, NamedTuple
 
 import satisfice as sf
 import typer
-from satisfice import _experiment, _recipe
-from satisfice._cli import app
+from satisfice._cli import app, experiment, recipe
 from satisfice._logs import LogOptions
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -105,7 +104,7 @@ def surface() -> list[str]:
         lines += [f"satisfice {name} {parameter.opts[0]}" for parameter in command.params]
     lines += [f"log option {key}" for key in LogOptions.__annotations__]
     return lines + [
-        f"experiment {key}" for key in (*_experiment.KEYS, *(f"problem.{key}" for key in _recipe.RECIPE_KEYS))
+        f"experiment {key}" for key in (*experiment.KEYS, *(f"problem.{key}" for key in recipe.RECIPE_KEYS))
     ]
 
 

@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 
 import satisfice as sf
-from satisfice._plan import LEAPERS
+from satisfice._engine.plan import LEAPERS
 from satisfice.paper import setting
 
 TABLE = Path(__file__).parent.parent / "tests/data/regret.csv"

@@ -10,7 +10,7 @@ import pytest
 import satisfice as sf
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from satisfice._experiment import read_experiment
+from satisfice._cli.experiment import read_experiment
 from support import DATA, rewrite
 
 LINUX = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's resource limits")

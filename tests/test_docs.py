@@ -8,7 +8,7 @@ import types
 from pathlib import Path
 
 import pytest
-from satisfice import _limits
+from satisfice._base import limits
 from satisfice._policies import POLICIES
 
 ROOT = Path(__file__).parent.parent
@@ -59,7 +59,7 @@ def test_the_manual_covers_every_page_policy_and_limit():
     powers = {
         10**k: "10" + str(k).translate(str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")) for k in range(8, 101)
     }
-    for name, limit in vars(_limits).items():
+    for name, limit in vars(limits).items():
         if name.isupper() and name[0] != "_":
             forms = [
                 f"{limit:,}",

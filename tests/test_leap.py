@@ -7,8 +7,8 @@ import satisfice as sf
 from check_regret import distance, rows
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from satisfice._engines import play, start_rule
-from satisfice._plan import LEAPERS, make_plan
+from satisfice._engine.plan import LEAPERS, make_plan
+from satisfice._engine.play import play, start_rule
 from scipy import stats
 from support import SEEDS, THREE_ARMS, assert_same_bits, cases, cpu_levels
 
@@ -124,7 +124,7 @@ def test_what_is_not_supported_is_named(problem, policy, message):
 @pytest.mark.parametrize("remote", [False, True])
 @pytest.mark.parametrize(("means", "policy"), [([0.2, 0.5], "simple-sat"), ([0.5, 0.5], "ucb1")])
 def test_it_says_when_there_is_nothing_to_skip(monkeypatch, means, policy, remote):
-    monkeypatch.setattr("satisfice._pace._PATIENCE", 0.1)
+    monkeypatch.setattr("satisfice._engine.leap._PATIENCE", 0.1)
     # Warnings are errors here, which also ends the run.
     with (
         ThreadPoolExecutor(1) as pool,

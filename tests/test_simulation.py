@@ -179,14 +179,14 @@ def test_the_bar_shows_in_a_terminal(monkeypatch, terminal, progress, shown):
     screen.isatty = lambda: terminal
     monkeypatch.setenv("TERM", "xterm")
     monkeypatch.setattr(sys, "stderr", screen)
-    monkeypatch.setattr("satisfice._progress._PATIENCE", 0)
+    monkeypatch.setattr("satisfice._display.progress._PATIENCE", 0)
     sf.simulate(THREE_ARMS, {"[red]x": "ucb1"}, horizon=10, runs=1, progress=progress)
     assert ("[red]x" in screen.getvalue()) == shown
 
 
 def test_the_bar_shows_in_a_notebook_without_widgets(monkeypatch, capsys):
     monkeypatch.setitem(sys.modules, "ipykernel", sys)
-    monkeypatch.setattr("satisfice._progress._PATIENCE", 0)
+    monkeypatch.setattr("satisfice._display.progress._PATIENCE", 0)
     sf.simulate(THREE_ARMS, "ucb1", horizon=10, runs=1)
     assert capsys.readouterr().err.startswith(f"\rucb1 {'█' * 30} 100% ")
 

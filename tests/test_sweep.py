@@ -7,8 +7,8 @@ from functools import partial
 import numpy as np
 import pytest
 import satisfice as sf
-from satisfice import _schedule
-from satisfice._fingerprint import fingerprint
+from satisfice._run import schedule
+from satisfice._run.fingerprint import fingerprint
 from support import THREE_ARMS, assert_same_bits
 
 LEVELS = {level: THREE_ARMS.with_level(level) for level in (1.2, 0.6, 0.8)}
@@ -18,8 +18,8 @@ OPTIONS = {"horizon": 200, "runs": 37, "seed": 1}
 @pytest.fixture
 def played(monkeypatch):
     """The ranges of runs that were really simulated."""
-    calls, play = [], _schedule.play
-    monkeypatch.setattr(_schedule, "play", lambda *arguments: calls.append(arguments[2]) or play(*arguments))
+    calls, play = [], schedule.play
+    monkeypatch.setattr(schedule, "play", lambda *arguments: calls.append(arguments[2]) or play(*arguments))
     return calls
 
 

@@ -3,9 +3,8 @@
 import importlib as _importlib
 import typing as _typing
 
-from . import _core
-from ._arms import Arm, Bernoulli, Beta, Empirical, Exponential, Gaussian, Uniform
-from ._measures import Measure, Runs
+from . import _core, _moved
+from ._display.table import Estimate, Table
 from ._policies import Policy
 from ._policies.paper import UCB1, UCL, PotSat, SatUCB, SatUCBPlus, SatUCL, SimpleSat, UCBAlpha
 from ._policies.rivals import (
@@ -21,21 +20,23 @@ from ._policies.rivals import (
     Thompson,
     UniformPlay,
 )
-from ._problem import Problem
-from ._result import Result
-from ._rule import Rng, Rule, Stats
-from ._simulation import simulate
-from ._table import Estimate, Table
+from ._policies.rule import Rng, Rule, Stats
+from ._problems.arms import Arm, Bernoulli, Beta, Empirical, Exponential, Gaussian, Uniform
+from ._problems.problem import Problem
+from ._results.measures import Measure, Runs
+from ._results.result import Result
+from ._run.simulate import simulate
 
 if _typing.TYPE_CHECKING:
     from . import bounds, paper, testing
     from ._advice import Advice, advise
     from ._agent import Agent, ArmStatus, Status
-    from ._storage import load
-    from ._sweep import Sweep, sweep
-    from ._trace import Trace, trace
+    from ._results.file import load
+    from ._run.sweep import Sweep, sweep
+    from ._run.trace import Trace, trace
 
 __version__ = _core.VERSION
+_moved.stand_in_for_old_modules()
 
 __all__ = [
     "IMED",
@@ -94,9 +95,9 @@ __all__ = [
 _LAZY = {
     "_advice": ("Advice", "advise"),
     "_agent": ("Agent", "ArmStatus", "Status"),
-    "_storage": ("load",),
-    "_sweep": ("Sweep", "sweep"),
-    "_trace": ("Trace", "trace"),
+    "_results.file": ("load",),
+    "_run.sweep": ("Sweep", "sweep"),
+    "_run.trace": ("Trace", "trace"),
 }
 
 if not _typing.TYPE_CHECKING:

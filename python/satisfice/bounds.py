@@ -12,10 +12,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from ._arms import Arm, Gaussian
-from ._checks import Floats, brief, positive, whole
+from ._base.checks import Floats, brief, positive, whole
 from ._policies.paper import PotSat
-from ._problem import Problem
+from ._problems.arms import Arm, Gaussian
+from ._problems.problem import Problem
 
 __all__ = ["asymptotic_rate", "pot_sat", "sat_ucb", "sat_ucb_regret", "simple_sat"]
 

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from . import _limits
-from ._checks import whole
-from ._plan import Engine
+from ._base import limits
+from ._base.checks import whole
+from ._base.seeds import Seed, resolve_seed
+from ._engine.plan import Engine
 from ._policies import PolicyLike
-from ._problem import Problem
-from ._seeds import Seed, resolve_seed
-from ._trace import Trace, trace
+from ._problems.problem import Problem
+from ._run.trace import Trace, trace
 
 __all__ = ["assert_same_choices"]
 
@@ -29,7 +29,7 @@ def assert_same_choices(
     """
     __tracebackhide__ = True
     seed = resolve_seed(seed)
-    for run in range(whole("runs", runs, 1, _limits.RUNS)):
+    for run in range(whole("runs", runs, 1, limits.RUNS)):
         first, second = (
             trace(problem, policy, horizon=horizon, seed=seed, run=run, engine=engine)
             for policy, engine in zip((a, b), engines, strict=True)

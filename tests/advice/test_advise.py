@@ -7,7 +7,7 @@ import satisfice as sf
 from satisfice._advice.ranking import rank
 from satisfice._advice.trials import Score, run_trials
 from satisfice._logs import read_log
-from satisfice._target import Target
+from satisfice._problems.target import Target
 from scipy import stats
 
 

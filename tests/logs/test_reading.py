@@ -4,7 +4,7 @@ import pandas as pd
 import polars as pl
 import pytest
 import satisfice as sf
-from satisfice import _limits
+from satisfice._base import limits
 from support import DATA
 
 CLEAN = (DATA / "calls.csv").read_text(encoding="utf-8")
@@ -177,7 +177,7 @@ def test_decimal_settles_a_doubt(read, decimal, value):
 
 @pytest.mark.parametrize("limit", ["LOG_BYTES", "LOG_ROWS"])
 def test_size_limits_hold_inside_gzip(read, monkeypatch, limit):
-    monkeypatch.setattr(_limits, limit, 5000)
+    monkeypatch.setattr(limits, limit, 5000)
     with pytest.raises(ValueError, match="than the limit"):
         read(gzip.compress(b"arm,reward\n" + b"a,1\n" * 10_000))
 

@@ -8,8 +8,8 @@ import satisfice as sf
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from satisfice import _core
-from satisfice._engines import play
-from satisfice._plan import make_plan
+from satisfice._engine.plan import make_plan
+from satisfice._engine.play import play
 from satisfice._policies import POLICIES
 from support import SEEDS, assert_same_bits, cases, cpu_levels
 

@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
-from .. import _limits
-from .._checks import brief, listing, whole
-from .._plan import thread_count
+from .._base import limits
+from .._base.checks import brief, listing, whole
+from .._base.seeds import Seed, resolve_seed
+from .._display.table import Cell, Estimate, Table
+from .._display.text import printable
+from .._engine.plan import thread_count
 from .._policies import Policy, parse_policy
-from .._seeds import Seed, resolve_seed
-from .._table import Cell, Estimate, Table
-from .._target import Target
-from .._text import printable
+from .._problems.target import Target
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -110,17 +110,17 @@ def advise(
 
     target, horizon = (
         Target(level, minimize, within, failure_as),
-        whole("horizon", horizon, 1, _limits.ADVICE_HORIZON),
+        whole("horizon", horizon, 1, limits.ADVICE_HORIZON),
     )
     seed, threads = resolve_seed(seed), thread_count(threads)
     read = read_log(log, target, options, warn=False)
     samples, sign, rng = read.samples, -1 if target.lower_scores_win else 1, np.random.default_rng(seed)
     if (
-        len(samples) > _limits.ADVICE_ARMS
-        or sum(s.size for s in samples.values()) >= _limits.ADVICE_OBSERVATIONS
+        len(samples) > limits.ADVICE_ARMS
+        or sum(s.size for s in samples.values()) >= limits.ADVICE_OBSERVATIONS
     ):
         raise ValueError(
-            f"advice takes at most {_limits.ADVICE_ARMS:,} arms, and under {_limits.ADVICE_OBSERVATIONS:,} observations"
+            f"advice takes at most {limits.ADVICE_ARMS:,} arms, and under {limits.ADVICE_OBSERVATIONS:,} observations"
         )
     arms = _arms_table(samples, target)
     p_value = permutation_test(list(samples.values()), rng)

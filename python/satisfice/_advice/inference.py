@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import stats
 
-from .._checks import Floats
+from .._base.checks import Floats
 from .._logs import Sample
 
 _PERMUTATIONS = 1999

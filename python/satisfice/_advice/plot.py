@@ -4,10 +4,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from .._plots import dress, short
-from .._styles import BLUE, GREY, RED
-from .._table import Table
-from .._target import Target
+from .._display.plots import dress, short
+from .._display.styles import BLUE, GREY, RED
+from .._display.table import Table
+from .._problems.target import Target
 
 _MOST_ARMS = 60
 _LOOKS = {"yes": ("meets it", BLUE, "o"), "no": ("misses it", RED, "X"), "": ("unclear", GREY, "s")}

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from .._checks import Floats
+from .._base.checks import Floats
 from .trials import Score
 
 _SAME_CHANCE = 0.01

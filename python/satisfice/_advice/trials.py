@@ -13,15 +13,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import stats
 
-from .._checks import Floats
+from .._base.checks import Floats
+from .._display.progress import Progress
 from .._logs import Sample
 from .._policies import Policy
 from .._policies.paper import UCB1, SatUCB, SatUCBPlus
 from .._policies.rivals import Greedy, SatIMED, Thompson
-from .._problem import Problem
-from .._progress import Progress
-from .._simulation import simulate
-from .._target import Target
+from .._problems.problem import Problem
+from .._problems.target import Target
+from .._run.simulate import simulate
 from .inference import coarsen, moments
 
 SPLITS = 24

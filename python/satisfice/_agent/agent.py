@@ -7,13 +7,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
-from .. import _core, _limits
-from .._checks import brief, choice
-from .._files import PathLike, check_format, write_text
+from .. import _core
+from .._base import limits
+from .._base.checks import brief, choice
+from .._base.files import PathLike, check_format, write_text
+from .._base.seeds import Seed, resolve_seed
+from .._display.text import printable
 from .._policies import POLICIES, Policy
-from .._seeds import Seed, resolve_seed
-from .._target import Target
-from .._text import printable
+from .._problems.target import Target
 from .draft import arm_names, draft, live_policy, reward_range
 from .status import Status, read_status
 
@@ -193,10 +194,10 @@ class Agent(_core.Live):
         """
         agent = cls.__new__(cls)
         with open(path, "rb") as file:
-            data = file.read(_limits.AGENT_BYTES + 1)
+            data = file.read(limits.AGENT_BYTES + 1)
         try:
-            if len(data) > _limits.AGENT_BYTES:
-                raise ValueError(f"it is larger than the limit of {_limits.AGENT_BYTES:,} bytes")
+            if len(data) > limits.AGENT_BYTES:
+                raise ValueError(f"it is larger than the limit of {limits.AGENT_BYTES:,} bytes")
             check_format(stored := json.loads(data), _FORMAT, _VERSION)
             for arm in () if keep_pending else stored["state"]["arms"]:
                 arm.update(pending=0, unanswered=0)

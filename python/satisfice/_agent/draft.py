@@ -4,10 +4,10 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from .. import _limits
-from .._checks import brief, number, positive, whole
+from .._base import limits
+from .._base.checks import brief, number, positive, whole
 from .._policies import Policy, resolve_policy
-from .._target import Target
+from .._problems.target import Target
 
 if TYPE_CHECKING:
     from .._logs import Sample
@@ -41,8 +41,8 @@ def arm_names(arms: Iterable[str]) -> list[str]:
             raise TypeError(f"an arm's name must be text, not {brief(name)}")
         if name in names:
             raise ValueError(f"there is already an arm named {brief(name)}")
-        if len(names) == _limits.ARMS:
-            raise ValueError(f"an agent can have at most {_limits.ARMS:,} arms")
+        if len(names) == limits.ARMS:
+            raise ValueError(f"an agent can have at most {limits.ARMS:,} arms")
         name.encode()
         names[str.__str__(name)] = None  # str() of an enum's member is not its text.
     if not names:
@@ -53,7 +53,7 @@ def arm_names(arms: Iterable[str]) -> list[str]:
 def reward_range(policy: Policy, target: Target) -> list[float]:
     if policy._instead():
         return [-1.0, 0.0] if target.lower_scores_win else [0.0, 1.0]
-    return [-_limits.MAGNITUDE, _limits.MAGNITUDE]
+    return [-limits.MAGNITUDE, limits.MAGNITUDE]
 
 
 def _record(sample: "Sample", sign: float, half_life: float | None, rank: int) -> dict[str, Any]:

@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from .._table import Cell, Table
-from .._target import Target
+from .._display.table import Cell, Table
+from .._problems.target import Target
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from .. import _advice
-from .._files import make_folder
+from .._base.files import make_folder
 from . import options as o
 
 
@@ -42,7 +42,7 @@ def advise(
     else:
         print(advice)
     if out is not None:
-        from .._plots import new_figure, save_figure
+        from .._display.plots import new_figure, save_figure
 
         advice.arms.to_csv(out / "arms.csv")
         advice.policies.to_csv(out / "policies.csv")

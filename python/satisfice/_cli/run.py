@@ -5,13 +5,13 @@ from typing import Annotated, Any
 
 from typer import Argument, Context, Option
 
-from .._experiment import read_experiment
-from .._files import make_folder
-from .._problem import Problem
-from .._recipe import RECIPE_KEYS, build_problem
-from .._simulation import simulate
-from .._sweep import sweep
+from .._base.files import make_folder
+from .._problems.problem import Problem
+from .._run.simulate import simulate
+from .._run.sweep import sweep
 from . import options as o
+from .experiment import read_experiment
+from .recipe import RECIPE_KEYS, build_problem
 from .show import show_result, show_sweep
 
 DEFAULT_POLICIES = ["sat-ucb", "sat-ucb-plus:explore=fraction", "sat-imed", "thompson", "ucb1", "greedy"]

@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-from .._measures import FINALS
-from .._result import Result
-from .._sweep import Sweep
+from .._results.measures import FINALS
+from .._results.result import Result
+from .._run.sweep import Sweep
 from .options import print_json
 
 
@@ -50,7 +50,7 @@ def _summary(result: Result) -> dict[str, Any]:
 
 
 def _plot(source: Result | Sweep, measure: str, path: Path) -> None:
-    from .._plots import new_figure, save_figure
+    from .._display.plots import new_figure, save_figure
 
     figure = new_figure((13, 5))
     for ax, name in zip(figure.subplots(1, 2), (measure, "regret"), strict=True):

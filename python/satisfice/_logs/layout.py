@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypedDict
 
-from .._checks import brief, choice, listing, number, unknown
+from .._base.checks import brief, choice, listing, number, unknown
 from .failures import may_mark_failures
 from .numbers import is_number
 from .sheets import Sheet, fold

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .. import _limits
-from .._checks import Floats, brief, choice
+from .._base import limits
+from .._base.checks import Floats, brief, choice
 from .sheets import Chunk
 
 _WORDS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
@@ -70,8 +70,8 @@ class Numbers:
         """Missing values are NaN."""
         cells = chunk.columns[column]
         values = cells if isinstance(cells, np.ndarray) else self._convert(chunk, column, advice)
-        for row in np.flatnonzero(np.abs(values) > _limits.MAGNITUDE)[:1]:
-            raise self.error(chunk, column, row, f"is beyond the limit of ±{_limits.MAGNITUDE:g}")
+        for row in np.flatnonzero(np.abs(values) > limits.MAGNITUDE)[:1]:
+            raise self.error(chunk, column, row, f"is beyond the limit of ±{limits.MAGNITUDE:g}")
         return values
 
     def _convert(self, chunk: Chunk, column: int, advice: str) -> Floats:

@@ -5,9 +5,9 @@ from collections import Counter
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import _limits
-from .._checks import Floats, brief
-from .._target import Target
+from .._base import limits
+from .._base.checks import Floats, brief
+from .._problems.target import Target
 from .failures import marks_failure
 from .layout import Layout
 from .numbers import Numbers
@@ -115,9 +115,9 @@ class Observations:
                     )
                     raise self._numbers.error(chunk, column, cells.index(cell), cause)
                 self._spellings[cell] = self.codes.setdefault(name, len(self.codes))
-        if len(self.codes) > _limits.ARMS:
+        if len(self.codes) > limits.ARMS:
             raise ValueError(
-                f"it has more than the limit of {_limits.ARMS:,} arms, such as {brief(cells[-1])}"
+                f"it has more than the limit of {limits.ARMS:,} arms, such as {brief(cells[-1])}"
             )
 
     def _add_value(self, codes: Codes, value: float, counts: Floats) -> None:
@@ -125,7 +125,7 @@ class Observations:
 
     def _add(self, codes: Codes, scores: Floats, counts: Floats | None = None) -> None:
         self._total += codes.size
-        if self._total > _limits.LOG_ROWS:
-            raise ValueError(f"it has more than the limit of {_limits.LOG_ROWS:,} rows; pass counts instead")
-        _limits.check_memory(32 * self._total, "its rows", "pass counts, or a part of the log")
+        if self._total > limits.LOG_ROWS:
+            raise ValueError(f"it has more than the limit of {limits.LOG_ROWS:,} rows; pass counts instead")
+        limits.check_memory(32 * self._total, "its rows", "pass counts, or a part of the log")
         self.parts.append((codes, scores, counts))

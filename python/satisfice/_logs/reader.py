@@ -14,10 +14,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from .._arms import Empirical
-from .._checks import Floats, brief, listing
-from .._target import Target
-from .._text import counted
+from .._base.checks import Floats, brief, listing
+from .._display.text import counted
+from .._problems.arms import Empirical
+from .._problems.target import Target
 from .layout import LogOptions, expected_names, plan_layout
 from .numbers import Numbers
 from .observations import Observations

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import Floats, brief
+from .._base.checks import Floats, brief
 from .text import open_text, quick_lines
 
 _CHUNK = 512  # Rows. More would outlive the cache, and wake the garbage collector.

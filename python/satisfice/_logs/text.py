@@ -9,7 +9,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, TextIO
 
-from .. import _limits
+from .._base import limits
 
 _OTHER_FORMATS = {
     b"PK\x03\x04": "an Excel or zip file",
@@ -33,16 +33,16 @@ class _Bounded(io.RawIOBase):
         last_break = max(data.rfind(b"\n"), data.rfind(b"\r"))
         self._line = len(data) - 1 - last_break + (self._line if last_break < 0 else 0)
         self._total += len(data)
-        if self._line > _limits.LOG_LINE:
-            raise ValueError(f"a line is longer than the limit of {_limits.LOG_LINE:,} bytes")
+        if self._line > limits.LOG_LINE:
+            raise ValueError(f"a line is longer than the limit of {limits.LOG_LINE:,} bytes")
         _check_size(self._total)
         buffer[: len(data)] = data
         return len(data)
 
 
 def _check_size(size: int) -> None:
-    if size > _limits.LOG_BYTES:
-        raise ValueError(f"it is larger than the limit of {_limits.LOG_BYTES / 2**30:g} GiB")
+    if size > limits.LOG_BYTES:
+        raise ValueError(f"it is larger than the limit of {limits.LOG_BYTES / 2**30:g} GiB")
 
 
 def _encoding(start: bytes, fallback: str) -> str:

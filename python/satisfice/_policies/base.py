@@ -5,8 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar
 
-from .._checks import brief, choice, number, positive
-from .._problem import Problem
+from .._base.checks import brief, choice, number, positive
+from .._problems.problem import Problem
 
 
 def option(default: Any, check: Callable[[str, Any], Any]) -> Any:

@@ -5,9 +5,9 @@ import inspect
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-from .._checks import Floats, whole
-from .._problem import Problem
-from .._rule import Rule
+from .._base.checks import Floats, whole
+from .._problems.problem import Problem
+from .rule import Rule
 
 IndexFunction: TypeAlias = Callable[[Floats, Floats, int, float, float], Any]
 

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from .._checks import brief, number, positive
-from .._problem import Problem
+from .._base.checks import brief, number, positive
+from .._problems.problem import Problem
 from .base import Policy, between, one_of, option
 
 

@@ -5,12 +5,12 @@ from dataclasses import fields
 from functools import lru_cache
 from typing import Any, TypeAlias
 
-from .. import _limits
-from .._checks import brief, choice
-from .._rule import Rule
+from .._base import limits
+from .._base.checks import brief, choice
 from . import paper, rivals
 from .base import Policy
 from .own import IndexFunction, Own
+from .rule import Rule
 
 PolicyLike: TypeAlias = Policy | str | Rule | type[Rule] | IndexFunction
 Policies: TypeAlias = PolicyLike | Iterable[PolicyLike] | Mapping[str, PolicyLike]
@@ -45,8 +45,8 @@ POLICIES: dict[str, type[Policy]] = {
 @lru_cache(maxsize=1024)
 def parse_policy(text: str) -> Policy:
     """Read `name:key=value,key=value`. Case, spaces and the choice of - or _ do not matter."""
-    if len(text) > _limits.POLICY_TEXT:
-        raise ValueError(f"a policy's text can have at most {_limits.POLICY_TEXT:,} characters")
+    if len(text) > limits.POLICY_TEXT:
+        raise ValueError(f"a policy's text can have at most {limits.POLICY_TEXT:,} characters")
     name, _, rest = text.lower().partition(":")
     if "greedy" in name and name.strip() != "greedy":
         raise ValueError(f"unknown policy {brief(name)}; ε-greedy is written greedy:epsilon=0.1")

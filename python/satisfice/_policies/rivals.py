@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from .._checks import number
+from .._base.checks import number
 from .base import Policy, between, one_of, option
 
 

@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from .. import bounds
-from .._problem import Problem
+from .._problems.problem import Problem
 from ._experiments import BASELINES, COMPARED, READINGS, SWEPT_LEVELS, Experiments, display_name
 from ._figures import REALIZABLE_BOUNDS
 from ._verdicts import HOLDS, Check, Claim, Quantity, growth, less, same, variance

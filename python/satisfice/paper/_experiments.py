@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, field
 
-from .._measures import Runs
-from .._problem import Problem
-from .._result import Result
-from .._simulation import simulate
+from .._problems.problem import Problem
+from .._results.measures import Runs
+from .._results.result import Result
+from .._run.simulate import simulate
 from ._settings import Family, setting
 
 PLUS, PLUS_AS_RUN = READINGS = ("sat-ucb-plus", "sat-ucb-plus:explore=fraction")

@@ -9,13 +9,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from .. import bounds
-from .._checks import Floats, Ints
-from .._measures import CURVES
-from .._plots import SIZE, Band, Curve, draw_curves, dress, legend_below, new_figure
-from .._problem import Problem
-from .._styles import styles
-from .._table import Cell, Estimate, Table
-from .._trace import trace
+from .._base.checks import Floats, Ints
+from .._display.plots import SIZE, Band, Curve, draw_curves, dress, legend_below, new_figure
+from .._display.styles import styles
+from .._display.table import Cell, Estimate, Table
+from .._problems.problem import Problem
+from .._results.measures import CURVES
+from .._run.trace import trace
 from ._experiments import COMPARED, READINGS, SWEPT_LEVELS, Experiments, display_name
 
 Rows = list[list[Cell]]

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from .. import _limits
-from .._checks import choice, whole
-from .._files import PathLike, make_folder, write_text
-from .._plan import thread_count
-from .._progress import Progress
-from .._seeds import Seed, resolve_seed
-from .._table import Table
+from .._base import limits
+from .._base.checks import choice, whole
+from .._base.files import PathLike, make_folder, write_text
+from .._base.seeds import Seed, resolve_seed
+from .._display.progress import Progress
+from .._display.table import Table
+from .._engine.plan import thread_count
 from ._experiments import Experiments
 from ._settings import Family, setting
 
@@ -29,14 +29,14 @@ def reproduce(
 
     With `figures`, such as `["2a", "bounds"]`, only those are written, and they are what is listed.
     """
-    from .._plots import save_figure
+    from .._display.plots import save_figure
     from ._claims import claims
     from ._figures import FIGURES
     from ._report import report, summary
 
     setting(1, family=family)
-    lab = Experiments(whole("runs", runs, 2, _limits.RUNS), resolve_seed(seed), family, thread_count(threads))
-    _limits.check_memory(lab.runs * _BYTES_PER_RUN, "the runs' curves", "ask for fewer runs")
+    lab = Experiments(whole("runs", runs, 2, limits.RUNS), resolve_seed(seed), family, thread_count(threads))
+    limits.check_memory(lab.runs * _BYTES_PER_RUN, "the runs' curves", "ask for fewer runs")
     names = [
         choice("figure", name, FIGURES)
         for name in ([figures] if isinstance(figures, str) else figures or FIGURES)

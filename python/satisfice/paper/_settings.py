@@ -3,8 +3,8 @@
 import math
 from typing import Literal
 
-from .._checks import choice, flag, whole
-from .._problem import Problem
+from .._base.checks import choice, flag, whole
+from .._problems.problem import Problem
 
 Family = Literal["gaussian", "bernoulli"]
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._checks import Floats
-from .._table import Estimate, estimate
+from .._base.checks import Floats
+from .._display.table import Estimate, estimate
 
 HOLDS, FAILS, UNCLEAR = "holds", "does not hold", "no measurable difference"
 ERRORS = 3  # A difference is measurable beyond this many standard errors.

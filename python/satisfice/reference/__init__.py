@@ -7,7 +7,7 @@ last bit agrees, and make their decisions themselves.
 from collections.abc import Callable
 from typing import Any
 
-from .._rule import Rule
+from .._policies.rule import Rule
 from . import (
     epsilon_ts,
     greedy,

@@ -2,7 +2,7 @@
 
 from math import floor
 
-from .._rule import Rng, Stats
+from .._policies.rule import Rng, Stats
 from .terms import Twin, rate, wins
 
 

@@ -1,6 +1,6 @@
 """Greedy and ε-greedy."""
 
-from .._rule import Rng, Stats
+from .._policies.rule import Rng, Stats
 from .terms import Twin
 
 

@@ -1,7 +1,7 @@
 """IMED."""
 
 from .._core import log
-from .._rule import Rng, Stats
+from .._policies.rule import Rng, Stats
 from .terms import Twin, kl, rate
 
 

@@ -1,7 +1,7 @@
 """KL-UCB."""
 
 from .._core import kl_upper  # The largest q ≥ p with kl(p, q) ≤ budget.
-from .._rule import Rng, Stats
+from .._policies.rule import Rng, Stats
 from .terms import Twin, log_f, rate
 
 

@@ -1,6 +1,6 @@
 """The policy for a known best mean, with S for μ*."""
 
-from .._rule import Rng, Stats
+from .._policies.rule import Rng, Stats
 from .terms import Twin, allowance
 
 

@@ -5,7 +5,7 @@ from itertools import accumulate
 from math import inf
 
 from .._core import power
-from .._rule import Rng, Stats
+from .._policies.rule import Rng, Stats
 from .terms import Twin, reaching
 
 

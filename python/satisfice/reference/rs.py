@@ -1,6 +1,6 @@
 """RS, risk-sensitive satisficing."""
 
-from .._rule import Rng, Stats
+from .._policies.rule import Rng, Stats
 from .terms import Twin
 
 

@@ -3,7 +3,7 @@
 from math import sqrt
 
 from .._core import log
-from .._rule import Rng, Stats
+from .._policies.rule import Rng, Stats
 from .imed import IMED
 from .terms import kl, rate, z
 

@@ -1,6 +1,6 @@
 """Sat-UCB: Algorithm 2."""
 
-from .._rule import Rng, Stats
+from .._policies.rule import Rng, Stats
 from .terms import Twin, reaching, ucb, z
 
 

@@ -1,6 +1,6 @@
 """Sat-UCB⁺: Algorithm 3, and the reading that its authors ran."""
 
-from .._rule import Rng, Stats
+from .._policies.rule import Rng, Stats
 from .sat_ucb import exploit
 from .terms import Twin, reaching, ucb, z
 

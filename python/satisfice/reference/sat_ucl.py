@@ -1,6 +1,6 @@
 """Satisfaction-in-mean-reward UCL, in the rounds of section 4.3.2."""
 
-from .._rule import Rng, Stats
+from .._policies.rule import Rng, Stats
 from .terms import Twin, reaching
 from .ucl import credible_limits
 

@@ -1,6 +1,6 @@
 """Satisficing Thompson sampling."""
 
-from .._rule import Rng, Stats
+from .._policies.rule import Rng, Stats
 from .terms import Twin
 from .thompson import posterior_draws
 

@@ -1,6 +1,6 @@
 """Simple-Sat: Algorithm 1."""
 
-from .._rule import Rng, Stats
+from .._policies.rule import Rng, Stats
 from .terms import Twin, reaching
 
 

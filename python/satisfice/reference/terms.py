@@ -4,7 +4,7 @@ from math import inf, sqrt
 from typing import Any
 
 from .._core import log
-from .._rule import Rule, Stats
+from .._policies.rule import Rule, Stats
 
 
 class Twin(Rule):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from math import sqrt
 from typing import Any
 
-from .._rule import Rng, Stats
+from .._policies.rule import Rng, Stats
 from .terms import Twin, wins
 
 

@@ -1,6 +1,6 @@
 """UCB1, with the confidence width of equation 1."""
 
-from .._rule import Rng, Stats
+from .._policies.rule import Rng, Stats
 from .terms import Twin, ucb
 
 

@@ -1,6 +1,6 @@
 """Uniform play."""
 
-from .._rule import Rng, Stats
+from .._policies.rule import Rng, Stats
 from .terms import Twin
 
 

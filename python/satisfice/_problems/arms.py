@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ._checks import Floats, floats, number, positive
+from .._base.checks import Floats, floats, number, positive
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike

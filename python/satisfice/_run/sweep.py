@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from ._checks import brief, choice
-from ._files import PathLike
-from ._measures import FINALS
-from ._plan import Checkpoints, Engine, check_size, make_plan
-from ._policies import Policies, label_policies, resolve_policy
-from ._problem import Problem
-from ._result import Result
-from ._schedule import Cell, run_cells
-from ._seeds import Seed, resolve_seed
-from ._table import Table, estimate
-from ._text import counted
+from .._base.checks import brief, choice
+from .._base.files import PathLike
+from .._base.seeds import Seed, resolve_seed
+from .._display.table import Table, estimate
+from .._display.text import counted
+from .._engine.plan import Checkpoints, Engine, check_size, make_plan
+from .._policies import Policies, label_policies, resolve_policy
+from .._problems.problem import Problem
+from .._results.measures import FINALS
+from .._results.result import Result
+from .schedule import Cell, run_cells
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -70,7 +70,7 @@ class Sweep(Mapping[Any, Result]):
 
     def plot(self, measure: str = "avoidable_regret", *, ax: "Axes | None" = None) -> "Axes":
         """Each policy's final `measure` against the swept value, in a band of one standard error."""
-        from ._plots import plot_sweep
+        from .._display.plots import plot_sweep
 
         ylabel = FINALS[choice("measure", measure, FINALS)]
         labels = dict.fromkeys(label for result in self.values() for label in result)
@@ -132,7 +132,7 @@ def sweep(
     that a policy's option can be swept. With a folder as `out`, finished pieces are kept there, and the
     same call picks up where an interrupted one stopped. The other arguments are those of `simulate`.
     """
-    from ._store import Store, kept_seed
+    from .resume import Store, kept_seed
 
     if not isinstance(problems, Iterable):
         raise TypeError(f"problems must be a list or a mapping of problems, not {brief(problems)}")

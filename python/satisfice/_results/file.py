@@ -5,16 +5,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _core
-from ._archive import Archive, read_archive, write_archive
-from ._arms import rebuild
-from ._checks import whole
-from ._files import PathLike
-from ._measures import Runs
-from ._pieces import Piece, layout
-from ._plan import Plan, make_plan
-from ._problem import Problem
-from ._result import Result
+from .. import _core
+from .._base.archive import Archive, read_archive, write_archive
+from .._base.checks import whole
+from .._base.files import PathLike
+from .._engine.outcome import Piece, layout
+from .._engine.plan import Plan, make_plan
+from .._problems.arms import rebuild
+from .._problems.problem import Problem
+from .measures import Runs
+from .result import Result
 
 FORMAT, VERSION = "satisfice result", 1
 

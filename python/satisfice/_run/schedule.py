@@ -5,17 +5,17 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from ._engines import play
-from ._limits import check_memory
-from ._measures import Runs
-from ._pace import Pace
-from ._pieces import Piece, join, split
-from ._plan import Plan, thread_count
-from ._policies import Own, Player
-from ._progress import Progress
+from .._base.limits import check_memory
+from .._display.progress import Progress
+from .._engine.leap import Pace
+from .._engine.outcome import Piece, join, split
+from .._engine.plan import Plan, thread_count
+from .._engine.play import play
+from .._policies import Own, Player
+from .._results.measures import Runs
 
 if TYPE_CHECKING:
-    from ._store import Store
+    from .resume import Store
 
 _MOST_PIECES = 1024  # Of one policy on one problem.
 _FEWEST_TASKS = 32  # For an executor, in all.
@@ -79,7 +79,7 @@ def run_cells(
         if executor is None:
             _run_here(tasks, cores, bar, keep)
         else:
-            from ._executors import run_on
+            from .executors import run_on
 
             for cell in dict(tasks):
                 _probe(cell)

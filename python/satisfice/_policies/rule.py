@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from . import _core
+from .. import _core
 
 
 @dataclass(slots=True)

@@ -5,10 +5,10 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from . import _limits
-from ._checks import brief, choice
-from ._files import check_format
-from ._recipe import RECIPE_KEYS, build_problem
+from .._base import limits
+from .._base.checks import brief, choice
+from .._base.files import check_format
+from .recipe import RECIPE_KEYS, build_problem
 
 _FORMAT, _VERSION = "satisfice experiment", 1
 _SIMULATION = ("horizon", "runs", "seed", "checkpoints", "curves", "lenience", "engine")
@@ -25,9 +25,9 @@ def read_experiment(path: Path) -> dict[str, Any]:
 
 def _parse(path: Path) -> dict[str, Any]:
     with path.open("rb") as file:
-        data = file.read(_limits.EXPERIMENT_BYTES + 1)
-    if len(data) > _limits.EXPERIMENT_BYTES:
-        raise ValueError(f"it is larger than the limit of {_limits.EXPERIMENT_BYTES:,} bytes")
+        data = file.read(limits.EXPERIMENT_BYTES + 1)
+    if len(data) > limits.EXPERIMENT_BYTES:
+        raise ValueError(f"it is larger than the limit of {limits.EXPERIMENT_BYTES:,} bytes")
     text = data.decode("utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig")
     try:
         # The parser's time grows with the square of a dotted key's length.
@@ -60,8 +60,8 @@ def _arguments(document: dict[str, Any], folder: Path) -> dict[str, Any]:
     if not swept:
         return arguments | {"problems": [build_problem(recipe, folder)], "policies": policies}
     (over, values), *others = swept.items()
-    if others or not isinstance(values, list) or not 0 < len(values) <= _limits.SWEEP:
-        raise ValueError(f"[sweep] takes one key, with a list of 1 to {_limits.SWEEP:,} values")
+    if others or not isinstance(values, list) or not 0 < len(values) <= limits.SWEEP:
+        raise ValueError(f"[sweep] takes one key, with a list of 1 to {limits.SWEEP:,} values")
     keys = [str(value) if isinstance(value, list | dict) else value for value in values]
     if len(set(keys)) < len(keys):
         raise ValueError(f"the values of {brief(over)} must differ")

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _core
-from ._checks import Floats, Ints
-from ._plan import Plan
+from .. import _core
+from .._base.checks import Floats, Ints
+from .plan import Plan
 
 
 class Piece(NamedTuple):

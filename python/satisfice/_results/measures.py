@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from ._checks import Floats, Ints, choice
-from ._pieces import Piece
-from ._plan import Plan
+from .._base.checks import Floats, Ints, choice
+from .._engine.outcome import Piece
+from .._engine.plan import Plan
 
 # The measures that have a value at each checkpoint, and their names on an axis.
 CURVES = {

@@ -10,11 +10,11 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 from numpy.typing import NDArray
 
-from ._checks import Floats, Ints
-from ._files import replacing
-from ._problem import Problem
-from ._styles import styles
-from ._text import for_plot
+from .._base.checks import Floats, Ints
+from .._base.files import replacing
+from .._problems.problem import Problem
+from .styles import styles
+from .text import for_plot
 
 SIZE = (7.0, 4.6)
 

@@ -3,9 +3,10 @@
 from pathlib import Path
 from typing import Any
 
-from . import _core, _limits
-from ._checks import choice, whole
-from ._problem import Problem
+from .. import _core
+from .._base import limits
+from .._base.checks import choice, whole
+from .._problems.problem import Problem
 
 _SHARED = ("level", "minimize", "noise")
 _LOG_KEYS = ("arm", "reward", "within", "failed", "failure_as", "counts", "trials", "columns", "decimal")
@@ -36,8 +37,8 @@ def build_problem(recipe: dict[str, Any], folder: Path = Path()) -> Problem:
     if source == "log":
         return Problem.from_log(folder / given, **options)
     if source == "random_arms":
-        rng = _core.Rng(whole("instance", options.pop("instance", 0), 0, 2**63), _limits.RUNS)
-        given = [rng.uniform() for _ in range(whole("random_arms", given, 1, _limits.ARMS))]
+        rng = _core.Rng(whole("instance", options.pop("instance", 0), 0, 2**63), limits.RUNS)
+        given = [rng.uniform() for _ in range(whole("random_arms", given, 1, limits.ARMS))]
     if choice("family", options.pop("family", "gaussian"), ["gaussian", "bernoulli"]) == "gaussian":
         return Problem.gaussian(given, **options)
     if "sd" in options:

@@ -4,8 +4,8 @@ import sys
 import time
 from typing import TYPE_CHECKING, Self
 
-from ._checks import flag
-from ._text import printable
+from .._base.checks import flag
+from .text import printable
 
 if TYPE_CHECKING:
     import rich.progress

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from ._plan import Checkpoints, Engine, make_plan
-from ._policies import Policies, label_policies
-from ._problem import Problem
-from ._result import Result
-from ._schedule import Cell, run_cells
-from ._seeds import Seed
+from .._base.seeds import Seed
+from .._engine.plan import Checkpoints, Engine, make_plan
+from .._policies import Policies, label_policies
+from .._problems.problem import Problem
+from .._results.result import Result
+from .schedule import Cell, run_cells
 
 
 def simulate(

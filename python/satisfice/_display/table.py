@@ -8,9 +8,9 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from ._checks import Floats, choice
-from ._files import PathLike, write_text
-from ._text import for_latex, for_markdown, for_spreadsheet, printable
+from .._base.checks import Floats, choice
+from .._base.files import PathLike, write_text
+from .text import for_latex, for_markdown, for_spreadsheet, printable
 
 
 class Estimate(NamedTuple):

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _limits
+from . import limits
 
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.int64]
@@ -30,9 +30,7 @@ def listing(names: Iterable[str], most: int = 20) -> str:
     return ", ".join(shown[:most]) + (f" and {len(shown) - most:,} more" if len(shown) > most else "")
 
 
-def number(
-    name: str, value: object, low: float = -_limits.MAGNITUDE, high: float = _limits.MAGNITUDE
-) -> float:
+def number(name: str, value: object, low: float = -limits.MAGNITUDE, high: float = limits.MAGNITUDE) -> float:
     if not isinstance(value, float | int | numbers.Real) or isinstance(value, bool):
         raise TypeError(f"{name} must be a number, not {brief(value)}")
     x: Any = value if isinstance(value, int) else float(value)
@@ -40,14 +38,14 @@ def number(
         return float(x)
     if isinstance(x, float) and not math.isfinite(x):
         raise ValueError(f"{name} must be a finite number, not {x}")
-    if high < _limits.MAGNITUDE:
+    if high < limits.MAGNITUDE:
         raise ValueError(f"{name} must be between {low:g} and {high:g}, not {brief(x)}")
     bound = f"at most {high:g}" if x > high else "above 0" if x <= 0 < low else f"at least {low:g}"
     raise ValueError(f"{name} must be {bound}, not {brief(x)}")
 
 
 def positive(name: str, value: object) -> float:
-    return number(name, value, 1 / _limits.MAGNITUDE)
+    return number(name, value, 1 / limits.MAGNITUDE)
 
 
 def whole(name: str, value: object, low: int, high: int) -> int:
@@ -82,7 +80,7 @@ def choice(what: str, value: object, choices: Collection[str]) -> str:
     return value
 
 
-def floats(name: str, values: object, low: float = -_limits.MAGNITUDE) -> Floats:
+def floats(name: str, values: object, low: float = -limits.MAGNITUDE) -> Floats:
     """A read-only copy of a flat list of numbers."""
     try:
         array = np.asarray(
@@ -95,7 +93,7 @@ def floats(name: str, values: object, low: float = -_limits.MAGNITUDE) -> Floats
         raise TypeError(f"{name} must be a list of numbers, not {brief(values)}") from None
     if array.ndim != 1:
         raise TypeError(f"{name} must be a flat list of numbers, not {brief(values)}")
-    for position in np.flatnonzero(~((array >= low) & (array <= _limits.MAGNITUDE)))[:1]:
+    for position in np.flatnonzero(~((array >= low) & (array <= limits.MAGNITUDE)))[:1]:
         number(f"{name}[{position}]", array[position], low)
     array.flags.writeable = False
     return array

@@ -8,12 +8,13 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from . import _core, _limits
-from ._arms import Bernoulli, Gaussian
-from ._checks import Ints, brief, choice, flag, number, whole
-from ._policies import Player, Policy
-from ._problem import Problem
-from ._seeds import Seed, resolve_seed
+from .. import _core
+from .._base import limits
+from .._base.checks import Ints, brief, choice, flag, number, whole
+from .._base.seeds import Seed, resolve_seed
+from .._policies import Player, Policy
+from .._problems.arms import Bernoulli, Gaussian
+from .._problems.problem import Problem
 
 Engine: TypeAlias = Literal["fast", "reference", "leap"]
 Checkpoints: TypeAlias = int | Iterable[int] | Literal["log"]
@@ -78,15 +79,15 @@ def make_plan(
         raise TypeError(f"problem must be a Problem, not {brief(problem)}")
     plan = Plan(
         problem=problem,
-        steps=_steps(checkpoints, whole("horizon", horizon, 1, _limits.HORIZON)),
-        runs=whole("runs", runs, 1, _limits.RUNS),
+        steps=_steps(checkpoints, whole("horizon", horizon, 1, limits.HORIZON)),
+        runs=whole("runs", runs, 1, limits.RUNS),
         seed=resolve_seed(seed),
         engine=choice("engine", engine, ENGINES),
         curves=flag("curves", curves),
         lenience=problem.noise / 10 if lenience is None else number("lenience", lenience, 0),
     )
-    if plan.runs * plan.horizon > _limits.STEPS:
-        raise ValueError(f"runs × horizon can be at most {_limits.STEPS:.0e}")
+    if plan.runs * plan.horizon > limits.STEPS:
+        raise ValueError(f"runs × horizon can be at most {limits.STEPS:.0e}")
     for policy in policies.values():
         policy._check(problem, engine)
     if engine == "leap":
@@ -107,12 +108,12 @@ def _check_leap(problem: Problem, policies: Mapping[str, Player]) -> None:
 
 
 def check_size(size: int) -> None:
-    _limits.check_memory(size, "the result", "ask for fewer runs or policies, or for no per-run curves")
+    limits.check_memory(size, "the result", "ask for fewer runs or policies, or for no per-run curves")
 
 
 def thread_count(threads: int | None) -> int:
     if threads is not None:
-        return whole("threads", threads, 1, _limits.THREADS)
+        return whole("threads", threads, 1, limits.THREADS)
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
@@ -124,9 +125,9 @@ def _steps(checkpoints: Checkpoints, horizon: int) -> Ints:
     if isinstance(checkpoints, Iterable):
         steps = {horizon}
         for given, step in enumerate(checkpoints):
-            if given == _limits.CHECKPOINTS:
-                raise ValueError(f"there can be at most {_limits.CHECKPOINTS:,} checkpoints")
+            if given == limits.CHECKPOINTS:
+                raise ValueError(f"there can be at most {limits.CHECKPOINTS:,} checkpoints")
             steps.add(whole("a checkpoint", step, 1, horizon))
         return np.array(sorted(steps), np.int64)
-    count = min(whole("checkpoints", checkpoints, 1, _limits.CHECKPOINTS), horizon)
+    count = min(whole("checkpoints", checkpoints, 1, limits.CHECKPOINTS), horizon)
     return np.arange(horizon, (count + 1) * horizon, horizon, dtype=np.int64) // count

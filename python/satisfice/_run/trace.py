@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from . import _limits
-from ._checks import Floats, Ints, whole
-from ._engines import play
-from ._plan import Engine, make_plan
-from ._policies import PolicyLike, label_policies
-from ._problem import Problem
-from ._progress import Progress
-from ._seeds import Seed
+from .._base import limits
+from .._base.checks import Floats, Ints, whole
+from .._base.seeds import Seed
+from .._display.progress import Progress
+from .._engine.plan import Engine, make_plan
+from .._engine.play import play
+from .._policies import PolicyLike, label_policies
+from .._problems.problem import Problem
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -31,7 +31,7 @@ class Trace:
 
     def plot(self, *, ax: "Axes | None" = None) -> "Axes":
         """The arm pulled at each step, with the satisficing arms shaded."""
-        from ._plots import plot_pulls
+        from .._display.plots import plot_pulls
 
         return plot_pulls(ax, self.problem, self.policy, self.arms)
 
@@ -47,8 +47,8 @@ def trace(
 ) -> Trace:
     """Every step of run number `run` of `simulate` with the same seed."""
     labelled = label_policies([policy])
-    horizon, run = whole("horizon", horizon, 1, _limits.TRACE), whole("run", run, 0, _limits.RUNS - 1)
-    _limits.check_memory(100 * horizon, "the trace", "shorten the horizon")
+    horizon, run = whole("horizon", horizon, 1, limits.TRACE), whole("run", run, 0, limits.RUNS - 1)
+    limits.check_memory(100 * horizon, "the trace", "shorten the horizon")
     plan = make_plan(problem, labelled, horizon=horizon, runs=1, seed=seed, engine=engine)
     with Progress(horizon, None) as bar:
         [(bar.label, resolved)] = labelled.items()

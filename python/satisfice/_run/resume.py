@@ -9,15 +9,15 @@ import json
 import re
 from pathlib import Path
 
-from . import _core
-from ._archive import read_archive, write_archive
-from ._files import PathLike, make_folder, write_text
-from ._fingerprint import fingerprint
-from ._pieces import Piece
-from ._policies import Own
-from ._schedule import Cell
-from ._seeds import resolve_seed
-from ._storage import describe_plan, piece_arrays, read_piece
+from .. import _core
+from .._base.archive import read_archive, write_archive
+from .._base.files import PathLike, make_folder, write_text
+from .._base.seeds import resolve_seed
+from .._engine.outcome import Piece
+from .._policies import Own
+from .._results.file import describe_plan, piece_arrays, read_piece
+from .fingerprint import fingerprint
+from .schedule import Cell
 
 _FORMAT, _VERSION = "satisfice piece", 1
 

@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Any, Literal, Unpack
 
 import numpy as np
 
-from . import _core, _limits
-from ._arms import Arm, Bernoulli, Gaussian
-from ._checks import Floats, brief, flag, floats, number, positive
+from .. import _core
+from .._base import limits
+from .._base.checks import Floats, brief, flag, floats, number, positive
+from .arms import Arm, Bernoulli, Gaussian
 
 if TYPE_CHECKING:
-    from ._logs import LogOptions, Source
+    from .._logs import LogOptions, Source
 
 Means = Iterable[float] | Mapping[str, float]
 
@@ -98,8 +99,8 @@ class Problem:
         `options` say which columns to read: `arm`, `reward`, `failed`, `counts`, `trials`, `columns`
         and `decimal`.
         """
-        from ._logs import read_log
-        from ._target import Target
+        from .._logs import read_log
+        from .target import Target
 
         target = Target(level, minimize, within, failure_as)
         arms = {name: sample.arm() for name, sample in read_log(log, target, options).samples.items()}
@@ -165,8 +166,8 @@ def _by_name(items: Any, what: str) -> dict[str, Any]:
     for key, item in items.items() if hasattr(items, "items") else enumerate(items):
         if str(key) in named:
             raise ValueError(f"two arms are named {brief(str(key))}")
-        if len(named) == _limits.ARMS:
-            raise ValueError(f"a problem can have at most {_limits.ARMS:,} arms")
+        if len(named) == limits.ARMS:
+            raise ValueError(f"a problem can have at most {limits.ARMS:,} arms")
         named[str(key)] = item
     if not named:
         raise ValueError("a problem needs at least one arm")
@@ -187,4 +188,4 @@ def _default_noise(arms: list[Arm]) -> float:
     largest = max(arm.sd for arm in arms)
     if all(arm._is_binary() for arm in arms) and (largest or any(isinstance(arm, Bernoulli) for arm in arms)):
         return 0.5
-    return max(largest, 1 / _limits.MAGNITUDE) if largest else 1.0
+    return max(largest, 1 / limits.MAGNITUDE) if largest else 1.0

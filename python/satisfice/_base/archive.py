@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _limits
-from ._files import PathLike, check_format, replacing
+from . import limits
+from .files import PathLike, check_format, replacing
 
 
 def write_archive(path: PathLike, header: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]) -> None:
@@ -24,7 +24,7 @@ class Archive:
     def __init__(self, members: Any) -> None:
         self._members = members
         size = sum(member.file_size for member in members.infolist())
-        _limits.check_memory(size, "it", "open it on a larger machine")
+        limits.check_memory(size, "it", "open it on a larger machine")
         self.header = json.loads(self.array("header", np.uint8).tobytes())
 
     def array(self, name: str, dtype: type, size: int | None = None) -> NDArray[Any]:

@@ -4,8 +4,8 @@ import time
 import warnings
 from collections.abc import Callable
 
-from ._checks import brief
-from ._plan import Plan
+from .._base.checks import brief
+from .plan import Plan
 
 _PATIENCE = 2.0  # seconds
 

@@ -7,14 +7,14 @@ from functools import partial
 
 import numpy as np
 
-from . import _core
-from ._checks import Floats, brief
-from ._pieces import Piece, join, split
-from ._plan import Plan
-from ._policies import Own, Player, Policy
-from ._policies.own import IndexFunction
-from ._problem import Problem
-from ._rule import Rng, Rule, Stats
+from .. import _core
+from .._base.checks import Floats, brief
+from .._policies import Own, Player, Policy
+from .._policies.own import IndexFunction
+from .._policies.rule import Rng, Rule, Stats
+from .._problems.problem import Problem
+from .outcome import Piece, join, split
+from .plan import Plan
 
 Watch = Callable[[int], None]  # Hears how many steps are done.
 
@@ -55,7 +55,7 @@ def _hear(watch: Watch, done: int, runs: int, t: int) -> None:
 
 
 def start_rule(policy: Player, problem: Problem) -> tuple[Rule, Stats]:
-    from .reference import _TWINS
+    from ..reference import _TWINS
 
     level, noise, count = problem.level, problem.noise, len(problem.arms)
     if isinstance(policy, Policy):

@@ -5,14 +5,14 @@ import pickle
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from . import _core
-from ._checks import brief
-from ._engines import play
-from ._pieces import Piece
-from ._progress import Progress
+from .. import _core
+from .._base.checks import brief
+from .._display.progress import Progress
+from .._engine.outcome import Piece
+from .._engine.play import play
 
 if TYPE_CHECKING:
-    from ._schedule import Cell, Task
+    from .schedule import Cell, Task
 
 
 class _Parcel:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ._checks import Floats, flag, number
+from .._base.checks import Floats, flag, number
 
 
 @dataclass(frozen=True)

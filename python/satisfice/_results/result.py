@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from . import _core
-from ._checks import Ints, number, unknown
-from ._files import PathLike
-from ._measures import CURVES, Runs
-from ._plan import Plan
-from ._policies import PolicyLike, resolve_policy
-from ._problem import Problem
-from ._table import Cell, Estimate, Table, estimate
-from ._text import counted
+from .. import _core
+from .._base.checks import Ints, number, unknown
+from .._base.files import PathLike
+from .._display.table import Cell, Estimate, Table, estimate
+from .._display.text import counted
+from .._engine.plan import Plan
+from .._policies import PolicyLike, resolve_policy
+from .._problems.problem import Problem
+from .measures import CURVES, Runs
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -151,14 +151,14 @@ class Result(Mapping[str, Runs]):
 
     def plot(self, measure: str = "satisficing_regret", *, ax: "Axes | None" = None) -> "Axes":
         """Each policy's mean curve, in a band of one standard error."""
-        from ._plots import plot_curves
+        from .._display.plots import plot_curves
 
         curves = {label: runs._curve(measure) for label, runs in self.items()}
         return plot_curves(ax, self.steps, curves, CURVES[measure])
 
     def save(self, path: PathLike) -> None:
         """Write everything to one .npz file, which `load` reads. An old file survives a failed write."""
-        from ._storage import save_result
+        from .file import save_result
 
         save_result(self, path)
 

@@ -1,0 +1,1 @@
+"""What any part may need: checks of arguments, limits, seeds and files."""

@@ -1,0 +1,1 @@
+"""Tables, plots and progress bars. Nothing here knows of bandits."""

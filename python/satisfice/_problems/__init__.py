@@ -1,0 +1,1 @@
+"""What is played: arms, problems and targets."""

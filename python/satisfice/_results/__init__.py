@@ -1,0 +1,1 @@
+"""What a simulation gives back: measures, results, their plots and their file."""
