@@ -1,4 +1,4 @@
-"""The samplers against their distributions. Golden vectors are in test_streams.py."""
+"""The samplers against their distributions. Golden vectors are in engine/test_streams.py."""
 
 import math
 
