@@ -21,7 +21,8 @@ pub use path::Path;
 pub use pool::Watch;
 
 use crate::policies::{Policy, Spec, Visitor};
-use crate::{Result, cpu::on_cpu, table::TABLE_CAP};
+use crate::table::{TABLE_CAP, Table};
+use crate::{Result, cpu::on_cpu};
 use pool::Control;
 use std::ops::Range;
 
@@ -32,6 +33,22 @@ type Player<'a> = Box<dyn Fn(Range<u64>, &Control) -> Result<Outcome> + Sync + '
 fn turns_between_reports(arms: usize) -> usize {
     (16_384 / arms).max(1)
 }
+
+/// The engines, compiled for one policy. rustc puts a method's code with that of its `Self`, so each policy
+/// is a unit of its own: the units build in parallel, and an edit rebuilds only those that it touches.
+trait Engines: Policy {
+    #[inline(never)]
+    fn fast(&self, job: &Job, widths: &Table, runs: Range<u64>, control: &Control) -> Result<Outcome> {
+        on_cpu!(job.cpu, simd => fast::play(simd, job, self, widths, runs, control))
+    }
+
+    #[inline(never)]
+    fn leap(&self, job: &Job, widths: &Table, runs: Range<u64>, control: &Control) -> Result<Outcome> {
+        on_cpu!(job.cpu, simd => leap::play(simd, job, self, widths, runs, control))
+    }
+}
+
+impl<P: Policy> Engines for P {}
 
 struct Prepare<'a> {
     job: &'a Job,
@@ -44,14 +61,10 @@ impl<'a> Visitor for Prepare<'a> {
     fn visit<P: Policy>(self, policy: P) -> Self::Output {
         let (job, widths) = (self.job, policy.widths(self.entries));
         if P::LEAPS && job.leap {
-            return Ok(Box::new(
-                move |runs, control| on_cpu!(job.cpu, simd => leap::play(simd, job, &policy, &widths, runs, control)),
-            ));
+            return Ok(Box::new(move |runs, control| policy.leap(job, &widths, runs, control)));
         }
         crate::require(!job.leap, "this policy has no barrier for the leap engine")?;
-        Ok(Box::new(
-            move |runs, control| on_cpu!(job.cpu, simd => fast::play(simd, job, &policy, &widths, runs, control)),
-        ))
+        Ok(Box::new(move |runs, control| policy.fast(job, &widths, runs, control)))
     }
 }
 

@@ -15,29 +15,36 @@ use crate::{Error, Result, require, table::Table, view::View};
 /// The chance that a selection goes to an arm that is passed over for its silence, to see if it is back.
 const SILENT_PROBE: f64 = 0.01;
 
-type Decide = Box<dyn FnMut(&Stats, &mut PolicyRng) -> usize + Send + Sync>;
+/// A method, so that its code is built with the policy's: see `engine::Engines`.
+trait Decide: Send + Sync {
+    fn decide_on(&mut self, cpu: Cpu, stats: &Stats, rng: &mut PolicyRng) -> usize;
+}
 
-/// A policy, compiled for this CPU.
+impl<P: Policy> Decide for P {
+    fn decide_on(&mut self, cpu: Cpu, stats: &Stats, rng: &mut PolicyRng) -> usize {
+        on_cpu!(cpu, simd => self.decide(View { simd, stats }, rng))
+    }
+}
+
+/// A policy, built for this noise.
 struct Brain {
-    decide: Decide,
+    policy: Box<dyn Decide>,
     widths: Table,
     opening: Opening,
     noise: f64,
 }
 
-struct Compile(Cpu, f64);
+struct Compile(f64);
 
 impl Visitor for Compile {
     type Output = Result<Brain>;
 
-    fn visit<P: Policy>(self, mut policy: P) -> Result<Brain> {
+    fn visit<P: Policy>(self, policy: P) -> Result<Brain> {
         if !P::LIVE {
             return Err(Error::Invalid("a policy that keeps rounds or drops arms cannot run live".into()));
         }
-        let (Compile(cpu, noise), widths, opening) = (self, policy.widths(0), policy.opening());
-        let decide: Decide =
-            Box::new(move |stats, rng| on_cpu!(cpu, simd => policy.decide(View { simd, stats }, rng)));
-        Ok(Brain { decide, widths, opening, noise })
+        let (widths, opening) = (policy.widths(0), policy.opening());
+        Ok(Brain { policy: Box::new(policy), widths, opening, noise: self.0 })
     }
 }
 
@@ -57,7 +64,7 @@ impl Agent {
     pub fn new(spec: Spec, state: State) -> Result<Self> {
         state.check()?;
         let cpu = Cpu::select()?;
-        let brain = compile(&spec, state.noise, cpu)?;
+        let brain = compile(&spec, state.noise)?;
         Ok(Agent {
             state,
             spec,
@@ -80,7 +87,7 @@ impl Agent {
 
     /// For a change of level. The data stay.
     pub fn set_policy(&mut self, spec: Spec) -> Result<()> {
-        (self.brain, self.spec) = (compile(&spec, self.state.noise, self.cpu)?, spec);
+        (self.brain, self.spec) = (compile(&spec, self.state.noise)?, spec);
         self.widths.clear();
         Ok(())
     }
@@ -146,14 +153,14 @@ impl Agent {
             self.stats.set(place, Seen { n, sum, mean, root: n.sqrt(), width: cached.0 });
             self.stats.arrival[place] = arrival;
         }
-        self.eligible[(self.brain.decide)(&self.stats, &mut self.state.rng)]
+        self.eligible[self.brain.policy.decide_on(self.cpu, &self.stats, &mut self.state.rng)]
     }
 }
 
-fn compile(spec: &Spec, noise: f64, cpu: Cpu) -> Result<Brain> {
+fn compile(spec: &Spec, noise: f64) -> Result<Brain> {
     let mut spec = spec.clone();
     spec.noise = noise;
-    spec.build(0, 0, Compile(cpu, noise))
+    spec.build(0, 0, Compile(noise))
 }
 
 fn pick(mut arms: impl Iterator<Item = usize> + Clone, rng: &mut PolicyRng) -> Option<usize> {

@@ -1,6 +1,6 @@
 //! ε-Thompson sampling, for lenient regret (Merlis and Mannor, 2021).
 
-use super::{Opening, Policy, Setting, scores::Scores, unit::Unit};
+use super::{Build, Opening, Policy, Setting, scores::Scores, unit::Unit};
 use crate::random::{PolicyRng, beta};
 use crate::view::View;
 use fearless_simd::Simd;
@@ -19,8 +19,10 @@ pub struct EpsilonTs {
     draws: Scores,
 }
 
-impl EpsilonTs {
-    pub fn new(setting: Setting, options: Options) -> Self {
+impl Build for EpsilonTs {
+    type Options = Options;
+
+    fn new(setting: Setting, options: Options) -> Self {
         let unit = Unit::new(setting);
         let (cap, threshold) = match options.epsilon {
             None => (unit.rate(setting.level), setting.level),

@@ -1,6 +1,6 @@
 //! Greedy and ε-greedy.
 
-use super::{Line, Policy, Reason};
+use super::{Build, Line, Policy, Reason, Setting};
 use crate::random::{PolicyRng, Words};
 use crate::{cpu::each, view::View};
 use fearless_simd::Simd;
@@ -8,6 +8,14 @@ use fearless_simd::Simd;
 #[derive(Clone, Copy, Debug, serde::Deserialize)]
 pub struct Greedy {
     epsilon: f64,
+}
+
+impl Build for Greedy {
+    type Options = Self;
+
+    fn new(_: Setting, options: Self) -> Self {
+        options
+    }
 }
 
 impl Policy for Greedy {

@@ -1,7 +1,7 @@
 //! IMED (Honda and Takemura, 2015): the smallest n d(m, max m) + ln n.
 
 use super::unit::{Model, Unit};
-use super::{Line, Policy, Reason, Setting, line::slack, rival::Rival, scores::Scores};
+use super::{Build, Line, Policy, Reason, Setting, line::slack, rival::Rival, scores::Scores};
 use crate::math::{kl, kl_upper};
 use crate::view::{Arms, View};
 use crate::{cpu::each, random::PolicyRng, stats::Seen, table::Table};
@@ -25,12 +25,16 @@ pub struct Imed {
     scores: Scores,
 }
 
-impl Imed {
-    pub fn new(setting: Setting, Options { model }: Options) -> Self {
+impl Build for Imed {
+    type Options = Options;
+
+    fn new(setting: Setting, Options { model }: Options) -> Self {
         let noise = setting.noise;
         Imed { model, noise, precision: 1.0 / noise, unit: Unit::new(setting), scores: Scores::default() }
     }
+}
 
+impl Imed {
     /// The Gaussian index, negated.
     #[inline(always)]
     fn score<S: Simd>(&self, arms: Arms<S>, best: f64) -> f64x8<S> {

@@ -1,6 +1,6 @@
 //! KL-UCB (Garivier and Cappé, 2011), with the paper's f(t).
 
-use super::{Policy, Setting, scores::Scores, unit::Unit};
+use super::{Build, NoOptions, Policy, Setting, scores::Scores, unit::Unit};
 use crate::math::{kl, kl_upper, log_f};
 use crate::{random::PolicyRng, stats::Seen, table::Table, view::View};
 use fearless_simd::Simd;
@@ -14,8 +14,10 @@ pub struct KlUcb {
     hint: usize,
 }
 
-impl KlUcb {
-    pub fn new(setting: Setting) -> Self {
+impl Build for KlUcb {
+    type Options = NoOptions;
+
+    fn new(setting: Setting, _: NoOptions) -> Self {
         let budget = Table::new(setting.entries, log_f);
         KlUcb { unit: Unit::new(setting), budget, indices: Scores::default(), hint: 0 }
     }

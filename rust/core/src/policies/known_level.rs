@@ -1,6 +1,6 @@
 //! The policy for a known best mean (Garivier, Ménard and Stoltz, 2019, appendix C), with S for μ*.
 
-use super::{Policy, Setting, round::Round};
+use super::{Build, NoOptions, Policy, Setting, round::Round};
 use crate::{cpu::each, random::PolicyRng, table::Table, view::View};
 use fearless_simd::prelude::*;
 
@@ -11,8 +11,10 @@ pub struct KnownLevel {
     round: Round,
 }
 
-impl KnownLevel {
-    pub fn new(setting: Setting) -> Self {
+impl Build for KnownLevel {
+    type Options = NoOptions;
+
+    fn new(setting: Setting, _: NoOptions) -> Self {
         KnownLevel { level: setting.level, noise: setting.noise, round: Round::default() }
     }
 }

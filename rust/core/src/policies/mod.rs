@@ -1,103 +1,60 @@
-//! The policies. Each is written once, for every engine, reward family and CPU level.
+//! The policies, and their registry. Each is written once, for every engine, reward family and CPU level.
 
+// What they are made of.
+mod line;
+mod policy;
+mod rival;
+mod round;
+mod scores;
+mod shortlist;
+mod spec;
+mod unit;
+
+// A file for each.
 mod epsilon_ts;
 mod greedy;
 mod imed;
 mod kl_ucb;
 mod known_level;
-mod line;
 mod pot_sat;
-mod registry;
-mod rival;
-mod round;
 mod rs;
 mod sat_imed;
 mod sat_ucb;
 mod sat_ucb_plus;
 mod sat_ucl;
 mod satisficing_ts;
-mod scores;
 mod select;
-mod shortlist;
 mod simple_sat;
 mod thompson;
 mod ucb1;
 mod ucb_alpha;
 mod ucl;
 mod uniform;
-mod unit;
 
 pub use line::{Line, Reason};
-pub use registry::{Spec, Visitor};
+pub use policy::{Opening, Policy};
+pub use spec::{Entry, Spec, Visitor};
 
-use crate::random::PolicyRng;
-use crate::table::Table;
-use crate::view::View;
-use fearless_simd::Simd;
+use policy::{Build, NoOptions, Setting};
 
-/// What a policy is built from, besides its options.
-#[derive(Clone, Copy, Debug)]
-pub struct Setting {
-    pub level: f64,
-    pub noise: f64,
-    /// Rewards arrive negated.
-    pub minimize: bool,
-    /// How many values of t or n are worth tabulating.
-    pub entries: usize,
-}
-
-/// What the caller plays before it first asks the policy.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Opening {
-    /// Every arm in order, this many times.
-    Rounds(u64),
-    /// Every arm once, in random order.
-    Shuffled,
-}
-
-pub trait Policy: Clone + Send + Sync + 'static {
-    /// Whether the leap engine is compiled for it. That needs a barrier with no ceiling.
-    const LEAPS: bool = false;
-    /// Clear it to save a policy without a barrier the cost of being asked for one.
-    const BARRIER: bool = true;
-    /// Whether it reads `root`. The fast engine saves the square root for a policy that does not.
-    const ROOTS: bool = false;
-    /// Whether each choice follows from the statistics alone, so that arms can come and go between choices.
-    const LIVE: bool = true;
-
-    fn opening(&self) -> Opening {
-        Opening::Rounds(1)
-    }
-
-    /// The function of n that the caller keeps as each arm's `width`.
-    fn widths(&self, entries: usize) -> Table {
-        Table::new(entries, |n| 1.0 / n.sqrt())
-    }
-
-    /// The first half of a long rule, apart so that the fast engine can overlap it with other runs' work.
-    #[inline(always)]
-    fn prepare<S: Simd>(&mut self, _view: View<S>, _rng: &mut PolicyRng) {}
-
-    /// The plain rule, after `prepare`.
-    fn choose<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng) -> usize;
-
-    #[inline(always)]
-    fn decide<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng) -> usize {
-        self.prepare(view, rng);
-        self.choose(view, rng)
-    }
-
-    /// Asked after `choose` gave `arm`. Promises, for each k from 1 to the line's `steps`: if `arm` alone is
-    /// pulled k more times and its sum is then above the line,
-    /// `choose` would give it again, without a random draw.
-    #[inline(always)]
-    fn barrier<S: Simd>(&self, _view: View<S>, _arm: usize, _steps: u64) -> Option<Line> {
-        None
-    }
-
-    /// For a barrier that also needs the sum to stay low: a line that the negated sum must clear.
-    #[inline(always)]
-    fn ceiling<S: Simd>(&self, _view: View<S>, _arm: usize, _steps: u64) -> Option<Line> {
-        None
-    }
+spec::registry! {
+    "simple-sat" => simple_sat::SimpleSat,
+    "pot-sat" => pot_sat::PotSat,
+    "sat-ucb" => sat_ucb::SatUcb,
+    "sat-ucb-plus" => sat_ucb_plus::SatUcbPlus,
+    "ucb1" => ucb1::Ucb1,
+    "ucb-alpha" => ucb_alpha::UcbAlpha,
+    "ucl" => ucl::Ucl,
+    "sat-ucl" => sat_ucl::SatUcl,
+    "sat-imed" => sat_imed::SatImed,
+    "rs" => rs::Rs,
+    "known-level" => known_level::KnownLevel,
+    "select" => select::Select,
+    "thompson" => thompson::Thompson,
+    "epsilon-ts" => epsilon_ts::EpsilonTs,
+    "satisficing-ts" => satisficing_ts::SatisficingTs,
+    "kl-ucb" => kl_ucb::KlUcb,
+    "imed" => imed::Imed,
+    "greedy" => greedy::Greedy,
+    "uniform" => uniform::Uniform,
 }

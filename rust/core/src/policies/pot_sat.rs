@@ -1,6 +1,6 @@
 //! Pot-Sat: Algorithm 4 of the paper, with the potential ψ(x) = x^power.
 
-use super::{Line, Policy, Setting, scores::Scores, simple_sat::SimpleSat};
+use super::{Build, Line, NoOptions, Policy, Setting, scores::Scores, simple_sat::SimpleSat};
 use crate::random::{PolicyRng, Words};
 use crate::{cpu::each, view::View};
 use fearless_simd::prelude::*;
@@ -17,11 +17,19 @@ pub struct PotSat {
     weights: Scores,
 }
 
-impl PotSat {
-    pub fn new(setting: Setting, options: Options) -> Self {
-        PotSat { simple: SimpleSat::new(setting), power: options.power, weights: Scores::default() }
-    }
+impl Build for PotSat {
+    type Options = Options;
 
+    fn new(setting: Setting, options: Options) -> Self {
+        PotSat {
+            simple: SimpleSat::new(setting, NoOptions {}),
+            power: options.power,
+            weights: Scores::default(),
+        }
+    }
+}
+
+impl PotSat {
     /// Line 6. Weights are relative to the nearest arm's, so that none overflows.
     #[inline(always)]
     fn explore<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng) -> usize {

@@ -1,6 +1,6 @@
 //! RS, risk-sensitive satisficing (Tamatsukuri and Takahashi, 2019).
 
-use super::{Line, Policy, Reason, Setting};
+use super::{Build, Line, NoOptions, Policy, Reason, Setting};
 use crate::{cpu::each, random::PolicyRng, view::View};
 use fearless_simd::Simd;
 
@@ -9,8 +9,10 @@ pub struct Rs {
     level: f64,
 }
 
-impl Rs {
-    pub fn new(setting: Setting) -> Self {
+impl Build for Rs {
+    type Options = NoOptions;
+
+    fn new(setting: Setting, _: NoOptions) -> Self {
         Rs { level: setting.level }
     }
 }

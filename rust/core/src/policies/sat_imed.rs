@@ -2,7 +2,7 @@
 
 use super::imed::{self, Imed};
 use super::unit::{Model, Unit};
-use super::{Line, Policy, Reason, Setting, line::slack, scores::Scores};
+use super::{Build, Line, Policy, Reason, Setting, line::slack, scores::Scores};
 use crate::{cpu::each, math::kl, random::PolicyRng, stats::Seen, table::Table, view::View};
 use fearless_simd::Simd;
 
@@ -17,8 +17,10 @@ pub struct SatImed {
     zetas: Scores,
 }
 
-impl SatImed {
-    pub fn new(setting: Setting, options: imed::Options) -> Self {
+impl Build for SatImed {
+    type Options = imed::Options;
+
+    fn new(setting: Setting, options: imed::Options) -> Self {
         let scale = if options.model == Model::Gaussian { setting.noise } else { 1.0 };
         SatImed {
             imed: Imed::new(setting, options),

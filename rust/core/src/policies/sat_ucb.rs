@@ -1,6 +1,6 @@
 //! Sat-UCB: Algorithm 2 of the paper, with the exploitation rules of its section 4.1.
 
-use super::{Line, Policy, Reason, Setting, rival::Rival, ucb1::Ucb1};
+use super::{Build, Line, NoOptions, Policy, Reason, Setting, rival::Rival, ucb1::Ucb1};
 use crate::view::{View, only};
 use crate::{cpu::each, random::PolicyRng};
 use fearless_simd::prelude::*;
@@ -27,11 +27,15 @@ pub struct SatUcb {
     rule: Exploit,
 }
 
-impl SatUcb {
-    pub fn new(setting: Setting, options: Options) -> Self {
-        SatUcb { level: setting.level, ucb: Ucb1::new(setting), rule: options.exploit }
-    }
+impl Build for SatUcb {
+    type Options = Options;
 
+    fn new(setting: Setting, options: Options) -> Self {
+        SatUcb { level: setting.level, ucb: Ucb1::new(setting, NoOptions {}), rule: options.exploit }
+    }
+}
+
+impl SatUcb {
     /// Lines 3 and 4: a good arm, if there is one.
     #[inline(always)]
     pub(super) fn exploit<S: Simd>(&self, view: View<S>, rng: &mut PolicyRng) -> Option<usize> {

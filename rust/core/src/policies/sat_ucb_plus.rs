@@ -1,7 +1,7 @@
 //! Sat-UCB⁺: Algorithm 3 of the paper, in both of its readings.
 
 use super::sat_ucb::{self, Exploit, SatUcb};
-use super::{Line, Policy, Setting, line::slack};
+use super::{Build, Line, Policy, Setting, line::slack};
 use crate::{cpu::each, random::PolicyRng, view::View};
 use fearless_simd::prelude::*;
 use serde::Deserialize;
@@ -27,11 +27,15 @@ pub struct SatUcbPlus {
     explore: Explore,
 }
 
-impl SatUcbPlus {
-    pub fn new(setting: Setting, Options { exploit, explore }: Options) -> Self {
+impl Build for SatUcbPlus {
+    type Options = Options;
+
+    fn new(setting: Setting, Options { exploit, explore }: Options) -> Self {
         SatUcbPlus { base: SatUcb::new(setting, sat_ucb::Options { exploit }), explore }
     }
+}
 
+impl SatUcbPlus {
     /// Keeps the arm chosen while no arm is good.
     #[inline(always)]
     fn exploring<S: Simd>(&self, view: View<S>, arm: usize, steps: u64) -> Option<Line> {

@@ -1,6 +1,6 @@
 //! Satisfaction-in-mean-reward UCL (Reverdy, Srivastava and Leonard, 2017), in the paper's rounds (4.3.2).
 
-use super::{Line, Policy, Setting, round::Round, ucl, ucl::Ucl};
+use super::{Build, Line, Policy, Setting, round::Round, ucl, ucl::Ucl};
 use crate::{cpu::each, random::PolicyRng, table::Table, view::View};
 use fearless_simd::prelude::*;
 
@@ -15,8 +15,10 @@ pub struct SatUcl {
     single: bool,
 }
 
-impl SatUcl {
-    pub fn new(setting: Setting, options: ucl::Options) -> Self {
+impl Build for SatUcl {
+    type Options = ucl::Options;
+
+    fn new(setting: Setting, options: ucl::Options) -> Self {
         SatUcl {
             ucl: Ucl::new(setting, options),
             level: setting.level,
@@ -25,7 +27,9 @@ impl SatUcl {
             single: false,
         }
     }
+}
 
+impl SatUcl {
     /// The round's number. It is derived from t so that a stretch of one-arm rounds advances it too.
     #[inline(always)]
     fn number<S: Simd>(&self, view: View<S>) -> u64 {

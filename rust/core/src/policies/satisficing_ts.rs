@@ -1,7 +1,7 @@
 //! Satisficing Thompson sampling (Russo and Van Roy, 2018).
 
 use super::thompson::{self, Thompson};
-use super::{Opening, Policy, Setting, unit::Model};
+use super::{Build, Opening, Policy, Setting, unit::Model};
 use crate::{random::PolicyRng, table::Table, view::View};
 use fearless_simd::Simd;
 
@@ -17,8 +17,10 @@ pub struct SatisficingTs {
     tolerance: f64,
 }
 
-impl SatisficingTs {
-    pub fn new(setting: Setting, Options { tolerance, model }: Options) -> Self {
+impl Build for SatisficingTs {
+    type Options = Options;
+
+    fn new(setting: Setting, Options { tolerance, model }: Options) -> Self {
         SatisficingTs { thompson: Thompson::new(setting, thompson::Options { model }), tolerance }
     }
 }

@@ -1,7 +1,7 @@
 //! SELECT (Feng, Ma and Zhu, 2025), with Gaussian Thompson sampling as its oracle.
 
 use super::thompson::{self, Thompson, posterior_sd};
-use super::{Opening, Policy, Setting, known_level::allowance, unit::Model};
+use super::{Build, NoOptions, Opening, Policy, Setting, known_level::allowance, unit::Model};
 use crate::stats::{Seen, Stats};
 use crate::{cpu::each, random::PolicyRng, view::View};
 use fearless_simd::prelude::*;
@@ -19,13 +19,17 @@ pub struct Select {
     testing: bool,
 }
 
-impl Select {
-    pub fn new(setting: Setting) -> Self {
+impl Build for Select {
+    type Options = NoOptions;
+
+    fn new(setting: Setting, _: NoOptions) -> Self {
         let oracle = Thompson::new(setting, thompson::Options { model: Model::Gaussian });
         let (start, phase) = Default::default();
         Select { setting, oracle, length: 1, start, phase, last: 0, testing: true }
     }
+}
 
+impl Select {
     fn begin_phase(&mut self, stats: &Stats) {
         self.start.clone_from(stats);
         self.phase.reset(stats.arms());

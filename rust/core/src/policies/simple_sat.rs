@@ -1,6 +1,6 @@
 //! Simple-Sat: Algorithm 1 of the paper.
 
-use super::{Line, Policy, Reason, Setting};
+use super::{Build, Line, NoOptions, Policy, Reason, Setting};
 use crate::{cpu::each, random::PolicyRng, view::View};
 use fearless_simd::prelude::*;
 
@@ -9,11 +9,15 @@ pub struct SimpleSat {
     pub(super) level: f64,
 }
 
-impl SimpleSat {
-    pub fn new(setting: Setting) -> Self {
+impl Build for SimpleSat {
+    type Options = NoOptions;
+
+    fn new(setting: Setting, _: NoOptions) -> Self {
         SimpleSat { level: setting.level }
     }
+}
 
+impl SimpleSat {
     /// Lines 3 and 4: the best mean, if it is good.
     #[inline(always)]
     pub(super) fn exploit<S: Simd>(&self, view: View<S>, rng: &mut PolicyRng) -> Option<usize> {

@@ -1,7 +1,7 @@
 //! Thompson sampling (Thompson, 1933), with a Gaussian or a Beta posterior.
 
 use super::unit::{Model, Unit};
-use super::{Opening, Policy, Setting, scores::Scores};
+use super::{Build, Opening, Policy, Setting, scores::Scores};
 use crate::random::{PolicyRng, beta};
 use crate::{cpu::each, table::Table, view::View};
 use fearless_simd::{f32x8, f64x8, prelude::*};
@@ -20,8 +20,10 @@ pub struct Thompson {
     pub(super) top: f64,
 }
 
-impl Thompson {
-    pub fn new(setting: Setting, Options { model }: Options) -> Self {
+impl Build for Thompson {
+    type Options = Options;
+
+    fn new(setting: Setting, Options { model }: Options) -> Self {
         Thompson { model, noise: setting.noise, unit: Unit::new(setting), draws: Scores::default(), top: 0.0 }
     }
 }

@@ -1,6 +1,6 @@
 //! UCB1 (Auer, Cesa-Bianchi and Fischer, 2002), with the confidence width of the paper's equation 1.
 
-use super::{Line, Policy, Setting, rival::Rival};
+use super::{Build, Line, NoOptions, Policy, Setting, rival::Rival};
 use crate::{cpu::each, math::log_f, random::PolicyRng, table::Table, view::View};
 use fearless_simd::Simd;
 
@@ -10,11 +10,19 @@ pub struct Ucb1 {
     pub(super) radius: Table,
 }
 
-impl Ucb1 {
-    pub fn new(Setting { noise, entries, .. }: Setting) -> Self {
+impl Build for Ucb1 {
+    type Options = NoOptions;
+
+    fn new(Setting { noise, entries, .. }: Setting, _: NoOptions) -> Self {
         Ucb1 { radius: Table::new(entries, move |t| noise * (2.0 * log_f(t)).sqrt()) }
     }
 
+    fn as_ucb(&self) -> Option<Ucb1> {
+        Some(self.clone())
+    }
+}
+
+impl Ucb1 {
     #[inline(always)]
     pub(super) fn rival<S: Simd>(&self, view: View<S>, arm: usize, steps: u64) -> Rival {
         Rival::new(view, arm, &self.radius, (view.t(), steps), each!(|arms, c| arms.ucb(c)))

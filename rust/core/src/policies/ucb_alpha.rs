@@ -1,6 +1,6 @@
 //! UCB-α (Degenne, Nedelec, Calauzènes and Perchet, 2019), with the elimination of the paper's section 4.3.2.
 
-use super::{Line, Opening, Policy, Reason, Setting, scores::Scores};
+use super::{Build, Line, Opening, Policy, Reason, Setting, scores::Scores};
 use crate::view::{LOWEST, View, only};
 use crate::{cpu::each, random::PolicyRng, stats::Seen, table::Table};
 use fearless_simd::prelude::*;
@@ -23,8 +23,10 @@ pub struct UcbAlpha {
     lowest_upper: f64,
 }
 
-impl UcbAlpha {
-    pub fn new(setting: Setting, options: Options) -> Self {
+impl Build for UcbAlpha {
+    type Options = Options;
+
+    fn new(setting: Setting, options: Options) -> Self {
         UcbAlpha {
             options,
             noise: setting.noise,
@@ -33,7 +35,9 @@ impl UcbAlpha {
             lowest_upper: 0.0,
         }
     }
+}
 
+impl UcbAlpha {
     #[inline(always)]
     fn measure<S: Simd>(&mut self, view: View<S>) {
         let penalty = &self.penalty;

@@ -1,6 +1,6 @@
 //! Deterministic UCL (Reverdy, Srivastava and Leonard, 2014).
 
-use super::{Line, Policy, Setting, rival::Rival, ucb1::Ucb1};
+use super::{Build, Line, Policy, Setting, rival::Rival, ucb1::Ucb1};
 use crate::view::{Arms, View};
 use crate::{cpu::each, math::upper_quantile, random::PolicyRng, stats::Seen, table::Table};
 use fearless_simd::{f64x8, prelude::*};
@@ -23,11 +23,10 @@ pub struct Ucl {
     prior: Option<(f64, f64)>,
 }
 
-impl Ucl {
-    pub fn new(
-        Setting { noise, entries, .. }: Setting,
-        Options { a, prior_mean, prior_sd }: Options,
-    ) -> Self {
+impl Build for Ucl {
+    type Options = Options;
+
+    fn new(Setting { noise, entries, .. }: Setting, Options { a, prior_mean, prior_sd }: Options) -> Self {
         let prior = prior_mean.zip(prior_sd).map(|(mean, sd)| {
             let d = (noise / sd) * (noise / sd);
             (d, d * mean)
@@ -36,10 +35,12 @@ impl Ucl {
     }
 
     /// With a flat prior, the rule is UCB1's with another radius.
-    pub(super) fn as_ucb(&self) -> Option<Ucb1> {
+    fn as_ucb(&self) -> Option<Ucb1> {
         self.prior.is_none().then(|| Ucb1 { radius: self.radius.clone() })
     }
+}
 
+impl Ucl {
     /// The upper credible limit Q.
     #[inline(always)]
     pub(super) fn limit<S: Simd>(&self, arms: Arms<S>, c: f64) -> f64x8<S> {

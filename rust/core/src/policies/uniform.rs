@@ -1,11 +1,19 @@
 //! Uniform play.
 
-use super::{Opening, Policy};
+use super::{Build, NoOptions, Opening, Policy, Setting};
 use crate::{random::PolicyRng, view::View};
 use fearless_simd::Simd;
 
 #[derive(Clone)]
 pub struct Uniform;
+
+impl Build for Uniform {
+    type Options = NoOptions;
+
+    fn new(_: Setting, _: NoOptions) -> Self {
+        Uniform
+    }
+}
 
 impl Policy for Uniform {
     fn opening(&self) -> Opening {

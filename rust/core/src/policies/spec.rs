@@ -1,0 +1,74 @@
+//! Builds a policy from its description.
+
+use super::shortlist::{MANY_ARMS, Shortlist};
+use super::{Build, Policy, Rule, Setting};
+use crate::{Error, Result, require};
+use serde::Deserialize;
+
+/// A policy's name, and what it suits besides the fast engine.
+pub struct Entry {
+    pub name: &'static str,
+    pub leaps: bool,
+    pub live: bool,
+}
+
+/// Makes `REGISTRY`, and `Rule`: a name with its options.
+macro_rules! registry {
+    ($($name:literal => $file:ident::$policy:ident,)*) => {
+        pub const REGISTRY: &[Entry] =
+            &[$(Entry { name: $name, leaps: $file::$policy::LEAPS, live: $file::$policy::LIVE }),*];
+
+        #[derive(Clone, Copy, Debug, serde::Deserialize)]
+        #[serde(tag = "name")]
+        enum Rule {
+            $(#[serde(rename = $name)] $policy(<$file::$policy as Build>::Options)),*
+        }
+
+        impl Rule {
+            fn build<V: Visitor>(self, setting: Setting, arms: usize, visitor: V) -> V::Output {
+                match self {
+                    $(Rule::$policy(options) => spec::visit($file::$policy::new(setting, options), arms, visitor)),*
+                }
+            }
+        }
+    };
+}
+
+pub(super) use registry;
+
+/// A policy's name and options, which Python has checked and completed.
+#[derive(Clone, Debug, Deserialize)]
+pub struct Spec {
+    #[serde(flatten)]
+    rule: Rule,
+    pub level: f64,
+    pub noise: f64,
+    pub minimize: bool,
+}
+
+/// Work that is compiled for each policy.
+pub trait Visitor {
+    type Output;
+    fn visit<P: Policy>(self, policy: P) -> Self::Output;
+}
+
+pub(super) fn visit<P: Build, V: Visitor>(policy: P, arms: usize, visitor: V) -> V::Output {
+    match policy.as_ucb() {
+        Some(rule) if arms >= MANY_ARMS => visitor.visit(Shortlist::new(rule)),
+        _ => visitor.visit(policy),
+    }
+}
+
+impl Spec {
+    pub fn parse(json: &str) -> Result<Self> {
+        let spec: Spec = serde_json::from_str(json).map_err(|error| Error::Invalid(error.to_string()))?;
+        require(spec.noise > 0.0, "noise must be above 0")?;
+        Ok(spec)
+    }
+
+    /// `arms` is the number of arms if it is fixed and every pull is the policy's own choice, or else 0.
+    pub fn build<V: Visitor>(&self, entries: usize, arms: usize, visitor: V) -> V::Output {
+        let setting = Setting { level: self.level, noise: self.noise, minimize: self.minimize, entries };
+        self.rule.build(setting, arms, visitor)
+    }
+}
