@@ -30,9 +30,10 @@ dist: .venv/.ready
 	$(BIN)/maturin build --release --locked --out dist
 	$(BIN)/maturin sdist --out dist
 
+# The release build, with a cache: after an edit to a policy, only the policies that use it are compiled again.
 install: .venv/.ready
-	@echo "Building the Rust core. The first time, this takes a few minutes."
-	$(BIN)/maturin develop --release --locked --quiet
+	@echo "Building the Rust core. The first time, this takes about two minutes."
+	CARGO_INCREMENTAL=1 $(BIN)/maturin develop --release --locked --quiet
 
 .venv/.ready: pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv

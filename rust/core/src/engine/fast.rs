@@ -10,7 +10,8 @@ use super::{
 use crate::random::{Key, Purpose};
 use crate::{
     Result,
-    policies::{Line, Policy},
+    cpu::vectorized,
+    policies::{Line, Opening, Policy},
     stats::Seen,
     table::Table,
     view::View,
@@ -35,28 +36,8 @@ struct Runner<P> {
 impl<P: Policy> Runner<P> {
     #[inline(always)]
     fn start<S: Simd>(simd: S, job: &Job, policy: &P, widths: &Table, run: u64, row: usize) -> Self {
-        let key = Key::new(job.seed, run, Purpose::Rewards);
-        let mut tapes = Vec::with_capacity(job.arms.len());
-        for arm in 0..job.arms.len() {
-            tapes.push(Tape::new(key, arm));
-        }
-        let mut runner = Runner {
-            run: Run::new(job, run),
-            policy: policy.clone(),
-            tapes,
-            row,
-            arm: 0,
-            floor: None,
-            steps: 0,
-        };
-        while runner.run.stats.t <= job.horizon()
-            && let Some(arm) = runner.run.open(simd, policy.opening())
-        {
-            let sum = runner.tapes[arm].pull(simd, &job.arms);
-            let seen = Self::seen(&runner.tapes[arm], sum, widths);
-            runner.run.record(simd, job, Stretch { arm, count: 1, reason: None }, seen);
-        }
-        runner
+        let (run, tapes) = open(simd, job, policy.opening(), widths, run);
+        Runner { run, policy: policy.clone(), tapes, row, arm: 0, floor: None, steps: 0 }
     }
 
     #[inline(always)]
@@ -91,15 +72,29 @@ impl<P: Policy> Runner<P> {
             }
             _ => (1, tape.pull(simd, &job.arms), None),
         };
-        let seen = Self::seen(tape, sum, widths);
+        let seen = tape.seen(sum, widths);
+        let seen = if P::ROOTS { seen } else { Seen { root: f64::NAN, ..seen } };
         self.run.record(simd, job, Stretch { arm, count, reason }, seen);
     }
+}
 
-    #[inline(always)]
-    fn seen(tape: &Tape, sum: f64, widths: &Table) -> Seen {
-        let seen = Seen::new(tape.pulls as i64 as f64, sum, widths.at(tape.pulls));
-        if P::ROOTS { seen } else { Seen { root: f64::NAN, ..seen } }
-    }
+/// A run that has played its opening.
+#[inline(never)]
+fn open<S: Simd>(simd: S, job: &Job, opening: Opening, widths: &Table, run: u64) -> (Run, Vec<Tape>) {
+    vectorized!(simd, {
+        let key = Key::new(job.seed, run, Purpose::Rewards);
+        let (mut run, mut tapes) = (Run::new(job, run), Vec::with_capacity(job.arms.len()));
+        for arm in 0..job.arms.len() {
+            tapes.push(Tape::new(key, arm));
+        }
+        while run.stats.t <= job.horizon()
+            && let Some(arm) = run.open(simd, opening)
+        {
+            let sum = tapes[arm].pull(simd, &job.arms);
+            run.record(simd, job, Stretch { arm, count: 1, reason: None }, tapes[arm].seen(sum, widths));
+        }
+        (run, tapes)
+    })
 }
 
 /// How far ahead a barrier should hold. A longer one is asked for less often, but is more cautious.
@@ -153,7 +148,7 @@ pub fn play<S: Simd, P: Policy>(
             }
         }
         for mut runner in runners.extract_if(.., |runner| runner.run.stats.t > horizon) {
-            outcome.add_run(runner.row, &runner.run.stats, &mut runner.run.ledger);
+            outcome.add_run(simd, runner.row, &runner.run.stats, &mut runner.run.ledger);
             finished += horizon;
         }
         let played = finished + runners.iter().map(|runner| runner.run.stats.t - 1).sum::<u64>();

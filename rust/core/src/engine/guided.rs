@@ -73,7 +73,7 @@ impl Guided {
             if run.stats.t != self.job.horizon() + 1 {
                 return Err(Error::Invalid("a run did not end at the horizon".into()));
             }
-            outcome.add_run(row, &run.stats, &mut run.ledger);
+            on_cpu!(self.job.cpu, simd => outcome.add_run(simd, row, &run.stats, &mut run.ledger));
         }
         Ok(outcome)
     }

@@ -75,7 +75,7 @@ pub fn play<S: Simd, P: Policy>(
             }
             control.report(run.stats.t - start)?;
         }
-        outcome.add_run(row, &run.stats, &mut run.ledger);
+        outcome.add_run(simd, row, &run.stats, &mut run.ledger);
     }
     Ok(outcome)
 }

@@ -39,8 +39,13 @@ impl Ledger {
         self.last_arm = arm;
         self.last_miss = std::hint::select_unpredictable(job.satisficing[arm], self.last_miss, end);
         if end >= self.due {
-            vectorized!(simd, self.write(simd, job, stats, stretch));
+            self.write_apart(simd, job, stats, stretch);
         }
+    }
+
+    #[inline(never)]
+    fn write_apart<S: Simd>(&mut self, simd: S, job: &Job, stats: &Stats, stretch: Stretch) {
+        vectorized!(simd, self.write(simd, job, stats, stretch));
     }
 
     #[inline(always)]

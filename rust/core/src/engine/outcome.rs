@@ -3,7 +3,8 @@
 use super::job::{Job, MEASURES};
 use super::ledger::{Ledger, Stretch};
 use super::moments::{Moments, Tree};
-use crate::{Error, Result, stats::Stats};
+use crate::{Error, Result, cpu::vectorized, stats::Stats};
+use fearless_simd::Simd;
 
 /// Each table has a row for each run.
 pub struct Outcome {
@@ -44,8 +45,8 @@ impl Outcome {
     }
 
     /// Takes in a run that has reached the horizon.
-    #[inline(always)]
-    pub(super) fn add_run(&mut self, row: usize, stats: &Stats, ledger: &mut Ledger) {
+    #[inline(never)]
+    pub(super) fn add_run<S: Simd>(&mut self, simd: S, row: usize, stats: &Stats, ledger: &mut Ledger) {
         let curve = std::mem::take(&mut ledger.curve);
         let mut last = curve[curve.len() - 1];
         last[MEASURES - 1] = stats.iter().map(|seen| seen.sum).sum();
@@ -58,7 +59,7 @@ impl Outcome {
             paste(&mut self.curves, row, curve.as_flattened(), 1);
         }
         self.stretches.append(&mut ledger.stretches);
-        self.tree.insert(row as u64, Moments::of(curve.into_flattened()));
+        vectorized!(simd, self.tree.insert(row as u64, Moments::of(curve.into_flattened())));
     }
 
     pub(super) fn add_piece(&mut self, row: usize, mut piece: Outcome) {

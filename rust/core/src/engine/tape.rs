@@ -3,6 +3,7 @@
 use crate::arms::{Arm, BLOCK};
 use crate::policies::Line;
 use crate::random::{Key, Lanes};
+use crate::{stats::Seen, table::Table};
 use fearless_simd::{f64x8, mask64x8, prelude::*};
 
 /// How many sums one pass compares with a line.
@@ -45,6 +46,12 @@ impl Tape {
                 sum
             })
         );
+    }
+
+    /// The arm's statistics, given the `sum` that the last pull returned.
+    #[inline(always)]
+    pub fn seen(&self, sum: f64, widths: &Table) -> Seen {
+        Seen::new(self.pulls as i64 as f64, sum, widths.at(self.pulls))
     }
 
     /// Pulls once, and returns the sum.
