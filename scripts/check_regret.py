@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 
 import satisfice as sf
-from satisfice._engine.plan import LEAPERS
+from satisfice import _core
 from satisfice.paper import setting
 
 TABLE = Path(__file__).parent.parent / "tests/data/regret.csv"
@@ -41,7 +41,7 @@ def main() -> int:
     parser.add_argument("--engine", default="fast")
     engine, distances = parser.parse_args().engine, []
     for row in rows():
-        if engine == "leap" and row["policy"].partition(":")[0] not in LEAPERS:
+        if engine == "leap" and row["policy"].partition(":")[0] not in _core.leaping_policies():
             continue
         distances.append(distance(row, engine))
         verdict = "agrees" if distances[-1] <= 1 else "DIFFERS"

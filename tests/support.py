@@ -138,7 +138,9 @@ def assert_same_bits(a, b):
     assert list(a) == list(b)
     assert (a.seed, a.problem, a.steps.tolist()) == (b.seed, b.problem, b.steps.tolist())
     for label in a:
-        for name, ours, theirs in zip(a[label]._piece._fields, a[label]._piece, b[label]._piece, strict=True):
+        for name, ours, theirs in zip(
+            a[label]._outcome._fields, a[label]._outcome, b[label]._outcome, strict=True
+        ):
             assert np.array_equal(ours, theirs), f"{label}: {name} differ"
 
 

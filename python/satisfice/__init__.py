@@ -24,16 +24,17 @@ from ._policies.rule import Rng, Rule, Stats
 from ._problems.arms import Arm, Bernoulli, Beta, Empirical, Exponential, Gaussian, Uniform
 from ._problems.problem import Problem
 from ._results.measures import Measure, Runs
-from ._results.result import Result
+from ._results.result import Result, load
 from ._run.simulate import simulate
 
 if _typing.TYPE_CHECKING:
     from . import bounds, paper, testing
     from ._advice import Advice, advise
     from ._agent import Agent, ArmStatus, Status
-    from ._results.file import load
-    from ._run.sweep import Sweep, sweep
-    from ._run.trace import Trace, trace
+    from ._results.sweep import Sweep
+    from ._results.trace import Trace
+    from ._run.sweep import sweep
+    from ._run.trace import trace
 
 __version__ = _core.VERSION
 _moved.stand_in_for_old_modules()
@@ -95,9 +96,10 @@ __all__ = [
 _LAZY = {
     "_advice": ("Advice", "advise"),
     "_agent": ("Agent", "ArmStatus", "Status"),
-    "_results.file": ("load",),
-    "_run.sweep": ("Sweep", "sweep"),
-    "_run.trace": ("Trace", "trace"),
+    "_results.sweep": ("Sweep",),
+    "_results.trace": ("Trace",),
+    "_run.sweep": ("sweep",),
+    "_run.trace": ("trace",),
 }
 
 if not _typing.TYPE_CHECKING:

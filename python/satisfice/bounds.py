@@ -12,6 +12,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from . import _core
 from ._base.checks import Floats, brief, positive, whole
 from ._policies.paper import PotSat
 from ._problems.arms import Arm, Gaussian
@@ -40,7 +41,7 @@ def sat_ucb_regret(problem: Problem, horizon: int, *, noise: float | None = None
     """Theorem 3: Sat-UCB's regret after `horizon` steps. It needs a level that no arm is better than."""
     sigma = _sigma(problem, noise, used_by_policy=True)
     gaps, horizon = _unrealizable_gaps(problem, sigma), whole("horizon", horizon, 1, 10**30)
-    log_f = math.log(1 + horizon * math.log(horizon) ** 2)
+    log_f = _core.log_f(horizon)
     b = 2 * (log_f + math.sqrt(math.pi * log_f) + 1)
     # The infimum of 5/ε² + b/(Δ − ε)² is at ε/(Δ − ε) = ∛(5/b).
     return sigma * math.fsum(gaps + (math.cbrt(5) + math.cbrt(b)) ** 3 / gaps)

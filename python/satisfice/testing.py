@@ -8,7 +8,8 @@ from ._base.seeds import Seed, resolve_seed
 from ._engine.plan import Engine
 from ._policies import PolicyLike
 from ._problems.problem import Problem
-from ._run.trace import Trace, trace
+from ._results.trace import Trace
+from ._run.trace import trace
 
 __all__ = ["assert_same_choices"]
 

@@ -9,11 +9,10 @@ import satisfice as sf
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
-from satisfice._agent.draft import _REFUSED
-from satisfice._policies import POLICIES
+from satisfice import _core
 from support import DATA, GRID, SEEDS, cases, cpu_levels
 
-LIVE = [name for name in POLICIES if name not in _REFUSED]
+LIVE = _core.live_policies()
 
 
 @pytest.mark.parametrize("name", LIVE)

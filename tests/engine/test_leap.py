@@ -7,11 +7,14 @@ import satisfice as sf
 from check_regret import distance, rows
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from satisfice._engine.plan import LEAPERS, make_plan
-from satisfice._engine.play import play, start_rule
+from satisfice import _core
+from satisfice._engine.plan import make_plan
+from satisfice._engine.play import play
+from satisfice._engine.rules import start_rule
 from scipy import stats
 from support import SEEDS, THREE_ARMS, assert_same_bits, cases, cpu_levels
 
+LEAPERS = _core.leaping_policies()
 FAMILIES = ("gaussian", "constant", "bernoulli")
 
 
@@ -111,7 +114,7 @@ def test_threads_horizons_and_checkpoints_change_nothing():
 @pytest.mark.parametrize(
     ("problem", "policy", "message"),
     [
-        (THREE_ARMS, "thompson", "supports simple-sat, .*ucl; not 'thompson'"),
+        (THREE_ARMS, "thompson", "supports simple-sat, .*imed; not 'thompson'"),
         (THREE_ARMS, lambda *_: 0, "supports simple-sat"),
         (sf.Problem([sf.Uniform()], 0), "ucb1", "Gaussian and Bernoulli arms, but arm '0' is Uniform"),
     ],

@@ -47,7 +47,7 @@ def test_they_share_a_call_and_its_bits_with_built_in_ones():
     }
     result = sf.simulate(sf.paper.setting(1), policies, horizon=40, runs=600, seed=1)
     for own, built_in in [("index", "rs"), ("rule", "greedy"), ("view", "greedy")]:
-        assert all(map(np.array_equal, result[own]._piece, result[built_in]._piece))
+        assert all(map(np.array_equal, result[own]._outcome, result[built_in]._outcome))
 
 
 def test_each_run_starts_from_a_fresh_copy_and_results_are_saved(tmp_path):

@@ -3,12 +3,12 @@ import satisfice as sf
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from satisfice._policies import POLICIES, parse_policy
-from satisfice.reference import _TWINS
+from satisfice.reference import _twin
 from support import cases
 
 
 def test_every_policy_is_exported_and_has_a_twin():
-    assert set(_TWINS) == set(POLICIES)
+    assert all(isinstance(_twin(kind()), sf.Rule) for kind in POLICIES.values())
     assert all(kind.__name__ in sf.__all__ for kind in POLICIES.values())
 
 

@@ -114,7 +114,7 @@ def advise(
     )
     seed, threads = resolve_seed(seed), thread_count(threads)
     read = read_log(log, target, options, warn=False)
-    samples, sign, rng = read.samples, -1 if target.lower_scores_win else 1, np.random.default_rng(seed)
+    samples, sign, rng = read.samples, target.sign, np.random.default_rng(seed)
     if (
         len(samples) > limits.ADVICE_ARMS
         or sum(s.size for s in samples.values()) >= limits.ADVICE_OBSERVATIONS
@@ -164,9 +164,8 @@ def _verdicts(samples: "dict[str, Sample]", target: Target, risk: float) -> list
 
     found = []
     for sample, (low, high) in zip(samples.values(), intervals(list(samples.values()), risk), strict=True):
-        worst, best = (-high, -low) if target.lower_scores_win else (low, high)
-        level = -target.level if target.lower_scores_win else target.level
-        verdict = "yes" if worst >= level else "no" if best < level else "unclear"
+        ends = [target.is_met_by(low), target.is_met_by(high)]
+        verdict = "yes" if all(ends) else "unclear" if any(ends) else "no"
         found.append((low, high, "unknown: has failures" if sample.suspects and verdict != "no" else verdict))
     return found
 
@@ -190,7 +189,7 @@ def _plainly_enough(samples: "dict[str, Sample]", target: Target) -> str | None:
     """The best of many arms may owe it to luck, so the risk is shared among them all."""
     verdicts = zip(samples, _verdicts(samples, target, _RISK / len(samples)), strict=True)
     worst = {
-        name: -high if target.lower_scores_win else low
+        name: min(target.sign * low, target.sign * high)
         for name, (low, high, verdict) in verdicts
         if verdict == "yes"
     }

@@ -27,7 +27,7 @@ def plot_advice(figure: Figure | None, arms: Table, policies: Table, target: Tar
 
         figure = plt.figure()
     data = {name: np.array(values) for name, values in arms.to_dict().items()}
-    order = np.argsort(data["mean"] * (1 if target.lower_scores_win else -1), kind="stable")[:_MOST_ARMS]
+    order = np.argsort(-target.sign * data["mean"], kind="stable")[:_MOST_ARMS]
     mean, low, high, verdicts = (data[name][order] for name in ("mean", "low", "high", "meets_target"))
     figure.set_layout_engine("constrained")
     figure.set_size_inches(12 if policies.rows else 7, max(4, 1.8 + 0.17 * order.size))

@@ -48,7 +48,7 @@ def candidates(samples: Sequence[Sample], target: Target) -> list[Policy]:
     pooled = math.sqrt(np.average(variances, weights=[sample.size for sample in samples])) or spread
     largest = max(math.sqrt(variances.max()), pooled)
     noises = sorted({_tidy(noise, noise) for noise in (pooled / 4, pooled / 2, pooled, largest)})
-    sign = -1 if target.lower_scores_win else 1
+    sign = target.sign
     best, middle = sign * (sign * means).max(), float(np.median(means))
     start = target.level if sign * (best - target.level) > 0 else middle
     grid = (start + (best - start) * share for share in (0.25, 0.5, 0.75, 1, 1.25))
@@ -75,7 +75,7 @@ def _score(pulls: Floats, half: Floats, target: Target, binary: bool) -> tuple[f
     """`pulls` has a row for each run, and `half` the arms' means and variances."""
     horizon = round(pulls[0].sum())
     mean, variance = (pulls @ half).T / horizon
-    sign = -1 if target.lower_scores_win else 1
+    sign = target.sign
     # A total of 0s and 1s is whole, so the line is drawn between two whole numbers.
     line = (
         sign * (math.ceil(sign * target.level * horizon - 1e-9) - 0.5) / horizon if binary else target.level

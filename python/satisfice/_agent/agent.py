@@ -106,13 +106,8 @@ class Agent(_core.Live):
     def _resume(self, policy: Policy, target: Target, names: list[str], state: str) -> None:
         # The core has a lock for each call. This one is for changes that take several calls.
         self._policy, self._target, self._lock = policy, target, threading.RLock()
-        sign = -1.0 if target.minimize else 1.0
-        scoring = (
-            sign,
-            None if target.within is None else sign * target.within,
-            str(policy._refuse_rewards("{}")),
-        )
-        self._start(policy._spec(target.level, 1, target.lower_scores_win), state, names, scoring)
+        spec = policy._spec(target.level, 1, target.lower_scores_win)
+        self._start(spec, state, names, target.scoring, str(policy._refuse_rewards("{}")))
 
     @property
     def arms(self) -> tuple[str, ...]:
@@ -131,7 +126,7 @@ class Agent(_core.Live):
 
     def fail(self, arm: str) -> None:
         """Report a failed call. It counts as `failure_as`, or as a miss if the target is a share."""
-        self._fail(arm, (-1 if self._target.lower_scores_win else 1) * self._target.failure_score())
+        self._fail(arm, self._target.sign * self._target.failure_score())
 
     def add_arm(self, arm: str) -> None:
         """Add an arm, which is then tried."""
@@ -156,12 +151,12 @@ class Agent(_core.Live):
     def status(self) -> Status:
         """What is known of each arm, and whether any meets the level."""
         with self._lock:
-            names, state = self._snapshot()
-            return read_status(names, json.loads(state), self._target)
+            names, state, silent = self._snapshot()
+            return read_status(names, json.loads(state), silent, self._target)
 
     def __getstate__(self) -> dict[str, Any]:
         with self._lock:
-            names, state = self._snapshot()
+            names, state, _ = self._snapshot()
             return {
                 "format": _FORMAT,
                 "version": _VERSION,

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
+from .. import _core
 from .._base import limits
 from .._base.checks import brief, number, positive, whole
 from .._policies import Policy, resolve_policy
@@ -12,7 +13,6 @@ from .._problems.target import Target
 if TYPE_CHECKING:
     from .._logs import Sample
 
-_REFUSED = ("ucb-alpha", "sat-ucl", "known-level", "select")
 _BLANK = dict.fromkeys(
     ("n", "sum", "mean", "squares", "replies", "failures", "pending", "unanswered", "arrival"), 0
 )
@@ -22,7 +22,7 @@ def live_policy(given: object, target: Target) -> Policy:
     policy = resolve_policy(given)
     if not isinstance(policy, Policy) or getattr(policy, "psi", None):
         raise ValueError(f"the agent runs the built-in policies only, with no Python function; not {policy}")
-    if policy.name in _REFUSED:
+    if policy.name not in _core.live_policies():
         raise ValueError(
             f"{policy.name} keeps rounds or drops arms, which late replies would break; use sat-ucb or another policy"
         )
@@ -52,7 +52,7 @@ def arm_names(arms: Iterable[str]) -> list[str]:
 
 def reward_range(policy: Policy, target: Target) -> list[float]:
     if policy._instead():
-        return [-1.0, 0.0] if target.lower_scores_win else [0.0, 1.0]
+        return sorted([0.0, target.sign])
     return [-limits.MAGNITUDE, limits.MAGNITUDE]
 
 
@@ -77,10 +77,7 @@ def draft(
     probe: float = 0.0,
 ) -> str:
     """For `State::from_draft`. `samples` has what a log saw of each arm."""
-    sign, seen = (
-        -1.0 if target.lower_scores_win else 1.0,
-        [sample for sample in samples if sample is not None],
-    )
+    sign, seen = target.sign, [sample for sample in samples if sample is not None]
     noise = policy.noise or (None if noise is None else positive("noise", noise))
     half_life = None if half_life is None else number("half_life", half_life, 1)
     for sample in seen if policy._instead() else ():

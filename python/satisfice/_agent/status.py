@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from .. import _core
 from .._display.table import Cell, Table
 from .._problems.target import Target
 
@@ -64,10 +65,10 @@ class Status:
         return repr(self.table())
 
 
-def read_status(names: list[str], state: dict[str, Any], target: Target) -> Status:
-    sign, t = -1 if target.lower_scores_win else 1, state["updates"] + 1
-    radius, arms = state["noise"] * math.sqrt(2 * math.log(1 + t * math.log(t) ** 2)), {}
-    for name, arm in zip(names, state["arms"], strict=True):
+def read_status(names: list[str], state: dict[str, Any], silent: list[bool], target: Target) -> Status:
+    sign, t = target.sign, state["updates"] + 1
+    radius, arms = state["noise"] * math.sqrt(2 * _core.log_f(t)), {}
+    for name, arm, is_silent in zip(names, state["arms"], silent, strict=True):
         mean, width = sign * arm["mean"] + 0.0, radius / math.sqrt(arm["n"]) if arm["n"] else math.inf
         shortfall = sign * target.level - arm["mean"]
         arms[name] = ArmStatus(
@@ -78,6 +79,6 @@ def read_status(names: list[str], state: dict[str, Any], target: Target) -> Stat
             low=mean - width,
             high=mean + width,
             state="good" if arm["n"] and shortfall <= 0 else "hopeful" if shortfall <= width else "ruled out",
-            silent=arm["unanswered"] >= (state["settings"]["max_pending"] if arm["n"] else 1),
+            silent=is_silent,
         )
     return Status(arms, state["updates"], state["noise"])

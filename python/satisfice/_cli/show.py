@@ -5,7 +5,7 @@ from typing import Any
 
 from .._results.measures import FINALS
 from .._results.result import Result
-from .._run.sweep import Sweep
+from .._results.sweep import Sweep
 from .options import print_json
 
 

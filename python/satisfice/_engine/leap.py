@@ -1,13 +1,28 @@
-"""Says early when the leap engine finds little to skip, so that it does not seem to hang."""
+"""What the leap engine can take, and an early word when it finds little to skip and would seem to hang."""
 
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
+from .. import _core
 from .._base.checks import brief
-from .plan import Plan
+from .._policies import Player, Policy
+from .._problems.arms import Bernoulli, Gaussian
+from .._problems.problem import Problem
 
 _PATIENCE = 2.0  # seconds
+
+
+def check_leap(problem: Problem, policies: Mapping[str, Player]) -> None:
+    for name, arm in zip(problem.names, problem.arms, strict=True):
+        if not isinstance(arm, Gaussian | Bernoulli):
+            raise ValueError(
+                f"the leap engine supports Gaussian and Bernoulli arms, but arm {brief(name)} is {type(arm).__name__}"
+            )
+    leapers = _core.leaping_policies()
+    for label, policy in policies.items():
+        if not isinstance(policy, Policy) or policy.name not in leapers:
+            raise ValueError(f"the leap engine supports {', '.join(leapers)}; not {brief(label)}")
 
 
 def _duration(seconds: float) -> str:
@@ -18,8 +33,12 @@ def _duration(seconds: float) -> str:
 
 
 class Pace:
-    def __init__(self, label: str, plan: Plan, threads: int, then: Callable[[int], None]) -> None:
-        self._label, self._plan, self._threads, self._then = label, plan, threads, then
+    def __init__(
+        self, label: str, runs: int, horizon: int, threads: int, then: Callable[[int], None]
+    ) -> None:
+        self._label, self._steps, self._then = label, runs * horizon, then
+        # With fewer steps done, no thread is even a quarter through its first run.
+        self._expected = threads * horizon / 4
         self._started = time.monotonic()
         self.judged = False
 
@@ -27,11 +46,10 @@ class Pace:
         elapsed = time.monotonic() - self._started
         if not self.judged and elapsed > _PATIENCE:
             self.judged, rate = True, max(steps, 1) / elapsed
-            # No thread is even a quarter through its first run.
-            if steps < self._threads * self._plan.horizon / 4:
+            if steps < self._expected:
                 warnings.warn(
                     f"the leap engine finds little to skip for {brief(self._label)}: {rate:.2g} steps/s so far, "
-                    f"at which its runs would take {_duration(self._plan.runs * self._plan.horizon / rate)}. "
+                    f"at which its runs would take {_duration(self._steps / rate)}. "
                     "It keeps changing arms, as with a level out of reach or equal best arms; try a shorter horizon",
                     stacklevel=2,
                 )

@@ -1,18 +1,24 @@
-"""What a range of runs comes to, and how such pieces are joined."""
+"""What a range of runs comes to, and how the outcomes of several ranges make one."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
 from .._base.checks import Floats, Ints
-from .plan import Plan
+
+# The names of the columns in `finals`, `events` and `curves`. `mean` and `squares` have those of `curves`.
+Columns: TypeAlias = dict[str, list[str]]
+Layout: TypeAlias = dict[str, tuple[type, int]]
+
+COLUMNS: Columns = _core.columns()
+BY_RUN = ("pulls", "finals", "events", "curves")
 
 
-class Piece(NamedTuple):
-    """Flat arrays, as the core returns them: see `Outcome` there."""
+class Outcome(NamedTuple):
+    """Flat arrays, as the core's `Outcome` has them. Pickles depend on their order."""
 
     pulls: Ints
     finals: Floats
@@ -22,34 +28,59 @@ class Piece(NamedTuple):
     mean: Floats
     squares: Floats
 
-    @property
-    def runs(self) -> int:
-        return self.events.size // 2
 
-
-def layout(plan: Plan, runs: int) -> dict[str, tuple[type, int]]:
-    """The type and size of each array in a piece of so many runs."""
-    curve = 4 * plan.steps.size
+def layout(arms: int, runs: int, checkpoints: int, curves: bool, columns: Columns = COLUMNS) -> Layout:
+    """The type and size of each array in an outcome."""
+    curve = len(columns["curves"]) * checkpoints
     return {
-        "pulls": (np.int64, runs * len(plan.problem.arms)),
-        "finals": (np.float64, runs * 4),
-        "events": (np.int64, runs * 2),
-        "curves": (np.float64, runs * curve * plan.curves),
+        "pulls": (np.int64, runs * arms),
+        "finals": (np.float64, runs * len(columns["finals"])),
+        "events": (np.int64, runs * len(columns["events"])),
+        "curves": (np.float64, runs * curve * curves),
         "stretches": (np.int64, 0),
         "mean": (np.float64, curve),
         "squares": (np.float64, curve),
     }
 
 
-def split(runs: range, most: float) -> list[range]:
-    """Ranges of at most `most` runs. Their length is a power of two, which `join` needs to keep the bits."""
-    size = 1 << (max(int(most), 1).bit_length() - 1)
-    return [runs[start : start + size] for start in range(0, len(runs), size)]
+def size_in_bytes(arrays: Layout) -> int:
+    return 8 * sum(size for _, size in arrays.values())
 
 
-def join(pieces: Sequence[Piece]) -> Piece:
-    if len(pieces) == 1:
-        return pieces[0]
-    tables: list[NDArray[Any]] = [np.concatenate([piece[column] for piece in pieces]) for column in range(5)]
-    moments = _core.merge_moments([(piece.runs, piece.mean, piece.squares) for piece in pieces])
-    return Piece._make([*tables, *moments])
+def piece_size(most: float) -> int:
+    """A power of two, which `Collector` needs of all ranges but the last to keep the bits."""
+    return 1 << (max(int(most), 1).bit_length() - 1)
+
+
+def split(runs: range, most: float) -> Iterator[range]:
+    size = piece_size(most)
+    return (runs[start : start + size] for start in range(0, len(runs), size))
+
+
+class Collector:
+    """Takes in the outcomes of the ranges that `split` made, in any order, and keeps none of them."""
+
+    def __init__(self, runs: range) -> None:
+        self._runs, self._moments = runs, _core.Tree()
+        self._whole: Outcome | None = None
+        self._tables: dict[str, NDArray[Any]] = {}
+
+    def add(self, runs: range, outcome: Outcome) -> None:
+        if runs == self._runs:
+            self._whole = outcome
+            return
+        row = runs.start - self._runs.start
+        for name in BY_RUN:
+            part = getattr(outcome, name)
+            width = part.size // len(runs)
+            if name not in self._tables:
+                self._tables[name] = np.empty(len(self._runs) * width, part.dtype)
+            self._tables[name][row * width : row * width + part.size] = part
+        self._moments.insert(row, len(runs), outcome.mean, outcome.squares)
+
+    def finish(self) -> Outcome:
+        if self._whole is not None:
+            return self._whole
+        mean, squares = self._moments.finish()
+        # Only a single run is ever traced.
+        return Outcome(**self._tables, stretches=np.empty(0, np.int64), mean=mean, squares=squares)

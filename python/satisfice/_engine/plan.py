@@ -12,15 +12,15 @@ from .. import _core
 from .._base import limits
 from .._base.checks import Ints, brief, choice, flag, number, whole
 from .._base.seeds import Seed, resolve_seed
-from .._policies import Player, Policy
-from .._problems.arms import Bernoulli, Gaussian
+from .._policies import Player
 from .._problems.problem import Problem
+from .leap import check_leap
+from .outcome import COLUMNS, Columns, Layout, layout, size_in_bytes
 
 Engine: TypeAlias = Literal["fast", "reference", "leap"]
 Checkpoints: TypeAlias = int | Iterable[int] | Literal["log"]
 
 ENGINES = ("fast", "reference", "leap")
-LEAPERS = ("simple-sat", "pot-sat", "sat-ucb", "sat-ucb-plus", "rs", "sat-imed", "imed", "ucb1", "ucl")
 _LOG_POINTS_PER_DECADE = 10
 
 
@@ -41,26 +41,15 @@ class Plan:
         return int(self.steps[-1])
 
     def job(self, stretches: bool = False) -> _core.Job:
-        gaps = self.problem._gaps
-        costs = np.empty((gaps.size, 3))
-        costs[:, 0], costs[:, 1], costs[:, 2] = (
-            gaps,
-            self.problem._shortfalls,
-            np.maximum(gaps - self.lenience, 0),
-        )
-        return _core.Job(
-            self.problem._native,
-            costs.ravel(),
-            self.steps,
-            self.seed,
-            self.curves,
-            stretches,
-            self.engine == "leap",
-        )
+        problem, leap = self.problem, self.engine == "leap"
+        standings = problem._gaps, problem._shortfalls, self.lenience
+        return _core.Job(problem._native, standings, self.steps, self.seed, self.curves, stretches, leap)
+
+    def layout(self, runs: int, columns: Columns = COLUMNS) -> Layout:
+        return layout(len(self.problem.arms), runs, self.steps.size, self.curves, columns)
 
     def bytes_per_policy(self) -> int:
-        curve = 4 * self.steps.size
-        return 8 * (self.runs * (len(self.problem.arms) + 6 + curve * self.curves) + 2 * curve)
+        return size_in_bytes(self.layout(self.runs))
 
 
 def make_plan(
@@ -91,20 +80,9 @@ def make_plan(
     for policy in policies.values():
         policy._check(problem, engine)
     if engine == "leap":
-        _check_leap(problem, policies)
+        check_leap(problem, policies)
     check_size(len(policies) * plan.bytes_per_policy())
     return plan
-
-
-def _check_leap(problem: Problem, policies: Mapping[str, Player]) -> None:
-    for name, arm in zip(problem.names, problem.arms, strict=True):
-        if not isinstance(arm, Gaussian | Bernoulli):
-            raise ValueError(
-                f"the leap engine supports Gaussian and Bernoulli arms, but arm {brief(name)} is {type(arm).__name__}"
-            )
-    for label, policy in policies.items():
-        if not isinstance(policy, Policy) or policy.name not in LEAPERS:
-            raise ValueError(f"the leap engine supports {', '.join(LEAPERS)}; not {brief(label)}")
 
 
 def check_size(size: int) -> None:

@@ -121,7 +121,7 @@ def _doubts_about_failures(samples: dict[str, Sample], target: Target) -> list[s
         notes.append(
             "every row is marked as failed; check that the column is blank, 0 or false for a success"
         )
-    if score <= target.level if target.lower_scores_win else score >= target.level:
+    if target.is_met_by(score):
         notes.append(f"a failed call counts as meeting the target of {target}; check failure_as and minimize")
     return notes
 

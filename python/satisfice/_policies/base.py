@@ -65,12 +65,9 @@ class Policy:
         return level if self.level is None else self.level, noise if self.noise is None else self.noise
 
     def _spec(self, level: float, noise: float, minimize: bool) -> str:
-        """For the core: the options completed by the problem's, in units where higher is better."""
-        sign, (level, noise) = -1.0 if minimize else 1.0, self._level_and_noise(level, noise)
-        spec = self._options() | {"level": sign * level, "noise": noise, "minimize": minimize}
-        if spec.get("prior_mean") is not None:
-            spec["prior_mean"] *= sign
-        return json.dumps(spec)
+        """For the core: the options, completed by the problem's."""
+        level, noise = self._level_and_noise(level, noise)
+        return json.dumps(self._options() | {"level": level, "noise": noise, "minimize": minimize})
 
     def _instead(self) -> str | None:
         """If this policy needs rewards in [0, 1]: the one to use for other rewards."""

@@ -16,29 +16,11 @@ PolicyLike: TypeAlias = Policy | str | Rule | type[Rule] | IndexFunction
 Policies: TypeAlias = PolicyLike | Iterable[PolicyLike] | Mapping[str, PolicyLike]
 Player: TypeAlias = Policy | Own
 
+# Every class with a name, in the order in which they are written.
 POLICIES: dict[str, type[Policy]] = {
-    policy.name: policy
-    for policy in (
-        paper.SimpleSat,
-        paper.PotSat,
-        paper.SatUCB,
-        paper.SatUCBPlus,
-        paper.UCB1,
-        paper.UCBAlpha,
-        paper.UCL,
-        paper.SatUCL,
-        rivals.SatIMED,
-        rivals.RS,
-        rivals.KnownLevel,
-        rivals.Select,
-        rivals.Thompson,
-        rivals.EpsilonTS,
-        rivals.SatisficingTS,
-        rivals.KLUCB,
-        rivals.IMED,
-        rivals.Greedy,
-        rivals.UniformPlay,
-    )
+    kind.name: kind
+    for kind in (*vars(paper).values(), *vars(rivals).values())
+    if isinstance(kind, type) and issubclass(kind, Policy) and "name" in vars(kind)
 }
 
 

@@ -15,6 +15,19 @@ class _Modelled(Policy):
         return f"{self.name}:model=gaussian" if self.model == "bernoulli" else None
 
 
+class SatIMED(_Modelled):
+    """The arm most surely above the level, unless all are surely below; then IMED.
+
+    This policy is our own. Its merits are measured, not proved.
+    """
+
+    name = "sat-imed"
+
+    def _check_level(self, level: float, minimize: bool) -> None:
+        if self.model == "bernoulli" and not 0 <= level <= 1:
+            raise ValueError(f"sat-imed:model=bernoulli needs a level in [0, 1], not {level:g}")
+
+
 class RS(Policy):
     """The largest n·(m − S)."""
 
@@ -90,19 +103,6 @@ class IMED(_Modelled):
     """
 
     name = "imed"
-
-
-class SatIMED(_Modelled):
-    """The arm most surely above the level, unless all are surely below; then IMED.
-
-    This policy is our own. Its merits are measured, not proved.
-    """
-
-    name = "sat-imed"
-
-    def _check_level(self, level: float, minimize: bool) -> None:
-        if self.model == "bernoulli" and not 0 <= level <= 1:
-            raise ValueError(f"sat-imed:model=bernoulli needs a level in [0, 1], not {level:g}")
 
 
 @dataclass(frozen=True, kw_only=True)

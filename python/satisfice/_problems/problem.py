@@ -11,6 +11,7 @@ from .. import _core
 from .._base import limits
 from .._base.checks import Floats, brief, flag, floats, number, positive
 from .arms import Arm, Bernoulli, Gaussian
+from .target import Target
 
 if TYPE_CHECKING:
     from .._logs import LogOptions, Source
@@ -100,7 +101,6 @@ class Problem:
         and `decimal`.
         """
         from .._logs import read_log
-        from .target import Target
 
         target = Target(level, minimize, within, failure_as)
         arms = {name: sample.arm() for name, sample in read_log(log, target, options).samples.items()}
@@ -126,7 +126,7 @@ class Problem:
     @property
     def _sign(self) -> float:
         """Inside, higher is always better: values are multiplied by this."""
-        return -1.0 if self.minimize else 1.0
+        return _core.sign(self.minimize)
 
     @cached_property
     def _gaps(self) -> Floats:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .. import _core
 from .._base.checks import Floats, flag, number
 
 
@@ -26,14 +27,25 @@ class Target:
             raise ValueError(f"with within, level is a share such as 0.95, not {self.level:g}")
 
     @property
+    def scoring(self) -> _core.Scoring:
+        """The core's rule, which the live agent applies to each reply."""
+        return _core.Scoring(self.minimize, self.within)
+
+    @property
     def lower_scores_win(self) -> bool:
-        return self.minimize and self.within is None
+        return self.scoring.lower_wins
+
+    @property
+    def sign(self) -> float:
+        """A score times this is better when it is higher."""
+        return _core.sign(self.lower_scores_win)
 
     def scores(self, values: Floats) -> Floats:
         """What is averaged and compared with the level."""
-        if self.within is None:
-            return values
-        return (values <= self.within if self.minimize else values >= self.within).astype(np.float64)
+        return self.scoring.scores(values)
+
+    def is_met_by(self, score: float) -> bool:
+        return self.sign * score >= self.sign * self.level
 
     def failure_score(self) -> float:
         if self.failure_as is not None:

@@ -9,12 +9,11 @@ from .. import _core
 from .._base.archive import Archive, read_archive, write_archive
 from .._base.checks import whole
 from .._base.files import PathLike
-from .._engine.outcome import Piece, layout
+from .._engine.outcome import Layout, Outcome
 from .._engine.plan import Plan, make_plan
 from .._problems.arms import rebuild
 from .._problems.problem import Problem
-from .measures import Runs
-from .result import Result
+from .measures import FIRST_COLUMNS, Runs
 
 FORMAT, VERSION = "satisfice result", 1
 
@@ -58,40 +57,47 @@ def _read_plan(archive: Archive) -> Plan:
     return make_plan(Problem(named, **described), {}, horizon=steps[-1], checkpoints=steps[:-1], **simulation)
 
 
-def piece_arrays(piece: Piece, prefix: str = "") -> Arrays:
-    return {prefix + name: array for name, array in piece._asdict().items() if array.size}
+def outcome_arrays(outcome: Outcome, prefix: str = "") -> Arrays:
+    return {prefix + name: array for name, array in outcome._asdict().items() if array.size}
 
 
-def read_piece(archive: Archive, plan: Plan, runs: int, prefix: str = "") -> Piece:
-    return Piece._make(
-        archive.array(prefix + name, dtype, size) if size else np.empty(0, dtype)
-        for name, (dtype, size) in layout(plan, runs).items()
+def read_outcome(archive: Archive, layout: Layout, prefix: str = "") -> Outcome:
+    return Outcome(
+        **{
+            name: archive.array(prefix + name, dtype, size) if size else np.empty(0, dtype)
+            for name, (dtype, size) in layout.items()
+        }
     )
 
 
-def save_result(result: Result, path: PathLike) -> None:
-    described, arrays = describe_plan(result._plan)
+def write_result(path: PathLike, plan: Plan, policies: dict[str, Runs], stream_version: int) -> None:
+    described, arrays = describe_plan(plan)
     header = {
         "format": FORMAT,
         "version": VERSION,
         "written_by": _core.VERSION,
-        "stream_version": result.stream_version,
-        "policies": [{"label": label, "options": runs.options} for label, runs in result.items()],
+        "stream_version": stream_version,
+        "columns": next(iter(policies.values()))._columns,
+        "policies": [{"label": label, "options": runs.options} for label, runs in policies.items()],
     }
-    for index, runs in enumerate(result.values()):
-        arrays |= piece_arrays(runs._piece, f"{index}.")
+    for index, runs in enumerate(policies.values()):
+        arrays |= outcome_arrays(runs._outcome, f"{index}.")
     write_archive(path, header | described, arrays)
 
 
-def load(path: PathLike) -> Result:
-    """Read a result that `Result.save` wrote. The file holds no code, and none is run."""
+def read_result(path: PathLike) -> tuple[Plan, dict[str, Runs], int]:
+    """What `write_result` was given."""
     with read_archive(path, FORMAT, VERSION) as archive:
-        plan, runs = _read_plan(archive), {}
+        plan, policies = _read_plan(archive), {}
+        columns = {
+            table: list(archive.header.get("columns", FIRST_COLUMNS)[table]) for table in FIRST_COLUMNS
+        }
+        if not all(columns.values()):
+            raise ValueError("it names no columns")
         for index, policy in enumerate(archive.header["policies"]):
             options = {"name": policy["options"]["name"], **policy["options"]}
-            runs[str(policy["label"])] = Runs(
-                plan, options, read_piece(archive, plan, plan.runs, f"{index}.")
-            )
-        if not runs:
+            outcome = read_outcome(archive, plan.layout(plan.runs, columns), f"{index}.")
+            policies[str(policy["label"])] = Runs(plan, options, outcome, columns)
+        if not policies:
             raise ValueError("it holds no policy")
-        return Result(plan, runs, whole("stream_version", archive.header["stream_version"], 1, 2**32))
+        return plan, policies, whole("stream_version", archive.header["stream_version"], 1, 2**32)

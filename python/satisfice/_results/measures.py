@@ -1,28 +1,40 @@
-"""One policy's runs, and what was measured of them."""
+"""One policy's runs, and what was measured of them. The core names its columns, and each measure reads one."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._base.checks import Floats, Ints, choice
-from .._engine.outcome import Piece
+from .._engine.outcome import COLUMNS, Columns, Outcome
 from .._engine.plan import Plan
 
-# The measures that have a value at each checkpoint, and their names on an axis.
-CURVES = {
-    "satisficing_regret": "Satisficing regret",
-    "regret": "Regret",
-    "avoidable_regret": "Avoidable satisficing regret",
-    "lenient_regret": "Lenient regret",
-    "satisficing_share": "Share of runs on a satisficing arm",
+# What release 0.1.0 measured. Its files and pickles do not name their columns.
+FIRST_COLUMNS: Columns = {
+    "curves": ["regret", "satisficing_regret", "lenient_regret", "satisficing_share"],
+    "finals": ["regret", "satisficing_regret", "lenient_regret", "total_reward"],
+    "events": ["last_miss", "switches"],
 }
-FINALS = CURVES | {
-    "mean_reward": "Mean reward",
-    "last_miss": "Last step on a non-satisficing arm",
-    "switches": "Switches",
-}
+
+# Each measure's name on an axis: of all, and of those that have a value at each checkpoint.
+FINALS: dict[str, str] = {}
+CURVES: dict[str, str] = {}
+
+_Getter = TypeVar("_Getter", bound=Callable[..., Any])
+
+
+def _shown_as(title: str) -> Callable[[_Getter], _Getter]:
+    """Offers a property of `Runs` to tables, plots and the command line."""
+
+    def register(getter: _Getter) -> _Getter:
+        FINALS[getter.__name__] = title
+        if getter.__annotations__["return"] is Measure:
+            CURVES[getter.__name__] = title
+        return getter
+
+    return register
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -52,8 +64,14 @@ class Measure:
 class Runs:
     """One policy's runs. Regret is counted from the arms' true means, never from the rewards drawn."""
 
-    def __init__(self, plan: Plan, options: dict[str, Any], piece: Piece) -> None:
-        self._plan, self._options, self._piece = plan, options, piece
+    def __init__(
+        self, plan: Plan, options: dict[str, Any], outcome: Outcome, columns: Columns = COLUMNS
+    ) -> None:
+        self._plan, self._options, self._outcome, self._columns = plan, options, outcome, columns
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        outcome = state.get("_outcome") or state["_piece"]
+        Runs.__init__(self, state["_plan"], state["_options"], outcome, state.get("_columns", FIRST_COLUMNS))
 
     @property
     def options(self) -> dict[str, Any]:
@@ -63,55 +81,71 @@ class Runs:
     @property
     def pulls(self) -> Ints:
         """How often each run pulled each arm: (runs, arms)."""
-        return self._piece.pulls.reshape(self._plan.runs, -1)
+        return self._outcome.pulls.reshape(self._plan.runs, -1)
 
     @property
-    def regret(self) -> Measure:
-        """The sum over steps of μ* − μ."""
-        return self._measure(0)
-
-    @property
+    @_shown_as("Satisficing regret")
     def satisficing_regret(self) -> Measure:
         """The sum over steps of max(S − μ, 0)."""
-        return self._measure(1)
+        return self._measure("satisficing_regret")
 
     @property
+    @_shown_as("Regret")
+    def regret(self) -> Measure:
+        """The sum over steps of μ* − μ."""
+        return self._measure("regret")
+
+    @property
+    @_shown_as("Avoidable satisficing regret")
     def avoidable_regret(self) -> Measure:
         """Satisficing regret against min(S, μ*): what is left after the part that no policy escapes."""
         return self.satisficing_regret if self._plan.problem.case == "realizable" else self.regret
 
     @property
+    @_shown_as("Lenient regret")
     def lenient_regret(self) -> Measure:
         """The sum over steps of max(μ* − μ − ε, 0), with the simulation's `lenience` as ε."""
-        return self._measure(2)
+        return self._measure("lenient_regret")
 
     @property
+    @_shown_as("Share of runs on a satisficing arm")
     def satisficing_share(self) -> Measure:
         """1 if the arm played at a checkpoint is satisficing, so that `mean` is the share of runs."""
-        return self._measure(3, (self.last_miss < self._plan.horizon).astype(np.float64))
+        return self._measure("satisficing_share", (self.last_miss < self._plan.horizon).astype(np.float64))
 
     @property
+    @_shown_as("Mean reward")
     def mean_reward(self) -> Floats:
         """Each run's mean of the rewards it drew, in the user's units."""
-        return self._plan.problem._sign * self._piece.finals[3::4] / self._plan.horizon + 0.0
+        total: Floats = self._column("finals", "total_reward")
+        return self._plan.problem._sign * total / self._plan.horizon + 0.0
 
     @property
+    @_shown_as("Last step on a non-satisficing arm")
     def last_miss(self) -> Ints:
         """Each run's last step on a non-satisficing arm, or 0 if it had none."""
-        return self._piece.events[0::2]
+        return self._column("events", "last_miss")
 
     @property
+    @_shown_as("Switches")
     def switches(self) -> Ints:
         """How often each run played another arm than at the step before."""
-        return self._piece.events[1::2]
+        return self._column("events", "switches")
 
-    def _measure(self, column: int, final: Floats | None = None) -> Measure:
-        piece, runs = self._piece, self._plan.runs
+    def _column(self, table: str, name: str) -> NDArray[Any]:
+        """It is NaN in a result that was saved before it was measured."""
+        flat, names = getattr(self._outcome, table), self._columns.get(table, self._columns["curves"])
+        if name not in names:
+            return np.full(flat.size // len(names), np.nan)
+        return np.asarray(flat[names.index(name) :: len(names)])
+
+    def _measure(self, name: str, final: Floats | None = None) -> Measure:
+        runs = self._plan.runs
         return Measure(
-            piece.finals[column::4] if final is None else final,
-            piece.mean[column::4],
-            np.sqrt(piece.squares[column::4] / (runs * (runs - 1) or np.nan)),
-            piece.curves[column::4].reshape(runs, -1) if self._plan.curves else None,
+            self._column("finals", name) if final is None else final,
+            self._column("mean", name),
+            np.sqrt(self._column("squares", name) / (runs * (runs - 1) or np.nan)),
+            self._column("curves", name).reshape(runs, -1) if self._plan.curves else None,
         )
 
     def _curve(self, measure: str) -> Measure:

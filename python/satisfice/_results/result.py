@@ -13,6 +13,7 @@ from .._display.text import counted
 from .._engine.plan import Plan
 from .._policies import PolicyLike, resolve_policy
 from .._problems.problem import Problem
+from .file import read_result, write_result
 from .measures import CURVES, Runs
 
 if TYPE_CHECKING:
@@ -151,19 +152,22 @@ class Result(Mapping[str, Runs]):
 
     def plot(self, measure: str = "satisficing_regret", *, ax: "Axes | None" = None) -> "Axes":
         """Each policy's mean curve, in a band of one standard error."""
-        from .._display.plots import plot_curves
+        from .plots import plot_curves
 
         curves = {label: runs._curve(measure) for label, runs in self.items()}
         return plot_curves(ax, self.steps, curves, CURVES[measure])
 
     def save(self, path: PathLike) -> None:
         """Write everything to one .npz file, which `load` reads. An old file survives a failed write."""
-        from .file import save_result
-
-        save_result(self, path)
+        write_result(path, self._plan, self._runs, self._stream_version)
 
     def __repr__(self) -> str:
         return repr(self.table())
 
     def _repr_html_(self) -> str:
         return self.table()._repr_html_()
+
+
+def load(path: PathLike) -> Result:
+    """Read a result that `Result.save` wrote. The file holds no code, and none is run."""
+    return Result(*read_result(path))

@@ -3,16 +3,14 @@
 import concurrent.futures
 import pickle
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from .. import _core
 from .._base.checks import brief
 from .._display.progress import Progress
-from .._engine.outcome import Piece
+from .._engine.outcome import Outcome
 from .._engine.play import play
-
-if TYPE_CHECKING:
-    from .schedule import Cell, Task
+from .cells import Cell, Task
 
 
 class _Parcel:
@@ -30,7 +28,7 @@ class _Parcel:
         return _Parcel, (self.content if isinstance(self.content, bytes) else dumps(self.content),)
 
 
-def work(stream_version: int, parcel: _Parcel, start: int, stop: int, threads: int) -> Piece:
+def work(stream_version: int, parcel: _Parcel, start: int, stop: int, threads: int) -> Outcome:
     if stream_version != _core.STREAM_VERSION:
         raise RuntimeError(
             f"a worker has satisfice {_core.VERSION} with stream version {_core.STREAM_VERSION}, but the caller "
@@ -41,7 +39,11 @@ def work(stream_version: int, parcel: _Parcel, start: int, stop: int, threads: i
 
 
 def run_on(
-    executor: Any, tasks: "Sequence[Task]", threads: int, bar: Progress, keep: "Callable[[Task, Piece], None]"
+    executor: Any,
+    tasks: "Sequence[Task]",
+    threads: int,
+    bar: Progress,
+    keep: "Callable[[Task, Outcome], None]",
 ) -> None:
     if hasattr(executor, "get_executor"):
         executor = executor.get_executor(pure=False)

@@ -13,11 +13,11 @@ from .. import _core
 from .._base.archive import read_archive, write_archive
 from .._base.files import PathLike, make_folder, write_text
 from .._base.seeds import resolve_seed
-from .._engine.outcome import Piece
+from .._engine.outcome import Outcome
 from .._policies import Own
-from .._results.file import describe_plan, piece_arrays, read_piece
+from .._results.file import describe_plan, outcome_arrays, read_outcome
+from .cells import Cell
 from .fingerprint import fingerprint
-from .schedule import Cell
 
 _FORMAT, _VERSION = "satisfice piece", 1
 
@@ -55,17 +55,17 @@ class Store:
     def _path(self, cell: Cell, runs: range, size: int) -> Path:
         return self._folder / f"{self._digests[cell]}-{size}-{runs.start}.npz"
 
-    def read(self, cell: Cell, runs: range) -> Piece | None:
+    def read(self, cell: Cell, runs: range) -> Outcome | None:
         """A damaged piece is simply made again."""
         path = self._path(cell, runs, self.piece_size(cell) or 0)
         with (
             contextlib.suppress(FileNotFoundError, ValueError),
             read_archive(path, _FORMAT, _VERSION) as archive,
         ):
-            return read_piece(archive, cell.plan, len(runs))
+            return read_outcome(archive, cell.plan.layout(len(runs)))
         return None
 
-    def write(self, cell: Cell, runs: range, size: int, piece: Piece) -> None:
+    def write(self, cell: Cell, runs: range, size: int, piece: Outcome) -> None:
         # A lone piece of 1,000 runs is the first of size 1,024.
         path = self._path(cell, runs, 1 << (size - 1).bit_length())
-        write_archive(path, {"format": _FORMAT, "version": _VERSION}, piece_arrays(piece))
+        write_archive(path, {"format": _FORMAT, "version": _VERSION}, outcome_arrays(piece))

@@ -2,43 +2,22 @@
 
 import contextlib
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from .._base.limits import check_memory
 from .._display.progress import Progress
 from .._engine.leap import Pace
-from .._engine.outcome import Piece, join, split
-from .._engine.plan import Plan, thread_count
+from .._engine.outcome import Collector, Outcome, split
+from .._engine.plan import thread_count
 from .._engine.play import play
-from .._policies import Own, Player
 from .._results.measures import Runs
+from .cells import Cell, Task
 
 if TYPE_CHECKING:
     from .resume import Store
 
 _MOST_PIECES = 1024  # Of one policy on one problem.
 _FEWEST_TASKS = 32  # For an executor, in all.
-
-
-@dataclass(frozen=True, eq=False)
-class Cell:
-    plan: Plan
-    label: str
-    policy: Player
-
-    def runs_in_a_second(self) -> float:
-        """A rough guess, which sets only the size of a piece."""
-        if self.plan.engine == "leap":
-            return 64
-        if isinstance(self.policy, Own) and self.policy.index is not None:
-            return max(256, 2e7 / self.plan.horizon)
-        return (
-            1e5 if isinstance(self.policy, Own) or self.plan.engine == "reference" else 2e8
-        ) / self.plan.horizon
-
-
-Task = tuple[Cell, range]
 
 
 def run_cells(
@@ -48,7 +27,8 @@ def run_cells(
     progress: bool | None,
     store: "Store | None" = None,
 ) -> Iterator[Runs]:
-    cores, tasks, pieces = thread_count(threads), list[Task](), dict[Task, Piece]()
+    cores, tasks = thread_count(threads), list[Task]()
+    wholes = {cell: Collector(range(cell.plan.runs)) for cell in cells}
     ranges = {}
     for cell in cells:
         # Each thread holds a block of rewards for every arm.
@@ -61,17 +41,17 @@ def run_cells(
         elif store is not None:
             size = max(cell.runs_in_a_second(), 4 * cores)
         size = max(size, cell.plan.runs / _MOST_PIECES)
-        ranges[cell] = split(range(cell.plan.runs), (store and store.piece_size(cell)) or size)
+        ranges[cell] = list(split(range(cell.plan.runs), (store and store.piece_size(cell)) or size))
         for runs in ranges[cell]:
             if store is not None and (piece := store.read(cell, runs)) is not None:
-                pieces[cell, runs] = piece
+                wholes[cell].add(runs, piece)
             else:
                 tasks.append((cell, runs))
 
     with Progress(sum(len(runs) * cell.plan.horizon for cell, runs in tasks), progress) as bar:
 
-        def keep(task: Task, piece: Piece) -> None:
-            pieces[task] = piece
+        def keep(task: Task, piece: Outcome) -> None:
+            wholes[task[0]].add(task[1], piece)
             if store is not None:
                 store.write(*task, len(ranges[task[0]][0]), piece)
             bar.finish(len(task[1]) * task[0].plan.horizon)
@@ -85,18 +65,18 @@ def run_cells(
                 _probe(cell)
             run_on(executor, tasks, threads or 1, bar, keep)
     for cell in cells:
-        yield Runs(
-            cell.plan, cell.policy._options(), join([pieces.pop((cell, runs)) for runs in ranges[cell]])
-        )
+        yield Runs(cell.plan, cell.policy._options(), wholes.pop(cell).finish())
 
 
-def _run_here(tasks: list[Task], threads: int, bar: Progress, keep: Callable[[Task, Piece], None]) -> None:
+def _run_here(tasks: list[Task], threads: int, bar: Progress, keep: Callable[[Task, Outcome], None]) -> None:
     paced = set()
     for cell, runs in tasks:
         bar.label, watch = cell.label, bar.watch
         if cell.plan.engine == "leap" and cell not in paced:
             paced.add(cell)
-            watch = Pace(cell.label, cell.plan, min(threads, len(runs)), bar.watch).watch
+            watch = Pace(
+                cell.label, cell.plan.runs, cell.plan.horizon, min(threads, len(runs)), bar.watch
+            ).watch
         keep((cell, runs), play(cell.plan, cell.policy, runs, threads, watch))
 
 
@@ -112,6 +92,6 @@ def _probe(cell: Cell) -> None:
             raise _Enough
 
     if cell.plan.engine == "leap":
-        pace = Pace(cell.label, cell.plan, 1, stop_once_judged)
+        pace = Pace(cell.label, cell.plan.runs, cell.plan.horizon, 1, stop_once_judged)
         with contextlib.suppress(_Enough):
             play(cell.plan, cell.policy, range(1), 1, pace.watch)

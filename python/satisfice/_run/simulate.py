@@ -7,7 +7,8 @@ from .._engine.plan import Checkpoints, Engine, make_plan
 from .._policies import Policies, label_policies
 from .._problems.problem import Problem
 from .._results.result import Result
-from .schedule import Cell, run_cells
+from .cells import Cell
+from .schedule import run_cells
 
 
 def simulate(

@@ -1,39 +1,16 @@
-"""One run, step by step."""
-
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+"""`trace`: one run, step by step."""
 
 import numpy as np
 
 from .._base import limits
-from .._base.checks import Floats, Ints, whole
+from .._base.checks import whole
 from .._base.seeds import Seed
 from .._display.progress import Progress
 from .._engine.plan import Engine, make_plan
 from .._engine.play import play
 from .._policies import PolicyLike, label_policies
 from .._problems.problem import Problem
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-
-@dataclass(frozen=True, eq=False)
-class Trace:
-    """The `arms` that one run played (as indices) and the `rewards` it drew (in the user's units)."""
-
-    problem: Problem
-    policy: str
-    seed: int
-    run: int
-    arms: Ints
-    rewards: Floats
-
-    def plot(self, *, ax: "Axes | None" = None) -> "Axes":
-        """The arm pulled at each step, with the satisficing arms shaded."""
-        from .._display.plots import plot_pulls
-
-        return plot_pulls(ax, self.problem, self.policy, self.arms)
+from .._results.trace import Trace
 
 
 def trace(
@@ -52,10 +29,10 @@ def trace(
     plan = make_plan(problem, labelled, horizon=horizon, runs=1, seed=seed, engine=engine)
     with Progress(horizon, None) as bar:
         [(bar.label, resolved)] = labelled.items()
-        piece = play(plan, resolved, range(run, run + 1), 1, bar.watch, stretches=True)
-    arms, rewards = np.repeat(piece.stretches[0::3], piece.stretches[1::3]), np.empty(horizon)
+        outcome = play(plan, resolved, range(run, run + 1), 1, bar.watch, stretches=True)
+    arms, rewards = np.repeat(outcome.stretches[0::3], outcome.stretches[1::3]), np.empty(horizon)
     # An arm's rewards do not depend on when it is pulled, so they can be drawn again.
-    native, pulls = problem._native, enumerate(piece.pulls.tolist())
+    native, pulls = problem._native, enumerate(outcome.pulls.tolist())
     if engine == "leap":
         drawn = [np.diff(native.tree_sums(arm, plan.seed, run, count), prepend=0) for arm, count in pulls]
     else:

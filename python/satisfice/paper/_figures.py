@@ -10,11 +10,11 @@ from matplotlib.figure import Figure
 
 from .. import bounds
 from .._base.checks import Floats, Ints
-from .._display.plots import SIZE, Band, Curve, draw_curves, dress, legend_below, new_figure
-from .._display.styles import styles
+from .._display.plots import SIZE, dress, legend_below, new_figure
 from .._display.table import Cell, Estimate, Table
 from .._problems.problem import Problem
 from .._results.measures import CURVES
+from .._results.plots import Band, Curve, draw_curves, policy_styles
 from .._run.trace import trace
 from ._experiments import COMPARED, READINGS, SWEPT_LEVELS, Experiments, display_name
 
@@ -126,7 +126,7 @@ def _bounds(lab: Experiments) -> Drawn:
                 )
             else:
                 theorem, bound = 3, np.array([bounds.sat_ucb_regret(problem, step) for step in steps])
-            look = styles([policy])[policy] | {"marker": "", "linewidth": 3.5, "alpha": 0.45}
+            look = policy_styles([policy])[policy] | {"marker": "", "linewidth": 3.5, "alpha": 0.45}
             handles[f"{display_name(policy)}, measured"] = line
             theorems = "Theorems 2 (above) and 3 (below)" if policy == "sat-ucb" else f"Theorem {theorem}"
             [handles[theorems]] = ax.plot(steps, bound, **look)

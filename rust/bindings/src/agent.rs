@@ -1,12 +1,13 @@
 //! The live agent. `select` and `update` are whole here, since a Python wrapper would double their cost.
 
-use crate::guarded;
+use crate::{facts, guarded};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::sync::MutexExt;
 use pyo3::types::{PyDict, PyString, PyTuple};
 use satisfice_core::live::{Agent, State};
 use satisfice_core::policies::Spec;
+use satisfice_core::target::Scoring;
 use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -14,9 +15,7 @@ struct Inner {
     agent: Agent,
     names: Vec<Py<PyString>>,
     places: HashMap<String, usize>,
-    /// A value is multiplied by this. With a threshold, it then scores 1 if it reaches it, and else 0.
-    sign: f64,
-    threshold: Option<f64>,
+    scoring: Scoring,
     /// Follows the error for a reward that the policy cannot take.
     advice: String,
 }
@@ -37,8 +36,7 @@ impl Inner {
                 "a reward must be a finite number within ±1e100, not {value:?}"
             )));
         }
-        let reward =
-            self.threshold.map_or(self.sign * value, |threshold| f64::from(self.sign * value >= threshold));
+        let reward = self.scoring.reward(value);
         if !self.agent.state().accepts(reward) {
             return Err(PyValueError::new_err(
                 self.advice.replace("{}", &format!("the reward is {value:?}")),
@@ -178,7 +176,8 @@ impl Live {
         spec: &str,
         state: &str,
         names: Vec<Py<PyString>>,
-        scoring: (f64, Option<f64>, String),
+        scoring: &facts::Scoring,
+        advice: String,
     ) -> PyResult<()> {
         let agent = guarded(|| Agent::new(Spec::parse(spec)?, State::from_json(state)?))?;
         if names.len() != agent.state().arms.len() {
@@ -186,8 +185,7 @@ impl Live {
                 "its state is damaged: the arms and their names differ in number",
             ));
         }
-        let (sign, threshold, advice) = scoring;
-        let mut inner = Inner { agent, names, places: Default::default(), sign, threshold, advice };
+        let mut inner = Inner { agent, names, places: Default::default(), scoring: scoring.0, advice };
         inner.index_names(py)?;
         *self.lock(py) = Some(Box::new(inner));
         Ok(())
@@ -198,11 +196,14 @@ impl Live {
         guarded(|| State::from_draft(draft, seed)?.to_json())
     }
 
-    fn _snapshot(&self, py: Python<'_>) -> PyResult<(Vec<Py<PyString>>, String)> {
+    /// The arms' names, the state as JSON, and which arms are silent.
+    fn _snapshot(&self, py: Python<'_>) -> PyResult<(Vec<Py<PyString>>, String, Vec<bool>)> {
         self.with(py, |inner| {
+            let state = inner.agent.state();
             Ok((
                 inner.names.iter().map(|name| name.clone_ref(py)).collect(),
-                guarded(|| inner.agent.state().to_json())?,
+                guarded(|| state.to_json())?,
+                state.arms.iter().map(|arm| arm.is_silent(state.settings.max_pending)).collect(),
             ))
         })
     }

@@ -49,6 +49,11 @@ pub fn log(x: f64) -> f64 {
 }
 
 #[pyfunction]
+pub fn log_f(t: f64) -> f64 {
+    math::log_f(t)
+}
+
+#[pyfunction]
 pub fn power(x: f64, exponent: f64) -> f64 {
     libm::pow(x, exponent)
 }

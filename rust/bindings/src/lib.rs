@@ -2,6 +2,7 @@
 
 mod agent;
 mod draws;
+mod facts;
 mod simulation;
 
 use pyo3::exceptions::{PyMemoryError, PyRuntimeError, PyValueError};
@@ -31,9 +32,11 @@ mod _core {
     #[pymodule_export]
     use super::agent::Live;
     #[pymodule_export]
-    use super::draws::{Rng, cpu_levels, kl_upper, log, power, upper_quantile};
+    use super::draws::{Rng, cpu_levels, kl_upper, log, log_f, power, upper_quantile};
     #[pymodule_export]
-    use super::simulation::{Arms, Guided, Job, merge_moments};
+    use super::facts::{Scoring, columns, leaping_policies, live_policies, sign};
+    #[pymodule_export]
+    use super::simulation::{Arms, Guided, Job, Tree};
 
     #[pymodule_export]
     const STREAM_VERSION: u32 = satisfice_core::STREAM_VERSION;

@@ -3,9 +3,9 @@
 use crate::guarded;
 use numpy::{IntoPyArray, PyArray1, PyArrayMethods, PyReadonlyArray1, PyReadwriteArray1};
 use pyo3::prelude::*;
-use pyo3::types::PyTuple;
+use pyo3::types::PyDict;
 use satisfice_core::arms::{Arm, first_rewards};
-use satisfice_core::engine::{self, Moments, Outcome, Tree};
+use satisfice_core::engine::{self, Moments, Outcome, Standing};
 use satisfice_core::policies::Spec;
 use std::sync::Arc;
 
@@ -18,10 +18,10 @@ pub struct Arms(Arc<[Arm]>);
 #[pymethods]
 impl Arms {
     #[new]
-    fn new(arms: Vec<(String, Floats, Floats)>, negate: bool) -> PyResult<Self> {
+    fn new(arms: Vec<(String, Floats, Floats)>, minimize: bool) -> PyResult<Self> {
         let build = |(family, values, weights): &(String, Floats, Floats)| {
             let (values, weights) = (values.as_slice()?, weights.as_slice()?);
-            guarded(|| Arm::new(family, values, weights, negate))
+            guarded(|| Arm::new(family, values, weights, minimize))
         };
         Ok(Arms(arms.iter().map(build).collect::<PyResult<_>>()?))
     }
@@ -59,18 +59,25 @@ pub struct Job(engine::Job);
 
 #[pymethods]
 impl Job {
+    /// `standings` are the arms' gaps, their shortfalls, and the lenience.
     #[new]
     fn new(
         arms: &Arms,
-        costs: Floats,
+        standings: (Floats, Floats, f64),
         steps: PyReadonlyArray1<i64>,
         seed: u64,
         curves: bool,
         stretches: bool,
         leap: bool,
     ) -> PyResult<Self> {
-        let (costs, steps) = (costs.as_slice()?, steps.as_slice()?.iter().map(|&step| step as u64).collect());
-        let mut job = guarded(|| engine::Job::new(arms.0.clone(), costs, steps, seed))?;
+        let (gaps, shortfalls, lenience) = (standings.0.as_slice()?, standings.1.as_slice()?, standings.2);
+        let standings: Vec<_> = gaps
+            .iter()
+            .zip(shortfalls)
+            .map(|(&gap, &shortfall)| Standing { gap, shortfall, lenience })
+            .collect();
+        let steps = steps.as_slice()?.iter().map(|&step| step as u64).collect();
+        let mut job = guarded(|| engine::Job::new(arms.0.clone(), &standings, steps, seed))?;
         (job.keep_curves, job.keep_stretches, job.leap) = (curves, stretches, leap);
         Ok(Job(job))
     }
@@ -83,7 +90,7 @@ impl Job {
         runs: (u64, u64),
         threads: usize,
         watch: Py<PyAny>,
-    ) -> PyResult<Bound<'py, PyTuple>> {
+    ) -> PyResult<Bound<'py, PyDict>> {
         let mut heard = Ok(());
         let mut listen = |steps| {
             heard =
@@ -123,35 +130,47 @@ impl Guided {
         guarded(|| self.0.step(index, means, counts))
     }
 
-    fn finish<'py>(&mut self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
+    fn finish<'py>(&mut self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
         export(py, guarded(|| self.0.finish())?)
     }
 }
 
-/// In the order of `satisfice._pieces.Piece`.
-fn export(py: Python<'_>, outcome: Outcome) -> PyResult<Bound<'_, PyTuple>> {
+/// The arrays by name.
+fn export(py: Python<'_>, outcome: Outcome) -> PyResult<Bound<'_, PyDict>> {
     let Outcome { pulls, finals, events, curves, stretches, tree, .. } = outcome;
     let Moments { mean, squares, .. } = tree.finish();
     let row = |stretch: &engine::Stretch| {
         [stretch.arm as i64, stretch.count as i64, stretch.reason.map_or(-1, |reason| reason as i64)]
     };
     let stretches: Vec<i64> = stretches.iter().flat_map(row).collect();
-    let [pulls, events, stretches] = [pulls, events, stretches].map(|table| table.into_pyarray(py));
-    let [finals, curves, mean, squares] = [finals, curves, mean, squares].map(|table| table.into_pyarray(py));
-    (pulls, finals, events, curves, stretches, mean, squares).into_pyobject(py)
+    let arrays = PyDict::new(py);
+    for (name, table) in [("pulls", pulls), ("events", events), ("stretches", stretches)] {
+        arrays.set_item(name, table.into_pyarray(py))?;
+    }
+    for (name, table) in [("finals", finals), ("curves", curves), ("mean", mean), ("squares", squares)] {
+        arrays.set_item(name, table.into_pyarray(py))?;
+    }
+    Ok(arrays)
 }
 
-/// Merges the (runs, mean, squares) of consecutive pieces, just as the threads of one call do.
-#[pyfunction]
-pub fn merge_moments<'py>(
-    py: Python<'py>,
-    pieces: Vec<(u64, Floats, Floats)>,
-) -> PyResult<(Array<'py>, Array<'py>)> {
-    let (mut tree, mut start) = (Tree::default(), 0u64);
-    for (count, mean, squares) in pieces {
-        tree.insert(start, Moments { count, mean: mean.to_vec()?, squares: squares.to_vec()? });
-        start = start.saturating_add(count);
+/// Merges the moments of ranges of runs as they arrive, just as the threads of one call do.
+#[pyclass(module = "satisfice._core")]
+pub struct Tree(engine::Tree);
+
+#[pymethods]
+impl Tree {
+    #[new]
+    fn new() -> Self {
+        Tree(Default::default())
     }
-    let Moments { mean, squares, .. } = tree.finish();
-    Ok((mean.into_pyarray(py), squares.into_pyarray(py)))
+
+    fn insert(&mut self, start: u64, count: u64, mean: Floats, squares: Floats) -> PyResult<()> {
+        self.0.insert(start, Moments { count, mean: mean.to_vec()?, squares: squares.to_vec()? });
+        Ok(())
+    }
+
+    fn finish<'py>(&mut self, py: Python<'py>) -> (Array<'py>, Array<'py>) {
+        let Moments { mean, squares, .. } = std::mem::take(&mut self.0).finish();
+        (mean.into_pyarray(py), squares.into_pyarray(py))
+    }
 }

@@ -32,7 +32,7 @@ pub struct Arm {
 
 impl Arm {
     /// `values` are the family's parameters, or an empirical arm's values. `weights` may be empty.
-    pub fn new(family: &str, values: &[f64], weights: &[f64], negate: bool) -> Result<Self> {
+    pub fn new(family: &str, values: &[f64], weights: &[f64], minimize: bool) -> Result<Self> {
         require(values.iter().all(|value| value.abs() <= 1e100), "an arm's numbers must be finite")?;
         let total: f64 = weights.iter().sum();
         let weighted =
@@ -47,7 +47,7 @@ impl Arm {
             ("empirical", _) if weighted => (Shape::Weighted(Alias::new(values, weights)), 0.0, 1.0),
             _ => return Err(crate::Error::Invalid(format!("not a valid {family} arm"))),
         };
-        let sign = if negate { -1.0 } else { 1.0 };
+        let sign = crate::target::sign(minimize);
         Ok(Arm { shape, offset: sign * offset, factor: sign * factor })
     }
 

@@ -1,6 +1,6 @@
 //! A simulator for satisficing multi-armed bandits. It knows nothing of Python.
 //!
-//! Higher rewards are always better here: when the user minimises, rewards and levels arrive negated.
+//! Higher rewards are always better here: when the user minimises, rewards and levels are negated: see [`target`].
 
 pub mod arms;
 pub mod cpu;
@@ -11,6 +11,7 @@ pub mod policies;
 pub mod random;
 pub mod stats;
 pub mod table;
+pub mod target;
 pub mod view;
 
 /// Raised whenever a release changes what a seed draws.

@@ -2,7 +2,7 @@
 
 use super::{
     Job, Outcome,
-    ledger::Stretch,
+    measures::Stretch,
     pool::Control,
     run::Run,
     tape::{Corridor, Tape},

@@ -1,6 +1,6 @@
 //! Runs whose arms are chosen from outside: the same rewards and measures, for policies written in Python.
 
-use super::{Job, Outcome, ledger::Stretch, run::Run};
+use super::{Job, Outcome, measures::Stretch, run::Run};
 use crate::policies::Opening;
 use crate::random::{Key, PolicyRng, Purpose};
 use crate::{Error, Result, arms::Rewards, cpu::on_cpu, require};

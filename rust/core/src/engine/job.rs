@@ -1,10 +1,8 @@
 //! What all the runs of a simulation have in common.
 
+use super::measures::{COSTS, MEASURES, Standing};
 use crate::{Result, arms::Arm, cpu::Cpu, require};
 use std::sync::Arc;
-
-/// A checkpoint holds regret, satisficing regret, lenient regret, and 1 if the arm played was satisficing.
-pub const MEASURES: usize = 4;
 
 #[derive(Clone)]
 pub struct Job {
@@ -18,26 +16,28 @@ pub struct Job {
     /// Use the leap engine.
     pub leap: bool,
     pub(super) checkpoints: Vec<u64>,
-    /// What a pull adds to each kind of regret, for eight arms at a time.
-    pub(super) costs: Vec<[[f64; 8]; 3]>,
+    /// What a pull adds to each of the costs, for eight arms at a time.
+    pub(super) costs: Vec<[[f64; 8]; COSTS.len()]>,
     pub(super) satisficing: Vec<bool>,
 }
 
 impl Job {
-    /// `costs` has the three kinds of regret for each arm in turn. The last checkpoint is the horizon.
-    pub fn new(arms: Arc<[Arm]>, costs: &[f64], checkpoints: Vec<u64>, seed: u64) -> Result<Self> {
-        require(!arms.is_empty() && costs.len() == 3 * arms.len(), "each arm needs three costs")?;
+    /// The last checkpoint is the horizon.
+    pub fn new(arms: Arc<[Arm]>, standings: &[Standing], checkpoints: Vec<u64>, seed: u64) -> Result<Self> {
+        require(!arms.is_empty() && standings.len() == arms.len(), "each arm needs a standing")?;
         require(
             checkpoints.first() > Some(&0) && checkpoints.is_sorted_by(|a, b| a < b && *b < 1 << 52),
             "checkpoints must be increasing steps",
         )?;
-        let mut grouped = vec![[[0.0; 8]; 3]; arms.len().div_ceil(8)];
-        for (i, &cost) in costs.iter().enumerate() {
-            grouped[i / 24][i % 3][i / 3 % 8] = cost;
+        let mut costs = vec![[[0.0; 8]; COSTS.len()]; arms.len().div_ceil(8)];
+        for (arm, standing) in standings.iter().enumerate() {
+            for (column, (_, cost)) in costs[arm / 8].iter_mut().zip(COSTS) {
+                column[arm % 8] = cost(standing);
+            }
         }
         Ok(Job {
-            satisficing: costs.chunks(3).map(|cost| cost[1] == 0.0).collect(),
-            costs: grouped,
+            satisficing: standings.iter().map(|standing| standing.shortfall == 0.0).collect(),
+            costs,
             cpu: Cpu::select()?,
             keep_curves: false,
             keep_stretches: false,

@@ -1,6 +1,6 @@
 //! The leap engine: a block of pulls that all but surely stays above the policy's barrier is taken whole.
 
-use super::{Job, Outcome, ledger::Stretch, path::Path, pool::Control, run::Run};
+use super::{Job, Outcome, measures::Stretch, path::Path, pool::Control, run::Run};
 use crate::policies::{Line, Policy};
 use crate::{Result, stats::Seen, table::Table, view::View};
 use fearless_simd::Simd;

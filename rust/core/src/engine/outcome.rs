@@ -1,17 +1,15 @@
 //! What a range of runs comes to.
 
-use super::job::{Job, MEASURES};
-use super::ledger::{Ledger, Stretch};
+use super::Job;
+use super::measures::{EVENTS, Ledger, MEASURES, Stretch};
 use super::moments::{Moments, Tree};
 use crate::{Error, Result, cpu::vectorized, stats::Stats};
 use fearless_simd::Simd;
 
-/// Each table has a row for each run.
+/// Each table has a row for each run. [`super::columns`] names the columns.
 pub struct Outcome {
     pub pulls: Vec<i64>,
-    /// The three kinds of regret at the horizon, and the sum of the rewards.
     pub finals: Vec<f64>,
-    /// The last step on a non-satisficing arm, and the number of switches.
     pub events: Vec<i64>,
     /// Empty unless the job keeps them.
     pub curves: Vec<f64>,
@@ -36,7 +34,7 @@ impl Outcome {
         Ok(Outcome {
             pulls: zeros(runs, job.arms.len())?,
             finals: zeros(runs, MEASURES)?,
-            events: zeros(runs, 2)?,
+            events: zeros(runs, EVENTS.len())?,
             curves: zeros(runs, if job.keep_curves { job.curve_len() } else { 0 })?,
             stretches: Vec::new(),
             tree: Tree::default(),
@@ -47,14 +45,14 @@ impl Outcome {
     /// Takes in a run that has reached the horizon.
     #[inline(never)]
     pub(super) fn add_run<S: Simd>(&mut self, simd: S, row: usize, stats: &Stats, ledger: &mut Ledger) {
-        let curve = std::mem::take(&mut ledger.curve);
-        let mut last = curve[curve.len() - 1];
-        last[MEASURES - 1] = stats.iter().map(|seen| seen.sum).sum();
-        paste(&mut self.finals, row, &last, 1);
-        paste(&mut self.events, row, &[ledger.last_miss as i64, ledger.switches], 1);
+        paste(&mut self.finals, row, &ledger.finals(stats), 1);
+        for (slot, (_, event)) in self.events[row * EVENTS.len()..].iter_mut().zip(EVENTS) {
+            *slot = event(ledger);
+        }
         for (pulls, seen) in self.pulls[row * stats.arms()..].iter_mut().zip(stats.iter()) {
             *pulls = seen.n as i64;
         }
+        let curve = std::mem::take(&mut ledger.curve);
         if !self.curves.is_empty() {
             paste(&mut self.curves, row, curve.as_flattened(), 1);
         }

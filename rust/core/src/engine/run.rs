@@ -1,7 +1,7 @@
 //! One run's state, whatever its rewards come from. It can be paused between any two stretches.
 
 use super::Job;
-use super::ledger::{Ledger, Stretch};
+use super::measures::{Ledger, Stretch};
 use crate::policies::Opening;
 use crate::stats::{Seen, Stats};
 use crate::{random::PolicyRng, view::View};

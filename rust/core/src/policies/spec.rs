@@ -2,7 +2,7 @@
 
 use super::shortlist::{MANY_ARMS, Shortlist};
 use super::{Build, Policy, Rule, Setting};
-use crate::{Error, Result, require};
+use crate::{Error, Result, require, target::sign};
 use serde::Deserialize;
 
 /// A policy's name, and what it suits besides the fast engine.
@@ -36,7 +36,7 @@ macro_rules! registry {
 
 pub(super) use registry;
 
-/// A policy's name and options, which Python has checked and completed.
+/// A policy's name and options, in the user's units, which Python has checked and completed.
 #[derive(Clone, Debug, Deserialize)]
 pub struct Spec {
     #[serde(flatten)]
@@ -68,7 +68,8 @@ impl Spec {
 
     /// `arms` is the number of arms if it is fixed and every pull is the policy's own choice, or else 0.
     pub fn build<V: Visitor>(&self, entries: usize, arms: usize, visitor: V) -> V::Output {
-        let setting = Setting { level: self.level, noise: self.noise, minimize: self.minimize, entries };
+        let level = sign(self.minimize) * self.level;
+        let setting = Setting { level, noise: self.noise, minimize: self.minimize, entries };
         self.rule.build(setting, arms, visitor)
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{Build, Line, Policy, Setting, rival::Rival, ucb1::Ucb1};
 use crate::view::{Arms, View};
-use crate::{cpu::each, math::upper_quantile, random::PolicyRng, stats::Seen, table::Table};
+use crate::{cpu::each, math::upper_quantile, random::PolicyRng, stats::Seen, table::Table, target::sign};
 use fearless_simd::{f64x8, prelude::*};
 
 /// ln √(2πe).
@@ -26,10 +26,13 @@ pub struct Ucl {
 impl Build for Ucl {
     type Options = Options;
 
-    fn new(Setting { noise, entries, .. }: Setting, Options { a, prior_mean, prior_sd }: Options) -> Self {
+    fn new(
+        Setting { noise, minimize, entries, .. }: Setting,
+        Options { a, prior_mean, prior_sd }: Options,
+    ) -> Self {
         let prior = prior_mean.zip(prior_sd).map(|(mean, sd)| {
             let d = (noise / sd) * (noise / sd);
-            (d, d * mean)
+            (d, d * (sign(minimize) * mean))
         });
         Ucl { radius: Table::new(entries, move |t| noise * upper_quantile(-LOG_K - a * libm::log(t))), prior }
     }

@@ -1,8 +1,43 @@
-//! Measures one run as it goes.
+//! What is measured of a run. The names and the order of a result's columns are here, and Python asks for them.
 
-use super::job::{Job, MEASURES};
+use super::job::Job;
 use crate::{cpu::vectorized, policies::Reason, stats::Stats};
 use fearless_simd::{f64x8, mask64x8, prelude::*};
+
+/// How far an arm's true mean is below the best one and below the level, or 0.
+#[derive(Clone, Copy)]
+pub struct Standing {
+    pub gap: f64,
+    pub shortfall: f64,
+    /// The gap that lenient regret forgives.
+    pub lenience: f64,
+}
+
+type Column<Of, T> = (&'static str, fn(&Of) -> T);
+
+/// Sums over the steps of what a pull of each arm costs. They have a value at each checkpoint.
+pub(super) const COSTS: &[Column<Standing, f64>] = &[
+    ("regret", |arm| arm.gap),
+    ("satisficing_regret", |arm| arm.shortfall),
+    ("lenient_regret", |arm| (arm.gap - arm.lenience).max(0.0)),
+];
+
+/// Whole numbers that a run ends with.
+pub(super) const EVENTS: &[Column<Ledger, i64>] =
+    &[("last_miss", |ledger| ledger.last_miss as i64), ("switches", |ledger| ledger.switches)];
+
+/// The costs and one more: at a checkpoint, 1 if the arm played was satisficing; at the end, the rewards' sum.
+pub(super) const MEASURES: usize = COSTS.len() + 1;
+
+/// The names of the columns in each table of an [`super::Outcome`].
+pub fn columns() -> [(&'static str, Vec<&'static str>); 3] {
+    let costs_and = |last| COSTS.iter().map(|column| column.0).chain([last]).collect();
+    [
+        ("curves", costs_and("satisficing_share")),
+        ("finals", costs_and("total_reward")),
+        ("events", EVENTS.iter().map(|column| column.0).collect()),
+    ]
+}
 
 /// Pulls of one arm in a row, all but the first vouched for by a barrier.
 #[derive(Clone, Copy, Debug)]
@@ -12,12 +47,13 @@ pub struct Stretch {
     pub reason: Option<Reason>,
 }
 
+/// Measures one run as it goes.
 pub struct Ledger {
     pub curve: Vec<[f64; MEASURES]>,
     pub stretches: Vec<Stretch>,
-    pub switches: i64,
+    switches: i64,
     /// The last step on a non-satisficing arm, or 0.
-    pub last_miss: u64,
+    last_miss: u64,
     last_arm: usize,
     /// The next step at which there is more to do than count.
     due: u64,
@@ -41,6 +77,13 @@ impl Ledger {
         if end >= self.due {
             self.write_apart(simd, job, stats, stretch);
         }
+    }
+
+    /// The row of `finals` for a run that has reached the horizon.
+    pub fn finals(&self, stats: &Stats) -> [f64; MEASURES] {
+        let mut row = self.curve[self.curve.len() - 1];
+        row[COSTS.len()] = stats.iter().map(|seen| seen.sum).sum();
+        row
     }
 
     #[inline(never)]
@@ -69,16 +112,20 @@ impl Ledger {
 /// The measures after `more` pulls of `arm`. They depend on the counts alone, not on how stretches fell.
 #[inline(always)]
 fn measure<S: Simd>(simd: S, job: &Job, stats: &Stats, arm: usize, more: u64) -> [f64; MEASURES] {
-    let [mut regret, mut satisficing, mut lenient] = [f64x8::splat(simd, 0.0); 3];
+    let mut totals = [f64x8::splat(simd, 0.0); COSTS.len()];
     for (index, group) in stats.groups().iter().enumerate() {
-        let (n, [a, b, c]) = (f64x8::load_array_ref(simd, &group.n), &job.costs[index]);
+        let n = f64x8::load_array_ref(simd, &group.n);
         let pulled = mask64x8::from_bitmask(simd, u64::from(index == arm / 8) << (arm % 8));
         let n = pulled.select(n + more as i64 as f64, n);
-        regret += n * f64x8::load_array_ref(simd, a);
-        satisficing += n * f64x8::load_array_ref(simd, b);
-        lenient += n * f64x8::load_array_ref(simd, c);
+        for (total, costs) in totals.iter_mut().zip(&job.costs[index]) {
+            *total += n * f64x8::load_array_ref(simd, costs);
+        }
     }
-    [add_lanes(regret), add_lanes(satisficing), add_lanes(lenient), f64::from(job.satisficing[arm])]
+    let mut row = [f64::from(job.satisficing[arm]); MEASURES];
+    for (value, total) in row.iter_mut().zip(totals) {
+        *value = add_lanes(total);
+    }
+    row
 }
 
 /// In one order on every CPU.

@@ -1,0 +1,54 @@
+"""Plays an index function, which scores the arms of a whole batch of runs in one call."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from .. import _core
+from .._base.checks import Floats, brief
+from .._policies.own import IndexFunction
+from .outcome import COLUMNS
+from .plan import Plan
+
+# Runs × arms in one call: enough to hide Python's overhead, and still in the cache.
+_CELLS = 2**13
+# Each run of a batch holds its curves until the horizon. This many numbers are 64 MB.
+_CURVE_VALUES = 2**23
+
+
+def batch_size(plan: Plan) -> float:
+    return min(_CELLS / len(plan.problem.arms), _CURVE_VALUES / (plan.steps.size * len(COLUMNS["curves"])))
+
+
+def follow_index(
+    index: IndexFunction, plan: Plan, runs: range, guided: _core.Guided, hear: Callable[[int], None]
+) -> None:
+    problem, shape = plan.problem, (len(runs), len(plan.problem.arms))
+    flat_means, flat_counts = np.zeros(math.prod(shape)), np.zeros(math.prod(shape))
+    means, counts = flat_means.reshape(shape), flat_counts.reshape(shape)
+    means.flags.writeable = counts.flags.writeable = False
+    for t in range(1, plan.horizon + 1):
+        if t <= shape[1]:
+            guided.step(None, flat_means, flat_counts)
+            continue
+        scores = _scores(index(means, counts, t, problem._sign * problem.level, problem.noise), shape, t)
+        try:
+            guided.step(scores, flat_means, flat_counts)
+        except ValueError:
+            row, arm = divmod(int(np.isnan(scores).argmax()), shape[1])
+            name = brief(problem.names[arm])
+            raise ValueError(f"the index of arm {name} is NaN at step {t} of run {runs[row]}") from None
+        if t % 16 == 0:
+            hear(t)
+
+
+def _scores(result: object, shape: tuple[int, int], t: int) -> Floats:
+    scores = np.asarray(result)
+    if scores.shape != shape or scores.dtype.kind not in "fiub":
+        found = f"{scores.dtype} of shape {scores.shape}" if scores.ndim else brief(result)
+        raise ValueError(
+            f"an index function must return numbers of shape {shape}, but at step {t} it gave {found}"
+        )
+    # A view might be of the means, which the core is about to change.
+    return scores.astype(np.float64, order="C", copy=scores.base is not None).reshape(-1)

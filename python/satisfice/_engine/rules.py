@@ -1,0 +1,46 @@
+"""Plays a `Rule`, be it a user's or a built-in policy's twin, one run and one step at a time."""
+
+import copy
+from collections.abc import Callable
+
+import numpy as np
+
+from .. import _core
+from .._base.checks import brief
+from .._policies import Player, Policy
+from .._policies.rule import Rng, Rule, Stats
+from .._problems.problem import Problem
+from ..reference import _twin
+from .plan import Plan
+
+
+def start_rule(policy: Player, problem: Problem) -> tuple[Rule, Stats]:
+    level, noise, count = problem.level, problem.noise, len(problem.arms)
+    if isinstance(policy, Policy):
+        rule, level, noise = _twin(policy), *policy._level_and_noise(level, noise)
+    else:
+        assert isinstance(policy.code, Rule)
+        rule = copy.deepcopy(policy.code)
+    zeros = [0.0] * count
+    return rule, Stats(
+        1, range(count), [0] * count, zeros, zeros[:], problem._sign * level, noise, problem.minimize
+    )
+
+
+def follow_rule(
+    policy: Player, plan: Plan, run: int, guided: _core.Guided, hear: Callable[[int], None]
+) -> None:
+    (rule, stats), rng = start_rule(policy, plan.problem), Rng(plan.seed, run)
+    count = len(stats.arms)
+    for t in range(1, plan.horizon + 1):
+        stats.t = t
+        arm = (t - 1) % count if t <= rule.opening * count else rule.choose(stats, rng)
+        if not isinstance(arm, int | np.integer) or isinstance(arm, bool) or not 0 <= arm < count:
+            raise ValueError(
+                f"{type(rule).__name__} chose {brief(arm)} at step {t}, but an arm is an int from 0 to {count - 1}"
+            )
+        stats.sums[arm] += guided.pull(0, arm)
+        stats.counts[arm] += 1
+        stats.means[arm] = stats.sums[arm] / stats.counts[arm]
+        if t % 64 == 1:
+            hear(t)

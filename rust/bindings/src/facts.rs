@@ -1,0 +1,49 @@
+//! What Python asks of the core, so that it is written down only once.
+
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
+use pyo3::prelude::*;
+use satisfice_core::{engine, policies::REGISTRY, target};
+use std::collections::HashMap;
+
+/// The names of the policies that suit the leap engine.
+#[pyfunction]
+pub fn leaping_policies() -> Vec<&'static str> {
+    REGISTRY.iter().filter(|entry| entry.leaps).map(|entry| entry.name).collect()
+}
+
+/// The names of the policies that the agent can run.
+#[pyfunction]
+pub fn live_policies() -> Vec<&'static str> {
+    REGISTRY.iter().filter(|entry| entry.live).map(|entry| entry.name).collect()
+}
+
+/// The names of the columns in each of an outcome's tables.
+#[pyfunction]
+pub fn columns() -> HashMap<&'static str, Vec<&'static str>> {
+    engine::columns().into()
+}
+
+#[pyfunction]
+pub fn sign(minimize: bool) -> f64 {
+    target::sign(minimize)
+}
+
+#[pyclass(frozen, module = "satisfice._core")]
+pub struct Scoring(pub target::Scoring);
+
+#[pymethods]
+impl Scoring {
+    #[new]
+    fn new(minimize: bool, within: Option<f64>) -> Self {
+        Scoring(target::Scoring { minimize, within })
+    }
+
+    #[getter]
+    fn lower_wins(&self) -> bool {
+        self.0.lower_wins()
+    }
+
+    fn scores<'py>(&self, py: Python<'py>, values: PyReadonlyArray1<f64>) -> Bound<'py, PyArray1<f64>> {
+        values.as_array().map(|&value| self.0.score(value)).into_pyarray(py)
+    }
+}
