@@ -50,6 +50,8 @@ BUGS = [
     Bug("IMED rules while a rival is worth playing", "policies/sat_imed.rs", "rival < -later - slack(later)", "true", "sat-imed"),
     Bug("the shortlist's stand-in is too low", "policies/shortlist.rs", "Seen { mean: floor, ..Seen::default() }", "Seen { mean: floor - c, ..Seen::default() }", "::test_hundreds_of_arms"),
     Bug("a whole block is taken unchecked", "engine/tape.rs", "inside.all_true()", "inside.any_true()", "sat-ucb"),
+    Bug("the sum of equal rewards does not drift", "engine/tape.rs", "self.streak.drift(self.pulls + limit)", "0.0", "::test_constant_arms_whose_sums_drift"),
+    Bug("a streak ends with its first block", "engine/tape.rs", "self.pulls > 0", "false", "::test_constant_arms_whose_sums_drift"),
 ]  # fmt: skip
 
 SWITCH = """

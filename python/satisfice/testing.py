@@ -3,7 +3,7 @@
 import numpy as np
 
 from ._base import limits
-from ._base.checks import whole
+from ._base.checks import Floats, whole
 from ._base.seeds import Seed, resolve_seed
 from ._engine.plan import Engine
 from ._policies import PolicyLike
@@ -45,5 +45,10 @@ def assert_same_choices(
 def _choice(run: Trace, index: int) -> str:
     arm = run.arms[index]
     rewards = run.rewards[:index][run.arms[:index] == arm]
-    mean = f", mean {float(rewards.cumsum()[-1] / rewards.size)!r}" if rewards.size else ""
+    mean = f", mean {_mean(rewards)!r}" if rewards.size else ""
     return f"{run.policy} chose arm {run.problem.names[arm]!r} (n = {rewards.size}{mean})"
+
+
+def _mean(rewards: Floats) -> float:
+    """As the policies saw it."""
+    return float(rewards[0] if (rewards == rewards[0]).all() else rewards.cumsum()[-1] / rewards.size)

@@ -26,7 +26,8 @@ def walk(problem, policy, horizon, seed):
         arm = seen.t - 1 if seen.t <= len(sums) else rule.choose(seen, rng)
         seen.sums[arm] = sums[arm][seen.counts[arm]]
         seen.counts[arm] += 1
-        seen.means[arm] = seen.sums[arm] / seen.counts[arm]
+        constant = problem.arms[arm].sd == 0
+        seen.means[arm] = sums[arm][0] if constant else seen.sums[arm] / seen.counts[arm]
         arms.append(arm)
     return arms
 

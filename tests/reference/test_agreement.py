@@ -113,3 +113,14 @@ def test_the_shortlist_on_any_arms(case, count, seed):
         (small.arms * count)[:count], small.level, minimize=small.minimize, noise=small.noise
     )
     check_run(problem, policy, 1000, seed)
+
+
+@pytest.mark.parametrize("policy", [sf.UCB1(), sf.IMED(), sf.RS(), sf.UCBAlpha(alpha=4)], ids=str)
+@pytest.mark.parametrize(
+    "constant", [lambda x: sf.Gaussian(x, 0), lambda x: sf.Empirical([x])], ids=["sd 0", "one value"]
+)
+def test_constant_arms_whose_sums_drift(policy, constant):
+    # Far from zero, rounding moves a sum by more than the margin that a barrier leaves.
+    for shift in (1e9 + 0.1, 1e10 + 0.4, 1e10 + 0.7, 3e10 + 0.7):
+        problem = sf.Problem([constant(shift), constant(shift - 0.3)], shift + 0.05, noise=1)
+        assert check_run(problem, policy, 20_000, seed=1)[:, 1].max() > 1

@@ -59,10 +59,11 @@ def reward_range(policy: Policy, target: Target) -> list[float]:
 def _record(sample: "Sample", sign: float, half_life: float | None, rank: int) -> dict[str, Any]:
     n = float(sample.size)
     total = sign * float(sample.values @ sample.counts)
-    squares = float((sign * sample.values - total / n) ** 2 @ sample.counts)
+    mean = total / n if sample.values.size > 1 else sign * float(sample.values[0])
+    squares = float((sign * sample.values - mean) ** 2 @ sample.counts)
     # With forgetting, a long log must not outweigh what the agent could itself remember.
     kept = min(n, half_life or n)
-    weights = {"n": kept, "sum": total * (kept / n), "mean": total / n, "squares": squares * (kept / n)}
+    weights = {"n": kept, "sum": total * (kept / n), "mean": mean, "squares": squares * (kept / n)}
     return _BLANK | weights | {"replies": sample.size, "failures": sample.failures, "arrival": rank}
 
 

@@ -32,6 +32,7 @@ def follow_rule(
 ) -> None:
     (rule, stats), rng = start_rule(policy, plan.problem), Rng(plan.seed, run)
     count = len(stats.arms)
+    all_equal = [True] * count
     for t in range(1, plan.horizon + 1):
         stats.t = t
         arm = (t - 1) % count if t <= rule.opening * count else rule.choose(stats, rng)
@@ -39,8 +40,11 @@ def follow_rule(
             raise ValueError(
                 f"{type(rule).__name__} chose {brief(arm)} at step {t}, but an arm is an int from 0 to {count - 1}"
             )
-        stats.sums[arm] += guided.pull(0, arm)
+        reward = guided.pull(0, arm)
+        stats.sums[arm] += reward
         stats.counts[arm] += 1
-        stats.means[arm] = stats.sums[arm] / stats.counts[arm]
+        # While an arm's rewards are all equal its mean is exactly that value, which the division can miss.
+        if stats.counts[arm] == 1 or not (all_equal[arm] and reward == stats.means[arm]):
+            stats.means[arm], all_equal[arm] = stats.sums[arm] / stats.counts[arm], stats.counts[arm] == 1
         if t % 64 == 1:
             hear(t)

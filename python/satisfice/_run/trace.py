@@ -3,10 +3,10 @@
 import numpy as np
 
 from .._base import limits
-from .._base.checks import whole
+from .._base.checks import Floats, whole
 from .._base.seeds import Seed
 from .._display.progress import Progress
-from .._engine.plan import Engine, make_plan
+from .._engine.plan import Engine, Plan, make_plan
 from .._engine.play import play
 from .._policies import PolicyLike, label_policies
 from .._problems.problem import Problem
@@ -32,10 +32,13 @@ def trace(
         outcome = play(plan, resolved, range(run, run + 1), 1, bar.watch, stretches=True)
     arms, rewards = np.repeat(outcome.stretches[0::3], outcome.stretches[1::3]), np.empty(horizon)
     # An arm's rewards do not depend on when it is pulled, so they can be drawn again.
-    native, pulls = problem._native, enumerate(outcome.pulls.tolist())
-    if engine == "leap":
-        drawn = [np.diff(native.tree_sums(arm, plan.seed, run, count), prepend=0) for arm, count in pulls]
-    else:
-        drawn = [native.rewards(arm, plan.seed, run, count) for arm, count in pulls]
+    drawn = [_rewards(plan, arm, run, count) for arm, count in enumerate(outcome.pulls.tolist())]
     rewards[np.argsort(arms, kind="stable")] = np.concatenate(drawn)
     return Trace(problem, bar.label, plan.seed, run, arms, problem._sign * rewards + 0.0)
+
+
+def _rewards(plan: Plan, arm: int, run: int, count: int) -> Floats:
+    # The leap engine has only sums, whose differences would blur a constant.
+    if plan.engine == "leap" and plan.problem.arms[arm].sd:
+        return np.diff(plan.problem._native.tree_sums(arm, plan.seed, run, count), prepend=0)
+    return plan.problem._native.rewards(arm, plan.seed, run, count)

@@ -5,6 +5,7 @@ use crate::{
     Result,
     cpu::{Cpu, each, on_cpu},
     require,
+    stats::Streak,
 };
 use fearless_simd::{f64x8, prelude::*, u64x8};
 
@@ -49,6 +50,19 @@ impl Arm {
         };
         let sign = crate::target::sign(minimize);
         Ok(Arm { shape, offset: sign * offset, factor: sign * factor })
+    }
+
+    /// What is known of its streak before any pull: it never ends if no draw can move the reward.
+    #[inline]
+    pub fn streak(&self) -> Streak {
+        // No normal draw is this large.
+        let reach = 16.0 * self.factor;
+        let fixed = self.offset + reach == self.offset && self.offset - reach == self.offset;
+        if fixed && matches!(self.shape, Shape::Gaussian | Shape::Uniform) {
+            Streak::endless(self.offset)
+        } else {
+            Streak::default()
+        }
     }
 
     /// Draws the next block, and stores what `keep` makes of each reward in turn.
@@ -113,7 +127,7 @@ fn in_bulk<S: Simd>(words: &[u64x8<S>; 8], map: impl Fn(u64x8<S>) -> f64x8<S>) -
 pub fn first_rewards(arms: &[Arm], arm: usize, seed: u64, run: u64, count: usize) -> Result<Vec<f64>> {
     require(arm < arms.len(), "no such arm")?;
     let (mut rewards, mut all) =
-        (Rewards::new(Key::new(seed, run, Purpose::Rewards).child(arm as u64)), Vec::new());
+        (Rewards::new(Lanes::new(Key::new(seed, run, Purpose::Rewards).child(arm as u64))), Vec::new());
     all.try_reserve_exact(count).map_err(|_| crate::Error::OutOfMemory)?;
     on_cpu!(Cpu::select()?, simd => for _ in 0..count { all.push(rewards.next(simd, &arms[arm])) });
     Ok(all)
@@ -127,8 +141,8 @@ pub struct Rewards {
 }
 
 impl Rewards {
-    pub fn new(key: Key) -> Self {
-        Rewards { lanes: Lanes::new(key), block: [0.0; BLOCK], next: BLOCK }
+    pub fn new(lanes: Lanes) -> Self {
+        Rewards { lanes, block: [0.0; BLOCK], next: BLOCK }
     }
 
     #[inline(always)]

@@ -1,5 +1,7 @@
 //! What is known of the arms. The caller of a policy owns it.
 
+use crate::table::Table;
+
 /// Eight arms, laid out for vector loads.
 #[derive(Clone, Copy, Debug)]
 #[repr(C, align(64))]
@@ -33,6 +35,66 @@ impl Seen {
     #[inline(always)]
     pub fn new(n: f64, sum: f64, width: f64) -> Self {
         Seen { n, sum, mean: sum / n, root: n.sqrt(), width }
+    }
+
+    /// After all of an arm's `pulls`, which began with `streak`.
+    #[inline(always)]
+    pub fn after(pulls: u64, sum: f64, streak: Streak, widths: &Table) -> Self {
+        let n = pulls as i64 as f64;
+        Seen { n, sum, mean: streak.mean(pulls, sum), root: n.sqrt(), width: widths.at(pulls) }
+    }
+}
+
+/// The equal rewards that an arm starts with. While they last its mean is exactly their value, which `sum / n`
+/// can miss: ten rewards of 0.8 add up to less than 8.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Streak {
+    value: f64,
+    length: u64,
+}
+
+impl Streak {
+    pub fn endless(value: f64) -> Self {
+        Streak { value: value + 0.0, length: u64::MAX }
+    }
+
+    /// Whether the reward that follows `pulls` pulls may still add to it.
+    #[inline(always)]
+    pub fn is_open(self, pulls: u64) -> bool {
+        self.length == pulls
+    }
+
+    /// Takes in the reward that follows `pulls` pulls.
+    #[inline(always)]
+    pub fn note(&mut self, pulls: u64, reward: f64) {
+        if self.is_open(pulls) && (pulls == 0 || reward == self.value) {
+            *self = Streak { value: reward + 0.0, length: pulls + 1 };
+        }
+    }
+
+    #[inline(always)]
+    pub fn covers(self, pulls: u64) -> bool {
+        pulls <= self.length
+    }
+
+    #[inline(always)]
+    pub fn mean(self, pulls: u64, sum: f64) -> f64 {
+        if self.covers(pulls) { self.rare_value() } else { sum / pulls as i64 as f64 }
+    }
+
+    /// Cold, so that the usual mean waits for no comparison.
+    #[cold]
+    #[inline]
+    fn rare_value(self) -> f64 {
+        self.value
+    }
+
+    /// A bound on how far rounding takes the sum of `pulls` such rewards from `pulls` times their value.
+    #[cold]
+    #[inline]
+    pub fn drift(self, pulls: u64) -> f64 {
+        let n = pulls as i64 as f64;
+        n * n * (0.5 * f64::EPSILON) * self.value.abs()
     }
 }
 

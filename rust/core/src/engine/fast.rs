@@ -85,7 +85,7 @@ fn open<S: Simd>(simd: S, job: &Job, opening: Opening, widths: &Table, run: u64)
         let key = Key::new(job.seed, run, Purpose::Rewards);
         let (mut run, mut tapes) = (Run::new(job, run), Vec::with_capacity(job.arms.len()));
         for arm in 0..job.arms.len() {
-            tapes.push(Tape::new(key, arm));
+            tapes.push(Tape::new(key, &job.arms, arm));
         }
         while run.stats.t <= job.horizon()
             && let Some(arm) = run.open(simd, opening)

@@ -2,7 +2,7 @@
 
 use super::{Job, Outcome, measures::Stretch, path::Path, pool::Control, run::Run};
 use crate::policies::{Line, Policy};
-use crate::{Result, stats::Seen, table::Table, view::View};
+use crate::{Result, table::Table, view::View};
 use fearless_simd::Simd;
 use std::ops::Range;
 
@@ -67,7 +67,7 @@ pub fn play<S: Simd, P: Policy>(
                     }
                 };
                 windows[arm] = if 2 * count > steps { 8 * steps } else { steps / 8 }.max(SHORTEST_WINDOW);
-                let seen = Seen::new(path.pulls() as i64 as f64, path.sum(), widths.at(path.pulls()));
+                let seen = path.seen(widths);
                 run.record(simd, job, Stretch { arm, count, reason: line.map(|line| line.reason) }, seen);
                 if run.stats.t > horizon {
                     break;

@@ -5,7 +5,8 @@
 
 use crate::arms::{Arm, Shape};
 use crate::random::{Key, Purpose, Words, Ziggurat, binomial, split};
-use crate::{Error, Result};
+use crate::stats::{Seen, Streak};
+use crate::{Error, Result, table::Table};
 
 /// −ln 10⁻²⁵, the chance that is allowed for a block. A run has fewer than 10¹² blocks.
 const SURE: f64 = 57.6;
@@ -23,6 +24,7 @@ pub struct Path {
     p: Option<f64>,
     offset: f64,
     factor: f64,
+    streak: Streak,
     here: Node,
     /// The end of the next block, and the ends of the larger blocks around it, nearest last.
     next: Node,
@@ -38,14 +40,14 @@ impl Path {
         };
         let (key, (here, next, beyond)) =
             (Key::new(seed, run, Purpose::Tree).child(arm as u64), Default::default());
-        let mut path = Path { key, p, offset, factor, here, next, beyond };
+        let mut path = Path { key, p, offset, factor, streak: arms[arm].streak(), here, next, beyond };
         path.next = path.extend();
         Ok(path)
     }
 
     #[inline(always)]
-    pub fn pulls(&self) -> u64 {
-        self.here.pulls
+    pub fn seen(&self, widths: &Table) -> Seen {
+        Seen::after(self.here.pulls, self.sum(), self.streak, widths)
     }
 
     #[inline(always)]
@@ -65,6 +67,7 @@ impl Path {
     }
 
     /// The block that doubles the pulls so far.
+    #[inline]
     fn extend(&self) -> Node {
         let length = self.here.pulls.max(1);
         let (pulls, h) = (self.here.pulls + length, length as f64);

@@ -1,9 +1,10 @@
 //! An arm's running sums, drawn a block ahead. They do not depend on when the arm is pulled.
 
-use crate::arms::{Arm, BLOCK};
+use crate::arms::{Arm, BLOCK, Rewards};
 use crate::policies::Line;
 use crate::random::{Key, Lanes};
-use crate::{stats::Seen, table::Table};
+use crate::stats::{Seen, Streak};
+use crate::table::Table;
 use fearless_simd::{f64x8, mask64x8, prelude::*};
 
 /// How many sums one pass compares with a line.
@@ -16,12 +17,15 @@ pub struct Tape {
     sums: [f64; BLOCK + SPAN],
     pub pulls: u64,
     arm: usize,
+    /// As far as the sums are drawn.
+    streak: Streak,
 }
 
 impl Tape {
     #[inline(always)]
-    pub fn new(run: Key, arm: usize) -> Self {
-        Tape { lanes: Lanes::new(run.child(arm as u64)), sums: [0.0; BLOCK + SPAN], pulls: 0, arm }
+    pub fn new(run: Key, arms: &[Arm], arm: usize) -> Self {
+        let (lanes, streak) = (Lanes::new(run.child(arm as u64)), arms[arm].streak());
+        Tape { lanes, sums: [0.0; BLOCK + SPAN], pulls: 0, arm, streak }
     }
 
     /// Where the next pull's sum is.
@@ -38,6 +42,7 @@ impl Tape {
     fn refill<S: Simd>(&mut self, simd: S, arms: &[Arm]) {
         let arm = &arms[self.arm];
         let mut sum = self.sums[BLOCK - 1];
+        let before = self.streak.is_open(self.pulls).then(|| self.lanes.clone());
         let Some(block) = self.sums.first_chunk_mut() else { return };
         crate::cpu::vectorized!(
             simd,
@@ -46,12 +51,27 @@ impl Tape {
                 sum
             })
         );
+        if let Some(lanes) = before
+            && (self.pulls > 0 || may_start_inexactly(&self.sums))
+        {
+            self.follow_streak(simd, arm, lanes);
+        }
+    }
+
+    /// Sums do not give their rewards back, so the block is drawn again.
+    #[inline(never)]
+    fn follow_streak<S: Simd>(&mut self, simd: S, arm: &Arm, lanes: Lanes) {
+        let (mut rewards, mut pulls) = (Rewards::new(lanes), self.pulls);
+        while pulls < self.pulls + BLOCK as u64 && self.streak.is_open(pulls) {
+            self.streak.note(pulls, rewards.next(simd, arm));
+            pulls += 1;
+        }
     }
 
     /// The arm's statistics, given the `sum` that the last pull returned.
     #[inline(always)]
     pub fn seen(&self, sum: f64, widths: &Table) -> Seen {
-        Seen::new(self.pulls as i64 as f64, sum, widths.at(self.pulls))
+        Seen::after(self.pulls, sum, self.streak, widths)
     }
 
     /// Pulls once, and returns the sum.
@@ -68,9 +88,13 @@ impl Tape {
         &mut self,
         simd: S,
         arms: &[Arm],
-        corridor: Corridor,
+        mut corridor: Corridor,
         limit: u64,
     ) -> (u64, f64) {
+        // A line is for the sum that gives the mean, and in a streak the tape's sum has drifted from that.
+        if self.streak.covers(self.pulls) {
+            corridor = corridor.narrowed(self.streak.drift(self.pulls + limit));
+        }
         let mut count = 0;
         loop {
             let position = self.ready(simd, arms);
@@ -106,6 +130,12 @@ impl Tape {
     }
 }
 
+/// Whether these first sums could be of equal rewards whose mean the division misses. That takes three
+/// of them, and a value with too many digits for 2⁴⁰ of it to add up exactly.
+fn may_start_inexactly(&[one, two, three, ..]: &[f64; BLOCK + SPAN]) -> bool {
+    two == one + one && three == two + one && one.to_bits().trailing_zeros() < 40
+}
+
 /// Where a policy's barrier wants the sum to stay.
 #[derive(Clone, Copy)]
 pub struct Corridor {
@@ -114,6 +144,11 @@ pub struct Corridor {
 }
 
 impl Corridor {
+    #[inline(always)]
+    fn narrowed(self, by: f64) -> Self {
+        Corridor { floor: self.floor.raised(by), ceiling: self.ceiling.map(|line| line.raised(by)) }
+    }
+
     /// Tests a group of eight in `sums`, whose first entry is the sum after `before + 1` pulls.
     #[inline(always)]
     fn holds<S: Simd>(self, simd: S, sums: &[f64], group: usize, before: u64) -> mask64x8<S> {
