@@ -1,9 +1,9 @@
 """Every limit on size, as docs/limits.md states them."""
 
-import contextlib
-import os
+import functools
 import sys
-from pathlib import Path
+
+from .. import _core
 
 MAGNITUDE = 1e100  # Squares of sums of such numbers still fit in a float.
 ARMS = 100_000
@@ -27,17 +27,18 @@ LOG_LINE = 2**20
 _SURELY_FITS = 2**24
 
 
+# A log is checked with each chunk of its rows.
+_installed_memory = functools.cache(_core.memory)
+
+
 def _memory() -> float:
     """The least of the machine's memory, the container's limit and the process's."""
-    sizes = [float(2**40)]
+    sizes = [_installed_memory()]
     if sys.platform != "win32":
         import resource
 
-        sizes.append(os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"))
         sizes.append(resource.getrlimit(resource.RLIMIT_AS)[0])
-        with contextlib.suppress(OSError, ValueError):
-            sizes.append(int(Path("/sys/fs/cgroup/memory.max").read_text()))
-    return min(size for size in sizes if size > 0)
+    return min((size for size in sizes if size > 0), default=2**40)
 
 
 def check_memory(size: float, what: str, remedy: str) -> None:

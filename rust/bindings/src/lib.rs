@@ -3,6 +3,7 @@
 mod agent;
 mod draws;
 mod facts;
+mod machine;
 mod simulation;
 
 use pyo3::exceptions::{PyMemoryError, PyRuntimeError, PyValueError};
@@ -35,6 +36,8 @@ mod _core {
     use super::draws::{Rng, cpu_levels, kl_upper, log, log_f, power, upper_quantile};
     #[pymodule_export]
     use super::facts::{Scoring, columns, leaping_policies, live_policies, sign};
+    #[pymodule_export]
+    use super::machine::memory;
     #[pymodule_export]
     use super::simulation::{Arms, Guided, Job, Tree};
 
