@@ -15,6 +15,7 @@ from .._base.seeds import Seed, resolve_seed
 from .._display.text import printable
 from .._policies import POLICIES, Policy
 from .._problems.target import Target
+from .containers import available_arms, batch
 from .draft import arm_names, draft, live_policy, reward_range
 from .status import Status, read_status
 
@@ -35,6 +36,10 @@ class Agent(_core.Live):
     selections since its last reply is passed over, but for a rare probe. `probe` is the share of
     selections that go to any arm, to notice one that has recovered.
     """
+
+    # The core calls these for what is not a plain list.
+    _available_arms = staticmethod(available_arms)
+    _batch = staticmethod(batch)
 
     def __init__(
         self,

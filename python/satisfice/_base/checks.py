@@ -3,7 +3,7 @@
 import math
 import numbers
 import reprlib
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -80,13 +80,22 @@ def choice(what: str, value: object, choices: Collection[str]) -> str:
     return value
 
 
+def refuse_masked(name: str, values: object) -> None:
+    """NumPy would drop the mask without a word, and the hidden values would count."""
+    if hasattr(values, "mask") and isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
+        raise ValueError(
+            f"{name} has masked entries; leave them out with compressed(), or replace them with filled()"
+        )
+
+
 def floats(name: str, values: object, low: float = -limits.MAGNITUDE) -> Floats:
     """A read-only copy of a flat list of numbers."""
+    refuse_masked(name, values)
     try:
         array = np.asarray(
             list(values) if isinstance(values, Iterable) and not hasattr(values, "shape") else values
         )
-        if array.dtype.kind not in "biufO" or isinstance(values, dict):
+        if array.dtype.kind not in "biufO" or isinstance(values, Mapping):
             raise TypeError
         array = array.astype(np.float64)
     except (TypeError, ValueError, OverflowError):

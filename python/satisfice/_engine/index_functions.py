@@ -44,6 +44,8 @@ def follow_index(
 
 
 def _scores(result: object, shape: tuple[int, int], t: int) -> Floats:
+    if type(result) is not np.ndarray and np.ma.is_masked(result):
+        raise ValueError(f"the index has masked entries at step {t}; to rule arms out, use filled(-np.inf)")
     scores = np.asarray(result)
     if scores.shape != shape or scores.dtype.kind not in "fiub":
         found = f"{scores.dtype} of shape {scores.shape}" if scores.ndim else brief(result)

@@ -3,8 +3,10 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from .. import _core
+from .._base.checks import refuse_masked
 
 
 @dataclass(slots=True)
@@ -25,6 +27,13 @@ class Stats:
     minimize: bool
 
 
+def _scored_arms(scores: Any) -> list[tuple[int, float]]:
+    refuse_masked("scores", scores)
+    # A filtered or sorted Series still has the arms' numbers as its labels.
+    numbered = hasattr(scores, "iloc") and scores.index.dtype.kind in "iu"
+    return list(scores.items() if numbered or isinstance(scores, Mapping) else enumerate(scores))
+
+
 class Rng:
     """A run's own random stream, which no reward depends on."""
 
@@ -39,7 +48,7 @@ class Rng:
 
     def argmax(self, scores: Sequence[float] | Mapping[int, float]) -> int:
         """The arm with the largest score, from a list or from {arm: score}. Ties are broken uniformly."""
-        pairs = list(scores.items() if isinstance(scores, Mapping) else enumerate(scores))
+        pairs = list(enumerate(scores)) if type(scores) is list else _scored_arms(scores)
         for arm, score in pairs:
             if score != score:
                 raise ValueError(f"the score of arm {arm} is NaN")

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .._base.checks import Floats, floats, number, positive
+from .._base.containers import paired
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -129,6 +130,8 @@ class Empirical(Arm):
     weights: Floats | None
 
     def __init__(self, values: "ArrayLike", weights: "ArrayLike | None" = None) -> None:
+        if weights is not None:
+            weights = paired(values, weights, "values", "weights")
         values = floats("values", values)
         if not values.size:
             raise ValueError("an empirical arm needs at least one value")

@@ -10,6 +10,7 @@ import numpy as np
 from .. import _core
 from .._base import limits
 from .._base.checks import Floats, brief, flag, floats, number, positive
+from .._base.containers import paired
 from .arms import Arm, Bernoulli, Gaussian
 from .target import Target
 
@@ -63,13 +64,16 @@ class Problem:
         means: Means,
         level: float,
         *,
-        sd: float | Iterable[float] = 1.0,
+        sd: float | Means = 1.0,
         minimize: bool = False,
         noise: float | None = None,
     ) -> "Problem":
-        """Gaussian arms. `sd` is one number for all of them, or one for each."""
+        """Gaussian arms. `sd` is one number for all of them, or one for each: by name if both have names."""
         named = _by_name(means, "means")
-        sds = floats("sd", sd, 0).tolist() if isinstance(sd, Iterable) else [number("sd", sd, 0)] * len(named)
+        if isinstance(sd, Iterable):
+            sds = floats("sd", paired(means, sd, "means", "sd"), 0).tolist()
+        else:
+            sds = [number("sd", sd, 0)] * len(named)
         if len(sds) != len(named):
             raise ValueError(f"there are {len(named)} means but {len(sds)} values of sd")
         return cls(_build(Gaussian, named, sds), level, minimize=minimize, noise=noise)

@@ -4,7 +4,7 @@ use crate::{facts, guarded};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::sync::MutexExt;
-use pyo3::types::{PyDict, PyString, PyTuple};
+use pyo3::types::{PyDict, PyList, PyMapping, PySet, PyString, PyTuple};
 use satisfice_core::live::{Agent, State};
 use satisfice_core::policies::Spec;
 use satisfice_core::target::Scoring;
@@ -94,6 +94,21 @@ fn items<'py>(what: &str, list: &Bound<'py, PyAny>) -> PyResult<Vec<Bound<'py, P
     }
 }
 
+fn is_plain(list: &Bound<'_, PyAny>) -> bool {
+    list.is_instance_of::<PyList>() || list.is_instance_of::<PyTuple>()
+}
+
+fn available_arms<'py>(
+    agent: &Bound<'py, Live>,
+    given: &Bound<'py, PyAny>,
+) -> PyResult<Vec<Bound<'py, PyAny>>> {
+    let what = "available must be a list of arms' names";
+    if is_plain(given) || given.is_instance_of::<PySet>() || given.cast::<PyMapping>().is_err() {
+        return items(what, given);
+    }
+    items(what, &agent.call_method1("_available_arms", (given,))?)
+}
+
 fn at_position(py: Python<'_>, position: usize, error: PyErr) -> PyErr {
     PyErr::from_type(error.get_type(py), format!("at position {position} of the batch: {}", error.value(py)))
 }
@@ -106,16 +121,16 @@ impl Live {
         Live(Mutex::new(None))
     }
 
-    /// The name of the arm to use now, from the names in `available` if they are given.
+    /// The name of the arm to use now, from `available` if it is given: a list of names, or {name: bool}.
     ///
     /// The selection is pending until `update`, `fail` or `withdraw` is called for that arm.
     #[pyo3(signature = (available=None))]
-    fn select(&self, py: Python<'_>, available: Option<&Bound<'_, PyAny>>) -> PyResult<Py<PyString>> {
-        let available =
-            available.map(|list| items("available must be a list of arms' names", list)).transpose()?;
+    fn select(agent: &Bound<'_, Self>, available: Option<&Bound<'_, PyAny>>) -> PyResult<Py<PyString>> {
+        let py = agent.py();
+        let available = available.map(|given| available_arms(agent, given)).transpose()?;
         let names =
             available.as_ref().map(|list| list.iter().map(name).collect::<PyResult<Vec<_>>>()).transpose()?;
-        self.with(py, |inner| {
+        agent.get().with(py, |inner| {
             let mut mask = None;
             if let Some(names) = names {
                 let mask = mask.insert(vec![false; inner.names.len()]);
@@ -131,14 +146,19 @@ impl Live {
     /// Report an arm's `reward`, in your own units; or a batch, as a list of arms and a list of rewards.
     ///
     /// Replies may come late and in any order. If any is bad, an error names it and nothing changes.
-    fn update(&self, py: Python<'_>, arm: &Bound<'_, PyAny>, reward: &Bound<'_, PyAny>) -> PyResult<()> {
+    fn update(agent: &Bound<'_, Self>, arm: &Bound<'_, PyAny>, reward: &Bound<'_, PyAny>) -> PyResult<()> {
+        let (py, live) = (agent.py(), agent.get());
         let apply = |inner: &mut Inner, replies: &[_]| guarded(|| inner.agent.state_mut().update(replies));
         if arm.is_instance_of::<PyString>() {
             let (name, value) = (name(arm)?, number(reward)?);
-            return self.with(py, |inner| apply(inner, &[inner.reply(name, value)?]));
+            return live.with(py, |inner| apply(inner, &[inner.reply(name, value)?]));
         }
-        let arms = items("arm must be an arm's name or a list of names", arm)?;
-        let rewards = items("a list of arms needs a list of rewards", reward)?;
+        let (arm, reward) = match is_plain(arm) && is_plain(reward) {
+            true => (arm.clone(), reward.clone()),
+            false => agent.call_method1("_batch", (arm, reward))?.extract()?,
+        };
+        let arms = items("arm must be an arm's name or a list of names", &arm)?;
+        let rewards = items("a list of arms needs a list of rewards", &reward)?;
         if arms.len() != rewards.len() {
             return Err(PyValueError::new_err(format!(
                 "the batch has {} arms but {} rewards",
@@ -149,7 +169,7 @@ impl Live {
         let read = |i: usize| Ok((name(&arms[i])?, number(&rewards[i])?));
         let pairs = (0..arms.len()).map(|i| read(i).map_err(|error| at_position(py, i, error)));
         let pairs: Vec<(&str, f64)> = pairs.collect::<PyResult<_>>()?;
-        let outcome = self.with(py, |inner| {
+        let outcome = live.with(py, |inner| {
             let replies = pairs
                 .iter()
                 .enumerate()
