@@ -6,6 +6,7 @@ import pytest
 import satisfice as sf
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from satisfice._results.measures import FIRST_COLUMNS
 from support import DATA, THREE_ARMS, assert_same_bits, problems, rewrite
 
 SAMPLE = DATA / "result-v1.npz"
@@ -73,3 +74,14 @@ def test_a_failed_save_leaves_the_old_file(tmp_path, monkeypatch):
     with pytest.raises(OSError, match=r"No space.*r\.npz'"):
         sf.simulate(THREE_ARMS, "ucb1", horizon=5, runs=1).save(tmp_path / "r.npz")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_columns_are_read_by_name_and_one_that_a_file_lacks_is_nan(tmp_path):
+    def drop_last_miss(header, arrays):
+        header["columns"] = FIRST_COLUMNS | {"events": ["switches"]}
+        arrays |= {name: array[1::2] for name, array in arrays.items() if name.endswith("events")}
+
+    sf.load(rewrite(tmp_path / "r.npz", drop_last_miss)).save(tmp_path / "again.npz")
+    runs = sf.load(tmp_path / "again.npz")["mine"]
+    assert runs.switches.tolist() == sf.load(SAMPLE)["mine"].switches.tolist()
+    assert np.isnan(runs.last_miss).tolist() == [True] * 3

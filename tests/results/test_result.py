@@ -1,10 +1,14 @@
+import contextlib
+import copy
 import csv
 import math
+import pickle
 
 import numpy as np
 import pytest
 import satisfice as sf
-from support import THREE_ARMS
+from satisfice._results.measures import FINALS
+from support import THREE_ARMS, assert_same_bits
 
 AWKWARD = ["=1+1", "$x^$", "[red]", "../a", "_b|<i>", "\x1b[2Jc"]
 
@@ -97,3 +101,45 @@ def test_labels_stay_text_in_plots(awkward):
     for ax, texts in [(pulls, pulls.get_yticklabels()), (curves, curves.get_legend().get_texts())]:
         ax.figure.canvas.draw()
         assert [text.get_text() for text in texts][:5] == ["=1+1", r"\$x^\$", *AWKWARD[2:5]]
+
+
+def through_a_file(result, folder):
+    result.save(folder / "r.npz")
+    return sf.load(folder / "r.npz")
+
+
+@pytest.mark.parametrize(
+    "passed",
+    [
+        lambda x, _: x,
+        lambda x, _: pickle.loads(pickle.dumps(x)),
+        lambda x, _: copy.deepcopy(x),
+        through_a_file,
+    ],
+)
+def test_nothing_that_a_result_hands_out_can_change_it(passed, tmp_path):
+    problem = sf.Problem([sf.Gaussian(), sf.Empirical([0, 1], [1, 2])], 0.5)
+    expected = sf.simulate(problem, ["ucb1", "greedy"], horizon=50, runs=9, seed=1, curves=True)
+    result = passed(
+        sf.simulate(problem, ["ucb1", "greedy"], horizon=50, runs=9, seed=1, curves=True), tmp_path
+    )
+    runs, arm = result["ucb1"], result.problem.arms[1]
+    with pytest.raises(ValueError, match="read-only"):
+        runs.regret.final.sort()
+    arrays = [result.steps, result.problem.means, arm.values, arm.weights, runs.pulls]
+    for measure in (getattr(runs, name) for name in FINALS):
+        is_curve = isinstance(measure, sf.Measure)
+        arrays += [measure.final, measure.mean, measure.se, measure.curves] if is_curve else [measure]
+    for array in arrays:
+        with contextlib.suppress(ValueError):
+            array += 1
+    assert_same_bits(result, expected)
+    assert (result.table(list(FINALS)), result.tidy()) == (expected.table(list(FINALS)), expected.tidy())
+    assert result.problem.means.tolist() == [0, 2 / 3]
+
+
+def test_a_trace_is_read_only():
+    one = sf.trace(THREE_ARMS, "ucb1", horizon=9)
+    assert [x.flags.writeable for run in (one, copy.deepcopy(one)) for x in (run.arms, run.rewards)] == [
+        False
+    ] * 4

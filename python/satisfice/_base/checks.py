@@ -80,6 +80,12 @@ def choice(what: str, value: object, choices: Collection[str]) -> str:
     return value
 
 
+def read_only(array: NDArray[Any]) -> NDArray[Any]:
+    """For an array that is both kept and handed out. A pickle or a copy forgets this, so `__setstate__` repeats it."""
+    array.setflags(write=False)
+    return array
+
+
 def refuse_masked(name: str, values: object) -> None:
     """NumPy would drop the mask without a word, and the hidden values would count."""
     if hasattr(values, "mask") and isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
@@ -104,5 +110,4 @@ def floats(name: str, values: object, low: float = -limits.MAGNITUDE) -> Floats:
         raise TypeError(f"{name} must be a flat list of numbers, not {brief(values)}")
     for position in np.flatnonzero(~((array >= low) & (array <= limits.MAGNITUDE)))[:1]:
         number(f"{name}[{position}]", array[position], low)
-    array.flags.writeable = False
-    return array
+    return read_only(array)

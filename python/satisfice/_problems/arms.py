@@ -2,11 +2,11 @@
 
 import math
 from dataclasses import dataclass, fields
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._base.checks import Floats, floats, number, positive
+from .._base.checks import Floats, floats, number, positive, read_only
 from .._base.containers import paired
 
 if TYPE_CHECKING:
@@ -146,6 +146,11 @@ class Empirical(Arm):
         total, scale = (values.size, 1.0) if weights is None else (math.fsum(weights.data), weights)
         mean = min(max(math.fsum((values * scale).data) / total, low), high)
         self._set(mean=mean, sd=math.sqrt(math.fsum(((values - mean) ** 2 * (scale / total)).data)))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self._set(**state)
+        for array in self._describe()[1:]:
+            read_only(array)
 
     def _possible(self) -> Floats:
         return self.values if self.weights is None else self.values[self.weights > 0]

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from .._base.checks import Floats, Ints, choice
+from .._base.checks import Floats, Ints, choice, read_only
 from .._engine.outcome import COLUMNS, Columns, Outcome
 from .._engine.plan import Plan
 
@@ -62,12 +62,17 @@ class Measure:
 
 
 class Runs:
-    """One policy's runs. Regret is counted from the arms' true means, never from the rewards drawn."""
+    """One policy's runs. Regret is counted from the arms' true means, never from the rewards drawn.
+
+    The arrays that it keeps are read-only: copy one before you sort or change it.
+    """
 
     def __init__(
         self, plan: Plan, options: dict[str, Any], outcome: Outcome, columns: Columns = COLUMNS
     ) -> None:
         self._plan, self._options, self._outcome, self._columns = plan, options, outcome, columns
+        for array in outcome:
+            read_only(array)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         outcome = state.get("_outcome") or state["_piece"]

@@ -1,9 +1,9 @@
 """What `trace` returns."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from .._base.checks import Floats, Ints
+from .._base.checks import Floats, Ints, read_only
 from .._problems.problem import Problem
 
 if TYPE_CHECKING:
@@ -20,6 +20,14 @@ class Trace:
     run: int
     arms: Ints
     rewards: Floats
+
+    def __post_init__(self) -> None:
+        read_only(self.arms)
+        read_only(self.rewards)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self.__post_init__()
 
     def plot(self, *, ax: "Axes | None" = None) -> "Axes":
         """The arm pulled at each step, with the satisficing arms shaded."""
