@@ -58,6 +58,10 @@ def test_a_log_is_found_beside_the_file(run, tmp_path):
         (BASE + "problem.means = [1]\nsweep = { level = [1], noise = [1] }", "takes one key"),
         ("a = " + "[" * 100_000, "nested too deeply"),
         ("a." * 200_000 + "a = 1", "nested too deeply"),
+        ('"a#".' * 100_000 + "a = 1", "nested too deeply"),
+        ("'a,b' . " * 100_000 + "a = 1", "nested too deeply"),
+        ("[" + "a." * 200_000 + "a]", "nested too deeply"),
+        ('a = """' + '\\"""' * 200_000, "Unterminated"),
         ("#" * 2**21, "larger than the limit"),
     ],
     ids=lambda text: text[-30:],
@@ -72,3 +76,22 @@ def test_options_override_the_file_or_are_refused(run):
     text = BASE + "problem = { means = [1], level = 1 }"
     assert json.loads(run(text, "--runs", 5)[1])["runs"] == 5
     assert "--level does not go with" in run(text, "--level", 5)[2]
+
+
+DOTS = "." * 110
+
+
+@pytest.mark.parametrize(
+    ("line", "label"),
+    [
+        (f"# {DOTS}\npolicies.a = 'ucb1'", "a"),
+        (f"policies.a = 'ucb1'  # it's {'so. ' * 110}", "a"),
+        (f"policies.'{DOTS}' = 'ucb1'", DOTS),
+        (f'policies."\\"{DOTS}" = """ucb1"""', f'"{DOTS}'),
+    ],
+    ids=["comment", "sentences", "label", "escaped quote"],
+)
+def test_dots_in_comments_and_text_are_no_nesting(run, line, label):
+    means = ", ".join(["0.5"] * 300)
+    out = run(f"horizon = 5\nruns = 1\n{line}\nproblem = {{ level = 1, means = [{means}] }}")[1]
+    assert json.loads(out)["policies"][0]["policy"] == label

@@ -93,6 +93,7 @@ def choosing(choose):
         (lambda means: means, "a function of"),
         (lambda counts, means, *_: means, "in the order"),
         (dict, "subclass Rule"),
+        (type("Mine", (sf.SatUCB,), {})(), "Mine is no built-in policy.*a subclass cannot change"),
     ],
 )
 def test_mistakes_are_named(policy, message):

@@ -1,9 +1,11 @@
 import math
 import pickle
+from dataclasses import dataclass
 
 import numpy as np
 import pytest
 import satisfice as sf
+from support import assert_same_bits
 
 
 @pytest.mark.parametrize(
@@ -52,6 +54,7 @@ def test_an_empirical_arm_owns_its_values():
     [
         (lambda: sf.Problem([], 0), "at least one arm"),
         (lambda: sf.Problem([0.5], 0), "use Problem.gaussian"),
+        (lambda: sf.Problem([type("Cauchy", (sf.Arm,), {})()], 0), "one of our distributions"),
         (lambda: sf.Problem({7: sf.Gaussian(), "7": sf.Gaussian()}, 0), "two arms are named '7'"),
         (lambda: sf.Problem.gaussian(range(10**9), 0), "at most 100,000 arms"),
         (lambda: sf.Problem.gaussian([0, math.nan], 0), "arm '1': mean must be a finite number"),
@@ -76,3 +79,26 @@ def test_an_empirical_arm_owns_its_values():
 def test_bad_input(build, message):
     with pytest.raises((ValueError, TypeError), match=message):
         build()
+
+
+@pytest.mark.parametrize(
+    ("family", "values"),
+    [
+        (sf.Gaussian, (0.5, 2)),
+        (sf.Bernoulli, (0.3,)),
+        (sf.Uniform, (0, 2)),
+        (sf.Beta, (2, 3)),
+        (sf.Exponential, (2,)),
+    ],
+)
+def test_a_subclass_draws_as_its_family_whatever_its_name_and_fields(family, values, tmp_path):
+    @dataclass(frozen=True)
+    class Uniform(family):
+        region: str = "eu"
+
+    ours, plain = (
+        sf.simulate(sf.Problem([kind(*values), sf.Gaussian()], 0.4), "ucb1", horizon=50, runs=3, seed=1)
+        for kind in (Uniform, family)
+    )
+    ours.save(tmp_path / "r.npz")
+    assert_same_bits(sf.load(tmp_path / "r.npz"), plain)

@@ -13,6 +13,11 @@ from .recipe import RECIPE_KEYS, build_problem
 _FORMAT, _VERSION = "satisfice experiment", 1
 _SIMULATION = ("horizon", "runs", "seed", "checkpoints", "curves", "lenience", "engine")
 KEYS = ("version", "policies", "problem", "sweep", *_SIMULATION)
+# Comments and the four kinds of string. One that is never closed matches too, or the search would start over.
+_TEXT = re.compile(
+    r"""\#[^\n]* | \"{3}(?:\\.|[^\\])*?(?:\"{3,5}|\\?\Z) | '{3}.*?(?:'{3,5}|\Z) | "(?:\\.|[^"\\\n])*"? | '[^'\n]*'?""",
+    re.DOTALL | re.VERBOSE,
+)
 
 
 def read_experiment(path: Path) -> dict[str, Any]:
@@ -31,11 +36,8 @@ def _parse(path: Path) -> dict[str, Any]:
     text = data.decode("utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig")
     try:
         # The parser's time grows with the square of a dotted key's length.
-        for line in text.splitlines():
-            if len(re.findall(r"""["']\s*\.""", line)) > 100 or any(
-                part.count(".") > 100 for part in line.split(",")
-            ):
-                raise RecursionError
+        if any(part.count(".") > 100 for part in re.split(r"[,=\n]", _TEXT.sub("", text))):
+            raise RecursionError
         return tomllib.loads(text)
     except RecursionError:
         raise ValueError("it is nested too deeply") from None

@@ -58,6 +58,11 @@ def resolve_policy(policy: object) -> Player:
         policy = policy()
     if type(policy) in POLICIES.values() and isinstance(policy, Policy):
         return policy
+    if not isinstance(policy, Rule) and isinstance(policy, Policy) and not callable(policy):
+        raise TypeError(
+            f"{type(policy).__name__} is no built-in policy. Their rules are in Rust, where a subclass cannot "
+            "change them: pass options to the built-in one, or subclass Rule"
+        )
     if isinstance(policy, Rule) or callable(policy):
         return Own(policy)
     raise TypeError(

@@ -35,8 +35,10 @@ class Arm:
 
     def _describe(self) -> tuple[str, Floats, Floats]:
         """The family, its numbers and their weights: for the core, and for files."""
-        values = [getattr(self, field.name) for field in fields(self)]  # type: ignore[arg-type]
-        return type(self).__name__.lower(), np.array(values), _NO_WEIGHTS
+        # A user's subclass has a name and perhaps fields of its own, and draws as its family does.
+        family = next(name for name, kind in FAMILIES.items() if isinstance(self, kind))
+        values = [getattr(self, field.name) for field in fields(FAMILIES[family])]  # type: ignore[arg-type]
+        return family, np.array(values, np.float64), _NO_WEIGHTS
 
     def _set(self, **values: object) -> None:
         vars(self).update(values)
@@ -180,6 +182,7 @@ class Empirical(Arm):
 FAMILIES: dict[str, type[Arm]] = {
     family.__name__.lower(): family for family in (Gaussian, Bernoulli, Uniform, Beta, Exponential, Empirical)
 }
+KINDS = tuple(FAMILIES.values())
 
 
 def rebuild(family: str, values: Floats, weights: Floats) -> Arm:

@@ -11,7 +11,7 @@ from .. import _core
 from .._base import limits
 from .._base.checks import Floats, brief, flag, floats, number, positive
 from .._base.containers import paired
-from .arms import Arm, Bernoulli, Gaussian
+from .arms import KINDS, Arm, Bernoulli, Gaussian
 from .target import Target
 
 if TYPE_CHECKING:
@@ -45,9 +45,9 @@ class Problem:
     ) -> None:
         named = _by_name(arms, "arms")
         for name, arm in named.items():
-            if not isinstance(arm, Arm):
+            if not isinstance(arm, KINDS):
                 raise TypeError(
-                    f"arm {brief(name)} must be a distribution such as Gaussian(0.5, 1), not {brief(arm)}; "
+                    f"arm {brief(name)} must be one of our distributions, such as Gaussian(0.5, 1), not {brief(arm)}; "
                     "for a list of means, use Problem.gaussian or Problem.bernoulli"
                 )
         vars(self).update(
