@@ -13,7 +13,8 @@ from itertools import pairwise
 import numpy as np
 
 from . import _core
-from ._base.checks import Floats, brief, positive, whole
+from ._base.checks import Floats, positive, whole
+from ._base.text import brief
 from ._policies.paper import PotSat
 from ._problems.arms import Arm, Gaussian
 from ._problems.problem import Problem

@@ -5,6 +5,7 @@ import numpy as np
 from ._base import limits
 from ._base.checks import Floats, whole
 from ._base.seeds import Seed, resolve_seed
+from ._base.text import brief, printable
 from ._engine.plan import Engine
 from ._policies import PolicyLike
 from ._problems.problem import Problem
@@ -46,7 +47,7 @@ def _choice(run: Trace, index: int) -> str:
     arm = run.arms[index]
     rewards = run.rewards[:index][run.arms[:index] == arm]
     mean = f", mean {_mean(rewards)!r}" if rewards.size else ""
-    return f"{run.policy} chose arm {run.problem.names[arm]!r} (n = {rewards.size}{mean})"
+    return f"{printable(run.policy)} chose arm {brief(run.problem.names[arm])} (n = {rewards.size}{mean})"
 
 
 def _mean(rewards: Floats) -> float:

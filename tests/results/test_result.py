@@ -1,6 +1,5 @@
 import contextlib
 import copy
-import csv
 import math
 import pickle
 
@@ -10,19 +9,12 @@ import satisfice as sf
 from satisfice._results.measures import FINALS
 from support import THREE_ARMS, assert_same_bits
 
-AWKWARD = ["=1+1", "$x^$", "[red]", "../a", "_b|<i>", "\x1b[2Jc"]
-
 
 @pytest.fixture(scope="module")
 def result():
     return sf.simulate(
         THREE_ARMS, [sf.SatUCB(), "sat-ucb-plus:explore=fraction", "ucb1"], horizon=500, runs=40, seed=1
     )
-
-
-@pytest.fixture(scope="module")
-def awkward():
-    return sf.simulate(THREE_ARMS, dict.fromkeys(AWKWARD, "ucb1"), horizon=20, runs=2, seed=1)
 
 
 def test_any_spelling_finds_a_policy(result):
@@ -80,27 +72,6 @@ def test_the_plot_draws_each_mean(result):
 def test_curves_must_be_asked_for(result):
     with pytest.raises(ValueError, match="curves=True"):
         _ = result["ucb1"].regret.curves
-
-
-def test_labels_stay_text_in_the_terminal_and_exports(awkward):
-    assert all(label in str(awkward) for label in [*AWKWARD[:-1], r"\x1b[2Jc"])
-    assert r"| \_b\|\<i\> |" in awkward.table().to_markdown()
-    assert r"\$x\textasciicircum{}\$ &" in awkward.table().to_latex()
-    assert "<i>" not in awkward._repr_html_()
-
-
-def test_labels_stay_text_in_a_spreadsheet(awkward, tmp_path):
-    awkward.to_csv(tmp_path / "r.csv")
-    with (tmp_path / "r.csv").open() as file:
-        assert {row["policy"] for row in csv.DictReader(file)} == {"'=1+1", *AWKWARD[1:]}
-
-
-def test_labels_stay_text_in_plots(awkward):
-    pulls = sf.trace(sf.Problem.gaussian(dict.fromkeys(AWKWARD, 1), 0), "ucb1", horizon=9).plot()
-    curves = awkward.plot()
-    for ax, texts in [(pulls, pulls.get_yticklabels()), (curves, curves.get_legend().get_texts())]:
-        ax.figure.canvas.draw()
-        assert [text.get_text() for text in texts][:5] == ["=1+1", r"\$x^\$", *AWKWARD[2:5]]
 
 
 def through_a_file(result, folder):

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any, Unpack
 import numpy as np
 
 from .._base import limits
-from .._base.checks import brief, listing, whole
+from .._base.checks import whole
 from .._base.seeds import Seed, resolve_seed
+from .._base.text import brief, listing, printable
 from .._display.table import Cell, Estimate, Table
-from .._display.text import printable
 from .._engine.plan import thread_count
 from .._policies import Policy, parse_policy
 from .._problems.target import Target

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any, Self
 
 from .. import _core
 from .._base import limits
-from .._base.checks import brief, choice
+from .._base.checks import choice
 from .._base.files import PathLike, check_format, write_text
 from .._base.seeds import Seed, resolve_seed
-from .._display.text import printable
+from .._base.text import brief, printable
 from .._policies import POLICIES, Policy
 from .._problems.target import Target
 from .containers import available_arms, batch

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from .._base.checks import brief, refuse_masked
+from .._base.checks import refuse_masked
 from .._base.containers import by_name, labels, paired
+from .._base.text import brief
 
 
 def available_arms(available: Mapping[str, Any]) -> list[str]:

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from .. import _core
 from .._base import limits
-from .._base.checks import brief, number, positive, whole
+from .._base.checks import number, positive, whole
+from .._base.text import brief
 from .._policies import Policy, resolve_policy
 from .._problems.target import Target
 

@@ -2,7 +2,6 @@
 
 import math
 import numbers
-import reprlib
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any, TypeAlias
 
@@ -10,24 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import limits
+from .text import brief, listing, spelled_out
 
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.int64]
-
-_SHORT = reprlib.Repr()
-_SHORT.maxstring = _SHORT.maxother = 80
-
-
-def brief(value: object) -> str:
-    """A value as an error message may show it: short, and with no control characters."""
-    if isinstance(value, int) and abs(value) > 10**40:
-        return "a huge number"
-    return _SHORT.repr(value.item() if isinstance(value, np.generic) else value)
-
-
-def listing(names: Iterable[str], most: int = 20) -> str:
-    shown = [brief(name) for name in names]
-    return ", ".join(shown[:most]) + (f" and {len(shown) - most:,} more" if len(shown) > most else "")
 
 
 def number(name: str, value: object, low: float = -limits.MAGNITUDE, high: float = limits.MAGNITUDE) -> float:
@@ -70,8 +55,8 @@ def unknown(what: str, value: object, choices: Collection[str]) -> str:
     import difflib
 
     close = difflib.get_close_matches(value[:100], choices, 1) if isinstance(value, str) else []
-    hint = f" (did you mean {brief(close[0])}?)" if close else ""
-    return f"unknown {what} {brief(value)}{hint}; choose from {listing(choices)}"
+    hint = f" (did you mean {spelled_out(close[0])}?)" if close else ""
+    return f"unknown {what} {spelled_out(value)}{hint}; choose from {listing(choices)}"
 
 
 def choice(what: str, value: object, choices: Collection[str]) -> str:

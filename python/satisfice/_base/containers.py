@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from .checks import listing
+from .text import listing
 
 
 def labels(container: Any) -> list[str] | None:

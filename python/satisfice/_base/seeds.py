@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from .checks import brief
+from .text import brief
 
 Seed: TypeAlias = "int | np.integer | np.random.SeedSequence | np.random.Generator | None"
 

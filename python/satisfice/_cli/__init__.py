@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from .. import _core
-from .._display.text import printable
+from .._base.text import printable
 from . import advise, paper, policies, run
 
 app = typer.Typer(

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from .._base import limits
-from .._base.checks import brief, choice
+from .._base.checks import choice
 from .._base.files import check_format
+from .._base.text import brief
 from .recipe import RECIPE_KEYS, build_problem
 
 _FORMAT, _VERSION = "satisfice experiment", 1

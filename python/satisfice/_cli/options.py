@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from .._base.checks import brief
+from .._base.text import brief
 
 if TYPE_CHECKING:
     from .._logs import LogOptions

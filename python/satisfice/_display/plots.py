@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 
 from .._base.files import replacing
-from .text import for_plot
+from .escapes import for_plot
 
 SIZE = (7.0, 4.6)
 

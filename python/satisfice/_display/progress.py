@@ -5,7 +5,7 @@ import time
 from typing import TYPE_CHECKING, Self
 
 from .._base.checks import flag
-from .text import printable
+from .._base.text import printable
 
 if TYPE_CHECKING:
     import rich.progress

@@ -10,7 +10,8 @@ import numpy as np
 
 from .._base.checks import Floats, choice
 from .._base.files import PathLike, write_text
-from .text import for_latex, for_markdown, for_spreadsheet, printable
+from .._base.text import printable
+from .escapes import for_latex, for_markdown, for_spreadsheet
 
 
 class Estimate(NamedTuple):
@@ -90,7 +91,7 @@ class Table:
             *("<td>" + "</td><td>".join(row) + "</td>" for row in rows),
         ]
         body = "".join(f"<tr>{line}</tr>" for line in lines)
-        return f'<table class="tex2jax_ignore mathjax_ignore"><caption>{escape(self.caption)}</caption>{body}</table>'
+        return f'<table class="tex2jax_ignore mathjax_ignore"><caption>{escape(printable(self.caption))}</caption>{body}</table>'
 
     def to_markdown(self) -> str:
         """The table in GitHub's Markdown, below its caption."""

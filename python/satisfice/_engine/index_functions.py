@@ -6,7 +6,8 @@ from collections.abc import Callable
 import numpy as np
 
 from .. import _core
-from .._base.checks import Floats, brief
+from .._base.checks import Floats
+from .._base.text import brief
 from .._policies.own import IndexFunction
 from .outcome import COLUMNS
 from .plan import Plan

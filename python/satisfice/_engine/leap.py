@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Callable, Mapping
 
 from .. import _core
-from .._base.checks import brief
+from .._base.text import brief
 from .._policies import Player, Policy
 from .._problems.arms import Bernoulli, Gaussian
 from .._problems.problem import Problem

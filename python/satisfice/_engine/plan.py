@@ -10,8 +10,9 @@ import numpy as np
 
 from .. import _core
 from .._base import limits
-from .._base.checks import Ints, brief, choice, flag, number, whole
+from .._base.checks import Ints, choice, flag, number, whole
 from .._base.seeds import Seed, resolve_seed
+from .._base.text import brief
 from .._policies import Player
 from .._problems.problem import Problem
 from .leap import check_leap

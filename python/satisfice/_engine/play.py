@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from .. import _core
-from .._base.checks import brief
+from .._base.text import brief
 from .._policies import Own, Player, Policy
 from .index_functions import batch_size, follow_index
 from .outcome import Collector, Outcome, split

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from .. import _core
-from .._base.checks import brief
+from .._base.text import brief
 from .._policies import Player, Policy
 from .._policies.rule import Rng, Rule, Stats
 from .._problems.problem import Problem

@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypedDict
 
-from .._base.checks import brief, choice, listing, number, unknown
+from .._base.checks import choice, number, unknown
+from .._base.text import brief, listing
 from .failures import may_mark_failures
 from .numbers import is_number
 from .sheets import Sheet, fold

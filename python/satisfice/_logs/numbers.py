@@ -8,7 +8,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from .._base import limits
-from .._base.checks import Floats, brief, choice
+from .._base.checks import Floats, choice
+from .._base.text import brief
 from .sheets import Chunk
 
 _WORDS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}

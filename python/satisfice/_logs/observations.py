@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._base import limits
-from .._base.checks import Floats, brief
+from .._base.checks import Floats
+from .._base.text import brief
 from .._problems.target import Target
 from .failures import marks_failure
 from .layout import Layout

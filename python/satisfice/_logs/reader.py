@@ -14,8 +14,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from .._base.checks import Floats, brief, listing
-from .._display.text import counted
+from .._base.checks import Floats
+from .._base.text import brief, counted, listing, spelled_out
 from .._problems.arms import Empirical
 from .._problems.target import Target
 from .layout import LogOptions, expected_names, plan_layout
@@ -107,7 +107,9 @@ def _read_sheet(sheet: Sheet, target: Target, options: LogOptions) -> Log:
     if seen.failures:
         notes += _doubts_about_failures(samples, target)
     if alike := _look_alikes(samples):
-        notes.append(f"some arms' names differ only in spelling, and were kept apart: {listing(alike)}")
+        notes.append(
+            f"some arms' names differ only in spelling, and were kept apart: {listing(alike, show=spelled_out)}"
+        )
     last = list(samples)[-1]
     summary = last.casefold().rstrip(":") in ("total", "totals", "sum", "grand total", "average")
     if summary and (samples[last].size == 1 or layout.reward is None or layout.trials is not None):

@@ -12,7 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from .._base.checks import Floats, brief
+from .._base.checks import Floats
+from .._base.text import brief
 from .text import open_text, quick_lines
 
 _CHUNK = 512  # Rows. More would outlive the cache, and wake the garbage collector.

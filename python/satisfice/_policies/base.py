@@ -5,7 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar
 
-from .._base.checks import brief, choice, number, positive
+from .._base.checks import choice, number, positive
+from .._base.text import brief
 from .._problems.problem import Problem
 
 

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from .._base.checks import brief, number, positive
+from .._base.checks import number, positive
+from .._base.text import brief
 from .._problems.problem import Problem
 from .base import Policy, between, one_of, option
 

@@ -6,7 +6,8 @@ from functools import lru_cache
 from typing import Any, TypeAlias
 
 from .._base import limits
-from .._base.checks import brief, choice
+from .._base.checks import choice
+from .._base.text import brief
 from . import paper, rivals
 from .base import Policy
 from .own import IndexFunction, Own

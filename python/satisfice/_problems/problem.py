@@ -9,8 +9,9 @@ import numpy as np
 
 from .. import _core
 from .._base import limits
-from .._base.checks import Floats, brief, flag, floats, number, positive
+from .._base.checks import Floats, flag, floats, number, positive
 from .._base.containers import paired
+from .._base.text import brief
 from .arms import KINDS, Arm, Bernoulli, Gaussian
 from .target import Target
 

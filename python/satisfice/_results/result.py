@@ -8,8 +8,8 @@ import numpy as np
 from .. import _core
 from .._base.checks import Ints, number, unknown
 from .._base.files import PathLike
+from .._base.text import counted
 from .._display.table import Cell, Estimate, Table, estimate
-from .._display.text import counted
 from .._engine.plan import Plan
 from .._policies import PolicyLike, resolve_policy
 from .._problems.problem import Problem

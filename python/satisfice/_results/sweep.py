@@ -7,8 +7,8 @@ import numpy as np
 
 from .._base.checks import choice
 from .._base.files import PathLike
+from .._base.text import counted
 from .._display.table import Table, estimate
-from .._display.text import counted
 from .measures import FINALS
 from .result import Result
 

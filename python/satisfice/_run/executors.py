@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from .. import _core
-from .._base.checks import brief
+from .._base.text import brief
 from .._display.progress import Progress
 from .._engine.outcome import Outcome
 from .._engine.play import play

@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
-from .._base.checks import brief
 from .._base.files import PathLike
 from .._base.seeds import Seed, resolve_seed
+from .._base.text import brief
 from .._engine.plan import Checkpoints, Engine, check_size, make_plan
 from .._policies import Policies, label_policies, resolve_policy
 from .._problems.problem import Problem

@@ -1,7 +1,7 @@
 """The claims and figures, as a Markdown page."""
 
+from .._display.escapes import for_markdown
 from .._display.table import Cell, Table
-from .._display.text import for_markdown
 from ._experiments import Experiments
 from ._figures import FIGURES
 from ._verdicts import ERRORS, SMALL, Claim

@@ -2,6 +2,8 @@
 
 import re
 
+from .._base.text import printable
+
 _LATEX = {char: "\\" + char for char in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -13,11 +15,6 @@ _LATEX = {char: "\\" + char for char in "&%$#_{}"} | {
     "*": "{*}",
     "±": r"$\pm$",
 }
-
-
-def printable(text: str) -> str:
-    """Control characters become visible escapes."""
-    return "".join(char if char.isprintable() else char.encode("unicode_escape").decode() for char in text)
 
 
 def for_plot(text: str) -> str:
@@ -36,7 +33,3 @@ def for_spreadsheet(text: str) -> str:
     """A leading apostrophe keeps a spreadsheet from running the cell."""
     risky = text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r"))
     return "'" + text if risky and not re.fullmatch(r"[+-]\d+(\.\d+)?", text) else text
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
