@@ -29,7 +29,9 @@ def main() -> None:
     arguments = parser.parse_args()
     source = arguments.source if "://" in arguments.source else str(Path(arguments.source).resolve())
     environment = {
-        key: value for key, value in os.environ.items() if key not in ("VIRTUAL_ENV", "PYTHONPATH")
+        key: value
+        for key, value in os.environ.items()
+        if key not in ("VIRTUAL_ENV", "PYTHONPATH", "PYTHONUTF8")
     }
     if source.endswith(".whl"):
         folders = [folder for folder in os.get_exec_path() if not shutil.which("cargo", path=folder)]
@@ -39,15 +41,19 @@ def main() -> None:
     ]
     with tempfile.TemporaryDirectory() as folder:
 
-        def run(*command: str | Path) -> None:
+        def run(*command: str | Path, encoding: str = "") -> None:
             subprocess.run(
-                command, cwd=folder, env=environment | {"MPLBACKEND": "agg", "PYTHONUTF8": "1"}, check=True
+                command,
+                cwd=folder,
+                env=environment | {"MPLBACKEND": "agg", "PYTHONIOENCODING": encoding},
+                check=True,
             )
 
         programs = Path(folder, "env", "Scripts" if os.name == "nt" else "bin")
         run(arguments.python, "-m", "venv", "env")
         run(programs / "python", "-m", "pip", "install", "-q", source, *oldest_versions() * arguments.oldest)
-        run(programs / "python", "-c", example)
+        for encoding in ("", "cp1252", "ascii"):
+            run(programs / "python", "-c", example, encoding=encoding)
         run(
             programs / "satisfice",
             "paper",

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from satisfice._base import limits
+from satisfice._display.console import for_console
 from satisfice._policies import POLICIES
 
 ROOT = Path(__file__).parent.parent
@@ -43,7 +44,7 @@ def test_the_examples_run(page, tmp_path, monkeypatch, cli, capsys):
     shown += capsys.readouterr().out
     assert shown
     for quoted in re.findall(r"^```text\n(.*?)^```", TEXTS[page], re.DOTALL | re.MULTILINE):
-        assert quoted in shown
+        assert for_console(quoted) in shown
 
 
 @pytest.mark.parametrize("page", PAGES)

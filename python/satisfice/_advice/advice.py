@@ -9,6 +9,7 @@ from .._base import limits
 from .._base.checks import whole
 from .._base.seeds import Seed, resolve_seed
 from .._base.text import brief, listing, printable
+from .._display.console import for_console
 from .._display.table import Cell, Estimate, Table
 from .._engine.plan import thread_count
 from .._policies import Policy, parse_policy
@@ -83,7 +84,7 @@ class Advice:
             apart,
             repr(self.policies) if self.policies.rows else "",
         ]
-        return "\n\n".join(filter(None, parts))
+        return for_console("\n\n".join(filter(None, parts)))
 
 
 def advise(

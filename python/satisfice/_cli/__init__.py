@@ -49,7 +49,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Bad input gives one line and status 2; Ctrl-C gives status 130."""
     stream: Any = sys.stdout
     if hasattr(stream, "reconfigure"):
-        stream.reconfigure(errors="replace")
+        stream.reconfigure(errors="backslashreplace")
     with warnings.catch_warnings():
         warnings.simplefilter("default", UserWarning)
         warnings.simplefilter("ignore", DeprecationWarning)

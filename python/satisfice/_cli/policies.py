@@ -2,6 +2,7 @@
 
 from dataclasses import fields
 
+from .._display.console import for_console
 from .._policies import POLICIES
 from .._policies.base import option_text
 from .options import Json, print_json
@@ -14,12 +15,12 @@ def policies(as_json: Json = False) -> None:
         print_json([POLICIES[name]()._options() | {"rule": rule} for name, rule in rules.items()])
         return
     for name, rule in rules.items():
-        print(f"{name:16}{rule}")
+        print(for_console(f"{name:16}{rule}"))
         options = [
             f"{spec.name}={'|'.join(spec.metadata.get('choices', [option_text(spec.default)])).replace('None', '…')}"
             for spec in fields(POLICIES[name])
             if spec.name not in ("level", "noise", "psi")
         ]
         if options:
-            print(f"{'':18}{'  '.join(options)}")
+            print(for_console(f"{'':18}{'  '.join(options)}"))
     print("\nWrite one as name:key=value,key=value. Defaults come first. All take level and noise too.")

@@ -4,6 +4,7 @@ import io
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -11,6 +12,7 @@ import numpy as np
 from .._base.checks import Floats, choice
 from .._base.files import PathLike, write_text
 from .._base.text import printable
+from .console import for_console
 from .escapes import for_latex, for_markdown, for_spreadsheet
 
 
@@ -21,6 +23,9 @@ class Estimate(NamedTuple):
     se: float
 
     def __str__(self) -> str:
+        return for_console(self._text())
+
+    def _text(self) -> str:
         if not self.se > 1e-12 * abs(self.mean):
             return _number(self.mean) + ("" if math.isnan(self.se) else " ± 0")
         decimals = 1 - math.floor(math.log10(self.se))
@@ -50,6 +55,8 @@ def _number(value: float) -> str:
 def _show(cell: Cell) -> str:
     if isinstance(cell, bool):
         return "yes" if cell else "no"
+    if isinstance(cell, Estimate):
+        return cell._text()
     return "" if cell is None else _number(cell) if isinstance(cell, float | int) else str(cell)
 
 
@@ -69,18 +76,18 @@ class Table:
         return [any(isinstance(row[i], str | bool) for row in self.rows) for i in range(len(self.columns))]
 
     def __repr__(self) -> str:
-        from rich import box, console, table, text
+        # Padded here, since Rich's own tables cut what does not fit the terminal that they guess at.
+        from rich.cells import cell_len
 
-        header, *rows = self._shown(printable)
-        grid = table.Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-        for name, is_text in zip(header, self._is_text(), strict=True):
-            grid.add_column(text.Text(name), justify="left" if is_text else "right")
-        for row in rows:
-            grid.add_row(*map(text.Text, row))
-        out = io.StringIO()
-        console.Console(file=out, width=10_000, color_system=None, force_jupyter=False).print(grid)
-        lines = [line.rstrip() for line in out.getvalue().splitlines()]
-        return "\n".join([printable(self.caption), *lines] if self.caption else lines)
+        def pad(cell: str, width: int, is_text: bool) -> str:
+            space = " " * (width - cell_len(cell))
+            return cell + space if is_text else space + cell
+
+        shown, is_text = self._shown(lambda cell: for_console(printable(cell))), self._is_text()
+        widths = [max(map(cell_len, column)) for column in zip_longest(*shown, fillvalue="")]
+        header, *rows = ("  ".join(map(pad, row, widths, is_text)).rstrip(" ") for row in shown)
+        caption = [for_console(printable(self.caption))] if self.caption else []
+        return "\n".join([*caption, header, for_console("─") * (sum(widths) + 2 * len(widths) - 2), *rows])
 
     def _repr_html_(self) -> str:
         from html import escape

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._base.checks import Floats, Ints, choice, read_only
+from .._display.console import for_console
 from .._engine.outcome import COLUMNS, Columns, Outcome
 from .._engine.plan import Plan
 
@@ -58,7 +59,7 @@ class Measure:
         return np.quantile(self.curves if curves else self.final, q, axis=0)
 
     def __repr__(self) -> str:
-        return f"Measure({self.mean[-1]:g} ± {self.se[-1]:.2g} at the horizon)"
+        return for_console(f"Measure({self.mean[-1]:g} ± {self.se[-1]:.2g} at the horizon)")
 
 
 class Runs:
