@@ -11,7 +11,7 @@ import numpy as np
 
 from .._base.checks import Floats, choice
 from .._base.files import PathLike, write_text
-from .._base.text import printable
+from .._base.text import as_typed, printable
 from .console import for_console
 from .escapes import for_latex, for_markdown, for_spreadsheet
 
@@ -60,6 +60,19 @@ def _show(cell: Cell) -> str:
     return "" if cell is None else _number(cell) if isinstance(cell, float | int) else str(cell)
 
 
+def _show_keys(keys: list[Cell]) -> list[str]:
+    """The first column names the rows, so its numbers are never rounded into one another."""
+    numbers = {key for key in keys if isinstance(key, float)}
+    apart = len(set(map(as_typed, numbers))) == len(numbers)
+
+    def show(key: Cell) -> str:
+        if isinstance(key, bool) or not isinstance(key, float | int):
+            return _show(key)
+        return as_typed(key, ",") if apart and isinstance(key, float) else f"{key:,}"
+
+    return list(map(show, keys))
+
+
 @dataclass(frozen=True, repr=False)
 class Table:
     """Named `columns` and their `rows`. Print it, or export it with one of the `to_` methods."""
@@ -70,7 +83,11 @@ class Table:
 
     def _shown(self, escape: Callable[[str], str]) -> list[list[str]]:
         header = [escape(name.replace("_", " ")) for name in self.columns]
-        return [header, *([escape(_show(cell)) for cell in row] for row in self.rows)]
+        keys = _show_keys([row[0] if row else None for row in self.rows])
+        return [
+            header,
+            *([*map(escape, [key, *map(_show, row[1:])])] for key, row in zip(keys, self.rows, strict=True)),
+        ]
 
     def _is_text(self) -> list[bool]:
         return [any(isinstance(row[i], str | bool) for row in self.rows) for i in range(len(self.columns))]

@@ -11,7 +11,7 @@ from .. import _core
 from .._base import limits
 from .._base.checks import Floats, flag, floats, number, positive
 from .._base.containers import paired
-from .._base.text import brief
+from .._base.text import as_typed, brief
 from .arms import KINDS, Arm, Bernoulli, Gaussian
 from .target import Target
 
@@ -155,7 +155,7 @@ class Problem:
 
     def __repr__(self) -> str:
         minimize = ", minimize=True" if self.minimize else ""
-        return f"Problem({len(self.arms)} arms, level={self.level:g}{minimize}, noise={self.noise:g})"
+        return f"Problem({len(self.arms)} arms, level={as_typed(self.level)}{minimize}, noise={self.noise:g})"
 
 
 def excess(high: Floats | float, low: Floats | float) -> Floats:

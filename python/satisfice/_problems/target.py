@@ -6,6 +6,7 @@ import numpy as np
 
 from .. import _core
 from .._base.checks import Floats, flag, number
+from .._base.text import as_typed
 
 
 @dataclass(frozen=True)
@@ -57,5 +58,5 @@ class Target:
     def __str__(self) -> str:
         side = "at most" if self.minimize else "at least"
         if self.within is None:
-            return f"a mean of {side} {self.level:g}"
-        return f"{100 * self.level:g}% of outcomes {side} {self.within:g}"
+            return f"a mean of {side} {as_typed(self.level)}"
+        return f"{as_typed(100 * self.level)}% of outcomes {side} {as_typed(self.within)}"

@@ -8,7 +8,7 @@ import numpy as np
 from .. import _core
 from .._base.checks import Ints, number, unknown
 from .._base.files import PathLike
-from .._base.text import counted
+from .._base.text import as_typed, counted
 from .._display.table import Cell, Estimate, Table, estimate
 from .._engine.plan import Plan
 from .._policies import PolicyLike, resolve_policy
@@ -97,7 +97,7 @@ class Result(Mapping[str, Runs]):
     def _caption(self) -> str:
         problem = self.problem
         return (
-            f"{counted(len(problem.arms), 'arm')}, level {problem.level:g} ({problem.case}"
+            f"{counted(len(problem.arms), 'arm')}, level {as_typed(problem.level)} ({problem.case}"
             f"{', lower is better' if problem.minimize else ''}), noise {problem.noise:.4g}, "
             f"{counted(self.runs, 'run')} of {counted(self.horizon, 'step')}, seed {self.seed}"
         )
@@ -112,7 +112,9 @@ class Result(Mapping[str, Runs]):
             rows.append([label])
             for values in map(runs._final, names):
                 rows[-1] += [estimate(values), *(float(np.quantile(values, q)) for q in shares)]
-        columns = [name + suffix for name in names for suffix in ["", *(f"_q{100 * q:g}" for q in shares)]]
+        columns = [
+            name + suffix for name in names for suffix in ["", *(f"_q{as_typed(100 * q)}" for q in shares)]
+        ]
         return Table(["policy", *columns], rows, self._caption())
 
     def difference(self, a: PolicyLike, b: PolicyLike, measure: str = "satisficing_regret") -> Estimate:
