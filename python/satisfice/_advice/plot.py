@@ -4,7 +4,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from .._display.plots import dress, short
+from .._display.legends import short_labels
+from .._display.plots import dress
 from .._display.styles import BLUE, GREY, RED
 from .._display.table import Table
 from .._problems.target import Target
@@ -40,7 +41,7 @@ def plot_advice(figure: Figure | None, arms: Table, policies: Table, target: Tar
                 mean[rows], rows, xerr=reach, fmt=marker, color=colour, markersize=4, label=label
             )
     which = "Arms" if order.size == len(arms.rows) else f"The best {order.size} arms"
-    _finish(axes[0], [short(name, 30) for name in data["arm"][order]], f"{which}, with 95% intervals", target)
+    _finish(axes[0], short_labels(data["arm"][order], 30), f"{which}, with 95% intervals", target)
     figure.legend(loc="outside lower center", ncols=4, frameon=False)
     figure.suptitle(f"Target: {target}")
     if policies.rows:
@@ -54,8 +55,10 @@ def plot_advice(figure: Figure | None, arms: Table, policies: Table, target: Tar
             markersize=4,
         )
         labels = [
-            f"{short(name, 60)}\n{chance:.0%} chance"
-            for name, chance in zip(tried["policy"], tried["chance_of_meeting_target"], strict=True)
+            f"{name}\n{chance:.0%} chance"
+            for name, chance in zip(
+                short_labels(tried["policy"], 60), tried["chance_of_meeting_target"], strict=True
+            )
         ]
         _finish(axes[1], labels, "Policies on held-out rows, ± 1 standard error", target)
     return figure

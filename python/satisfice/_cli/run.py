@@ -38,7 +38,9 @@ def run(
     seed: o.Seed = None,
     checkpoints: Annotated[str, Option(metavar="COUNT|STEP,...|log", help="Where curves are kept.")] = "100",
     curves: Annotated[bool, Option("--curves", help="Keep each run's curves in result.npz.")] = False,
-    lenience: Annotated[float | None, Option(help="The ε of lenient regret. [default: noise / 10]")] = None,
+    lenience: Annotated[
+        float | None, Option(help="The gap that lenient regret forgives. [default: noise / 10]")
+    ] = None,
     engine: Annotated[str, Option(metavar="fast|reference|leap")] = "fast",
     threads: o.Threads = None,
     arm: o.ArmColumn = None,

@@ -115,7 +115,8 @@ class Table:
             *("<td>" + "</td><td>".join(row) + "</td>" for row in rows),
         ]
         body = "".join(f"<tr>{line}</tr>" for line in lines)
-        return f'<table class="tex2jax_ignore mathjax_ignore"><caption>{escape(printable(self.caption))}</caption>{body}</table>'
+        caption = f"<caption>{escape(printable(self.caption))}</caption>"
+        return f'<table class="tex2jax_ignore mathjax_ignore">{caption}{body}</table>'
 
     def to_markdown(self) -> str:
         """The table in GitHub's Markdown, below its caption."""

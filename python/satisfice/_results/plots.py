@@ -8,7 +8,8 @@ from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
 from .._base.checks import Floats, Ints
-from .._display.plots import axes_or_new, dress, legend_below, short
+from .._display.legends import legend_below, short_labels
+from .._display.plots import axes_or_new, dress
 from .._display.styles import BLACK, BLUE, GREEN, GREY, INDIGO, OLIVE, ORANGE, PINK, RED, SKY, WINE, styles
 from .._problems.problem import Problem
 
@@ -50,10 +51,10 @@ def draw_curves(
 ) -> list[Any]:
     """Lines in bands of one standard error. Markers are staggered, so that equal curves all show."""
     lines, gap = [], max(1, x.size // 8) if x.size > 16 else 1
-    looks = looks or policy_styles(curves)
+    looks, names = looks or policy_styles(curves), short_labels(curves)
     for index, (label, curve) in enumerate(curves.items()):
         look, first = looks[label], index * gap // len(curves)
-        lines += ax.plot(x, curve.mean, label=short(label), markevery=(first, gap), markersize=4.5, **look)
+        lines += ax.plot(x, curve.mean, label=names[index], markevery=(first, gap), markersize=4.5, **look)
         ax.fill_between(x, curve.mean - curve.se, curve.mean + curve.se, color=look["color"], alpha=0.2, lw=0)
     return lines
 
@@ -96,7 +97,7 @@ def plot_sweep(
         ax.set_xscale("log")
     dress(ax, xlabel.replace("_", " "), ylabel)
     if named:
-        ax.set_xticks(x, [short(str(value), 16) for value in values])
+        ax.set_xticks(x, short_labels(map(str, values), 16))
     return ax
 
 
@@ -112,6 +113,6 @@ def plot_pulls(ax: Axes | None, problem: Problem, policy: str, arms: Ints) -> Ax
     ax.set(xlim=(0, arms.size + 1), ylim=(-0.5, count - 0.5))
     ticks = range(0, count, 1 + count // 41)
     dress(ax, "Step", "Arm")
-    ax.set_yticks(ticks, [short(problem.names[arm], 24) for arm in ticks], fontsize=8)
+    ax.set_yticks(ticks, short_labels((problem.names[arm] for arm in ticks), 24), fontsize=8)
     legend_below(ax, handles, [policy, "satisficing arms"][: len(handles)])
     return ax

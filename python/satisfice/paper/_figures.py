@@ -10,7 +10,8 @@ from matplotlib.figure import Figure
 
 from .. import bounds
 from .._base.checks import Floats, Ints
-from .._display.plots import SIZE, dress, legend_below, new_figure
+from .._display.legends import legend_below
+from .._display.plots import SIZE, dress, new_figure
 from .._display.table import Cell, Estimate, Table
 from .._problems.problem import Problem
 from .._results.measures import CURVES

@@ -1,0 +1,70 @@
+"""Labels and legends that stay readable, however many and long they are."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.legend import Legend
+
+from .escapes import for_plot
+from .plots import SIZE, any_glyphs
+
+_CHARACTERS = 88  # Of a legend's row, across a figure of the usual size.
+# In inches. A legend takes its first rows from the axes, and the figure grows for the rest.
+_FIRST_ROWS, _AXES_AND_LABELS, _MARGIN = 0.9, 3.7, 0.1
+
+
+def short_labels(labels: Iterable[str], most: int = 48) -> list[str]:
+    """Cut at the end, or else in the middle, or else numbered: labels that differ still do."""
+    whole = list(labels)
+    for tail in (0, most // 2):
+        cut = [x if len(x) <= most else f"{x[: most - tail - 1]}…{x[len(x) - tail :]}" for x in whole]
+        if len(set(cut)) == len(set(whole)):
+            return list(map(for_plot, cut))
+    return [f"{for_plot(label)} ({number})" for number, label in enumerate(cut, 1)]
+
+
+def legend_below(ax: Axes, handles: Sequence[Any], labels: Sequence[str]) -> None:
+    """Outside the axes, where it hides nothing."""
+    shown, figure = short_labels(labels), ax.figure.figure
+    across = _CHARACTERS * min(figure.get_figwidth() / _grid(ax)[1] / SIZE[0], 1)
+    # Matplotlib would skip a label that starts with an underscore, so the texts are set afterwards.
+    legend = ax.legend(
+        handles,
+        ["x"] * len(shown),
+        loc="upper center",
+        bbox_to_anchor=(0.5, 0),
+        borderaxespad=4.2,
+        ncols=min(max(1, int(across) // (max(map(len, shown)) + 7)), len(shown)),
+        frameon=False,
+        fontsize=9,
+        handlelength=3.2,
+    )
+    for text, label in zip(legend.get_texts(), shown, strict=True):
+        text.set_text(label)
+    with any_glyphs():
+        _make_room(ax, legend)
+
+
+def _grid(ax: Axes) -> tuple[int, int]:
+    """How many axes of this size the figure has room for, down and across."""
+    if (place := ax.get_subplotspec()) is None:
+        return 1, 1
+    rows, columns = place.get_gridspec().get_geometry()
+    return rows // len(place.rowspan), columns // len(place.colspan)
+
+
+def _make_room(ax: Axes, legend: Legend) -> None:
+    figure, (rows, columns) = ax.figure.figure, _grid(ax)
+    (width, height), box = figure.get_size_inches(), legend.get_window_extent()
+    wide, tall = box.width / figure.dpi, box.height / figure.dpi
+    if columns * wide > 0.85 * width:
+        figure.set_figwidth(columns * wide / 0.85)
+    if tall > _FIRST_ROWS:
+        figure.set_figheight(max(height, rows * (_AXES_AND_LABELS + tall)))
+    # A layout engine moves the axes up by itself.
+    if figure.get_layout_engine() is None and ax.get_subplotspec() is not None:
+        figure.subplots_adjust(top=1 - (1 - figure.subplotpars.top) * height / figure.get_figheight())
+        below = (_MARGIN - legend.get_window_extent().y0 / figure.dpi) / figure.get_figheight()
+        if 0 < below < figure.subplotpars.top - figure.subplotpars.bottom:
+            figure.subplots_adjust(bottom=figure.subplotpars.bottom + below)
