@@ -1,5 +1,6 @@
 """The command line: one module for each command."""
 
+import contextlib
 import os
 import re
 import sys
@@ -36,7 +37,9 @@ def _root(
 def _say(kind: str, message: object) -> None:
     # The library's advice names Python's arguments.
     text = _ARGUMENT.sub(lambda match: "--" + match[0].replace("_", "-"), str(message))
-    print(f"satisfice: {kind}: {printable(text)}", file=sys.stderr)
+    # Work goes on, and is saved, when nobody is listening any more.
+    with contextlib.suppress(OSError):
+        print(f"satisfice: {kind}: {printable(text)}", file=sys.stderr)
 
 
 def _explain(error: Exception) -> str:

@@ -1,5 +1,6 @@
 """`satisfice advise`."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -8,6 +9,7 @@ from typer import Argument, Option
 from .. import _advice
 from .._base.files import make_folder
 from . import options as o
+from .output import Files, save_then_show
 
 
 def advise(
@@ -37,15 +39,15 @@ def advise(
         log, level, minimize=minimize, within=within, failure_as=failure_as, horizon=o.count("--horizon", horizon),
         seed=seed, threads=threads, **options,
     )  # fmt: skip
-    if as_json:
-        o.print_json(advice.to_dict())
-    else:
-        print(advice)
-    if out is not None:
-        from .._display.plots import new_figure, save_figure
+    files: Files = {
+        "arms.csv": advice.arms.to_csv,
+        "policies.csv": advice.policies.to_csv,
+        "advice.png": partial(_plot, advice),
+    }
+    save_then_show(lambda: o.print_json(advice.to_dict()) if as_json else print(advice), out, files, as_json)
 
-        advice.arms.to_csv(out / "arms.csv")
-        advice.policies.to_csv(out / "policies.csv")
-        save_figure(advice.plot(figure=new_figure()), out / "advice.png")
-        if not as_json:
-            print(f"\nWrote arms.csv, policies.csv and advice.png to {str(out)!r}")
+
+def _plot(advice: _advice.Advice, path: Path) -> None:
+    from .._display.plots import new_figure, save_figure
+
+    save_figure(advice.plot(figure=new_figure()), path)

@@ -5,8 +5,10 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from .._base.text import printable
 from ..paper import reproduce
 from . import options as o
+from .output import warn_of_leftovers
 
 
 def paper(
@@ -24,7 +26,12 @@ def paper(
     """Redo the paper's figures, and check its claims."""
     options: dict[str, Any] = {"runs": o.count("--runs", runs), "family": family}
     table = reproduce(out, seed=seed, figures=figure, threads=threads, **options)
+    if figure:
+        written = [f"figure-{name}.{kind}" for name in figure for kind in ("png", "pdf", "csv")]
+        warn_of_leftovers(out, r"report\.md|figure-\w+\.(png|pdf|csv)", written)
     if as_json:
         o.print_json(table._records())
     else:
-        print(f"{table}\n\nWrote {'the figures' if figure else 'report.md and its figures'} to {str(out)!r}")
+        print(
+            f"{table}\n\nWrote {'the figures' if figure else 'report.md and its figures'} to '{printable(str(out))}'"
+        )

@@ -1,5 +1,6 @@
 """What `satisfice run` prints and writes."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -7,35 +8,41 @@ from .._results.measures import FINALS
 from .._results.result import Result
 from .._results.sweep import Sweep
 from .options import print_json
+from .output import Files, save_then_show
+
+_OURS = r"result(-\d+)?\.npz|(summary|curves|sweep)\.csv|(regret|sweep)\.png"
 
 
 def show_result(result: Result, out: Path | None, as_json: bool) -> None:
-    if as_json:
-        print_json(_summary(result))
-    else:
-        print(result, *[result.differences()] * (len(result) > 1), sep="\n\n")
-    if out is not None:
-        result.save(out / "result.npz")
-        result.table(list(FINALS), quantiles=(0.5, 0.95)).to_csv(out / "summary.csv")
-        result.to_csv(out / "curves.csv")
-        _plot(result, "satisficing_regret", out / "regret.png")
-        if not as_json:
-            print(f"\nWrote result.npz, summary.csv, curves.csv and regret.png to {str(out)!r}")
+    def show() -> None:
+        if as_json:
+            print_json(_summary(result))
+        else:
+            print(result, *[result.differences()] * (len(result) > 1), sep="\n\n")
+
+    files: Files = {
+        "result.npz": result.save,
+        "summary.csv": lambda path: result.table(list(FINALS), quantiles=(0.5, 0.95)).to_csv(path),
+        "curves.csv": result.to_csv,
+        "regret.png": partial(_plot, result, "satisficing_regret"),
+    }
+    save_then_show(show, out, files, as_json, _OURS)
 
 
 def show_sweep(sweep: Sweep, out: Path | None, as_json: bool) -> None:
-    if as_json:
-        values = [{"value": value, **_summary(result)} for value, result in sweep.items()]
-        print_json({"over": sweep.over, "results": values})
-    else:
-        print(sweep)
-    if out is not None:
-        for index, result in enumerate(sweep.values()):
-            result.save(out / f"result-{index}.npz")
-        sweep.to_csv(out / "sweep.csv")
-        _plot(sweep, "avoidable_regret", out / "sweep.png")
-        if not as_json:
-            print(f"\nWrote sweep.csv, sweep.png and a result-N.npz for each value to {str(out)!r}")
+    def show() -> None:
+        if as_json:
+            values = [{"value": value, **_summary(result)} for value, result in sweep.items()]
+            print_json({"over": sweep.over, "results": values})
+        else:
+            print(sweep)
+
+    files: Files = {
+        "sweep.csv": sweep.to_csv,
+        **{f"result-{index}.npz": result.save for index, result in enumerate(sweep.values())},
+        "sweep.png": partial(_plot, sweep, "avoidable_regret"),
+    }
+    save_then_show(show, out, files, as_json, _OURS)
 
 
 def _summary(result: Result) -> dict[str, Any]:
