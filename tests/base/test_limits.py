@@ -22,3 +22,11 @@ def test_a_small_container_refuses_what_a_large_machine_takes(monkeypatch):
     monkeypatch.setattr(limits, "_installed_memory", lambda: 10**9)
     with pytest.raises(ValueError, match=r"0\.7 GB of memory, over the limit of 0\.5 GB"):
         sf.simulate(THREE_ARMS, "ucb1", horizon=1, runs=10**7)
+
+
+def test_a_generator_of_problems_is_stopped_once_the_sweep_is_too_large(monkeypatch):
+    monkeypatch.setattr(limits, "_installed_memory", lambda: 10**9)
+    problems = (THREE_ARMS for _ in range(100))
+    with pytest.raises(ValueError, match="GB of memory"):
+        sf.sweep(problems, "ucb1", horizon=1, runs=10**6)
+    assert len(list(problems)) == 93

@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 import satisfice as sf
+from satisfice._cli import experiment
 from support import DATA, assert_same_bits
 
 BASE = 'horizon = 50\nruns = 3\nseed = 1\npolicies = ["ucb1"]\n'
@@ -95,3 +96,35 @@ def test_dots_in_comments_and_text_are_no_nesting(run, line, label):
     means = ", ".join(["0.5"] * 300)
     out = run(f"horizon = 5\nruns = 1\n{line}\nproblem = {{ level = 1, means = [{means}] }}")[1]
     assert json.loads(out)["policies"][0]["policy"] == label
+
+
+HUGE = f"problem = {{ level = 0.5, random_arms = 100_000 }}\nsweep.instance = {list(range(200))}"
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "message"),
+    [
+        (BASE + HUGE, ["--runs", 1000], "the sweep would take 168"),
+        (
+            BASE + HUGE.replace("[0, ", f"{list(range(200, 9000))}"[:-1] + ", "),
+            ["--runs", 1],
+            "the sweep would take 3",
+        ),
+        (
+            BASE + f"problem.level = 1\nsweep.random_arms = {[2, *range(99_000, 100_000)]}",
+            ["--runs", 999],
+            "would take 8",
+        ),
+        (BASE.replace("ucb1", "ucb2") + HUGE, [], "unknown policy 'ucb2'"),
+        (BASE + HUGE, ["--horizon", 0], "horizon must be between"),
+    ],
+    ids=["results", "problems", "a small first problem", "a policy", "a setting"],
+)
+def test_a_sweep_is_refused_before_its_second_problem_is_built(run, monkeypatch, text, options, message):
+    built, build = [], experiment.build_problem
+    monkeypatch.setattr("satisfice._base.limits._installed_memory", lambda: 64 * 10**9)
+    monkeypatch.setattr(
+        experiment, "build_problem", lambda *given: built.append(1) or (len(built) == 1 and build(*given))
+    )
+    assert message in run(text, *options)[2]
+    assert len(built) == 1

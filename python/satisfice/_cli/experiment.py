@@ -9,10 +9,17 @@ from .._base import limits
 from .._base.checks import choice
 from .._base.files import check_format
 from .._base.text import brief
-from .recipe import RECIPE_KEYS, build_problem
+from .._engine.outcome import layout, size_in_bytes
+from .._engine.plan import make_plan
+from .._policies import label_policies
+from .._problems.arms import Empirical
+from .._problems.problem import Problem
+from .._run.sweep import sweep
+from .recipe import RECIPE_KEYS, build_problem, count_arms
 
 _FORMAT, _VERSION = "satisfice experiment", 1
 _SIMULATION = ("horizon", "runs", "seed", "checkpoints", "curves", "lenience", "engine")
+_BYTES_PER_ARM = 400  # Of a problem: the arm, its name, and the core's copy.
 KEYS = ("version", "policies", "problem", "sweep", *_SIMULATION)
 # Comments and the four kinds of string. One that is never closed matches too, or the search would start over.
 _TEXT = re.compile(
@@ -21,10 +28,10 @@ _TEXT = re.compile(
 )
 
 
-def read_experiment(path: Path) -> dict[str, Any]:
+def read_experiment(path: Path, **overrides: Any) -> dict[str, Any]:
     """The arguments of `sweep`. There is no `over` if the file sweeps nothing."""
     try:
-        return _arguments(_parse(path), path.parent)
+        return _arguments(_parse(path) | overrides, path.parent)
     except (ValueError, TypeError) as error:
         raise ValueError(f"cannot use {str(path)!r}: {error}") from None
 
@@ -73,11 +80,7 @@ def _arguments(document: dict[str, Any], folder: Path) -> dict[str, Any]:
         raise ValueError("policies must be a list, or a table of labels")
     labelled = policies if isinstance(policies, dict) else {str(text): text for text in policies}
     marked = {label: text for label, text in labelled.items() if f"{{{over}}}" in str(text)}
-    if over in RECIPE_KEYS:
-        problems = [build_problem(recipe | {over: value}, folder) for value in values]
-    elif marked:
-        problems = [build_problem(recipe, folder)] * len(values)
-    else:
+    if over not in RECIPE_KEYS and not marked:
         raise ValueError(
             f"{brief(over)} is swept, but is neither a key of [problem] nor in a policy as {{{over}}}"
         )
@@ -87,8 +90,32 @@ def _arguments(document: dict[str, Any], folder: Path) -> dict[str, Any]:
         }
     fixed = {label: text for label, text in labelled.items() if label not in marked}
     policies = fixed if isinstance(policies, dict) else list(fixed.values())
+    recipes = [recipe | {over: value} for value in values] if over in RECIPE_KEYS else [recipe]
+    first = build_problem(recipes[0], folder)
+    _check_size(first, recipes, len(labelled) * len(values) // len(recipes), policies, arguments)
+    problems = [first, *(build_problem(other, folder) for other in recipes[1:])] * (
+        len(values) // len(recipes)
+    )
     return arguments | {
         "problems": dict(zip(keys, problems, strict=True)),
         "policies": policies,
         "over": over,
     }
+
+
+def _check_size(
+    first: Problem, recipes: list[dict[str, Any]], results: int, policies: Any, arguments: dict[str, Any]
+) -> None:
+    """Judges all problems by the first, since building them can take minutes. Each has so many `results`."""
+    settings = (sweep.__kwdefaults__ or {}) | arguments
+    plan = make_plan(
+        first, label_policies(policies, may_be_empty=True), **{key: settings[key] for key in _SIMULATION}
+    )
+    arms = [count_arms(recipe) or len(first.arms) for recipe in recipes]
+    size = results * sum(
+        size_in_bytes(layout(count, plan.runs, plan.steps.size, plan.curves)) for count in arms
+    )
+    # A problem from a log holds its values twice, here and in the core.
+    resampled = sum(2 * arm.values.nbytes for arm in first.arms if isinstance(arm, Empirical))
+    size += _BYTES_PER_ARM * sum(arms) + resampled * len(recipes)
+    limits.check_memory(size, "the sweep", "ask for fewer values, arms or runs")

@@ -44,3 +44,9 @@ def build_problem(recipe: dict[str, Any], folder: Path = Path()) -> Problem:
     if "sd" in options:
         raise ValueError("sd is for Gaussian arms")
     return Problem.bernoulli(given, **options)
+
+
+def count_arms(recipe: dict[str, Any]) -> int | None:
+    """Without building them. None for a log, and where `build_problem` would complain."""
+    count = len(means) if isinstance(means := recipe.get("means"), list | dict) else recipe.get("random_arms")
+    return int(count) if isinstance(count, int | float) and 1 <= count <= limits.ARMS else None

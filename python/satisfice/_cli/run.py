@@ -58,7 +58,7 @@ def run(
     """Compare policies on a list of means, a log or an experiment file."""
     given = dict(locals())
     if file is not None and file.suffix.lower() == ".toml":
-        arguments = read_experiment(file)
+        overrides = {}
         for name in given.keys() - {"context", "file", "threads", "out", "as_json"}:
             if getattr(context.get_parameter_source(name), "name", None) != "COMMANDLINE":
                 continue
@@ -66,7 +66,8 @@ def run(
                 raise ValueError(
                     f"--{name.replace('_', '-')} does not go with an experiment file; put it in the file"
                 )
-            arguments[name] = seed if name == "seed" else o.count(f"--{name}", given[name])
+            overrides[name] = seed if name == "seed" else o.count(f"--{name}", given[name])
+        arguments = read_experiment(file, **overrides)
         swept = sweep(**arguments, threads=threads, out=out)
         return show_sweep(swept, out, as_json) if "over" in arguments else show_result(swept[0], out, as_json)
     problem = _problem(given)

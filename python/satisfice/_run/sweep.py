@@ -16,13 +16,18 @@ from .cells import Cell
 from .schedule import run_cells
 
 
-def _keyed(problems: list[Problem], over: str) -> dict[Any, Problem]:
-    if over in ("problem", "instance"):
-        return dict(enumerate(problems))
-    keyed = {getattr(problem, over, None): problem for problem in problems}
-    if over not in ("level", "noise") or len(keyed) < len(problems):
-        raise ValueError(f"to sweep over {brief(over)}, give the problems as a mapping from its values")
-    return keyed
+def _keyed(problems: Mapping[Any, Problem] | Iterable[Problem], over: str) -> Iterator[tuple[Any, Problem]]:
+    """One at a time, so that a generator is stopped as soon as the sweep is too large."""
+    if isinstance(problems, Mapping):
+        yield from problems.items()
+        return
+    seen = set()
+    for place, problem in enumerate(problems):
+        value = place if over in ("problem", "instance") else getattr(problem, over, None)
+        if over not in ("problem", "instance", "level", "noise") or value in seen:
+            raise ValueError(f"to sweep over {brief(over)}, give the problems as a mapping from its values")
+        seen.add(value)
+        yield value, problem
 
 
 def _by_name(policies: Policies) -> Policies:
@@ -62,16 +67,13 @@ def sweep(
 
     if not isinstance(problems, Iterable):
         raise TypeError(f"problems must be a list or a mapping of problems, not {brief(problems)}")
-    by_value = dict(problems) if isinstance(problems, Mapping) else _keyed(list(problems), over)
-    if not by_value:
-        raise ValueError("give at least one problem")
     seed = kept_seed(out) if seed is None and out is not None else resolve_seed(seed)
     fixed = label_policies(policies, may_be_empty=varying is not None)
     # An iterator would be spent by the first problem.
     checkpoints = list(checkpoints) if isinstance(checkpoints, Iterator) else checkpoints
     cells: dict[Any, list[Cell]] = {}
     size = 0
-    for value, problem in by_value.items():
+    for value, problem in _keyed(problems, over):
         labelled = label_policies(_by_name(varying(value)), beside=fixed) if varying else fixed
         plan = make_plan(
             problem, labelled, horizon=horizon, runs=runs, seed=seed, engine=engine, checkpoints=checkpoints,
@@ -79,6 +81,8 @@ def sweep(
         )  # fmt: skip
         check_size(size := size + len(labelled) * plan.bytes_per_policy())
         cells[value] = [Cell(plan, label, policy) for label, policy in labelled.items()]
+    if not cells:
+        raise ValueError("give at least one problem")
     flat = [cell for row in cells.values() for cell in row]
     played = run_cells(flat, threads, executor, progress, None if out is None else Store(out, flat))
     results = {
