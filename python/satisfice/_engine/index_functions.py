@@ -8,7 +8,7 @@ import numpy as np
 from .. import _core
 from .._base.checks import Floats
 from .._base.text import brief
-from .._policies.own import IndexFunction
+from .._policies import Own
 from .outcome import COLUMNS
 from .plan import Plan
 
@@ -23,17 +23,20 @@ def batch_size(plan: Plan) -> float:
 
 
 def follow_index(
-    index: IndexFunction, plan: Plan, runs: range, guided: _core.Guided, hear: Callable[[int], None]
+    policy: Own, plan: Plan, runs: range, guided: _core.Guided, hear: Callable[[int], None]
 ) -> None:
     problem, shape = plan.problem, (len(runs), len(plan.problem.arms))
     flat_means, flat_counts = np.zeros(math.prod(shape)), np.zeros(math.prod(shape))
     means, counts = flat_means.reshape(shape), flat_counts.reshape(shape)
     means.flags.writeable = counts.flags.writeable = False
-    for t in range(1, plan.horizon + 1):
-        if t <= shape[1]:
-            guided.step(None, flat_means, flat_counts)
-            continue
-        scores = _scores(index(means, counts, t, problem._sign * problem.level, problem.noise), shape, t)
+    level, opening = problem._sign * problem.level, min(shape[1], plan.horizon)
+    for _ in range(opening):
+        guided.step(None, flat_means, flat_counts)
+    if opening == plan.horizon:
+        return
+    index = policy.index_for_batch((means, counts, opening + 1, level, problem.noise))
+    for t in range(opening + 1, plan.horizon + 1):
+        scores = _scores(index(means, counts, t, level, problem.noise), shape, t)
         try:
             guided.step(scores, flat_means, flat_counts)
         except ValueError:

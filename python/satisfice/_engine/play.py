@@ -21,7 +21,7 @@ def play(
     if isinstance(policy, Policy) and plan.engine != "reference":
         spec = policy._spec(plan.problem.level, plan.problem.noise, plan.problem.minimize)
         return Outcome(**job.play(spec, (runs.start, runs.stop), threads, watch))
-    index = policy.index if isinstance(policy, Own) else None
+    index = policy if isinstance(policy, Own) and policy.is_index else None
     whole = Collector(runs)
     for batch in split(runs, batch_size(plan) if index else 1):
         guided, done = _core.Guided(job, (batch.start, batch.stop)), (batch.start - runs.start) * plan.horizon

@@ -3,11 +3,15 @@
 import dataclasses
 import inspect
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from .._base.checks import Floats, whole
 from .._problems.problem import Problem
 from .rule import Rule
+
+if TYPE_CHECKING:
+    from .copies import Copies
 
 IndexFunction: TypeAlias = Callable[[Floats, Floats, int, float, float], Any]
 
@@ -42,8 +46,22 @@ class Own:
         return str(getattr(named, "__name__", type(named).__name__))
 
     @property
-    def index(self) -> IndexFunction | None:
-        return None if isinstance(self.code, Rule) else self.code
+    def is_index(self) -> bool:
+        return not isinstance(self.code, Rule)
+
+    def index_for_batch(self, first_arguments: tuple[Any, ...]) -> IndexFunction:
+        """One that remembers nothing of other batches of runs."""
+        index: IndexFunction = self._copies.for_batch(first_arguments)
+        return index
+
+    @cached_property
+    def _copies(self) -> "Copies":
+        from .copies import Copies
+
+        return Copies(self.code, str(self))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"code": self.code}
 
     def _options(self) -> dict[str, Any]:
         return {"name": str(self), "own": True}

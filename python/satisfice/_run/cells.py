@@ -17,7 +17,7 @@ class Cell:
         """A rough guess, which sets only the size of a piece."""
         if self.plan.engine == "leap":
             return 64
-        if isinstance(self.policy, Own) and self.policy.index is not None:
+        if isinstance(self.policy, Own) and self.policy.is_index:
             return max(256, 2e7 / self.plan.horizon)
         return (
             1e5 if isinstance(self.policy, Own) or self.plan.engine == "reference" else 2e8
