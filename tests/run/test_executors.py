@@ -1,16 +1,19 @@
 import multiprocessing
 import os
 import signal
+import threading
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
 import numpy as np
 import pytest
 import satisfice as sf
+from satisfice._run.parcels import Parcel
 from support import THREE_ARMS, assert_same_bits
 
 POLICIES = {"a": "sat-ucb", "b": "thompson", "c": lambda means, counts, *_: means + 1 / np.sqrt(counts)}
 OPTIONS = {"horizon": 300, "runs": 333, "seed": 1, "curves": True}
+DASK = pytest.mark.filterwarnings("ignore::ResourceWarning", "ignore::DeprecationWarning")
 
 
 @pytest.fixture
@@ -51,7 +54,7 @@ def test_executors_give_the_bits_of_a_local_run(kind):
             sf.simulate(THREE_ARMS, lambda *_: 1 / 0, executor=pool, **OPTIONS)
 
 
-@pytest.mark.filterwarnings("ignore::ResourceWarning", "ignore::DeprecationWarning")
+@DASK
 def test_a_dask_cluster_survives_a_killed_worker_and_refuses_another_stream_version(client, tmp_path):
     victim, marker = min(client.run(os.getpid).values()), tmp_path / "killed"
     calls = tmp_path / "calls"
@@ -75,3 +78,37 @@ def test_a_dask_cluster_survives_a_killed_worker_and_refuses_another_stream_vers
     client.run(lambda: setattr(__import__("satisfice")._core, "STREAM_VERSION", 99))
     with pytest.raises(RuntimeError, match="stream version 99"):
         sf.simulate(THREE_ARMS, "ucb1", executor=client, **OPTIONS)
+
+
+@DASK
+def test_large_arms_reach_a_cluster_once_and_outlive_its_workers(client, monkeypatch, tmp_path):
+    values = np.random.default_rng(1).random((2, 10**6))
+    problem = sf.Problem([sf.Empirical(row) for row in values], 0.5)
+    levels, sent, send = [problem, problem.with_level(0.6)], [], Parcel.__reduce__
+    monkeypatch.setattr(Parcel, "__reduce__", lambda parcel: sent.append(len(parcel.data)) or send(parcel))
+
+    def deadly(means, *_):
+        """Each of this test's own workers dies once."""
+        if len(list(tmp_path.iterdir())) < 2:
+            (tmp_path / str(os.getpid())).touch()
+            os._exit(1)
+        return means
+
+    remote = sf.sweep(levels, {"a": "ucb1", "b": deadly}, executor=client, **OPTIONS)
+    # The client sends it, and the scheduler, which is in this process too, passes it on after each death.
+    assert 1 <= sum(size > values.nbytes for size in sent) <= 4
+    assert len(sent) > 64
+    for level, result in zip(levels, remote.values(), strict=True):
+        assert_same_bits(result, sf.simulate(level, {"a": "ucb1", "b": "greedy"}, **OPTIONS))
+
+
+@DASK
+@pytest.mark.parametrize("delay", [None, 0.5])
+def test_a_closed_cluster_gets_a_message(client, delay):
+    closing = threading.Timer(delay or 0, client.cluster.close)
+    closing.start()
+    if delay is None:
+        closing.join()
+    with pytest.raises(RuntimeError, match=r"closed.*start a new one"):
+        sf.simulate(THREE_ARMS, "ucb1", horizon=10**8, runs=1000, executor=client)
+    closing.join()

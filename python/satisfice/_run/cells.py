@@ -1,8 +1,10 @@
 """The units of work: one policy on one problem, and a range of its runs."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeAlias
 
+from .._engine.outcome import Outcome
 from .._engine.plan import Plan
 from .._policies import Own, Player
 
@@ -12,12 +14,22 @@ class Cell:
     plan: Plan
     label: str
     policy: Player
+    swept: str = ""  # The swept value, which may be all that tells two own policies apart.
+
+    @property
+    def is_index(self) -> bool:
+        return isinstance(self.policy, Own) and self.policy.is_index
+
+    @property
+    def own_code(self) -> object:
+        """What of the policy is the user's Python, or None."""
+        return self.policy.code if isinstance(self.policy, Own) else getattr(self.policy, "psi", None)
 
     def runs_in_a_second(self) -> float:
         """A rough guess, which sets only the size of a piece."""
         if self.plan.engine == "leap":
             return 64
-        if isinstance(self.policy, Own) and self.policy.is_index:
+        if self.is_index:
             return max(256, 2e7 / self.plan.horizon)
         return (
             1e5 if isinstance(self.policy, Own) or self.plan.engine == "reference" else 2e8
@@ -25,3 +37,4 @@ class Cell:
 
 
 Task: TypeAlias = tuple[Cell, range]
+Keep: TypeAlias = Callable[[Task, Outcome], None]  # Hears of each task that is done.

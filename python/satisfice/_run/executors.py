@@ -1,8 +1,8 @@
 """Sends ranges of runs to a `concurrent.futures` executor or a Dask client."""
 
 import concurrent.futures
-import pickle
-from collections.abc import Callable, Sequence
+import warnings
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
 from .. import _core
@@ -10,58 +10,99 @@ from .._base.text import brief
 from .._display.progress import Progress
 from .._engine.outcome import Outcome
 from .._engine.play import play
-from .cells import Cell, Task
+from .cells import Cell, Keep, Task
+from .parcels import Parcel
+
+_SMALL = 2**14  # Bytes that cost less to send with each task than to make a task of.
 
 
-class _Parcel:
-    """Crosses to another process as bytes, which are opened only after the worker has been checked."""
-
-    def __init__(self, content: "Cell | bytes") -> None:
-        self.content = content
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        try:
-            # It can carry lambdas, and what a notebook defines.
-            from cloudpickle import dumps
-        except ImportError:
-            from pickle import dumps
-        return _Parcel, (self.content if isinstance(self.content, bytes) else dumps(self.content),)
+def _release() -> str:
+    return f"satisfice {_core.VERSION} with stream version {_core.STREAM_VERSION}"
 
 
-def work(stream_version: int, parcel: _Parcel, start: int, stop: int, threads: int) -> Outcome:
-    if stream_version != _core.STREAM_VERSION:
+def work(
+    release: str, arms: Parcel, plan: Parcel, policy: Parcel, start: int, stop: int, threads: int
+) -> Outcome:
+    if release != _release():
         raise RuntimeError(
-            f"a worker has satisfice {_core.VERSION} with stream version {_core.STREAM_VERSION}, but the caller "
-            f"has stream version {stream_version}; install the same release everywhere"
+            f"a worker has {_release()}, but the caller has {release}; install the same release everywhere"
         )
-    cell = pickle.loads(parcel.content) if isinstance(parcel.content, bytes) else parcel.content
-    return play(cell.plan, cell.policy, range(start, stop), threads, lambda _: None)
+    # An own policy is opened afresh, so that no task inherits its state.
+    return play(plan.open(arms.open()), policy.open(keep=False), range(start, stop), threads, lambda _: None)
 
 
-def run_on(
-    executor: Any,
-    tasks: "Sequence[Task]",
-    threads: int,
-    bar: Progress,
-    keep: "Callable[[Task, Outcome], None]",
-) -> None:
-    if hasattr(executor, "get_executor"):
-        executor = executor.get_executor(pure=False)
+def _same(parcel: Parcel) -> Parcel:
+    return parcel
+
+
+def _send_ahead(client: Any, parcel: Parcel) -> Any:
+    """As a task, which Dask runs again if its worker dies. Scattered data would be lost."""
+    if client is None or len(parcel.data) < _SMALL:
+        return parcel
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sending large graph")
+        return client.submit(_same, parcel, pure=False)
+
+
+def _parcels(client: Any, cells: Iterable[Cell]) -> dict[Cell, list[Any]]:
+    """The first arguments of `work`. Problems that differ only in their level share their arms."""
+    sent: dict[Hashable, Any] = {}
+
+    def once(key: Hashable, content: object, apart: object = None) -> Any:
+        if key not in sent:
+            sent[key] = _send_ahead(client, Parcel(content, apart))
+        return sent[key]
+
+    return {
+        cell: [
+            once(tuple(map(id, arms := cell.plan.problem.arms)), arms),
+            once(id(cell.plan), cell.plan, arms),
+            once(id(cell.policy), cell.policy),
+        ]
+        for cell in cells
+    }
+
+
+def _check_open(client: Any) -> None:
+    if client is not None and client.status != "running":
+        raise RuntimeError(
+            "the Dask client is closed, or has lost its cluster; start a new one and call again. "
+            "A sweep with out= keeps what was finished"
+        )
+
+
+def run_on(executor: Any, tasks: Sequence[Task], threads: int, bar: Progress, keep: Keep) -> None:
+    client = executor if hasattr(executor, "get_executor") else None
+    if client is not None:
+        executor = client.get_executor(pure=False)
+    elif type(executor).__name__ == "ClientExecutor":
+        client = executor._client
     if not hasattr(executor, "submit"):
         raise TypeError(
             f"executor must be a Dask Client or a concurrent.futures.Executor, not {brief(executor)}"
         )
-    pending = {}
+    pending: dict[concurrent.futures.Future[Outcome], Task] = {}
     try:
+        _check_open(client)
+        parcels = _parcels(client, dict(tasks))
         for cell, runs in tasks:
-            future = executor.submit(
-                work, _core.STREAM_VERSION, _Parcel(cell), runs.start, runs.stop, threads
+            pending[executor.submit(work, _release(), *parcels[cell], runs.start, runs.stop, threads)] = (
+                cell,
+                runs,
             )
-            pending[future] = cell, runs
+        # Dask can then forget each as soon as its tasks are done.
+        del parcels
         while pending:
             for future in concurrent.futures.wait(pending, 0.1, concurrent.futures.FIRST_COMPLETED).done:
+                if future.cancelled():
+                    _check_open(client)
+                    raise RuntimeError(
+                        "the executor was closed, or cancelled the work; start a new one and call again"
+                    )
                 bar.label = pending[future][0].label
                 keep(pending.pop(future), future.result())
+            if pending:
+                _check_open(client)
             bar.watch(0)
     finally:
         for future in pending:
