@@ -1,71 +1,131 @@
 """Finished pieces on disk, so that an interrupted sweep can resume.
 
-A piece's name is a digest of all that decides its content, so a changed experiment cannot meet an old one.
+A piece's name is a digest of what decides its content, so a changed experiment does not meet an old one.
+They are only a cache: whatever happens to them, the sweep goes on.
 """
 
 import contextlib
+import functools
 import hashlib
 import json
 import re
+import warnings
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from .. import _core
 from .._base.archive import read_archive, write_archive
 from .._base.files import PathLike, make_folder, write_text
 from .._base.seeds import resolve_seed
-from .._engine.outcome import Outcome
-from .._policies import Own
+from .._engine.outcome import BY_RUN, COLUMNS, Outcome
+from .._engine.plan import Plan
 from .._results.file import describe_plan, outcome_arrays, read_outcome
-from .cells import Cell
+from .cells import Cell, Keep, Task
 from .fingerprint import fingerprint
 
-_FORMAT, _VERSION = "satisfice piece", 1
+_FORMAT, _VERSION = "satisfice piece", 2
+_REPLAYED_SHARE = 50  # One run in so many.
+_REPLAYED_BATCH = 16  # An index function plays this many runs for the price of one.
 
 
 def kept_seed(out: PathLike) -> int:
     """The seed of an experiment that names none. It is made once, so that the same command resumes."""
     path = make_folder(make_folder(out) / "pieces") / "seed.txt"
     with contextlib.suppress(FileNotFoundError, ValueError):
-        return resolve_seed(int(path.read_text()))
+        return resolve_seed(int(path.read_bytes()))
     write_text(path, f"{(seed := resolve_seed(None))}\n")
     return seed
 
 
-def _digest(cell: Cell) -> str:
-    header, arrays = describe_plan(cell.plan)
-    code = cell.policy.code if isinstance(cell.policy, Own) else getattr(cell.policy, "psi", None)
-    facts = [_core.VERSION, _core.STREAM_VERSION, header, cell.policy._options(), fingerprint(code)]
-    digest = hashlib.sha256(json.dumps(facts).encode())
+def _digest(plan: Plan) -> str:
+    header, arrays = describe_plan(plan)
+    digest = hashlib.sha256(
+        json.dumps([_core.VERSION, _core.STREAM_VERSION, _VERSION, COLUMNS, header]).encode()
+    )
     for array in arrays.values():
         digest.update(array.tobytes())
-    return digest.hexdigest()[:32]
+    return digest.hexdigest()
+
+
+def _names(cells: Sequence[Cell]) -> Iterator[str]:
+    of_plan, of_code, uses = functools.cache(_digest), dict[int, str](), Counter[str]()
+    for cell in cells:
+        facts = json.dumps([of_plan(cell.plan), cell.policy._options()])
+        if (code := cell.own_code) is not None:
+            of_code[id(code)] = of_code.get(id(code)) or fingerprint(code)
+            # Two own policies never share pieces, however alike they look.
+            uses[facts := json.dumps([facts, of_code[id(code)], cell.label, cell.swept])] += 1
+        yield hashlib.sha256(f"{facts}{uses[facts]}".encode()).hexdigest()[:32]
 
 
 class Store:
-    def __init__(self, out: PathLike, cells: list[Cell]) -> None:
-        self._folder = make_folder(make_folder(out) / "pieces")
-        self._digests = {cell: _digest(cell) for cell in cells}
-        found = (re.fullmatch(r"(\w{32})-(\d+)-\d+\.npz", path.name) for path in self._folder.iterdir())
-        self._sizes = {match[1]: int(match[2]) for match in found if match}
+    def __init__(self, out: PathLike, cells: Sequence[Cell]) -> None:
+        self._folder, self._warned = make_folder(make_folder(out) / "pieces"), False
+        self._names = dict(zip(cells, _names(cells), strict=True))
+        # For each name, the size and the first run of each piece.
+        self._found: dict[str, list[tuple[int, int]]] = defaultdict(list)
+        for path in self._folder.glob("*.npz"):
+            if match := re.fullmatch(r"(\w{32})-([1-9]\d*)-(\d+)", path.stem):
+                self._found[match[1]].append((int(match[2]), int(match[3])))
+
+    def _path(self, cell: Cell, size: int, start: int) -> Path:
+        return self._folder / f"{self._names[cell]}-{size}-{start}.npz"
 
     def piece_size(self, cell: Cell) -> int | None:
         """That of the pieces already kept, which other threads or another executor may have chosen."""
-        return self._sizes.get(self._digests[cell])
-
-    def _path(self, cell: Cell, runs: range, size: int) -> Path:
-        return self._folder / f"{self._digests[cell]}-{size}-{runs.start}.npz"
+        return max((size for size, _ in self._found[self._names[cell]]), default=None)
 
     def read(self, cell: Cell, runs: range) -> Outcome | None:
         """A damaged piece is simply made again."""
-        path = self._path(cell, runs, self.piece_size(cell) or 0)
-        with (
-            contextlib.suppress(FileNotFoundError, ValueError),
-            read_archive(path, _FORMAT, _VERSION) as archive,
-        ):
-            return read_outcome(archive, cell.plan.layout(len(runs)))
+        if (size := self.piece_size(cell)) is not None:
+            path = self._path(cell, size, runs.start)
+            with contextlib.suppress(OSError, ValueError), read_archive(path, _FORMAT, _VERSION) as archive:
+                return read_outcome(archive, cell.plan.layout(len(runs)))
         return None
 
-    def write(self, cell: Cell, runs: range, size: int, piece: Outcome) -> None:
-        # A lone piece of 1,000 runs is the first of size 1,024.
-        path = self._path(cell, runs, 1 << (size - 1).bit_length())
-        write_archive(path, {"format": _FORMAT, "version": _VERSION}, outcome_arrays(piece))
+    def write(self, cell: Cell, runs: range, size: int, outcome: Outcome) -> None:
+        try:
+            self._folder.mkdir(parents=True, exist_ok=True)
+            header = {"format": _FORMAT, "version": _VERSION}
+            write_archive(self._path(cell, size, runs.start), header, outcome_arrays(outcome))
+        except FileNotFoundError:
+            pass  # The folder went just now, and the next piece brings it back.
+        except (OSError, ValueError) as error:
+            if not self._warned:
+                self._warned = True
+                warnings.warn(f"the sweep goes on, but cannot keep all its pieces: {error}", stacklevel=2)
+
+    def drop_stale(self, run: Callable[[Sequence[Task], Keep], None]) -> None:
+        """Plays a few kept runs of each own policy again, and drops all its pieces if they come out otherwise.
+
+        No digest sees all that Python code may depend on, such as files and the environment.
+        """
+        samples = dict(
+            filter(None, (self._sample(cell) for cell in self._names if cell.own_code is not None))
+        )
+
+        def compare(task: Task, outcome: Outcome) -> None:
+            if not all(map(np.array_equal, samples[task], (getattr(outcome, table) for table in BY_RUN))):
+                for size, start in self._found.pop(self._names[task[0]]):
+                    self._path(task[0], size, start).unlink(missing_ok=True)
+
+        run(list(samples), compare)
+
+    def _sample(self, cell: Cell) -> tuple[Task, list[NDArray[Any]]] | None:
+        """The first runs that were kept, and their rows."""
+        size, found = self.piece_size(cell) or 0, self._found[self._names[cell]]
+        for start in sorted(start for _, start in found):
+            runs = range(cell.plan.runs)[start : start + size]
+            if runs and (kept := self.read(cell, runs)) is not None:
+                share = min(size * len(found), cell.plan.runs) // _REPLAYED_SHARE
+                few = runs[: max(share, _REPLAYED_BATCH if cell.is_index else 1)]
+                tables = [getattr(kept, table) for table in BY_RUN]
+                return (cell, few), [table[: table.size // len(runs) * len(few)].copy() for table in tables]
+        # Nothing vouches for what is left.
+        found.clear()
+        return None

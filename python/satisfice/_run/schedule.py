@@ -1,17 +1,18 @@
 """Gets every (problem, policy) played: here or on an executor, afresh or from kept pieces."""
 
 import contextlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from .._base.limits import check_memory
 from .._display.progress import Progress
 from .._engine.leap import Pace
-from .._engine.outcome import Collector, Outcome, split
+from .._engine.outcome import Collector, Outcome, piece_size, split
 from .._engine.plan import thread_count
 from .._engine.play import play
 from .._results.measures import Runs
-from .cells import Cell, Task
+from .cells import Cell, Keep, Task
 
 if TYPE_CHECKING:
     from .resume import Store
@@ -27,57 +28,66 @@ def run_cells(
     progress: bool | None,
     store: "Store | None" = None,
 ) -> Iterator[Runs]:
-    cores, tasks = thread_count(threads), list[Task]()
-    wholes = {cell: Collector(range(cell.plan.runs)) for cell in cells}
-    ranges = {}
+    cores = thread_count(threads)
     for cell in cells:
         # Each thread holds a block of rewards for every arm.
         check_memory(
             1100 * len(cell.plan.problem.arms) * min(cores, cell.plan.runs), "the threads", "use fewer"
         )
+    run = partial(_run, cores if executor is None else threads or 1, executor, progress)
+    if store is not None:
+        store.drop_stale(run)
+    wholes, sizes, tasks = {cell: Collector(range(cell.plan.runs)) for cell in cells}, {}, []
+    for cell in cells:
         size: float = 2 * cell.plan.runs
         if executor is not None:
             size = min(cell.runs_in_a_second(), cell.plan.runs * len(cells) / _FEWEST_TASKS)
         elif store is not None:
-            size = max(cell.runs_in_a_second(), 4 * cores)
-        size = max(size, cell.plan.runs / _MOST_PIECES)
-        ranges[cell] = list(split(range(cell.plan.runs), (store and store.piece_size(cell)) or size))
-        for runs in ranges[cell]:
-            if store is not None and (piece := store.read(cell, runs)) is not None:
-                wholes[cell].add(runs, piece)
+            size = min(max(cell.runs_in_a_second(), 4 * cores), size)
+        sizes[cell] = (store and store.piece_size(cell)) or piece_size(
+            max(size, cell.plan.runs / _MOST_PIECES)
+        )
+        for runs in split(range(cell.plan.runs), sizes[cell]):
+            if store is not None and (kept := store.read(cell, runs)) is not None:
+                wholes[cell].add(runs, kept)
             else:
                 tasks.append((cell, runs))
 
-    with Progress(sum(len(runs) * cell.plan.horizon for cell, runs in tasks), progress) as bar:
+    def keep(task: Task, outcome: Outcome) -> None:
+        cell, runs = task
+        wholes[cell].add(runs, outcome)
+        if store is not None:
+            store.write(cell, runs, sizes[cell], outcome)
 
-        def keep(task: Task, piece: Outcome) -> None:
-            wholes[task[0]].add(task[1], piece)
-            if store is not None:
-                store.write(*task, len(ranges[task[0]][0]), piece)
-            bar.finish(len(task[1]) * task[0].plan.horizon)
-
-        if executor is None:
-            _run_here(tasks, cores, bar, keep)
-        else:
-            from .executors import run_on
-
-            for cell in dict(tasks):
-                _probe(cell)
-            run_on(executor, tasks, threads or 1, bar, keep)
+    run(tasks, keep)
     for cell in cells:
         yield Runs(cell.plan, cell.policy._options(), wholes.pop(cell).finish())
 
 
-def _run_here(tasks: list[Task], threads: int, bar: Progress, keep: Callable[[Task, Outcome], None]) -> None:
+def _run(threads: int, executor: Any, progress: bool | None, tasks: Sequence[Task], keep: Keep) -> None:
+    with Progress(sum(len(runs) * cell.plan.horizon for cell, runs in tasks), progress) as bar:
+
+        def done(task: Task, outcome: Outcome) -> None:
+            keep(task, outcome)
+            bar.finish(len(task[1]) * task[0].plan.horizon)
+
+        if executor is None:
+            return _run_here(tasks, threads, bar, done)
+        from .executors import run_on
+
+        for cell in dict(tasks):
+            _probe(cell)
+        run_on(executor, tasks, threads, bar, done)
+
+
+def _run_here(tasks: Sequence[Task], threads: int, bar: Progress, keep: Keep) -> None:
     paced = set()
     for cell, runs in tasks:
-        bar.label, watch = cell.label, bar.watch
-        if cell.plan.engine == "leap" and cell not in paced:
+        plan, bar.label, watch = cell.plan, cell.label, bar.watch
+        if plan.engine == "leap" and cell not in paced:
             paced.add(cell)
-            watch = Pace(
-                cell.label, cell.plan.runs, cell.plan.horizon, min(threads, len(runs)), bar.watch
-            ).watch
-        keep((cell, runs), play(cell.plan, cell.policy, runs, threads, watch))
+            watch = Pace(cell.label, plan.runs, plan.horizon, min(threads, len(runs)), bar.watch).watch
+        keep((cell, runs), play(plan, cell.policy, runs, threads, watch))
 
 
 class _Enough(Exception):

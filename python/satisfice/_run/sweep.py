@@ -80,7 +80,7 @@ def sweep(
             curves=curves, lenience=lenience,
         )  # fmt: skip
         check_size(size := size + len(labelled) * plan.bytes_per_policy())
-        cells[value] = [Cell(plan, label, policy) for label, policy in labelled.items()]
+        cells[value] = [Cell(plan, label, policy, repr(value)) for label, policy in labelled.items()]
     if not cells:
         raise ValueError("give at least one problem")
     flat = [cell for row in cells.values() for cell in row]

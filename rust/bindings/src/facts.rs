@@ -3,7 +3,7 @@
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 use satisfice_core::{engine, policies::REGISTRY, target};
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 /// The names of the policies that suit the leap engine.
 #[pyfunction]
@@ -19,7 +19,7 @@ pub fn live_policies() -> Vec<&'static str> {
 
 /// The names of the columns in each of an outcome's tables.
 #[pyfunction]
-pub fn columns() -> HashMap<&'static str, Vec<&'static str>> {
+pub fn columns() -> BTreeMap<&'static str, Vec<&'static str>> {
     engine::columns().into()
 }
 
