@@ -8,6 +8,7 @@ import types
 from pathlib import Path
 
 import pytest
+from satisfice import _core
 from satisfice._base import limits
 from satisfice._display.console import for_console
 from satisfice._policies import POLICIES
@@ -53,19 +54,46 @@ def test_links_lead_somewhere(page):
     assert [link for link in links if not (PAGES[page].parent / link).exists()] == []
 
 
-def test_the_manual_covers_every_page_policy_and_limit():
+def test_the_manual_covers_every_page_and_policy():
     assert [name for name in PAGES if name != "README.md" and f"docs/{name}" not in TEXTS["README.md"]] == []
     for page in ("algorithms.md", "choosing.md"):
         assert [name for name in POLICIES if not re.search(rf"\| `?{name}`? ", TEXTS[page])] == []
-    powers = {
-        10**k: "10" + str(k).translate(str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")) for k in range(8, 101)
+    leapers = re.search(r"^\| Policies \|(.*), with all", TEXTS["leap.md"], re.MULTILINE)[1]
+    assert set(re.findall("`(.*?)`", leapers)) == set(_core.leaping_policies())
+
+
+def numbers(text):
+    """100,000, 10¹² and 64 MiB as the numbers that they stand for."""
+    found = re.findall(r"(\d+(?:,\d{3})*)([⁰¹²³⁴⁵⁶⁷⁸⁹]*)( [MG]iB)?", text)
+    powers, units = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹", "0123456789"), {"": 1, " MiB": 2**20, " GiB": 2**30}
+    return [
+        float(int(digits.replace(",", "")) ** int(power.translate(powers) or 1) * units[unit])
+        for digits, power, unit in found
+    ]
+
+
+LIMITS = {
+    "Arms": ["ARMS"],
+    "Horizon": ["HORIZON"],
+    "Runs": ["RUNS"],
+    "Runs × horizon": ["STEPS"],
+    "Checkpoints": ["CHECKPOINTS"],
+    "Steps of a `trace`": ["TRACE"],
+    "Threads": ["THREADS"],
+    "Size of any mean, reward, level or noise": ["MAGNITUDE"],
+    "A policy's text": ["POLICY_TEXT"],
+    "`a` of UCL; `alpha` of UCB-α": ["UCL_A", "UCB_ALPHA"],
+    "A log": ["LOG_BYTES", "LOG_ROWS", "LOG_LINE"],
+    "Advice": ["ADVICE_ARMS", "ADVICE_OBSERVATIONS", "ADVICE_HORIZON"],
+    "An experiment file": ["EXPERIMENT_BYTES", "SWEEP"],
+    "An agent's file": ["AGENT_BYTES"],
+}
+
+
+def test_each_limit_stands_in_its_own_row_and_no_other_number_does():
+    rows = re.findall(r"^\| (.*) \| (.*\d.*) \|$", TEXTS["limits.md"], re.MULTILINE)
+    assert {what: numbers(limit) for what, limit in rows} == {
+        what: [getattr(limits, name) for name in names] for what, names in LIMITS.items()
     }
-    for name, limit in vars(limits).items():
-        if name.isupper() and name[0] != "_":
-            forms = [
-                f"{limit:,}",
-                f"{limit / 2**20:g} MiB",
-                f"{limit / 2**30:g} GiB",
-                *(t for p, t in powers.items() if float(p) == limit),
-            ]
-            assert any(form in TEXTS["limits.md"] for form in forms), name
+    named = {name for names in LIMITS.values() for name in names}
+    assert named == {name for name in vars(limits) if name.isupper() and name[0] != "_"}

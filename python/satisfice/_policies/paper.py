@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
+from .._base import limits
 from .._base.checks import number, positive
 from .._base.text import brief
 from .._problems.problem import Problem
@@ -85,13 +86,13 @@ class UCBAlpha(Policy):
     """The largest m + `alpha`·w, dropping arms that are worse with confidence 1 − `delta`."""
 
     name = "ucb-alpha"
-    alpha: float = between(1.0, 0, 1e6)
+    alpha: float = between(1.0, 0, limits.UCB_ALPHA)
     delta: float = option(0.001, _chance)
 
 
 @dataclass(frozen=True, kw_only=True)
 class _Credible(Policy):
-    a: float = between(1.0, 0, 20)
+    a: float = between(1.0, 0, limits.UCL_A)
     prior_mean: float | None = option(None, number)
     prior_sd: float | None = option(None, positive)
 
