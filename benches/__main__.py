@@ -12,9 +12,9 @@ from satisfice import _core
 SECTIONS = ("speed", "peers", "policies", "scaling", "leap", "logs", "agent")
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(SECTIONS))
+parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"{', '.join(SECTIONS)}; or build")
 sections = parser.parse_args().sections or SECTIONS
-if unknown := set(sections) - set(SECTIONS):
+if unknown := set(sections) - {*SECTIONS, "build"}:
     parser.error(f"unknown section {unknown.pop()!r}")
 simd = os.environ.get("SATISFICE_SIMD") or _core.cpu_levels()[-1]
 print(
