@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import satisfice as sf
 import typer
-from satisfice._cli import app, experiment, recipe
+from satisfice._cli import app, experiment, problem_options
 from satisfice._logs import LogOptions
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -104,7 +104,8 @@ def surface() -> list[str]:
         lines += [f"satisfice {name} {parameter.opts[0]}" for parameter in command.params]
     lines += [f"log option {key}" for key in LogOptions.__annotations__]
     return lines + [
-        f"experiment {key}" for key in (*experiment.KEYS, *(f"problem.{key}" for key in recipe.RECIPE_KEYS))
+        f"experiment {key}"
+        for key in (*experiment.KEYS, *(f"problem.{key}" for key in problem_options.RECIPE_KEYS))
     ]
 
 

@@ -15,8 +15,8 @@ from .._base.seeds import Seed, resolve_seed
 from .._base.text import brief, printable
 from .._policies import POLICIES, Policy
 from .._problems.target import Target
-from .containers import available_arms, batch
-from .draft import arm_names, draft, live_policy, reward_range
+from .arguments import available_arms, batch
+from .options import arm_names, draft, live_policy, reward_range
 from .status import Status, read_status
 
 if TYPE_CHECKING:

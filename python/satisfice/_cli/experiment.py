@@ -15,7 +15,7 @@ from .._policies import label_policies
 from .._problems.arms import Empirical
 from .._problems.problem import Problem
 from .._run.sweep import sweep
-from .recipe import RECIPE_KEYS, build_problem, count_arms
+from .problem_options import RECIPE_KEYS, build_problem, count_arms
 
 _FORMAT, _VERSION = "satisfice experiment", 1
 _SIMULATION = ("horizon", "runs", "seed", "checkpoints", "curves", "lenience", "engine")

@@ -11,7 +11,7 @@ from .._run.simulate import simulate
 from .._run.sweep import sweep
 from . import options as o
 from .experiment import read_experiment
-from .recipe import RECIPE_KEYS, build_problem
+from .problem_options import RECIPE_KEYS, build_problem
 from .show import show_result, show_sweep
 
 DEFAULT_POLICIES = ["sat-ucb", "sat-ucb-plus:explore=fraction", "sat-imed", "thompson", "ucb1", "greedy"]

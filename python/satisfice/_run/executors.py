@@ -10,8 +10,8 @@ from .._base.text import brief
 from .._display.progress import Progress
 from .._engine.outcome import Outcome
 from .._engine.play import play
-from .cells import Cell, Keep, Task
 from .parcels import Parcel
+from .tasks import Cell, Keep, Task
 
 _SMALL = 2**14  # Bytes that cost less to send with each task than to make a task of.
 

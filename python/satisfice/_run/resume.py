@@ -25,8 +25,8 @@ from .._base.seeds import resolve_seed
 from .._engine.outcome import BY_RUN, COLUMNS, Outcome
 from .._engine.plan import Plan
 from .._results.file import describe_plan, outcome_arrays, read_outcome
-from .cells import Cell, Keep, Task
 from .fingerprint import fingerprint
+from .tasks import Cell, Keep, Task
 
 _FORMAT, _VERSION = "satisfice piece", 2
 _REPLAYED_SHARE = 50  # One run in so many.

@@ -12,7 +12,7 @@ from .._engine.outcome import Collector, Outcome, piece_size, split
 from .._engine.plan import thread_count
 from .._engine.play import play
 from .._results.measures import Runs
-from .cells import Cell, Keep, Task
+from .tasks import Cell, Keep, Task
 
 if TYPE_CHECKING:
     from .resume import Store

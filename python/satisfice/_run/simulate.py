@@ -7,8 +7,8 @@ from .._engine.plan import Checkpoints, Engine, make_plan
 from .._policies import Policies, label_policies
 from .._problems.problem import Problem
 from .._results.result import Result
-from .cells import Cell
 from .schedule import run_cells
+from .tasks import Cell
 
 
 def simulate(

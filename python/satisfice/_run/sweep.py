@@ -12,8 +12,8 @@ from .._policies import Policies, label_policies, resolve_policy
 from .._problems.problem import Problem
 from .._results.result import Result
 from .._results.sweep import Sweep
-from .cells import Cell
 from .schedule import run_cells
+from .tasks import Cell
 
 
 def _keyed(problems: Mapping[Any, Problem] | Iterable[Problem], over: str) -> Iterator[tuple[Any, Problem]]:
