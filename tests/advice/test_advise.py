@@ -41,15 +41,15 @@ def test_held_out_scores_show_no_gain_among_identical_arms():
 
 
 def test_the_reported_outcomes_cover_the_truth():
-    means, covered = [0, 0.3, 0.6, 0.9], 0
-    for seed in range(40):
-        advice = sf.advise(synthetic(means, 800, seed), 0.85, horizon=300, seed=seed)
+    means, logs, covered = [0, 0.3, 0.6, 0.9], 150, 0
+    for seed in range(logs):
+        advice = sf.advise(synthetic(means, 800, seed), 0.85, horizon=40, seed=seed)
         _, policy, _, outcome = advice.policies.rows[0]
-        truth = sf.simulate(sf.Problem.gaussian(means, 0.85), policy, horizon=300, seed=1)[
-            policy
-        ].mean_reward.mean()
-        covered += abs(outcome.mean - truth) < 2 * outcome.se
-    assert stats.binomtest(int(covered), 40, 0.95, alternative="less").pvalue > 0.01
+        runs = sf.simulate(sf.Problem.gaussian(means, 0.85), policy, horizon=40, runs=4000, seed=seed)[policy]
+        covered += abs(outcome.mean - (runs.pulls @ means).mean() / 40) < 2 * outcome.se
+    # The count must fit 95%, and must rule 85% out.
+    assert stats.binomtest(int(covered), logs, 0.95).pvalue > 0.01
+    assert stats.binomtest(int(covered), logs, 0.85, alternative="greater").pvalue < 0.01
 
 
 def test_a_close_race_gets_a_policy_and_an_agent():

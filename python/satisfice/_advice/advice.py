@@ -156,7 +156,7 @@ def advise(
 
 
 def _row(place: int | None, score: "Score") -> list[Cell]:
-    outcome = Estimate(float(score.outcome.mean()), float(score.outcome.std(ddof=1)))
+    outcome = Estimate(float(score.outcome.mean()), score.standard_error)
     return [place, score.label, round(float(score.chance.mean()), 2) + 0.0, outcome]
 
 

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import stats
+from scipy import special
 
 from .._base.checks import Floats
 from .._display.progress import Progress
@@ -35,6 +35,12 @@ class Score:
     label: str
     chance: Floats
     outcome: Floats
+
+    @property
+    def standard_error(self) -> float:
+        """The outcome's spread, widened for the few splits behind it (as Student's t is) and behind the mean."""
+        splits = self.outcome.size
+        return math.sqrt(self.outcome.var(ddof=1) * ((splits - 1) / (splits - 3) + 1 / splits))
 
 
 def _tidy(value: float, scale: float) -> float:
@@ -81,7 +87,7 @@ def _score(pulls: Floats, half: Floats, target: Target, binary: bool) -> tuple[f
         sign * (math.ceil(sign * target.level * horizon - 1e-9) - 0.5) / horizon if binary else target.level
     )
     margin, sd = sign * (mean - line), np.sqrt(variance / horizon)
-    chance = np.where(sd > 0, stats.norm.cdf(margin / np.where(sd > 0, sd, 1)), margin >= -1e-12 * abs(line))
+    chance = np.where(sd > 0, special.ndtr(margin / np.where(sd > 0, sd, 1)), margin >= -1e-12 * abs(line))
     return float(chance.mean()), float(mean.mean())
 
 
