@@ -24,8 +24,8 @@ from .._base.files import PathLike, make_folder, write_text
 from .._base.seeds import resolve_seed
 from .._engine.outcome import BY_RUN, COLUMNS, Outcome
 from .._engine.plan import Plan
+from .._policies.own.fingerprint import fingerprint
 from .._results.file import describe_plan, outcome_arrays, read_outcome
-from .fingerprint import fingerprint
 from .tasks import Cell, Keep, Task
 
 _FORMAT, _VERSION = "satisfice piece", 2

@@ -12,7 +12,7 @@ from typing import Any
 
 import cloudpickle
 
-from .._policies import pickling
+from . import pickling
 
 
 def fingerprint(code: object) -> str:

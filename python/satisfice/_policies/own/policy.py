@@ -6,9 +6,9 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from .._base.checks import Floats, whole
-from .._problems.problem import Problem
-from .rule import Rule
+from ..._base.checks import Floats, whole
+from ..._problems.problem import Problem
+from ..rule import Rule
 
 if TYPE_CHECKING:
     from .copies import Copies

@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from .._base.text import brief
+from ..._base.text import brief
 from . import pickling
 
 # Copies of these would give every batch the same draws.

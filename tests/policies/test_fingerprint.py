@@ -7,7 +7,7 @@ import sys
 from functools import partial
 
 import pytest
-from satisfice._run.fingerprint import fingerprint
+from satisfice._policies.own.fingerprint import fingerprint
 
 SOURCE = """
 import dataclasses, enum, functools, threading, types, numpy as np, satisfice as sf
@@ -50,7 +50,9 @@ def test_it_sees_code_state_and_what_they_refer_to(old, new):
 @pytest.mark.parametrize("start", ["from own import rule", SOURCE], ids=["module", "script"])
 def test_it_is_the_same_in_every_process(tmp_path, start):
     def of(hash_seed):
-        code = f"{start}\nfrom satisfice._run.fingerprint import fingerprint\nprint(fingerprint(rule))"
+        code = (
+            f"{start}\nfrom satisfice._policies.own.fingerprint import fingerprint\nprint(fingerprint(rule))"
+        )
         environment = os.environ | {"PYTHONHASHSEED": hash_seed, "PYTHONDONTWRITEBYTECODE": ""}
         return subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, env=environment)
 
