@@ -1,7 +1,10 @@
-"""No batch of runs inherits what an index function remembers of another."""
+"""No run inherits what an own policy remembers of another, or repeats its random draws."""
 
+import multiprocessing
+import random
 import threading
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -68,7 +71,26 @@ def in_a_closure():
     return lambda *arguments: eliminate(state, *arguments)
 
 
-@pytest.mark.parametrize("index", [in_a_global, in_an_attribute, in_a_default, in_a_closure()])
+class InTheClass:
+    state = {}  # noqa: RUF012
+
+    def __call__(self, *arguments):
+        return eliminate(self.state, *arguments)
+
+
+def with_noise(draw):
+    index = in_a_closure()
+    return lambda means, *rest: index(means, *rest) + draw(means.shape)
+
+
+@pytest.mark.parametrize(
+    "index",
+    [
+        *(in_a_global, in_an_attribute, in_a_default, in_a_closure(), InTheClass()),
+        with_noise(lambda shape, rng=np.random.default_rng(1): rng.random(shape)),  # noqa: B008
+        with_noise(lambda shape: np.random.random(shape)),
+    ],
+)
 def test_state_that_cannot_be_copied_is_refused(index):
     STATE.clear()
     with pytest.raises(ValueError, match=r"keeps state in a closure.*object with __call__"):
@@ -90,15 +112,81 @@ def test_a_function_may_keep_a_record_or_draw_random_numbers():
     assert steps == [*range(17, 61)] * 8
 
 
-def test_copies_share_a_generator_so_that_batches_draw_differently():
-    class Random:
+@pytest.fixture(scope="module")
+def processes():
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        yield pool
+
+
+GENERATORS = [np.random.default_rng, np.random.RandomState, random.Random]
+
+
+@pytest.mark.parametrize("remote", [False, True])
+@pytest.mark.parametrize("generator", GENERATORS)
+def test_no_two_runs_get_the_same_draws_from_a_generator_of_ones_own(generator, remote, processes):
+    class Index:
         def __init__(self):
-            self.rng = np.random.default_rng(1)
+            self.rng = generator(1)
 
         def __call__(self, means, *_):
-            return self.rng.random(means.shape)
+            return np.eye(16)[[int(16 * self.rng.random()) for _ in means]]
 
-    assert len({batch.tobytes() for batch in np.split(play(Random())["own"].pulls, 4)}) == 4
+    class Rule(sf.Rule):
+        def __init__(self):
+            self.rng = generator(1)
+
+        def choose(self, stats, rng):
+            return int(16 * self.rng.random())
+
+    shared, executor = generator(1), processes if remote else None
+    closed = type("Closed", (sf.Rule,), {"choose": lambda *_: int(16 * shared.random())})
+    for policy, runs in [(Index(), 1024), (Rule, 64), (closed, 64)]:
+        assert len(np.unique(play(policy, runs=runs, executor=executor)["own"].pulls, axis=0)) == runs
+    assert_same_bits(play(Rule, runs=64, executor=executor), play(Rule, runs=64))
+
+
+def forgetful_rules():
+    class InTheClass(sf.Rule):
+        dropped = set()  # noqa: RUF012
+
+        def choose(self, stats, rng):
+            self.dropped.update(arm for arm in stats.arms[:-1] if stats.means[arm] < 0)
+            return rng.pick([arm for arm in stats.arms if arm not in self.dropped])
+
+    @dataclass(frozen=True, slots=True)
+    class InAClosure(sf.Rule):
+        bar: float = 0
+
+        def choose(self, stats, rng):
+            dropped.update(arm for arm in stats.arms[:-1] if stats.means[arm] < self.bar)
+            return rng.pick([arm for arm in stats.arms if arm not in dropped])
+
+    dropped = set()
+    return [InTheClass, InAClosure]
+
+
+@pytest.mark.filterwarnings("ignore::ResourceWarning")
+@pytest.mark.parametrize("remote", [False, True])
+@pytest.mark.parametrize("which", [0, 1])
+def test_a_rule_whose_runs_inherit_state_gets_one_warning(which, remote, processes):
+    with pytest.warns(
+        UserWarning, match="keeps state.*class attribute, so its runs are not independent"
+    ) as caught:
+        play(forgetful_rules()[which], runs=128, executor=processes if remote else None)
+    assert len(caught) == 1
+
+
+def test_a_rule_may_keep_a_record_in_its_class():
+    class Recording(sf.Rule):
+        steps = []  # noqa: RUF012
+
+        def choose(self, stats, rng):
+            Recording.steps.append(stats.t)
+            self.steps.append(-stats.t)
+            return rng.argmax(stats.means)
+
+    assert_same_bits(play(Recording, runs=9), play("greedy", runs=9))
+    assert Recording.steps == [sign * t for t in range(17, 61) for sign in (1, -1)] * 9
 
 
 def test_an_object_that_cannot_be_copied_still_plays():

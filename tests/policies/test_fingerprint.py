@@ -60,46 +60,54 @@ def test_it_is_the_same_in_every_process(tmp_path, start):
     assert of("1") == of("2") == of("3")
 
 
+FILES = {
+    "__init__": "from .tools import bonus",
+    "config": "C = 1",
+    "late": "L = 1",
+    "unused": "",
+    "tools": "from . import config\ndef make(c): return lambda *_: c\ndef bonus(): return config.C",
+    "policy": "import own_pkg\nD = 1\ndef index(*_):\n from .late import L\n return own_pkg.bonus() + D + L",
+}
+
+
 @pytest.fixture
 def package(tmp_path, monkeypatch):
-    """A user's package, or a library that was installed where no list of folders would find it."""
-    (tmp_path / "own_pkg").mkdir()
-    for name, source in {
-        "__init__": "",
-        "config": "C = 1",
-        "tools": "from . import config\ndef make(c): return lambda *_: c\ndef bonus(): return 1",
-        "policy": "from .tools import bonus\nD = 1\ndef index(*_):\n from . import config\n return bonus() + D",
-    }.items():
-        (tmp_path / f"own_pkg/{name}.py").write_text(source)
-    monkeypatch.syspath_prepend(tmp_path)
-    yield (
-        tmp_path / "own_pkg",
-        importlib.import_module("own_pkg.policy"),
-        importlib.import_module("own_pkg.tools"),
-    )
+    def install(place):
+        (folder := tmp_path / place / "own_pkg").mkdir(parents=True)
+        for name, source in FILES.items():
+            (folder / f"{name}.py").write_text(source)
+        monkeypatch.syspath_prepend(folder.parent)
+        importlib.import_module("own_pkg.policy")
+        return folder, sys.modules["own_pkg"]
+
+    yield install
     for name in [name for name in sys.modules if name.startswith("own_pkg")]:
         del sys.modules[name]
 
 
-def test_it_follows_a_policys_own_module_as_loaded_and_others_by_their_source(package):
-    folder, policy, tools = package
-    seen = [fingerprint(policy.index)]
-    assert fingerprint(policy.index) == seen[0]
-    policy.D = 2
-    seen.append(fingerprint(policy.index))
-    (folder / "tools.py").write_text("def bonus(): return 2")
-    seen += [
-        fingerprint(policy.index),
-        *(fingerprint(make(c)) for c in (1, 2) for make in (tools.make, partial(partial, max))),
-    ]
+def test_it_follows_the_users_modules_as_loaded_and_as_saved(package):
+    folder, own = package("project")
+    seen = [fingerprint(own.policy.index)]
+    (folder / "unused.py").write_text("U = 2")
+    assert fingerprint(own.policy.index) == seen[0]
+    for change in [
+        lambda: setattr(own.policy, "D", 2),
+        lambda: setattr(own.config, "C", 2),
+        lambda: setattr(own.tools.bonus, "__code__", (lambda: 2).__code__),
+        *(partial((folder / f"{name}.py").write_text, "X = 2") for name in ("tools", "config", "late")),
+    ]:
+        change()
+        seen.append(fingerprint(own.policy.index))
     assert len(set(seen)) == 7
 
 
-def test_it_does_not_walk_into_a_library(package):
+@pytest.mark.parametrize("place", [".local/lib/python3.11/site-packages", "anywhere"])
+def test_it_sees_a_librarys_closures_and_does_not_walk_into_the_library(package, place):
     class Trap:
         def __reduce_ex__(self, _):
             pytest.fail("the library was walked")
 
-    tools = package[2]
+    tools = package(place)[1].tools
     tools.trap = tools.config.trap = Trap()
     assert fingerprint(lambda *_: tools.trap + tools.config.trap + tools.bonus())
+    assert fingerprint(tools.make(1)) == fingerprint(tools.make(1)) != fingerprint(tools.make(2))

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 
 import pytest
 import satisfice as sf
@@ -151,3 +152,18 @@ def test_the_sweep_goes_on_when_the_disk_is_full(tmp_path, monkeypatch):
             sf.sweep(LEVELS, "ucb1", **OPTIONS)
         )
     assert len(warnings) == 1
+
+
+def test_a_rule_whose_name_shows_an_address_resumes(tmp_path, played):
+    @dataclass
+    class Scored(sf.Rule):
+        score: object
+
+        def choose(self, stats, rng):
+            return rng.argmax(self.score(stats))
+
+    rules = [Scored(lambda stats: stats.means) for _ in range(2)]
+    assert repr(rules[0]) != repr(rules[1])
+    for rule in rules:
+        sf.sweep([THREE_ARMS], rule, out=tmp_path, **OPTIONS)
+    assert played == [range(37), range(1)]

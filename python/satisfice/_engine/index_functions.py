@@ -34,7 +34,7 @@ def follow_index(
         guided.step(None, flat_means, flat_counts)
     if opening == plan.horizon:
         return
-    index = policy.index_for_batch((means, counts, opening + 1, level, problem.noise))
+    index = policy.copies.index(lambda copy: copy(means, counts, opening + 1, level, problem.noise))
     for t in range(opening + 1, plan.horizon + 1):
         scores = _scores(index(means, counts, t, level, problem.noise), shape, t)
         try:

@@ -1,7 +1,8 @@
 """Plays a `Rule`, be it a user's or a built-in policy's twin, one run and one step at a time."""
 
-import copy
 from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -13,16 +14,16 @@ from .._problems.problem import Problem
 from ..reference import _twin
 from .plan import Plan
 
+# A rule that may have inherited state is tried for so many steps after the opening.
+_TRIAL = 1000
 
-def start_rule(policy: Player, problem: Problem) -> tuple[Rule, Stats]:
+
+def first_stats(policy: Player, problem: Problem) -> Stats:
     level, noise, count = problem.level, problem.noise, len(problem.arms)
     if isinstance(policy, Policy):
-        rule, level, noise = _twin(policy), *policy._level_and_noise(level, noise)
-    else:
-        assert isinstance(policy.code, Rule)
-        rule = copy.deepcopy(policy.code)
+        level, noise = policy._level_and_noise(level, noise)
     zeros = [0.0] * count
-    return rule, Stats(
+    return Stats(
         1, range(count), [0] * count, zeros, zeros[:], problem._sign * level, noise, problem.minimize
     )
 
@@ -30,8 +31,20 @@ def start_rule(policy: Player, problem: Problem) -> tuple[Rule, Stats]:
 def follow_rule(
     policy: Player, plan: Plan, run: int, guided: _core.Guided, hear: Callable[[int], None]
 ) -> None:
-    (rule, stats), rng = start_rule(policy, plan.problem), Rng(plan.seed, run)
-    count = len(stats.arms)
+    def try_out(copy: Rule) -> Any:
+        steps = np.array([min(plan.horizon, copy.opening * len(plan.problem.arms) + _TRIAL)])
+        scratch = _core.Guided((short := replace(plan, steps=steps)).job(stretches=True), (run, run + 1))
+        _follow(copy, first_stats(policy, plan.problem), short, run, scratch, lambda _: None)
+        return scratch.finish()["stretches"]
+
+    rule = _twin(policy) if isinstance(policy, Policy) else policy.copies.rule(run, try_out)
+    _follow(rule, first_stats(policy, plan.problem), plan, run, guided, hear)
+
+
+def _follow(
+    rule: Rule, stats: Stats, plan: Plan, run: int, guided: _core.Guided, hear: Callable[[int], None]
+) -> None:
+    count, rng = len(stats.arms), Rng(plan.seed, run)
     all_equal = [True] * count
     for t in range(1, plan.horizon + 1):
         stats.t = t

@@ -10,6 +10,7 @@ from .._base.text import brief
 from .._display.progress import Progress
 from .._engine.outcome import Outcome
 from .._engine.play import play
+from .._policies import Own
 from .parcels import Parcel
 from .tasks import Cell, Keep, Task
 
@@ -22,13 +23,18 @@ def _release() -> str:
 
 def work(
     release: str, arms: Parcel, plan: Parcel, policy: Parcel, start: int, stop: int, threads: int
-) -> Outcome:
+) -> tuple[Outcome, str | None]:
+    """The outcome, and any warning, which the caller would not see from here."""
     if release != _release():
         raise RuntimeError(
             f"a worker has {_release()}, but the caller has {release}; install the same release everywhere"
         )
     # An own policy is opened afresh, so that no task inherits its state.
-    return play(plan.open(arms.open()), policy.open(keep=False), range(start, stop), threads, lambda _: None)
+    player = policy.open(keep=False)
+    if isinstance(player, Own) and policy.has_travelled:
+        player.copies.branch_generators(start)
+    outcome = play(plan.open(arms.open()), player, range(start, stop), threads, lambda _: None)
+    return outcome, player.copies.warning if isinstance(player, Own) else None
 
 
 def _same(parcel: Parcel) -> Parcel:
@@ -81,7 +87,7 @@ def run_on(executor: Any, tasks: Sequence[Task], threads: int, bar: Progress, ke
         raise TypeError(
             f"executor must be a Dask Client or a concurrent.futures.Executor, not {brief(executor)}"
         )
-    pending: dict[concurrent.futures.Future[Outcome], Task] = {}
+    pending: dict[concurrent.futures.Future[tuple[Outcome, str | None]], Task] = {}
     try:
         _check_open(client)
         parcels = _parcels(client, dict(tasks))
@@ -99,8 +105,11 @@ def run_on(executor: Any, tasks: Sequence[Task], threads: int, bar: Progress, ke
                     raise RuntimeError(
                         "the executor was closed, or cancelled the work; start a new one and call again"
                     )
-                bar.label = pending[future][0].label
-                keep(pending.pop(future), future.result())
+                (cell, runs), (outcome, warning) = pending.pop(future), future.result()
+                if warning is not None and isinstance(cell.policy, Own):
+                    cell.policy.copies.warn(warning)
+                bar.label = cell.label
+                keep((cell, runs), outcome)
             if pending:
                 _check_open(client)
             bar.watch(0)

@@ -16,6 +16,7 @@ class Parcel:
 
     def __init__(self, content: object, apart: object = None) -> None:
         self._content, self._apart = content, apart
+        self.has_travelled = content is None
 
     @cached_property
     def data(self) -> bytes:

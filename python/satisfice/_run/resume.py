@@ -24,6 +24,7 @@ from .._base.files import PathLike, make_folder, write_text
 from .._base.seeds import resolve_seed
 from .._engine.outcome import BY_RUN, COLUMNS, Outcome
 from .._engine.plan import Plan
+from .._policies import Policy
 from .._policies.own.fingerprint import fingerprint
 from .._results.file import describe_plan, outcome_arrays, read_outcome
 from .tasks import Cell, Keep, Task
@@ -55,11 +56,14 @@ def _digest(plan: Plan) -> str:
 def _names(cells: Sequence[Cell]) -> Iterator[str]:
     of_plan, of_code, uses = functools.cache(_digest), dict[int, str](), Counter[str]()
     for cell in cells:
-        facts = json.dumps([of_plan(cell.plan), cell.policy._options()])
+        # An own policy's name is left out, since a repr may show an address or the order of a set.
+        options = cell.policy._options() if isinstance(cell.policy, Policy) else None
+        facts = json.dumps([of_plan(cell.plan), options])
         if (code := cell.own_code) is not None:
             of_code[id(code)] = of_code.get(id(code)) or fingerprint(code)
+            label = cell.label if cell.label != str(cell.policy) else None
             # Two own policies never share pieces, however alike they look.
-            uses[facts := json.dumps([facts, of_code[id(code)], cell.label, cell.swept])] += 1
+            uses[facts := json.dumps([facts, of_code[id(code)], label, cell.swept])] += 1
         yield hashlib.sha256(f"{facts}{uses[facts]}".encode()).hexdigest()[:32]
 
 

@@ -1,96 +1,64 @@
-"""Keeps one batch of runs from inheriting what an index function remembers of another.
+"""Gives each run of a rule, and each batch of an index function, a policy that remembers nothing of the others."""
 
-An object is copied for each batch. A closure or a global is shared with the user's program, which may well
-read it afterwards, so it is watched instead.
-"""
-
-import contextlib
-import io
-import itertools
-import pickle
-import random
+import copy
 import warnings
-from types import CellType, CodeType, FunctionType
+from types import FunctionType
 from typing import Any
 
 import numpy as np
 
 from ..._base.text import brief
-from . import pickling
+from ..rule import Rule
+from . import generators
+from .leaks import Ask, Watch
+from .snapshot import Snapshot
 
-# Copies of these would give every batch the same draws.
-_GENERATORS = (np.random.Generator, np.random.RandomState, np.random.BitGenerator, random.Random)
-# Watching gives up on more objects than this, and passes over longer arrays.
-_MOST_WATCHED = 2**17
-
-
-class _Snapshot:
-    """What cannot change, or cannot be copied, is shared with the copies. So are functions, unless `watching`."""
-
-    def __init__(self, code: object, watching: bool) -> None:
-        self._shared: list[object] = []
-        self._watching, self._met = watching, itertools.count()
-        self.data = pickling.dumps(code, self._stand_in)
-
-    def _stand_in(self, thing: Any) -> int | None:
-        if self._watching and next(self._met) > _MOST_WATCHED:
-            raise OverflowError
-        if type(thing) in pickling.PLAIN or (
-            self._watching and isinstance(thing, FunctionType | CodeType | CellType)
-        ):
-            return None
-        if isinstance(thing, np.ndarray):
-            copied = thing.flags.writeable and not isinstance(thing, np.memmap)
-            copied &= not self._watching or thing.size <= _MOST_WATCHED
-        else:
-            copied = not isinstance(thing, _GENERATORS) and isinstance(pickling.recipe(thing), tuple)
-        if copied:
-            return None
-        self._shared.append(thing)
-        return len(self._shared) - 1
-
-    def copy(self) -> Any:
-        kind = type("Unpickler", (pickle.Unpickler,), {"persistent_load": self._shared.__getitem__})
-        return kind(io.BytesIO(self.data)).load()
+_PLACES = "keeps state in a closure, a global, a default argument or a class attribute"
 
 
 class Copies:
-    def __init__(self, index: Any, name: str) -> None:
-        self._index, self._name, self._batches = index, name, itertools.count(1)
-        self._object: _Snapshot | None = None
-        self._untouched: _Snapshot | None = None
-        if not isinstance(index, FunctionType):
+    def __init__(self, code: Any, name: str) -> None:
+        self._code, self._name, self._watch = code, brief(name), Watch(code)
+        self.warning: str | None = None
+        self._object: Snapshot | None = None
+        if not isinstance(code, FunctionType | Rule):
             try:
-                (snapshot := _Snapshot(index, watching=False)).copy()
+                (snapshot := Snapshot(code, deep=False)).copy()
                 self._object = snapshot
             except Exception as error:
-                cause = f"{brief(name)} cannot be copied ({brief(str(error))}), so all batches of runs share its state"
-                warnings.warn(cause, stacklevel=2)
-        with contextlib.suppress(Exception):
-            self._untouched = _Snapshot(index, watching=True)
+                self.warn(
+                    f"{self._name} cannot be copied ({brief(str(error))}), so all its runs share its state"
+                )
 
-    def for_batch(self, first_arguments: tuple[Any, ...]) -> Any:
-        batch = next(self._batches)
-        # The second, fourth, eighth and so on, since a function that keeps a record grows.
-        if batch > 1 and batch.bit_count() == 1 and self._inherits(first_arguments):
+    def warn(self, message: str) -> None:
+        if self.warning is None:
+            self.warning = message
+            warnings.warn(message, stacklevel=2)
+
+    def index(self, ask: Ask) -> Any:
+        if self._watch.finds_leak(ask):
             raise ValueError(
-                f"{brief(self._name)} keeps state in a closure, a global or a default argument, so one batch of runs "
-                "would inherit it from another; keep it in an object with __call__, of which each batch gets a copy"
+                f"{self._name} {_PLACES}, so one batch of runs would inherit it from another; "
+                "set it in __init__ of an object with __call__, of which each batch gets a copy"
             )
-        return self._index if self._object is None else self._object.copy()
+        return self._code if self._object is None else self._object.copy()
 
-    def _inherits(self, arguments: tuple[Any, ...]) -> bool:
-        """Whether it answers otherwise than it would have at first. Only copies are asked."""
-        if self._untouched is None:
-            return False
-        try:
-            if (now := _Snapshot(self._index, watching=True)).data == self._untouched.data:
-                return False
-            first, again, current = (
-                np.array(s.copy()(*arguments)) for s in (self._untouched, self._untouched, now)
+    def rule(self, run: int, ask: Ask) -> Rule:
+        # Only a warning, since a rule may count its runs on purpose.
+        if self.warning is None and self._watch.finds_leak(ask):
+            self.warn(
+                f"{self._name} {_PLACES}, so its runs are not independent and its figures may be far off; "
+                "set it on self in __init__, since each run gets a copy of the object"
             )
-        except Exception:
-            # If it is the user's, the real call raises it too.
-            return False
-        # Random answers say nothing.
-        return np.array_equal(first, again) and not np.array_equal(first, current)
+        rule: Rule = copy.deepcopy(self._code, copied := dict[int, Any]())
+        generators.branch(copied.values(), run)
+        return rule
+
+    def branch_generators(self, run: int) -> None:
+        """For a task in another process, where every task starts from the same state of each."""
+        copied: dict[int, Any] = {}
+        if isinstance(self._code, Rule):
+            # These get a branch for each run, the same wherever it is played.
+            copy.deepcopy(self._code, copied)
+        found = [thing for thing in Snapshot(self._code, deep=True).shared if id(thing) not in copied]
+        generators.branch([*found, np.random.mtrand.get_bit_generator()], run)

@@ -5,6 +5,7 @@ import io
 import sys
 import threading
 from collections.abc import Callable, Iterator
+from types import FunctionType, MemberDescriptorType
 from typing import Any
 
 import cloudpickle
@@ -34,9 +35,9 @@ def _by_value(name: str) -> Iterator[None]:
         yield
 
 
-def dumps(code: object, stand_in: Callable[[Any], object]) -> bytes:
+def dumps(code: object, stand_in: Callable[[Any], object], base: type = cloudpickle.Pickler) -> bytes:
     """`stand_in` is asked of each part of `code`, and may answer with something to pickle in its place."""
-    kind = type("Pickler", (cloudpickle.Pickler,), {"persistent_id": staticmethod(stand_in)})
+    kind = type("Pickler", (base,), {"persistent_id": staticmethod(stand_in)})
     with _by_value(home(code)):
         kind(file := io.BytesIO(), PROTOCOL).dump(code)
     return file.getvalue()
@@ -48,3 +49,13 @@ def recipe(thing: Any) -> object:
         return thing.__reduce_ex__(PROTOCOL)
     except Exception:
         return None
+
+
+def class_body(kind: type) -> dict[str, Any]:
+    """Its methods and data, without Python's own bookkeeping."""
+    return {
+        name: value
+        for name, value in vars(kind).items()
+        if isinstance(value, FunctionType)
+        or not (name.startswith(("__", "_abc_")) or isinstance(value, MemberDescriptorType))
+    }

@@ -49,13 +49,8 @@ class Own:
     def is_index(self) -> bool:
         return not isinstance(self.code, Rule)
 
-    def index_for_batch(self, first_arguments: tuple[Any, ...]) -> IndexFunction:
-        """One that remembers nothing of other batches of runs."""
-        index: IndexFunction = self._copies.for_batch(first_arguments)
-        return index
-
     @cached_property
-    def _copies(self) -> "Copies":
+    def copies(self) -> "Copies":
         from .copies import Copies
 
         return Copies(self.code, str(self))
