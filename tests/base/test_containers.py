@@ -62,11 +62,28 @@ def test_arms_meet_their_own_rewards(arms, rewards):
 
 @pytest.mark.parametrize(
     "available",
-    [{"eu": False, "us": True}, MappingProxyType({"eu": np.False_, "us": np.True_}), {"us": object()}],
+    [
+        {"eu": False, "us": True},
+        MappingProxyType({"eu": np.False_, "us": np.True_}),
+        {"us": object()},
+        pd.Series({"eu": False, "us": True}),
+        pd.Series(["us"]),
+    ],
 )
 def test_a_mapping_says_which_arms_are_available(available):
     live = agent()
     assert {live.select(available) for _ in range(50)} == {"us"}
+
+
+def test_a_series_of_problems_or_policies_keeps_its_labels():
+    problems = pd.Series({2: THREE_ARMS, 1: THREE_ARMS.with_level(0.5)})
+    swept = sf.sweep(problems, pd.Series({"mine": "ucb1"}), horizon=3, runs=1)
+    assert [(key, result.problem.level, list(result)) for key, result in swept.items()] == [
+        (2, 0.8, ["mine"]),
+        (1, 0.5, ["mine"]),
+    ]
+    plain = sf.sweep(problems, pd.Series(["ucb1"]), over="level", horizon=3, runs=1)
+    assert (list(plain), list(plain[0.5])) == ([0.8, 0.5], ["ucb1"])
 
 
 def test_a_filtered_series_of_scores_keeps_its_arms():

@@ -48,3 +48,11 @@ def test_a_short_legend_leaves_the_figure_its_size():
 )
 def test_cut_labels_still_differ(labels, shown):
     assert short_labels(labels, 8) == shown
+
+
+def test_long_swept_names_are_slanted_and_clear_of_the_legend():
+    problems = {f"scenario {i} with a long name": THREE_ARMS for i in range(8)}
+    axes = sf.sweep(problems, "ucb1", horizon=5, runs=2).plot()
+    axes.figure.canvas.draw()
+    assert {label.get_rotation() for label in axes.get_xticklabels()} == {40}
+    assert 0 < axes.get_legend().get_window_extent().y1 < axes.xaxis.label.get_window_extent().y0

@@ -54,6 +54,10 @@ def test_an_empirical_arm_owns_its_values():
     [
         (lambda: sf.Problem([], 0), "at least one arm"),
         (lambda: sf.Problem([0.5], 0), "use Problem.gaussian"),
+        (
+            lambda: sf.Problem([type("Paid", (sf.Bernoulli,), {"mean": property(lambda _: 3)})(0.3)], 0),
+            "family's mean",
+        ),
         (lambda: sf.Problem([type("Cauchy", (sf.Arm,), {})()], 0), "one of our distributions"),
         (lambda: sf.Problem({7: sf.Gaussian(), "7": sf.Gaussian()}, 0), "two arms are named '7'"),
         (lambda: sf.Problem.gaussian(range(10**9), 0), "at most 100,000 arms"),

@@ -11,8 +11,12 @@ from .._base.containers import by_name, labels, paired
 from .._base.text import brief
 
 
-def available_arms(available: Mapping[str, Any]) -> list[str]:
-    """The values are flags, or else things that the caller keeps by arm, such as clients."""
+def available_arms(available: Any) -> Any:
+    """A mapping's values are flags, or else things that the caller keeps by arm, such as clients."""
+    if not isinstance(available, Mapping) and not (
+        hasattr(available, "iloc") and available.values.dtype == bool
+    ):
+        return available
     names = []
     for name, value in available.items():
         if isinstance(value, bool | np.bool_):

@@ -47,3 +47,15 @@ def paired(first: Any, second: Any, first_name: str, second_name: str) -> Any:
     elif ours is None or (set(ours) != set(theirs) and list(map(str, range(len(ours)))) in (ours, theirs)):
         return second
     return by_name(ours, second, second_name)
+
+
+def as_mapping(container: Any) -> Any:
+    """A Series that was given labels becomes a dict. Anything else stays as it is."""
+    if not hasattr(container, "iloc") or not hasattr(container, "to_list"):
+        return container
+    keys = container.index.to_list()
+    return (
+        dict(container.items())
+        if len(set(keys)) == len(keys) and keys != list(range(len(keys)))
+        else container
+    )

@@ -24,8 +24,8 @@ def short_labels(labels: Iterable[str], most: int = 48) -> list[str]:
     return [f"{for_plot(label)} ({number})" for number, label in enumerate(cut, 1)]
 
 
-def legend_below(ax: Axes, handles: Sequence[Any], labels: Sequence[str]) -> None:
-    """Outside the axes, where it hides nothing."""
+def legend_below(ax: Axes, handles: Sequence[Any], labels: Sequence[str], lower: float = 0) -> None:
+    """Outside the axes, where it hides nothing: `lower` lines lower, if the ticks' labels are tall."""
     shown, figure = short_labels(labels), ax.figure.figure
     across = _CHARACTERS * min(figure.get_figwidth() / _grid(ax)[1] / SIZE[0], 1)
     # Matplotlib would skip a label that starts with an underscore, so the texts are set afterwards.
@@ -34,7 +34,7 @@ def legend_below(ax: Axes, handles: Sequence[Any], labels: Sequence[str]) -> Non
         ["x"] * len(shown),
         loc="upper center",
         bbox_to_anchor=(0.5, 0),
-        borderaxespad=4.2,
+        borderaxespad=4.2 + lower,
         ncols=min(max(1, int(across) // (max(map(len, shown)) + 7)), len(shown)),
         frameon=False,
         fontsize=9,

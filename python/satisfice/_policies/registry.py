@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 from .._base import limits
 from .._base.checks import choice
+from .._base.containers import as_mapping
 from .._base.text import brief
 from . import paper, rivals
 from .base import Policy
@@ -76,7 +77,7 @@ def label_policies(
     policies: Policies, beside: Mapping[str, Player] | None = None, may_be_empty: bool = False
 ) -> dict[str, Player]:
     """Each policy under its key in a result, after those that it stands `beside`."""
-    if isinstance(policies, Mapping):
+    if isinstance(policies := as_mapping(policies), Mapping):
         pairs = [(str(label), resolve_policy(policy)) for label, policy in policies.items()]
     else:
         listed = policies if isinstance(policies, Iterable) and not isinstance(policies, str) else [policies]

@@ -12,7 +12,7 @@ from .._base import limits
 from .._base.checks import Floats, flag, floats, number, positive
 from .._base.containers import paired
 from .._base.text import as_typed, brief
-from .arms import KINDS, Arm, Bernoulli, Gaussian
+from .arms import KINDS, Arm, Bernoulli, Gaussian, rebuild
 from .target import Target
 
 if TYPE_CHECKING:
@@ -50,6 +50,11 @@ class Problem:
                 raise TypeError(
                     f"arm {brief(name)} must be one of our distributions, such as Gaussian(0.5, 1), not {brief(arm)}; "
                     "for a list of means, use Problem.gaussian or Problem.bernoulli"
+                )
+            if type(arm) not in KINDS and not _is_as_drawn(arm):
+                raise TypeError(
+                    f"arm {brief(name)} changes its family's mean, sd or support, but a subclass draws as its "
+                    "family does; for another distribution, use Empirical"
                 )
         vars(self).update(
             names=tuple(named),
@@ -187,6 +192,11 @@ def _build(family: Callable[..., Arm], means: dict[str, float], *columns: list[f
         except (TypeError, ValueError) as error:
             raise type(error)(f"arm {brief(name)}: {error}") from None
     return arms
+
+
+def _is_as_drawn(arm: Arm) -> bool:
+    drawn = rebuild(*arm._describe())
+    return (arm.mean, arm.sd, arm.support) == (drawn.mean, drawn.sd, drawn.support)
 
 
 def _default_noise(arms: list[Arm]) -> float:

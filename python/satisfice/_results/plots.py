@@ -92,12 +92,18 @@ def plot_sweep(
     x = np.arange(len(values)) if named else np.array(values, np.float64)
     order = np.argsort(x)
     curves = {label: Band(*np.array(pairs)[order].T) for label, pairs in points.items()}
-    legend_below(ax, draw_curves(ax, x[order], curves), list(curves))
+    ticks = short_labels(map(str, values), 16) if named else []
+    crowded = len(ticks) * max(map(len, ticks), default=0) > 64
+    legend_below(
+        ax, draw_curves(ax, x[order], curves), list(curves), 0.4 * max(map(len, ticks)) if crowded else 0
+    )
     if is_geometric(x):
         ax.set_xscale("log")
     dress(ax, xlabel.replace("_", " "), ylabel)
     if named:
-        ax.set_xticks(x, short_labels(map(str, values), 16))
+        ax.set_xticks(
+            x, ticks, **{"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
+        )
     return ax
 
 

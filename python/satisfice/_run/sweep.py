@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
+from .._base.containers import as_mapping
 from .._base.files import PathLike
 from .._base.seeds import Seed, resolve_seed
 from .._base.text import brief
@@ -18,6 +19,8 @@ from .tasks import Cell
 
 def _keyed(problems: Mapping[Any, Problem] | Iterable[Problem], over: str) -> Iterator[tuple[Any, Problem]]:
     """One at a time, so that a generator is stopped as soon as the sweep is too large."""
+    if over not in ("level", "noise"):
+        problems = as_mapping(problems)
     if isinstance(problems, Mapping):
         yield from problems.items()
         return

@@ -4,7 +4,7 @@ use crate::{facts, guarded};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::sync::MutexExt;
-use pyo3::types::{PyDict, PyList, PyMapping, PySet, PyString, PyTuple};
+use pyo3::types::{PyDict, PyList, PySet, PyString, PyTuple};
 use satisfice_core::live::{Agent, State};
 use satisfice_core::policies::Spec;
 use satisfice_core::target::Scoring;
@@ -103,7 +103,7 @@ fn available_arms<'py>(
     given: &Bound<'py, PyAny>,
 ) -> PyResult<Vec<Bound<'py, PyAny>>> {
     let what = "available must be a list of arms' names";
-    if is_plain(given) || given.is_instance_of::<PySet>() || given.cast::<PyMapping>().is_err() {
+    if is_plain(given) || given.is_instance_of::<PySet>() {
         return items(what, given);
     }
     items(what, &agent.call_method1("_available_arms", (given,))?)
