@@ -12,6 +12,7 @@ from satisfice._policies.own.fingerprint import fingerprint
 SOURCE = """
 import dataclasses, enum, functools, threading, types, numpy as np, satisfice as sf
 from numpy import sqrt, sum
+from scipy.stats import norm
 WEIGHTS, WORDS, LOCK = np.array([1.0, 2.0]), {"a", "b", "c", "d"}, threading.Lock()
 def width(): return 11
 @functools.cache
@@ -31,7 +32,7 @@ class Mine(sf.Rule):
     def lazy(self): return 17
     def __post_init__(self): super().__init__()
     def choose(self, stats, rng):
-        with LOCK: extra = sum(sqrt(len(WORDS))) + self._bonus + ("x" in {"y", "z"})
+        with LOCK: extra = sum(sqrt(len(WORDS))) + self._bonus + ("x" in {"y", "z"}) + norm.ppf(0.5)
         return rng.argmax([helper(m) + extra for m in stats.means])
 rule = Mine(size=5)
 """

@@ -13,7 +13,7 @@ from typing import Any
 
 import cloudpickle
 
-from . import pickling
+from . import generators, pickling
 
 
 def fingerprint(code: object) -> str:
@@ -26,6 +26,9 @@ def fingerprint(code: object) -> str:
             return [thing.encode(errors="surrogatepass")] if kind is str else list(thing)
         if kind in (set, frozenset):
             return sorted(thing, key=repr)
+        if isinstance(thing, generators.KINDS):
+            # Each of SciPy's distributions holds the global one.
+            return [kind]
         if kind is CodeType:
             words.update(thing.co_names)
             return [thing.co_code, thing.co_consts, thing.co_names]
