@@ -43,7 +43,8 @@ def test_a_short_legend_leaves_the_figure_its_size():
     [
         (["abcdefghij", "b"], ["abcdefg…", "b"]),
         (["abcdefghi1", "abcdefghi2"], ["abc…ghi1", "abc…ghi2"]),
-        (["abcdefg1abcdefg", "abcdefg2abcdefg"], ["abc…defg (1)", "abc…defg (2)"]),
+        (["abcdefg1abcdefg", "abcdefg2abcdefg"], ["…defg1a…", "…defg2a…"]),
+        (["x", "abcdefg1abcdefg", "abcdefg2abcdefg"], ["x", "abcdefg1abcdefg", "abcdefg2abcdefg"]),
     ],
 )
 def test_cut_labels_still_differ(labels, shown):

@@ -1,6 +1,7 @@
 """Labels and legends that stay readable, however many and long they are."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from itertools import takewhile
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -9,19 +10,24 @@ from matplotlib.legend import Legend
 from .escapes import for_plot
 from .plots import SIZE, any_glyphs
 
+_POINTS = 9
 _CHARACTERS = 88  # Of a legend's row, across a figure of the usual size.
 # In inches. A legend takes its first rows from the axes, and the figure grows for the rest.
 _FIRST_ROWS, _AXES_AND_LABELS, _MARGIN = 0.9, 3.7, 0.1
 
 
 def short_labels(labels: Iterable[str], most: int = 48) -> list[str]:
-    """Cut at the end, or else in the middle, or else numbered: labels that differ still do."""
+    """Cut at the end, or in the middle, or around where they first differ; or not at all, if they would be alike."""
     whole = list(labels)
-    for tail in (0, most // 2):
-        cut = [x if len(x) <= most else f"{x[: most - tail - 1]}…{x[len(x) - tail :]}" for x in whole]
-        if len(set(cut)) == len(set(whole)):
-            return list(map(for_plot, cut))
-    return [f"{for_plot(label)} ({number})" for number, label in enumerate(cut, 1)]
+    shared = len(list(takewhile(lambda column: len(set(column)) == 1, zip(*whole, strict=False))))
+    start = max(shared - most // 2, 0)
+    cuts: list[Callable[[str], str]] = [
+        lambda x: f"{x[: most - 1]}…",
+        lambda x: f"{x[: most - most // 2 - 1]}…{x[-(most // 2) :]}",
+        lambda x: f"…{x[start : start + most - 2]}…",
+    ]
+    tries = ([x if len(x) <= most else cut(x) for x in whole] for cut in cuts)
+    return list(map(for_plot, next((cut for cut in tries if len(set(cut)) == len(set(whole))), whole)))
 
 
 def legend_below(ax: Axes, handles: Sequence[Any], labels: Sequence[str], lower: float = 0) -> None:
@@ -37,13 +43,13 @@ def legend_below(ax: Axes, handles: Sequence[Any], labels: Sequence[str], lower:
         borderaxespad=4.2 + lower,
         ncols=min(max(1, int(across) // (max(map(len, shown)) + 7)), len(shown)),
         frameon=False,
-        fontsize=9,
+        fontsize=_POINTS,
         handlelength=3.2,
     )
     for text, label in zip(legend.get_texts(), shown, strict=True):
         text.set_text(label)
     with any_glyphs():
-        _make_room(ax, legend)
+        _make_room(ax, legend, lower * _POINTS / 72)
 
 
 def _grid(ax: Axes) -> tuple[int, int]:
@@ -54,10 +60,10 @@ def _grid(ax: Axes) -> tuple[int, int]:
     return rows // len(place.rowspan), columns // len(place.colspan)
 
 
-def _make_room(ax: Axes, legend: Legend) -> None:
+def _make_room(ax: Axes, legend: Legend, gap: float) -> None:
     figure, (rows, columns) = ax.figure.figure, _grid(ax)
     (width, height), box = figure.get_size_inches(), legend.get_window_extent()
-    wide, tall = box.width / figure.dpi, box.height / figure.dpi
+    wide, tall = box.width / figure.dpi, box.height / figure.dpi + gap
     if columns * wide > 0.85 * width:
         figure.set_figwidth(columns * wide / 0.85)
     if tall > _FIRST_ROWS:

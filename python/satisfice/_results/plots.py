@@ -101,9 +101,9 @@ def plot_sweep(
         ax.set_xscale("log")
     dress(ax, xlabel.replace("_", " "), ylabel)
     if named:
-        ax.set_xticks(
-            x, ticks, **{"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
-        )
+        ax.set_xticks(x, ticks)
+    for tick in ax.get_xticklabels() if crowded else ():
+        tick.set(rotation=40, horizontalalignment="right", rotation_mode="anchor")
     return ax
 
 
