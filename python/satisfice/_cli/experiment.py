@@ -91,11 +91,9 @@ def _arguments(document: dict[str, Any], folder: Path) -> dict[str, Any]:
     fixed = {label: text for label, text in labelled.items() if label not in marked}
     policies = fixed if isinstance(policies, dict) else list(fixed.values())
     recipes = [recipe | {over: value} for value in values] if over in RECIPE_KEYS else [recipe]
-    first = build_problem(recipes[0], folder)
-    _check_size(first, recipes, len(labelled) * len(values) // len(recipes), policies, arguments)
-    problems = [first, *(build_problem(other, folder) for other in recipes[1:])] * (
-        len(values) // len(recipes)
-    )
+    first, repeats = build_problem(recipes[0], folder), len(values) // len(recipes)
+    _check_size(first, recipes, len(labelled) * repeats, policies, arguments)
+    problems = [first, *(build_problem(other, folder) for other in recipes[1:])] * repeats
     return arguments | {
         "problems": dict(zip(keys, problems, strict=True)),
         "policies": policies,

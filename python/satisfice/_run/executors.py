@@ -92,10 +92,8 @@ def run_on(executor: Any, tasks: Sequence[Task], threads: int, bar: Progress, ke
         _check_open(client)
         parcels = _parcels(client, dict(tasks))
         for cell, runs in tasks:
-            pending[executor.submit(work, _release(), *parcels[cell], runs.start, runs.stop, threads)] = (
-                cell,
-                runs,
-            )
+            future = executor.submit(work, _release(), *parcels[cell], runs.start, runs.stop, threads)
+            pending[future] = cell, runs
         # Dask can then forget each as soon as its tasks are done.
         del parcels
         while pending:

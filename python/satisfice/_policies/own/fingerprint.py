@@ -15,6 +15,8 @@ import cloudpickle
 
 from . import generators, pickling
 
+_NEVER_THE_USERS = {"satisfice", *sys.stdlib_module_names}
+
 
 def fingerprint(code: object) -> str:
     own, modules, classes, words = ("__main__", pickling.home(code)), set[str](), set[type](), set[str]()
@@ -66,9 +68,7 @@ def _helpers(names: set[str], seen: set[str]) -> Iterator[tuple[Path, ModuleType
     while waiting:
         module = sys.modules.get(name := waiting.pop())
         file = Path(str(getattr(module, "__file__", "")))
-        installed = name.partition(".")[0] in ("satisfice", *sys.stdlib_module_names) or "-packages" in str(
-            file
-        )
+        installed = name.partition(".")[0] in _NEVER_THE_USERS or "-packages" in str(file)
         if module is not None and name not in seen and file.suffix == ".py" and not installed:
             seen.add(name)
             yield file, module
