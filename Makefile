@@ -34,10 +34,12 @@ dist: .venv/.ready
 # The release build, with a cache: after an edit to a policy, only the policies that use it are compiled again.
 install: .venv/.ready
 	@echo "Building the Rust core. The first time, this takes about two minutes."
-	CARGO_INCREMENTAL=1 $(BIN)/maturin develop --release --locked --quiet
+	CARGO_INCREMENTAL=1 $(BIN)/maturin develop --release --locked --quiet $(if $(wildcard .venv/.installed),--skip-install)
+	touch .venv/.installed
 
 .venv/.ready: pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet "pip>=25.1"
 	$(BIN)/python -m pip install --quiet --group dev
+	rm -f .venv/.installed
 	touch $@
