@@ -77,15 +77,10 @@ impl<S: Simd> View<'_, S> {
     #[inline(always)]
     fn fold<T>(self, mut value: T, mut step: impl FnMut(T, Arms<S>) -> T) -> T {
         let groups = self.stats.groups();
-        // Written out, because setting up a loop costs more than the work for a few arms.
-        macro_rules! visit {
-            ($($group:literal)*) => {$(
-                let Some(columns) = groups.get($group) else { return value };
-                value = step(value, self.load($group, columns));
-            )*};
-        }
-        if Self::WIDE {
-            visit!(0 1 2 3);
+        // A loop of fixed length is written out by the compiler, and setting up the other costs more than a few arms.
+        for group in 0..if Self::WIDE { 4 } else { 0 } {
+            let Some(columns) = groups.get(group) else { return value };
+            value = step(value, self.load(group, columns));
         }
         for (group, columns) in groups.iter().enumerate().skip(if Self::WIDE { 4 } else { 0 }) {
             value = step(value, self.load(group, columns));
@@ -116,12 +111,25 @@ impl<S: Simd> View<'_, S> {
         self.fold(0, each!(|count, arms| count + test(arms).to_bitmask().count_ones() as usize))
     }
 
+    /// Those of the first 64 arms that pass, as bits.
+    #[inline(always)]
+    fn first_bits(self, test: &impl Fn(Arms<S>) -> mask64x8<S>) -> u64 {
+        let groups = self.stats.groups();
+        if !Self::WIDE || groups.len() > 4 {
+            return self.bits(0, test);
+        }
+        let mut bits = 0;
+        // The compiler writes this loop out, but only after it has inlined `test` once.
+        for group in 0..4 {
+            let Some(columns) = groups.get(group) else { break };
+            bits |= test(self.load(group, columns)).to_bitmask() << (8 * group);
+        }
+        bits
+    }
+
     /// The arms from `64 * word` on that pass, as bits.
     #[inline(always)]
     fn bits(self, word: usize, test: &impl Fn(Arms<S>) -> mask64x8<S>) -> u64 {
-        if Self::WIDE && self.stats.groups().len() <= 4 {
-            return self.fold(0, each!(|bits, arms| bits | test(arms).to_bitmask() << (8 * arms.group)));
-        }
         let groups = &self.stats.groups()[8 * word..];
         let mut bits = 0;
         for (i, columns) in groups[..groups.len().min(8)].iter().enumerate().rev() {
@@ -135,14 +143,14 @@ impl<S: Simd> View<'_, S> {
     pub fn collect(self, set: &mut Vec<u64>, test: impl Fn(Arms<S>) -> mask64x8<S>) {
         set.resize(self.stats.arms().div_ceil(64), 0);
         for (word, bits) in set.iter_mut().enumerate() {
-            *bits = self.bits(word, &test);
+            *bits = if word == 0 { self.first_bits(&test) } else { self.bits(word, &test) };
         }
     }
 
     /// One of the arms that pass, uniformly.
     #[inline(always)]
     pub fn pick(self, rng: &mut PolicyRng, test: impl Fn(Arms<S>) -> mask64x8<S>) -> Option<usize> {
-        let (mut word, mut bits) = (0, self.bits(0, &test));
+        let (mut word, mut bits) = (0, self.first_bits(&test));
         let mut count = bits.count_ones() as usize;
         let mut before = 0;
         for later in 1..self.stats.arms().div_ceil(64) {
