@@ -79,19 +79,11 @@ impl Streak {
 
     #[inline(always)]
     pub fn mean(self, pulls: u64, sum: f64) -> f64 {
-        if self.covers(pulls) { self.rare_value() } else { sum / pulls as i64 as f64 }
-    }
-
-    /// Cold, so that the usual mean waits for no comparison.
-    #[cold]
-    #[inline]
-    fn rare_value(self) -> f64 {
-        self.value
+        if self.covers(pulls) { self.value } else { sum / pulls as i64 as f64 }
     }
 
     /// A bound on how far rounding takes the sum of `pulls` such rewards from `pulls` times their value.
-    #[cold]
-    #[inline]
+    #[inline(always)]
     pub fn drift(self, pulls: u64) -> f64 {
         let n = pulls as i64 as f64;
         n * n * (0.5 * f64::EPSILON) * self.value.abs()
