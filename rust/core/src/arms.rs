@@ -138,11 +138,14 @@ pub struct Rewards {
     lanes: Lanes,
     block: [f64; BLOCK],
     next: usize,
+    /// For the caller to keep up. Here it fills padding, and shares a cache line with `next`.
+    pub streak: Streak,
 }
 
 impl Rewards {
+    #[inline(always)]
     pub fn new(lanes: Lanes) -> Self {
-        Rewards { lanes, block: [0.0; BLOCK], next: BLOCK }
+        Rewards { lanes, block: [0.0; BLOCK], next: BLOCK, streak: Streak::default() }
     }
 
     #[inline(always)]

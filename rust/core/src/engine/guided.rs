@@ -3,13 +3,13 @@
 use super::{Job, Outcome, measures::Stretch, run::Run};
 use crate::policies::Opening;
 use crate::random::{Key, Lanes, PolicyRng, Purpose};
-use crate::{Error, Result, arms::Rewards, cpu::on_cpu, require, stats::Streak};
+use crate::{Error, Result, arms::Rewards, cpu::on_cpu, require};
 use fearless_simd::{f64x8, prelude::*};
 use std::ops::Range;
 
 pub struct Guided {
     job: Job,
-    runs: Vec<(Run, Vec<(Rewards, Streak)>)>,
+    runs: Vec<(Run, Vec<Rewards>)>,
     chosen: Vec<usize>,
 }
 
@@ -19,9 +19,7 @@ impl Guided {
             let key = Key::new(job.seed, run, Purpose::Rewards);
             (
                 Run::new(&job, run),
-                (0..job.arms.len())
-                    .map(|arm| (Rewards::new(Lanes::new(key.child(arm as u64))), Streak::default()))
-                    .collect(),
+                (0..job.arms.len()).map(|arm| Rewards::new(Lanes::new(key.child(arm as u64)))).collect(),
             )
         };
         Guided { runs: runs.map(start).collect(), job, chosen: Vec::new() }
@@ -36,9 +34,9 @@ impl Guided {
     #[inline(always)]
     fn pull_on<S: Simd>(&mut self, simd: S, row: usize, arm: usize) -> f64 {
         let (run, sources) = &mut self.runs[row];
-        let (rewards, streak) = &mut sources[arm];
+        let rewards = &mut sources[arm];
         let reward = rewards.next(simd, &self.job.arms[arm]);
-        streak.note(run.stats.get(arm).n as i64 as u64, reward);
+        rewards.streak.note(run.stats.get(arm).n as i64 as u64, reward);
         run.ledger.note(simd, &self.job, &run.stats, Stretch { arm, count: 1, reason: None });
         run.stats.tally(arm, reward);
         reward
@@ -65,7 +63,7 @@ impl Guided {
             }
             for (row, (&arm, (run, sources))) in self.chosen.iter().zip(&self.runs).enumerate() {
                 let seen = run.stats.get(arm);
-                let mean = sources[arm].1.mean(seen.n as i64 as u64, seen.sum);
+                let mean = sources[arm].streak.mean(seen.n as i64 as u64, seen.sum);
                 (means[row * arms + arm], counts[row * arms + arm]) = (mean, seen.n);
             }
             Ok(())
