@@ -13,7 +13,7 @@ import satisfice as sf
 from .timing import times
 
 ROOT = Path(__file__).resolve().parent.parent
-# The file of a policy that stands alone, and the one that most others build on. Each edit changes the rule.
+# The file of a policy that stands alone, and the one that most others use. Each edit changes the rule.
 EDITS = {
     "rs.rs": ("view.argmax(rng, each!(|arms| arms.n *", "view.argmax(rng, each!(|arms| arms.n * 0.5 *"),
     "ucb1.rs": ("each!(|arms| arms.ucb(c))", "each!(|arms| arms.ucb(0.5 * c))"),
