@@ -78,3 +78,15 @@ def test_the_agent(value, minimize, half_life, tmp_path):
                 agent = sf.Agent.load(tmp_path / "a.json")
         agent.update("a", value + (0.01 if minimize else -0.01))
         assert not agent.status().satisfied
+
+
+def test_an_agent_loads_with_the_drift_that_rounding_can_cause_and_no_more():
+    (agent := sf.Agent("sat-ucb", ["a"], 0.8)).update("a", 0.8)
+    stored = agent.__getstate__()
+    # 10¹¹ additions can move a sum by up to 6·10⁻⁶ of itself.
+    stored["state"]["arms"][0].update(n=1e11, sum=0.8e11 * (1 + 5e-6))
+    agent.__setstate__(stored)
+    assert agent.status().arms["a"].mean == 0.8
+    stored["state"]["arms"][0].update(sum=0.8e11 * (1 + 1e-4))
+    with pytest.raises(ValueError, match="damaged"):
+        agent.__setstate__(stored)

@@ -57,6 +57,7 @@ impl Record {
         let counts = [self.replies, self.failures, self.pending, self.unanswered, self.arrival];
         (self.n == 0.0 || (LEAST_N..=1e18).contains(&self.n))
             && self.mean.abs() <= 2e100
+            // A mean of equal rewards stays exact while their sum drifts.
             && (self.sum - self.mean * self.n).abs()
                 <= (1e-6 + self.n * f64::EPSILON) * self.sum.abs() + 1e-290
             && (0.0..f64::MAX).contains(&self.squares)
