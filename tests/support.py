@@ -141,7 +141,7 @@ def assert_same_bits(a, b):
         for name, ours, theirs in zip(
             a[label]._outcome._fields, a[label]._outcome, b[label]._outcome, strict=True
         ):
-            assert np.array_equal(ours, theirs), f"{label}: {name} differ"
+            assert np.array_equal(ours, theirs, equal_nan=name == "fields"), f"{label}: {name} differ"
 
 
 def rewrite(path, change):

@@ -20,7 +20,7 @@ from ._policies.rivals import (
     Thompson,
     UniformPlay,
 )
-from ._policies.rule import Rng, Rule, Stats
+from ._policies.rule import Rng, Rule, Stats, per_arm
 from ._problems.arms import Arm, Bernoulli, Beta, Empirical, Exponential, Gaussian, Uniform
 from ._problems.problem import Problem
 from ._results.measures import Measure, Runs
@@ -86,6 +86,7 @@ __all__ = [
     "bounds",
     "load",
     "paper",
+    "per_arm",
     "simulate",
     "sweep",
     "testing",

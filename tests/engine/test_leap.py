@@ -22,7 +22,7 @@ FAMILIES = ("gaussian", "constant", "bernoulli")
 def walk(problem, policy, horizon, seed):
     """The Python twin, one step at a time along the leap engine's own sums."""
     sums = [problem._native.tree_sums(arm, seed, 0, horizon).tolist() for arm in range(len(problem.arms))]
-    rule, seen, rng, arms = _twin(policy), first_stats(policy, problem), sf.Rng(seed, 0), []
+    rule, seen, rng, arms = _twin(policy), first_stats(policy, problem, horizon), sf.Rng(seed, 0), []
     for seen.t in range(1, horizon + 1):
         arm = seen.t - 1 if seen.t <= len(sums) else rule.choose(seen, rng)
         seen.sums[arm] = sums[arm][seen.counts[arm]]

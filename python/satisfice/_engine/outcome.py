@@ -14,11 +14,11 @@ Columns: TypeAlias = dict[str, list[str]]
 Layout: TypeAlias = dict[str, tuple[type, int]]
 
 COLUMNS: Columns = _core.columns()
-BY_RUN = ("pulls", "finals", "events", "curves")
+BY_RUN = ("pulls", "finals", "events", "curves", "fields")
 
 
 class Outcome(NamedTuple):
-    """Flat arrays, as the core's `Outcome` has them. Pickles depend on their order."""
+    """Flat arrays: those of the core's `Outcome`, and a rule's final fields. Pickles depend on their order."""
 
     pulls: Ints
     finals: Floats
@@ -27,9 +27,12 @@ class Outcome(NamedTuple):
     stretches: Ints
     mean: Floats
     squares: Floats
+    fields: Floats = np.empty(0)
 
 
-def layout(arms: int, runs: int, checkpoints: int, curves: bool, columns: Columns = COLUMNS) -> Layout:
+def layout(
+    arms: int, runs: int, checkpoints: int, curves: bool, columns: Columns = COLUMNS, fields: int = 0
+) -> Layout:
     """The type and size of each array in an outcome."""
     curve = len(columns["curves"]) * checkpoints
     return {
@@ -40,6 +43,7 @@ def layout(arms: int, runs: int, checkpoints: int, curves: bool, columns: Column
         "stretches": (np.int64, 0),
         "mean": (np.float64, curve),
         "squares": (np.float64, curve),
+        "fields": (np.float64, runs * fields),
     }
 
 

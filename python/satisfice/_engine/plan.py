@@ -13,7 +13,8 @@ from .._base import limits
 from .._base.checks import Ints, choice, flag, number, whole
 from .._base.seeds import Seed, resolve_seed
 from .._base.text import brief
-from .._policies import Player
+from .._policies import Player, fields_of
+from .._policies.own.fields import Fields, row_width
 from .._problems.problem import Problem
 from .leap import check_leap
 from .outcome import COLUMNS, Columns, Layout, layout, size_in_bytes
@@ -46,11 +47,12 @@ class Plan:
         standings = problem._gaps, problem._shortfalls, self.lenience
         return _core.Job(problem._native, standings, self.steps, self.seed, self.curves, stretches, leap)
 
-    def layout(self, runs: int, columns: Columns = COLUMNS) -> Layout:
-        return layout(len(self.problem.arms), runs, self.steps.size, self.curves, columns)
+    def layout(self, runs: int, fields: Fields, columns: Columns = COLUMNS) -> Layout:
+        arms = len(self.problem.arms)
+        return layout(arms, runs, self.steps.size, self.curves, columns, row_width(fields, arms))
 
-    def bytes_per_policy(self) -> int:
-        return size_in_bytes(self.layout(self.runs))
+    def result_bytes(self, policies: Mapping[str, Player]) -> int:
+        return sum(size_in_bytes(self.layout(self.runs, fields_of(policy))) for policy in policies.values())
 
 
 def make_plan(
@@ -82,7 +84,7 @@ def make_plan(
         policy._check(problem, engine)
     if engine == "leap":
         check_leap(problem, policies)
-    check_size(len(policies) * plan.bytes_per_policy())
+    check_size(plan.result_bytes(policies))
     return plan
 
 

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from functools import partial
 
+import numpy as np
+
 from .. import _core
 from .._base.text import brief
 from .._policies import Own, Player, Policy
@@ -26,17 +28,18 @@ def play(
     for batch in split(runs, batch_size(plan) if index else 1):
         guided, done = _core.Guided(job, (batch.start, batch.stop)), (batch.start - runs.start) * plan.horizon
         hear = partial(_hear, watch, done, len(batch))
+        fields = np.empty(0)
         try:
             if index:
                 follow_index(index, plan, batch, guided, hear)
             else:
-                follow_rule(policy, plan, batch.start, guided, hear)
+                fields = follow_rule(policy, plan, batch.start, guided, hear)
         except Exception as error:
             error.add_note(
                 f"in the policy {brief(str(policy))}, from run {batch.start} with seed {plan.seed}"
             )
             raise
-        whole.add(batch, Outcome(**guided.finish()))
+        whole.add(batch, Outcome(**guided.finish())._replace(fields=fields))
     return whole.finish()
 
 

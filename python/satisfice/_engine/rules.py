@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 
 from .. import _core
+from .._base.checks import Floats
 from .._base.text import brief
-from .._policies import Player, Policy
+from .._policies import Player, Policy, fields_of
+from .._policies.own.fields import final_row, spread
 from .._policies.rule import Rng, Rule, Stats
 from .._problems.problem import Problem
 from ..reference import _twin
@@ -18,27 +20,28 @@ from .plan import Plan
 _TRIAL = 1000
 
 
-def first_stats(policy: Player, problem: Problem) -> Stats:
+def first_stats(policy: Player, problem: Problem, horizon: int) -> Stats:
     level, noise, count = problem.level, problem.noise, len(problem.arms)
     if isinstance(policy, Policy):
         level, noise = policy._level_and_noise(level, noise)
-    zeros = [0.0] * count
-    return Stats(
-        1, range(count), [0] * count, zeros, zeros[:], problem._sign * level, noise, problem.minimize
-    )
+    zeros, level = [0.0] * count, problem._sign * level
+    return Stats(1, range(count), [0] * count, zeros, zeros[:], level, noise, problem.minimize, horizon)
 
 
 def follow_rule(
     policy: Player, plan: Plan, run: int, guided: _core.Guided, hear: Callable[[int], None]
-) -> None:
+) -> Floats:
+    """Returns the final values of its fields."""
+
     def try_out(copy: Rule) -> Any:
         steps = np.array([min(plan.horizon, copy.opening * len(plan.problem.arms) + _TRIAL)])
         scratch = _core.Guided((short := replace(plan, steps=steps)).job(stretches=True), (run, run + 1))
-        _follow(copy, first_stats(policy, plan.problem), short, run, scratch, lambda _: None)
+        _follow(copy, first_stats(policy, plan.problem, plan.horizon), short, run, scratch, lambda _: None)
         return scratch.finish()["stretches"]
 
     rule = _twin(policy) if isinstance(policy, Policy) else policy.copies.rule(run, try_out)
-    _follow(rule, first_stats(policy, plan.problem), plan, run, guided, hear)
+    _follow(rule, first_stats(policy, plan.problem, plan.horizon), plan, run, guided, hear)
+    return np.array(final_row(rule, fields_of(policy), len(plan.problem.arms)))
 
 
 def _follow(
@@ -46,6 +49,7 @@ def _follow(
 ) -> None:
     count, rng = len(stats.arms), Rng(plan.seed, run)
     all_equal = [True] * count
+    spread(rule, count)
     for t in range(1, plan.horizon + 1):
         stats.t = t
         arm = (t - 1) % count if t <= rule.opening * count else rule.choose(stats, rng)
@@ -54,6 +58,7 @@ def _follow(
                 f"{type(rule).__name__} chose {brief(arm)} at step {t}, but an arm is an int from 0 to {count - 1}"
             )
         reward = guided.pull(0, arm)
+        stats.last_arm, stats.last_reward = int(arm), reward
         stats.sums[arm] += reward
         stats.counts[arm] += 1
         # While an arm's rewards are all equal its mean is exactly that value, which the division can miss.

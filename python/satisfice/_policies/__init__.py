@@ -2,7 +2,16 @@
 
 from .base import Policy
 from .own import Own
-from .registry import POLICIES, Player, Policies, PolicyLike, label_policies, parse_policy, resolve_policy
+from .registry import (
+    POLICIES,
+    Player,
+    Policies,
+    PolicyLike,
+    fields_of,
+    label_policies,
+    parse_policy,
+    resolve_policy,
+)
 
 __all__ = [
     "POLICIES",
@@ -11,6 +20,7 @@ __all__ = [
     "Policies",
     "Policy",
     "PolicyLike",
+    "fields_of",
     "label_policies",
     "parse_policy",
     "resolve_policy",

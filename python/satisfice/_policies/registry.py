@@ -12,6 +12,7 @@ from .._base.text import brief
 from . import paper, rivals
 from .base import Policy
 from .own import IndexFunction, Own
+from .own.fields import Fields
 from .rule import Rule
 
 PolicyLike: TypeAlias = Policy | str | Rule | type[Rule] | IndexFunction
@@ -71,6 +72,11 @@ def resolve_policy(policy: object) -> Player:
         f'a policy must be text such as "sat-ucb", an object such as SatUCB(), a Rule or an index '
         f"function, not {brief(policy)}"
     )
+
+
+def fields_of(policy: Player) -> Fields:
+    """Those whose final values come back with a result."""
+    return policy.fields if isinstance(policy, Own) else {}
 
 
 def label_policies(

@@ -1,12 +1,17 @@
 """The interface of a policy written in Python. The reference policies use it too."""
 
+import math
+import numbers
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from .. import _core
 from .._base.checks import refuse_masked
+from .._base.text import brief
 
 
 @dataclass(slots=True)
@@ -15,6 +20,7 @@ class Stats:
 
     Higher is always better here. Under `minimize`, the rewards and `level` arrive negated.
     `arms` is the range of the arms' numbers. The lists are the engine's own: read them, and do not change them.
+    `horizon` is the run's last step. `last_arm` and `last_reward` are of step `t - 1`: -1 and NaN at step 1.
     """
 
     t: int
@@ -25,6 +31,28 @@ class Stats:
     level: float
     noise: float
     minimize: bool
+    horizon: int = 0
+    last_arm: int = -1
+    last_reward: float = math.nan
+
+    def __setstate__(self, state: tuple[None, dict[str, Any]]) -> None:
+        """A pickle of release 0.1.0 lacks the last three."""
+        Stats.__init__(self, **state[1])
+
+
+@dataclass(frozen=True)
+class PerArm:
+    start: float
+
+    def __repr__(self) -> str:
+        return f"per_arm({self.start})"
+
+
+def per_arm(start: float) -> Any:
+    """The value for a field of a `Rule` that each run turns into a list, with `start` for each arm."""
+    if not isinstance(start, numbers.Real | np.bool_):
+        raise TypeError(f"per_arm takes one number, True or False, not {brief(start)}")
+    return PerArm(start.item() if isinstance(start, np.generic) else start)
 
 
 def _scored_arms(scores: Any) -> list[tuple[int, float]]:

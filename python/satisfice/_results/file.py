@@ -7,15 +7,16 @@ from numpy.typing import NDArray
 
 from .. import _core
 from .._base.archive import Archive, read_archive, write_archive
-from .._base.checks import whole
+from .._base.checks import choice, flag, whole
 from .._base.files import PathLike
 from .._engine.outcome import Layout, Outcome
 from .._engine.plan import Plan, make_plan
+from .._policies.own.fields import KINDS, Field, Fields
 from .._problems.arms import rebuild
 from .._problems.problem import Problem
 from .measures import FIRST_COLUMNS, Runs
 
-FORMAT, VERSION = "satisfice result", 1
+FORMAT, VERSION = "satisfice result", 2
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -70,6 +71,19 @@ def read_outcome(archive: Archive, layout: Layout, prefix: str = "") -> Outcome:
     )
 
 
+def _describe_policy(label: str, runs: Runs) -> dict[str, Any]:
+    fields = [{"name": name, **field._asdict()} for name, field in runs._fields.items()]
+    return {"label": label, "options": runs.options, "fields": fields}
+
+
+def _read_fields(policy: dict[str, Any]) -> Fields:
+    """Version 1 has none."""
+    return {
+        str(field["name"]): Field(choice("kind", field["kind"], KINDS), flag("per_arm", field["per_arm"]))
+        for field in policy.get("fields", ())
+    }
+
+
 def write_result(path: PathLike, plan: Plan, policies: dict[str, Runs], stream_version: int) -> None:
     described, arrays = describe_plan(plan)
     header = {
@@ -78,7 +92,7 @@ def write_result(path: PathLike, plan: Plan, policies: dict[str, Runs], stream_v
         "written_by": _core.VERSION,
         "stream_version": stream_version,
         "columns": next(iter(policies.values()))._columns,
-        "policies": [{"label": label, "options": runs.options} for label, runs in policies.items()],
+        "policies": [_describe_policy(label, runs) for label, runs in policies.items()],
     }
     for index, runs in enumerate(policies.values()):
         arrays |= outcome_arrays(runs._outcome, f"{index}.")
@@ -96,8 +110,9 @@ def read_result(path: PathLike) -> tuple[Plan, dict[str, Runs], int]:
             raise ValueError("it names no columns")
         for index, policy in enumerate(archive.header["policies"]):
             options = {"name": policy["options"]["name"], **policy["options"]}
-            outcome = read_outcome(archive, plan.layout(plan.runs, columns), f"{index}.")
-            policies[str(policy["label"])] = Runs(plan, options, outcome, columns)
+            fields = _read_fields(policy)
+            outcome = read_outcome(archive, plan.layout(plan.runs, fields, columns), f"{index}.")
+            policies[str(policy["label"])] = Runs(plan, options, outcome, fields, columns)
         if not policies:
             raise ValueError("it holds no policy")
         return plan, policies, whole("stream_version", archive.header["stream_version"], 1, 2**32)

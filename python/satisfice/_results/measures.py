@@ -1,6 +1,6 @@
 """One policy's runs, and what was measured of them. The core names its columns, and each measure reads one."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -11,6 +11,7 @@ from .._base.checks import Floats, Ints, choice, read_only
 from .._display.console import for_console
 from .._engine.outcome import COLUMNS, Columns, Outcome
 from .._engine.plan import Plan
+from .._policies.own.fields import Fields
 
 # What release 0.1.0 measured. Its files and pickles do not name their columns.
 FIRST_COLUMNS: Columns = {
@@ -69,15 +70,22 @@ class Runs:
     """
 
     def __init__(
-        self, plan: Plan, options: dict[str, Any], outcome: Outcome, columns: Columns = COLUMNS
+        self,
+        plan: Plan,
+        options: dict[str, Any],
+        outcome: Outcome,
+        fields: Fields,
+        columns: Columns = COLUMNS,
     ) -> None:
         self._plan, self._options, self._outcome, self._columns = plan, options, outcome, columns
+        self._fields = fields
         for array in outcome:
             read_only(array)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        outcome = state.get("_outcome") or state["_piece"]
-        Runs.__init__(self, state["_plan"], state["_options"], outcome, state.get("_columns", FIRST_COLUMNS))
+        outcome = Outcome(*(state.get("_outcome") or state["_piece"]))
+        fields, columns = state.get("_fields", {}), state.get("_columns", FIRST_COLUMNS)
+        Runs.__init__(self, state["_plan"], state["_options"], outcome, fields, columns)
 
     @property
     def options(self) -> dict[str, Any]:
@@ -88,6 +96,18 @@ class Runs:
     def pulls(self) -> Ints:
         """How often each run pulled each arm: (runs, arms)."""
         return self._outcome.pulls.reshape(self._plan.runs, -1)
+
+    @property
+    def fields(self) -> dict[str, NDArray[Any]]:
+        """What each run of a `Rule` left in its fields: (runs,) for a number, and (runs, arms) for `per_arm`."""
+        table, found, start = self._outcome.fields.reshape(self._plan.runs, -1), {}, 0
+        for name, field in self._fields.items():
+            values = table[:, start : (start := start + field.width(len(self._plan.problem.arms)))]
+            with np.errstate(invalid="ignore"):
+                as_declared = read_only(values.astype(field.kind))
+            values = as_declared if np.array_equal(as_declared, values) else values
+            found[name] = values if field.per_arm else values[:, 0]
+        return found
 
     @property
     @_shown_as("Satisficing regret")
@@ -155,14 +175,23 @@ class Runs:
         )
 
     def _curve(self, measure: str) -> Measure:
-        if measure in FINALS and measure not in CURVES:
+        if measure in final_titles([self]) and measure not in CURVES:
             raise ValueError(f"{measure} is one number for each run, and has no curve; see Result.table")
         curve: Measure = getattr(self, choice("measure", measure, CURVES))
         return curve
 
     def _final(self, measure: str) -> Floats:
-        values = getattr(self, choice("measure", measure, FINALS))
+        """NaN for a field that only other policies have."""
+        if measure not in final_titles([self]):
+            return np.full(self._plan.runs, np.nan)
+        values = getattr(self, measure) if measure in FINALS else self.fields[measure]
         return np.asarray(values.final if isinstance(values, Measure) else values, np.float64)
 
     def __repr__(self) -> str:
         return f"Runs({self._options['name']!r}, runs={self._plan.runs}, horizon={self._plan.horizon})"
+
+
+def final_titles(policies: Iterable[Runs]) -> dict[str, str]:
+    """The built-in measures, and the fields of these policies that are one number for each run."""
+    fields = (name for runs in policies for name, field in runs._fields.items() if not field.per_arm)
+    return FINALS | {name: name for name in fields if name not in FINALS}

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from .. import _core
-from .._base.checks import Ints, number, unknown
+from .._base.checks import Ints, choice, number, unknown
 from .._base.files import PathLike
 from .._base.text import as_typed, counted
 from .._display.table import Cell, Estimate, Table, estimate
@@ -14,7 +14,7 @@ from .._engine.plan import Plan
 from .._policies import PolicyLike, resolve_policy
 from .._problems.problem import Problem
 from .file import read_result, write_result
-from .measures import CURVES, Runs
+from .measures import CURVES, Runs, final_titles
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -94,6 +94,9 @@ class Result(Mapping[str, Runs]):
     def __len__(self) -> int:
         return len(self._runs)
 
+    def _known(self, measures: str | Sequence[str]) -> list[str]:
+        return [choice("measure", name, final_titles(self.values())) for name in as_names(measures)]
+
     def _caption(self) -> str:
         problem = self.problem
         return (
@@ -105,8 +108,12 @@ class Result(Mapping[str, Runs]):
     def table(
         self, measures: str | Sequence[str] = MAIN_MEASURES, *, quantiles: float | Sequence[float] = ()
     ) -> Table:
-        """Each policy's `measures` at the horizon: the mean ± its standard error, and any `quantiles`."""
-        names, shares = as_names(measures), [number("a quantile", q, 0, 1) for q in np.atleast_1d(quantiles)]
+        """Each policy's `measures` at the horizon: the mean ± its standard error, and any `quantiles`.
+
+        A field of a `Rule` is a measure too.
+        """
+        names = self._known(measures)
+        shares = [number("a quantile", q, 0, 1) for q in np.atleast_1d(quantiles)]
         rows: list[list[Cell]] = []
         for label, runs in self.items():
             rows.append([label])
@@ -119,13 +126,14 @@ class Result(Mapping[str, Runs]):
 
     def difference(self, a: PolicyLike, b: PolicyLike, measure: str = "satisficing_regret") -> Estimate:
         """`a` minus `b` at the horizon, paired run by run: they met the same rewards."""
+        choice("measure", measure, final_titles(self.values()))
         return estimate(self[a]._final(measure) - self[b]._final(measure))
 
     def differences(
         self, baseline: PolicyLike | None = None, measures: str | Sequence[str] = MAIN_MEASURES
     ) -> Table:
         """The paired `difference` of every other policy from `baseline`, by default the first."""
-        base, names = next(iter(self)) if baseline is None else self._label(baseline), as_names(measures)
+        base, names = next(iter(self)) if baseline is None else self._label(baseline), self._known(measures)
         rows: list[list[Cell]] = [
             [label, *(self.difference(label, base, name) for name in names)]
             for label in self

@@ -24,12 +24,12 @@ from .._base.files import PathLike, make_folder, write_text
 from .._base.seeds import resolve_seed
 from .._engine.outcome import BY_RUN, COLUMNS, Outcome
 from .._engine.plan import Plan
-from .._policies import Policy
+from .._policies import Policy, fields_of
 from .._policies.own.fingerprint import fingerprint
 from .._results.file import describe_plan, outcome_arrays, read_outcome
 from .tasks import Cell, Keep, Task
 
-_FORMAT, _VERSION = "satisfice piece", 2
+_FORMAT, _VERSION = "satisfice piece", 3
 _REPLAYED_SHARE = 50  # One run in so many.
 _REPLAYED_BATCH = 16  # An index function plays this many runs for the price of one.
 
@@ -89,7 +89,7 @@ class Store:
         if (size := self.piece_size(cell)) is not None:
             path = self._path(cell, size, runs.start)
             with contextlib.suppress(OSError, ValueError), read_archive(path, _FORMAT, _VERSION) as archive:
-                return read_outcome(archive, cell.plan.layout(len(runs)))
+                return read_outcome(archive, cell.plan.layout(len(runs), fields_of(cell.policy)))
         return None
 
     def write(self, cell: Cell, runs: range, size: int, outcome: Outcome) -> None:
@@ -114,7 +114,8 @@ class Store:
         )
 
         def compare(task: Task, outcome: Outcome) -> None:
-            if not all(map(np.array_equal, samples[task], (getattr(outcome, table) for table in BY_RUN))):
+            same = functools.partial(np.array_equal, equal_nan=True)
+            if not all(map(same, samples[task], (getattr(outcome, table) for table in BY_RUN))):
                 for size, start in self._found.pop(self._names[task[0]]):
                     self._path(task[0], size, start).unlink(missing_ok=True)
 

@@ -11,6 +11,7 @@ from .._engine.leap import Pace
 from .._engine.outcome import Collector, Outcome, piece_size, split
 from .._engine.plan import thread_count
 from .._engine.play import play
+from .._policies import fields_of
 from .._results.measures import Runs
 from .tasks import Cell, Keep, Task
 
@@ -61,7 +62,7 @@ def run_cells(
 
     run(tasks, keep)
     for cell in cells:
-        yield Runs(cell.plan, cell.policy._options(), wholes.pop(cell).finish())
+        yield Runs(cell.plan, cell.policy._options(), wholes.pop(cell).finish(), fields_of(cell.policy))
 
 
 def _run(threads: int, executor: Any, progress: bool | None, tasks: Sequence[Task], keep: Keep) -> None:

@@ -82,7 +82,7 @@ def sweep(
             problem, labelled, horizon=horizon, runs=runs, seed=seed, engine=engine, checkpoints=checkpoints,
             curves=curves, lenience=lenience,
         )  # fmt: skip
-        check_size(size := size + len(labelled) * plan.bytes_per_policy())
+        check_size(size := size + plan.result_bytes(labelled))
         cells[value] = [Cell(plan, label, policy, repr(value)) for label, policy in labelled.items()]
     if not cells:
         raise ValueError("give at least one problem")

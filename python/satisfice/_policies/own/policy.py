@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from ..._base.checks import Floats, whole
 from ..._problems.problem import Problem
 from ..rule import Rule
+from .fields import Fields, reported
 
 if TYPE_CHECKING:
     from .copies import Copies
@@ -48,6 +49,10 @@ class Own:
     @property
     def is_index(self) -> bool:
         return not isinstance(self.code, Rule)
+
+    @cached_property
+    def fields(self) -> Fields:
+        return reported(self.code) if isinstance(self.code, Rule) else {}
 
     @cached_property
     def copies(self) -> "Copies":

@@ -1,0 +1,89 @@
+"""The numbers that a rule keeps on `self`: their kinds, and the row of final values that a run hands back."""
+
+import inspect
+import math
+import numbers
+import re
+from collections.abc import Mapping
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from ..rule import PerArm, Rule
+
+# Each can hold the values of those before it.
+KINDS = ("bool", "int", "float")
+
+
+class Field(NamedTuple):
+    kind: str
+    per_arm: bool
+
+    def width(self, arms: int) -> int:
+        return arms if self.per_arm else 1
+
+
+Fields: TypeAlias = Mapping[str, Field]
+
+
+def row_width(fields: Fields, arms: int) -> int:
+    return sum(field.width(arms) for field in fields.values())
+
+
+def _attributes(rule: Rule) -> dict[str, Any]:
+    """Those of the object, slots included, and what its class declares with a type or as `per_arm`."""
+    names = dict[str, None]()
+    for kind in reversed(type(rule).__mro__):
+        if kind is not Rule:
+            names |= dict.fromkeys(inspect.get_annotations(kind))
+            names |= {name: None for name, value in vars(kind).items() if isinstance(value, PerArm)}
+    return {name: getattr(rule, name) for name in names | vars(rule) if hasattr(rule, name)}
+
+
+def annotation(rule: Rule, name: str) -> str:
+    """As text, which is all that there is under `from __future__ import annotations`."""
+    found = (inspect.get_annotations(kind).get(name) for kind in type(rule).__mro__)
+    return str(next(filter(None, found), ""))
+
+
+def kind_of(value: object, annotated: str = "") -> str | None:
+    """The wider of what a number is and what it is declared to be, since `slack: float = 1` holds floats."""
+    kinds = re.findall(r"\b(bool|int|float)[\d_]*\b", annotated)
+    if isinstance(value, bool | np.bool_):
+        kinds.append("bool")
+    elif isinstance(value, numbers.Real):
+        kinds.append("int" if isinstance(value, numbers.Integral) else "float")
+    elif value is not None or "[" in re.sub(r"(Optional|Union)\[", "", annotated):
+        return None
+    return max(kinds, key=KINDS.index, default=None)
+
+
+def reported(rule: Rule) -> dict[str, Field]:
+    """The fields whose final values come back: public ones that start as a number or as `per_arm`."""
+    found = {}
+    for name, value in _attributes(rule).items():
+        kind = kind_of(value.start if isinstance(value, PerArm) else value, annotation(rule, name))
+        if kind and not name.startswith("_"):
+            found[name] = Field(kind, isinstance(value, PerArm))
+    return found
+
+
+def spread(rule: Rule, arms: int) -> None:
+    """Turns each `per_arm` of a run's copy into its list."""
+    for name, value in _attributes(rule).items():
+        if isinstance(value, PerArm):
+            # The dataclass may be frozen.
+            object.__setattr__(rule, name, [value.start] * arms)
+
+
+def final_row(rule: Rule, fields: Fields, arms: int) -> list[float]:
+    """Plain Python can put anything in a field. What is no longer a number, or one for each arm, is NaN."""
+    row: list[float] = []
+    for name, field in fields.items():
+        value: Any = getattr(rule, name, None)
+        try:
+            values = [float(entry) for entry in (value if field.per_arm else [value])]
+        except (TypeError, ValueError, OverflowError):
+            values = []
+        row += values if len(values) == field.width(arms) else [math.nan] * field.width(arms)
+    return row
