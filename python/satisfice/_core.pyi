@@ -10,12 +10,16 @@ __all__ = [
     "TABLE_CAP",
     "VERSION",
     "Arms",
+    "Failed",
     "Guided",
+    "IndexKernel",
     "Job",
     "Live",
     "Rng",
+    "RuleKernel",
     "Scoring",
     "Tree",
+    "callbacks",
     "columns",
     "cpu_levels",
     "kl_upper",
@@ -41,6 +45,18 @@ class Arms:
     def rewards(self, arm: int, seed: int, run: int, count: int) -> _Floats: ...
     def tree_sums(self, arm: int, seed: int, run: int, count: int) -> _Floats: ...
 
+class Failed(Exception): ...
+
+@final
+class IndexKernel:
+    def __new__(cls, addresses: Sequence[int], terms: int, data: _Floats, owner: object) -> Self: ...
+
+@final
+class RuleKernel:
+    def __new__(
+        cls, address: int, setting: object, opening: int, state: NDArray[np.uint64], reported: int, owner: object
+    ) -> Self: ...
+
 @final
 class Job:
     def __new__(
@@ -54,7 +70,7 @@ class Job:
         leap: bool,
     ) -> Self: ...
     def play(
-        self, spec: str, runs: tuple[int, int], threads: int, watch: Callable[[int], None]
+        self, policy: str | IndexKernel | RuleKernel, runs: tuple[int, int], threads: int, watch: Callable[[int], None]
     ) -> dict[str, NDArray[Any]]: ...
 
 @final
@@ -101,6 +117,7 @@ class Rng:
     def normals(self, count: int) -> list[float]: ...
     def beta(self, a: float, b: float) -> float: ...
 
+def callbacks() -> list[tuple[str, int]]: ...
 def cpu_levels() -> list[str]: ...
 def log(x: float) -> float: ...
 def log_f(t: float) -> float: ...

@@ -6,7 +6,7 @@ use satisfice_core::random::{self, PolicyRng, Words};
 use satisfice_core::{Error, cpu::Cpu, math};
 
 #[pyclass(module = "satisfice._core")]
-pub struct Rng(Box<PolicyRng>);
+pub struct Rng(pub Box<PolicyRng>);
 
 #[pymethods]
 impl Rng {
@@ -25,17 +25,23 @@ impl Rng {
 
     fn normals(&mut self, count: usize) -> PyResult<Vec<f64>> {
         guarded(|| match count {
-            0..=random::MOST_NORMALS => Ok(self.0.normal_vec(count)),
+            0..=random::MOST_NORMALS => {
+                let mut draws = vec![0.0; count];
+                self.0.fill_normals(&mut draws);
+                Ok(draws)
+            }
             _ => Err(Error::Invalid(format!("at most {} normal draws at a time", random::MOST_NORMALS))),
         })
     }
 
     fn beta(&mut self, a: f64, b: f64) -> PyResult<f64> {
-        guarded(|| match [a, b].iter().all(|shape| (1e-100..=1e100).contains(shape)) {
-            true => Ok(random::beta(a, b, &mut *self.0)),
-            false => Err(Error::Invalid(format!("a Beta draw needs two shapes above 0, not {a} and {b}"))),
-        })
+        let refusal = || Error::Invalid(format!("a Beta draw needs two shapes above 0, not {a} and {b}"));
+        guarded(|| checked_beta(&mut self.0, a, b).ok_or_else(refusal))
     }
+}
+
+pub fn checked_beta(rng: &mut PolicyRng, a: f64, b: f64) -> Option<f64> {
+    [a, b].iter().all(|shape| (1e-100..=1e100).contains(shape)).then(|| random::beta(a, b, rng))
 }
 
 #[pyfunction]

@@ -1,12 +1,13 @@
 //! `satisfice._core`: converts arguments, releases the GIL and maps errors. The work is in `satisfice-core`.
 
 mod agent;
+mod compiled;
 mod draws;
 mod facts;
 mod machine;
 mod simulation;
 
-use pyo3::exceptions::{PyMemoryError, PyRuntimeError, PyValueError};
+use pyo3::exceptions::{PyException, PyMemoryError, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 use satisfice_core::Error;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -16,11 +17,21 @@ const _: () = assert!(
     align_of::<(agent::Live, draws::Rng, simulation::Arms, simulation::Job, simulation::Guided)>() <= 16
 );
 
+pyo3::create_exception!(
+    satisfice._core,
+    Failed,
+    PyException,
+    "A compiled policy failed. Its argument is the scene."
+);
+
 /// Runs core code. A panic would reach Python as a `BaseException`, which `except Exception` misses.
 fn guarded<T>(work: impl FnOnce() -> satisfice_core::Result<T>) -> PyResult<T> {
     match catch_unwind(AssertUnwindSafe(work)) {
         Ok(Ok(value)) => Ok(value),
         Ok(Err(error @ Error::OutOfMemory)) => Err(PyMemoryError::new_err(error.to_string())),
+        Ok(Err(Error::Failed(scene))) => {
+            Python::attach(|py| Err(Failed::new_err((compiled::export_scene(py, *scene)?.unbind(),))))
+        }
         Ok(Err(error)) => Err(PyValueError::new_err(error.to_string())),
         Err(_) => {
             Err(PyRuntimeError::new_err("a bug in satisfice's core stopped this call; please report it"))
@@ -31,7 +42,11 @@ fn guarded<T>(work: impl FnOnce() -> satisfice_core::Result<T>) -> PyResult<T> {
 #[pymodule]
 mod _core {
     #[pymodule_export]
+    use super::Failed;
+    #[pymodule_export]
     use super::agent::Live;
+    #[pymodule_export]
+    use super::compiled::{IndexKernel, RuleKernel, callbacks};
     #[pymodule_export]
     use super::draws::{Rng, cpu_levels, kl_upper, log, log_f, power, upper_quantile};
     #[pymodule_export]

@@ -1,5 +1,6 @@
 //! Simulations: descriptions go in, and flat arrays come out.
 
+use crate::compiled::{IndexKernel, RuleKernel};
 use crate::guarded;
 use numpy::{IntoPyArray, PyArray1, PyArrayMethods, PyReadonlyArray1, PyReadwriteArray1};
 use pyo3::prelude::*;
@@ -54,6 +55,13 @@ impl Arms {
     }
 }
 
+#[derive(FromPyObject)]
+enum Player {
+    BuiltIn(String),
+    Index(Py<IndexKernel>),
+    Rule(Py<RuleKernel>),
+}
+
 #[pyclass(frozen, module = "satisfice._core")]
 pub struct Job(engine::Job);
 
@@ -86,7 +94,7 @@ impl Job {
     fn play<'py>(
         &self,
         py: Python<'py>,
-        spec: &str,
+        policy: Player,
         runs: (u64, u64),
         threads: usize,
         watch: Py<PyAny>,
@@ -97,9 +105,18 @@ impl Job {
                 Python::attach(|py| py.check_signals().and_then(|()| watch.call1(py, (steps,)).map(drop)));
             heard.is_ok()
         };
-        let outcome = py.detach(|| {
-            guarded(|| engine::simulate(&self.0, &Spec::parse(spec)?, runs.0..runs.1, threads, &mut listen))
-        });
+        let (job, runs) = (&self.0, runs.0..runs.1);
+        let outcome = match &policy {
+            Player::BuiltIn(spec) => py.detach(|| {
+                guarded(|| engine::simulate(job, &Spec::parse(spec)?, runs, threads, &mut listen))
+            }),
+            Player::Index(kernel) => {
+                py.detach(|| guarded(|| engine::play_index(job, kernel.get(), runs, threads, &mut listen)))
+            }
+            Player::Rule(kernel) => {
+                py.detach(|| guarded(|| engine::play_rule(job, kernel.get(), runs, threads, &mut listen)))
+            }
+        };
         heard?;
         export(py, outcome?)
     }
@@ -137,7 +154,7 @@ impl Guided {
 
 /// The arrays by name.
 fn export(py: Python<'_>, outcome: Outcome) -> PyResult<Bound<'_, PyDict>> {
-    let Outcome { pulls, finals, events, curves, stretches, tree, .. } = outcome;
+    let Outcome { pulls, finals, events, curves, stretches, states, tree, .. } = outcome;
     let Moments { mean, squares, .. } = tree.finish();
     let row = |stretch: &engine::Stretch| {
         [stretch.arm as i64, stretch.count as i64, stretch.reason.map_or(-1, |reason| reason as i64)]
@@ -149,6 +166,10 @@ fn export(py: Python<'_>, outcome: Outcome) -> PyResult<Bound<'_, PyDict>> {
     }
     for (name, table) in [("finals", finals), ("curves", curves), ("mean", mean), ("squares", squares)] {
         arrays.set_item(name, table.into_pyarray(py))?;
+    }
+    // A compiled rule's words, which Python turns into numbers.
+    if !states.is_empty() {
+        arrays.set_item("fields", states.into_pyarray(py))?;
     }
     Ok(arrays)
 }

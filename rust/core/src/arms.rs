@@ -157,4 +157,16 @@ impl Rewards {
         self.next += 1;
         self.block[self.next - 1]
     }
+
+    /// The next rewards as far as they are drawn, and `most` at most. They stay next until they are skipped.
+    #[inline(always)]
+    pub fn drawn(&self, most: u64) -> &[f64] {
+        let rest = &self.block[self.next..];
+        &rest[..most.min(rest.len() as u64) as usize]
+    }
+
+    #[inline(always)]
+    pub fn skip(&mut self, count: usize) {
+        self.next += count;
+    }
 }

@@ -25,6 +25,8 @@ pub enum Error {
     OutOfMemory,
     #[error("stopped before the end")]
     Stopped,
+    #[error("the policy failed at step {} of run {}", .0.known.now.t, .0.run)]
+    Failed(Box<engine::Scene>),
 }
 
 pub type Result<T> = std::result::Result<T, Error>;

@@ -139,12 +139,10 @@ impl Stats {
         (g.root[i], g.width[i]) = (seen.root, seen.width);
     }
 
-    /// Counts a pull in `n` and `sum` alone, for a caller that asks no built-in policy.
     #[inline(always)]
-    pub fn tally(&mut self, arm: usize, reward: f64) {
-        self.groups[arm / 8].n[arm % 8] += 1.0;
-        self.groups[arm / 8].sum[arm % 8] += reward;
-        self.t += 1;
+    pub fn set_totals(&mut self, arm: usize, n: f64, sum: f64) {
+        let (g, i) = (&mut self.groups[arm / 8], arm % 8);
+        (g.n[i], g.sum[i]) = (n, sum);
     }
 
     #[inline(always)]

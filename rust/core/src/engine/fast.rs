@@ -80,7 +80,7 @@ impl<P: Policy> Runner<P> {
 
 /// A run that has played its opening.
 #[inline(never)]
-fn open<S: Simd>(simd: S, job: &Job, opening: Opening, widths: &Table, run: u64) -> (Run, Vec<Tape>) {
+pub fn open<S: Simd>(simd: S, job: &Job, opening: Opening, widths: &Table, run: u64) -> (Run, Vec<Tape>) {
     vectorized!(simd, {
         let key = Key::new(job.seed, run, Purpose::Rewards);
         let (mut run, mut tapes) = (Run::new(job, run), Vec::with_capacity(job.arms.len()));

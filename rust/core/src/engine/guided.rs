@@ -1,45 +1,27 @@
 //! Runs whose arms are chosen from outside: the same rewards and measures, for policies written in Python.
 
-use super::{Job, Outcome, measures::Stretch, run::Run};
+use super::{Job, Outcome, plain, plain::Course};
 use crate::policies::Opening;
-use crate::random::{Key, Lanes, PolicyRng, Purpose};
-use crate::{Error, Result, arms::Rewards, cpu::on_cpu, require};
+use crate::random::PolicyRng;
+use crate::{Error, Result, cpu::on_cpu, require};
 use fearless_simd::{f64x8, prelude::*};
 use std::ops::Range;
 
 pub struct Guided {
     job: Job,
-    runs: Vec<(Run, Vec<Rewards>)>,
+    runs: Vec<Course>,
     chosen: Vec<usize>,
 }
 
 impl Guided {
     pub fn new(job: Job, runs: Range<u64>) -> Self {
-        let start = |run| {
-            let key = Key::new(job.seed, run, Purpose::Rewards);
-            (
-                Run::new(&job, run),
-                (0..job.arms.len()).map(|arm| Rewards::new(Lanes::new(key.child(arm as u64)))).collect(),
-            )
-        };
-        Guided { runs: runs.map(start).collect(), job, chosen: Vec::new() }
+        Guided { runs: runs.map(|run| Course::new(&job, run)).collect(), job, chosen: Vec::new() }
     }
 
     /// Pulls `arm` in the run at `row`, and returns the reward.
     pub fn pull(&mut self, row: usize, arm: usize) -> Result<f64> {
         require(row < self.runs.len() && arm < self.job.arms.len(), "no such run or arm")?;
-        Ok(on_cpu!(self.job.cpu, simd => self.pull_on(simd, row, arm)))
-    }
-
-    #[inline(always)]
-    fn pull_on<S: Simd>(&mut self, simd: S, row: usize, arm: usize) -> f64 {
-        let (run, sources) = &mut self.runs[row];
-        let rewards = &mut sources[arm];
-        let reward = rewards.next(simd, &self.job.arms[arm]);
-        rewards.streak.note(run.stats.get(arm).n as i64 as u64, reward);
-        run.ledger.note(simd, &self.job, &run.stats, Stretch { arm, count: 1, reason: None });
-        run.stats.tally(arm, reward);
-        reward
+        Ok(on_cpu!(self.job.cpu, simd => self.runs[row].pull(simd, &self.job, arm)))
     }
 
     /// One step of every run: the opening, or else the arm with the largest entry in the run's row of `index`.
@@ -51,17 +33,17 @@ impl Guided {
         on_cpu!(self.job.cpu, simd => {
             // All choices first, so that the pulls' cache misses overlap.
             self.chosen.clear();
-            for (row, (run, _)) in self.runs.iter_mut().enumerate() {
+            for (row, Course { run, .. }) in self.runs.iter_mut().enumerate() {
                 let arm = match index {
                     Some(index) => argmax(simd, &index[row * arms..][..arms], &mut run.rng),
                     None => run.open(simd, Opening::Rounds(1)),
                 };
                 self.chosen.push(arm.ok_or_else(|| Error::Invalid("an index is NaN".into()))?);
             }
-            for row in 0..self.runs.len() {
-                self.pull_on(simd, row, self.chosen[row]);
+            for (course, &arm) in self.runs.iter_mut().zip(&self.chosen) {
+                course.pull(simd, &self.job, arm);
             }
-            for (row, (&arm, (run, sources))) in self.chosen.iter().zip(&self.runs).enumerate() {
+            for (row, (&arm, Course { run, sources })) in self.chosen.iter().zip(&self.runs).enumerate() {
                 let seen = run.stats.get(arm);
                 let mean = sources[arm].streak.mean(seen.n as i64 as u64, seen.sum);
                 (means[row * arms + arm], counts[row * arms + arm]) = (mean, seen.n);
@@ -72,7 +54,7 @@ impl Guided {
 
     pub fn finish(&mut self) -> Result<Outcome> {
         let mut outcome = Outcome::new(&self.job, self.runs.len())?;
-        for (row, (mut run, _)) in self.runs.drain(..).enumerate() {
+        for (row, Course { mut run, .. }) in self.runs.drain(..).enumerate() {
             if run.stats.t != self.job.horizon() + 1 {
                 return Err(Error::Invalid("a run did not end at the horizon".into()));
             }
@@ -85,7 +67,8 @@ impl Guided {
 /// Ties fall as they do for a built-in policy. `None` if a score is NaN.
 #[inline(always)]
 fn argmax<S: Simd>(simd: S, scores: &[f64], rng: &mut PolicyRng) -> Option<usize> {
-    let Some(last) = scores.last_chunk::<8>() else { return plain_argmax(scores, rng) };
+    let numbered = scores.iter().copied().enumerate();
+    let Some(last) = scores.last_chunk::<8>() else { return plain::argmax(numbered, rng) };
     // The last eight overlap the groups before them, which changes no maximum.
     let (groups, last) = (scores[..scores.len() - 1].as_chunks::<8>().0, f64x8::load_array_ref(simd, last));
     let (mut tops, mut nans) = (last, last.is_nan());
@@ -94,27 +77,12 @@ fn argmax<S: Simd>(simd: S, scores: &[f64], rng: &mut PolicyRng) -> Option<usize
         (tops, nans) = (tops.max(group), nans | group.is_nan());
     }
     if scores.len() > 64 || nans.any_true() {
-        return plain_argmax(scores, rng);
+        return plain::argmax(numbered, rng);
     }
     let top = tops.reduce_max();
     let mut bits = last.simd_eq(top).to_bitmask() << (scores.len() - 8);
     for (index, group) in groups.iter().enumerate() {
         bits |= f64x8::load_array_ref(simd, group).simd_eq(top).to_bitmask() << (8 * index);
     }
-    if bits.is_power_of_two() { Some(bits.trailing_zeros() as usize) } else { plain_argmax(scores, rng) }
-}
-
-#[inline(always)]
-fn plain_argmax(scores: &[f64], rng: &mut PolicyRng) -> Option<usize> {
-    let (mut top, mut first, mut ties) = (f64::NEG_INFINITY, 0, 0);
-    for (arm, &score) in scores.iter().enumerate() {
-        if score > top {
-            (top, first, ties) = (score, arm, 1);
-        } else if score == top {
-            ties += 1;
-        } else if score.is_nan() {
-            return None;
-        }
-    }
-    (first..scores.len()).filter(|&arm| scores[arm] == top).nth(rng.index(ties))
+    if bits.is_power_of_two() { Some(bits.trailing_zeros() as usize) } else { plain::argmax(numbered, rng) }
 }

@@ -7,7 +7,9 @@ mod leap;
 mod measures;
 mod moments;
 mod outcome;
+mod own;
 mod path;
+mod plain;
 mod pool;
 mod run;
 mod tape;
@@ -17,17 +19,17 @@ pub use job::Job;
 pub use measures::{Standing, Stretch, columns};
 pub use moments::{Moments, Tree};
 pub use outcome::Outcome;
+pub use own::{Chooser, Eight, Formula, Known, Now, Scene, play_index, play_rule};
 pub use path::Path;
-pub use pool::Watch;
+pub use pool::{Control, Watch};
 
 use crate::policies::{Policy, Spec, Visitor};
 use crate::table::{TABLE_CAP, Table};
 use crate::{Result, cpu::on_cpu};
-use pool::Control;
 use std::ops::Range;
 
 /// Plays a range of runs on the calling thread.
-type Player<'a> = Box<dyn Fn(Range<u64>, &Control) -> Result<Outcome> + Sync + 'a>;
+type Player<'a> = dyn Fn(Range<u64>, &Control) -> Result<Outcome> + Sync + 'a;
 
 /// Even the slowest policy gets through this many in a few milliseconds.
 fn turns_between_reports(arms: usize) -> usize {
@@ -56,7 +58,7 @@ struct Prepare<'a> {
 }
 
 impl<'a> Visitor for Prepare<'a> {
-    type Output = Result<Player<'a>>;
+    type Output = Result<Box<Player<'a>>>;
 
     fn visit<P: Policy>(self, policy: P) -> Self::Output {
         let (job, widths) = (self.job, policy.widths(self.entries));
@@ -70,9 +72,11 @@ impl<'a> Visitor for Prepare<'a> {
 
 /// Plays `runs` of one policy. `watch` is called about ten times a second, and can stop the work.
 pub fn simulate(job: &Job, spec: &Spec, runs: Range<u64>, threads: usize, watch: Watch) -> Result<Outcome> {
-    crate::require(!runs.is_empty(), "there must be at least one run")?;
     // A table pays only if its entries are read more than once.
-    let entries =
-        if runs.end - runs.start > 2 { (job.horizon() + 2).min(TABLE_CAP as u64) as usize } else { 0 };
+    let entries = if runs.end.saturating_sub(runs.start) > 2 {
+        (job.horizon() + 2).min(TABLE_CAP as u64) as usize
+    } else {
+        0
+    };
     pool::share(job, runs, threads, &spec.build(entries, job.arms.len(), Prepare { job, entries })?, watch)
 }

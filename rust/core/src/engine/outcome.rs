@@ -14,6 +14,8 @@ pub struct Outcome {
     /// Empty unless the job keeps them.
     pub curves: Vec<f64>,
     pub stretches: Vec<Stretch>,
+    /// The words that a compiled rule reports at the end.
+    pub states: Vec<u64>,
     pub tree: Tree,
     runs: usize,
 }
@@ -37,6 +39,7 @@ impl Outcome {
             events: zeros(runs, EVENTS.len())?,
             curves: zeros(runs, if job.keep_curves { job.curve_len() } else { 0 })?,
             stretches: Vec::new(),
+            states: Vec::new(),
             tree: Tree::default(),
             runs,
         })
@@ -60,12 +63,17 @@ impl Outcome {
         vectorized!(simd, self.tree.insert(row as u64, Moments::of(curve.into_flattened())));
     }
 
-    pub(super) fn add_piece(&mut self, row: usize, mut piece: Outcome) {
+    pub(super) fn add_piece(&mut self, row: usize, mut piece: Outcome) -> Result<()> {
+        if self.states.is_empty() {
+            self.states = zeros(self.runs, piece.states.len() / piece.runs)?;
+        }
+        paste(&mut self.states, row, &piece.states, piece.runs);
         paste(&mut self.pulls, row, &piece.pulls, piece.runs);
         paste(&mut self.finals, row, &piece.finals, piece.runs);
         paste(&mut self.events, row, &piece.events, piece.runs);
         paste(&mut self.curves, row, &piece.curves, piece.runs);
         self.stretches.append(&mut piece.stretches);
         self.tree.insert(row as u64, piece.tree.finish());
+        Ok(())
     }
 }

@@ -22,15 +22,34 @@ pub struct Control {
 impl Control {
     pub fn report(&self, steps: u64) -> Result<()> {
         self.steps.fetch_add(steps, Relaxed);
-        if self.stop.load(Relaxed) { Err(Error::Stopped) } else { Ok(()) }
+        if self.is_stopped() { Err(Error::Stopped) } else { Ok(()) }
+    }
+
+    #[inline(always)]
+    pub fn is_stopped(&self) -> bool {
+        self.stop.load(Relaxed)
     }
 }
 
 pub fn share(job: &Job, runs: Range<u64>, threads: usize, player: &Player, watch: Watch) -> Result<Outcome> {
-    let (control, count) = (Control::default(), runs.end - runs.start);
-    if count as f64 * job.horizon() as f64 * job.arms.len() as f64 <= SMALL {
-        return player(runs, &control);
+    if !runs.is_empty()
+        && (runs.end - runs.start) as f64 * job.horizon() as f64 * job.arms.len() as f64 <= SMALL
+    {
+        return player(runs, &Control::default());
     }
+    share_on_threads(job, runs, threads, player, watch)
+}
+
+/// The calling thread only listens, however little work there is.
+pub fn share_on_threads(
+    job: &Job,
+    runs: Range<u64>,
+    threads: usize,
+    player: &Player,
+    watch: Watch,
+) -> Result<Outcome> {
+    crate::require(!runs.is_empty(), "there must be at least one run")?;
+    let (control, count) = (Control::default(), runs.end - runs.start);
     let threads = (threads as u64).clamp(1, count);
     // Small enough pieces for the threads to end together, but with runs to interleave.
     let size = 1 << (count / threads / 32).clamp((count / threads).min(4), 64).ilog2();
@@ -41,7 +60,7 @@ pub fn share(job: &Job, runs: Range<u64>, threads: usize, player: &Player, watch
             return Ok(());
         }
         let piece = player(runs.start + row..runs.start + count.min(row + size), &control)?;
-        whole.lock().unwrap_or_else(PoisonError::into_inner).add_piece(row as usize, piece);
+        whole.lock().unwrap_or_else(PoisonError::into_inner).add_piece(row as usize, piece)?;
     };
     std::thread::scope(|scope| {
         let (sender, ends) = mpsc::channel();

@@ -44,4 +44,12 @@ impl Run {
         self.stats.set(stretch.arm, seen);
         self.stats.t += stretch.count;
     }
+
+    /// The same for a caller that asks no built-in policy, and so keeps up only the arm's `n` and `sum`.
+    #[inline(always)]
+    pub fn tally<S: Simd>(&mut self, simd: S, job: &Job, stretch: Stretch, n: f64, sum: f64) {
+        self.ledger.note(simd, job, &self.stats, stretch);
+        self.stats.set_totals(stretch.arm, n, sum);
+        self.stats.t += stretch.count;
+    }
 }

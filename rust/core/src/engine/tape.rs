@@ -82,6 +82,25 @@ impl Tape {
         self.sums[position]
     }
 
+    /// The counts and means after each pull of the eight that the next one is among. The caller must then add at
+    /// least one to `pulls`, and not go beyond these eight.
+    #[inline(always)]
+    pub fn eight<S: Simd>(&mut self, simd: S, arms: &[Arm]) -> (f64x8<S>, f64x8<S>) {
+        let (position, before) = (self.ready(simd, arms) / 8 * 8, self.pulls / 8 * 8);
+        let sums = &self.sums[position..][..8];
+        let n = f64x8::from_fn(simd, |lane| (lane + 1) as f64) + before as i64 as f64;
+        if self.streak.covers(before + 1) {
+            return (n, f64x8::from_fn(simd, |lane| self.streak.mean(before + 1 + lane as u64, sums[lane])));
+        }
+        (n, f64x8::from_slice(simd, sums) / n)
+    }
+
+    /// The sum after the last pull.
+    #[inline(always)]
+    pub fn sum(&self) -> f64 {
+        self.sums[(self.pulls as usize - 1) % BLOCK]
+    }
+
     /// Pulls until the sum leaves the corridor, `limit` times at most. Returns the count and the sum.
     #[inline(always)]
     pub fn pull_while<S: Simd>(

@@ -42,8 +42,9 @@ impl PolicyRng {
     }
 
     /// The same draws, for a caller without a CPU level.
-    pub fn normal_vec(&mut self, count: usize) -> Vec<f64> {
-        self.normals(Fallback::new(), count)[..count].iter().map(|&draw| draw.into()).collect()
+    pub fn fill_normals(&mut self, out: &mut [f64]) {
+        let draws = self.normals(Fallback::new(), out.len());
+        out.iter_mut().zip(draws).for_each(|(slot, &draw)| *slot = draw.into());
     }
 
     /// Whether a word was drawn since the last call. A random choice seldom starts a stretch.

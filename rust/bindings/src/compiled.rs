@@ -1,0 +1,233 @@
+//! Calls the machine code that numba made of a user's policy. All of the project's `unsafe` code is here.
+//!
+//! It rests on what `satisfice._compile` promises of a kernel: each address is that of a C function with the
+//! signature given here, which stays loaded for as long as `owner` lives, never unwinds or takes the GIL, keeps
+//! no pointer, and stays inside the buffers that it is given.
+#![allow(unsafe_code)]
+
+use crate::draws::{self, Rng};
+use numpy::{IntoPyArray, PyArrayMethods, PyReadonlyArray1};
+use pyo3::{prelude::*, types::PyDict};
+use satisfice_core::engine::{Chooser, Control, Eight, Formula, Known, Now, Scene};
+use satisfice_core::random::{MOST_NORMALS, PolicyRng, Words};
+use std::cell::Cell;
+use std::mem::transmute;
+use std::num::NonZeroUsize;
+
+type Terms = unsafe extern "C" fn(data: *const f64, start: f64, rows: *mut f64, steps: usize);
+type Groups = unsafe extern "C" fn(data: *const f64, terms: *const f64, groups: *mut Eight, count: usize);
+
+#[pyclass(frozen, module = "satisfice._core")]
+pub struct IndexKernel {
+    fill_terms: Terms,
+    score: Groups,
+    bound: Groups,
+    terms: usize,
+    /// The formula's constants.
+    data: Vec<f64>,
+    _owner: Py<PyAny>,
+}
+
+#[pymethods]
+impl IndexKernel {
+    #[new]
+    fn new(
+        addresses: [NonZeroUsize; 3],
+        terms: usize,
+        data: PyReadonlyArray1<f64>,
+        owner: Py<PyAny>,
+    ) -> PyResult<Self> {
+        let [fill_terms, score, bound] = addresses;
+        // SAFETY: the promise at the top of this file.
+        let (fill_terms, [score, bound]) = unsafe {
+            (
+                transmute::<NonZeroUsize, Terms>(fill_terms),
+                transmute::<[NonZeroUsize; 2], [Groups; 2]>([score, bound]),
+            )
+        };
+        Ok(IndexKernel { fill_terms, score, bound, terms, data: data.to_vec()?, _owner: owner })
+    }
+}
+
+impl Formula for IndexKernel {
+    fn terms(&self) -> usize {
+        self.terms
+    }
+
+    fn fill_terms(&self, start: u64, rows: &mut [f64]) {
+        let steps = rows.len() / self.terms / 8 * 8;
+        // SAFETY: it writes `terms` numbers for each step, eight steps at a time.
+        unsafe { (self.fill_terms)(self.data.as_ptr(), start as f64, rows.as_mut_ptr(), steps) }
+    }
+
+    #[inline(always)]
+    fn score(&self, terms: &[f64], groups: &mut [Eight]) {
+        assert_eq!(terms.len(), self.terms);
+        // SAFETY: it reads that many terms, and clamps every place that it looks up in `data`.
+        unsafe { (self.score)(self.data.as_ptr(), terms.as_ptr(), groups.as_mut_ptr(), groups.len()) }
+    }
+
+    #[inline(always)]
+    fn bound(&self, spans: &[f64], groups: &mut [Eight]) {
+        assert_eq!(spans.len(), 2 * self.terms);
+        // SAFETY: as for `score`, with two numbers for each term.
+        unsafe { (self.bound)(self.data.as_ptr(), spans.as_ptr(), groups.as_mut_ptr(), groups.len()) }
+    }
+}
+
+/// What is the same at every step. Like `Frame`, it has a mirror in `_compile/rule/driver.py`.
+#[derive(Clone, Copy, FromPyObject)]
+#[repr(C)]
+struct Setting {
+    level: f64,
+    noise: f64,
+    minimize: i64,
+    horizon: i64,
+}
+
+#[repr(C)]
+struct Frame {
+    now: *mut Now,
+    setting: *const Setting,
+    arms: usize,
+    counts: *mut i64,
+    sums: *mut f64,
+    means: *mut f64,
+    state: *mut u64,
+    rng: *mut PolicyRng,
+    rewards: *const f64,
+    spare: usize,
+}
+
+/// Returns the choice, or −1 if the rule raised.
+type Choose = unsafe extern "C" fn(frame: *const Frame) -> i64;
+
+#[pyclass(frozen, module = "satisfice._core")]
+pub struct RuleKernel {
+    choose: Choose,
+    setting: Setting,
+    opening: u64,
+    state: Vec<u64>,
+    reported: usize,
+    _owner: Py<PyAny>,
+}
+
+#[pymethods]
+impl RuleKernel {
+    #[new]
+    fn new(
+        address: NonZeroUsize,
+        setting: Setting,
+        opening: u64,
+        state: PyReadonlyArray1<u64>,
+        reported: usize,
+        owner: Py<PyAny>,
+    ) -> PyResult<Self> {
+        // SAFETY: the promise at the top of this file.
+        let choose = unsafe { transmute::<NonZeroUsize, Choose>(address) };
+        Ok(RuleKernel { choose, setting, opening, state: state.to_vec()?, reported, _owner: owner })
+    }
+}
+
+thread_local! {
+    /// That of the choice under way on this thread. A rule's helpers have no argument that could carry it.
+    static CONTROL: Cell<*const Control> = const { Cell::new(std::ptr::null()) };
+}
+
+impl Chooser for RuleKernel {
+    fn opening(&self) -> u64 {
+        self.opening
+    }
+
+    fn first_state(&self) -> &[u64] {
+        &self.state
+    }
+
+    fn reported(&self) -> usize {
+        self.reported
+    }
+
+    fn under<T>(&self, control: &Control, work: impl FnOnce() -> T) -> T {
+        CONTROL.set(control);
+        let done = work();
+        CONTROL.set(std::ptr::null());
+        done
+    }
+
+    #[inline(always)]
+    fn choose(&self, known: &mut Known, state: &mut [u64], rng: &mut PolicyRng, rewards: &[f64]) -> i64 {
+        let frame = Frame {
+            now: &mut known.now,
+            setting: &self.setting,
+            arms: known.counts.len(),
+            counts: known.counts.as_mut_ptr(),
+            sums: known.sums.as_mut_ptr(),
+            means: known.means.as_mut_ptr(),
+            state: state.as_mut_ptr(),
+            rng,
+            rewards: rewards.as_ptr(),
+            spare: rewards.len(),
+        };
+        // SAFETY: every pointer is borrowed for the whole call. The three lists have an entry for each arm, the
+        // state is a copy of the one that was laid out for this code, and the code checks its indices.
+        unsafe { (self.choose)(&frame) }
+    }
+}
+
+// A rule calls these with the `rng` of its frame, which nothing else uses meanwhile. None can panic.
+
+extern "C" fn index(rng: &mut PolicyRng, count: usize) -> usize {
+    rng.index(count)
+}
+
+extern "C" fn uniform(rng: &mut PolicyRng) -> f64 {
+    rng.uniform()
+}
+
+/// NaN if the shapes are refused.
+extern "C" fn beta(rng: &mut PolicyRng, a: f64, b: f64) -> f64 {
+    draws::checked_beta(rng, a, b).unwrap_or(f64::NAN)
+}
+
+/// Returns how many draws it wrote: none if they are too many.
+unsafe extern "C" fn normals(rng: &mut PolicyRng, out: *mut f64, count: usize) -> usize {
+    if count > MOST_NORMALS {
+        return 0;
+    }
+    // SAFETY: the caller has just made a list of `count` numbers at `out`.
+    rng.fill_normals(unsafe { std::slice::from_raw_parts_mut(out, count) });
+    count
+}
+
+extern "C" fn stopped() -> usize {
+    // SAFETY: a rule runs only inside `under`, which borrows the control.
+    unsafe { CONTROL.get().as_ref() }.is_some_and(Control::is_stopped).into()
+}
+
+/// The addresses of the functions that a compiled rule calls.
+#[pyfunction]
+pub fn callbacks() -> [(&'static str, usize); 5] {
+    let all = [
+        ("index", index as *const ()),
+        ("uniform", uniform as _),
+        ("beta", beta as _),
+        ("normals", normals as _),
+        ("stopped", stopped as _),
+    ];
+    all.map(|(name, function)| (name, function as usize))
+}
+
+pub fn export_scene(py: Python<'_>, scene: Scene) -> PyResult<Bound<'_, PyDict>> {
+    let Scene { run, known: Known { now, counts, sums, means }, state, rng } = scene;
+    let parts = PyDict::new(py);
+    parts.set_item("run", run)?;
+    parts.set_item("t", now.t)?;
+    parts.set_item("last_arm", now.last_arm)?;
+    parts.set_item("last_reward", now.last_reward)?;
+    parts.set_item("counts", counts)?;
+    parts.set_item("sums", sums)?;
+    parts.set_item("means", means)?;
+    parts.set_item("state", state.into_pyarray(py))?;
+    parts.set_item("rng", Rng(Box::new(rng)))?;
+    Ok(parts)
+}

@@ -1,0 +1,72 @@
+//! Engines for a user's compiled policy. Here it is a trait: the bindings hold its machine code.
+
+mod index;
+mod rule;
+mod windows;
+
+pub use index::{Eight, Formula, play_index};
+pub use rule::{Chooser, play_rule};
+
+use super::Control;
+use crate::{Result, random::PolicyRng};
+
+/// What a policy knows before it chooses at step `t`.
+#[derive(Clone, Debug)]
+pub struct Known {
+    pub now: Now,
+    pub counts: Vec<i64>,
+    pub sums: Vec<f64>,
+    pub means: Vec<f64>,
+}
+
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Now {
+    pub t: i64,
+    pub last_arm: i64,
+    pub last_reward: f64,
+}
+
+impl Known {
+    fn new(arms: usize) -> Self {
+        let now = Now { t: 1, last_arm: -1, last_reward: f64::NAN };
+        Known { now, counts: vec![0; arms], sums: vec![0.0; arms], means: vec![0.0; arms] }
+    }
+}
+
+/// A run just before the choice that failed. From it, plain Python can repeat that one choice and say why.
+#[derive(Debug)]
+pub struct Scene {
+    pub run: u64,
+    pub known: Known,
+    pub state: Vec<u64>,
+    pub rng: PolicyRng,
+}
+
+/// One run's reports. Nothing is known of how long a step takes, so each turn looks whether to stop.
+struct Progress<'a> {
+    control: &'a Control,
+    reported: u64,
+}
+
+impl<'a> Progress<'a> {
+    const EVERY: u64 = 1 << 14;
+
+    fn new(control: &'a Control) -> Self {
+        Progress { control, reported: 0 }
+    }
+
+    #[inline(always)]
+    fn reach(&mut self, steps: u64) -> Result<()> {
+        if steps - self.reported >= Self::EVERY || self.control.is_stopped() {
+            self.report(steps)
+        } else {
+            Ok(())
+        }
+    }
+
+    #[cold]
+    fn report(&mut self, steps: u64) -> Result<()> {
+        self.control.report(steps - std::mem::replace(&mut self.reported, steps))
+    }
+}
