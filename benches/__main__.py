@@ -9,7 +9,7 @@ import numpy as np
 import satisfice as sf
 from satisfice import _core
 
-SECTIONS = ("speed", "peers", "policies", "scaling", "leap", "logs", "agent")
+SECTIONS = ("speed", "peers", "policies", "compiled", "scaling", "leap", "logs", "agent")
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"{', '.join(SECTIONS)}; or build")

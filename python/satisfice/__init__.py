@@ -6,6 +6,7 @@ import typing as _typing
 from . import _core, _moved
 from ._display.table import Estimate, Table
 from ._policies import Policy
+from ._policies.own.marking import compiled
 from ._policies.paper import UCB1, UCL, PotSat, SatUCB, SatUCBPlus, SatUCL, SimpleSat, UCBAlpha
 from ._policies.rivals import (
     IMED,
@@ -84,6 +85,7 @@ __all__ = [
     "UniformPlay",
     "advise",
     "bounds",
+    "compiled",
     "load",
     "paper",
     "per_arm",

@@ -54,7 +54,13 @@ class IndexKernel:
 @final
 class RuleKernel:
     def __new__(
-        cls, address: int, setting: object, opening: int, state: NDArray[np.uint64], reported: int, owner: object
+        cls,
+        address: int,
+        setting: object,
+        opening: int,
+        state: NDArray[np.uint64],
+        reported: int,
+        owner: object,
     ) -> Self: ...
 
 @final
@@ -70,7 +76,11 @@ class Job:
         leap: bool,
     ) -> Self: ...
     def play(
-        self, policy: str | IndexKernel | RuleKernel, runs: tuple[int, int], threads: int, watch: Callable[[int], None]
+        self,
+        policy: str | IndexKernel | RuleKernel,
+        runs: tuple[int, int],
+        threads: int,
+        watch: Callable[[int], None],
     ) -> dict[str, NDArray[Any]]: ...
 
 @final

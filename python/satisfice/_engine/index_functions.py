@@ -1,7 +1,6 @@
 """Plays an index function, which scores the arms of a whole batch of runs in one call."""
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 
@@ -9,7 +8,8 @@ from .. import _core
 from .._base.checks import Floats
 from .._base.text import brief
 from .._policies import Own
-from .outcome import COLUMNS
+from .blame import blame
+from .outcome import COLUMNS, Watch
 from .plan import Plan
 
 # Runs × arms in one call: enough to hide Python's overhead, and still in the cache.
@@ -22,9 +22,7 @@ def batch_size(plan: Plan) -> float:
     return min(_CELLS / len(plan.problem.arms), _CURVE_VALUES / (plan.steps.size * len(COLUMNS["curves"])))
 
 
-def follow_index(
-    policy: Own, plan: Plan, runs: range, guided: _core.Guided, hear: Callable[[int], None]
-) -> None:
+def follow_index(policy: Own, plan: Plan, runs: range, guided: _core.Guided, hear: Watch) -> None:
     problem, shape = plan.problem, (len(runs), len(plan.problem.arms))
     flat_means, flat_counts = np.zeros(math.prod(shape)), np.zeros(math.prod(shape))
     means, counts = flat_means.reshape(shape), flat_counts.reshape(shape)
@@ -36,18 +34,27 @@ def follow_index(
         return
     index = policy.copies.index(lambda copy: copy(means, counts, opening + 1, level, problem.noise))
     for t in range(opening + 1, plan.horizon + 1):
-        scores = _scores(index(means, counts, t, level, problem.noise), shape, t)
+        try:
+            scores = checked_scores(index(means, counts, t, level, problem.noise), shape, t)
+        except Exception as error:
+            blame(error, policy, plan, runs, t)
+            raise
         try:
             guided.step(scores, flat_means, flat_counts)
         except ValueError:
-            row, arm = divmod(int(np.isnan(scores).argmax()), shape[1])
-            name = brief(problem.names[arm])
-            raise ValueError(f"the index of arm {name} is NaN at step {t} of run {runs[row]}") from None
+            raise blame(nan_error(scores, plan, runs, t), policy, plan, runs, t) from None
         if t % 16 == 0:
             hear(t)
 
 
-def _scores(result: object, shape: tuple[int, int], t: int) -> Floats:
+def nan_error(scores: Floats, plan: Plan, runs: range, t: int) -> ValueError:
+    row, arm = divmod(int(np.isnan(scores).argmax()), len(plan.problem.arms))
+    return ValueError(
+        f"the index of arm {brief(plan.problem.names[arm])} is NaN at step {t} of run {runs[row]}"
+    )
+
+
+def checked_scores(result: object, shape: tuple[int, int], t: int) -> Floats:
     if type(result) is not np.ndarray and np.ma.is_masked(result):
         raise ValueError(f"the index has masked entries at step {t}; to rule arms out, use filled(-np.inf)")
     scores = np.asarray(result)

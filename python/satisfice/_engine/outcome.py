@@ -1,6 +1,6 @@
 """What a range of runs comes to, and how the outcomes of several ranges make one."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -12,6 +12,8 @@ from .._base.checks import Floats, Ints
 # The names of the columns in `finals`, `events` and `curves`. `mean` and `squares` have those of `curves`.
 Columns: TypeAlias = dict[str, list[str]]
 Layout: TypeAlias = dict[str, tuple[type, int]]
+
+Watch: TypeAlias = Callable[[int], None]  # Hears how many steps are done.
 
 COLUMNS: Columns = _core.columns()
 BY_RUN = ("pulls", "finals", "events", "curves", "fields")

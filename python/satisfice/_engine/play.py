@@ -1,24 +1,24 @@
 """Plays one policy over a range of runs: in Rust, or guided from Python in batches."""
 
-from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 
 from .. import _core
-from .._base.text import brief
 from .._policies import Own, Player, Policy
 from .index_functions import batch_size, follow_index
-from .outcome import Collector, Outcome, split
+from .outcome import Collector, Outcome, Watch, split
 from .plan import Plan
 from .rules import follow_rule
-
-Watch = Callable[[int], None]  # Hears how many steps are done.
 
 
 def play(
     plan: Plan, policy: Player, runs: range, threads: int, watch: Watch, stretches: bool = False
 ) -> Outcome:
+    if isinstance(policy, Own) and policy.is_compiled_for(plan.engine):
+        from .compiled import play_compiled
+
+        return play_compiled(plan, policy, runs, threads, watch, stretches)
     job = plan.job(stretches)
     if isinstance(policy, Policy) and plan.engine != "reference":
         spec = policy._spec(plan.problem.level, plan.problem.noise, plan.problem.minimize)
@@ -29,18 +29,20 @@ def play(
         guided, done = _core.Guided(job, (batch.start, batch.stop)), (batch.start - runs.start) * plan.horizon
         hear = partial(_hear, watch, done, len(batch))
         fields = np.empty(0)
-        try:
-            if index:
-                follow_index(index, plan, batch, guided, hear)
-            else:
-                fields = follow_rule(policy, plan, batch.start, guided, hear)
-        except Exception as error:
-            error.add_note(
-                f"in the policy {brief(str(policy))}, from run {batch.start} with seed {plan.seed}"
-            )
-            raise
+        if index:
+            follow_index(index, plan, batch, guided, hear)
+        else:
+            fields = follow_rule(policy, plan, batch.start, guided, hear)
         whole.add(batch, Outcome(**guided.finish())._replace(fields=fields))
     return whole.finish()
+
+
+def get_ready(plan: Plan, policy: Player) -> None:
+    """Compiles it if need be, so that a mistake shows before other policies have run or any task is sent."""
+    if isinstance(policy, Own) and policy.is_compiled_for(plan.engine):
+        from .compiled import compile_now
+
+        compile_now(plan, policy)
 
 
 def _hear(watch: Watch, done: int, runs: int, t: int) -> None:

@@ -1,6 +1,5 @@
 """Plays a `Rule`, be it a user's or a built-in policy's twin, one run and one step at a time."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -14,6 +13,8 @@ from .._policies.own.fields import final_row, spread
 from .._policies.rule import Rng, Rule, Stats
 from .._problems.problem import Problem
 from ..reference import _twin
+from .blame import blame
+from .outcome import Watch
 from .plan import Plan
 
 # A rule that may have inherited state is tried for so many steps after the opening.
@@ -28,35 +29,46 @@ def first_stats(policy: Player, problem: Problem, horizon: int) -> Stats:
     return Stats(1, range(count), [0] * count, zeros, zeros[:], level, noise, problem.minimize, horizon)
 
 
-def follow_rule(
-    policy: Player, plan: Plan, run: int, guided: _core.Guided, hear: Callable[[int], None]
-) -> Floats:
+def follow_rule(policy: Player, plan: Plan, run: int, guided: _core.Guided, hear: Watch) -> Floats:
     """Returns the final values of its fields."""
 
     def try_out(copy: Rule) -> Any:
         steps = np.array([min(plan.horizon, copy.opening * len(plan.problem.arms) + _TRIAL)])
         scratch = _core.Guided((short := replace(plan, steps=steps)).job(stretches=True), (run, run + 1))
-        _follow(copy, first_stats(policy, plan.problem, plan.horizon), short, run, scratch, lambda _: None)
+        follow(
+            policy, copy, first_stats(policy, plan.problem, plan.horizon), short, run, scratch, lambda _: None
+        )
         return scratch.finish()["stretches"]
 
     rule = _twin(policy) if isinstance(policy, Policy) else policy.copies.rule(run, try_out)
-    _follow(rule, first_stats(policy, plan.problem, plan.horizon), plan, run, guided, hear)
+    follow(policy, rule, first_stats(policy, plan.problem, plan.horizon), plan, run, guided, hear)
     return np.array(final_row(rule, fields_of(policy), len(plan.problem.arms)))
 
 
-def _follow(
-    rule: Rule, stats: Stats, plan: Plan, run: int, guided: _core.Guided, hear: Callable[[int], None]
+def arm_error(rule: Rule, arm: object, stats: Stats) -> ValueError | None:
+    if isinstance(arm, int | np.integer) and not isinstance(arm, bool) and 0 <= arm < len(stats.arms):
+        return None
+    return ValueError(
+        f"{type(rule).__name__} chose {brief(arm)} at step {stats.t}, but an arm is an int from 0 to {len(stats.arms) - 1}"
+    )
+
+
+def follow(
+    policy: Player, rule: Rule, stats: Stats, plan: Plan, run: int, guided: _core.Guided, hear: Watch
 ) -> None:
+    """`rule` is this run's copy or twin of `policy`."""
     count, rng = len(stats.arms), Rng(plan.seed, run)
     all_equal = [True] * count
     spread(rule, count)
     for t in range(1, plan.horizon + 1):
         stats.t = t
-        arm = (t - 1) % count if t <= rule.opening * count else rule.choose(stats, rng)
-        if not isinstance(arm, int | np.integer) or isinstance(arm, bool) or not 0 <= arm < count:
-            raise ValueError(
-                f"{type(rule).__name__} chose {brief(arm)} at step {t}, but an arm is an int from 0 to {count - 1}"
-            )
+        try:
+            arm = (t - 1) % count if t <= rule.opening * count else rule.choose(stats, rng)
+            if not (type(arm) is int and 0 <= arm < count) and (wrong := arm_error(rule, arm, stats)):
+                raise wrong
+        except Exception as error:
+            blame(error, policy, plan, range(run, run + 1), t)
+            raise
         reward = guided.pull(0, arm)
         stats.last_arm, stats.last_reward = int(arm), reward
         stats.sums[arm] += reward

@@ -10,7 +10,7 @@ from .._display.progress import Progress
 from .._engine.leap import Pace
 from .._engine.outcome import Collector, Outcome, piece_size, split
 from .._engine.plan import thread_count
-from .._engine.play import play
+from .._engine.play import get_ready, play
 from .._policies import fields_of
 from .._results.measures import Runs
 from .tasks import Cell, Keep, Task
@@ -35,6 +35,7 @@ def run_cells(
         check_memory(
             1100 * len(cell.plan.problem.arms) * min(cores, cell.plan.runs), "the threads", "use fewer"
         )
+        get_ready(cell.plan, cell.policy)
     run = partial(_run, cores if executor is None else threads or 1, executor, progress)
     if store is not None:
         store.drop_stale(run)

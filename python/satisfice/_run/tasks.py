@@ -29,6 +29,8 @@ class Cell:
         """A rough guess, which sets only the size of a piece."""
         if self.plan.engine == "leap":
             return 64
+        if isinstance(self.policy, Own) and self.policy.is_compiled_for(self.plan.engine):
+            return 5e7 / self.plan.horizon
         if self.is_index:
             return max(256, 2e7 / self.plan.horizon)
         return (

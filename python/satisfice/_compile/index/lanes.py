@@ -1,0 +1,155 @@
+"""Writes a formula's operations as LLVM code on eight numbers at once, with NumPy's bits."""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+from llvmlite import ir
+from numba.core import cgutils
+
+from . import ufuncs
+from .graph import Node, Nodes, Reads
+
+Value: TypeAlias = Any
+
+DOUBLE, WORD, INT = ir.DoubleType(), ir.IntType(64), ir.IntType(32)
+EIGHT, BYTES = ir.VectorType(DOUBLE, 8), ir.IntType(8).as_pointer()
+
+_ARITHMETIC = {"add": "fadd", "subtract": "fsub", "multiply": "fmul", "divide": "fdiv", "negative": "fneg"}
+_INTRINSICS = {"absolute": "fabs", **{name: name for name in ("sqrt", "floor", "ceil", "trunc", "rint")}}
+_BITWISE = {"bitwise_and": "and_", "bitwise_or": "or_", "bitwise_xor": "xor"}
+COMPARISONS = {
+    "less": "<",
+    "less_equal": "<=",
+    "greater": ">",
+    "greater_equal": ">=",
+    "equal": "==",
+    "not_equal": "!=",
+}
+
+
+def literal(value: float) -> Value:
+    return ir.Constant(EIGHT, [value] * 8)
+
+
+class Lanes:
+    def __init__(self, builder: Any, nodes: Nodes, data: Value) -> None:
+        self.builder, self.nodes, self._data = builder, nodes, data
+
+    def number(self, pointer: Value, offset: int) -> Value:
+        return self.builder.load(self.builder.gep(pointer, [WORD(offset)]))
+
+    def splat(self, number: Value) -> Value:
+        first = self.builder.insert_element(literal(0), number, INT(0))
+        return self.builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(INT, 8), [0] * 8))
+
+    def at(self, pointer: Value, row: int) -> Value:
+        return self.builder.bitcast(self.builder.gep(pointer, [WORD(8 * row)]), EIGHT.as_pointer())
+
+    def test(self, sign: str, a: Value, b: Value) -> Value:
+        return (self.builder.fcmp_unordered if sign in ("!=", "uno") else self.builder.fcmp_ordered)(
+            sign, a, b
+        )
+
+    def truth(self, mask: Value) -> Value:
+        return self.builder.select(mask, literal(1), literal(0))
+
+    def extreme(self, sign: str, a: Value, b: Value) -> Value:
+        """NaN if either is, as in NumPy."""
+        return self.builder.select(self.builder.or_(self.test(sign, a, b), self.test("uno", a, a)), a, b)
+
+    def apply(self, node: Node, *values: Value) -> Value:
+        builder, op = self.builder, node.op
+        if op in _ARITHMETIC:
+            return getattr(builder, _ARITHMETIC[op])(*values)
+        if op in _INTRINSICS:
+            return self.intrinsic(_INTRINSICS[op], *values)
+        if op in COMPARISONS:
+            return self.truth(self.test(COMPARISONS[op], *values))
+        if op in _BITWISE:
+            wholes = [builder.fptosi(value, ir.VectorType(WORD, 8)) for value in values]
+            return builder.sitofp(getattr(builder, _BITWISE[op])(*wholes), EIGHT)
+        match op:
+            case "literal":
+                return literal(float.fromhex(str(node.detail)))
+            case "constant":
+                return self.splat(self._entry(self._ends(node)[0]))
+            case "square":
+                return builder.fmul(*values, *values)
+            case "maximum" | "minimum":
+                return self.extreme(">" if op == "maximum" else "<", *values)
+            case "isnan":
+                return self.truth(self.test("uno", *values, *values))
+            case "where":
+                return builder.select(self.test("!=", values[0], literal(0)), *values[1:])
+            case "lookup":
+                return self._lookup(node, *values)
+            case "libm":
+                function = self._declare(str(node.detail), DOUBLE, len(values))
+                return self._each(lambda *numbers: builder.call(function, numbers), *values)
+            case "ufunc_unless":
+                return self._ufunc_unless(node, *values)
+        return self._ufunc(node.detail, node.operands, values)
+
+    def intrinsic(self, name: str, value: Value) -> Value:
+        return self.builder.call(self._declare(f"llvm.{name}.v8f64", EIGHT, 1), [value])
+
+    def _declare(self, name: str, kind: Any, arguments: int) -> Value:
+        return cgutils.get_or_insert_function(
+            self.builder.module, ir.FunctionType(kind, [kind] * arguments), name
+        )
+
+    def _each(self, function: Callable[..., Value], *values: Value) -> Value:
+        result = literal(0)
+        for lane in map(INT, range(8)):
+            number = function(*(self.builder.extract_element(value, lane) for value in values))
+            result = self.builder.insert_element(result, number, lane)
+        return result
+
+    def _ends(self, node: Any) -> list[Value]:
+        return [self.number(self._data, 2 * node.detail + side) for side in (0, 1)]
+
+    def _entry(self, place: Value) -> Value:
+        return self.builder.load(self.builder.gep(self._data, [self.builder.fptosi(place, WORD)]))
+
+    def _lookup(self, node: Node, position: Value) -> Value:
+        """A position outside the table reads its first entry. The formula has its own test for that."""
+        builder, (first, last) = self.builder, map(self.splat, self._ends(node))
+        place = builder.fadd(first, position)
+        inside = builder.and_(self.test(">=", place, first), self.test("<=", place, last))
+        return self._each(self._entry, builder.select(inside, place, first))
+
+    def _ufunc_unless(self, node: Node, skip: Value, *values: Value) -> Value:
+        """`skip` is the same in all lanes, or else ignored."""
+        builder, result = self.builder, cgutils.alloca_once_value(self.builder, literal(0))
+        lanes = builder.bitcast(self.test("==", skip, literal(1)), ir.IntType(8))
+        with builder.if_then(builder.icmp_signed("!=", lanes, lanes.type(-1))):
+            builder.store(self._ufunc(node.detail, node.operands[1:], values), result)
+        return builder.load(result)
+
+    def _ufunc(self, ufunc: object, operands: tuple[int, ...], values: tuple[Value, ...]) -> Value:
+        builder, loop = self.builder, ufuncs.loop(ufunc)
+        # With a row between them: NumPy takes arrays that touch for overlapping ones, and then runs other code.
+        rows = cgutils.alloca_once(builder, DOUBLE, size=16 * (len(values) + 1))
+        places = [self.at(rows, 2 * row) for row in range(len(values) + 1)]
+        for value, place in zip(values, places, strict=False):
+            builder.store(value, place, align=8)
+        # What plain Python passes as one number has a stride of 0, for which NumPy also has other code.
+        reads = [self.nodes[operand].reads for operand in operands]
+        varies = Reads.ARM if any(Reads.ARM in read for read in reads) else Reads.STEP
+        lists = [
+            [builder.bitcast(place, BYTES) for place in places],
+            [WORD(8)],
+            [*(WORD(8 * (varies in read)) for read in reads), WORD(8)],
+        ]
+        arguments = [
+            WORD(loop.context).inttoptr(BYTES),
+            *(
+                builder.bitcast(cgutils.alloca_once_value(builder, cgutils.pack_array(builder, x)), BYTES)
+                for x in lists
+            ),
+            WORD(loop.auxiliary).inttoptr(BYTES),
+        ]
+        builder.call(
+            builder.inttoptr(WORD(loop.function), ir.FunctionType(INT, [BYTES] * 5).as_pointer()), arguments
+        )
+        return builder.load(places[-1], align=8)

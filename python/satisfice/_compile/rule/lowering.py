@@ -1,0 +1,230 @@
+"""Writes a typed function as machine code that fails where Python would raise, or numba would answer otherwise."""
+
+import functools
+import math
+import operator
+from typing import Any
+
+from llvmlite import ir as llvm
+from numba import types
+from numba.core import cgutils, ir, ir_utils
+from numba.core.analysis import compute_cfg_from_blocks
+from numba.core.lowering import Lower
+
+from ..._policies.own.fields import KINDS
+from ..refusal import Refusal
+from .fields import TEXT, Self, kind_of_type
+from .frame import DOUBLE, call_back
+from .kinds import Kind
+from .rewriting import known_value, line_at
+from .rows import WORD, Row, fail_if
+
+_CHECKED = {operator.add: "sadd", operator.sub: "ssub", operator.mul: "smul"}
+_ROUNDINGS = (int, round, math.floor, math.ceil, math.trunc)
+_REAL = types.Integer | types.Float | types.Boolean
+# Turns of a function's loops between two looks at whether the user has interrupted.
+_TURNS = 2**16
+
+
+class Widen(BaseException):
+    """A field is given more than its kind holds."""
+
+    def __init__(self, name: str, kind: Kind, refusal: Refusal) -> None:
+        self.name, self.kind, self.refusal = name, kind, refusal
+
+
+def _intrinsic(builder: Any, name: str, *values: Any) -> Any:
+    return builder.call(
+        builder.module.declare_intrinsic(
+            f"llvm.{name}", [DOUBLE], llvm.FunctionType(DOUBLE, [DOUBLE] * len(values))
+        ),
+        values,
+    )
+
+
+def _below(builder: Any, value: Any, limit: Any) -> Any:
+    return builder.fcmp_ordered("<", _intrinsic(builder, "fabs", value), limit)
+
+
+def _opaque(builder: Any, value: Any) -> Any:
+    """LLVM would turn a pow with a known operand into something that rounds otherwise."""
+    word = builder.asm(llvm.FunctionType(WORD, [WORD]), "", "=r,0", [builder.bitcast(value, WORD)], False)
+    return builder.bitcast(word, DOUBLE)
+
+
+def _power(builder: Any, base: Any, exponent: Any) -> Any:
+    """The bits of C's pow, which Python calls. It is slow, and all but correctly rounded: so a square or a square
+    root is the same, unless it lies near the middle between two floats."""
+    result, done = cgutils.alloca_once(builder, DOUBLE), builder.append_basic_block("power")
+
+    def take(value: Any, miss: Any, scale: Any) -> None:
+        unit = builder.bitcast(builder.and_(builder.bitcast(value, WORD), WORD(0x7FF << 52)), DOUBLE)
+        builder.store(value, result)
+        near = _below(builder, miss, builder.fmul(builder.fmul(unit, scale), DOUBLE(0.485 * 2.0**-52)))
+        with cgutils.if_likely(builder, builder.and_(near, builder.fcmp_ordered(">", unit, DOUBLE(1e-100)))):
+            builder.branch(done)
+
+    with builder.if_then(builder.fcmp_ordered("==", exponent, DOUBLE(0.5))):
+        root = _intrinsic(builder, "sqrt", base)
+        take(root, _intrinsic(builder, "fma", root, root, builder.fneg(base)), builder.fadd(root, root))
+    with builder.if_then(builder.fcmp_ordered("==", exponent, DOUBLE(2))):
+        square = builder.fmul(base, base)
+        take(square, _intrinsic(builder, "fma", base, base, builder.fneg(square)), DOUBLE(1))
+    builder.store(_intrinsic(builder, "pow", _opaque(builder, base), _opaque(builder, exponent)), result)
+    builder.branch(done)
+    builder.position_at_end(done)
+    return builder.load(result)
+
+
+class Strict(Lower):
+    def pre_lower(self) -> None:
+        super().pre_lower()
+        self._headers = [self.blocks[label] for label in compute_cfg_from_blocks(self.blocks).loops()]
+        self._turns = cgutils.alloca_once_value(self.builder, WORD(_TURNS))
+
+    def pre_block(self, block: Any) -> None:
+        super().pre_block(block)
+        if any(block is header for header in self._headers):
+            builder = self.builder
+            builder.store(left := builder.sub(builder.load(self._turns), WORD(1)), self._turns)
+            with cgutils.if_unlikely(builder, cgutils.is_null(builder, left)):
+                builder.store(WORD(_TURNS), self._turns)
+                self._fail_if(cgutils.is_not_null(builder, call_back(builder, "stopped", WORD)))
+
+    def _fail_if(self, condition: Any) -> None:
+        fail_if(self.context, self.builder, condition)
+
+    def _type(self, variable: Any) -> Any:
+        kind = types.unliteral(self.typeof(variable.name))
+        return kind.type if isinstance(kind, types.Optional) else kind
+
+    def _as(self, variable: Any, kind: Any) -> Any:
+        return self.context.cast(self.builder, self.loadvar(variable.name), self.typeof(variable.name), kind)
+
+    def _fail_unless_finite(self, result: Any, operands: list[Any]) -> None:
+        """Python raises where C makes an infinity or NaN of finite numbers."""
+        builder, infinity = self.builder, DOUBLE(math.inf)
+        with cgutils.if_unlikely(builder, builder.not_(_below(builder, result, infinity))):
+            unsound = [builder.fcmp_unordered("uno", value, value) for value in operands]
+            if_nan = builder.fcmp_unordered("uno", result, result)
+            excuses = [
+                builder.select(if_nan, nan, builder.not_(_below(builder, x, infinity)))
+                for nan, x in zip(unsound, operands, strict=True)
+            ]
+            self._fail_if(builder.not_(functools.reduce(builder.or_, excuses)))
+
+    def lower_expr(self, result: Any, expression: Any) -> Any:
+        """`if x`, `not x`, `x == y` and `x != y` have an answer for None too, where numba would fail."""
+        op, operands, builder = None, [], self.builder
+        if expression.op == "call" and known_value(self.func_ir, expression.func) is bool:
+            op, operands = bool, expression.args
+        elif expression.op in ("unary", "binop") and expression.fn in (
+            operator.not_,
+            operator.eq,
+            operator.ne,
+        ):
+            op, operands = expression.fn, expression.list_vars()
+        kinds = [self.typeof(operand.name) for operand in operands]
+        if (
+            result != types.boolean
+            or types.none in kinds
+            or not any(isinstance(x, types.Optional) for x in kinds)
+        ):
+            return super().lower_expr(result, expression)
+        present = [
+            self.context.make_helper(builder, kind, self.loadvar(operand.name)).valid
+            if isinstance(kind, types.Optional)
+            else cgutils.true_bit
+            for operand, kind in zip(operands, kinds, strict=True)
+        ]
+        alike = builder.icmp_unsigned("!=" if op in (bool, operator.ne) else "==", present[0], present[-1])
+        answer = cgutils.alloca_once_value(builder, alike)
+        with builder.if_then(builder.and_(present[0], present[-1])):
+            builder.store(super().lower_expr(result, expression), answer)
+        return builder.load(answer)
+
+    def lower_binop(self, result: Any, expression: Any, op: Any) -> Any:
+        builder, sides = self.builder, (expression.lhs, expression.rhs)
+        made = self.fndesc.calltypes[expression].return_type
+        if not all(isinstance(self._type(side), _REAL) for side in sides):
+            return super().lower_binop(result, expression, op)
+        plain = expression.immutable_fn if expression.op == "inplace_binop" else op
+        if plain in _CHECKED and made == types.int64:
+            pair = getattr(builder, f"{_CHECKED[plain]}_with_overflow")(
+                *(self._as(side, made) for side in sides)
+            )
+            self._fail_if(builder.extract_value(pair, 1))
+            return self.context.cast(builder, builder.extract_value(pair, 0), made, result)
+        if plain in (operator.pow, operator.lshift):
+            left, right = (self._as(side, types.float64) for side in sides)
+            value = (
+                _power(builder, left, right)
+                if plain is operator.pow
+                else builder.fmul(left, _power(builder, DOUBLE(2), right))
+            )
+            if made == types.float64:
+                self._fail_unless_finite(value, [left, right])
+                return self.context.cast(builder, value, made, result)
+            self._fail_if(builder.fcmp_ordered("<", right, DOUBLE(0)))
+            self._fail_if(builder.not_(_below(builder, value, DOUBLE(2.0**63))))
+        return super().lower_binop(result, expression, op)
+
+    def lower_call(self, result: Any, call: Any) -> Any:
+        function, kind = known_value(self.func_ir, call.func), self.typeof(call.func.name)
+        method = ir_utils.guard(ir_utils.get_definition, self.func_ir, call.func)
+        if isinstance(kind, types.BoundFunction) and getattr(method, "attr", None) in (
+            "append",
+            "insert",
+            "extend",
+        ):
+            self._check_entry(method.value, call.args[-1])
+        numbers = bool(call.args) and all(isinstance(self._type(given), _REAL) for given in call.args)
+        if (
+            numbers
+            and function in _ROUNDINGS
+            and len(call.args) == 1
+            and self._type(call.args[0]) == types.float64
+        ):
+            self._fail_if(
+                self.builder.not_(
+                    _below(self.builder, self._as(call.args[0], types.float64), DOUBLE(2.0**63))
+                )
+            )
+        value = super().lower_call(result, call)
+        if numbers and getattr(function, "__module__", None) == "math" and result == types.float64:
+            self._fail_unless_finite(value, [self._as(given, types.float64) for given in call.args])
+        return value
+
+    def lower_inst(self, statement: Any) -> None:
+        if isinstance(statement, ir.SetAttr) and isinstance(rule := self._type(statement.target), Self):
+            self._check_field(rule, statement.attr, self.typeof(statement.value.name))
+        elif isinstance(statement, ir.SetItem | ir.StaticSetItem):
+            self._check_entry(statement.target, statement.value)
+        super().lower_inst(statement)
+
+    def _check_field(self, rule: Self, name: str, given: Any) -> None:
+        kind, new = rule.layout[name].kind, kind_of_type(given)
+        if isinstance(given, types.StringLiteral) or given == TEXT:
+            new = Kind("text")
+        elif isinstance(given, types.EnumMember):
+            new = Kind("enum", detail=given.instance_class)
+        refusal = Refusal(f"self.{name} cannot take a {types.unliteral(given)}", line_at(self.loc))
+        if new is None or (new.form != kind.form and "unknown" not in (new.form, kind.form)):
+            raise refusal
+        if kind.joined(new) != kind:
+            raise Widen(name, kind.joined(new), refusal)
+
+    def _check_entry(self, holder: Any, entry: Any) -> None:
+        """numba would cut a float down to fit a list of whole numbers."""
+        kind, new = self._type(holder), kind_of_type(self.typeof(entry.name))
+        old = kind_of_type(kind.dtype) if isinstance(kind, Row | types.List) else None
+        if old and new and KINDS.index(new.number) > KINDS.index(old.number):
+            start = {"int": "0", "float": "0.0"}[new.number]
+            refusal = Refusal(
+                f"a list that starts with {old.number}s is given {new.number}s; start it with {start}",
+                line_at(self.loc),
+            )
+            found = ir_utils.guard(ir_utils.get_definition, self.func_ir, holder)
+            if getattr(found, "op", None) == "getattr" and isinstance(rule := self._type(found.value), Self):
+                raise Widen(found.attr, rule.layout[found.attr].kind._replace(number=new.number), refusal)
+            raise refusal

@@ -1,0 +1,54 @@
+"""Finds the line of the user's code at which something happened."""
+
+import linecache
+import sys
+import sysconfig
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+from types import FrameType
+from typing import Any, NamedTuple
+
+from ..._base.text import printable
+
+_PACKAGE = str(Path(__file__).parents[2])
+_LIBRARIES = (_PACKAGE, sysconfig.get_path("stdlib"), "<frozen", "<__array_function__")
+
+
+class Line(NamedTuple):
+    file: str
+    number: int
+
+    def __str__(self) -> str:
+        # A notebook's cells are in the cache too.
+        text = linecache.getline(self.file, self.number).strip()[:120]
+        return printable(f"{self.file}, line {self.number}" + (f": {text}" if text else ""))
+
+
+def is_library(file: str) -> bool:
+    return file.startswith(_LIBRARIES) or "-packages" in file
+
+
+def line_of(error: BaseException) -> Line | None:
+    """The last line of the user's in a traceback that starts here, or else the first of an installed policy."""
+    lines = [
+        Line(frame.f_code.co_filename, number) for frame, number in traceback.walk_tb(error.__traceback__)
+    ]
+    theirs = [line for line in lines if not is_library(line.file)][::-1]
+    return next(iter(theirs or [line for line in lines if not line.file.startswith(_PACKAGE)]), None)
+
+
+def call_to_its_end(function: Callable[..., Any], *arguments: object) -> tuple[Any, Line | None]:
+    """What a policy returns, and the line that does so."""
+    last: list[Line | None] = [None]
+
+    def listen(frame: FrameType, event: str, _: object) -> None:
+        if event == "return" and not frame.f_code.co_filename.startswith(_PACKAGE):
+            last[0] = Line(frame.f_code.co_filename, frame.f_lineno)
+
+    before = sys.getprofile()
+    sys.setprofile(listen)
+    try:
+        return function(*arguments), last[0]
+    finally:
+        sys.setprofile(before)

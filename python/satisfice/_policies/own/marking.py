@@ -1,0 +1,67 @@
+"""`compiled`, which only marks a policy. It is compiled where it is first played."""
+
+import copy
+import functools
+import importlib.util
+import inspect
+from types import FunctionType, MethodType
+from typing import Any, TypeVar
+
+from ..._base.text import brief
+from ..base import Policy
+from ..rule import Rule
+
+_Code = TypeVar("_Code")
+
+_MARK = "_satisfice_compiled"
+
+
+def require_numba() -> None:
+    if importlib.util.find_spec("numba") is None:
+        raise ImportError('sf.compiled needs numba; install it with: pip install "satisfice[compiled]"')
+
+
+def is_compiled(code: object) -> bool:
+    return getattr(code, _MARK, False) is True or (
+        isinstance(code, functools.partial) and is_compiled(code.func)
+    )
+
+
+def compiled(policy: _Code) -> _Code:
+    """An index function, a `Rule` or a class of either, to be run as machine code. It needs the extra `compiled`.
+
+    What you pass is left as it is, and what comes back still works as plain Python, which is what
+    `engine="reference"` runs.
+    """
+    kind = policy if isinstance(policy, type) else type(policy)
+    if issubclass(kind, Policy | str) or not (issubclass(kind, Rule) or callable(policy)):
+        raise TypeError(
+            f"compiled takes your own index function or Rule, not {brief(policy)}; built-in policies need no compiling"
+        )
+    require_numba()
+    marked: _Code = _marked(getattr(policy, "py_func", policy))
+    return marked
+
+
+def _marked(code: Any) -> Any:
+    if isinstance(code, type):
+        body = {name: getattr(code, name) for name in ("__module__", "__qualname__", "__doc__")}
+        # A `@dataclass` above the decorator then finds the fields.
+        body["__annotations__"] = inspect.get_annotations(code)
+        return type(code)(code.__name__, (code,), {**body, "__slots__": (), _MARK: True})
+    if isinstance(code, FunctionType):
+        twin = FunctionType(
+            code.__code__, code.__globals__, code.__name__, code.__defaults__, code.__closure__
+        )
+        twin.__kwdefaults__, twin.__qualname__, twin.__doc__ = (
+            code.__kwdefaults__,
+            code.__qualname__,
+            code.__doc__,
+        )
+        twin.__module__, twin.__dict__ = code.__module__, {**vars(code), _MARK: True}
+        return twin
+    if isinstance(code, MethodType) or not hasattr(code, "__dict__"):
+        code = functools.partial(code)
+    # The dataclass may be frozen.
+    object.__setattr__(code := copy.copy(code), _MARK, True)
+    return code
