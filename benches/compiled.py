@@ -17,8 +17,9 @@ CASES = [
     ("UCB, which reads t", "ucb", own_numba.INDICES["ucb"]),
     ("MOSS, which reads t", "moss", own_numba.INDICES["moss"]),
     ("`Patient`", "Patient(0.5)", own_numba.patient),
-    ("elimination in rounds", "Eliminate()", own_numba.eliminate),
-    ("growing phases", "Epochs()", own_numba.epochs),
+    ("UCB in growing phases", "Epochs()", own_numba.epochs),
+    ("elimination after each phase", "Phased()", own_numba.phased),
+    ("elimination after each round", "Eliminate()", own_numba.eliminate),
 ]
 
 

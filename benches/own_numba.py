@@ -91,6 +91,26 @@ def eliminate(means, level, horizon, runs, rng):
 
 
 @fast
+def phased(means, level, horizon, runs, rng):
+    arms, pulls, scale = means.size, np.zeros(means.size), 2 * np.log(horizon)
+    for _ in range(runs):
+        n, sums, active = np.ones(arms), means + rng.standard_normal(arms), np.ones(arms, np.bool_)
+        t, rounds, goal = arms, 1, 2
+        while t < horizon:
+            for arm in range(arms):
+                if active[arm] and t < horizon:
+                    t += 1
+                    n[arm] += 1
+                    sums[arm] += means[arm] + rng.standard_normal()
+            rounds += 1
+            if rounds == goal:
+                m, goal = sums / n, 2 * goal
+                active &= m >= m[active].max() - np.sqrt(scale / rounds)
+        pulls += n
+    return pulls
+
+
+@fast
 def epochs(means, level, horizon, runs, rng):
     arms, pulls = means.size, np.zeros(means.size)
     for _ in range(runs):

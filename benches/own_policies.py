@@ -60,6 +60,32 @@ class Eliminate(sf.Rule):
 
 
 @dataclass
+class Phased(sf.Rule):
+    """Plays the active arms in turn, and drops the beaten ones after each phase, which is twice as long as the last."""
+
+    arm: int = -1
+    rounds: int = 1
+    goal: int = 2
+    active: list[bool] = sf.per_arm(True)
+
+    def choose(self, stats, rng):
+        for arm in range(self.arm + 1, len(stats.arms)):
+            if self.active[arm]:
+                self.arm = arm
+                return arm
+        self.rounds += 1
+        if self.rounds == self.goal:
+            best = max(stats.means[arm] for arm in stats.arms if self.active[arm])
+            width = stats.noise * math.sqrt(2 * math.log(stats.horizon) / self.rounds)
+            for arm in stats.arms:
+                if stats.means[arm] < best - width:
+                    self.active[arm] = False
+            self.goal *= 2
+        self.arm = self.active.index(True)
+        return self.arm
+
+
+@dataclass
 class Epochs(sf.Rule):
     """Gives the most promising arm a phase that is half as long again as its last one."""
 

@@ -9,15 +9,11 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Machine:
-    """Keeps numba's C functions loaded."""
-
-    functions: list[Any]
+    # What keeps the C functions loaded.
+    owner: Any
+    addresses: list[int]
     # Where a rule's fields are.
     layout: Any = None
-
-    @property
-    def addresses(self) -> list[int]:
-        return [function.address for function in self.functions]
 
 
 MACHINES: dict[Hashable, Machine] = {}

@@ -17,7 +17,7 @@ from .._compile.cache import Machine, once
 from .._compile.refusal import Refusal
 from .._policies import Own
 from .._policies.own.fields import spread
-from .._policies.own.lines import Line, call_to_its_end, line_of
+from .._policies.own.lines import Line, call_to_its_end, first_line, line_of
 from .._policies.own.marking import require_numba
 from .._policies.rule import Rng
 from .blame import blame
@@ -95,14 +95,14 @@ class _Index(_Compiled):
         from .._compile.index.tracing import find_formula
 
         super().__init__(plan, policy, run, opening=1)
-        self._formula = find_formula(policy.code, self.arms, self.level, plan.problem.noise)
+        self._formula = find_formula(policy.code, plan.horizon, self.arms, self.level, plan.problem.noise)
         self.machine = once((self._formula.nodes, self._formula.score), self._build)
 
     def _build(self) -> Machine:
         from .._compile.index.kernels import build
 
         plain = self.plain_arms()
-        return self.rehearsed(Machine(build(self._formula.nodes, self._formula.score)), plain)
+        return self.rehearsed(build(self._formula.nodes, self._formula.score), plain)
 
     def kernel(self) -> _core.IndexKernel:
         return _core.IndexKernel(
@@ -140,10 +140,10 @@ class _Rule(_Compiled):
         self.machine = once(self._parts.key, self._build)
 
     def _build(self) -> Machine:
-        from .._compile.rule.driver import build
+        from .._compile.rule.build import build
 
         plain = self.plain_arms()
-        return self.rehearsed(Machine(*build(self.code, self._parts.kinds_after(self._tried))), plain)
+        return self.rehearsed(build(self.code, self._parts, self._parts.kinds_after(self._tried)), plain)
 
     def kernel(self) -> _core.RuleKernel:
         from .._compile.rule.state import encode
@@ -206,9 +206,12 @@ def compile_now(plan: Plan, policy: Own) -> None:
 
 
 def _prepared(plan: Plan, policy: Own, run: int) -> _Compiled:
-    # A worker may lack it.
-    require_numba()
-    return (_Index if policy.is_index else _Rule)(plan, policy, run)
+    if policy.prepared is None or policy.prepared.plan is not plan:
+        # A worker may lack it.
+        require_numba()
+        policy.prepared = (_Index if policy.is_index else _Rule)(plan, policy, run)
+    prepared: _Compiled = policy.prepared
+    return prepared
 
 
 @contextlib.contextmanager
@@ -216,7 +219,8 @@ def _refusals_told(policy: Own) -> Iterator[None]:
     try:
         yield
     except Refusal as refusal:
-        place = f"\nat {refusal.line}" if refusal.line else ""
+        line = refusal.line or (policy.is_index and line_of(refusal)) or first_line(policy.code)
+        place = f"\nat {line}" if line else ""
         raise TypeError(
             f"{brief(str(policy).partition('(')[0])} cannot be compiled: {printable(refusal.reason)}{place}"
         ) from None

@@ -1,20 +1,21 @@
 //! Calls the machine code that numba made of a user's policy. All of the project's `unsafe` code is here.
 //!
 //! It rests on what `satisfice._compile` promises of a kernel: each address is that of a C function with the
-//! signature given here, which stays loaded for as long as `owner` lives, never unwinds or takes the GIL, keeps
+//! signature given here, which stays loaded for as long as `owner` lives, never unwinds, keeps
 //! no pointer, and stays inside the buffers that it is given.
 #![allow(unsafe_code)]
 
 use crate::draws::{self, Rng};
 use numpy::{IntoPyArray, PyArrayMethods, PyReadonlyArray1};
 use pyo3::{prelude::*, types::PyDict};
+use satisfice_core::arms::Rewards;
 use satisfice_core::engine::{Chooser, Control, Eight, Formula, Known, Now, Scene};
 use satisfice_core::random::{MOST_NORMALS, PolicyRng, Words};
 use std::cell::Cell;
 use std::mem::transmute;
 use std::num::NonZeroUsize;
 
-type Terms = unsafe extern "C" fn(data: *const f64, start: f64, rows: *mut f64, steps: usize);
+type Terms = unsafe extern "C" fn(data: *const f64, start: f64, terms: *mut [f64; 8]);
 type Groups = unsafe extern "C" fn(data: *const f64, terms: *const f64, groups: *mut Eight, count: usize);
 
 #[pyclass(frozen, module = "satisfice._core")]
@@ -54,17 +55,17 @@ impl Formula for IndexKernel {
         self.terms
     }
 
-    fn fill_terms(&self, start: u64, rows: &mut [f64]) {
-        let steps = rows.len() / self.terms / 8 * 8;
-        // SAFETY: it writes `terms` numbers for each step, eight steps at a time.
-        unsafe { (self.fill_terms)(self.data.as_ptr(), start as f64, rows.as_mut_ptr(), steps) }
+    fn fill_terms(&self, start: u64, terms: &mut [[f64; 8]]) {
+        assert_eq!(terms.len(), self.terms);
+        // SAFETY: it writes that many terms.
+        unsafe { (self.fill_terms)(self.data.as_ptr(), start as f64, terms.as_mut_ptr()) }
     }
 
     #[inline(always)]
-    fn score(&self, terms: &[f64], groups: &mut [Eight]) {
+    fn score(&self, terms: &[[f64; 8]], groups: &mut [Eight]) {
         assert_eq!(terms.len(), self.terms);
         // SAFETY: it reads that many terms, and clamps every place that it looks up in `data`.
-        unsafe { (self.score)(self.data.as_ptr(), terms.as_ptr(), groups.as_mut_ptr(), groups.len()) }
+        unsafe { (self.score)(self.data.as_ptr(), terms.as_ptr().cast(), groups.as_mut_ptr(), groups.len()) }
     }
 
     #[inline(always)]
@@ -75,7 +76,7 @@ impl Formula for IndexKernel {
     }
 }
 
-/// What is the same at every step. Like `Frame`, it has a mirror in `_compile/rule/driver.py`.
+/// What is the same at every step. Like `Frame`, it has a mirror in `_compile/rule/frame.py`.
 #[derive(Clone, Copy, FromPyObject)]
 #[repr(C)]
 struct Setting {
@@ -95,11 +96,14 @@ struct Frame {
     means: *mut f64,
     state: *mut u64,
     rng: *mut PolicyRng,
-    rewards: *const f64,
-    spare: usize,
+    sources: *const Rewards,
+    /// The words in each source.
+    stride: usize,
+    played: *mut u32,
+    room: usize,
 }
 
-/// Returns the choice, or −1 if the rule raised.
+/// Returns the choice that is still to be played, or −1 if the rule raised.
 type Choose = unsafe extern "C" fn(frame: *const Frame) -> i64;
 
 #[pyclass(frozen, module = "satisfice._core")]
@@ -155,7 +159,14 @@ impl Chooser for RuleKernel {
     }
 
     #[inline(always)]
-    fn choose(&self, known: &mut Known, state: &mut [u64], rng: &mut PolicyRng, rewards: &[f64]) -> i64 {
+    fn choose(
+        &self,
+        known: &mut Known,
+        state: &mut [u64],
+        rng: &mut PolicyRng,
+        sources: &[Rewards],
+        played: &mut [u32],
+    ) -> i64 {
         let frame = Frame {
             now: &mut known.now,
             setting: &self.setting,
@@ -165,10 +176,12 @@ impl Chooser for RuleKernel {
             means: known.means.as_mut_ptr(),
             state: state.as_mut_ptr(),
             rng,
-            rewards: rewards.as_ptr(),
-            spare: rewards.len(),
+            sources: sources.as_ptr(),
+            stride: size_of::<Rewards>() / 8,
+            played: played.as_mut_ptr(),
+            room: played.len(),
         };
-        // SAFETY: every pointer is borrowed for the whole call. The three lists have an entry for each arm, the
+        // SAFETY: every pointer is borrowed for the whole call. The lists and sources have an entry for each arm, the
         // state is a copy of the one that was laid out for this code, and the code checks its indices.
         unsafe { (self.choose)(&frame) }
     }

@@ -129,44 +129,42 @@ pub fn first_rewards(arms: &[Arm], arm: usize, seed: u64, run: u64, count: usize
     let (mut rewards, mut all) =
         (Rewards::new(Lanes::new(Key::new(seed, run, Purpose::Rewards).child(arm as u64))), Vec::new());
     all.try_reserve_exact(count).map_err(|_| crate::Error::OutOfMemory)?;
-    on_cpu!(Cpu::select()?, simd => for _ in 0..count { all.push(rewards.next(simd, &arms[arm])) });
+    on_cpu!(Cpu::select()?, simd => for pulls in 0..count as u64 { all.push(rewards.after(simd, &arms[arm], pulls)) });
     Ok(all)
 }
 
-/// One arm's rewards in one run, one at a time.
+/// One arm's rewards in one run, one at a time. A compiled rule reads the first two fields.
+#[repr(C)]
 pub struct Rewards {
-    lanes: Lanes,
     block: [f64; BLOCK],
-    next: usize,
-    /// For the caller to keep up. Here it fills padding, and shares a cache line with `next`.
+    /// Until the arm has so many pulls, `block[pulls % BLOCK]` may be taken from outside.
+    lent: u64,
+    /// For the caller to keep up.
     pub streak: Streak,
+    lanes: Lanes,
 }
 
 impl Rewards {
     #[inline(always)]
     pub fn new(lanes: Lanes) -> Self {
-        Rewards { lanes, block: [0.0; BLOCK], next: BLOCK, streak: Streak::default() }
+        Rewards { block: [0.0; BLOCK], lent: 0, streak: Streak::default(), lanes }
     }
 
+    /// The reward that follows `pulls` pulls. The first of each block must be asked for once, and in order.
     #[inline(always)]
-    pub fn next<S: Simd>(&mut self, simd: S, arm: &Arm) -> f64 {
-        if self.next == BLOCK {
+    pub fn after<S: Simd>(&mut self, simd: S, arm: &Arm, pulls: u64) -> f64 {
+        let position = pulls as usize % BLOCK;
+        if position == 0 {
             crate::cpu::vectorized!(simd, arm.draw(simd, &mut self.lanes, &mut self.block, |reward| reward));
-            self.next = 0;
         }
-        self.next += 1;
-        self.block[self.next - 1]
+        self.block[position]
     }
 
-    /// The next rewards as far as they are drawn, and `most` at most. They stay next until they are skipped.
+    /// Lends the rest of the block, unless the streak goes on: the borrower would take the sum over n for the mean.
     #[inline(always)]
-    pub fn drawn(&self, most: u64) -> &[f64] {
-        let rest = &self.block[self.next..];
-        &rest[..most.min(rest.len() as u64) as usize]
-    }
-
-    #[inline(always)]
-    pub fn skip(&mut self, count: usize) {
-        self.next += count;
+    pub fn lend(&mut self, pulls: u64) {
+        if !self.streak.is_open(pulls) {
+            self.lent = pulls.next_multiple_of(BLOCK as u64);
+        }
     }
 }

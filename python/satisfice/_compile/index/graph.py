@@ -1,8 +1,9 @@
 """A formula for one arm's score. Every value is a float, and truth is 0 or 1."""
 
+import functools
 from collections.abc import Hashable
 from enum import Flag, auto
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -34,7 +35,7 @@ class Graph:
 
     def __init__(self) -> None:
         self.nodes: list[Node] = []
-        self._numbers: dict[Node, int] = {}
+        self._numbers: dict[Hashable, int] = {}
         self._places: dict[tuple[int, bytes], int] = {}
         self._data: list[Floats] = []
         self._met = 0
@@ -44,29 +45,34 @@ class Graph:
         self._met = 0
 
     def add(self, op: str, *operands: int, detail: Hashable = None, reads: Reads = Reads.NOTHING) -> int:
-        for operand in operands:
-            reads |= self.nodes[operand].reads
-        node = Node(op, operands, detail, reads)
-        if node not in self._numbers:
-            self._numbers[node] = len(self.nodes)
-            self.nodes.append(node)
-        return self._numbers[node]
+        if (key := (op, operands, detail)) not in self._numbers:
+            for operand in operands:
+                reads |= self.nodes[operand].reads
+            self._numbers[key] = len(self.nodes)
+            self.nodes.append(Node(*key, reads))
+        return self._numbers[key]
 
     def literal(self, value: float) -> int:
         return self.add("literal", detail=float(value).hex())
 
+    def keep(self, values: Floats) -> int:
+        self._data.append(values)
+        return len(self._data) - 1
+
     def _store(self, values: Floats) -> int:
         self._met += 1
-        place = self._places.setdefault((self._met, values.tobytes()), len(self._data))
-        if place == len(self._data):
-            self._data.append(values)
-        return place
+        if (key := (self._met, values.tobytes())) not in self._places:
+            self._places[key] = self.keep(values)
+        return self._places[key]
 
     def constant(self, value: float) -> int:
         return self.add("constant", detail=self._store(np.array([value], float)))
 
     def lookup(self, table: Floats, position: int) -> int:
         return self.add("lookup", position, detail=self._store(table))
+
+    def value(self, constant: Node) -> float:
+        return float(self._data[cast(int, constant.detail)][0])
 
     def data(self) -> Floats:
         """Where each constant or table starts and where it ends, and then their entries."""
@@ -77,6 +83,20 @@ class Graph:
     def where(self, condition: int, yes: int, no: int) -> int:
         return self.add("where", condition, yes, no)
 
+    def merge(self, condition: int, yes: int, no: int) -> int:
+        """`where` for a condition on t, moved as far in as the two formulas are alike. Then only one is computed."""
+
+        @functools.cache
+        def merged(yes: int, no: int) -> int:
+            a, b = self.nodes[yes], self.nodes[no]
+            if yes == no:
+                return yes
+            if (a.op, a.detail) != (b.op, b.detail) or Reads.ARM not in a.reads & b.reads:
+                return self.where(condition, yes, no)
+            return self.add(a.op, *map(merged, a.operands, b.operands), detail=a.detail)
+
+        return merged(yes, no)
+
     def truth(self, node: int) -> int:
         return self.add("not_equal", node, self.literal(0))
 
@@ -84,7 +104,7 @@ class Graph:
         return self.add("subtract", self.literal(1), truth)
 
     def either(self, *truths: int) -> int:
-        return truths[0] if len(truths) == 1 else self.add("maximum", truths[0], self.either(*truths[1:]))
+        return functools.reduce(functools.partial(self.add, "maximum"), truths) if truths else self.literal(0)
 
     def both(self, first: int, second: int) -> int:
         return self.add("minimum", first, second)

@@ -1,32 +1,37 @@
 """The three C functions of `rust/bindings/src/compiled.rs` that stand for a formula."""
 
+import itertools
+import math
 from collections.abc import Callable
 from typing import Any
 
-import numba
 from llvmlite import ir
-from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import cpu_target
 
+from ... import _core
+from ..cache import Machine
 from .graph import Nodes, Reads, needed, terms
-from .lanes import EIGHT, INT, WORD, Lanes, Value
-from .spans import Span, Spans
+from .lanes import DOUBLE, EIGHT, WORD, Lanes, Value, literal
+from .spans import Spans, exactly
 
 # The rows of the core's `Eight`.
 _ROWS = {name: row for row, name in enumerate(["arm", "n", "mean", "low", "high", "score"])}
-_FLOATS = types.CPointer(types.float64)
+_SERIAL = itertools.count()
+_FLOATS = DOUBLE.as_pointer()
 
 
-def _c_function(nodes: Nodes, second: Any, write: Callable[[Lanes, Value, Value, Value], None]) -> Any:
-    signature = types.void(_FLOATS, second, _FLOATS, types.intp)
-
-    def generate(context: Any, builder: Any, _: object, arguments: list[Value]) -> Value:
-        write(Lanes(builder, nodes, arguments[0]), *arguments[1:])
-        return context.get_dummy_value()
-
-    body = intrinsic(lambda typing, data, given, out, count: (signature, generate))
-    return numba.cfunc(signature)(lambda data, given, out, count: body(data, given, out, count))
+def _write_function(
+    module: Any, name: str, nodes: Nodes, given: list[Any], write: Callable[..., None]
+) -> None:
+    function = ir.Function(module, ir.FunctionType(ir.VoidType(), [_FLOATS, *given]), name)
+    if _core.cpu_levels()[-1] != "avx512":
+        # A load that is wider than the core's store has to wait for the cache.
+        set.update(function.attributes, ['"min-legal-vector-width"="256"', '"prefer-vector-width"="256"'])
+    builder = ir.IRBuilder(function.append_basic_block())
+    write(Lanes(builder, nodes, function.args[0]), *function.args[1:])
+    builder.ret_void()
 
 
 def _evaluate(
@@ -37,20 +42,15 @@ def _evaluate(
     return [values[number] for number in wanted]
 
 
-def build(nodes: Nodes, score: int) -> list[Any]:
+@global_compiler_lock
+def build(nodes: Nodes, score: int) -> Machine:
     parts = terms(nodes, score)
 
-    def fill_terms(lanes: Lanes, start: Value, rows: Value, steps: Value) -> None:
-        builder = lanes.builder
-        with cgutils.for_range_slice(builder, WORD(0), steps, WORD(8)) as (step, _):
-            first = builder.fadd(start, builder.sitofp(step, start.type))
-            t = builder.fadd(lanes.splat(first), ir.Constant(EIGHT, list(map(float, range(8)))))
-            given = {number: t for number, node in enumerate(nodes) if node.op == "t"}
-            row = builder.gep(rows, [builder.mul(step, WORD(len(parts)))])
-            for term, value in enumerate(_evaluate(nodes, parts, given, lanes.apply)):
-                for lane in range(8):
-                    place = builder.gep(row, [WORD(lane * len(parts) + term)])
-                    builder.store(builder.extract_element(value, INT(lane)), place)
+    def fill_terms(lanes: Lanes, start: Value, out: Value) -> None:
+        t = lanes.builder.fadd(lanes.splat(start), ir.Constant(EIGHT, list(map(float, range(8)))))
+        given = {number: t for number, node in enumerate(nodes) if node.op == "t"}
+        for term, value in enumerate(_evaluate(nodes, parts, given, lanes.apply)):
+            lanes.builder.store(value, lanes.at(out, term), align=8)
 
     def on_groups(work: Callable[[Lanes, Value, dict[int, Value]], dict[str, Value]]) -> Any:
         def write(lanes: Lanes, given: Value, groups: Value, count: Value) -> None:
@@ -63,19 +63,38 @@ def build(nodes: Nodes, score: int) -> list[Any]:
                     if node.reads == Reads.ARM and not node.operands
                 }
                 arms = {n: builder.load(lanes.at(group, _ROWS[op]), align=8) for n, op in inputs.items()}
+                spare = lanes.test("<", builder.load(lanes.at(group, _ROWS["arm"]), align=8), literal(0))
                 for name, value in work(lanes, given, arms).items():
+                    value = builder.select(spare, literal(-math.inf), value)
                     builder.store(value, lanes.at(group, _ROWS[name]), align=8)
 
-        return _c_function(nodes, _FLOATS, write)
+        return write
 
     def scores(lanes: Lanes, given: Value, values: dict[int, Value]) -> dict[str, Value]:
-        values |= {part: lanes.splat(lanes.number(given, term)) for term, part in enumerate(parts)}
+        values |= {
+            part: lanes.builder.load(lanes.at(given, term), align=8) for term, part in enumerate(parts)
+        }
         return {"score": _evaluate(nodes, [score], values, lanes.apply)[0]}
 
     def bounds(lanes: Lanes, given: Value, arms: dict[int, Value]) -> dict[str, Value]:
-        values, spans = {number: Span(value, value) for number, value in arms.items()}, Spans(lanes)
+        values, spans = {number: exactly(value) for number, value in arms.items()}, Spans(lanes)
         for term, part in enumerate(parts):
-            values[part] = Span(*(lanes.splat(lanes.number(given, 2 * term + end)) for end in (0, 1)))
-        return spans.settled(_evaluate(nodes, [score], values, spans.apply)[0])._asdict()
+            values[part] = spans.between(
+                *(lanes.splat(lanes.number(given, 2 * term + end)) for end in (0, 1))
+            )
+        low, high = spans.settled(_evaluate(nodes, [score], values, spans.apply)[0])
+        return {"low": low, "high": high}
 
-    return [_c_function(nodes, types.float64, fill_terms), on_groups(scores), on_groups(bounds)]
+    library = cpu_target.target_context.codegen().create_library("satisfice")
+    module, serial = library.create_ir_module("index"), next(_SERIAL)
+    writers = {
+        "terms": ([DOUBLE, _FLOATS], fill_terms),
+        "score": ([_FLOATS, _FLOATS, WORD], on_groups(scores)),
+        "bound": ([_FLOATS, _FLOATS, WORD], on_groups(bounds)),
+    }
+    for name, writer in writers.items():
+        _write_function(module, f"satisfice_{name}_{serial}", nodes, *writer)
+    library.add_ir_module(module)
+    return Machine(
+        library, [library.get_pointer_to_function(f"satisfice_{name}_{serial}") for name in writers]
+    )

@@ -72,7 +72,7 @@ class Lanes:
             case "literal":
                 return literal(float.fromhex(str(node.detail)))
             case "constant":
-                return self.splat(self._entry(self._ends(node)[0]))
+                return self.splat(self._entry(self._ends(node.detail)[0]))
             case "square":
                 return builder.fmul(*values, *values)
             case "maximum" | "minimum":
@@ -82,7 +82,9 @@ class Lanes:
             case "where":
                 return builder.select(self.test("!=", values[0], literal(0)), *values[1:])
             case "lookup":
-                return self._lookup(node, *values)
+                return self._lookup(node.detail, *values)
+            case "tabled":
+                return self._tabled(node, *values)
             case "libm":
                 function = self._declare(str(node.detail), DOUBLE, len(values))
                 return self._each(lambda *numbers: builder.call(function, numbers), *values)
@@ -105,24 +107,40 @@ class Lanes:
             result = self.builder.insert_element(result, number, lane)
         return result
 
-    def _ends(self, node: Any) -> list[Value]:
-        return [self.number(self._data, 2 * node.detail + side) for side in (0, 1)]
+    def _ends(self, table: Any) -> list[Value]:
+        return [self.number(self._data, 2 * table + side) for side in (0, 1)]
 
     def _entry(self, place: Value) -> Value:
         return self.builder.load(self.builder.gep(self._data, [self.builder.fptosi(place, WORD)]))
 
-    def _lookup(self, node: Node, position: Value) -> Value:
+    def _lookup(self, table: object, position: Value) -> Value:
         """A position outside the table reads its first entry. The formula has its own test for that."""
-        builder, (first, last) = self.builder, map(self.splat, self._ends(node))
+        builder, (first, last) = self.builder, map(self.splat, self._ends(table))
         place = builder.fadd(first, position)
         inside = builder.and_(self.test(">=", place, first), self.test("<=", place, last))
         return self._each(self._entry, builder.select(inside, place, first))
 
+    def _tabled(self, node: Any, count: Value, *values: Value) -> Value:
+        builder, (table, call), result = self.builder, node.detail, cgutils.alloca_once(self.builder, EIGHT)
+        first, last = self._ends(table)
+        with builder.if_else(self._all(self.test("<=", count, self.splat(builder.fsub(last, first))))) as (
+            inside,
+            beyond,
+        ):
+            with inside:
+                builder.store(self._each(self._entry, builder.fadd(self.splat(first), count)), result)
+            with beyond:
+                builder.store(self.apply(call, *values), result)
+        return builder.load(result)
+
+    def _all(self, mask: Value) -> Value:
+        lanes = self.builder.bitcast(mask, ir.IntType(8))
+        return self.builder.icmp_signed("==", lanes, lanes.type(-1))
+
     def _ufunc_unless(self, node: Node, skip: Value, *values: Value) -> Value:
-        """`skip` is the same in all lanes, or else ignored."""
+        """Saves the call if `skip` holds in all lanes."""
         builder, result = self.builder, cgutils.alloca_once_value(self.builder, literal(0))
-        lanes = builder.bitcast(self.test("==", skip, literal(1)), ir.IntType(8))
-        with builder.if_then(builder.icmp_signed("!=", lanes, lanes.type(-1))):
+        with builder.if_then(builder.not_(self._all(self.test("==", skip, literal(1))))):
             builder.store(self._ufunc(node.detail, node.operands[1:], values), result)
         return builder.load(result)
 
@@ -133,13 +151,12 @@ class Lanes:
         places = [self.at(rows, 2 * row) for row in range(len(values) + 1)]
         for value, place in zip(values, places, strict=False):
             builder.store(value, place, align=8)
-        # What plain Python passes as one number has a stride of 0, for which NumPy also has other code.
-        reads = [self.nodes[operand].reads for operand in operands]
-        varies = Reads.ARM if any(Reads.ARM in read for read in reads) else Reads.STEP
+        # A constant has a stride of 0, as in plain Python, for which NumPy also has other code.
+        strides = [WORD(8 * (self.nodes[operand].reads != Reads.NOTHING)) for operand in operands]
         lists = [
             [builder.bitcast(place, BYTES) for place in places],
             [WORD(8)],
-            [*(WORD(8 * (varies in read)) for read in reads), WORD(8)],
+            [*strides, WORD(8)],
         ]
         arguments = [
             WORD(loop.context).inttoptr(BYTES),

@@ -1,6 +1,6 @@
 """Bounds a formula over a window of steps, by interval arithmetic.
 
-A span holds every value that the operation gives in the window, rounding included. A NaN at either end is doubt: the
+A span holds every value that the operation gives in the window, rounding included. Where it is in doubt, the
 value may be anything, even NaN. Doubt costs time and never a wrong choice, since the engine then takes exact scores.
 """
 
@@ -9,23 +9,14 @@ import itertools
 import math
 from typing import NamedTuple
 
-from .graph import Node
+from llvmlite import ir
+
+from .graph import Node, Reads
 from .lanes import COMPARISONS, Lanes, Value, literal
 
 # Monotone in each operand, in floats too. So their extremes are at the corners.
-_EXACT = {
-    "add",
-    "subtract",
-    "multiply",
-    "sqrt",
-    "negative",
-    "maximum",
-    "minimum",
-    "floor",
-    "ceil",
-    "trunc",
-    "rint",
-}
+_RISING = {"add", "sqrt", "maximum", "minimum", "floor", "ceil", "trunc", "rint"}
+_EXACT = {"subtract", "multiply", "negative", *_RISING}
 # Monotone, and undefined only beyond an end. Their code may miss by a few bits.
 _SMOOTH = {
     "log",
@@ -46,23 +37,35 @@ _SMOOTH |= {"erf", "erfc", "erfinv", "ndtr", "ndtri", "log_ndtr", "expit", "logi
 _SLACK = 2.0**-30
 
 
+_NEVER = ir.Constant(ir.VectorType(ir.IntType(1), 8), [0] * 8)
+
+
 class Span(NamedTuple):
     low: Value
     high: Value
+    doubt: Value
 
     @property
     def ends(self) -> tuple[Value, ...]:
-        return (self.low,) if self.low is self.high else self
+        return (self.low,) if self.low is self.high else (self.low, self.high)
+
+
+def exactly(value: Value) -> Span:
+    """What does not read t is one value, which may be NaN."""
+    return Span(value, value, _NEVER)
 
 
 class Spans:
     def __init__(self, lanes: Lanes) -> None:
         self._lanes, self._builder, self._test = lanes, lanes.builder, lanes.test
 
+    def between(self, low: Value, high: Value) -> Span:
+        return Span(low, high, self._test("uno", low, high))
+
     def apply(self, node: Node, *spans: Span) -> Span:
         op, outside = node.op, getattr(node.detail, "__name__", "")
-        if all(span.low is span.high for span in spans):
-            return Span(value := self._lanes.apply(node, *(span.low for span in spans)), value)
+        if Reads.STEP not in node.reads:
+            return exactly(self._lanes.apply(node, *(span.low for span in spans)))
         if op == "where":
             return self._where(*spans)
         if op in COMPARISONS or op == "isnan":
@@ -72,80 +75,99 @@ class Spans:
         if op == "divide":
             return self._doubt(self._corners(node, *spans), self._holds_zero(spans[1]))
         if op in ("absolute", "square"):
-            low, high = self._corners(node, *spans)
-            return Span(self._builder.select(self._holds_zero(spans[0]), literal(0), low), high)
+            span = self._corners(node, *spans)
+            return span._replace(low=self._builder.select(self._holds_zero(spans[0]), literal(0), span.low))
         if outside in _SMOOTH:
             return self._widened(self._corners(node, *spans))
         if outside == "power":
-            # From a base of zero up, −0 aside, which a negative exponent would take to −∞.
-            base, exponent = spans[-2:]
-            signed = self._builder.and_(self._holds_zero(base), self._test("<=", exponent.low, literal(0)))
-            irregular = self._builder.or_(self._test("<", base.low, literal(0)), signed)
-            return self._doubt(self._widened(self._corners(node, *spans)), irregular)
+            return self._power(node, *spans)
         # Of any other function, only that it stays put while its operands do.
         value = self._lanes.apply(node, *(span.low for span in spans))
-        return self._doubt(Span(value, value), self._any(*(self._test("!=", *span) for span in spans)))
+        moves = [self._test("!=", span.low, span.high) for span in spans]
+        return self._doubt(self.between(value, value), *moves, *(span.doubt for span in spans))
 
-    def settled(self, span: Span) -> Span:
+    def settled(self, span: Span) -> tuple[Value, Value]:
         """With doubt as the whole line, as the engine takes it."""
-        doubt, select = self._test("uno", *span), self._builder.select
-        return Span(select(doubt, literal(-math.inf), span.low), select(doubt, literal(math.inf), span.high))
+        doubt, select = self._in_doubt(span), self._builder.select
+        return select(doubt, literal(-math.inf), span.low), select(doubt, literal(math.inf), span.high)
 
     def _any(self, *masks: Value) -> Value:
         return functools.reduce(self._builder.or_, masks)
+
+    def _in_doubt(self, span: Span) -> Value:
+        return self._test("uno", span.low, span.high) if span.doubt is _NEVER else span.doubt
 
     def _holds_zero(self, span: Span) -> Value:
         return self._builder.and_(
             self._test("<=", span.low, literal(0)), self._test(">=", span.high, literal(0))
         )
 
-    def _doubt(self, span: Span, mask: Value) -> Span:
-        return Span(*(self._builder.select(mask, literal(math.nan), end) for end in span))
+    def _doubt(self, span: Span, *masks: Value) -> Span:
+        return span._replace(doubt=self._any(span.doubt, *masks))
 
-    def _hull(self, *values: Value) -> Span:
-        return Span(
-            *(functools.reduce(functools.partial(self._lanes.extreme, sign), values) for sign in "<>")
-        )
+    def _hull(self, *values: Value) -> tuple[Value, Value]:
+        def extreme(sign: str) -> Value:
+            return functools.reduce(lambda a, b: self._builder.select(self._test(sign, a, b), a, b), values)
+
+        return extreme("<"), extreme(">")
 
     def _corners(self, node: Node, *spans: Span) -> Span:
-        corners = itertools.product(*(span.ends for span in spans))
-        hull = self._hull(*(self._lanes.apply(node, *corner) for corner in corners))
-        if node.op not in ("multiply", "divide"):
-            return hull
-        # 0 × ∞ and 0 / 0 can hide between the corners, which are then both infinities.
-        whole = self._builder.and_(
-            self._test("==", hull.low, literal(-math.inf)), self._test("==", hull.high, literal(math.inf))
+        corners = [
+            self._lanes.apply(node, *corner) for corner in itertools.product(*(span.ends for span in spans))
+        ]
+        low, high = (corners[0], corners[-1]) if node.op in _RISING else self._hull(*corners)
+        doubts = [self._test("uno", a, b) for a, b in zip(corners[::2], corners[::-1][::2], strict=True)]
+        if node.op in ("multiply", "divide"):
+            # 0 × ∞ and 0 / 0 can hide between the corners, which are then both infinities.
+            doubts.append(
+                self._builder.and_(
+                    self._test("==", low, literal(-math.inf)), self._test("==", high, literal(math.inf))
+                )
+            )
+        return Span(low, high, self._any(*doubts, *(span.doubt for span in spans)))
+
+    def _power(self, node: Node, *spans: Span) -> Span:
+        """Monotone from a base of zero up, but for −0, which a negative exponent takes to −∞."""
+        base, exponent = spans[-2:]
+        signed = self._builder.and_(self._holds_zero(base), self._test("<=", exponent.low, literal(0)))
+        return self._doubt(
+            self._widened(self._corners(node, *spans)), self._test("<", base.low, literal(0)), signed
         )
-        return self._doubt(hull, whole)
 
     def _widened(self, span: Span) -> Span:
         builder = self._builder
         low, high = (
             builder.fadd(builder.fmul(self._lanes.intrinsic("fabs", end), literal(_SLACK)), literal(1e-300))
-            for end in span
+            for end in span[:2]
         )
-        return Span(builder.fsub(span.low, low), builder.fadd(span.high, high))
+        return self._doubt(
+            self.between(builder.fsub(span.low, low), builder.fadd(span.high, high)), span.doubt
+        )
 
     def _where(self, condition: Span, yes: Span, no: Span) -> Span:
-        select, either = self._builder.select, self._hull(*yes, *no)
+        select = self._builder.select
+        yes, no = (span._replace(doubt=self._in_doubt(span)) for span in (yes, no))
+        either = Span(
+            self._hull(yes.low, no.low)[0], self._hull(yes.high, no.high)[1], self._any(yes.doubt, no.doubt)
+        )
         always, never = (
             self._test("==", condition.low, literal(1)),
             self._test("==", condition.high, literal(0)),
         )
-        return Span(
+        chosen = Span(
             *(select(always, a, select(never, b, c)) for a, b, c in zip(yes, no, either, strict=True))
         )
+        return self._doubt(chosen, condition.doubt)
 
     def _truth(self, node: Node, *spans: Span) -> Span:
         """A truth is never in doubt: at worst, it spans 0 and 1."""
-        open_ = self._any(*(self._test("uno", *span) for span in spans))
+        open_ = self._any(*(span.doubt for span in spans))
         if node.op in ("equal", "not_equal"):
             a, b = spans
             meet = self._builder.and_(self._test("<=", a.low, b.high), self._test("<=", b.low, a.high))
-            open_ = self._any(
-                open_, self._builder.and_(meet, self._any(self._test("!=", *a), self._test("!=", *b)))
-            )
-        low, high = self._corners(node, *spans)
-        return Span(
+            moves = self._any(self._test("!=", a.low, a.high), self._test("!=", b.low, b.high))
+            open_ = self._any(open_, self._builder.and_(meet, moves))
+        low, high, _ = self._corners(node, *spans)
+        return self.between(
             self._builder.select(open_, literal(0), low), self._builder.select(open_, literal(1), high)
         )

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..._base.checks import Floats
-from ..._policies.own.generators import global_ones_kept
-from ..._policies.own.lines import Line, call_to_its_end, line_of
+from ..._policies.own.lines import line_of
 from ..refusal import Refusal
 from .graph import Graph, Nodes, Reads, terms
 from .surroundings import Surroundings, refuse_draws
+from .tables import tabulate
 from .tracer import Path, Tracer
 
 MOST_PATHS = 256
@@ -27,7 +27,14 @@ class Formula(NamedTuple):
 
 
 def _global_draws() -> object:
-    return pickle.dumps(np.random.get_state(legacy=False)), random.getstate()
+    """Libraries such as SciPy draw from these, out of the surroundings' sight."""
+    return pickle.dumps(np.random.mtrand.get_bit_generator().state), random.getstate()
+
+
+class _Result(NamedTuple):
+    score: int | None
+    # The truth under which plain Python would raise.
+    fault: int
 
 
 class _Explorer:
@@ -36,29 +43,33 @@ class _Explorer:
         self._surroundings, self._paths = Surroundings(code), 0
         self.raised: Refusal | None = None
 
-    def explore(self, forced: list[bool]) -> int:
+    def explore(self, forced: list[bool]) -> _Result:
         """The score wherever the first tests go as `forced` says."""
         self._paths += 1
         path = Path(self.graph, self._arms, forced)
-        score, line = self._call(path)
+        result = self._call(path)
         if self._paths > MOST_PATHS:
-            raise Refusal(f"its tests of t can go more than {MOST_PATHS} ways", line)
+            raise Refusal(f"its tests of t can go more than {MOST_PATHS} ways")
         conditions = list(path.branches)
         for depth in reversed(range(len(forced), len(conditions))):
             other = self.explore([*forced, *[True] * (depth - len(forced)), False])
-            score = self.graph.where(conditions[depth], score, other)
-        return score
+            result = self._merge(conditions[depth], result, other)
+        return result
 
-    def _call(self, path: Path) -> tuple[int, Line | None]:
+    def _merge(self, condition: int, yes: _Result, no: _Result) -> _Result:
+        fault = self.graph.merge(condition, yes.fault, no.fault)
+        if yes.score is None or no.score is None:
+            return _Result(no.score if yes.score is None else yes.score, fault)
+        return _Result(self.graph.merge(condition, yes.score, no.score), fault)
+
+    def _call(self, path: Path) -> _Result:
         graph, surroundings, ones = self.graph, self._surroundings, np.ones(path.shape)
         ones.flags.writeable, surroundings.path = False, path
         means, counts = (Tracer(path, graph.add(op, reads=Reads.ARM), ones) for op in ("mean", "n"))
         t = Tracer(path, graph.add("t", reads=Reads.STEP), 1)
-        before, draws, line = surroundings.contents(), _global_draws(), None
+        before = surroundings.contents()
         try:
-            result, line = call_to_its_end(surroundings.function, means, counts, t, *self._fixed)
-            if _global_draws() != draws:
-                refuse_draws()
+            result = surroundings.function(means, counts, t, *self._fixed)
             after = surroundings.contents()
             if len(before) != len(after) or not all(map(_unchanged, before, after)):
                 raise Refusal(
@@ -69,25 +80,26 @@ class _Explorer:
                 or (score := path.lift(result)).shape != path.shape
             ):
                 raise ValueError("it does not return a score for each arm")
-        except Refusal as refusal:
-            refusal.line = line or line_of(refusal)
-            raise
         except Exception as error:
-            self.raised = self.raised or Refusal(str(error), line or line_of(error))
-            return graph.literal(np.nan), line or line_of(error)
-        node = score.node
-        for fault in dict.fromkeys(path.faults):
-            node = graph.where(fault, graph.literal(np.nan), node)
-        return node, line
+            self.raised = self.raised or Refusal(str(error), line_of(error))
+            return _Result(None, graph.literal(1))
+        return _Result(score.node, graph.either(*dict.fromkeys(path.faults)))
 
 
 def _unchanged(before: object, after: object) -> bool:
     return before is after or (isinstance(before, bytes) and before == after)
 
 
-def find_formula(code: Any, arms: int, level: float, noise: float) -> Formula:
+def find_formula(code: Any, horizon: int, arms: int, level: float, noise: float) -> Formula:
     explorer = _Explorer(code, arms, level, noise)
-    with global_ones_kept(), np.errstate(all="ignore"):
-        score = explorer.explore([])
-    nodes = tuple(explorer.graph.nodes)
-    return Formula(nodes, score, len(terms(nodes, score)), explorer.graph.data(), explorer.raised)
+    graph, nan = explorer.graph, explorer.graph.literal(np.nan)
+    draws = _global_draws()
+    with np.errstate(all="ignore"):
+        found, fault = explorer.explore([])
+        score = (
+            nan if found is None else found if fault == graph.literal(0) else graph.where(fault, nan, found)
+        )
+        nodes = tabulate(graph, score, horizon)
+    if _global_draws() != draws:
+        refuse_draws()
+    return Formula(nodes, score, len(terms(nodes, score)), graph.data(), explorer.raised)

@@ -1,96 +1,57 @@
-"""The C function that the core calls for a rule's choice."""
+"""The loop around a rule's `choose`: `Chooser::choose` of `rust/core/src/engine/own/rule.rs`, as LLVM code."""
 
-import functools
 from typing import Any
 
-import numba
+from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, overload_attribute, overload_method
 
-from ..._policies.own.lines import Line
-from ..._policies.rule import PerArm, Rule
-from ..refusal import Refusal
-from .fields import Field, Self, self_type
-from .frame import DOUBLE, RNG, STATS, Frame
-from .kinds import Kind
-from .lowering import Widen
-from .parts import Parts
-from .pipeline import OPTIONS, jit
-from .rows import WORD
-from .state import Layout, lay_out
+from .fields import Field
+from .frame import DOUBLE, STATS_TYPES, Frame
+from .rows import WORD, Row, tagged
+from .state import Layout
 
-_FAILED = WORD(-1)
+_FAILED, _NUMBER = WORD(-1), ir.IntType(32)
+_BLOCK = 64  # Rewards at the start of a source, as in `rust/core/src/arms.rs`.
+_CHANGING = {"counts", "sums", "means", "t", "last_arm", "last_reward"}
 
 
-def _compile_choose(rule: Rule, layout: Layout) -> tuple[Self, Any]:
-    parts, kind = Parts(rule, jit), self_type(layout)
-    register = {"strict": False, "jit_options": OPTIONS}
-    for name, function in parts.methods.items():
-        overload_method(type(kind), name, **register)(_typing(function))
-    for name, function in parts.properties.items():
-        overload_attribute(type(kind), name, **register)(_typing(function))
-    for name, value in parts.callables.items():
-        overload_attribute(type(kind), name, strict=False)(_typing(_giving(value)))
-    choose = jit(parts.methods["choose"], forceinline=True)
-    choose.compile((kind, STATS, RNG))
-    [compiled] = choose.overloads.values()
-    result = compiled.signature.return_type
-    if not isinstance(getattr(result, "type", result), types.Integer):
-        code = choose.py_func.__code__
-        raise Refusal(
-            f"choose can return a {types.unliteral(result)}, but an arm is an int",
-            Line(code.co_filename, code.co_firstlineno),
-        )
-    return kind, compiled
+class _Registers:
+    """Local variables, by attribute."""
+
+    def __init__(self, builder: Any, **values: Any) -> None:
+        places = {name: cgutils.alloca_once_value(builder, value) for name, value in values.items()}
+        vars(self).update(builder=builder, places=places)
+
+    def __getattr__(self, name: str) -> Any:
+        return self.builder.load(self.places[name])
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        self.builder.store(value, self.places[name])
 
 
-def _typing(function: Any) -> Any:
-    def typing(*_: object, **__: object) -> Any:
-        return function
+class Driver:
+    """`read` holds the names of all attributes that the rule reads. What else `stats` has is kept in registers
+    while the arm stays."""
 
-    # numba matches the arguments of a call against this.
-    return functools.wraps(function)(typing)
-
-
-def _giving(value: object) -> Any:
-    return lambda _: value
-
-
-class _Driver:
-    """Writes `Chooser::choose` of `rust/core/src/engine/own/rule.rs`."""
-
-    def __init__(self, context: Any, builder: Any, words: Any) -> None:
-        self._context, self._builder, self._words = context, builder, words
+    def __init__(self, context: Any, builder: Any, words: Any, read: set[str]) -> None:
+        self._context, self._builder, self._words, self._read = context, builder, words, read & _CHANGING
         self._frame = Frame(context, builder, words)
+        self._start = self._frame.read("t")
+        # The stretch lasts `until` so many `steps` are done, and `source + steps` is where its next reward is.
+        counters = dict.fromkeys(["count", "steps", "until", "source"], WORD(0))
+        self._held = _Registers(builder, arm=_FAILED, sum=DOUBLE(0), reward=DOUBLE(0), **counters)
 
     def write(self, choose: Any, layout: Layout, per_arm: set[str]) -> Any:
         builder, frame = self._builder, self._frame
-        state, taken = frame.pointer("state"), cgutils.alloca_once_value(builder, WORD(0))
         owning = {name: slot for name, slot in layout.items() if slot.kind.form in ("list", "array")}
-        fields = {name: Field(self._context, builder, state, slot) for name, slot in owning.items()}
+        fields = {name: Field(self._context, builder, self._words, slot) for name, slot in owning.items()}
         if fields:
-            with cgutils.if_unlikely(builder, cgutils.is_null(builder, builder.load(state))):
-                builder.store(WORD(1), state)
+            with cgutils.if_unlikely(builder, cgutils.is_null(builder, builder.load(frame.pointer("state")))):
+                builder.store(WORD(1), frame.pointer("state"))
                 for field in fields.values():
                     field.start()
-        last_arm = frame.read("last_arm")
-        again, stay, done = (builder.append_basic_block(name) for name in ("again", "stay", "done"))
-        builder.branch(again)
-
-        builder.position_at_end(again)
-        arm, count = self._choice(choose, state), builder.load(taken)
-        goes_on = builder.and_(
-            builder.icmp_signed("==", arm, last_arm), builder.icmp_signed("<", count, frame.word("spare"))
-        )
-        builder.cbranch(goes_on, stay, done)
-
-        builder.position_at_end(stay)
-        self._take(arm, builder.load(frame.pointer("rewards", count, DOUBLE)))
-        builder.store(builder.add(count, WORD(1)), taken)
-        builder.branch(again)
-
-        builder.position_at_end(done)
+        arm = self._play(choose)
         if fields:
             with cgutils.if_unlikely(
                 builder, builder.icmp_signed("==", frame.read("t"), frame.read("horizon"))
@@ -99,46 +60,78 @@ class _Driver:
                     field.finish(name in per_arm)
         return arm
 
-    def _choice(self, choose: Any, state: Any) -> Any:
+    def _play(self, choose: Any) -> Any:
+        """Returns the choice that it could not play."""
+        builder, frame, held = self._builder, self._frame, self._held
+        again, done = builder.append_basic_block("again"), builder.append_basic_block("done")
+        builder.branch(again)
+        builder.position_at_end(again)
+        arm, steps = self._choice(choose), held.steps
+        ends = builder.or_(
+            builder.icmp_signed("!=", arm, held.arm), builder.icmp_signed("==", steps, held.until)
+        )
+        with cgutils.if_unlikely(builder, ends):
+            with cgutils.if_likely(builder, cgutils.is_not_null(builder, steps)):
+                self._store(_CHANGING - self._read)
+            self._begin_stretch(arm, done)
+        held.reward = builder.load(frame.pointer("sources", builder.add(held.source, steps), DOUBLE))
+        held.count, held.sum = builder.add(held.count, WORD(1)), builder.fadd(held.sum, held.reward)
+        held.steps = builder.add(steps, WORD(1))
+        self._store(self._read)
+        tagged(
+            builder,
+            builder.store(builder.trunc(arm, _NUMBER), frame.pointer("played", steps, _NUMBER)),
+            "played",
+        )
+        builder.branch(again)
+        builder.position_at_end(done)
+        return arm
+
+    def _choice(self, choose: Any) -> Any:
         context, builder, kind = self._context, self._builder, choose.signature.return_type
         context.add_linking_libs([choose.library])
-        given = [state, self._words, self._words]
-        status, arm = context.call_internal_no_propagate(builder, choose.fndesc, choose.signature, given)
-        with cgutils.if_unlikely(builder, status.is_error):
-            context.call_conv.return_value(builder, _FAILED)
-        if isinstance(kind, types.Optional):
-            optional = context.make_helper(builder, kind, arm)
-            return builder.select(
-                optional.valid, context.cast(builder, optional.data, kind.type, types.int64), _FAILED
-            )
-        return context.cast(builder, arm, kind, types.int64)
+        status, arm = context.call_internal_no_propagate(
+            builder, choose.fndesc, choose.signature, [self._words] * 3
+        )
+        arm = context.cast(builder, arm, getattr(kind, "type", kind), types.int64)
+        return builder.select(builder.or_(status.is_error, status.is_none), _FAILED, arm)
 
-    def _take(self, arm: Any, reward: Any) -> None:
-        builder, frame = self._builder, self._frame
-        counts, sums = frame.pointer("counts", arm), frame.pointer("sums", arm, DOUBLE)
-        count, total = builder.add(builder.load(counts), WORD(1)), builder.fadd(builder.load(sums), reward)
-        builder.store(count, counts)
-        builder.store(total, sums)
-        builder.store(builder.fdiv(total, builder.sitofp(count, DOUBLE)), frame.pointer("means", arm, DOUBLE))
-        builder.store(builder.add(frame.read("t"), WORD(1)), frame.place("t"))
-        builder.store(reward, frame.place("last_reward"))
+    def _begin_stretch(self, arm: Any, done: Any) -> None:
+        builder, frame, held = self._builder, self._frame, self._held
 
+        def go_on_if_less(a: Any, b: Any) -> None:
+            with cgutils.if_unlikely(builder, builder.icmp_unsigned(">=", a, b)):
+                builder.branch(done)
 
-def build(rule: Rule, kinds: dict[str, Kind]) -> tuple[list[Any], Layout]:
-    """A field's kind grows until it holds all that the code can put there."""
-    while True:
-        try:
-            _, choose = _compile_choose(rule, layout := lay_out(kinds))
-            break
-        except Widen as widen:
-            if kinds[widen.name] == widen.kind:
-                raise widen.refusal from None
-            kinds = {**kinds, widen.name: widen.kind}
-    per_arm = {name for name in layout if isinstance(getattr(rule, name, None), PerArm)}
-    signature = types.int64(types.CPointer(types.int64))
+        go_on_if_less(arm, frame.word("arms"))
+        go_on_if_less(steps := held.steps, room := frame.word("room"))
+        count, source = builder.load(frame.pointer("counts", arm)), builder.mul(arm, frame.word("stride"))
+        go_on_if_less(
+            count, lent := builder.load(frame.pointer("sources", builder.add(source, WORD(_BLOCK))))
+        )
+        until = builder.add(steps, builder.sub(lent, count))
+        held.until = builder.select(builder.icmp_signed("<", until, room), until, room)
+        held.arm, held.count, held.sum = arm, count, builder.load(frame.pointer("sums", arm, DOUBLE))
+        held.source = builder.sub(builder.add(source, builder.urem(count, WORD(_BLOCK))), steps)
 
-    def generate(context: Any, builder: Any, _: object, given: Any) -> Any:
-        return _Driver(context, builder, given[0]).write(choose, layout, per_arm)
-
-    body = intrinsic(lambda typing, frame: (signature, generate))
-    return [numba.cfunc(signature)(lambda frame: body(frame))], layout
+    def _store(self, names: set[str]) -> None:
+        builder, frame, held = self._builder, self._frame, self._held
+        values = {
+            "counts": held.count,
+            "sums": held.sum,
+            "means": builder.fdiv(held.sum, builder.sitofp(held.count, DOUBLE)),
+        }
+        values |= {
+            "t": builder.add(self._start, held.steps),
+            "last_arm": held.arm,
+            "last_reward": held.reward,
+        }
+        for name in sorted(names):
+            if isinstance(kind := STATS_TYPES[name], Row):
+                tagged(
+                    builder,
+                    builder.store(values[name], frame.pointer(name, held.arm, values[name].type)),
+                    kind,
+                )
+            else:
+                tagged(builder, builder.store(values[name], frame.place(name)), name)

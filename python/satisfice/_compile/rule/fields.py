@@ -1,4 +1,4 @@
-"""numba's type for `self`: a pointer to the words of `state.py`."""
+"""numba's type for `self`, whose fields are the words of `state.py`."""
 
 import itertools
 import operator
@@ -18,20 +18,12 @@ from numba.extending import (
     register_model,
 )
 
+from .frame import Frame, InFrame, InFrameModel
 from .kinds import Kind
-from .rows import WORD, Row, make_row, view
+from .rows import WORD, Row, make_row, tagged, view
 from .state import Layout, Slot, text_number
 
 NUMBERS = {"bool": types.boolean, "int": types.int64, "float": types.float64}
-
-
-class Words(types.Type):
-    """Any of our types that is a pointer to words."""
-
-
-class WordsModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, kind: Words) -> None:
-        super().__init__(manager, kind, WORD.as_pointer())
 
 
 class Text(types.Type):
@@ -118,7 +110,7 @@ def kind_of_type(held: Any) -> Kind | None:
     return None
 
 
-class Self(Words):
+class Self(InFrame):
     """Each compiled rule has a subclass, on which its methods are registered."""
 
     _serial = itertools.count()
@@ -130,20 +122,25 @@ class Self(Words):
 
 def self_type(layout: Layout) -> Self:
     kind = type("Self", (Self,), {})
-    register_model(kind)(WordsModel)
+    register_model(kind)(InFrameModel)
     made: Self = kind(layout)
     return made
 
 
 class Field:
-    """Writes the code that reads and changes one field of the rule at `words`."""
+    """Writes the code that reads and changes one field."""
 
-    def __init__(self, context: Any, builder: Any, words: Any, slot: Slot) -> None:
-        self._context, self._builder, self._words, self._slot = context, builder, words, slot
+    def __init__(self, context: Any, builder: Any, frame: Any, slot: Slot) -> None:
+        self._context, self._builder, self._frame, self._slot = (
+            context,
+            builder,
+            Frame(context, builder, frame),
+            slot,
+        )
         self._type = value_type(slot.kind)
 
-    def _word(self, number: int) -> Any:
-        return self._builder.gep(self._words, [WORD(number)])
+    def _word(self, number: Any) -> Any:
+        return self._frame.pointer("state", number)
 
     def _place(self) -> Any:
         return self._builder.bitcast(
@@ -154,16 +151,22 @@ class Field:
         return cgutils.is_not_null(self._builder, self._builder.load(self._word(self._slot.start)))
 
     def _entries(self) -> Any:
-        place, count = (self._builder.load(self._word(self._slot.start + offset)) for offset in (1, 2))
-        return make_row(self._builder, self._builder.gep(self._words, [place]), count)
+        place, count = (self._frame.fixed(self._word(self._slot.start + offset)) for offset in (1, 2))
+        count = self._frame.word("arms") if self._slot.kind.form == "row" else count
+        return make_row(self._builder, self._word(place), count)
 
     def _held(self) -> Any:
         if self._slot.kind.form == "row":
             return self._entries()
+        if self._type in (types.int64, types.float64, TEXT):
+            return tagged(self._builder, self._builder.load(self._place()), self._slot.start)
         return self._context.unpack_value(self._builder, self._type, self._place())
 
     def _hold(self, value: Any) -> None:
-        self._context.pack_value(self._builder, self._type, value, self._place())
+        if self._type in (types.int64, types.float64, TEXT):
+            tagged(self._builder, self._builder.store(value, self._place()), self._slot.start)
+        else:
+            self._context.pack_value(self._builder, self._type, value, self._place())
 
     def _run(self, function: Callable[..., Any], call: Any, *given: Any) -> Any:
         return self._context.compile_internal(self._builder, function, call, given)
@@ -212,13 +215,13 @@ class Field:
                 self._hold(context.build_list(builder, self._type, []))
 
     def finish(self, per_arm: bool) -> None:
-        """Frees a list or an array. One that began as `per_arm` leaves its entries, or a count of 0, to be reported."""
+        """Frees a list or an array. One that began as `per_arm` leaves its entries to be reported, if they fit."""
         context, builder = self._context, self._builder
         with builder.if_then(self._is_set()):
             if per_arm:
                 call = types.int64(Row(self._type.dtype, writable=True), self._type)
                 builder.store(
-                    self._run(_leave, call, self._entries(), self._held()), self._word(self._slot.start + 2)
+                    self._run(_leave, call, self._entries(), self._held()), self._word(self._slot.start)
                 )
             context.nrt.decref(builder, self._type, self._held())
 
@@ -228,7 +231,7 @@ def _leave(row: Any, entries: Any) -> int:
         return 0
     for place, entry in enumerate(entries):
         row[place] = entry
-    return len(row)
+    return 1
 
 
 @infer_getattr

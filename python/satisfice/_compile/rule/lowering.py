@@ -5,7 +5,6 @@ import math
 import operator
 from typing import Any
 
-from llvmlite import ir as llvm
 from numba import types
 from numba.core import cgutils, ir, ir_utils
 from numba.core.analysis import compute_cfg_from_blocks
@@ -14,8 +13,9 @@ from numba.core.lowering import Lower
 from ..._policies.own.fields import KINDS
 from ..refusal import Refusal
 from .fields import TEXT, Self, kind_of_type
-from .frame import DOUBLE, call_back
+from .frame import DOUBLE, FRAME_BYTES, InFrame, call_back
 from .kinds import Kind
+from .powers import below, power
 from .rewriting import known_value, line_at
 from .rows import WORD, Row, fail_if
 
@@ -33,54 +33,33 @@ class Widen(BaseException):
         self.name, self.kind, self.refusal = name, kind, refusal
 
 
-def _intrinsic(builder: Any, name: str, *values: Any) -> Any:
-    return builder.call(
-        builder.module.declare_intrinsic(
-            f"llvm.{name}", [DOUBLE], llvm.FunctionType(DOUBLE, [DOUBLE] * len(values))
-        ),
-        values,
-    )
-
-
-def _below(builder: Any, value: Any, limit: Any) -> Any:
-    return builder.fcmp_ordered("<", _intrinsic(builder, "fabs", value), limit)
-
-
-def _opaque(builder: Any, value: Any) -> Any:
-    """LLVM would turn a pow with a known operand into something that rounds otherwise."""
-    word = builder.asm(llvm.FunctionType(WORD, [WORD]), "", "=r,0", [builder.bitcast(value, WORD)], False)
-    return builder.bitcast(word, DOUBLE)
-
-
-def _power(builder: Any, base: Any, exponent: Any) -> Any:
-    """The bits of C's pow, which Python calls. It is slow, and all but correctly rounded: so a square or a square
-    root is the same, unless it lies near the middle between two floats."""
-    result, done = cgutils.alloca_once(builder, DOUBLE), builder.append_basic_block("power")
-
-    def take(value: Any, miss: Any, scale: Any) -> None:
-        unit = builder.bitcast(builder.and_(builder.bitcast(value, WORD), WORD(0x7FF << 52)), DOUBLE)
-        builder.store(value, result)
-        near = _below(builder, miss, builder.fmul(builder.fmul(unit, scale), DOUBLE(0.485 * 2.0**-52)))
-        with cgutils.if_likely(builder, builder.and_(near, builder.fcmp_ordered(">", unit, DOUBLE(1e-100)))):
-            builder.branch(done)
-
-    with builder.if_then(builder.fcmp_ordered("==", exponent, DOUBLE(0.5))):
-        root = _intrinsic(builder, "sqrt", base)
-        take(root, _intrinsic(builder, "fma", root, root, builder.fneg(base)), builder.fadd(root, root))
-    with builder.if_then(builder.fcmp_ordered("==", exponent, DOUBLE(2))):
-        square = builder.fmul(base, base)
-        take(square, _intrinsic(builder, "fma", base, base, builder.fneg(square)), DOUBLE(1))
-    builder.store(_intrinsic(builder, "pow", _opaque(builder, base), _opaque(builder, exponent)), result)
-    builder.branch(done)
-    builder.position_at_end(done)
-    return builder.load(result)
-
-
 class Strict(Lower):
     def pre_lower(self) -> None:
         super().pre_lower()
-        self._headers = [self.blocks[label] for label in compute_cfg_from_blocks(self.blocks).loops()]
+        for kind, given in zip(self.fndesc.argtypes, self.fnargs, strict=True):
+            if isinstance(kind, InFrame):
+                # LLVM may then load from it ahead of a loop or a test.
+                given.attributes.dereferenceable, given.attributes.align = FRAME_BYTES, 8
+        headers = [self.blocks[label] for label in compute_cfg_from_blocks(self.blocks).loops()]
+        self._headers = [header for header in headers if not self._ends_soon(header)]
         self._turns = cgutils.alloca_once_value(self.builder, WORD(_TURNS))
+
+    def _definition(self, variable: Any) -> Any:
+        return ir_utils.guard(ir_utils.get_definition, self.func_ir, variable)
+
+    def _ends_soon(self, header: Any) -> bool:
+        """Whether a loop is a `for` over something that is no longer than a list."""
+        for step in header.find_exprs("iternext"):
+            items = self._definition(getattr(self._definition(step.value), "value", None))
+            if getattr(items, "op", None) != "call" or known_value(self.func_ir, items.func) is not range:
+                return True
+            stop = self._definition(items.args[0])
+            return (
+                len(items.args) == 1
+                and getattr(stop, "op", None) == "call"
+                and known_value(self.func_ir, stop.func) is len
+            )
+        return False
 
     def pre_block(self, block: Any) -> None:
         super().pre_block(block)
@@ -104,11 +83,11 @@ class Strict(Lower):
     def _fail_unless_finite(self, result: Any, operands: list[Any]) -> None:
         """Python raises where C makes an infinity or NaN of finite numbers."""
         builder, infinity = self.builder, DOUBLE(math.inf)
-        with cgutils.if_unlikely(builder, builder.not_(_below(builder, result, infinity))):
+        with cgutils.if_unlikely(builder, builder.not_(below(builder, result, infinity))):
             unsound = [builder.fcmp_unordered("uno", value, value) for value in operands]
             if_nan = builder.fcmp_unordered("uno", result, result)
             excuses = [
-                builder.select(if_nan, nan, builder.not_(_below(builder, x, infinity)))
+                builder.select(if_nan, nan, builder.not_(below(builder, x, infinity)))
                 for nan, x in zip(unsound, operands, strict=True)
             ]
             self._fail_if(builder.not_(functools.reduce(builder.or_, excuses)))
@@ -157,21 +136,23 @@ class Strict(Lower):
             return self.context.cast(builder, builder.extract_value(pair, 0), made, result)
         if plain in (operator.pow, operator.lshift):
             left, right = (self._as(side, types.float64) for side in sides)
-            value = (
-                _power(builder, left, right)
-                if plain is operator.pow
-                else builder.fmul(left, _power(builder, DOUBLE(2), right))
+            whole = (
+                self._as(sides[0], types.int64) if isinstance(self._type(sides[0]), types.Integer) else None
             )
+            check = functools.partial(self._fail_unless_finite, operands=[left, right])
+            if plain is operator.lshift:
+                value = builder.fmul(left, power(builder, DOUBLE(2), right, None, check))
+            else:
+                value = power(builder, left, right, whole, check)
             if made == types.float64:
-                self._fail_unless_finite(value, [left, right])
                 return self.context.cast(builder, value, made, result)
             self._fail_if(builder.fcmp_ordered("<", right, DOUBLE(0)))
-            self._fail_if(builder.not_(_below(builder, value, DOUBLE(2.0**63))))
+            self._fail_if(builder.not_(below(builder, value, DOUBLE(2.0**63))))
         return super().lower_binop(result, expression, op)
 
     def lower_call(self, result: Any, call: Any) -> Any:
         function, kind = known_value(self.func_ir, call.func), self.typeof(call.func.name)
-        method = ir_utils.guard(ir_utils.get_definition, self.func_ir, call.func)
+        method = self._definition(call.func)
         if isinstance(kind, types.BoundFunction) and getattr(method, "attr", None) in (
             "append",
             "insert",
@@ -186,9 +167,7 @@ class Strict(Lower):
             and self._type(call.args[0]) == types.float64
         ):
             self._fail_if(
-                self.builder.not_(
-                    _below(self.builder, self._as(call.args[0], types.float64), DOUBLE(2.0**63))
-                )
+                self.builder.not_(below(self.builder, self._as(call.args[0], types.float64), DOUBLE(2.0**63)))
             )
         value = super().lower_call(result, call)
         if numbers and getattr(function, "__module__", None) == "math" and result == types.float64:
@@ -224,7 +203,7 @@ class Strict(Lower):
                 f"a list that starts with {old.number}s is given {new.number}s; start it with {start}",
                 line_at(self.loc),
             )
-            found = ir_utils.guard(ir_utils.get_definition, self.func_ir, holder)
+            found = self._definition(holder)
             if getattr(found, "op", None) == "getattr" and isinstance(rule := self._type(found.value), Self):
                 raise Widen(found.attr, rule.layout[found.attr].kind._replace(number=new.number), refusal)
             raise refusal

@@ -36,6 +36,8 @@ class Parts:
         self.properties: dict[str, FunctionType] = {}
         self.callables: dict[str, Any] = {}
         self.values: dict[str, Any] = {}
+        # The name of every attribute that is read, of whatever object.
+        self.attributes = set[str]()
         self._seen = set[str]()
         self._stored = set[str]()
         for name in ("choose", *reported(rule)):
@@ -93,6 +95,7 @@ class Parts:
             code = function.__code__
             self._key += [code, code.co_filename]
             self._stored.update(cloning.names(code, "STORE_ATTR"))
+            self.attributes.update(cloning.attributes(code))
             self._open.append(function)
             cloning.fill_clone(clone, function, functools.partial(self._swap, user=function))
             self._open.pop()

@@ -61,16 +61,26 @@ def fail_if(context: Any, builder: Any, condition: Any) -> None:
         context.call_conv.return_exc(builder)
 
 
-def position(context: Any, builder: Any, index: Any, size: Any) -> Any:
-    index = builder.select(builder.icmp_signed("<", index, WORD(0)), builder.add(index, size), index)
-    fail_if(context, builder, builder.icmp_unsigned(">=", index, size))
-    return index
+def _position(context: Any, builder: Any, index: Any, size: Any) -> Any:
+    position = cgutils.alloca_once_value(builder, index)
+    with cgutils.if_unlikely(builder, builder.icmp_unsigned(">=", index, size)):
+        builder.store(from_end := builder.add(index, size), position)
+        fail_if(context, builder, builder.icmp_unsigned(">=", from_end, size))
+    return builder.load(position)
+
+
+def tagged(builder: Any, access: Any, region: object) -> Any:
+    """Tells LLVM that a load or a store touches nothing that is tagged with another region."""
+    describe = builder.module.add_metadata
+    kind = describe([str(region), describe(["satisfice"]), WORD(0)])
+    access.set_metadata("tbaa", describe([kind, kind, WORD(0)]))
+    return access
 
 
 def _entry(context: Any, builder: Any, kind: Row, row: Any, index: Any) -> Any:
     words, size = cgutils.unpack_tuple(builder, row, 2)
-    word = builder.gep(words, [position(context, builder, index, size)])
-    return builder.bitcast(word, context.get_data_type(kind.dtype).as_pointer())
+    word = builder.gep(words, [_position(context, builder, index, size)])
+    return builder.bitcast(word, ir.DoubleType().as_pointer()) if kind.dtype == types.float64 else word
 
 
 def _is_whole(kind: Any) -> bool:
@@ -106,12 +116,14 @@ def _length(context: Any, builder: Any, _: object, given: Any) -> Any:
 
 @lower_builtin(operator.getitem, Row, types.Integer)
 def _get(context: Any, builder: Any, call: Any, given: Any) -> Any:
-    return context.unpack_value(builder, call.return_type, _entry(context, builder, call.args[0], *given))
+    value = tagged(builder, builder.load(_entry(context, builder, call.args[0], *given)), call.args[0])
+    return cgutils.is_not_null(builder, value) if call.return_type == types.boolean else value
 
 
 @lower_builtin(operator.setitem, Row, types.Integer, types.Any)
 def _set(context: Any, builder: Any, call: Any, given: Any) -> None:
-    context.pack_value(builder, call.args[2], given[2], _entry(context, builder, call.args[0], *given[:2]))
+    value = builder.zext(given[2], WORD) if call.args[2] == types.boolean else given[2]
+    tagged(builder, builder.store(value, _entry(context, builder, call.args[0], *given[:2])), call.args[0])
 
 
 @lower_builtin("getiter", Row)

@@ -7,6 +7,7 @@ from numba import types
 from numba.extending import intrinsic
 
 from .fields import Field, value_type
+from .frame import frame_of_state
 from .state import DTYPES, TEXTS, Layout, Slot, Words
 
 
@@ -15,8 +16,8 @@ def _owned(slot: Slot, words: Words) -> Any:
     signature = value_type(slot.kind)(types.uintp)
 
     def generate(context: Any, builder: Any, _: object, given: Any) -> Any:
-        state = builder.inttoptr(given[0], given[0].type.as_pointer())
-        return Field(context, builder, state, slot._replace(kind=slot.kind._replace(optional=False))).get()
+        present = slot._replace(kind=slot.kind._replace(optional=False))
+        return Field(context, builder, frame_of_state(builder, given[0]), present).get()
 
     read = intrinsic(lambda typing, address: (signature, generate))
     return numba.njit(lambda address: read(address))(words.ctypes.data)

@@ -110,7 +110,7 @@ def final_rows(layout: Layout, fields: Fields, states: Any, arms: int) -> Floats
         slot = layout[name]
         first, known = slot.value, states[:, slot.start] == 1
         if field.per_arm:
-            first, known = int(states[0, slot.start + 1]), known & (states[:, slot.start + 2] == arms)
+            first = int(states[0, slot.start + 1])
         values = states[:, first : first + field.width(arms)].view(DTYPES[slot.kind.number])
         columns.append(np.where(known[:, None], values, math.nan))
     return np.hstack(columns).ravel()

@@ -42,7 +42,9 @@ def _attributes(rule: Rule) -> dict[str, Any]:
 
 def annotation(rule: Rule, name: str) -> str:
     """As text, which is all that there is under `from __future__ import annotations`."""
-    found = (inspect.get_annotations(kind).get(name) for kind in type(rule).__mro__)
+    found = (
+        inspect.get_annotations(kind).get(name) for kind in type(rule).__mro__ if kind not in Rule.__mro__
+    )
     return str(next(filter(None, found), ""))
 
 

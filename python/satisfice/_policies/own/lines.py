@@ -29,13 +29,24 @@ def is_library(file: str) -> bool:
     return file.startswith(_LIBRARIES) or "-packages" in file
 
 
+def _is_installed(file: str) -> bool:
+    return "-packages" in file and not file.startswith(_PACKAGE)
+
+
 def line_of(error: BaseException) -> Line | None:
-    """The last line of the user's in a traceback that starts here, or else the first of an installed policy."""
+    """The last line of the user's in a traceback, or else the first of an installed policy."""
     lines = [
         Line(frame.f_code.co_filename, number) for frame, number in traceback.walk_tb(error.__traceback__)
     ]
     theirs = [line for line in lines if not is_library(line.file)][::-1]
-    return next(iter(theirs or [line for line in lines if not line.file.startswith(_PACKAGE)]), None)
+    return next(iter(theirs or [line for line in lines if _is_installed(line.file)]), None)
+
+
+def first_line(policy: Any) -> Line | None:
+    """Where a policy's `choose`, `__call__` or function starts."""
+    function = getattr(policy, "choose", None) or getattr(policy, "func", policy)
+    code = getattr(function, "__code__", None) or getattr(type(function).__call__, "__code__", None)
+    return code and Line(code.co_filename, code.co_firstlineno)
 
 
 def call_to_its_end(function: Callable[..., Any], *arguments: object) -> tuple[Any, Line | None]:

@@ -23,6 +23,9 @@ _ARGUMENTS = ("means", "counts", "t", "level", "noise")
 class Own:
     """A `Rule`, or an index function."""
 
+    # Its machine code with the values for the plan that it was last played under, which the engine keeps here.
+    prepared: Any = None
+
     def __init__(self, code: Rule | type[Rule] | IndexFunction) -> None:
         self.code = code() if isinstance(code, type) and issubclass(code, Rule) else code
         if isinstance(self.code, Rule):

@@ -79,6 +79,24 @@ impl Ledger {
         }
     }
 
+    #[inline(always)]
+    pub fn due(&self) -> u64 {
+        self.due
+    }
+
+    /// Notes the arms of the steps after `before`, which all come before the step that is due.
+    #[inline(always)]
+    pub fn note_steps(&mut self, job: &Job, before: u64, arms: &[u32]) {
+        let (Some(&first), Some(&last)) = (arms.first(), arms.last()) else { return };
+        let within: u32 = arms.iter().zip(&arms[1..]).map(|(a, b)| u32::from(a != b)).sum();
+        self.switches += i64::from(within) + i64::from(first as usize != self.last_arm);
+        self.last_arm = last as usize;
+        let alike = if within == 0 { arms.len() - 1 } else { 0 };
+        if let Some(miss) = arms[alike..].iter().rposition(|&arm| !job.satisficing[arm as usize]) {
+            self.last_miss = before + (alike + miss) as u64 + 1;
+        }
+    }
+
     /// The row of `finals` for a run that has reached the horizon.
     pub fn finals(&self, stats: &Stats) -> [f64; MEASURES] {
         let mut row = self.curve[self.curve.len() - 1];

@@ -63,7 +63,7 @@ impl Tape {
     fn follow_streak<S: Simd>(&mut self, simd: S, arm: &Arm, lanes: Lanes) {
         let (mut rewards, mut pulls) = (Rewards::new(lanes), self.pulls);
         while pulls < self.pulls + BLOCK as u64 && self.streak.is_open(pulls) {
-            self.streak.note(pulls, rewards.next(simd, arm));
+            self.streak.note(pulls, rewards.after(simd, arm, pulls));
             pulls += 1;
         }
     }

@@ -4,176 +4,249 @@
 //! eight pulls at once, and the leader is played for as long as its low bound beats every rival's high one.
 //! Only a choice that the bounds leave open takes the exact scores.
 
+use super::eight::{Eight, any_is_nan, break_tie, top_two};
 use super::windows::{Window, first_windows};
 use super::{Known, Progress, Scene};
-use crate::engine::{Job, Outcome, Stretch, Watch, fast, plain, pool, pool::Control, run::Run, tape::Tape};
+use crate::engine::{Job, Outcome, Stretch, Watch, fast, pool, pool::Control, run::Run, tape::Tape};
 use crate::{Error, Result, cpu::on_cpu, policies::Opening, table::Table};
 use fearless_simd::{f64x8, mask64x8, prelude::*};
 use std::ops::Range;
-
-/// Eight states of arms, and what the formula makes of them.
-#[derive(Clone, Copy, Default)]
-#[repr(C, align(64))]
-pub struct Eight {
-    arm: [f64; 8],
-    n: [f64; 8],
-    mean: [f64; 8],
-    low: [f64; 8],
-    high: [f64; 8],
-    score: [f64; 8],
-}
 
 pub trait Formula: Sync {
     /// How many of its parts depend on t alone.
     fn terms(&self) -> usize;
 
-    /// Writes a row of terms for each step from `start`. The steps are a multiple of eight.
-    fn fill_terms(&self, start: u64, rows: &mut [f64]);
+    /// Writes each term for the eight steps from `start`.
+    fn fill_terms(&self, start: u64, terms: &mut [[f64; 8]]);
 
-    /// Sets `score`, given one step's terms.
-    fn score(&self, terms: &[f64], groups: &mut [Eight]);
+    /// Sets `score`, given the terms for each lane. A spare lane gets −∞, here and in `bound`.
+    fn score(&self, terms: &[[f64; 8]], groups: &mut [Eight]);
 
     /// Sets `low` and `high`, given the span of each term. They are −∞ and ∞ where the score may be NaN.
     fn bound(&self, spans: &[f64], groups: &mut [Eight]);
 }
 
 /// An arm's states after the eight pulls that its tape is at.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 struct Ahead {
     states: Eight,
     /// The end of the window that their bounds are for.
     until: u64,
 }
 
+/// A choice is one long chain of dependent instructions. Runs take turns, so that their chains overlap.
+const INTERLEAVED: usize = 4;
+
+/// With more close rivals than this, a duel costs more than it saves.
+const DUELLED: usize = 3;
+
+#[derive(Clone, Copy, Default)]
+struct Choice {
+    arm: usize,
+    /// The highest bound of any other arm.
+    rival: f64,
+    /// The best score of any other arm, or ∞ if the choice took no exact scores.
+    runner_up: f64,
+}
+
 struct Runner<'a, F> {
     job: &'a Job,
     formula: &'a F,
+    number: u64,
     run: Run,
     tapes: Vec<Tape>,
     /// The arms as they are now.
     now: Vec<Eight>,
     ahead: Vec<Ahead>,
+    terms: Vec<[f64; 8]>,
+    /// Room for one arm at eight steps.
+    rival: Eight,
+    choice: Choice,
 }
 
 impl<'a, F: Formula> Runner<'a, F> {
     #[inline(always)]
-    fn start<S: Simd>(simd: S, job: &'a Job, formula: &'a F, widths: &Table, run: u64) -> Self {
-        let (run, tapes) = fast::open(simd, job, Opening::Rounds(1), widths, run);
+    fn start<S: Simd>(simd: S, job: &'a Job, formula: &'a F, widths: &Table, number: u64) -> Self {
+        let (run, tapes) = fast::open(simd, job, Opening::Rounds(1), widths, number);
         let arms = job.arms.len();
-        let mut now = vec![Eight::default(); arms.div_ceil(8)];
-        for lane in 0..8 * now.len() {
-            // Spare lanes repeat the last arm, so that the formula meets only real states.
-            let (group, arm) = (&mut now[lane / 8], lane.min(arms - 1));
-            let seen = run.stats.get(arm);
-            (group.arm[lane % 8], group.n[lane % 8], group.mean[lane % 8]) = (arm as f64, seen.n, seen.mean);
+        let mut now = vec![Eight::SPARE; arms.div_ceil(8)];
+        for (arm, seen) in run.stats.iter().enumerate() {
+            let (group, lane) = (&mut now[arm / 8], arm % 8);
+            (group.arm[lane], group.n[lane], group.mean[lane]) = (arm as f64, seen.n, seen.mean);
         }
-        Runner { job, formula, run, tapes, now, ahead: vec![Ahead::default(); arms] }
+        let (ahead, terms) =
+            (vec![Ahead { states: Eight::SPARE, until: 0 }; arms], vec![[0.0; 8]; formula.terms()]);
+        Runner {
+            job,
+            formula,
+            number,
+            run,
+            tapes,
+            now,
+            ahead,
+            terms,
+            rival: Eight::SPARE,
+            choice: Choice::default(),
+        }
     }
 
-    /// Plays to the end of the window or the horizon. Returns false if a score is NaN.
     #[inline(always)]
-    fn play<S: Simd>(&mut self, simd: S, window: &Window, progress: &mut Progress) -> Result<bool> {
+    fn enter(&mut self, window: &Window) {
         self.formula.bound(&window.spans, &mut self.now);
-        let spare = self.tapes.len() - 8 * (self.now.len() - 1)..;
-        if let Some(last) = self.now.last_mut() {
-            last.low[spare.clone()].fill(f64::NEG_INFINITY);
-            last.high[spare].fill(f64::NEG_INFINITY);
-        }
-        let end = window.end.min(self.job.horizon() + 1);
-        while self.run.stats.t < end {
-            let Some((arm, rival)) = self.choose(simd, window) else { return Ok(false) };
-            self.pull(simd, window, arm, rival, (end - self.run.stats.t).min(Progress::EVERY));
-            progress.reach(self.run.stats.t - 1)?;
-        }
-        Ok(true)
     }
 
-    /// The arm to play, and the highest bound of any other.
+    /// `None` if a score is NaN.
     #[inline(always)]
-    fn choose<S: Simd>(&mut self, simd: S, window: &Window) -> Option<(usize, f64)> {
-        let (first, top, second) = top_two(simd, &self.now);
+    fn choose<S: Simd>(&mut self, simd: S, window: &Window) -> Option<Choice> {
+        let (first, top, second) = top_two(simd, &self.now, |group| &group.high);
         let floor = self.now[first / 8].low[first % 8];
         if floor > second {
-            return Some((first, second));
+            return Some(Choice { arm: first, rival: second, runner_up: f64::INFINITY });
         }
-        let arm = self.settle(window, floor)?;
-        Some((arm, if arm == first { second } else { top }))
+        let (arm, runner_up) = self.settle(simd, window, floor)?;
+        Some(Choice { arm, rival: if arm == first { second } else { top }, runner_up })
     }
 
-    /// Chooses by the exact scores of the arms that may reach `floor`.
-    #[inline(never)]
-    fn settle(&mut self, window: &Window, floor: f64) -> Option<usize> {
-        let terms = window.terms_at(self.run.stats.t);
+    /// Chooses by the exact scores of the arms that may reach `floor`, and also gives the second best score.
+    #[inline(always)]
+    fn settle<S: Simd>(&mut self, simd: S, window: &Window, floor: f64) -> Option<(usize, f64)> {
+        window.at(self.run.stats.t, &mut self.terms);
         for group in &mut self.now {
-            if group.high.iter().fold(false, |any, &high| any | (high >= floor)) {
-                self.formula.score(terms, std::slice::from_mut(group));
+            if f64x8::load_array_ref(simd, &group.high).simd_ge(floor).any_true() {
+                self.formula.score(&self.terms, std::slice::from_mut(group));
             } else {
                 group.score = group.high;
             }
         }
-        let scores = (0..self.tapes.len()).map(|arm| (arm, self.now[arm / 8].score[arm % 8]));
-        plain::argmax(scores, &mut self.run.rng)
+        if any_is_nan(simd, &self.now) {
+            return None;
+        }
+        let (arm, top, second) = top_two(simd, &self.now, |group| &group.score);
+        Some((if top > second { arm } else { break_tie(simd, &self.now, top, &mut self.run.rng) }, second))
     }
 
-    /// Pulls `arm` once, and again while it is sure to beat `rival`: `limit` times at most.
+    /// The lanes of the leader's states in which it wins by exact scores, given that `lane` is for step `t`.
+    /// A leader can stay too close to a rival for the bounds for many steps, and this settles eight of them at once.
     #[inline(always)]
-    fn pull<S: Simd>(&mut self, simd: S, window: &Window, arm: usize, rival: f64, limit: u64) {
-        let (tape, Ahead { states, until }) = (&mut self.tapes[arm], &mut self.ahead[arm]);
-        let mut count = 0;
-        loop {
-            let used = tape.pulls % 8;
-            if used == 0 || *until != window.end {
-                let (n, mean) = tape.eight(simd, &self.job.arms);
-                (states.arm, states.n, states.mean) = ([arm as f64; 8], n.to_array(), mean.to_array());
-                self.formula.bound(&window.spans, std::slice::from_mut(states));
-                *until = window.end;
+    fn duel<S: Simd>(&mut self, simd: S, window: &Window, t: u64, lane: u64) -> u64 {
+        let leader = self.choice.arm;
+        let states = &mut self.ahead[leader].states;
+        let (mut close, mut count, mut rest) = ([0; DUELLED], 0, f64x8::splat(simd, f64::NEG_INFINITY));
+        for (index, group) in self.now.iter().enumerate() {
+            let high = f64x8::load_array_ref(simd, &group.high);
+            let own = u64::from(index == leader / 8) << (leader % 8);
+            let mut lanes = high.simd_ge(states.low[lane as usize]).to_bitmask() & !own;
+            rest = mask64x8::from_bitmask(simd, lanes | own).select(rest, rest.max(high));
+            while lanes != 0 {
+                let Some(slot) = close.get_mut(count) else { return 0 };
+                (*slot, count, lanes) =
+                    (8 * index + lanes.trailing_zeros() as usize, count + 1, lanes & (lanes - 1));
             }
-            let clear = f64x8::load_array_ref(simd, &states.low).simd_gt(rival).to_bitmask() >> used;
-            // A branch that is foreseen lets the next eight start before these are done.
-            if clear == 0xff >> used && limit - count > 8 - used {
-                (tape.pulls, count) = (tape.pulls + 8 - used, count + 8 - used);
-                continue;
-            }
-            let sure = (u64::from(clear.trailing_ones()) + 1).min(limit - count);
-            (tape.pulls, count) = (tape.pulls + sure, count + sure);
-            break;
         }
-        let (from, now) = ((tape.pulls - 1) as usize % 8, &mut self.now[arm / 8]);
-        (now.n[arm % 8], now.mean[arm % 8]) = (states.n[from], states.mean[from]);
-        now.low[arm % 8] = states.low[from];
-        // A whole vector is stored, since the next choice loads it at once.
-        let lane = mask64x8::from_bitmask(simd, 1 << (arm % 8));
-        now.high = lane
-            .select(f64x8::splat(simd, states.high[from]), f64x8::load_array_ref(simd, &now.high))
-            .to_array();
+        window.around(t, lane, &mut self.terms);
+        self.formula.score(&self.terms, std::slice::from_mut(states));
+        let scores = f64x8::load_array_ref(simd, &states.score);
+        let mut wins = scores.simd_gt(rest.reduce_max());
+        for &arm in &close[..count] {
+            let (group, rival) = (&self.now[arm / 8], &mut self.rival);
+            (rival.arm, rival.n, rival.mean) =
+                ([group.arm[arm % 8]; 8], [group.n[arm % 8]; 8], [group.mean[arm % 8]; 8]);
+            self.formula.score(&self.terms, std::slice::from_mut(rival));
+            wins &= scores.simd_gt(f64x8::load_array_ref(simd, &rival.score));
+        }
+        wins.to_bitmask()
+    }
+
+    /// Makes sure that the chosen arm's next states are bounded.
+    #[inline(always)]
+    fn look_ahead<S: Simd>(&mut self, simd: S, window: &Window) {
+        let arm = self.choice.arm;
+        let (tape, Ahead { states, until }) = (&mut self.tapes[arm], &mut self.ahead[arm]);
+        if tape.pulls % 8 == 0 || *until != window.end {
+            let (n, mean) = tape.eight(simd, &self.job.arms);
+            (states.arm, states.n, states.mean) = ([arm as i64 as f64; 8], n.to_array(), mean.to_array());
+            self.formula.bound(&window.spans, std::slice::from_mut(states));
+            *until = window.end;
+        }
+    }
+
+    /// Pulls the chosen arm once, and again while it is sure to win: `limit` times at most.
+    #[inline(always)]
+    fn pull<S: Simd>(&mut self, simd: S, window: &Window, limit: u64) {
+        let (Choice { arm, rival, runner_up }, mut count) = (self.choice, 0);
+        loop {
+            let (used, low) =
+                (self.tapes[arm].pulls % 8, f64x8::load_array_ref(simd, &self.ahead[arm].states.low));
+            let mut clear = low.simd_gt(rival).to_bitmask() >> used;
+            let sure = u64::from(clear.trailing_ones());
+            let high = self.ahead[arm].states.high[(used + sure) as usize % 8];
+            if (high > runner_up) & (sure < (8 - used).min(limit - count - 1)) {
+                clear |= self.duel(simd, window, self.run.stats.t + count + sure + 1, used + sure) >> used;
+            }
+            // A branch that is foreseen lets the next eight start before these are done.
+            if clear != 0xff >> used || limit - count <= 8 - used {
+                let sure = (u64::from(clear.trailing_ones()) + 1).min(limit - count);
+                (self.tapes[arm].pulls, count) = (self.tapes[arm].pulls + sure, count + sure);
+                break;
+            }
+            (self.tapes[arm].pulls, count) = (self.tapes[arm].pulls + 8 - used, count + 8 - used);
+            self.look_ahead(simd, window);
+        }
+        let (tape, states) = (&self.tapes[arm], &self.ahead[arm].states);
+        let (from, now, to) = ((tape.pulls - 1) as usize % 8, &mut self.now[arm / 8], arm % 8);
+        (now.n[to], now.mean[to]) = (states.n[from], states.mean[from]);
+        (now.low[to], now.high[to]) = (states.low[from], states.high[from]);
         self.run.tally(simd, self.job, Stretch { arm, count, reason: None }, states.n[from], tape.sum());
     }
 
     #[cold]
-    fn scene(self, run: u64) -> Error {
+    fn scene(&self) -> Error {
         let mut known = Known::new(self.tapes.len());
         known.now.t = self.run.stats.t as i64;
         for (arm, tape) in self.tapes.iter().enumerate() {
             (known.counts[arm], known.means[arm]) = (tape.pulls as i64, self.now[arm / 8].mean[arm % 8]);
         }
-        Error::Failed(Box::new(Scene { run, known, state: Vec::new(), rng: self.run.rng }))
+        Error::Failed(Box::new(Scene {
+            run: self.number,
+            known,
+            state: Vec::new(),
+            rng: self.run.rng.clone(),
+        }))
     }
 }
 
-/// An arm with the highest bound, that bound, and the highest of all other arms.
+/// Takes the runs to the end of the window, or to the horizon.
 #[inline(always)]
-fn top_two<S: Simd>(simd: S, groups: &[Eight]) -> (usize, f64, f64) {
-    let none = f64x8::splat(simd, f64::NEG_INFINITY);
-    let (mut tops, mut seconds, mut arms) = (none, none, f64x8::splat(simd, 0.0));
-    for group in groups {
-        let high = f64x8::load_array_ref(simd, &group.high);
-        arms = high.simd_gt(tops).select(f64x8::load_array_ref(simd, &group.arm), arms);
-        (tops, seconds) = (tops.max(high), seconds.max(tops.min(high)));
+fn play_window<S: Simd, F: Formula>(
+    simd: S,
+    runners: &mut [Runner<F>],
+    window: &Window,
+    progress: &mut Progress,
+) -> Result<()> {
+    let end = window.end.min(runners[0].job.horizon() + 1);
+    let mut going: Vec<_> = runners.iter_mut().collect();
+    let mut steps = (going[0].run.stats.t - 1) * going.len() as u64;
+    going.iter_mut().for_each(|runner| runner.enter(window));
+    while !going.is_empty() {
+        for runner in &mut going {
+            let Some(choice) = runner.choose(simd, window) else { return Err(runner.scene()) };
+            runner.choice = choice;
+        }
+        for runner in &mut going {
+            runner.look_ahead(simd, window);
+        }
+        let mut ended = false;
+        for runner in &mut going {
+            let t = runner.run.stats.t;
+            runner.pull(simd, window, (end - t).min(Progress::EVERY));
+            (steps, ended) = (steps + runner.run.stats.t - t, ended | (runner.run.stats.t == end));
+        }
+        if ended {
+            going.retain(|runner| runner.run.stats.t < end);
+        }
+        progress.reach(steps)?;
     }
-    let top = tops.reduce_max();
-    let lane = tops.simd_eq(top).to_bitmask().trailing_zeros() as usize % 8;
-    let second = mask64x8::from_bitmask(simd, 1 << lane).select(seconds, tops).reduce_max();
-    (arms.to_array()[lane] as i64 as usize, top, second)
+    Ok(())
 }
 
 #[inline(always)]
@@ -187,23 +260,28 @@ fn play<S: Simd>(
 ) -> Result<Outcome> {
     let mut outcome = Outcome::new(job, (runs.end - runs.start) as usize)?;
     let (widths, mut late) = (Table::new(0, |_| 0.0), Window::default());
-    for (row, run) in runs.enumerate() {
-        let (mut runner, mut shared) = (Runner::start(simd, job, formula, &widths, run), shared.iter());
-        let mut progress = Progress::new(control);
-        while runner.run.stats.t <= job.horizon() {
+    // With very many arms, one run fills the cache and has enough independent work of its own.
+    let slots = if job.arms.len() <= 2000 { INTERLEAVED } else { 1 };
+    for first in runs.clone().step_by(slots) {
+        let mut runners = Vec::with_capacity(slots);
+        for run in first..runs.end.min(first + slots as u64) {
+            runners.push(Runner::start(simd, job, formula, &widths, run));
+        }
+        let (mut shared, mut progress) = (shared.iter(), Progress::new(control));
+        while runners[0].run.stats.t <= job.horizon() {
             let window = match shared.next() {
                 Some(window) => window,
                 None => {
-                    late.open(formula, runner.run.stats.t);
+                    late.open(formula, runners[0].run.stats.t);
                     &late
                 }
             };
-            if !runner.play(simd, window, &mut progress)? {
-                return Err(runner.scene(run));
-            }
+            play_window(simd, &mut runners, window, &mut progress)?;
         }
-        progress.report(job.horizon())?;
-        outcome.add_run(simd, row, &runner.run.stats, &mut runner.run.ledger);
+        progress.report(job.horizon() * runners.len() as u64)?;
+        for Runner { run, number, .. } in &mut runners {
+            outcome.add_run(simd, (*number - runs.start) as usize, &run.stats, &mut run.ledger);
+        }
     }
     Ok(outcome)
 }

@@ -1,10 +1,12 @@
 //! Engines for a user's compiled policy. Here it is a trait: the bindings hold its machine code.
 
+mod eight;
 mod index;
 mod rule;
 mod windows;
 
-pub use index::{Eight, Formula, play_index};
+pub use eight::Eight;
+pub use index::{Formula, play_index};
 pub use rule::{Chooser, play_rule};
 
 use super::Control;

@@ -1,8 +1,8 @@
 //! Plays a compiled rule on the plain engine.
 
 use super::{Known, Now, Progress, Scene};
-use crate::engine::{Job, Outcome, Stretch, Watch, plain::Course, pool, pool::Control};
-use crate::{Error, Result, cpu::on_cpu, random::PolicyRng};
+use crate::engine::{Job, Outcome, Watch, plain::Course, pool, pool::Control};
+use crate::{Error, Result, arms::Rewards, cpu::on_cpu, random::PolicyRng};
 use fearless_simd::Simd;
 use std::ops::Range;
 
@@ -19,10 +19,20 @@ pub trait Chooser: Sync {
     /// Does `work`, during which a choice that takes long gives up when `control` is stopped.
     fn under<T>(&self, control: &Control, work: impl FnOnce() -> T) -> T;
 
-    /// The arm to play, or a number that is no arm if the rule fails. While it chooses the last arm again and
-    /// `rewards` last, it takes the next of them into `known` and chooses anew, so that a stretch costs one call.
-    fn choose(&self, known: &mut Known, state: &mut [u64], rng: &mut PolicyRng, rewards: &[f64]) -> i64;
+    /// Chooses, and takes the arm's next reward into `known` for as long as its source has lent one and `played` has
+    /// room for the arm's number. Returns the choice that it could not play: no arm's number if the rule fails.
+    fn choose(
+        &self,
+        known: &mut Known,
+        state: &mut [u64],
+        rng: &mut PolicyRng,
+        sources: &[Rewards],
+        played: &mut [u32],
+    ) -> i64;
 }
+
+/// The most steps in one call.
+const BATCH: usize = 256;
 
 struct Runner {
     course: Course,
@@ -49,32 +59,39 @@ impl Runner {
         let Runner { course, known, state } = self;
         let (arms, mut progress) = (job.arms.len() as u64, Progress::new(control));
         let opening = rule.opening().saturating_mul(arms);
+        let (mut played, mut behind) = ([0; BATCH], false);
         let mut choice = match opening {
-            0 if last > 0 => rule.choose(known, state, &mut course.run.rng, &[]),
+            0 if last > 0 => rule.choose(known, state, &mut course.run.rng, &course.sources, &mut []),
             _ => 0,
         };
         while course.run.stats.t <= last {
             if choice as u64 >= arms {
                 return Ok(false);
             }
-            let arm = choice as usize;
-            let (t, pulls) = (course.run.stats.t, known.counts[arm] as u64 + 1);
-            let reward = course.draw(simd, job, arm, pulls - 1);
-            let (source, sum) = (&mut course.sources[arm], known.sums[arm] + reward);
-            (known.counts[arm], known.sums[arm]) = (pulls as i64, sum);
-            known.means[arm] = source.streak.mean(pulls, sum);
-            known.now = Now { t: t as i64 + 1, last_arm: arm as i64, last_reward: reward };
+            let (t, arm) = (course.run.stats.t, choice as usize);
+            if t >= course.run.ledger.due() && std::mem::take(&mut behind) {
+                for (arm, (&count, &sum)) in known.counts.iter().zip(&known.sums).enumerate() {
+                    course.run.stats.set_totals(arm, count as f64, sum);
+                }
+            }
+            course.run.stats.set_totals(arm, known.counts[arm] as f64, known.sums[arm]);
+            let reward = course.pull(simd, job, arm);
+            let (source, seen) = (&mut course.sources[arm], course.run.stats.get(arm));
+            let pulls = known.counts[arm] as u64 + 1;
+            (known.counts[arm], known.sums[arm]) = (pulls as i64, seen.sum);
+            known.means[arm] = source.streak.mean(pulls, seen.sum);
+            known.now = Now { t: t as i64 + 1, last_arm: choice, last_reward: reward };
+            source.lend(pulls);
             if t < opening {
                 choice = (t % arms) as i64;
             } else if t < last {
-                // The rule only divides, so a streak's means stay with the engine.
-                let most = if source.streak.is_open(pulls) { 0 } else { last - t - 1 };
-                choice = rule.choose(known, state, &mut course.run.rng, source.drawn(most));
+                let room = (course.run.ledger.due().min(last).saturating_sub(t + 1) as usize).min(BATCH);
+                choice = rule.choose(known, state, &mut course.run.rng, &course.sources, &mut played[..room]);
+                let played = &played[..(known.now.t as u64 - t - 1) as usize];
+                course.run.ledger.note_steps(job, t, played);
+                course.run.stats.t += played.len() as u64;
+                behind |= !played.is_empty();
             }
-            let count = known.now.t as u64 - t;
-            source.skip(count as usize - 1);
-            let stretch = Stretch { arm, count, reason: None };
-            course.run.tally(simd, job, stretch, known.counts[arm] as f64, known.sums[arm]);
             progress.reach(t)?;
         }
         progress.report(last).map(|()| true)

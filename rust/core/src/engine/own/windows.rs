@@ -8,7 +8,7 @@ pub struct Window {
     start: u64,
     /// The first step after it.
     pub end: u64,
-    /// A row of terms for each step.
+    /// A row for each term, with eight spare entries before and after those of the steps.
     rows: Vec<f64>,
     /// Each term's least and greatest value. Both are NaN if it ever is.
     pub spans: Vec<f64>,
@@ -22,24 +22,49 @@ impl Window {
             (self.start, self.end) = (start, u64::MAX);
             return;
         }
-        let steps = (start / 32).clamp(8, 1024).next_multiple_of(8);
+        let steps = (start / std::env::var("DIV").map_or(32, |x| x.parse().unwrap()))
+            .clamp(8, 1024)
+            .next_multiple_of(8);
         (self.start, self.end) = (start, start + steps);
-        self.rows.resize(steps as usize * terms, 0.0);
-        formula.fill_terms(start, &mut self.rows);
+        let (width, mut block) = (self.width(), vec![[0.0; 8]; terms]);
+        self.rows.resize(width * terms, 0.0);
+        for step in (0..steps).step_by(8) {
+            formula.fill_terms(start + step, &mut block);
+            for (row, values) in self.rows.chunks_exact_mut(width).zip(&block) {
+                row[8 + step as usize..][..8].copy_from_slice(values);
+            }
+        }
         self.spans.clear();
-        for term in 0..terms {
-            let values = self.rows[term..].iter().step_by(terms);
-            let span = values.fold([f64::INFINITY, f64::NEG_INFINITY], |[low, high], &value| {
-                if value.is_nan() || low.is_nan() { [f64::NAN; 2] } else { [low.min(value), high.max(value)] }
-            });
-            self.spans.extend(span);
+        for row in self.rows.chunks_exact(width) {
+            let (mut low, mut high, mut nan) = (f64::INFINITY, f64::NEG_INFINITY, false);
+            for &value in &row[8..width - 8] {
+                (low, high, nan) = (low.min(value), high.max(value), nan | value.is_nan());
+            }
+            self.spans.extend(if nan { [f64::NAN; 2] } else { [low, high] });
         }
     }
 
     #[inline(always)]
-    pub fn terms_at(&self, t: u64) -> &[f64] {
-        let terms = self.spans.len() / 2;
-        &self.rows[(t - self.start) as usize * terms..][..terms]
+    fn width(&self) -> usize {
+        ((self.end - self.start) as usize).saturating_add(16)
+    }
+
+    /// Each term at step `t`, in all lanes.
+    #[inline(always)]
+    pub fn at(&self, t: u64, terms: &mut [[f64; 8]]) {
+        for (term, lanes) in terms.iter_mut().enumerate() {
+            *lanes = [self.rows[term * self.width() + (t + 8 - self.start) as usize]; 8];
+        }
+    }
+
+    /// Each term at eight steps in a row, of which `t` is the one in `lane`. Steps outside the window get any number.
+    #[inline(always)]
+    pub fn around(&self, t: u64, lane: u64, terms: &mut [[f64; 8]]) {
+        for (term, lanes) in terms.iter_mut().enumerate() {
+            lanes.copy_from_slice(
+                &self.rows[term * self.width() + (t + 8 - self.start - lane) as usize..][..8],
+            );
+        }
     }
 }
 

@@ -1,0 +1,72 @@
+//! What a compiled formula reads and writes, and questions about all arms in that form.
+
+use crate::random::PolicyRng;
+use fearless_simd::{f64x8, mask64x8, prelude::*};
+
+/// Eight states of arms, and what the formula makes of them.
+#[derive(Clone, Copy)]
+#[repr(C, align(64))]
+pub struct Eight {
+    pub(super) arm: [f64; 8],
+    pub(super) n: [f64; 8],
+    pub(super) mean: [f64; 8],
+    pub(super) low: [f64; 8],
+    pub(super) high: [f64; 8],
+    pub(super) score: [f64; 8],
+}
+
+impl Eight {
+    /// A negative number marks a lane that holds no arm.
+    pub(super) const SPARE: Self =
+        Eight { arm: [-1.0; 8], n: [1.0; 8], mean: [0.0; 8], low: [0.0; 8], high: [0.0; 8], score: [0.0; 8] };
+}
+
+/// An arm with the highest entry in `row`, that entry, and the highest of all other arms.
+#[inline(always)]
+pub fn top_two<S: Simd>(simd: S, groups: &[Eight], row: impl Fn(&Eight) -> &[f64; 8]) -> (usize, f64, f64) {
+    let none = f64x8::splat(simd, f64::NEG_INFINITY);
+    let (mut tops, mut seconds, mut arms) = (none, none, f64x8::splat(simd, 0.0));
+    for group in groups {
+        let high = f64x8::load_array_ref(simd, row(group));
+        arms = high.simd_gt(tops).select(f64x8::load_array_ref(simd, &group.arm), arms);
+        (tops, seconds) = (tops.max(high), seconds.max(tops.min(high)));
+    }
+    let top = tops.reduce_max();
+    let lane = tops.simd_eq(top).to_bitmask().trailing_zeros() as usize % 8;
+    let second = mask64x8::from_bitmask(simd, 1 << lane).select(seconds, tops).reduce_max();
+    (arms.to_array()[lane] as i64 as usize, top, second)
+}
+
+#[inline(always)]
+pub fn any_is_nan<S: Simd>(simd: S, groups: &[Eight]) -> bool {
+    let mut nans = mask64x8::splat(simd, false);
+    for group in groups {
+        nans |= f64x8::load_array_ref(simd, &group.score).is_nan();
+    }
+    nans.any_true()
+}
+
+/// One of the arms whose score is `top`, drawn as for a built-in policy.
+#[inline(always)]
+pub fn break_tie<S: Simd>(simd: S, groups: &[Eight], top: f64, rng: &mut PolicyRng) -> usize {
+    let mut ties = 0;
+    for group in groups {
+        ties += tied(simd, group, top).count_ones();
+    }
+    let mut skip = rng.index(ties as usize) as u32;
+    for (index, group) in groups.iter().enumerate() {
+        let mut lanes = tied(simd, group, top);
+        if skip < lanes.count_ones() {
+            (0..skip).for_each(|_| lanes &= lanes - 1);
+            return 8 * index + lanes.trailing_zeros() as usize;
+        }
+        skip -= lanes.count_ones();
+    }
+    unreachable!("the draw is below the number of ties")
+}
+
+#[inline(always)]
+fn tied<S: Simd>(simd: S, group: &Eight, top: f64) -> u64 {
+    let (scores, arms) = (f64x8::load_array_ref(simd, &group.score), f64x8::load_array_ref(simd, &group.arm));
+    (scores.simd_eq(top) & arms.simd_ge(0.0)).to_bitmask()
+}
