@@ -99,7 +99,7 @@ struct Frame {
     sources: *const Rewards,
     /// The words in each source.
     stride: usize,
-    played: *mut u32,
+    played: *mut [u32; 2],
     room: usize,
 }
 
@@ -165,7 +165,7 @@ impl Chooser for RuleKernel {
         state: &mut [u64],
         rng: &mut PolicyRng,
         sources: &[Rewards],
-        played: &mut [u32],
+        played: &mut [[u32; 2]],
     ) -> i64 {
         let frame = Frame {
             now: &mut known.now,

@@ -39,7 +39,7 @@ class Driver:
         self._frame = Frame(context, builder, words)
         self._start = self._frame.read("t")
         # The stretch lasts `until` so many `steps` are done, and `source + steps` is where its next reward is.
-        counters = dict.fromkeys(["count", "steps", "until", "source"], WORD(0))
+        counters = dict.fromkeys(["count", "steps", "until", "source", "logged"], WORD(0))
         self._held = _Registers(builder, arm=_FAILED, sum=DOUBLE(0), reward=DOUBLE(0), **counters)
 
     def write(self, choose: Any, layout: Layout, per_arm: set[str]) -> Any:
@@ -72,17 +72,12 @@ class Driver:
         )
         with cgutils.if_unlikely(builder, ends):
             with cgutils.if_likely(builder, cgutils.is_not_null(builder, steps)):
-                self._store(_CHANGING - self._read)
+                self._end_stretch()
             self._begin_stretch(arm, done)
         held.reward = builder.load(frame.pointer("sources", builder.add(held.source, steps), DOUBLE))
         held.count, held.sum = builder.add(held.count, WORD(1)), builder.fadd(held.sum, held.reward)
         held.steps = builder.add(steps, WORD(1))
         self._store(self._read)
-        tagged(
-            builder,
-            builder.store(builder.trunc(arm, _NUMBER), frame.pointer("played", steps, _NUMBER)),
-            "played",
-        )
         builder.branch(again)
         builder.position_at_end(done)
         return arm
@@ -95,6 +90,14 @@ class Driver:
         )
         arm = context.cast(builder, arm, getattr(kind, "type", kind), types.int64)
         return builder.select(builder.or_(status.is_error, status.is_none), _FAILED, arm)
+
+    def _end_stretch(self) -> None:
+        builder, held = self._builder, self._held
+        self._store(_CHANGING - self._read)
+        for value in (held.arm, held.steps):
+            place = self._frame.pointer("played", held.logged, _NUMBER)
+            tagged(builder, builder.store(builder.trunc(value, _NUMBER), place), "played")
+            held.logged = builder.add(held.logged, WORD(1))
 
     def _begin_stretch(self, arm: Any, done: Any) -> None:
         builder, frame, held = self._builder, self._frame, self._held

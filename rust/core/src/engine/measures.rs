@@ -79,22 +79,33 @@ impl Ledger {
         }
     }
 
+    /// Notes stretches up to the step `last`, and counts them in `stats`. Each is an arm, and the steps from now to
+    /// its end. Between the steps that are due, this is `note` with its counters in registers.
     #[inline(always)]
-    pub fn due(&self) -> u64 {
-        self.due
-    }
-
-    /// Notes the arms of the steps after `before`, which all come before the step that is due.
-    #[inline(always)]
-    pub fn note_steps(&mut self, job: &Job, before: u64, arms: &[u32]) {
-        let (Some(&first), Some(&last)) = (arms.first(), arms.last()) else { return };
-        let within: u32 = arms.iter().zip(&arms[1..]).map(|(a, b)| u32::from(a != b)).sum();
-        self.switches += i64::from(within) + i64::from(first as usize != self.last_arm);
-        self.last_arm = last as usize;
-        let alike = if within == 0 { arms.len() - 1 } else { 0 };
-        if let Some(miss) = arms[alike..].iter().rposition(|&arm| !job.satisficing[arm as usize]) {
-            self.last_miss = before + (alike + miss) as u64 + 1;
+    pub fn note_all<S: Simd>(
+        &mut self,
+        simd: S,
+        job: &Job,
+        stats: &mut Stats,
+        stretches: &[[u32; 2]],
+        last: u64,
+    ) {
+        let (before, mut end) = (stats.t - 1, stats.t - 1);
+        let (mut switches, mut last_arm, mut last_miss) = (self.switches, self.last_arm, self.last_miss);
+        for &[arm, steps] in stretches {
+            if end == last {
+                break;
+            }
+            let (arm, start) = (arm as usize, std::mem::replace(&mut end, before + u64::from(steps)));
+            (switches, last_arm) = (switches + i64::from(arm != last_arm), arm);
+            last_miss = std::hint::select_unpredictable(job.satisficing[arm], last_miss, end);
+            if end >= self.due {
+                stats.t = start + 1;
+                self.write_apart(simd, job, stats, Stretch { arm, count: end - start, reason: None });
+            }
+            stats.count(arm, end - start);
         }
+        (self.switches, self.last_arm, self.last_miss, stats.t) = (switches, last_arm, last_miss, last + 1);
     }
 
     /// The row of `finals` for a run that has reached the horizon.

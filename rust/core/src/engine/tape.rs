@@ -95,6 +95,12 @@ impl Tape {
         (n, f64x8::from_slice(simd, sums) / n)
     }
 
+    /// The mean, given the `sum` that the last pull returned.
+    #[inline(always)]
+    pub fn mean(&self, sum: f64) -> f64 {
+        self.streak.mean(self.pulls, sum)
+    }
+
     /// The sum after the last pull.
     #[inline(always)]
     pub fn sum(&self) -> f64 {

@@ -37,6 +37,9 @@ struct Ahead {
 /// A choice is one long chain of dependent instructions. Runs take turns, so that their chains overlap.
 const INTERLEAVED: usize = 4;
 
+/// What a choice by bounds costs, in scores of eight arms.
+const TURN: usize = 4;
+
 /// With more close rivals than this, a duel costs more than it saves.
 const DUELLED: usize = 3;
 
@@ -62,6 +65,8 @@ struct Runner<'a, F> {
     /// Room for one arm at eight steps.
     rival: Eight,
     choice: Choice,
+    /// What the window has cost, in scores of eight arms.
+    work: usize,
 }
 
 impl<'a, F: Formula> Runner<'a, F> {
@@ -87,18 +92,21 @@ impl<'a, F: Formula> Runner<'a, F> {
             terms,
             rival: Eight::SPARE,
             choice: Choice::default(),
+            work: 0,
         }
     }
 
     #[inline(always)]
     fn enter(&mut self, window: &Window) {
         self.formula.bound(&window.spans, &mut self.now);
+        self.work = 2 * self.now.len();
     }
 
     /// `None` if a score is NaN.
     #[inline(always)]
     fn choose<S: Simd>(&mut self, simd: S, window: &Window) -> Option<Choice> {
         let (first, top, second) = top_two(simd, &self.now, |group| &group.high);
+        self.work += TURN;
         let floor = self.now[first / 8].low[first % 8];
         if floor > second {
             return Some(Choice { arm: first, rival: second, runner_up: f64::INFINITY });
@@ -114,10 +122,17 @@ impl<'a, F: Formula> Runner<'a, F> {
         for group in &mut self.now {
             if f64x8::load_array_ref(simd, &group.high).simd_ge(floor).any_true() {
                 self.formula.score(&self.terms, std::slice::from_mut(group));
+                self.work += 1;
             } else {
                 group.score = group.high;
             }
         }
+        self.best(simd)
+    }
+
+    /// The arm with the best score, and the second best score.
+    #[inline(always)]
+    fn best<S: Simd>(&mut self, simd: S) -> Option<(usize, f64)> {
         if any_is_nan(simd, &self.now) {
             return None;
         }
@@ -144,6 +159,7 @@ impl<'a, F: Formula> Runner<'a, F> {
             }
         }
         window.around(t, lane, &mut self.terms);
+        self.work += 1 + count;
         self.formula.score(&self.terms, std::slice::from_mut(states));
         let scores = f64x8::load_array_ref(simd, &states.score);
         let mut wins = scores.simd_gt(rest.reduce_max());
@@ -166,7 +182,7 @@ impl<'a, F: Formula> Runner<'a, F> {
             let (n, mean) = tape.eight(simd, &self.job.arms);
             (states.arm, states.n, states.mean) = ([arm as i64 as f64; 8], n.to_array(), mean.to_array());
             self.formula.bound(&window.spans, std::slice::from_mut(states));
-            *until = window.end;
+            (*until, self.work) = (window.end, self.work + 2);
         }
     }
 
@@ -199,6 +215,17 @@ impl<'a, F: Formula> Runner<'a, F> {
         self.run.tally(simd, self.job, Stretch { arm, count, reason: None }, states.n[from], tape.sum());
     }
 
+    /// Plays one step by the scores alone. Returns false if one is NaN.
+    #[inline(always)]
+    fn step<S: Simd>(&mut self, simd: S) -> bool {
+        let Some((arm, _)) = self.best(simd) else { return false };
+        let (tape, now) = (&mut self.tapes[arm], &mut self.now[arm / 8]);
+        let sum = tape.pull(simd, &self.job.arms);
+        (now.n[arm % 8], now.mean[arm % 8]) = (tape.pulls as i64 as f64, tape.mean(sum));
+        self.run.tally(simd, self.job, Stretch { arm, count: 1, reason: None }, now.n[arm % 8], sum);
+        true
+    }
+
     #[cold]
     fn scene(&self) -> Error {
         let mut known = Known::new(self.tapes.len());
@@ -215,9 +242,32 @@ impl<'a, F: Formula> Runner<'a, F> {
     }
 }
 
-/// Takes the runs to the end of the window, or to the horizon.
+/// Takes the runs to the end of the window, or to the horizon, by scoring every arm at every step.
 #[inline(always)]
-fn play_window<S: Simd, F: Formula>(
+fn score_window<S: Simd, F: Formula>(
+    simd: S,
+    runners: &mut [Runner<F>],
+    window: &Window,
+    progress: &mut Progress,
+) -> Result<()> {
+    for t in runners[0].run.stats.t..window.end.min(runners[0].job.horizon() + 1) {
+        for Runner { formula, terms, now, .. } in &mut *runners {
+            window.at(t, terms);
+            formula.score(terms, now);
+        }
+        for runner in &mut *runners {
+            if !runner.step(simd) {
+                return Err(runner.scene());
+            }
+        }
+        progress.reach(t * runners.len() as u64)?;
+    }
+    Ok(())
+}
+
+/// The same by bounds.
+#[inline(always)]
+fn bound_window<S: Simd, F: Formula>(
     simd: S,
     runners: &mut [Runner<F>],
     window: &Window,
@@ -267,7 +317,7 @@ fn play<S: Simd>(
         for run in first..runs.end.min(first + slots as u64) {
             runners.push(Runner::start(simd, job, formula, &widths, run));
         }
-        let (mut shared, mut progress) = (shared.iter(), Progress::new(control));
+        let (mut shared, mut progress, mut scored_until) = (shared.iter(), Progress::new(control), 0);
         while runners[0].run.stats.t <= job.horizon() {
             let window = match shared.next() {
                 Some(window) => window,
@@ -276,7 +326,18 @@ fn play<S: Simd>(
                     &late
                 }
             };
-            play_window(simd, &mut runners, window, &mut progress)?;
+            let t = runners[0].run.stats.t;
+            if t < scored_until {
+                score_window(simd, &mut runners, window, &mut progress)?;
+                continue;
+            }
+            bound_window(simd, &mut runners, window, &mut progress)?;
+            let (work, steps) =
+                (runners.iter().map(|runner| runner.work).sum::<usize>(), runners[0].run.stats.t - t);
+            // Bounds do not pay early on, while the lead changes at every step, or where they are loose.
+            if work as u64 > steps * (runners.len() * (runners[0].now.len() + 1)) as u64 {
+                scored_until = window.end.saturating_add(t / 2);
+            }
         }
         progress.report(job.horizon() * runners.len() as u64)?;
         for Runner { run, number, .. } in &mut runners {

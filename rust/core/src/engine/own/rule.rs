@@ -1,7 +1,7 @@
 //! Plays a compiled rule on the plain engine.
 
 use super::{Known, Now, Progress, Scene};
-use crate::engine::{Job, Outcome, Watch, plain::Course, pool, pool::Control};
+use crate::engine::{Job, Outcome, Watch, plain::Course, pool, pool::Control, run::Run};
 use crate::{Error, Result, arms::Rewards, cpu::on_cpu, random::PolicyRng};
 use fearless_simd::Simd;
 use std::ops::Range;
@@ -19,15 +19,16 @@ pub trait Chooser: Sync {
     /// Does `work`, during which a choice that takes long gives up when `control` is stopped.
     fn under<T>(&self, control: &Control, work: impl FnOnce() -> T) -> T;
 
-    /// Chooses, and takes the arm's next reward into `known` for as long as its source has lent one and `played` has
-    /// room for the arm's number. Returns the choice that it could not play: no arm's number if the rule fails.
+    /// Chooses, and takes the arm's next reward into `known`, for as long as its source has lent one and there have been
+    /// fewer steps than `played` has entries. Each stretch leaves its arm there, and the steps so far.
+    /// Returns the choice that it could not play, which is no arm's number if the rule fails.
     fn choose(
         &self,
         known: &mut Known,
         state: &mut [u64],
         rng: &mut PolicyRng,
         sources: &[Rewards],
-        played: &mut [u32],
+        played: &mut [[u32; 2]],
     ) -> i64;
 }
 
@@ -59,7 +60,7 @@ impl Runner {
         let Runner { course, known, state } = self;
         let (arms, mut progress) = (job.arms.len() as u64, Progress::new(control));
         let opening = rule.opening().saturating_mul(arms);
-        let (mut played, mut behind) = ([0; BATCH], false);
+        let mut played = [[0; 2]; BATCH];
         let mut choice = match opening {
             0 if last > 0 => rule.choose(known, state, &mut course.run.rng, &course.sources, &mut []),
             _ => 0,
@@ -69,11 +70,6 @@ impl Runner {
                 return Ok(false);
             }
             let (t, arm) = (course.run.stats.t, choice as usize);
-            if t >= course.run.ledger.due() && std::mem::take(&mut behind) {
-                for (arm, (&count, &sum)) in known.counts.iter().zip(&known.sums).enumerate() {
-                    course.run.stats.set_totals(arm, count as f64, sum);
-                }
-            }
             course.run.stats.set_totals(arm, known.counts[arm] as f64, known.sums[arm]);
             let reward = course.pull(simd, job, arm);
             let (source, seen) = (&mut course.sources[arm], course.run.stats.get(arm));
@@ -85,14 +81,15 @@ impl Runner {
             if t < opening {
                 choice = (t % arms) as i64;
             } else if t < last {
-                let room = (course.run.ledger.due().min(last).saturating_sub(t + 1) as usize).min(BATCH);
-                choice = rule.choose(known, state, &mut course.run.rng, &course.sources, &mut played[..room]);
-                let played = &played[..(known.now.t as u64 - t - 1) as usize];
-                course.run.ledger.note_steps(job, t, played);
-                course.run.stats.t += played.len() as u64;
-                behind |= !played.is_empty();
+                let room = &mut played[..((last - t - 1) as usize).min(BATCH)];
+                choice = rule.choose(known, state, &mut course.run.rng, &course.sources, room);
+                let Run { ledger, stats, .. } = &mut course.run;
+                ledger.note_all(simd, job, stats, &played, known.now.t as u64 - 1);
             }
             progress.reach(t)?;
+        }
+        for (arm, (&count, &sum)) in known.counts.iter().zip(&known.sums).enumerate() {
+            course.run.stats.set_totals(arm, count as f64, sum);
         }
         progress.report(last).map(|()| true)
     }
