@@ -20,6 +20,7 @@ app = typer.Typer(
 for _command in (run.run, advise.advise, paper.paper, policies.policies):
     app.command()(_command)
 
+_BAD_INPUT = (typer.TyperException, ValueError, TypeError, OSError, MemoryError)
 _ARGUMENT = re.compile(r"(?<=with )(failure_as|failed|reward|counts|columns|arm)(?=[,; ]|$)")
 
 
@@ -42,7 +43,13 @@ def _say(kind: str, message: object) -> None:
         print(f"satisfice: {kind}: {printable(text)}", file=sys.stderr)
 
 
+def _is_from_own_policy(error: Exception) -> bool:
+    return any(note.startswith("in the policy") for note in getattr(error, "__notes__", ()))
+
+
 def _explain(error: Exception) -> str:
+    if _is_from_own_policy(error):
+        return "; ".join([f"{type(error).__name__}: {error}", *error.__notes__])
     if isinstance(error, OSError) and error.filename:
         return f"{error.strerror}: {os.fspath(error.filename)!r}"
     return str(getattr(error, "format_message", error.__str__)()) or "out of memory"
@@ -61,7 +68,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
             status = app(arguments, prog_name="satisfice", standalone_mode=False)
         except (KeyboardInterrupt, typer.Abort):
             return 130
-        except (typer.TyperException, ValueError, TypeError, OSError, MemoryError) as error:
+        except Exception as error:
+            if not (isinstance(error, _BAD_INPUT) or _is_from_own_policy(error)):
+                raise
             _say("error", _explain(error))
             return 2
     return status if isinstance(status, int) else 0

@@ -6,11 +6,13 @@ from typing import Annotated, Any
 from typer import Argument, Context, Option
 
 from .._base.files import make_folder
+from .._policies import label_policies
 from .._problems.problem import Problem
 from .._run.simulate import simulate
 from .._run.sweep import sweep
 from . import options as o
 from .experiment import read_experiment
+from .policy_files import names_a_file, read_policies
 from .problem_options import RECIPE_KEYS, build_problem
 from .show import show_result, show_sweep
 
@@ -31,7 +33,11 @@ def run(
         float | None, Option(help="The scale that policies assume. [default: largest sd]")
     ] = None,
     policy: Annotated[
-        list[str] | None, Option(metavar="POLICY", help="Repeat to compare; see 'satisfice policies'.")
+        list[str] | None,
+        Option(
+            metavar="POLICY|FILE.py[:NAME]",
+            help="Repeat to compare; see 'satisfice policies'. A file is run as Python.",
+        ),
     ] = None,
     horizon: Annotated[str, Option(metavar="STEPS", help="Steps in a run.")] = "10000",
     runs: Annotated[str, Option(metavar="COUNT", help="Runs of each policy.")] = "1000",
@@ -58,8 +64,8 @@ def run(
     """Compare policies on a list of means, a log or an experiment file."""
     given = dict(locals())
     if file is not None and file.suffix.lower() == ".toml":
-        overrides = {}
-        for name in given.keys() - {"context", "file", "threads", "out", "as_json"}:
+        overrides, own = {}, {"policy"} if all(map(names_a_file, policy or [])) else set()
+        for name in given.keys() - {"context", "file", "threads", "out", "as_json", *own}:
             if getattr(context.get_parameter_source(name), "name", None) != "COMMANDLINE":
                 continue
             if name not in ("horizon", "runs", "seed"):
@@ -68,6 +74,10 @@ def run(
                 )
             overrides[name] = seed if name == "seed" else o.count(f"--{name}", given[name])
         arguments = read_experiment(file, **overrides)
+        if policy:
+            arguments["policies"] = read_policies(
+                policy, label_policies(arguments["policies"], may_be_empty=True)
+            )
         swept = sweep(**arguments, threads=threads, out=out)
         return show_sweep(swept, out, as_json) if "over" in arguments else show_result(swept[0], out, as_json)
     problem = _problem(given)
@@ -75,7 +85,7 @@ def run(
         make_folder(out)
     result = simulate(
         problem,
-        policy or DEFAULT_POLICIES,
+        read_policies(policy or DEFAULT_POLICIES),
         horizon=o.count("--horizon", horizon),
         runs=o.count("--runs", runs),
         seed=seed,

@@ -220,7 +220,7 @@ def _refusals_told(policy: Own) -> Iterator[None]:
         yield
     except Refusal as refusal:
         line = refusal.line or (policy.is_index and line_of(refusal)) or first_line(policy.code)
-        place = f"\nat {line}" if line else ""
+        place = f"; at {line}" if line else ""
         raise TypeError(
             f"{brief(str(policy).partition('(')[0])} cannot be compiled: {printable(refusal.reason)}{place}"
         ) from None

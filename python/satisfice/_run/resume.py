@@ -128,7 +128,7 @@ class Store:
             runs = range(cell.plan.runs)[start : start + size]
             if runs and (kept := self.read(cell, runs)) is not None:
                 share = min(size * len(found), cell.plan.runs) // _REPLAYED_SHARE
-                few = runs[: max(share, _REPLAYED_BATCH if cell.is_index else 1)]
+                few = runs[: max(share, _REPLAYED_BATCH if cell.is_batched else 1)]
                 tables = [getattr(kept, table) for table in BY_RUN]
                 return (cell, few), [table[: table.size // len(runs) * len(few)].copy() for table in tables]
         # Nothing vouches for what is left.

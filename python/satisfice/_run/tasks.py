@@ -17,8 +17,13 @@ class Cell:
     swept: str = ""  # The swept value, which may be all that tells two own policies apart.
 
     @property
-    def is_index(self) -> bool:
-        return isinstance(self.policy, Own) and self.policy.is_index
+    def is_compiled(self) -> bool:
+        return isinstance(self.policy, Own) and self.policy.is_compiled_for(self.plan.engine)
+
+    @property
+    def is_batched(self) -> bool:
+        """Whether it is an index function that NumPy scores for many runs at once."""
+        return isinstance(self.policy, Own) and self.policy.is_index and not self.is_compiled
 
     @property
     def own_code(self) -> object:
@@ -29,9 +34,9 @@ class Cell:
         """A rough guess, which sets only the size of a piece."""
         if self.plan.engine == "leap":
             return 64
-        if isinstance(self.policy, Own) and self.policy.is_compiled_for(self.plan.engine):
+        if self.is_compiled:
             return 5e7 / self.plan.horizon
-        if self.is_index:
+        if self.is_batched:
             return max(256, 2e7 / self.plan.horizon)
         return (
             1e5 if isinstance(self.policy, Own) or self.plan.engine == "reference" else 2e8
