@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any
 
-from .._policies.own.lines import is_library
+from .._policies.own.lines import Line, is_library
 
 Swap = Callable[[Any], Any]
 
@@ -47,6 +47,23 @@ def own_attributes(code: CodeType) -> tuple[str, ...]:
             ):
                 found.append(step.argval)
     return tuple(dict.fromkeys(found))
+
+
+def first_use(code: CodeType, name: str) -> Line | None:
+    steps = (step for part in codes(code) for step in dis.get_instructions(part) if step.argval == name)
+    return next(
+        (Line(code.co_filename, step.positions.lineno or 0) for step in steps if step.positions), None
+    )
+
+
+def first_try(code: CodeType) -> Line | None:
+    """Where the first handler of an exception is."""
+    steps = (step for part in codes(code) for step in dis.get_instructions(part))
+    later = itertools.dropwhile(lambda step: step.opname != "PUSH_EXC_INFO", steps)
+    return next(
+        (Line(code.co_filename, x.positions.lineno) for x in later if x.positions and x.positions.lineno),
+        None,
+    )
 
 
 def own_function(thing: object) -> FunctionType | None:

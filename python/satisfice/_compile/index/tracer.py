@@ -105,7 +105,8 @@ def _no_number(self: "Tracer", *_: object, **__: object) -> NoReturn:
             "this needs a real array, but a compiled index can use only NumPy's element-wise functions"
         )
     raise Refusal(
-        "this needs the value of t, which a compiled index can use only in arithmetic, comparisons and `if`"
+        "this needs the value of t, which a compiled index can use only in operators, `if`, and the functions of "
+        "NumPy, scipy.special and math, imported at the top of the file"
     )
 
 

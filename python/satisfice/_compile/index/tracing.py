@@ -1,7 +1,5 @@
 """Finds an index function's formula, by calling it once for each way through its tests of t."""
 
-import pickle
-import random
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,11 +24,6 @@ class Formula(NamedTuple):
     raised: Refusal | None
 
 
-def _global_draws() -> object:
-    """Libraries such as SciPy draw from these, out of the surroundings' sight."""
-    return pickle.dumps(np.random.mtrand.get_bit_generator().state), random.getstate()
-
-
 class _Result(NamedTuple):
     score: int | None
     # The truth under which plain Python would raise.
@@ -48,6 +41,9 @@ class _Explorer:
         self._paths += 1
         path = Path(self.graph, self._arms, forced)
         result = self._call(path)
+        # Libraries such as SciPy draw out of the surroundings' sight, but then the constants differ.
+        if result != self._call(Path(self.graph, self._arms, forced)):
+            refuse_draws()
         if self._paths > MOST_PATHS:
             raise Refusal(f"its tests of t can go more than {MOST_PATHS} ways")
         conditions = list(path.branches)
@@ -93,13 +89,10 @@ def _unchanged(before: object, after: object) -> bool:
 def find_formula(code: Any, horizon: int, arms: int, level: float, noise: float) -> Formula:
     explorer = _Explorer(code, arms, level, noise)
     graph, nan = explorer.graph, explorer.graph.literal(np.nan)
-    draws = _global_draws()
     with np.errstate(all="ignore"):
         found, fault = explorer.explore([])
         score = (
             nan if found is None else found if fault == graph.literal(0) else graph.where(fault, nan, found)
         )
         nodes = tabulate(graph, score, horizon)
-    if _global_draws() != draws:
-        refuse_draws()
     return Formula(nodes, score, len(terms(nodes, score)), graph.data(), explorer.raised)

@@ -101,6 +101,8 @@ def _range_entry(values: Any, place: Any) -> Any:
             raise IndexError
         return values.start + values.step * (place if place >= 0 else place + len(values))
 
+    if isinstance(values, types.RangeType) and isinstance(place, types.SliceType):
+        return lambda values, place: list(values)[place]
     return entry if isinstance(values, types.RangeType) and isinstance(place, types.Integer) else None
 
 

@@ -93,6 +93,18 @@ def _compensated_sum(items: Any) -> Any:
     return total + lost if lost - lost == 0 else total
 
 
+def _next(items: Any) -> Any:
+    for item in items:
+        return item
+    raise ValueError
+
+
+def _next_or(items: Any, default: Any) -> Any:
+    for item in items:
+        return item
+    return default
+
+
 def _reversed(items: Any) -> Any:
     return list(items)[::-1]
 
@@ -110,6 +122,8 @@ WRITTEN_OUT: dict[tuple[object, int], Callable[..., Any]] = {
     (sorted, 1): _sorted,
     (any, 1): _any,
     (all, 1): _all,
+    (next, 1): _next,
+    (next, 2): _next_or,
     (reversed, 1): _reversed,
     (sum, 1): _compensated_sum if sys.version_info >= (3, 12) else _sum,
 }

@@ -6,9 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..._policies.own import generators
 from ..._policies.own.fields import KINDS, kind_of
 from ..._policies.rule import PerArm
 from ..refusal import Refusal
+
+DRAWS = "it draws from a generator that does not follow the seed; use `rng`"
 
 
 class Kind(NamedTuple):
@@ -47,6 +50,8 @@ def kind_of_field(name: str, value: Any, annotated: str = "") -> Kind:
         return declared._replace(optional=True)
     if isinstance(value, PerArm):
         return Kind("row", kind_of(value.start, annotated) or "float", 1)
+    if isinstance(value, generators.KINDS):
+        raise Refusal(DRAWS)
     if (found := _kind(value)) is None:
         raise Refusal(
             f"self.{name} is a {type(value).__name__}, but a compiled rule can keep only numbers, text, members of an enum, "

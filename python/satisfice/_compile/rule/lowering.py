@@ -12,11 +12,11 @@ from numba.core.lowering import Lower
 
 from ..._policies.own.fields import KINDS
 from ..refusal import Refusal
+from .editing import known_value, line_at
 from .fields import TEXT, Self, kind_of_type
 from .frame import DOUBLE, FRAME_BYTES, InFrame, call_back
 from .kinds import Kind
 from .powers import below, power
-from .rewriting import known_value, line_at
 from .rows import WORD, Row, fail_if
 
 _CHECKED = {operator.add: "sadd", operator.sub: "ssub", operator.mul: "smul"}
@@ -187,7 +187,8 @@ class Strict(Lower):
             new = Kind("text")
         elif isinstance(given, types.EnumMember):
             new = Kind("enum", detail=given.instance_class)
-        refusal = Refusal(f"self.{name} cannot take a {types.unliteral(given)}", line_at(self.loc))
+        hint = "; copy it with list()" if isinstance(given, Row) else ""
+        refusal = Refusal(f"self.{name} cannot take a {types.unliteral(given)}{hint}", line_at(self.loc))
         if new is None or (new.form != kind.form and "unknown" not in (new.form, kind.form)):
             raise refusal
         if kind.joined(new) != kind:

@@ -1,6 +1,5 @@
 """Finds all that a rule's `choose` can reach: fields, methods, helper functions and constants."""
 
-import dis
 import enum
 import functools
 import inspect
@@ -11,13 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from ..._policies.own import pickling
+from ..._policies.own import generators, pickling
 from ..._policies.own.fields import annotation, reported
-from ..._policies.own.lines import Line
 from ..._policies.rule import PerArm, Rule
 from .. import cloning
 from ..refusal import Refusal
-from .kinds import Kind, kind_of_field
+from .kinds import DRAWS, Kind, kind_of_field
 
 _ABSENT = object()
 
@@ -66,7 +64,9 @@ class Parts:
         try:
             kind = kind_of_field(name, value, annotation(self._rule, name))
         except Refusal as refusal:
-            refusal.line = next(filter(None, (_line_of(function, name) for function in self._clones)), None)
+            refusal.line = next(
+                filter(None, (cloning.first_use(function.__code__, name) for function in self._clones)), None
+            )
             raise
         # Another list can take its place only if it is a list of its own.
         return kind._replace(form="list") if kind.form == "row" and name in self._stored else kind
@@ -93,6 +93,10 @@ class Parts:
         if function not in self._clones:
             clone = self._clones[function] = cloning.blank_clone(function)
             code = function.__code__
+            if cloning.names(code, "PUSH_EXC_INFO"):
+                raise Refusal(
+                    "`try` and `with` are not compiled; test for the case with `if`", cloning.first_try(code)
+                )
             self._key += [code, code.co_filename]
             self._stored.update(cloning.names(code, "STORE_ATTR"))
             self.attributes.update(cloning.attributes(code))
@@ -110,7 +114,8 @@ class Parts:
             if function not in self._helpers:
                 if function in self._open:
                     raise Refusal(
-                        f"{function.__name__} calls itself", _line_of(self._open[-1], function.__name__)
+                        f"{function.__name__} calls itself",
+                        cloning.first_use(self._open[-1].__code__, function.__name__),
                     )
                 self._helpers[function] = self._jit(self._clone(function))
             return self._helpers[function]
@@ -126,6 +131,9 @@ class Parts:
                 if getattr(thing, name, user) is not user:
                     setattr(space, name, self._swap(getattr(thing, name)))
             return space
+        if user and isinstance(thing, generators.KINDS):
+            names = (name for name, value in user.__globals__.items() if value is thing)
+            raise Refusal(DRAWS, cloning.first_use(user.__code__, next(names, "")))
         if type(thing) is list and thing and all(isinstance(entry, numbers.Real) for entry in thing):
             # A tuple cannot be changed either, and numba takes it as a constant.
             thing = tuple(np.array(thing).tolist()) if len(thing) <= 100 else np.array(thing)
@@ -140,9 +148,3 @@ def _digest(thing: Any) -> Hashable:
     if isinstance(thing, tuple):
         return type(thing), *map(_digest, thing)
     return repr(thing) if isinstance(thing, numbers.Number) or not isinstance(thing, Hashable) else thing
-
-
-def _line_of(function: FunctionType, name: str) -> Line | None:
-    steps = (step for code in cloning.codes(function.__code__) for step in dis.get_instructions(code))
-    numbers = (step.positions.lineno for step in steps if step.argval == name and step.positions)
-    return ((number := next(numbers, None)) and Line(function.__code__.co_filename, number)) or None

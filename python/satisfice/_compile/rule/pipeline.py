@@ -20,11 +20,14 @@ from .rows import JIT
 _MEANINGS = {
     r"Untyped global name '(\w+)'": r"numba cannot use \1",
     r">>> setitem\(read-only list": "the lists of `stats` are not to be changed",
+    r"Unknown attribute '(append|pop|extend)' of type (Uni)?Tuple": "it changes a global list; keep state on self",
+    r"Cannot infer the type.*list\(undefined\)": "numba cannot tell what an empty list will hold; start it with an entry",
+    r"Type of variable '[^']*' cannot be determined": "numba loses track of a value here, as it can with :=",
+    r"format spec in f-strings": "numba cannot format a number in an f-string",
     r"No implementation of function .*?>>> ([^\n]*)": r"numba has no \1",
     r"Unknown attribute '(\w+)' of type Module\(<module '([\w.]+)'": r"numba has no \2.\1",
     r"Unknown attribute '(\w+)' of type ([^\n]*)": r"numba has no attribute \1 on \2",
     r"Cannot unify (.*?) and (.*?) for '([^\s.']*)": r"\3 is both a \1 and a \2",
-    r"Cannot cast read-only list": "a field cannot share a list of `stats`; copy it with list()",
     r"Cannot cast list\((\w+)\).*? to .*?list\((\w+)\)": r"a field that holds a list of \2 is given a list of \1",
     r"unsupported opcode \(STORE_GLOBAL\)": "it changes a global; keep state on self",
     r"unsupported opcode \(IMPORT_\w+\)": "it imports inside a function; import at the top of the file",
@@ -40,11 +43,14 @@ def _refusal(error: Exception, function: FunctionType) -> Refusal:
     reason = next(meanings, None) or "numba says: " + (
         text.strip().partition("\n")[0] or type(error).__name__
     )
-    lines = [Line(file, int(number)) for file, number in re.findall(r'File "([^"]*)", line (\d+)', text)]
+    places = re.findall(r'File "([^"]*)", line (\d+)', text) + re.findall(r"Raised from (.*) \((\d+)", text)
+    lines = [Line(file, int(number)) for file, number in places]
     if (place := getattr(error, "loc", None)) and place.line:
         lines.insert(0, Line(place.filename, place.line))
     code = function.__code__
-    theirs = (line for line in lines if line.file == code.co_filename or not is_library(line.file))
+    theirs = (
+        line for line in lines if line.number and (line.file == code.co_filename or not is_library(line.file))
+    )
     return Refusal(reason[:200], next(theirs, Line(code.co_filename, code.co_firstlineno)))
 
 

@@ -18,7 +18,9 @@ _MARK = "_satisfice_compiled"
 
 def require_numba() -> None:
     if importlib.util.find_spec("numba") is None:
-        raise ImportError('sf.compiled needs numba; install it with: pip install "satisfice[compiled]"')
+        raise ImportError(
+            'sf.compiled needs numba; install it with: pip install "satisfice[compiled]", or pip install numba'
+        )
 
 
 def is_compiled(code: object) -> bool:

@@ -1,0 +1,93 @@
+"""Compiled policies play as their plain Python does, and rewrites of built-in ones as those do."""
+
+import numpy as np
+import own_indices
+import own_rules
+import pytest
+import satisfice as sf
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from satisfice.testing import assert_same_choices
+from support import SEEDS, assert_same_bits, close_races, cpu_levels, problems
+
+
+def name(policy):
+    return getattr(getattr(policy, "func", policy), "__name__", type(policy).__name__)
+
+
+def arms_played(problem, policy, **options):
+    """Or the error, which must be the same too."""
+    try:
+        with np.errstate(all="ignore"):
+            return sf.trace(problem, policy, **options).arms.tolist()
+    except (ValueError, ArithmeticError) as error:
+        return repr(error), error.__notes__[0]
+
+
+@pytest.mark.parametrize("policy", own_indices.INDICES + own_rules.RULES, ids=name)
+@settings(max_examples=20)
+@given(problem=problems(most_arms=40) | close_races(), seed=SEEDS, horizon=st.sampled_from([400, 400, 1, 30]))
+def test_same_arm_at_every_step(policy, problem, seed, horizon):
+    options = {"horizon": horizon, "seed": seed, "run": seed % 5}
+    plain = arms_played(problem, sf.compiled(policy), engine="reference", **options)
+    assert arms_played(problem, sf.compiled(policy), **options) == plain, "the engines part"
+
+
+@pytest.mark.parametrize(
+    "policy", [own_indices.ucb, own_indices.bonus, own_indices.capped_ucb, own_rules.Eliminate()], ids=name
+)
+def test_same_measures_and_fields_on_every_cpu_level(policy):
+    for problem in (sf.paper.setting(1), sf.Problem.bernoulli([0.5, 0.5, 0.45], 0.55)):
+        options = {"horizon": 2500, "runs": 7, "seed": 2, "curves": True, "checkpoints": 30}
+        plain = sf.simulate(problem, {"own": policy}, **options)["own"]
+        for _ in cpu_levels():
+            fast = sf.simulate(problem, {"own": sf.compiled(policy)}, **options)["own"]
+            assert all(map(np.array_equal, fast._outcome[:-1], plain._outcome[:-1])), "the engines part"
+            assert np.array_equal(fast._outcome.fields, plain._outcome.fields, equal_nan=True)
+
+
+def test_an_index_agrees_beyond_the_end_of_its_tables():
+    def slow(means, counts, t, level, noise):
+        return means + 30 * np.log(t) * counts**-0.75
+
+    problem, options = sf.Problem.gaussian([0, 0.3], 0), {"horizon": 150_000, "runs": 1, "seed": 1}
+    fast = sf.simulate(problem, sf.compiled(slow), **options)
+    assert fast["slow"].pulls.max() > sf._core.TABLE_CAP
+    assert_same_bits(fast, sf.simulate(problem, slow, **options))
+
+
+@pytest.mark.parametrize(
+    ("rule", "built_in"),
+    [
+        (own_rules.SatUCB, "sat-ucb"),
+        (own_rules.PotSat, "pot-sat"),
+        (own_rules.Thompson, "thompson"),
+        (own_rules.BetaThompson, "thompson:model=bernoulli"),
+    ],
+)
+@settings(max_examples=60)
+@given(data=st.data(), seed=SEEDS)
+def test_a_rewrite_makes_the_choices_of_the_built_in_policy(rule, built_in, data, seed):
+    unit = "bernoulli" in built_in
+    problem = data.draw(close_races(unit=True) if unit else problems(most_arms=30) | close_races())
+    assert_same_choices(sf.compiled(rule), built_in, problem, horizon=1000, runs=1, seed=seed)
+
+
+def test_a_power_has_the_bits_of_plain_python():
+    class Powers(sf.Rule):
+        misses: int = 0
+        roots = np.array([n**0.5 for n in range(10**5)])
+        draws = np.random.default_rng(1).exponential(size=10**5)
+        halves, squares = (
+            np.array([x**power for x in values])
+            for values, power in [(draws.tolist(), 0.5), (draws.tolist(), 2)]
+        )
+
+        def choose(self, stats, rng):
+            n = stats.t - 1
+            x = float(self.draws[n])
+            self.misses += (n**0.5 != self.roots[n]) + (x**0.5 != self.halves[n]) + (x**2 != self.squares[n])
+            return 0
+
+    result = sf.simulate(sf.Problem.gaussian([0], 0), sf.compiled(Powers), horizon=10**5, runs=1)
+    assert result["Powers"].fields["misses"].tolist() == [0]
