@@ -1,7 +1,7 @@
 """Shows that the agreement tests catch a bug in each barrier.
 
 It copies the project, puts every bug behind a run-time switch, builds once, and runs the tests once for
-each bug. The checkout is not touched.
+each bug. The checkout is not touched. An argument picks the bugs whose file or test has that text in its name.
 """
 
 import os
@@ -20,9 +20,10 @@ class Bug(NamedTuple):
     file: str
     right: str
     wrong: str
-    test: str  # A policy, or the name of another test.
+    test: str  # A policy, the name of another test, or a file of tests.
 
 
+OWN = "tests/compile/test_twins.py"
 BUGS = [
     Bug("the best mean need not be good", "policies/simple_sat.rs", "rival.max(self.level)", "rival", "simple-sat"),
     Bug("a good arm need not be the best", "policies/simple_sat.rs", "view.rival(arm, each!(|arms| arms.mean))", "self.level", "pot-sat"),
@@ -52,6 +53,14 @@ BUGS = [
     Bug("a whole block is taken unchecked", "engine/tape.rs", "inside.all_true()", "inside.any_true()", "sat-ucb"),
     Bug("the sum of equal rewards does not drift", "engine/tape.rs", "self.streak.drift(self.pulls + limit)", "0.0", "::test_constant_arms_whose_sums_drift"),
     Bug("a streak ends with its first block", "engine/tape.rs", "self.pulls > 0", "false", "::test_constant_arms_whose_sums_drift"),
+    Bug("a bound that ties keeps the lead", "engine/own/index.rs", "low.simd_gt(rival)", "low.simd_ge(rival)", OWN),
+    Bug("bounds outlive their window", "engine/own/index.rs", "*until != window.end", "*until == 0", OWN),
+    Bug("the highest bound wins outright", "engine/own/index.rs", "floor > second", "top > second", OWN),
+    Bug("a duel forgets the other arms", "engine/own/index.rs", "rest.reduce_max()", "f64::NEG_INFINITY", OWN),
+    Bug("a duel reads t a step late", "engine/own/index.rs", "self.run.stats.t + count + sure + 1", "self.run.stats.t + count + sure", OWN),
+    Bug("a span is a term's first value", "engine/own/windows.rs", "high.max(value)", "row[8]", OWN),
+    Bug("a look-ahead ignores a streak", "engine/tape.rs", "self.streak.covers(before + 1)", "false", OWN),
+    Bug("a rule is lent a streak's rewards", "arms.rs", "!self.streak.is_open(pulls)", "true", OWN),
 ]  # fmt: skip
 
 SWITCH = """
@@ -95,7 +104,7 @@ def passes(copy: Path, bug: str, policy: str) -> bool:
         "pytest",
         "-xq",
         "--hypothesis-profile=unshrunk",
-        f"tests/reference/test_agreement.py{test}",
+        policy if policy == OWN else f"tests/reference/test_agreement.py{test}",
     ]
     done = subprocess.run(command, cwd=copy, env=environment, capture_output=True, text=True)
     # A failure for any other reason, such as a counter at zero, is not a catch.
@@ -103,15 +112,20 @@ def passes(copy: Path, bug: str, policy: str) -> bool:
 
 
 def main() -> int:
+    chosen = [
+        (number, bug)
+        for number, bug in enumerate(BUGS)
+        if all(word in bug.file + bug.test for word in sys.argv[1:])
+    ]
     with tempfile.TemporaryDirectory() as folder:
         build(copy := Path(folder))
         if not passes(copy, "", ""):
             sys.exit("the tests fail with no bug planted")
         missed = 0
-        for number, bug in enumerate(BUGS):
+        for number, bug in chosen:
             missed += (survived := passes(copy, str(number), bug.test))
             print(f"{'MISSED' if survived else 'caught'}  {bug.file}: {bug.what}", flush=True)
-    print(f"{len(BUGS) - missed} of {len(BUGS)} bugs caught")
+    print(f"{len(chosen) - missed} of {len(chosen)} bugs caught")
     return int(missed > 0)
 
 

@@ -32,10 +32,10 @@ def test_the_examples_run(page, tmp_path, monkeypatch, cli, capsys):
     module, shown = types.ModuleType("__main__"), ""
     monkeypatch.setitem(sys.modules, "__main__", module)
     for language, code in BLOCKS[page]:
-        if language == "python":
-            exec(compile(code, page, "exec"), vars(module))
-        elif language == "toml":
+        if language == "toml" or re.match(r"# \w+\.py\n", code):
             Path(code.split()[1]).write_text(code, encoding="utf-8")
+        elif language == "python":
+            exec(compile(code, page, "exec"), vars(module))
         else:
             for line in re.findall(r"^satisfice (.*)", code.replace("\\\n", " "), re.MULTILINE):
                 brief = ["--runs", "10"] if line.startswith("paper") else []
@@ -45,7 +45,7 @@ def test_the_examples_run(page, tmp_path, monkeypatch, cli, capsys):
     shown += capsys.readouterr().out
     assert shown
     for quoted in re.findall(r"^```text\n(.*?)^```", TEXTS[page], re.DOTALL | re.MULTILINE):
-        assert for_console(quoted) in shown
+        assert for_console(quoted.removesuffix(" …\n")) in shown
 
 
 @pytest.mark.parametrize("page", PAGES)
