@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import warnings
 from typing import Any
 
 from numba.core import ir, ir_utils
@@ -86,6 +87,8 @@ def write_out_one(function: Any) -> bool:
         else:
             continue
         place = put_before(block, statement, writer)
-        inline_closure_call(function, space, block, place, callee, callee_validator=prepare)
+        # From Python 3.13 on, the way that numba reads a generator's code draws a warning.
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            inline_closure_call(function, space, block, place, callee, callee_validator=prepare)
         return True
     return False

@@ -12,6 +12,7 @@ from numba.core.lowering import Lower
 
 from ..._policies.own.fields import KINDS
 from ..refusal import Refusal
+from . import lists
 from .editing import known_value, line_at
 from .fields import TEXT, Self, kind_of_type
 from .frame import DOUBLE, FRAME_BYTES, InFrame, call_back
@@ -95,6 +96,8 @@ class Strict(Lower):
     def lower_expr(self, result: Any, expression: Any) -> Any:
         """`if x`, `not x`, `x == y` and `x != y` have an answer for None too, where numba would fail."""
         op, operands, builder = None, [], self.builder
+        if expression.op == "build_list" and not expression.items and lists.is_of_numbers(result):
+            return lists.roomy(self.context, builder, result)
         if expression.op == "call" and known_value(self.func_ir, expression.func) is bool:
             op, operands = bool, expression.args
         elif expression.op in ("unary", "binop") and expression.fn in (
@@ -159,6 +162,10 @@ class Strict(Lower):
             "extend",
         ):
             self._check_entry(method.value, call.args[-1])
+            if method.attr == "append" and lists.is_of_numbers(held := self._type(method.value)):
+                given = self._as(method.value, held), self._as(call.args[0], held.dtype)
+                lists.append(self.context, self.builder, held, *given)
+                return self.context.get_dummy_value()
         numbers = bool(call.args) and all(isinstance(self._type(given), _REAL) for given in call.args)
         if (
             numbers
