@@ -3,9 +3,11 @@
 import enum
 import math
 from dataclasses import dataclass, field
+from types import SimpleNamespace
 
 import numpy as np
 import satisfice as sf
+from scipy import special
 
 
 @dataclass
@@ -158,4 +160,32 @@ class Discounted(sf.Rule):
         return rng.argmax(np.array(stats.means) + stats.noise / np.sqrt(self.weights))
 
 
-RULES = [Patient(0.5), SatUCB(), PotSat(), Thompson(), Eliminate(), Windowed(), Discounted()]
+SETTINGS, LIMITS = {"rate": 0.05}, SimpleNamespace(floor=1e-3)
+
+
+class Exp3(sf.Rule):
+    """It feeds on its own last bits, so it needs NumPy's. Its arrays are made at first use."""
+
+    opening = 0
+
+    def __init__(self):
+        self.losses, self.chance, self.spread = None, 1.0, 0.0
+
+    def choose(self, stats, rng):
+        if self.losses is None:
+            self.losses = np.zeros(len(stats.arms))
+        else:
+            self.losses[stats.last_arm] += (
+                special.expit((stats.level - stats.last_reward) / stats.noise) / self.chance
+            )
+        weights = np.exp(-SETTINGS["rate"] * (self.losses - self.losses.min())) ** 1.5 + LIMITS.floor
+        weights /= weights.sum()
+        self.spread += (
+            np.mean(np.log(weights) ** 2) + np.log1p(self.chance) + np.sum(np.power(weights, weights))
+        )
+        arm = min(np.searchsorted(np.cumsum(weights), rng.uniform()), len(weights) - 1)
+        self.chance = weights[arm]
+        return arm
+
+
+RULES = [Patient(0.5), SatUCB(), PotSat(), Thompson(), Eliminate(), Windowed(), Discounted(), Exp3()]

@@ -4,6 +4,7 @@ import math
 import random
 import re
 import traceback
+from dataclasses import dataclass
 
 import numpy as np
 import pytest
@@ -53,6 +54,15 @@ def failure(policy, **options):
         (INDEX, "return means + scipy.stats.norm.ppf(1 / t)  # here", "needs the value of t"),
         (INDEX, "return means.astype(np.float32)  # here", "float32"),
         (RULE, "x = 1|return int(scipy.stats.norm.cdf(x))  # here", "numba has no scipy.stats.norm"),
+        (INDEX, "return means + len(means) / counts  # here", r"means.shape\[1\]"),
+        (INDEX, "return means + t**7 % 3  # here", r"step 191 of run 0.*2\*\*53"),
+        (RULE, "return int(stats.t > 500 and ~(stats.t > 1) < 0)  # here", "write `not`"),
+        (
+            RULE,
+            "return rng.argmax(stats.means + np.sqrt(np.log(stats.t) / stats.counts))  # here",
+            "wrap a list",
+        ),
+        (RULE, "self.queue = [(1, 2.0)]  # here|return 0", "a list of tuples"),
         (RULE, "return random.randrange(3)  # here", "use `rng`"),
         (RULE, "return np.random.randint(3)  # here", "use `rng`"),
         (RULE, "SEEN.append(1)  # here|return 0", "global list|cannot use SEEN"),
@@ -141,6 +151,23 @@ def test_the_run_that_is_named_fails_there_in_plain_python(tmp_path, head, body)
             sf.trace(THREE_ARMS, policy, horizon=200, run=run, seed=3)
     assert run > 0
     assert plain.value.__notes__[0] == caught.value.__notes__[0]
+
+
+def test_fields_that_share_a_list_or_are_frozen_are_refused():
+    @dataclass(frozen=True)
+    class Late(sf.Rule):
+        wins: list[float]
+        losses: list[float]
+
+        def choose(self, stats, rng):
+            if stats.t > 500:
+                self.losses = [self.wins[0]]
+            return 0
+
+    assert "self.wins and self.losses are one and the same list" in str(
+        failure(sf.compiled(Late(*[[1.0]] * 2)))
+    )
+    assert "its dataclass is frozen" in str(failure(sf.compiled(Late([1.0], [1.0]))))
 
 
 def test_machine_code_that_strays_from_its_twin_is_refused(tmp_path):

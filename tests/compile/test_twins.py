@@ -34,7 +34,9 @@ def test_same_arm_at_every_step(policy, problem, seed, horizon):
 
 
 @pytest.mark.parametrize(
-    "policy", [own_indices.ucb, own_indices.bonus, own_indices.capped_ucb, own_rules.Eliminate()], ids=name
+    "policy",
+    [own_indices.ucb, own_indices.bonus, own_indices.capped_ucb, own_rules.Eliminate(), own_rules.Exp3()],
+    ids=name,
 )
 def test_same_measures_and_fields_on_every_cpu_level(policy):
     for problem in (sf.paper.setting(1), sf.Problem.bernoulli([0.5, 0.5, 0.45], 0.55)):

@@ -6,13 +6,13 @@ from typing import Any, TypeAlias
 from llvmlite import ir
 from numba.core import cgutils
 
-from . import ufuncs
+from ..loops import call_loop
 from .graph import Node, Nodes, Reads
 
 Value: TypeAlias = Any
 
 DOUBLE, WORD, INT = ir.DoubleType(), ir.IntType(64), ir.IntType(32)
-EIGHT, BYTES = ir.VectorType(DOUBLE, 8), ir.IntType(8).as_pointer()
+EIGHT = ir.VectorType(DOUBLE, 8)
 
 _ARITHMETIC = {"add": "fadd", "subtract": "fsub", "multiply": "fmul", "divide": "fdiv", "negative": "fneg"}
 _INTRINSICS = {"absolute": "fabs", **{name: name for name in ("sqrt", "floor", "ceil", "trunc", "rint")}}
@@ -145,7 +145,7 @@ class Lanes:
         return builder.load(result)
 
     def _ufunc(self, ufunc: object, operands: tuple[int, ...], values: tuple[Value, ...]) -> Value:
-        builder, loop = self.builder, ufuncs.loop(ufunc)
+        builder = self.builder
         # With a row between them: NumPy takes arrays that touch for overlapping ones, and then runs other code.
         rows = cgutils.alloca_once(builder, DOUBLE, size=16 * (len(values) + 1))
         places = [self.at(rows, 2 * row) for row in range(len(values) + 1)]
@@ -153,20 +153,5 @@ class Lanes:
             builder.store(value, place, align=8)
         # A constant has a stride of 0, as in plain Python, for which NumPy also has other code.
         strides = [WORD(8 * (self.nodes[operand].reads != Reads.NOTHING)) for operand in operands]
-        lists = [
-            [builder.bitcast(place, BYTES) for place in places],
-            [WORD(8)],
-            [*strides, WORD(8)],
-        ]
-        arguments = [
-            WORD(loop.context).inttoptr(BYTES),
-            *(
-                builder.bitcast(cgutils.alloca_once_value(builder, cgutils.pack_array(builder, x)), BYTES)
-                for x in lists
-            ),
-            WORD(loop.auxiliary).inttoptr(BYTES),
-        ]
-        builder.call(
-            builder.inttoptr(WORD(loop.function), ir.FunctionType(INT, [BYTES] * 5).as_pointer()), arguments
-        )
+        call_loop(builder, ufunc, places, WORD(8), [*strides, WORD(8)])
         return builder.load(places[-1], align=8)

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from ... import _core
+from ..loops import EXACT
 from .graph import Graph, Nodes, needed
-from .ufuncs import EXACT
 
 _CALLS = ("ufunc", "ufunc_unless")
 

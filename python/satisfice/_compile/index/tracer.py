@@ -14,6 +14,7 @@ from .graph import Graph, Reads
 MOST_BRANCHES = 64  # On one path, which is enough for a loop that doubles until it passes t.
 
 _ALONE = "but a compiled index must score each arm from that arm alone; write a Rule instead"
+_RUNS = "len and size count the runs in a batch too; the number of arms is means.shape[1]"
 _MIXING = {
     "max",
     "min",
@@ -137,12 +138,15 @@ class Tracer:
             )
         result = Tracer(self.path, node, np.ones_like(np.asarray(sample))[()], next(iter(masks), None))
         if sample.dtype == np.int64:
-            # Beyond this, a float no longer holds what NumPy's integer does.
-            graph = self.path.graph
-            result.fail_if(
-                graph.negation(graph.add("less", graph.add("absolute", node), graph.literal(2**53)))
-            )
+            result.fail_unless_exact()
         return result
+
+    def fail_unless_exact(self) -> None:
+        """Beyond this, a float no longer holds the last digits of a whole number."""
+        graph = self.path.graph
+        self.fail_if(
+            graph.negation(graph.add("less", graph.add("absolute", self.node), graph.literal(2**53)))
+        )
 
     def fail_if(self, truth: int) -> None:
         self.path.faults.append(truth if self.mask is None else self.path.graph.both(self.mask, truth))
@@ -163,6 +167,11 @@ class Tracer:
             node = ufuncs.apply(graph, ufunc, nodes, np.asarray(sample).dtype.kind)
             if in_python and ufunc in (np.divide, np.floor_divide, np.remainder):
                 self.fail_if(graph.equals(nodes[1], 0))
+            if type(sample) is int and (
+                ufunc in (np.floor_divide, np.remainder) or ufunc.__name__ in ufuncs.BITWISE
+            ):
+                for operand in operands:
+                    operand.fail_unless_exact()
         return self.derive(node, sample, *operands)
 
     def fail_unless_finite(self, result: int, operands: list[int]) -> None:
@@ -203,10 +212,11 @@ class Tracer:
         iter(self.sample)
         raise Refusal(f"it goes through the runs or the arms one by one, {_ALONE}")
 
-    def __len__(self) -> int:
+    def __len__(self) -> NoReturn:
+        len(self.sample)
         if self.mask is not None:
             refuse_function("count_nonzero")
-        return len(self.sample)
+        raise Refusal(_RUNS)
 
     def __bool__(self) -> bool:
         if self.is_array:
@@ -267,8 +277,10 @@ class Tracer:
         if name.startswith("__"):
             raise AttributeError(name)
         value = getattr(self.sample, name)
-        if name in ("dtype", "ndim") or (name in ("shape", "size") and self.mask is None):
+        if name in ("dtype", "ndim") or (name == "shape" and self.mask is None):
             return value
+        if name == "size" and self.mask is None:
+            raise Refusal(_RUNS)
         if name in ("copy", "clip", "round"):
             return lambda *given, **options: getattr(np, name)(self, *given, **options)
         refuse_function(name)

@@ -7,12 +7,6 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-from numba import types
-from numba.extending import overload
-
-from .rows import INNER, Row
-
 
 def _max(items: Any, key: Any) -> Any:
     rest = iter(items)
@@ -129,27 +123,3 @@ WRITTEN_OUT: dict[tuple[object, int], Callable[..., Any]] = {
 }
 
 DEFAULTS = {"key": same, "reverse": False}
-
-
-def as_array(value: Any) -> Any:
-    """What NumPy makes of an argument. numba's versions of its functions seldom take a list."""
-
-
-@overload(as_array, **INNER)
-def _as_array(value: Any) -> Any:
-    if isinstance(value, Row | types.RangeType) or (
-        isinstance(value, types.List) and value.dtype in _NUMBERS
-    ):
-        dtype = getattr(value, "dtype", types.int64)
-
-        def convert(value: Any) -> Any:
-            array = np.empty(len(value), dtype)
-            for place, entry in enumerate(value):
-                array[place] = entry
-            return array
-
-        return convert
-    return lambda value: value
-
-
-_NUMBERS = (types.boolean, types.int64, types.float64)

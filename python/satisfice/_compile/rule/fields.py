@@ -23,6 +23,8 @@ from .kinds import Kind
 from .rows import WORD, Row, make_row, tagged, view
 from .state import Layout, Slot, text_number
 
+# After a field's name, this reads it as a value that is not None.
+SET = "!"
 NUMBERS = {"bool": types.boolean, "int": types.int64, "float": types.float64}
 
 
@@ -239,12 +241,19 @@ class _Fields(AttributeTemplate):
     key = Self
 
     def generic_resolve(self, rule: Self, name: str) -> Any:
-        return field_type(rule.layout[name].kind) if name in rule.layout else None
+        slot = rule.layout.get(name.removesuffix(SET))
+        return slot and (value_type if name.endswith(SET) else field_type)(slot.kind)
 
 
 @lower_getattr_generic(Self)
 def _get(context: Any, builder: Any, rule: Self, words: Any, name: str) -> Any:
-    return Field(context, builder, words, rule.layout[name]).get()
+    slot = rule.layout[name.removesuffix(SET)]
+    value = Field(context, builder, words, slot).get()
+    return (
+        context.cast(builder, value, field_type(slot.kind), value_type(slot.kind))
+        if name.endswith(SET)
+        else value
+    )
 
 
 @lower_setattr_generic(Self)

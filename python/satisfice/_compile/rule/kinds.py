@@ -54,10 +54,17 @@ def kind_of_field(name: str, value: Any, annotated: str = "") -> Kind:
         raise Refusal(DRAWS)
     if (found := _kind(value)) is None:
         raise Refusal(
-            f"self.{name} is a {type(value).__name__}, but a compiled rule can keep only numbers, text, members of an enum, "
-            "and tuples, lists or NumPy arrays of numbers"
+            f"self.{name} is {_described(value)}, but a compiled rule can keep only numbers, text, members of an enum, "
+            "and tuples, lists or NumPy arrays of bool, int64 or float64"
         )
     return found if found.form == "array" else found.joined(declared)
+
+
+def _described(value: Any) -> str:
+    if isinstance(value, np.ndarray):
+        return f"an array of {value.dtype}"
+    inside = f" of {type(value[0]).__name__}s" if isinstance(value, list | tuple) and value else ""
+    return f"a {type(value).__name__}{inside}"
 
 
 def _kind(value: Any) -> Kind | None:

@@ -12,9 +12,9 @@ from numba.core.lowering import Lower
 
 from ..._policies.own.fields import KINDS
 from ..refusal import Refusal
-from . import lists
+from . import arrays, lists
 from .editing import known_value, line_at
-from .fields import TEXT, Self, kind_of_type
+from .fields import SET, TEXT, Self, kind_of_type
 from .frame import DOUBLE, FRAME_BYTES, InFrame, call_back
 from .kinds import Kind
 from .powers import below, power
@@ -98,6 +98,12 @@ class Strict(Lower):
         op, operands, builder = None, [], self.builder
         if expression.op == "build_list" and not expression.items and lists.is_of_numbers(result):
             return lists.roomy(self.context, builder, result)
+        if (
+            expression.op == "unary"
+            and expression.fn is operator.invert
+            and self._type(expression.value) == types.boolean
+        ):
+            raise Refusal("~ of True is -2 in Python and False in NumPy; write `not`", line_at(self.loc))
         if expression.op == "call" and known_value(self.func_ir, expression.func) is bool:
             op, operands = bool, expression.args
         elif expression.op in ("unary", "binop") and expression.fn in (
@@ -128,6 +134,11 @@ class Strict(Lower):
     def lower_binop(self, result: Any, expression: Any, op: Any) -> Any:
         builder, sides = self.builder, (expression.lhs, expression.rhs)
         made = self.fndesc.calltypes[expression].return_type
+        if op is operator.pow and isinstance(made, types.Array) and made.dtype == types.float64:
+            kinds = [self._type(side) for side in sides]
+            function = arrays.array_power if isinstance(kinds[1], types.Array) else arrays.array_to_number
+            given = [self._as(side, kind) for side, kind in zip(sides, kinds, strict=True)]
+            return self.context.compile_internal(builder, function, result(*kinds), given)
         if not all(isinstance(self._type(side), _REAL) for side in sides):
             return super().lower_binop(result, expression, op)
         plain = expression.immutable_fn if expression.op == "inplace_binop" else op
@@ -213,5 +224,6 @@ class Strict(Lower):
             )
             found = self._definition(holder)
             if getattr(found, "op", None) == "getattr" and isinstance(rule := self._type(found.value), Self):
-                raise Widen(found.attr, rule.layout[found.attr].kind._replace(number=new.number), refusal)
+                name = found.attr.removesuffix(SET)
+                raise Widen(name, rule.layout[name].kind._replace(number=new.number), refusal)
             raise refusal

@@ -5,13 +5,14 @@ import functools
 import inspect
 import numbers
 from collections.abc import Callable, Hashable
-from types import FunctionType, ModuleType
+from types import FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
 import numpy as np
 
 from ..._policies.own import generators, pickling
 from ..._policies.own.fields import annotation, reported
+from ..._policies.own.lines import Line
 from ..._policies.rule import PerArm, Rule
 from .. import cloning
 from ..refusal import Refusal
@@ -43,11 +44,30 @@ class Parts:
         if "choose" not in self.methods:
             raise Refusal("choose must be a plain method")
         self.values |= dict.fromkeys(sorted(self._stored - self._seen))
+        self._check_fields()
         self.kinds = {name: self._kind(name, value) for name, value in self.values.items()}
         self.key = (
             *self._key,
             *self.kinds.items(),
             *(isinstance(value, PerArm) for value in self.values.values()),
+        )
+
+    def _check_fields(self) -> None:
+        holders: dict[int, str] = {}
+        for name, value in self.values.items():
+            if isinstance(value, list | np.ndarray) and holders.setdefault(id(value), name) != name:
+                reason = (
+                    f"self.{holders[id(value)]} and self.{name} are one and the same {type(value).__name__}"
+                )
+                raise Refusal(f"{reason}; give each its own", self._first_use(name))
+            if name in self._stored and getattr(
+                getattr(self._rule, "__dataclass_params__", None), "frozen", False
+            ):
+                raise Refusal(f"it sets self.{name}, but its dataclass is frozen", self._first_use(name))
+
+    def _first_use(self, name: str) -> Line | None:
+        return next(
+            filter(None, (cloning.first_use(function.__code__, name) for function in self._clones)), None
         )
 
     def kinds_after(self, tried: Rule) -> dict[str, Kind]:
@@ -64,9 +84,7 @@ class Parts:
         try:
             kind = kind_of_field(name, value, annotation(self._rule, name))
         except Refusal as refusal:
-            refusal.line = next(
-                filter(None, (cloning.first_use(function.__code__, name) for function in self._clones)), None
-            )
+            refusal.line = self._first_use(name)
             raise
         # Another list can take its place only if it is a list of its own.
         return kind._replace(form="list") if kind.form == "row" and name in self._stored else kind
@@ -119,14 +137,15 @@ class Parts:
                     )
                 self._helpers[function] = self._jit(self._clone(function))
             return self._helpers[function]
+        holds = isinstance(thing, SimpleNamespace) or (is_home and not callable(thing))
+        holds |= isinstance(thing, type) and (is_home or issubclass(thing, Rule))
         if (
-            isinstance(thing, type)
-            and user
-            and (is_home or issubclass(thing, Rule))
-            and not issubclass(thing, enum.Enum | tuple)
+            user
+            and holds
+            and not issubclass(thing if isinstance(thing, type) else type(thing), enum.Enum | tuple)
         ):
-            # As in `Base.choose(self, stats, rng)`.
-            space = ModuleType(thing.__name__)
+            # As in `Base.choose(self, stats, rng)` or `settings.slack`.
+            space = ModuleType(getattr(thing, "__name__", type(thing).__name__))
             for name in cloning.attributes(user.__code__):
                 if getattr(thing, name, user) is not user:
                     setattr(space, name, self._swap(getattr(thing, name)))
@@ -145,6 +164,8 @@ def _digest(thing: Any) -> Hashable:
     """numba freezes the values of globals."""
     if isinstance(thing, np.ndarray):
         return thing.dtype.str, thing.shape, thing.tobytes()
+    if isinstance(thing, dict):
+        return dict, *map(_digest, thing.items())
     if isinstance(thing, tuple):
         return type(thing), *map(_digest, thing)
     return repr(thing) if isinstance(thing, numbers.Number) or not isinstance(thing, Hashable) else thing

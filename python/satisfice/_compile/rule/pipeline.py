@@ -7,7 +7,7 @@ from typing import Any
 import numba
 from numba.core.compiler import CompilerBase, DefaultPassBuilder
 from numba.core.compiler_machinery import FunctionPass, register_pass
-from numba.core.typed_passes import NativeLowering
+from numba.core.typed_passes import NativeLowering, NopythonRewrites
 from numba.core.untyped_passes import WithLifting
 
 from ..._policies.own.lines import Line, is_library
@@ -18,12 +18,13 @@ from .rows import JIT
 
 # What numba says, and what that means.
 _MEANINGS = {
-    r"Untyped global name '(\w+)'": r"numba cannot use \1",
+    r"Untyped global name '(\w+)'": r"numba cannot use \1; a global must be a number, a text, a flat table or a function",
     r">>> setitem\(read-only list": "the lists of `stats` are not to be changed",
     r"Unknown attribute '(append|pop|extend)' of type (Uni)?Tuple": "it changes a global list; keep state on self",
     r"Cannot infer the type.*list\(undefined\)": "numba cannot tell what an empty list will hold; start it with an entry",
     r"Type of variable '[^']*' cannot be determined": "numba loses track of a value here, as it can with :=",
     r"format spec in f-strings": "numba cannot format a number in an f-string",
+    r">>> ((?:add|sub|mul|truediv|pow|[lg][te])\([^\n]*list\([^\n]*)": r"numba has no \1; wrap a list in np.array()",
     r"No implementation of function .*?>>> ([^\n]*)": r"numba has no \1",
     r"Unknown attribute '(\w+)' of type Module\(<module '([\w.]+)'": r"numba has no \2.\1",
     r"Unknown attribute '(\w+)' of type ([^\n]*)": r"numba has no attribute \1 on \2",
@@ -62,7 +63,9 @@ class _Rewriting(FunctionPass):
         super().__init__()
 
     def run_pass(self, state: Any) -> bool:
-        rewrite(state.func_ir)
+        rewrite(state.func_ir, state.args)
+        # The rewriting may have registered a function.
+        state.typingctx.refresh()
         return True
 
 
@@ -78,6 +81,8 @@ class _Compiler(CompilerBase):
         manager.passes = [
             (_Lowering if kind is NativeLowering else kind, text) for kind, text in manager.passes
         ]
+        # It would fuse array operations into one loop, out of the lowering's sight.
+        manager.passes = [(kind, text) for kind, text in manager.passes if kind is not NopythonRewrites]
         manager.add_pass_after(_Rewriting, WithLifting)
         manager.finalize()
         return [manager]

@@ -10,11 +10,15 @@ from numba.core.analysis import compute_cfg_from_blocks
 from numba.extending import intrinsic
 
 from ..refusal import Refusal
-from . import builtins
+from . import arrays
 from .editing import Writer, definition, expressions, known_value, line_at, put_before, reads
+from .fields import SET, Self
 from .inlining import write_out_one
 from .kinds import DRAWS
 from .rows import fail_if
+
+_SUMS = {"sum": arrays.total, "mean": arrays.mean}
+_TAKE_NONE = (operator.is_, operator.is_not, operator.eq, operator.ne, operator.not_, operator.contains)
 
 
 @intrinsic
@@ -26,16 +30,6 @@ def _require(_: object, truth: Any) -> Any:
     return types.none(types.boolean), generate
 
 
-@intrinsic
-def _present(_: object, value: Any) -> Any:
-    def generate(context: Any, builder: Any, call: Any, given: Any) -> Any:
-        context.nrt.incref(builder, call.return_type, given[0])
-        return given[0]
-
-    kind = value.type if isinstance(value, types.Optional) else value
-    return kind(kind), generate
-
-
 def _mend_calls(function: Any) -> None:
     for block, statement in expressions(function, "call"):
         call, writer = statement.value, Writer(block.scope, statement.loc)
@@ -44,6 +38,9 @@ def _mend_calls(function: Any) -> None:
             statement.value = ir.Expr.getitem(callee.value, call.args[0], statement.loc)
         elif getattr(callee, "op", None) == "getattr" and callee.attr == "sort" and "key" in dict(call.kws):
             raise Refusal("numba's sort changes the order of ties; use sorted", line_at(statement.loc))
+        elif getattr(callee, "attr", None) in _SUMS and known is None and not call.args and not call.kws:
+            call.func, call.args = writer.known(_SUMS[callee.attr]), [callee.value]
+            put_before(block, statement, writer)
         elif known is hasattr or known is getattr:
             raise Refusal(
                 "a field must exist from the start; declare it, as None if need be", line_at(statement.loc)
@@ -60,10 +57,14 @@ def _mend_calls(function: Any) -> None:
         elif isinstance(known, np.ufunc) or getattr(known, "__module__", None) == "numpy":
             # A constant may have to stay one, as an axis does.
             call.args = [
-                x if known_value(function, x) is not None else writer.call(builtins.as_array, x)
+                x if known_value(function, x) is not None else writer.call(arrays.as_array, x)
                 for x in call.args
             ]
-            if known is np.array and len(call.args) == 1:
+            if arrays.has_own_bits(known) and len(call.args) == known.nin and not call.kws:
+                call.func = writer.known(arrays.through_numpy(known))
+            elif (known is np.sum or known is np.mean) and len(call.args) == 1 and not call.kws:
+                call.func = writer.known(_SUMS[known.__name__])
+            elif known is np.array and len(call.args) == 1:
                 call.func = writer.known(np.asarray)
                 call.args = [writer.call(np.copy, *call.args)]
             put_before(block, statement, writer)
@@ -109,14 +110,42 @@ def _drop_messages(function: Any) -> None:
             block.body = [*writer.statements, ir.Raise(error, place)]
 
 
-def _mend_updates(function: Any) -> None:
-    """numba trips over `self.weights *= 0.9` if the field may be None."""
-    for block, statement in expressions(function, "inplace_binop"):
-        if getattr(definition(function, statement.value.lhs), "op", None) == "getattr":
-            statement.value.lhs = (writer := Writer(block.scope, statement.loc)).call(
-                _present, statement.value.lhs
-            )
-            put_before(block, statement, writer)
+def _mend_optional_fields(function: Any, arguments: Any) -> None:
+    """numba trips over an array that may be None. So where None would be an error anyway, the field is read as set."""
+    for block, statement in expressions(function, "getattr"):
+        read, owner = statement.value, definition(function, statement.value.value)
+        if (
+            isinstance(owner, ir.Arg)
+            and isinstance(rule := arguments[owner.index], Self)
+            and read.attr in rule.layout
+        ):
+            uses = [other for other in block.body if statement.target.name in reads(other)]
+            if (
+                statement.target.is_temp
+                and uses
+                and all(_needs_a_value(function, use, statement.target) for use in uses)
+            ):
+                read.attr += SET
+
+
+def _needs_a_value(function: Any, use: Any, variable: Any) -> bool:
+    if isinstance(use, ir.SetItem):
+        return bool(use.value is not variable)
+    op = getattr(getattr(use, "value", None), "op", None)
+    if op == "call":
+        called = known_value(function, use.value.func)
+        return called is len or isinstance(called, np.ufunc) or getattr(called, "__module__", None) == "numpy"
+    return op in ("getitem", "getattr", "getiter") or (
+        op in ("binop", "inplace_binop", "unary") and use.value.fn not in _TAKE_NONE
+    )
+
+
+def _read_settings(function: Any) -> None:
+    """`SETTINGS["slack"]` is a constant, though numba takes no dict from outside."""
+    for _, statement in expressions(function, "getitem"):
+        table, key = (known_value(function, part) for part in (statement.value.value, statement.value.index))
+        if isinstance(table, dict) and isinstance(key, str | int) and key in table:
+            statement.value = ir.Global("setting", table[key], statement.loc)
 
 
 def _guard_unset_variables(function: Any) -> None:
@@ -154,17 +183,18 @@ def _guard_unset_variables(function: Any) -> None:
     blocks[graph.entry_point()].body[:0] = [raised(flag, False) for flag in flags.values()]
 
 
-def rewrite(function: Any) -> None:
+def rewrite(function: Any, arguments: Any) -> None:
     while write_out_one(function):
         pass
     ir_utils.remove_dels(function.blocks)
     for dead in compute_cfg_from_blocks(function.blocks).dead_nodes():
         del function.blocks[dead]
     _drop_messages(function)
+    _read_settings(function)
+    _mend_optional_fields(function, arguments)
     _mend_calls(function)
     _mend_texts(function)
     _mend_powers(function)
-    _mend_updates(function)
     _guard_unset_variables(function)
     _drop_unused_functions(function)
     function.blocks = ir_utils.rename_labels(ir_utils.simplify_CFG(function.blocks))
