@@ -65,6 +65,9 @@ struct Runner<'a, F> {
     /// Room for one arm at eight steps.
     rival: Eight,
     choice: Choice,
+    /// The bounds of the arm with the highest one.
+    floor: f64,
+    top: f64,
     /// What the window has cost, in scores of eight arms.
     work: usize,
 }
@@ -92,6 +95,8 @@ impl<'a, F: Formula> Runner<'a, F> {
             terms,
             rival: Eight::SPARE,
             choice: Choice::default(),
+            floor: 0.0,
+            top: 0.0,
             work: 0,
         }
     }
@@ -102,32 +107,45 @@ impl<'a, F: Formula> Runner<'a, F> {
         self.work = 2 * self.now.len();
     }
 
-    /// `None` if a score is NaN.
+    /// Chooses by the bounds, if they can tell.
     #[inline(always)]
-    fn choose<S: Simd>(&mut self, simd: S, window: &Window) -> Option<Choice> {
-        let (first, top, second) = top_two(simd, &self.now, |group| &group.high);
-        self.work += TURN;
-        let floor = self.now[first / 8].low[first % 8];
-        if floor > second {
-            return Some(Choice { arm: first, rival: second, runner_up: f64::INFINITY });
-        }
-        let (arm, runner_up) = self.settle(simd, window, floor)?;
-        Some(Choice { arm, rival: if arm == first { second } else { top }, runner_up })
+    fn rank<S: Simd>(&mut self, simd: S) {
+        let (arm, top, rival) = top_two(simd, &self.now, |group| &group.high);
+        (self.choice, self.top) = (Choice { arm, rival, runner_up: f64::INFINITY }, top);
+        (self.floor, self.work) = (self.now[arm / 8].low[arm % 8], self.work + TURN);
     }
 
-    /// Chooses by the exact scores of the arms that may reach `floor`, and also gives the second best score.
     #[inline(always)]
-    fn settle<S: Simd>(&mut self, simd: S, window: &Window, floor: f64) -> Option<(usize, f64)> {
+    fn is_sure(&self) -> bool {
+        self.floor > self.choice.rival
+    }
+
+    /// Takes the exact scores of the arms that can win.
+    #[inline(always)]
+    fn score<S: Simd>(&mut self, simd: S, window: &Window) {
         window.at(self.run.stats.t, &mut self.terms);
-        for group in &mut self.now {
-            if f64x8::load_array_ref(simd, &group.high).simd_ge(floor).any_true() {
-                self.formula.score(&self.terms, std::slice::from_mut(group));
-                self.work += 1;
-            } else {
+        let (mut open, chunks) = (0u64, self.now.chunks_mut(64));
+        for chunk in chunks {
+            for (index, group) in chunk.iter_mut().enumerate() {
+                open |= u64::from(f64x8::load_array_ref(simd, &group.high).simd_ge(self.floor).any_true())
+                    << index;
                 group.score = group.high;
             }
+            while open != 0 {
+                self.formula
+                    .score(&self.terms, std::slice::from_mut(&mut chunk[open.trailing_zeros() as usize]));
+                (open, self.work) = (open & (open - 1), self.work + 1);
+            }
         }
-        self.best(simd)
+    }
+
+    /// Chooses by those scores. Returns false if one is NaN.
+    #[inline(always)]
+    fn settle<S: Simd>(&mut self, simd: S) -> bool {
+        let Some((arm, runner_up)) = self.best(simd) else { return false };
+        let rival = std::hint::select_unpredictable(arm == self.choice.arm, self.choice.rival, self.top);
+        self.choice = Choice { arm, rival, runner_up };
+        true
     }
 
     /// The arm with the best score, and the second best score.
@@ -279,8 +297,20 @@ fn bound_window<S: Simd, F: Formula>(
     going.iter_mut().for_each(|runner| runner.enter(window));
     while !going.is_empty() {
         for runner in &mut going {
-            let Some(choice) = runner.choose(simd, window) else { return Err(runner.scene()) };
-            runner.choice = choice;
+            runner.rank(simd);
+        }
+        // Listed without a branch, which could not be foreseen.
+        let (mut unsure, mut count) = ([0; INTERLEAVED + 1], 0);
+        for (index, runner) in going.iter().enumerate() {
+            (unsure[count], count) = (index, count + usize::from(!runner.is_sure()));
+        }
+        for &index in &unsure[..count] {
+            going[index].score(simd, window);
+        }
+        for &index in &unsure[..count] {
+            if !going[index].settle(simd) {
+                return Err(going[index].scene());
+            }
         }
         for runner in &mut going {
             runner.look_ahead(simd, window);
