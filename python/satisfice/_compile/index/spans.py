@@ -9,8 +9,6 @@ import itertools
 import math
 from typing import NamedTuple
 
-from llvmlite import ir
-
 from .graph import Node, Reads
 from .lanes import COMPARISONS, Lanes, Value, literal
 
@@ -37,12 +35,13 @@ _SMOOTH |= {"erf", "erfc", "erfinv", "ndtr", "ndtri", "log_ndtr", "expit", "logi
 _SLACK = 2.0**-30
 
 
-_NEVER = ir.Constant(ir.VectorType(ir.IntType(1), 8), [0] * 8)
+_NEVER = literal(0)
 
 
 class Span(NamedTuple):
     low: Value
     high: Value
+    # NaN where it is in doubt, and else 0. Such numbers combine more cheaply than masks.
     doubt: Value
 
     @property
@@ -60,7 +59,7 @@ class Spans:
         self._lanes, self._builder, self._test = lanes, lanes.builder, lanes.test
 
     def between(self, low: Value, high: Value) -> Span:
-        return Span(low, high, self._test("uno", low, high))
+        return self._doubt(Span(low, high, _NEVER), self._test("uno", low, high))
 
     def apply(self, node: Node, *spans: Span) -> Span:
         op, outside = node.op, getattr(node.detail, "__name__", "")
@@ -84,18 +83,26 @@ class Spans:
         # Of any other function, only that it stays put while its operands do.
         value = self._lanes.apply(node, *(span.low for span in spans))
         moves = [self._test("!=", span.low, span.high) for span in spans]
-        return self._doubt(self.between(value, value), *moves, *(span.doubt for span in spans))
+        return self._doubt(self._inherit(self.between(value, value), *spans), *moves)
 
     def settled(self, span: Span) -> tuple[Value, Value]:
         """With doubt as the whole line, as the engine takes it."""
-        doubt, select = self._in_doubt(span), self._builder.select
+        doubt, select = self._in_doubt(self._told(span)), self._builder.select
         return select(doubt, literal(-math.inf), span.low), select(doubt, literal(math.inf), span.high)
 
     def _any(self, *masks: Value) -> Value:
         return functools.reduce(self._builder.or_, masks)
 
     def _in_doubt(self, span: Span) -> Value:
-        return self._test("uno", span.low, span.high) if span.doubt is _NEVER else span.doubt
+        return self._test("uno", span.doubt, span.doubt)
+
+    def _told(self, span: Span) -> Span:
+        """With doubt where an exact value is NaN."""
+        return self.between(span.low, span.high) if span.doubt is _NEVER else span
+
+    def _inherit(self, span: Span, *operands: Span) -> Span:
+        doubts = [other.doubt for other in (span, *operands) if other.doubt is not _NEVER]
+        return span._replace(doubt=functools.reduce(self._builder.fadd, doubts))
 
     def _holds_zero(self, span: Span) -> Value:
         return self._builder.and_(
@@ -103,7 +110,7 @@ class Spans:
         )
 
     def _doubt(self, span: Span, *masks: Value) -> Span:
-        return span._replace(doubt=self._any(span.doubt, *masks))
+        return span._replace(doubt=self._builder.select(self._any(*masks), literal(math.nan), span.doubt))
 
     def _hull(self, *values: Value) -> tuple[Value, Value]:
         def extreme(sign: str) -> Value:
@@ -115,16 +122,11 @@ class Spans:
         corners = [
             self._lanes.apply(node, *corner) for corner in itertools.product(*(span.ends for span in spans))
         ]
-        low, high = (corners[0], corners[-1]) if node.op in _RISING else self._hull(*corners)
-        doubts = [self._test("uno", a, b) for a, b in zip(corners[::2], corners[::-1][::2], strict=True)]
-        if node.op in ("multiply", "divide"):
-            # 0 × ∞ and 0 / 0 can hide between the corners, which are then both infinities.
-            doubts.append(
-                self._builder.and_(
-                    self._test("==", low, literal(-math.inf)), self._test("==", high, literal(math.inf))
-                )
-            )
-        return Span(low, high, self._any(*doubts, *(span.doubt for span in spans)))
+        rises = node.op in _RISING or (node.op == "divide" and self._lanes.nodes[node.operands[1]].op == "n")
+        low, high = (corners[0], corners[-1]) if rises else self._hull(*corners)
+        # An infinite corner is doubted too, since 0 × ∞ could hide between the corners.
+        doubt = self._builder.fmul(functools.reduce(self._builder.fadd, corners), _NEVER)
+        return self._inherit(Span(low, high, doubt), *spans)
 
     def _power(self, node: Node, *spans: Span) -> Span:
         """Monotone from a base of zero up, but for −0, which a negative exponent takes to −∞."""
@@ -140,15 +142,12 @@ class Spans:
             builder.fadd(builder.fmul(self._lanes.intrinsic("fabs", end), literal(_SLACK)), literal(1e-300))
             for end in span[:2]
         )
-        return self._doubt(
-            self.between(builder.fsub(span.low, low), builder.fadd(span.high, high)), span.doubt
-        )
+        return Span(builder.fsub(span.low, low), builder.fadd(span.high, high), span.doubt)
 
     def _where(self, condition: Span, yes: Span, no: Span) -> Span:
-        select = self._builder.select
-        yes, no = (span._replace(doubt=self._in_doubt(span)) for span in (yes, no))
-        either = Span(
-            self._hull(yes.low, no.low)[0], self._hull(yes.high, no.high)[1], self._any(yes.doubt, no.doubt)
+        select, yes, no = self._builder.select, self._told(yes), self._told(no)
+        either = self._inherit(
+            Span(self._hull(yes.low, no.low)[0], self._hull(yes.high, no.high)[1], yes.doubt), no
         )
         always, never = (
             self._test("==", condition.low, literal(1)),
@@ -157,11 +156,11 @@ class Spans:
         chosen = Span(
             *(select(always, a, select(never, b, c)) for a, b, c in zip(yes, no, either, strict=True))
         )
-        return self._doubt(chosen, condition.doubt)
+        return self._inherit(chosen, condition)
 
     def _truth(self, node: Node, *spans: Span) -> Span:
         """A truth is never in doubt: at worst, it spans 0 and 1."""
-        open_ = self._any(*(span.doubt for span in spans))
+        open_ = self._any(*map(self._in_doubt, spans))
         if node.op in ("equal", "not_equal"):
             a, b = spans
             meet = self._builder.and_(self._test("<=", a.low, b.high), self._test("<=", b.low, a.high))

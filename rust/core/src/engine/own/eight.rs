@@ -34,7 +34,8 @@ pub fn top_two<S: Simd>(simd: S, groups: &[Eight], row: impl Fn(&Eight) -> &[f64
     let top = tops.reduce_max();
     let lane = tops.simd_eq(top).to_bitmask().trailing_zeros() as usize % 8;
     let second = mask64x8::from_bitmask(simd, 1 << lane).select(seconds, tops).reduce_max();
-    (arms.to_array()[lane] as i64 as usize, top, second)
+    // The sum has the whole number in its last bits, which is cheaper than a cast that saturates.
+    ((arms.to_array()[lane] + (1u64 << 52) as f64).to_bits() as u32 as usize, top, second)
 }
 
 #[inline(always)]
