@@ -34,6 +34,9 @@ def call(address, *given):
 @settings(max_examples=60)
 @given(grown(st.recursive(st.sampled_from(LEAVES).map("({})".format), grown, max_leaves=4)))
 @example("np.exp((m * (t - 12.5)) * (1 / (n - 1)))")
+@example("m + np.sqrt(math.log(t) / n)")
+@example("np.sqrt((t - 12) / m) + np.sqrt(t * 1e-310 / n)")
+@example("np.sqrt((t - 12) / m)")
 @example("np.tanh(1 / (m + (t - 12) / 4))")
 @example("(m + (t - 12) / 4) ** 2")
 def test_scores_are_exact_and_within_their_bounds(text):

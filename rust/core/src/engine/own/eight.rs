@@ -23,7 +23,11 @@ impl Eight {
 
 /// An arm with the highest entry in `row`, that entry, and the highest of all other arms.
 #[inline(always)]
-pub fn top_two<S: Simd>(simd: S, groups: &[Eight], row: impl Fn(&Eight) -> &[f64; 8]) -> (usize, f64, f64) {
+pub fn top_two<'a, S: Simd>(
+    simd: S,
+    groups: impl Iterator<Item = &'a Eight>,
+    row: impl Fn(&Eight) -> &[f64; 8],
+) -> (usize, f64, f64) {
     let none = f64x8::splat(simd, f64::NEG_INFINITY);
     let (mut tops, mut seconds, mut arms) = (none, none, f64x8::splat(simd, 0.0));
     for group in groups {
@@ -38,28 +42,43 @@ pub fn top_two<S: Simd>(simd: S, groups: &[Eight], row: impl Fn(&Eight) -> &[f64
     ((arms.to_array()[lane] + (1u64 << 52) as f64).to_bits() as u32 as usize, top, second)
 }
 
+/// The arm with the best score, and the second best score. `None` if a score is NaN.
 #[inline(always)]
-pub fn any_is_nan<S: Simd>(simd: S, groups: &[Eight]) -> bool {
+pub fn best<'a, S: Simd>(
+    simd: S,
+    groups: impl Iterator<Item = &'a Eight> + Clone,
+    rng: &mut PolicyRng,
+) -> Option<(usize, f64)> {
     let mut nans = mask64x8::splat(simd, false);
-    for group in groups {
-        nans |= f64x8::load_array_ref(simd, &group.score).is_nan();
+    let watched = groups.clone().inspect(
+        #[inline(always)]
+        |group| nans |= f64x8::load_array_ref(simd, &group.score).is_nan(),
+    );
+    let (arm, top, second) = top_two(simd, watched, |group| &group.score);
+    if nans.any_true() {
+        return None;
     }
-    nans.any_true()
+    Some((if top > second { arm } else { break_tie(simd, groups, top, rng) }, second))
 }
 
 /// One of the arms whose score is `top`, drawn as for a built-in policy.
 #[inline(always)]
-pub fn break_tie<S: Simd>(simd: S, groups: &[Eight], top: f64, rng: &mut PolicyRng) -> usize {
+fn break_tie<'a, S: Simd>(
+    simd: S,
+    groups: impl Iterator<Item = &'a Eight> + Clone,
+    top: f64,
+    rng: &mut PolicyRng,
+) -> usize {
     let mut ties = 0;
-    for group in groups {
+    for group in groups.clone() {
         ties += tied(simd, group, top).count_ones();
     }
     let mut skip = rng.index(ties as usize) as u32;
-    for (index, group) in groups.iter().enumerate() {
+    for group in groups {
         let mut lanes = tied(simd, group, top);
         if skip < lanes.count_ones() {
             (0..skip).for_each(|_| lanes &= lanes - 1);
-            return 8 * index + lanes.trailing_zeros() as usize;
+            return group.arm[lanes.trailing_zeros() as usize] as usize;
         }
         skip -= lanes.count_ones();
     }

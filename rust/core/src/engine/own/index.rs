@@ -4,7 +4,7 @@
 //! eight pulls at once, and the leader is played for as long as its low bound beats every rival's high one.
 //! Only a choice that the bounds leave open takes the exact scores.
 
-use super::eight::{Eight, any_is_nan, break_tie, top_two};
+use super::eight::{Eight, best, top_two};
 use super::windows::{Window, first_windows};
 use super::{Known, Progress, Scene};
 use crate::engine::{Job, Outcome, Stretch, Watch, fast, pool, pool::Control, run::Run, tape::Tape};
@@ -38,7 +38,7 @@ struct Ahead {
 const INTERLEAVED: usize = 4;
 
 /// What a choice by bounds costs, in scores of eight arms.
-const TURN: usize = 4;
+const TURN: usize = 2;
 
 /// With more close rivals than this, a duel costs more than it saves.
 const DUELLED: usize = 3;
@@ -68,6 +68,9 @@ struct Runner<'a, F> {
     /// The bounds of the arm with the highest one.
     floor: f64,
     top: f64,
+    /// The first `scored` are the groups that hold an arm that can win.
+    open: Vec<usize>,
+    scored: usize,
     /// What the window has cost, in scores of eight arms.
     work: usize,
 }
@@ -97,6 +100,8 @@ impl<'a, F: Formula> Runner<'a, F> {
             choice: Choice::default(),
             floor: 0.0,
             top: 0.0,
+            open: vec![0; arms.div_ceil(8)],
+            scored: 0,
             work: 0,
         }
     }
@@ -110,7 +115,7 @@ impl<'a, F: Formula> Runner<'a, F> {
     /// Chooses by the bounds, if they can tell.
     #[inline(always)]
     fn rank<S: Simd>(&mut self, simd: S) {
-        let (arm, top, rival) = top_two(simd, &self.now, |group| &group.high);
+        let (arm, top, rival) = top_two(simd, self.now.iter(), |group| &group.high);
         (self.choice, self.top) = (Choice { arm, rival, runner_up: f64::INFINITY }, top);
         (self.floor, self.work) = (self.now[arm / 8].low[arm % 8], self.work + TURN);
     }
@@ -124,38 +129,26 @@ impl<'a, F: Formula> Runner<'a, F> {
     #[inline(always)]
     fn score<S: Simd>(&mut self, simd: S, window: &Window) {
         window.at(self.run.stats.t, &mut self.terms);
-        let (mut open, chunks) = (0u64, self.now.chunks_mut(64));
-        for chunk in chunks {
-            for (index, group) in chunk.iter_mut().enumerate() {
-                open |= u64::from(f64x8::load_array_ref(simd, &group.high).simd_ge(self.floor).any_true())
-                    << index;
-                group.score = group.high;
-            }
-            while open != 0 {
-                self.formula
-                    .score(&self.terms, std::slice::from_mut(&mut chunk[open.trailing_zeros() as usize]));
-                (open, self.work) = (open & (open - 1), self.work + 1);
-            }
+        self.scored = 0;
+        for (index, group) in self.now.iter().enumerate() {
+            self.open[self.scored] = index;
+            self.scored +=
+                usize::from(f64x8::load_array_ref(simd, &group.high).simd_ge(self.floor).any_true());
         }
+        for &index in &self.open[..self.scored] {
+            self.formula.score(&self.terms, std::slice::from_mut(&mut self.now[index]));
+        }
+        self.work += self.scored;
     }
 
     /// Chooses by those scores. Returns false if one is NaN.
     #[inline(always)]
     fn settle<S: Simd>(&mut self, simd: S) -> bool {
-        let Some((arm, runner_up)) = self.best(simd) else { return false };
+        let open = self.open[..self.scored].iter().map(|&index| &self.now[index]);
+        let Some((arm, runner_up)) = best(simd, open, &mut self.run.rng) else { return false };
         let rival = std::hint::select_unpredictable(arm == self.choice.arm, self.choice.rival, self.top);
         self.choice = Choice { arm, rival, runner_up };
         true
-    }
-
-    /// The arm with the best score, and the second best score.
-    #[inline(always)]
-    fn best<S: Simd>(&mut self, simd: S) -> Option<(usize, f64)> {
-        if any_is_nan(simd, &self.now) {
-            return None;
-        }
-        let (arm, top, second) = top_two(simd, &self.now, |group| &group.score);
-        Some((if top > second { arm } else { break_tie(simd, &self.now, top, &mut self.run.rng) }, second))
     }
 
     /// The lanes of the leader's states in which it wins by exact scores, given that `lane` is for step `t`.
@@ -236,7 +229,7 @@ impl<'a, F: Formula> Runner<'a, F> {
     /// Plays one step by the scores alone. Returns false if one is NaN.
     #[inline(always)]
     fn step<S: Simd>(&mut self, simd: S) -> bool {
-        let Some((arm, _)) = self.best(simd) else { return false };
+        let Some((arm, _)) = best(simd, self.now.iter(), &mut self.run.rng) else { return false };
         let (tape, now) = (&mut self.tapes[arm], &mut self.now[arm / 8]);
         let sum = tape.pull(simd, &self.job.arms);
         (now.n[arm % 8], now.mean[arm % 8]) = (tape.pulls as i64 as f64, tape.mean(sum));
