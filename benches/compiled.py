@@ -16,7 +16,7 @@ CASES = [
     ("(m − S)·n^0.75", "bonus", own_numba.INDICES["bonus"]),
     ("UCB, which reads t", "ucb", own_numba.INDICES["ucb"]),
     ("MOSS, which reads t", "moss", own_numba.INDICES["moss"]),
-    ("`Patient`", "Patient(0.5)", own_numba.patient),
+    ("Patient", "Patient(0.5)", own_numba.patient),
     ("UCB in growing phases", "Epochs()", own_numba.epochs),
     ("elimination after each phase", "Phased()", own_numba.phased),
     ("elimination after each round", "Eliminate()", own_numba.eliminate),
@@ -47,7 +47,7 @@ def tables() -> Iterator[sf.Table]:
         own = ours(problem, {name: sf.compiled(policy)}, HORIZON, RUNS)
         gaps, regret = problem.means.max() - problem.means, own.call()[name].regret
         agreements = [check_agreement(name, call() @ gaps, THEIR_RUNS, regret) for call in play]
-        cost, plain, *tuned = race(own, *(Work(call, HORIZON * THEIR_RUNS) for call in play), repeats=7)
+        cost, plain, *tuned = race(own, *(Work(call, HORIZON * THEIR_RUNS) for call in play), repeats=25)
         ratios = [times(plain / cost), times(tuned[0] / cost) if tuned else ""]
         rows.append([name, rounded(cost), rounded(plain), *ratios, agreements[0], round(first_call(code), 1)])
     header = [
@@ -59,3 +59,11 @@ def tables() -> Iterator[sf.Table]:
         "regret, numba / ours",
     ]
     yield sf.Table([*header, "compiling, s"], rows, "A policy of one's own, compiled")
+
+    rows = []
+    for name, code in [("UCB", "ucb"), ("Patient", "Patient(0.5)")]:
+        policy = eval(code, vars(own_policies))
+        plain = ours(problem, policy, HORIZON, 256 if callable(policy) else 10)
+        slow, fast = race(plain, ours(problem, sf.compiled(policy), HORIZON, RUNS), repeats=3)
+        rows.append([name, rounded(slow), times(slow / fast)])
+    yield sf.Table(["one core", "plain, ns/step", "speed-up from compiling"], rows, "Without the decorator")

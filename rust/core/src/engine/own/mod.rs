@@ -3,6 +3,7 @@
 mod eight;
 mod index;
 mod rule;
+mod runner;
 mod windows;
 
 pub use eight::Eight;
