@@ -13,7 +13,7 @@ from .state import Layout
 
 _FAILED, _NUMBER = WORD(-1), ir.IntType(32)
 _BLOCK = 64  # Rewards at the start of a source, as in `rust/core/src/arms.rs`.
-_CHANGING = {"counts", "sums", "means", "t", "last_arm", "last_reward"}
+_BY_ARM, _LATEST = {"counts", "sums", "means"}, {"t", "last_arm", "last_reward"}
 
 
 class _Registers:
@@ -35,7 +35,12 @@ class Driver:
     while the arm stays."""
 
     def __init__(self, context: Any, builder: Any, words: Any, read: set[str]) -> None:
-        self._context, self._builder, self._words, self._read = context, builder, words, read & _CHANGING
+        self._context, self._builder, self._words, self._read = (
+            context,
+            builder,
+            words,
+            read & (_BY_ARM | _LATEST),
+        )
         self._frame = Frame(context, builder, words)
         self._start = self._frame.read("t")
         # The stretch lasts `until` so many `steps` are done, and `source + steps` is where its next reward is.
@@ -80,6 +85,8 @@ class Driver:
         self._store(self._read)
         builder.branch(again)
         builder.position_at_end(done)
+        with builder.if_then(cgutils.is_not_null(builder, held.steps)):
+            self._store(_LATEST - self._read)
         return arm
 
     def _choice(self, choose: Any) -> Any:
@@ -93,7 +100,7 @@ class Driver:
 
     def _end_stretch(self) -> None:
         builder, held = self._builder, self._held
-        self._store(_CHANGING - self._read)
+        self._store(_BY_ARM - self._read)
         for value in (held.arm, held.steps):
             place = self._frame.pointer("played", held.logged, _NUMBER)
             tagged(builder, builder.store(builder.trunc(value, _NUMBER), place), "played")

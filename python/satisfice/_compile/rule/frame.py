@@ -64,8 +64,14 @@ class Frame:
         return word
 
     def pointer(self, name: str, index: Any = 0, kind: Any = WORD) -> Any:
-        index = WORD(index) if isinstance(index, int) else index
-        return self._builder.gep(self._builder.inttoptr(self.word(name), kind.as_pointer()), [index])
+        builder, describe = self._builder, self._builder.module.add_metadata
+        place = builder.gep(self._words, [WORD(_FRAME.index(name))])
+        start = self.fixed(builder.bitcast(place, kind.as_pointer().as_pointer()))
+        if isinstance(index, int):
+            # LLVM may then load the entry ahead of a loop or a test.
+            start.set_metadata("dereferenceable", describe([WORD(8 * index + 8)]))
+            start.set_metadata("align", describe([WORD(8)]))
+        return builder.gep(start, [WORD(index) if isinstance(index, int) else index])
 
     def place(self, name: str) -> Any:
         part, members = ("now", _NOW) if name in _NOW else ("setting", _SETTING)

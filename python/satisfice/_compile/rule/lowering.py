@@ -54,9 +54,9 @@ class Strict(Lower):
             items = self._definition(getattr(self._definition(step.value), "value", None))
             if getattr(items, "op", None) != "call" or known_value(self.func_ir, items.func) is not range:
                 return True
-            stop = self._definition(items.args[0])
+            stop = self._definition(items.args[-1])
             return (
-                len(items.args) == 1
+                len(items.args) <= 2
                 and getattr(stop, "op", None) == "call"
                 and known_value(self.func_ir, stop.func) is len
             )

@@ -163,8 +163,8 @@ def _count(row: Any, value: Any) -> Any:
 @overload_method(Row, "index", **INNER)
 def _index(row: Any, value: Any) -> Any:
     def index(row: Any, value: Any) -> Any:
-        for place, entry in enumerate(row):
-            if entry == value:
+        for place in range(len(row)):
+            if row[place] == value:
                 return place
         raise ValueError
 
