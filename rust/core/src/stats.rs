@@ -140,11 +140,6 @@ impl Stats {
     }
 
     #[inline(always)]
-    pub fn count(&mut self, arm: usize, pulls: u64) {
-        self.groups[arm / 8].n[arm % 8] += pulls as i64 as f64;
-    }
-
-    #[inline(always)]
     pub fn set_totals(&mut self, arm: usize, n: f64, sum: f64) {
         let (g, i) = (&mut self.groups[arm / 8], arm % 8);
         (g.n[i], g.sum[i]) = (n, sum);

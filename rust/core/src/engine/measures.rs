@@ -79,33 +79,22 @@ impl Ledger {
         }
     }
 
-    /// Notes stretches up to the step `last`, and counts them in `stats`. Each is an arm, and the steps from now to
-    /// its end. Between the steps that are due, this is `note` with its counters in registers.
+    /// The next step that `note` must see with the true counts.
     #[inline(always)]
-    pub fn note_all<S: Simd>(
-        &mut self,
-        simd: S,
-        job: &Job,
-        stats: &mut Stats,
-        stretches: &[[u32; 2]],
-        last: u64,
-    ) {
-        let (before, mut end) = (stats.t - 1, stats.t - 1);
-        let (mut switches, mut last_arm, mut last_miss) = (self.switches, self.last_arm, self.last_miss);
-        for &[arm, steps] in stretches {
-            if end == last {
-                break;
-            }
-            let (arm, start) = (arm as usize, std::mem::replace(&mut end, before + u64::from(steps)));
-            (switches, last_arm) = (switches + i64::from(arm != last_arm), arm);
-            last_miss = std::hint::select_unpredictable(job.satisficing[arm], last_miss, end);
-            if end >= self.due {
-                stats.t = start + 1;
-                self.write_apart(simd, job, stats, Stretch { arm, count: end - start, reason: None });
-            }
-            stats.count(arm, end - start);
+    pub fn due(&self) -> u64 {
+        self.due
+    }
+
+    /// Notes stretches that follow the step `before` and end before one is due. Each is an arm, and the steps from
+    /// `before` to its end. Two in a row are of different arms.
+    #[inline(always)]
+    pub fn note_all(&mut self, job: &Job, before: u64, stretches: &[[u32; 2]]) {
+        let (Some(&[first, _]), Some(&[last, _])) = (stretches.first(), stretches.last()) else { return };
+        self.switches += stretches.len() as i64 - i64::from(first as usize == self.last_arm);
+        self.last_arm = last as usize;
+        if let Some(&[_, steps]) = stretches.iter().rfind(|&&[arm, _]| !job.satisficing[arm as usize]) {
+            self.last_miss = before + u64::from(steps);
         }
-        (self.switches, self.last_arm, self.last_miss, stats.t) = (switches, last_arm, last_miss, last + 1);
     }
 
     /// The row of `finals` for a run that has reached the horizon.

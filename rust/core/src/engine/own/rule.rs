@@ -1,7 +1,7 @@
 //! Plays a compiled rule on the plain engine.
 
 use super::{Known, Now, Progress, Scene};
-use crate::engine::{Job, Outcome, Watch, plain::Course, pool, pool::Control, run::Run};
+use crate::engine::{Job, Outcome, Watch, plain::Course, pool, pool::Control};
 use crate::{Error, Result, arms::Rewards, cpu::on_cpu, random::PolicyRng};
 use fearless_simd::Simd;
 use std::ops::Range;
@@ -60,7 +60,7 @@ impl Runner {
         let Runner { course, known, state } = self;
         let (arms, mut progress) = (job.arms.len() as u64, Progress::new(control));
         let opening = rule.opening().saturating_mul(arms);
-        let mut played = [[0; 2]; BATCH];
+        let (mut played, mut behind) = ([[0; 2]; BATCH], false);
         let mut choice = match opening {
             0 if last > 0 => rule.choose(known, state, &mut course.run.rng, &course.sources, &mut []),
             _ => 0,
@@ -70,6 +70,12 @@ impl Runner {
                 return Ok(false);
             }
             let (t, arm) = (course.run.stats.t, choice as usize);
+            // The horizon is due too, so the totals are true at the end.
+            if t >= course.run.ledger.due() && std::mem::take(&mut behind) {
+                for (arm, (&count, &sum)) in known.counts.iter().zip(&known.sums).enumerate() {
+                    course.run.stats.set_totals(arm, count as f64, sum);
+                }
+            }
             course.run.stats.set_totals(arm, known.counts[arm] as f64, known.sums[arm]);
             let reward = course.pull(simd, job, arm);
             let (source, seen) = (&mut course.sources[arm], course.run.stats.get(arm));
@@ -81,15 +87,17 @@ impl Runner {
             if t < opening {
                 choice = (t % arms) as i64;
             } else if t < last {
-                let room = &mut played[..((last - t - 1) as usize).min(BATCH)];
-                choice = rule.choose(known, state, &mut course.run.rng, &course.sources, room);
-                let Run { ledger, stats, .. } = &mut course.run;
-                ledger.note_all(simd, job, stats, &played, known.now.t as u64 - 1);
+                let room = (course.run.ledger.due().min(last).saturating_sub(t + 1) as usize).min(BATCH);
+                choice = rule.choose(known, state, &mut course.run.rng, &course.sources, &mut played[..room]);
+                let steps = (known.now.t as u64 - t - 1) as u32;
+                if steps > 0 {
+                    let stretches =
+                        played.iter().position(|stretch| stretch[1] == steps).map_or(0, |last| last + 1);
+                    course.run.ledger.note_all(job, t, &played[..stretches]);
+                    (course.run.stats.t, behind) = (known.now.t as u64, true);
+                }
             }
             progress.reach(t)?;
-        }
-        for (arm, (&count, &sum)) in known.counts.iter().zip(&known.sums).enumerate() {
-            course.run.stats.set_totals(arm, count as f64, sum);
         }
         progress.report(last).map(|()| true)
     }
