@@ -7,6 +7,7 @@ import numpy as np
 from ..._base.checks import Floats
 from ..._policies.own.lines import line_of
 from ..refusal import Refusal
+from .functions import FUNCTIONS
 from .graph import Graph, Nodes, Reads, terms
 from .surroundings import Surroundings, refuse_draws
 from .tables import tabulate
@@ -39,10 +40,10 @@ class _Explorer:
     def explore(self, forced: list[bool]) -> _Result:
         """The score wherever the first tests go as `forced` says."""
         self._paths += 1
-        path = Path(self.graph, self._arms, forced)
+        path = Path(self.graph, self._arms, forced, FUNCTIONS)
         result = self._call(path)
         # Libraries such as SciPy draw out of the surroundings' sight, but then the constants differ.
-        if result != self._call(Path(self.graph, self._arms, forced)):
+        if result != self._call(Path(self.graph, self._arms, forced, FUNCTIONS)):
             refuse_draws()
         if self._paths > MOST_PATHS:
             raise Refusal(f"its tests of t can go more than {MOST_PATHS} ways")
