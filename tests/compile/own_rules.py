@@ -2,6 +2,7 @@
 
 import enum
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from types import SimpleNamespace
 
@@ -160,6 +161,23 @@ class Discounted(sf.Rule):
         return rng.argmax(np.array(stats.means) + stats.noise / np.sqrt(self.weights))
 
 
+@dataclass(slots=True)
+class Restless(Patient):
+    """Builds on another rule, with a function in a field and one on the class."""
+
+    period: Callable[[int], float] = lambda t: math.sqrt(t)
+    mode: str = "often"
+
+    @staticmethod
+    def after(arm, count):
+        return (arm + 1) % count
+
+    def choose(self, stats, rng):
+        if self.mode in ("often", "always") and stats.t % int(self.period(stats.t) + 1) == 0:
+            self.arm = self.after(self.arm, len(stats.arms))
+        return next((a for a in stats.arms[1:] if rng.uniform() < 0.01), Patient.choose(self, stats, rng))
+
+
 SETTINGS, LIMITS = {"rate": 0.05}, SimpleNamespace(floor=1e-3)
 
 
@@ -188,4 +206,14 @@ class Exp3(sf.Rule):
         return arm
 
 
-RULES = [Patient(0.5), SatUCB(), PotSat(), Thompson(), Eliminate(), Windowed(), Discounted(), Exp3()]
+RULES = [
+    Patient(0.5),
+    SatUCB(),
+    PotSat(),
+    Thompson(),
+    Eliminate(),
+    Windowed(),
+    Discounted(),
+    Restless(),
+    Exp3(),
+]

@@ -170,6 +170,17 @@ def test_fields_that_share_a_list_or_are_frozen_are_refused():
     assert "its dataclass is frozen" in str(failure(sf.compiled(Late([1.0], [1.0]))))
 
 
+def test_a_list_on_the_class_is_refused():
+    class Shared(sf.Rule):
+        wins = [0, 0, 0]  # noqa: RUF012
+
+        def choose(self, stats, rng):
+            self.wins[stats.last_arm] += 1
+            return 0
+
+    assert "wins belongs to the class" in str(failure(sf.compiled(Shared)))
+
+
 def test_machine_code_that_strays_from_its_twin_is_refused(tmp_path):
     # numba gives a variable one type, so it rounds this whole number to a float.
     policy, _ = define(tmp_path, RULE, "x = 2**60 + stats.t if stats.t else 0.5|return int(x % 3)")

@@ -142,7 +142,8 @@ class _Rule(_Compiled):
     def _build(self) -> Machine:
         from .._compile.rule.build import build
 
-        plain = self.plain_arms()
+        digests, plain = self._parts.digests(), self.plain_arms()
+        self._parts.check_unchanged(digests)
         return self.rehearsed(build(self.code, self._parts, self._parts.kinds_after(self._tried)), plain)
 
     def kernel(self) -> _core.RuleKernel:

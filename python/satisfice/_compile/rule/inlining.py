@@ -10,7 +10,7 @@ from numba.core.inline_closurecall import callee_ir_validator, inline_closure_ca
 
 from ..refusal import Refusal
 from . import builtins
-from .editing import Writer, definition, expressions, known_value, line_at, put_before
+from .editing import Writer, definition, expressions, known_value, line_at, put_before, reads
 
 
 def _listed(consumer: object, generator: Any) -> None:
@@ -46,6 +46,16 @@ def _consumer(function: Any, variable: Any) -> object:
     return next((known_value(function, call.func) for call in calls if variable in call.args[:1]), None)
 
 
+def _postpone(block: Any, statement: Any) -> None:
+    """A generator runs when it is consumed, which is after the call's other arguments."""
+    users = [other for other in block.body if statement.target.name in reads(other)]
+    if users:
+        block.body = [other for other in block.body if other is not statement]
+        block.body.insert(
+            next(place for place, other in enumerate(block.body) if other is users[0]), statement
+        )
+
+
 def _moved_to(place: Any) -> Any:
     """A fault in a function of ours is then told as one in the line that calls it."""
 
@@ -69,8 +79,10 @@ def write_out_one(function: Any) -> bool:
         call, writer = statement.value, Writer(block.scope, statement.loc)
         callee, known = definition(function, call.func), known_value(function, call.func)
         if getattr(callee, "op", None) == "make_function":
-            listed = functools.partial(_listed, _consumer(function, statement.target))
-            prepare = listed if callee.code.co_name == "<genexpr>" else callee_ir_validator
+            prepare = callee_ir_validator
+            if callee.code.co_name == "<genexpr>":
+                prepare = functools.partial(_listed, _consumer(function, statement.target))
+                _postpone(block, statement)
         elif inspect.isroutine(known) or isinstance(known, type):
             callee, prepare = builtins.WRITTEN_OUT.get((known, len(call.args))), _moved_to(statement.loc)
             if known is builtins.same:

@@ -70,6 +70,18 @@ class Parts:
             filter(None, (cloning.first_use(function.__code__, name) for function in self._clones)), None
         )
 
+    def digests(self) -> dict[str, Hashable]:
+        return {name: _digest(value) for name, value in self.values.items()}
+
+    def check_unchanged(self, digests: dict[str, Hashable]) -> None:
+        """A copy's steps can change the rule itself only through what its class holds."""
+        for name, digest in self.digests().items():
+            if digest != digests[name]:
+                reason = (
+                    f"{name} belongs to the class, so all runs share it; set it in __init__, or use per_arm"
+                )
+                raise Refusal(reason, self._first_use(name))
+
     def kinds_after(self, tried: Rule) -> dict[str, Kind]:
         """The kinds, with what a copy that has played some steps shows of fields that start as None or empty."""
         kinds = {}
