@@ -206,14 +206,4 @@ class Exp3(sf.Rule):
         return arm
 
 
-RULES = [
-    Patient(0.5),
-    SatUCB(),
-    PotSat(),
-    Thompson(),
-    Eliminate(),
-    Windowed(),
-    Discounted(),
-    Restless(),
-    Exp3(),
-]
+RULES = [Patient(0.5), SatUCB(), PotSat(), Thompson(), Eliminate(), Windowed(), Discounted(), Restless()]
