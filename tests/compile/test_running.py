@@ -120,10 +120,7 @@ class Stuck(sf.Rule):
 @pytest.mark.parametrize(
     ("policy", "horizon"), [(Stuck, 300), (own_rules.Patient, 10**11), (own_indices.ucb, 10**11)]
 )
-def test_ctrl_c_stops_it_and_python_runs_meanwhile(policy, horizon, request):
-    # A job in the background starts with the signal ignored.
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
-    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
+def test_ctrl_c_stops_it_and_python_runs_meanwhile(policy, horizon):
     sf.simulate(THREE_ARMS, sf.compiled(policy), horizon=10, runs=1)
     # The timer's thread needs the GIL to send the signal.
     threading.Timer(0.3, os.kill, [os.getpid(), signal.SIGINT]).start()
