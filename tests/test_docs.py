@@ -38,7 +38,8 @@ def test_the_examples_run(page, tmp_path, monkeypatch, cli, capsys):
             exec(compile(code, page, "exec"), vars(module))
         else:
             for line in re.findall(r"^satisfice (.*)", code.replace("\\\n", " "), re.MULTILINE):
-                brief = ["--runs", "10"] if line.startswith("paper") else []
+                # test_the_whole_paper draws all figures, which takes long.
+                brief = ["--runs", "10", "--figure", "2a"] if line.startswith("paper") else []
                 status, out, err = cli(*shlex.split(line, comments=True), *brief)
                 assert (status, err) == (0, ""), line
                 shown += out

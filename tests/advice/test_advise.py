@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import satisfice as sf
+from satisfice._advice import trials
 from satisfice._advice.ranking import rank
 from satisfice._advice.trials import Score, run_trials
 from satisfice._logs import read_log
@@ -30,7 +31,8 @@ def test_luck_does_not_pass_for_a_gain():
         assert "too little data" in advice.summary
 
 
-def test_held_out_scores_show_no_gain_among_identical_arms():
+def test_held_out_scores_show_no_gain_among_identical_arms(monkeypatch):
+    monkeypatch.setattr(trials, "candidates", lambda *_: [])
     gains, target = [], Target(0.1)
     for seed in range(12):
         samples = read_log(synthetic([0] * 20, 1000, seed), target, {}).samples
@@ -40,16 +42,17 @@ def test_held_out_scores_show_no_gain_among_identical_arms():
     assert abs(np.mean(gains)) < 3 * np.std(gains) / 12**0.5 < 0.13
 
 
-def test_the_reported_outcomes_cover_the_truth():
-    means, logs, covered = [0, 0.3, 0.6, 0.9], 150, 0
+@pytest.mark.parametrize(("logs", "ruled_out"), [(30, 0.7), pytest.param(150, 0.85, marks=pytest.mark.long)])
+def test_the_reported_outcomes_cover_the_truth(logs, ruled_out):
+    means, covered = [0, 0.3, 0.6, 0.9], 0
     for seed in range(logs):
         advice = sf.advise(synthetic(means, 800, seed), 0.85, horizon=40, seed=seed)
         _, policy, _, outcome = advice.policies.rows[0]
         runs = sf.simulate(sf.Problem.gaussian(means, 0.85), policy, horizon=40, runs=4000, seed=seed)[policy]
         covered += abs(outcome.mean - (runs.pulls @ means).mean() / 40) < 2 * outcome.se
-    # The count must fit 95%, and must rule 85% out.
+    # The count must fit 95%, and must rule the lower share out.
     assert stats.binomtest(int(covered), logs, 0.95).pvalue > 0.01
-    assert stats.binomtest(int(covered), logs, 0.85, alternative="greater").pvalue < 0.01
+    assert stats.binomtest(int(covered), logs, ruled_out, alternative="greater").pvalue < 0.01
 
 
 def test_a_close_race_gets_a_policy_and_an_agent():
