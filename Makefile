@@ -4,21 +4,27 @@ export VIRTUAL_ENV := $(CURDIR)/.venv
 export PATH := $(VIRTUAL_ENV)/bin:$(PATH)
 BIN := .venv/bin
 
-.PHONY: demo test lint bench dist install
+.PHONY: demo test test-rust lint lint-python lint-rust bench dist install
 
 demo: install
 	$(BIN)/satisfice paper --out out
 
-test: install
-	cargo test --locked -p satisfice-core --lib
-	$(BIN)/pytest -q -n auto
+test: test-rust install
+	$(BIN)/pytest -q -n auto --dist worksteal
 
-lint: install
+test-rust:
+	cargo test --locked -p satisfice-core --lib
+
+lint: lint-python lint-rust
+
+lint-python: install
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/lint-imports --no-cache --no-logo
 	$(BIN)/mypy
 	$(BIN)/python -m mypy.stubtest satisfice._core
+
+lint-rust: .venv/.ready
 	cargo fmt --check
 	cargo clippy --locked --workspace --all-targets -- -D warnings
 

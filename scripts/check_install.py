@@ -31,7 +31,7 @@ def main() -> None:
     environment = {
         key: value
         for key, value in os.environ.items()
-        if key not in ("VIRTUAL_ENV", "PYTHONPATH", "PYTHONUTF8")
+        if key not in ("VIRTUAL_ENV", "PYTHONPATH", "PYTHONUTF8", "PYTHONDONTWRITEBYTECODE")
     }
     if source.endswith(".whl"):
         folders = [folder for folder in os.get_exec_path() if not shutil.which("cargo", path=folder)]
@@ -51,7 +51,8 @@ def main() -> None:
 
         programs = Path(folder, "env", "Scripts" if os.name == "nt" else "bin")
         run(arguments.python, "-m", "venv", "env")
-        run(programs / "python", "-m", "pip", "install", "-q", source, *oldest_versions() * arguments.oldest)
+        wanted = [source, *oldest_versions() * arguments.oldest]
+        run(programs / "python", "-m", "pip", "install", "-q", "--no-compile", *wanted)
         for encoding in ("", "cp1252", "ascii"):
             run(programs / "python", "-c", example, encoding=encoding)
         run(
