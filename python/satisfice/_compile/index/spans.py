@@ -33,7 +33,8 @@ _SMOOTH = {
 }
 _SMOOTH |= {"erf", "erfc", "erfinv", "ndtr", "ndtri", "log_ndtr", "expit", "logit", "logaddexp"}
 _SLACK = 2.0**-30
-
+# An end that is not finite, in one of their first so many operands, gives a corner that is not.
+_CARRY = {"add": 2, "subtract": 2, "multiply": 2, "negative": 1, "sqrt": 1, "divide": 1}
 
 _NEVER = literal(0)
 
@@ -43,6 +44,8 @@ class Span(NamedTuple):
     high: Value
     # NaN where it is in doubt, and else 0. Such numbers combine more cheaply than masks.
     doubt: Value
+    # If given, the part of the doubt that does not show as an end that is not finite.
+    hidden: Value = None
 
     @property
     def ends(self) -> tuple[Value, ...]:
@@ -59,7 +62,7 @@ class Spans:
         self._lanes, self._builder, self._test = lanes, lanes.builder, lanes.test
 
     def between(self, low: Value, high: Value) -> Span:
-        return self._doubt(Span(low, high, _NEVER), self._test("uno", low, high))
+        return self._doubt(Span(low, high, _NEVER), self._test("uno", low, high))._replace(hidden=_NEVER)
 
     def apply(self, node: Node, *spans: Span) -> Span:
         op, outside = node.op, getattr(node.detail, "__name__", "")
@@ -75,7 +78,8 @@ class Spans:
             return self._doubt(self._corners(node, *spans), self._holds_zero(spans[1]))
         if op in ("absolute", "square"):
             span = self._corners(node, *spans)
-            return span._replace(low=self._builder.select(self._holds_zero(spans[0]), literal(0), span.low))
+            low = self._builder.select(self._holds_zero(spans[0]), literal(0), span.low)
+            return Span(low, span.high, span.doubt)
         if outside in _SMOOTH:
             return self._widened(self._corners(node, *spans))
         if outside == "power":
@@ -101,8 +105,12 @@ class Spans:
         return self.between(span.low, span.high) if span.doubt is _NEVER else span
 
     def _inherit(self, span: Span, *operands: Span) -> Span:
-        doubts = [other.doubt for other in (span, *operands) if other.doubt is not _NEVER]
-        return span._replace(doubt=functools.reduce(self._builder.fadd, doubts))
+        return Span(span.low, span.high, self._joined(*(other.doubt for other in (span, *operands))))
+
+    def _joined(self, *doubts: Value) -> Value:
+        return functools.reduce(
+            self._builder.fadd, [doubt for doubt in doubts if doubt is not _NEVER] or [_NEVER]
+        )
 
     def _holds_zero(self, span: Span) -> Value:
         return self._builder.and_(
@@ -110,13 +118,19 @@ class Spans:
         )
 
     def _doubt(self, span: Span, *masks: Value) -> Span:
-        return span._replace(doubt=self._builder.select(self._any(*masks), literal(math.nan), span.doubt))
+        return Span(
+            span.low, span.high, self._builder.select(self._any(*masks), literal(math.nan), span.doubt)
+        )
 
     def _hull(self, *values: Value) -> tuple[Value, Value]:
-        def extreme(sign: str) -> Value:
-            return functools.reduce(lambda a, b: self._builder.select(self._test(sign, a, b), a, b), values)
-
-        return extreme("<"), extreme(">")
+        """Of two values, both are kept, even if one is NaN."""
+        low, high, select = values[0], values[0], self._builder.select
+        for value in values[1:]:
+            low, high = (
+                select(self._test("<", low, value), low, value),
+                select(self._test(">", value, high), value, high),
+            )
+        return low, high
 
     def _corners(self, node: Node, *spans: Span) -> Span:
         corners = [
@@ -125,8 +139,16 @@ class Spans:
         rises = node.op in _RISING or (node.op == "divide" and self._lanes.nodes[node.operands[1]].op == "n")
         low, high = (corners[0], corners[-1]) if rises else self._hull(*corners)
         # An infinite corner is doubted too, since 0 × ∞ could hide between the corners.
-        doubt = self._builder.fmul(functools.reduce(self._builder.fadd, corners), _NEVER)
-        return self._inherit(Span(low, high, doubt), *spans)
+        shown = rises or len(corners) <= 2
+        doubt = self._builder.fmul(
+            functools.reduce(self._builder.fadd, (low, high) if shown else corners), _NEVER
+        )
+        carried = _CARRY.get(node.op, 0)
+        hidden = self._joined(
+            *(span.hidden or span.doubt for span in spans[:carried]),
+            *(span.doubt for span in spans[carried:]),
+        )
+        return Span(low, high, self._joined(doubt, hidden), hidden if shown else None)
 
     def _power(self, node: Node, *spans: Span) -> Span:
         """Monotone from a base of zero up, but for −0, which a negative exponent takes to −∞."""
@@ -154,7 +176,10 @@ class Spans:
             self._test("==", condition.high, literal(0)),
         )
         chosen = Span(
-            *(select(always, a, select(never, b, c)) for a, b, c in zip(yes, no, either, strict=True))
+            *(
+                select(always, a, select(never, b, c))
+                for a, b, c in zip(yes[:3], no[:3], either[:3], strict=True)
+            )
         )
         return self._inherit(chosen, condition)
 
@@ -166,7 +191,7 @@ class Spans:
             meet = self._builder.and_(self._test("<=", a.low, b.high), self._test("<=", b.low, a.high))
             moves = self._any(self._test("!=", a.low, a.high), self._test("!=", b.low, b.high))
             open_ = self._any(open_, self._builder.and_(meet, moves))
-        low, high, _ = self._corners(node, *spans)
+        low, high = self._corners(node, *spans)[:2]
         return self.between(
             self._builder.select(open_, literal(0), low), self._builder.select(open_, literal(1), high)
         )

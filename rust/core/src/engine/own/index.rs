@@ -59,11 +59,12 @@ fn bound_window<S: Simd, F: Formula>(
     progress: &mut Progress,
 ) -> Result<()> {
     let end = window.end.min(runners[0].job.horizon() + 1);
-    let mut going: Vec<_> = runners.iter_mut().collect();
-    let mut steps = (going[0].run.stats.t - 1) * going.len() as u64;
+    let mut steps = (runners[0].run.stats.t - 1) * runners.len() as u64;
+    let mut all: Vec<_> = runners.iter_mut().collect();
+    let mut going = &mut all[..];
     going.iter_mut().for_each(|runner| runner.enter(window));
     while !going.is_empty() {
-        for runner in &mut going {
+        for runner in &mut *going {
             runner.rank(simd);
         }
         // Listed without a branch, which could not be foreseen.
@@ -79,18 +80,20 @@ fn bound_window<S: Simd, F: Formula>(
                 return Err(going[index].scene());
             }
         }
-        for runner in &mut going {
+        for runner in &mut *going {
             runner.look_ahead(simd, window);
         }
-        let mut ended = false;
-        for runner in &mut going {
+        let mut kept = 0;
+        for index in 0..going.len() {
+            let runner = &mut going[index];
             let t = runner.run.stats.t;
             runner.pull(simd, window, (end - t).min(Progress::EVERY));
-            (steps, ended) = (steps + runner.run.stats.t - t, ended | (runner.run.stats.t == end));
+            let goes_on = runner.run.stats.t < end;
+            steps += runner.run.stats.t - t;
+            going.swap(kept, index);
+            kept += usize::from(goes_on);
         }
-        if ended {
-            going.retain(|runner| runner.run.stats.t < end);
-        }
+        going = &mut going[..kept];
         progress.reach(steps)?;
     }
     Ok(())

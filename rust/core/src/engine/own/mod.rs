@@ -1,5 +1,6 @@
 //! Engines for a user's compiled policy. Here it is a trait: the bindings hold its machine code.
 
+mod ahead;
 mod eight;
 mod index;
 mod rule;

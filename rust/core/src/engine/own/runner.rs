@@ -1,18 +1,11 @@
 //! One run of a compiled index function, and the phases of its turn: rank, score, settle, look ahead and pull.
 
+use super::ahead::{Ahead, Lead};
 use super::eight::{Eight, best, top_two};
 use super::{Formula, Known, Scene, windows::Window};
-use crate::engine::{Job, Stretch, fast, run::Run, tape::Tape};
+use crate::engine::{Job, Stretch, fast, run::Run};
 use crate::{Error, policies::Opening, table::Table};
 use fearless_simd::{f64x8, mask64x8, prelude::*};
-
-/// An arm's states after the eight pulls that its tape is at.
-#[derive(Clone, Copy)]
-struct Ahead {
-    states: Eight,
-    /// The end of the window that their bounds are for.
-    until: u64,
-}
 
 /// What a choice by bounds costs, in scores of eight arms.
 const TURN: usize = 2;
@@ -34,7 +27,6 @@ pub struct Runner<'a, F> {
     formula: &'a F,
     pub number: u64,
     pub run: Run,
-    tapes: Vec<Tape>,
     /// The arms as they are now.
     now: Vec<Eight>,
     ahead: Vec<Ahead>,
@@ -62,17 +54,15 @@ impl<'a, F: Formula> Runner<'a, F> {
             let (group, lane) = (&mut now[arm / 8], arm % 8);
             (group.arm[lane], group.n[lane], group.mean[lane]) = (arm as f64, seen.n, seen.mean);
         }
-        let (ahead, terms) =
-            (vec![Ahead { states: Eight::SPARE, until: 0 }; arms], vec![[0.0; 8]; formula.terms()]);
+        let ahead = tapes.into_iter().enumerate().map(|(arm, tape)| Ahead::new(arm, tape)).collect();
         Runner {
             job,
             formula,
             number,
             run,
-            tapes,
             now,
             ahead,
-            terms,
+            terms: vec![[0.0; 8]; formula.terms()],
             rival: Eight::SPARE,
             choice: Choice::default(),
             floor: 0.0,
@@ -162,42 +152,33 @@ impl<'a, F: Formula> Runner<'a, F> {
         wins.to_bitmask()
     }
 
-    /// Makes sure that the chosen arm's next states are bounded.
     #[inline(always)]
     pub fn look_ahead<S: Simd>(&mut self, simd: S, window: &Window) {
-        let arm = self.choice.arm;
-        let (tape, Ahead { states, until }) = (&mut self.tapes[arm], &mut self.ahead[arm]);
-        if tape.pulls % 8 == 0 || *until != window.end {
-            let (n, mean) = tape.eight(simd, &self.job.arms);
-            (states.arm, states.n, states.mean) = ([arm as i64 as f64; 8], n.to_array(), mean.to_array());
-            self.formula.bound(&window.spans, std::slice::from_mut(states));
-            (*until, self.work) = (window.end, self.work + 2);
-        }
+        let ahead = &mut self.ahead[self.choice.arm];
+        self.work += 2 * usize::from(ahead.refresh(simd, &self.job.arms, self.formula, window));
     }
 
     /// Pulls the chosen arm once, and again while it is sure to win: `limit` times at most.
     #[inline(always)]
     pub fn pull<S: Simd>(&mut self, simd: S, window: &Window, limit: u64) {
-        let (Choice { arm, rival, runner_up }, mut count) = (self.choice, 0);
-        loop {
-            let (used, low) =
-                (self.tapes[arm].pulls % 8, f64x8::load_array_ref(simd, &self.ahead[arm].states.low));
-            let mut clear = low.simd_gt(rival).to_bitmask() >> used;
-            let sure = u64::from(clear.trailing_ones());
-            let high = self.ahead[arm].states.high[(used + sure) as usize % 8];
-            if (high > runner_up) & (sure < (8 - used).min(limit - count - 1)) {
-                clear |= self.duel(simd, window, self.run.stats.t + count + sure + 1, used + sure) >> used;
+        let Choice { arm, rival, runner_up } = self.choice;
+        let (before, mut won) = (self.ahead[arm].tape.pulls, 0);
+        let pulls = loop {
+            let ahead = &mut self.ahead[arm];
+            let lead = Lead { rival, won, last: before + limit };
+            let pulls = ahead.stay(simd, &self.job.arms, self.formula, window, lead);
+            let lane = (pulls - 1) % 8;
+            if (ahead.states.high[lane as usize] <= runner_up) | (pulls == before + limit) {
+                break pulls;
             }
-            // A branch that is foreseen lets the next eight start before these are done.
-            if clear != 0xff >> used || limit - count <= 8 - used {
-                let sure = (u64::from(clear.trailing_ones()) + 1).min(limit - count);
-                (self.tapes[arm].pulls, count) = (self.tapes[arm].pulls + sure, count + sure);
-                break;
+            won = self.duel(simd, window, self.run.stats.t + pulls - before, lane) | ((1 << lane) - 1);
+            if won >> lane & 1 == 0 {
+                break pulls;
             }
-            (self.tapes[arm].pulls, count) = (self.tapes[arm].pulls + 8 - used, count + 8 - used);
-            self.look_ahead(simd, window);
-        }
-        let (tape, states) = (&self.tapes[arm], &self.ahead[arm].states);
+        };
+        let Ahead { tape, states, .. } = &mut self.ahead[arm];
+        let count = pulls - before;
+        (tape.pulls, self.work) = (pulls, self.work + 2 * ((before % 8 + count - 1) / 8) as usize);
         let (from, now, to) = ((tape.pulls - 1) as usize % 8, &mut self.now[arm / 8], arm % 8);
         (now.n[to], now.mean[to]) = (states.n[from], states.mean[from]);
         (now.low[to], now.high[to]) = (states.low[from], states.high[from]);
@@ -214,7 +195,7 @@ impl<'a, F: Formula> Runner<'a, F> {
     #[inline(always)]
     pub fn step<S: Simd>(&mut self, simd: S) -> bool {
         let Some((arm, _)) = best(simd, self.now.iter(), &mut self.run.rng) else { return false };
-        let (tape, now) = (&mut self.tapes[arm], &mut self.now[arm / 8]);
+        let (tape, now) = (&mut self.ahead[arm].tape, &mut self.now[arm / 8]);
         let sum = tape.pull(simd, &self.job.arms);
         (now.n[arm % 8], now.mean[arm % 8]) = (tape.pulls as i64 as f64, tape.mean(sum));
         self.run.tally(simd, self.job, Stretch { arm, count: 1, reason: None }, now.n[arm % 8], sum);
@@ -223,9 +204,9 @@ impl<'a, F: Formula> Runner<'a, F> {
 
     #[cold]
     pub fn scene(&self) -> Error {
-        let mut known = Known::new(self.tapes.len());
+        let mut known = Known::new(self.ahead.len());
         known.now.t = self.run.stats.t as i64;
-        for (arm, tape) in self.tapes.iter().enumerate() {
+        for (arm, Ahead { tape, .. }) in self.ahead.iter().enumerate() {
             (known.counts[arm], known.means[arm]) = (tape.pulls as i64, self.now[arm / 8].mean[arm % 8]);
         }
         Error::Failed(Box::new(Scene {
