@@ -37,6 +37,9 @@ def call(address, *given):
 @example("m + np.sqrt(math.log(t) / n)")
 @example("np.sqrt((t - 12) / m) + np.sqrt(t * 1e-310 / n)")
 @example("np.sqrt((t - 12) / m)")
+@example("np.sqrt(t * 5e-324 / n)")
+@example("np.tanh(np.sqrt(t * 1e300 / (m * 1e-7)))")
+@example("np.maximum(np.sqrt((t - 5) / n) * m + t, m)")
 @example("np.tanh(1 / (m + (t - 12) / 4))")
 @example("(m + (t - 12) / 4) ** 2")
 def test_scores_are_exact_and_within_their_bounds(text):
@@ -54,7 +57,10 @@ def test_scores_are_exact_and_within_their_bounds(text):
     for start in (2, 9, 1000):
         terms = np.zeros((formula.terms, 8))
         call(fill_terms, formula.data, float(start), terms)
-        call(bound, formula.data, np.column_stack([terms.min(1), terms.max(1)]), groups, 8)
+        least, most = terms.min(1), terms.max(1)
+        with np.errstate(all="ignore"):
+            spans = np.column_stack([least, most, np.sqrt(least) / np.sqrt(most)])
+        call(bound, formula.data, spans, groups, 8)
         low, high = groups[:, 3].ravel(), groups[:, 4].ravel()
         for step in range(8):
             call(score, formula.data, np.repeat(terms[:, step], 8), groups, 8)

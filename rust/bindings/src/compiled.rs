@@ -69,10 +69,10 @@ impl Formula for IndexKernel {
     }
 
     #[inline(always)]
-    fn bound(&self, spans: &[f64], groups: &mut [Eight]) {
-        assert_eq!(spans.len(), 2 * self.terms);
-        // SAFETY: as for `score`, with two numbers for each term.
-        unsafe { (self.bound)(self.data.as_ptr(), spans.as_ptr(), groups.as_mut_ptr(), groups.len()) }
+    fn bound(&self, spans: &[[f64; 3]], groups: &mut [Eight]) {
+        assert_eq!(spans.len(), self.terms);
+        // SAFETY: as for `score`, with three numbers for each term.
+        unsafe { (self.bound)(self.data.as_ptr(), spans.as_ptr().cast(), groups.as_mut_ptr(), groups.len()) }
     }
 }
 

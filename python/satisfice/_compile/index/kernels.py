@@ -79,9 +79,7 @@ def build(nodes: Nodes, score: int) -> Machine:
     def bounds(lanes: Lanes, given: Value, arms: dict[int, Value]) -> dict[str, Value]:
         values, spans = {number: exactly(value) for number, value in arms.items()}, Spans(lanes)
         for term, part in enumerate(parts):
-            values[part] = spans.between(
-                *(lanes.splat(lanes.number(given, 2 * term + end)) for end in (0, 1))
-            )
+            values[part] = spans.term(*(lanes.splat(lanes.number(given, 3 * term + x)) for x in range(3)))
         low, high = spans.settled(_evaluate(nodes, [score], values, spans.apply)[0])
         return {"low": low, "high": high}
 

@@ -46,6 +46,9 @@ class Span(NamedTuple):
     doubt: Value
     # If given, the part of the doubt that does not show as an end that is not finite.
     hidden: Value = None
+    # For a term, or its quotient by an exact value: what it is at the term's high end, and the share of that
+    # value's root that is left at the low end.
+    root: tuple[Value, Value] | None = None
 
     @property
     def ends(self) -> tuple[Value, ...]:
@@ -64,6 +67,9 @@ class Spans:
     def between(self, low: Value, high: Value) -> Span:
         return self._doubt(Span(low, high, _NEVER), self._test("uno", low, high))._replace(hidden=_NEVER)
 
+    def term(self, low: Value, high: Value, root_share: Value) -> Span:
+        return self.between(low, high)._replace(root=(high, root_share))
+
     def apply(self, node: Node, *spans: Span) -> Span:
         op, outside = node.op, getattr(node.detail, "__name__", "")
         if Reads.STEP not in node.reads:
@@ -72,8 +78,14 @@ class Spans:
             return self._where(*spans)
         if op in COMPARISONS or op == "isnan":
             return self._truth(node, *spans)
-        if op in _EXACT or (op == "divide" and len(spans[1].ends) == 1):
+        if op == "sqrt" and spans[0].root:
+            return self._root(*spans[0].root)
+        if op in _EXACT:
             return self._corners(node, *spans)
+        if op == "divide" and len(spans[1].ends) == 1:
+            is_term = self._lanes.nodes[node.operands[0]].reads == Reads.STEP
+            root = spans[0].root and (self._builder.fdiv(spans[0].root[0], spans[1].low), spans[0].root[1])
+            return self._corners(node, *spans)._replace(root=root if is_term else None)
         if op == "divide":
             return self._doubt(self._corners(node, *spans), self._holds_zero(spans[1]))
         if op in ("absolute", "square"):
@@ -149,6 +161,15 @@ class Spans:
             *(span.doubt for span in spans[carried:]),
         )
         return Span(low, high, self._joined(doubt, hidden), hidden if shown else None)
+
+    def _root(self, top: Value, share: Value) -> Span:
+        """√(term / n) is in most indices, and this takes one slow division and root where the corners take two.
+
+        A negative term or divisor makes an end NaN. The margin is for a quotient that underflows.
+        """
+        builder, high = self._builder, self._lanes.intrinsic("sqrt", top)
+        low = builder.fsub(builder.fmul(high, builder.fmul(share, literal(1 - _SLACK))), literal(1e-150))
+        return Span(low, high, builder.fmul(low, _NEVER), hidden=_NEVER)
 
     def _power(self, node: Node, *spans: Span) -> Span:
         """Monotone from a base of zero up, but for −0, which a negative exponent takes to −∞."""

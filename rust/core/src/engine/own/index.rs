@@ -25,7 +25,7 @@ pub trait Formula: Sync {
     fn score(&self, terms: &[[f64; 8]], groups: &mut [Eight]);
 
     /// Sets `low` and `high`, given the span of each term. They are −∞ and ∞ where the score may be NaN.
-    fn bound(&self, spans: &[f64], groups: &mut [Eight]);
+    fn bound(&self, spans: &[[f64; 3]], groups: &mut [Eight]);
 }
 
 /// Takes the runs to the end of the window, or to the horizon, by scoring every arm at every step.

@@ -10,8 +10,8 @@ pub struct Window {
     pub end: u64,
     /// A row for each term, with eight spare entries before and after those of the steps.
     rows: Vec<f64>,
-    /// Each term's least and greatest value. Both are NaN if it ever is.
-    pub spans: Vec<f64>,
+    /// Each term's least and greatest value, and the ratio of their roots. All are NaN if it ever is.
+    pub spans: Vec<[f64; 3]>,
 }
 
 impl Window {
@@ -38,7 +38,7 @@ impl Window {
             for &value in &row[8..width - 8] {
                 (low, high, nan) = (low.min(value), high.max(value), nan | value.is_nan());
             }
-            self.spans.extend(if nan { [f64::NAN; 2] } else { [low, high] });
+            self.spans.push(if nan { [f64::NAN; 3] } else { [low, high, low.sqrt() / high.sqrt()] });
         }
     }
 
