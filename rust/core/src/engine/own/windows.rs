@@ -22,7 +22,7 @@ impl Window {
             (self.start, self.end) = (start, u64::MAX);
             return;
         }
-        let steps = (start / 48).clamp(8, 1024).next_multiple_of(8);
+        let steps = (start / 80).clamp(24, 1024).next_multiple_of(8);
         (self.start, self.end) = (start, start + steps);
         let (width, mut block) = (self.width(), vec![[0.0; 8]; terms]);
         self.rows.resize(width * terms, 0.0);
