@@ -14,11 +14,12 @@ from ..refusal import Refusal
 from .arguments import RNG, STATS
 from .driver import Driver
 from .fields import Self, self_type
+from .frame import Frame, on_the_stack
 from .kinds import Kind
 from .lowering import Widen
 from .parts import Parts
 from .pipeline import OPTIONS, jit
-from .state import Layout, lay_out
+from .state import Layout, lay_out, size_of
 
 
 def _compile_choose(rule: Rule, layout: Layout) -> tuple[Self, Any]:
@@ -69,7 +70,8 @@ def build(rule: Rule, parts: Parts, kinds: dict[str, Kind]) -> Machine:
     signature = types.int64(types.CPointer(types.int64))
 
     def generate(context: Any, builder: Any, _: object, given: Any) -> Any:
-        return Driver(context, builder, given[0], parts.attributes).write(choose, layout, per_arm)
+        with on_the_stack(Frame(context, builder, given[0]), builder, size_of(layout)) as words:
+            return Driver(context, builder, words, parts.attributes).write(choose, layout, per_arm)
 
     body = intrinsic(lambda typing, frame: (signature, generate))
     function = numba.cfunc(signature)(lambda frame: body(frame))

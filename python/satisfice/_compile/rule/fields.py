@@ -155,7 +155,7 @@ class Field:
     def _entries(self) -> Any:
         place, count = (self._frame.fixed(self._word(self._slot.start + offset)) for offset in (1, 2))
         count = self._frame.word("arms") if self._slot.kind.form == "row" else count
-        return make_row(self._builder, self._word(place), count)
+        return make_row(self._builder, self._frame.pointer("entries", place), count)
 
     def _held(self) -> Any:
         if self._slot.kind.form == "row":

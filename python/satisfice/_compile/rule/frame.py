@@ -1,13 +1,13 @@
 """The `Frame` of `rust/bindings/src/compiled.rs`, and the functions there that a rule calls back."""
 
+import contextlib
+from collections.abc import Iterator
 from typing import Any
 
 from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import (
-    models,
-)
+from numba.extending import models
 
 from ... import _core
 from .rows import WORD, Row, make_row, tagged
@@ -28,7 +28,10 @@ _FRAME = [
     "played",
     "room",
 ]
-FRAME_BYTES = 8 * len(_FRAME)
+_COUNTS = ("arms", "stride", "room", "rng")
+# Compiled code gets a copy, in which `state` has only the slots. The entries of rows stay where they are.
+_COPY = [*_FRAME, "entries"]
+FRAME_BYTES = 8 * len(_COPY)
 _NOW = {"t": types.int64, "last_arm": types.int64, "last_reward": types.float64}
 _SETTING = {"level": types.float64, "noise": types.float64, "minimize": types.boolean, "horizon": types.int64}
 _LISTS = {
@@ -52,20 +55,18 @@ class Frame:
         self._context, self._builder, self._words = context, builder, words
 
     def fixed(self, place: Any) -> Any:
-        """Loads what nothing changes during a call, which lets LLVM keep it in a register."""
-        value = self._builder.load(place)
-        value.set_metadata("invariant.load", self._builder.module.add_metadata([]))
-        return value
+        """Loads what no rule changes, which lets LLVM keep it in a register."""
+        return tagged(self._builder, self._builder.load(place), "fixed")
 
     def word(self, name: str) -> Any:
-        word = self.fixed(self._builder.gep(self._words, [WORD(_FRAME.index(name))]))
+        word = self.fixed(self._builder.gep(self._words, [WORD(_COPY.index(name))]))
         if name == "arms":
             word.set_metadata("range", self._builder.module.add_metadata([WORD(1), WORD(2**32)]))
         return word
 
     def pointer(self, name: str, index: Any = 0, kind: Any = WORD) -> Any:
         builder, describe = self._builder, self._builder.module.add_metadata
-        place = builder.gep(self._words, [WORD(_FRAME.index(name))])
+        place = builder.gep(self._words, [WORD(_COPY.index(name))])
         start = self.fixed(builder.bitcast(place, kind.as_pointer().as_pointer()))
         if isinstance(index, int):
             # LLVM may then load the entry ahead of a loop or a test.
@@ -90,11 +91,36 @@ class Frame:
         return cgutils.is_not_null(builder, value) if name == "minimize" else value
 
 
+def _frame_of(builder: Any, **members: Any) -> Any:
+    words = cgutils.alloca_once(builder, WORD, size=len(_COPY))
+    for name, value in members.items():
+        builder.store(
+            value, builder.bitcast(builder.gep(words, [WORD(_COPY.index(name))]), value.type.as_pointer())
+        )
+    return words
+
+
 def frame_of_state(builder: Any, address: Any) -> Any:
     """A frame that has nothing else."""
-    words = cgutils.alloca_once(builder, WORD, size=len(_FRAME))
-    builder.store(address, builder.gep(words, [WORD(_FRAME.index("state"))]))
-    return words
+    return _frame_of(builder, state=address, entries=address)
+
+
+@contextlib.contextmanager
+def on_the_stack(frame: Frame, builder: Any, slots: int) -> Iterator[Any]:
+    """A copy of a frame and of its single numbers, which LLVM can then hold in registers. Changes are written back."""
+
+    def copy(source: Any, target: Any, size: int) -> None:
+        for word in map(WORD, range(size)):
+            builder.store(builder.load(builder.gep(source, [word])), builder.gep(target, [word]))
+
+    sizes = {"now": len(_NOW), "setting": len(_SETTING), "state": slots}
+    copies = {name: cgutils.alloca_once(builder, WORD, size=size) for name, size in sizes.items()}
+    for name, size in sizes.items():
+        copy(frame.pointer(name), copies[name], size)
+    members = {name: frame.word(name) if name in _COUNTS else frame.pointer(name) for name in _FRAME}
+    yield _frame_of(builder, **members | copies, entries=members["state"])
+    for name in ("now", "state"):
+        copy(copies[name], frame.pointer(name), sizes[name])
 
 
 class InFrame(types.Type):

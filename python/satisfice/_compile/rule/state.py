@@ -69,6 +69,10 @@ def lay_out(kinds: Mapping[str, Kind]) -> Layout:
     return layout
 
 
+def size_of(layout: Layout) -> int:
+    return max((slot.end for slot in layout.values()), default=1)
+
+
 def _words(name: str, numbers: Any, kind: Kind) -> Words:
     try:
         return np.array(numbers, DTYPES[kind.number]).ravel().view(np.uint64)
@@ -78,7 +82,7 @@ def _words(name: str, numbers: Any, kind: Kind) -> Words:
 
 def encode(layout: Layout, values: Mapping[str, Any], arms: int) -> tuple[Words, int]:
     """The state that a run starts in, and how many of its words hold all that is reported."""
-    head = np.zeros(max((slot.end for slot in layout.values()), default=1), np.uint64)
+    head = np.zeros(size_of(layout), np.uint64)
     parts, reported = [head], head.size
     for name in sorted(layout, key=lambda name: not isinstance(values[name], PerArm)):
         (kind, start), slot, value = layout[name], layout[name], values[name]
