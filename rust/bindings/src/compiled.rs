@@ -9,7 +9,7 @@ use crate::draws::{self, Rng};
 use numpy::{IntoPyArray, PyArrayMethods, PyReadonlyArray1};
 use pyo3::{prelude::*, types::PyDict};
 use satisfice_core::arms::Rewards;
-use satisfice_core::engine::{Chooser, Control, Eight, Formula, Known, Now, Scene};
+use satisfice_core::engine::{Batch, Chooser, Control, Eight, Formula, Known, Now, Scene};
 use satisfice_core::random::{MOST_NORMALS, PolicyRng, Words};
 use std::cell::Cell;
 use std::mem::transmute;
@@ -99,8 +99,9 @@ struct Frame {
     sources: *const Rewards,
     /// The words in each source.
     stride: usize,
-    played: *mut [u32; 2],
-    room: usize,
+    room: u64,
+    switches: *mut i64,
+    latest: *mut u64,
 }
 
 /// Returns the choice that is still to be played, or −1 if the rule raised.
@@ -165,7 +166,7 @@ impl Chooser for RuleKernel {
         state: &mut [u64],
         rng: &mut PolicyRng,
         sources: &[Rewards],
-        played: &mut [[u32; 2]],
+        batch: &mut Batch,
     ) -> i64 {
         let frame = Frame {
             now: &mut known.now,
@@ -178,8 +179,9 @@ impl Chooser for RuleKernel {
             rng,
             sources: sources.as_ptr(),
             stride: size_of::<Rewards>() / 8,
-            played: played.as_mut_ptr(),
-            room: played.len(),
+            room: batch.room,
+            switches: &mut batch.switches,
+            latest: batch.latest.as_mut_ptr(),
         };
         // SAFETY: every pointer is borrowed for the whole call. The lists and sources have an entry for each arm, the
         // state is a copy of the one that was laid out for this code, and the code checks its indices.

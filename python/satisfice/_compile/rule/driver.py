@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
@@ -11,7 +10,7 @@ from .frame import DOUBLE, STATS_TYPES, Frame
 from .rows import WORD, Row, tagged
 from .state import Layout
 
-_FAILED, _NUMBER = WORD(-1), ir.IntType(32)
+_FAILED = WORD(-1)
 _BLOCK = 64  # Rewards at the start of a source, as in `rust/core/src/arms.rs`.
 _BY_ARM, _LATEST = {"counts", "sums", "means"}, {"t", "last_arm", "last_reward"}
 
@@ -44,8 +43,10 @@ class Driver:
         self._frame = Frame(context, builder, words)
         self._start = self._frame.read("t")
         # The stretch lasts `until` so many `steps` are done, and `source + steps` is where its next reward is.
-        counters = dict.fromkeys(["count", "steps", "until", "source", "logged"], WORD(0))
-        self._held = _Registers(builder, arm=_FAILED, sum=DOUBLE(0), reward=DOUBLE(0), **counters)
+        counters = dict.fromkeys(["count", "steps", "until", "source", "switches"], WORD(0))
+        self._held = _Registers(
+            builder, arm=self._frame.read("last_arm"), sum=DOUBLE(0), reward=DOUBLE(0), **counters
+        )
 
     def write(self, choose: Any, layout: Layout, per_arm: set[str]) -> Any:
         builder, frame = self._builder, self._frame
@@ -87,6 +88,7 @@ class Driver:
         builder.position_at_end(done)
         with builder.if_then(cgutils.is_not_null(builder, held.steps)):
             self._store(_LATEST - self._read)
+        builder.store(held.switches, frame.pointer("switches"))
         return arm
 
     def _choice(self, choose: Any) -> Any:
@@ -101,10 +103,8 @@ class Driver:
     def _end_stretch(self) -> None:
         builder, held = self._builder, self._held
         self._store(_BY_ARM - self._read)
-        for value in (held.arm, held.steps):
-            place = self._frame.pointer("played", held.logged, _NUMBER)
-            tagged(builder, builder.store(builder.trunc(value, _NUMBER), place), "played")
-            held.logged = builder.add(held.logged, WORD(1))
+        last = builder.add(builder.sub(self._start, WORD(1)), held.steps)
+        tagged(builder, builder.store(last, self._frame.pointer("latest", held.arm)), "latest")
 
     def _begin_stretch(self, arm: Any, done: Any) -> None:
         builder, frame, held = self._builder, self._frame, self._held
@@ -118,6 +118,9 @@ class Driver:
         count, source = builder.load(frame.pointer("counts", arm)), builder.mul(arm, frame.word("stride"))
         go_on_if_less(
             count, lent := builder.load(frame.pointer("sources", builder.add(source, WORD(_BLOCK))))
+        )
+        held.switches = builder.add(
+            held.switches, builder.zext(builder.icmp_signed("!=", arm, held.arm), WORD)
         )
         until = builder.add(steps, builder.sub(lent, count))
         held.until = builder.select(builder.icmp_signed("<", until, room), until, room)

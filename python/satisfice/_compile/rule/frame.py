@@ -25,8 +25,9 @@ _FRAME = [
     "rng",
     "sources",
     "stride",
-    "played",
     "room",
+    "switches",
+    "latest",
 ]
 _COUNTS = ("arms", "stride", "room", "rng")
 # Compiled code gets a copy, in which `state` has only the slots. The entries of rows stay where they are.

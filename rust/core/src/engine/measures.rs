@@ -85,16 +85,16 @@ impl Ledger {
         self.due
     }
 
-    /// Notes stretches that follow the step `before` and end before one is due. Each is an arm, and the steps from
-    /// `before` to its end. Two in a row are of different arms.
+    /// Notes steps at which nothing was due, but for their misses.
     #[inline(always)]
-    pub fn note_all(&mut self, job: &Job, before: u64, stretches: &[[u32; 2]]) {
-        let (Some(&[first, _]), Some(&[last, _])) = (stretches.first(), stretches.last()) else { return };
-        self.switches += stretches.len() as i64 - i64::from(first as usize == self.last_arm);
-        self.last_arm = last as usize;
-        if let Some(&[_, steps]) = stretches.iter().rfind(|&&[arm, _]| !job.satisficing[arm as usize]) {
-            self.last_miss = before + u64::from(steps);
-        }
+    pub fn skip(&mut self, switches: i64, last_arm: usize) {
+        (self.switches, self.last_arm) = (self.switches + switches, last_arm);
+    }
+
+    /// Notes the misses of skipped steps, given the last such step on each arm.
+    pub fn note_misses(&mut self, job: &Job, latest: &[u64]) {
+        let misses = latest.iter().zip(&job.satisficing).filter(|(_, satisficing)| !**satisficing);
+        self.last_miss = misses.fold(self.last_miss, |last, (&step, _)| last.max(step));
     }
 
     /// The row of `finals` for a run that has reached the horizon.

@@ -19,7 +19,7 @@ pub use job::Job;
 pub use measures::{Standing, Stretch, columns};
 pub use moments::{Moments, Tree};
 pub use outcome::Outcome;
-pub use own::{Chooser, Eight, Formula, Known, Now, Scene, play_index, play_rule};
+pub use own::{Batch, Chooser, Eight, Formula, Known, Now, Scene, play_index, play_rule};
 pub use path::Path;
 pub use pool::{Control, Watch};
 

@@ -9,7 +9,7 @@ mod windows;
 
 pub use eight::Eight;
 pub use index::{Formula, play_index};
-pub use rule::{Chooser, play_rule};
+pub use rule::{Batch, Chooser, play_rule};
 
 use super::Control;
 use crate::{Result, random::PolicyRng};

@@ -19,8 +19,7 @@ pub trait Chooser: Sync {
     /// Does `work`, during which a choice that takes long gives up when `control` is stopped.
     fn under<T>(&self, control: &Control, work: impl FnOnce() -> T) -> T;
 
-    /// Chooses, and takes the arm's next reward into `known`, for as long as its source has lent one and there have been
-    /// fewer steps than `played` has entries. Each stretch leaves its arm there, and the steps so far.
+    /// Chooses, and takes the arm's next reward into `known`, for as long as its source has lent one and `batch` has room.
     /// Returns the choice that it could not play, which is no arm's number if the rule fails.
     fn choose(
         &self,
@@ -28,12 +27,22 @@ pub trait Chooser: Sync {
         state: &mut [u64],
         rng: &mut PolicyRng,
         sources: &[Rewards],
-        played: &mut [[u32; 2]],
+        batch: &mut Batch,
     ) -> i64;
 }
 
-/// The most steps in one call.
-const BATCH: usize = 256;
+/// The steps that one call of [`Chooser::choose`] plays by itself.
+pub struct Batch {
+    /// How many it may play.
+    pub room: u64,
+    /// Set to how many of them changed the arm.
+    pub switches: i64,
+    /// Each arm's last step in any batch, or 0.
+    pub latest: Vec<u64>,
+}
+
+/// The most steps between two looks at whether to stop.
+const ROOM: u64 = 256;
 
 struct Runner {
     course: Course,
@@ -60,9 +69,10 @@ impl Runner {
         let Runner { course, known, state } = self;
         let (arms, mut progress) = (job.arms.len() as u64, Progress::new(control));
         let opening = rule.opening().saturating_mul(arms);
-        let (mut played, mut behind) = ([[0; 2]; BATCH], false);
+        let (mut batch, mut behind) =
+            (Batch { room: 0, switches: 0, latest: vec![0; job.arms.len()] }, false);
         let mut choice = match opening {
-            0 if last > 0 => rule.choose(known, state, &mut course.run.rng, &course.sources, &mut []),
+            0 if last > 0 => rule.choose(known, state, &mut course.run.rng, &course.sources, &mut batch),
             _ => 0,
         };
         while course.run.stats.t <= last {
@@ -87,18 +97,14 @@ impl Runner {
             if t < opening {
                 choice = (t % arms) as i64;
             } else if t < last {
-                let room = (course.run.ledger.due().min(last).saturating_sub(t + 1) as usize).min(BATCH);
-                choice = rule.choose(known, state, &mut course.run.rng, &course.sources, &mut played[..room]);
-                let steps = (known.now.t as u64 - t - 1) as u32;
-                if steps > 0 {
-                    let stretches =
-                        played.iter().position(|stretch| stretch[1] == steps).map_or(0, |last| last + 1);
-                    course.run.ledger.note_all(job, t, &played[..stretches]);
-                    (course.run.stats.t, behind) = (known.now.t as u64, true);
-                }
+                batch.room = course.run.ledger.due().min(last).saturating_sub(t + 1).min(ROOM);
+                choice = rule.choose(known, state, &mut course.run.rng, &course.sources, &mut batch);
+                course.run.ledger.skip(batch.switches, known.now.last_arm as usize);
+                (course.run.stats.t, behind) = (known.now.t as u64, behind | (known.now.t as u64 > t + 1));
             }
             progress.reach(t)?;
         }
+        course.run.ledger.note_misses(job, &batch.latest);
         progress.report(last).map(|()| true)
     }
 }
