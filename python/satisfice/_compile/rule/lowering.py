@@ -94,16 +94,16 @@ class Strict(Lower):
             self._fail_if(builder.not_(functools.reduce(builder.or_, excuses)))
 
     def lower_expr(self, result: Any, expression: Any) -> Any:
+        if expression.op == "build_list" and not expression.items and lists.is_of_numbers(result):
+            return lists.roomy(self.context, self.builder, result)
+        inverts = expression.op == "unary" and expression.fn is operator.invert
+        if inverts and self._type(expression.value) == types.boolean:
+            raise Refusal("~ of True is -2 in Python and False in NumPy; write `not`", line_at(self.loc))
+        return self._minding_none(result, expression)
+
+    def _minding_none(self, result: Any, expression: Any) -> Any:
         """`if x`, `not x`, `x == y` and `x != y` have an answer for None too, where numba would fail."""
         op, operands, builder = None, [], self.builder
-        if expression.op == "build_list" and not expression.items and lists.is_of_numbers(result):
-            return lists.roomy(self.context, builder, result)
-        if (
-            expression.op == "unary"
-            and expression.fn is operator.invert
-            and self._type(expression.value) == types.boolean
-        ):
-            raise Refusal("~ of True is -2 in Python and False in NumPy; write `not`", line_at(self.loc))
         if expression.op == "call" and known_value(self.func_ir, expression.func) is bool:
             op, operands = bool, expression.args
         elif expression.op in ("unary", "binop") and expression.fn in (
