@@ -76,7 +76,7 @@ class Driver:
         ends = builder.or_(
             builder.icmp_signed("!=", arm, held.arm), builder.icmp_signed("==", steps, held.until)
         )
-        with cgutils.if_unlikely(builder, ends):
+        with builder.if_then(ends):
             with cgutils.if_likely(builder, cgutils.is_not_null(builder, steps)):
                 self._end_stretch()
             self._begin_stretch(arm, done)
