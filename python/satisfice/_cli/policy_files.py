@@ -64,8 +64,6 @@ def _run_file(path: Path) -> ModuleType:
     # As for a script, the files beside it can be imported.
     sys.path.append(str(path.resolve().parent))
     with _users_code(path):
-        if source.startswith((b"\xff\xfe", b"\xfe\xff")):
-            raise ValueError("it is UTF-16, which Python cannot run; save it as UTF-8")
         exec(compile(source, str(path), "exec"), vars(module))
     return module
 
