@@ -56,6 +56,13 @@ def test_a_rule_sees_the_horizon_and_the_last_pull(minimize):
     assert rule == Diary()
 
 
+@pytest.mark.parametrize("mark", [sf.compiled, lambda rule: rule])
+def test_a_trace_has_the_fields_of_its_run(mark):
+    fields = sf.trace(THREE_ARMS, mark(Diary()), horizon=8, seed=1, run=3).fields
+    np.testing.assert_equal(fields, {name: rows[3] for name, rows in diaries()["diary"].fields.items()})
+    assert sf.trace(THREE_ARMS, "ucb1", horizon=8).fields == {}
+
+
 def test_a_field_is_a_measure():
     result = diaries()
     totals = result["diary"].fields["total"]

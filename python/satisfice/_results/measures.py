@@ -11,7 +11,7 @@ from .._base.checks import Floats, Ints, choice, read_only
 from .._display.console import for_console
 from .._engine.outcome import COLUMNS, Columns, Outcome
 from .._engine.plan import Plan
-from .._policies.own.fields import Fields
+from .._policies.own.fields import Fields, by_name
 
 # What release 0.1.0 measured. Its files and pickles do not name their columns.
 FIRST_COLUMNS: Columns = {
@@ -100,14 +100,8 @@ class Runs:
     @property
     def fields(self) -> dict[str, NDArray[Any]]:
         """What each run of a `Rule` left in its fields: (runs,) for a number, and (runs, arms) for `per_arm`."""
-        table, found, start = self._outcome.fields.reshape(self._plan.runs, -1), {}, 0
-        for name, field in self._fields.items():
-            values = table[:, start : (start := start + field.width(len(self._plan.problem.arms)))]
-            with np.errstate(invalid="ignore"):
-                as_declared = read_only(values.astype(field.kind))
-            values = as_declared if np.array_equal(as_declared, values) else values
-            found[name] = values if field.per_arm else values[:, 0]
-        return found
+        rows = self._outcome.fields.reshape(self._plan.runs, -1)
+        return by_name(rows, self._fields, len(self._plan.problem.arms))
 
     @property
     @_shown_as("Satisficing regret")

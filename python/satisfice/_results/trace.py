@@ -1,6 +1,6 @@
 """What `trace` returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from .._base.checks import Floats, Ints, read_only
@@ -12,7 +12,10 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Trace:
-    """The `arms` that one run played (as indices) and the `rewards` it drew (in the user's units)."""
+    """The `arms` that one run played (as indices) and the `rewards` it drew (in the user's units).
+
+    `fields` has what a `Rule` left in its fields.
+    """
 
     problem: Problem
     policy: str
@@ -20,13 +23,14 @@ class Trace:
     run: int
     arms: Ints
     rewards: Floats
+    fields: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         read_only(self.arms)
         read_only(self.rewards)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
+        vars(self).update({"fields": {}, **state})
         self.__post_init__()
 
     def plot(self, *, ax: "Axes | None" = None) -> "Axes":

@@ -8,7 +8,8 @@ from .._base.seeds import Seed
 from .._display.progress import Progress
 from .._engine.plan import Engine, Plan, make_plan
 from .._engine.play import play
-from .._policies import PolicyLike, label_policies
+from .._policies import PolicyLike, fields_of, label_policies
+from .._policies.own.fields import by_name
 from .._problems.problem import Problem
 from .._results.trace import Trace
 
@@ -34,7 +35,9 @@ def trace(
     # An arm's rewards do not depend on when it is pulled, so they can be drawn again.
     drawn = [_rewards(plan, arm, run, count) for arm, count in enumerate(outcome.pulls.tolist())]
     rewards[np.argsort(arms, kind="stable")] = np.concatenate(drawn)
-    return Trace(problem, bar.label, plan.seed, run, arms, problem._sign * rewards + 0.0)
+    rows = by_name(outcome.fields[None], fields_of(resolved), len(problem.arms))
+    fields = {name: row.tolist()[0] for name, row in rows.items()}
+    return Trace(problem, bar.label, plan.seed, run, arms, problem._sign * rewards + 0.0, fields)
 
 
 def _rewards(plan: Plan, arm: int, run: int, count: int) -> Floats:

@@ -8,7 +8,9 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
+from ..._base.checks import Floats, read_only
 from ..rule import PerArm, Rule
 
 # Each can hold the values of those before it.
@@ -89,3 +91,15 @@ def final_row(rule: Rule, fields: Fields, arms: int) -> list[float]:
             values = []
         row += values if len(values) == field.width(arms) else [math.nan] * field.width(arms)
     return row
+
+
+def by_name(rows: Floats, fields: Fields, arms: int) -> dict[str, NDArray[Any]]:
+    """Each field's part of the runs' rows, of its own kind if all its values fit that."""
+    found, start = {}, 0
+    for name, field in fields.items():
+        values = rows[:, start : (start := start + field.width(arms))]
+        with np.errstate(invalid="ignore"):
+            as_declared = values.astype(field.kind)
+        values = read_only(as_declared if np.array_equal(as_declared, values) else values)
+        found[name] = values if field.per_arm else values[:, 0]
+    return found
