@@ -71,9 +71,15 @@ def test_a_field_is_a_measure():
     assert result["ucb1"].fields == {}
     swept = sf.sweep([THREE_ARMS], Diary(), horizon=8, runs=4, seed=1)
     assert swept.plot("total").get_ylabel() == "total"
-    for name in ("totl", "pulls"):
-        with pytest.raises(ValueError, match=f"unknown measure '{name}'"):
-            result.differences(measures=name)
+    for name, message in [
+        ("totl", "unknown measure"),
+        ("pulls", "each arm"),
+        ("total", "'ucb1' has no field"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            result.differences("ucb1", name)
+        with pytest.raises(ValueError, match=message):
+            result.difference("diary", "ucb1", name)
     with pytest.raises(ValueError, match="no curve"):
         result.plot("total")
 

@@ -1,6 +1,6 @@
 """One policy's runs, and what was measured of them. The core names its columns, and each measure reads one."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -189,3 +189,17 @@ def final_titles(policies: Iterable[Runs]) -> dict[str, str]:
     """The built-in measures, and the fields of these policies that are one number for each run."""
     fields = (name for runs in policies for name, field in runs._fields.items() if not field.per_arm)
     return FINALS | {name: name for name in fields if name not in FINALS}
+
+
+def check_final(measure: str, policies: Collection[Runs]) -> str:
+    """A measure that at least one of these policies has."""
+    titles = final_titles(policies)
+    if (
+        isinstance(measure, str)
+        and measure not in titles
+        and any(measure in runs._fields for runs in policies)
+    ):
+        raise ValueError(
+            f"{measure} has a value for each arm; read it from result[policy].fields[{measure!r}]"
+        )
+    return choice("measure", measure, titles)

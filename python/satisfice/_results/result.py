@@ -1,20 +1,21 @@
 """What `simulate` returns."""
 
+import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from .. import _core
-from .._base.checks import Ints, choice, number, unknown
+from .._base.checks import Ints, number, unknown
 from .._base.files import PathLike
-from .._base.text import as_typed, counted
+from .._base.text import as_typed, brief, counted
 from .._display.table import Cell, Estimate, Table, estimate
 from .._engine.plan import Plan
 from .._policies import PolicyLike, resolve_policy
 from .._problems.problem import Problem
 from .file import read_result, write_result
-from .measures import CURVES, Runs, final_titles
+from .measures import CURVES, Runs, check_final, final_titles
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -94,8 +95,13 @@ class Result(Mapping[str, Runs]):
     def __len__(self) -> int:
         return len(self._runs)
 
-    def _known(self, measures: str | Sequence[str]) -> list[str]:
-        return [choice("measure", name, final_titles(self.values())) for name in as_names(measures)]
+    def _known(self, measures: str | Sequence[str], *labels: PolicyLike) -> list[str]:
+        """A field need not be every policy's, but it must be one of each that `labels` names."""
+        names = [check_final(name, self.values()) for name in as_names(measures)]
+        for label, name in itertools.product(map(self._label, labels), names):
+            if name not in final_titles([self[label]]):
+                raise ValueError(f"{brief(label)} has no field {name} to compare; see Result.table")
+        return names
 
     def _caption(self) -> str:
         problem = self.problem
@@ -126,16 +132,17 @@ class Result(Mapping[str, Runs]):
 
     def difference(self, a: PolicyLike, b: PolicyLike, measure: str = "satisficing_regret") -> Estimate:
         """`a` minus `b` at the horizon, paired run by run: they met the same rewards."""
-        choice("measure", measure, final_titles(self.values()))
+        self._known([measure], a, b)
         return estimate(self[a]._final(measure) - self[b]._final(measure))
 
     def differences(
         self, baseline: PolicyLike | None = None, measures: str | Sequence[str] = MAIN_MEASURES
     ) -> Table:
         """The paired `difference` of every other policy from `baseline`, by default the first."""
-        base, names = next(iter(self)) if baseline is None else self._label(baseline), self._known(measures)
+        base = next(iter(self)) if baseline is None else self._label(baseline)
+        names = self._known(measures, base)
         rows: list[list[Cell]] = [
-            [label, *(self.difference(label, base, name) for name in names)]
+            [label, *(estimate(self[label]._final(name) - self[base]._final(name)) for name in names)]
             for label in self
             if label != base
         ]

@@ -5,11 +5,10 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from .._base.checks import choice
 from .._base.files import PathLike
 from .._base.text import counted
 from .._display.table import Table, estimate
-from .measures import FINALS, final_titles
+from .measures import FINALS, check_final, final_titles
 from .result import Result
 
 if TYPE_CHECKING:
@@ -66,8 +65,8 @@ class Sweep(Mapping[Any, Result]):
         """Each policy's final `measure` against the swept value, in a band of one standard error."""
         from .plots import plot_sweep
 
-        titles = final_titles(runs for result in self.values() for runs in result.values())
-        ylabel = titles[choice("measure", measure, titles)]
+        policies = [runs for result in self.values() for runs in result.values()]
+        ylabel = final_titles(policies)[check_final(measure, policies)]
         labels = dict.fromkeys(label for result in self.values() for label in result)
         points = {
             label: [
