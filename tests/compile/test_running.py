@@ -17,6 +17,7 @@ import own_rules
 import pytest
 import satisfice as sf
 from satisfice._compile.cache import MACHINES
+from satisfice._engine.plan import make_plan
 from satisfice._run import schedule
 from support import THREE_ARMS, assert_same_bits
 
@@ -46,13 +47,16 @@ def lenient(means, counts, t, level, noise):
 
 
 def test_what_is_passed_stays_plain_and_what_comes_back_still_works():
+    fast, reference = (
+        make_plan(THREE_ARMS, {}, engine=engine, **OPTIONS) for engine in ("fast", "reference")
+    )
     for plain in (own_rules.Patient, own_rules.Patient(2), own_indices.ucb, own_indices.Scaled(2)):
         marked = sf.compiled(plain)
         [(a, first)], [(b, second)] = (sf._policies.label_policies(x).items() for x in (plain, marked))
         assert a == b
-        assert (first.is_compiled_for("fast"), second.is_compiled_for("fast")) == (False, True)
-        assert pickle.loads(cloudpickle.dumps(second)).is_compiled_for("fast")
-        assert not second.is_compiled_for("reference")
+        assert (fast.compiles(first), fast.compiles(second)) == (False, True)
+        assert fast.compiles(pickle.loads(cloudpickle.dumps(second)))
+        assert not reference.compiles(second)
 
 
 def test_other_values_of_fields_and_other_problems_compile_nothing():

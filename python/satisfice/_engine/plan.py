@@ -4,7 +4,7 @@ import math
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, TypeGuard
 
 import numpy as np
 
@@ -13,8 +13,9 @@ from .._base import limits
 from .._base.checks import Ints, choice, flag, number, whole
 from .._base.seeds import Seed, resolve_seed
 from .._base.text import brief
-from .._policies import Player, fields_of
+from .._policies import Own, Player, fields_of
 from .._policies.own.fields import Fields, row_width
+from .._policies.own.marking import is_compiled
 from .._problems.problem import Problem
 from .leap import check_leap
 from .outcome import COLUMNS, Columns, Layout, layout, size_in_bytes
@@ -41,6 +42,10 @@ class Plan:
     @property
     def horizon(self) -> int:
         return int(self.steps[-1])
+
+    def compiles(self, policy: Player) -> TypeGuard[Own]:
+        """Whether it is a user's policy that is played as machine code."""
+        return self.engine == "fast" and isinstance(policy, Own) and is_compiled(policy.code)
 
     def job(self, stretches: bool = False) -> _core.Job:
         problem, leap = self.problem, self.engine == "leap"

@@ -15,7 +15,7 @@ from .rules import follow_rule
 def play(
     plan: Plan, policy: Player, runs: range, threads: int, watch: Watch, stretches: bool = False
 ) -> Outcome:
-    if isinstance(policy, Own) and policy.is_compiled_for(plan.engine):
+    if plan.compiles(policy):
         from .compiled import play_compiled
 
         return play_compiled(plan, policy, runs, threads, watch, stretches)
@@ -39,7 +39,7 @@ def play(
 
 def get_ready(plan: Plan, policy: Player) -> None:
     """Compiles it if need be, so that a mistake shows before other policies have run or any task is sent."""
-    if isinstance(policy, Own) and policy.is_compiled_for(plan.engine):
+    if plan.compiles(policy):
         from .compiled import compile_now
 
         compile_now(plan, policy)

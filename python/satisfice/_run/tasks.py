@@ -17,13 +17,9 @@ class Cell:
     swept: str = ""  # The swept value, which may be all that tells two own policies apart.
 
     @property
-    def is_compiled(self) -> bool:
-        return isinstance(self.policy, Own) and self.policy.is_compiled_for(self.plan.engine)
-
-    @property
     def is_batched(self) -> bool:
         """Whether it is an index function that NumPy scores for many runs at once."""
-        return isinstance(self.policy, Own) and self.policy.is_index and not self.is_compiled
+        return isinstance(self.policy, Own) and self.policy.is_index and not self.plan.compiles(self.policy)
 
     @property
     def own_code(self) -> object:
@@ -34,7 +30,7 @@ class Cell:
         """A rough guess, which sets only the size of a piece."""
         if self.plan.engine == "leap":
             return 64
-        if self.is_compiled:
+        if self.plan.compiles(self.policy):
             return 5e7 / self.plan.horizon
         if self.is_batched:
             return max(256, 2e7 / self.plan.horizon)

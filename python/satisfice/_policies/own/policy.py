@@ -10,7 +10,6 @@ from ..._base.checks import Floats, whole
 from ..._problems.problem import Problem
 from ..rule import Rule
 from .fields import Fields, reported
-from .marking import is_compiled
 
 if TYPE_CHECKING:
     from .copies import Copies
@@ -53,9 +52,6 @@ class Own:
     @property
     def is_index(self) -> bool:
         return not isinstance(self.code, Rule)
-
-    def is_compiled_for(self, engine: str) -> bool:
-        return engine == "fast" and is_compiled(self.code)
 
     @cached_property
     def fields(self) -> Fields:
