@@ -48,6 +48,25 @@ def test_same_measures_and_fields_on_every_cpu_level(policy):
             assert np.array_equal(fast._outcome.fields, plain._outcome.fields, equal_nan=True)
 
 
+def test_a_rival_with_loose_bounds_hides_no_other():
+    def loose(means, counts, t, level, noise):
+        swing = np.array([50.0, 0, 0, 0]) * (t % 2)
+        return means + 0.1 / counts + (swing - swing)
+
+    problem = sf.Problem.gaussian([-20, 0, 0, 0], 0)
+    for seed in range(20):
+        options = {"horizon": 200, "seed": seed}
+        plain = arms_played(problem, loose, **options)
+        assert arms_played(problem, sf.compiled(loose), **options) == plain, "the engines part"
+
+
+@pytest.mark.parametrize("value", [0.1, 0.7, 0.8])
+def test_a_rule_sees_the_exact_mean_of_equal_rewards(value):
+    problem, rule = sf.Problem([sf.Gaussian(value, 0)] * 3, value, noise=1), sf.compiled(own_rules.Patient(0))
+    result = sf.simulate(problem, {"own": rule}, horizon=300, runs=1, seed=1, checkpoints=1)
+    assert result["own"].pulls.tolist() == [[298, 1, 1]], "the engines part"
+
+
 def test_an_index_agrees_beyond_the_end_of_its_tables():
     def slow(means, counts, t, level, noise):
         return means + 30 * np.log(t) * counts**-0.75
