@@ -75,7 +75,9 @@ def failure(policy, **options):
         (RULE, "self.queue = stats.means  # here|return 0", r"copy it with list\(\)"),
         (RULE, "self.queue = {1: 2}  # here|return 0", "is a dict"),
         (RULE, "return 1.0 if stats.t > 500 else 0", "an arm is an int"),
-        (RULE, "self.total *= 3|return self.total % 3  # here", "step 43 of run 0.*64 bits"),
+        (RULE, "self.total *= 3|return self.total % 3", "step 43 of run 0.*64 bits"),
+        (RULE, "return rng.argmax([round(m, 2) for m in stats.means])  # here", "use np.round"),
+        (RULE, "return int(math.lgamma(stats.t) > 9)  # here", "use scipy.special.gammaln"),
         (RULE, "try:|    return 0|except ValueError:  # here|    return 1", "`try`"),
     ],
 )

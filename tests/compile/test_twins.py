@@ -1,5 +1,7 @@
 """Compiled policies play as their plain Python does, and rewrites of built-in ones as those do."""
 
+import math
+
 import numpy as np
 import own_indices
 import own_rules
@@ -112,3 +114,28 @@ def test_a_power_has_the_bits_of_plain_python():
 
     result = sf.simulate(sf.Problem.gaussian([0], 0), sf.compiled(Powers), horizon=10**5, runs=1)
     assert result["Powers"].fields["misses"].tolist() == [0]
+
+
+def test_everyday_python_leaves_the_fields_that_it_does_plainly():
+    class Everyday(sf.Rule):
+        mode: str = "stay"
+        until: int | None = None
+        stays: int = 0
+        waits: int = 0
+        last_bits: float = 0
+
+        def choose(self, stats, rng):
+            self.mode = "stay" if rng.uniform() < 0.3 else "leave"
+            self.stays += self.mode == "stay"
+            if not self.until:
+                self.waits += 1
+            self.until = None if stats.t % 4 == 0 else stats.t % 3
+            x = rng.uniform()
+            self.last_bits += (math.pow(x, 3) + math.log(x, 3) + pow(x, 5)) * 2**50 % 8
+            return 0
+
+    plain, fast = (
+        sf.trace(sf.paper.setting(1), rule, horizon=1000, seed=1).fields
+        for rule in (Everyday, sf.compiled(Everyday))
+    )
+    np.testing.assert_equal(fast, plain)

@@ -186,9 +186,8 @@ class _Rule(_Compiled):
         except Exception as error:
             self.fail(error, scene, line)
         return Refusal(
-            "the machine code fails: a whole number passes 64 bits or gets a negative power, or a NumPy number is "
-            "divided by zero",
-            line,
+            "the machine code fails: a whole number passes 64 bits or gets a negative power, a power is complex, or a "
+            "NumPy number is divided by zero"
         )
 
 

@@ -3,6 +3,7 @@
 Each is written out in the place of its call, so that a `key` may use the caller's variables.
 """
 
+import math
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -103,6 +104,18 @@ def _reversed(items: Any) -> Any:
     return list(items)[::-1]
 
 
+def _power(base: Any, exponent: Any) -> Any:
+    return base**exponent
+
+
+def _float_power(base: Any, exponent: Any) -> Any:
+    return (base * 1.0) ** (exponent * 1.0)
+
+
+def _log_to_base(value: Any, base: Any, log: Any) -> Any:
+    return log(value) / log(base)
+
+
 def same(item: Any) -> Any:
     return item
 
@@ -119,7 +132,18 @@ WRITTEN_OUT: dict[tuple[object, int], Callable[..., Any]] = {
     (next, 1): _next,
     (next, 2): _next_or,
     (reversed, 1): _reversed,
+    (pow, 2): _power,
+    (math.pow, 2): _float_power,
+    (math.log, 2): _log_to_base,
     (sum, 1): _compensated_sum if sys.version_info >= (3, 12) else _sum,
 }
 
-DEFAULTS = {"key": same, "reverse": False}
+DEFAULTS = {"key": same, "reverse": False, "log": math.log}
+
+# Python computes these with code of its own, from which numba's strays. What to use instead.
+STRAYING: dict[tuple[object, int], str] = {
+    (round, 2): "np.round",
+    (math.hypot, 2): "np.hypot",
+    (math.gamma, 1): "scipy.special.gamma",
+    (math.lgamma, 1): "scipy.special.gammaln",
+}

@@ -15,12 +15,13 @@ from numba.extending import (
     lower_getattr_generic,
     lower_setattr_generic,
     models,
+    overload,
     register_model,
 )
 
 from .frame import Frame, InFrame, InFrameModel
 from .kinds import Kind
-from .rows import WORD, Row, make_row, tagged, view
+from .rows import INNER, WORD, Row, make_row, tagged, view
 from .state import Layout, Slot, text_number
 
 # After a field's name, this reads it as a value that is not None.
@@ -60,6 +61,12 @@ lower_builtin(operator.eq, Text, Text)(
 lower_builtin(operator.ne, Text, Text)(
     lambda context, builder, call, given: builder.icmp_signed("!=", *given)
 )
+
+
+@overload(bool, **INNER)
+def _truth(value: Any) -> Any:
+    is_number = isinstance(value, types.Optional) and isinstance(value.type, types.Number)
+    return (lambda value: value is not None and value != 0) if is_number else None
 
 
 def value_type(kind: Kind) -> Any:

@@ -23,6 +23,12 @@ from .rows import WORD, Row, fail_if
 _CHECKED = {operator.add: "sadd", operator.sub: "ssub", operator.mul: "smul"}
 _ROUNDINGS = (int, round, math.floor, math.ceil, math.trunc)
 _REAL = types.Integer | types.Float | types.Boolean
+# For a value that a field cannot take.
+_HINTS = {
+    Row: "copy it with list()",
+    types.UnicodeType: 'write the text where it is set, as in self.mode = "stay"',
+    types.Tuple: "give each of a tuple's types a field of its own",
+}
 # Turns of a function's loops between two looks at whether the user has interrupted.
 _TURNS = 2**16
 
@@ -205,7 +211,7 @@ class Strict(Lower):
             new = Kind("text")
         elif isinstance(given, types.EnumMember):
             new = Kind("enum", detail=given.instance_class)
-        hint = "; copy it with list()" if isinstance(given, Row) else ""
+        hint = next((f"; {hint}" for cause, hint in _HINTS.items() if isinstance(given, cause)), "")
         refusal = Refusal(f"self.{name} cannot take a {types.unliteral(given)}{hint}", line_at(self.loc))
         if new is None or (new.form != kind.form and "unknown" not in (new.form, kind.form)):
             raise refusal

@@ -1,5 +1,6 @@
 """Rewrites numba's form of a function, before it has types, so that everyday Python compiles and means the same."""
 
+import inspect
 import operator
 from typing import Any
 
@@ -11,8 +12,9 @@ from numba.extending import intrinsic
 
 from ..refusal import Refusal
 from . import arrays
+from .builtins import STRAYING
 from .editing import Writer, definition, expressions, known_value, line_at, put_before, reads
-from .fields import SET, Self
+from .fields import SET, TEXT, Self
 from .inlining import write_out_one
 from .kinds import DRAWS
 from .rows import fail_if
@@ -30,6 +32,11 @@ def _require(_: object, truth: Any) -> Any:
     return types.none(types.boolean), generate
 
 
+@intrinsic
+def _as_text(_: object, text: Any) -> Any:
+    return TEXT(TEXT), lambda context, builder, _, given: given[0]
+
+
 def _mend_calls(function: Any) -> None:
     for block, statement in expressions(function, "call"):
         call, writer = statement.value, Writer(block.scope, statement.loc)
@@ -44,6 +51,11 @@ def _mend_calls(function: Any) -> None:
         elif known is hasattr or known is getattr:
             raise Refusal(
                 "a field must exist from the start; declare it, as None if need be", line_at(statement.loc)
+            )
+        elif inspect.isroutine(known) and (like := STRAYING.get((known, len(call.args) + len(call.kws)))):
+            raise Refusal(
+                f"numba's {known.__name__} gives other numbers than Python's; use {like}",
+                line_at(statement.loc),
             )
         elif known is super:
             raise Refusal(
@@ -99,6 +111,25 @@ def _mend_texts(function: Any) -> None:
                 found = writer.assign(ir.Expr.binop(operator.or_, found, same, statement.loc))
             statement.value = found
             put_before(block, statement, writer)
+
+
+def _mend_chosen_texts(function: Any) -> None:
+    """In `self.mode = "a" if … else "b"`, numba would join the two into a string that is no constant."""
+    blocks = function.blocks.values()
+    assigned = [(block, statement) for block in blocks for statement in block.find_insts(ir.Assign)]
+    stored = [statement.value.name for block in blocks for statement in block.find_insts(ir.SetAttr)]
+    stored = [name for name in stored if not isinstance(known_value(function, name), str)]
+    for name in stored:
+        for block, statement in assigned:
+            value = statement.value
+            if statement.target.name != name:
+                continue
+            if isinstance(value, ir.Var) and value.name not in stored:
+                stored.append(value.name)
+            elif isinstance(value, ir.Const | ir.Global | ir.FreeVar) and isinstance(value.value, str):
+                writer = Writer(block.scope, statement.loc)
+                statement.value = writer.call(_as_text, writer.assign(value))
+                put_before(block, statement, writer)
 
 
 def _drop_messages(function: Any) -> None:
@@ -194,6 +225,7 @@ def rewrite(function: Any, arguments: Any) -> None:
     _mend_optional_fields(function, arguments)
     _mend_calls(function)
     _mend_texts(function)
+    _mend_chosen_texts(function)
     _mend_powers(function)
     _guard_unset_variables(function)
     _drop_unused_functions(function)
