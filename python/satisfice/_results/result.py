@@ -133,6 +133,9 @@ class Result(Mapping[str, Runs]):
     def difference(self, a: PolicyLike, b: PolicyLike, measure: str = "satisficing_regret") -> Estimate:
         """`a` minus `b` at the horizon, paired run by run: they met the same rewards."""
         self._known([measure], a, b)
+        return self._paired(a, b, measure)
+
+    def _paired(self, a: PolicyLike, b: PolicyLike, measure: str) -> Estimate:
         return estimate(self[a]._final(measure) - self[b]._final(measure))
 
     def differences(
@@ -142,9 +145,7 @@ class Result(Mapping[str, Runs]):
         base = next(iter(self)) if baseline is None else self._label(baseline)
         names = self._known(measures, base)
         rows: list[list[Cell]] = [
-            [label, *(estimate(self[label]._final(name) - self[base]._final(name)) for name in names)]
-            for label in self
-            if label != base
+            [label, *(self._paired(label, base, name) for name in names)] for label in self if label != base
         ]
         return Table(["policy", *names], rows, f"Paired differences from {base}")
 
