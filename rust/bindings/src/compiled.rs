@@ -183,8 +183,8 @@ impl Chooser for RuleKernel {
             switches: &mut batch.switches,
             latest: batch.latest.as_mut_ptr(),
         };
-        // SAFETY: every pointer is borrowed for the whole call. The lists and sources have an entry for each arm, the
-        // state is a copy of the one that was laid out for this code, and the code checks its indices.
+        // SAFETY: every pointer is borrowed for the whole call. The lists, the sources and `latest` have an entry for
+        // each arm, the state is a copy of the one that was laid out for this code, and the code checks its indices.
         unsafe { (self.choose)(&frame) }
     }
 }

@@ -150,8 +150,9 @@ class Spans:
         ]
         rises = node.op in _RISING or (node.op == "divide" and self._lanes.nodes[node.operands[1]].op == "n")
         low, high = (corners[0], corners[-1]) if rises else self._hull(*corners)
-        # An infinite corner is doubted too, since 0 × ∞ could hide between the corners.
+        # Then a corner that is not finite shows in an end.
         shown = rises or len(corners) <= 2
+        # An infinite corner is doubted too, since 0 × ∞ could hide between the corners.
         doubt = self._builder.fmul(
             functools.reduce(self._builder.fadd, (low, high) if shown else corners), _NEVER
         )

@@ -29,7 +29,8 @@ _FRAME = [
     "switches",
     "latest",
 ]
-_COUNTS = ("arms", "stride", "room", "rng")
+# Members that compiled code never follows as pointers.
+_WORDS = ("arms", "stride", "room", "rng")
 # Compiled code gets a copy, in which `state` has only the slots. The entries of rows stay where they are.
 _COPY = [*_FRAME, "entries"]
 FRAME_BYTES = 8 * len(_COPY)
@@ -118,7 +119,7 @@ def on_the_stack(frame: Frame, builder: Any, slots: int) -> Iterator[Any]:
     copies = {name: cgutils.alloca_once(builder, WORD, size=size) for name, size in sizes.items()}
     for name, size in sizes.items():
         copy(frame.pointer(name), copies[name], size)
-    members = {name: frame.word(name) if name in _COUNTS else frame.pointer(name) for name in _FRAME}
+    members = {name: frame.word(name) if name in _WORDS else frame.pointer(name) for name in _FRAME}
     yield _frame_of(builder, **members | copies, entries=members["state"])
     for name in ("now", "state"):
         copy(copies[name], frame.pointer(name), sizes[name])
