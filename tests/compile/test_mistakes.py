@@ -78,6 +78,11 @@ def failure(policy, **options):
         (RULE, "self.total *= 3|return self.total % 3", "step 43 of run 0.*64 bits"),
         (RULE, "return rng.argmax([round(m, 2) for m in stats.means])  # here", "use np.round"),
         (RULE, "return int(math.lgamma(stats.t) > 9)  # here", "use scipy.special.gammaln"),
+        (RULE, "return int(math.gamma(stats.t % 5 + 1) > 9)  # here", "use scipy.special.gamma;"),
+        (RULE, "return int(math.hypot(stats.t, 1.5) > 9)  # here", "use np.hypot"),
+        (RULE, "self.queue = (stats.t, stats.level)  # here|return 0", "a field of its own"),
+        (RULE, "self.queue = str(stats.t)  # here|return 0", "write the text where it is set"),
+        (RULE, "return int((300 - stats.t) ** 0.5 == 2)", "step 301 of run 0.*a power is complex"),
         (RULE, "try:|    return 0|except ValueError:  # here|    return 1", "`try`"),
     ],
 )
