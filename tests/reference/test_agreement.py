@@ -13,19 +13,21 @@ from satisfice._engine.play import play
 from satisfice._policies import POLICIES
 from support import SEEDS, assert_same_bits, cases, cpu_levels
 
-REASONS = ["mean", "good", "z", "index", "good index", "shortlist"]  # As in line.rs.
+REASONS = ["mean", "good", "z", "index", "good index", "divergence"]  # As in line.rs.
 SHORTCUTS = {
     "simple-sat": {"mean"},
     "pot-sat": {"mean"},
-    "sat-ucb": set(REASONS) - {"shortlist"},
-    "sat-ucb-plus": set(REASONS) - {"shortlist"},
+    "sat-ucb": {"mean", "good", "z", "index", "good index"},
+    "sat-ucb-plus": {"mean", "good", "z", "index", "good index"},
     "ucb1": {"index"},
     "ucb-alpha": {"index"},
     "ucl": {"index"},
     "sat-ucl": {"index"},
-    "sat-imed": {"z", "good", "mean", "index"},
+    "sat-imed": {"z", "good", "mean", "index", "divergence"},
     "rs": {"index"},
-    "imed": {"mean", "index"},
+    "known-level": {"good"},
+    "kl-ucb": {"divergence"},
+    "imed": {"mean", "index", "divergence"},
     "greedy": {"mean"},
 }
 
@@ -93,26 +95,39 @@ def test_steps_beyond_the_tables(policy):
     assert np.array_equal(fast.regret.curves[0], slow.regret.curves[0])
 
 
-@pytest.mark.parametrize("family", [sf.Problem.gaussian, sf.Problem.bernoulli])
-@pytest.mark.parametrize("policy", [sf.UCB1(), sf.UCL(), sf.SatUCB(), sf.SatUCL(), sf.Thompson()], ids=str)
-def test_hundreds_of_arms(family, policy):
-    stretches = check_run(family(np.arange(300) / 300, level=1.5, noise=0.2), policy, 4000, seed=1)
-    shortlisted = stretches[stretches[:, 2] == REASONS.index("shortlist")]
-    assert ((shortlisted[:, 1] - 1).sum() > 100) == (policy.name in ("ucb1", "ucl"))
+# Among many arms, these keep a shortlist, a tree of weights, or a sieve for their draws.
+SHORTLISTED = ["simple-sat", "pot-sat", "sat-ucb", "sat-ucb-plus", "ucb1", "ucl", "sat-imed", "rs", "imed"]
+SIFTED = ["thompson", "satisficing-ts", "select"]
 
 
-@settings(max_examples=30)
+@pytest.mark.parametrize("name", [*SHORTLISTED, *SIFTED, "epsilon-ts"])
+def test_hundreds_of_arms(name):
+    means, policy = np.arange(210) / 210, POLICIES[name]()
+    check_run(sf.Problem.bernoulli(means, 0.9, noise=0.2), policy, 1500, seed=1)
+    if name != "epsilon-ts":
+        check_run(sf.Problem.gaussian(means, 1.3, noise=0.2), policy, 3000, seed=1)
+        check_run(sf.Problem.gaussian(means, 0.2, minimize=True), policy, 1500, seed=1)
+
+
+@settings(max_examples=60)
 @given(
-    st.sampled_from(["ucb1", "ucl"]).flatmap(lambda name: cases(name, most_arms=12)),
-    st.integers(100, 140),
+    st.sampled_from([*SHORTLISTED, *SIFTED, "epsilon-ts"]).flatmap(lambda name: cases(name, most_arms=12)),
+    st.integers(0, 40),
     SEEDS,
 )
-def test_the_shortlist_on_any_arms(case, count, seed):
+def test_many_arms_of_any_kind(case, more, seed):
     small, policy = case
+    count = more + (200 if policy.name in SIFTED else 100)
     problem = sf.Problem(
         (small.arms * count)[:count], small.level, minimize=small.minimize, noise=small.noise
     )
-    check_run(problem, policy, 1000, seed)
+    check_run(problem, policy, 700, seed)
+
+
+def test_a_spin_that_single_precision_would_take_across_an_edge():
+    rng = sf.Rng(seed := 391626, 0)
+    assert any(rng.uniform() * 32 % 1 > 1 - 1e-7 for _ in range(50))
+    check_run(sf.Problem([sf.Gaussian(0, 0)] * 32, 1, noise=1), sf.PotSat(), 32 + 50, seed)
 
 
 @pytest.mark.parametrize("policy", [sf.UCB1(), sf.IMED(), sf.RS(), sf.UCBAlpha(alpha=4)], ids=str)

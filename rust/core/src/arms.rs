@@ -74,8 +74,8 @@ impl Arm {
         out: &mut [f64; BLOCK],
         mut keep: impl FnMut(f64) -> f64,
     ) {
-        let words = lanes.block(simd);
         let (offset, factor) = (self.offset, self.factor);
+        let words = lanes.block(simd);
         // One loop for each shape, so that none branches on the shape.
         macro_rules! fill {
             (|$group:ident, $lane:ident| $reward:expr) => {
@@ -95,7 +95,7 @@ impl Arm {
         match &self.shape {
             Shape::Gaussian => {
                 let ziggurat = Ziggurat::get();
-                let bulk = in_bulk(&words, each!(|words| ziggurat.heights(words) * factor));
+                let bulk = ziggurat.heights(&words, factor);
                 // Plain loads beat the gather instructions that the compiler would otherwise choose.
                 let (bulk, words) = std::hint::black_box((&bulk, &words));
                 fill!(|group, lane| offset + bulk[group][lane] * ziggurat.width(words[group][lane]))

@@ -66,12 +66,33 @@ macro_rules! vectorized {
     };
 }
 
-/// A closure that is certain to be inlined, and so compiled for its caller's level.
-macro_rules! each {
-    (|$($argument:ident),+| $body:expr) => {
-        #[inline(always)]
-        |$($argument),+| $body
+/// Runs `$body`, which is seldom needed, in a function of its own, where it takes no registers from its caller.
+/// It moves what it uses: a reference to a number would make the caller store that number each time.
+macro_rules! apart {
+    ($simd:expr, $body:expr) => {
+        $crate::cpu::seldom(
+            #[inline(always)]
+            move || $crate::cpu::vectorized!($simd, $body),
+        )
     };
 }
 
-pub(crate) use {each, on_cpu, vectorized};
+#[cold]
+#[inline(never)]
+pub(crate) fn seldom<T>(work: impl FnOnce() -> T) -> T {
+    work()
+}
+
+/// A closure that is certain to be inlined, and so compiled for its caller's level.
+macro_rules! each {
+    (|$($argument:ident),+| $body:expr) => {{
+        #[inline(always)]
+        |$($argument),+| $body
+    }};
+    (move |$($argument:ident),+| $body:expr) => {{
+        #[inline(always)]
+        move |$($argument),+| $body
+    }};
+}
+
+pub(crate) use {apart, each, on_cpu, vectorized};

@@ -3,6 +3,7 @@
 //! Higher rewards are always better here: when the user minimises, rewards and levels are negated: see [`target`].
 
 pub mod arms;
+mod bits;
 pub mod cpu;
 pub mod engine;
 pub mod live;

@@ -1,7 +1,5 @@
 //! What is known of the arms. The caller of a policy owns it.
 
-use crate::table::Table;
-
 /// Eight arms, laid out for vector loads.
 #[derive(Clone, Copy, Debug)]
 #[repr(C, align(64))]
@@ -39,9 +37,9 @@ impl Seen {
 
     /// After all of an arm's `pulls`, which began with `streak`.
     #[inline(always)]
-    pub fn after(pulls: u64, sum: f64, streak: Streak, widths: &Table) -> Self {
+    pub fn after(pulls: u64, sum: f64, streak: Streak, width: f64) -> Self {
         let n = pulls as i64 as f64;
-        Seen { n, sum, mean: streak.mean(pulls, sum), root: n.sqrt(), width: widths.at(pulls) }
+        Seen { n, sum, mean: streak.mean(pulls, sum), root: n.sqrt(), width }
     }
 }
 
@@ -116,6 +114,13 @@ impl Stats {
         (arms / 8 * 8..arms).for_each(|arm| self.set(arm, Seen::default()));
     }
 
+    /// Adds an arm at the end.
+    pub fn push(&mut self, seen: Seen) {
+        self.arrival.push(0);
+        self.groups.resize(self.arms().div_ceil(8), SPARE);
+        self.set(self.arms() - 1, seen);
+    }
+
     #[inline(always)]
     pub fn arms(&self) -> usize {
         self.arrival.len()
@@ -134,9 +139,20 @@ impl Stats {
 
     #[inline(always)]
     pub fn set(&mut self, arm: usize, seen: Seen) {
+        self.set_some(arm, seen, true, true);
+    }
+
+    /// Leaves out the columns that nobody reads.
+    #[inline(always)]
+    pub fn set_some(&mut self, arm: usize, seen: Seen, root: bool, width: bool) {
         let (g, i) = (&mut self.groups[arm / 8], arm % 8);
         (g.n[i], g.sum[i], g.mean[i]) = (seen.n, seen.sum, seen.mean);
-        (g.root[i], g.width[i]) = (seen.root, seen.width);
+        if root {
+            g.root[i] = seen.root;
+        }
+        if width {
+            g.width[i] = seen.width;
+        }
     }
 
     #[inline(always)]

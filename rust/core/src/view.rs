@@ -1,9 +1,10 @@
 //! The questions that a policy asks of all arms, answered eight arms at a time.
 
+use crate::bits::{Bits, nth_bit};
 use crate::cpu::each;
 use crate::random::PolicyRng;
 use crate::stats::{Group, Stats};
-use fearless_simd::{f64x8, mask64x8, prelude::*};
+use fearless_simd::{f64x8, mask64x8, prelude::*, u64x8};
 
 /// Stands for "no rival": below any real score, and yet safe to compute with.
 pub const LOWEST: f64 = -1e150;
@@ -12,6 +13,7 @@ pub const LOWEST: f64 = -1e150;
 #[derive(Clone, Copy)]
 pub struct Arms<S: Simd> {
     pub n: f64x8<S>,
+    pub sum: f64x8<S>,
     pub mean: f64x8<S>,
     pub root: f64x8<S>,
     pub width: f64x8<S>,
@@ -48,6 +50,27 @@ pub fn only<S: Simd>(test: mask64x8<S>, score: f64x8<S>) -> f64x8<S> {
     test.select(score, f64x8::splat(score.simd, f64::NEG_INFINITY))
 }
 
+/// An arm with the largest score, and the largest score among the other arms, which is at least [`LOWEST`].
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Podium {
+    pub arm: usize,
+    pub top: f64,
+    pub rival: f64,
+}
+
+impl Podium {
+    /// After another arm than the winner has shown this score.
+    #[inline(always)]
+    pub fn challenged(self, arm: usize, score: f64) -> Self {
+        let higher = |score: f64| if score > self.rival { score } else { self.rival };
+        if score > self.top {
+            Podium { arm, top: score, rival: higher(self.top) }
+        } else {
+            Podium { rival: higher(score), ..self }
+        }
+    }
+}
+
 #[derive(Clone, Copy)]
 pub struct View<'a, S: Simd> {
     pub simd: S,
@@ -67,11 +90,18 @@ impl<S: Simd> View<'_, S> {
     fn load(self, group: usize, columns: &Group) -> Arms<S> {
         Arms {
             n: f64x8::load_array_ref(self.simd, &columns.n),
+            sum: f64x8::load_array_ref(self.simd, &columns.sum),
             mean: f64x8::load_array_ref(self.simd, &columns.mean),
             root: f64x8::load_array_ref(self.simd, &columns.root),
             width: f64x8::load_array_ref(self.simd, &columns.width),
             group,
         }
+    }
+
+    /// The eight arms that `arm` is among.
+    #[inline(always)]
+    pub fn around(self, arm: usize) -> Arms<S> {
+        self.load(arm / 8, &self.stats.groups()[arm / 8])
     }
 
     #[inline(always)]
@@ -89,9 +119,36 @@ impl<S: Simd> View<'_, S> {
     }
 
     #[inline(always)]
+    pub fn for_each(self, mut visit: impl FnMut(Arms<S>)) {
+        for (group, columns) in self.stats.groups().iter().enumerate() {
+            visit(self.load(group, columns));
+        }
+    }
+
+    #[inline(always)]
     pub fn max(self, mut score: impl FnMut(Arms<S>) -> f64x8<S>) -> f64 {
         let lowest = f64x8::splat(self.simd, f64::NEG_INFINITY);
         self.fold(lowest, each!(|top, arms| top.max(score(arms)))).reduce_max()
+    }
+
+    /// The winner and the runner-up, in one pass. Only if `top > rival` is the winner alone.
+    #[inline(always)]
+    pub fn podium(self, mut score: impl FnMut(Arms<S>) -> f64x8<S>) -> Podium {
+        // Each lane has a race of its own.
+        let (mut firsts, mut seconds) = (score(self.around(0)), f64x8::splat(self.simd, LOWEST));
+        let (mut start, mut starts) = (u64x8::splat(self.simd, 0), u64x8::splat(self.simd, 0));
+        for (group, columns) in self.stats.groups()[1..].iter().enumerate() {
+            let scores = score(self.load(group + 1, columns));
+            start += 8;
+            starts = scores.simd_gt(firsts).select(start, starts);
+            (firsts, seconds) = (firsts.max(scores), seconds.max(firsts.min(scores)));
+        }
+        let top = firsts.reduce_max();
+        let won = firsts.simd_eq(top);
+        let lanes = won.bits();
+        let (lane, rival) = (lanes.trailing_zeros() as usize % 8, won.select(seconds, firsts).reduce_max());
+        let rival = if lanes & lanes.wrapping_sub(1) == 0 { rival } else { top.max(LOWEST) };
+        Podium { arm: starts[lane] as usize + lane, top, rival }
     }
 
     /// The best score among the arms other than `arm`, and at least [`LOWEST`].
@@ -108,7 +165,7 @@ impl<S: Simd> View<'_, S> {
 
     #[inline(always)]
     pub fn count(self, test: impl Fn(Arms<S>) -> mask64x8<S>) -> usize {
-        self.fold(0, each!(|count, arms| count + test(arms).to_bitmask().count_ones() as usize))
+        self.fold(0, each!(|count, arms| count + test(arms).bits().count_ones() as usize))
     }
 
     /// Those of the first 64 arms that pass, as bits.
@@ -116,24 +173,24 @@ impl<S: Simd> View<'_, S> {
     fn first_bits(self, test: &impl Fn(Arms<S>) -> mask64x8<S>) -> u64 {
         let groups = self.stats.groups();
         if !Self::WIDE || groups.len() > 4 {
-            return self.bits(0, test);
+            return self.word(0, test);
         }
         let mut bits = 0;
         // The compiler writes this loop out, but only after it has inlined `test` once.
         for group in 0..4 {
             let Some(columns) = groups.get(group) else { break };
-            bits |= test(self.load(group, columns)).to_bitmask() << (8 * group);
+            bits |= test(self.load(group, columns)).bits() << (8 * group);
         }
         bits
     }
 
     /// The arms from `64 * word` on that pass, as bits.
     #[inline(always)]
-    fn bits(self, word: usize, test: &impl Fn(Arms<S>) -> mask64x8<S>) -> u64 {
+    fn word(self, word: usize, test: &impl Fn(Arms<S>) -> mask64x8<S>) -> u64 {
         let groups = &self.stats.groups()[8 * word..];
         let mut bits = 0;
         for (i, columns) in groups[..groups.len().min(8)].iter().enumerate().rev() {
-            bits = bits << 8 | test(self.load(8 * word + i, columns)).to_bitmask();
+            bits = bits << 8 | test(self.load(8 * word + i, columns)).bits();
         }
         bits
     }
@@ -143,7 +200,26 @@ impl<S: Simd> View<'_, S> {
     pub fn collect(self, set: &mut Vec<u64>, test: impl Fn(Arms<S>) -> mask64x8<S>) {
         set.resize(self.stats.arms().div_ceil(64), 0);
         for (word, bits) in set.iter_mut().enumerate() {
-            *bits = if word == 0 { self.first_bits(&test) } else { self.bits(word, &test) };
+            *bits = if word == 0 { self.first_bits(&test) } else { self.word(word, &test) };
+        }
+    }
+
+    /// Replaces `list` by the arms that pass, in order.
+    #[inline(always)]
+    pub fn list(self, list: &mut Vec<usize>, test: impl Fn(Arms<S>) -> mask64x8<S>) {
+        list.clear();
+        self.visit(test, each!(|arm| list.push(arm)));
+    }
+
+    /// Visits the arms that pass, in order.
+    #[inline(always)]
+    pub fn visit(self, test: impl Fn(Arms<S>) -> mask64x8<S>, mut visit: impl FnMut(usize)) {
+        for word in 0..self.stats.arms().div_ceil(64) {
+            let mut bits = self.word(word, &test);
+            while bits != 0 {
+                visit(64 * word + bits.trailing_zeros() as usize);
+                bits &= bits - 1;
+            }
         }
     }
 
@@ -154,7 +230,7 @@ impl<S: Simd> View<'_, S> {
         let mut count = bits.count_ones() as usize;
         let mut before = 0;
         for later in 1..self.stats.arms().div_ceil(64) {
-            let more = self.bits(later, &test);
+            let more = self.word(later, &test);
             if more != 0 {
                 (word, bits, before) = (later, more, count);
                 count += more.count_ones() as usize;
@@ -166,7 +242,7 @@ impl<S: Simd> View<'_, S> {
         let rank = rng.index(count);
         while rank < before {
             word -= 1;
-            bits = self.bits(word, &test);
+            bits = self.word(word, &test);
             before -= bits.count_ones() as usize;
         }
         Some(64 * word + nth_bit(self.simd, bits, rank - before))
@@ -182,48 +258,5 @@ impl<S: Simd> View<'_, S> {
     #[inline(always)]
     pub fn argmax(self, rng: &mut PolicyRng, score: impl Fn(Arms<S>) -> f64x8<S>) -> usize {
         self.pick_at(rng, self.max(each!(|arms| score(arms))), score)
-    }
-}
-
-/// The position of the set bit with `rank` set bits below it. It has no branch to mispredict.
-#[inline(always)]
-fn nth_bit<S: Simd>(#[allow(unused_variables)] simd: S, bits: u64, rank: usize) -> usize {
-    // Some processors with AVX2 take hundreds of cycles for this instruction. None with AVX-512 does.
-    #[cfg(target_arch = "x86_64")]
-    if let Some(avx512) = simd.level().as_avx512() {
-        fearless_simd::kernel!(
-            #[inline(always)]
-            fn deposit(avx512: Avx512, bit: u64, bits: u64) -> u64 {
-                std::arch::x86_64::_pdep_u64(bit, bits)
-            }
-        );
-        return deposit(avx512, 1 << rank, bits).trailing_zeros() as usize;
-    }
-    let (mut position, mut rank) = (0, rank as u32);
-    for half in [32, 16, 8, 4, 2, 1] {
-        let below = (bits >> position & ((1 << half) - 1)).count_ones();
-        let pass = 0u32.wrapping_sub(u32::from(rank >= below));
-        rank -= below & pass;
-        position += half & pass;
-    }
-    position as usize
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::cpu::{Cpu, on_cpu};
-    use crate::random::{SplitMix, Words};
-
-    #[test]
-    fn nth_bit_counts_set_bits_from_the_lowest() {
-        let mut words = SplitMix(0);
-        for bits in (0..200).map(|_| words.word()).chain([1, 1 << 63, u64::MAX]) {
-            for (rank, position) in (0..64).filter(|position| bits >> position & 1 == 1).enumerate() {
-                for (_, cpu) in Cpu::available() {
-                    assert_eq!(on_cpu!(cpu, simd => nth_bit(simd, bits, rank)), position);
-                }
-            }
-        }
     }
 }

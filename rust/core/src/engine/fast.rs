@@ -10,9 +10,8 @@ use super::{
 use crate::random::{Key, Purpose};
 use crate::{
     Result,
-    cpu::vectorized,
-    policies::{Line, Opening, Policy},
-    stats::Seen,
+    cpu::{each, seldom, vectorized},
+    policies::{Change, Notes, Opening, Policy},
     table::Table,
     view::View,
 };
@@ -27,17 +26,22 @@ struct Runner<P> {
     policy: P,
     tapes: Vec<Tape>,
     row: usize,
-    /// The turn under way: the choice, and its barrier for so many steps.
+    /// The last choice.
     arm: usize,
-    floor: Option<Line>,
-    steps: u64,
 }
 
 impl<P: Policy> Runner<P> {
     #[inline(always)]
-    fn start<S: Simd>(simd: S, job: &Job, policy: &P, widths: &Table, run: u64, row: usize) -> Self {
-        let (run, tapes) = open(simd, job, policy.opening(), widths, run);
-        Runner { run, policy: policy.clone(), tapes, row, arm: 0, floor: None, steps: 0 }
+    fn start<S: Simd>(
+        simd: S,
+        job: &Job,
+        policy: &P,
+        widths: &Table,
+        (row, run): (usize, u64),
+        mut tapes: Vec<Tape>,
+    ) -> Self {
+        let run = open(simd, job, policy.opening(), widths, run, &mut tapes);
+        Runner { run, policy: policy.clone(), tapes, row, arm: 0 }
     }
 
     #[inline(always)]
@@ -45,45 +49,55 @@ impl<P: Policy> Runner<P> {
         self.arm = self.policy.choose(View { simd, stats: &self.run.stats }, &mut self.run.rng);
     }
 
-    #[inline(always)]
-    fn plan<S: Simd>(&mut self, simd: S) {
-        let (arm, view) = (self.arm, View { simd, stats: &self.run.stats });
-        if !P::BARRIER {
-            return;
-        }
-        self.floor = None;
-        if !self.run.rng.take_used() {
-            self.steps = window(self.tapes[arm].pulls);
-            self.floor = self.policy.barrier(view, arm, self.steps);
-        }
-    }
-
     /// Pulls the chosen arm for as long as it is sure to be chosen again.
     #[inline(always)]
     fn pull<S: Simd>(&mut self, simd: S, job: &Job, widths: &Table, horizon: u64) {
-        let (arm, view) = (self.arm, View { simd, stats: &self.run.stats });
-        let tape = &mut self.tapes[arm];
-        let (count, sum, reason) = match self.floor {
-            Some(floor) if P::BARRIER => {
-                let corridor = Corridor { floor, ceiling: self.policy.ceiling(view, arm, self.steps) };
-                let limit = self.steps.min(floor.steps).min(horizon - view.t()) + 1;
-                let (count, sum) = tape.pull_while(simd, &job.arms, corridor, limit);
-                (count, sum, Some(floor.reason))
-            }
-            _ => (1, tape.pull(simd, &job.arms), None),
-        };
-        let seen = tape.seen(sum, widths);
-        let seen = if P::ROOTS { seen } else { Seen { root: f64::NAN, ..seen } };
-        self.run.record(simd, job, Stretch { arm, count, reason }, seen);
+        let Runner { run: Run { stats, ledger, rng }, policy, arm, .. } = self;
+        let (arm, tape) = (*arm, &mut self.tapes[*arm]);
+        let view = View { simd, stats };
+        tape.ready(simd, &job.arms);
+        let mut stretch = Stretch { arm, count: 1, reason: None };
+        if P::BARRIER
+            && !rng.take_used()
+            && let steps = window(tape.pulls)
+            && let Some(floor) = policy.barrier(view, arm, steps)
+        {
+            let corridor = Corridor { floor, ceiling: policy.ceiling(view, arm, steps) };
+            let most = steps.min(floor.steps).min(horizon - view.t());
+            let follow = each!(|most| tape.pull_while(simd, &job.arms, corridor, most + 1) - 1);
+            stretch = Stretch {
+                arm,
+                count: 1 + rng.tossing(policy.coin(), most, follow),
+                reason: Some(floor.reason),
+            };
+        } else {
+            tape.pulls += 1;
+        }
+        // What may call out comes first, so that no number has to be put aside for it.
+        tape.latest = ledger.count(simd, job, stats, stretch);
+        let width = if P::WIDTHS { widths.at(tape.pulls) } else { f64::NAN };
+        let (was, seen) = (stats.get(arm).mean, tape.seen(tape.sum(), width));
+        stats.set_some(arm, seen, P::ROOTS, P::WIDTHS);
+        stats.t = tape.latest + 1;
+        policy.notes().note(View { simd, stats }, Change { arm, was, is: seen.mean });
     }
 }
 
-/// A run that has played its opening.
+/// A run that has played its opening, on new `tapes`.
 #[inline(never)]
-pub fn open<S: Simd>(simd: S, job: &Job, opening: Opening, widths: &Table, run: u64) -> (Run, Vec<Tape>) {
+pub fn open<S: Simd>(
+    simd: S,
+    job: &Job,
+    opening: Opening,
+    widths: &Table,
+    run: u64,
+    tapes: &mut Vec<Tape>,
+) -> Run {
     vectorized!(simd, {
         let key = Key::new(job.seed, run, Purpose::Rewards);
-        let (mut run, mut tapes) = (Run::new(job, run), Vec::with_capacity(job.arms.len()));
+        let mut run = Run::new(job, run);
+        tapes.clear();
+        tapes.reserve_exact(job.arms.len());
         for arm in 0..job.arms.len() {
             tapes.push(Tape::new(key, &job.arms, arm));
         }
@@ -91,9 +105,10 @@ pub fn open<S: Simd>(simd: S, job: &Job, opening: Opening, widths: &Table, run: 
             && let Some(arm) = run.open(simd, opening)
         {
             let sum = tapes[arm].pull(simd, &job.arms);
-            run.record(simd, job, Stretch { arm, count: 1, reason: None }, tapes[arm].seen(sum, widths));
+            let seen = tapes[arm].seen(sum, widths.at(tapes[arm].pulls));
+            run.record(simd, job, Stretch { arm, count: 1, reason: None }, seen);
         }
-        (run, tapes)
+        run
     })
 }
 
@@ -114,16 +129,18 @@ pub fn play<S: Simd, P: Policy>(
 ) -> Result<Outcome> {
     let (horizon, count) = (job.horizon(), (runs.end - runs.start) as usize);
     let mut outcome = Outcome::new(job, count)?;
-    // With very many arms, one run fills the cache and has enough independent work of its own.
-    let slots = if job.arms.len() <= 2000 { INTERLEAVED } else { 1 };
+    // With many arms, one run fills the cache and has enough independent work of its own.
+    // A policy with a coin chooses quickly, and the processor guesses its branches better in one run.
+    let slots = if job.arms.len() < 300 && policy.coin() == 0.0 { INTERLEAVED } else { 1 };
     let turns = super::turns_between_reports(job.arms.len());
     let (mut runners, mut waiting) = (Vec::<Runner<P>>::with_capacity(slots), runs.enumerate());
-    let (mut finished, mut reported) = (0, 0);
+    // Fresh memory for each run's tapes would cost more than a short run does.
+    let (mut finished, mut reported, mut spare) = (0, 0, Vec::new());
     loop {
         while runners.len() < slots
-            && let Some((row, run)) = waiting.next()
+            && let Some(next) = waiting.next()
         {
-            runners.push(Runner::start(simd, job, policy, widths, run, row));
+            runners.push(Runner::start(simd, job, policy, widths, next, spare.pop().unwrap_or_default()));
         }
         if runners.is_empty() {
             return Ok(outcome);
@@ -140,16 +157,17 @@ pub fn play<S: Simd, P: Policy>(
                 runner.choose(simd);
             }
             for runner in &mut runners {
-                runner.plan(simd);
-            }
-            for runner in &mut runners {
                 runner.pull(simd, job, widths, horizon);
-                going &= runner.run.stats.t <= horizon;
+                if runner.run.stats.t > horizon {
+                    going = seldom(|| false);
+                }
             }
         }
         for mut runner in runners.extract_if(.., |runner| runner.run.stats.t > horizon) {
+            runner.run.ledger.note_misses(job, runner.tapes.iter().map(|tape| tape.latest));
             outcome.add_run(simd, runner.row, &runner.run.stats, &mut runner.run.ledger);
             finished += horizon;
+            spare.push(runner.tapes);
         }
         let played = finished + runners.iter().map(|runner| runner.run.stats.t - 1).sum::<u64>();
         control.report(played - std::mem::replace(&mut reported, played))?;

@@ -1,7 +1,7 @@
 //! The leap engine: a block of pulls that all but surely stays above the policy's barrier is taken whole.
 
 use super::{Job, Outcome, measures::Stretch, path::Path, pool::Control, run::Run};
-use crate::policies::{Line, Policy};
+use crate::policies::{Change, Line, Notes, Policy};
 use crate::{Result, table::Table, view::View};
 use fearless_simd::Simd;
 use std::ops::Range;
@@ -67,8 +67,9 @@ pub fn play<S: Simd, P: Policy>(
                     }
                 };
                 windows[arm] = if 2 * count > steps { 8 * steps } else { steps / 8 }.max(SHORTEST_WINDOW);
-                let seen = path.seen(widths);
+                let (was, seen) = (view.stats.get(arm).mean, path.seen(widths));
                 run.record(simd, job, Stretch { arm, count, reason: line.map(|line| line.reason) }, seen);
+                policy.notes().note(View { simd, stats: &run.stats }, Change { arm, was, is: seen.mean });
                 if run.stats.t > horizon {
                     break;
                 }

@@ -69,14 +69,21 @@ impl Ledger {
     /// `stats` are those from before the stretch.
     #[inline(always)]
     pub fn note<S: Simd>(&mut self, simd: S, job: &Job, stats: &Stats, stretch: Stretch) {
-        let Stretch { arm, count, .. } = stretch;
+        let end = self.count(simd, job, stats, stretch);
+        self.last_miss = std::hint::select_unpredictable(job.satisficing[stretch.arm], self.last_miss, end);
+    }
+
+    /// The same, but for the misses, which are left to `note_misses`. Returns the stretch's last step.
+    #[inline(always)]
+    pub fn count<S: Simd>(&mut self, simd: S, job: &Job, stats: &Stats, stretch: Stretch) -> u64 {
+        let Stretch { arm, count, reason } = stretch;
         let end = stats.t - 1 + count;
         self.switches += i64::from(arm != self.last_arm);
         self.last_arm = arm;
-        self.last_miss = std::hint::select_unpredictable(job.satisficing[arm], self.last_miss, end);
         if end >= self.due {
-            self.write_apart(simd, job, stats, stretch);
+            self.write_apart(simd, job, stats, (arm, count), reason);
         }
+        end
     }
 
     /// The next step that `note` must see with the true counts.
@@ -92,9 +99,9 @@ impl Ledger {
     }
 
     /// Notes the misses of skipped steps, given the last such step on each arm.
-    pub fn note_misses(&mut self, job: &Job, latest: &[u64]) {
-        let misses = latest.iter().zip(&job.satisficing).filter(|(_, satisficing)| !**satisficing);
-        self.last_miss = misses.fold(self.last_miss, |last, (&step, _)| last.max(step));
+    pub fn note_misses(&mut self, job: &Job, latest: impl Iterator<Item = u64>) {
+        let misses = latest.zip(&job.satisficing).filter(|(_, satisficing)| !**satisficing);
+        self.last_miss = misses.fold(self.last_miss, |last, (step, _)| last.max(step));
     }
 
     /// The row of `finals` for a run that has reached the horizon.
@@ -104,9 +111,17 @@ impl Ledger {
         row
     }
 
+    #[cold]
     #[inline(never)]
-    fn write_apart<S: Simd>(&mut self, simd: S, job: &Job, stats: &Stats, stretch: Stretch) {
-        vectorized!(simd, self.write(simd, job, stats, stretch));
+    fn write_apart<S: Simd>(
+        &mut self,
+        simd: S,
+        job: &Job,
+        stats: &Stats,
+        (arm, count): (usize, u64),
+        reason: Option<Reason>,
+    ) {
+        vectorized!(simd, self.write(simd, job, stats, Stretch { arm, count, reason }));
     }
 
     #[inline(always)]

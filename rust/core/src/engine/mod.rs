@@ -61,7 +61,8 @@ impl<'a> Visitor for Prepare<'a> {
     type Output = Result<Box<Player<'a>>>;
 
     fn visit<P: Policy>(self, policy: P) -> Self::Output {
-        let (job, widths) = (self.job, policy.widths(self.entries));
+        let (job, widths) =
+            (self.job, policy.widths(if P::WIDTHS || self.job.leap { self.entries } else { 0 }));
         if P::LEAPS && job.leap {
             return Ok(Box::new(move |runs, control| policy.leap(job, &widths, runs, control)));
         }
@@ -78,5 +79,5 @@ pub fn simulate(job: &Job, spec: &Spec, runs: Range<u64>, threads: usize, watch:
     } else {
         0
     };
-    pool::share(job, runs, threads, &spec.build(entries, job.arms.len(), Prepare { job, entries })?, watch)
+    pool::share(job, runs, threads, &spec.build(entries, Prepare { job, entries })?, watch)
 }

@@ -47,7 +47,7 @@ impl Path {
 
     #[inline(always)]
     pub fn seen(&self, widths: &Table) -> Seen {
-        Seen::after(self.here.pulls, self.sum(), self.streak, widths)
+        Seen::after(self.here.pulls, self.sum(), self.streak, widths.at(self.here.pulls))
     }
 
     #[inline(always)]

@@ -1,10 +1,11 @@
 //! An arm's running sums, drawn a block ahead. They do not depend on when the arm is pulled.
 
 use crate::arms::{Arm, BLOCK, Rewards};
+use crate::bits::Bits;
+use crate::cpu::{apart, vectorized};
 use crate::policies::Line;
 use crate::random::{Key, Lanes};
 use crate::stats::{Seen, Streak};
-use crate::table::Table;
 use fearless_simd::{f64x8, mask64x8, prelude::*};
 
 /// How many sums one pass compares with a line.
@@ -16,6 +17,8 @@ pub struct Tape {
     /// A block, and room for a pass to read beyond its end.
     sums: [f64; BLOCK + SPAN],
     pub pulls: u64,
+    /// For the caller: the last step at which the arm was pulled.
+    pub latest: u64,
     arm: usize,
     /// As far as the sums are drawn.
     streak: Streak,
@@ -25,12 +28,12 @@ impl Tape {
     #[inline(always)]
     pub fn new(run: Key, arms: &[Arm], arm: usize) -> Self {
         let (lanes, streak) = (Lanes::new(run.child(arm as u64)), arms[arm].streak());
-        Tape { lanes, sums: [0.0; BLOCK + SPAN], pulls: 0, arm, streak }
+        Tape { lanes, sums: [0.0; BLOCK + SPAN], pulls: 0, latest: 0, arm, streak }
     }
 
-    /// Where the next pull's sum is.
+    /// Where the next pull's sum is. Call it once before that pull.
     #[inline(always)]
-    fn ready<S: Simd>(&mut self, simd: S, arms: &[Arm]) -> usize {
+    pub fn ready<S: Simd>(&mut self, simd: S, arms: &[Arm]) -> usize {
         let position = self.pulls as usize % BLOCK;
         if position == 0 {
             self.refill(simd, arms);
@@ -38,13 +41,14 @@ impl Tape {
         position
     }
 
+    #[cold]
     #[inline(never)]
     fn refill<S: Simd>(&mut self, simd: S, arms: &[Arm]) {
         let arm = &arms[self.arm];
         let mut sum = self.sums[BLOCK - 1];
         let before = self.streak.is_open(self.pulls).then(|| self.lanes.clone());
         let Some(block) = self.sums.first_chunk_mut() else { return };
-        crate::cpu::vectorized!(
+        vectorized!(
             simd,
             arm.draw(simd, &mut self.lanes, block, move |reward| {
                 sum += reward;
@@ -70,8 +74,8 @@ impl Tape {
 
     /// The arm's statistics, given the `sum` that the last pull returned.
     #[inline(always)]
-    pub fn seen(&self, sum: f64, widths: &Table) -> Seen {
-        Seen::after(self.pulls, sum, self.streak, widths)
+    pub fn seen(&self, sum: f64, width: f64) -> Seen {
+        Seen::after(self.pulls, sum, self.streak, width)
     }
 
     /// Pulls once, and returns the sum.
@@ -107,49 +111,70 @@ impl Tape {
         self.sums[(self.pulls as usize - 1) % BLOCK]
     }
 
-    /// Pulls until the sum leaves the corridor, `limit` times at most. Returns the count and the sum.
+    /// After `ready`: pulls until the sum leaves the corridor, `limit` times at most. Returns the count.
     #[inline(always)]
-    pub fn pull_while<S: Simd>(
+    pub fn pull_while<S: Simd>(&mut self, simd: S, arms: &[Arm], corridor: Corridor, limit: u64) -> u64 {
+        let (clear, room) = self.span(simd, self.pulls as usize % BLOCK, corridor);
+        let count = limit.min(clear + 1);
+        if count <= room && !self.streak.covers(self.pulls) {
+            self.pulls += count;
+            return count;
+        }
+        let Corridor { floor, ceiling } = corridor;
+        match ceiling {
+            None => apart!(simd, self.pull_long(simd, arms, Corridor { floor, ceiling: None }, limit, clear)),
+            Some(ceiling) => apart!(
+                simd,
+                self.pull_long(simd, arms, Corridor { floor, ceiling: Some(ceiling) }, limit, clear)
+            ),
+        }
+    }
+
+    /// The same, given what the first span showed.
+    #[inline(always)]
+    fn pull_long<S: Simd>(
         &mut self,
         simd: S,
         arms: &[Arm],
         mut corridor: Corridor,
         limit: u64,
-    ) -> (u64, f64) {
+        mut clear: u64,
+    ) -> u64 {
+        let position = self.pulls as usize % BLOCK;
+        let (mut count, mut room) = (0, (BLOCK - position).min(SPAN) as u64);
         // A line is for the sum that gives the mean, and in a streak the tape's sum has drifted from that.
         if self.streak.covers(self.pulls) {
             corridor = corridor.narrowed(self.streak.drift(self.pulls + limit));
+            (clear, room) = self.span(simd, position, corridor);
         }
-        let mut count = 0;
         loop {
-            let position = self.ready(simd, arms);
-            // Most stretches are short, and only one that has lasted is tried a whole block at a time.
-            if count > 0
-                && position == 0
-                && limit - count > BLOCK as u64
-                && self.block_is_inside(simd, corridor, count)
-            {
-                (self.pulls, count) = (self.pulls + BLOCK as u64, count + BLOCK as u64);
-                continue;
-            }
-            let sums = &self.sums[position..][..SPAN];
-            let clear = corridor.holds(simd, sums, 0, count).to_bitmask()
-                | corridor.holds(simd, sums, 1, count).to_bitmask() << 8;
-            let sure = (u64::from(clear.trailing_ones()) + 1).min(limit - count);
-            let room = (BLOCK - position).min(SPAN) as u64;
+            let sure = (limit - count).min(clear + 1);
+            self.pulls += sure.min(room);
             if sure <= room {
-                self.pulls += sure;
-                return (count + sure, self.sums[position + sure as usize - 1]);
+                return count + sure;
             }
-            (self.pulls, count) = (self.pulls + room, count + room);
+            count += room;
+            let (position, ahead) = (self.ready(simd, arms), corridor.after(count));
+            // Most stretches are short, and only one that has lasted is tried a whole block at a time.
+            let whole = count >= SPAN as u64 && position == 0 && self.block_is_inside(simd, ahead);
+            (clear, room) =
+                if whole { (BLOCK as u64, BLOCK as u64) } else { self.span(simd, position, ahead) };
         }
     }
 
+    /// How many sums from `position` on are in the corridor, and how many were truly looked at.
     #[inline(always)]
-    fn block_is_inside<S: Simd>(&self, simd: S, corridor: Corridor, before: u64) -> bool {
-        let mut inside = corridor.holds(simd, &self.sums, 0, before);
+    fn span<S: Simd>(&self, simd: S, position: usize, corridor: Corridor) -> (u64, u64) {
+        let sums = &self.sums[position..][..SPAN];
+        let bits = corridor.holds(simd, sums, 0).bits() | corridor.holds(simd, sums, 1).bits() << 8;
+        (u64::from(bits.trailing_ones()), (BLOCK - position).min(SPAN) as u64)
+    }
+
+    #[inline(always)]
+    fn block_is_inside<S: Simd>(&self, simd: S, corridor: Corridor) -> bool {
+        let mut inside = corridor.holds(simd, &self.sums, 0);
         for group in 1..BLOCK / 8 {
-            inside &= corridor.holds(simd, &self.sums, group, before);
+            inside &= corridor.holds(simd, &self.sums, group);
         }
         inside.all_true()
     }
@@ -174,10 +199,17 @@ impl Corridor {
         Corridor { floor: self.floor.raised(by), ceiling: self.ceiling.map(|line| line.raised(by)) }
     }
 
-    /// Tests a group of eight in `sums`, whose first entry is the sum after `before + 1` pulls.
+    /// What is left of it after so many pulls.
     #[inline(always)]
-    fn holds<S: Simd>(self, simd: S, sums: &[f64], group: usize, before: u64) -> mask64x8<S> {
-        let k = f64x8::from_fn(simd, |lane| (8 * group + lane + 1) as f64) + before as i64 as f64;
+    fn after(self, pulls: u64) -> Self {
+        let rest = |line: Line| Line { base: line.at(pulls), ..line };
+        Corridor { floor: rest(self.floor), ceiling: self.ceiling.map(rest) }
+    }
+
+    /// Tests a group of eight in `sums`, whose first entry is the sum after one pull.
+    #[inline(always)]
+    fn holds<S: Simd>(self, simd: S, sums: &[f64], group: usize) -> mask64x8<S> {
+        let k = f64x8::from_fn(simd, |lane| (8 * group + lane + 1) as f64);
         let sums = f64x8::from_slice(simd, &sums[8 * group..][..8]);
         let above = sums.simd_gt(k * self.floor.slope + self.floor.base);
         match self.ceiling {

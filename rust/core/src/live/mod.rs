@@ -7,7 +7,7 @@ pub use record::Record;
 pub use state::{Settings, State};
 
 use crate::cpu::{Cpu, on_cpu};
-use crate::policies::{Opening, Policy, Spec, Visitor};
+use crate::policies::{Notes, Opening, Policy, Spec, Visitor};
 use crate::random::{PolicyRng, Words};
 use crate::stats::{Seen, Stats};
 use crate::{Error, Result, require, table::Table, view::View};
@@ -22,6 +22,8 @@ trait Decide: Send + Sync {
 
 impl<P: Policy> Decide for P {
     fn decide_on(&mut self, cpu: Cpu, stats: &Stats, rng: &mut PolicyRng) -> usize {
+        // Arms come, go and fade between two choices.
+        self.notes().forget();
         on_cpu!(cpu, simd => self.decide(View { simd, stats }, rng))
     }
 }
@@ -160,7 +162,7 @@ impl Agent {
 fn compile(spec: &Spec, noise: f64) -> Result<Brain> {
     let mut spec = spec.clone();
     spec.noise = noise;
-    spec.build(0, 0, Compile(noise))
+    spec.build(0, Compile(noise))
 }
 
 fn pick(mut arms: impl Iterator<Item = usize> + Clone, rng: &mut PolicyRng) -> Option<usize> {

@@ -39,13 +39,13 @@ impl Policy for EpsilonTs {
 
     #[inline(always)]
     fn choose<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng) -> usize {
-        let draws = self.draws.fill(view, |seen| {
+        self.draws.fill(view.stats, |seen| {
             if seen.n > 0.0 && seen.mean > self.threshold {
                 return self.unit.rate(seen.mean);
             }
             let a = (self.unit.wins(seen) / self.cap).floor().min(seen.n) + 1.0;
             self.cap * beta(a, seen.n + 2.0 - a, rng)
         });
-        draws.argmax(view, rng)
+        view.argmax(rng, crate::cpu::each!(|arms| self.draws.of(arms)))
     }
 }

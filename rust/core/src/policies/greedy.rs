@@ -1,35 +1,51 @@
 //! Greedy and ε-greedy.
 
-use super::{Build, Line, Policy, Reason, Setting};
-use crate::random::{PolicyRng, Words};
-use crate::{cpu::each, view::View};
+use super::{Build, Line, Notes, Policy, Reason, Setting, notes::Best};
+use crate::{random::PolicyRng, view::View};
 use fearless_simd::Simd;
 
 #[derive(Clone, Copy, Debug, serde::Deserialize)]
-pub struct Greedy {
+pub struct Options {
     epsilon: f64,
 }
 
-impl Build for Greedy {
-    type Options = Self;
+#[derive(Clone)]
+pub struct Greedy {
+    epsilon: f64,
+    best: Best,
+}
 
-    fn new(_: Setting, options: Self) -> Self {
-        options
+impl Build for Greedy {
+    type Options = Options;
+
+    fn new(_: Setting, Options { epsilon }: Options) -> Self {
+        Greedy { epsilon, best: Best::default() }
     }
 }
 
 impl Policy for Greedy {
+    const WIDTHS: bool = false;
+
+    #[inline(always)]
+    fn notes(&mut self) -> impl Notes {
+        &mut self.best
+    }
+
     #[inline(always)]
     fn choose<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng) -> usize {
-        if self.epsilon > 0.0 && rng.uniform() < self.epsilon {
+        if self.epsilon > 0.0 && rng.toss(self.epsilon) {
             return rng.index(view.stats.arms());
         }
-        view.argmax(rng, each!(|arms| arms.mean))
+        self.best.argmax(view, rng)
     }
 
     #[inline(always)]
     fn barrier<S: Simd>(&self, view: View<S>, arm: usize, _steps: u64) -> Option<Line> {
-        let rival = view.rival(arm, each!(|arms| arms.mean));
-        (self.epsilon == 0.0).then_some(Line::flat(Reason::Mean, view.stats.get(arm), rival))
+        Some(Line::flat(Reason::Mean, view.stats.get(arm), self.best.podium().rival))
+    }
+
+    #[inline(always)]
+    fn coin(&self) -> f64 {
+        self.epsilon
     }
 }

@@ -1,10 +1,12 @@
 //! IMED (Honda and Takemura, 2015): the smallest n d(m, max m) + ln n.
 
+use super::divergence::{Divergences, NEARLY_ONE, Rate, margin, settle, within};
+use super::notes::{Best, Race};
 use super::unit::{Model, Unit};
-use super::{Build, Line, Policy, Reason, Setting, line::slack, rival::Rival, scores::Scores};
-use crate::math::{kl, kl_upper};
-use crate::view::{Arms, View};
-use crate::{cpu::each, random::PolicyRng, stats::Seen, table::Table};
+use super::{Build, Line, Notes, Policy, Reason, Setting, line::slack, rival::Rival};
+use crate::cpu::{apart, each};
+use crate::view::{Arms, LOWEST, View, only};
+use crate::{math::kl, random::PolicyRng, stats::Seen, table::Table};
 use fearless_simd::{f64x8, prelude::*};
 
 /// Far more than rounding can change an index near ln n by.
@@ -15,106 +17,177 @@ pub struct Options {
     pub(super) model: Model,
 }
 
-/// Each arm's `width` is ln n.
+/// Each arm's `width` is ln n, and its score is its index negated.
 #[derive(Clone)]
 pub struct Imed {
     model: Model,
     noise: f64,
     precision: f64,
     unit: Unit,
-    scores: Scores,
+    best: Best,
+    /// For the Gaussian model. A score rises as the best mean falls, so its x is that mean negated.
+    race: Race,
+    /// For the Bernoulli model, with the best mean as a rate.
+    divergences: Divergences,
+    rate: Rate,
+    /// No other arm than the one chosen had an index below this.
+    rival: f64,
 }
 
 impl Build for Imed {
     type Options = Options;
 
     fn new(setting: Setting, Options { model }: Options) -> Self {
-        let noise = setting.noise;
-        Imed { model, noise, precision: 1.0 / noise, unit: Unit::new(setting), scores: Scores::default() }
+        let (noise, unit, (best, rate)) =
+            (setting.noise, Unit::new(setting), (Best::default(), Rate::new(0.0)));
+        let (race, divergences) = (Race::new(4.0), Divergences::new(unit));
+        Imed { model, noise, precision: 1.0 / noise, unit, best, race, divergences, rate, rival: 0.0 }
     }
 }
 
+#[inline(always)]
+fn gaussian_score<S: Simd>(arms: Arms<S>, best: f64, precision: f64) -> f64x8<S> {
+    let gap = (best - arms.mean).max(0.0) * precision;
+    arms.n * (gap * gap) * -0.5 - arms.width
+}
+
 impl Imed {
-    /// The Gaussian index, negated.
     #[inline(always)]
-    fn score<S: Simd>(&self, arms: Arms<S>, best: f64) -> f64x8<S> {
-        let gap = (best - arms.mean) * self.precision;
-        -(arms.n * (gap * gap) * 0.5 + arms.width)
+    fn choose_gaussian<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng, best: f64) -> usize {
+        let (noise, precision) = (self.noise, self.precision);
+        self.race.run(
+            view,
+            (-best, move |depth| 0.1 * depth * noise - best),
+            each!(move |arms, x| gaussian_score(arms, -x, precision)),
+        );
+        self.rival = -self.race.rival();
+        self.race.winner(view, rng, each!(move |arms| gaussian_score(arms, best, precision)))
     }
 
     #[inline(always)]
-    fn gaussian_barrier<S: Simd>(&self, view: View<S>, arm: usize, steps: u64) -> Line {
-        let (seen, best) = (view.stats.get(arm), view.rival(arm, each!(|arms| arms.mean)));
-        // The arm's ln n starts at `own`, and gains at most 1/n with each pull.
-        let (own, gain) = (seen.width + MARGIN, steps as i64 as f64 / seen.n);
-        let seen = Seen { width: 1.0 / seen.root, ..seen };
-        let room = -view.rival(arm, each!(|arms| self.score(arms, best))) - own - gain;
-        if room > 0.0 {
-            // Its mean may trail the best by what that room pays for. Passing the best only hurts the rivals.
-            return Line::curve(
-                Reason::Index,
-                seen,
-                steps,
-                self.noise * (2.0 * room).sqrt() * (1.0 - MARGIN),
-                best,
+    fn bernoulli_score<S: Simd>(&self, arms: Arms<S>, rate: Rate) -> f64x8<S> {
+        only(arms.mean.simd_gt(LOWEST), -(self.divergences.of(arms, rate) + arms.width))
+    }
+
+    #[inline(always)]
+    fn choose_bernoulli<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng, best: f64) -> usize {
+        let (unit, q) = (self.unit, self.unit.rate(best));
+        self.divergences.update(view);
+        if q != self.rate.q {
+            self.rate = Rate::new(q);
+        }
+        let podium = view.podium(each!(|arms| self.bernoulli_score(arms, self.rate)));
+        let doubt = margin(view.t() as i64 as f64);
+        self.rival = (-podium.rival).min(50.0) - doubt;
+        if podium.top > podium.rival + 2.0 * doubt {
+            return podium.arm;
+        }
+        self.rival = -podium.top - doubt;
+        let score = move |seen: Seen| -(seen.n * kl(unit.rate(seen.mean), q) + seen.width);
+        apart!(
+            view.simd,
+            settle(
+                view,
+                rng,
+                each!(|arms| self.bernoulli_score(arms, self.rate).simd_ge(podium.top - 2.0 * doubt)),
+                score
+            )
+        )
+    }
+
+    /// For the arm with the best mean, whose index is its ln n. A rival's index is convex in that mean, so its
+    /// tangent at `anchor` tells how high the mean must be. `variance` is that of a reward with the anchor's mean.
+    #[inline(always)]
+    fn leading<S: Simd>(
+        &self,
+        view: View<S>,
+        (seen, steps): (Seen, u64),
+        (anchor, variance, lowest): (f64, f64, f64),
+        score: impl Fn(Arms<S>) -> f64x8<S>,
+    ) -> Line {
+        let (own, gain) =
+            (seen.width + MARGIN + margin(view.t() as i64 as f64), steps as i64 as f64 / seen.n);
+        let (mut now, mut later) = (f64x8::splat(view.simd, lowest), f64x8::splat(view.simd, lowest));
+        view.for_each(each!(|arms| {
+            let (rivals, cost) = (
+                arms.mean.simd_lt(anchor) & arms.mean.simd_gt(LOWEST),
+                variance / (arms.n * (anchor - arms.mean)).max(1e-100 * self.noise),
             );
-        }
-        let now = view.rival(arm, each!(|arms| self.lead(arms, own, own + gain)));
-        let later = view.rival(arm, each!(|arms| self.lead(arms, own + gain, own + gain)));
-        Line { reason: Reason::Mean, ..Rival::between(now, later, steps, 0.0).beaten(seen) }
+            let needed = (score(arms).max(-1e6) * (1.0 - MARGIN) + own) * cost + anchor;
+            (now, later) = (now.max(only(rivals, needed)), later.max(only(rivals, needed + cost * gain)));
+        }));
+        let margin = slack(anchor.abs() + self.unit.shift);
+        let rival = Rival::between(now.reduce_max() + margin, later.reduce_max() + margin, steps, 0.0);
+        Line { reason: Reason::Mean, ..rival.beaten(seen) }
     }
 
-    /// A mean that beats these arms while its ln n is `own`. It must lead by σ√(2x/n), with x the excess of
-    /// `own` over their ln n. √x is replaced by its tangent at `last`, which is above it and convex.
+    /// For another arm, which may trail the best mean by what the room below its rivals' indices pays for.
+    /// Passing the best only hurts them. The sum that this takes is convex in the pulls, and so below its chord.
     #[inline(always)]
-    fn lead<S: Simd>(&self, arms: Arms<S>, own: f64, last: f64) -> f64x8<S> {
-        let (x, last) = ((own - arms.width).max(0.0), (last - arms.width).max(MARGIN));
-        arms.mean + (x + last) / (last * arms.n * 2.0).sqrt() * (self.noise * (1.0 + MARGIN))
-    }
-
-    /// Only for an arm with the best mean: the others' turns are short.
-    fn bernoulli_barrier<S: Simd>(&self, view: View<S>, arm: usize, steps: u64) -> Option<Line> {
-        let seen = view.stats.get(arm);
-        let own = seen.width + steps as f64 / seen.n + MARGIN;
-        let mut needed = 0f64;
-        for (_, rival) in view.stats.iter().enumerate().filter(|&(other, _)| other != arm) {
-            if rival.mean >= seen.mean {
-                return None;
-            }
-            let (rate, budget) = (self.unit.rate(rival.mean), (own - rival.width).max(0.0) / rival.n + 1e-14);
-            if rate >= needed || kl(rate, needed) <= budget {
-                needed = needed.max(kl_upper(rate, budget));
-            }
-        }
-        Some(Line { steps, ..Line::flat(Reason::Mean, seen, needed + slack(1.0) - self.unit.shift) })
+    fn trailing(&self, seen: Seen, best: f64, room: f64, steps: u64) -> Option<Line> {
+        let k = (room * seen.n).min(steps as i64 as f64).floor();
+        let credit = |n: f64, room: f64| self.noise * (1.0 - MARGIN) * (2.0 * n * room.max(0.0)).sqrt();
+        let (now, later) = (credit(seen.n, room), credit(seen.n + k, room - k / seen.n));
+        let Line { base, slope, reason, .. } = Line::flat(Reason::Index, seen, best);
+        (k >= 1.0).then_some(Line {
+            base: base - now,
+            slope: slope + (now - later) / k,
+            steps: k as i64 as u64,
+            reason,
+        })
     }
 }
 
 impl Policy for Imed {
     const LEAPS: bool = true;
-    const ROOTS: bool = true;
 
     fn widths(&self, entries: usize) -> Table {
         Table::new(entries, libm::log)
     }
 
     #[inline(always)]
+    fn notes(&mut self) -> impl Notes {
+        (&mut self.best, (&mut self.race, &mut self.divergences.negentropies))
+    }
+
+    #[inline(always)]
     fn choose<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng) -> usize {
-        let (best, unit) = (view.max(each!(|arms| arms.mean)), self.unit);
-        if self.model == Model::Gaussian {
-            return view.argmax(rng, each!(|arms| self.score(arms, best)));
+        let best = self.best.update(view).top;
+        match self.model {
+            Model::Gaussian => self.choose_gaussian(view, rng, best),
+            Model::Bernoulli => self.choose_bernoulli(view, rng, best),
         }
-        let index = |seen: Seen| -(seen.n * kl(unit.rate(seen.mean), unit.rate(best)) + seen.width);
-        self.scores.fill(view, index).argmax(view, rng)
     }
 
     #[inline(always)]
     fn barrier<S: Simd>(&self, view: View<S>, arm: usize, steps: u64) -> Option<Line> {
-        match self.model {
-            Model::Gaussian => Some(self.gaussian_barrier(view, arm, steps)),
-            // This line is flat, so a long window would make it too cautious.
-            Model::Bernoulli => {
-                self.bernoulli_barrier(view, arm, steps.min(3 + view.stats.get(arm).n as u64 / 256))
+        let (seen, best) = (view.stats.get(arm), self.best.podium());
+        // The arm's ln n gains at most 1/n with each pull.
+        let room = self.rival.min(50.0) - seen.width - MARGIN;
+        match (self.model, seen.mean > best.rival) {
+            (Model::Gaussian, false) => self.trailing(seen, best.top, room, steps),
+            (Model::Bernoulli, false) => within(self.unit, seen, self.rate.q, (room, 1.0 / seen.n), steps),
+            (Model::Gaussian, true) => {
+                // The arms off a shortlist are beaten within its limits.
+                let reach =
+                    ((-self.race.floor() - seen.width - MARGIN) * seen.n).min(steps as i64 as f64) as i64;
+                let tangent = (best.top, self.noise * self.noise, best.rival.max(-self.race.limit()));
+                let score = each!(|arms| gaussian_score(arms, best.top, self.precision));
+                if reach > 0 {
+                    Some(self.leading(self.race.field(view), (seen, reach as u64), tangent, score))
+                } else {
+                    None
+                }
+            }
+            (Model::Bernoulli, true) => {
+                let rate = if self.rate.q > NEARLY_ONE { Rate::new(NEARLY_ONE) } else { self.rate };
+                let anchor = best.top.min(NEARLY_ONE - self.unit.shift);
+                let score = each!(|arms| self.bernoulli_score(arms, rate));
+                if best.rival < anchor {
+                    Some(self.leading(view, (seen, steps), (anchor, rate.variance(), best.rival), score))
+                } else {
+                    None
+                }
             }
         }
     }

@@ -1,40 +1,90 @@
 //! KL-UCB (Garivier and Cappé, 2011), with the paper's f(t).
+//!
+//! Solving for an index is slow. But all that matter are near the top, and n·kl(m, q) is convex in q, so its
+//! tangent at one rate near the top bounds them all closely.
 
-use super::{Build, NoOptions, Policy, Setting, scores::Scores, unit::Unit};
-use crate::math::{kl, kl_upper, log_f};
-use crate::{random::PolicyRng, stats::Seen, table::Table, view::View};
-use fearless_simd::Simd;
+use super::divergence::{Divergences, NEARLY_ONE, ROUNDING, Rate, margin, settle, within};
+use super::{Build, Line, NoOptions, Notes, Policy, Setting, rival::Rival, unit::Unit};
+use crate::cpu::{apart, each};
+use crate::math::{kl_upper, log_f};
+use crate::view::{Arms, View};
+use crate::{random::PolicyRng, stats::Seen, table::Table};
+use fearless_simd::{f64x8, prelude::*};
 
 #[derive(Clone)]
 pub struct KlUcb {
     unit: Unit,
     budget: Table,
-    indices: Scores,
-    /// The last choice. It is only a guess at a high index, and never changes the next one.
-    hint: usize,
+    divergences: Divergences,
+    /// Where the tangents touch. It never changes a choice.
+    anchor: Rate,
 }
 
 impl Build for KlUcb {
     type Options = NoOptions;
 
     fn new(setting: Setting, _: NoOptions) -> Self {
-        let budget = Table::new(setting.entries, log_f);
-        KlUcb { unit: Unit::new(setting), budget, indices: Scores::default(), hint: 0 }
+        let (unit, budget) = (Unit::new(setting), Table::new(setting.entries, log_f));
+        KlUcb { unit, budget, divergences: Divergences::new(unit), anchor: Rate::new(NEARLY_ONE) }
+    }
+}
+
+impl KlUcb {
+    /// At least the index, and linear in the budget.
+    #[inline(always)]
+    fn bound<S: Simd>(&self, arms: Arms<S>, budget: f64) -> f64x8<S> {
+        let (anchor, gap) = (self.anchor, (self.anchor.q - self.unit.shift) - arms.mean);
+        let left = arms.n * ROUNDING + (budget + margin(budget)) - self.divergences.of(arms, anchor);
+        let tangent = left * anchor.variance() / (arms.n * gap) + (anchor.q + 1e-15);
+        // An arm at or above the anchor has no such bound, and a spare lane has a mean of −∞.
+        (gap.simd_gt(1e-14) & gap.simd_lt(2.0)).select(tangent, arms.mean + 3.0)
+    }
+
+    #[inline(always)]
+    fn move_anchor(&mut self, q: f64) {
+        self.anchor = Rate::new(q.clamp(1e-13, NEARLY_ONE));
     }
 }
 
 impl Policy for KlUcb {
+    const WIDTHS: bool = false;
+
+    #[inline(always)]
+    fn notes(&mut self) -> impl Notes {
+        &mut self.divergences.negentropies
+    }
+
     #[inline(always)]
     fn choose<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng) -> usize {
         let (unit, budget) = (self.unit, self.budget.at(view.t()));
-        let index = |seen: Seen| kl_upper(unit.rate(seen.mean), budget / seen.n);
-        // Solving is slow, so it is skipped for an arm whose index is plainly below the hint's.
-        let bar = index(view.stats.get(self.hint.min(view.stats.arms() - 1))) - 1e-6;
-        let indices = self.indices.fill(view, |seen| {
-            let rate = unit.rate(seen.mean);
-            if rate < bar && kl(rate, bar) > budget / seen.n + 1e-12 { 0.0 } else { index(seen) }
-        });
-        self.hint = indices.argmax(view, rng);
-        self.hint
+        self.divergences.update(view);
+        let podium = view.podium(each!(|arms| self.bound(arms, budget)));
+        let seen = view.stats.get(podium.arm);
+        if podium.rival < podium.top.min(NEARLY_ONE - 1e-15) {
+            self.move_anchor(podium.rival + 1e-15);
+            let spent = self.divergences.at(podium.arm, seen, self.anchor);
+            if unit.rate(seen.mean) > self.anchor.q || spent < budget - margin(budget + seen.n) {
+                return podium.arm;
+            }
+        }
+        apart!(view.simd, {
+            let index = |seen: Seen| kl_upper(unit.rate(seen.mean), budget / seen.n);
+            let bar = index(seen);
+            self.move_anchor(bar);
+            settle(view, rng, each!(|arms| self.bound(arms, budget).simd_ge(bar)), index)
+        })
+    }
+
+    #[inline(always)]
+    fn barrier<S: Simd>(&self, view: View<S>, arm: usize, steps: u64) -> Option<Line> {
+        let rival =
+            Rival::new(view, arm, &self.budget, (view.t(), steps), each!(|arms, b| self.bound(arms, b)));
+        let (seen, k) = (view.stats.get(arm), steps as i64 as f64);
+        let (now, later) = (rival.now.max(1e-13) + 1e-15, rival.now.max(1e-13) + 1e-15 + rival.rise * k);
+        // As the rivals' bound rises, n·kl from it gains n(q − m)/(q(1 − q)) for each unit, and m is within `reach`.
+        let widest = now.min(0.5) * (1.0 - now.min(0.5));
+        let reach = (2.0 * widest * rival.c / seen.n).sqrt().min(now) + (later - now);
+        let loss = rival.rise * (seen.n + k) * reach / (now * (1.0 - now)).min(later * (1.0 - later));
+        if later >= 1.0 { None } else { within(self.unit, seen, now, (rival.c, loss), steps) }
     }
 }

@@ -24,8 +24,8 @@ pub enum Reason {
     Index,
     /// It stays good, and keeps the best index among the good.
     GoodIndex,
-    /// It keeps the best index on a shortlist, and stays above all arms off it.
-    Shortlist,
+    /// Its divergence from a rival's rate stays small.
+    Divergence,
 }
 
 /// After k more pulls, the sum must be above `base + slope * k`. It says nothing of k beyond `steps`.
@@ -51,8 +51,9 @@ impl Line {
         let bonus = c * seen.width;
         let level = level + slack(level.abs() + bonus.abs());
         // √(1 + x) lies below 1 + x/2, and above 1 + x/2 − x²/8. Take the side that asks more of the sum.
-        let bend = if c > 0.0 { 0.125 * steps as i64 as f64 * (seen.width * seen.width) } else { 0.0 };
-        Line { base: seen.n * (level - bonus), slope: level - bonus * (0.5 - bend), steps, reason }
+        let bend =
+            if bonus > 0.0 { bonus } else { 0.0 } * (0.125 * steps as i64 as f64) * (seen.width * seen.width);
+        Line { base: seen.n * (level - bonus), slope: level - 0.5 * bonus + bend, steps, reason }
     }
 
     #[inline(always)]

@@ -1,14 +1,16 @@
 //! The policies, and their registry. Each is written once, for every engine, reward family and CPU level.
 
 // What they are made of.
+mod divergence;
 mod line;
+mod notes;
 mod policy;
 mod rival;
 mod round;
 mod scores;
-mod shortlist;
 mod spec;
 mod unit;
+mod wheel;
 
 // A file for each.
 mod epsilon_ts;
@@ -32,6 +34,7 @@ mod ucl;
 mod uniform;
 
 pub use line::{Line, Reason};
+pub use notes::{Change, Notes};
 pub use policy::{Opening, Policy};
 pub use spec::{Entry, Spec, Visitor};
 

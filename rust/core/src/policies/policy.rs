@@ -1,6 +1,6 @@
 //! What a policy is to the engines that play it.
 
-use super::{Line, ucb1::Ucb1};
+use super::{Line, Notes};
 use crate::random::PolicyRng;
 use crate::table::Table;
 use crate::view::View;
@@ -23,11 +23,6 @@ pub trait Build: Policy {
     type Options: DeserializeOwned + Copy;
 
     fn new(setting: Setting, options: Self::Options) -> Self;
-
-    /// The same rule as UCB1 with some radius, if it is one. Among many arms it then gets a shortlist.
-    fn as_ucb(&self) -> Option<Ucb1> {
-        None
-    }
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]
@@ -49,6 +44,8 @@ pub trait Policy: Clone + Send + Sync + 'static {
     const BARRIER: bool = true;
     /// Whether it reads `root`. The fast engine saves the square root for a policy that does not.
     const ROOTS: bool = false;
+    /// The same for `width`.
+    const WIDTHS: bool = true;
     /// Whether each choice follows from the statistics alone, so that arms can come and go between choices.
     const LIVE: bool = true;
 
@@ -60,6 +57,10 @@ pub trait Policy: Clone + Send + Sync + 'static {
     fn widths(&self, entries: usize) -> Table {
         Table::new(entries, |n| 1.0 / n.sqrt())
     }
+
+    /// What it remembers of the arms between choices, for the caller to keep up.
+    #[inline(always)]
+    fn notes(&mut self) -> impl Notes {}
 
     /// The first half of a long rule, apart so that the fast engine can overlap it with other runs' work.
     #[inline(always)]
@@ -80,6 +81,13 @@ pub trait Policy: Clone + Send + Sync + 'static {
     #[inline(always)]
     fn barrier<S: Simd>(&self, _view: View<S>, _arm: usize, _steps: u64) -> Option<Line> {
         None
+    }
+
+    /// For a rule that first tosses a coin: the barrier holds only while `rng.uniform()` is at least this,
+    /// and each step that it vouches for takes one such draw.
+    #[inline(always)]
+    fn coin(&self) -> f64 {
+        0.0
     }
 
     /// For a barrier that also needs the sum to stay low: a line that the negated sum must clear.

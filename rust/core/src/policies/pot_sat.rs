@@ -1,8 +1,9 @@
 //! Pot-Sat: Algorithm 4 of the paper, with the potential ψ(x) = x^power.
 
-use super::{Build, Line, NoOptions, Policy, Setting, scores::Scores, simple_sat::SimpleSat};
+use super::{Build, Change, Line, NoOptions, Notes, Policy, Setting, simple_sat::SimpleSat, wheel::Wheel};
 use crate::random::{PolicyRng, Words};
-use crate::{cpu::each, view::View};
+use crate::stats::Stats;
+use crate::{cpu::seldom, view::View};
 use fearless_simd::prelude::*;
 
 #[derive(Clone, Copy, Debug, serde::Deserialize)]
@@ -14,56 +15,92 @@ pub struct Options {
 pub struct PotSat {
     simple: SimpleSat,
     power: f64,
-    weights: Scores,
+    /// The gap whose weight is 1. It starts as the nearest arm's, so that no weight overflows.
+    unit: f64,
+    wheel: Wheel,
+    /// No arm is good, so `simple` has no part in the next choice.
+    spinning: bool,
 }
 
 impl Build for PotSat {
     type Options = Options;
 
-    fn new(setting: Setting, options: Options) -> Self {
+    fn new(setting: Setting, Options { power }: Options) -> Self {
         PotSat {
             simple: SimpleSat::new(setting, NoOptions {}),
-            power: options.power,
-            weights: Scores::default(),
+            power,
+            unit: 1.0,
+            wheel: Wheel::default(),
+            spinning: false,
         }
     }
 }
 
+#[inline(always)]
+fn weight(ratio: f64, power: f64) -> f64 {
+    if power == 2.0 { ratio * ratio } else { seldom(move || libm::pow(ratio, power)) }
+}
+
 impl PotSat {
-    /// Line 6. Weights are relative to the nearest arm's, so that none overflows.
+    /// Line 6, to the last bit: the arm is the number of running totals at or below the share `u` of the last.
+    fn explore(&mut self, stats: &Stats, u: f64) -> usize {
+        let gaps = || stats.iter().map(|seen| self.simple.level - seen.mean);
+        self.unit = gaps().fold(f64::INFINITY, f64::min);
+        let weights: Vec<f64> = gaps().map(|gap| weight(self.unit / gap, self.power)).collect();
+        self.wheel = Wheel::new(&weights, 8.0 + self.power);
+        let (point, mut total) = (u * weights.iter().sum::<f64>(), 0.0);
+        let beyond = |weight: &f64| {
+            total += weight;
+            total > point
+        };
+        weights.iter().position(beyond).unwrap_or(weights.len() - 1)
+    }
+}
+
+impl Notes for PotSat {
     #[inline(always)]
-    fn explore<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng) -> usize {
-        let level = self.simple.level;
-        let nearest = level - view.max(each!(|arms| arms.mean));
-        let (weights, power, count) = (&mut self.weights, self.power, view.stats.arms());
-        weights.store(
-            view,
-            each!(|arms| {
-                let ratio = nearest / (level - arms.mean);
-                if power == 2.0 { ratio * ratio } else { ratio }
-            }),
-        );
-        let mut total = 0.0;
-        for arm in 0..count {
-            total += if power == 2.0 { weights[arm] } else { libm::pow(weights[arm], power) };
-            weights[arm] = total;
+    fn note<S: Simd>(&mut self, view: View<S>, change: Change) {
+        // The wheel stands still while an arm is good, and that arm's last pull will set its weight.
+        let gap = self.simple.level - change.is;
+        if gap > 0.0 {
+            self.wheel.set(change.arm, weight(self.unit / gap, self.power));
+            if self.spinning {
+                // What `simple` notes is only ever asked about good arms.
+                return;
+            }
         }
-        // The arm is the number of running totals at or below the point.
-        let point = rng.uniform() * total;
-        let below = view.count(each!(|arms| weights.of(arms).simd_le(point) & arms.mean.is_finite()));
-        below.min(count - 1)
+        self.spinning = false;
+        self.simple.notes().note(view, change);
+    }
+
+    fn forget(&mut self) {
+        self.simple.notes().forget();
+        (self.wheel, self.spinning) = (Wheel::default(), false);
     }
 }
 
 impl Policy for PotSat {
     const LEAPS: bool = true;
+    const WIDTHS: bool = false;
+
+    #[inline(always)]
+    fn notes(&mut self) -> impl Notes {
+        self
+    }
 
     #[inline(always)]
     fn choose<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng) -> usize {
-        match self.simple.exploit(view, rng) {
+        if !self.spinning {
+            match self.simple.exploit(view, rng) {
+                Some(arm) => return arm,
+                None if view.stats.arms() == 1 => return 0,
+                None => self.spinning = true,
+            }
+        }
+        let u = rng.uniform();
+        match self.wheel.spin(view.simd, u) {
             Some(arm) => arm,
-            None if view.stats.arms() == 1 => 0,
-            None => self.explore(view, rng),
+            None => seldom(move || self.explore(view.stats, u)),
         }
     }
 

@@ -9,7 +9,7 @@ use fearless_simd::{Simd, f64x8};
 #[derive(Clone, Copy)]
 pub struct Rival {
     pub now: f64,
-    rise: f64,
+    pub rise: f64,
     steps: u64,
     /// c(t) now, below which the leader's own does not fall.
     pub c: f64,
@@ -39,6 +39,11 @@ impl Rival {
     #[inline(always)]
     pub fn between(now: f64, later: f64, steps: u64, c: f64) -> Self {
         Rival { now, rise: (later - now + slack(later.abs())) * (1.0 / steps as i64 as f64), steps, c }
+    }
+
+    #[inline(always)]
+    pub fn rising(now: f64, rise: f64, steps: u64, c: f64) -> Self {
+        Rival { now, rise, steps, c }
     }
 
     /// Keeps the leader's m + c/√n above the bound.

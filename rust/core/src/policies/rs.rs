@@ -1,33 +1,40 @@
 //! RS, risk-sensitive satisficing (Tamatsukuri and Takahashi, 2019).
 
-use super::{Build, Line, NoOptions, Policy, Reason, Setting};
+use super::{Build, Line, NoOptions, Notes, Policy, Reason, Setting, notes::Race};
 use crate::{cpu::each, random::PolicyRng, view::View};
 use fearless_simd::Simd;
 
 #[derive(Clone)]
 pub struct Rs {
     level: f64,
+    race: Race,
 }
 
 impl Build for Rs {
     type Options = NoOptions;
 
     fn new(setting: Setting, _: NoOptions) -> Self {
-        Rs { level: setting.level }
+        Rs { level: setting.level, race: Race::new(10.0 * setting.noise) }
     }
 }
 
 impl Policy for Rs {
     const LEAPS: bool = true;
+    const WIDTHS: bool = false;
+
+    #[inline(always)]
+    fn notes(&mut self) -> impl Notes {
+        &mut self.race
+    }
 
     #[inline(always)]
     fn choose<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng) -> usize {
-        view.argmax(rng, each!(|arms| arms.n * (arms.mean - self.level)))
+        let level = self.level;
+        self.race.argmax(view, rng, each!(move |arms| arms.n * (arms.mean - level)))
     }
 
     #[inline(always)]
     fn barrier<S: Simd>(&self, view: View<S>, arm: usize, _steps: u64) -> Option<Line> {
-        let rival = view.rival(arm, each!(|arms| arms.n * (arms.mean - self.level)));
-        Some(Line::flat(Reason::Index, view.stats.get(arm), self.level).raised(rival))
+        Some(Line::flat(Reason::Index, view.stats.get(arm), self.level).raised(self.race.rival()))
     }
 }

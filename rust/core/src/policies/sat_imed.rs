@@ -1,8 +1,10 @@
 //! Sat-IMED, our own policy: the arm most surely above the level, unless all are surely below; then IMED.
 
+use super::divergence::within;
 use super::imed::{self, Imed};
+use super::notes::{Memo, Race};
 use super::unit::{Model, Unit};
-use super::{Build, Line, Policy, Reason, Setting, line::slack, scores::Scores};
+use super::{Build, Line, Notes, Policy, Reason, Setting, line::slack};
 use crate::{cpu::each, math::kl, random::PolicyRng, stats::Seen, table::Table, view::View};
 use fearless_simd::Simd;
 
@@ -14,7 +16,10 @@ pub struct SatImed {
     unit: Unit,
     /// An arm is worth playing while its score is at least minus this: √(ln t), times σ if the score is z.
     doubt: Table,
-    zetas: Scores,
+    z: Race,
+    zetas: Memo,
+    /// Whether the last choice went by the score, and not to IMED.
+    by_zeta: bool,
 }
 
 impl Build for SatImed {
@@ -28,7 +33,9 @@ impl Build for SatImed {
             level: setting.level,
             unit: Unit::new(setting),
             doubt: Table::new(setting.entries, move |t| scale * libm::log(t).sqrt()),
-            zetas: Scores::default(),
+            z: Race::new(4.0 * setting.noise),
+            zetas: Memo::default(),
+            by_zeta: false,
         }
     }
 }
@@ -42,20 +49,27 @@ impl Policy for SatImed {
     }
 
     #[inline(always)]
+    fn notes(&mut self) -> impl Notes {
+        (self.imed.notes(), (&mut self.z, &mut self.zetas))
+    }
+
+    #[inline(always)]
     fn choose<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng) -> usize {
         let (level, unit, doubt) = (self.level, self.unit, self.doubt.at(view.t()));
         if self.model == Model::Gaussian {
-            let top = view.max(each!(|arms| arms.z(level)));
-            if top >= -doubt {
-                return view.pick_at(rng, top, each!(|arms| arms.z(level)));
+            self.by_zeta = self.z.top(view, each!(move |arms| arms.z(level))) >= -doubt;
+            if self.by_zeta {
+                return self.z.winner(view, rng, each!(move |arms| arms.z(level)));
             }
         } else {
-            let zeta = |seen: Seen| {
+            self.zetas.update(view, |seen| {
                 let size = (2.0 * seen.n * kl(unit.rate(seen.mean), unit.rate(level))).sqrt();
                 if seen.mean >= level { size } else { -size }
-            };
-            if self.zetas.fill(view, zeta).max(view) >= -doubt {
-                return self.zetas.argmax(view, rng);
+            });
+            let top = view.max(each!(|arms| self.zetas.of(arms)));
+            self.by_zeta = top >= -doubt;
+            if self.by_zeta {
+                return view.pick_at(rng, top, each!(|arms| self.zetas.of(arms)));
             }
         }
         self.imed.choose(view, rng)
@@ -63,22 +77,26 @@ impl Policy for SatImed {
 
     #[inline(always)]
     fn barrier<S: Simd>(&self, view: View<S>, arm: usize, steps: u64) -> Option<Line> {
-        let seen = view.stats.get(arm);
-        let seen = Seen { width: 1.0 / seen.root, ..seen };
-        let (now, later) = (self.doubt.at(view.t()), self.doubt.at(view.t() + steps));
-        let (rival, ahead) = if self.model == Model::Gaussian {
-            let rival = view.rival(arm, each!(|arms| arms.z(self.level)));
-            (rival, Line::curve(Reason::Z, seen, steps, (-rival).min(now), self.level))
-        } else {
-            // Pinsker's inequality gives ζ ≥ 2z for a good arm. The margin covers kl's cancellation near the level.
-            let rival = view.rival(arm, each!(|arms| self.zetas.of(arms)));
-            (rival, Line::curve(Reason::Good, seen, steps, -0.5 * rival.max(0.0), self.level + 1e-7))
-        };
-        // If no rival is worth playing, then whichever branch is taken, IMED's choice suffices.
-        let alone = rival < -later - slack(later);
-        if alone && seen.sum <= ahead.base + seen.root * now {
-            return Some(ahead.or(self.imed.barrier(view, arm, steps)));
+        let (seen, gaussian) = (view.stats.get(arm), self.model == Model::Gaussian);
+        let rival =
+            if gaussian { self.z.rival_of(arm) } else { view.rival(arm, each!(|arms| self.zetas.of(arms))) };
+        if !self.by_zeta {
+            // If no rival is worth playing, then whichever branch is taken, IMED's choice suffices.
+            let alone = |steps: &u64| rival < -self.doubt.at(view.t() + steps) * (1.0 + slack(1.0));
+            return self.imed.barrier(
+                view,
+                arm,
+                [steps, steps / 8, steps / 64].into_iter().find(alone).filter(|&steps| steps > 0)?,
+            );
         }
-        Some(ahead)
+        let (seen, depth) = (Seen { width: 1.0 / seen.root, ..seen }, (-rival).min(self.doubt.at(view.t())));
+        if gaussian {
+            return Some(Line::curve(Reason::Z, seen, steps, depth, self.level));
+        }
+        if depth > 0.0 {
+            return within(self.unit, seen, self.unit.rate(self.level), (0.5 * depth * depth, 0.0), steps);
+        }
+        // Pinsker's inequality gives ζ ≥ 2z for a good arm. The margin covers kl's cancellation near the level.
+        Some(Line::curve(Reason::Good, seen, steps, 0.5 * depth, self.level + 1e-7))
     }
 }

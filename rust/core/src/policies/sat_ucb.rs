@@ -1,8 +1,10 @@
 //! Sat-UCB: Algorithm 2 of the paper, with the exploitation rules of its section 4.1.
 
-use super::{Build, Line, NoOptions, Policy, Reason, Setting, rival::Rival, ucb1::Ucb1};
+use super::notes::{Good, Race, Roster};
+use super::{Build, Line, NoOptions, Notes, Policy, Reason, Setting, line::slack, rival::Rival, ucb1::Ucb1};
+use crate::cpu::{apart, each};
+use crate::random::PolicyRng;
 use crate::view::{View, only};
-use crate::{cpu::each, random::PolicyRng};
 use fearless_simd::prelude::*;
 use serde::Deserialize;
 
@@ -24,67 +26,87 @@ pub struct Options {
 pub struct SatUcb {
     pub(super) level: f64,
     pub(super) ucb: Ucb1,
+    pub(super) good: Good,
     rule: Exploit,
+    /// Of the good arms, by that rule.
+    contest: Race,
+    /// Blank unless several arms are hopeful.
+    hopeful: Roster,
 }
 
 impl Build for SatUcb {
     type Options = Options;
 
-    fn new(setting: Setting, options: Options) -> Self {
-        SatUcb { level: setting.level, ucb: Ucb1::new(setting, NoOptions {}), rule: options.exploit }
+    fn new(setting: Setting, Options { exploit: rule }: Options) -> Self {
+        let (level, ucb, contest) =
+            (setting.level, Ucb1::new(setting, NoOptions {}), Race::new(4.0 * setting.noise));
+        SatUcb { level, ucb, good: Good::new(level), rule, contest, hopeful: Roster::default() }
     }
 }
 
 impl SatUcb {
     /// Lines 3 and 4: a good arm, if there is one.
     #[inline(always)]
-    pub(super) fn exploit<S: Simd>(&self, view: View<S>, rng: &mut PolicyRng) -> Option<usize> {
-        let level = self.level;
-        if !view.any(each!(|arms| arms.mean.simd_ge(level))) {
-            return None;
-        }
-        Some(match self.rule {
-            Exploit::Fraction => view.argmax(rng, each!(|arms| arms.z(level))),
-            Exploit::Mean => view.argmax(rng, each!(|arms| arms.mean)),
-            Exploit::Ucb => {
-                let c = self.ucb.radius.at(view.t());
+    pub(super) fn exploit<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng) -> Option<usize> {
+        let (level, t, radius) = (self.level, view.t(), &self.ucb.radius);
+        Some(match (self.good.update(view.stats), self.rule) {
+            (0, _) => return None,
+            (1, _) => self.good.only(),
+            (_, Exploit::Fraction) => self.contest.argmax(view, rng, each!(move |arms| arms.z(level))),
+            (_, Exploit::Mean) => self.contest.argmax(view, rng, each!(|arms| arms.mean)),
+            (_, Exploit::Ucb) => {
+                let c = radius.at(t);
                 view.argmax(rng, each!(|arms| only(arms.mean.simd_ge(level), arms.ucb(c))))
             }
         })
     }
 
-    /// Keeps the arm ahead of the other good arms, if there are any.
+    /// After `exploit` gave the arm. `exploring` makes the line that would keep it chosen if it were not good.
     #[inline(always)]
-    pub(super) fn contest<S: Simd>(&self, view: View<S>, arm: usize, steps: u64) -> Option<Line> {
-        let (level, seen) = (self.level, view.stats.get(arm));
-        if !view.any(each!(|arms| arms.mean.simd_ge(level) & arms.besides(arm))) {
-            return None;
-        }
-        Some(match self.rule {
-            Exploit::Fraction => self.best_z(view, arm, steps),
-            Exploit::Mean => Line::flat(Reason::Mean, seen, view.rival(arm, each!(|arms| arms.mean))),
-            Exploit::Ucb => {
+    pub(super) fn exploiting<S: Simd>(
+        &self,
+        view: View<S>,
+        arm: usize,
+        steps: u64,
+        exploring: impl Fn(Rival) -> Option<Line>,
+    ) -> Line {
+        let (level, seen, radius) = (self.level, view.stats.get(arm), &self.ucb.radius);
+        match (self.good.count(), self.rule) {
+            (1, _) if !self.hopeful.is_blank() => Line::flat(Reason::Good, seen, level),
+            (1, _) => {
+                let rival = Rival::new(view, arm, radius, (view.t(), steps), each!(|arms, c| arms.ucb(c)));
+                Line::flat(Reason::Good, seen, level).or(exploring(rival))
+            }
+            (_, Exploit::Fraction) => Line::curve(Reason::Z, seen, steps, -self.contest.rival(), level),
+            (_, Exploit::Mean) => Line::flat(Reason::Mean, seen, self.contest.rival()),
+            (_, Exploit::Ucb) => {
                 let rival = Rival::new(
                     view,
                     arm,
-                    &self.ucb.radius,
+                    radius,
                     (view.t(), steps),
                     each!(|arms, c| only(arms.mean.simd_ge(level), arms.ucb(c))),
                 );
                 Line::flat(Reason::GoodIndex, seen, level).and(rival.beaten(seen))
             }
-        })
+        }
     }
 
+    /// Line 6, if there is a choice among the hopeful arms.
     #[inline(always)]
-    pub(super) fn best_z<S: Simd>(&self, view: View<S>, arm: usize, steps: u64) -> Line {
-        let rival = view.rival(arm, each!(|arms| arms.z(self.level)));
-        Line::curve(Reason::Z, view.stats.get(arm), steps, -rival, self.level)
-    }
-
-    #[inline(always)]
-    pub(super) fn stays_good<S: Simd>(&self, view: View<S>, arm: usize) -> Line {
-        Line::flat(Reason::Good, view.stats.get(arm), self.level)
+    fn explore<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng) -> Option<usize> {
+        let (level, c) = (self.level, self.ucb.radius.at(view.t()));
+        let count = self.hopeful.update(
+            view,
+            c + slack(c),
+            each!(move |arms| arms.ucb(c).simd_ge(level)),
+            each!(move |arms| -arms.z(level - slack(level.abs()))),
+        );
+        if count > 1 {
+            return Some(self.hopeful.pick(rng));
+        }
+        self.hopeful.forget();
+        None
     }
 }
 
@@ -93,24 +115,38 @@ impl Policy for SatUcb {
     const ROOTS: bool = true;
 
     #[inline(always)]
+    fn notes(&mut self) -> impl Notes {
+        ((&mut self.good, &mut self.hopeful), (&mut self.contest, self.ucb.notes()))
+    }
+
+    #[inline(always)]
     fn choose<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng) -> usize {
         if let Some(arm) = self.exploit(view, rng) {
             return arm;
         }
-        let c = self.ucb.radius.at(view.t());
-        match view.pick(rng, each!(|arms| arms.ucb(c).simd_ge(self.level))) {
-            Some(hopeful) => hopeful,
-            None => self.ucb.choose(view, rng),
+        if !self.hopeful.is_blank()
+            && let Some(arm) = self.explore(view, rng)
+        {
+            return arm;
         }
+        // An arm that alone is hopeful also has the largest UCB.
+        self.ucb.run(view);
+        if self.ucb.race.rival() >= self.level {
+            let (this, rng) = (&mut *self, &mut *rng);
+            if let Some(arm) = apart!(view.simd, this.explore(view, rng)) {
+                return arm;
+            }
+        }
+        self.ucb.winner(view, rng)
     }
 
     #[inline(always)]
     fn barrier<S: Simd>(&self, view: View<S>, arm: usize, steps: u64) -> Option<Line> {
-        if let Some(line) = self.contest(view, arm, steps) {
-            return Some(line);
-        }
         // While no rival is hopeful, all three branches of the rule give the arm with the best UCB.
-        let exploring = self.ucb.rival(view, arm, steps).beaten_below(view.stats.get(arm), self.level);
-        Some(self.stays_good(view, arm).or(exploring))
+        let exploring = each!(|rival| Rival::beaten_below(rival, view.stats.get(arm), self.level));
+        match self.good.count() {
+            0 => exploring(self.ucb.rival(view, steps)),
+            _ => Some(self.exploiting(view, arm, steps, exploring)),
+        }
     }
 }

@@ -1,8 +1,12 @@
 //! Sat-UCB⁺: Algorithm 3 of the paper, in both of its readings.
 
 use super::sat_ucb::{self, Exploit, SatUcb};
-use super::{Build, Line, Policy, Setting, line::slack};
-use crate::{cpu::each, random::PolicyRng, view::View};
+use super::{Build, Line, Notes, Policy, Reason, Setting, line::slack, notes::Race, rival::Rival};
+use crate::{
+    cpu::{apart, each},
+    random::PolicyRng,
+    view::View,
+};
 use fearless_simd::prelude::*;
 use serde::Deserialize;
 
@@ -25,31 +29,37 @@ pub struct Options {
 pub struct SatUcbPlus {
     base: SatUcb,
     explore: Explore,
+    z: Race,
+    /// Whether the last choice was by z, with a runner-up that was plainly hopeful.
+    by_z: bool,
 }
 
 impl Build for SatUcbPlus {
     type Options = Options;
 
     fn new(setting: Setting, Options { exploit, explore }: Options) -> Self {
-        SatUcbPlus { base: SatUcb::new(setting, sat_ucb::Options { exploit }), explore }
+        let base = SatUcb::new(setting, sat_ucb::Options { exploit });
+        SatUcbPlus { base, explore, z: Race::new(4.0 * setting.noise), by_z: explore == Explore::Fraction }
     }
 }
 
 impl SatUcbPlus {
-    /// Keeps the arm chosen while no arm is good.
+    /// Whether an arm with this z is hopeful beyond rounding. It then stays so, since c only grows.
     #[inline(always)]
-    fn exploring<S: Simd>(&self, view: View<S>, arm: usize, steps: u64) -> Option<Line> {
+    fn is_hopeful<S: Simd>(&self, view: View<S>, z: f64) -> bool {
+        let c = self.base.ucb.radius.at(view.t());
+        z + c > slack(self.base.level.abs() + c) * (view.t() as i64 as f64).sqrt()
+    }
+
+    /// Keeps the arm chosen by its UCB while no arm is good.
+    #[inline(always)]
+    fn exploring<S: Simd>(&self, view: View<S>, arm: usize, steps: u64, rival: Rival) -> Option<Line> {
         let (level, seen) = (self.base.level, view.stats.get(arm));
-        let rival = self.base.ucb.rival(view, arm, steps);
         if self.explore == Explore::Ucb {
             return Some(rival.beaten(seen));
         }
         // The margin keeps a hopeless arm's z below a hopeful arm's after rounding, however unlike their counts.
-        let margin = slack(level.abs() + 4.0 * rival.c) * (seen.n + steps as f64).sqrt();
-        // A rival that is hopeful now stays so, since c only grows.
-        if rival.now - margin >= level && view.t() > steps {
-            return Some(self.base.best_z(view, arm, steps));
-        }
+        let margin = slack(level.abs() + 4.0 * rival.c) * (seen.n + steps as i64 as f64).sqrt();
         rival.beaten_below(seen, level - margin)
     }
 }
@@ -59,22 +69,40 @@ impl Policy for SatUcbPlus {
     const ROOTS: bool = true;
 
     #[inline(always)]
+    fn notes(&mut self) -> impl Notes {
+        (self.base.notes(), &mut self.z)
+    }
+
+    #[inline(always)]
     fn choose<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng) -> usize {
         if let Some(arm) = self.base.exploit(view, rng) {
             return arm;
         }
-        let (level, c) = (self.base.level, self.base.ucb.radius.at(view.t()));
-        if self.explore == Explore::Fraction && view.any(each!(|arms| arms.ucb(c).simd_ge(level))) {
-            return view.argmax(rng, each!(|arms| arms.z(level)));
+        let level = self.base.level;
+        // While the runner-up by z is hopeful, no UCB need be looked at.
+        if !self.by_z && (self.base.ucb.run(view) < level || self.explore == Explore::Ucb) {
+            return self.base.ucb.winner(view, rng);
         }
-        self.base.ucb.choose(view, rng)
+        self.z.top(view, each!(move |arms| arms.z(level)));
+        let (was_by_z, by_z) = (self.by_z, self.is_hopeful(view, self.z.rival()));
+        self.by_z = by_z;
+        let ucb = &mut self.base.ucb;
+        if was_by_z && !by_z && apart!(view.simd, ucb.run(view)) < level {
+            return self.base.ucb.winner(view, rng);
+        }
+        self.z.winner(view, rng, each!(move |arms| arms.z(level)))
     }
 
     #[inline(always)]
     fn barrier<S: Simd>(&self, view: View<S>, arm: usize, steps: u64) -> Option<Line> {
-        if let Some(line) = self.base.contest(view, arm, steps) {
-            return Some(line);
+        let (ucb, exploring) = (&self.base.ucb, each!(|rival| self.exploring(view, arm, steps, rival)));
+        match self.base.good.count() {
+            0 if self.by_z => {
+                Some(Line::curve(Reason::Z, view.stats.get(arm), steps, -self.z.rival(), self.base.level))
+            }
+            0 if ucb.race.leader() == arm => exploring(ucb.rival(view, steps)),
+            0 => None,
+            _ => Some(self.base.exploiting(view, arm, steps, exploring)),
         }
-        Some(self.base.stays_good(view, arm).or(self.exploring(view, arm, steps)))
     }
 }

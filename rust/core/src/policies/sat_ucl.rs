@@ -50,7 +50,7 @@ impl Policy for SatUcl {
             (self.lag, self.single) = (self.lag + 1, false);
             return arm;
         }
-        let (ucl, c) = (&self.ucl, self.ucl.radius.at(self.number(view)));
+        let (ucl, c) = (&self.ucl, self.ucl.flat.radius.at(self.number(view)));
         self.single = self.round.start(view, each!(|arms| ucl.limit(arms, c).simd_ge(self.level))) <= 1;
         match self.round.next() {
             Some(arm) => arm,

@@ -1,7 +1,10 @@
 //! Room for a score for each arm, for rules that cannot compute them twice or eight at a time.
 
 use crate::view::{Arms, View};
-use crate::{cpu::each, random::PolicyRng, stats::Seen};
+use crate::{
+    cpu::each,
+    stats::{Seen, Stats},
+};
 use fearless_simd::{f64x8, prelude::*};
 use std::ops::{Index, IndexMut};
 
@@ -19,21 +22,19 @@ impl Scores {
     }
 
     /// Scores the arms one at a time, in order.
-    #[inline(always)]
-    pub fn fill<S: Simd>(&mut self, view: View<S>, mut score: impl FnMut(Seen) -> f64) -> &Self {
+    pub fn fill(&mut self, stats: &Stats, mut score: impl FnMut(Seen) -> f64) {
         self.0.clear();
-        self.0.resize(view.stats.groups().len(), Eight([f64::NEG_INFINITY; 8]));
-        for (arm, seen) in view.stats.iter().enumerate() {
+        self.0.resize(stats.groups().len(), Eight([f64::NEG_INFINITY; 8]));
+        for (arm, seen) in stats.iter().enumerate() {
             self[arm] = score(seen);
         }
-        self
     }
 
     /// Scores the arms eight at a time, and returns the largest score.
     #[inline(always)]
-    pub fn store<S: Simd>(&mut self, view: View<S>, score: impl Fn(Arms<S>) -> f64x8<S>) -> f64 {
+    pub fn store<S: Simd>(&mut self, view: View<S>, mut score: impl FnMut(Arms<S>) -> f64x8<S>) -> f64 {
         if self.0.len() != view.stats.groups().len() {
-            self.fill(view, |_| 0.0);
+            self.fill(view.stats, |_| 0.0);
         }
         let column = self.0.as_mut_slice();
         view.max(each!(|arms| {
@@ -46,16 +47,6 @@ impl Scores {
     #[inline(always)]
     pub fn of<S: Simd>(&self, arms: Arms<S>) -> f64x8<S> {
         f64x8::load_array_ref(arms.n.simd, &self.0[arms.group()].0)
-    }
-
-    #[inline(always)]
-    pub fn max<S: Simd>(&self, view: View<S>) -> f64 {
-        view.max(each!(|arms| self.of(arms)))
-    }
-
-    #[inline(always)]
-    pub fn argmax<S: Simd>(&self, view: View<S>, rng: &mut PolicyRng) -> usize {
-        view.argmax(rng, each!(|arms| self.of(arms)))
     }
 }
 

@@ -1,35 +1,45 @@
 //! Simple-Sat: Algorithm 1 of the paper.
 
-use super::{Build, Line, NoOptions, Policy, Reason, Setting};
+use super::notes::{Good, Race};
+use super::{Build, Line, NoOptions, Notes, Policy, Reason, Setting};
 use crate::{cpu::each, random::PolicyRng, view::View};
 use fearless_simd::prelude::*;
 
 #[derive(Clone)]
 pub struct SimpleSat {
     pub(super) level: f64,
+    good: Good,
+    means: Race,
 }
 
 impl Build for SimpleSat {
     type Options = NoOptions;
 
-    fn new(setting: Setting, _: NoOptions) -> Self {
-        SimpleSat { level: setting.level }
+    fn new(Setting { level, noise, .. }: Setting, _: NoOptions) -> Self {
+        SimpleSat { level, good: Good::new(level), means: Race::new(4.0 * noise) }
     }
 }
 
 impl SimpleSat {
     /// Lines 3 and 4: the best mean, if it is good.
     #[inline(always)]
-    pub(super) fn exploit<S: Simd>(&self, view: View<S>, rng: &mut PolicyRng) -> Option<usize> {
-        if !view.any(each!(|arms| arms.mean.simd_ge(self.level))) {
-            return None;
+    pub(super) fn exploit<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng) -> Option<usize> {
+        match self.good.update(view.stats) {
+            0 => None,
+            1 => Some(self.good.only()),
+            _ => Some(self.means.argmax(view, rng, each!(|arms| arms.mean))),
         }
-        Some(view.argmax(rng, each!(|arms| arms.mean)))
     }
 }
 
 impl Policy for SimpleSat {
     const LEAPS: bool = true;
+    const WIDTHS: bool = false;
+
+    #[inline(always)]
+    fn notes(&mut self) -> impl Notes {
+        (&mut self.good, &mut self.means)
+    }
 
     #[inline(always)]
     fn choose<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng) -> usize {
@@ -41,7 +51,7 @@ impl Policy for SimpleSat {
 
     #[inline(always)]
     fn barrier<S: Simd>(&self, view: View<S>, arm: usize, _steps: u64) -> Option<Line> {
-        let rival = view.rival(arm, each!(|arms| arms.mean));
-        Some(Line::flat(Reason::Mean, view.stats.get(arm), rival.max(self.level)))
+        let rival = if self.good.count() > 1 { self.means.rival() } else { self.level };
+        Some(Line::flat(Reason::Mean, view.stats.get(arm), rival))
     }
 }

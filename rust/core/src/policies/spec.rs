@@ -1,7 +1,6 @@
 //! Builds a policy from its description.
 
-use super::shortlist::{MANY_ARMS, Shortlist};
-use super::{Build, Policy, Rule, Setting};
+use super::{Policy, Rule, Setting};
 use crate::{Error, Result, require, target::sign};
 use serde::Deserialize;
 
@@ -25,9 +24,9 @@ macro_rules! registry {
         }
 
         impl Rule {
-            fn build<V: Visitor>(self, setting: Setting, arms: usize, visitor: V) -> V::Output {
+            fn build<V: Visitor>(self, setting: Setting, visitor: V) -> V::Output {
                 match self {
-                    $(Rule::$policy(options) => spec::visit($file::$policy::new(setting, options), arms, visitor)),*
+                    $(Rule::$policy(options) => visitor.visit($file::$policy::new(setting, options))),*
                 }
             }
         }
@@ -52,13 +51,6 @@ pub trait Visitor {
     fn visit<P: Policy>(self, policy: P) -> Self::Output;
 }
 
-pub(super) fn visit<P: Build, V: Visitor>(policy: P, arms: usize, visitor: V) -> V::Output {
-    match policy.as_ucb() {
-        Some(rule) if arms >= MANY_ARMS => visitor.visit(Shortlist::new(rule)),
-        _ => visitor.visit(policy),
-    }
-}
-
 impl Spec {
     pub fn parse(json: &str) -> Result<Self> {
         let spec: Spec = serde_json::from_str(json).map_err(|error| Error::Invalid(error.to_string()))?;
@@ -66,10 +58,9 @@ impl Spec {
         Ok(spec)
     }
 
-    /// `arms` is the number of arms if it is fixed and every pull is the policy's own choice, or else 0.
-    pub fn build<V: Visitor>(&self, entries: usize, arms: usize, visitor: V) -> V::Output {
+    pub fn build<V: Visitor>(&self, entries: usize, visitor: V) -> V::Output {
         let level = sign(self.minimize) * self.level;
         let setting = Setting { level, noise: self.noise, minimize: self.minimize, entries };
-        self.rule.build(setting, arms, visitor)
+        self.rule.build(setting, visitor)
     }
 }

@@ -55,8 +55,9 @@ impl Policy for Thompson {
     fn prepare<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng) {
         let (unit, count) = (self.unit, view.stats.arms());
         if self.model == Model::Bernoulli {
-            self.draws.fill(view, |seen| beta(1.0 + unit.wins(seen), 1.0 + (seen.n - unit.wins(seen)), rng));
-            self.top = self.draws.max(view);
+            self.draws
+                .fill(view.stats, |seen| beta(1.0 + unit.wins(seen), 1.0 + (seen.n - unit.wins(seen)), rng));
+            self.top = view.max(each!(|arms| self.draws.of(arms)));
             return;
         }
         let normals = rng.normals(view.simd, count).as_chunks::<8>().0;

@@ -1,31 +1,71 @@
 //! UCB1 (Auer, Cesa-Bianchi and Fischer, 2002), with the confidence width of the paper's equation 1.
 
-use super::{Build, Line, NoOptions, Policy, Setting, rival::Rival};
-use crate::{cpu::each, math::log_f, random::PolicyRng, table::Table, view::View};
+use super::{Build, Line, NoOptions, Notes, Policy, Setting, line::slack, notes::Race, rival::Rival};
+use crate::cpu::{each, vectorized};
+use crate::{math::log_f, random::PolicyRng, table::Table, view::View};
 use fearless_simd::Simd;
 
 #[derive(Clone)]
 pub struct Ucb1 {
-    /// c(t) = σ√(2 ln f(t)), so that UCB = m + c/√n.
+    /// c(t) = σ√(2 ln f(t)), so that UCB = m + c/√n. It is increasing and concave.
     pub(super) radius: Table,
+    pub(super) race: Race,
+    c: f64,
+    /// From now on, c gains at most `slope` in a step, and no width is above `widest`. Both are renewed at step `due`.
+    slope: f64,
+    widest: f64,
+    due: u64,
 }
 
 impl Build for Ucb1 {
     type Options = NoOptions;
 
     fn new(Setting { noise, entries, .. }: Setting, _: NoOptions) -> Self {
-        Ucb1 { radius: Table::new(entries, move |t| noise * (2.0 * log_f(t)).sqrt()) }
-    }
-
-    fn as_ucb(&self) -> Option<Ucb1> {
-        Some(self.clone())
+        Ucb1::with_radius(Table::new(entries, move |t| noise * (2.0 * log_f(t)).sqrt()), noise)
     }
 }
 
 impl Ucb1 {
+    pub(super) fn with_radius(radius: Table, noise: f64) -> Self {
+        Ucb1 { radius, race: Race::new(4.0 * noise), c: 0.0, slope: 0.0, widest: 0.0, due: 0 }
+    }
+
+    /// The largest UCB.
     #[inline(always)]
-    pub(super) fn rival<S: Simd>(&self, view: View<S>, arm: usize, steps: u64) -> Rival {
-        Rival::new(view, arm, &self.radius, (view.t(), steps), each!(|arms, c| arms.ucb(c)))
+    pub(super) fn run<S: Simd>(&mut self, view: View<S>) -> f64 {
+        if view.t() >= self.due {
+            self.look_ahead(view);
+        }
+        let (t, radius) = (view.t(), &self.radius);
+        self.c = radius.at(t);
+        self.race.run(view, (self.c, move |_| radius.at(t + t / 64)), each!(|arms, c| arms.ucb(c)))
+    }
+
+    #[cold]
+    fn look_ahead<S: Simd>(&mut self, view: View<S>) {
+        let (t, back, c) = (view.t(), 1 + view.t() / 16, self.radius.at(view.t()));
+        (self.slope, self.due) = ((c - self.radius.at(t - back) + slack(c)) / back as f64, t + back);
+        self.widest = vectorized!(view.simd, view.max(each!(|arms| arms.width)));
+    }
+
+    /// After `run`.
+    #[inline(always)]
+    pub(super) fn winner<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng) -> usize {
+        let c = self.c;
+        self.race.winner(view, rng, each!(move |arms| arms.ucb(c)))
+    }
+
+    /// The winner's rivals. Most leads are too short to repay a closer look at them.
+    #[inline(always)]
+    pub(super) fn rival<S: Simd>(&self, view: View<S>, steps: u64) -> Rival {
+        let (race, c) = (&self.race, self.c);
+        if !race.is_repeat() {
+            return Rival::rising(race.rival() + slack(c), self.slope * self.widest, steps, c);
+        }
+        let last = c + self.slope * steps as i64 as f64;
+        let listed = race.field(view).rival(race.place(), each!(|arms| arms.ucb(last)));
+        let unlisted = race.floor() + (last - race.limit()).max(0.0) * self.widest;
+        Rival::between(race.rival() + slack(c), listed.max(unlisted) + slack(last), steps, c)
     }
 }
 
@@ -33,13 +73,18 @@ impl Policy for Ucb1 {
     const LEAPS: bool = true;
 
     #[inline(always)]
+    fn notes(&mut self) -> impl Notes {
+        &mut self.race
+    }
+
+    #[inline(always)]
     fn choose<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng) -> usize {
-        let c = self.radius.at(view.t());
-        view.argmax(rng, each!(|arms| arms.ucb(c)))
+        self.run(view);
+        self.winner(view, rng)
     }
 
     #[inline(always)]
     fn barrier<S: Simd>(&self, view: View<S>, arm: usize, steps: u64) -> Option<Line> {
-        Some(self.rival(view, arm, steps).beaten(view.stats.get(arm)))
+        Some(self.rival(view, steps).beaten(view.stats.get(arm)))
     }
 }

@@ -82,7 +82,7 @@ impl Policy for UcbAlpha {
     #[inline(always)]
     fn choose<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng) -> usize {
         if self.penalty.is_empty() {
-            self.penalty.fill(view, |_| 0.0);
+            self.penalty.fill(view.stats, |_| 0.0);
         }
         self.measure(view);
         if self.lowest_upper < self.highest_lower {

@@ -1,6 +1,6 @@
 //! Deterministic UCL (Reverdy, Srivastava and Leonard, 2014).
 
-use super::{Build, Line, Policy, Setting, rival::Rival, ucb1::Ucb1};
+use super::{Build, Line, Notes, Policy, Setting, rival::Rival, ucb1::Ucb1};
 use crate::view::{Arms, View};
 use crate::{cpu::each, math::upper_quantile, random::PolicyRng, stats::Seen, table::Table, target::sign};
 use fearless_simd::{f64x8, prelude::*};
@@ -17,8 +17,8 @@ pub struct Options {
 
 #[derive(Clone)]
 pub struct Ucl {
-    /// c(t) = σ Φ⁻¹(1 − 1/(√(2πe) tᵃ)).
-    pub(super) radius: Table,
+    /// The rule under a flat prior, with c(t) = σ Φ⁻¹(1 − 1/(√(2πe) tᵃ)) for its radius.
+    pub(super) flat: Ucb1,
     /// The prior is worth d = σ²/σ₀² pulls, with a sum of d μ₀.
     prior: Option<(f64, f64)>,
 }
@@ -34,12 +34,8 @@ impl Build for Ucl {
             let d = (noise / sd) * (noise / sd);
             (d, d * (sign(minimize) * mean))
         });
-        Ucl { radius: Table::new(entries, move |t| noise * upper_quantile(-LOG_K - a * libm::log(t))), prior }
-    }
-
-    /// With a flat prior, the rule is UCB1's with another radius.
-    fn as_ucb(&self) -> Option<Ucb1> {
-        self.prior.is_none().then(|| Ucb1 { radius: self.radius.clone() })
+        let radius = Table::new(entries, move |t| noise * upper_quantile(-LOG_K - a * libm::log(t)));
+        Ucl { flat: Ucb1::with_radius(radius, noise), prior }
     }
 }
 
@@ -63,7 +59,8 @@ impl Ucl {
         level: Option<f64>,
     ) -> Option<Line> {
         let ((d, sum), seen) = (self.prior.unwrap_or_default(), view.stats.get(arm));
-        let rival = Rival::new(view, arm, &self.radius, (time, steps), each!(|arms, c| self.limit(arms, c)));
+        let rival =
+            Rival::new(view, arm, &self.flat.radius, (time, steps), each!(|arms, c| self.limit(arms, c)));
         let seen = Seen { n: seen.n + d, ..seen };
         let line = match level {
             Some(level) => rival.beaten_below(seen, level)?,
@@ -82,13 +79,24 @@ impl Policy for Ucl {
     }
 
     #[inline(always)]
+    fn notes(&mut self) -> impl Notes {
+        self.flat.notes()
+    }
+
+    #[inline(always)]
     fn choose<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng) -> usize {
-        let c = self.radius.at(view.t());
+        if self.prior.is_none() {
+            return self.flat.choose(view, rng);
+        }
+        let c = self.flat.radius.at(view.t());
         view.argmax(rng, each!(|arms| self.limit(arms, c)))
     }
 
     #[inline(always)]
     fn barrier<S: Simd>(&self, view: View<S>, arm: usize, steps: u64) -> Option<Line> {
-        self.leads(view, arm, (view.t(), steps), None)
+        match self.prior {
+            None => self.flat.barrier(view, arm, steps),
+            Some(_) => self.leads(view, arm, (view.t(), steps), None),
+        }
     }
 }

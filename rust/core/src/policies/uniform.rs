@@ -16,6 +16,9 @@ impl Build for Uniform {
 }
 
 impl Policy for Uniform {
+    const BARRIER: bool = false;
+    const WIDTHS: bool = false;
+
     fn opening(&self) -> Opening {
         Opening::Rounds(0)
     }

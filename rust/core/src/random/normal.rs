@@ -4,7 +4,8 @@
 //! Its layers lie wholly under the curve, so 99.7% of draws are one look-up and one product.
 
 use super::{Alias, SplitMix, Words};
-use fearless_simd::{f64x8, prelude::*, u64x8};
+use crate::bits::Bits;
+use fearless_simd::{f64x8, prelude::*, u32x16, u64x8};
 use libm::{erfc, exp, log, sqrt};
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_PI_2};
 use std::sync::LazyLock;
@@ -72,23 +73,27 @@ impl Ziggurat {
         if layer < LAYERS { word as i64 as f64 * self.widths[layer] } else { self.leftover(word) }
     }
 
-    /// Does in bulk what it can of eight draws: each is its lane here times its word's [`Self::width`].
+    /// Does in bulk what it can of a block of draws, times `factor`: each is its entry here times its word's
+    /// [`Self::width`].
     #[inline(always)]
-    pub fn heights<S: Simd>(&self, words: u64x8<S>) -> f64x8<S> {
-        let heights: f64x8<S> = words.cast_signed().to_float();
-        let leftovers = (words & (SLOTS as u64 - 1)).simd_ge(LAYERS as u64).to_bitmask();
-        if leftovers == 0 {
-            return heights;
+    pub fn heights<S: Simd>(&self, words: &[u64x8<S>; 8], factor: f64) -> [[f64; 8]; 8] {
+        let (mut heights, mut highest) = ([[0.0; 8]; 8], u32x16::splat(words[0].simd, 0));
+        for (heights, &words) in heights.iter_mut().zip(words) {
+            *heights = (words.cast_signed().to_float::<f64x8<S>>() * factor).to_array();
+            highest = highest.max((words & (SLOTS as u64 - 1)).bitcast::<u32x16<S>>());
         }
-        f64x8::load_array(words.simd, self.patch(words.to_array(), heights.to_array(), leftovers))
-    }
-
-    #[cold]
-    fn patch(&self, words: [u64; 8], mut heights: [f64; 8], mut lanes: u64) -> [f64; 8] {
-        while lanes != 0 {
-            let lane = lanes.trailing_zeros() as usize;
-            heights[lane] = self.leftover(words[lane]);
-            lanes &= lanes - 1;
+        if highest.simd_ge(LAYERS as u32).any_true() {
+            let mut leftovers = 0;
+            for &words in words.iter().rev() {
+                leftovers =
+                    leftovers << 8 | (words & (SLOTS as u64 - 1)).cast_signed().simd_ge(LAYERS as i64).bits();
+            }
+            while leftovers != 0 {
+                let (group, lane) =
+                    (leftovers.trailing_zeros() as usize / 8, leftovers.trailing_zeros() as usize % 8);
+                heights[group][lane] = self.leftover(words[group][lane]) * factor;
+                leftovers &= leftovers - 1;
+            }
         }
         heights
     }

@@ -1,6 +1,6 @@
 //! A policy's own randomness, apart from the rewards.
 
-use super::{Key, Purpose, Words, posterior::Normals};
+use super::{Key, Purpose, Words, posterior::Normals, unit};
 use fearless_simd::{Fallback, prelude::*};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
@@ -33,6 +33,35 @@ impl PolicyRng {
     #[inline(always)]
     pub fn index(&mut self, count: usize) -> usize {
         if count > 1 { self.below(count as u64) as usize } else { 0 }
+    }
+
+    /// Whether a uniform draw is below `chance`. Only then does it count as a random choice.
+    #[inline(always)]
+    pub fn toss(&mut self, chance: f64) -> bool {
+        unit(self.scalar.next_u64()) < chance
+    }
+
+    /// For steps that each take a toss, if there is a `chance` at all. `play` is told how many of the next `most`
+    /// tosses come before a true one, and returns how many steps it played. That many are spent.
+    #[inline(always)]
+    pub fn tossing(&mut self, chance: f64, most: u64, play: impl FnOnce(u64) -> u64) -> u64 {
+        let (mut ahead, mut count) = (self.scalar.clone(), most);
+        if chance > 0.0 {
+            // The same test as `toss`, on the word itself.
+            let last_true = ((chance * (1u64 << 53) as f64).ceil() as i64 as u64 - 1) << 11 | 0x7ff;
+            count = 0;
+            while count < most && ahead.clone().next_u64() > last_true {
+                ahead.next_u64();
+                count += 1;
+            }
+        }
+        let played = play(count);
+        if chance > 0.0 && played == count {
+            self.scalar = ahead;
+        } else if chance > 0.0 {
+            (0..played).for_each(|_| _ = self.scalar.next_u64());
+        }
+        played
     }
 
     /// `count` standard normal draws, and then at least eight finite numbers that are not to be used.

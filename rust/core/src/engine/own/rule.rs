@@ -104,7 +104,7 @@ impl Runner {
             }
             progress.reach(t)?;
         }
-        course.run.ledger.note_misses(job, &batch.latest);
+        course.run.ledger.note_misses(job, batch.latest.iter().copied());
         progress.report(last).map(|()| true)
     }
 }

@@ -47,7 +47,8 @@ pub struct Runner<'a, F> {
 impl<'a, F: Formula> Runner<'a, F> {
     #[inline(always)]
     pub fn start<S: Simd>(simd: S, job: &'a Job, formula: &'a F, widths: &Table, number: u64) -> Self {
-        let (run, tapes) = fast::open(simd, job, Opening::Rounds(1), widths, number);
+        let mut tapes = Vec::new();
+        let run = fast::open(simd, job, Opening::Rounds(1), widths, number, &mut tapes);
         let arms = job.arms.len();
         let mut now = vec![Eight::SPARE; arms.div_ceil(8)];
         for (arm, seen) in run.stats.iter().enumerate() {
