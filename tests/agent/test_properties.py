@@ -168,7 +168,9 @@ TestModel.settings = settings(max_examples=100, stateful_step_count=40)
 
 def test_the_frozen_sample_opens_and_goes_on():
     agent = sf.Agent.load(DATA / "agent-v1.json")
-    assert agent.__getstate__() == json.loads((DATA / "agent-v1.json").read_text())
+    stored = json.loads((DATA / "agent-v1.json").read_text())
+    stored["state"]["rng"]["tickets"] = None
+    assert agent.__getstate__() == stored | {"version": 2, "stream_version": _core.STREAM_VERSION}
     assert (str(agent.policy), agent.arms, agent.level) == ("thompson", ("eu", "us", "=é"), 3)
     assert [arm.count for arm in agent.status().arms.values()] == [12, 13, 6]
     assert [agent.select() for _ in range(8)] == ["=é", "eu", "eu", "eu", "eu", "us", "eu", "eu"]
@@ -176,3 +178,20 @@ def test_the_frozen_sample_opens_and_goes_on():
         arm.pending
         for arm in sf.Agent.load(DATA / "agent-v1.json", keep_pending=False).status().arms.values()
     )
+
+
+def test_the_frozen_sample_with_beta_draws_opens_and_goes_on():
+    agent = sf.Agent.load(DATA / "agent-v2.json")
+    assert agent.__getstate__() == json.loads((DATA / "agent-v2.json").read_text())
+    assert [agent.select() for _ in range(8)] == ["us", "eu", "eu", "eu", "us", "us", "us", "us"]
+
+
+def test_an_agent_from_before_the_beta_draws_changed_goes_on_learning(tmp_path):
+    agent = sf.Agent.load(DATA / "agent-v1-beta.json")
+    assert [arm.count for arm in agent.status().arms.values()] == [6, 14, 10]
+    for _ in range(300):
+        agent.update(arm := agent.select(), arm == "=é")
+    assert agent.status().arms["=é"].count > 200
+    agent.save(tmp_path / "agent.json")
+    again = sf.Agent.load(tmp_path / "agent.json")
+    assert again.__getstate__() == agent.__getstate__()

@@ -71,6 +71,7 @@ def use_experiment(path):
 READERS = {
     "result-v1.npz": lambda path: str(sf.load(path).tidy()),
     "agent-v1.json": use_agent,
+    "agent-v2.json": use_agent,
     "experiment-v1.toml": use_experiment,
     "calls.csv": lambda path: repr(sf.Problem.from_log(path, 3, reward="latency_s")),
 }
@@ -113,7 +114,7 @@ def places(node):
         yield from places(child)
 
 
-@pytest.mark.parametrize("name", ["result-v1.npz", "agent-v1.json"])
+@pytest.mark.parametrize("name", ["result-v1.npz", "agent-v1.json", "agent-v2.json"])
 @settings(max_examples=600)
 @given(st.data())
 def test_damaged_values(name, tmp_path, data):
@@ -133,7 +134,7 @@ def test_damaged_values(name, tmp_path, data):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ('{"format": "satisfice agent", "version": 2}', "upgrade satisfice"),
+        ('{"format": "satisfice agent", "version": 3}', "upgrade satisfice"),
         ("[" * 10**6, "damaged"),
         (" " * 2**27, "larger than"),
     ],

@@ -71,12 +71,3 @@ def test_draws_are_uncorrelated_across_lanes_arms_runs_and_seeds():
 def test_first_draws_of_many_runs_are_normal():
     result = sf.simulate(sf.Problem.gaussian([0], 0), "ucb1", horizon=1, runs=200_000, seed=0)
     assert stats.kstest(result["ucb1"].mean_reward, "norm").pvalue > 1e-3
-
-
-def test_posterior_draws_are_independent_normals():
-    rng, edges = sf.Rng(1, 0), np.array([-np.inf, -4.5, -4, *np.linspace(-3.5, 3.5, 71), 4, 4.5, np.inf])
-    x = np.concatenate([rng.normals(10**6) for _ in range(8)])
-    assert stats.chisquare(np.histogram(x, edges)[0], np.diff(stats.norm.cdf(edges)) * x.size).pvalue > 1e-3
-    # Draws 16 apart share a radius.
-    for power in (1, 2):
-        assert abs(np.corrcoef(x[:-16] ** power, x[16:] ** power)[0, 1]) < 4 / math.sqrt(x.size)

@@ -175,6 +175,9 @@ def test_the_quantile_keeps_its_digits_far_in_the_tail():
             3,
             (NormalDist(1, 2**0.5).cdf(4) + NormalDist(1, 2**0.5).cdf(0)) / 2,
         ),
+        # No opening: the first arm stays unless the other's Beta(1, 1) is 0.5 above its own draw, which for
+        # Beta(2, 1) happens 1 time in 24, and for Beta(1, 2) 5 times.
+        ("satisficing-ts:model=bernoulli,tolerance=0.5", [0, 1], 0.5, 2, (23 / 24 + 5 / 24) / 2),
         # Arm 1 has three of the first round's four steps, so that is its chance to be the candidate.
         ("select", [0, 50], 25, 5, 3 / 4),
     ],

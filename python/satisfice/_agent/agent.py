@@ -22,7 +22,7 @@ from .status import Status, read_status
 if TYPE_CHECKING:
     from .._logs import Log, Sample, Source
 
-_FORMAT, _VERSION = "satisfice agent", 1
+_FORMAT, _VERSION = "satisfice agent", 2
 
 
 class Agent(_core.Live):

@@ -81,7 +81,11 @@ class EpsilonTS(Policy):
 
 @dataclass(frozen=True, kw_only=True)
 class SatisficingTS(_Modelled):
-    """The earliest-played arm whose posterior draw is within `tolerance` of the largest."""
+    """The earliest-played arm whose posterior draw is within `tolerance` of the largest.
+
+    If no played arm is, it takes the largest draw. The Bernoulli model has no opening, so it need not try every
+    arm. The Gaussian model has no prior, and so first plays every arm once, in random order.
+    """
 
     name = "satisficing-ts"
     tolerance: float = option(0.05, lambda name, value: number(name, value, 0))

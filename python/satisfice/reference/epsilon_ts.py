@@ -14,11 +14,11 @@ class EpsilonTS(Twin):
             cap, threshold = rate(stats, stats.level), stats.level
         else:
             cap, threshold = 1 - self.options.epsilon, (1 - stats.minimize) - self.options.epsilon
+        # No draw is above the cap, so none is needed while a mean is.
+        if content := {arm: m for arm, m in enumerate(stats.means) if stats.counts[arm] and m > threshold}:
+            return rng.argmax(content)
         theta = []
-        for arm, (m, n) in enumerate(zip(stats.means, stats.counts, strict=True)):
-            if n > 0 and m > threshold:
-                theta.append(rate(stats, m))
-            else:
-                a = floor(min(wins(stats, arm) / cap, n)) + 1
-                theta.append(cap * rng.beta(a, n + 2 - a))
+        for arm, n in enumerate(stats.counts):
+            a = floor(min(wins(stats, arm) / cap, n)) + 1
+            theta.append(rng.beta(a, n + 2 - a))  # The factor of 1 − ε changes no order.
         return rng.argmax(theta)

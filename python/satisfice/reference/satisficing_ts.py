@@ -10,8 +10,14 @@ class SatisficingTS(Twin):
     played: tuple[int, ...] = ()  # In the order of their first pulls.
 
     def choose(self, stats: Stats, rng: Rng) -> int:
-        if unplayed := [arm for arm in stats.arms if stats.counts[arm] == 0]:
-            self.played += (rng.pick(unplayed),)
-            return self.played[-1]
-        theta = posterior_draws(self.options.model, stats, rng)
-        return next(arm for arm in self.played if theta[arm] + self.options.tolerance >= max(theta))
+        unplayed = [arm for arm in stats.arms if stats.counts[arm] == 0]
+        if unplayed and self.options.model == "gaussian":  # This model has no prior to draw from.
+            arm = rng.pick(unplayed)
+        else:
+            theta = posterior_draws(self.options.model, stats, rng)
+            top = max(theta)
+            near = [arm for arm in self.played if theta[arm] + self.options.tolerance >= top]
+            arm = near[0] if near else rng.argmax(theta)
+        if arm in unplayed:
+            self.played += (arm,)
+        return arm

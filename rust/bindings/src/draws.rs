@@ -41,7 +41,7 @@ impl Rng {
 }
 
 pub fn checked_beta(rng: &mut PolicyRng, a: f64, b: f64) -> Option<f64> {
-    [a, b].iter().all(|shape| (1e-100..=1e100).contains(shape)).then(|| random::beta(a, b, rng))
+    [a, b].iter().all(|shape| (1e-100..=1e100).contains(shape)).then(|| rng.beta(a, b))
 }
 
 #[pyfunction]

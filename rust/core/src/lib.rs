@@ -16,7 +16,7 @@ pub mod target;
 pub mod view;
 
 /// Raised whenever a release changes what a seed draws.
-pub const STREAM_VERSION: u32 = 1;
+pub const STREAM_VERSION: u32 = 2;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

@@ -17,6 +17,11 @@ const UNPLAYED: Group = Group { n: [0.0; 8], sum: [0.0; 8], mean: [0.0; 8], root
 const SPARE: Group =
     Group { n: [1.0; 8], sum: [0.0; 8], mean: [f64::NEG_INFINITY; 8], root: [1.0; 8], width: [0.0; 8] };
 
+/// A number for each of eight arms.
+#[derive(Clone, Copy, Debug)]
+#[repr(align(64))]
+pub struct Row(pub [f64; 8]);
+
 /// One arm's statistics.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Seen {
@@ -92,9 +97,10 @@ impl Streak {
 pub struct Stats {
     /// The step about to be played, from 1.
     pub t: u64,
-    /// Ranks the arms by when they were first played in the opening.
-    pub arrival: Vec<u64>,
+    arms: usize,
     groups: Vec<Group>,
+    /// Ranks the arms by when they were first played. Empty until one has a rank.
+    arrivals: Vec<Row>,
 }
 
 impl Stats {
@@ -106,8 +112,8 @@ impl Stats {
 
     pub fn reset(&mut self, arms: usize) {
         self.t = 1;
-        self.arrival.clear();
-        self.arrival.resize(arms, 0);
+        self.arms = arms;
+        self.arrivals.clear();
         self.groups.clear();
         self.groups.resize(arms / 8, UNPLAYED);
         self.groups.resize(arms.div_ceil(8), SPARE);
@@ -116,19 +122,31 @@ impl Stats {
 
     /// Adds an arm at the end.
     pub fn push(&mut self, seen: Seen) {
-        self.arrival.push(0);
+        self.arms += 1;
         self.groups.resize(self.arms().div_ceil(8), SPARE);
         self.set(self.arms() - 1, seen);
     }
 
     #[inline(always)]
     pub fn arms(&self) -> usize {
-        self.arrival.len()
+        self.arms
     }
 
     #[inline(always)]
     pub fn groups(&self) -> &[Group] {
         &self.groups
+    }
+
+    /// The group's ranks by first pull: ∞ for an arm that has none.
+    #[inline(always)]
+    pub fn arrivals(&self, group: usize) -> &[f64; 8] {
+        self.arrivals.get(group).map_or(&[f64::INFINITY; 8], |row| &row.0)
+    }
+
+    #[cold]
+    pub fn set_arrival(&mut self, arm: usize, rank: u64) {
+        self.arrivals.resize(self.groups.len(), Row([f64::INFINITY; 8]));
+        self.arrivals[arm / 8].0[arm % 8] = rank as f64;
     }
 
     #[inline(always)]

@@ -54,6 +54,9 @@ impl<P: Policy> Runner<P> {
     fn pull<S: Simd>(&mut self, simd: S, job: &Job, widths: &Table, horizon: u64) {
         let Runner { run: Run { stats, ledger, rng }, policy, arm, .. } = self;
         let (arm, tape) = (*arm, &mut self.tapes[*arm]);
+        if P::ARRIVALS && tape.pulls == 0 {
+            stats.set_arrival(arm, stats.t);
+        }
         let view = View { simd, stats };
         tape.ready(simd, &job.arms);
         let mut stretch = Stretch { arm, count: 1, reason: None };

@@ -31,7 +31,7 @@ impl Run {
             Opening::Shuffled => {
                 let view = View { simd, stats: &self.stats };
                 let arm = view.pick(&mut self.rng, crate::cpu::each!(|arms| arms.n.simd_eq(0.0)))?;
-                self.stats.arrival[arm] = played;
+                self.stats.set_arrival(arm, played);
                 Some(arm)
             }
         }

@@ -33,6 +33,7 @@ struct Brain {
     policy: Box<dyn Decide>,
     widths: Table,
     opening: Opening,
+    arrivals: bool,
     noise: f64,
 }
 
@@ -46,7 +47,7 @@ impl Visitor for Compile {
             return Err(Error::Invalid("a policy that keeps rounds or drops arms cannot run live".into()));
         }
         let (widths, opening) = (policy.widths(0), policy.opening());
-        Ok(Brain { policy: Box::new(policy), widths, opening, noise: self.0 })
+        Ok(Brain { policy: Box::new(policy), widths, opening, arrivals: P::ARRIVALS, noise: self.0 })
     }
 }
 
@@ -153,7 +154,9 @@ impl Agent {
                 *cached = (self.brain.widths.compute(n), n);
             }
             self.stats.set(place, Seen { n, sum, mean, root: n.sqrt(), width: cached.0 });
-            self.stats.arrival[place] = arrival;
+            if self.brain.arrivals && arrival > 0 {
+                self.stats.set_arrival(place, arrival);
+            }
         }
         self.eligible[self.brain.policy.decide_on(self.cpu, &self.stats, &mut self.state.rng)]
     }

@@ -1,9 +1,14 @@
 //! ε-Thompson sampling, for lenient regret (Merlis and Mannor, 2021).
 
-use super::{Build, Opening, Policy, Setting, scores::Scores, unit::Unit};
-use crate::random::{PolicyRng, beta};
-use crate::view::View;
-use fearless_simd::Simd;
+use super::{
+    Build, Line, Notes, Opening, Policy, Reason, Setting,
+    draws::Draws,
+    notes::{Race, Shapes},
+    unit::Unit,
+};
+use crate::view::{Arms, View};
+use crate::{cpu::each, random::PolicyRng};
+use fearless_simd::{f64x8, prelude::*};
 
 #[derive(Clone, Copy, Debug, serde::Deserialize)]
 pub struct Options {
@@ -12,11 +17,13 @@ pub struct Options {
 
 #[derive(Clone)]
 pub struct EpsilonTs {
-    unit: Unit,
-    /// 1 − ε, as a rate of success and as a mean.
-    cap: f64,
+    /// 1 − ε, as a mean.
     threshold: f64,
-    draws: Scores,
+    means: Race,
+    /// Whether the last choice went by the means.
+    content: bool,
+    shapes: Shapes,
+    draws: Draws,
 }
 
 impl Build for EpsilonTs {
@@ -28,24 +35,49 @@ impl Build for EpsilonTs {
             None => (unit.rate(setting.level), setting.level),
             Some(epsilon) => (1.0 - epsilon, (1.0 - unit.shift) - epsilon),
         };
-        EpsilonTs { unit, cap, threshold, draws: Scores::default() }
+        EpsilonTs {
+            threshold,
+            shapes: Shapes::new(unit, Some(cap)),
+            means: Race::new(1.0),
+            content: false,
+            draws: Draws::default(),
+        }
     }
 }
 
+/// Below any threshold for an arm that was never played.
+#[inline(always)]
+fn played_mean<S: Simd>(arms: Arms<S>) -> f64x8<S> {
+    arms.n.simd_gt(0.0).select(arms.mean, f64x8::splat(arms.n.simd, -2.0))
+}
+
 impl Policy for EpsilonTs {
+    const WIDTHS: bool = false;
+
     fn opening(&self) -> Opening {
         Opening::Rounds(0)
     }
 
     #[inline(always)]
+    fn notes(&mut self) -> impl Notes {
+        (&mut self.means, &mut self.shapes)
+    }
+
+    #[inline(always)]
     fn choose<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng) -> usize {
-        self.draws.fill(view.stats, |seen| {
-            if seen.n > 0.0 && seen.mean > self.threshold {
-                return self.unit.rate(seen.mean);
-            }
-            let a = (self.unit.wins(seen) / self.cap).floor().min(seen.n) + 1.0;
-            self.cap * beta(a, seen.n + 2.0 - a, rng)
-        });
-        view.argmax(rng, crate::cpu::each!(|arms| self.draws.of(arms)))
+        // A mean above the threshold beats every draw.
+        let mean = each!(|arms| played_mean(arms));
+        self.content = self.means.top(view, mean) > self.threshold;
+        if self.content {
+            return self.means.winner(view, rng, mean);
+        }
+        self.draws.beta(view, rng, &mut self.shapes);
+        self.draws.winner(view, rng)
+    }
+
+    #[inline(always)]
+    fn barrier<S: Simd>(&self, view: View<S>, arm: usize, _steps: u64) -> Option<Line> {
+        let rival = self.means.rival().max(self.threshold);
+        self.content.then(|| Line::flat(Reason::Mean, view.stats.get(arm), rival))
     }
 }

@@ -26,6 +26,8 @@ pub enum Reason {
     GoodIndex,
     /// Its divergence from a rival's rate stays small.
     Divergence,
+    /// It is played so many times, whatever its rewards.
+    Round,
 }
 
 /// After k more pulls, the sum must be above `base + slope * k`. It says nothing of k beyond `steps`.

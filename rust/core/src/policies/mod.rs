@@ -2,6 +2,7 @@
 
 // What they are made of.
 mod divergence;
+mod draws;
 mod line;
 mod notes;
 mod policy;

@@ -46,6 +46,8 @@ pub trait Policy: Clone + Send + Sync + 'static {
     const ROOTS: bool = false;
     /// The same for `width`.
     const WIDTHS: bool = true;
+    /// The same for the `arrivals`.
+    const ARRIVALS: bool = false;
     /// Whether each choice follows from the statistics alone, so that arms can come and go between choices.
     const LIVE: bool = true;
 

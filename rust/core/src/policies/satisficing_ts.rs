@@ -1,7 +1,7 @@
 //! Satisficing Thompson sampling (Russo and Van Roy, 2018).
 
 use super::thompson::{self, Thompson};
-use super::{Build, Opening, Policy, Setting, unit::Model};
+use super::{Build, Notes, Opening, Policy, Setting, unit::Model};
 use crate::{random::PolicyRng, table::Table, view::View};
 use fearless_simd::Simd;
 
@@ -26,8 +26,12 @@ impl Build for SatisficingTs {
 }
 
 impl Policy for SatisficingTs {
+    const BARRIER: bool = false;
+    const ARRIVALS: bool = true;
+
+    /// Its point is not to try every arm, but the Gaussian model has no prior to draw from.
     fn opening(&self) -> Opening {
-        Opening::Shuffled
+        if self.thompson.opening() == Opening::Rounds(0) { Opening::Rounds(0) } else { Opening::Shuffled }
     }
 
     fn widths(&self, entries: usize) -> Table {
@@ -35,10 +39,20 @@ impl Policy for SatisficingTs {
     }
 
     #[inline(always)]
+    fn notes(&mut self) -> impl Notes {
+        self.thompson.notes()
+    }
+
+    #[inline(always)]
+    fn prepare<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng) {
+        self.thompson.draw(view, rng, self.tolerance);
+    }
+
+    #[inline(always)]
     fn choose<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng) -> usize {
-        self.thompson.prepare(view, rng);
-        let (top, draws) = (self.thompson.top, &self.thompson.draws);
-        let near = (0..view.stats.arms()).filter(|&arm| draws[arm] + self.tolerance >= top);
-        near.min_by_key(|&arm| view.stats.arrival[arm]).unwrap_or(0)
+        match self.thompson.draws.earliest(view, self.tolerance) {
+            Some(arm) => arm,
+            None => self.thompson.choose(view, rng),
+        }
     }
 }

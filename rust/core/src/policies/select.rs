@@ -1,9 +1,12 @@
 //! SELECT (Feng, Ma and Zhu, 2025), with Gaussian Thompson sampling as its oracle.
 
 use super::thompson::{self, Thompson, posterior_sd};
-use super::{Build, NoOptions, Opening, Policy, Setting, known_level::allowance, unit::Model};
+use super::{
+    Build, Change, Line, NoOptions, Notes, Opening, Policy, Reason, Setting, known_level::allowance,
+    line::slack, unit::Model,
+};
 use crate::stats::{Seen, Stats};
-use crate::{cpu::each, random::PolicyRng, view::View};
+use crate::{cpu::each, random::PolicyRng, view::LOWEST, view::View};
 use fearless_simd::prelude::*;
 
 #[derive(Clone)]
@@ -33,6 +36,7 @@ impl Select {
     fn begin_phase(&mut self, stats: &Stats) {
         self.start.clone_from(stats);
         self.phase.reset(stats.arms());
+        self.oracle.notes().forget();
         self.testing = !self.testing;
     }
 
@@ -49,6 +53,7 @@ impl Select {
 
 impl Policy for Select {
     const LIVE: bool = false;
+    const WIDTHS: bool = false;
 
     fn opening(&self) -> Opening {
         Opening::Rounds(0)
@@ -63,7 +68,9 @@ impl Policy for Select {
                 now.sum - then.sum,
                 posterior_sd(self.setting.noise, now.n - then.n),
             );
-            self.phase.set(self.last, seen);
+            let change = Change { arm: self.last, was: self.phase.get(self.last).mean, is: seen.mean };
+            self.phase.set_some(self.last, seen, false, true);
+            self.oracle.notes().note(View { stats: &self.phase, ..view }, change);
             let done = view.t() - self.start.t >= self.length;
             if self.testing
                 && (!done || seen.mean - allowance(self.setting.noise, seen.n) >= self.setting.level)
@@ -80,11 +87,34 @@ impl Policy for Select {
             self.length *= 4;
             self.begin_phase(view.stats);
         }
-        let phase = View { stats: &self.phase, ..view };
-        self.last = match phase.pick(rng, each!(|arms| arms.n.simd_eq(0.0))) {
-            Some(unplayed) => unplayed,
-            None => self.oracle.decide(phase, rng),
+        let (phase, opened) =
+            (View { stats: &self.phase, ..view }, view.t() - self.start.t >= view.stats.arms() as u64);
+        self.last = match opened {
+            true => self.oracle.decide(phase, rng),
+            false => phase.pick(rng, each!(|arms| arms.n.simd_eq(0.0))).unwrap_or(0),
         };
         self.last
+    }
+
+    /// The candidate stays for the round's length, and then while its sum in the phase is above kS + σ√(4k ln k).
+    /// That is concave in k, and so below its tangent.
+    #[inline(always)]
+    fn barrier<S: Simd>(&self, view: View<S>, arm: usize, steps: u64) -> Option<Line> {
+        let played = view.t() - self.start.t;
+        if !self.testing {
+            return None;
+        } else if played + 1 < self.length {
+            return Some(Line {
+                base: LOWEST,
+                slope: 0.0,
+                steps: self.length - played - 1,
+                reason: Reason::Round,
+            });
+        }
+        let (Setting { level, noise, .. }, before, k) =
+            (self.setting, self.start.get(arm).sum, played as i64 as f64);
+        let (toll, rise) = (k * allowance(noise, k), 0.5 * allowance(noise, k) * (1.0 + 1.0 / libm::log(k)));
+        let line = Line { base: before + k * level + toll, slope: level + rise, steps, reason: Reason::Good };
+        Some(line.raised(slack(before.abs() + (k + steps as i64 as f64) * (level.abs() + 2.0 * rise))))
     }
 }

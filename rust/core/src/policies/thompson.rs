@@ -1,10 +1,9 @@
 //! Thompson sampling (Thompson, 1933), with a Gaussian or a Beta posterior.
 
 use super::unit::{Model, Unit};
-use super::{Build, Opening, Policy, Setting, scores::Scores};
-use crate::random::{PolicyRng, beta};
-use crate::{cpu::each, table::Table, view::View};
-use fearless_simd::{f32x8, f64x8, prelude::*};
+use super::{Build, Notes, Opening, Policy, Setting, draws::Draws, notes::Shapes};
+use crate::{random::PolicyRng, table::Table, view::View};
+use fearless_simd::Simd;
 
 #[derive(Clone, Copy, Debug, serde::Deserialize)]
 pub struct Options {
@@ -15,16 +14,20 @@ pub struct Options {
 pub struct Thompson {
     model: Model,
     noise: f64,
-    unit: Unit,
-    pub(super) draws: Scores,
-    pub(super) top: f64,
+    shapes: Shapes,
+    pub(super) draws: Draws,
 }
 
 impl Build for Thompson {
     type Options = Options;
 
     fn new(setting: Setting, Options { model }: Options) -> Self {
-        Thompson { model, noise: setting.noise, unit: Unit::new(setting), draws: Scores::default(), top: 0.0 }
+        Thompson {
+            model,
+            noise: setting.noise,
+            shapes: Shapes::new(Unit::new(setting), None),
+            draws: Draws::default(),
+        }
     }
 }
 
@@ -32,10 +35,15 @@ pub(super) fn posterior_sd(noise: f64, n: f64) -> f64 {
     1.0 / n.sqrt() * noise
 }
 
-#[inline(always)]
-fn widen<S: Simd>(simd: S, draws: &[f32; 8]) -> f64x8<S> {
-    let (low, high) = f32x8::load_array_ref(simd, draws).widen();
-    low.combine(high)
+impl Thompson {
+    /// One draw from each arm's posterior. Those within `reach` of the top matter.
+    #[inline(always)]
+    pub(super) fn draw<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng, reach: f64) {
+        match self.model {
+            Model::Gaussian => self.draws.gaussian(view, rng, reach),
+            Model::Bernoulli => self.draws.beta(view, rng, &mut self.shapes),
+        }
+    }
 }
 
 impl Policy for Thompson {
@@ -50,24 +58,18 @@ impl Policy for Thompson {
         Table::new(entries, move |n| posterior_sd(noise, n))
     }
 
-    /// One draw from each arm's posterior.
+    #[inline(always)]
+    fn notes(&mut self) -> impl Notes {
+        (&mut self.shapes, &mut self.draws.sieve)
+    }
+
     #[inline(always)]
     fn prepare<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng) {
-        let (unit, count) = (self.unit, view.stats.arms());
-        if self.model == Model::Bernoulli {
-            self.draws
-                .fill(view.stats, |seen| beta(1.0 + unit.wins(seen), 1.0 + (seen.n - unit.wins(seen)), rng));
-            self.top = view.max(each!(|arms| self.draws.of(arms)));
-            return;
-        }
-        let normals = rng.normals(view.simd, count).as_chunks::<8>().0;
-        self.top = self
-            .draws
-            .store(view, each!(|arms| arms.mean + arms.width * widen(view.simd, &normals[arms.group()])));
+        self.draw(view, rng, 0.0);
     }
 
     #[inline(always)]
     fn choose<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng) -> usize {
-        view.pick_at(rng, self.top, each!(|arms| self.draws.of(arms)))
+        self.draws.winner(view, rng)
     }
 }

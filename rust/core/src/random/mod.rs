@@ -11,6 +11,7 @@ mod lanes;
 mod normal;
 mod policy_rng;
 mod posterior;
+mod tickets;
 
 pub use alias::Alias;
 pub use continuous::{beta, exponential};
@@ -18,7 +19,8 @@ pub use discrete::{binomial, split};
 pub use lanes::Lanes;
 pub use normal::Ziggurat;
 pub use policy_rng::PolicyRng;
-pub use posterior::MOST_NORMALS;
+pub use posterior::{MOST_NORMALS, Sketch};
+pub use tickets::Pairs;
 
 const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;
 

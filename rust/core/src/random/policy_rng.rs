@@ -1,6 +1,9 @@
 //! A policy's own randomness, apart from the rewards.
 
-use super::{Key, Purpose, Words, posterior::Normals, unit};
+use super::posterior::{Normals, Sketch};
+use super::tickets::{self, MOST, Pairs, Tickets};
+use super::{Key, Purpose, Words, beta, unit};
+use crate::{cpu::seldom, stats::Row};
 use fearless_simd::{Fallback, prelude::*};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
@@ -10,6 +13,9 @@ use serde::{Deserialize, Serialize};
 pub struct PolicyRng {
     scalar: Xoshiro256PlusPlus,
     normals: Normals,
+    /// Made at the first Beta draw.
+    #[serde(default)]
+    tickets: Option<Tickets>,
     #[serde(skip)]
     used: bool,
 }
@@ -19,6 +25,7 @@ impl PolicyRng {
         PolicyRng {
             scalar: Xoshiro256PlusPlus::seed_from_u64(Key::new(seed, run, Purpose::Choices).words().word()),
             normals: Normals::new(Key::new(seed, run, Purpose::Posteriors)),
+            tickets: None,
             used: false,
         }
     }
@@ -26,7 +33,9 @@ impl PolicyRng {
     /// For a state that was read from a file. A generator of all zeros would never end a rejection loop.
     pub fn is_valid(&self) -> bool {
         let mut copy = self.scalar.clone();
-        self.normals.is_valid() && (0..4).any(|_| copy.next_u64() != 0)
+        self.normals.is_valid()
+            && self.tickets.as_ref().is_none_or(Tickets::is_valid)
+            && (0..4).any(|_| copy.next_u64() != 0)
     }
 
     /// Uniform on `0..count`. Draws nothing unless there is a real choice.
@@ -76,6 +85,40 @@ impl PolicyRng {
         out.iter_mut().zip(draws).for_each(|(slot, &draw)| *slot = draw.into());
     }
 
+    /// The same draws, for a caller that needs only a few of many.
+    #[inline(always)]
+    pub fn sketch<S: Simd>(&mut self, simd: S, count: usize) -> Sketch<'_> {
+        self.normals.sketch(simd, count)
+    }
+
+    pub fn beta(&mut self, a: f64, b: f64) -> f64 {
+        let ticket =
+            tickets(&mut self.tickets, &mut self.scalar).take(Fallback::new(), 1).map(|column| column[0]);
+        tickets::draw(ticket, a, b).unwrap_or_else(|| beta(a, b, &mut self.scalar))
+    }
+
+    /// What `beta` would give for each of the first `count` pairs in turn.
+    #[inline(always)]
+    pub fn betas<S: Simd>(&mut self, simd: S, pairs: &[Pairs], mut count: usize, out: &mut [Row]) {
+        let tickets = tickets(&mut self.tickets, &mut self.scalar);
+        for (pairs, out) in pairs.chunks(MOST / 8).zip(out.chunks_mut(MOST / 8)) {
+            let ([x, y, e], mut doubtful) = (tickets.take(simd, count.min(MOST)), 0);
+            for ((pairs, out), at) in pairs.iter().zip(&mut *out).zip((0..MOST).step_by(8)) {
+                let (draws, bits) = pairs.draw(simd, [&x[at..][..8], &y[at..][..8], &e[at..][..8]]);
+                (out.0, doubtful) = (draws.to_array(), doubtful | bits << at);
+            }
+            while let i = doubtful.trailing_zeros() as usize
+                && i < count.min(MOST)
+            {
+                let (a, b) = pairs[i / 8].shapes[i % 8];
+                out[i / 8].0[i % 8] =
+                    tickets::draw([x[i], y[i], e[i]], a, b).unwrap_or_else(|| beta(a, b, &mut self.scalar));
+                doubtful &= doubtful - 1;
+            }
+            count = count.saturating_sub(MOST);
+        }
+    }
+
     /// Whether a word was drawn since the last call. A random choice seldom starts a stretch.
     #[inline(always)]
     pub fn take_used(&mut self) -> bool {
@@ -89,4 +132,16 @@ impl Words for PolicyRng {
         self.used = true;
         self.scalar.next_u64()
     }
+}
+
+impl Words for Xoshiro256PlusPlus {
+    #[inline(always)]
+    fn word(&mut self) -> u64 {
+        self.next_u64()
+    }
+}
+
+#[inline(always)]
+fn tickets<'a>(tickets: &'a mut Option<Tickets>, scalar: &mut Xoshiro256PlusPlus) -> &'a mut Tickets {
+    tickets.get_or_insert_with(|| seldom(|| Tickets::new(scalar.next_u64())))
 }

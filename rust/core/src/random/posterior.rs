@@ -4,12 +4,12 @@
 //! all vector arithmetic. A draw is good to about 10⁻⁶, and the tails reach 7.5 standard deviations.
 
 use super::{Key, Lanes};
-use crate::cpu::vectorized;
-use fearless_simd::{f32x16, i32x16, prelude::*, u32x16};
+use crate::cpu::{seldom, vectorized};
+use fearless_simd::{f32x16, i32x16, mask32x16, prelude::*, u32x16};
 use serde::{Deserialize, Serialize};
 use std::f32::consts::{FRAC_1_SQRT_2, FRAC_PI_2, LN_2};
 
-const BATCH: usize = 256;
+pub(super) const BATCH: usize = 256;
 
 /// The most draws that one request can ask for.
 pub const MOST_NORMALS: usize = 1 << 20;
@@ -20,9 +20,42 @@ pub struct Normals {
     start: Lanes,
     drawn: usize,
     used: usize,
-    /// The numbers, with room to read beyond them, and the generator after them.
     #[serde(skip)]
-    cache: Option<(Vec<f32>, Lanes)>,
+    cache: Option<Cache>,
+}
+
+#[derive(Clone, Debug)]
+struct Cache {
+    /// With room to read beyond them. They are only ceilings if the `words` are kept.
+    numbers: Vec<f32>,
+    /// For each 32 numbers, the 16 words a and the 16 words b.
+    words: Option<Vec<[u32; 32]>>,
+    /// The generator after them.
+    after: Lanes,
+}
+
+/// Draws that are worked out only on demand.
+pub struct Sketch<'a> {
+    /// At least the draws, and close to those near 3. Then at least 64 numbers that are not to be used.
+    pub ceilings: &'a [f32],
+    words: &'a [[u32; 32]],
+    first: usize,
+}
+
+impl Sketch<'_> {
+    /// The draws with these indices, of which there are 16 at most.
+    #[inline(always)]
+    pub fn draws<S: Simd>(&self, simd: S, indices: &[usize]) -> f32x16<S> {
+        let (mut a, mut b, mut second) = ([0; 16], [0; 16], 0);
+        for (lane, index) in indices.iter().enumerate().take(16) {
+            let (words, place) = (&self.words[(self.first + index) / 32], (self.first + index) % 32);
+            (a[lane], b[lane]) = (words[place % 16], words[16 + place % 16]);
+            second |= (place as u64 / 16) << lane;
+        }
+        let (a, b) = (u32x16::load_array(simd, a), u32x16::load_array(simd, b));
+        let (x, y) = direction(b);
+        mask32x16::from_bitmask(simd, second).select(y, x) * half_square(a, b).sqrt()
+    }
 }
 
 impl Normals {
@@ -34,35 +67,61 @@ impl Normals {
         self.used <= self.drawn && self.drawn <= MOST_NORMALS && self.drawn.is_multiple_of(BATCH)
     }
 
-    /// If too few numbers are left, they are dropped.
     #[inline(always)]
     pub fn take<S: Simd>(&mut self, simd: S, count: usize) -> &[f32] {
-        if self.used + count > self.drawn || self.cache.is_none() {
-            self.refill(simd, count);
-        }
-        self.used += count;
-        self.cache.as_ref().map_or(&[], |(draws, _)| &draws[self.used - count..])
+        let (cache, first) = self.spend(simd, count, false);
+        &cache.numbers[first..]
     }
 
+    #[inline(always)]
+    pub fn sketch<S: Simd>(&mut self, simd: S, count: usize) -> Sketch<'_> {
+        let (cache, first) = self.spend(simd, count, true);
+        Sketch { ceilings: &cache.numbers[first..], words: cache.words.as_deref().unwrap_or_default(), first }
+    }
+
+    /// Returns where the numbers start. If too few are left, they are dropped.
+    #[inline(always)]
+    fn spend<S: Simd>(&mut self, simd: S, count: usize, rough: bool) -> (&Cache, usize) {
+        if self.cache.as_ref().is_some_and(|cache| cache.words.is_some() != rough) {
+            seldom(|| self.cache = None);
+        }
+        let Normals { start, drawn, used, cache } = self;
+        let cache = cache.get_or_insert_with(|| Cache::new(simd, start, *drawn, rough));
+        if *used + count > *drawn {
+            (*drawn, *used) = (count.max(4 * BATCH).next_multiple_of(BATCH), 0);
+            cache.advance(simd, start, *drawn);
+        }
+        *used += count;
+        (cache, *used - count)
+    }
+}
+
+impl Cache {
+    #[cold]
+    fn new<S: Simd>(simd: S, start: &mut Lanes, count: usize, rough: bool) -> Self {
+        let mut cache = Cache { numbers: Vec::new(), words: rough.then(Vec::new), after: start.clone() };
+        cache.advance(simd, start, count);
+        cache
+    }
+
+    /// Goes on to the next `count` numbers, and tells where they `start`.
     #[inline(never)]
-    fn refill<S: Simd>(&mut self, simd: S, count: usize) {
-        let (draws, after) = self.cache.get_or_insert_with(|| {
-            let (mut draws, mut after) = (Vec::new(), self.start.clone());
-            fill(simd, &mut after, &mut draws, self.drawn);
-            (draws, after)
-        });
-        if self.used + count > self.drawn {
-            (self.start, self.drawn, self.used) =
-                (after.clone(), count.max(4 * BATCH).next_multiple_of(BATCH), 0);
-            fill(simd, after, draws, self.drawn);
+    fn advance<S: Simd>(&mut self, simd: S, start: &mut Lanes, count: usize) {
+        start.clone_from(&self.after);
+        self.numbers.resize(count + 64, 0.0);
+        match &mut self.words {
+            None => fill(simd, &mut self.after, &mut self.numbers),
+            Some(words) => {
+                words.resize(count / 32, [0; 32]);
+                fill_ceilings(simd, &mut self.after, &mut self.numbers, words);
+            }
         }
     }
 }
 
 /// Each stage runs over a whole batch, because one draw is a chain too long for the processor to overlap.
 #[inline(never)]
-fn fill<S: Simd>(simd: S, lanes: &mut Lanes, draws: &mut Vec<f32>, count: usize) {
-    draws.resize(count + 8, 0.0);
+pub(super) fn fill<S: Simd>(simd: S, lanes: &mut Lanes, draws: &mut [f32]) {
     vectorized!(simd, {
         for batch in draws.as_chunks_mut::<BATCH>().0 {
             let (a, b) = (lanes.block(simd), lanes.block(simd));
@@ -80,6 +139,45 @@ fn fill<S: Simd>(simd: S, lanes: &mut Lanes, draws: &mut Vec<f32>, count: usize)
             }
         }
     });
+}
+
+#[inline(never)]
+fn fill_ceilings<S: Simd>(simd: S, lanes: &mut Lanes, ceilings: &mut [f32], words: &mut [[u32; 32]]) {
+    vectorized!(simd, {
+        let mut copy = lanes.clone();
+        for batch in words.as_chunks_mut::<8>().0 {
+            for half in [0, 16] {
+                for words in batch.iter_mut() {
+                    copy.next(simd).bitcast::<u32x16<S>>().store_slice(&mut words[half..][..16]);
+                }
+            }
+        }
+        *lanes = copy;
+        for (ceilings, words) in ceilings.as_chunks_mut::<32>().0.iter_mut().zip(words) {
+            let (x, y) =
+                ceiling(u32x16::from_slice(simd, &words[..16]), u32x16::from_slice(simd, &words[16..]));
+            x.store_slice(&mut ceilings[..16]);
+            y.store_slice(&mut ceilings[16..]);
+        }
+    });
+}
+
+/// At least the pair of draws from these words.
+#[inline(always)]
+fn ceiling<S: Simd>(a: u32x16<S>, b: u32x16<S>) -> (f32x16<S>, f32x16<S>) {
+    // A number's bits, read as a whole number, bound its logarithm from below, and r is at most (r² + 9)/6.
+    const PER_BIT: f32 = LN_2 / 3.0 / (1 << 23) as f32;
+    let radius = (1.501 + 158.0 * LN_2 / 3.0) - float(float(a >> 1).to_bits()) * PER_BIT;
+    // For a share s of a right angle, the cosine is at most 1 − s², and the sine at most s(2 − s).
+    let s = float((b << 2) >> 1) * (1.0 / (1u32 << 31) as f32);
+    let (cos, sin) = (1.0001 - s * s, s * (2.0 - s) + 0.0001);
+    (signed(radius * cos, b).max(0.0), signed(radius * sin, b << 1).max(0.0))
+}
+
+/// With mean 1.
+#[inline(always)]
+pub(super) fn exponential<S: Simd>(words: u32x16<S>) -> f32x16<S> {
+    half_square(words, words << 8)
 }
 
 /// Half of the radius's square, from the 31 high bits of `a` and the 9 low bits of `b`.
@@ -130,6 +228,20 @@ mod tests {
     use super::*;
     use crate::random::{SplitMix, Words};
     use fearless_simd::Fallback;
+
+    #[test]
+    fn a_ceiling_is_never_below_its_draw() {
+        let (simd, mut words) = (Fallback::new(), SplitMix(1));
+        for shifts in 0..32 * 32 * 100 {
+            // Small words give large radii, and angles near either end of their range.
+            let a = u32x16::from_fn(simd, |_| words.word() as u32 >> (shifts % 32));
+            let b = u32x16::from_fn(simd, |_| {
+                (words.word() as i32 >> (shifts / 32 % 32)) as u32 ^ (words.word() as u32) << 30
+            });
+            let (size, (x, y), (most_x, most_y)) = (half_square(a, b).sqrt(), direction(b), ceiling(a, b));
+            assert!((most_x.simd_ge(x * size) & most_y.simd_ge(y * size)).all_true(), "{a:?} {b:?}");
+        }
+    }
 
     #[test]
     fn a_pair_is_box_muller_to_single_precision() {

@@ -7,8 +7,10 @@ mod good;
 mod memo;
 mod race;
 mod roster;
+mod shapes;
+mod sieve;
 
-pub use {best::Best, good::Good, memo::Memo, race::Race, roster::Roster};
+pub use {best::Best, good::Good, memo::Memo, race::Race, roster::Roster, shapes::Shapes, sieve::Sieve};
 
 use crate::view::View;
 use fearless_simd::Simd;

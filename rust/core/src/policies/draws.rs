@@ -1,0 +1,128 @@
+//! A draw from each arm's posterior, for Thompson sampling and its relatives.
+
+use super::notes::{Shapes, Sieve};
+use super::scores::Scores;
+use crate::cpu::{apart, each, vectorized};
+use crate::random::{PolicyRng, Sketch};
+use crate::stats::Row;
+use crate::view::{Arms, LOWEST, Podium, View, only};
+use fearless_simd::{f32x8, f64x8, prelude::*};
+
+/// From this many arms on, it pays to work out only the draws that could be near the top.
+const MANY_ARMS: usize = 200;
+
+#[derive(Clone, Default)]
+pub struct Draws {
+    /// −∞ in the spare lanes, and for the draws that were not worked out.
+    values: Scores,
+    podium: Podium,
+    /// Among many arms, those whose draws were worked out. It is empty if all were.
+    near: Vec<usize>,
+    pub sieve: Sieve,
+}
+
+#[inline(always)]
+fn posterior<S: Simd>(arms: Arms<S>, normals: &[f32]) -> f64x8<S> {
+    let (low, high) = f32x8::load_array_ref(arms.n.simd, &normals.as_chunks().0[arms.group()]).widen();
+    arms.mean + arms.width * low.combine(high)
+}
+
+impl Draws {
+    /// Each arm's mean, plus its width times a normal draw. Only those within `reach` of the top matter.
+    #[inline(always)]
+    pub fn gaussian<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng, reach: f64) {
+        if view.stats.arms() >= MANY_ARMS {
+            return self.sift(view, rng, reach);
+        }
+        let (values, normals) = (self.all(view), rng.normals(view.simd, view.stats.arms()));
+        self.podium = view.podium(each!(|arms| {
+            let draws = posterior(arms, normals);
+            draws.store_array(&mut values[arms.group()].0);
+            draws
+        }));
+    }
+
+    #[inline(never)]
+    pub fn beta<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng, shapes: &mut Shapes) {
+        vectorized!(view.simd, {
+            rng.betas(view.simd, shapes.update(view.stats), view.stats.arms(), self.all(view));
+            self.podium = view.podium(each!(|arms| self.values.of(arms)));
+        });
+    }
+
+    /// The arm with the largest draw. Exact ties are broken uniformly.
+    #[inline(always)]
+    pub fn winner<S: Simd>(&self, view: View<S>, rng: &mut PolicyRng) -> usize {
+        let Podium { arm, top, rival } = self.podium;
+        if top > rival {
+            arm
+        } else {
+            apart!(view.simd, view.pick_at(rng, top, each!(|arms| self.values.of(arms))))
+        }
+    }
+
+    /// Of the played arms whose draw is within `reach` of the top, the one that was first played earliest.
+    #[inline(always)]
+    pub fn earliest<S: Simd>(&self, view: View<S>, reach: f64) -> Option<usize> {
+        let (top, mut first) = (self.podium.top, Podium { top: LOWEST, ..Podium::default() });
+        if self.near.is_empty() {
+            first = view.podium(each!(|arms| {
+                let ranks = f64x8::load_array_ref(view.simd, view.stats.arrivals(arms.group()));
+                only((self.values.of(arms) + reach).simd_ge(top), -ranks)
+            }));
+        }
+        for &arm in self.near.iter().filter(|&&arm| self.values[arm] + reach >= top) {
+            first = first.challenged(arm, -view.stats.arrivals(arm / 8)[arm % 8]);
+        }
+        (first.top > LOWEST).then_some(first.arm)
+    }
+
+    /// Room for a draw from every arm.
+    #[inline(always)]
+    fn all<S: Simd>(&mut self, view: View<S>) -> &mut [Row] {
+        self.near.clear();
+        if self.values.rows().len() != view.stats.groups().len() {
+            self.values.blank(view.stats);
+        }
+        self.values.rows()
+    }
+
+    /// Works out the draws that the sieve lets through, and then any that could still be within `reach` of the top.
+    #[inline(never)]
+    fn sift<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng, reach: f64) {
+        if self.near.is_empty() || self.values.rows().len() != view.stats.groups().len() {
+            self.values.blank(view.stats);
+            self.near.clear();
+        }
+        self.near.iter().for_each(|&arm| self.values[arm] = f64::NEG_INFINITY);
+        vectorized!(view.simd, {
+            let sketch = rng.sketch(view.simd, view.stats.arms());
+            let bar = self.sieve.list(view.simd, &mut self.near, sketch.ceilings);
+            let ceiling = each!(|arms| posterior(arms, sketch.ceilings));
+            if self.near.is_empty() {
+                self.near.push(view.podium(ceiling).arm);
+            }
+            self.work_out(view, &sketch);
+            if bar + reach >= self.podium.top {
+                let top = self.podium.top;
+                self.near.iter().for_each(|&arm| self.values[arm] = f64::NEG_INFINITY);
+                view.list(&mut self.near, each!(|arms| (ceiling(arms) + reach).simd_ge(top)));
+                self.work_out(view, &sketch);
+            }
+            self.sieve.hear(view, self.podium.top - reach);
+        });
+    }
+
+    #[inline(always)]
+    fn work_out<S: Simd>(&mut self, view: View<S>, sketch: &Sketch) {
+        let mut podium = Podium { arm: 0, top: LOWEST, rival: LOWEST };
+        for arms in self.near.chunks(16) {
+            for (&arm, draw) in arms.iter().zip(sketch.draws(view.simd, arms).to_array()) {
+                let seen = view.stats.get(arm);
+                let value = seen.mean + seen.width * f64::from(draw);
+                (self.values[arm], podium) = (value, podium.challenged(arm, value));
+            }
+        }
+        self.podium = podium;
+    }
+}

@@ -1,0 +1,183 @@
+//! Beta draws for posteriors, eight at a time or one at a time, with the same bits either way.
+//!
+//! A draw is X/(X + Y) for two gamma draws, each d(1 + z)³ with z = x/√(9d), x normal and d the shape less a third:
+//! Marsaglia and Tsang (2000), "A simple method for generating gamma variables". It spends one ticket, of two normal
+//! numbers and one exponential number that accepts or rejects both. A rejected draw is made by the plain sampler.
+
+use super::{Key, Lanes, posterior};
+use crate::cpu::vectorized;
+use fearless_simd::{f32x8, f32x16, f64x8, prelude::*};
+use serde::{Deserialize, Serialize};
+use std::ops::{Add, Div, Mul};
+
+const BATCH: usize = 2 * posterior::BATCH;
+/// The most tickets that are spent at once.
+pub const MOST: usize = 64;
+
+/// Each batch follows from the key and its number, so the tickets themselves need not be stored.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Tickets {
+    key: u64,
+    spent: u64,
+    /// How many tickets there are up to the end of the batch at hand.
+    #[serde(skip)]
+    end: u64,
+    /// Its x, y and e, each after the end of the batch before, and with room to read beyond it.
+    #[serde(skip, default = "blank")]
+    columns: Box<Columns>,
+}
+
+type Columns = [[f32; MOST + BATCH + MOST]; 3];
+
+fn blank() -> Box<Columns> {
+    Box::new([[0.0; _]; 3])
+}
+
+impl Tickets {
+    pub fn new(key: u64) -> Self {
+        Tickets { key, spent: 0, end: 0, columns: blank() }
+    }
+
+    pub fn is_valid(&self) -> bool {
+        self.spent < 1 << 63
+    }
+
+    /// Spends `count` tickets. Each slice has those, and then numbers that are not to be used.
+    #[inline(always)]
+    pub fn take<S: Simd>(&mut self, simd: S, count: usize) -> [&[f32]; 3] {
+        while self.spent + count as u64 > self.end {
+            self.refill(simd);
+        }
+        let ([x, y, e], place) = (&*self.columns, MOST + BATCH - (self.end - self.spent) as usize);
+        self.spent += count as u64;
+        [&x[place..][..MOST], &y[place..][..MOST], &e[place..][..MOST]]
+    }
+
+    #[cold]
+    fn refill<S: Simd>(&mut self, simd: S) {
+        let batch = self.spent.max(self.end) / BATCH as u64;
+        let mut lanes = Lanes::new(Key(self.key).child(batch));
+        self.end = (batch + 1) * BATCH as u64;
+        for column in &mut *self.columns {
+            column.copy_within(BATCH..BATCH + MOST, 0);
+        }
+        for column in &mut self.columns[..2] {
+            posterior::fill(simd, &mut lanes, &mut column[MOST..][..BATCH]);
+        }
+        vectorized!(simd, {
+            let mut lanes = lanes.clone();
+            for sixteen in self.columns[2][MOST..][..BATCH].as_chunks_mut::<16>().0 {
+                posterior::exponential::<S>(lanes.next(simd).bitcast()).store_array(sixteen);
+            }
+        });
+    }
+}
+
+/// Eight pairs of shapes, with what follows from them alone.
+#[derive(Clone)]
+#[repr(C, align(64))]
+pub struct Pairs {
+    d: [[f64; 8]; 2],
+    c: [f32; 16],
+    pub(super) shapes: [(f64, f64); 8],
+}
+
+impl Pairs {
+    /// A lane that was never set draws −∞.
+    pub const SPARE: Pairs = Pairs { d: [[-1.0; 8], [1.0; 8]], c: [0.0; 16], shapes: [(1.0, 1.0); 8] };
+
+    #[inline(always)]
+    pub fn set(&mut self, lane: usize, a: f64, b: f64) {
+        ((self.d[0][lane], self.c[lane]), (self.d[1][lane], self.c[8 + lane])) = (constants(a), constants(b));
+        self.shapes[lane] = (a, b);
+    }
+
+    /// The draws, and as bits those that only the scalar `draw` can decide on.
+    #[inline(always)]
+    pub(super) fn draw<S: Simd>(&self, simd: S, [x, y, e]: [&[f32]; 3]) -> (f64x8<S>, u64) {
+        let x = f32x8::from_slice(simd, x).combine(f32x8::from_slice(simd, y));
+        let z = x * f32x16::load_array_ref(simd, &self.c);
+        let (most_a, most_b) = ((x * z) * (x * z) * (z + 5.0) / ((z + 1.0).max(0.0) * 60.0)).split();
+        let sure = f32x8::from_slice(simd, e).simd_gt(most_a + most_b);
+        let ((za, zb), [da, db]) = (z.widen(), &self.d);
+        let draws =
+            ratio(f64x8::load_array_ref(simd, da), za + 1.0, f64x8::load_array_ref(simd, db), zb + 1.0);
+        (draws, !sure.to_bitmask() & 0xff)
+    }
+}
+
+/// d and 1/√(9d).
+#[inline(always)]
+fn constants(shape: f64) -> (f64, f32) {
+    let d = shape - 1.0 / 3.0;
+    (d, 1.0 / (9.0 * d as f32).sqrt())
+}
+
+/// `None` for a rejection, which is certain for a shape of a third or less.
+#[inline(always)]
+pub fn draw([x, y, e]: [f32; 3], a: f64, b: f64) -> Option<f64> {
+    let ((da, ca), (db, cb)) = (constants(a), constants(b));
+    let (za, zb) = (x * ca, y * cb);
+    // e must exceed the sum of 3d·remainder(z). That is (xz)²/3 times the integral of t³/(1 + zt) from 0 to 1,
+    // and 1/(1 + zt) is convex in t, so its chord and its value at the weighted centre bound it.
+    let most = |x: f32, z: f32| (x * z) * (x * z) * (z + 5.0) / ((z + 1.0) * 60.0);
+    let least = |x: f32, z: f32| (x * z) * (x * z) / (12.0 + 9.6 * z);
+    let exact = |d: f64, z: f32| 3.0 * d * remainder(z.into());
+    let accepted = (za > -1.0 && zb > -1.0)
+        && (e > most(x, za) + most(y, zb)
+            || (e > least(x, za) + least(y, zb) && f64::from(e) > exact(da, za) + exact(db, zb)));
+    accepted.then(|| ratio(da, f64::from(za) + 1.0, db, f64::from(zb) + 1.0))
+}
+
+#[inline(always)]
+fn ratio<T: Copy + Add<Output = T> + Mul<Output = T> + Div<Output = T>>(da: T, ra: T, db: T, rb: T) -> T {
+    let (x, y) = ((da * ra) * (ra * ra), (db * rb) * (rb * rb));
+    x / (x + y)
+}
+
+/// What the first three terms of the series for ln(1 + z) have too much.
+fn remainder(z: f64) -> f64 {
+    // Near 0 the difference would be all rounding.
+    if z.abs() < 0.01 {
+        return (z * z) * (z * z) * (0.25 - z * (0.2 - z / 6.0));
+    }
+    z * (1.0 - z * (0.5 - z / 3.0)) - libm::log(1.0 + z)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::cpu::{Cpu, on_cpu};
+    use crate::{random::PolicyRng, stats::Row};
+
+    /// Draws alone would show an error in a far tail only after billions.
+    #[test]
+    fn a_draw_is_accepted_with_the_published_chance() {
+        for shape in [0.5f64, 1.0, 2.0, 7.5, 100.0, 1e4, 1e6, 1e9] {
+            for x in (-75..=75).map(|tenths| tenths as f32 / 10.0) {
+                let (d, wide) = (shape - 1.0 / 3.0, f64::from(x));
+                let z = wide / (9.0 * d).sqrt();
+                let needed = -(0.5 * wide * wide + d * (3.0 * z.ln_1p() - z * (3.0 + z * (3.0 + z))));
+                let accepts = |e: f64| draw([x, 0.0, e as f32], shape, 1.0).is_some();
+                assert_eq!(accepts(needed.abs() * 1.0001 + 1e-9), z > -1.0, "{shape} {x}");
+                assert!(!accepts(needed * 0.9999 - 1e-9), "{shape} {x}");
+            }
+        }
+    }
+
+    #[test]
+    fn eight_at_a_time_gives_the_same_bits() {
+        let sizes = [0.2, 0.5, 1.0, 1.5, 3.0, 1e3, 1e9, 1e50];
+        let shapes: Vec<_> = (0..75).map(|i| (sizes[i % 8], sizes[i / 8 % 8])).collect();
+        let (mut pairs, mut out) = (vec![Pairs::SPARE; 10], [Row([0.0; 8]); 10]);
+        shapes.iter().enumerate().for_each(|(i, &(a, b))| pairs[i / 8].set(i % 8, a, b));
+        for (_, cpu) in Cpu::available() {
+            let (mut together, mut alone) = (PolicyRng::new(1, 2), PolicyRng::new(1, 2));
+            for _ in 0..300 {
+                on_cpu!(cpu, simd => together.betas(simd, &pairs, shapes.len(), &mut out));
+                let expected = shapes.iter().map(|&(a, b)| alone.beta(a, b)).chain([f64::NEG_INFINITY; 5]);
+                assert!(out.iter().flat_map(|row| row.0).eq(expected));
+            }
+        }
+    }
+}
