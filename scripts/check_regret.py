@@ -1,4 +1,4 @@
-"""Compares our regret with that of an independent simulator (tests/data/regret.csv).
+"""Compares our regret with that of two independent simulators (tests/data/regret.csv and naive_regret.csv).
 
 A row agrees if both regrets are within 4 combined standard errors, plus 0.001 for rows with no randomness.
 """
@@ -13,20 +13,29 @@ import satisfice as sf
 from satisfice import _core
 from satisfice.paper import setting
 
-TABLE = Path(__file__).parent.parent / "tests/data/regret.csv"
+TABLES = [Path(__file__).parent.parent / f"tests/data/{name}.csv" for name in ("regret", "naive_regret")]
 
 
 def rows() -> list[dict[str, str]]:
-    with TABLE.open() as file:
-        return list(csv.DictReader(file))
+    return [row for table in TABLES for row in csv.DictReader(table.read_text().splitlines())]
+
+
+def problem_of(row: dict[str, str]) -> sf.Problem:
+    """One of the paper's settings, or the means given, with σ = 1."""
+    if "setting" in row:
+        return setting(int(row["setting"]), family=row["family"]).with_level(float(row["level"]))
+    count, *rest = row["means"].split()
+    evenly = rest == ["evenly"]
+    means = [(i + 0.5) / int(count) for i in range(int(count))] if evenly else map(float, [count, *rest])
+    family = sf.Problem.gaussian if row["family"] == "gaussian" else sf.Problem.bernoulli
+    return family(list(means), float(row["level"]), noise=1)
 
 
 def distance(row: dict[str, str], engine: str, share: float = 1.0) -> float:
     """The larger of the two differences, in units of what is allowed. `share` scales the row's runs."""
-    problem = setting(int(row["setting"]), family=row["family"]).with_level(float(row["level"]))
     runs = round(int(row["runs"]) * share)
     result = sf.simulate(
-        problem, row["policy"], horizon=int(row["horizon"]), runs=runs, seed=1, engine=engine
+        problem_of(row), row["policy"], horizon=int(row["horizon"]), runs=runs, seed=1, engine=engine
     )
     distances = []
     for name in ("satisficing_regret", "regret"):
@@ -45,9 +54,7 @@ def main() -> int:
             continue
         distances.append(distance(row, engine))
         verdict = "agrees" if distances[-1] <= 1 else "DIFFERS"
-        print(
-            *(row[key] for key in ("setting", "family", "level", "policy")), f"{distances[-1]:.2f}", verdict
-        )
+        print(*list(row.values())[:4], f"{distances[-1]:.2f}", verdict)
     print(f"{sum(d <= 1 for d in distances)} of {len(distances)} rows agree")
     print(f"the worst uses {max(distances):.0%} of its allowance")
     return int(max(distances) > 1)

@@ -96,7 +96,7 @@ def test_regret_has_the_fast_engines_distribution(family):
 
 @pytest.mark.parametrize("name", LEAPERS)
 def test_regret_matches_the_independent_simulator(name):
-    own = [row for row in rows() if row["policy"] == name and row["setting"] == "1"]
+    own = [row for row in rows() if row["policy"] == name and row.get("setting") == "1"]
     assert max(distance(row, "leap", share=0.1) for row in own) <= 1
 
 
