@@ -67,10 +67,12 @@ def measure(cell: Cell) -> tuple[list[float], str]:
     """Nanoseconds for a step, the peer's and then ours on each path, and the two regrets."""
     name, policy, problem, horizon, runs = cell
     loops = more_numba if policy in more_numba.LOOPS else tuned_numba
-    peer = Work(partial(loops.simulate, policy, problem.means, problem.level, horizon, runs), horizon * runs)
+    simulate = partial(loops.simulate, policy, problem.means, problem.level, horizon)
     own = ours(problem, policy, horizon, runs)
-    their_regret = peer.call() @ (problem.means.max() - problem.means)
+    their_regret = simulate(runs) @ (problem.means.max() - problem.means)
     agreement = check_agreement(name, their_regret, runs, own.call()[policy].regret)
+    # A shorter turn is more often undisturbed, so the slower side plays fewer runs.
+    peer = Work(partial(simulate, runs // 4), horizon * (runs // 4))
     return race(peer, *(on_path(path, own) for path in paths())), agreement
 
 
