@@ -1,6 +1,6 @@
 //! IMED (Honda and Takemura, 2015): the smallest n d(m, max m) + ln n.
 
-use super::divergence::{Divergences, NEARLY_ONE, Rate, margin, settle, within};
+use super::divergence::{Divergences, NEARLY_ONE, ROUNDING, Rate, margin, settle, within};
 use super::notes::{Best, Race};
 use super::unit::{Model, Unit};
 use super::{Build, Line, Notes, Policy, Reason, Setting, line::slack, rival::Rival};
@@ -105,15 +105,14 @@ impl Imed {
         (anchor, variance, lowest): (f64, f64, f64),
         score: impl Fn(Arms<S>) -> f64x8<S>,
     ) -> Line {
-        let (own, gain) =
-            (seen.width + MARGIN + margin(view.t() as i64 as f64), steps as i64 as f64 / seen.n);
+        let (own, gain) = (seen.width + MARGIN, steps as i64 as f64 / seen.n);
         let (mut now, mut later) = (f64x8::splat(view.simd, lowest), f64x8::splat(view.simd, lowest));
         view.for_each(each!(|arms| {
             let (rivals, cost) = (
                 arms.mean.simd_lt(anchor) & arms.mean.simd_gt(LOWEST),
                 variance / (arms.n * (anchor - arms.mean)).max(1e-100 * self.noise),
             );
-            let needed = (score(arms).max(-1e6) * (1.0 - MARGIN) + own) * cost + anchor;
+            let needed = (score(arms).max(-1e6) * (1.0 - MARGIN) + arms.n * ROUNDING + own) * cost + anchor;
             (now, later) = (now.max(only(rivals, needed)), later.max(only(rivals, needed + cost * gain)));
         }));
         let margin = slack(anchor.abs() + self.unit.shift);

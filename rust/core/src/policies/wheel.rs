@@ -3,6 +3,7 @@
 //! It adds up in another order than the rule does. So a spin that lands within rounding of an edge gives no
 //! answer, and the caller then works out the rule's own totals.
 
+use crate::cpu::each;
 use fearless_simd::{f32x8, prelude::*};
 
 const FEW: usize = 32;
@@ -60,7 +61,7 @@ impl Wheel {
         if !self.tree.is_empty() {
             return self.descend(u);
         }
-        let row = crate::cpu::each!(|row| f32x8::load_array_ref(simd, row));
+        let row = each!(|row| f32x8::load_array_ref(simd, row));
         let (a, b) = (row(&self.rows[0]), row(&self.rows[0]) + row(&self.rows[1]));
         let (c, d) = (b + row(&self.rows[2]), b + (row(&self.rows[2]) + row(&self.rows[3])));
         let zero = f32x8::splat(simd, 0.0);
@@ -71,7 +72,7 @@ impl Wheel {
         let point = total * u as f32 - (ends - d);
         let (a, b, c, d) = (a - point, b - point, c - point, d - point);
         let nearest = a.abs().min(b.abs()).min(c.abs().min(d.abs()));
-        let passed = crate::cpu::each!(|x| f32x8::is_sign_negative(x).to_bitmask().count_ones());
+        let passed = each!(|x| f32x8::is_sign_negative(x).to_bitmask().count_ones());
         let passed = (passed(a) + passed(b)) + (passed(c) + passed(d));
         nearest.simd_gt(total * self.rounding + TINY).all_true().then_some(passed as usize)
     }
