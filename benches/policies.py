@@ -8,21 +8,28 @@ import satisfice as sf
 from .timing import ours, race, rounded, times
 
 POLICIES = ["ucb1", "simple-sat", "pot-sat", "sat-ucb", "sat-ucb-plus", "sat-ucb-plus:explore=fraction", "ucb-alpha",
-            "ucl", "sat-ucl", "sat-imed", "imed", "rs", "thompson"]  # fmt: skip
+            "ucl", "sat-ucl", "sat-imed", "imed", "rs", "known-level", "select", "thompson", "satisficing-ts"]  # fmt: skip
+FOR_COINS = ["ucb1", "kl-ucb", "imed:model=bernoulli", "sat-imed:model=bernoulli", "epsilon-ts",
+             "thompson:model=bernoulli", "satisficing-ts:model=bernoulli"]  # fmt: skip
+
+
+def costs_of(policies: list[str], problem: sf.Problem, runs: int, title: str) -> sf.Table:
+    columns = [
+        race(*(ours(problem.with_level(level), policy, 10_000, runs) for policy in policies))
+        for level in (0.8, 0.99)
+    ]
+    rows = [
+        [policy, *(cell for costs in columns for cell in (rounded(costs[i]), times(costs[i] / costs[0])))]
+        for i, policy in enumerate(policies)
+    ]
+    header = ["policy", "S = 0.8, ns/step", "cost against UCB1", "S = 0.99, ns/step", "cost against UCB1"]
+    return sf.Table(header, rows, title)
 
 
 def tables() -> Iterator[sf.Table]:
     one = sf.paper.setting(1)
-    columns = [
-        race(*(ours(one.with_level(level), policy, 10_000, 300) for policy in POLICIES))
-        for level in (0.8, 1.0)
-    ]
-    rows = [
-        [policy, *(cell for costs in columns for cell in (rounded(costs[i]), times(costs[i] / costs[0])))]
-        for i, policy in enumerate(POLICIES)
-    ]
-    header = ["policy", "S = 0.8, ns/step", "cost against UCB1", "S = 1.0, ns/step", "cost against UCB1"]
-    yield sf.Table(header, rows, "Setting 1, T = 10⁴")
+    yield costs_of(POLICIES, one, 300, "Setting 1, T = 10⁴")
+    yield costs_of(FOR_COINS, sf.Problem.bernoulli(one.means, 0.8), 100, "The same means as coins")
 
     noise = np.random.default_rng(1).standard_normal(300)
     families = {
