@@ -35,10 +35,13 @@ impl Wheel {
         let mut wheel = Wheel { rounding, ..Wheel::default() };
         if weights.len() <= FEW {
             wheel.rounding += 16.0 * f32::EPSILON;
+            weights.iter().enumerate().for_each(|(arm, &weight)| wheel.set(arm, weight));
         } else {
-            wheel.tree = vec![0.0; 2 * weights.len().next_power_of_two()];
+            let (leaves, tree) = (weights.len().next_power_of_two(), &mut wheel.tree);
+            tree.resize(2 * leaves, 0.0);
+            tree[leaves..][..weights.len()].copy_from_slice(weights);
+            (1..leaves).rev().for_each(|node| tree[node] = tree[2 * node] + tree[2 * node + 1]);
         }
-        weights.iter().enumerate().for_each(|(arm, &weight)| wheel.set(arm, weight));
         wheel
     }
 
