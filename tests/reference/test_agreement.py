@@ -126,6 +126,12 @@ def test_many_arms_of_any_kind(case, more, seed):
     check_run(problem, policy, 700, seed)
 
 
+@pytest.mark.parametrize("arms", [3, 40, 210])
+@pytest.mark.parametrize("name", SIFTED)
+def test_draws_that_round_to_a_tie(name, arms):
+    check_run(sf.Problem([sf.Gaussian(2.0**52, 0)] * arms, 1e16, noise=1), POLICIES[name](), 700, seed=1)
+
+
 def test_a_spin_that_single_precision_would_take_across_an_edge():
     rng = sf.Rng(seed := 391626, 0)
     assert any(rng.uniform() * 32 % 1 > 1 - 1e-7 for _ in range(50))

@@ -151,6 +151,27 @@ impl<S: Simd> View<'_, S> {
         Podium { arm: starts[lane] as usize + lane, top, rival }
     }
 
+    /// The arm with the largest score, sooner than the podium gives it. `None` for a tie, or for more than 32 arms.
+    #[inline(always)]
+    pub fn sole_winner(self, score: impl Fn(Arms<S>) -> f64x8<S>) -> Option<usize> {
+        let groups = Some(self.stats.groups()).filter(|groups| groups.len() <= 4)?;
+        let mut tops = f64x8::splat(self.simd, f64::NEG_INFINITY);
+        let (mut scores, mut bits) = ([tops; 4], 0);
+        // Loops of fixed length are written out, and the scores then stay in registers.
+        for (group, scores) in scores.iter_mut().enumerate() {
+            let Some(columns) = groups.get(group) else { break };
+            *scores = score(self.load(group, columns));
+            tops = tops.max(*scores);
+        }
+        let top = tops.reduce_max();
+        for (group, scores) in scores.iter().enumerate() {
+            if group < groups.len() {
+                bits |= scores.simd_eq(top).bits() << (8 * group);
+            }
+        }
+        bits.is_power_of_two().then_some(bits.trailing_zeros() as usize)
+    }
+
     /// The best score among the arms other than `arm`, and at least [`LOWEST`].
     #[inline(always)]
     pub fn rival(self, arm: usize, score: impl Fn(Arms<S>) -> f64x8<S>) -> f64 {

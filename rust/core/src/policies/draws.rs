@@ -28,13 +28,21 @@ fn posterior<S: Simd>(arms: Arms<S>, normals: &[f32]) -> f64x8<S> {
 }
 
 impl Draws {
-    /// Each arm's mean, plus its width times a normal draw. Only those within `reach` of the top matter.
+    /// Each arm's mean, plus its width times a normal draw. Only those within `reach` of the top matter, and
+    /// without one, only the `winner`.
     #[inline(always)]
-    pub fn gaussian<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng, reach: f64) {
+    pub fn gaussian<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng, reach: Option<f64>) {
         if view.stats.arms() >= MANY_ARMS {
-            return self.sift(view, rng, reach);
+            return self.sift(view, rng, reach.unwrap_or(0.0));
         }
-        let (values, normals) = (self.all(view), rng.normals(view.simd, view.stats.arms()));
+        let normals = rng.normals(view.simd, view.stats.arms());
+        if reach.is_none()
+            && let Some(arm) = view.sole_winner(each!(|arms| posterior(arms, normals)))
+        {
+            self.podium = Podium { arm, top: 0.0, rival: LOWEST };
+            return;
+        }
+        let values = self.all(view);
         self.podium = view.podium(each!(|arms| {
             let draws = posterior(arms, normals);
             draws.store_array(&mut values[arms.group()].0);

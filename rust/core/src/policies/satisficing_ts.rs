@@ -45,7 +45,7 @@ impl Policy for SatisficingTs {
 
     #[inline(always)]
     fn prepare<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng) {
-        self.thompson.draw(view, rng, self.tolerance);
+        self.thompson.draw(view, rng, Some(self.tolerance));
     }
 
     #[inline(always)]

@@ -36,9 +36,9 @@ pub(super) fn posterior_sd(noise: f64, n: f64) -> f64 {
 }
 
 impl Thompson {
-    /// One draw from each arm's posterior. Those within `reach` of the top matter.
+    /// One draw from each arm's posterior. For `reach`, see `Draws::gaussian`.
     #[inline(always)]
-    pub(super) fn draw<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng, reach: f64) {
+    pub(super) fn draw<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng, reach: Option<f64>) {
         match self.model {
             Model::Gaussian => self.draws.gaussian(view, rng, reach),
             Model::Bernoulli => self.draws.beta(view, rng, &mut self.shapes),
@@ -65,7 +65,7 @@ impl Policy for Thompson {
 
     #[inline(always)]
     fn prepare<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng) {
-        self.draw(view, rng, 0.0);
+        self.draw(view, rng, None);
     }
 
     #[inline(always)]
