@@ -5,6 +5,7 @@
 //! crate in the build enables `std`, and their last bits differ between machines.
 
 mod alias;
+mod box_muller;
 mod continuous;
 mod discrete;
 mod lanes;

@@ -1,15 +1,10 @@
-//! Normal draws for posteriors, by Box and Muller (1958) in single precision.
-//!
-//! Thompson sampling needs a draw for every arm at every step, and this method needs no look-up, so it is
-//! all vector arithmetic. A draw is good to about 10⁻⁶, and the tails reach 7.5 standard deviations.
+//! A policy's stream of normal draws, which it takes either whole or as a sketch.
 
+use super::box_muller::{BATCH, direction, fill, fill_ceilings, half_square};
 use super::{Key, Lanes};
-use crate::cpu::{seldom, vectorized};
-use fearless_simd::{f32x16, i32x16, mask32x16, prelude::*, u32x16};
+use crate::cpu::seldom;
+use fearless_simd::{f32x16, mask32x16, prelude::*, u32x16};
 use serde::{Deserialize, Serialize};
-use std::f32::consts::{FRAC_1_SQRT_2, FRAC_PI_2, LN_2};
-
-pub(super) const BATCH: usize = 256;
 
 /// The most draws that one request can ask for.
 pub const MOST_NORMALS: usize = 1 << 20;
@@ -115,148 +110,6 @@ impl Cache {
                 words.resize(count / 32, [0; 32]);
                 fill_ceilings(simd, &mut self.after, &mut self.numbers, words);
             }
-        }
-    }
-}
-
-/// Each stage runs over a whole batch, because one draw is a chain too long for the processor to overlap.
-#[inline(never)]
-pub(super) fn fill<S: Simd>(simd: S, lanes: &mut Lanes, draws: &mut [f32]) {
-    vectorized!(simd, {
-        for batch in draws.as_chunks_mut::<BATCH>().0 {
-            let (a, b) = (lanes.block(simd), lanes.block(simd));
-            let mut radii = [f32x16::splat(simd, 0.0); 8];
-            for (i, radius) in radii.iter_mut().enumerate() {
-                *radius = half_square(a[i].bitcast(), b[i].bitcast());
-            }
-            for radius in std::hint::black_box(&mut radii) {
-                *radius = radius.sqrt();
-            }
-            for (i, draws) in batch.as_chunks_mut::<32>().0.iter_mut().enumerate() {
-                let (x, y) = direction(b[i].bitcast());
-                (x * radii[i]).store_slice(&mut draws[..16]);
-                (y * radii[i]).store_slice(&mut draws[16..]);
-            }
-        }
-    });
-}
-
-#[inline(never)]
-fn fill_ceilings<S: Simd>(simd: S, lanes: &mut Lanes, ceilings: &mut [f32], words: &mut [[u32; 32]]) {
-    vectorized!(simd, {
-        let mut copy = lanes.clone();
-        for batch in words.as_chunks_mut::<8>().0 {
-            for half in [0, 16] {
-                for words in batch.iter_mut() {
-                    copy.next(simd).bitcast::<u32x16<S>>().store_slice(&mut words[half..][..16]);
-                }
-            }
-        }
-        *lanes = copy;
-        for (ceilings, words) in ceilings.as_chunks_mut::<32>().0.iter_mut().zip(words) {
-            let (x, y) =
-                ceiling(u32x16::from_slice(simd, &words[..16]), u32x16::from_slice(simd, &words[16..]));
-            x.store_slice(&mut ceilings[..16]);
-            y.store_slice(&mut ceilings[16..]);
-        }
-    });
-}
-
-/// At least the pair of draws from these words.
-#[inline(always)]
-fn ceiling<S: Simd>(a: u32x16<S>, b: u32x16<S>) -> (f32x16<S>, f32x16<S>) {
-    // A number's bits, read as a whole number, bound its logarithm from below, and r is at most (r² + 9)/6.
-    const PER_BIT: f32 = LN_2 / 3.0 / (1 << 23) as f32;
-    let radius = (1.501 + 158.0 * LN_2 / 3.0) - float(float(a >> 1).to_bits()) * PER_BIT;
-    // For a share s of a right angle, the cosine is at most 1 − s², and the sine at most s(2 − s).
-    let s = float((b << 2) >> 1) * (1.0 / (1u32 << 31) as f32);
-    let (cos, sin) = (1.0001 - s * s, s * (2.0 - s) + 0.0001);
-    (signed(radius * cos, b).max(0.0), signed(radius * sin, b << 1).max(0.0))
-}
-
-/// With mean 1.
-#[inline(always)]
-pub(super) fn exponential<S: Simd>(words: u32x16<S>) -> f32x16<S> {
-    half_square(words, words << 8)
-}
-
-/// Half of the radius's square, from the 31 high bits of `a` and the 9 low bits of `b`.
-#[inline(always)]
-fn half_square<S: Simd>(a: u32x16<S>, b: u32x16<S>) -> f32x16<S> {
-    0.0 - ln((float(a >> 1) + (float(b & 511) + 0.5) * (1.0 / 512.0)) * (1.0 / (1u32 << 31) as f32))
-}
-
-/// A vector of length √2. Its angle within a quadrant takes 21 bits of `b`, and its signs the top 2.
-#[inline(always)]
-fn direction<S: Simd>(b: u32x16<S>) -> (f32x16<S>, f32x16<S>) {
-    let angle =
-        (float((b >> 9) & ((1 << 21) - 1)) + (0.5 - (1 << 20) as f32)) * (FRAC_PI_2 / (1 << 21) as f32);
-    let square = angle * angle;
-    let sin = angle * series(square, [1.0 / 362_880.0, -1.0 / 5040.0, 1.0 / 120.0, -1.0 / 6.0, 1.0]);
-    let cos = series(square, [1.0 / 40_320.0, -1.0 / 720.0, 1.0 / 24.0, -0.5, 1.0]);
-    (signed(cos - sin, b), signed(cos + sin, b << 1))
-}
-
-#[inline(always)]
-fn float<S: Simd>(small: u32x16<S>) -> f32x16<S> {
-    small.cast_signed().to_float()
-}
-
-#[inline(always)]
-fn signed<S: Simd>(x: f32x16<S>, top_bit: u32x16<S>) -> f32x16<S> {
-    f32x16::from_bits(x.to_bits() ^ (top_bit & (1 << 31)))
-}
-
-#[inline(always)]
-fn series<S: Simd>(x: f32x16<S>, [a, b, c, d, e]: [f32; 5]) -> f32x16<S> {
-    let square = x * x;
-    (x * d + e) + square * ((x * b + c) + square * a)
-}
-
-/// Splits x into 2ᵉ m with m within a factor √2 of 1, and sums ln m = 2 artanh((m − 1)/(m + 1)).
-#[inline(always)]
-fn ln<S: Simd>(x: f32x16<S>) -> f32x16<S> {
-    let bits: i32x16<S> = x.bitcast();
-    let exponent = (bits - FRAC_1_SQRT_2.to_bits() as i32) >> 23;
-    let m: f32x16<S> = (bits - (exponent << 23)).bitcast();
-    let s = (m - 1.0) / (m + 1.0);
-    exponent.to_float::<f32x16<S>>() * LN_2 + s * series(s * s, [2.0 / 9.0, 2.0 / 7.0, 0.4, 2.0 / 3.0, 2.0])
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::random::{SplitMix, Words};
-    use fearless_simd::Fallback;
-
-    #[test]
-    fn a_ceiling_is_never_below_its_draw() {
-        let (simd, mut words) = (Fallback::new(), SplitMix(1));
-        for shifts in 0..32 * 32 * 100 {
-            // Small words give large radii, and angles near either end of their range.
-            let a = u32x16::from_fn(simd, |_| words.word() as u32 >> (shifts % 32));
-            let b = u32x16::from_fn(simd, |_| {
-                (words.word() as i32 >> (shifts / 32 % 32)) as u32 ^ (words.word() as u32) << 30
-            });
-            let (size, (x, y), (most_x, most_y)) = (half_square(a, b).sqrt(), direction(b), ceiling(a, b));
-            assert!((most_x.simd_ge(x * size) & most_y.simd_ge(y * size)).all_true(), "{a:?} {b:?}");
-        }
-    }
-
-    #[test]
-    fn a_pair_is_box_muller_to_single_precision() {
-        let (simd, mut words) = (Fallback::new(), SplitMix(1));
-        for shift in (0..32).cycle().take(10_000) {
-            let (a, b) = ((words.word() as u32 >> 1) >> shift, words.word() as u32 >> 2);
-            let size = half_square(u32x16::splat(simd, a), u32x16::splat(simd, b)).sqrt();
-            let (x, y) = direction(u32x16::splat(simd, b));
-            let (x, y) = (x * size, y * size);
-            let u = (f64::from(a >> 1) + (f64::from(b & 511) + 0.5) / 512.0) / 2f64.powi(31);
-            let angle = (f64::from(b >> 9) + 0.5) / 2f64.powi(21) * std::f64::consts::FRAC_PI_2;
-            let radius = (-2.0 * u.ln()).sqrt();
-            assert!(
-                (f64::from(x[0]) - radius * angle.cos()).hypot(f64::from(y[0]) - radius * angle.sin()) < 2e-6
-            );
         }
     }
 }

@@ -4,13 +4,13 @@
 //! Marsaglia and Tsang (2000), "A simple method for generating gamma variables". It spends one ticket, of two normal
 //! numbers and one exponential number that accepts or rejects both. A rejected draw is made by the plain sampler.
 
-use super::{Key, Lanes, posterior};
+use super::{Key, Lanes, box_muller};
 use crate::cpu::vectorized;
 use fearless_simd::{f32x8, f32x16, f64x8, prelude::*};
 use serde::{Deserialize, Serialize};
 use std::ops::{Add, Div, Mul};
 
-const BATCH: usize = 2 * posterior::BATCH;
+const BATCH: usize = 2 * box_muller::BATCH;
 /// The most tickets that are spent at once.
 pub const MOST: usize = 64;
 
@@ -62,12 +62,12 @@ impl Tickets {
             column.copy_within(BATCH..BATCH + MOST, 0);
         }
         for column in &mut self.columns[..2] {
-            posterior::fill(simd, &mut lanes, &mut column[MOST..][..BATCH]);
+            box_muller::fill(simd, &mut lanes, &mut column[MOST..][..BATCH]);
         }
         vectorized!(simd, {
             let mut lanes = lanes.clone();
             for sixteen in self.columns[2][MOST..][..BATCH].as_chunks_mut::<16>().0 {
-                posterior::exponential::<S>(lanes.next(simd).bitcast()).store_array(sixteen);
+                box_muller::exponential::<S>(lanes.next(simd).bitcast()).store_array(sixteen);
             }
         });
     }
