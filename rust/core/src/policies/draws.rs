@@ -10,6 +10,7 @@ use fearless_simd::{f32x8, f64x8, prelude::*};
 
 /// From this many arms on, it pays to work out only the draws that could be near the top.
 const MANY_ARMS: usize = 200;
+const REST: u64 = 200;
 
 #[derive(Clone, Default)]
 pub struct Draws {
@@ -19,6 +20,9 @@ pub struct Draws {
     /// Among many arms, those whose draws were worked out. It is empty if all were.
     near: Vec<usize>,
     pub sieve: Sieve,
+    /// After some `crowded` steps in a row, with many arms near the top, all draws are worked out until this step.
+    crowded: u64,
+    resting: u64,
 }
 
 #[inline(always)]
@@ -32,7 +36,7 @@ impl Draws {
     /// without one, only the `winner`.
     #[inline(always)]
     pub fn gaussian<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng, reach: Option<f64>) {
-        if view.stats.arms() >= MANY_ARMS {
+        if view.stats.arms() >= MANY_ARMS && view.t() >= self.resting {
             return self.sift(view, rng, reach.unwrap_or(0.0));
         }
         let normals = rng.normals(view.simd, view.stats.arms());
@@ -118,6 +122,11 @@ impl Draws {
                 self.work_out(view, &sketch);
             }
             self.sieve.hear(view, self.podium.top - reach);
+            // One such step says little: the first guess at the top may have been poor.
+            self.crowded = if self.near.len() > view.stats.arms() / 16 { self.crowded + 1 } else { 0 };
+            if self.crowded >= 4 {
+                self.resting = view.t() + REST;
+            }
         });
     }
 

@@ -70,6 +70,7 @@ impl Policy for Select {
             );
             let change = Change { arm: self.last, was: self.phase.get(self.last).mean, is: seen.mean };
             self.phase.set_some(self.last, seen, false, true);
+            self.phase.t = view.t();
             self.oracle.notes().note(View { stats: &self.phase, ..view }, change);
             let done = view.t() - self.start.t >= self.length;
             if self.testing
