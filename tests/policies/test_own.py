@@ -83,6 +83,7 @@ def choosing(choose):
         (choosing(lambda rng: None), "chose None"),
         (choosing(lambda rng: rng.argmax([0, math.nan, 1])), "arm 1 is NaN"),
         (choosing(lambda rng: rng.beta(0, 1)), "shapes above 0"),
+        (choosing(lambda rng: rng.beta(1e300, 1)), "to 1e100, not 1e300 and"),
         (
             lambda m, n, t, *_: np.where((t == 6) & (np.arange(3) == 2), np.nan, m),
             "arm '2' is NaN at step 6 of run 0",

@@ -92,7 +92,7 @@ class Rng:
         return self._native.normals(count)
 
     def beta(self, a: float, b: float) -> float:
-        """A draw from Beta(`a`, `b`)."""
+        """A draw from Beta(`a`, `b`), for shapes from 1e-100 to 1e100."""
         return self._native.beta(a, b)
 
 

@@ -35,7 +35,11 @@ impl Rng {
     }
 
     fn beta(&mut self, a: f64, b: f64) -> PyResult<f64> {
-        let refusal = || Error::Invalid(format!("a Beta draw needs two shapes above 0, not {a} and {b}"));
+        let refusal = || {
+            Error::Invalid(format!(
+                "a Beta draw needs two shapes above 0, from 1e-100 to 1e100, not {a:?} and {b:?}"
+            ))
+        };
         guarded(|| checked_beta(&mut self.0, a, b).ok_or_else(refusal))
     }
 }
