@@ -135,10 +135,11 @@ def test_damaged_values(name, tmp_path, data):
     ("content", "message"),
     [
         ('{"format": "satisfice agent", "version": 3}', "upgrade satisfice"),
+        ('{"format": "satisfice agent", "version": 2, "stream_version": 99}', "upgrade satisfice"),
         ("[" * 10**6, "damaged"),
         (" " * 2**27, "larger than"),
     ],
-    ids=["newer", "nested", "huge"],
+    ids=["newer", "newer streams", "nested", "huge"],
 )
 def test_agent_files_that_cannot_be_read(tmp_path, content, message):
     (tmp_path / "a.json").write_text(content)

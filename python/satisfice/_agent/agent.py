@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from .. import _core
 from .._base import limits
-from .._base.checks import choice
+from .._base.checks import choice, whole
 from .._base.files import PathLike, check_format, write_text
 from .._base.seeds import Seed, resolve_seed
 from .._base.text import brief, printable
@@ -134,7 +134,7 @@ class Agent(_core.Live):
         self._fail(arm, self._target.sign * self._target.failure_score())
 
     def add_arm(self, arm: str) -> None:
-        """Add an arm, which is then tried."""
+        """Add an arm. A policy with an opening then tries it, and one without treats it as any unplayed arm."""
         with self._lock:
             self._add(arm_names([*self.arms, arm])[-1])
 
@@ -174,6 +174,8 @@ class Agent(_core.Live):
 
     def __setstate__(self, stored: dict[str, Any]) -> None:
         check_format(stored, _FORMAT, _VERSION)
+        if whole("stream_version", stored["stream_version"], 1, 2**32) > _core.STREAM_VERSION:
+            raise ValueError("its random streams are newer than this release's; upgrade satisfice")
         options, target = dict(stored["policy"]), Target(**stored["target"])
         policy = live_policy(POLICIES[choice("policy", options.pop("name"), POLICIES)](**options), target)
         if stored["state"]["settings"]["range"] != reward_range(policy, target):
@@ -188,7 +190,7 @@ class Agent(_core.Live):
 
     @classmethod
     def load(cls, path: PathLike, *, keep_pending: bool = True) -> Self:
-        """The agent that `save` wrote, which goes on with the same choices.
+        """The agent that `save` wrote, which goes on with the same choices under the same stream version.
 
         After a restart no reply to an earlier selection will come: `keep_pending=False` withdraws them.
         """
