@@ -65,6 +65,11 @@ def test_same_arm_at_every_step(name):
         problem = sf.Problem([sf.Gaussian(0.5, 0.01)] * 3 + [sf.Gaussian(0.5, 1)] * 3, 0.5, noise=0.3)
         for seed in range(40):
             check_run(problem, POLICIES[name](exploit="ucb"), 300, seed)
+    if name == "sat-ucb-plus":
+        # As rare: an arm with few pulls slips below the level, with the best UCB but not the best z.
+        problem = sf.Problem([sf.Gaussian(0.45, 0.01), sf.Gaussian(0.3, 1)], 0.5, noise=1)
+        for seed in range(50):
+            check_run(problem, sf.SatUCBPlus(explore="fraction"), 300, seed)
     assert {reason for reason, steps in saved.items() if steps > 100} == SHORTCUTS.get(name, set()), saved
     assert met["whole blocks"], met
     for arms, horizon in [(1, 50), (70, 69), (70, 300)]:
@@ -132,9 +137,9 @@ def test_draws_that_round_to_a_tie(name, arms):
     check_run(sf.Problem([sf.Gaussian(2.0**52, 0)] * arms, 1e16, noise=1), POLICIES[name](), 700, seed=1)
 
 
-def test_a_spin_that_single_precision_would_take_across_an_edge():
-    rng = sf.Rng(seed := 391626, 0)
-    assert any(rng.uniform() * 32 % 1 > 1 - 1e-7 for _ in range(50))
+def test_a_spin_that_single_precision_would_put_on_an_edge():
+    rng = sf.Rng(seed := 58747, 0)
+    assert any(rng.uniform() * 32 % 1 < 1e-7 for _ in range(50))
     check_run(sf.Problem([sf.Gaussian(0, 0)] * 32, 1, noise=1), sf.PotSat(), 32 + 50, seed)
 
 
