@@ -66,7 +66,7 @@ BUGS = [
     Bug("the candidate's toll stands still", "policies/select.rs", "level + rise", "level", "select"),
     Bug("a mean need not stay above the cap", "policies/epsilon_ts.rs", "self.means.rival().max(self.threshold)", "self.means.rival()", "epsilon-ts"),
     Bug("a good arm does not stop the wheel", "policies/pot_sat.rs", "gap > 0.0", "gap > 0.0 || self.spinning", "pot-sat"),
-    Bug("a spin is never in doubt", "policies/wheel.rs", "16.0 * f32::EPSILON", "-1.0", "::test_a_spin_that_single_precision_would_take_across_an_edge"),
+    Bug("a spin is never in doubt", "policies/wheel.rs", "16.0 * f32::EPSILON", "-1.0", "::test_a_spin_that_single_precision_would_put_on_an_edge"),
     Bug("a tree's totals are stale", "policies/wheel.rs", "self.tree[node ^ 1]", "0.99 * self.tree[node ^ 1]", "::test_hundreds_of_arms[pot-sat]"),
     Bug("the best mean is never overtaken", "policies/notes/best.rs", "self.0.challenged(arm, mean)", "self.0", "greedy"),
     Bug("a mean at the level is not good", "policies/notes/good.rs", "is >= self.level", "is > self.level", "simple-sat"),
