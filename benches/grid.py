@@ -73,7 +73,7 @@ def measure(cell: Cell) -> tuple[list[float], str]:
     agreement = check_agreement(name, their_regret, runs, own.call()[policy].regret)
     # A shorter turn is more often undisturbed, so the slower side plays fewer runs.
     peer = Work(partial(simulate, runs // 4), horizon * (runs // 4))
-    return race(peer, *(on_path(path, own) for path in paths())), agreement
+    return race(peer, *(on_path(path, own) for path in paths()), repeats=40), agreement
 
 
 def draw(speed_ups: np.ndarray, file: Path) -> None:
