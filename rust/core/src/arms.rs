@@ -74,8 +74,8 @@ impl Arm {
         out: &mut [f64; BLOCK],
         mut keep: impl FnMut(f64) -> f64,
     ) {
-        let (offset, factor) = (self.offset, self.factor);
         let words = lanes.block(simd);
+        let (offset, factor) = (self.offset, self.factor);
         // One loop for each shape, so that none branches on the shape.
         macro_rules! fill {
             (|$group:ident, $lane:ident| $reward:expr) => {

@@ -13,7 +13,6 @@ pub const LOWEST: f64 = -1e150;
 #[derive(Clone, Copy)]
 pub struct Arms<S: Simd> {
     pub n: f64x8<S>,
-    pub sum: f64x8<S>,
     pub mean: f64x8<S>,
     pub root: f64x8<S>,
     pub width: f64x8<S>,
@@ -90,7 +89,6 @@ impl<S: Simd> View<'_, S> {
     fn load(self, group: usize, columns: &Group) -> Arms<S> {
         Arms {
             n: f64x8::load_array_ref(self.simd, &columns.n),
-            sum: f64x8::load_array_ref(self.simd, &columns.sum),
             mean: f64x8::load_array_ref(self.simd, &columns.mean),
             root: f64x8::load_array_ref(self.simd, &columns.root),
             width: f64x8::load_array_ref(self.simd, &columns.width),
@@ -179,16 +177,6 @@ impl<S: Simd> View<'_, S> {
         self.fold(lowest, each!(|top, arms| arms.besides(arm).select(top.max(score(arms)), top))).reduce_max()
     }
 
-    #[inline(always)]
-    pub fn any(self, test: impl Fn(Arms<S>) -> mask64x8<S>) -> bool {
-        self.fold(mask64x8::splat(self.simd, false), each!(|seen, arms| seen | test(arms))).any_true()
-    }
-
-    #[inline(always)]
-    pub fn count(self, test: impl Fn(Arms<S>) -> mask64x8<S>) -> usize {
-        self.fold(0, each!(|count, arms| count + test(arms).bits().count_ones() as usize))
-    }
-
     /// Those of the first 64 arms that pass, as bits.
     #[inline(always)]
     fn first_bits(self, test: &impl Fn(Arms<S>) -> mask64x8<S>) -> u64 {
@@ -229,16 +217,10 @@ impl<S: Simd> View<'_, S> {
     #[inline(always)]
     pub fn list(self, list: &mut Vec<usize>, test: impl Fn(Arms<S>) -> mask64x8<S>) {
         list.clear();
-        self.visit(test, each!(|arm| list.push(arm)));
-    }
-
-    /// Visits the arms that pass, in order.
-    #[inline(always)]
-    pub fn visit(self, test: impl Fn(Arms<S>) -> mask64x8<S>, mut visit: impl FnMut(usize)) {
         for word in 0..self.stats.arms().div_ceil(64) {
             let mut bits = self.word(word, &test);
             while bits != 0 {
-                visit(64 * word + bits.trailing_zeros() as usize);
+                list.push(64 * word + bits.trailing_zeros() as usize);
                 bits &= bits - 1;
             }
         }

@@ -16,7 +16,7 @@ use crate::view::View;
 use fearless_simd::Simd;
 
 /// An arm was pulled, once or more, and its mean went from `was` to `is`.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub struct Change {
     pub arm: usize,
     pub was: f64,
