@@ -111,6 +111,7 @@ impl Ledger {
         row
     }
 
+    /// It takes the stretch in parts, which stay in registers where a whole one would be stored at every turn.
     #[cold]
     #[inline(never)]
     fn write_apart<S: Simd>(

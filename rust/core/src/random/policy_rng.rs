@@ -44,7 +44,7 @@ impl PolicyRng {
         if count > 1 { self.below(count as u64) as usize } else { 0 }
     }
 
-    /// Whether a uniform draw is below `chance`. Only then does it count as a random choice.
+    /// Whether a uniform draw is below `chance`. It leaves `take_used` alone, so that a barrier is still asked for.
     #[inline(always)]
     pub fn toss(&mut self, chance: f64) -> bool {
         unit(self.scalar.next_u64()) < chance
