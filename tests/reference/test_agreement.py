@@ -107,7 +107,7 @@ SHORTLISTED = ["simple-sat", "pot-sat", "sat-ucb", "sat-ucb-plus", "ucb1", "ucl"
 SIFTED = ["thompson", "satisficing-ts", "select"]
 
 
-@pytest.mark.parametrize("name", [*SHORTLISTED, *SIFTED, "epsilon-ts"])
+@pytest.mark.parametrize("name", [*SHORTLISTED, *SIFTED, "epsilon-ts", "sat-ucl"])
 def test_hundreds_of_arms(name):
     means, policy = np.arange(210) / 210, POLICIES[name]()
     check_run(sf.Problem.bernoulli(means, 0.9, noise=0.2), policy, 1500, seed=1)
