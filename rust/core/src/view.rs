@@ -1,7 +1,7 @@
 //! The questions that a policy asks of all arms, answered eight arms at a time.
 
 use crate::bits::{Bits, nth_bit};
-use crate::cpu::each;
+use crate::cpu::{apart, each};
 use crate::random::PolicyRng;
 use crate::stats::{Group, Stats};
 use fearless_simd::{f64x8, mask64x8, prelude::*, u64x8};
@@ -255,6 +255,13 @@ impl<S: Simd> View<'_, S> {
     #[inline(always)]
     pub fn pick_at(self, rng: &mut PolicyRng, top: f64, score: impl Fn(Arms<S>) -> f64x8<S>) -> usize {
         self.pick(rng, each!(|arms| score(arms).simd_eq(top))).unwrap_or(0)
+    }
+
+    /// The arm at the top of a podium of these scores. Exact ties are broken uniformly.
+    #[inline(always)]
+    pub fn winner(self, rng: &mut PolicyRng, podium: Podium, score: impl Fn(Arms<S>) -> f64x8<S>) -> usize {
+        let Podium { arm, top, rival } = podium;
+        if top > rival { arm } else { apart!(self.simd, self.pick_at(rng, top, score)) }
     }
 
     /// The arm with the largest score. Exact ties are broken uniformly.

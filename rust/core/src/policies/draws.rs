@@ -2,7 +2,7 @@
 
 use super::notes::{Shapes, Sieve};
 use super::scores::Scores;
-use crate::cpu::{apart, each, vectorized};
+use crate::cpu::{each, vectorized};
 use crate::random::{PolicyRng, Sketch};
 use crate::stats::Row;
 use crate::view::{Arms, LOWEST, Podium, View, only};
@@ -65,12 +65,7 @@ impl Draws {
     /// The arm with the largest draw. Exact ties are broken uniformly.
     #[inline(always)]
     pub fn winner<S: Simd>(&self, view: View<S>, rng: &mut PolicyRng) -> usize {
-        let Podium { arm, top, rival } = self.podium;
-        if top > rival {
-            arm
-        } else {
-            apart!(view.simd, view.pick_at(rng, top, each!(|arms| self.values.of(arms))))
-        }
+        view.winner(rng, self.podium, each!(|arms| self.values.of(arms)))
     }
 
     /// Of the played arms whose draw is within `reach` of the top, the one that was first played earliest.

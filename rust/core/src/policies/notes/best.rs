@@ -35,8 +35,7 @@ impl Best {
     /// Exact ties are broken uniformly.
     #[inline(always)]
     pub fn argmax<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng) -> usize {
-        let Podium { arm, top, rival } = self.update(view);
-        if top > rival { arm } else { apart!(view.simd, view.pick_at(rng, top, each!(|arms| arms.mean))) }
+        view.winner(rng, self.update(view), each!(|arms| arms.mean))
     }
 }
 
