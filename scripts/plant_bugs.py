@@ -83,6 +83,7 @@ BUGS = [
     Bug("a sieve misses a pull", "policies/notes/sieve.rs", "((self.bar - is) / view.stats.get(arm).width - MARGIN) as f32", "*need", "::test_hundreds_of_arms[thompson]"),
     Bug("the first of tied draws wins", "view.rs", "bits.is_power_of_two()", "true", "::test_draws_that_round_to_a_tie"),
     Bug("a ceiling is too low", "random/box_muller.rs", "1.501", "1.4", "::test_hundreds_of_arms[thompson]"),
+    Bug("a Beta posterior misses a pull", "policies/notes/shapes.rs", "self.set(view.stats, change.arm)", "()", "thompson"),
     Bug("eight Beta draws are accepted too readily", "random/tickets.rs", "most_a + most_b", "(most_a + most_b) * 0.8", "thompson"),
     Bug("a whole block is taken unchecked", "engine/tape.rs", "inside.all_true()", "inside.any_true()", "sat-ucb"),
     Bug("the sum of equal rewards does not drift", "engine/tape.rs", "self.streak.drift(self.pulls + limit)", "0.0", "::test_constant_arms_whose_sums_drift"),
