@@ -70,8 +70,10 @@ impl Wheel {
         let zero = f32x8::splat(simd, 0.0);
         let ends = d + zero.slide_within_blocks::<3>(d);
         let ends = ends + zero.slide_within_blocks::<2>(ends);
-        let ends = ends + f32x8::from_fn(simd, |lane| if lane < 4 { 0.0 } else { ends[3] });
-        let total = f32x8::splat(simd, ends[7]);
+        let own = f32x8::from_fn(simd, |lane| ends[lane | 3]);
+        let (low, high) = own.split();
+        let total = own + high.combine(low);
+        let ends = ends + zero.split().0.combine(low);
         let point = total * u as f32 - (ends - d);
         let (a, b, c, d) = (a - point, b - point, c - point, d - point);
         let nearest = a.abs().min(b.abs()).min(c.abs().min(d.abs()));
