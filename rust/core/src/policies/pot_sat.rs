@@ -1,7 +1,7 @@
 //! Pot-Sat: Algorithm 4 of the paper, with the potential ψ(x) = x^power.
 
 use super::{Build, Change, Line, NoOptions, Notes, Policy, Setting, simple_sat::SimpleSat, wheel::Wheel};
-use crate::random::{PolicyRng, Words};
+use crate::random::{PolicyRng, Words, unit};
 use crate::stats::Stats;
 use crate::{cpu::seldom, view::View};
 use fearless_simd::prelude::*;
@@ -63,7 +63,7 @@ impl Notes for PotSat {
         // The wheel stands still while an arm is good, and that arm's last pull will set its weight.
         let gap = self.simple.level - change.is;
         if gap > 0.0 {
-            self.wheel.set(change.arm, weight(self.unit / gap, self.power));
+            self.wheel.set(view.simd, change.arm, weight(self.unit / gap, self.power));
             if self.spinning {
                 // What `simple` notes is only ever asked about good arms.
                 return;
@@ -97,10 +97,10 @@ impl Policy for PotSat {
                 None => self.spinning = true,
             }
         }
-        let u = rng.uniform();
-        match self.wheel.spin(view.simd, u) {
+        let word = rng.word();
+        match self.wheel.spin(view.simd, word) {
             Some(arm) => arm,
-            None => seldom(move || self.explore(view.stats, u)),
+            None => seldom(move || self.explore(view.stats, unit(word))),
         }
     }
 

@@ -1,96 +1,153 @@
 //! Picks an arm in proportion to its weight, while the weights change one at a time.
 //!
-//! It adds up in another order than the rule does. So a spin that lands within rounding of an edge gives no
-//! answer, and the caller then works out the rule's own totals.
+//! It rounds otherwise than the rule does. So a spin that lands within rounding of an edge gives no answer, and
+//! the caller then works out the rule's own totals, and makes a new wheel.
 
-use crate::cpu::each;
-use fearless_simd::{f32x8, prelude::*};
-
-const FEW: usize = 32;
-/// Below this total, weights may have lost digits to underflow.
-const TINY: f32 = 1e-30;
+use crate::random::unit;
+use fearless_simd::{i32x16, prelude::*};
 
 #[derive(Clone)]
-#[repr(C, align(32))]
-pub struct Wheel {
-    /// For few arms. Arm i is in row i mod 4, so that running totals take few additions.
-    rows: [[f32; 8]; 4],
-    /// For many: entry i is the sum of entries 2i and 2i + 1, and the second half has the weights.
-    tree: Vec<f64>,
-    /// The share of the total by which an edge may be off.
-    rounding: f32,
+#[allow(clippy::large_enum_variant, reason = "a box would add a load to every step")]
+#[repr(u8)]
+pub enum Wheel {
+    Few(Notches),
+    Many(Tree),
 }
 
 /// A wheel that never gives an answer.
 impl Default for Wheel {
     fn default() -> Self {
-        Wheel { rows: [[0.0; 8]; 4], tree: Vec::new(), rounding: f32::INFINITY }
+        Wheel::Few(Notches::default())
     }
 }
 
 impl Wheel {
-    /// A weight may differ from the rule's by `roundings` units in the last place.
+    /// A weight may differ from the rule's by `roundings` units in the last place. The largest is 1.
     pub fn new(weights: &[f64], roundings: f64) -> Self {
-        let rounding = (4.0 * f64::EPSILON * (weights.len() as f64 + roundings)) as f32;
-        let mut wheel = Wheel { rounding, ..Wheel::default() };
+        let rounding = 4.0 * f64::EPSILON * (weights.len() as f64 + roundings);
         if weights.len() <= FEW {
-            wheel.rounding += 16.0 * f32::EPSILON;
-            weights.iter().enumerate().for_each(|(arm, &weight)| wheel.set(arm, weight));
+            Wheel::Few(Notches::new(weights, rounding))
         } else {
-            let (leaves, tree) = (weights.len().next_power_of_two(), &mut wheel.tree);
-            tree.resize(2 * leaves, 0.0);
-            tree[leaves..][..weights.len()].copy_from_slice(weights);
-            (1..leaves).rev().for_each(|node| tree[node] = tree[2 * node] + tree[2 * node + 1]);
+            Wheel::Many(Tree::new(weights, rounding))
         }
-        wheel
     }
 
     #[inline(always)]
-    pub fn set(&mut self, arm: usize, mut weight: f64) {
-        if self.tree.is_empty() {
-            self.rows[arm % 4][arm / 4 % 8] = weight as f32;
-            return;
+    pub fn set<S: Simd>(&mut self, simd: S, arm: usize, weight: f64) {
+        match self {
+            Wheel::Few(notches) => notches.set(simd, arm, weight),
+            Wheel::Many(tree) => tree.set(arm, weight),
         }
-        let mut node = self.tree.len() / 2 + arm;
+    }
+
+    /// The arm whose part of the total holds the share `unit(word)` of it, if that is beyond doubt.
+    #[inline(always)]
+    pub fn spin<S: Simd>(&self, simd: S, word: u64) -> Option<usize> {
+        match self {
+            Wheel::Few(notches) => notches.spin(simd, word),
+            Wheel::Many(tree) => tree.spin(unit(word)),
+        }
+    }
+}
+
+const FEW: usize = 32;
+/// A new wheel's notches. Its total can then rise or fall a hundredfold before spins begin to fail.
+const NOTCHES: f64 = (1 << 23) as f64;
+const TOO_MANY: i64 = 1 << 31;
+/// From entry `FEW - arm` on, it selects the lanes from `arm` on.
+static ONWARD: [[i32; FEW]; 2] = [[0; FEW], [-1; FEW]];
+
+/// Weights as whole numbers, whose running totals can be kept up for ever without drifting.
+#[derive(Clone, Default)]
+#[repr(C, align(64))]
+pub struct Notches {
+    /// The running totals. They wrap around while `total` is too large for them.
+    ends: [[i32; 16]; 2],
+    sizes: [u32; FEW],
+    total: i64,
+    /// Notches for a weight of 1.
+    scale: f64,
+    /// By how many notches an edge may be off.
+    doubt: i64,
+}
+
+impl Notches {
+    fn new(weights: &[f64], rounding: f64) -> Self {
+        // Each size is off by up to half a notch, and a spin's point by up to two.
+        let doubt = (weights.len() as f64 + 2.0 + rounding.min(1.0) * TOO_MANY as f64) as i64;
+        let mut notches = Notches { scale: NOTCHES / weights.iter().sum::<f64>(), doubt, ..Self::default() };
+        for (arm, &weight) in weights.iter().enumerate() {
+            notches.set(fearless_simd::Fallback::new(), arm, weight);
+        }
+        notches
+    }
+
+    #[inline(always)]
+    fn set<S: Simd>(&mut self, simd: S, arm: usize, weight: f64) {
+        let (arm, size) = (arm % FEW, weight * self.scale);
+        let size = if size < TOO_MANY as f64 { size } else { TOO_MANY as f64 };
+        // Adding 2⁵² leaves the nearest whole number in the low bits, sooner than a cast would.
+        let size = (size + (1u64 << 52) as f64).to_bits() as u32;
+        let change = i64::from(size) - i64::from(std::mem::replace(&mut self.sizes[arm], size));
+        self.total += change;
+        let onward = &ONWARD.as_flattened()[FEW - arm..][..FEW];
+        for (ends, onward) in self.ends.iter_mut().zip(onward.as_chunks().0) {
+            let changes = i32x16::load_array_ref(simd, onward) & change as i32;
+            *ends = (i32x16::load_array_ref(simd, ends) + changes).to_array();
+        }
+    }
+
+    #[inline(always)]
+    fn spin<S: Simd>(&self, simd: S, word: u64) -> Option<usize> {
+        let point = ((word >> 32).wrapping_mul(self.total as u64) >> 32) as i64;
+        let [low, high] = &self.ends;
+        let (low, high) = (i32x16::load_array_ref(simd, low), i32x16::load_array_ref(simd, high));
+        let beyond = low.simd_gt(point as i32).to_bitmask() | high.simd_gt(point as i32).to_bitmask() << 16;
+        let arm = beyond.trailing_zeros() as usize % FEW;
+        let left = i64::from(self.ends.as_flattened()[arm]) - point;
+        (self.total < TOO_MANY && self.doubt < left && left + self.doubt < i64::from(self.sizes[arm]))
+            .then_some(arm)
+    }
+}
+
+/// Below this total, weights may have lost digits to underflow.
+const TINY: f64 = 1e-30;
+
+#[derive(Clone)]
+pub struct Tree {
+    /// Entry i is the sum of entries 2i and 2i + 1, and the second half has the weights.
+    sums: Vec<f64>,
+    /// The share of the total by which an edge may be off.
+    rounding: f64,
+}
+
+impl Tree {
+    fn new(weights: &[f64], rounding: f64) -> Self {
+        let leaves = weights.len().next_power_of_two();
+        let mut sums = vec![0.0; 2 * leaves];
+        sums[leaves..][..weights.len()].copy_from_slice(weights);
+        (1..leaves).rev().for_each(|node| sums[node] = sums[2 * node] + sums[2 * node + 1]);
+        Tree { sums, rounding }
+    }
+
+    #[inline(always)]
+    fn set(&mut self, arm: usize, mut weight: f64) {
+        let mut node = self.sums.len() / 2 + arm;
         while node > 0 {
-            self.tree[node] = weight;
-            (weight, node) = (weight + self.tree[node ^ 1], node / 2);
+            self.sums[node] = weight;
+            (weight, node) = (weight + self.sums[node ^ 1], node / 2);
         }
-    }
-
-    /// The arm whose part of the total holds the share `u` of it, if that is beyond doubt.
-    #[inline(always)]
-    pub fn spin<S: Simd>(&self, simd: S, u: f64) -> Option<usize> {
-        if !self.tree.is_empty() {
-            return self.descend(u);
-        }
-        let row = each!(|row| f32x8::load_array_ref(simd, row));
-        let (a, b) = (row(&self.rows[0]), row(&self.rows[0]) + row(&self.rows[1]));
-        let (c, d) = (b + row(&self.rows[2]), b + (row(&self.rows[2]) + row(&self.rows[3])));
-        let zero = f32x8::splat(simd, 0.0);
-        let ends = d + zero.slide_within_blocks::<3>(d);
-        let ends = ends + zero.slide_within_blocks::<2>(ends);
-        let own = f32x8::from_fn(simd, |lane| ends[lane | 3]);
-        let (low, high) = own.split();
-        let total = own + high.combine(low);
-        let ends = ends + zero.split().0.combine(low);
-        let point = total * u as f32 - (ends - d);
-        let (a, b, c, d) = (a - point, b - point, c - point, d - point);
-        let nearest = a.abs().min(b.abs()).min(c.abs().min(d.abs()));
-        let passed = each!(|x| f32x8::is_sign_negative(x).to_bitmask().count_ones());
-        let passed = (passed(a) + passed(b)) + (passed(c) + passed(d));
-        nearest.simd_gt(total * self.rounding + TINY).all_true().then_some(passed as usize)
     }
 
     #[inline(never)]
-    fn descend(&self, u: f64) -> Option<usize> {
-        let (mut node, mut point, leaves) = (1, u * self.tree[1], self.tree.len() / 2);
+    fn spin(&self, u: f64) -> Option<usize> {
+        let (mut node, mut point, leaves) = (1, u * self.sums[1], self.sums.len() / 2);
         while node < leaves {
-            let right = point >= self.tree[2 * node];
-            point -= self.tree[2 * node] * f64::from(right);
+            let right = point >= self.sums[2 * node];
+            point -= self.sums[2 * node] * f64::from(right);
             node = 2 * node + usize::from(right);
         }
-        let doubt = f64::from(self.rounding) * self.tree[1] + f64::from(TINY);
-        (doubt < point && point + doubt < self.tree[node]).then_some(node - leaves)
+        let doubt = self.rounding * self.sums[1] + TINY;
+        (doubt < point && point + doubt < self.sums[node]).then_some(node - leaves)
     }
 }
