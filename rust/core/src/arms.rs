@@ -95,7 +95,9 @@ impl Arm {
         match &self.shape {
             Shape::Gaussian => {
                 let ziggurat = Ziggurat::get();
-                let bulk = ziggurat.heights(&words, factor);
+                // Returned by value, the block would be copied.
+                let mut bulk = [[0.0; 8]; 8];
+                ziggurat.heights(&words, factor, &mut bulk);
                 // Plain loads beat the gather instructions that the compiler would otherwise choose.
                 let (bulk, words) = std::hint::black_box((&bulk, &words));
                 fill!(|group, lane| offset + bulk[group][lane] * ziggurat.width(words[group][lane]))

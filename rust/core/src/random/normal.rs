@@ -76,8 +76,8 @@ impl Ziggurat {
     /// Does in bulk what it can of a block of draws, times `factor`: each is its entry here times its word's
     /// [`Self::width`].
     #[inline(always)]
-    pub fn heights<S: Simd>(&self, words: &[u64x8<S>; 8], factor: f64) -> [[f64; 8]; 8] {
-        let (mut heights, mut highest) = ([[0.0; 8]; 8], u32x16::splat(words[0].simd, 0));
+    pub fn heights<S: Simd>(&self, words: &[u64x8<S>; 8], factor: f64, heights: &mut [[f64; 8]; 8]) {
+        let mut highest = u32x16::splat(words[0].simd, 0);
         for (heights, &words) in heights.iter_mut().zip(words) {
             *heights = (words.cast_signed().to_float::<f64x8<S>>() * factor).to_array();
             highest = highest.max((words & (SLOTS as u64 - 1)).bitcast::<u32x16<S>>());
@@ -95,7 +95,6 @@ impl Ziggurat {
                 leftovers &= leftovers - 1;
             }
         }
-        heights
     }
 
     #[inline(always)]
