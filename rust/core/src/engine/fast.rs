@@ -134,7 +134,7 @@ pub fn play<S: Simd, P: Policy>(
     let mut outcome = Outcome::new(job, count)?;
     // With many arms, one run fills the cache and has enough independent work of its own.
     // A policy with a coin chooses quickly, and the processor guesses its branches better in one run.
-    let slots = if job.arms.len() < 300 && policy.coin() == 0.0 { INTERLEAVED } else { 1 };
+    let slots = if job.arms.len() < 300 && policy.coin().is_none() { INTERLEAVED } else { 1 };
     let turns = super::turns_between_reports(job.arms.len());
     let (mut runners, mut waiting) = (Vec::<Runner<P>>::with_capacity(slots), runs.enumerate());
     // Fresh memory for each run's tapes would cost more than a short run does.

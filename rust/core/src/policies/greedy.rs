@@ -1,7 +1,10 @@
 //! Greedy and ε-greedy.
 
 use super::{Build, Line, Notes, Policy, Reason, Setting, notes::Best};
-use crate::{random::PolicyRng, view::View};
+use crate::{
+    random::{Coin, PolicyRng},
+    view::View,
+};
 use fearless_simd::Simd;
 
 #[derive(Clone, Copy, Debug, serde::Deserialize)]
@@ -11,7 +14,7 @@ pub struct Options {
 
 #[derive(Clone)]
 pub struct Greedy {
-    epsilon: f64,
+    coin: Option<Coin>,
     best: Best,
 }
 
@@ -19,7 +22,7 @@ impl Build for Greedy {
     type Options = Options;
 
     fn new(_: Setting, Options { epsilon }: Options) -> Self {
-        Greedy { epsilon, best: Best::default() }
+        Greedy { coin: Coin::new(epsilon), best: Best::default() }
     }
 }
 
@@ -33,7 +36,9 @@ impl Policy for Greedy {
 
     #[inline(always)]
     fn choose<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng) -> usize {
-        if self.epsilon > 0.0 && rng.toss(self.epsilon) {
+        if let Some(coin) = self.coin
+            && rng.toss(coin)
+        {
             return rng.index(view.stats.arms());
         }
         self.best.argmax(view, rng)
@@ -45,7 +50,7 @@ impl Policy for Greedy {
     }
 
     #[inline(always)]
-    fn coin(&self) -> f64 {
-        self.epsilon
+    fn coin(&self) -> Option<Coin> {
+        self.coin
     }
 }

@@ -1,7 +1,7 @@
 //! What a policy is to the engines that play it.
 
 use super::{Line, Notes};
-use crate::random::PolicyRng;
+use crate::random::{Coin, PolicyRng};
 use crate::table::Table;
 use crate::view::View;
 use fearless_simd::Simd;
@@ -85,11 +85,11 @@ pub trait Policy: Clone + Send + Sync + 'static {
         None
     }
 
-    /// For a rule that first tosses a coin: the barrier holds only while `rng.uniform()` is at least this,
-    /// and each step that it vouches for takes one such draw.
+    /// For a rule that first tosses a coin: the barrier holds only while it comes up false,
+    /// and each step that it vouches for takes one toss.
     #[inline(always)]
-    fn coin(&self) -> f64 {
-        0.0
+    fn coin(&self) -> Option<Coin> {
+        None
     }
 
     /// For a barrier that also needs the sum to stay low: a line that the negated sum must clear.

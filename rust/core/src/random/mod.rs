@@ -19,7 +19,7 @@ pub use continuous::{beta, exponential};
 pub use discrete::{binomial, split};
 pub use lanes::Lanes;
 pub use normal::Ziggurat;
-pub use policy_rng::PolicyRng;
+pub use policy_rng::{Coin, PolicyRng};
 pub use posterior::{MOST_NORMALS, Sketch};
 pub use tickets::Pairs;
 

@@ -2,12 +2,31 @@
 
 use super::posterior::{Normals, Sketch};
 use super::tickets::{self, MOST, Pairs, Tickets};
-use super::{Key, Purpose, Words, beta, unit};
+use super::{Key, Purpose, Words, beta};
 use crate::{cpu::seldom, stats::Row};
 use fearless_simd::{Fallback, prelude::*};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
 use serde::{Deserialize, Serialize};
+
+/// The test `uniform() < chance`, made on the word itself.
+#[derive(Clone, Copy, Debug)]
+pub struct Coin {
+    last_true: u64,
+}
+
+impl Coin {
+    /// A chance of 0 has no coin, and takes no draws.
+    pub fn new(chance: f64) -> Option<Self> {
+        let trues = (chance.min(1.0) * (1u64 << 53) as f64).ceil() as u64;
+        trues.checked_sub(1).map(|last| Coin { last_true: last << 11 | 0x7ff })
+    }
+
+    #[inline(always)]
+    fn is_true(self, word: u64) -> bool {
+        word <= self.last_true
+    }
+}
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct PolicyRng {
@@ -44,30 +63,28 @@ impl PolicyRng {
         if count > 1 { self.below(count as u64) as usize } else { 0 }
     }
 
-    /// Whether a uniform draw is below `chance`. It leaves `take_used` alone, so that a barrier is still asked for.
+    /// Takes one draw. It leaves `take_used` alone, so that a barrier is still asked for.
     #[inline(always)]
-    pub fn toss(&mut self, chance: f64) -> bool {
-        unit(self.scalar.next_u64()) < chance
+    pub fn toss(&mut self, coin: Coin) -> bool {
+        coin.is_true(self.scalar.next_u64())
     }
 
-    /// For steps that each take a toss, if there is a `chance` at all. `play` is told how many of the next `most`
+    /// For steps that each take a toss, if there is a `coin` at all. `play` is told how many of the next `most`
     /// tosses come before a true one, and returns how many steps it played. That many are spent.
     #[inline(always)]
-    pub fn tossing(&mut self, chance: f64, most: u64, play: impl FnOnce(u64) -> u64) -> u64 {
+    pub fn tossing(&mut self, coin: Option<Coin>, most: u64, play: impl FnOnce(u64) -> u64) -> u64 {
         let (mut ahead, mut count) = (self.scalar.clone(), most);
-        if chance > 0.0 {
-            // The same test as `toss`, on the word itself.
-            let last_true = ((chance * (1u64 << 53) as f64).ceil() as i64 as u64 - 1) << 11 | 0x7ff;
+        if let Some(coin) = coin {
             count = 0;
-            while count < most && ahead.clone().next_u64() > last_true {
+            while count < most && !coin.is_true(ahead.clone().next_u64()) {
                 ahead.next_u64();
                 count += 1;
             }
         }
         let played = play(count);
-        if chance > 0.0 && played == count {
+        if coin.is_some() && played == count {
             self.scalar = ahead;
-        } else if chance > 0.0 {
+        } else if coin.is_some() {
             (0..played).for_each(|_| _ = self.scalar.next_u64());
         }
         played
