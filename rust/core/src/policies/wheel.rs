@@ -8,6 +8,7 @@ use fearless_simd::{i32x16, prelude::*};
 
 #[derive(Clone)]
 #[allow(clippy::large_enum_variant, reason = "a box would add a load to every step")]
+// A tag of its own is quicker to read than one packed into the tree's fields.
 #[repr(u8)]
 pub enum Wheel {
     Few(Notches),
@@ -22,7 +23,7 @@ impl Default for Wheel {
 }
 
 impl Wheel {
-    /// A weight may differ from the rule's by `roundings` units in the last place. The largest is 1.
+    /// A weight may differ from the rule's by `roundings` units in the last place. The largest must be 1.
     pub fn new(weights: &[f64], roundings: f64) -> Self {
         let rounding = 4.0 * f64::EPSILON * (weights.len() as f64 + roundings);
         if weights.len() <= FEW {
@@ -51,7 +52,7 @@ impl Wheel {
 }
 
 const FEW: usize = 32;
-/// A new wheel's notches. Its total can then rise or fall a hundredfold before spins begin to fail.
+/// A new wheel's notches. Its total can then rise 256-fold, and the further it falls, the more spins fail.
 const NOTCHES: f64 = (1 << 23) as f64;
 const TOO_MANY: i64 = 1 << 31;
 /// From entry `FEW - arm` on, it selects the lanes from `arm` on.
@@ -149,5 +150,42 @@ impl Tree {
         }
         let doubt = self.rounding * self.sums[1] + TINY;
         (doubt < point && point + doubt < self.sums[node]).then_some(node - leaves)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::cpu::{Cpu, on_cpu};
+    use crate::random::{SplitMix, Words};
+
+    /// Whole runs seldom have a spin this close to an edge, or a weight this far from its start.
+    #[test]
+    fn an_answer_is_the_rules_even_beside_an_edge_and_after_weights_swing() {
+        for ((_, cpu), arms) in
+            Cpu::available().into_iter().flat_map(|cpu| [2, 7, 32, 33].map(|arms| (cpu, arms)))
+        {
+            let (mut words, mut answers) = (SplitMix(arms), 0);
+            let mut weights: Vec<f64> = (0..arms).map(|arm| 1.0 / (1 + arm) as f64).collect();
+            let mut wheel = Wheel::new(&weights, 8.0);
+            for _ in 0..50_000 {
+                let arm = words.below(arms) as usize;
+                // Now and then a weight is up to 10⁶ times too large or too small for the notches.
+                let swing = if words.below(4 * arms) == 0 { 12.0 } else { 1.0 };
+                weights[arm] = libm::pow(10.0, swing * (words.uniform() - 0.5)) / arms as f64;
+                on_cpu!(cpu, simd => wheel.set(simd, arm, weights[arm]));
+                let ends: Vec<f64> = (1..=weights.len()).map(|end| weights[..end].iter().sum()).collect();
+                let total = ends[ends.len() - 1];
+                let edge = ends[words.below(arms) as usize] / total;
+                let beside = edge + (words.uniform() - 0.5) * libm::pow(10.0, -16.0 * words.uniform());
+                for word in [words.word(), (beside * 2f64.powi(64)) as u64] {
+                    if let Some(arm) = on_cpu!(cpu, simd => wheel.spin(simd, word)) {
+                        assert_eq!(arm, ends.partition_point(|&end| end <= unit(word) * total));
+                        answers += 1;
+                    }
+                }
+            }
+            assert!(answers > 40_000, "{answers} answers among {arms} arms");
+        }
     }
 }
