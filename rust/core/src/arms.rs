@@ -1,6 +1,8 @@
 //! Reward distributions, and each arm's stream of rewards.
 
-use crate::random::{Alias, Key, Lanes, Purpose, SplitMix, Ziggurat, beta, exponential, scale, unit};
+use crate::random::{
+    Alias, Key, Lanes, Purpose, SplitMix, Ziggurat, beta, exponential, scale, unit, units_below,
+};
 use crate::{
     Result,
     cpu::{Cpu, each, on_cpu},
@@ -103,8 +105,7 @@ impl Arm {
                 fill!(|group, lane| offset + bulk[group][lane] * ziggurat.width(words[group][lane]))
             }
             &Shape::Bernoulli { p } => {
-                // The same as `unit(word) < p`.
-                let threshold = (p * (1u64 << 53) as f64).ceil() as u64;
+                let threshold = units_below(p);
                 let (win, loss) = (f64x8::splat(simd, factor), f64x8::splat(simd, 0.0));
                 let bulk = in_bulk(&words, each!(|words| (words >> 11).simd_lt(threshold).select(win, loss)));
                 let bulk = std::hint::black_box(&bulk);

@@ -99,6 +99,12 @@ pub fn unit(word: u64) -> f64 {
     (word >> 11) as i64 as f64 / (1u64 << 53) as f64
 }
 
+/// `unit(word) < chance` exactly when `word >> 11` is below this.
+#[inline(always)]
+pub fn units_below(chance: f64) -> u64 {
+    (chance * (1u64 << 53) as f64).ceil() as u64
+}
+
 /// The whole and fractional parts of `count * word / 2⁶⁴`.
 #[inline(always)]
 pub fn scale(word: u64, count: u64) -> (u64, u64) {

@@ -2,7 +2,7 @@
 
 use super::posterior::{Normals, Sketch};
 use super::tickets::{self, MOST, Pairs, Tickets};
-use super::{Key, Purpose, Words, beta};
+use super::{Key, Purpose, Words, beta, units_below};
 use crate::{cpu::seldom, stats::Row};
 use fearless_simd::{Fallback, prelude::*};
 use rand_xoshiro::Xoshiro256PlusPlus;
@@ -18,8 +18,7 @@ pub struct Coin {
 impl Coin {
     /// A chance of 0 has no coin, and takes no draws.
     pub fn new(chance: f64) -> Option<Self> {
-        let trues = (chance.min(1.0) * (1u64 << 53) as f64).ceil() as u64;
-        trues.checked_sub(1).map(|last| Coin { last_true: last << 11 | 0x7ff })
+        units_below(chance.min(1.0)).checked_sub(1).map(|last| Coin { last_true: last << 11 | 0x7ff })
     }
 
     #[inline(always)]
@@ -161,4 +160,21 @@ impl Words for Xoshiro256PlusPlus {
 #[inline(always)]
 fn tickets<'a>(tickets: &'a mut Option<Tickets>, scalar: &mut Xoshiro256PlusPlus) -> &'a mut Tickets {
     tickets.get_or_insert_with(|| seldom(|| Tickets::new(scalar.next_u64())))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::random::unit;
+
+    #[test]
+    fn a_coin_turns_at_the_word_where_a_uniform_draw_does() {
+        assert!(Coin::new(0.0).is_none());
+        for chance in [1e-300, 0.1, 0.5, 1.0 - f64::EPSILON / 2.0, 1.0] {
+            let coin = Coin::new(chance).unwrap();
+            for word in [0, coin.last_true, coin.last_true.saturating_add(1), u64::MAX] {
+                assert_eq!(coin.is_true(word), unit(word) < chance, "{word} for {chance}");
+            }
+        }
+    }
 }
