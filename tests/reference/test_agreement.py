@@ -137,6 +137,12 @@ def test_draws_that_round_to_a_tie(name, arms):
     check_run(sf.Problem([sf.Gaussian(2.0**52, 0)] * arms, 1e16, noise=1), POLICIES[name](), 700, seed=1)
 
 
+def test_a_spin_beside_an_edge_between_equal_weights():
+    rng = sf.Rng(seed := 58747, 0)
+    assert any(rng.uniform() * 32 % 1 < 1e-7 for _ in range(50))
+    check_run(sf.Problem([sf.Gaussian(0, 0)] * 32, 1, noise=1), sf.PotSat(), 32 + 50, seed)
+
+
 def test_a_spin_that_rounding_would_put_beyond_an_edge():
     gaps, rng = 1 + np.arange(32) / 8, sf.Rng(seed := 16344, 0)
     edges = np.cumsum(gaps**-2) / np.sum(gaps**-2)

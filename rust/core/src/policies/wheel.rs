@@ -170,7 +170,7 @@ mod tests {
             let mut wheel = Wheel::new(&weights, 8.0);
             for _ in 0..50_000 {
                 let arm = words.below(arms) as usize;
-                // Now and then a weight is up to 10⁶ times too large or too small for the notches.
+                // Now and then a weight is up to 10⁶ times larger or smaller than usual.
                 let swing = if words.below(4 * arms) == 0 { 12.0 } else { 1.0 };
                 weights[arm] = libm::pow(10.0, swing * (words.uniform() - 0.5)) / arms as f64;
                 on_cpu!(cpu, simd => wheel.set(simd, arm, weights[arm]));
