@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from .._base.checks import Floats, Ints, choice, read_only
 from .._display.console import for_console
+from .._display.table import Estimate, estimate
 from .._engine.outcome import COLUMNS, Columns, Outcome
 from .._engine.plan import Plan
 from .._policies.own.fields import Fields, by_name
@@ -151,6 +152,15 @@ class Runs:
     def switches(self) -> Ints:
         """How often each run played another arm than at the step before."""
         return self._column("events", "switches")
+
+    @property
+    def _units(self) -> int:
+        """How many independent observations a standard error rests on."""
+        return self._plan.runs
+
+    def _estimate(self, values: Floats) -> Estimate:
+        """The mean of a number for each run."""
+        return estimate(values)
 
     def _column(self, table: str, name: str) -> NDArray[Any]:
         """It is NaN in a result that was saved before it was measured."""

@@ -10,7 +10,7 @@ from .. import _core
 from .._base.checks import Ints, number, unknown
 from .._base.files import PathLike
 from .._base.text import as_typed, brief, counted
-from .._display.table import Cell, Estimate, Table, estimate
+from .._display.table import Cell, Estimate, Table
 from .._engine.plan import Plan
 from .._policies import PolicyLike, resolve_policy
 from .._problems.problem import Problem
@@ -124,7 +124,7 @@ class Result(Mapping[str, Runs]):
         for label, runs in self.items():
             rows.append([label])
             for values in map(runs._final, names):
-                rows[-1] += [estimate(values), *(float(np.quantile(values, q)) for q in shares)]
+                rows[-1] += [runs._estimate(values), *(float(np.quantile(values, q)) for q in shares)]
         columns = [
             name + suffix for name in names for suffix in ["", *(f"_q{as_typed(100 * q)}" for q in shares)]
         ]
@@ -136,7 +136,7 @@ class Result(Mapping[str, Runs]):
         return self._paired(a, b, measure)
 
     def _paired(self, a: PolicyLike, b: PolicyLike, measure: str) -> Estimate:
-        return estimate(self[a]._final(measure) - self[b]._final(measure))
+        return self[a]._estimate(self[a]._final(measure) - self[b]._final(measure))
 
     def differences(
         self, baseline: PolicyLike | None = None, measures: str | Sequence[str] = MAIN_MEASURES

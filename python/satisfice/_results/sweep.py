@@ -7,7 +7,7 @@ import numpy as np
 
 from .._base.files import PathLike
 from .._base.text import counted
-from .._display.table import Table, estimate
+from .._display.table import Table
 from .measures import FINALS, check_final, final_titles
 from .result import Result
 
@@ -70,7 +70,9 @@ class Sweep(Mapping[Any, Result]):
         labels = dict.fromkeys(label for result in self.values() for label in result)
         points = {
             label: [
-                estimate(result[label]._final(measure)) if label in result else (np.nan, np.nan)
+                result[label]._estimate(result[label]._final(measure))
+                if label in result
+                else (np.nan, np.nan)
                 for result in self.values()
             ]
             for label in labels
