@@ -32,6 +32,7 @@ def _arms(family, shift, scale):
     def place(x):
         return (shift + x) * scale
 
+    sizes = st.floats(0.1, 1).map(lambda x: x * scale)
     tables = st.lists(st.tuples(GRID.map(place), st.integers(1, 5)), min_size=1, max_size=4)
     return {
         "gaussian": st.builds(
@@ -43,7 +44,10 @@ def _arms(family, shift, scale):
             lambda ends: sf.Uniform(*sorted(ends))
         ),
         "beta": st.builds(sf.Beta, st.floats(0.01, 20), st.floats(0.01, 20)),
-        "exponential": st.builds(sf.Exponential, st.floats(0.1, 1).map(lambda x: x * scale)),
+        "exponential": st.builds(sf.Exponential, sizes),
+        "heavy": st.builds(sf.StudentT, UNIT.map(place), df=st.sampled_from([2.1, 30]), scale=st.just(scale))
+        | st.builds(sf.Pareto, sizes, shape=st.sampled_from([2.1, 5]))
+        | st.builds(sf.LogNormal, sizes, sigma=st.sampled_from([0.1, 2])),
         "empirical": st.builds(sf.Empirical, st.lists(GRID.map(place), min_size=1, max_size=5)),
         "weighted": tables.map(lambda rows: sf.Empirical(*zip(*rows, strict=True))),
     }[family]
@@ -56,6 +60,7 @@ ALL_FAMILIES = (
     "uniform",
     "beta",
     "exponential",
+    "heavy",
     "empirical",
     "weighted",
 )
@@ -64,7 +69,7 @@ ALL_FAMILIES = (
 @st.composite
 def problems(draw, families=ALL_FAMILIES, most_arms=70, unit=False):
     """With `unit`, every reward and the level are in [0, 1]."""
-    families = [name for name in families if not (unit and name in ("gaussian", "exponential"))]
+    families = [name for name in families if not (unit and name in ("gaussian", "exponential", "heavy"))]
     chosen = draw(st.sampled_from([families[:1], *([name] for name in families), families]))
     fixed = unit or chosen in (["bernoulli"], ["beta"])
     shift, scale = (0.0, 1.0) if fixed else (draw(st.sampled_from([0.0, 0.0, 0.0, -0.5, 1e9])), draw(SCALES))

@@ -83,6 +83,7 @@ LIMITS = {
     "Threads": ["THREADS"],
     "Size of any mean, reward, level or noise": ["MAGNITUDE"],
     "A policy's text": ["POLICY_TEXT"],
+    "`sigma` of a `LogNormal` arm": ["LOG_SIGMA"],
     "`a` of UCL; `alpha` of UCB-α": ["UCL_A", "UCB_ALPHA"],
     "A log": ["LOG_BYTES", "LOG_ROWS", "LOG_LINE"],
     "Advice": ["ADVICE_ARMS", "ADVICE_OBSERVATIONS", "ADVICE_HORIZON"],

@@ -22,7 +22,18 @@ from ._policies.rivals import (
     UniformPlay,
 )
 from ._policies.rule import Rng, Rule, Stats, per_arm
-from ._problems.arms import Arm, Bernoulli, Beta, Empirical, Exponential, Gaussian, Uniform
+from ._problems.arms import (
+    Arm,
+    Bernoulli,
+    Beta,
+    Empirical,
+    Exponential,
+    Gaussian,
+    LogNormal,
+    Pareto,
+    StudentT,
+    Uniform,
+)
 from ._problems.problem import Problem
 from ._results.measures import Measure, Runs
 from ._results.result import Result, load
@@ -59,7 +70,9 @@ __all__ = [
     "Gaussian",
     "Greedy",
     "KnownLevel",
+    "LogNormal",
     "Measure",
+    "Pareto",
     "Policy",
     "PotSat",
     "Problem",
@@ -76,6 +89,7 @@ __all__ = [
     "SimpleSat",
     "Stats",
     "Status",
+    "StudentT",
     "Sweep",
     "Table",
     "Thompson",

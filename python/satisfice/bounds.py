@@ -109,7 +109,8 @@ def _sigma(problem: Problem, noise: float | None, used_by_policy: bool) -> float
         raise TypeError(f"problem must be a Problem, not {brief(problem)}")
     least, name = max(zip(map(_scale, problem.arms), problem.names, strict=True))
     if math.isinf(least):
-        raise ValueError(f"the theorems need sub-Gaussian rewards, and arm {brief(name)} is exponential")
+        family = problem.arms[problem.names.index(name)]._describe()[0]
+        raise ValueError(f"the theorems need sub-Gaussian rewards, and arm {brief(name)} is {family}")
     if noise is None and not used_by_policy:
         return max(problem.noise, least)
     sigma = problem.noise if noise is None else positive("noise", noise)

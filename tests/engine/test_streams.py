@@ -20,7 +20,10 @@ MIXED = sf.Problem(
     ],
     0.77,
 )
-EVERY_FAMILY = sf.Problem([sf.Gaussian(0.5, 2), sf.Exponential(0.7), sf.Beta(3, 4), *MIXED.arms], 0.77)
+HEAVY = [sf.LogNormal(0.5, sigma=1), sf.Pareto(0.5, shape=2.5), sf.StudentT(0.5, df=3, scale=2)]
+EVERY_FAMILY = sf.Problem(
+    [sf.Gaussian(0.5, 2), sf.Exponential(0.7), sf.Beta(3, 4), *MIXED.arms, *HEAVY], 0.77
+)
 
 
 def run(policies=tuple(POLICIES), **options):
@@ -28,7 +31,7 @@ def run(policies=tuple(POLICIES), **options):
 
 
 def fingerprint():
-    rewards = [EVERY_FAMILY._native.rewards(arm, 7, 3, 5000) for arm in range(8)]
+    rewards = [EVERY_FAMILY._native.rewards(arm, 7, 3, 5000) for arm in range(11)]
     rng = _core.Rng(7, 3)
     leap = sf.Problem([sf.Gaussian(0.5, 2), sf.Bernoulli(0.3)], 0)._native
     return {

@@ -9,7 +9,7 @@ from scipy import stats
 
 
 def draws(arm, count, seed=1):
-    return sf.Problem([arm], 0)._native.rewards(0, seed, 0, count)
+    return sf.Problem([arm], 0, noise=1)._native.rewards(0, seed, 0, count)
 
 
 @pytest.mark.parametrize(
@@ -18,6 +18,12 @@ def draws(arm, count, seed=1):
         (sf.Gaussian(2, 3), stats.norm(2, 3)),
         (sf.Uniform(-1, 4), stats.uniform(-1, 5)),
         (sf.Exponential(2.5), stats.expon(scale=2.5)),
+        (sf.LogNormal(2, sigma=1.5), stats.lognorm(1.5, scale=2 * math.exp(-1.125))),
+        (sf.Pareto(5, shape=2.5), stats.pareto(2.5, scale=3)),
+        (sf.Pareto(6, shape=1.2), stats.pareto(1.2)),
+        (sf.StudentT(-1, df=3, scale=2), stats.t(3, -1, 2)),
+        (sf.StudentT(0, df=1.1), stats.t(1.1)),
+        (sf.StudentT(0, df=1e12), stats.norm()),
         (sf.Beta(2, 5), stats.beta(2, 5)),
         (sf.Beta(1, 1), stats.uniform()),
         (sf.Beta(0.05, 0.7), stats.beta(0.05, 0.7)),
@@ -31,6 +37,22 @@ def test_continuous_laws_with_their_tails(arm, law):
     counts = np.histogram(x, law.ppf(shares))[0]
     assert stats.chisquare(counts, np.diff(shares) * x.size).pvalue > 1e-3
     assert (arm.mean, arm.sd) == pytest.approx((law.mean(), law.std()))
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: sf.LogNormal(0, sigma=1), "not of their logarithm"),
+        (lambda: sf.LogNormal(1, sigma=11), "sigma must be between"),
+        (lambda: sf.Pareto(1, shape=1), "no mean"),
+        (lambda: sf.StudentT(0, df=1), "no mean"),
+        (lambda: sf.Problem([sf.StudentT(0, df=2)], 0), "give the noise"),
+        (lambda: sf.bounds.sat_ucb(sf.Problem([sf.Pareto(1, shape=3)], 0)), "sub-Gaussian.*pareto"),
+    ],
+)
+def test_heavy_tails_that_cannot_be(make, message):
+    with pytest.raises(ValueError, match=message):
+        make()
 
 
 def test_far_gaussian_tails():

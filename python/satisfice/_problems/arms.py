@@ -1,11 +1,12 @@
 """Reward distributions."""
 
 import math
-from dataclasses import dataclass, fields
+from dataclasses import KW_ONLY, dataclass, fields
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from .._base import limits
 from .._base.checks import Floats, floats, number, positive, read_only
 from .._base.containers import paired
 
@@ -37,7 +38,7 @@ class Arm:
         """The family, its numbers and their weights: for the core, and for files."""
         # A user's subclass has a name and perhaps fields of its own, and draws as its family does.
         family = next(name for name, kind in FAMILIES.items() if isinstance(self, kind))
-        values = [getattr(self, field.name) for field in fields(FAMILIES[family])]  # type: ignore[arg-type]
+        values = [getattr(self, name) for name in parameters(family)]
         return family, np.array(values, np.float64), _NO_WEIGHTS
 
     def _set(self, **values: object) -> None:
@@ -124,6 +125,75 @@ class Exponential(Arm):
         return 0.0, math.inf
 
 
+def _above_one(name: str, value: object) -> float:
+    if not (checked := number(name, value)) > 1:
+        raise ValueError(f"{name} must be above 1, or the rewards have no mean; not {checked:g}")
+    return checked
+
+
+@dataclass(frozen=True)
+class LogNormal(Arm):
+    """Positive rewards whose logarithm is normal, with a standard deviation of `sigma`.
+
+    `mean` is that of the rewards, and not of their logarithm as in NumPy.
+    """
+
+    mean: float
+    _: KW_ONLY
+    sigma: float
+
+    def __post_init__(self) -> None:
+        mean = positive("mean (of the rewards, not of their logarithm)", self.mean)
+        sigma = number("sigma", positive("sigma", self.sigma), 0, limits.LOG_SIGMA)
+        self._set(mean=mean, sigma=sigma, sd=mean * math.sqrt(math.expm1(sigma * sigma)))
+
+    @property
+    def support(self) -> tuple[float, float]:
+        return 0.0, math.inf
+
+
+@dataclass(frozen=True)
+class Pareto(Arm):
+    """Rewards with the given `mean`, whose chance of passing x falls as x^−`shape`.
+
+    `shape` is above 1. Up to 2, the standard deviation is infinite.
+    """
+
+    mean: float
+    _: KW_ONLY
+    shape: float
+
+    def __post_init__(self) -> None:
+        mean, shape = positive("mean", self.mean), _above_one("shape", self.shape)
+        self._set(mean=mean, shape=shape, sd=mean / math.sqrt(shape * (shape - 2)) if shape > 2 else math.inf)
+
+    @property
+    def support(self) -> tuple[float, float]:
+        return self.mean * ((self.shape - 1) / self.shape), math.inf
+
+
+@dataclass(frozen=True)
+class StudentT(Arm):
+    """`mean` plus `scale` times a draw from Student's t with `df` degrees of freedom.
+
+    `df` is above 1. Up to 2, the standard deviation is infinite.
+    """
+
+    mean: float
+    _: KW_ONLY
+    df: float
+    scale: float = 1.0
+
+    def __post_init__(self) -> None:
+        df, scale = _above_one("df", self.df), positive("scale", self.scale)
+        sd = scale * math.sqrt(df / (df - 2)) if df > 2 else math.inf
+        self._set(mean=number("mean", self.mean), df=df, scale=scale, sd=sd)
+
+    @property
+    def support(self) -> tuple[float, float]:
+        return -math.inf, math.inf
+
+
 @dataclass(frozen=True, eq=False, init=False, repr=False)
 class Empirical(Arm):
     """Resamples `values`, evenly or in proportion to `weights`."""
@@ -180,13 +250,25 @@ class Empirical(Arm):
 
 
 FAMILIES: dict[str, type[Arm]] = {
-    family.__name__.lower(): family for family in (Gaussian, Bernoulli, Uniform, Beta, Exponential, Empirical)
+    "gaussian": Gaussian,
+    "bernoulli": Bernoulli,
+    "uniform": Uniform,
+    "beta": Beta,
+    "exponential": Exponential,
+    "lognormal": LogNormal,
+    "pareto": Pareto,
+    "student-t": StudentT,
+    "empirical": Empirical,
 }
 KINDS = tuple(FAMILIES.values())
+
+
+def parameters(family: str) -> list[str]:
+    return [field.name for field in fields(FAMILIES[family])]  # type: ignore[arg-type]
 
 
 def rebuild(family: str, values: Floats, weights: Floats) -> Arm:
     """The inverse of `Arm._describe`."""
     if family == "empirical":
         return Empirical(values, weights if weights.size else None)
-    return FAMILIES[family](*values.tolist())
+    return FAMILIES[family](**dict(zip(parameters(family), values.tolist(), strict=True)))

@@ -200,7 +200,10 @@ def _is_as_drawn(arm: Arm) -> bool:
 
 
 def _default_noise(arms: list[Arm]) -> float:
-    largest = max(arm.sd for arm in arms)
+    if (largest := max(arm.sd for arm in arms)) == np.inf:
+        raise ValueError(
+            "an arm has no finite standard deviation, so give the noise that policies should assume"
+        )
     if all(arm._is_binary() for arm in arms) and (largest or any(isinstance(arm, Bernoulli) for arm in arms)):
         return 0.5
     return max(largest, 1 / limits.MAGNITUDE) if largest else 1.0

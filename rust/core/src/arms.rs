@@ -1,7 +1,8 @@
 //! Reward distributions, and each arm's stream of rewards.
 
 use crate::random::{
-    Alias, Key, Lanes, Purpose, SplitMix, Ziggurat, beta, exponential, scale, unit, units_below,
+    Alias, Key, Lanes, Purpose, SplitMix, Ziggurat, beta, exponential, log_normal, pareto, scale, student_t,
+    unit, units_below,
 };
 use crate::{
     Result,
@@ -21,6 +22,9 @@ pub enum Shape {
     Uniform,
     Beta { a: f64, b: f64 },
     Exponential,
+    LogNormal { sigma: f64 },
+    Pareto { shape: f64 },
+    StudentT { df: f64 },
     Resampled(Vec<f64>),
     Weighted(Alias<f64>),
 }
@@ -46,6 +50,13 @@ impl Arm {
             ("uniform", &[low, high]) if low <= high => (Shape::Uniform, low, high - low),
             ("beta", &[a, b]) if a.min(b) >= 1e-100 => (Shape::Beta { a, b }, 0.0, 1.0),
             ("exponential", &[mean]) if mean > 0.0 => (Shape::Exponential, 0.0, mean),
+            ("lognormal", &[mean, sigma]) if mean > 0.0 && sigma >= 0.0 => {
+                (Shape::LogNormal { sigma }, 0.0, mean)
+            }
+            ("pareto", &[mean, shape]) if mean > 0.0 && shape > 1.0 => (Shape::Pareto { shape }, 0.0, mean),
+            ("student-t", &[mean, df, scale]) if df > 1.0 && scale > 0.0 => {
+                (Shape::StudentT { df }, mean, scale)
+            }
             ("empirical", [_, ..]) if weights.is_empty() => (Shape::Resampled(values.to_vec()), 0.0, 1.0),
             ("empirical", _) if weighted => (Shape::Weighted(Alias::new(values, weights)), 0.0, 1.0),
             _ => return Err(crate::Error::Invalid(format!("not a valid {family} arm"))),
@@ -114,6 +125,9 @@ impl Arm {
             Shape::Uniform => fill!(|word| unit(word)),
             &Shape::Beta { a, b } => fill!(|word| beta(a, b, &mut SplitMix(word))),
             Shape::Exponential => fill!(|word| exponential(word)),
+            &Shape::LogNormal { sigma } => fill!(|word| log_normal(sigma, word)),
+            &Shape::Pareto { shape } => fill!(|word| pareto(shape, word)),
+            &Shape::StudentT { df } => fill!(|word| student_t(df, word)),
             Shape::Resampled(values) => fill!(|word| values[scale(word, values.len() as u64).0 as usize]),
             Shape::Weighted(alias) => fill!(|word| alias.sample(word)),
         }

@@ -1,12 +1,30 @@
-//! Exponential and Beta draws.
+//! Exponential, Beta and heavy-tailed draws.
 
-use super::{Words, Ziggurat, unit};
-use libm::{exp, log, sqrt};
+use super::{SplitMix, Words, Ziggurat, unit};
+use libm::{cos, exp, expm1, log, sqrt};
 
 /// With mean 1.
 #[inline(always)]
 pub fn exponential(word: u64) -> f64 {
     -log(1.0 - unit(word))
+}
+
+/// With mean 1, and a logarithm whose standard deviation is `sigma`.
+#[inline(never)]
+pub fn log_normal(sigma: f64, word: u64) -> f64 {
+    exp(sigma * (Ziggurat::get().sample(word) - 0.5 * sigma))
+}
+
+/// With mean 1, for a shape above 1.
+#[inline(never)]
+pub fn pareto(shape: f64, word: u64) -> f64 {
+    (shape - 1.0) / shape * exp(exponential(word) / shape)
+}
+
+/// A radius and an angle, as in Bailey (1994), "Polar generation of random variates with the t-distribution".
+#[inline(never)]
+pub fn student_t(df: f64, word: u64) -> f64 {
+    sqrt(df * expm1(2.0 * exponential(word) / df)) * cos(std::f64::consts::PI * SplitMix(word).uniform())
 }
 
 /// Marsaglia and Tsang (2000), "A simple method for generating gamma variables". For a shape of 1 or more.
