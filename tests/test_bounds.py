@@ -5,7 +5,7 @@ import pytest
 import satisfice as sf
 from satisfice import bounds
 from satisfice.paper import setting
-from scipy import integrate, optimize
+from scipy import integrate, optimize, special
 
 # From two independent calculations, with ψ(x) = x² and T = 50,000.
 TABLE = {
@@ -97,3 +97,19 @@ def test_simulated_regret_stays_below_each_bound(number, family):
     assert (
         result["sat-ucb"].regret.mean < [bounds.sat_ucb_regret(hard, step) for step in result.steps]
     ).all()
+
+
+def test_the_lai_robbins_rate():
+    means = np.arange(1, 10) / 10
+    divergences = special.rel_entr(means[:-1], 0.9) + special.rel_entr(1 - means[:-1], 0.1)
+    rate = pytest.approx(np.sum((0.9 - means[:-1]) / divergences))
+    assert sf.bounds.lai_robbins(sf.Problem.bernoulli(means, 0.5)) == rate
+    assert sf.bounds.lai_robbins(sf.Problem.bernoulli(1 - means, 0.5, minimize=True)) == rate
+    assert sf.bounds.lai_robbins(sf.Problem.bernoulli([0, 1e-30, 0.5, 0.5], 0.5)) == pytest.approx(
+        1 / np.log(2)
+    )
+    assert sf.bounds.lai_robbins(sf.Problem.bernoulli([0.3, 1], 0.5)) == 0
+    assert sf.bounds.lai_robbins(sf.Problem.bernoulli([0.5, 0.5 + 2**-40], 0.5)) == pytest.approx(2**39)
+    assert sf.bounds.lai_robbins(sf.Problem.gaussian([0, 0.5], 0, sd=[2, 1])) == 16
+    with pytest.raises(ValueError, match="all Bernoulli, or all Gaussian"):
+        sf.bounds.lai_robbins(sf.Problem([sf.Beta(1, 2), sf.Bernoulli(0.5)], 0.5))

@@ -16,10 +16,10 @@ from . import _core
 from ._base.checks import Floats, positive, whole
 from ._base.text import brief
 from ._policies.paper import PotSat
-from ._problems.arms import Arm, Gaussian
+from ._problems.arms import Arm, Bernoulli, Gaussian
 from ._problems.problem import Problem
 
-__all__ = ["asymptotic_rate", "pot_sat", "sat_ucb", "sat_ucb_regret", "simple_sat"]
+__all__ = ["asymptotic_rate", "lai_robbins", "pot_sat", "sat_ucb", "sat_ucb_regret", "simple_sat"]
 
 _FAR = 36.0  # In units of σ. The Gaussian factor of Theorem 4's integrand is below 1e-281 there.
 
@@ -52,6 +52,34 @@ def asymptotic_rate(problem: Problem, *, noise: float | None = None) -> float:
     """Theorem 3's limit for Sat-UCB's regret / ln T: the sum of 2σ²/Δ. Its condition is the same."""
     sigma = _sigma(problem, noise, used_by_policy=True)
     return sigma * math.fsum(2 / _unrealizable_gaps(problem, sigma))
+
+
+def lai_robbins(problem: Problem) -> float:
+    """The least regret / ln T that a consistent policy can have in the limit: the sum of Δ / KL(μ, μ*).
+
+    It needs arms that are all Bernoulli, or all Gaussian with known standard deviations. The level plays no part.
+    """
+    arms, gaps = _checked(problem).arms, problem._gaps.tolist()
+    best, worse = arms[gaps.index(0)].mean, [pair for pair in zip(arms, gaps, strict=True) if pair[1]]
+    if all(isinstance(arm, Gaussian) for arm in arms):
+        return math.fsum(2 * arm.sd**2 / gap for arm, gap in worse)
+    if not all(isinstance(arm, Bernoulli) for arm in arms):
+        raise ValueError("the Lai–Robbins rate needs arms that are all Bernoulli, or all Gaussian")
+    return math.fsum(gap / _kl(arm.mean, best) for arm, gap in worse)
+
+
+def _kl(p: float, q: float) -> float:
+    """Between coins. Close ones would lose their digits in the usual form."""
+    if q in (0, 1):
+        return math.inf
+    variance = q * (1 - q)
+    if abs(p - q) < 1e-5 * variance:
+        return (p - q) ** 2 / (2 * variance) * (1 - (p - q) * (1 - 2 * q) / (3 * variance))
+    return sum(
+        x * (math.log1p(step / y) if 2 * x > y else math.log(x / y))
+        for x, y, step in [(p, q, p - q), (1 - p, 1 - q, q - p)]
+        if x
+    )
 
 
 def pot_sat(
@@ -104,10 +132,14 @@ def _scale(arm: Arm) -> float:
     return arm.sd if isinstance(arm, Gaussian) else (arm.support[1] - arm.support[0]) / 2
 
 
-def _sigma(problem: Problem, noise: float | None, used_by_policy: bool) -> float:
+def _checked(problem: Problem) -> Problem:
     if not isinstance(problem, Problem):
         raise TypeError(f"problem must be a Problem, not {brief(problem)}")
-    least, name = max(zip(map(_scale, problem.arms), problem.names, strict=True))
+    return problem
+
+
+def _sigma(problem: Problem, noise: float | None, used_by_policy: bool) -> float:
+    least, name = max(zip(map(_scale, _checked(problem).arms), problem.names, strict=True))
     if math.isinf(least):
         family = problem.arms[problem.names.index(name)]._describe()[0]
         raise ValueError(f"the theorems need sub-Gaussian rewards, and arm {brief(name)} is {family}")
