@@ -37,10 +37,16 @@ POLICIES = [  # family, policy, runs
     ("gaussian", "greedy:epsilon=0.1", 2000),
     ("gaussian", "uniform", 1000),
 ]
+BASELINES = [
+    ("gaussian", "moss", 2000),
+    ("gaussian", "ucb1:rate=log", 2000),
+    ("bernoulli", "kl-ucb:rate=log", 500),
+]
 ROWS = [  # means, family, level, policy, horizon, runs
     *((means, f, level, policy, 2000, runs) for f, policy, runs in POLICIES for means, level in PROBLEMS[f]),
     ("250 evenly", "bernoulli", 0.9, "satisficing-ts:model=bernoulli", 500, 1000),
     ("250 evenly", "gaussian", 0.9, "thompson", 1500, 300),
+    *((means, f, level, policy, 2000, runs) for f, policy, runs in BASELINES for means, level in PROBLEMS[f]),
 ]
 
 
@@ -84,11 +90,16 @@ def choose(rng: Generator, policy: str, level: float, t: int, n: Floats, s: Floa
         enough = (n > 0) & (theta + TOLERANCE >= theta.max(axis=1, keepdims=True))
         earliest = np.where(enough, first, np.inf).argmin(axis=1)
         return np.where(enough.any(axis=1), earliest, argmax(rng, theta))
+    if name == "moss":
+        return argmax(rng, m + np.sqrt(2 * np.maximum(0, np.log(t / (k * n))) / n))
+    budget = np.log(t if option == "rate=log" else 1 + t * np.log(t) ** 2)
+    if name == "ucb1":
+        return argmax(rng, m + np.sqrt(2 * budget / n))
     if name == "kl-ucb":
         lower, upper = m, np.ones_like(m)
         for _ in range(40):
             q = (lower + upper) / 2
-            fits = n * kl(m, q) <= np.log(1 + t * np.log(t) ** 2)
+            fits = n * kl(m, q) <= budget
             lower, upper = np.where(fits, q, lower), np.where(fits, upper, q)
         return argmax(rng, lower)
     assert policy in ("imed:model=bernoulli", "sat-imed:model=bernoulli")

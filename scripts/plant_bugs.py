@@ -45,6 +45,8 @@ BUGS = [
     Bug("a rival is not dropped", "policies/ucb_alpha.rs", "-self.lowest_upper", "-1e150", "ucb-alpha"),
     Bug("the leader's width is too wide", "policies/ucb_alpha.rs", "seen.width * seen.root", "1.02 * seen.width * seen.root", "ucb-alpha"),
     Bug("RS's rival is a little lower", "policies/rs.rs", "self.race.rival()", "self.race.rival() - 0.1", "rs"),
+    Bug("MOSS's rivals stand still", "policies/moss.rs", "view.t() + steps", "view.t()", "moss"),
+    Bug("MOSS's leader keeps its bonus", "policies/moss.rs", "seen.n + steps as i64 as f64", "seen.n", "moss"),
     Bug("greedy has no rival", "policies/greedy.rs", "self.best.podium().rival", "-1e150", "greedy"),
     Bug("a stretch that ends early spends too many tosses", "random/policy_rng.rs", "played == count", "true", "greedy"),
     Bug("a trailing arm has more room", "policies/imed.rs", "2.0 * n * room.max(0.0)", "3.0 * n * room.max(0.0)", "imed"),

@@ -11,6 +11,7 @@ from ._policies.paper import UCB1, UCL, PotSat, SatUCB, SatUCBPlus, SatUCL, Simp
 from ._policies.rivals import (
     IMED,
     KLUCB,
+    MOSS,
     RS,
     EpsilonTS,
     Greedy,
@@ -54,6 +55,7 @@ _moved.stand_in_for_old_modules()
 __all__ = [
     "IMED",
     "KLUCB",
+    "MOSS",
     "RS",
     "UCB1",
     "UCL",

@@ -96,7 +96,7 @@ def test_regret_has_the_fast_engines_distribution(family):
 
 @pytest.mark.parametrize("name", LEAPERS)
 def test_regret_matches_the_independent_simulator(name):
-    own = [row for row in rows() if row["policy"] == name and row.get("setting") == "1"]
+    own = [row for row in rows() if row["policy"] == name and row.get("setting", "1") == "1"]
     assert max(distance(row, "leap", share=0.1) for row in own) <= 1
 
 
@@ -116,7 +116,7 @@ def test_threads_horizons_and_checkpoints_change_nothing():
 @pytest.mark.parametrize(
     ("problem", "policy", "message"),
     [
-        (THREE_ARMS, "thompson", "supports simple-sat, .*imed; not 'thompson'"),
+        (THREE_ARMS, "thompson", "supports simple-sat, .*moss; not 'thompson'"),
         (THREE_ARMS, lambda *_: 0, "supports simple-sat"),
         (sf.Problem([sf.Uniform()], 0), "ucb1", "Gaussian and Bernoulli arms, but arm '0' is Uniform"),
     ],

@@ -1,3 +1,5 @@
+import unicodedata
+
 import pytest
 import satisfice as sf
 from hypothesis import given, settings
@@ -58,4 +60,5 @@ def test_any_text_is_a_policy_or_a_one_line_error(name, words):
         shown = str(parse_policy(name + ":" + "".join(words)))
     except ValueError as error:
         shown = str(error)
-    assert shown.isprintable()
+    # A character that is newer than this Python stays as typed.
+    assert not {unicodedata.category(char) for char in shown} & {"Cc", "Cs", "Zl", "Zp"}

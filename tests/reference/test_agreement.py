@@ -30,6 +30,7 @@ SHORTCUTS = {
     "epsilon-ts": {"mean"},
     "kl-ucb": {"divergence"},
     "imed": {"mean", "index", "divergence"},
+    "moss": {"index"},
     "greedy": {"mean"},
 }
 
@@ -103,7 +104,18 @@ def test_steps_beyond_the_tables(policy):
 
 
 # Among many arms, these keep a shortlist, a tree of weights, or a sieve for their draws.
-SHORTLISTED = ["simple-sat", "pot-sat", "sat-ucb", "sat-ucb-plus", "ucb1", "ucl", "sat-imed", "rs", "imed"]
+SHORTLISTED = [
+    "simple-sat",
+    "pot-sat",
+    "sat-ucb",
+    "sat-ucb-plus",
+    "ucb1",
+    "ucl",
+    "sat-imed",
+    "rs",
+    "imed",
+    "moss",
+]
 SIFTED = ["thompson", "satisficing-ts", "select"]
 
 

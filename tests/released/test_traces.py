@@ -18,7 +18,7 @@ from satisfice._policies import POLICIES
 
 PINS = Path(__file__).parent.parent / "data/traces.json"
 HORIZON = 20_000
-# The options that are not a choice among words.
+# The options that are tried one at a time. The others are a choice among words.
 NUMBERS = {
     "level": "level=0.6",
     "noise": "noise=0.3",
@@ -30,6 +30,7 @@ NUMBERS = {
     "prior_sd": "prior_mean=0.4,prior_sd=2",
     "epsilon": "epsilon=0.1",
     "tolerance": "tolerance=0.3",
+    "rate": "rate=log",
 }
 UNIT = [sf.Uniform(0, 1), sf.Beta(2, 0.5), sf.Empirical([0, 0.5, 1]), sf.Empirical([0, 1], [1, 3])]
 PROBLEMS = [
@@ -46,10 +47,8 @@ PROBLEMS = [
 def variants(name):
     """Every combination of the words, with each of the other options in turn."""
     options = [field for field in fields(POLICIES[name]) if field.name != "psi"]
-    words = [
-        [f"{f.name}={word}" for word in f.metadata["choices"]] for f in options if "choices" in f.metadata
-    ]
-    numbers = [NUMBERS[field.name] for field in options if "choices" not in field.metadata]
+    words = [[f"{f.name}={word}" for word in f.metadata["choices"]] for f in options if f.name not in NUMBERS]
+    numbers = [NUMBERS[field.name] for field in options if field.name in NUMBERS]
     return [
         f"{name}:{','.join(filter(None, parts))}".rstrip(":") for parts in product(*words, ["", *numbers])
     ]

@@ -11,6 +11,7 @@ from .registry import (
     label_policies,
     parse_policy,
     resolve_policy,
+    with_defaults,
 )
 
 __all__ = [
@@ -24,4 +25,5 @@ __all__ = [
     "label_policies",
     "parse_policy",
     "resolve_policy",
+    "with_defaults",
 ]

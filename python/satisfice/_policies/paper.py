@@ -75,10 +75,15 @@ class SatUCBPlus(Policy):
     explore: Literal["ucb", "fraction"] = one_of("ucb", "fraction")
 
 
+@dataclass(frozen=True, kw_only=True)
 class UCB1(Policy):
-    """The largest upper confidence bound."""
+    """The largest upper confidence bound.
+
+    `rate="log"` puts ln t in place of the paper's ln f(t), as most other papers do.
+    """
 
     name = "ucb1"
+    rate: Literal["paper", "log"] = one_of("paper", "log")
 
 
 @dataclass(frozen=True, kw_only=True)

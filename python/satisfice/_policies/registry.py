@@ -74,6 +74,12 @@ def resolve_policy(policy: object) -> Player:
     )
 
 
+def with_defaults(options: dict[str, Any]) -> dict[str, Any]:
+    """Stored options, and those that the policy has gained since."""
+    kind = None if "own" in options else POLICIES.get(options["name"])
+    return options if kind is None else kind()._options() | options
+
+
 def fields_of(policy: Player) -> Fields:
     """Those whose final values come back with a result."""
     return policy.fields if isinstance(policy, Own) else {}

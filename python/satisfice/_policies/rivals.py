@@ -91,10 +91,15 @@ class SatisficingTS(_Modelled):
     tolerance: float = option(0.05, lambda name, value: number(name, value, 0))
 
 
+@dataclass(frozen=True, kw_only=True)
 class KLUCB(Policy):
-    """The largest Kullback–Leibler upper bound, for rewards in [0, 1]."""
+    """The largest Kullback–Leibler upper bound, for rewards in [0, 1].
+
+    `rate="log"` puts ln t in place of the paper's ln f(t), as most other papers do.
+    """
 
     name = "kl-ucb"
+    rate: Literal["paper", "log"] = one_of("paper", "log")
 
     def _instead(self) -> str:
         return "ucb1"
@@ -107,6 +112,12 @@ class IMED(_Modelled):
     """
 
     name = "imed"
+
+
+class MOSS(Policy):
+    """The largest m + σ·√(2·max(0, ln(t/(K·n)))/n)."""
+
+    name = "moss"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -12,6 +12,7 @@ from .._display.console import for_console
 from .._display.table import Estimate, estimate
 from .._engine.outcome import COLUMNS, Columns, Outcome
 from .._engine.plan import Plan
+from .._policies import with_defaults
 from .._policies.own.fields import Fields, by_name
 
 # What release 0.1.0 measured. Its files and pickles do not name their columns.
@@ -78,8 +79,8 @@ class Runs:
         fields: Fields,
         columns: Columns = COLUMNS,
     ) -> None:
-        self._plan, self._options, self._outcome, self._columns = plan, options, outcome, columns
-        self._fields = fields
+        self._plan, self._outcome, self._columns = plan, outcome, columns
+        self._options, self._fields = with_defaults(options), fields
         for array in outcome:
             read_only(array)
 

@@ -2,12 +2,12 @@
 
 from .._core import kl_upper  # The largest q ≥ p with kl(p, q) ≤ budget.
 from .._policies.rule import Rng, Stats
-from .terms import Twin, log_f, rate
+from .terms import RATES, Twin, rate
 
 
 class KLUCB(Twin):
     def choose(self, stats: Stats, rng: Rng) -> int:
-        budget = log_f(stats.t)
+        budget = RATES[self.options.rate](stats.t)
         return rng.argmax(
             [kl_upper(rate(stats, m), budget / n) for m, n in zip(stats.means, stats.counts, strict=True)]
         )

@@ -1,5 +1,6 @@
 """The paper's terms. The order of the operations is part of each definition."""
 
+from collections.abc import Callable
 from math import inf, sqrt
 from typing import Any
 
@@ -17,9 +18,12 @@ def log_f(t: int) -> float:
     return log(1 + t * (log(t) * log(t)))
 
 
-def ucb(stats: Stats) -> list[float]:
+RATES: dict[str, Callable[[int], float]] = {"paper": log_f, "log": log}
+
+
+def ucb(stats: Stats, rate: str = "paper") -> list[float]:
     """Equation 1."""
-    c = stats.noise * sqrt(2 * log_f(stats.t))
+    c = stats.noise * sqrt(2 * RATES[rate](stats.t))
     return [m + c * (1 / sqrt(n)) for m, n in zip(stats.means, stats.counts, strict=True)]
 
 

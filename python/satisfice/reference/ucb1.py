@@ -6,4 +6,4 @@ from .terms import Twin, ucb
 
 class UCB1(Twin):
     def choose(self, stats: Stats, rng: Rng) -> int:
-        return rng.argmax(ucb(stats))
+        return rng.argmax(ucb(stats, self.options.rate))

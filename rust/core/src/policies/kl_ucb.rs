@@ -1,12 +1,12 @@
-//! KL-UCB (Garivier and Cappé, 2011), with the paper's f(t).
+//! KL-UCB (Garivier and Cappé, 2011), with the paper's f(t) or with t itself.
 //!
 //! Solving for an index is slow. But all that matter are near the top, and n·kl(m, q) is convex in q, so its
 //! tangent at one rate near the top bounds them all closely.
 
 use super::divergence::{Divergences, NEARLY_ONE, ROUNDING, Rate, margin, settle, within};
-use super::{Build, Line, NoOptions, Notes, Policy, Setting, rival::Rival, unit::Unit};
+use super::{Build, Line, Notes, Policy, Setting, rival::Rival, ucb1::Options, unit::Unit};
 use crate::cpu::{apart, each};
-use crate::math::{kl_upper, log_f};
+use crate::math::kl_upper;
 use crate::view::{Arms, View};
 use crate::{random::PolicyRng, stats::Seen, table::Table};
 use fearless_simd::{f64x8, prelude::*};
@@ -21,10 +21,10 @@ pub struct KlUcb {
 }
 
 impl Build for KlUcb {
-    type Options = NoOptions;
+    type Options = Options;
 
-    fn new(setting: Setting, _: NoOptions) -> Self {
-        let (unit, budget) = (Unit::new(setting), Table::new(setting.entries, log_f));
+    fn new(setting: Setting, options: Options) -> Self {
+        let (unit, budget) = (Unit::new(setting), Table::new(setting.entries, move |t| options.budget(t)));
         KlUcb { unit, budget, divergences: Divergences::new(unit), anchor: Rate::new(NEARLY_ONE) }
     }
 }

@@ -19,6 +19,7 @@ mod greedy;
 mod imed;
 mod kl_ucb;
 mod known_level;
+mod moss;
 mod pot_sat;
 mod rs;
 mod sat_imed;
@@ -59,6 +60,7 @@ spec::registry! {
     "satisficing-ts" => satisficing_ts::SatisficingTs,
     "kl-ucb" => kl_ucb::KlUcb,
     "imed" => imed::Imed,
+    "moss" => moss::Moss,
     "greedy" => greedy::Greedy,
     "uniform" => uniform::Uniform,
 }

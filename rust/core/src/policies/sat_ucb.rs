@@ -1,7 +1,7 @@
 //! Sat-UCB: Algorithm 2 of the paper, with the exploitation rules of its section 4.1.
 
 use super::notes::{Good, Race, Roster};
-use super::{Build, Line, NoOptions, Notes, Policy, Reason, Setting, line::slack, rival::Rival, ucb1::Ucb1};
+use super::{Build, Line, Notes, Policy, Reason, Setting, line::slack, rival::Rival, ucb1::Ucb1};
 use crate::cpu::{apart, each};
 use crate::random::PolicyRng;
 use crate::view::{View, only};
@@ -39,7 +39,7 @@ impl Build for SatUcb {
 
     fn new(setting: Setting, Options { exploit: rule }: Options) -> Self {
         let (level, ucb, contest) =
-            (setting.level, Ucb1::new(setting, NoOptions {}), Race::new(4.0 * setting.noise));
+            (setting.level, Ucb1::new(setting, Default::default()), Race::new(4.0 * setting.noise));
         SatUcb { level, ucb, good: Good::new(level), rule, contest, hopeful: Roster::default() }
     }
 }

@@ -1,9 +1,33 @@
 //! UCB1 (Auer, Cesa-Bianchi and Fischer, 2002), with the confidence width of the paper's equation 1.
 
-use super::{Build, Line, NoOptions, Notes, Policy, Setting, line::slack, notes::Race, rival::Rival};
+use super::{Build, Line, Notes, Policy, Setting, line::slack, notes::Race, rival::Rival};
 use crate::cpu::{each, vectorized};
 use crate::{math::log_f, random::PolicyRng, table::Table, view::View};
 use fearless_simd::Simd;
+
+/// How fast confidence grows with t.
+#[derive(Clone, Copy, Debug, Default, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Rate {
+    #[default]
+    Paper,
+    Log,
+}
+
+#[derive(Clone, Copy, Debug, Default, serde::Deserialize)]
+pub struct Options {
+    rate: Rate,
+}
+
+impl Options {
+    /// ln f(t), or ln t.
+    pub(super) fn budget(self, t: f64) -> f64 {
+        match self.rate {
+            Rate::Paper => log_f(t),
+            Rate::Log => libm::log(t),
+        }
+    }
+}
 
 #[derive(Clone)]
 pub struct Ucb1 {
@@ -18,10 +42,10 @@ pub struct Ucb1 {
 }
 
 impl Build for Ucb1 {
-    type Options = NoOptions;
+    type Options = Options;
 
-    fn new(Setting { noise, entries, .. }: Setting, _: NoOptions) -> Self {
-        Ucb1::with_radius(Table::new(entries, move |t| noise * (2.0 * log_f(t)).sqrt()), noise)
+    fn new(Setting { noise, entries, .. }: Setting, options: Options) -> Self {
+        Ucb1::with_radius(Table::new(entries, move |t| noise * (2.0 * options.budget(t)).sqrt()), noise)
     }
 }
 

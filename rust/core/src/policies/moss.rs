@@ -1,0 +1,70 @@
+//! MOSS (Audibert and Bubeck, 2009), with the step in place of the horizon.
+
+use super::{Build, Line, NoOptions, Notes, Policy, Reason, Setting, line::slack, notes::Race};
+use crate::view::{Arms, View};
+use crate::{cpu::each, random::PolicyRng, table::Table};
+use fearless_simd::{f64x8, prelude::*};
+
+/// Each arm's `width` is ln n.
+#[derive(Clone)]
+pub struct Moss {
+    noise: f64,
+    logs: Table,
+    race: Race,
+}
+
+impl Build for Moss {
+    type Options = NoOptions;
+
+    fn new(Setting { noise, entries, .. }: Setting, _: NoOptions) -> Self {
+        Moss { noise, logs: Table::new(entries, libm::log), race: Race::new(4.0 * noise) }
+    }
+}
+
+/// `share` is ln(t/K).
+#[inline(always)]
+fn index<S: Simd>(arms: Arms<S>, share: f64, noise: f64) -> f64x8<S> {
+    arms.mean + ((share - arms.width).max(0.0) * 2.0 / arms.n).sqrt() * noise
+}
+
+impl Moss {
+    #[inline(always)]
+    fn share<S: Simd>(&self, view: View<S>, t: u64) -> f64 {
+        self.logs.at(t) - self.logs.at(view.stats.arms() as u64)
+    }
+}
+
+impl Policy for Moss {
+    const LEAPS: bool = true;
+
+    fn widths(&self, entries: usize) -> Table {
+        Table::new(entries, libm::log)
+    }
+
+    #[inline(always)]
+    fn notes(&mut self) -> impl Notes {
+        &mut self.race
+    }
+
+    #[inline(always)]
+    fn choose<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng) -> usize {
+        let (noise, share) = (self.noise, self.share(view, view.t()));
+        self.race.run(view, (share, move |_| share + 0.02), each!(move |arms, x| index(arms, x, noise)));
+        self.race.winner(view, rng, each!(move |arms| index(arms, share, noise)))
+    }
+
+    /// The rivals as they will be at the end, against the leader's bonus at its least.
+    #[inline(always)]
+    fn barrier<S: Simd>(&self, view: View<S>, arm: usize, steps: u64) -> Option<Line> {
+        // Among many arms, this pass over them all would cost more than a short lead saves.
+        if !self.race.is_repeat() || 16 * steps < view.stats.arms() as u64 {
+            return None;
+        }
+        let (seen, later) = (view.stats.get(arm), self.share(view, view.t() + steps) + slack(30.0));
+        let rival = view.rival(arm, each!(|arms| index(arms, later, self.noise)));
+        let n = seen.n + steps as i64 as f64;
+        let least = self.share(view, view.t()) - self.logs.at(n as i64 as u64) - slack(30.0);
+        let bonus = self.noise * (2.0 * least.max(0.0) / n).sqrt();
+        Some(Line { steps, ..Line::flat(Reason::Index, seen, rival - bonus + slack(rival.abs() + bonus)) })
+    }
+}
