@@ -1,8 +1,10 @@
 """Keeps users' text from being taken for markup, formulas or terminal commands."""
 
 import re
+from collections.abc import Iterable
 
 from .._base.text import printable
+from .maths import is_maths, units
 
 _LATEX = {char: "\\" + char for char in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
@@ -25,8 +27,26 @@ def for_markdown(text: str) -> str:
     return re.sub(r"([\\`*_\[\]<>|$~&])", r"\\\1", printable(text))
 
 
-def for_latex(text: str) -> str:
-    return "".join(_LATEX.get(char, char) for char in printable(text))
+def units_for_plot(label: Iterable[str]) -> str:
+    return "".join(unit if is_maths(unit) else for_plot(unit) for unit in label)
+
+
+def for_latex(text: str, math: bool = False) -> str:
+    return "".join(
+        unit if is_maths(unit) else "".join(_LATEX.get(char, char) for char in printable(unit))
+        for unit in units(text, math)
+    )
+
+
+def numbers_for_latex(text: str) -> str:
+    """True minus signs and powers of ten. The digits stay in the font of the text."""
+
+    def typeset(match: re.Match[str]) -> str:
+        if match[1]:
+            return rf"${{\times}}$10$^{{{int(match[1])}}}$"
+        return {"-": "$-$", "±": r"$\pm$", "<": "$<$", "inf": r"$\infty$", "nan": "--"}[match[0]]
+
+    return re.sub(r"e([+-]\d+)|[-±<]|inf|nan", typeset, text)
 
 
 def for_spreadsheet(text: str) -> str:

@@ -4,16 +4,18 @@ import io
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import zip_longest
-from typing import Any, Literal, NamedTuple, TypeAlias
+from itertools import groupby, zip_longest
+from typing import Any, Literal, NamedTuple, TypeAlias, TypeGuard
 
 import numpy as np
 
-from .._base.checks import Floats, choice
+from .._base.checks import Floats, choice, flag
 from .._base.files import PathLike, write_text
 from .._base.text import as_typed, printable
 from .console import for_console
-from .escapes import for_latex, for_markdown, for_spreadsheet
+from .escapes import for_latex, for_markdown, for_spreadsheet, numbers_for_latex
+from .headings import Bold, about, best_rows, directions, plain_name
+from .maths import spaced
 
 
 class Estimate(NamedTuple):
@@ -25,13 +27,20 @@ class Estimate(NamedTuple):
     def __str__(self) -> str:
         return for_console(self._text())
 
-    def _text(self) -> str:
-        if not self.se > 1e-12 * abs(self.mean):
-            return _number(self.mean) + ("" if math.isnan(self.se) else " ± 0")
+    def _varies(self) -> bool:
+        return self.se > 1e-12 * abs(self.mean)
+
+    def _rounded(self, value: float, digits: int = 4) -> str:
+        """To the digits that count beside this standard error."""
+        if not self._varies():
+            return _number(value)
         decimals = 1 - math.floor(math.log10(self.se))
-        if not -9 <= decimals <= 7:
-            return f"{self.mean:.4g} ± {self.se:.2g}"
-        return f"{self.mean:,.{max(decimals, 0)}f} ± {self.se:,.{max(decimals, 0)}f}"
+        return f"{value:,.{max(decimals, 0)}f}" if -9 <= decimals <= 7 else f"{value:.{digits}g}"
+
+    def _text(self) -> str:
+        if not self._varies():
+            return _number(self.mean) + ("" if math.isnan(self.se) else " ± 0")
+        return f"{self._rounded(self.mean)} ± {self._rounded(self.se, 2)}"
 
 
 Cell: TypeAlias = str | float | Estimate | None
@@ -60,8 +69,21 @@ def _show(cell: Cell) -> str:
     return "" if cell is None else _number(cell) if isinstance(cell, float | int) else str(cell)
 
 
-def _show_keys(keys: list[Cell]) -> list[str]:
-    """The first column names the rows, so its numbers are never rounded into one another."""
+def _is_number(cell: object) -> TypeGuard[float | Estimate]:
+    return isinstance(cell, float | int | Estimate | np.integer | np.floating) and not isinstance(cell, bool)
+
+
+def _show_in(column: str, cell: Cell, row: list[Cell]) -> str:
+    role = about(column).role
+    if role == "p" and isinstance(cell, float):
+        return "< 0.001" if cell < 0.001 else f"{cell:.3f}"
+    if role == "bound" and isinstance(cell, float):
+        return next((x._rounded(cell) for x in row if isinstance(x, Estimate)), _number(cell))
+    return _show(cell)
+
+
+def show_keys(keys: list[Cell]) -> list[str]:
+    """Keys name rows or columns, so their numbers are never rounded into one another."""
     numbers = {key for key in keys if isinstance(key, float)}
     apart = len(set(map(as_typed, numbers))) == len(numbers)
 
@@ -73,6 +95,11 @@ def _show_keys(keys: list[Cell]) -> list[str]:
     return list(map(show, keys))
 
 
+def _read(text: str) -> float:
+    """The number that a reader sees in a cell."""
+    return float(text.removeprefix("< ").split()[0].replace(",", ""))
+
+
 @dataclass(frozen=True, repr=False)
 class Table:
     """Named `columns` and their `rows`. Print it, or export it with one of the `to_` methods."""
@@ -81,13 +108,49 @@ class Table:
     rows: list[list[Cell]]
     caption: str = ""
 
-    def _shown(self, escape: Callable[[str], str]) -> list[list[str]]:
-        header = [escape(name.replace("_", " ")) for name in self.columns]
-        keys = _show_keys([row[0] if row else None for row in self.rows])
+    def _texts(self) -> list[list[str]]:
+        keys = show_keys([row[0] if row else None for row in self.rows])
+        names = [*self.columns, *[""] * max(map(len, self.rows), default=0)]
         return [
-            header,
-            *([*map(escape, [key, *map(_show, row[1:])])] for key, row in zip(keys, self.rows, strict=True)),
+            [key, *(_show_in(names[i], row[i], row) for i in range(1, len(row)))]
+            for key, row in zip(keys, self.rows, strict=True)
         ]
+
+    def _shown(
+        self, escape: Callable[[str], str], typeset: Callable[[str], str] | None = None, math: bool = False
+    ) -> list[list[str]]:
+        """The header and the rows. Text goes through `escape`, and numbers through `typeset` if there is one."""
+
+        def show(cell: Cell, text: str) -> str:
+            return typeset(text) if typeset and _is_number(cell) else escape(text)
+
+        keys = [about(name).key for name in self.columns]
+        header = [
+            escape(spaced(name, math)) if key is None else show(key, text)
+            for name, key, text in zip(self.columns, keys, show_keys([*keys]), strict=True)
+        ]
+        named = {i for i, name in enumerate(self.columns) if about(name).role == "name"}
+        rows = [
+            [show(row[i] if row else None, spaced(x, math) if i in named else x) for i, x in enumerate(texts)]
+            for row, texts in zip(self.rows, self._texts(), strict=True)
+        ]
+        return [header, *rows]
+
+    def _best(self, bold: Bold) -> list[tuple[int, int]]:
+        """The row and column of each entry to set in bold."""
+        ends = {i: best for i, best in enumerate(directions(self.columns, bold)) if best}
+        texts = self._texts() if ends else []
+        grouping = next((i for i, name in enumerate(self.columns) if about(name).role == "group"), None)
+        groups = [None if grouping is None else row[grouping] for row in self.rows]
+        places = []
+        for i, best in ends.items():
+            entries = {
+                at: (x.mean if isinstance(x, Estimate) else float(x), _read(texts[at][i]))
+                for at, x in enumerate(row[i] for row in self.rows)
+                if _is_number(x)
+            }
+            places += [(at, i) for at in best_rows(entries, groups, best)]
+        return places
 
     def _is_text(self) -> list[bool]:
         return [any(isinstance(row[i], str | bool) for row in self.rows) for i in range(len(self.columns))]
@@ -118,25 +181,50 @@ class Table:
         caption = f"<caption>{escape(printable(self.caption))}</caption>"
         return f'<table class="tex2jax_ignore mathjax_ignore">{caption}{body}</table>'
 
-    def to_markdown(self) -> str:
-        """The table in GitHub's Markdown, below its caption."""
+    def to_markdown(self, *, bold: Bold = False) -> str:
+        """The table in GitHub's Markdown, below its caption. `bold` is that of `to_latex`."""
         header, *rows = self._shown(for_markdown)
+        for row, column in self._best(bold):
+            rows[row][column] = f"**{rows[row][column]}**"
         rule = ["---" if is_text else "--:" for is_text in self._is_text()]
         lines = ["| " + " | ".join(row) + " |" for row in (header, rule, *rows)]
         return "\n".join([for_markdown(self.caption), "", *lines] if self.caption else lines) + "\n"
 
-    def to_latex(self) -> str:
-        """A `tabular` environment. It needs the booktabs package."""
-        header, *rows = (" & ".join(row) + r" \\" for row in self._shown(for_latex))
+    def _spanning(self, math: bool) -> list[str]:
+        """LaTeX's lines that name what was swept, above a pivot's values."""
+        cells, rules, start = [], "", 1
+        for over, names in groupby(self.columns, lambda name: about(name).over):
+            count = len(list(names))
+            if over:
+                cells.append(rf"\multicolumn{{{count}}}{{c}}{{{for_latex(spaced(over, math), math)}}}")
+                rules += rf"\cmidrule(l){{{start}-{start + count - 1}}}"
+            else:
+                cells += [""] * count
+            start += count
+        return [" & ".join(cells) + r" \\", rules] if rules else []
+
+    def to_latex(self, *, bold: Bold = False, math: bool = False) -> str:
+        """A `tabular` environment. It needs the booktabs package.
+
+        `bold=True` sets the best of each column in bold, with whatever ties with it as printed. A mapping from
+        columns or measures to "min", "max" or None does so too, and says which end of those is best.
+        With `math`, what a label has between two `$` is maths.
+        """
+        math = flag("math", math)
+        shown = self._shown(lambda text: for_latex(text, math), numbers_for_latex, math)
+        for row, column in self._best(bold):
+            shown[row + 1][column] = rf"\textbf{{\boldmath {shown[row + 1][column]}}}"
+        header, *rows = (" & ".join(row) + r" \\" for row in shown)
         align = "".join("l" if is_text else "r" for is_text in self._is_text())
-        lines = [rf"\begin{{tabular}}{{{align}}}", r"\toprule", header, r"\midrule", *rows, r"\bottomrule"]
+        top = [rf"\begin{{tabular}}{{{align}}}", r"\toprule", *self._spanning(math), header]
+        lines = [*top, r"\midrule", *rows, r"\bottomrule"]
         caption = [f"% {printable(self.caption)}"] if self.caption else []
         return "\n".join([*caption, *lines, r"\end{tabular}"]) + "\n"
 
     def to_dict(self) -> dict[str, list[Any]]:
         """Each column's values, unrounded. An estimate becomes two columns, `name` and `name_se`."""
         data: dict[str, list[Any]] = {}
-        for i, name in enumerate(self.columns):
+        for i, name in enumerate(map(plain_name, self.columns)):
             cells = [row[i] for row in self.rows]
             data[name] = [cell.mean if isinstance(cell, Estimate) else cell for cell in cells]
             if any(isinstance(cell, Estimate) for cell in cells):
