@@ -10,11 +10,14 @@ from .. import _core
 from .._base.checks import Ints, number, unknown
 from .._base.files import PathLike
 from .._base.text import as_typed, brief, counted
+from .._display.headings import About, Heading
 from .._display.table import Cell, Estimate, Table
 from .._engine.plan import Plan
 from .._policies import PolicyLike, resolve_policy
 from .._problems.problem import Problem
+from .best import best_end
 from .file import read_result, write_result
+from .intervals import check_confidence, compared
 from .measures import CURVES, Runs, check_final, final_titles
 
 if TYPE_CHECKING:
@@ -111,6 +114,10 @@ class Result(Mapping[str, Runs]):
             f"{counted(self.runs, 'run')} of {counted(self.horizon, 'step')}, seed {self.seed}"
         )
 
+    def _sample(self) -> str:
+        """What a mean is taken over, in the words of captions and notes."""
+        return counted(self.runs, "run")
+
     def table(
         self, measures: str | Sequence[str] = MAIN_MEASURES, *, quantiles: float | Sequence[float] = ()
     ) -> Table:
@@ -126,7 +133,9 @@ class Result(Mapping[str, Runs]):
             for values in map(runs._final, names):
                 rows[-1] += [runs._estimate(values), *(float(np.quantile(values, q)) for q in shares)]
         columns = [
-            name + suffix for name in names for suffix in ["", *(f"_q{as_typed(100 * q)}" for q in shares)]
+            Heading(name + suffix, About(measure=name, best=best_end(name, self.problem)))
+            for name in names
+            for suffix in ["", *(f"_q{as_typed(100 * q)}" for q in shares)]
         ]
         return Table(["policy", *columns], rows, self._caption())
 
@@ -139,15 +148,33 @@ class Result(Mapping[str, Runs]):
         return self[a]._estimate(self[a]._final(measure) - self[b]._final(measure))
 
     def differences(
-        self, baseline: PolicyLike | None = None, measures: str | Sequence[str] = MAIN_MEASURES
+        self,
+        baseline: PolicyLike | None = None,
+        measures: str | Sequence[str] = MAIN_MEASURES,
+        *,
+        confidence: float | None = None,
     ) -> Table:
-        """The paired `difference` of every other policy from `baseline`, by default the first."""
+        """The paired `difference` of every other policy from `baseline`, by default the first.
+
+        With a `confidence`, such as 0.95, there is a row for each policy and measure. Its interval, from `low` to
+        `high`, holds jointly with all others of the table (Student's t, Bonferroni), and `p` is adjusted by Holm's method.
+        """
         base = next(iter(self)) if baseline is None else self._label(baseline)
         names = self._known(measures, base)
+        if confidence is not None:
+            return self._compared(base, names, check_confidence("confidence", confidence))
         rows: list[list[Cell]] = [
             [label, *(self._paired(label, base, name) for name in names)] for label in self if label != base
         ]
         return Table(["policy", *names], rows, f"Paired differences from {base}")
+
+    def _compared(self, base: str, names: list[str], confidence: float) -> Table:
+        units = self[base]._units
+        if units < 2:
+            raise ValueError(f"an interval needs two or more independent runs, and this has {self._sample()}")
+        others = [label for label in self if label != base]
+        found = {(label, name): self._paired(label, base, name) for name in names for label in others}
+        return compared(found, confidence, units, f"Paired differences from {base} over {self._sample()}")
 
     def tidy(self, measures: str | Sequence[str] = tuple(CURVES)) -> Table:
         """A row for each policy and checkpoint, with the mean and standard error of each measure."""

@@ -1,0 +1,21 @@
+"""Which end of each measure is best."""
+
+from .._display.headings import Best
+from .._problems.problem import Problem
+
+_BEST: dict[str, Best] = {
+    "satisficing_regret": "min",
+    "regret": "min",
+    "avoidable_regret": "min",
+    "lenient_regret": "min",
+    "satisficing_share": "max",
+    "last_miss": "min",
+    "switches": "min",
+}
+
+
+def best_end(measure: str, problem: Problem) -> Best:
+    """None for a field, which only its author can judge."""
+    if measure == "mean_reward":
+        return "min" if problem.minimize else "max"
+    return _BEST.get(measure)
