@@ -1,14 +1,18 @@
 """What `sweep` returns."""
 
+from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
+from .._base.containers import as_mapping
 from .._base.files import PathLike
-from .._base.text import counted
-from .._display.table import Table
-from .measures import FINALS, check_final, final_titles
+from .._base.text import brief, counted, listing
+from .._display.headings import About, Heading, about
+from .._display.table import Cell, Table, show_keys
+from .best import best_end
+from .measures import FINALS, Runs, check_final, final_titles
 from .result import Result
 
 if TYPE_CHECKING:
@@ -21,10 +25,25 @@ def _plain(value: object) -> str | float:
 
 
 class Sweep(Mapping[Any, Result]):
-    """A `Result` for each swept value. `over` names what was swept."""
+    """A `Result` for each swept value. `over` names what was swept.
 
-    def __init__(self, over: str, results: dict[Any, Result]) -> None:
-        self.over, self._results = over, results
+    `sweep` returns one. Make one yourself to set results that were simulated separately side by side.
+    """
+
+    def __init__(self, over: str, results: Mapping[Any, Result]) -> None:
+        if not isinstance(over, str):
+            raise TypeError(f"over must be the name of what differs between the results, not {brief(over)}")
+        results = as_mapping(results)
+        if not isinstance(results, Mapping) or isinstance(results, Result):
+            raise TypeError(
+                f"results must be a mapping from values to results, not a {type(results).__name__}"
+            )
+        if not results:
+            raise ValueError("give at least one result")
+        for value, result in results.items():
+            if not isinstance(result, Result):
+                raise TypeError(f"{brief(value)} must map to a Result, not to a {type(result).__name__}")
+        self.over, self._results = over, dict(results)
 
     def __getitem__(self, value: Hashable) -> Result:
         return self._results[value]
@@ -35,6 +54,24 @@ class Sweep(Mapping[Any, Result]):
     def __len__(self) -> int:
         return len(self._results)
 
+    def _caption(self) -> str:
+        alike: dict[str, list[str]] = {}
+        for key, result in zip(show_keys([*map(_plain, self)]), self.values(), strict=True):
+            made = f"{result._sample()} of {counted(result.horizon, 'step')}, seed {result.seed}"
+            alike.setdefault(made, []).append(key)
+        if len(alike) == 1:
+            return next(iter(alike))
+        return "; ".join(f"{', '.join(keys)}: {made}" for made, keys in alike.items())
+
+    def _by_policy(self) -> dict[str, list[Runs | None]]:
+        """Each label's runs at each value, if it was played there."""
+        labels = dict.fromkeys(label for result in self.values() for label in result)
+        return {label: [result._runs.get(label) for result in self.values()] for label in labels}
+
+    def _title(self, measure: str) -> str:
+        policies = [runs for result in self.values() for runs in result.values()]
+        return final_titles(policies)[check_final(measure, policies)]
+
     def table(
         self,
         measures: str | Sequence[str] = ("avoidable_regret", "regret", "mean_reward"),
@@ -43,15 +80,38 @@ class Sweep(Mapping[Any, Result]):
     ) -> Table:
         """A row for each value and policy, with the problem's noise and the columns of `Result.table`."""
         tables = {value: result.table(measures, quantiles=quantiles) for value, result in self.items()}
+        keys = {value: _plain(value) for value in self}
         rows = [
-            [_plain(value), row[0], self[value].problem.noise, *row[1:]]
-            for value in self
+            [key, row[0], self[value].problem.noise, *row[1:]]
+            for value, key in keys.items()
             for row in tables[value].rows
         ]
-        first = self[next(iter(self))]
-        columns = ["policy", "problem_noise", *tables[next(iter(self))].columns[1:]]
-        caption = f"{counted(first.runs, 'run')} of {counted(first.horizon, 'step')}, seed {first.seed}"
-        return Table([self.over if self.over not in columns else "value", *columns], rows, caption)
+        columns = ["policy", "problem_noise"]
+        for name in tables[next(iter(self))].columns[1:]:
+            measure = about(name).measure or name
+            # One problem may minimize where another does not.
+            ends = {key: best_end(measure, self[value].problem) for value, key in keys.items()}
+            columns.append(Heading(name, About(measure=measure, best=ends if any(ends.values()) else None)))
+        first = Heading(self.over if self.over not in columns else "value", About("group"))
+        return Table([first, *columns], rows, self._caption())
+
+    def pivot(self, measure: str = "avoidable_regret") -> Table:
+        """One `measure` at the horizon, with a row for each policy and a column for each value."""
+        title, keys = self._title(measure), list(map(_plain, self))
+        columns = ["policy"]
+        for key, text, result in zip(keys, show_keys([*keys]), self.values(), strict=True):
+            known = About(measure=measure, best=best_end(measure, result.problem), over=self.over, key=key)
+            columns.append(Heading(text if isinstance(key, str) else text.replace(",", ""), known))
+        exported = Counter([*map(str, columns), *(f"{name}_se" for name in columns[1:])])
+        if repeated := [name for name, count in exported.items() if count > 1]:
+            raise ValueError(
+                f"two columns would be named {listing(repeated, 1)}; give the values other names"
+            )
+        rows: list[list[Cell]] = [
+            [label, *(runs and runs._estimate(runs._final(measure)) for runs in played)]
+            for label, played in self._by_policy().items()
+        ]
+        return Table(columns, rows, f"{title} by {self.over}; {self._caption()}")
 
     def to_frame(self, library: Literal["pandas", "polars"] | None = None) -> Any:
         """Every measure at the horizon, as a data frame: see `Table.to_frame`."""
