@@ -5,13 +5,13 @@ import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
-import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 
 from .._base.files import replacing
 from .escapes import for_plot
+from .saving import save_for_journals
 
 SIZE = (7.0, 4.6)
 
@@ -21,12 +21,12 @@ def new_figure(size: tuple[float, float] = SIZE) -> Figure:
     return Figure(figsize=size, layout="constrained")
 
 
-def axes_or_new(ax: Axes | None) -> Axes:
+def axes_or_new(ax: Axes | None, size: tuple[float, float] = SIZE) -> Axes:
     if ax is not None:
         return ax
     import matplotlib.pyplot as plt
 
-    return plt.subplots(figsize=SIZE, layout="constrained")[1]
+    return plt.subplots(figsize=size, layout="constrained")[1]
 
 
 @contextlib.contextmanager
@@ -38,13 +38,15 @@ def any_glyphs() -> Iterator[None]:
 
 
 def save_figure(figure: Figure, path: Path) -> None:
-    # Journals refuse Type 3 fonts.
-    with replacing(path) as file, matplotlib.rc_context({"pdf.fonttype": 42}), any_glyphs():
+    save_for_journals(figure)
+    with replacing(path) as file, any_glyphs():
         metadata = {"CreationDate": None} if path.suffix == ".pdf" else {}
         figure.savefig(file, format=path.suffix[1:], dpi=160, metadata=metadata)
 
 
 def dress(ax: Axes, xlabel: str, ylabel: str) -> None:
+    """What every plot of ours has in common."""
+    save_for_journals(ax.figure.figure)
     ax.set_xlabel(for_plot(xlabel))
     ax.set_ylabel(for_plot(ylabel))
     ax.spines[["top", "right"]].set_visible(False)
