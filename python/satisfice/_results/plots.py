@@ -1,105 +1,132 @@
 """The plots of a result, a sweep and a trace."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 from numpy.typing import NDArray
 
-from .._base.checks import Floats, Ints
-from .._display.legends import legend_below, short_labels
+from .._base.checks import Ints, flag
+from .._display.legends import legend_below, short_labels, whole_label
+from .._display.maths import spaced, width
 from .._display.plots import axes_or_new, dress
-from .._display.styles import BLACK, BLUE, GREEN, GREY, INDIGO, OLIVE, ORANGE, PINK, RED, SKY, WINE, styles
+from .._display.saving import BAND
+from .._display.scales import is_geometric, log_axes, set_log
 from .._problems.problem import Problem
-
-# A policy looks the same in every plot. Any that is not listed takes a look that these leave.
-_LOOKS = {
-    "sat-ucb": (BLUE, "-", "o"),
-    "sat-ucb:exploit=ucb": (SKY, "--", "s"),
-    "sat-ucb:exploit=mean": (INDIGO, ":", "^"),
-    "sat-ucb-plus": (GREEN, "-", "D"),
-    "sat-ucb-plus:exploit=ucb": (OLIVE, "--", "<"),
-    "sat-ucb-plus:exploit=mean": (WINE, ":", ">"),
-    "sat-ucb-plus:explore=fraction": (ORANGE, "-", "v"),
-    "simple-sat": (GREY, "--", "x"),
-    "pot-sat": (WINE, "-.", "P"),
-    "ucb1": (RED, "--", "s"),
-    "ucb-alpha": (PINK, "-.", "^"),
-    "ucl": (BLACK, ":", "x"),
-    "sat-ucl": (SKY, "-.", "+"),
-    "sat-imed": (INDIGO, "-.", "*"),
-    "thompson": (PINK, "--", "p"),
-    "imed": (OLIVE, "-.", "h"),
-    "greedy": (GREY, ":", "X"),
-}
+from . import looks
+from .bands import Spread
 
 
-def policy_styles(labels: Iterable[str]) -> dict[str, dict[str, Any]]:
-    return styles(labels, _LOOKS)
+class Options(NamedTuple):
+    note: Sequence[str]
+    outlined: bool  # Wide bands overlap, and only their edges tell them apart.
+    log: object
+    math: bool
 
 
-class Curve(Protocol):
-    @property
-    def mean(self) -> Floats: ...
-    @property
-    def se(self) -> Floats: ...
+def policy_styles(policies: Sequence[str]) -> dict[str, dict[str, Any]]:
+    """For policies that are labelled by their own spelling."""
+    return looks.policy_styles({policy: policy for policy in policies})
+
+
+def _draw_band(ax: Axes, x: NDArray[Any], curve: Spread, look: dict[str, Any], outlined: bool) -> None:
+    # One run above zero makes the standard error equal the mean. A log axis would show their rounding.
+    low, colour = np.where(abs(curve.low) < 1e-9 * abs(curve.mean), 0, curve.low), look["color"]
+    ax.fill_between(x, low, curve.high, color=colour, alpha=0.1 if outlined else 0.2, lw=0, label=BAND)
+    if outlined:
+        edges = [np.column_stack([x, edge]) for edge in (low, curve.high)]
+        ax.add_collection(LineCollection(edges, color=colour, linewidth=0.6, alpha=0.7), autolim=False)
+    # A band has no width at a point without neighbours.
+    edged = np.isfinite(low)
+    if (alone := edged & ~np.append(edged[1:], False) & ~np.append(False, edged[:-1])).any():
+        ax.vlines(x[alone], low[alone], curve.high[alone], color=colour, alpha=0.3, lw=5)
 
 
 def draw_curves(
-    ax: Axes, x: NDArray[Any], curves: Mapping[str, Curve], looks: Mapping[str, dict[str, Any]] | None = None
+    ax: Axes,
+    x: NDArray[Any],
+    curves: Mapping[str, Spread],
+    styles: Mapping[str, dict[str, Any]],
+    math: bool = False,
+    outlined: bool = False,
 ) -> list[Any]:
-    """Lines in bands of one standard error. Markers are staggered, so that equal curves all show."""
+    """Lines in their bands. Markers are staggered, so that equal curves all show."""
     lines, gap = [], max(1, x.size // 8) if x.size > 16 else 1
-    looks, names = looks or policy_styles(curves), short_labels(curves)
+    names = short_labels(curves, math=math)
     for index, (label, curve) in enumerate(curves.items()):
-        look, first = looks[label], index * gap // len(curves)
+        look, first = styles[label], index * gap // len(curves)
         lines += ax.plot(x, curve.mean, label=names[index], markevery=(first, gap), markersize=4.5, **look)
-        ax.fill_between(x, curve.mean - curve.se, curve.mean + curve.se, color=look["color"], alpha=0.2, lw=0)
+        if np.isfinite(curve.low).any():
+            _draw_band(ax, x, curve, look, outlined)
     return lines
 
 
-def is_geometric(x: NDArray[Any]) -> bool:
-    return bool(x.size > 2 and x.min() > 0 and np.median(x) < x.max() / 6)
+def _set_scales(
+    ax: Axes, x: NDArray[Any], curves: Mapping[str, Spread], logs: str, forced: bool
+) -> list[str]:
+    """Returns what the note must say of the axes. Unless `forced`, a scale that the user has set stays."""
+    if forced:
+        ax.set(xscale="linear", yscale="linear")
+    note = set_log(ax, "x", x) if "x" in logs else []
+    if "y" in logs:
+        note += set_log(ax, "y", np.concatenate([curve.mean for curve in curves.values()]))
+    return note
 
 
-def plot_curves(ax: Axes | None, steps: Ints, curves: Mapping[str, Curve], ylabel: str) -> Axes:
+def plot_curves(
+    ax: Axes | None,
+    steps: Ints,
+    curves: Mapping[str, Spread],
+    policies: Mapping[str, str],
+    ylabel: str,
+    options: Options,
+) -> Axes:
+    """`policies` has the spelling of each label's policy."""
+    note, outlined, log, math = options
+    logs, labels = log_axes(log, "x" * is_geometric(steps)), list(curves)
+    short_labels(labels, math=flag("math", math))  # Bad maths must leave no half-drawn figure.
     ax = axes_or_new(ax)
-    legend_below(ax, draw_curves(ax, steps, curves), list(curves))
-    if is_geometric(steps):
-        ax.set_xscale("log")
-    else:
+    handles = draw_curves(ax, steps, curves, looks.policy_styles(policies), math, outlined)
+    note = [*note, *_set_scales(ax, steps, curves, logs, log is not None)]
+    if ax.get_xscale() == "linear":
         ax.set_xlim(left=0)
-    ax.set_ylim(bottom=0)
+    if ax.get_yscale() == "linear":
+        ax.set_ylim(bottom=0)
+    # Whatever else is marked on the axes joins `handles` and `labels` here.
+    legend_below(ax, handles, labels, note=note, math=math)
     dress(ax, "Step", ylabel)
     return ax
-
-
-class Band(NamedTuple):
-    mean: Floats
-    se: Floats
 
 
 def plot_sweep(
     ax: Axes | None,
     values: Sequence[str | float],
-    points: Mapping[str, Sequence[tuple[float, float]]],
+    points: Mapping[str, Sequence[Spread]],
+    policies: Mapping[str, str],
     xlabel: str,
     ylabel: str,
+    options: Options,
 ) -> Axes:
-    """`points` has each policy's mean and standard error at each value."""
-    ax, named = axes_or_new(ax), any(isinstance(value, str | bool) for value in values)
+    """`points` has each policy's mean and band at each value."""
+    note, outlined, log, math = options
+    named, math = any(isinstance(value, str | bool) for value in values), flag("math", math)
     x = np.arange(len(values)) if named else np.array(values, np.float64)
-    order = np.argsort(x)
-    curves = {label: Band(*np.array(pairs)[order].T) for label, pairs in points.items()}
-    ticks = short_labels(map(str, values), 16) if named else []
-    crowded = len(ticks) * max(map(len, ticks), default=0) > 64
-    legend_below(
-        ax, draw_curves(ax, x[order], curves), list(curves), 0.4 * max(map(len, ticks)) if crowded else 0
-    )
-    if is_geometric(x):
-        ax.set_xscale("log")
-    dress(ax, xlabel.replace("_", " "), ylabel)
+    logs, order = log_axes(log, "x" * is_geometric(x)), np.argsort(x)
+    if named and "x" in logs:
+        raise ValueError("the swept values are names, so the x axis cannot be logarithmic")
+    curves = {label: Spread(*np.array(spreads)[order].T) for label, spreads in points.items()}
+    ticks = short_labels(map(str, values), 16, math) if named else []
+    xlabel = whole_label(spaced(xlabel, math), math)
+    short_labels(curves, math=math)  # Bad maths must leave no half-drawn figure.
+    ax, widest = axes_or_new(ax), max(map(width, ticks), default=0)
+    crowded = len(ticks) * widest > 64
+    handles = draw_curves(ax, x[order], curves, looks.policy_styles(policies), math, outlined)
+    note = [*note, *_set_scales(ax, x, curves, logs, log is not None)]
+    legend_below(ax, handles, list(curves), 0.4 * widest if crowded else 0, note=note, math=math)
+    dress(ax, "", ylabel)
+    ax.set_xlabel(xlabel)
     if named:
         ax.set_xticks(x, ticks)
     for tick in ax.get_xticklabels() if crowded else ():

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 
@@ -15,15 +15,19 @@ from .._display.table import Cell, Estimate, Table
 from .._engine.plan import Plan
 from .._policies import PolicyLike, resolve_policy
 from .._problems.problem import Problem
+from .bands import BandLike, as_band
 from .best import best_end
 from .file import read_result, write_result
 from .intervals import check_confidence, compared
+from .looks import spelling
 from .measures import CURVES, Runs, check_final, final_titles
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MAIN_MEASURES = ("satisficing_regret", "regret", "mean_reward")
+
+Log: TypeAlias = Literal["x", "y", "xy", False] | None
 
 
 def as_names(measures: str | Sequence[str]) -> list[str]:
@@ -195,12 +199,49 @@ class Result(Mapping[str, Runs]):
         """Write `tidy()` as CSV."""
         self.tidy().to_csv(path)
 
-    def plot(self, measure: str = "satisficing_regret", *, ax: "Axes | None" = None) -> "Axes":
-        """Each policy's mean curve, in a band of one standard error."""
-        from .plots import plot_curves
+    def plot(
+        self,
+        measure: str = "satisficing_regret",
+        *,
+        ax: "Axes | None" = None,
+        band: BandLike = "se",
+        log: Log = None,
+        math: bool = False,
+    ) -> "Axes":
+        """Each policy's mean curve in a `band`, above a note that says what they show.
 
-        curves = {label: runs._curve(measure) for label, runs in self.items()}
-        return plot_curves(ax, self.steps, curves, CURVES[measure])
+        `band` is "se" for one standard error, a confidence such as 0.95, two quantiles such as (0.1, 0.9), which
+        need `simulate(..., curves=True)`, or None. `log` names the logarithmic axes: "x", "y", "xy", or False for
+        neither. By default x is, if the checkpoints are. With `math`, what a label has between two `$` is maths.
+        """
+        from .plots import Options, plot_curves
+
+        shown, curves = as_band(band), {}
+        for label, runs in self.items():
+            curve = runs._curve(measure)
+            curves[label] = shown.around(curve.mean, curve.se, runs._units, curve._curves)
+        policies = {label: spelling(runs._options) for label, runs in self.items()}
+        note = shown.note(self._sample(), max(runs._units for runs in self.values()))
+        options = Options(note, bool(shown.quantiles), log, math)
+        return plot_curves(ax, self.steps, curves, policies, CURVES[measure], options)
+
+    def boxplot(
+        self,
+        measure: str = "satisficing_regret",
+        *,
+        ax: "Axes | None" = None,
+        log: bool | None = None,
+        math: bool = False,
+    ) -> "Axes":
+        """Each policy's `measure` at the horizon: its quartiles, whiskers from 5% to 95%, and the mean.
+
+        `log` says whether the axis is logarithmic. By default it is, if a long tail would squeeze the boxes.
+        `math` is that of `plot`.
+        """
+        from .boxes import plot_boxes
+
+        title = final_titles(self.values())[check_final(measure, self.values())]
+        return plot_boxes(ax, self._runs, measure, title, self._sample(), log, math)
 
     def save(self, path: PathLike) -> None:
         """Write everything to one .npz file, which `load` reads. An old file survives a failed write."""

@@ -11,9 +11,11 @@ from .._base.files import PathLike
 from .._base.text import brief, counted, listing
 from .._display.headings import About, Heading, about
 from .._display.table import Cell, Table, show_keys
+from .bands import BandLike, Spread, as_band
 from .best import best_end
+from .looks import spelling
 from .measures import FINALS, Runs, check_final, final_titles
-from .result import Result
+from .result import Log, Result
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -43,7 +45,8 @@ class Sweep(Mapping[Any, Result]):
         for value, result in results.items():
             if not isinstance(result, Result):
                 raise TypeError(f"{brief(value)} must map to a Result, not to a {type(result).__name__}")
-        self.over, self._results = over, dict(results)
+        self.over = over
+        self._results: dict[Any, Result] = dict(results)
 
     def __getitem__(self, value: Hashable) -> Result:
         return self._results[value]
@@ -62,6 +65,10 @@ class Sweep(Mapping[Any, Result]):
         if len(alike) == 1:
             return next(iter(alike))
         return "; ".join(f"{', '.join(keys)}: {made}" for made, keys in alike.items())
+
+    def _sample(self) -> str:
+        samples = list(dict.fromkeys(x._sample() for x in sorted(self.values(), key=lambda x: x.runs)))
+        return " or ".join(samples) if len(samples) < 3 else f"{samples[0]} to {samples[-1]}"
 
     def _by_policy(self) -> dict[str, list[Runs | None]]:
         """Each label's runs at each value, if it was played there."""
@@ -108,7 +115,7 @@ class Sweep(Mapping[Any, Result]):
                 f"two columns would be named {listing(repeated, 1)}; give the values other names"
             )
         rows: list[list[Cell]] = [
-            [label, *(runs and runs._estimate(runs._final(measure)) for runs in played)]
+            [label, *(runs._estimate(runs._final(measure)) if runs else None for runs in played)]
             for label, played in self._by_policy().items()
         ]
         return Table(columns, rows, f"{title} by {self.over}; {self._caption()}")
@@ -121,23 +128,34 @@ class Sweep(Mapping[Any, Result]):
         """Write every measure at the horizon as CSV."""
         self.table(list(FINALS)).to_csv(path)
 
-    def plot(self, measure: str = "avoidable_regret", *, ax: "Axes | None" = None) -> "Axes":
-        """Each policy's final `measure` against the swept value, in a band of one standard error."""
-        from .plots import plot_sweep
+    def plot(
+        self,
+        measure: str = "avoidable_regret",
+        *,
+        ax: "Axes | None" = None,
+        band: BandLike = "se",
+        log: Log = None,
+        math: bool = False,
+    ) -> "Axes":
+        """Each policy's final `measure` against the swept value.
 
-        policies = [runs for result in self.values() for runs in result.values()]
-        ylabel = final_titles(policies)[check_final(measure, policies)]
-        labels = dict.fromkeys(label for result in self.values() for label in result)
-        points = {
-            label: [
-                result[label]._estimate(result[label]._final(measure))
-                if label in result
-                else (np.nan, np.nan)
-                for result in self.values()
-            ]
-            for label in labels
-        }
-        return plot_sweep(ax, list(map(_plain, self)), points, self.over, ylabel)
+        The options are those of `Result.plot`. Quantiles are of the final values, and need no curves.
+        """
+        from .plots import Options, plot_sweep
+
+        shown, ylabel, played = as_band(band), self._title(measure), self._by_policy()
+
+        def point(runs: Runs | None) -> Spread:
+            if runs is None:
+                return Spread(np.nan, np.nan, np.nan)
+            values = runs._final(measure)
+            return shown.around(*runs._estimate(values), runs._units, values)
+
+        points = {label: list(map(point, row)) for label, row in played.items()}
+        policies = {label: spelling(next(filter(None, row))._options) for label, row in played.items()}
+        units = max(runs._units for result in self.values() for runs in result.values())
+        options = Options(shown.note(self._sample(), units), bool(shown.quantiles), log, math)
+        return plot_sweep(ax, list(map(_plain, self)), points, policies, self.over, ylabel, options)
 
     def __repr__(self) -> str:
         return repr(self.table())

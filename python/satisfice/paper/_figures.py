@@ -1,8 +1,8 @@
 """The figures. Each draws itself and returns its numbers."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,12 +10,14 @@ from matplotlib.figure import Figure
 
 from .. import bounds
 from .._base.checks import Floats, Ints
-from .._display.legends import legend_below
+from .._base.text import counted
+from .._display.legends import as_title, legend_below
 from .._display.plots import SIZE, dress, new_figure
 from .._display.table import Cell, Estimate, Table
 from .._problems.problem import Problem
+from .._results.bands import Band, Spread
 from .._results.measures import CURVES
-from .._results.plots import Band, Curve, draw_curves, policy_styles
+from .._results.plots import draw_curves, policy_styles
 from .._run.trace import trace
 from ._experiments import COMPARED, READINGS, SWEPT_LEVELS, Experiments, display_name
 
@@ -33,6 +35,29 @@ _LEVEL_LOOKS = [
     {"color": colour, "marker": marker}
     for colour, marker in zip(("#440154", "#3b528b", "#21918c", "#5ec962", "#c9a800"), "osD^v", strict=True)
 ]
+
+
+class Curve(Protocol):
+    @property
+    def mean(self) -> Floats: ...
+    @property
+    def se(self) -> Floats: ...
+
+
+class Rate(NamedTuple):
+    mean: Floats
+    se: Floats
+
+
+def _draw(
+    ax: Axes, steps: Ints, curves: Mapping[str, Curve], looks: Mapping[str, dict[str, Any]] | None = None
+) -> list[Any]:
+    spreads = {label: Spread(x.mean, x.mean - x.se, x.mean + x.se) for label, x in curves.items()}
+    return draw_curves(ax, steps, spreads, looks or policy_styles(list(curves)))
+
+
+def _note(runs: int) -> list[str]:
+    return Band().note(counted(runs, "run"), runs)
 
 
 def _rows(labels: list[Cell], steps: Ints, curve: Curve, *more: Floats) -> Rows:
@@ -55,8 +80,13 @@ def _finish(ax: Axes, title: str, measure: str) -> None:
     dress(ax, "Step", CURVES[measure])
 
 
-def _figure_legend(figure: Figure, handles: Sequence[Any], labels: Sequence[str], columns: int) -> None:
-    figure.legend(handles, labels, loc="outside lower center", ncols=columns, frameon=False, handlelength=3.2)
+def _figure_legend(
+    figure: Figure, handles: Sequence[Any], labels: Sequence[str], columns: int, runs: int
+) -> None:
+    title = as_title(_note(runs))
+    figure.legend(
+        handles, labels, loc="outside lower center", ncols=columns, frameon=False, handlelength=3.2, **title
+    )
 
 
 def _comparison(lab: Experiments, numbers: Sequence[int], realizable: bool, policies: Sequence[str]) -> Drawn:
@@ -66,7 +96,7 @@ def _comparison(lab: Experiments, numbers: Sequence[int], realizable: bool, poli
         problem = lab.problem(number, realizable)
         steps = lab.result(problem, policies[0]).steps
         curves = {policy: lab.played(problem, policy)._curve(measure) for policy in policies}
-        lines = draw_curves(ax, steps, curves)
+        lines = _draw(ax, steps, curves)
         _finish(ax, _title(lab, number, realizable), measure)
         rows += [
             row
@@ -74,9 +104,9 @@ def _comparison(lab: Experiments, numbers: Sequence[int], realizable: bool, poli
             for row in _rows([number, problem.level, policy], steps, curves[policy])
         ]
     if len(numbers) == 1:
-        legend_below(ax, lines, list(map(display_name, policies)))
+        legend_below(ax, lines, list(map(display_name, policies)), note=_note(lab.runs))
     else:
-        _figure_legend(figure, lines, list(map(display_name, policies)), len(policies))
+        _figure_legend(figure, lines, list(map(display_name, policies)), len(policies), lab.runs)
     return figure, Table(["setting", "level", "policy", "step", measure], rows)
 
 
@@ -100,14 +130,14 @@ def _levels(lab: Experiments, number: int) -> Drawn:
     axes, steps = figure.subplots(1, 3, sharey=True), lab.result(lab.problem(number, False), "sat-ucb").steps
     for policy, ax in zip(policies, axes, strict=True):
         curves = {label: lab.played(problem, policy).regret for label, problem in problems.items()}
-        lines = draw_curves(ax, steps, curves, dict(zip(problems, _LEVEL_LOOKS, strict=True)))
+        lines = _draw(ax, steps, curves, dict(zip(problems, _LEVEL_LOOKS, strict=True)))
         for label, problem in problems.items():
             rows += _rows([number, problem.level, policy], steps, curves[label])
     for policy, ax in zip(policies, axes, strict=True):
         _finish(ax, display_name(policy), "regret")
     best = lab.problem(number).means.max()
     figure.suptitle(f"Setting {number}, {lab.family.title()} rewards, μ* = {best:g}", fontsize=10)
-    _figure_legend(figure, lines, list(problems), len(problems))
+    _figure_legend(figure, lines, list(problems), len(problems), lab.runs)
     return figure, Table(["setting", "level", "policy", "step", "regret"], rows)
 
 
@@ -119,7 +149,7 @@ def _bounds(lab: Experiments) -> Drawn:
         policies = list(REALIZABLE_BOUNDS) if realizable else ["sat-ucb"]
         steps = lab.result(problem, "sat-ucb").steps
         curves = {policy: lab.played(problem, policy)._curve(measure) for policy in policies}
-        for policy, line in zip(policies, draw_curves(ax, steps, curves), strict=True):
+        for policy, line in zip(policies, _draw(ax, steps, curves), strict=True):
             if realizable:
                 theorem, bound = (
                     REALIZABLE_BOUNDS[policy][0],
@@ -134,7 +164,7 @@ def _bounds(lab: Experiments) -> Drawn:
             rows += _rows([number, problem.level, policy, measure, theorem], steps, curves[policy], bound)
         ax.set_yscale("log")
         _finish(ax, _title(lab, number, realizable), measure)
-    _figure_legend(figure, list(handles.values()), list(handles), 3)
+    _figure_legend(figure, list(handles.values()), list(handles), 3, lab.runs)
     return figure, Table(
         ["setting", "level", "policy", "measure", "theorem", "step", "measured", "bound"], rows
     )
@@ -146,24 +176,26 @@ def _long(lab: Experiments) -> Drawn:
     results = {policy: lab.leap(True, policy) for policy in ("sat-ucb", "ucb1")}
     steps, hard = results["ucb1"].steps, lab.problem(1, False)
     curves = {policy: result[policy].satisficing_regret for policy, result in results.items()}
-    lines = draw_curves(left, steps, curves)
+    lines = _draw(left, steps, curves)
     # UCB1 ignores the level, so its runs serve both panels.
     regrets = {
         "sat-ucb": lab.leap(False, "sat-ucb")["sat-ucb"].regret,
         "ucb1": results["ucb1"]["ucb1"].regret,
     }
     rates = {
-        policy: Band(regret.mean / np.log(steps), regret.se / np.log(steps))
+        policy: Rate(regret.mean / np.log(steps), regret.se / np.log(steps))
         for policy, regret in regrets.items()
     }
-    draw_curves(right, steps, rates)
+    _draw(right, steps, rates)
     limit = bounds.asymptotic_rate(hard)
     lines.append(right.axhline(limit, color="black", linestyle=":"))
     for ax, realizable, ylabel in ((left, True, "Satisficing regret"), (right, False, "Regret / ln T")):
         ax.set(xscale="log", ylim=(0, None))
-        ax.set_title(f"{_title(lab, 1, realizable)}, {results['ucb1'].runs} runs", fontsize=10)
+        ax.set_title(_title(lab, 1, realizable), fontsize=10)
         dress(ax, "Horizon T", ylabel)
-    _figure_legend(figure, lines, [*map(display_name, results), "Theorem 3's limit, Σ 2/Δ"], 3)
+    _figure_legend(
+        figure, lines, [*map(display_name, results), "Theorem 3's limit, Σ 2/Δ"], 3, results["ucb1"].runs
+    )
     for policy in results:
         rows += [
             [*row, None]

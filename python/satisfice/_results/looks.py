@@ -1,0 +1,54 @@
+"""How each policy looks in a plot."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from .._display import styles as s
+from .._policies import POLICIES
+
+# Each policy has a colour of its own. The variants come last, and give way where they share one.
+_LOOKS: dict[str, s.Look] = {
+    "sat-ucb": (s.BLUE, "-", "o"),
+    "sat-ucb-plus": (s.GREEN, "-", "D"),
+    "simple-sat": (s.GREY, "--", "x"),
+    "pot-sat": (s.WINE, "-.", "P"),
+    "ucb1": (s.RED, "--", "s"),
+    "ucb-alpha": (s.PINK, "-.", "^"),
+    "ucl": (s.BLACK, ":", "x"),
+    "sat-ucl": (s.SKY, "-.", "+"),
+    "sat-imed": (s.INDIGO, "-.", "*"),
+    "imed": (s.OLIVE, "-.", "h"),
+    "thompson": (s.PURPLE, "--", "p"),
+    "epsilon-ts": (s.ORCHID, ":", "d"),
+    "satisficing-ts": (s.LILAC, "-", "<"),
+    "greedy": (s.BROWN, ":", "X"),
+    "kl-ucb": (s.CRIMSON, "-", ">"),
+    "moss": (s.FOREST, "--", "v"),
+    "rs": (s.PETROL, ":", "^"),
+    "known-level": (s.MOSS, "-", "s"),
+    "select": (s.LIME, "--", "d"),
+    "uniform": (s.STONE, "-", "H"),
+    "sat-ucb-plus:explore=fraction": (s.ORANGE, "-", "v"),
+    "sat-ucb:exploit=ucb": (s.SKY, "--", "s"),
+    "sat-ucb:exploit=mean": (s.INDIGO, ":", "^"),
+    "sat-ucb-plus:exploit=ucb": (s.OLIVE, "--", "<"),
+    "sat-ucb-plus:exploit=mean": (s.WINE, ":", ">"),
+}
+_RANKS = {policy: rank for rank, policy in enumerate(_LOOKS)}
+
+
+def spelling(options: Mapping[str, Any]) -> str:
+    """A built-in policy's name and the options that differ from its defaults. Any other policy has none."""
+    if "own" in options or options["name"] not in POLICIES:
+        return ""
+    usual = POLICIES[options["name"]]()._options()
+    changed = ",".join(f"{key}={value}" for key, value in options.items() if value != usual.get(key))
+    return f"{options['name']}:{changed}".removesuffix(":")
+
+
+def policy_styles(policies: Mapping[str, str]) -> dict[str, dict[str, Any]]:
+    """`policies` has each label's `spelling`. With other options, a policy takes its usual look if that is free."""
+    in_turn = sorted(policies.items(), key=lambda pair: _RANKS.get(pair[1], len(_RANKS)))
+    return s.styles(
+        {label: _LOOKS.get(policy) or _LOOKS.get(policy.partition(":")[0]) for label, policy in in_turn}
+    )
