@@ -26,7 +26,6 @@ RETURNED = {
     "Runs",
     "Stats",
     "Status",
-    "Sweep",
     "Trace",
 }
 

@@ -11,6 +11,7 @@ import satisfice as sf
 from hypothesis import strategies as st
 from satisfice import _core
 from satisfice._policies import POLICIES
+from satisfice._results.measures import CURVES, FINALS
 
 DATA = Path(__file__).parent / "data"
 SEEDS = st.integers(0, 2**64 - 1)
@@ -106,6 +107,8 @@ def policies(draw, name, problem, unit=False):
     strategies = {
         "level": st.none() | st.none() | st.sampled_from([level, min(max(problem.means[0], 0.01), 0.99)]),
         "noise": st.none() | st.none() | st.just(2 * noise),
+        "half_life": st.none(),
+        "window": st.none(),
         "power": st.sampled_from([2, 1, 0.5, 40]),
         "psi": st.none(),
         "epsilon": st.sampled_from([0, 0.1, 0.5]) | st.just(POLICIES[name]().__dict__.get("epsilon")),
@@ -139,19 +142,80 @@ def cases(draw, name, **kinds):
     return problem, draw(policies(name, problem, unit))
 
 
+FAMILIES = (
+    "gaussian",
+    "bernoulli",
+    "exponential",
+    "lognormal:sigma=1",
+    "pareto:shape=2.5",
+    "student-t:df=3,scale=0.5",
+)
+
+
+@st.composite
+def varied_problems(draw, unit=False, most_arms=20):
+    """Instances, changes or both."""
+    family = "bernoulli" if unit else draw(st.sampled_from(FAMILIES))
+    arms, rng = (
+        draw(st.sampled_from([2, 3, 3, 1, 8, 9, most_arms])),
+        np.random.default_rng(draw(st.integers(0, 999))),
+    )
+    rows = draw(st.sampled_from([(), (1,), (3,), (4,)]))
+    grid = [0.1, 0.25, 0.3, 0.5, 0.5, 0.7, 0.8, 1.0] + [0.0] * (family in FAMILIES[:2])
+    level = rng.choice([0.3, 0.5, 0.7, 0.9], rows if draw(st.booleans()) else ()).tolist()
+    options = {"family": family, "minimize": draw(st.booleans())}
+    if family == "gaussian":
+        options["sd"] = draw(st.sampled_from([1, 0.2, 0]))
+    if rows and draw(st.booleans()):
+        return sf.Problem.instances(rng.choice(grid, (*rows, arms)), level, **options)
+    starts = [1, *draw(st.sets(st.integers(2, 250), min_size=1, max_size=3))]
+    means = {start: rng.choice(grid, (*rows, arms)) for start in starts}
+    return sf.Problem.changing(means, level, drift=draw(st.booleans()), **options)
+
+
+LATENESS = st.fixed_dictionaries(
+    {"delay": st.sampled_from([0, 0, 1, 2, 7, 40]), "batch": st.sampled_from([1, 1, 1, 2, 3, 25])}
+)
+
+
+def learning(arms):
+    """Options of `with_options`."""
+    forgetting = st.one_of(
+        st.just({}),
+        st.fixed_dictionaries({"half_life": st.sampled_from([1, 2.5, 30, 1e4])}),
+        st.fixed_dictionaries({"window": st.sampled_from([0, 1, 5, 40, 270]).map(lambda more: arms + more)}),
+    )
+    return st.builds(dict.__or__, forgetting, st.sampled_from([{}, {}, {"noise": "estimate"}]))
+
+
+def _assert_same_measures(a, b):
+    """For a result from before a column was added."""
+    for name in ("pulls", "events", "fields"):
+        assert np.array_equal(
+            getattr(a._outcome, name), getattr(b._outcome, name), equal_nan=name == "fields"
+        )
+    for name in FINALS:
+        assert np.array_equal(a._final(name), b._final(name)), name
+    for name in CURVES:
+        assert all(map(np.array_equal, vars(a._curve(name)).values(), vars(b._curve(name)).values())), name
+
+
 def assert_same_bits(a, b):
     assert list(a) == list(b)
     assert (a.seed, a.problem, a.steps.tolist()) == (b.seed, b.problem, b.steps.tolist())
     for label in a:
+        if a[label]._columns != b[label]._columns:
+            _assert_same_measures(a[label], b[label])
+            continue
         for name, ours, theirs in zip(
             a[label]._outcome._fields, a[label]._outcome, b[label]._outcome, strict=True
         ):
             assert np.array_equal(ours, theirs, equal_nan=name == "fields"), f"{label}: {name} differ"
 
 
-def rewrite(path, change):
+def rewrite(path, change, sample="result-v1.npz"):
     """Saves the frozen result again, after `change` has had its header and arrays."""
-    with np.load(DATA / "result-v1.npz") as file:
+    with np.load(DATA / sample) as file:
         arrays = dict(file)
     header = json.loads(arrays["header"].tobytes())
     change(header, arrays)

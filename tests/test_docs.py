@@ -80,6 +80,7 @@ LIMITS = {
     "Runs × horizon": ["STEPS"],
     "Checkpoints": ["CHECKPOINTS"],
     "Steps of a `trace`": ["TRACE"],
+    "A policy's `window`; an agent's": ["WINDOW", "AGENT_WINDOW"],
     "Threads": ["THREADS"],
     "Size of any mean, reward, level or noise": ["MAGNITUDE"],
     "A policy's text": ["POLICY_TEXT"],

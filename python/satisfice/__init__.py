@@ -5,7 +5,7 @@ import typing as _typing
 
 from . import _core, _moved
 from ._display.table import Estimate, Table
-from ._policies import Policy
+from ._policies import Policy, with_options
 from ._policies.own.marking import compiled
 from ._policies.paper import UCB1, UCL, PotSat, SatUCB, SatUCBPlus, SatUCL, SimpleSat, UCBAlpha
 from ._policies.rivals import (
@@ -109,6 +109,7 @@ __all__ = [
     "sweep",
     "testing",
     "trace",
+    "with_options",
 ]
 
 # These load at first use, to keep `import satisfice` quick.

@@ -135,6 +135,10 @@ def _scale(arm: Arm) -> float:
 def _checked(problem: Problem) -> Problem:
     if not isinstance(problem, Problem):
         raise TypeError(f"problem must be a Problem, not {brief(problem)}")
+    if problem._variation is not None:
+        raise ValueError(
+            f"a bound is for one problem whose arms stand still, not for {problem!r}; problem.at(run=…) gives one"
+        )
     return problem
 
 

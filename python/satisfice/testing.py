@@ -23,6 +23,8 @@ def assert_same_choices(
     horizon: int = 1000,
     runs: int = 10,
     seed: Seed = 0,
+    delay: int = 0,
+    batch: int = 1,
     engines: tuple[Engine, Engine] = ("fast", "fast"),
 ) -> None:
     """Raise an AssertionError that describes the first step at which `a` and `b` play different arms.
@@ -33,7 +35,9 @@ def assert_same_choices(
     seed = resolve_seed(seed)
     for run in range(whole("runs", runs, 1, limits.RUNS)):
         first, second = (
-            trace(problem, policy, horizon=horizon, seed=seed, run=run, engine=engine)
+            trace(
+                problem, policy, horizon=horizon, seed=seed, run=run, delay=delay, batch=batch, engine=engine
+            )
             for policy, engine in zip((a, b), engines, strict=True)
         )
         for index in np.flatnonzero(first.arms != second.arms)[:1].tolist():
@@ -51,5 +55,5 @@ def _choice(run: Trace, index: int) -> str:
 
 
 def _mean(rewards: Floats) -> float:
-    """As the policies saw it."""
+    """As a policy sees it, if it sees all at once and forgets nothing."""
     return float(rewards[0] if (rewards == rewards[0]).all() else rewards.cumsum()[-1] / rewards.size)

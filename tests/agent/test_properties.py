@@ -166,11 +166,21 @@ TestModel = Model.TestCase
 TestModel.settings = settings(max_examples=100, stateful_step_count=40)
 
 
+def upgraded(stored):
+    """With what later versions add."""
+    return stored | {
+        "version": 3,
+        "stream_version": _core.STREAM_VERSION,
+        "policy": stored["policy"] | {"half_life": None, "window": None},
+        "state": stored["state"] | {"window": None},
+    }
+
+
 def test_the_frozen_sample_opens_and_goes_on():
     agent = sf.Agent.load(DATA / "agent-v1.json")
     stored = json.loads((DATA / "agent-v1.json").read_text())
     stored["state"]["rng"]["tickets"] = None
-    assert agent.__getstate__() == stored | {"version": 2, "stream_version": _core.STREAM_VERSION}
+    assert agent.__getstate__() == upgraded(stored)
     assert (str(agent.policy), agent.arms, agent.level) == ("thompson", ("eu", "us", "=é"), 3)
     assert [arm.count for arm in agent.status().arms.values()] == [12, 13, 6]
     assert [agent.select() for _ in range(8)] == ["=é", "eu", "eu", "eu", "eu", "us", "eu", "eu"]
@@ -182,7 +192,7 @@ def test_the_frozen_sample_opens_and_goes_on():
 
 def test_the_frozen_sample_with_beta_draws_opens_and_goes_on():
     agent = sf.Agent.load(DATA / "agent-v2.json")
-    assert agent.__getstate__() == json.loads((DATA / "agent-v2.json").read_text())
+    assert agent.__getstate__() == upgraded(json.loads((DATA / "agent-v2.json").read_text()))
     assert [agent.select() for _ in range(8)] == ["us", "eu", "eu", "eu", "us", "us", "us", "us"]
 
 

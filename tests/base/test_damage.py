@@ -134,7 +134,7 @@ def test_damaged_values(name, tmp_path, data):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ('{"format": "satisfice agent", "version": 3}', "upgrade satisfice"),
+        ('{"format": "satisfice agent", "version": 4}', "upgrade satisfice"),
         ('{"format": "satisfice agent", "version": 2, "stream_version": 99}', "upgrade satisfice"),
         ("[" * 10**6, "damaged"),
         (" " * 2**27, "larger than"),

@@ -44,7 +44,7 @@ def call(address, *given):
 @example("(m + (t - 12) / 4) ** 2")
 def test_scores_are_exact_and_within_their_bounds(text):
     function = eval(f"lambda m, n, t, level, noise: {text}", {"np": np, "math": math})
-    formula, rng = find_formula(function, 20, 64, 0.0, 1.0), np.random.default_rng(0)
+    formula, rng = find_formula(function, 64, {"level": 0.0, "noise": 1.0}, 20), np.random.default_rng(0)
     machine = build(formula.nodes, formula.score)
     fill_terms, score, bound = machine.addresses
     # Groups of eight: arm, n, mean, low, high, score.
@@ -60,10 +60,10 @@ def test_scores_are_exact_and_within_their_bounds(text):
         least, most = terms.min(1), terms.max(1)
         with np.errstate(all="ignore"):
             spans = np.column_stack([least, most, np.sqrt(least) / np.sqrt(most)])
-        call(bound, formula.data, spans, groups, 8)
+        call(bound, formula.data, None, spans, groups, 8)
         low, high = groups[:, 3].ravel(), groups[:, 4].ravel()
         for step in range(8):
-            call(score, formula.data, np.repeat(terms[:, step], 8), groups, 8)
+            call(score, formula.data, None, np.repeat(terms[:, step], 8), groups, 8)
             with np.errstate(all="ignore"):
                 [plain] = function(means, counts, start + step, 0.0, 1.0)
             np.testing.assert_array_equal(groups[:, 5].ravel(), plain)

@@ -31,6 +31,8 @@ NUMBERS = {
     "epsilon": "epsilon=0.1",
     "tolerance": "tolerance=0.3",
     "rate": "rate=log",
+    "half_life": "half_life=70",
+    "window": "window=300,noise=estimate",
 }
 UNIT = [sf.Uniform(0, 1), sf.Beta(2, 0.5), sf.Empirical([0, 0.5, 1]), sf.Empirical([0, 1], [1, 3])]
 PROBLEMS = [
@@ -57,6 +59,8 @@ def variants(name):
 def digest(policy, engine, horizon=HORIZON, problems=PROBLEMS):
     """A part for each problem. A refusal is pinned too."""
     parts = []
+    # The plain engine has no shortcut that only a long run would meet.
+    horizon = horizon // 10 if "half_life" in str(policy) or "window" in str(policy) else horizon
     for problem in problems:
         try:
             run = sf.trace(problem, policy, horizon=horizon, seed=11, run=5, engine=engine)

@@ -22,7 +22,7 @@ from .status import Status, read_status
 if TYPE_CHECKING:
     from .._logs import Log, Sample, Source
 
-_FORMAT, _VERSION = "satisfice agent", 2
+_FORMAT, _VERSION = "satisfice agent", 3
 
 
 class Agent(_core.Live):
@@ -32,7 +32,8 @@ class Agent(_core.Live):
     rewards' scale, unless the policy sets its own. Without either,
     the largest of the arms' standard deviations is estimated as they come.
 
-    With a `half_life`, a reply's weight halves after that many updates. An arm with `max_pending`
+    With a `half_life`, a reply's weight halves after that many updates; the policy's own `half_life` or
+    `window` serves too. An arm with `max_pending`
     selections since its last reply is passed over, but for a rare probe. `probe` is the share of
     selections that go to any arm, to notice one that has recovered.
     """
@@ -111,7 +112,7 @@ class Agent(_core.Live):
     def _resume(self, policy: Policy, target: Target, names: list[str], state: str) -> None:
         # The core has a lock for each call. This one is for changes that take several calls.
         self._policy, self._target, self._lock = policy, target, threading.RLock()
-        spec = policy._spec(target.level, 1, target.lower_scores_win)
+        spec = policy._spec(target.lower_scores_win), policy._level(target.level)
         self._start(spec, state, names, target.scoring, str(policy._refuse_rewards("{}")))
 
     @property
@@ -150,7 +151,7 @@ class Agent(_core.Live):
         with self._lock:
             target = replace(self._target, level=level)
             policy = live_policy(replace(self._policy, level=None), target)
-            self._set_policy(policy._spec(target.level, 1, target.lower_scores_win))
+            self._set_level(target.level)
             self._policy, self._target = policy, target
 
     def status(self) -> Status:
@@ -178,7 +179,11 @@ class Agent(_core.Live):
             raise ValueError("its random streams are newer than this release's; upgrade satisfice")
         options, target = dict(stored["policy"]), Target(**stored["target"])
         policy = live_policy(POLICIES[choice("policy", options.pop("name"), POLICIES)](**options), target)
-        if stored["state"]["settings"]["range"] != reward_range(policy, target):
+        settings, window = stored["state"]["settings"], stored["state"].get("window") or {}
+        forgets_alike = policy.half_life in (None, settings["half_life"]) and policy.window == window.get(
+            "size"
+        )
+        if settings["range"] != reward_range(policy, target) or not forgets_alike:
             raise ValueError("its state does not fit its policy")
         self._resume(policy, target, arm_names(stored["arms"]), json.dumps(stored["state"]))
 

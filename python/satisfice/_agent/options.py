@@ -27,7 +27,7 @@ def live_policy(given: object, target: Target) -> Policy:
         raise ValueError(
             f"{policy.name} keeps rounds or drops arms, which late replies would break; use sat-ucb or another policy"
         )
-    policy._check_level(policy._level_and_noise(target.level, 1)[0], target.lower_scores_win)
+    policy._check_level(policy._level(target.level), target.lower_scores_win)
     if policy._instead() and target.failure_as is not None and not 0 <= target.failure_score() <= 1:
         raise policy._refuse_rewards(f"failure_as is {target.failure_as:g}")
     return policy
@@ -80,8 +80,22 @@ def draft(
 ) -> str:
     """For `State::from_draft`. `samples` has what a log saw of each arm."""
     sign, seen = target.sign, [sample for sample in samples if sample is not None]
-    noise = policy.noise or (None if noise is None else positive("noise", noise))
-    half_life = None if half_life is None else number("half_life", half_life, 1)
+    noise = None if noise is None else positive("noise", noise)
+    noise = None if policy.noise == "estimate" else policy.noise or noise
+    half_life = policy.half_life if half_life is None else number("half_life", half_life, 1)
+    if policy.half_life not in (None, half_life) or (policy.window and half_life):
+        raise ValueError(f"{policy} already says how to forget, so give no half_life besides")
+    if policy.window:
+        whole(
+            "an agent's window, which must hold a reply from each arm,",
+            policy.window,
+            len(samples),
+            limits.AGENT_WINDOW,
+        )
+        if seen:
+            raise ValueError(
+                "a window needs its replies in order, which a log's summary lacks; use half_life"
+            )
     for sample in seen if policy._instead() else ():
         if sample.values[0] < 0 or sample.values[-1] > 1:
             raise policy._refuse_rewards(f"the log has {sample.values[0]:g} to {sample.values[-1]:g}")
@@ -97,4 +111,6 @@ def draft(
         _BLANK if s is None else _record(s, sign, half_life, rank) for rank, s in enumerate(samples, 1)
     ]
     # An estimate replaces the ½ at the first reply, before any choice can depend on it.
-    return json.dumps([settings, noise or 0.5, all(sample.is_binary for sample in seen), records])
+    return json.dumps(
+        [settings, noise or 0.5, all(sample.is_binary for sample in seen), records, policy.window]
+    )

@@ -66,7 +66,7 @@ class Status:
 
 
 def read_status(names: list[str], state: dict[str, Any], silent: list[bool], target: Target) -> Status:
-    sign, t = target.sign, state["updates"] + 1
+    sign, t = target.sign, 1 + (len(state["window"]["ring"]) if state["window"] else state["updates"])
     radius, arms = state["noise"] * math.sqrt(2 * _core.log_f(t)), {}
     for name, arm, is_silent in zip(names, state["arms"], silent, strict=True):
         mean, width = sign * arm["mean"] + 0.0, radius / math.sqrt(arm["n"]) if arm["n"] else math.inf

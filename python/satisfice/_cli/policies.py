@@ -4,7 +4,7 @@ from dataclasses import fields
 
 from .._display.console import for_console
 from .._policies import POLICIES
-from .._policies.base import option_text
+from .._policies.base import SHARED, option_text
 from .options import Json, print_json
 
 
@@ -19,8 +19,9 @@ def policies(as_json: Json = False) -> None:
         options = [
             f"{spec.name}={'|'.join(spec.metadata.get('choices', [option_text(spec.default)])).replace('None', '…')}"
             for spec in fields(POLICIES[name])
-            if spec.name not in ("level", "noise", "psi")
+            if spec.name not in (*SHARED, "psi")
         ]
         if options:
             print(for_console(f"{'':18}{'  '.join(options)}"))
     print("\nWrite one as name:key=value,key=value. Defaults come first. All take level and noise too.")
+    print("Those that keep no rounds and drop no arms also take half_life, window and noise=estimate.")

@@ -11,7 +11,7 @@ from typing import Any
 
 from .._base.checks import choice
 from .._base.text import brief
-from .._policies import resolve_policy
+from .._policies import Own, resolve_policy
 from .._policies.own.lines import Line, line_of
 from .._policies.own.marking import is_compiled
 from .._policies.rule import Rule
@@ -84,7 +84,7 @@ def _named(module: ModuleType, path: Path, name: str) -> dict[str, Any]:
 
 
 def _is_policy(thing: Any, module: ModuleType) -> bool:
-    if is_compiled(thing) or isinstance(thing, Rule):
+    if is_compiled(thing) or isinstance(thing, Rule | Own):
         return True
     if getattr(thing, "__module__", None) != module.__name__:
         return False

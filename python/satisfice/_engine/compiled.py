@@ -24,7 +24,7 @@ from .blame import blame
 from .index_functions import checked_scores, follow_index, nan_error
 from .outcome import Outcome, Watch
 from .plan import Plan
-from .rules import arm_error, first_stats, follow
+from .rules import arm_error, first_stats, follow, shortened
 
 # Steps after the opening for which new machine code is compared with its twin.
 _REHEARSED = 100
@@ -39,8 +39,8 @@ class _Compiled(ABC):
     def __init__(self, plan: Plan, policy: Own, run: int, opening: int) -> None:
         self.plan, self.policy, self._run = plan, policy, run
         self.code: Any = policy.code
-        self.arms, self.level = len(plan.problem.arms), plan.problem._sign * plan.problem.level
-        self._short = replace(plan, steps=np.array([min(plan.horizon, opening * self.arms + _REHEARSED)]))
+        self.arms, self.weighted = len(plan.problem.arms), policy._shared.half_life is not None
+        self._short = shortened(plan, opening, _REHEARSED)
 
     @abstractmethod
     def kernel(self) -> Any:
@@ -58,19 +58,24 @@ class _Compiled(ABC):
 
     def play(self, plan: Plan, runs: range, threads: int, watch: Watch, stretches: bool) -> dict[str, Any]:
         try:
-            return plan.job(stretches).play(self.kernel(), (runs.start, runs.stop), threads, watch)
+            return plan.job(self.policy, stretches).play(
+                self.kernel(), (runs.start, runs.stop), threads, watch
+            )
         except _core.Failed as failed:
             scene = SimpleNamespace(**failed.args[0])
+        scene.counts = (scene.counts.view(np.float64) if self.weighted else scene.counts).tolist()
         with np.errstate(all="ignore"):
             refusal = self.repeat(scene)
-        refusal.reason = f"at step {scene.t} of run {scene.run}, where plain Python goes on, {refusal.reason}"
+        refusal.reason = (
+            f"at step {scene.step} of run {scene.run}, where plain Python goes on, {refusal.reason}"
+        )
         raise refusal
 
     def fail(self, error: Exception, scene: Any, line: Line | None = None) -> NoReturn:
-        raise blame(error, self.policy, self.plan, range(scene.run, scene.run + 1), scene.t, line)
+        raise blame(error, self.policy, self.plan, range(scene.run, scene.run + 1), scene.step, line)
 
     def plain_arms(self) -> Ints:
-        guided = _core.Guided(self._short.job(stretches=True), (self._run, self._run + 1))
+        guided = _core.Guided(self._short.job(self.policy, stretches=True), (self._run, self._run + 1))
         with np.errstate(all="ignore"):
             self.follow_plainly(self._short, self._run, guided)
         return _arms(guided.finish())
@@ -95,7 +100,15 @@ class _Index(_Compiled):
         from .._compile.index.tracing import find_formula
 
         super().__init__(plan, policy, run, opening=1)
-        self._formula = find_formula(policy.code, plan.horizon, self.arms, self.level, plan.problem.noise)
+        level, noise = plan.aim(policy, range(1)), policy._shared._first_noise(plan.problem.noise)
+        # None for what differs between runs.
+        self._fixed = {
+            "level": level if isinstance(level, float) else None,
+            "noise": None if policy._shared.noise == "estimate" else noise,
+        }
+        self._formula = find_formula(
+            policy.code, self.arms, self._fixed, None if self.weighted else plan.horizon
+        )
         self.machine = once((self._formula.nodes, self._formula.score), self._build)
 
     def _build(self) -> Machine:
@@ -115,10 +128,11 @@ class _Index(_Compiled):
     def repeat(self, scene: Any) -> Refusal:
         means, counts = np.array([scene.means]), np.array([scene.counts], float)
         means.flags.writeable = counts.flags.writeable = False
-        given, line = (means, counts, scene.t, self.level, self.plan.problem.noise), None
+        aim = (np.full((1, 1), getattr(scene, name)) if x is None else x for name, x in self._fixed.items())
+        given, line = (means, counts, scene.t, *aim), None
         try:
             result, line = call_to_its_end(self.code, *given)
-            scores = checked_scores(result, (1, self.arms), scene.t)
+            scores = checked_scores(result, (1, self.arms), scene.step)
         except Exception as error:
             self.fail(error, scene, line)
         if np.isnan(scores).any():
@@ -127,7 +141,7 @@ class _Index(_Compiled):
                     self.code(*given)
             except FloatingPointError as error:
                 line = line_of(error)
-            self.fail(nan_error(scores, self.plan, range(scene.run, scene.run + 1), scene.t), scene, line)
+            self.fail(nan_error(scores, self.plan, range(scene.run, scene.run + 1), scene.step), scene, line)
         return self._formula.raised or Refusal("a whole number passes 2**53, or has no value", line)
 
 
@@ -137,14 +151,15 @@ class _Rule(_Compiled):
 
         super().__init__(plan, policy, run, getattr(policy.code, "opening", 1))
         self._parts = Parts(self.code)
-        self.machine = once(self._parts.key, self._build)
+        self.machine = once((self._parts.key, self.weighted), self._build)
 
     def _build(self) -> Machine:
         from .._compile.rule.build import build
 
         digests, plain = self._parts.digests(), self.plain_arms()
         self._parts.check_unchanged(digests)
-        return self.rehearsed(build(self.code, self._parts, self._parts.kinds_after(self._tried)), plain)
+        kinds = self._parts.kinds_after(self._tried)
+        return self.rehearsed(build(self.code, self._parts, kinds, self.weighted), plain)
 
     def kernel(self) -> _core.RuleKernel:
         from .._compile.rule.state import encode
@@ -161,7 +176,7 @@ class _Rule(_Compiled):
 
     def follow_plainly(self, plan: Plan, run: int, guided: _core.Guided) -> None:
         self._tried = copy.deepcopy(self.code)
-        stats = first_stats(self.policy, plan.problem, self.plan.horizon)
+        stats = first_stats(self.policy, plan.problem, self.plan.horizon, run)
         follow(self.policy, self._tried, stats, plan, run, guided, _ignore)
 
     def repeat(self, scene: Any) -> Refusal:
@@ -172,16 +187,15 @@ class _Rule(_Compiled):
         for name, value in fields_in(self.machine.layout, scene.state).items():
             if value is not None or hasattr(rule, name):
                 object.__setattr__(rule, name, value)
-        known = {
-            name: getattr(scene, name) for name in ("t", "counts", "sums", "means", "last_arm", "last_reward")
-        }
+        names = ("t", "counts", "sums", "means", "last_arm", "last_reward", "level", "noise")
+        known = {name: getattr(scene, name) for name in names}
         stats, rng._native = (
             replace(first_stats(self.policy, self.plan.problem, self.plan.horizon), **known),
             scene.rng,
         )
         try:
             arm, line = call_to_its_end(rule.choose, stats, rng)
-            if error := arm_error(rule, arm, stats):
+            if error := arm_error(rule, arm, stats, scene.step):
                 raise error
         except Exception as error:
             self.fail(error, scene, line)

@@ -3,14 +3,14 @@
 import math
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias, TypeGuard
 
 import numpy as np
 
 from .. import _core
 from .._base import limits
-from .._base.checks import Ints, choice, flag, number, whole
+from .._base.checks import Floats, Ints, choice, flag, number, read_only, whole
 from .._base.seeds import Seed, resolve_seed
 from .._base.text import brief
 from .._policies import Own, Player, fields_of
@@ -19,11 +19,13 @@ from .._policies.own.marking import is_compiled
 from .._problems.problem import Problem
 from .leap import check_leap
 from .outcome import COLUMNS, Columns, Layout, layout, size_in_bytes
+from .worlds import check_world
 
 Engine: TypeAlias = Literal["fast", "reference", "leap"]
 Checkpoints: TypeAlias = int | Iterable[int] | Literal["log"]
 
 ENGINES = ("fast", "reference", "leap")
+HELD_BYTES = 48  # For a reward that a run keeps, at most.
 _LOG_POINTS_PER_DECADE = 10
 
 
@@ -38,6 +40,8 @@ class Plan:
     engine: str
     curves: bool
     lenience: float
+    delay: int = 0
+    batch: int = 1
 
     @property
     def horizon(self) -> int:
@@ -47,10 +51,27 @@ class Plan:
         """Whether it is a user's policy that is played as machine code."""
         return self.engine == "fast" and isinstance(policy, Own) and is_compiled(policy.code)
 
-    def job(self, stretches: bool = False) -> _core.Job:
-        problem, leap = self.problem, self.engine == "leap"
-        standings = problem._gaps, problem._shortfalls, self.lenience
-        return _core.Job(problem._native, standings, self.steps, self.seed, self.curves, stretches, leap)
+    @property
+    def units(self) -> int:
+        """How many independent observations there are: runs of one instance count as one."""
+        instances = self.problem._levels.size
+        return instances if 1 < instances < self.runs else self.runs
+
+    def job(self, policy: Player, stretches: bool = False) -> _core.Job:
+        learning = policy._shared._outlook(self.problem.noise), self.delay, self.batch
+        keep, leap = (self.curves, stretches), self.engine == "leap"
+        return _core.Job(self.problem._native, learning, self.steps, self.lenience, self.seed, keep, leap)
+
+    def aim(self, policy: Player, runs: range) -> float | Floats:
+        """The level as the policy is given it: a column, if it differs between instances."""
+        level, levels = policy._shared._level(self.problem.level), self.problem._levels
+        if isinstance(level, float):
+            return self.problem._sign * level
+        return read_only(self.problem._sign * levels[np.arange(runs.start, runs.stop) % levels.size, None])
+
+    def held(self, policy: Player) -> int:
+        """How many rewards a run keeps: those on their way, and those in the policy's window."""
+        return min(self.delay + self.batch, self.horizon) + min(policy._shared.window or 0, self.horizon)
 
     def layout(self, runs: int, fields: Fields, columns: Columns = COLUMNS) -> Layout:
         arms = len(self.problem.arms)
@@ -71,6 +92,8 @@ def make_plan(
     checkpoints: Checkpoints = 1,
     curves: bool = False,
     lenience: float | None = None,
+    delay: int = 0,
+    batch: int = 1,
 ) -> Plan:
     if not isinstance(problem, Problem):
         raise TypeError(f"problem must be a Problem, not {brief(problem)}")
@@ -82,11 +105,17 @@ def make_plan(
         engine=choice("engine", engine, ENGINES),
         curves=flag("curves", curves),
         lenience=problem.noise / 10 if lenience is None else number("lenience", lenience, 0),
+        delay=whole("delay", delay, 0, limits.HORIZON),
+        batch=whole("batch", batch, 1, limits.HORIZON),
     )
+    # The curves' standard errors then need each instance's own curves.
+    plan = replace(plan, curves=True) if plan.units < plan.runs else plan
     if plan.runs * plan.horizon > limits.STEPS:
         raise ValueError(f"runs × horizon can be at most {limits.STEPS:.0e}")
-    for policy in policies.values():
+    for label, policy in policies.items():
         policy._check(problem, engine)
+        check_world(problem, label, policy, engine, is_late=(plan.delay, plan.batch) != (0, 1))
+        limits.check_memory(HELD_BYTES * plan.held(policy), "a run", "use a shorter delay, batch or window")
     if engine == "leap":
         check_leap(problem, policies)
     check_size(plan.result_bytes(policies))
@@ -94,7 +123,9 @@ def make_plan(
 
 
 def check_size(size: int) -> None:
-    limits.check_memory(size, "the result", "ask for fewer runs or policies, or for no per-run curves")
+    limits.check_memory(
+        size, "the result", "ask for fewer runs, policies or checkpoints, or for no per-run curves"
+    )
 
 
 def thread_count(threads: int | None) -> int:

@@ -19,13 +19,13 @@ def play(
         from .compiled import play_compiled
 
         return play_compiled(plan, policy, runs, threads, watch, stretches)
-    job = plan.job(stretches)
+    job = plan.job(policy, stretches)
     if isinstance(policy, Policy) and plan.engine != "reference":
-        spec = policy._spec(plan.problem.level, plan.problem.noise, plan.problem.minimize)
+        spec = policy._spec(plan.problem.minimize)
         return Outcome(**job.play(spec, (runs.start, runs.stop), threads, watch))
     index = policy if isinstance(policy, Own) and policy.is_index else None
     whole = Collector(runs)
-    for batch in split(runs, batch_size(plan) if index else 1):
+    for batch in split(runs, batch_size(plan, index) if index else 1):
         guided, done = _core.Guided(job, (batch.start, batch.stop)), (batch.start - runs.start) * plan.horizon
         hear = partial(_hear, watch, done, len(batch))
         fields = np.empty(0)

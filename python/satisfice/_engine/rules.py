@@ -13,6 +13,7 @@ from .._policies.own.fields import final_row, spread
 from .._policies.rule import Rng, Rule, Stats
 from .._problems.problem import Problem
 from ..reference import _twin
+from ..reference.memory import late, memory_for
 from .blame import blame
 from .outcome import Watch
 from .plan import Plan
@@ -21,35 +22,47 @@ from .plan import Plan
 _TRIAL = 1000
 
 
-def first_stats(policy: Player, problem: Problem, horizon: int) -> Stats:
-    level, noise, count = problem.level, problem.noise, len(problem.arms)
-    if isinstance(policy, Policy):
-        level, noise = policy._level_and_noise(level, noise)
-    zeros, level = [0.0] * count, problem._sign * level
-    return Stats(1, range(count), [0] * count, zeros, zeros[:], level, noise, problem.minimize, horizon)
+def first_stats(policy: Player, problem: Problem, horizon: int, run: int = 0) -> Stats:
+    options, count = policy._shared, len(problem.arms)
+    level = problem._sign * options._level(float(problem._levels[run % problem._levels.size]))
+    noise, zeros = options._first_noise(problem.noise), [0.0] * count
+    counts: list[Any] = zeros[:] if options.half_life else [0] * count
+    return Stats(1, range(count), counts, zeros, zeros[:], level, noise, problem.minimize, horizon)
+
+
+def shortened(plan: Plan, opening: int, steps: int) -> Plan:
+    """For a trial of a policy: its opening and so many more steps, with feedback that arrives well within them."""
+    horizon = min(plan.horizon, opening * len(plan.problem.arms) + steps)
+    return replace(plan, steps=np.array([horizon]), delay=min(plan.delay, 5), batch=min(plan.batch, 5))
 
 
 def follow_rule(policy: Player, plan: Plan, run: int, guided: _core.Guided, hear: Watch) -> Floats:
     """Returns the final values of its fields."""
 
     def try_out(copy: Rule) -> Any:
-        steps = np.array([min(plan.horizon, copy.opening * len(plan.problem.arms) + _TRIAL)])
-        scratch = _core.Guided((short := replace(plan, steps=steps)).job(stretches=True), (run, run + 1))
+        short = shortened(plan, copy.opening, _TRIAL)
+        scratch = _core.Guided(short.job(policy, stretches=True), (run, run + 1))
         follow(
-            policy, copy, first_stats(policy, plan.problem, plan.horizon), short, run, scratch, lambda _: None
+            policy,
+            copy,
+            first_stats(policy, plan.problem, plan.horizon, run),
+            short,
+            run,
+            scratch,
+            lambda _: None,
         )
         return scratch.finish()["stretches"]
 
     rule = _twin(policy) if isinstance(policy, Policy) else policy.copies.rule(run, try_out)
-    follow(policy, rule, first_stats(policy, plan.problem, plan.horizon), plan, run, guided, hear)
+    follow(policy, rule, first_stats(policy, plan.problem, plan.horizon, run), plan, run, guided, hear)
     return np.array(final_row(rule, fields_of(policy), len(plan.problem.arms)))
 
 
-def arm_error(rule: Rule, arm: object, stats: Stats) -> ValueError | None:
+def arm_error(rule: Rule, arm: object, stats: Stats, step: int) -> ValueError | None:
     if isinstance(arm, int | np.integer) and not isinstance(arm, bool) and 0 <= arm < len(stats.arms):
         return None
     return ValueError(
-        f"{type(rule).__name__} chose {brief(arm)} at step {stats.t}, but an arm is an int from 0 to {len(stats.arms) - 1}"
+        f"{type(rule).__name__} chose {brief(arm)} at step {step}, but an arm is an int from 0 to {len(stats.arms) - 1}"
     )
 
 
@@ -57,24 +70,26 @@ def follow(
     policy: Player, rule: Rule, stats: Stats, plan: Plan, run: int, guided: _core.Guided, hear: Watch
 ) -> None:
     """`rule` is this run's copy or twin of `policy`."""
-    count, rng = len(stats.arms), Rng(plan.seed, run)
-    all_equal = [True] * count
+    count, rng, arm = len(stats.arms), Rng(plan.seed, run), 0
+    memory = memory_for(stats, policy._shared)
+    learn = late(memory.learn, plan.delay, plan.batch)
     spread(rule, count)
-    for t in range(1, plan.horizon + 1):
-        stats.t = t
-        try:
-            arm = (t - 1) % count if t <= rule.opening * count else rule.choose(stats, rng)
-            if not (type(arm) is int and 0 <= arm < count) and (wrong := arm_error(rule, arm, stats)):
-                raise wrong
-        except Exception as error:
-            blame(error, policy, plan, range(run, run + 1), t)
-            raise
-        reward = guided.pull(0, arm)
-        stats.last_arm, stats.last_reward = int(arm), reward
-        stats.sums[arm] += reward
-        stats.counts[arm] += 1
-        # While an arm's rewards are all equal its mean is exactly that value, which the division can miss.
-        if stats.counts[arm] == 1 or not (all_equal[arm] and reward == stats.means[arm]):
-            stats.means[arm], all_equal[arm] = stats.sums[arm] / stats.counts[arm], stats.counts[arm] == 1
-        if t % 64 == 1:
-            hear(t)
+    for step in range(1, plan.horizon + 1):
+        if memory.rewards < rule.opening * count:
+            arm = (step - 1) % count
+        elif memory.emptied:
+            # They take turns, since late feedback leaves each empty for some steps.
+            arm = min([other for other in memory.emptied if other > arm] or memory.emptied)
+        else:
+            try:
+                arm = rule.choose(stats, rng)
+                if not (type(arm) is int and 0 <= arm < count) and (
+                    wrong := arm_error(rule, arm, stats, step)
+                ):
+                    raise wrong
+            except Exception as error:
+                blame(error, policy, plan, range(run, run + 1), step)
+                raise
+        learn(int(arm), guided.pull(0, arm))
+        if step % 64 == 1:
+            hear(step)

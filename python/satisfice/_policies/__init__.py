@@ -12,6 +12,7 @@ from .registry import (
     parse_policy,
     resolve_policy,
     with_defaults,
+    with_options,
 )
 
 __all__ = [
@@ -26,4 +27,5 @@ __all__ = [
     "parse_policy",
     "resolve_policy",
     "with_defaults",
+    "with_options",
 ]

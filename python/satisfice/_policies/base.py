@@ -3,9 +3,11 @@
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
-from .._base.checks import choice, number, positive
+from .. import _core
+from .._base import limits
+from .._base.checks import choice, number, positive, whole
 from .._base.text import brief
 from .._problems.problem import Problem
 
@@ -30,15 +32,26 @@ def option_text(value: object) -> str:
     return repr(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
 
+def _noise(name: str, value: object) -> object:
+    if isinstance(value, str) and value != "estimate":
+        raise TypeError(f'{name} must be a number or "estimate", not {brief(value)}')
+    return value if isinstance(value, str) else positive(name, value)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Policy:
     """A built-in policy. `level` and `noise` are the problem's unless they are set here.
+
+    `noise="estimate"` takes it from the rewards, as the agent does. With a `half_life`, a reward's weight halves after
+    that many more have been seen; with a `window`, only that many of the latest count.
 
     `str(policy)` is its text form, `name:key=value,key=value`, which is accepted wherever a policy is.
     """
 
     level: float | None = option(None, number)
-    noise: float | None = option(None, positive)
+    noise: float | Literal["estimate"] | None = option(None, _noise)
+    half_life: float | None = option(None, lambda name, value: number(name, value, 1))
+    window: int | None = option(None, lambda name, value: whole(name, value, 1, limits.WINDOW))
 
     name: ClassVar[str]
 
@@ -50,9 +63,19 @@ class Policy:
                     vars(self)[spec.name] = spec.metadata["check"](spec.name, value)
                 except (TypeError, ValueError) as error:
                     raise type(error)(f"{self.name}: {error}") from None
+        if self.half_life and self.window:
+            raise ValueError(f"{self.name}: give half_life or window, not both")
+        if (self.half_life or self.window or self.noise == "estimate") and not self._can_relearn():
+            raise ValueError(
+                f"{self.name} keeps rounds or drops arms on the strength of what it knew then, so it cannot forget or "
+                "estimate the noise; use sat-ucb or another policy"
+            )
+
+    def _can_relearn(self) -> bool:
+        return self.name in _core.live_policies()
 
     def __str__(self) -> str:
-        own, shared = fields(self)[2:], fields(self)[:2]
+        own, shared = fields(self)[len(SHARED) :], fields(self)[: len(SHARED)]
         changed = [spec.name for spec in own + shared if getattr(self, spec.name) != spec.default]
         options = ",".join(f"{name}={option_text(getattr(self, name))}" for name in changed)
         return f"{self.name}:{options}" if options else self.name
@@ -62,13 +85,28 @@ class Policy:
         values = {spec.name: getattr(self, spec.name) for spec in fields(self)}
         return {"name": self.name} | {k: option_text(v) if callable(v) else v for k, v in values.items()}
 
-    def _level_and_noise(self, level: float, noise: float) -> tuple[float, float]:
-        return level if self.level is None else self.level, noise if self.noise is None else self.noise
+    @property
+    def _shared(self) -> "Policy":
+        """What holds the options that a policy of one's own can have too."""
+        return self
 
-    def _spec(self, level: float, noise: float, minimize: bool) -> str:
-        """For the core: the options, completed by the problem's."""
-        level, noise = self._level_and_noise(level, noise)
-        return json.dumps(self._options() | {"level": level, "noise": noise, "minimize": minimize})
+    def _level(self, level: float) -> float:
+        return level if self.level is None else self.level
+
+    def _first_noise(self, noise: float) -> float:
+        """An estimate replaces the ½ at the first reward."""
+        return 0.5 if self.noise == "estimate" else self.noise or noise
+
+    def _spec(self, minimize: bool) -> str:
+        """For the core's `Spec`."""
+        return json.dumps(self._options() | {"minimize": minimize})
+
+    def _outlook(self, noise: float) -> str:
+        """For the core's `Outlook`."""
+        shared = {name: getattr(self, name) for name in SHARED}
+        return json.dumps(
+            shared | {"noise": self._first_noise(noise), "estimate_noise": self.noise == "estimate"}
+        )
 
     def _instead(self) -> str | None:
         """If this policy needs rewards in [0, 1]: the one to use for other rewards."""
@@ -85,7 +123,11 @@ class Policy:
     def _check(self, problem: Problem, engine: str) -> None:
         """Refuse a problem or an engine that these options do not fit."""
         if self._instead():
-            for name, arm in zip(problem.names, problem.arms, strict=True):
+            for name, arm in problem._extremes:
                 if (support := arm.support)[0] < 0 or support[1] > 1:
                     raise self._refuse_rewards(f"arm {brief(name)} gives {support[0]:g} to {support[1]:g}")
-        self._check_level(self._level_and_noise(problem.level, problem.noise)[0], problem.minimize)
+        for level in (problem._levels.min(), problem._levels.max()):
+            self._check_level(self._level(level), problem.minimize)
+
+
+SHARED = tuple(spec.name for spec in fields(Policy))

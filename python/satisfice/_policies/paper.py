@@ -107,7 +107,7 @@ class _Credible(Policy):
             raise ValueError(f"{self.name}: give both prior_mean and prior_sd, or neither")
 
     def _check(self, problem: Problem, engine: str) -> None:
-        if self.prior_sd is not None and self.prior_sd < 1e-12 * (self.noise or problem.noise):
+        if self.prior_sd is not None and self.prior_sd < 1e-12 * self._first_noise(problem.noise):
             raise ValueError(f"{self.name}: prior_sd must be at least 1e-12 times the noise")
 
 

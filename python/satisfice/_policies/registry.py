@@ -1,13 +1,14 @@
 """Finds policies by name, and reads their text form."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import fields
+from dataclasses import fields, replace
 from functools import lru_cache
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from .._base import limits
 from .._base.checks import choice
 from .._base.containers import as_mapping
+from .._base.forms import read_options
 from .._base.text import brief
 from . import paper, rivals
 from .base import Policy
@@ -15,7 +16,7 @@ from .own import IndexFunction, Own
 from .own.fields import Fields
 from .rule import Rule
 
-PolicyLike: TypeAlias = Policy | str | Rule | type[Rule] | IndexFunction
+PolicyLike: TypeAlias = Policy | str | Own | Rule | type[Rule] | IndexFunction
 Policies: TypeAlias = PolicyLike | Iterable[PolicyLike] | Mapping[str, PolicyLike]
 Player: TypeAlias = Policy | Own
 
@@ -36,18 +37,7 @@ def parse_policy(text: str) -> Policy:
     if "greedy" in name and name.strip() != "greedy":
         raise ValueError(f"unknown policy {brief(name)}; ε-greedy is written greedy:epsilon=0.1")
     kind = POLICIES[choice("policy", name.strip().replace("_", "-"), POLICIES)]
-    options: dict[str, Any] = {}
-    for item in filter(str.strip, rest.split(",")):
-        key, equals, value = (part.strip() for part in item.partition("="))
-        key = choice(f"{kind.name} option", key.replace("-", "_"), [spec.name for spec in fields(kind)])
-        if not equals:
-            raise ValueError(f"{kind.name}: write the option as {key}=VALUE")
-        if key in options:
-            raise ValueError(f"{kind.name}: {key} is given twice")
-        try:
-            options[key] = float(value)
-        except ValueError:
-            options[key] = value
+    options = read_options(kind.name, rest, [spec.name for spec in fields(kind)])
     try:
         return kind(**options)
     except TypeError as error:
@@ -57,6 +47,8 @@ def parse_policy(text: str) -> Policy:
 def resolve_policy(policy: object) -> Player:
     if isinstance(policy, str):
         return parse_policy(policy)
+    if isinstance(policy, Own):
+        return Own(policy.code, policy._shared)
     if isinstance(policy, type) and policy in POLICIES.values():
         policy = policy()
     if type(policy) in POLICIES.values() and isinstance(policy, Policy):
@@ -72,6 +64,24 @@ def resolve_policy(policy: object) -> Player:
         f'a policy must be text such as "sat-ucb", an object such as SatUCB(), a Rule or an index '
         f"function, not {brief(policy)}"
     )
+
+
+def with_options(
+    policy: PolicyLike,
+    *,
+    level: float | None = None,
+    noise: float | Literal["estimate"] | None = None,
+    half_life: float | None = None,
+    window: int | None = None,
+) -> Player:
+    """Any policy, be it your own, with the options that every built-in `Policy` has. What you pass is left as it is.
+
+    The engine then does the forgetting and the estimating, and the policy sees the outcome in its counts, means and noise.
+    """
+    given: dict[str, Any] = {"level": level, "noise": noise, "half_life": half_life, "window": window}
+    player = resolve_policy(policy)
+    options = replace(player._shared, **{name: value for name, value in given.items() if value is not None})
+    return Own(player.code, options) if isinstance(player, Own) else options
 
 
 def with_defaults(options: dict[str, Any]) -> dict[str, Any]:

@@ -21,6 +21,9 @@ class Stats:
     Higher is always better here. Under `minimize`, the rewards and `level` arrive negated.
     `arms` is the range of the arms' numbers. The lists are the engine's own: read them, and do not change them.
     `horizon` is the run's last step. `last_arm` and `last_reward` are of step `t - 1`: -1 and NaN at step 1.
+
+    With late feedback, all of this is as of the rewards that have arrived, and `t` is their number plus one. Under a
+    half-life the counts are floats.
     """
 
     t: int

@@ -1,7 +1,7 @@
 """A set of arms, and the level that is good enough."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, Unpack
 
@@ -9,13 +9,17 @@ import numpy as np
 
 from .. import _core
 from .._base import limits
-from .._base.checks import Floats, flag, floats, number, positive
+from .._base.checks import Floats, flag, floats, number, positive, whole
 from .._base.containers import paired
 from .._base.text import as_typed, brief
 from .arms import KINDS, Arm, Bernoulli, Gaussian, rebuild
+from .families import read_family, with_mean
 from .target import Target
+from .variation import Names, Variation, dips_between_phases, read_instances, read_level, read_phases
 
 if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
     from .._logs import LogOptions, Source
 
 Means = Iterable[float] | Mapping[str, float]
@@ -28,6 +32,9 @@ class Problem:
     With `minimize`, lower is better and a mean should be at most `level`. `noise` is the scale σ that
     policies assume. It defaults to the largest standard deviation among the arms; to ½ when all rewards
     are 0 or 1; and to 1 when every arm is constant.
+
+    In a problem from `instances` or `changing`, `arms` are those of run 0 at step 1, and `level` is a tuple if the
+    instances' levels differ.
     """
 
     names: tuple[str, ...]
@@ -35,6 +42,8 @@ class Problem:
     level: float
     minimize: bool
     noise: float
+    # With one, `arms` are those of run 0 at step 1.
+    _variation: Variation | None = field(default=None, init=False)
 
     def __init__(
         self,
@@ -76,13 +85,9 @@ class Problem:
     ) -> "Problem":
         """Gaussian arms. `sd` is one number for all of them, or one for each: by name if both have names."""
         named = _by_name(means, "means")
-        if isinstance(sd, Iterable):
-            sds = floats("sd", paired(means, sd, "means", "sd"), 0).tolist()
-        else:
-            sds = [number("sd", sd, 0)] * len(named)
-        if len(sds) != len(named):
-            raise ValueError(f"there are {len(named)} means but {len(sds)} values of sd")
-        return cls(_build(Gaussian, named, sds), level, minimize=minimize, noise=noise)
+        return cls(
+            _build(Gaussian, named, _sds(means, sd, len(named))), level, minimize=minimize, noise=noise
+        )
 
     @classmethod
     def bernoulli(
@@ -90,6 +95,83 @@ class Problem:
     ) -> "Problem":
         """Arms that pay 1 with the given probabilities, and otherwise 0."""
         return cls(_build(Bernoulli, _by_name(means, "means")), level, minimize=minimize, noise=noise)
+
+    @classmethod
+    def instances(
+        cls,
+        means: "ArrayLike",
+        level: "float | ArrayLike",
+        *,
+        family: str = "gaussian",
+        sd: float | Means | None = None,
+        minimize: bool = False,
+        noise: float | None = None,
+    ) -> "Problem":
+        """Another problem in each run: `means` is instances × arms, and run r plays row r, wrapping round.
+
+        `level` is one number, or one for each row. `family` is "gaussian" (with `sd`, by default 1), "bernoulli",
+        "exponential", or a heavy tail such as "lognormal:sigma=1", "pareto:shape=2.5" or "student-t:df=3,scale=0.5".
+        """
+        if hasattr(means, "iloc") and hasattr(level, "iloc") and not means.index.equals(level.index):  # type: ignore[union-attr]
+            raise ValueError("level and means have different indexes; align them, or give level as a list")
+        return cls._from_means(*read_instances(means), level, family, sd, minimize, noise)
+
+    @classmethod
+    def changing(
+        cls,
+        means: "Mapping[int, ArrayLike | Mapping[str, float]]",
+        level: "float | ArrayLike",
+        *,
+        drift: bool = False,
+        family: str = "gaussian",
+        sd: float | Means | None = None,
+        minimize: bool = False,
+        noise: float | None = None,
+    ) -> "Problem":
+        """Arms that change: `means` maps step 1, and each step at which they change, to their means from then on.
+
+        With `drift`, each mean moves in a straight line from one of those steps to the next. A table of
+        instances × arms in place of a list gives each run its own changes. The other options are those of `instances`.
+        """
+        return cls._from_means(*read_phases(means, drift), level, family, sd, minimize, noise)
+
+    @classmethod
+    def _from_means(
+        cls,
+        names: Names,
+        variation: Variation,
+        level: Any,
+        family: str,
+        sd: Any,
+        minimize: bool,
+        noise: float | None,
+    ) -> "Problem":
+        make, first = read_family(family, has_sd=sd is not None), variation.means[0, 0].tolist()
+        named = _by_name(given := first if names is None else dict(zip(names, first, strict=True)), "means")
+        make(1.0)
+        # A NaN is found by either.
+        for place in (int(variation.means.argmin()), int(variation.means.argmax())):
+            try:
+                make(float(variation.means.flat[place]))
+            except ValueError as error:
+                raise ValueError(f"{variation.place(place, list(named))}: {error}") from None
+        arms = _build(make, named, *([] if sd is None else [_sds(given, sd, len(named))]))
+        return cls._varied(arms, level, minimize, noise, variation)
+
+    @classmethod
+    def _varied(
+        cls,
+        arms: Mapping[str, Arm],
+        level: Any,
+        minimize: bool,
+        noise: float | None,
+        variation: Variation | None,
+    ) -> "Problem":
+        problem = cls(arms, 0, minimize=minimize, noise=1 if noise is None else noise)
+        vars(problem).update(level=read_level(level, variation), _variation=variation)
+        if noise is None:
+            vars(problem).update(noise=_default_noise([arm for _, arm in problem._extremes]))
+        return problem
 
     @classmethod
     def from_log(
@@ -116,22 +198,68 @@ class Problem:
         arms = {name: sample.arm() for name, sample in read_log(log, target, options).samples.items()}
         return cls(arms, level, minimize=target.lower_scores_win, noise=noise)
 
-    def with_level(self, level: float) -> "Problem":
+    def with_level(self, level: "float | ArrayLike") -> "Problem":
         """The same arms and noise, with another level."""
         arms = dict(zip(self.names, self.arms, strict=True))
-        return Problem(arms, level, minimize=self.minimize, noise=self.noise)
+        return Problem._varied(arms, level, self.minimize, self.noise, self._variation)
+
+    def at(self, *, run: int = 0, step: int = 1) -> "Problem":
+        """The ordinary problem that this run meets at this step, with the same noise."""
+        run, step = whole("run", run, 0, limits.RUNS - 1), whole("step", step, 1, limits.HORIZON)
+        if self._variation is None:
+            return self
+        arms = map(with_mean, self.arms, self._variation.at(step, run).tolist())
+        level = float(self._levels[run % self._levels.size])
+        return Problem(
+            dict(zip(self.names, arms, strict=True)), level, minimize=self.minimize, noise=self.noise
+        )
 
     @cached_property
     def means(self) -> Floats:
-        """Each arm's true mean, in the user's units."""
+        """Each arm's true mean, in the user's units. Instances and then changes each add an axis in front."""
+        if self._variation is not None:
+            return self._variation.as_given()
         return floats("means", [arm.mean for arm in self.arms])
 
     @property
-    def case(self) -> Literal["realizable", "borderline", "not realizable"]:
-        """Whether the best mean is better than the level, equal to it, or worse."""
-        if self._shortfalls.min() > 0:
-            return "not realizable"
-        return "realizable" if self._surplus > 0 else "borderline"
+    def case(self) -> Literal["realizable", "borderline", "not realizable", "mixed"]:
+        """Whether the best mean is better than the level, equal to it, or worse; "mixed" if that varies."""
+        means, levels = self._sign * self._all_means, self._sign * self._levels[:, None]
+        above, below = excess(means.max(axis=2), levels) > 0, excess(levels, means.max(axis=2)) > 0
+        if above.all():
+            return "mixed" if self._drifts and dips_between_phases(means - levels[:, None]) else "realizable"
+        return "not realizable" if below.all() else "mixed" if (above | below).any() else "borderline"
+
+    @property
+    def _all_means(self) -> Floats:
+        """Instances × phases × arms."""
+        return self.means[None, None] if self._variation is None else self._variation.means
+
+    @cached_property
+    def _levels(self) -> Floats:
+        """One for each instance."""
+        return np.full(len(self._all_means), self.level)
+
+    @property
+    def _starts(self) -> tuple[int, ...]:
+        return (1,) if self._variation is None else self._variation.starts
+
+    @property
+    def _drifts(self) -> bool:
+        return self._variation is not None and self._variation.drift
+
+    @cached_property
+    def _extremes(self) -> list[tuple[str, Arm]]:
+        """Each arm as it is, or at its least and at its greatest mean."""
+        named = list(zip(self.names, self.arms, strict=True))
+        if self._variation is None:
+            return named
+        ends = self._all_means.min(axis=(0, 1)), self._all_means.max(axis=(0, 1))
+        return [
+            (name, with_mean(arm, mean))
+            for means in ends
+            for (name, arm), mean in zip(named, means, strict=True)
+        ]
 
     @property
     def _sign(self) -> float:
@@ -152,15 +280,29 @@ class Problem:
         return float(excess(self._sign * self.means, self._sign * self.level).max())
 
     @cached_property
-    def _native(self) -> _core.Arms:
-        return _core.Arms([arm._describe() for arm in self.arms], self.minimize)
+    def _native(self) -> _core.World:
+        arms, means = [arm._describe() for arm in self.arms], self._all_means.ravel()
+        return _core.World(arms, means, self._levels, self._starts, self._drifts, self.minimize)
+
+    def _level_text(self) -> str:
+        return " to ".join(map(as_typed, sorted({self._levels.min(), self._levels.max()})))
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name in self.__dataclass_fields__}
 
     def __repr__(self) -> str:
         minimize = ", minimize=True" if self.minimize else ""
-        return f"Problem({len(self.arms)} arms, level={as_typed(self.level)}{minimize}, noise={self.noise:g})"
+        varied = f", {self._variation}" if self._variation else ""
+        return f"Problem({len(self.arms)} arms{varied}, level={self._level_text()}{minimize}, noise={self.noise:g})"
+
+
+def problem_of_family(
+    means: Means, level: float, family: str = "gaussian", sd: float | Means | None = None, **options: Any
+) -> Problem:
+    make, named = read_family(family, has_sd=sd is not None), _by_name(means, "means")
+    return Problem(
+        _build(make, named, *([] if sd is None else [_sds(means, sd, len(named))])), level, **options
+    )
 
 
 def excess(high: Floats | float, low: Floats | float) -> Floats:
@@ -182,6 +324,15 @@ def _by_name(items: Any, what: str) -> dict[str, Any]:
     if not named:
         raise ValueError("a problem needs at least one arm")
     return named
+
+
+def _sds(means: Means, sd: float | Means, count: int) -> list[float]:
+    if not isinstance(sd, Iterable):
+        return [number("sd", sd, 0)] * count
+    sds: list[float] = floats("sd", paired(means, sd, "means", "sd"), 0).tolist()
+    if len(sds) != count:
+        raise ValueError(f"there are {count} means but {len(sds)} values of sd")
+    return sds
 
 
 def _build(family: Callable[..., Arm], means: dict[str, float], *columns: list[float]) -> dict[str, Arm]:

@@ -1,5 +1,6 @@
 """The file format of a result: see docs/formats.md."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,11 +13,14 @@ from .._base.files import PathLike
 from .._engine.outcome import Layout, Outcome
 from .._engine.plan import Plan, make_plan
 from .._policies.own.fields import KINDS, Field, Fields
-from .._problems.arms import rebuild
+from .._problems.arms import Arm, rebuild
 from .._problems.problem import Problem
+from .._problems.variation import read_phases
 from .measures import FIRST_COLUMNS, Runs
 
-FORMAT, VERSION = "satisfice result", 2
+FORMAT, VERSION = "satisfice result", 3
+
+_VARIATION = ("drift", "has_instances", "has_phases")
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -28,18 +32,49 @@ def describe_plan(plan: Plan) -> tuple[dict[str, Any], Arrays]:
         {"name": name, "family": family, "values": value.size, "weights": weight.size}
         for name, family, value, weight in zip(problem.names, families, values, weights, strict=True)
     ]
-    header = {
+    header: dict[str, Any] = {
         "problem": {
             "arms": arms,
-            "level": problem.level,
+            "level": problem.level if isinstance(problem.level, float) else None,
             "minimize": problem.minimize,
             "noise": problem.noise,
         },
         "simulation": {
-            name: getattr(plan, name) for name in ("runs", "seed", "engine", "curves", "lenience")
+            name: getattr(plan, name)
+            for name in ("runs", "seed", "engine", "curves", "lenience", "delay", "batch")
         },
     }
-    return header, {"steps": plan.steps, "values": np.concatenate(values), "weights": np.concatenate(weights)}
+    arrays: Arrays = {
+        "steps": plan.steps,
+        "values": np.concatenate(values),
+        "weights": np.concatenate(weights),
+    }
+    if (variation := problem._variation) is not None:
+        header["problem"]["variation"] = {name: getattr(variation, name) for name in _VARIATION}
+        starts = np.array(variation.starts, np.int64)
+        arrays |= {"means": variation.means.ravel(), "levels": problem._levels, "starts": starts}
+    return header, arrays
+
+
+def _read_varied(archive: Archive, arms: dict[str, Arm], described: dict[str, Any]) -> Problem:
+    """It goes through the checks that the user's own means did."""
+    drift, has_instances, has_phases = (flag(name, described["variation"][name]) for name in _VARIATION)
+    levels, starts = archive.array("levels", np.float64), archive.array("starts", np.int64).tolist()
+    means = archive.array("means", np.float64, levels.size * len(starts) * len(arms))
+    phases = means.reshape(levels.size, len(starts), len(arms)).swapaxes(0, 1)
+    _, variation = read_phases(dict(zip(starts, phases, strict=True)), drift)
+    if (
+        list(variation.starts) != starts
+        or (levels.size > 1 and not has_instances)
+        or (len(starts) > 1 and not has_phases)
+    ):
+        raise ValueError("its means do not fit its instances and changes")
+    variation = replace(variation, has_instances=has_instances, has_phases=has_phases)
+    level = levels if has_instances else levels[0]
+    problem = Problem._varied(arms, level, described["minimize"], described["noise"], variation)
+    if not problem._extremes or problem.at().arms != problem.arms:
+        raise ValueError("its means do not fit its arms")
+    return problem
 
 
 def _read_plan(archive: Archive) -> Plan:
@@ -55,7 +90,10 @@ def _read_plan(archive: Archive) -> Plan:
     }
     steps = archive.array("steps", np.int64)
     simulation = archive.header["simulation"]
-    return make_plan(Problem(named, **described), {}, horizon=steps[-1], checkpoints=steps[:-1], **simulation)
+    problem = (
+        _read_varied(archive, named, described) if "variation" in described else Problem(named, **described)
+    )
+    return make_plan(problem, {}, horizon=steps[-1], checkpoints=steps[:-1], **simulation)
 
 
 def outcome_arrays(outcome: Outcome, prefix: str = "") -> Arrays:

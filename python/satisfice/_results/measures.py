@@ -121,6 +121,9 @@ class Runs:
     @_shown_as("Avoidable satisficing regret")
     def avoidable_regret(self) -> Measure:
         """Satisficing regret against min(S, μ*): what is left after the part that no policy escapes."""
+        if "avoidable_regret" in self._columns["curves"]:
+            return self._measure("avoidable_regret")
+        # An older result has no such column, and is of one problem whose arms stand still.
         return self.satisficing_regret if self._plan.problem.case == "realizable" else self.regret
 
     @property
@@ -157,11 +160,13 @@ class Runs:
     @property
     def _units(self) -> int:
         """How many independent observations a standard error rests on."""
-        return self._plan.runs
+        return self._plan.units
 
     def _estimate(self, values: Floats) -> Estimate:
         """The mean of a number for each run."""
-        return estimate(values)
+        if self._units == self._plan.runs:
+            return estimate(values)
+        return Estimate(float(values.mean()), float(_error_by_instance(values, self._units)))
 
     def _column(self, table: str, name: str) -> NDArray[Any]:
         """It is NaN in a result that was saved before it was measured."""
@@ -172,11 +177,13 @@ class Runs:
 
     def _measure(self, name: str, final: Floats | None = None) -> Measure:
         runs = self._plan.runs
+        curves = self._column("curves", name).reshape(runs, -1) if self._plan.curves else None
+        if curves is not None and self._units < runs:
+            se = _error_by_instance(curves, self._units)
+        else:
+            se = np.sqrt(self._column("squares", name) / (runs * (runs - 1) or np.nan))
         return Measure(
-            self._column("finals", name) if final is None else final,
-            self._column("mean", name),
-            np.sqrt(self._column("squares", name) / (runs * (runs - 1) or np.nan)),
-            self._column("curves", name).reshape(runs, -1) if self._plan.curves else None,
+            self._column("finals", name) if final is None else final, self._column("mean", name), se, curves
         )
 
     def _curve(self, measure: str) -> Measure:
@@ -194,6 +201,16 @@ class Runs:
 
     def __repr__(self) -> str:
         return f"Runs({self._options['name']!r}, runs={self._plan.runs}, horizon={self._plan.horizon})"
+
+
+def _error_by_instance(values: Floats, instances: int) -> Floats:
+    """The standard error of the mean over runs, where those of one instance count as one observation."""
+    totals, mean = np.zeros((instances, *values.shape[1:])), values.mean(axis=0)
+    rounds, rest = divmod(len(values), instances)
+    totals += values[: rounds * instances].reshape(rounds, *totals.shape).sum(axis=0) - rounds * mean
+    totals[:rest] += values[rounds * instances :] - mean
+    error: Floats = np.sqrt((totals**2).sum(axis=0) * instances / (instances - 1)) / len(values)
+    return error
 
 
 def final_titles(policies: Iterable[Runs]) -> dict[str, str]:

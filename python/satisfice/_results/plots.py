@@ -17,6 +17,7 @@ from .._display.scales import is_geometric, log_axes, set_log
 from .._problems.problem import Problem
 from . import looks
 from .bands import Spread
+from .changes import mark_changes, shade_satisficing
 
 
 class Options(NamedTuple):
@@ -77,6 +78,7 @@ def _set_scales(
 
 def plot_curves(
     ax: Axes | None,
+    problem: Problem,
     steps: Ints,
     curves: Mapping[str, Spread],
     policies: Mapping[str, str],
@@ -94,8 +96,8 @@ def plot_curves(
         ax.set_xlim(left=0)
     if ax.get_yscale() == "linear":
         ax.set_ylim(bottom=0)
-    # Whatever else is marked on the axes joins `handles` and `labels` here.
-    legend_below(ax, handles, labels, note=note, math=math)
+    marks = mark_changes(ax, problem, int(steps[-1]))
+    legend_below(ax, [*handles, *marks.values()], [*labels, *marks], note=note, math=math)
     dress(ax, "Step", ylabel)
     return ax
 
@@ -134,18 +136,17 @@ def plot_sweep(
     return ax
 
 
-def plot_pulls(ax: Axes | None, problem: Problem, policy: str, arms: Ints) -> Axes:
+def plot_pulls(ax: Axes | None, problem: Problem, policy: str, run: int, arms: Ints) -> Axes:
     ax = axes_or_new(ax)
     count = len(problem.arms)
     # Of the pulls of an arm that would fall on the same pixel, one is enough.
     _, steps = np.unique(np.arange(arms.size) * 4000 // arms.size * count + arms, return_index=True)
     colour = policy_styles([policy])[policy]["color"]
     handles: list[Any] = [*ax.plot(steps + 1, arms[steps], "|", color=colour, markersize=5)]
-    edges = np.flatnonzero(np.diff(problem._shortfalls == 0, prepend=False, append=False)) - 0.5
-    handles += [ax.axhspan(low, high, color="0.88", lw=0, zorder=0) for low, high in edges.reshape(-1, 2)][:1]
+    marks = shade_satisficing(ax, problem, run, arms.size) | mark_changes(ax, problem, arms.size)
     ax.set(xlim=(0, arms.size + 1), ylim=(-0.5, count - 0.5))
     ticks = range(0, count, 1 + count // 41)
     dress(ax, "Step", "Arm")
     ax.set_yticks(ticks, short_labels((problem.names[arm] for arm in ticks), 24), fontsize=8)
-    legend_below(ax, handles, [policy, "satisficing arms"][: len(handles)])
+    legend_below(ax, [*handles, *marks.values()], [policy, *marks])
     return ax

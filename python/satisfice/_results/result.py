@@ -76,6 +76,16 @@ class Result(Mapping[str, Runs]):
         return self._plan.lenience
 
     @property
+    def delay(self) -> int:
+        """How many steps late each reward was due."""
+        return self._plan.delay
+
+    @property
+    def batch(self) -> int:
+        """How many rewards arrived together."""
+        return self._plan.batch
+
+    @property
     def stream_version(self) -> int:
         """A seed repeats a result under the same stream version."""
         return self._stream_version
@@ -112,15 +122,30 @@ class Result(Mapping[str, Runs]):
 
     def _caption(self) -> str:
         problem = self.problem
-        return (
-            f"{counted(len(problem.arms), 'arm')}, level {as_typed(problem.level)} ({problem.case}"
-            f"{', lower is better' if problem.minimize else ''}), noise {problem.noise:.4g}, "
-            f"{counted(self.runs, 'run')} of {counted(self.horizon, 'step')}, seed {self.seed}"
+        changes = sum(1 < start <= self.horizon for start in problem._starts)
+        moving = (
+            " that drift" if problem._drifts else f" with {counted(changes, 'change')}" if changes else ""
         )
+        return (
+            f"{counted(len(problem.arms), 'arm')}{moving}, level {problem._level_text()} ({problem.case}"
+            f"{', lower is better' if problem.minimize else ''}), noise {problem.noise:.4g}, {self._made()}"
+        )
+
+    def _made(self) -> str:
+        late = [f"delay {self.delay:,}"] * (self.delay > 0) + [f"batch {self.batch:,}"] * (self.batch > 1)
+        steps = f"{counted(self.runs, 'run')} of {counted(self.horizon, 'step')}{self._instances()}"
+        return ", ".join([steps, *late, f"seed {self.seed}"])
 
     def _sample(self) -> str:
         """What a mean is taken over, in the words of captions and notes."""
-        return counted(self.runs, "run")
+        return counted(self.runs, "run") + self._instances()
+
+    def _instances(self) -> str:
+        if (count := self.problem._levels.size) == 1:
+            return ""
+        if count > self.runs:
+            return f" on the first {self.runs:,} of {count:,} instances"
+        return f" on {count:,} instances" + " (errors count each once)" * (count < self.runs)
 
     def table(
         self, measures: str | Sequence[str] = MAIN_MEASURES, *, quantiles: float | Sequence[float] = ()
@@ -223,7 +248,7 @@ class Result(Mapping[str, Runs]):
         policies = {label: spelling(runs._options) for label, runs in self.items()}
         note = shown.note(self._sample(), max(runs._units for runs in self.values()))
         options = Options(note, bool(shown.quantiles), log, math)
-        return plot_curves(ax, self.steps, curves, policies, CURVES[measure], options)
+        return plot_curves(ax, self.problem, self.steps, curves, policies, CURVES[measure], options)
 
     def boxplot(
         self,

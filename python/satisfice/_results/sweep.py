@@ -8,7 +8,7 @@ import numpy as np
 
 from .._base.containers import as_mapping
 from .._base.files import PathLike
-from .._base.text import brief, counted, listing
+from .._base.text import brief, listing
 from .._display.headings import About, Heading, about
 from .._display.table import Cell, Table, show_keys
 from .bands import BandLike, Spread, as_band
@@ -60,8 +60,7 @@ class Sweep(Mapping[Any, Result]):
     def _caption(self) -> str:
         alike: dict[str, list[str]] = {}
         for key, result in zip(show_keys([*map(_plain, self)]), self.values(), strict=True):
-            made = f"{result._sample()} of {counted(result.horizon, 'step')}, seed {result.seed}"
-            alike.setdefault(made, []).append(key)
+            alike.setdefault(result._made(), []).append(key)
         if len(alike) == 1:
             return next(iter(alike))
         return "; ".join(f"{', '.join(keys)}: {made}" for made, keys in alike.items())

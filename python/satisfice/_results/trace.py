@@ -37,4 +37,4 @@ class Trace:
         """The arm pulled at each step, with the satisficing arms shaded."""
         from .plots import plot_pulls
 
-        return plot_pulls(ax, self.problem, self.policy, self.arms)
+        return plot_pulls(ax, self.problem, self.policy, self.run, self.arms)

@@ -57,7 +57,7 @@ def _names(cells: Sequence[Cell]) -> Iterator[str]:
     of_plan, of_code, uses = functools.cache(_digest), dict[int, str](), Counter[str]()
     for cell in cells:
         # An own policy's name is left out, since a repr may show an address or the order of a set.
-        options = cell.policy._options() if isinstance(cell.policy, Policy) else None
+        options = cell.policy._options() if isinstance(cell.policy, Policy) else cell.policy._given()
         facts = json.dumps([of_plan(cell.plan), options])
         if (code := cell.own_code) is not None:
             of_code[id(code)] = of_code.get(id(code)) or fingerprint(code)

@@ -9,7 +9,7 @@ from .._base.limits import check_memory
 from .._display.progress import Progress
 from .._engine.leap import Pace
 from .._engine.outcome import Collector, Outcome, piece_size, split
-from .._engine.plan import thread_count
+from .._engine.plan import HELD_BYTES, thread_count
 from .._engine.play import get_ready, play
 from .._policies import fields_of
 from .._results.measures import Runs
@@ -32,9 +32,8 @@ def run_cells(
     cores = thread_count(threads)
     for cell in cells:
         # Each thread holds a block of rewards for every arm.
-        check_memory(
-            1100 * len(cell.plan.problem.arms) * min(cores, cell.plan.runs), "the threads", "use fewer"
-        )
+        size_of_one = 1100 * len(cell.plan.problem.arms) + HELD_BYTES * cell.plan.held(cell.policy)
+        check_memory(size_of_one * min(cores, cell.plan.runs), "the threads", "use fewer")
         get_ready(cell.plan, cell.policy)
     run = partial(_run, cores if executor is None else threads or 1, executor, progress)
     if store is not None:

@@ -21,6 +21,8 @@ def simulate(
     checkpoints: Checkpoints = 100,
     curves: bool = False,
     lenience: float | None = None,
+    delay: int = 0,
+    batch: int = 1,
     engine: Engine = "fast",
     threads: int | None = None,
     executor: Any = None,
@@ -33,6 +35,8 @@ def simulate(
 
     `checkpoints` is a count of even steps, a list of steps, or "log". `curves` keeps each run's curves,
     besides their means. `lenience` is the ε of lenient regret, by default a tenth of the noise.
+
+    A policy sees each reward `delay` steps late, and then only once `batch` of them are due.
 
     `threads` defaults to all cores, or to one in each task of an `executor` (a Dask client, or any from
     `concurrent.futures`). Neither changes the result. A bar shows in a terminal or notebook, unless
@@ -49,6 +53,8 @@ def simulate(
         checkpoints=checkpoints,
         curves=curves,
         lenience=lenience,
+        delay=delay,
+        batch=batch,
     )
     cells = [Cell(plan, label, policy) for label, policy in labelled.items()]
     return Result(plan, dict(zip(labelled, run_cells(cells, threads, executor, progress), strict=True)))

@@ -54,6 +54,8 @@ def sweep(
     checkpoints: Checkpoints = 100,
     curves: bool = False,
     lenience: float | None = None,
+    delay: int | Callable[[Any], int] = 0,
+    batch: int | Callable[[Any], int] = 1,
     engine: Engine = "fast",
     threads: int | None = None,
     executor: Any = None,
@@ -64,7 +66,8 @@ def sweep(
 
     `over` names the swept value in tables and plots. `varying` gives further policies for each value, so
     that a policy's option can be swept. With a folder as `out`, finished pieces are kept there, and the
-    same call picks up where an interrupted one stopped. The other arguments are those of `simulate`.
+    same call picks up where an interrupted one stopped. The other arguments are those of `simulate`,
+    but `delay` and `batch` may be functions of the swept value.
     """
     from .resume import Store, kept_seed
 
@@ -81,6 +84,7 @@ def sweep(
         plan = make_plan(
             problem, labelled, horizon=horizon, runs=runs, seed=seed, engine=engine, checkpoints=checkpoints,
             curves=curves, lenience=lenience,
+            delay=delay(value) if callable(delay) else delay, batch=batch(value) if callable(batch) else batch,
         )  # fmt: skip
         check_size(size := size + plan.result_bytes(labelled))
         cells[value] = [Cell(plan, label, policy, repr(value)) for label, policy in labelled.items()]

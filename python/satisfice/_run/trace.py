@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from .. import _core
 from .._base import limits
 from .._base.checks import Floats, whole
 from .._base.seeds import Seed
@@ -10,6 +11,7 @@ from .._engine.plan import Engine, Plan, make_plan
 from .._engine.play import play
 from .._policies import PolicyLike, fields_of, label_policies
 from .._policies.own.fields import by_name
+from .._problems.arms import Bernoulli
 from .._problems.problem import Problem
 from .._results.trace import Trace
 
@@ -21,27 +23,35 @@ def trace(
     horizon: int,
     seed: Seed = None,
     run: int = 0,
+    delay: int = 0,
+    batch: int = 1,
     engine: Engine = "fast",
 ) -> Trace:
     """Every step of run number `run` of `simulate` with the same seed."""
     labelled = label_policies([policy])
     horizon, run = whole("horizon", horizon, 1, limits.TRACE), whole("run", run, 0, limits.RUNS - 1)
     limits.check_memory(100 * horizon, "the trace", "shorten the horizon")
-    plan = make_plan(problem, labelled, horizon=horizon, runs=1, seed=seed, engine=engine)
+    plan = make_plan(
+        problem, labelled, horizon=horizon, runs=1, seed=seed, engine=engine, delay=delay, batch=batch
+    )
     with Progress(horizon, None) as bar:
         [(bar.label, resolved)] = labelled.items()
         outcome = play(plan, resolved, range(run, run + 1), 1, bar.watch, stretches=True)
-    arms, rewards = np.repeat(outcome.stretches[0::3], outcome.stretches[1::3]), np.empty(horizon)
-    # An arm's rewards do not depend on when it is pulled, so they can be drawn again.
-    drawn = [_rewards(plan, arm, run, count) for arm, count in enumerate(outcome.pulls.tolist())]
-    rewards[np.argsort(arms, kind="stable")] = np.concatenate(drawn)
+    arms = np.repeat(outcome.stretches[0::3], outcome.stretches[1::3])
+    # Rewards follow from the pulls, so they can be drawn again.
+    if engine == "leap":
+        drawn = [_leap_rewards(plan, arm, run, count) for arm, count in enumerate(outcome.pulls.tolist())]
+        rewards = np.empty(horizon)
+        rewards[np.argsort(arms, kind="stable")] = np.concatenate(drawn)
+    else:
+        rewards = _core.Guided(plan.job(resolved), (run, run + 1)).replay(arms)
     rows = by_name(outcome.fields[None], fields_of(resolved), len(problem.arms))
     fields = {name: row.tolist()[0] for name, row in rows.items()}
     return Trace(problem, bar.label, plan.seed, run, arms, problem._sign * rewards + 0.0, fields)
 
 
-def _rewards(plan: Plan, arm: int, run: int, count: int) -> Floats:
+def _leap_rewards(plan: Plan, arm: int, run: int, count: int) -> Floats:
     # The leap engine has only sums, whose differences would blur a constant.
-    if plan.engine == "leap" and plan.problem.arms[arm].sd:
+    if plan.problem.arms[arm].sd or isinstance(plan.problem.arms[arm], Bernoulli):
         return np.diff(plan.problem._native.tree_sums(arm, plan.seed, run, count), prepend=0)
     return plan.problem._native.rewards(arm, plan.seed, run, count)

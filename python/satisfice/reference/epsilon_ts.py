@@ -19,6 +19,8 @@ class EpsilonTS(Twin):
             return rng.argmax(content)
         theta = []
         for arm, n in enumerate(stats.counts):
-            a = floor(min(wins(stats, arm) / cap, n)) + 1
-            theta.append(rng.beta(a, n + 2 - a))  # The factor of 1 − ε changes no order.
+            whole_wins = min(floor(min(wins(stats, arm) / cap, n + 1)), n)
+            theta.append(
+                rng.beta(1 + whole_wins, 1 + (n - whole_wins))
+            )  # The factor of 1 − ε changes no order.
         return rng.argmax(theta)

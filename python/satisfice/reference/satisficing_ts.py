@@ -8,11 +8,13 @@ from .thompson import posterior_draws
 class SatisficingTS(Twin):
     opening = 0
     played: tuple[int, ...] = ()  # In the order of their first pulls.
+    steps = 0
 
     def choose(self, stats: Stats, rng: Rng) -> int:
-        unplayed = [arm for arm in stats.arms if stats.counts[arm] == 0]
-        if unplayed and self.options.model == "gaussian":  # This model has no prior to draw from.
-            arm = rng.pick(unplayed)
+        unplayed, self.steps = sorted(set(stats.arms) - set(self.played)), self.steps + 1
+        if self.options.model == "gaussian" and stats.t <= len(stats.arms):
+            # This model has no prior to draw from. With late feedback, the opening goes on in order.
+            arm = rng.pick(unplayed) if unplayed else (self.steps - 1) % len(stats.arms)
         else:
             theta = posterior_draws(self.options.model, stats, rng)
             top = max(theta)

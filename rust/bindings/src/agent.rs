@@ -193,13 +193,13 @@ impl Live {
     fn _start(
         &self,
         py: Python<'_>,
-        spec: &str,
+        policy: (String, f64),
         state: &str,
         names: Vec<Py<PyString>>,
         scoring: &facts::Scoring,
         advice: String,
     ) -> PyResult<()> {
-        let agent = guarded(|| Agent::new(Spec::parse(spec)?, State::from_json(state)?))?;
+        let agent = guarded(|| Agent::new(Spec::parse(&policy.0)?, policy.1, State::from_json(state)?))?;
         if names.len() != agent.state().arms.len() {
             return Err(PyValueError::new_err(
                 "its state is damaged: the arms and their names differ in number",
@@ -235,8 +235,8 @@ impl Live {
         })
     }
 
-    fn _set_policy(&self, py: Python<'_>, spec: &str) -> PyResult<()> {
-        self.with(py, |inner| guarded(|| inner.agent.set_policy(Spec::parse(spec)?)))
+    fn _set_level(&self, py: Python<'_>, level: f64) -> PyResult<()> {
+        self.with(py, |inner| guarded(|| inner.agent.set_level(level)))
     }
 
     fn _names(&self, py: Python<'_>) -> PyResult<Vec<Py<PyString>>> {
@@ -245,9 +245,10 @@ impl Live {
 
     fn _add(&self, py: Python<'_>, arm: Py<PyString>) -> PyResult<()> {
         self.with(py, |inner| {
-            inner.places.insert(arm.to_str(py)?.to_owned(), inner.names.len());
+            let name = arm.to_str(py)?.to_owned();
+            guarded(|| inner.agent.state_mut().add_arm())?;
+            inner.places.insert(name, inner.names.len());
             inner.names.push(arm);
-            inner.agent.state_mut().arms.push(Default::default());
             Ok(())
         })
     }
@@ -256,7 +257,7 @@ impl Live {
         self.with(py, |inner| {
             let place = inner.place(arm)?;
             inner.names.remove(place);
-            inner.agent.state_mut().arms.remove(place);
+            inner.agent.state_mut().remove_arm(place);
             inner.index_names(py)
         })
     }

@@ -9,14 +9,20 @@ use crate::draws::{self, Rng};
 use numpy::{IntoPyArray, PyArrayMethods, PyReadonlyArray1};
 use pyo3::{prelude::*, types::PyDict};
 use satisfice_core::arms::Rewards;
-use satisfice_core::engine::{Batch, Chooser, Control, Eight, Formula, Known, Now, Scene};
+use satisfice_core::engine::{Aim, Batch, Chooser, Control, Eight, Formula, Known, Now, Scene};
 use satisfice_core::random::{MOST_NORMALS, PolicyRng, Words};
 use std::cell::Cell;
 use std::mem::transmute;
 use std::num::NonZeroUsize;
 
 type Terms = unsafe extern "C" fn(data: *const f64, start: f64, terms: *mut [f64; 8]);
-type Groups = unsafe extern "C" fn(data: *const f64, terms: *const f64, groups: *mut Eight, count: usize);
+type Groups = unsafe extern "C" fn(
+    data: *const f64,
+    aim: *const Aim,
+    terms: *const f64,
+    groups: *mut Eight,
+    count: usize,
+);
 
 #[pyclass(frozen, module = "satisfice._core")]
 pub struct IndexKernel {
@@ -62,26 +68,28 @@ impl Formula for IndexKernel {
     }
 
     #[inline(always)]
-    fn score(&self, terms: &[[f64; 8]], groups: &mut [Eight]) {
+    fn score(&self, aim: &Aim, terms: &[[f64; 8]], groups: &mut [Eight]) {
         assert_eq!(terms.len(), self.terms);
         // SAFETY: it reads that many terms, and clamps every place that it looks up in `data`.
-        unsafe { (self.score)(self.data.as_ptr(), terms.as_ptr().cast(), groups.as_mut_ptr(), groups.len()) }
+        unsafe {
+            (self.score)(self.data.as_ptr(), aim, terms.as_ptr().cast(), groups.as_mut_ptr(), groups.len())
+        }
     }
 
     #[inline(always)]
-    fn bound(&self, spans: &[[f64; 3]], groups: &mut [Eight]) {
+    fn bound(&self, aim: &Aim, spans: &[[f64; 3]], groups: &mut [Eight]) {
         assert_eq!(spans.len(), self.terms);
         // SAFETY: as for `score`, with three numbers for each term.
-        unsafe { (self.bound)(self.data.as_ptr(), spans.as_ptr().cast(), groups.as_mut_ptr(), groups.len()) }
+        unsafe {
+            (self.bound)(self.data.as_ptr(), aim, spans.as_ptr().cast(), groups.as_mut_ptr(), groups.len())
+        }
     }
 }
 
-/// What is the same at every step. Like `Frame`, it has a mirror in `_compile/rule/frame.py`.
+/// What is the same in every run. Like `Frame`, it has a mirror in `_compile/rule/frame.py`.
 #[derive(Clone, Copy, FromPyObject)]
 #[repr(C)]
 struct Setting {
-    level: f64,
-    noise: f64,
     minimize: i64,
     horizon: i64,
 }
@@ -89,6 +97,7 @@ struct Setting {
 #[repr(C)]
 struct Frame {
     now: *mut Now,
+    aim: *const Aim,
     setting: *const Setting,
     arms: usize,
     counts: *mut i64,
@@ -104,8 +113,10 @@ struct Frame {
     latest: *mut u64,
 }
 
-/// Returns the choice that is still to be played, or −1 if the rule raised.
+/// Returns the choice that is still to be played, or −1 if the rule raised. With a `room` of `FINISH`, it only ends the run.
 type Choose = unsafe extern "C" fn(frame: *const Frame) -> i64;
+
+const FINISH: u64 = u64::MAX;
 
 #[pyclass(frozen, module = "satisfice._core")]
 pub struct RuleKernel {
@@ -170,6 +181,7 @@ impl Chooser for RuleKernel {
     ) -> i64 {
         let frame = Frame {
             now: &mut known.now,
+            aim: &known.aim,
             setting: &self.setting,
             arms: known.counts.len(),
             counts: known.counts.as_mut_ptr(),
@@ -184,8 +196,12 @@ impl Chooser for RuleKernel {
             latest: batch.latest.as_mut_ptr(),
         };
         // SAFETY: every pointer is borrowed for the whole call. The lists, the sources and `latest` have an entry for
-        // each arm, the state is a copy of the one that was laid out for this code, and the code checks its indices.
+        // each arm (a finish reads neither of the last two), the state is a copy of the one that was laid out for this code, and the code checks its indices.
         unsafe { (self.choose)(&frame) }
+    }
+
+    fn finish(&self, known: &mut Known, state: &mut [u64], rng: &mut PolicyRng) {
+        self.choose(known, state, rng, &[], &mut Batch { room: FINISH, switches: 0, latest: Vec::new() });
     }
 }
 
@@ -233,13 +249,16 @@ pub fn callbacks() -> [(&'static str, usize); 5] {
 }
 
 pub fn export_scene(py: Python<'_>, scene: Scene) -> PyResult<Bound<'_, PyDict>> {
-    let Scene { run, known: Known { now, counts, sums, means }, state, rng } = scene;
+    let Scene { run, step, known: Known { now, aim, counts, sums, means }, state, rng } = scene;
     let parts = PyDict::new(py);
     parts.set_item("run", run)?;
+    parts.set_item("step", step)?;
+    parts.set_item("level", aim.level)?;
+    parts.set_item("noise", aim.noise)?;
     parts.set_item("t", now.t)?;
     parts.set_item("last_arm", now.last_arm)?;
     parts.set_item("last_reward", now.last_reward)?;
-    parts.set_item("counts", counts)?;
+    parts.set_item("counts", counts.into_pyarray(py))?;
     parts.set_item("sums", sums)?;
     parts.set_item("means", means)?;
     parts.set_item("state", state.into_pyarray(py))?;

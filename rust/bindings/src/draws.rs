@@ -64,6 +64,11 @@ pub fn log_f(t: f64) -> f64 {
 }
 
 #[pyfunction]
+pub fn fading_factor(half_life: f64) -> f64 {
+    satisfice_core::memory::fading_factor(half_life)
+}
+
+#[pyfunction]
 pub fn power(x: f64, exponent: f64) -> f64 {
     libm::pow(x, exponent)
 }

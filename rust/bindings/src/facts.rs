@@ -17,6 +17,12 @@ pub fn live_policies() -> Vec<&'static str> {
     REGISTRY.iter().filter(|entry| entry.live).map(|entry| entry.name).collect()
 }
 
+/// The names of the policies that can take late feedback.
+#[pyfunction]
+pub fn patient_policies() -> Vec<&'static str> {
+    REGISTRY.iter().filter(|entry| entry.late).map(|entry| entry.name).collect()
+}
+
 /// The names of the columns in each of an outcome's tables.
 #[pyfunction]
 pub fn columns() -> BTreeMap<&'static str, Vec<&'static str>> {

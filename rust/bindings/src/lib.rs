@@ -14,7 +14,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 // Python aligns an object to 16 bytes, and vector loads need 64. What holds vectors must be boxed.
 const _: () = assert!(
-    align_of::<(agent::Live, draws::Rng, simulation::Arms, simulation::Job, simulation::Guided)>() <= 16
+    align_of::<(agent::Live, draws::Rng, simulation::World, simulation::Job, simulation::Guided)>() <= 16
 );
 
 pyo3::create_exception!(
@@ -48,13 +48,13 @@ mod _core {
     #[pymodule_export]
     use super::compiled::{IndexKernel, RuleKernel, callbacks};
     #[pymodule_export]
-    use super::draws::{Rng, cpu_levels, kl_upper, log, log_f, power, upper_quantile};
+    use super::draws::{Rng, cpu_levels, fading_factor, kl_upper, log, log_f, power, upper_quantile};
     #[pymodule_export]
-    use super::facts::{Scoring, columns, leaping_policies, live_policies, sign};
+    use super::facts::{Scoring, columns, leaping_policies, live_policies, patient_policies, sign};
     #[pymodule_export]
     use super::machine::memory;
     #[pymodule_export]
-    use super::simulation::{Arms, Guided, Job, Tree};
+    use super::simulation::{Guided, Job, Tree, World};
 
     #[pymodule_export]
     const STREAM_VERSION: u32 = satisfice_core::STREAM_VERSION;

@@ -6,27 +6,41 @@ use numpy::{IntoPyArray, PyArray1, PyArrayMethods, PyReadonlyArray1, PyReadwrite
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use satisfice_core::arms::{Arm, first_rewards};
-use satisfice_core::engine::{self, Moments, Outcome, Standing};
+use satisfice_core::engine::{self, Feedback, Moments, Outcome, Shown};
+use satisfice_core::memory::Outlook;
 use satisfice_core::policies::Spec;
+use satisfice_core::world::{self, Schedule};
 use std::sync::Arc;
 
 type Floats<'py> = PyReadonlyArray1<'py, f64>;
 type Array<'py> = Bound<'py, PyArray1<f64>>;
 
 #[pyclass(frozen, module = "satisfice._core")]
-pub struct Arms(Arc<[Arm]>);
+pub struct World(Arc<world::World>);
 
 #[pymethods]
-impl Arms {
+impl World {
     #[new]
-    fn new(arms: Vec<(String, Floats, Floats)>, minimize: bool) -> PyResult<Self> {
+    fn new(
+        arms: Vec<(String, Floats, Floats)>,
+        means: Floats,
+        levels: Floats,
+        starts: Vec<u64>,
+        drift: bool,
+        minimize: bool,
+    ) -> PyResult<Self> {
         let build = |(family, values, weights): &(String, Floats, Floats)| {
             let (values, weights) = (values.as_slice()?, weights.as_slice()?);
             guarded(|| Arm::new(family, values, weights, minimize))
         };
-        Ok(Arms(arms.iter().map(build).collect::<PyResult<_>>()?))
+        let (arms, means, levels) =
+            (arms.iter().map(build).collect::<PyResult<_>>()?, means.as_slice()?, levels.as_slice()?);
+        Ok(World(Arc::new(guarded(|| {
+            world::World::new(arms, means, levels, Schedule { starts, drift }, minimize)
+        })?)))
     }
 
+    /// For arms that stand still.
     fn rewards<'py>(
         &self,
         py: Python<'py>,
@@ -35,7 +49,9 @@ impl Arms {
         run: u64,
         count: usize,
     ) -> PyResult<Array<'py>> {
-        Ok(py.detach(|| guarded(|| first_rewards(&self.0, arm, seed, run, count)))?.into_pyarray(py))
+        Ok(py
+            .detach(|| guarded(|| first_rewards(&self.0.arms_of(run), arm, seed, run, count)))?
+            .into_pyarray(py))
     }
 
     /// The leap engine's sums after each of an arm's first `count` pulls.
@@ -48,7 +64,7 @@ impl Arms {
         count: usize,
     ) -> PyResult<Array<'py>> {
         let walk = || {
-            engine::Path::new(&self.0, arm, seed, run)
+            engine::Path::new(&self.0.arms_of(run), arm, seed, run)
                 .map(|mut path| (0..count).map(|_| path.step()).collect::<Vec<_>>())
         };
         Ok(py.detach(|| guarded(walk))?.into_pyarray(py))
@@ -67,26 +83,22 @@ pub struct Job(engine::Job);
 
 #[pymethods]
 impl Job {
-    /// `standings` are the arms' gaps, their shortfalls, and the lenience.
+    /// `learning` is the policy's outlook as JSON, the delay and the batch. `keep` is for curves and for stretches.
     #[new]
     fn new(
-        arms: &Arms,
-        standings: (Floats, Floats, f64),
+        world: &World,
+        learning: (String, u64, u64),
         steps: PyReadonlyArray1<i64>,
+        lenience: f64,
         seed: u64,
-        curves: bool,
-        stretches: bool,
+        keep: (bool, bool),
         leap: bool,
     ) -> PyResult<Self> {
-        let (gaps, shortfalls, lenience) = (standings.0.as_slice()?, standings.1.as_slice()?, standings.2);
-        let standings: Vec<_> = gaps
-            .iter()
-            .zip(shortfalls)
-            .map(|(&gap, &shortfall)| Standing { gap, shortfall, lenience })
-            .collect();
+        let (outlook, delay, batch) = learning;
+        let learning = (guarded(|| Outlook::parse(&outlook))?, Feedback { delay, batch });
         let steps = steps.as_slice()?.iter().map(|&step| step as u64).collect();
-        let mut job = guarded(|| engine::Job::new(arms.0.clone(), &standings, steps, seed))?;
-        (job.keep_curves, job.keep_stretches, job.leap) = (curves, stretches, leap);
+        let mut job = guarded(|| engine::Job::new(world.0.clone(), learning, steps, lenience, seed))?;
+        (job.keep_curves, job.keep_stretches, job.leap) = (keep.0, keep.1, leap);
         Ok(Job(job))
     }
 
@@ -129,22 +141,38 @@ pub struct Guided(engine::Guided);
 impl Guided {
     #[new]
     fn new(job: &Job, runs: (u64, u64)) -> PyResult<Self> {
-        guarded(|| Ok(Guided(engine::Guided::new(job.0.clone(), runs.0..runs.1))))
+        guarded(|| engine::Guided::new(job.0.clone(), runs.0..runs.1).map(Guided))
     }
 
     fn pull(&mut self, row: usize, arm: usize) -> PyResult<f64> {
         guarded(|| self.0.pull(row, arm))
     }
 
+    /// The rewards of these pulls in the first run.
+    fn replay<'py>(&mut self, py: Python<'py>, arms: PyReadonlyArray1<i64>) -> PyResult<Array<'py>> {
+        let arms = arms.as_slice()?;
+        let rewards: Vec<_> = guarded(|| arms.iter().map(|&arm| self.0.pull(0, arm as usize)).collect())?;
+        Ok(rewards.into_pyarray(py))
+    }
+
     fn step(
         &mut self,
-        index: Option<Floats>,
+        index: Floats,
         mut means: PyReadwriteArray1<f64>,
         mut counts: PyReadwriteArray1<f64>,
-    ) -> PyResult<()> {
-        let index = index.as_ref().map(|index| index.as_slice()).transpose()?;
-        let (means, counts) = (means.as_slice_mut()?, counts.as_slice_mut()?);
-        guarded(|| self.0.step(index, means, counts))
+        mut noises: PyReadwriteArray1<f64>,
+    ) -> PyResult<Option<u64>> {
+        let shown = Shown {
+            means: means.as_slice_mut()?,
+            counts: counts.as_slice_mut()?,
+            noises: noises.as_slice_mut()?,
+        };
+        let index = index.as_slice()?;
+        guarded(|| self.0.step(index, shown))
+    }
+
+    fn asked(&self) -> Vec<bool> {
+        self.0.asked()
     }
 
     fn finish<'py>(&mut self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {

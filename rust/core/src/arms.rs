@@ -65,6 +65,38 @@ impl Arm {
         Ok(Arm { shape, offset: sign * offset, factor: sign * factor })
     }
 
+    /// Whether its mean can be set, with all else left as it is.
+    pub fn can_move(&self) -> bool {
+        !matches!(self.shape, Shape::Uniform | Shape::Beta { .. } | Shape::Resampled(_) | Shape::Weighted(_))
+    }
+
+    /// For an arm that can move. The mean is in the core's units.
+    pub fn with_mean(&self, mean: f64) -> Self {
+        match self.shape {
+            Shape::Bernoulli { .. } => Arm { shape: Shape::Bernoulli { p: mean * self.factor }, ..*self },
+            Shape::Gaussian | Shape::StudentT { .. } => Arm { offset: mean, ..self.clone() },
+            _ => Arm { factor: mean, ..self.clone() },
+        }
+    }
+
+    /// The arm whose draws `reward` turns into what `with_mean` would have drawn, so that they can be made ahead.
+    pub fn standard(&self) -> Self {
+        match self.shape {
+            Shape::Bernoulli { .. } => Arm { shape: Shape::Uniform, offset: 0.0, factor: 1.0 },
+            Shape::Gaussian | Shape::StudentT { .. } => self.with_mean(0.0),
+            _ => self.with_mean(1.0),
+        }
+    }
+
+    #[inline(always)]
+    pub fn reward(&self, draw: f64, mean: f64) -> f64 {
+        match self.shape {
+            Shape::Bernoulli { .. } => f64::from(draw < mean * self.factor) * self.factor + 0.0,
+            Shape::Gaussian | Shape::StudentT { .. } => mean + draw,
+            _ => mean * draw,
+        }
+    }
+
     /// What is known of its streak before any pull: it never ends if no draw can move the reward.
     #[inline]
     pub fn streak(&self) -> Streak {
@@ -146,7 +178,7 @@ pub fn first_rewards(arms: &[Arm], arm: usize, seed: u64, run: u64, count: usize
     let (mut rewards, mut all) =
         (Rewards::new(Lanes::new(Key::new(seed, run, Purpose::Rewards).child(arm as u64))), Vec::new());
     all.try_reserve_exact(count).map_err(|_| crate::Error::OutOfMemory)?;
-    on_cpu!(Cpu::select()?, simd => for pulls in 0..count as u64 { all.push(rewards.after(simd, &arms[arm], pulls)) });
+    on_cpu!(Cpu::select()?, simd => for pulls in 0..count as u64 { all.push(rewards.after(simd, (arms, arm), pulls)) });
     Ok(all)
 }
 
@@ -169,12 +201,18 @@ impl Rewards {
 
     /// The reward that follows `pulls` pulls. The first of each block must be asked for once, and in order.
     #[inline(always)]
-    pub fn after<S: Simd>(&mut self, simd: S, arm: &Arm, pulls: u64) -> f64 {
+    pub fn after<S: Simd>(&mut self, simd: S, (arms, arm): (&[Arm], usize), pulls: u64) -> f64 {
         let position = pulls as usize % BLOCK;
         if position == 0 {
-            crate::cpu::vectorized!(simd, arm.draw(simd, &mut self.lanes, &mut self.block, |reward| reward));
+            self.refill(simd, &arms[arm]);
         }
         self.block[position]
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn refill<S: Simd>(&mut self, simd: S, arm: &Arm) {
+        crate::cpu::vectorized!(simd, arm.draw(simd, &mut self.lanes, &mut self.block, |reward| reward));
     }
 
     /// Lends the rest of the block, unless the streak goes on: the borrower would take the sum over n for the mean.

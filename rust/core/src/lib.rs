@@ -8,12 +8,14 @@ pub mod cpu;
 pub mod engine;
 pub mod live;
 pub mod math;
+pub mod memory;
 pub mod policies;
 pub mod random;
 pub mod stats;
 pub mod table;
 pub mod target;
 pub mod view;
+pub mod world;
 
 /// Raised whenever a release changes what a seed draws.
 pub const STREAM_VERSION: u32 = 2;
@@ -26,7 +28,7 @@ pub enum Error {
     OutOfMemory,
     #[error("stopped before the end")]
     Stopped,
-    #[error("the policy failed at step {} of run {}", .0.known.now.t, .0.run)]
+    #[error("the policy failed at step {} of run {}", .0.step, .0.run)]
     Failed(Box<engine::Scene>),
 }
 

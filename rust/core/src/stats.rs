@@ -97,6 +97,8 @@ impl Streak {
 pub struct Stats {
     /// The step about to be played, from 1.
     pub t: u64,
+    /// Pulls that were made, and whose rewards have not arrived. `t` does not count them.
+    pub unseen: u64,
     arms: usize,
     groups: Vec<Group>,
     /// Ranks the arms by when they were first played. Empty until one has a rank.
@@ -135,6 +137,19 @@ impl Stats {
     #[inline(always)]
     pub fn groups(&self) -> &[Group] {
         &self.groups
+    }
+
+    #[inline(always)]
+    pub fn groups_mut(&mut self) -> &mut [Group] {
+        &mut self.groups
+    }
+
+    /// Gives the arm a rank, unless it has one.
+    #[inline(always)]
+    pub fn arrive(&mut self, arm: usize, rank: u64) {
+        if self.arrivals(arm / 8)[arm % 8] == f64::INFINITY {
+            self.set_arrival(arm, rank);
+        }
     }
 
     /// The group's ranks by first pull: ∞ for an arm that has none.

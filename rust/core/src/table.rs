@@ -26,7 +26,7 @@ impl Table {
     }
 
     #[cold]
-    pub fn compute(&self, count: f64) -> f64 {
+    fn compute(&self, count: f64) -> f64 {
         (self.formula)(count)
     }
 }

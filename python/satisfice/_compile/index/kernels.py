@@ -16,8 +16,9 @@ from .graph import Nodes, Reads, needed, terms
 from .lanes import DOUBLE, EIGHT, WORD, Lanes, Value, literal
 from .spans import Spans, exactly
 
-# The rows of the core's `Eight`.
+# The rows of the core's `Eight`, and the members of its `Aim`.
 _ROWS = {name: row for row, name in enumerate(["arm", "n", "mean", "low", "high", "score"])}
+_AIM = ["level", "noise"]
 _SERIAL = itertools.count()
 _FLOATS = DOUBLE.as_pointer()
 
@@ -53,7 +54,7 @@ def build(nodes: Nodes, score: int) -> Machine:
             lanes.builder.store(value, lanes.at(out, term), align=8)
 
     def on_groups(work: Callable[[Lanes, Value, dict[int, Value]], dict[str, Value]]) -> Any:
-        def write(lanes: Lanes, given: Value, groups: Value, count: Value) -> None:
+        def write(lanes: Lanes, aim: Value, given: Value, groups: Value, count: Value) -> None:
             builder = lanes.builder
             with cgutils.for_range(builder, count) as loop:
                 group = builder.gep(groups, [builder.mul(loop.index, WORD(8 * len(_ROWS)))])
@@ -62,7 +63,12 @@ def build(nodes: Nodes, score: int) -> Machine:
                     for n, node in enumerate(nodes)
                     if node.reads == Reads.ARM and not node.operands
                 }
-                arms = {n: builder.load(lanes.at(group, _ROWS[op]), align=8) for n, op in inputs.items()}
+                arms = {
+                    n: lanes.splat(lanes.number(aim, _AIM.index(op)))
+                    if op in _AIM
+                    else builder.load(lanes.at(group, _ROWS[op]), align=8)
+                    for n, op in inputs.items()
+                }
                 spare = lanes.test("<", builder.load(lanes.at(group, _ROWS["arm"]), align=8), literal(0))
                 for name, value in work(lanes, given, arms).items():
                     value = builder.select(spare, literal(-math.inf), value)
@@ -87,8 +93,8 @@ def build(nodes: Nodes, score: int) -> Machine:
     module, serial = library.create_ir_module("index"), next(_SERIAL)
     writers = {
         "terms": ([DOUBLE, _FLOATS], fill_terms),
-        "score": ([_FLOATS, _FLOATS, WORD], on_groups(scores)),
-        "bound": ([_FLOATS, _FLOATS, WORD], on_groups(bounds)),
+        "score": ([_FLOATS, _FLOATS, _FLOATS, WORD], on_groups(scores)),
+        "bound": ([_FLOATS, _FLOATS, _FLOATS, WORD], on_groups(bounds)),
     }
     for name, writer in writers.items():
         _write_function(module, f"satisfice_{name}_{serial}", nodes, *writer)

@@ -1,5 +1,6 @@
 """Finds an index function's formula, by calling it once for each way through its tests of t."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,8 +33,8 @@ class _Result(NamedTuple):
 
 
 class _Explorer:
-    def __init__(self, code: Any, arms: int, level: float, noise: float) -> None:
-        self.graph, self._arms, self._fixed = Graph(), arms, (level, noise)
+    def __init__(self, code: Any, arms: int, fixed: Mapping[str, float | None]) -> None:
+        self.graph, self._arms, self._fixed = Graph(), arms, fixed
         self._surroundings, self._paths = Surroundings(code), 0
         self.raised: Refusal | None = None
 
@@ -64,9 +65,14 @@ class _Explorer:
         ones.flags.writeable, surroundings.path = False, path
         means, counts = (Tracer(path, graph.add(op, reads=Reads.ARM), ones) for op in ("mean", "n"))
         t = Tracer(path, graph.add("t", reads=Reads.STEP), 1)
+        # What differs between runs is no part of a term, which all runs share.
+        aim = [
+            Tracer(path, graph.add(name, reads=Reads.ARM), ones[:, :1]) if value is None else value
+            for name, value in self._fixed.items()
+        ]
         before = surroundings.contents()
         try:
-            result = surroundings.function(means, counts, t, *self._fixed)
+            result = surroundings.function(means, counts, t, *aim)
             after = surroundings.contents()
             if len(before) != len(after) or not all(map(_unchanged, before, after)):
                 raise Refusal(
@@ -87,13 +93,14 @@ def _unchanged(before: object, after: object) -> bool:
     return before is after or (isinstance(before, bytes) and before == after)
 
 
-def find_formula(code: Any, horizon: int, arms: int, level: float, noise: float) -> Formula:
-    explorer = _Explorer(code, arms, level, noise)
+def find_formula(code: Any, arms: int, fixed: Mapping[str, float | None], most_pulls: int | None) -> Formula:
+    """`fixed` has the level and the noise, or None for one that varies. `most_pulls` is None unless counts are whole."""
+    explorer = _Explorer(code, arms, fixed)
     graph, nan = explorer.graph, explorer.graph.literal(np.nan)
     with np.errstate(all="ignore"):
         found, fault = explorer.explore([])
         score = (
             nan if found is None else found if fault == graph.literal(0) else graph.where(fault, nan, found)
         )
-        nodes = tabulate(graph, score, horizon)
+        nodes = tuple(graph.nodes) if most_pulls is None else tabulate(graph, score, most_pulls)
     return Formula(nodes, score, len(terms(nodes, score)), graph.data(), explorer.raised)

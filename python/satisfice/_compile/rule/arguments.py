@@ -21,6 +21,8 @@ class Rng(InFrame): ...
 
 
 STATS, RNG = Stats("stats"), Rng("rng")
+# Under a half-life, where the counts are floats.
+WEIGHTED_STATS = Stats("weighted stats")
 register_model(Stats)(InFrameModel)
 register_model(Rng)(InFrameModel)
 
@@ -29,8 +31,8 @@ register_model(Rng)(InFrameModel)
 class _Attributes(AttributeTemplate):
     key = Stats
 
-    def generic_resolve(self, _: Stats, name: str) -> Any:
-        return STATS_TYPES.get(name)
+    def generic_resolve(self, stats: Stats, name: str) -> Any:
+        return STATS_TYPES.get("means" if name == "counts" and stats == WEIGHTED_STATS else name)
 
 
 @lower_getattr_generic(Stats)

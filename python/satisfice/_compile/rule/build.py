@@ -11,7 +11,7 @@ from ..._policies.own.lines import Line
 from ..._policies.rule import PerArm, Rule
 from ..cache import Machine
 from ..refusal import Refusal
-from .arguments import RNG, STATS
+from .arguments import RNG, STATS, WEIGHTED_STATS
 from .driver import Driver
 from .fields import Self, self_type
 from .frame import Frame, on_the_stack
@@ -22,7 +22,7 @@ from .pipeline import OPTIONS, jit
 from .state import Layout, lay_out, size_of
 
 
-def _compile_choose(rule: Rule, layout: Layout) -> tuple[Self, Any]:
+def _compile_choose(rule: Rule, layout: Layout, weighted: bool) -> tuple[Self, Any]:
     parts, kind = Parts(rule, jit), self_type(layout)
     register = {"strict": False, "jit_options": OPTIONS}
     for name, function in parts.methods.items():
@@ -32,7 +32,7 @@ def _compile_choose(rule: Rule, layout: Layout) -> tuple[Self, Any]:
     for name, value in parts.callables.items():
         overload_attribute(type(kind), name, strict=False)(_typing(_giving(value)))
     choose = jit(parts.methods["choose"], forceinline=True)
-    choose.compile((kind, STATS, RNG))
+    choose.compile((kind, WEIGHTED_STATS if weighted else STATS, RNG))
     [compiled] = choose.overloads.values()
     result = compiled.signature.return_type
     if not isinstance(getattr(result, "type", result), types.Integer):
@@ -56,11 +56,11 @@ def _giving(value: object) -> Any:
     return lambda _: value
 
 
-def build(rule: Rule, parts: Parts, kinds: dict[str, Kind]) -> Machine:
+def build(rule: Rule, parts: Parts, kinds: dict[str, Kind], weighted: bool) -> Machine:
     """A field's kind grows until it holds all that the code can put there."""
     while True:
         try:
-            _, choose = _compile_choose(rule, layout := lay_out(kinds))
+            _, choose = _compile_choose(rule, layout := lay_out(kinds), weighted)
             break
         except Widen as widen:
             if kinds[widen.name] == widen.kind:

@@ -11,6 +11,7 @@ from .rows import WORD, Row, tagged
 from .state import Layout
 
 _FAILED = WORD(-1)
+_FINISH = WORD(-1)  # As the room: end the run, and choose nothing.
 _BLOCK = 64  # Rewards at the start of a source, as in `rust/core/src/arms.rs`.
 _BY_ARM, _LATEST = {"counts", "sums", "means"}, {"t", "last_arm", "last_reward"}
 
@@ -52,19 +53,25 @@ class Driver:
         builder, frame = self._builder, self._frame
         owning = {name: slot for name, slot in layout.items() if slot.kind.form in ("list", "array")}
         fields = {name: Field(self._context, builder, self._words, slot) for name, slot in owning.items()}
-        if fields:
-            with cgutils.if_unlikely(builder, cgutils.is_null(builder, builder.load(frame.pointer("state")))):
-                builder.store(WORD(1), frame.pointer("state"))
-                for field in fields.values():
-                    field.start()
-        arm = self._play(choose)
-        if fields:
-            with cgutils.if_unlikely(
-                builder, builder.icmp_signed("==", frame.read("t"), frame.read("horizon"))
-            ):
-                for name, field in fields.items():
-                    field.finish(name in per_arm)
-        return arm
+        started = cgutils.is_not_null(builder, builder.load(frame.pointer("state"))) if fields else None
+        result = _Registers(builder, arm=_FAILED)
+        with builder.if_else(builder.icmp_signed("==", frame.word("room"), _FINISH), likely=False) as (
+            ending,
+            going,
+        ):
+            with ending:
+                if fields:
+                    with builder.if_then(started):
+                        for name, field in fields.items():
+                            field.finish(name in per_arm)
+            with going:
+                if fields:
+                    with cgutils.if_unlikely(builder, builder.not_(started)):
+                        builder.store(WORD(1), frame.pointer("state"))
+                        for field in fields.values():
+                            field.start()
+                result.arm = self._play(choose)
+        return result.arm
 
     def _play(self, choose: Any) -> Any:
         """Returns the choice that it could not play."""

@@ -16,6 +16,7 @@ DOUBLE = ir.DoubleType()
 
 _FRAME = [
     "now",
+    "aim",
     "setting",
     "arms",
     "counts",
@@ -35,13 +36,15 @@ _WORDS = ("arms", "stride", "room", "rng")
 _COPY = [*_FRAME, "entries"]
 FRAME_BYTES = 8 * len(_COPY)
 _NOW = {"t": types.int64, "last_arm": types.int64, "last_reward": types.float64}
-_SETTING = {"level": types.float64, "noise": types.float64, "minimize": types.boolean, "horizon": types.int64}
+_AIM = {"level": types.float64, "noise": types.float64}
+_SETTING = {"minimize": types.boolean, "horizon": types.int64}
+_PARTS = {"now": _NOW, "aim": _AIM, "setting": _SETTING}
 _LISTS = {
     "counts": Row(types.int64, False),
     "sums": Row(types.float64, False),
     "means": Row(types.float64, False),
 }
-STATS_TYPES = {"arms": types.range_state64_type, **_NOW, **_SETTING, **_LISTS}
+STATS_TYPES = {"arms": types.range_state64_type, **_NOW, **_AIM, **_SETTING, **_LISTS}
 
 for _name, _address in _core.callbacks():
     binding.add_symbol(f"satisfice_{_name}", _address)
@@ -77,7 +80,7 @@ class Frame:
         return builder.gep(start, [WORD(index) if isinstance(index, int) else index])
 
     def place(self, name: str) -> Any:
-        part, members = ("now", _NOW) if name in _NOW else ("setting", _SETTING)
+        part, members = next(pair for pair in _PARTS.items() if name in pair[1])
         return self.pointer(
             part, list(members).index(name), DOUBLE if members[name] == types.float64 else WORD
         )
@@ -115,7 +118,7 @@ def on_the_stack(frame: Frame, builder: Any, slots: int) -> Iterator[Any]:
         for word in map(WORD, range(size)):
             builder.store(builder.load(builder.gep(source, [word])), builder.gep(target, [word]))
 
-    sizes = {"now": len(_NOW), "setting": len(_SETTING), "state": slots}
+    sizes = {part: len(members) for part, members in _PARTS.items()} | {"state": slots}
     copies = {name: cgutils.alloca_once(builder, WORD, size=size) for name, size in sizes.items()}
     for name, size in sizes.items():
         copy(frame.pointer(name), copies[name], size)

@@ -35,6 +35,10 @@ def compiled(policy: _Code) -> _Code:
     What you pass is left as it is, and what comes back still works as plain Python, which is what
     `engine="reference"` runs.
     """
+    if hasattr(policy, "_shared") and hasattr(policy, "code"):
+        raise TypeError(
+            "compile the policy first, and give it options then: with_options(compiled(policy), …)"
+        )
     kind = policy if isinstance(policy, type) else type(policy)
     if issubclass(kind, Policy | str) or not (issubclass(kind, Rule) or callable(policy)):
         raise TypeError(

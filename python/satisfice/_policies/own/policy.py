@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from ..._base.checks import Floats, whole
 from ..._problems.problem import Problem
+from ..base import SHARED, Policy
 from ..rule import Rule
 from .fields import Fields, reported
 
@@ -19,13 +20,26 @@ IndexFunction: TypeAlias = Callable[[Floats, Floats, int, float, float], Any]
 _ARGUMENTS = ("means", "counts", "t", "level", "noise")
 
 
+class Shared(Policy):
+    """The options of a policy of one's own."""
+
+    name = "with_options"
+
+    def _can_relearn(self) -> bool:
+        return True
+
+
+_NO_OPTIONS = Shared()
+
+
 class Own:
     """A `Rule`, or an index function."""
 
     # Its machine code with the values for the plan that it was last played under, which the engine keeps here.
     prepared: Any = None
 
-    def __init__(self, code: Rule | type[Rule] | IndexFunction) -> None:
+    def __init__(self, code: Rule | type[Rule] | IndexFunction, options: Policy = _NO_OPTIONS) -> None:
+        self._shared = options
         self.code = code() if isinstance(code, type) and issubclass(code, Rule) else code
         if isinstance(self.code, Rule):
             whole(f"{self}.opening", self.code.opening, 0, 10**6)
@@ -43,7 +57,10 @@ class Own:
             if name in _ARGUMENTS and name != meant:
                 raise TypeError(f"{self} must take its arguments in the order ({', '.join(_ARGUMENTS)})")
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
+        return self._name() + str(self._shared).removeprefix(Shared.name)
+
+    def _name(self) -> str:
         if dataclasses.is_dataclass(self.code):
             return repr(self.code).rpartition("<locals>.")[2]
         named = getattr(self.code, "func", self.code)
@@ -64,10 +81,13 @@ class Own:
         return Copies(self.code, str(self))
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"code": self.code}
+        return {"code": self.code, "_shared": self._shared}
 
     def _options(self) -> dict[str, Any]:
-        return {"name": str(self), "own": True}
+        return {"name": str(self), "own": True} | self._given()
+
+    def _given(self) -> dict[str, Any]:
+        return {name: value for name in SHARED if (value := getattr(self._shared, name)) is not None}
 
     def _check(self, problem: Problem, engine: str) -> None:
         """Every problem suits it."""

@@ -11,7 +11,7 @@ use crate::random::{Key, Purpose};
 use crate::{
     Result,
     cpu::{each, seldom, vectorized},
-    policies::{Change, Notes, Opening, Policy},
+    policies::{Build, Change, Maker, Notes, Opening, Policy},
     table::Table,
     view::View,
 };
@@ -35,13 +35,13 @@ impl<P: Policy> Runner<P> {
     fn start<S: Simd>(
         simd: S,
         job: &Job,
-        policy: &P,
+        policy: P,
         widths: &Table,
         (row, run): (usize, u64),
         mut tapes: Vec<Tape>,
     ) -> Self {
         let run = open(simd, job, policy.opening(), widths, run, &mut tapes);
-        Runner { run, policy: policy.clone(), tapes, row, arm: 0 }
+        Runner { run, policy, tapes, row, arm: 0 }
     }
 
     #[inline(always)]
@@ -52,13 +52,13 @@ impl<P: Policy> Runner<P> {
     /// Pulls the chosen arm for as long as it is sure to be chosen again.
     #[inline(always)]
     fn pull<S: Simd>(&mut self, simd: S, job: &Job, widths: &Table, horizon: u64) {
-        let Runner { run: Run { stats, ledger, rng }, policy, arm, .. } = self;
+        let Runner { run: Run { stats, ledger, rng, instance }, policy, arm, .. } = self;
         let (arm, tape) = (*arm, &mut self.tapes[*arm]);
         if P::ARRIVALS && tape.pulls == 0 {
             stats.set_arrival(arm, stats.t);
         }
         let view = View { simd, stats };
-        tape.ready(simd, &job.arms);
+        tape.ready(simd, &instance.arms);
         let mut stretch = Stretch { arm, count: 1, reason: None };
         if P::BARRIER
             && !rng.take_used()
@@ -67,7 +67,7 @@ impl<P: Policy> Runner<P> {
         {
             let corridor = Corridor { floor, ceiling: policy.ceiling(view, arm, steps) };
             let most = steps.min(floor.steps).min(horizon - view.t());
-            let follow = each!(|most| tape.pull_while(simd, &job.arms, corridor, most + 1) - 1);
+            let follow = each!(|most| tape.pull_while(simd, &instance.arms, corridor, most + 1) - 1);
             stretch = Stretch {
                 arm,
                 count: 1 + rng.tossing(policy.coin(), most, follow),
@@ -100,14 +100,14 @@ pub fn open<S: Simd>(
         let key = Key::new(job.seed, run, Purpose::Rewards);
         let mut run = Run::new(job, run);
         tapes.clear();
-        tapes.reserve_exact(job.arms.len());
-        for arm in 0..job.arms.len() {
-            tapes.push(Tape::new(key, &job.arms, arm));
+        tapes.reserve_exact(job.arms);
+        for arm in 0..job.arms {
+            tapes.push(Tape::new(key, &run.instance.arms, arm));
         }
         while run.stats.t <= job.horizon()
             && let Some(arm) = run.open(simd, opening)
         {
-            let sum = tapes[arm].pull(simd, &job.arms);
+            let sum = tapes[arm].pull(simd, &run.instance.arms);
             let seen = tapes[arm].seen(sum, widths.at(tapes[arm].pulls));
             run.record(simd, job, Stretch { arm, count: 1, reason: None }, seen);
         }
@@ -122,10 +122,10 @@ fn window(pulls: u64) -> u64 {
 }
 
 #[inline(always)]
-pub fn play<S: Simd, P: Policy>(
+pub fn play<S: Simd, P: Build>(
     simd: S,
     job: &Job,
-    policy: &P,
+    maker: &Maker<P>,
     widths: &Table,
     runs: Range<u64>,
     control: &Control,
@@ -134,8 +134,8 @@ pub fn play<S: Simd, P: Policy>(
     let mut outcome = Outcome::new(job, count)?;
     // With many arms, one run fills the cache and has enough independent work of its own.
     // A policy with a coin chooses quickly, and the processor guesses its branches better in one run.
-    let slots = if job.arms.len() < 300 && policy.coin().is_none() { INTERLEAVED } else { 1 };
-    let turns = super::turns_between_reports(job.arms.len());
+    let slots = if job.arms < 300 && maker.make(job.aim(0)).coin().is_none() { INTERLEAVED } else { 1 };
+    let turns = super::turns_between_reports(job.arms);
     let (mut runners, mut waiting) = (Vec::<Runner<P>>::with_capacity(slots), runs.enumerate());
     // Fresh memory for each run's tapes would cost more than a short run does.
     let (mut finished, mut reported, mut spare) = (0, 0, Vec::new());
@@ -143,6 +143,7 @@ pub fn play<S: Simd, P: Policy>(
         while runners.len() < slots
             && let Some(next) = waiting.next()
         {
+            let policy = maker.make(job.aim(next.1));
             runners.push(Runner::start(simd, job, policy, widths, next, spare.pop().unwrap_or_default()));
         }
         if runners.is_empty() {
@@ -167,7 +168,7 @@ pub fn play<S: Simd, P: Policy>(
             }
         }
         for mut runner in runners.extract_if(.., |runner| runner.run.stats.t > horizon) {
-            runner.run.ledger.note_misses(job, runner.tapes.iter().map(|tape| tape.latest));
+            runner.run.ledger.note_misses(runner.tapes.iter().map(|tape| tape.latest));
             outcome.add_run(simd, runner.row, &runner.run.stats, &mut runner.run.ledger);
             finished += horizon;
             spare.push(runner.tapes);

@@ -1,12 +1,26 @@
 //! What all the runs of a simulation have in common.
 
-use super::measures::{COSTS, MEASURES, Standing};
-use crate::{Result, arms::Arm, cpu::Cpu, require};
+use super::measures::{Instance, MEASURES};
+use crate::{Result, cpu::Cpu, memory::Outlook, require, target::sign, world::World};
 use std::sync::Arc;
+
+/// A reward is due `delay` steps late, and is then held back until `batch` of them are due.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Feedback {
+    pub delay: u64,
+    pub batch: u64,
+}
+
+impl Feedback {
+    pub const AT_ONCE: Feedback = Feedback { delay: 0, batch: 1 };
+}
 
 #[derive(Clone)]
 pub struct Job {
-    pub arms: Arc<[Arm]>,
+    pub world: Arc<World>,
+    /// How many there are.
+    pub arms: usize,
+    pub outlook: Outlook,
     pub seed: u64,
     pub cpu: Cpu,
     /// Keep each run's curves, besides their moments.
@@ -15,36 +29,42 @@ pub struct Job {
     pub keep_stretches: bool,
     /// Use the leap engine.
     pub leap: bool,
+    pub(super) feedback: Feedback,
     pub(super) checkpoints: Vec<u64>,
-    /// What a pull adds to each of the costs, for eight arms at a time.
-    pub(super) costs: Vec<[[f64; 8]; COSTS.len()]>,
-    pub(super) satisficing: Vec<bool>,
+    pub(super) lenience: f64,
+    first: Arc<Instance>,
 }
 
 impl Job {
     /// The last checkpoint is the horizon.
-    pub fn new(arms: Arc<[Arm]>, standings: &[Standing], checkpoints: Vec<u64>, seed: u64) -> Result<Self> {
-        require(!arms.is_empty() && standings.len() == arms.len(), "each arm needs a standing")?;
+    pub fn new(
+        world: Arc<World>,
+        (outlook, feedback): (Outlook, Feedback),
+        checkpoints: Vec<u64>,
+        lenience: f64,
+        seed: u64,
+    ) -> Result<Self> {
         require(
             checkpoints.first() > Some(&0) && checkpoints.is_sorted_by(|a, b| a < b && *b < 1 << 52),
             "checkpoints must be increasing steps",
         )?;
-        let mut costs = vec![[[0.0; 8]; COSTS.len()]; arms.len().div_ceil(8)];
-        for (arm, standing) in standings.iter().enumerate() {
-            for (column, (_, cost)) in costs[arm / 8].iter_mut().zip(COSTS) {
-                column[arm % 8] = cost(standing);
-            }
-        }
+        require(
+            feedback.batch > 0 && feedback.delay.max(feedback.batch) < 1 << 52,
+            "not a valid delay or batch",
+        )?;
         Ok(Job {
-            satisficing: standings.iter().map(|standing| standing.shortfall == 0.0).collect(),
-            costs,
+            first: Arc::new(Instance::new(&world, 0, lenience)),
+            arms: world.arms(),
             cpu: Cpu::select()?,
             keep_curves: false,
             keep_stretches: false,
             leap: false,
-            arms,
+            world,
+            outlook,
+            feedback,
             seed,
             checkpoints,
+            lenience,
         })
     }
 
@@ -55,5 +75,28 @@ impl Job {
 
     pub fn curve_len(&self) -> usize {
         MEASURES * self.checkpoints.len()
+    }
+
+    pub(super) fn instance(&self, run: u64) -> Arc<Instance> {
+        match self.world.instances() {
+            1 => self.first.clone(),
+            _ => Arc::new(Instance::new(&self.world, run, self.lenience)),
+        }
+    }
+
+    /// The level that the policy aims at in this run.
+    pub(super) fn aim(&self, run: u64) -> f64 {
+        self.outlook.level.map_or_else(|| self.world.level(run), |level| sign(self.world.minimize) * level)
+    }
+
+    /// Whether only the plain engine can play it.
+    pub(super) fn is_plain(&self) -> bool {
+        self.world.changes() || self.feedback != Feedback::AT_ONCE || !self.outlook.is_steady()
+    }
+
+    /// How many runs the plain engine plays in step. A large one fills the cache by itself.
+    pub(super) fn cohort_size(&self) -> usize {
+        let held = self.feedback.delay + self.feedback.batch + self.outlook.window.unwrap_or(0) as u64;
+        if self.arms < 300 && held.min(self.horizon()) <= 1 << 16 { 8 } else { 1 }
     }
 }

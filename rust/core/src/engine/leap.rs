@@ -1,7 +1,7 @@
 //! The leap engine: a block of pulls that all but surely stays above the policy's barrier is taken whole.
 
 use super::{Job, Outcome, measures::Stretch, path::Path, pool::Control, run::Run};
-use crate::policies::{Change, Line, Notes, Policy};
+use crate::policies::{Build, Change, Line, Maker, Notes};
 use crate::{Result, table::Table, view::View};
 use fearless_simd::Simd;
 use std::ops::Range;
@@ -32,20 +32,21 @@ fn follow(path: &mut Path, line: Line, limit: u64) -> u64 {
 }
 
 #[inline(always)]
-pub fn play<S: Simd, P: Policy>(
+pub fn play<S: Simd, P: Build>(
     simd: S,
     job: &Job,
-    policy: &P,
+    maker: &Maker<P>,
     widths: &Table,
     runs: Range<u64>,
     control: &Control,
 ) -> Result<Outcome> {
-    let (horizon, arms) = (job.horizon(), job.arms.len());
+    let (horizon, arms) = (job.horizon(), job.arms);
     let mut outcome = Outcome::new(job, (runs.end - runs.start) as usize)?;
     for (row, number) in runs.enumerate() {
-        let (mut run, mut policy) = (Run::new(job, number), policy.clone());
-        let mut paths =
-            (0..arms).map(|arm| Path::new(&job.arms, arm, job.seed, number)).collect::<Result<Vec<_>>>()?;
+        let (mut run, mut policy) = (Run::new(job, number), maker.make(job.aim(number)));
+        let mut paths = (0..arms)
+            .map(|arm| Path::new(&run.instance.arms, arm, job.seed, number))
+            .collect::<Result<Vec<_>>>()?;
         let mut windows = vec![SHORTEST_WINDOW; arms];
         while run.stats.t <= horizon {
             let start = run.stats.t;

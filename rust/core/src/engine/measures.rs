@@ -1,17 +1,10 @@
 //! What is measured of a run. The names and the order of a result's columns are here, and Python asks for them.
 
 use super::job::Job;
-use crate::{cpu::vectorized, policies::Reason, stats::Stats};
+use crate::world::{Standing, World};
+use crate::{arms::Arm, cpu::vectorized, policies::Reason, stats::Stats};
 use fearless_simd::{f64x8, mask64x8, prelude::*};
-
-/// How far an arm's true mean is below the best one and below the level, or 0.
-#[derive(Clone, Copy)]
-pub struct Standing {
-    pub gap: f64,
-    pub shortfall: f64,
-    /// The gap that lenient regret forgives.
-    pub lenience: f64,
-}
+use std::sync::Arc;
 
 type Column<Of, T> = (&'static str, fn(&Of) -> T);
 
@@ -20,6 +13,7 @@ pub(super) const COSTS: &[Column<Standing, f64>] = &[
     ("regret", |arm| arm.gap),
     ("satisficing_regret", |arm| arm.shortfall),
     ("lenient_regret", |arm| (arm.gap - arm.lenience).max(0.0)),
+    ("avoidable_regret", |arm| if arm.realizable { arm.shortfall } else { arm.gap }),
 ];
 
 /// Whole numbers that a run ends with.
@@ -37,6 +31,31 @@ pub fn columns() -> [(&'static str, Vec<&'static str>); 3] {
         ("finals", costs_and("total_reward")),
         ("events", EVENTS.iter().map(|column| column.0).collect()),
     ]
+}
+
+/// One run's arms, and what a pull of each costs for as long as they stand still.
+pub struct Instance {
+    pub arms: Arc<[Arm]>,
+    /// For eight arms at a time.
+    costs: Vec<[[f64; 8]; COSTS.len()]>,
+    satisficing: Vec<bool>,
+}
+
+impl Instance {
+    pub fn new(world: &World, run: u64, lenience: f64) -> Self {
+        let (means, level) = (world.means(run, 0), world.level(run));
+        let best = means.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+        let (mut costs, mut satisficing) =
+            (vec![[[0.0; 8]; COSTS.len()]; means.len().div_ceil(8)], Vec::with_capacity(means.len()));
+        for (arm, &mean) in means.iter().enumerate() {
+            let standing = Standing::new(mean, best, level, lenience);
+            for (column, (_, cost)) in costs[arm / 8].iter_mut().zip(COSTS) {
+                column[arm % 8] = cost(&standing);
+            }
+            satisficing.push(standing.is_satisficing());
+        }
+        Instance { arms: world.arms_of(run), costs, satisficing }
+    }
 }
 
 /// Pulls of one arm in a row, all but the first vouched for by a barrier.
@@ -57,20 +76,33 @@ pub struct Ledger {
     last_arm: usize,
     /// The next step at which there is more to do than count.
     due: u64,
+    instance: Arc<Instance>,
+    /// The costs so far, where the arms change.
+    totals: [f64; MEASURES],
 }
 
 impl Ledger {
-    pub fn new(job: &Job) -> Self {
+    pub fn new(job: &Job, instance: Arc<Instance>) -> Self {
         let curve = Vec::with_capacity(job.checkpoints.len());
         // The first pull is not a switch.
-        Ledger { curve, stretches: Vec::new(), switches: -1, last_miss: 0, last_arm: usize::MAX, due: 0 }
+        Ledger {
+            curve,
+            stretches: Vec::new(),
+            switches: -1,
+            last_miss: 0,
+            last_arm: usize::MAX,
+            due: 0,
+            instance,
+            totals: [0.0; MEASURES],
+        }
     }
 
     /// `stats` are those from before the stretch.
     #[inline(always)]
     pub fn note<S: Simd>(&mut self, simd: S, job: &Job, stats: &Stats, stretch: Stretch) {
         let end = self.count(simd, job, stats, stretch);
-        self.last_miss = std::hint::select_unpredictable(job.satisficing[stretch.arm], self.last_miss, end);
+        self.last_miss =
+            std::hint::select_unpredictable(self.instance.satisficing[stretch.arm], self.last_miss, end);
     }
 
     /// The same, but for the misses, which are left to `note_misses`. Returns the stretch's last step.
@@ -86,6 +118,23 @@ impl Ledger {
         end
     }
 
+    /// In place of `note` where the arms change, so that the counts do not give the costs.
+    #[inline(always)]
+    pub fn add_step(&mut self, job: &Job, t: u64, arm: usize, standing: Standing) {
+        for (total, (_, cost)) in self.totals.iter_mut().zip(COSTS) {
+            *total += cost(&standing);
+        }
+        self.skip(i64::from(arm != self.last_arm), arm);
+        self.last_miss = std::hint::select_unpredictable(standing.is_satisficing(), self.last_miss, t);
+        if job.checkpoints.get(self.curve.len()) == Some(&t) {
+            self.totals[COSTS.len()] = f64::from(standing.is_satisficing());
+            self.curve.push(self.totals);
+        }
+        if job.keep_stretches {
+            self.stretches.push(Stretch { arm, count: 1, reason: None });
+        }
+    }
+
     /// The next step that `note` must see with the true counts.
     #[inline(always)]
     pub fn due(&self) -> u64 {
@@ -99,8 +148,8 @@ impl Ledger {
     }
 
     /// Notes the misses of skipped steps, given the last such step on each arm.
-    pub fn note_misses(&mut self, job: &Job, latest: impl Iterator<Item = u64>) {
-        let misses = latest.zip(&job.satisficing).filter(|(_, satisficing)| !**satisficing);
+    pub fn note_misses(&mut self, latest: impl Iterator<Item = u64>) {
+        let misses = latest.zip(&self.instance.satisficing).filter(|(_, satisficing)| !**satisficing);
         self.last_miss = misses.fold(self.last_miss, |last, (step, _)| last.max(step));
     }
 
@@ -134,7 +183,7 @@ impl Ledger {
                 self.due = step;
                 break;
             }
-            self.curve.push(measure(simd, job, stats, stretch.arm, step - start));
+            self.curve.push(measure(simd, &self.instance, stats, stretch.arm, step - start));
         }
         if job.keep_stretches {
             self.stretches.push(stretch);
@@ -145,17 +194,17 @@ impl Ledger {
 
 /// The measures after `more` pulls of `arm`. They depend on the counts alone, not on how stretches fell.
 #[inline(always)]
-fn measure<S: Simd>(simd: S, job: &Job, stats: &Stats, arm: usize, more: u64) -> [f64; MEASURES] {
+fn measure<S: Simd>(simd: S, instance: &Instance, stats: &Stats, arm: usize, more: u64) -> [f64; MEASURES] {
     let mut totals = [f64x8::splat(simd, 0.0); COSTS.len()];
     for (index, group) in stats.groups().iter().enumerate() {
         let n = f64x8::load_array_ref(simd, &group.n);
         let pulled = mask64x8::from_bitmask(simd, u64::from(index == arm / 8) << (arm % 8));
         let n = pulled.select(n + more as i64 as f64, n);
-        for (total, costs) in totals.iter_mut().zip(&job.costs[index]) {
+        for (total, costs) in totals.iter_mut().zip(&instance.costs[index]) {
             *total += n * f64x8::load_array_ref(simd, costs);
         }
     }
-    let mut row = [f64::from(job.satisficing[arm]); MEASURES];
+    let mut row = [f64::from(instance.satisficing[arm]); MEASURES];
     for (value, total) in row.iter_mut().zip(totals) {
         *value = add_lanes(total);
     }

@@ -1,7 +1,6 @@
 //! Plays policies against arms.
 
 mod fast;
-mod guided;
 mod job;
 mod leap;
 mod measures;
@@ -14,18 +13,18 @@ mod pool;
 mod run;
 mod tape;
 
-pub use guided::Guided;
-pub use job::Job;
-pub use measures::{Standing, Stretch, columns};
+pub use job::{Feedback, Job};
+pub use measures::{Stretch, columns};
 pub use moments::{Moments, Tree};
 pub use outcome::Outcome;
-pub use own::{Batch, Chooser, Eight, Formula, Known, Now, Scene, play_index, play_rule};
+pub use own::{Aim, Batch, Chooser, Eight, Formula, Known, Now, Scene, play_index, play_rule};
 pub use path::Path;
+pub use plain::{Guided, Shown};
 pub use pool::{Control, Watch};
 
-use crate::policies::{Policy, Spec, Visitor};
+use crate::policies::{Build, Maker, Spec, Visitor};
 use crate::table::{TABLE_CAP, Table};
-use crate::{Result, cpu::on_cpu};
+use crate::{Result, cpu::on_cpu, require};
 use std::ops::Range;
 
 /// Plays a range of runs on the calling thread.
@@ -38,19 +37,31 @@ fn turns_between_reports(arms: usize) -> usize {
 
 /// The engines, compiled for one policy. rustc puts a method's code with that of its `Self`, so each policy
 /// is a unit of its own: the units build in parallel, and an edit rebuilds only those that it touches.
-trait Engines: Policy {
+trait Engines: Build {
     #[inline(never)]
-    fn fast(&self, job: &Job, widths: &Table, runs: Range<u64>, control: &Control) -> Result<Outcome> {
-        on_cpu!(job.cpu, simd => fast::play(simd, job, self, widths, runs, control))
+    fn fast(
+        maker: &Maker<Self>,
+        job: &Job,
+        widths: &Table,
+        runs: Range<u64>,
+        control: &Control,
+    ) -> Result<Outcome> {
+        on_cpu!(job.cpu, simd => fast::play(simd, job, maker, widths, runs, control))
     }
 
     #[inline(never)]
-    fn leap(&self, job: &Job, widths: &Table, runs: Range<u64>, control: &Control) -> Result<Outcome> {
-        on_cpu!(job.cpu, simd => leap::play(simd, job, self, widths, runs, control))
+    fn leap(
+        maker: &Maker<Self>,
+        job: &Job,
+        widths: &Table,
+        runs: Range<u64>,
+        control: &Control,
+    ) -> Result<Outcome> {
+        on_cpu!(job.cpu, simd => leap::play(simd, job, maker, widths, runs, control))
     }
 }
 
-impl<P: Policy> Engines for P {}
+impl<P: Build> Engines for P {}
 
 struct Prepare<'a> {
     job: &'a Job,
@@ -60,14 +71,23 @@ struct Prepare<'a> {
 impl<'a> Visitor for Prepare<'a> {
     type Output = Result<Box<Player<'a>>>;
 
-    fn visit<P: Policy>(self, policy: P) -> Self::Output {
-        let (job, widths) =
-            (self.job, policy.widths(if P::WIDTHS || self.job.leap { self.entries } else { 0 }));
-        if P::LEAPS && job.leap {
-            return Ok(Box::new(move |runs, control| policy.leap(job, &widths, runs, control)));
-        }
-        crate::require(!job.leap, "this policy has no barrier for the leap engine")?;
-        Ok(Box::new(move |runs, control| policy.fast(job, &widths, runs, control)))
+    fn visit<P: Build>(self, maker: Maker<P>) -> Self::Output {
+        let job = self.job;
+        let widths = maker.make(job.aim(0)).widths(if P::WIDTHS || job.leap { self.entries } else { 0 });
+        require(!job.leap || (P::LEAPS && !job.is_plain()), "the leap engine cannot play this")?;
+        require(P::LIVE || job.outlook.is_steady(), "this policy cannot forget, or estimate the noise")?;
+        require(P::LATE || job.feedback == Feedback::AT_ONCE, "this policy cannot take late feedback")?;
+        Ok(Box::new(move |runs, control| {
+            if job.is_plain() {
+                plain::play(job, runs, control, &|runs| {
+                    Box::new(plain::BuiltIn::new(job, &maker, &widths, runs))
+                })
+            } else if P::LEAPS && job.leap {
+                P::leap(&maker, job, &widths, runs, control)
+            } else {
+                P::fast(&maker, job, &widths, runs, control)
+            }
+        }))
     }
 }
 
@@ -79,5 +99,5 @@ pub fn simulate(job: &Job, spec: &Spec, runs: Range<u64>, threads: usize, watch:
     } else {
         0
     };
-    pool::share(job, runs, threads, &spec.build(entries, Prepare { job, entries })?, watch)
+    pool::share(job, runs, threads, &spec.build(job.outlook.noise, entries, Prepare { job, entries })?, watch)
 }

@@ -20,7 +20,7 @@ pub struct Outcome {
     runs: usize,
 }
 
-fn zeros<T: Clone + Default>(rows: usize, columns: usize) -> Result<Vec<T>> {
+pub(super) fn zeros<T: Clone + Default>(rows: usize, columns: usize) -> Result<Vec<T>> {
     let (mut table, len) = (Vec::new(), rows.checked_mul(columns).ok_or(Error::OutOfMemory)?);
     table.try_reserve_exact(len).map_err(|_| Error::OutOfMemory)?;
     table.resize(len, T::default());
@@ -34,7 +34,7 @@ fn paste<T: Copy>(table: &mut [T], row: usize, piece: &[T], rows: usize) {
 impl Outcome {
     pub(super) fn new(job: &Job, runs: usize) -> Result<Self> {
         Ok(Outcome {
-            pulls: zeros(runs, job.arms.len())?,
+            pulls: zeros(runs, job.arms)?,
             finals: zeros(runs, MEASURES)?,
             events: zeros(runs, EVENTS.len())?,
             curves: zeros(runs, if job.keep_curves { job.curve_len() } else { 0 })?,

@@ -32,9 +32,7 @@ impl Control {
 }
 
 pub fn share(job: &Job, runs: Range<u64>, threads: usize, player: &Player, watch: Watch) -> Result<Outcome> {
-    if !runs.is_empty()
-        && (runs.end - runs.start) as f64 * job.horizon() as f64 * job.arms.len() as f64 <= SMALL
-    {
+    if !runs.is_empty() && (runs.end - runs.start) as f64 * job.horizon() as f64 * job.arms as f64 <= SMALL {
         return player(runs, &Control::default());
     }
     share_on_threads(job, runs, threads, player, watch)

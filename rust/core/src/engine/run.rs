@@ -1,24 +1,28 @@
 //! One run's state, whatever its rewards come from. It can be paused between any two stretches.
 
 use super::Job;
-use super::measures::{Ledger, Stretch};
+use super::measures::{Instance, Ledger, Stretch};
 use crate::policies::Opening;
 use crate::stats::{Seen, Stats};
 use crate::{random::PolicyRng, view::View};
 use fearless_simd::prelude::*;
+use std::sync::Arc;
 
 pub struct Run {
     pub stats: Stats,
     pub rng: PolicyRng,
     pub ledger: Ledger,
+    pub instance: Arc<Instance>,
 }
 
 impl Run {
     pub fn new(job: &Job, run: u64) -> Self {
+        let instance = job.instance(run);
         Run {
-            stats: Stats::new(job.arms.len()),
+            stats: Stats::new(job.arms),
             rng: PolicyRng::new(job.seed, run),
-            ledger: Ledger::new(job),
+            ledger: Ledger::new(job, instance.clone()),
+            instance,
         }
     }
 

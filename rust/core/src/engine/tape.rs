@@ -58,16 +58,16 @@ impl Tape {
         if let Some(lanes) = before
             && (self.pulls > 0 || may_start_inexactly(&self.sums))
         {
-            self.follow_streak(simd, arm, lanes);
+            self.follow_streak(simd, arms, lanes);
         }
     }
 
     /// Sums do not give their rewards back, so the block is drawn again.
     #[inline(never)]
-    fn follow_streak<S: Simd>(&mut self, simd: S, arm: &Arm, lanes: Lanes) {
+    fn follow_streak<S: Simd>(&mut self, simd: S, arms: &[Arm], lanes: Lanes) {
         let (mut rewards, mut pulls) = (Rewards::new(lanes), self.pulls);
         while pulls < self.pulls + BLOCK as u64 && self.streak.is_open(pulls) {
-            self.streak.note(pulls, rewards.after(simd, arm, pulls));
+            self.streak.note(pulls, rewards.after(simd, (arms, self.arm), pulls));
             pulls += 1;
         }
     }

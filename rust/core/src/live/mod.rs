@@ -7,10 +7,10 @@ pub use record::Record;
 pub use state::{Settings, State};
 
 use crate::cpu::{Cpu, on_cpu};
-use crate::policies::{Notes, Opening, Policy, Spec, Visitor};
+use crate::policies::{Build, Maker, Notes, Opening, Policy, Spec, Visitor};
 use crate::random::{PolicyRng, Words};
 use crate::stats::{Seen, Stats};
-use crate::{Error, Result, require, table::Table, view::View};
+use crate::{Error, Result, memory::Width, require, target::sign, view::View};
 
 /// The chance that a selection goes to an arm that is passed over for its silence, to see if it is back.
 const SILENT_PROBE: f64 = 0.01;
@@ -31,29 +31,35 @@ impl<P: Policy> Decide for P {
 /// A policy, built for this noise.
 struct Brain {
     policy: Box<dyn Decide>,
-    widths: Table,
+    width: Width,
     opening: Opening,
     arrivals: bool,
     noise: f64,
 }
 
-struct Compile(f64);
+struct Compile {
+    level: f64,
+    noise: f64,
+}
 
 impl Visitor for Compile {
     type Output = Result<Brain>;
 
-    fn visit<P: Policy>(self, policy: P) -> Result<Brain> {
+    fn visit<P: Build>(self, maker: Maker<P>) -> Result<Brain> {
         if !P::LIVE {
             return Err(Error::Invalid("a policy that keeps rounds or drops arms cannot run live".into()));
         }
-        let (widths, opening) = (policy.widths(0), policy.opening());
-        Ok(Brain { policy: Box::new(policy), widths, opening, arrivals: P::ARRIVALS, noise: self.0 })
+        let policy = maker.make(self.level);
+        let (width, opening) = (policy.width(), policy.opening());
+        Ok(Brain { policy: Box::new(policy), width, opening, arrivals: P::ARRIVALS, noise: self.noise })
     }
 }
 
 pub struct Agent {
     state: State,
     spec: Spec,
+    /// The one that the policy aims at, in the user's units.
+    level: f64,
     cpu: Cpu,
     brain: Brain,
     /// The arms that may be chosen now, and their statistics: the policy sees no others.
@@ -64,13 +70,14 @@ pub struct Agent {
 }
 
 impl Agent {
-    pub fn new(spec: Spec, state: State) -> Result<Self> {
+    pub fn new(spec: Spec, level: f64, state: State) -> Result<Self> {
         state.check()?;
         let cpu = Cpu::select()?;
-        let brain = compile(&spec, state.noise)?;
+        let brain = compile(&spec, level, state.noise)?;
         Ok(Agent {
             state,
             spec,
+            level,
             cpu,
             brain,
             eligible: Vec::new(),
@@ -88,9 +95,9 @@ impl Agent {
         &mut self.state
     }
 
-    /// For a change of level. The data stay.
-    pub fn set_policy(&mut self, spec: Spec) -> Result<()> {
-        (self.brain, self.spec) = (compile(&spec, self.state.noise)?, spec);
+    /// The data stay.
+    pub fn set_level(&mut self, level: f64) -> Result<()> {
+        (self.brain, self.level) = (compile(&self.spec, level, self.state.noise)?, level);
         self.widths.clear();
         Ok(())
     }
@@ -106,20 +113,21 @@ impl Agent {
             .extend((0..self.state.arms.len()).filter(|&arm| available.is_none_or(|mask| mask[arm])));
         require(!self.eligible.is_empty(), "no arm is available")?;
         if self.brain.noise != self.state.noise {
-            self.set_policy(self.spec.clone())?;
+            self.set_level(self.level)?;
         }
         let arm = self.open().or_else(|| self.pass_over_the_silent()).unwrap_or_else(|| self.ask_policy());
         self.state.note_selection(arm);
         Ok(arm)
     }
 
-    /// The opening counts selections, not replies: one request for each arm that has never replied.
+    /// The opening counts selections, not replies: one request for each arm that has never replied, or whose
+    /// replies have all left the window.
     fn open(&mut self) -> Option<usize> {
         let State { arms, rng, .. } = &mut self.state;
         let mut fresh =
             self.eligible.iter().copied().filter(|&arm| arms[arm].n == 0.0 && arms[arm].unanswered == 0);
         match self.brain.opening {
-            Opening::Rounds(0) => None,
+            Opening::Rounds(0) => fresh.find(|&arm| arms[arm].replies > 0),
             Opening::Rounds(_) => fresh.next(),
             Opening::Shuffled => pick(fresh, rng),
         }
@@ -145,13 +153,13 @@ impl Agent {
 
     fn ask_policy(&mut self) -> usize {
         self.stats.reset(self.eligible.len());
-        self.stats.t = self.state.updates + 1;
+        self.stats.t = self.state.t();
         self.widths.resize(self.state.arms.len(), (0.0, 0.0));
         for (place, &arm) in self.eligible.iter().enumerate() {
             let (&Record { n, sum, mean, arrival, .. }, cached) =
                 (&self.state.arms[arm], &mut self.widths[arm]);
             if cached.1 != n {
-                *cached = (self.brain.widths.compute(n), n);
+                *cached = (self.brain.width.of(n), n);
             }
             self.stats.set(place, Seen { n, sum, mean, root: n.sqrt(), width: cached.0 });
             if self.brain.arrivals && arrival > 0 {
@@ -162,10 +170,8 @@ impl Agent {
     }
 }
 
-fn compile(spec: &Spec, noise: f64) -> Result<Brain> {
-    let mut spec = spec.clone();
-    spec.noise = noise;
-    spec.build(0, Compile(noise))
+fn compile(spec: &Spec, level: f64, noise: f64) -> Result<Brain> {
+    spec.build(noise, 0, Compile { level: sign(spec.minimize) * level, noise })
 }
 
 fn pick(mut arms: impl Iterator<Item = usize> + Clone, rng: &mut PolicyRng) -> Option<usize> {

@@ -1,21 +1,15 @@
 //! What the agent knows of one arm.
 
+use crate::memory::{LEAST_N, Tally};
 use serde::{Deserialize, Serialize};
-
-/// Forgetting stops here, long before an idle arm's n would underflow. By then the arm looks untried.
-const LEAST_N: f64 = 1e-6;
-
-/// What a reward adds to `squares` at least, once they are not all equal. Forgetting cannot take it down to 0.
-const LEAST_SQUARE: f64 = 1e-280;
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Record {
-    /// The replies' total weight, which is their number if nothing is forgotten.
+    /// The first four are its [`Tally`].
     pub n: f64,
     pub sum: f64,
     pub mean: f64,
-    /// The weighted sum of squared deviations from the mean. It is 0 only while all rewards are equal.
     pub squares: f64,
     pub replies: u64,
     pub failures: u64,
@@ -32,25 +26,18 @@ impl Record {
     }
 
     #[inline]
-    pub(super) fn reply(&mut self, reward: f64) {
-        let (before, first) = (self.mean, self.n == 0.0);
-        (self.n, self.sum) = (self.n + 1.0, self.sum + reward);
-        // As in the simulator: exactly the rewards' value while all are equal, and then a true division.
-        if first {
-            self.mean = self.sum;
-        } else if self.squares > 0.0 || reward != before {
-            self.mean = self.sum / self.n;
-            self.squares += ((reward - before) * (reward - self.mean)).max(LEAST_SQUARE);
-        }
-        (self.replies, self.pending, self.unanswered) = (self.replies + 1, self.pending.saturating_sub(1), 0);
+    pub(super) fn tally(&self) -> Tally {
+        Tally { n: self.n, sum: self.sum, mean: self.mean, squares: self.squares }
     }
 
-    /// The mean stays.
-    pub(super) fn decay(&mut self, factor: f64) {
-        if self.n > 0.0 {
-            let n = (self.n * factor).max(LEAST_N);
-            (self.squares, self.sum, self.n) = (self.squares * (n / self.n), self.mean * n, n);
-        }
+    #[inline]
+    pub(super) fn set(&mut self, tally: Tally) {
+        Tally { n: self.n, sum: self.sum, mean: self.mean, squares: self.squares } = tally;
+    }
+
+    #[inline]
+    pub(super) fn count_reply(&mut self) {
+        (self.replies, self.pending, self.unanswered) = (self.replies + 1, self.pending.saturating_sub(1), 0);
     }
 
     pub(super) fn is_valid(&self) -> bool {

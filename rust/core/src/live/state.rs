@@ -1,6 +1,7 @@
-//! All that an agent must store to go on exactly where it was. Its size does not grow with use.
+//! All that an agent must store to go on exactly where it was. Its size grows only until its window is full.
 
 use super::Record;
+use crate::memory::{Window, estimate_noise, fading_factor, is_noise_due};
 use crate::{Error, Result, random::PolicyRng, require};
 use serde::{Deserialize, Serialize};
 
@@ -28,6 +29,9 @@ pub struct State {
     pub binary: bool,
     pub arms: Vec<Record>,
     pub rng: PolicyRng,
+    /// With one, the arms' tallies follow from it.
+    #[serde(default)]
+    window: Option<Window>,
 }
 
 fn parse<T: serde::de::DeserializeOwned>(json: &str) -> Result<T> {
@@ -35,15 +39,24 @@ fn parse<T: serde::de::DeserializeOwned>(json: &str) -> Result<T> {
 }
 
 impl State {
-    /// A new agent's state, from its settings, its noise, `binary` and its arms. Its policy draws what it
+    /// A new agent's state, from its settings, its noise, `binary`, its arms and its window's size. Its policy draws what it
     /// would in run 0 of a simulation.
     pub fn from_draft(json: &str, seed: u64) -> Result<Self> {
-        let (settings, noise, binary, arms): (_, _, _, Vec<Record>) = parse(json)?;
+        let (settings, noise, binary, arms, size): (_, _, _, Vec<Record>, Option<usize>) = parse(json)?;
+        let window = size.map(|size| Window::new(size, arms.len()));
         let updates = arms.iter().fold(0u64, |total, record| total.saturating_add(record.replies));
         // Arms that are added later must rank after those of a log.
         let selections = arms.iter().map(|record| record.arrival).max().unwrap_or(0);
-        let mut state =
-            State { settings, noise, updates, selections, binary, arms, rng: PolicyRng::new(seed, 0) };
+        let mut state = State {
+            settings,
+            noise,
+            updates,
+            selections,
+            binary,
+            arms,
+            rng: PolicyRng::new(seed, 0),
+            window,
+        };
         state.estimate_noise();
         Ok(state)
     }
@@ -53,7 +66,9 @@ impl State {
     }
 
     pub fn to_json(&self) -> Result<String> {
-        serde_json::to_string(self).map_err(|error| Error::Invalid(error.to_string()))
+        let mut state = self.clone();
+        state.read_window();
+        serde_json::to_string(&state).map_err(|error| Error::Invalid(error.to_string()))
     }
 
     pub(super) fn check(&self) -> Result<()> {
@@ -63,10 +78,43 @@ impl State {
             arm.is_valid() && (low - 1e-9 * low.abs()..=high + 1e-9 * high.abs()).contains(&arm.mean)
         });
         let counts = self.updates.max(self.selections) < 1 << 62 && low.abs().max(high.abs()) <= 1e100;
+        let window = self.window.as_ref().is_none_or(|window| {
+            let agrees = |(arm, record): (usize, &Record)| {
+                (window.tally(arm).n, window.tally(arm).sum) == (record.n, record.sum)
+            };
+            window.arms() == self.arms.len()
+                && half_life.is_none()
+                && window.oldest_first().all(|(_, reward)| self.accepts(reward))
+                && self.arms.iter().enumerate().all(agrees)
+        });
         require(
-            settings && arms && counts && self.rng.is_valid() && (1e-100..=1e101).contains(&self.noise),
+            settings
+                && arms
+                && counts
+                && window
+                && self.rng.is_valid()
+                && (1e-100..=1e101).contains(&self.noise),
             "its state is damaged",
         )
+    }
+
+    /// The step about to be played, as the policy counts.
+    pub(super) fn t(&self) -> u64 {
+        1 + self.window.as_ref().map_or(self.updates, |window| window.kept() as u64)
+    }
+
+    pub fn add_arm(&mut self) -> Result<()> {
+        if let Some(window) = &mut self.window {
+            require(window.arms() < window.size(), "the window must be at least the number of arms")?;
+            window.add_arm();
+        }
+        self.arms.push(Record::default());
+        Ok(())
+    }
+
+    pub fn remove_arm(&mut self, arm: usize) {
+        self.arms.remove(arm);
+        self.window.iter_mut().for_each(|window| window.remove_arm(arm));
     }
 
     pub(super) fn note_selection(&mut self, arm: usize) {
@@ -89,19 +137,33 @@ impl State {
             "a bad reply",
         )?;
         for &(arm, reward) in replies {
-            if let Some(half_life) = self.settings.half_life {
-                let factor = libm::exp2(-1.0 / half_life);
-                self.arms.iter_mut().for_each(|record| record.decay(factor));
-            }
-            self.arms[arm].reply(reward);
+            self.learn(arm, reward);
+            self.arms[arm].count_reply();
             self.updates += 1;
             self.binary &= reward == 0.0 || reward == self.settings.success;
-            // A new noise means a new policy, so it is not taken at every update.
-            if self.updates <= 128 || self.updates.is_multiple_of(32) {
+            if is_noise_due(self.updates, self.window.as_ref().map_or(0, Window::kept)) {
                 self.estimate_noise();
             }
         }
         Ok(())
+    }
+
+    fn learn(&mut self, arm: usize, reward: f64) {
+        if let Some(window) = &mut self.window {
+            let loser = window.push(arm, reward).unwrap_or(arm);
+            return [loser, arm].into_iter().for_each(|arm| self.arms[arm].set(window.tally(arm)));
+        }
+        if let Some(factor) = self.settings.half_life.map(fading_factor) {
+            self.arms.iter_mut().for_each(|record| record.set(record.tally().faded(factor)));
+        }
+        let record = &mut self.arms[arm];
+        record.set(record.tally().plus(reward));
+    }
+
+    /// Brings the squares up to date too.
+    fn read_window(&mut self) {
+        let tallies = self.window.iter().flat_map(Window::tallies);
+        self.arms.iter_mut().zip(tallies).for_each(|(record, tally)| record.set(tally));
     }
 
     pub fn fail(&mut self, arm: usize, reward: f64) -> Result<()> {
@@ -117,31 +179,11 @@ impl State {
         Ok(())
     }
 
-    /// ½ for rewards of 0 and 1. Otherwise the largest of the arms' standard deviations, where each arm's
-    /// variance counts one more observation at the variance of all rewards together.
     fn estimate_noise(&mut self) {
-        let n: f64 = self.arms.iter().map(|arm| arm.n).sum();
-        if !self.settings.estimate_noise || n == 0.0 {
-            return;
+        if self.settings.estimate_noise {
+            self.read_window();
+            self.noise =
+                estimate_noise(self.arms.iter().map(Record::tally), self.binary).unwrap_or(self.noise);
         }
-        let mean = self.arms.iter().map(|arm| arm.sum).sum::<f64>() / n;
-        let overall = self
-            .arms
-            .iter()
-            .map(|arm| arm.squares + arm.n * (arm.mean - mean) * (arm.mean - mean))
-            .sum::<f64>()
-            / n;
-        let variances =
-            self.arms.iter().filter(|arm| arm.n >= 1.0).map(|arm| (arm.squares + overall) / arm.n);
-        let sd = variances.fold(0.0, f64::max).sqrt();
-        // While all rewards are equal, only their size gives a scale.
-        self.noise = if self.binary {
-            0.5
-        } else if sd > 1e-12 * mean.abs() {
-            sd
-        } else {
-            mean.abs()
-        }
-        .clamp(1e-100, 1e100);
     }
 }

@@ -5,7 +5,7 @@
 //! same reason these logarithms may be the system's.
 
 use super::line::{Line, Reason, slack};
-use super::{notes::Memo, unit::Unit};
+use super::{Change, Notes, notes::Memo, unit::Unit};
 use crate::view::{Arms, View};
 use crate::{random::PolicyRng, stats::Seen};
 use fearless_simd::{f64x8, mask64x8, prelude::*};
@@ -52,7 +52,7 @@ impl Rate {
 pub struct Divergences {
     unit: Unit,
     /// m ln m + (1 − m) ln(1 − m).
-    pub negentropies: Memo,
+    negentropies: Memo,
 }
 
 impl Divergences {
@@ -81,6 +81,19 @@ impl Divergences {
         let p = self.unit.rate(seen.mean);
         seen.n * (self.negentropies.at(arm) - p * rate.ln_win - (1.0 - p) * rate.ln_loss)
     }
+}
+
+impl Notes for Divergences {
+    #[inline(always)]
+    fn note<S: Simd>(&mut self, view: View<S>, change: Change) {
+        self.negentropies.note(view, change);
+    }
+
+    fn forget(&mut self) {
+        self.negentropies.forget();
+    }
+
+    fn fade(&mut self) {}
 }
 
 /// Keeps the arm's rate above `q`, or else its n·kl(m, q) below `room - k * loss` after k more pulls.

@@ -5,8 +5,9 @@ use super::notes::{Best, Race};
 use super::unit::{Model, Unit};
 use super::{Build, Line, Notes, Policy, Reason, Setting, line::slack, rival::Rival};
 use crate::cpu::{apart, each};
+use crate::memory::Width;
 use crate::view::{Arms, LOWEST, View, only};
-use crate::{math::kl, random::PolicyRng, stats::Seen, table::Table};
+use crate::{math::kl, random::PolicyRng, stats::Seen};
 use fearless_simd::{f64x8, prelude::*};
 
 /// Far more than rounding can change an index near ln n by.
@@ -140,13 +141,13 @@ impl Imed {
 impl Policy for Imed {
     const LEAPS: bool = true;
 
-    fn widths(&self, entries: usize) -> Table {
-        Table::new(entries, libm::log)
+    fn width(&self) -> Width {
+        Width::Log
     }
 
     #[inline(always)]
     fn notes(&mut self) -> impl Notes {
-        (&mut self.best, (&mut self.race, &mut self.divergences.negentropies))
+        (&mut self.best, (&mut self.race, &mut self.divergences))
     }
 
     #[inline(always)]

@@ -24,7 +24,7 @@ impl Build for KlUcb {
     type Options = Options;
 
     fn new(setting: Setting, options: Options) -> Self {
-        let (unit, budget) = (Unit::new(setting), Table::new(setting.entries, move |t| options.budget(t)));
+        let (unit, budget) = (Unit::new(setting), setting.clock(move |t| options.budget(t)));
         KlUcb { unit, budget, divergences: Divergences::new(unit), anchor: Rate::new(NEARLY_ONE) }
     }
 }
@@ -51,7 +51,7 @@ impl Policy for KlUcb {
 
     #[inline(always)]
     fn notes(&mut self) -> impl Notes {
-        &mut self.divergences.negentropies
+        &mut self.divergences
     }
 
     #[inline(always)]

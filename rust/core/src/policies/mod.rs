@@ -37,10 +37,10 @@ mod uniform;
 
 pub use line::{Line, Reason};
 pub use notes::{Change, Notes};
-pub use policy::{Opening, Policy};
-pub use spec::{Entry, Spec, Visitor};
+pub use policy::{Build, Opening, Policy};
+pub use spec::{Entry, Maker, Spec, Visitor};
 
-use policy::{Build, NoOptions, Setting};
+use policy::{NoOptions, Setting};
 
 spec::registry! {
     "simple-sat" => simple_sat::SimpleSat,

@@ -1,6 +1,7 @@
 //! MOSS (Audibert and Bubeck, 2009), with the step in place of the horizon.
 
 use super::{Build, Line, NoOptions, Notes, Policy, Reason, Setting, line::slack, notes::Race};
+use crate::memory::Width;
 use crate::view::{Arms, View};
 use crate::{cpu::each, random::PolicyRng, table::Table};
 use fearless_simd::{f64x8, prelude::*};
@@ -16,8 +17,8 @@ pub struct Moss {
 impl Build for Moss {
     type Options = NoOptions;
 
-    fn new(Setting { noise, entries, .. }: Setting, _: NoOptions) -> Self {
-        Moss { noise, logs: Table::new(entries, libm::log), race: Race::new(4.0 * noise) }
+    fn new(setting: Setting, _: NoOptions) -> Self {
+        Moss { noise: setting.noise, logs: setting.clock(libm::log), race: Race::new(4.0 * setting.noise) }
     }
 }
 
@@ -37,8 +38,8 @@ impl Moss {
 impl Policy for Moss {
     const LEAPS: bool = true;
 
-    fn widths(&self, entries: usize) -> Table {
-        Table::new(entries, libm::log)
+    fn width(&self) -> Width {
+        Width::Log
     }
 
     #[inline(always)]

@@ -1,26 +1,36 @@
 //! What a policy is to the engines that play it.
 
 use super::{Line, Notes};
+use crate::memory::Width;
 use crate::random::{Coin, PolicyRng};
 use crate::table::Table;
 use crate::view::View;
 use fearless_simd::Simd;
 use serde::{Deserialize, de::DeserializeOwned};
+use std::sync::OnceLock;
 
 /// What a policy is built from, besides its options.
-#[derive(Clone, Copy, Debug)]
-pub struct Setting {
+#[derive(Clone, Copy)]
+pub struct Setting<'a> {
     pub level: f64,
     pub noise: f64,
     /// Rewards arrive negated.
     pub minimize: bool,
-    /// How many values of t or n are worth tabulating.
-    pub entries: usize,
+    /// How many values of t are worth tabulating.
+    pub(super) entries: usize,
+    pub(super) clock: &'a OnceLock<Table>,
+}
+
+impl Setting<'_> {
+    /// The policy's one function of t. Runs with other levels share its table, so it must not depend on the level.
+    pub fn clock(self, formula: impl Fn(f64) -> f64 + Send + Sync + 'static) -> Table {
+        self.clock.get_or_init(|| Table::new(self.entries, formula)).clone()
+    }
 }
 
 /// A policy that the registry can build.
 pub trait Build: Policy {
-    type Options: DeserializeOwned + Copy;
+    type Options: DeserializeOwned + Copy + Send + Sync;
 
     fn new(setting: Setting, options: Self::Options) -> Self;
 }
@@ -37,7 +47,14 @@ pub enum Opening {
     Shuffled,
 }
 
-pub trait Policy: Clone + Send + Sync + 'static {
+impl Opening {
+    #[inline(always)]
+    pub fn rounds(self) -> u64 {
+        if let Opening::Rounds(rounds) = self { rounds } else { 1 }
+    }
+}
+
+pub trait Policy: Sized + Send + Sync + 'static {
     /// Whether the leap engine is compiled for it. That needs a barrier with no ceiling.
     const LEAPS: bool = false;
     /// Clear it to save a policy without a barrier the cost of being asked for one.
@@ -48,16 +65,23 @@ pub trait Policy: Clone + Send + Sync + 'static {
     const WIDTHS: bool = true;
     /// The same for the `arrivals`.
     const ARRIVALS: bool = false;
-    /// Whether each choice follows from the statistics alone, so that arms can come and go between choices.
+    /// Whether each choice follows from the statistics alone, so that arms can come, go and be forgotten between choices.
     const LIVE: bool = true;
+    /// Whether it can take rewards that arrive after later choices.
+    const LATE: bool = true;
 
     fn opening(&self) -> Opening {
         Opening::Rounds(1)
     }
 
     /// The function of n that the caller keeps as each arm's `width`.
+    fn width(&self) -> Width {
+        Width::PLAIN
+    }
+
+    /// The same for whole n. A policy that is not `LIVE` meets no other, and may give any function here.
     fn widths(&self, entries: usize) -> Table {
-        Table::new(entries, |n| 1.0 / n.sqrt())
+        self.width().table(entries)
     }
 
     /// What it remembers of the arms between choices, for the caller to keep up.

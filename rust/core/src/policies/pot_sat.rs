@@ -77,6 +77,9 @@ impl Notes for PotSat {
         self.simple.notes().forget();
         (self.wheel, self.spinning) = (Wheel::default(), false);
     }
+
+    /// It reads only the means.
+    fn fade(&mut self) {}
 }
 
 impl Policy for PotSat {

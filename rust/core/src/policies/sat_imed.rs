@@ -5,6 +5,7 @@ use super::imed::{self, Imed};
 use super::notes::{Memo, Race};
 use super::unit::{Model, Unit};
 use super::{Build, Line, Notes, Policy, Reason, Setting, line::slack};
+use crate::memory::Width;
 use crate::{cpu::each, math::kl, random::PolicyRng, stats::Seen, table::Table, view::View};
 use fearless_simd::Simd;
 
@@ -32,7 +33,7 @@ impl Build for SatImed {
             model: options.model,
             level: setting.level,
             unit: Unit::new(setting),
-            doubt: Table::new(setting.entries, move |t| scale * libm::log(t).sqrt()),
+            doubt: setting.clock(move |t| scale * libm::log(t).sqrt()),
             z: Race::new(4.0 * setting.noise),
             zetas: Memo::default(),
             by_zeta: false,
@@ -44,8 +45,8 @@ impl Policy for SatImed {
     const LEAPS: bool = true;
     const ROOTS: bool = true;
 
-    fn widths(&self, entries: usize) -> Table {
-        self.imed.widths(entries)
+    fn width(&self) -> Width {
+        self.imed.width()
     }
 
     #[inline(always)]

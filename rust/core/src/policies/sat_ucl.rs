@@ -1,7 +1,8 @@
 //! Satisfaction-in-mean-reward UCL (Reverdy, Srivastava and Leonard, 2017), in the paper's rounds (4.3.2).
 
 use super::{Build, Line, Policy, Setting, round::Round, ucl, ucl::Ucl};
-use crate::{cpu::each, random::PolicyRng, table::Table, view::View};
+use crate::memory::Width;
+use crate::{cpu::each, random::PolicyRng, view::View};
 use fearless_simd::prelude::*;
 
 #[derive(Clone)]
@@ -9,7 +10,7 @@ pub struct SatUcl {
     ucl: Ucl,
     level: f64,
     round: Round,
-    /// Steps after the opening that did not start a round.
+    /// Steps that did not start a round, or 0 before the first round.
     lag: u64,
     /// The last choice was a whole round.
     single: bool,
@@ -30,18 +31,18 @@ impl Build for SatUcl {
 }
 
 impl SatUcl {
-    /// The round's number. It is derived from t so that a stretch of one-arm rounds advances it too.
+    /// The round's number. It is derived from the step so that a stretch of one-arm rounds advances it too.
     #[inline(always)]
     fn number<S: Simd>(&self, view: View<S>) -> u64 {
-        view.t() - view.stats.arms() as u64 - self.lag
+        view.t() + view.stats.unseen - self.lag
     }
 }
 
 impl Policy for SatUcl {
     const LIVE: bool = false;
 
-    fn widths(&self, entries: usize) -> Table {
-        self.ucl.widths(entries)
+    fn width(&self) -> Width {
+        self.ucl.width()
     }
 
     #[inline(always)]
@@ -49,6 +50,9 @@ impl Policy for SatUcl {
         if let Some(arm) = self.round.next() {
             (self.lag, self.single) = (self.lag + 1, false);
             return arm;
+        }
+        if self.lag == 0 {
+            self.lag = self.number(view) - 1;
         }
         let (ucl, c) = (&self.ucl, self.ucl.flat.radius.at(self.number(view)));
         self.single = self.round.start(view, each!(|arms| ucl.limit(arms, c).simd_ge(self.level))) <= 1;

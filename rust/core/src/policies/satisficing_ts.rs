@@ -2,7 +2,8 @@
 
 use super::thompson::{self, Thompson};
 use super::{Build, Notes, Opening, Policy, Setting, unit::Model};
-use crate::{random::PolicyRng, table::Table, view::View};
+use crate::memory::Width;
+use crate::{random::PolicyRng, view::View};
 use fearless_simd::Simd;
 
 #[derive(Clone, Copy, Debug, serde::Deserialize)]
@@ -34,8 +35,8 @@ impl Policy for SatisficingTs {
         if self.thompson.opening() == Opening::Rounds(0) { Opening::Rounds(0) } else { Opening::Shuffled }
     }
 
-    fn widths(&self, entries: usize) -> Table {
-        self.thompson.widths(entries)
+    fn width(&self) -> Width {
+        self.thompson.width()
     }
 
     #[inline(always)]

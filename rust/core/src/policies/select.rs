@@ -1,6 +1,6 @@
 //! SELECT (Feng, Ma and Zhu, 2025), with Gaussian Thompson sampling as its oracle.
 
-use super::thompson::{self, Thompson, posterior_sd};
+use super::thompson::{self, Thompson};
 use super::{
     Build, Change, Line, NoOptions, Notes, Opening, Policy, Reason, Setting, known_level::allowance,
     line::slack, unit::Model,
@@ -11,7 +11,8 @@ use fearless_simd::prelude::*;
 
 #[derive(Clone)]
 pub struct Select {
-    setting: Setting,
+    level: f64,
+    noise: f64,
     oracle: Thompson,
     /// 4ⁱ in round i.
     length: u64,
@@ -28,7 +29,16 @@ impl Build for Select {
     fn new(setting: Setting, _: NoOptions) -> Self {
         let oracle = Thompson::new(setting, thompson::Options { model: Model::Gaussian });
         let (start, phase) = Default::default();
-        Select { setting, oracle, length: 1, start, phase, last: 0, testing: true }
+        Select {
+            level: setting.level,
+            noise: setting.noise,
+            oracle,
+            length: 1,
+            start,
+            phase,
+            last: 0,
+            testing: true,
+        }
     }
 }
 
@@ -53,6 +63,7 @@ impl Select {
 
 impl Policy for Select {
     const LIVE: bool = false;
+    const LATE: bool = false;
     const WIDTHS: bool = false;
 
     fn opening(&self) -> Opening {
@@ -63,19 +74,13 @@ impl Policy for Select {
     fn choose<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng) -> usize {
         if view.t() > 1 {
             let (now, then) = (view.stats.get(self.last), self.start.get(self.last));
-            let seen = Seen::new(
-                now.n - then.n,
-                now.sum - then.sum,
-                posterior_sd(self.setting.noise, now.n - then.n),
-            );
+            let seen = Seen::new(now.n - then.n, now.sum - then.sum, self.oracle.width().of(now.n - then.n));
             let change = Change { arm: self.last, was: self.phase.get(self.last).mean, is: seen.mean };
             self.phase.set_some(self.last, seen, false, true);
             self.phase.t = view.t();
             self.oracle.notes().note(View { stats: &self.phase, ..view }, change);
             let done = view.t() - self.start.t >= self.length;
-            if self.testing
-                && (!done || seen.mean - allowance(self.setting.noise, seen.n) >= self.setting.level)
-            {
+            if self.testing && (!done || seen.mean - allowance(self.noise, seen.n) >= self.level) {
                 return self.last;
             }
             if !self.testing && done {
@@ -112,8 +117,8 @@ impl Policy for Select {
                 reason: Reason::Round,
             });
         }
-        let (Setting { level, noise, .. }, before, k) =
-            (self.setting, self.start.get(arm).sum, played as i64 as f64);
+        let (level, noise, before, k) =
+            (self.level, self.noise, self.start.get(arm).sum, played as i64 as f64);
         let (toll, rise) = (k * allowance(noise, k), 0.5 * allowance(noise, k) * (1.0 + 1.0 / libm::log(k)));
         let line = Line { base: before + k * level + toll, slope: level + rise, steps, reason: Reason::Good };
         Some(line.raised(slack(before.abs() + (k + steps as i64 as f64) * (level.abs() + 2.0 * rise))))

@@ -1,21 +1,23 @@
 //! Builds a policy from its description.
 
-use super::{Policy, Rule, Setting};
-use crate::{Error, Result, require, target::sign};
+use super::{Build, Rule, Setting};
+use crate::{Error, Result, table::Table};
 use serde::Deserialize;
+use std::sync::OnceLock;
 
 /// A policy's name, and what it suits besides the fast engine.
 pub struct Entry {
     pub name: &'static str,
     pub leaps: bool,
     pub live: bool,
+    pub late: bool,
 }
 
 /// Makes `REGISTRY`, and `Rule`: a name with its options.
 macro_rules! registry {
     ($($name:literal => $file:ident::$policy:ident,)*) => {
         pub const REGISTRY: &[Entry] =
-            &[$(Entry { name: $name, leaps: $file::$policy::LEAPS, live: $file::$policy::LIVE }),*];
+            &[$(Entry { name: $name, leaps: $file::$policy::LEAPS, live: $file::$policy::LIVE, late: $file::$policy::LATE }),*];
 
         #[derive(Clone, Copy, Debug, serde::Deserialize)]
         #[serde(tag = "name")]
@@ -24,9 +26,9 @@ macro_rules! registry {
         }
 
         impl Rule {
-            fn build<V: Visitor>(self, setting: Setting, visitor: V) -> V::Output {
+            fn build<V: Visitor>(self, shared: spec::Shared, visitor: V) -> V::Output {
                 match self {
-                    $(Rule::$policy(options) => visitor.visit($file::$policy::new(setting, options))),*
+                    $(Rule::$policy(options) => visitor.visit(Maker::<$file::$policy>::new(shared, options))),*
                 }
             }
         }
@@ -35,32 +37,59 @@ macro_rules! registry {
 
 pub(super) use registry;
 
-/// A policy's name and options, in the user's units, which Python has checked and completed.
+/// A policy's name and its own options, in the user's units, which Python has checked and completed.
 #[derive(Clone, Debug, Deserialize)]
 pub struct Spec {
     #[serde(flatten)]
     rule: Rule,
-    pub level: f64,
-    pub noise: f64,
     pub minimize: bool,
 }
 
 /// Work that is compiled for each policy.
 pub trait Visitor {
     type Output;
-    fn visit<P: Policy>(self, policy: P) -> Self::Output;
+    fn visit<P: Build>(self, maker: Maker<P>) -> Self::Output;
 }
 
 impl Spec {
     pub fn parse(json: &str) -> Result<Self> {
-        let spec: Spec = serde_json::from_str(json).map_err(|error| Error::Invalid(error.to_string()))?;
-        require(spec.noise > 0.0, "noise must be above 0")?;
-        Ok(spec)
+        serde_json::from_str(json).map_err(|error| Error::Invalid(error.to_string()))
     }
 
-    pub fn build<V: Visitor>(&self, entries: usize, visitor: V) -> V::Output {
-        let level = sign(self.minimize) * self.level;
-        let setting = Setting { level, noise: self.noise, minimize: self.minimize, entries };
-        self.rule.build(setting, visitor)
+    pub fn build<V: Visitor>(&self, noise: f64, entries: usize, visitor: V) -> V::Output {
+        self.rule.build(Shared { noise, minimize: self.minimize, entries }, visitor)
+    }
+}
+
+/// What is the same in all runs.
+#[derive(Clone, Copy)]
+pub(super) struct Shared {
+    noise: f64,
+    minimize: bool,
+    entries: usize,
+}
+
+/// Builds a fresh policy for each run.
+pub struct Maker<P: Build> {
+    shared: Shared,
+    options: P::Options,
+    clock: OnceLock<Table>,
+}
+
+impl<P: Build> Maker<P> {
+    pub(super) fn new(shared: Shared, options: P::Options) -> Self {
+        Maker { shared, options, clock: OnceLock::new() }
+    }
+
+    /// The level is in the core's units.
+    #[inline(never)]
+    pub fn make(&self, level: f64) -> P {
+        let Shared { noise, minimize, entries } = self.shared;
+        P::new(Setting { level, noise, minimize, entries, clock: &self.clock }, self.options)
+    }
+
+    /// For a noise that will not last, and so is worth no table.
+    pub fn make_for_noise(&self, level: f64, noise: f64) -> P {
+        Self::new(Shared { noise, entries: 0, ..self.shared }, self.options).make(level)
     }
 }

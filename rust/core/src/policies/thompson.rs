@@ -2,7 +2,8 @@
 
 use super::unit::{Model, Unit};
 use super::{Build, Notes, Opening, Policy, Setting, draws::Draws, notes::Shapes};
-use crate::{random::PolicyRng, table::Table, view::View};
+use crate::memory::Width;
+use crate::{random::PolicyRng, view::View};
 use fearless_simd::Simd;
 
 #[derive(Clone, Copy, Debug, serde::Deserialize)]
@@ -31,10 +32,6 @@ impl Build for Thompson {
     }
 }
 
-pub(super) fn posterior_sd(noise: f64, n: f64) -> f64 {
-    1.0 / n.sqrt() * noise
-}
-
 impl Thompson {
     /// One draw from each arm's posterior. For `reach`, see `Draws::gaussian`.
     #[inline(always)]
@@ -53,9 +50,8 @@ impl Policy for Thompson {
         Opening::Rounds(u64::from(self.model == Model::Gaussian))
     }
 
-    fn widths(&self, entries: usize) -> Table {
-        let noise = self.noise;
-        Table::new(entries, move |n| posterior_sd(noise, n))
+    fn width(&self) -> Width {
+        Width::InverseRoot { prior: 0.0, scale: self.noise }
     }
 
     #[inline(always)]

@@ -44,8 +44,9 @@ pub struct Ucb1 {
 impl Build for Ucb1 {
     type Options = Options;
 
-    fn new(Setting { noise, entries, .. }: Setting, options: Options) -> Self {
-        Ucb1::with_radius(Table::new(entries, move |t| noise * (2.0 * options.budget(t)).sqrt()), noise)
+    fn new(setting: Setting, options: Options) -> Self {
+        let noise = setting.noise;
+        Ucb1::with_radius(setting.clock(move |t| noise * (2.0 * options.budget(t)).sqrt()), noise)
     }
 }
 

@@ -1,8 +1,9 @@
 //! Deterministic UCL (Reverdy, Srivastava and Leonard, 2014).
 
 use super::{Build, Line, Notes, Policy, Setting, rival::Rival, ucb1::Ucb1};
+use crate::memory::Width;
 use crate::view::{Arms, View};
-use crate::{cpu::each, math::upper_quantile, random::PolicyRng, stats::Seen, table::Table, target::sign};
+use crate::{cpu::each, math::upper_quantile, random::PolicyRng, stats::Seen, target::sign};
 use fearless_simd::{f64x8, prelude::*};
 
 /// ln √(2πe).
@@ -27,14 +28,14 @@ impl Build for Ucl {
     type Options = Options;
 
     fn new(
-        Setting { noise, minimize, entries, .. }: Setting,
+        setting @ Setting { noise, minimize, .. }: Setting,
         Options { a, prior_mean, prior_sd }: Options,
     ) -> Self {
         let prior = prior_mean.zip(prior_sd).map(|(mean, sd)| {
             let d = (noise / sd) * (noise / sd);
             (d, d * (sign(minimize) * mean))
         });
-        let radius = Table::new(entries, move |t| noise * upper_quantile(-LOG_K - a * libm::log(t)));
+        let radius = setting.clock(move |t| noise * upper_quantile(-LOG_K - a * libm::log(t)));
         Ucl { flat: Ucb1::with_radius(radius, noise), prior }
     }
 }
@@ -73,9 +74,8 @@ impl Ucl {
 impl Policy for Ucl {
     const LEAPS: bool = true;
 
-    fn widths(&self, entries: usize) -> Table {
-        let (d, _) = self.prior.unwrap_or_default();
-        Table::new(entries, move |n| 1.0 / (n + d).sqrt())
+    fn width(&self) -> Width {
+        Width::InverseRoot { prior: self.prior.unwrap_or_default().0, scale: 1.0 }
     }
 
     #[inline(always)]

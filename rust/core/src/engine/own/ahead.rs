@@ -1,6 +1,6 @@
 //! An arm's next states under a compiled index, and how long their bounds keep it in the lead.
 
-use super::{Eight, Formula, windows::Window};
+use super::{Applied, Eight, Formula, windows::Window};
 use crate::{arms::Arm, engine::tape::Tape};
 use fearless_simd::{f64x8, prelude::*};
 
@@ -34,7 +34,7 @@ impl Ahead {
         &mut self,
         simd: S,
         arms: &[Arm],
-        formula: &impl Formula,
+        formula: &Applied<impl Formula>,
         window: &Window,
     ) -> bool {
         let stale = self.tape.pulls.is_multiple_of(8) | (self.until != window.end);
@@ -46,7 +46,7 @@ impl Ahead {
     }
 
     #[inline(always)]
-    fn bound<S: Simd>(&mut self, simd: S, arms: &[Arm], formula: &impl Formula, window: &Window) {
+    fn bound<S: Simd>(&mut self, simd: S, arms: &[Arm], formula: &Applied<impl Formula>, window: &Window) {
         let (n, mean) = self.tape.eight(simd, arms);
         (self.states.n, self.states.mean) = (n.to_array(), mean.to_array());
         formula.bound(&window.spans, std::slice::from_mut(&mut self.states));
@@ -58,7 +58,7 @@ impl Ahead {
         &mut self,
         simd: S,
         arms: &[Arm],
-        formula: &impl Formula,
+        formula: &Applied<impl Formula>,
         window: &Window,
         lead: Lead,
     ) -> u64 {

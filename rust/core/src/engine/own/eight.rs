@@ -19,6 +19,13 @@ impl Eight {
     /// A negative number marks a lane that holds no arm.
     pub(super) const SPARE: Self =
         Eight { arm: [-1.0; 8], n: [1.0; 8], mean: [0.0; 8], low: [0.0; 8], high: [0.0; 8], score: [0.0; 8] };
+
+    /// Room for so many arms.
+    pub(super) fn numbered(arms: usize) -> Vec<Self> {
+        let mut groups = vec![Eight::SPARE; arms.div_ceil(8)];
+        (0..arms).for_each(|arm| groups[arm / 8].arm[arm % 8] = arm as f64);
+        groups
+    }
 }
 
 /// An arm with the highest entry in `row`, that entry, and the highest of all other arms.

@@ -5,8 +5,8 @@
 //! Only a choice that the bounds leave open takes the exact scores.
 
 use super::windows::{Window, first_windows};
-use super::{Eight, Progress, runner::Runner};
-use crate::engine::{Job, Outcome, Watch, pool, pool::Control};
+use super::{Aim, Eight, Progress, plain::Indices, runner::Runner};
+use crate::engine::{Job, Outcome, Watch, plain, pool, pool::Control};
 use crate::{Result, cpu::on_cpu, table::Table};
 use fearless_simd::Simd;
 use std::ops::Range;
@@ -22,10 +22,33 @@ pub trait Formula: Sync {
     fn fill_terms(&self, start: u64, terms: &mut [[f64; 8]]);
 
     /// Sets `score`, given the terms for each lane. A spare lane gets −∞, here and in `bound`.
-    fn score(&self, terms: &[[f64; 8]], groups: &mut [Eight]);
+    fn score(&self, aim: &Aim, terms: &[[f64; 8]], groups: &mut [Eight]);
 
     /// Sets `low` and `high`, given the span of each term. They are −∞ and ∞ where the score may be NaN.
-    fn bound(&self, spans: &[[f64; 3]], groups: &mut [Eight]);
+    fn bound(&self, aim: &Aim, spans: &[[f64; 3]], groups: &mut [Eight]);
+}
+
+/// A formula in one run.
+pub struct Applied<'a, F> {
+    formula: &'a F,
+    aim: Aim,
+}
+
+impl<'a, F: Formula> Applied<'a, F> {
+    #[inline(always)]
+    pub fn new(formula: &'a F, aim: Aim) -> Self {
+        Applied { formula, aim }
+    }
+
+    #[inline(always)]
+    pub fn score(&self, terms: &[[f64; 8]], groups: &mut [Eight]) {
+        self.formula.score(&self.aim, terms, groups);
+    }
+
+    #[inline(always)]
+    pub fn bound(&self, spans: &[[f64; 3]], groups: &mut [Eight]) {
+        self.formula.bound(&self.aim, spans, groups);
+    }
 }
 
 /// Takes the runs to the end of the window, or to the horizon, by scoring every arm at every step.
@@ -111,7 +134,7 @@ fn play<S: Simd>(
     let mut outcome = Outcome::new(job, (runs.end - runs.start) as usize)?;
     let (widths, mut late) = (Table::new(0, |_| 0.0), Window::default());
     // With very many arms, one run fills the cache and has enough independent work of its own.
-    let slots = if job.arms.len() <= 2000 { INTERLEAVED } else { 1 };
+    let slots = if job.arms <= 2000 { INTERLEAVED } else { 1 };
     for first in runs.clone().step_by(slots) {
         let mut runners = Vec::with_capacity(slots);
         for run in first..runs.end.min(first + slots as u64) {
@@ -135,7 +158,7 @@ fn play<S: Simd>(
             let (work, steps) =
                 (runners.iter().map(|runner| runner.work).sum::<usize>(), runners[0].run.stats.t - t);
             // Bounds do not pay early on, while the lead changes at every step, or where they are loose.
-            if work as u64 > steps * (runners.len() * (job.arms.len().div_ceil(8) + 1)) as u64 {
+            if work as u64 > steps * (runners.len() * (job.arms.div_ceil(8) + 1)) as u64 {
                 scored_until = window.end.saturating_add(t / 2);
             }
         }
@@ -154,8 +177,10 @@ pub fn play_index(
     threads: usize,
     watch: Watch,
 ) -> Result<Outcome> {
-    let shared = first_windows(formula, job.arms.len() as u64 + 1, job.horizon());
-    let player =
-        |runs, control: &Control| on_cpu!(job.cpu, simd => play(simd, job, formula, &shared, runs, control));
+    let shared = first_windows(formula, job.arms as u64 + 1, job.horizon());
+    let player = |runs, control: &Control| match job.is_plain() {
+        true => plain::play(job, runs, control, &|runs| Box::new(Indices::new(job, formula, &shared, runs))),
+        false => on_cpu!(job.cpu, simd => play(simd, job, formula, &shared, runs, control)),
+    };
     pool::share(job, runs, threads, &player, watch)
 }

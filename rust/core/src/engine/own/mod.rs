@@ -3,21 +3,25 @@
 mod ahead;
 mod eight;
 mod index;
+mod plain;
 mod rule;
 mod runner;
 mod windows;
 
 pub use eight::Eight;
+use index::Applied;
 pub use index::{Formula, play_index};
 pub use rule::{Batch, Chooser, play_rule};
 
-use super::Control;
+use super::{Control, Job};
 use crate::{Result, random::PolicyRng};
 
 /// What a policy knows before it chooses at step `t`.
 #[derive(Clone, Debug)]
 pub struct Known {
     pub now: Now,
+    pub aim: Aim,
+    /// Under a half-life, each has the bits of a float.
     pub counts: Vec<i64>,
     pub sums: Vec<f64>,
     pub means: Vec<f64>,
@@ -31,10 +35,30 @@ pub struct Now {
     pub last_reward: f64,
 }
 
+/// The level and the noise, which can differ from run to run.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Aim {
+    pub level: f64,
+    pub noise: f64,
+}
+
+impl Aim {
+    fn of(job: &Job, run: u64) -> Self {
+        Aim { level: job.aim(run), noise: job.outlook.noise }
+    }
+}
+
 impl Known {
-    fn new(arms: usize) -> Self {
-        let now = Now { t: 1, last_arm: -1, last_reward: f64::NAN };
-        Known { now, counts: vec![0; arms], sums: vec![0.0; arms], means: vec![0.0; arms] }
+    fn new(job: &Job, run: u64) -> Self {
+        let (now, arms) = (Now { t: 1, last_arm: -1, last_reward: f64::NAN }, job.arms);
+        Known {
+            now,
+            aim: Aim::of(job, run),
+            counts: vec![0; arms],
+            sums: vec![0.0; arms],
+            means: vec![0.0; arms],
+        }
     }
 }
 
@@ -42,6 +66,8 @@ impl Known {
 #[derive(Debug)]
 pub struct Scene {
     pub run: u64,
+    /// The step being played, which the policy's t may lag.
+    pub step: u64,
     pub known: Known,
     pub state: Vec<u64>,
     pub rng: PolicyRng,

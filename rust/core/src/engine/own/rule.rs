@@ -1,7 +1,7 @@
-//! Plays a compiled rule on the plain engine.
+//! Plays a compiled rule. Where arms stand still and answer at once, its machine code takes their rewards by itself.
 
-use super::{Known, Now, Progress, Scene};
-use crate::engine::{Job, Outcome, Watch, plain::Course, pool, pool::Control};
+use super::{Known, Now, Progress, Scene, plain::Rules};
+use crate::engine::{Job, Outcome, Watch, plain, plain::Course, pool, pool::Control};
 use crate::{Error, Result, arms::Rewards, cpu::on_cpu, random::PolicyRng};
 use fearless_simd::Simd;
 use std::ops::Range;
@@ -29,6 +29,9 @@ pub trait Chooser: Sync {
         sources: &[Rewards],
         batch: &mut Batch,
     ) -> i64;
+
+    /// Ends a run: frees the lists in the state, and leaves what is reported of them.
+    fn finish(&self, known: &mut Known, state: &mut [u64], rng: &mut PolicyRng);
 }
 
 /// The steps that one call of [`Chooser::choose`] plays by itself.
@@ -39,6 +42,12 @@ pub struct Batch {
     pub switches: i64,
     /// Each arm's last step in any batch, or 0.
     pub latest: Vec<u64>,
+}
+
+impl Batch {
+    pub(super) fn new(job: &Job) -> Self {
+        Batch { room: 0, switches: 0, latest: vec![0; job.arms] }
+    }
 }
 
 /// The most steps between two looks at whether to stop.
@@ -52,7 +61,7 @@ struct Runner {
 
 impl Runner {
     fn new(job: &Job, rule: &impl Chooser, run: u64) -> Self {
-        let (course, known) = (Course::new(job, run), Known::new(job.arms.len()));
+        let (course, known) = (Course::new(job, run), Known::new(job, run));
         Runner { course, known, state: rule.first_state().to_vec() }
     }
 
@@ -67,10 +76,9 @@ impl Runner {
         control: &Control,
     ) -> Result<bool> {
         let Runner { course, known, state } = self;
-        let (arms, mut progress) = (job.arms.len() as u64, Progress::new(control));
+        let (arms, mut progress) = (job.arms as u64, Progress::new(control));
         let opening = rule.opening().saturating_mul(arms);
-        let (mut batch, mut behind) =
-            (Batch { room: 0, switches: 0, latest: vec![0; job.arms.len()] }, false);
+        let (mut batch, mut behind) = (Batch::new(job), false);
         let mut choice = match opening {
             0 if last > 0 => rule.choose(known, state, &mut course.run.rng, &course.sources, &mut batch),
             _ => 0,
@@ -90,6 +98,7 @@ impl Runner {
             let reward = course.pull(simd, job, arm);
             let (source, seen) = (&mut course.sources[arm], course.run.stats.get(arm));
             let pulls = known.counts[arm] as u64 + 1;
+            source.streak.note(pulls - 1, reward);
             (known.counts[arm], known.sums[arm]) = (pulls as i64, seen.sum);
             known.means[arm] = source.streak.mean(pulls, seen.sum);
             known.now = Now { t: t as i64 + 1, last_arm: choice, last_reward: reward };
@@ -104,7 +113,7 @@ impl Runner {
             }
             progress.reach(t)?;
         }
-        course.run.ledger.note_misses(job, batch.latest.iter().copied());
+        course.run.ledger.note_misses(batch.latest.iter().copied());
         progress.report(last).map(|()| true)
     }
 }
@@ -117,6 +126,36 @@ fn play_to(job: &Job, rule: &impl Chooser, run: u64, last: u64, control: &Contro
     Ok((runner, whole))
 }
 
+fn play_lent(job: &Job, rule: &impl Chooser, runs: Range<u64>, control: &Control) -> Result<Outcome> {
+    let mut outcome = Outcome::new(job, (runs.end - runs.start) as usize)?;
+    for (row, run) in runs.enumerate() {
+        let (Runner { mut course, mut known, mut state }, whole) =
+            play_to(job, rule, run, job.horizon(), control)?;
+        if !whole {
+            let step = known.now.t as u64;
+            let (Runner { course, known, state }, _) = play_to(job, rule, run, step - 1, control)?;
+            return Err(Error::Failed(Box::new(Scene { run, step, known, state, rng: course.run.rng })));
+        }
+        rule.finish(&mut known, &mut state, &mut course.run.rng);
+        on_cpu!(job.cpu, simd => outcome.add_run(simd, row, &course.run.stats, &mut course.run.ledger));
+        outcome.states.extend(&state[..rule.reported()]);
+    }
+    Ok(outcome)
+}
+
+fn play_plain(job: &Job, rule: &impl Chooser, runs: Range<u64>, control: &Control) -> Result<Outcome> {
+    let until = |runs, stop| {
+        rule.under(control, || {
+            plain::play(job, runs, control, &|runs| Box::new(Rules::new(job, rule, control, runs, stop)))
+        })
+    };
+    match until(runs, u64::MAX) {
+        Err(Error::Failed(scene)) => until(scene.run..scene.run + 1, scene.step),
+        outcome => outcome,
+    }
+}
+
+/// A choice that fails may have changed the state and drawn, so its run is played again up to it for the scene.
 pub fn play_rule(
     job: &Job,
     rule: &impl Chooser,
@@ -124,21 +163,9 @@ pub fn play_rule(
     threads: usize,
     watch: Watch,
 ) -> Result<Outcome> {
-    let player = |runs: Range<u64>, control: &Control| {
-        let mut outcome = Outcome::new(job, (runs.end - runs.start) as usize)?;
-        for (row, run) in runs.enumerate() {
-            let (Runner { mut course, known, state }, whole) =
-                play_to(job, rule, run, job.horizon(), control)?;
-            if !whole {
-                // The choice that failed may have changed the state and drawn, so the run is played again up to it.
-                let (Runner { course, known, state }, _) =
-                    play_to(job, rule, run, known.now.t as u64 - 1, control)?;
-                return Err(Error::Failed(Box::new(Scene { run, known, state, rng: course.run.rng })));
-            }
-            on_cpu!(job.cpu, simd => outcome.add_run(simd, row, &course.run.stats, &mut course.run.ledger));
-            outcome.states.extend(&state[..rule.reported()]);
-        }
-        Ok(outcome)
+    let player = |runs, control: &Control| match job.is_plain() {
+        true => play_plain(job, rule, runs, control),
+        false => play_lent(job, rule, runs, control),
     };
     // However few the steps, one choice can take for ever.
     pool::share_on_threads(job, runs, threads, &player, watch)

@@ -2,7 +2,7 @@
 
 use super::ahead::{Ahead, Lead};
 use super::eight::{Eight, best, top_two};
-use super::{Formula, Known, Scene, windows::Window};
+use super::{Aim, Applied, Formula, Known, Scene, windows::Window};
 use crate::engine::{Job, Stretch, fast, run::Run};
 use crate::{Error, policies::Opening, table::Table};
 use fearless_simd::{f64x8, mask64x8, prelude::*};
@@ -24,7 +24,7 @@ struct Choice {
 
 pub struct Runner<'a, F> {
     pub job: &'a Job,
-    formula: &'a F,
+    formula: Applied<'a, F>,
     pub number: u64,
     pub run: Run,
     /// The arms as they are now.
@@ -49,16 +49,16 @@ impl<'a, F: Formula> Runner<'a, F> {
     pub fn start<S: Simd>(simd: S, job: &'a Job, formula: &'a F, widths: &Table, number: u64) -> Self {
         let mut tapes = Vec::new();
         let run = fast::open(simd, job, Opening::Rounds(1), widths, number, &mut tapes);
-        let arms = job.arms.len();
-        let mut now = vec![Eight::SPARE; arms.div_ceil(8)];
+        let arms = job.arms;
+        let mut now = Eight::numbered(arms);
         for (arm, seen) in run.stats.iter().enumerate() {
             let (group, lane) = (&mut now[arm / 8], arm % 8);
-            (group.arm[lane], group.n[lane], group.mean[lane]) = (arm as f64, seen.n, seen.mean);
+            (group.n[lane], group.mean[lane]) = (seen.n, seen.mean);
         }
         let ahead = tapes.into_iter().enumerate().map(|(arm, tape)| Ahead::new(arm, tape)).collect();
         Runner {
             job,
-            formula,
+            formula: Applied::new(formula, Aim::of(job, number)),
             number,
             run,
             now,
@@ -156,7 +156,7 @@ impl<'a, F: Formula> Runner<'a, F> {
     #[inline(always)]
     pub fn look_ahead<S: Simd>(&mut self, simd: S, window: &Window) {
         let ahead = &mut self.ahead[self.choice.arm];
-        self.work += 2 * usize::from(ahead.refresh(simd, &self.job.arms, self.formula, window));
+        self.work += 2 * usize::from(ahead.refresh(simd, &self.run.instance.arms, &self.formula, window));
     }
 
     /// Pulls the chosen arm once, and again while it is sure to win: `limit` times at most.
@@ -167,7 +167,7 @@ impl<'a, F: Formula> Runner<'a, F> {
         let pulls = loop {
             let ahead = &mut self.ahead[arm];
             let lead = Lead { rival, won, last: before + limit };
-            let pulls = ahead.stay(simd, &self.job.arms, self.formula, window, lead);
+            let pulls = ahead.stay(simd, &self.run.instance.arms, &self.formula, window, lead);
             let lane = (pulls - 1) % 8;
             if (ahead.states.high[lane as usize] <= runner_up) | (pulls == before + limit) {
                 break pulls;
@@ -197,7 +197,7 @@ impl<'a, F: Formula> Runner<'a, F> {
     pub fn step<S: Simd>(&mut self, simd: S) -> bool {
         let Some((arm, _)) = best(simd, self.now.iter(), &mut self.run.rng) else { return false };
         let (tape, now) = (&mut self.ahead[arm].tape, &mut self.now[arm / 8]);
-        let sum = tape.pull(simd, &self.job.arms);
+        let sum = tape.pull(simd, &self.run.instance.arms);
         (now.n[arm % 8], now.mean[arm % 8]) = (tape.pulls as i64 as f64, tape.mean(sum));
         self.run.tally(simd, self.job, Stretch { arm, count: 1, reason: None }, now.n[arm % 8], sum);
         true
@@ -205,13 +205,14 @@ impl<'a, F: Formula> Runner<'a, F> {
 
     #[cold]
     pub fn scene(&self) -> Error {
-        let mut known = Known::new(self.ahead.len());
+        let mut known = Known::new(self.job, self.number);
         known.now.t = self.run.stats.t as i64;
         for (arm, Ahead { tape, .. }) in self.ahead.iter().enumerate() {
             (known.counts[arm], known.means[arm]) = (tape.pulls as i64, self.now[arm / 8].mean[arm % 8]);
         }
         Error::Failed(Box::new(Scene {
             run: self.number,
+            step: self.run.stats.t,
             known,
             state: Vec::new(),
             rng: self.run.rng.clone(),

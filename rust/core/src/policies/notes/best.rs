@@ -49,4 +49,6 @@ impl Notes for Best {
     fn forget(&mut self) {
         *self = Best::default();
     }
+
+    fn fade(&mut self) {}
 }

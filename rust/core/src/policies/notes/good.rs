@@ -61,4 +61,6 @@ impl Notes for Good {
     fn forget(&mut self) {
         self.known = false;
     }
+
+    fn fade(&mut self) {}
 }

@@ -15,8 +15,8 @@ pub use {best::Best, good::Good, memo::Memo, race::Race, roster::Roster, shapes:
 use crate::view::View;
 use fearless_simd::Simd;
 
-/// An arm was pulled, once or more, and its mean went from `was` to `is`.
-#[derive(Clone, Copy)]
+/// An arm gained or lost rewards, and its mean went from `was` to `is`.
+#[derive(Clone, Copy, Default)]
 pub struct Change {
     pub arm: usize,
     pub was: f64,
@@ -29,6 +29,12 @@ pub trait Notes {
 
     /// Anything may have changed, even the number of arms.
     fn forget(&mut self);
+
+    /// Every n has changed, and no mean.
+    #[inline(always)]
+    fn fade(&mut self) {
+        self.forget();
+    }
 }
 
 impl Notes for () {
@@ -47,6 +53,11 @@ impl<N: Notes> Notes for &mut N {
     fn forget(&mut self) {
         N::forget(self);
     }
+
+    #[inline(always)]
+    fn fade(&mut self) {
+        N::fade(self);
+    }
 }
 
 impl<A: Notes, B: Notes> Notes for (A, B) {
@@ -59,5 +70,11 @@ impl<A: Notes, B: Notes> Notes for (A, B) {
     fn forget(&mut self) {
         self.0.forget();
         self.1.forget();
+    }
+
+    #[inline(always)]
+    fn fade(&mut self) {
+        self.0.fade();
+        self.1.fade();
     }
 }

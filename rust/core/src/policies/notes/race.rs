@@ -246,4 +246,11 @@ impl Notes for Race {
     fn forget(&mut self) {
         (self.list, self.heats) = (None, 0);
     }
+
+    #[inline(always)]
+    fn fade(&mut self) {
+        if self.heats > 0 {
+            self.forget();
+        }
+    }
 }

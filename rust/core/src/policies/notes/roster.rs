@@ -47,7 +47,7 @@ impl Roster {
                 view.list(roll, test);
                 *calm = (-view.max(earliest)).max(f64::MIN);
             });
-        } else if test(view.around(picked)).bits() >> (picked % 8) & 1 == 0 {
+        } else if picked < view.stats.arms() && test(view.around(picked)).bits() >> (picked % 8) & 1 == 0 {
             apart!(view.simd, {
                 if let Ok(place) = roll.binary_search(&picked) {
                     roll.remove(place);

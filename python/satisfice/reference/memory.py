@@ -1,0 +1,143 @@
+"""What a policy knows of the rewards: all that have arrived, all with fading weights, or the last so many."""
+
+from collections import deque
+from collections.abc import Callable, Iterable
+from functools import reduce
+from math import sqrt
+from operator import add
+
+from .._core import fading_factor  # 2^(−1/h).
+from .._policies import Policy
+from .._policies.rule import Stats
+
+LEAST_N = 1e-6
+LEAST_SQUARE = 1e-280  # What tells rewards that differ by a hair from equal ones.
+
+Learn = Callable[[int, float], None]
+
+
+def total(values: Iterable[float]) -> float:
+    """In order, where `sum` may compensate."""
+    return reduce(add, values, 0.0)
+
+
+class Memory:
+    """Keeps `stats` up, and forgets nothing."""
+
+    def __init__(self, stats: Stats, options: Policy) -> None:
+        self.stats, self.rewards = stats, 0
+        self.squares = [0.0 for _ in stats.arms]
+        self.estimates_noise, self.binary = options.noise == "estimate", True
+        # The arms that have lost all their rewards, and so are played first.
+        self.emptied: set[int] = set()
+
+    def learn(self, arm: int, reward: float) -> None:
+        stats = self.stats
+        self.rewards += 1
+        stats.t, stats.last_arm, stats.last_reward = self.rewards + 1, arm, reward
+        self.add(arm, reward)
+        if self.estimates_noise:
+            self.binary &= reward in (0, -1 if stats.minimize else 1)
+            if self.rewards <= 128 or self.rewards % self.period() == 0:
+                stats.noise = 0.5 if self.binary else self.noise()
+
+    def add(self, arm: int, reward: float) -> None:
+        stats, before = self.stats, self.stats.means[arm]
+        first = stats.counts[arm] == 0
+        stats.counts[arm] += 1
+        stats.sums[arm] += reward
+        # While an arm's rewards are all equal its mean is exactly that value, which the division can miss.
+        if first or self.squares[arm] or reward != before:
+            stats.means[arm] = mean = stats.sums[arm] / stats.counts[arm]
+            square = (reward - before) * (reward - mean)
+            self.squares[arm] += 0 if first else square if square > LEAST_SQUARE else LEAST_SQUARE
+
+    def period(self) -> int:
+        return 32
+
+    def noise(self) -> float:
+        """The largest standard deviation, where each arm counts one more reward at the variance of them all."""
+        arms = list(zip(self.stats.counts, self.stats.means, self.squares, strict=True))
+        weight = total(self.stats.counts)
+        mean = total(self.stats.sums) / weight
+        overall = total(squares + n * (m - mean) * (m - mean) for n, m, squares in arms) / weight
+        sd = sqrt(max((squares + overall) / n for n, _, squares in arms if n >= 1))
+        return min(max(sd if sd > 1e-12 * abs(mean) else abs(mean), 1e-100), 1e100)
+
+
+class Fading(Memory):
+    def __init__(self, stats: Stats, options: Policy, half_life: float) -> None:
+        super().__init__(stats, options)
+        self.factor = fading_factor(half_life)
+
+    def add(self, arm: int, reward: float) -> None:
+        stats = self.stats
+        for other, n in enumerate(stats.counts):
+            if n:
+                faded = max(n * self.factor, LEAST_N)
+                self.squares[other] *= faded / n
+                stats.counts[other] = faded  # type: ignore[call-overload]
+                stats.sums[other] = stats.means[other] * faded
+        super().add(arm, reward)
+
+
+class Window(Memory):
+    """A sum has two parts: the rewards since the window last filled, added in order, and what is left of the older
+    ones, added from the last. So nothing is subtracted, and a huge reward leaves no trace when it goes."""
+
+    def __init__(self, stats: Stats, options: Policy, size: int) -> None:
+        super().__init__(stats, options)
+        self.size, self.pulls = size, deque[tuple[int, float]]()
+        self.newer, self.older = [0.0 for _ in stats.arms], [[0.0] for _ in stats.arms]
+        # Each arm's last reward, and how many in a row were equal to it.
+        self.last = [(0.0, 0) for _ in stats.arms]
+
+    def add(self, arm: int, reward: float) -> None:
+        stats, loser = self.stats, arm
+        if len(self.pulls) == self.size:
+            if (self.rewards - 1) % self.size == 0:
+                self.newer, self.older = [0.0 for _ in stats.arms], [[0.0] for _ in stats.arms]
+                for other, old in reversed(self.pulls):
+                    self.older[other].append(self.older[other][-1] + old)
+            loser = self.pulls.popleft()[0]
+            self.older[loser].pop()
+            stats.counts[loser] -= 1
+        self.pulls.append((arm, reward))
+        stats.t = len(self.pulls) + 1
+        stats.counts[arm] += 1
+        self.newer[arm] += reward
+        self.last[arm] = reward + 0.0, self.last[arm][1] + 1 if reward == self.last[arm][0] else 1
+        for changed in (loser, arm):
+            n, (value, equal) = stats.counts[changed], self.last[changed]
+            stats.sums[changed] = self.older[changed][-1] + self.newer[changed]
+            stats.means[changed] = 0.0 if n == 0 else value if equal >= n else stats.sums[changed] / n
+            (self.emptied.discard if n else self.emptied.add)(changed)
+
+    def period(self) -> int:
+        """An estimate takes a pass over the window."""
+        return max(32, (1 << (len(self.pulls) - 1).bit_length()) // 8)
+
+    def noise(self) -> float:
+        self.squares, means = [0.0 for _ in self.stats.arms], self.stats.means
+        for arm, reward in self.pulls:
+            self.squares[arm] += (reward - means[arm]) * (reward - means[arm])
+        return super().noise()
+
+
+def memory_for(stats: Stats, options: Policy) -> Memory:
+    if options.half_life is not None:
+        return Fading(stats, options, options.half_life)
+    return Memory(stats, options) if options.window is None else Window(stats, options, options.window)
+
+
+def late(learn: Learn, delay: int, batch: int) -> Learn:
+    """Before step t, `learn` has had the first ⌊(t − 1 − delay)/batch⌋·batch pulls."""
+    unseen = deque[tuple[int, float]]()
+
+    def hear(arm: int, reward: float) -> None:
+        unseen.append((arm, reward))
+        if len(unseen) == delay + batch:
+            for _ in range(batch):
+                learn(*unseen.popleft())
+
+    return learn if (delay, batch) == (0, 1) else hear

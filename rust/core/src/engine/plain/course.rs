@@ -1,0 +1,41 @@
+//! The world's side of a run: each reward is handed out by itself, and measured.
+
+use crate::arms::Rewards;
+use crate::engine::{Job, measures::Stretch, run::Run};
+use crate::random::{Key, Lanes, Purpose};
+use crate::{stats::Seen, world::Motion};
+use fearless_simd::prelude::*;
+
+pub struct Course {
+    /// Its statistics have the true pulls and sums, whatever a policy has seen or forgotten.
+    pub run: Run,
+    pub sources: Vec<Rewards>,
+    motion: Option<Motion>,
+}
+
+impl Course {
+    pub fn new(job: &Job, run: u64) -> Self {
+        let key = Key::new(job.seed, run, Purpose::Rewards);
+        let sources = (0..job.arms).map(|arm| Rewards::new(Lanes::new(key.child(arm as u64)))).collect();
+        let motion = job.world.changes().then(|| Motion::new(&job.world, run));
+        Course { run: Run::new(job, run), sources, motion }
+    }
+
+    /// Draws and records one reward.
+    #[inline(always)]
+    pub fn pull<S: Simd>(&mut self, simd: S, job: &Job, arm: usize) -> f64 {
+        let Course { run, sources, motion } = self;
+        let (Seen { n, sum, .. }, t) = (run.stats.get(arm), run.stats.t);
+        let mut reward = sources[arm].after(simd, (&run.instance.arms, arm), n as i64 as u64);
+        match motion {
+            Some(motion) => {
+                reward = motion.reward(&job.world, t, arm, reward);
+                run.ledger.add_step(job, t, arm, motion.standing(arm, job.lenience));
+            }
+            None => run.ledger.note(simd, job, &run.stats, Stretch { arm, count: 1, reason: None }),
+        }
+        run.stats.set_totals(arm, n + 1.0, sum + reward);
+        run.stats.t = t + 1;
+        reward
+    }
+}

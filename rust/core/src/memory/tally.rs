@@ -1,0 +1,72 @@
+//! The arithmetic of one arm's rewards, and of the noise that all arms' rewards show.
+
+/// Forgetting stops here, long before an idle arm's n would underflow. By then the arm looks untried.
+pub const LEAST_N: f64 = 1e-6;
+
+/// What a reward adds to `squares` at least, once they are not all equal. Forgetting cannot take it down to 0.
+const LEAST_SQUARE: f64 = 1e-280;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Tally {
+    /// The rewards' total weight, which is their number if nothing is forgotten.
+    pub n: f64,
+    pub sum: f64,
+    pub mean: f64,
+    /// The weighted sum of squared deviations from the mean. It is 0 only while all rewards are equal.
+    pub squares: f64,
+}
+
+impl Tally {
+    /// The mean is exactly the rewards' value while all are equal, and then a true division.
+    #[inline(always)]
+    pub fn plus(self, reward: f64) -> Self {
+        let (n, sum) = (self.n + 1.0, self.sum + reward);
+        if self.squares > 0.0 || (self.n > 0.0 && reward != self.mean) {
+            let mean = sum / n;
+            let square = (reward - self.mean) * (reward - mean);
+            Tally {
+                n,
+                sum,
+                mean,
+                squares: self.squares + if square > LEAST_SQUARE { square } else { LEAST_SQUARE },
+            }
+        } else {
+            Tally { n, sum, mean: if self.n > 0.0 { self.mean } else { sum }, ..self }
+        }
+    }
+
+    /// The mean stays.
+    pub fn faded(self, factor: f64) -> Self {
+        if self.n == 0.0 {
+            return self;
+        }
+        let n = (self.n * factor).max(LEAST_N);
+        Tally { n, sum: self.mean * n, squares: self.squares * (n / self.n), ..self }
+    }
+}
+
+/// What each reward multiplies all earlier weights by.
+pub fn fading_factor(half_life: f64) -> f64 {
+    libm::exp2(-1.0 / half_life)
+}
+
+/// Whether the noise is estimated after so many rewards, of which a window holds `kept`. A new noise means a new
+/// policy, and a pass over the window, so it is not taken each time.
+#[inline(always)]
+pub fn is_noise_due(rewards: u64, kept: usize) -> bool {
+    rewards <= 128 || rewards.is_multiple_of((kept.next_power_of_two() as u64 / 8).max(32))
+}
+
+/// ½ for rewards of 0 and 1. Otherwise the largest of the arms' standard deviations, where each arm's variance counts
+/// one more observation at the variance of all rewards together. `None` without a reward.
+pub fn estimate_noise(arms: impl Iterator<Item = Tally> + Clone, binary: bool) -> Option<f64> {
+    let n = Some(arms.clone().map(|arm| arm.n).sum::<f64>()).filter(|&n| n > 0.0)?;
+    let mean = arms.clone().map(|arm| arm.sum).sum::<f64>() / n;
+    let overall =
+        arms.clone().map(|arm| arm.squares + arm.n * (arm.mean - mean) * (arm.mean - mean)).sum::<f64>() / n;
+    let variances = arms.filter(|arm| arm.n >= 1.0).map(|arm| (arm.squares + overall) / arm.n);
+    let sd = variances.fold(0.0, f64::max).sqrt();
+    // While all rewards are equal, only their size gives a scale.
+    let scale = if sd > 1e-12 * mean.abs() { sd } else { mean.abs() };
+    Some(if binary { 0.5 } else { scale.clamp(1e-100, 1e100) })
+}

@@ -1,0 +1,93 @@
+//! The arms that a run meets: one problem for all runs or an instance for each, standing still or changing.
+
+mod motion;
+mod standing;
+
+pub use motion::Motion;
+pub use standing::Standing;
+
+use crate::{Result, arms::Arm, require, target::sign};
+use std::sync::Arc;
+
+/// When the means change.
+pub struct Schedule {
+    /// The step at which each phase starts. The first is 1.
+    pub starts: Vec<u64>,
+    /// Each mean moves in a straight line to that of the next phase.
+    pub drift: bool,
+}
+
+pub struct World {
+    /// Where there are several instances or phases, only the means differ from these.
+    arms: Arc<[Arm]>,
+    /// Instances × phases × arms.
+    means: Vec<f64>,
+    /// One for each instance.
+    levels: Vec<f64>,
+    schedule: Schedule,
+    pub minimize: bool,
+}
+
+impl World {
+    /// `means` and `levels` are in the user's units.
+    pub fn new(
+        arms: Vec<Arm>,
+        means: &[f64],
+        levels: &[f64],
+        schedule: Schedule,
+        minimize: bool,
+    ) -> Result<Self> {
+        let starts = &schedule.starts;
+        require(
+            starts.first() == Some(&1) && starts.is_sorted_by(|a, b| a < b),
+            "phases must start in order, from 1",
+        )?;
+        require(
+            !means.is_empty() && means.len() == levels.len() * starts.len() * arms.len(),
+            "each arm needs a mean in each instance and phase",
+        )?;
+        require(
+            means.len() == arms.len() || arms.iter().all(Arm::can_move),
+            "these arms have no mean to set",
+        )?;
+        let signed = |values: &[f64]| values.iter().map(|value| sign(minimize) * value).collect();
+        Ok(World { arms: arms.into(), means: signed(means), levels: signed(levels), schedule, minimize })
+    }
+
+    #[inline(always)]
+    pub fn arms(&self) -> usize {
+        self.arms.len()
+    }
+
+    pub fn instances(&self) -> usize {
+        self.levels.len()
+    }
+
+    pub fn changes(&self) -> bool {
+        self.schedule.starts.len() > 1
+    }
+
+    fn row(&self, run: u64) -> usize {
+        (run % self.instances() as u64) as usize
+    }
+
+    pub fn level(&self, run: u64) -> f64 {
+        self.levels[self.row(run)]
+    }
+
+    /// At the start of a phase.
+    pub fn means(&self, run: u64, phase: usize) -> &[f64] {
+        &self.means[(self.row(run) * self.schedule.starts.len() + phase) * self.arms()..][..self.arms()]
+    }
+
+    /// What the run draws from. A changing arm's draws are not yet rewards: see [`Arm::standard`].
+    pub fn arms_of(&self, run: u64) -> Arc<[Arm]> {
+        if self.changes() {
+            self.arms.iter().map(Arm::standard).collect()
+        } else if self.instances() > 1 {
+            self.arms.iter().zip(self.means(run, 0)).map(|(arm, &mean)| arm.with_mean(mean)).collect()
+        } else {
+            self.arms.clone()
+        }
+    }
+}

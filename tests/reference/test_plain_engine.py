@@ -1,0 +1,64 @@
+"""Under changing arms, late feedback and forgetting too, every policy chooses as its Python twin does."""
+
+import numpy as np
+import pytest
+import satisfice as sf
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from satisfice import _core
+from satisfice._policies import POLICIES
+from support import LATENESS, SEEDS, assert_same_bits, cases, cpu_levels, learning, policies, varied_problems
+
+
+@st.composite
+def worlds(draw, name):
+    problem, policy = draw(cases(name, most_arms=20))
+    if draw(st.booleans()):
+        problem = draw(varied_problems(unit=bool(policy._instead())))
+        policy = draw(policies(name, problem.at(), unit=bool(policy._instead())))
+    if name in _core.live_policies():
+        policy = sf.with_options(policy, **draw(learning(len(problem.arms))))
+    return problem, policy, draw(LATENESS) if name in _core.patient_policies() else {}
+
+
+def check_run(problem, policy, **options):
+    expected = sf.trace(problem, policy, engine="reference", **options).arms
+    for level in cpu_levels():
+        parted = np.flatnonzero(sf.trace(problem, policy, **options).arms != expected)
+        assert not parted.size, f"the engines part at step {parted[0] + 1} on {level}"
+
+
+@pytest.mark.parametrize("name", POLICIES)
+def test_same_arm_in_every_world(name):
+    @settings(max_examples=80)
+    @given(worlds(name), SEEDS, st.integers(0, 10))
+    def check(world, seed, run):
+        problem, policy, late = world
+        check_run(problem, policy, horizon=1 + 4000 // (len(problem.arms) + 6), seed=seed, run=run, **late)
+
+    check()
+
+
+@settings(max_examples=150)
+@given(st.sampled_from(list(POLICIES)).flatmap(worlds), st.integers(1, 90), st.integers(3, 11), SEEDS)
+def test_runs_in_step_give_the_same_results(world, horizon, runs, seed):
+    problem, policy, late = world
+    options = {"horizon": horizon, "runs": runs, "seed": seed, "checkpoints": horizon, "curves": True, **late}
+    expected = sf.simulate(problem, policy, engine="reference", **options)
+    assert_same_bits(sf.simulate(problem, policy, **options), expected)
+
+
+@pytest.mark.parametrize(
+    ("learns", "late"),
+    [({"half_life": 300}, {}), ({"window": 400}, {"delay": 3}), ({}, {"batch": 2, "delay": 9})],
+)
+@pytest.mark.parametrize("name", ["simple-sat", "pot-sat", "sat-ucb", "sat-imed", "moss", "satisficing-ts"])
+def test_hundreds_of_arms_in_a_harder_world(name, learns, late):
+    for level in (0.9, 2.5):
+        problem = sf.Problem.gaussian(np.arange(205) / 205, level, sd=0.3)
+        check_run(problem, sf.with_options(name, **learns), horizon=750, seed=1, **late)
+
+
+def test_a_large_window_estimates_its_noise_as_seldom_as_the_twin():
+    problem = sf.Problem([sf.StudentT(mean, df=2.1) for mean in (0, 0.1, 0.2)], 1)
+    check_run(problem, "thompson:window=1100,noise=estimate", horizon=4000, seed=1)
