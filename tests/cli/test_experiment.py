@@ -54,7 +54,7 @@ def test_a_log_is_found_beside_the_file(run, tmp_path):
         (BASE, "needs the key problem"),
         (BASE + "problem = 3", "must be a table"),
         (BASE + "problem = { mean = [1], level = 1 }", "did you mean 'means'"),
-        (BASE + "problem = { means = [1], level = 1 }\nsweep.alpha = [1]", "neither a key"),
+        (BASE + "problem = { means = [1], level = 1 }\nsweep.alpha = [1]", "neither delay, batch, a key"),
         (BASE + "problem.means = [1]\nsweep.level = [1, 1.0]", "must differ"),
         (BASE + "problem.means = [1]\nsweep = { level = [1], noise = [1] }", "takes one key"),
         ("a = " + "[" * 100_000, "nested too deeply"),

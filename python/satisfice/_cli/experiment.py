@@ -18,7 +18,8 @@ from .._run.sweep import sweep
 from .problem_options import RECIPE_KEYS, build_problem, count_arms
 
 _FORMAT, _VERSION = "satisfice experiment", 1
-_SIMULATION = ("horizon", "runs", "seed", "checkpoints", "curves", "lenience", "engine")
+_LATE = ("delay", "batch")
+_SIMULATION = ("horizon", "runs", "seed", "checkpoints", "curves", "lenience", *_LATE, "engine")
 _BYTES_PER_ARM = 400  # Of a problem: the arm, its name, and the core's copy.
 KEYS = ("version", "policies", "problem", "sweep", *_SIMULATION)
 # Comments and the four kinds of string. One that is never closed matches too, or the search would start over.
@@ -80,9 +81,9 @@ def _arguments(document: dict[str, Any], folder: Path) -> dict[str, Any]:
         raise ValueError("policies must be a list, or a table of labels")
     labelled = policies if isinstance(policies, dict) else {str(text): text for text in policies}
     marked = {label: text for label, text in labelled.items() if f"{{{over}}}" in str(text)}
-    if over not in RECIPE_KEYS and not marked:
+    if over not in (*RECIPE_KEYS, *_LATE) and not marked:
         raise ValueError(
-            f"{brief(over)} is swept, but is neither a key of [problem] nor in a policy as {{{over}}}"
+            f"{brief(over)} is swept, but is neither delay, batch, a key of [problem] nor in a policy as {{{over}}}"
         )
     if marked:
         arguments["varying"] = lambda value: {
@@ -94,6 +95,9 @@ def _arguments(document: dict[str, Any], folder: Path) -> dict[str, Any]:
     first, repeats = build_problem(recipes[0], folder), len(values) // len(recipes)
     _check_size(first, recipes, len(labelled) * repeats, policies, arguments)
     problems = [first, *(build_problem(other, folder) for other in recipes[1:])] * repeats
+    # A policy's placeholder may have either name.
+    if over in _LATE and not marked:
+        arguments[over] = lambda value: value
     return arguments | {
         "problems": dict(zip(keys, problems, strict=True)),
         "policies": policies,
@@ -115,5 +119,5 @@ def _check_size(
     )
     # A problem from a log holds its values twice, here and in the core.
     resampled = sum(2 * arm.values.nbytes for arm in first.arms if isinstance(arm, Empirical))
-    size += _BYTES_PER_ARM * sum(arms) + resampled * len(recipes)
+    size += 16 * first._all_means.size * len(recipes) + _BYTES_PER_ARM * sum(arms) + resampled * len(recipes)
     limits.check_memory(size, "the sweep", "ask for fewer values, arms or runs")

@@ -1,19 +1,24 @@
 """A problem from plain options, which the command line and experiment files share."""
 
+import re
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from .. import _core
 from .._base import limits
 from .._base.checks import choice, whole
-from .._problems.problem import Problem
+from .._problems.problem import Problem, problem_of_family
 
+_BYTES_PER_MEAN = 24  # Of an instance: as drawn, in the problem, and in the core.
 _SHARED = ("level", "minimize", "noise")
 _LOG_KEYS = ("arm", "reward", "within", "failed", "failure_as", "counts", "trials", "columns", "decimal")
 # Each source of arms, and the options that go with it.
 _SOURCES = {
     "means": ("family", "sd"),
-    "random_arms": ("family", "sd", "instance"),
+    "changing": ("family", "sd", "drift"),
+    "random_arms": ("family", "sd", "instance", "instances"),
     "log": _LOG_KEYS,
 }
 RECIPE_KEYS = tuple(
@@ -36,17 +41,44 @@ def build_problem(recipe: dict[str, Any], folder: Path = Path()) -> Problem:
         raise ValueError(f"{key} does not go with {source}")
     if source == "log":
         return Problem.from_log(folder / given, **options)
+    if source == "changing":
+        return Problem.changing(_by_step(given), **options)
     if source == "random_arms":
-        rng = _core.Rng(whole("instance", options.pop("instance", 0), 0, 2**63), limits.RUNS)
-        given = [rng.uniform() for _ in range(whole("random_arms", given, 1, limits.ARMS))]
-    if choice("family", options.pop("family", "gaussian"), ["gaussian", "bernoulli"]) == "gaussian":
-        return Problem.gaussian(given, **options)
-    if "sd" in options:
-        raise ValueError("sd is for Gaussian arms")
-    return Problem.bernoulli(given, **options)
+        given = _random_means(given, options.pop("instance", 0), options.pop("instances", None))
+    if isinstance(given, np.ndarray) or (
+        isinstance(given, list) and any(isinstance(row, list) for row in given)
+    ):
+        return Problem.instances(given, **options)
+    return problem_of_family(given, **options)
+
+
+def _by_step(phases: Any) -> Any:
+    """A key of a TOML table is text."""
+    if not isinstance(phases, dict):
+        raise ValueError(
+            "changing must be a table from steps to means, as in {1 = [0.2, 0.9], 501 = [0.9, 0.2]}"
+        )
+    by_step = {
+        int(key) if re.fullmatch(r"\d(_?\d){0,20}", key) else key: means for key, means in phases.items()
+    }
+    if len(by_step) < len(phases):
+        raise ValueError("changing names a step twice")
+    return by_step
+
+
+def _random_means(arms: Any, first: Any, instances: Any) -> Any:
+    """One problem's, or a row for each of so many from the `first` on."""
+    arms, first = whole("random_arms", arms, 1, limits.ARMS), whole("instance", first, 0, 2**63)
+    count = 1 if instances is None else whole("instances", instances, 1, limits.RUNS)
+    limits.check_memory(_BYTES_PER_MEAN * count * arms, "the means", "ask for fewer instances")
+    streams = (_core.Rng(first + row, limits.RUNS) for row in range(count))
+    means = np.fromiter((rng.uniform() for rng in streams for _ in range(arms)), float, count * arms)
+    return means.tolist() if instances is None else means.reshape(count, arms)
 
 
 def count_arms(recipe: dict[str, Any]) -> int | None:
-    """Without building them. None for a log, and where `build_problem` would complain."""
-    count = len(means) if isinstance(means := recipe.get("means"), list | dict) else recipe.get("random_arms")
+    """Without building them. None for a log or for changes, and where `build_problem` would complain."""
+    if isinstance(means := recipe.get("means"), list) and means and isinstance(means[0], list):
+        means = means[0]
+    count = len(means) if isinstance(means, list | dict) else recipe.get("random_arms")
     return int(count) if isinstance(count, int | float) and 1 <= count <= limits.ARMS else None

@@ -25,7 +25,10 @@ def run(
     means: Annotated[
         str | None, Option(metavar="M,M,...", help="The arms' means, instead of a file.")
     ] = None,
-    family: Annotated[str | None, Option(metavar="gaussian|bernoulli", help="[default: gaussian]")] = None,
+    family: Annotated[
+        str | None,
+        Option(metavar="NAME[:KEY=VALUE]", help="Such as bernoulli or student-t:df=3. [default: gaussian]"),
+    ] = None,
     sd: Annotated[str | None, Option(metavar="SD[,SD,...]", help="Of Gaussian arms. [default: 1]")] = None,
     level: Annotated[float | None, Option(help="The mean that is good enough.")] = None,
     minimize: o.Minimize = False,
@@ -47,6 +50,8 @@ def run(
     lenience: Annotated[
         float | None, Option(help="The gap that lenient regret forgives. [default: noise / 10]")
     ] = None,
+    delay: Annotated[str, Option(metavar="STEPS", help="How late each reward is.")] = "0",
+    batch: Annotated[str, Option(metavar="COUNT", help="How many rewards arrive together.")] = "1",
     engine: Annotated[str, Option(metavar="fast|reference|leap")] = "fast",
     threads: o.Threads = None,
     arm: o.ArmColumn = None,
@@ -92,6 +97,8 @@ def run(
         checkpoints=_checkpoints(checkpoints),
         curves=curves,
         lenience=lenience,
+        delay=o.count("--delay", delay),
+        batch=o.count("--batch", batch),
         engine=given["engine"],
         threads=threads,
     )

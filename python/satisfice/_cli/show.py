@@ -4,6 +4,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from .._results.measures import FINALS
 from .._results.result import Result
 from .._results.sweep import Sweep
@@ -48,9 +50,12 @@ def show_sweep(sweep: Sweep, out: Path | None, as_json: bool) -> None:
 def _summary(result: Result) -> dict[str, Any]:
     problem = result.problem
     return {
-        "arms": dict(zip(problem.names, problem.means.tolist(), strict=True)),
+        "arms": dict(zip(problem.names, np.moveaxis(problem.means, -1, 0).tolist(), strict=True)),
         **{name: getattr(problem, name) for name in ("level", "minimize", "noise", "case")},
-        **{name: getattr(result, name) for name in ("horizon", "runs", "seed", "engine", "stream_version")},
+        **{
+            name: getattr(result, name)
+            for name in ("horizon", "runs", "seed", "delay", "batch", "engine", "stream_version")
+        },
         "policies": result.table(list(FINALS))._records(),
         "differences": result.differences()._records(),
     }
