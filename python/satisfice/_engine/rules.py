@@ -90,6 +90,6 @@ def follow(
             except Exception as error:
                 blame(error, policy, plan, range(run, run + 1), step)
                 raise
-        learn(int(arm), guided.pull(0, arm))
+        learn(int(arm), guided.pull(arm))
         if step % 64 == 1:
             hear(step)

@@ -144,14 +144,14 @@ impl Guided {
         guarded(|| engine::Guided::new(job.0.clone(), runs.0..runs.1).map(Guided))
     }
 
-    fn pull(&mut self, row: usize, arm: usize) -> PyResult<f64> {
-        guarded(|| self.0.pull(row, arm))
+    fn pull(&mut self, arm: usize) -> PyResult<f64> {
+        guarded(|| self.0.pull(arm))
     }
 
     /// The rewards of these pulls in the first run.
     fn replay<'py>(&mut self, py: Python<'py>, arms: PyReadonlyArray1<i64>) -> PyResult<Array<'py>> {
         let arms = arms.as_slice()?;
-        let rewards: Vec<_> = guarded(|| arms.iter().map(|&arm| self.0.pull(0, arm as usize)).collect())?;
+        let rewards: Vec<_> = guarded(|| arms.iter().map(|&arm| self.0.pull(arm as usize)).collect())?;
         Ok(rewards.into_pyarray(py))
     }
 

@@ -188,15 +188,27 @@ pub struct Rewards {
     block: [f64; BLOCK],
     /// Until the arm has so many pulls, `block[pulls % BLOCK]` may be taken from outside.
     lent: u64,
-    /// For the caller to keep up.
+    /// These four are for the caller to keep up.
     pub streak: Streak,
+    pub pulls: u64,
+    pub sum: f64,
+    /// The last step at which the arm was pulled.
+    pub latest: u64,
     lanes: Lanes,
 }
 
 impl Rewards {
     #[inline(always)]
     pub fn new(lanes: Lanes) -> Self {
-        Rewards { block: [0.0; BLOCK], lent: 0, streak: Streak::default(), lanes }
+        Rewards {
+            block: [0.0; BLOCK],
+            lent: 0,
+            streak: Streak::default(),
+            pulls: 0,
+            sum: 0.0,
+            latest: 0,
+            lanes,
+        }
     }
 
     /// The reward that follows `pulls` pulls. The first of each block must be asked for once, and in order.

@@ -25,6 +25,12 @@ impl Table {
         }
     }
 
+    /// Those that are looked up.
+    #[inline(always)]
+    pub fn values(&self) -> &[f64] {
+        &self.values
+    }
+
     #[cold]
     fn compute(&self, count: f64) -> f64 {
         (self.formula)(count)

@@ -1,7 +1,7 @@
 //! What all the runs of a simulation have in common.
 
 use super::measures::{Instance, MEASURES};
-use crate::{Result, cpu::Cpu, memory::Outlook, require, target::sign, world::World};
+use crate::{Result, cpu::Cpu, memory::LANES, memory::Outlook, require, target::sign, world::World};
 use std::sync::Arc;
 
 /// A reward is due `delay` steps late, and is then held back until `batch` of them are due.
@@ -94,9 +94,9 @@ impl Job {
         self.world.changes() || self.feedback != Feedback::AT_ONCE || !self.outlook.is_steady()
     }
 
-    /// How many runs the plain engine plays in step. A large one fills the cache by itself.
+    /// How many runs the plain engine plays in step. Large ones go alone, to save memory.
     pub(super) fn cohort_size(&self) -> usize {
         let held = self.feedback.delay + self.feedback.batch + self.outlook.window.unwrap_or(0) as u64;
-        if self.arms < 300 && held.min(self.horizon()) <= 1 << 16 { 8 } else { 1 }
+        if self.arms <= 2000 && held.min(self.horizon()) <= 1 << 16 { LANES } else { 1 }
     }
 }

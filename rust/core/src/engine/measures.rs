@@ -110,8 +110,7 @@ impl Ledger {
     pub fn count<S: Simd>(&mut self, simd: S, job: &Job, stats: &Stats, stretch: Stretch) -> u64 {
         let Stretch { arm, count, reason } = stretch;
         let end = stats.t - 1 + count;
-        self.switches += i64::from(arm != self.last_arm);
-        self.last_arm = arm;
+        self.switch_to(arm);
         if end >= self.due {
             self.write_apart(simd, job, stats, (arm, count), reason);
         }
@@ -124,7 +123,7 @@ impl Ledger {
         for (total, (_, cost)) in self.totals.iter_mut().zip(COSTS) {
             *total += cost(&standing);
         }
-        self.skip(i64::from(arm != self.last_arm), arm);
+        self.switch_to(arm);
         self.last_miss = std::hint::select_unpredictable(standing.is_satisficing(), self.last_miss, t);
         if job.checkpoints.get(self.curve.len()) == Some(&t) {
             self.totals[COSTS.len()] = f64::from(standing.is_satisficing());
@@ -139,6 +138,11 @@ impl Ledger {
     #[inline(always)]
     pub fn due(&self) -> u64 {
         self.due
+    }
+
+    #[inline(always)]
+    fn switch_to(&mut self, arm: usize) {
+        self.skip(i64::from(arm != self.last_arm), arm);
     }
 
     /// Notes steps at which nothing was due, but for their misses.

@@ -1,7 +1,7 @@
 //! Shares runs among threads. They live for one call only, so a forked child inherits no dead pool.
 
 use super::{Job, Outcome, Player};
-use crate::{Error, Result};
+use crate::{Error, Result, memory::LANES};
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError, mpsc};
@@ -50,7 +50,10 @@ pub fn share_on_threads(
     let (control, count) = (Control::default(), runs.end - runs.start);
     let threads = (threads as u64).clamp(1, count);
     // Small enough pieces for the threads to end together, but with runs to interleave.
-    let size = 1 << (count / threads / 32).clamp((count / threads).min(4), 64).ilog2();
+    let size = 1
+        << (count / threads / 32)
+            .clamp((count / threads).min(if job.is_plain() { LANES as u64 } else { 4 }), 64)
+            .ilog2();
     let (whole, next) = (Mutex::new(Outcome::new(job, count as usize)?), AtomicU64::new(0));
     let work = || loop {
         let row = next.fetch_add(size, Relaxed);

@@ -1,7 +1,7 @@
 //! All that an agent must store to go on exactly where it was. Its size grows only until its window is full.
 
 use super::Record;
-use crate::memory::{Window, estimate_noise, fading_factor, is_noise_due};
+use crate::memory::{Part, Window, estimate_noise, fading_factor, is_noise_due};
 use crate::{Error, Result, random::PolicyRng, require};
 use serde::{Deserialize, Serialize};
 
@@ -43,7 +43,7 @@ impl State {
     /// would in run 0 of a simulation.
     pub fn from_draft(json: &str, seed: u64) -> Result<Self> {
         let (settings, noise, binary, arms, size): (_, _, _, Vec<Record>, Option<usize>) = parse(json)?;
-        let window = size.map(|size| Window::new(size, arms.len()));
+        let window = size.map(|size| Window::new(size, (1, arms.len())));
         let updates = arms.iter().fold(0u64, |total, record| total.saturating_add(record.replies));
         // Arms that are added later must rank after those of a log.
         let selections = arms.iter().map(|record| record.arrival).max().unwrap_or(0);
@@ -80,11 +80,12 @@ impl State {
         let counts = self.updates.max(self.selections) < 1 << 62 && low.abs().max(high.abs()) <= 1e100;
         let window = self.window.as_ref().is_none_or(|window| {
             let agrees = |(arm, record): (usize, &Record)| {
-                (window.tally(arm).n, window.tally(arm).sum) == (record.n, record.sum)
+                let tally = window.part(0, arm).tally();
+                (tally.n, tally.sum, tally.mean) == (record.n, record.sum, record.mean)
             };
             window.arms() == self.arms.len()
                 && half_life.is_none()
-                && window.oldest_first().all(|(_, reward)| self.accepts(reward))
+                && window.oldest_first(0).all(|(_, reward)| self.accepts(reward))
                 && self.arms.iter().enumerate().all(agrees)
         });
         require(
@@ -150,8 +151,8 @@ impl State {
 
     fn learn(&mut self, arm: usize, reward: f64) {
         if let Some(window) = &mut self.window {
-            let loser = window.push(arm, reward).unwrap_or(arm);
-            return [loser, arm].into_iter().for_each(|arm| self.arms[arm].set(window.tally(arm)));
+            let set = |arms: &mut Vec<Record>, _, arm: usize, part: &Part| arms[arm].set(part.tally());
+            return window.push(&[(arm, reward)], &mut self.arms, set, set);
         }
         if let Some(factor) = self.settings.half_life.map(fading_factor) {
             self.arms.iter_mut().for_each(|record| record.set(record.tally().faded(factor)));
@@ -162,7 +163,7 @@ impl State {
 
     /// Brings the squares up to date too.
     fn read_window(&mut self) {
-        let tallies = self.window.iter().flat_map(Window::tallies);
+        let tallies = self.window.iter().flat_map(|window| window.tallies(0));
         self.arms.iter_mut().zip(tallies).for_each(|(record, tally)| record.set(tally));
     }
 

@@ -1,35 +1,85 @@
-//! [`super::Tally::faded`] for eight arms at a time, with the columns that follow from n.
+//! [`super::Tally::faded`] for eight runs at a time.
+//!
+//! A square root and a division for every arm at every step would cost more than all the rest. So roots and widths are
+//! only scaled, which leaves them rough. A policy that is not sure of its choice by those is given exact ones.
 
-use super::{LEAST_N, Needs, fading_factor};
-use crate::stats::{Group, Row};
+use super::{LEAST_N, abreast::Across, fading_factor};
 use fearless_simd::{f64x8, prelude::*};
 
+/// Each step adds less than 2⁻⁵¹ to the roughness, so roots and widths are made exact after so many.
+const MOST_ROUGH_STEPS: u64 = 1024;
+/// 1/√n at the least n.
+pub const WIDEST: f64 = 1e3;
+
+/// The columns that are kept up besides n and the mean.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Kept {
+    pub roots: bool,
+    pub widths: bool,
+    pub squares: bool,
+}
+
+#[derive(Clone, Copy)]
 pub struct Fading {
     factor: f64,
+    root_factor: f64,
+    width_factor: f64,
 }
 
 impl Fading {
     pub fn new(half_life: f64) -> Self {
-        Fading { factor: fading_factor(half_life) }
+        let factor = fading_factor(half_life);
+        Fading { factor, root_factor: factor.sqrt(), width_factor: 1.0 / factor.sqrt() }
     }
 
-    /// `squares` may be empty.
+    /// Before reward number `count`. It leaves the sums, which are now the means times n.
     #[inline(always)]
-    pub fn apply<S: Simd>(&self, simd: S, groups: &mut [Group], squares: &mut [Row], needs: &Needs) {
-        for (index, group) in groups.iter_mut().enumerate() {
-            let before = f64x8::load_array_ref(simd, &group.n);
-            let played = before.simd_gt(0.0);
-            let n = played.select((before * self.factor).max(LEAST_N), before);
-            (group.n, group.sum) = (n.to_array(), (f64x8::load_array_ref(simd, &group.mean) * n).to_array());
-            if let Some(Row(squares)) = squares.get_mut(index) {
-                *squares =
-                    played.select(f64x8::load_array_ref(simd, squares) * (n / before), before).to_array();
+    pub fn apply<S: Simd>(self, simd: S, arms: &mut [Across], kept: Kept, count: u64) {
+        let is_exact = count.is_multiple_of(MOST_ROUGH_STEPS);
+        for arm in arms {
+            let before = f64x8::load_array_ref(simd, &arm.n);
+            // An unplayed arm stays at 0.
+            let n = (before * self.factor).max(before.min(LEAST_N));
+            arm.n = n.to_array();
+            if kept.squares {
+                arm.squares =
+                    (f64x8::load_array_ref(simd, &arm.squares) * (n / before.max(LEAST_N))).to_array();
             }
-            if needs.roots {
-                group.root = n.sqrt().to_array();
+            if is_exact {
+                (arm.root, arm.width) = (n.sqrt().to_array(), (1.0 / n.sqrt()).to_array());
+                continue;
             }
-            if let Some((width, _)) = needs.widths {
-                group.width = width.of_eight(n).to_array();
+            if kept.roots {
+                arm.root =
+                    (f64x8::load_array_ref(simd, &arm.root) * self.root_factor).max(1.0 / WIDEST).to_array();
+            }
+            if kept.widths {
+                arm.width =
+                    (f64x8::load_array_ref(simd, &arm.width) * self.width_factor).min(WIDEST).to_array();
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::memory::ROUGHNESS;
+
+    #[test]
+    fn rough_roots_and_widths_stay_well_within_their_bound() {
+        for half_life in [1.0, 3.7, 50.0, 1e3, 1e4, 1e9, 1e17] {
+            let n = [1.0, 1.7, 1e-5, 1e-6, 1e12, 333.3, 2.0, 1e3];
+            let root = n.map(f64::sqrt);
+            let mut arms = [Across { n, root, width: root.map(f64::recip), ..Across::default() }];
+            let kept = Kept { roots: true, widths: true, squares: false };
+            for count in 1..100_000 {
+                Fading::new(half_life).apply(fearless_simd::Fallback::new(), &mut arms, kept, count);
+                for ((n, root), width) in arms[0].n.into_iter().zip(arms[0].root).zip(arms[0].width) {
+                    assert!(
+                        (root / n.sqrt() - 1.0).abs().max((width * n.sqrt() - 1.0).abs()) < ROUGHNESS / 10.0
+                    );
+                }
             }
         }
     }

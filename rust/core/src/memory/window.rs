@@ -1,9 +1,9 @@
-//! The last so many rewards.
+//! The last so many rewards, of one run or of several that go in step.
 //!
 //! Nothing is ever subtracted, so a huge reward leaves no trace in a sum when it goes. Each time the ring is full,
 //! every slot is given the sum of its arm's later rewards, which is what remains of the old ones when it is overwritten.
 
-use super::Tally;
+use super::{LANES, Tally};
 use crate::{Error, require};
 use serde::{Deserialize, Serialize};
 
@@ -17,23 +17,53 @@ struct Slot {
     rest: f64,
 }
 
-/// One arm's part of the window.
+const EMPTY: Slot = Slot { arm: NOBODY, reward: 0.0, rest: 0.0 };
+
+/// One arm's part of one run's window.
 #[derive(Clone, Copy, Debug, Default)]
-struct Part {
-    n: i64,
+pub struct Part {
+    n: i32,
+    /// How many rewards in a row were equal to the last, as far as the window holds them. 0 before the first.
+    equal: i32,
+    last: f64,
     /// The sums of its rewards from before and after the ring was last full.
     older: f64,
     newer: f64,
-    /// Its last reward, and how many in a row were equal to that.
-    last: f64,
-    equal: i64,
 }
 
 impl Part {
     #[inline(always)]
+    pub fn n(&self) -> usize {
+        self.n as u32 as usize
+    }
+
+    #[inline(always)]
+    pub fn mean(&self) -> f64 {
+        match self.equal < self.n {
+            true => (self.older + self.newer) / f64::from(self.n),
+            false if self.n > 0 => self.last + 0.0,
+            false => 0.0,
+        }
+    }
+
+    /// Without its squares.
+    #[inline(always)]
+    pub fn tally(&self) -> Tally {
+        Tally { n: self.n.into(), sum: self.older + self.newer, mean: self.mean(), squares: 0.0 }
+    }
+
+    /// Whether it has lost all its rewards.
+    #[inline(always)]
+    pub fn is_emptied(&self) -> bool {
+        self.n == 0 && self.equal > 0
+    }
+
+    #[inline(always)]
     fn count(&mut self, reward: f64) {
-        (self.n, self.equal, self.last) =
-            (self.n + 1, self.equal * i64::from(reward == self.last) + 1, reward);
+        // Zeros of either sign add up exactly, so their bits may differ.
+        let is_equal = reward.to_bits() == self.last.to_bits();
+        self.equal = 1 + std::hint::select_unpredictable(is_equal, self.equal.min(self.n), 0);
+        (self.n, self.last) = (self.n + 1, reward);
     }
 }
 
@@ -41,90 +71,108 @@ impl Part {
 #[serde(into = "Stored", try_from = "Stored")]
 pub struct Window {
     size: usize,
+    runs: usize,
+    /// A ring of rows, with a slot for each run. Those before `next` are the newer ones.
     slots: Vec<Slot>,
-    /// The slots before this one are the newer ones.
     next: usize,
-    parts: Vec<Part>,
+    kept: usize,
+    parts: Vec<[Part; LANES]>,
 }
 
 impl Window {
-    pub fn new(size: usize, arms: usize) -> Self {
-        Window { size, slots: Vec::new(), next: 0, parts: vec![Part::default(); arms] }
+    pub fn new(size: usize, (runs, arms): (usize, usize)) -> Self {
+        Window { size, runs, slots: Vec::new(), next: 0, kept: 0, parts: vec![Default::default(); arms] }
     }
 
     pub fn size(&self) -> usize {
         self.size
     }
 
-    /// How many rewards it holds.
-    #[inline(always)]
-    pub fn kept(&self) -> usize {
-        self.slots.len()
+    pub fn arms(&self) -> usize {
+        self.parts.len()
     }
 
-    /// Returns the arm that lost a reward.
+    /// How many rewards it holds for each run.
     #[inline(always)]
-    pub fn push(&mut self, arm: usize, reward: f64) -> Option<usize> {
-        if self.next == self.size {
+    pub fn kept(&self) -> usize {
+        self.kept
+    }
+
+    #[inline(always)]
+    pub fn part(&self, lane: usize, arm: usize) -> &Part {
+        &self.parts[arm][lane]
+    }
+
+    /// Takes an arm and its reward for each run. `lost` hears of each lane and arm that loses a reward, and then `gained`
+    /// of each that gains one.
+    #[inline(always)]
+    pub fn push<T>(
+        &mut self,
+        pulls: &[(usize, f64)],
+        listener: &mut T,
+        lost: impl Fn(&mut T, usize, usize, &Part),
+        gained: impl Fn(&mut T, usize, usize, &Part),
+    ) {
+        if self.next == self.slots.len() {
+            self.make_room();
+        }
+        let (row, parts) = (&mut self.slots[self.next..][..pulls.len()], &mut self.parts[..]);
+        for (lane, slot) in (0..LANES).zip(&*row) {
+            if let Some(parts) = parts.get_mut(slot.arm) {
+                (parts[lane].n, parts[lane].older) = (parts[lane].n - 1, slot.rest);
+                lost(listener, lane, slot.arm, &{ parts[lane] });
+            }
+        }
+        for ((lane, slot), &(arm, reward)) in (0..LANES).zip(row).zip(pulls) {
+            let part = &mut parts[arm][lane];
+            (slot.arm, slot.reward, part.newer) = (arm, reward, part.newer + reward);
+            part.count(reward);
+            gained(listener, lane, arm, &{ *part });
+        }
+        (self.next, self.kept) = (self.next + self.runs, self.size.min(self.kept + 1));
+    }
+
+    #[cold]
+    fn make_room(&mut self) {
+        if self.kept < self.size {
+            self.slots.resize((self.kept + 256).min(self.size) * self.runs, EMPTY);
+        } else {
             self.next = 0;
             self.age();
         }
-        let (slot, mut loser) = (Slot { arm, reward, rest: 0.0 }, None);
-        match self.slots.get_mut(self.next).map(|old| std::mem::replace(old, slot)) {
-            Some(old) => {
-                if let Some(part) = self.parts.get_mut(old.arm) {
-                    (part.n, part.older, loser) = (part.n - 1, old.rest, Some(old.arm));
-                }
-            }
-            None => self.slots.push(slot),
-        }
-        self.next += 1;
-        self.parts[arm].count(reward);
-        self.parts[arm].newer += reward;
-        loser
     }
 
     /// Makes the slots from `next` on the older ones, and leaves no newer sums.
-    #[inline(never)]
     fn age(&mut self) {
-        self.parts.iter_mut().for_each(|part| (part.older, part.newer) = (0.0, 0.0));
-        for slot in self.slots[self.next..].iter_mut().rev() {
-            if let Some(part) = self.parts.get_mut(slot.arm) {
-                (slot.rest, part.older) = (part.older, part.older + slot.reward);
+        self.parts.as_flattened_mut().iter_mut().for_each(|part| (part.older, part.newer) = (0.0, 0.0));
+        for row in self.slots[self.next..].chunks_exact_mut(self.runs).rev() {
+            for (lane, slot) in (0..LANES).zip(row) {
+                if let Some(parts) = self.parts.get_mut(slot.arm) {
+                    (slot.rest, parts[lane].older) = (parts[lane].older, parts[lane].older + slot.reward);
+                }
             }
         }
     }
 
-    /// Without its squares.
-    #[inline(always)]
-    pub fn tally(&self, arm: usize) -> Tally {
-        let part = self.parts[arm];
-        let (n, sum) = (part.n as f64, part.older + part.newer);
-        let same = if part.n > 0 { part.last + 0.0 } else { 0.0 };
-        Tally { n, sum, mean: if part.equal >= part.n { same } else { sum / n }, squares: 0.0 }
-    }
-
     /// With their squares, which take a pass over the window.
-    pub fn tallies(&self) -> Vec<Tally> {
-        let mut tallies: Vec<_> = (0..self.parts.len()).map(|arm| self.tally(arm)).collect();
-        for (arm, reward) in self.oldest_first() {
+    pub fn tallies(&self, lane: usize) -> Vec<Tally> {
+        let mut tallies: Vec<_> = self.parts.iter().map(|parts| parts[lane].tally()).collect();
+        for (arm, reward) in self.oldest_first(lane) {
             let tally = &mut tallies[arm];
             tally.squares += (reward - tally.mean) * (reward - tally.mean);
         }
         tallies
     }
 
-    pub fn oldest_first(&self) -> impl Iterator<Item = (usize, f64)> {
+    pub fn oldest_first(&self, lane: usize) -> impl Iterator<Item = (usize, f64)> {
         let (newer, older) = self.slots.split_at(self.next);
-        older.iter().chain(newer).filter(|slot| slot.arm != NOBODY).map(|slot| (slot.arm, slot.reward))
-    }
-
-    pub fn arms(&self) -> usize {
-        self.parts.len()
+        let slots =
+            older.chunks_exact(self.runs).chain(newer.chunks_exact(self.runs)).map(move |row| row[lane]);
+        slots.filter(|slot| slot.arm != NOBODY).map(|slot| (slot.arm, slot.reward))
     }
 
     pub fn add_arm(&mut self) {
-        self.parts.push(Part::default());
+        self.parts.push(Default::default());
     }
 
     /// Its rewards keep their places, so the other arms' go when they would have.
@@ -136,7 +184,7 @@ impl Window {
     }
 }
 
-/// All that a window's sums follow from, to the last bit.
+/// All that the sums of one run's window follow from, to the last bit.
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Stored {
@@ -147,8 +195,11 @@ struct Stored {
 }
 
 impl From<Window> for Stored {
-    fn from(Window { size, slots, next, parts }: Window) -> Self {
-        let ring = slots.iter().map(|slot| ((slot.arm != NOBODY).then_some(slot.arm), slot.reward)).collect();
+    fn from(Window { size, slots, next, kept, parts, .. }: Window) -> Self {
+        let ring = slots[..kept]
+            .iter()
+            .map(|slot| ((slot.arm != NOBODY).then_some(slot.arm), slot.reward))
+            .collect();
         Stored { size, arms: parts.len(), ring, next }
     }
 }
@@ -160,14 +211,15 @@ impl TryFrom<Stored> for Window {
         let whole = if ring.len() == size { next <= size } else { next == ring.len() && next < size };
         let known = ring.iter().all(|(arm, _)| arm.is_none_or(|arm| arm < arms));
         require(
-            whole && known && (1..=size.min(1 << 24)).contains(&arms),
+            whole && known && (1..=size.min(1 << 20)).contains(&arms),
             "the window does not fit its arms or its size",
         )?;
         let slots = ring.iter().map(|&(arm, reward)| Slot { arm: arm.unwrap_or(NOBODY), reward, rest: 0.0 });
-        let mut window = Window { slots: slots.collect(), next, ..Window::new(size, arms) };
+        let mut window =
+            Window { slots: slots.collect(), next, kept: ring.len(), ..Window::new(size, (1, arms)) };
         window.age();
         for (place, slot) in window.slots.iter().enumerate().cycle().skip(next).take(ring.len()) {
-            if let Some(part) = window.parts.get_mut(slot.arm) {
+            if let Some([part, ..]) = window.parts.get_mut(slot.arm) {
                 part.count(slot.reward);
                 part.newer += if place < next { slot.reward } else { 0.0 };
             }

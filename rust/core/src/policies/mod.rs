@@ -36,7 +36,7 @@ mod ucl;
 mod uniform;
 
 pub use line::{Line, Reason};
-pub use notes::{Change, Notes};
+pub use notes::{Change, MANY_ARMS, Notes};
 pub use policy::{Build, Opening, Policy};
 pub use spec::{Entry, Maker, Spec, Visitor};
 

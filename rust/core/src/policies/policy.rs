@@ -1,7 +1,7 @@
 //! What a policy is to the engines that play it.
 
 use super::{Line, Notes};
-use crate::memory::Width;
+use crate::memory::{Abreast, Sure, Width};
 use crate::random::{Coin, PolicyRng};
 use crate::table::Table;
 use crate::view::View;
@@ -69,6 +69,8 @@ pub trait Policy: Sized + Send + Sync + 'static {
     const LIVE: bool = true;
     /// Whether it can take rewards that arrive after later choices.
     const LATE: bool = true;
+    /// Whether it has a `sure`.
+    const SURE: bool = false;
 
     fn opening(&self) -> Opening {
         Opening::Rounds(1)
@@ -99,6 +101,13 @@ pub trait Policy: Sized + Send + Sync + 'static {
     fn decide<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng) -> usize {
         self.prepare(view, rng);
         self.choose(view, rng)
+    }
+
+    /// For eight runs of the plain engine at once: what `decide` would give without a random draw, where that is plain.
+    /// It takes the level from `runs`.
+    #[inline(always)]
+    fn sure<S: Simd>(&self, runs: Abreast<S>) -> Sure<S> {
+        Sure::never(runs.simd)
     }
 
     /// Asked after `choose` gave `arm`. Promises, for each k from 1 to the line's `steps`: if `arm` alone is

@@ -4,10 +4,10 @@ use super::divergence::within;
 use super::imed::{self, Imed};
 use super::notes::{Memo, Race};
 use super::unit::{Model, Unit};
-use super::{Build, Line, Notes, Policy, Reason, Setting, line::slack};
-use crate::memory::Width;
+use super::{Build, Line, Notes, Policy, Reason, Setting, line::slack, sat_ucb::sure_z};
+use crate::memory::{Abreast, Sure, Width};
 use crate::{cpu::each, math::kl, random::PolicyRng, stats::Seen, table::Table, view::View};
-use fearless_simd::Simd;
+use fearless_simd::prelude::*;
 
 #[derive(Clone)]
 pub struct SatImed {
@@ -43,6 +43,7 @@ impl Build for SatImed {
 
 impl Policy for SatImed {
     const LEAPS: bool = true;
+    const SURE: bool = true;
     const ROOTS: bool = true;
 
     fn width(&self) -> Width {
@@ -74,6 +75,15 @@ impl Policy for SatImed {
             }
         }
         self.imed.choose(view, rng)
+    }
+
+    #[inline(always)]
+    fn sure<S: Simd>(&self, runs: Abreast<S>) -> Sure<S> {
+        if self.model != Model::Gaussian {
+            return Sure::never(runs.simd);
+        }
+        let (by_z, low, _) = sure_z(runs);
+        by_z.only_if(low.simd_ge(-self.doubt.at(runs.t)))
     }
 
     #[inline(always)]

@@ -3,9 +3,10 @@
 use super::notes::{Good, Race, Roster};
 use super::{Build, Line, Notes, Policy, Reason, Setting, line::slack, rival::Rival, ucb1::Ucb1};
 use crate::cpu::{apart, each};
+use crate::memory::{Abreast, Sure};
 use crate::random::PolicyRng;
 use crate::view::{View, only};
-use fearless_simd::prelude::*;
+use fearless_simd::{f64x8, prelude::*};
 use serde::Deserialize;
 
 #[derive(Clone, Copy, Debug, Deserialize)]
@@ -44,7 +45,26 @@ impl Build for SatUcb {
     }
 }
 
+/// The arm with the largest z, and a bound below and above that.
+#[inline(always)]
+pub(super) fn sure_z<S: Simd>(runs: Abreast<S>) -> (Sure<S>, f64x8<S>, f64x8<S>) {
+    runs.winner(1e-280, each!(|arm| (arm.mean - runs.level) * arm.root))
+}
+
 impl SatUcb {
+    /// Given what `sure_z` found.
+    #[inline(always)]
+    pub(super) fn surely_exploiting<S: Simd>(&self, by_z: Sure<S>, low: f64x8<S>) -> Sure<S> {
+        by_z.only_if(low.simd_gt(if matches!(self.rule, Exploit::Fraction) { 0.0 } else { f64::INFINITY }))
+    }
+
+    /// The arm with the largest UCB, where no arm is hopeful.
+    #[inline(always)]
+    pub(super) fn surely_hopeless<S: Simd>(&self, runs: Abreast<S>) -> Sure<S> {
+        let (winner, high) = self.ucb.sure_winner(runs);
+        winner.only_if(high.simd_lt(runs.level))
+    }
+
     /// Lines 3 and 4: a good arm, if there is one.
     #[inline(always)]
     pub(super) fn exploit<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng) -> Option<usize> {
@@ -112,6 +132,7 @@ impl SatUcb {
 
 impl Policy for SatUcb {
     const LEAPS: bool = true;
+    const SURE: bool = true;
     const ROOTS: bool = true;
 
     #[inline(always)]
@@ -138,6 +159,13 @@ impl Policy for SatUcb {
             }
         }
         self.ucb.winner(view, rng)
+    }
+
+    #[inline(always)]
+    fn sure<S: Simd>(&self, runs: Abreast<S>) -> Sure<S> {
+        let (by_z, low, high) = sure_z(runs);
+        let good = self.surely_exploiting(by_z, low);
+        if high.simd_ge(0.0).all_true() { good } else { good.or(self.surely_hopeless(runs)) }
     }
 
     #[inline(always)]

@@ -1,9 +1,10 @@
 //! Sat-UCB⁺: Algorithm 3 of the paper, in both of its readings.
 
-use super::sat_ucb::{self, Exploit, SatUcb};
+use super::sat_ucb::{self, Exploit, SatUcb, sure_z};
 use super::{Build, Line, Notes, Policy, Reason, Setting, line::slack, notes::Race, rival::Rival};
 use crate::{
     cpu::{apart, each},
+    memory::{Abreast, ROUGHNESS, Sure},
     random::PolicyRng,
     view::View,
 };
@@ -66,6 +67,7 @@ impl SatUcbPlus {
 
 impl Policy for SatUcbPlus {
     const LEAPS: bool = true;
+    const SURE: bool = true;
     const ROOTS: bool = true;
 
     #[inline(always)]
@@ -91,6 +93,22 @@ impl Policy for SatUcbPlus {
             return self.base.ucb.winner(view, rng);
         }
         self.z.winner(view, rng, each!(move |arms| arms.z(level)))
+    }
+
+    #[inline(always)]
+    fn sure<S: Simd>(&self, runs: Abreast<S>) -> Sure<S> {
+        let ((by_z, low, high), c) = (sure_z(runs), self.base.ucb.radius.at(runs.t));
+        let (good, none_good) = (self.base.surely_exploiting(by_z, low), high.simd_lt(0.0));
+        if !none_good.any_true() {
+            return good;
+        } else if self.explore == Explore::Ucb {
+            return good.or(self.base.ucb.sure(runs).only_if(none_good));
+        }
+        // As in `is_hopeful`, since no n is above t.
+        let margin = (runs.level.abs() * (runs.t as i64 as f64).sqrt() + c) * ROUGHNESS;
+        let hopeful = (low + c).simd_gt(margin);
+        let sure = good.or(by_z.only_if(none_good & hopeful));
+        if hopeful.all_true() { sure } else { sure.or(self.base.surely_hopeless(runs)) }
     }
 
     #[inline(always)]

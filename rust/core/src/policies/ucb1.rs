@@ -2,8 +2,9 @@
 
 use super::{Build, Line, Notes, Policy, Setting, line::slack, notes::Race, rival::Rival};
 use crate::cpu::{each, vectorized};
+use crate::memory::{Abreast, Sure, WIDEST};
 use crate::{math::log_f, random::PolicyRng, table::Table, view::View};
-use fearless_simd::Simd;
+use fearless_simd::{f64x8, prelude::*};
 
 /// How fast confidence grows with t.
 #[derive(Clone, Copy, Debug, Default, serde::Deserialize)]
@@ -73,6 +74,14 @@ impl Ucb1 {
         self.widest = vectorized!(view.simd, view.max(each!(|arms| arms.width)));
     }
 
+    /// The arm with the largest UCB, and a bound above that.
+    #[inline(always)]
+    pub(super) fn sure_winner<S: Simd>(&self, runs: Abreast<S>) -> (Sure<S>, f64x8<S>) {
+        let c = self.radius.at(runs.t);
+        let (winner, _, high) = runs.winner(WIDEST * c, each!(|arm| arm.width.mul_add(c, arm.mean)));
+        (winner, high)
+    }
+
     /// After `run`.
     #[inline(always)]
     pub(super) fn winner<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng) -> usize {
@@ -96,6 +105,7 @@ impl Ucb1 {
 
 impl Policy for Ucb1 {
     const LEAPS: bool = true;
+    const SURE: bool = true;
 
     #[inline(always)]
     fn notes(&mut self) -> impl Notes {
@@ -106,6 +116,11 @@ impl Policy for Ucb1 {
     fn choose<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng) -> usize {
         self.run(view);
         self.winner(view, rng)
+    }
+
+    #[inline(always)]
+    fn sure<S: Simd>(&self, runs: Abreast<S>) -> Sure<S> {
+        self.sure_winner(runs).0
     }
 
     #[inline(always)]

@@ -1,7 +1,7 @@
 //! Deterministic UCL (Reverdy, Srivastava and Leonard, 2014).
 
 use super::{Build, Line, Notes, Policy, Setting, rival::Rival, ucb1::Ucb1};
-use crate::memory::Width;
+use crate::memory::{Abreast, Sure, Width};
 use crate::view::{Arms, View};
 use crate::{cpu::each, math::upper_quantile, random::PolicyRng, stats::Seen, target::sign};
 use fearless_simd::{f64x8, prelude::*};
@@ -73,6 +73,7 @@ impl Ucl {
 
 impl Policy for Ucl {
     const LEAPS: bool = true;
+    const SURE: bool = true;
 
     fn width(&self) -> Width {
         Width::InverseRoot { prior: self.prior.unwrap_or_default().0, scale: 1.0 }
@@ -90,6 +91,11 @@ impl Policy for Ucl {
         }
         let c = self.flat.radius.at(view.t());
         view.argmax(rng, each!(|arms| self.limit(arms, c)))
+    }
+
+    #[inline(always)]
+    fn sure<S: Simd>(&self, runs: Abreast<S>) -> Sure<S> {
+        if self.prior.is_none() { self.flat.sure(runs) } else { Sure::never(runs.simd) }
     }
 
     #[inline(always)]

@@ -2,39 +2,32 @@
 
 use super::windows::Window;
 use super::{Aim, Applied, Batch, Chooser, Eight, Formula, Known, Now, Scene, eight::best};
-use crate::engine::plain::{Pupil, Team};
+use crate::engine::plain::{Cohort, Team};
 use crate::engine::{Control, Job, Outcome};
-use crate::{Error, Result, cpu::on_cpu, memory::Memory, policies::Opening};
+use crate::{Error, Result, cpu::on_cpu, memory::Knowledge, memory::News, policies::Opening};
 use fearless_simd::Simd;
 
 impl Known {
     /// Takes in the news.
     #[inline(always)]
-    fn follow(&mut self, job: &Job, memory: &mut Memory) {
-        let weighted = job.outlook.half_life.is_some();
-        let copy = |arm: usize| {
-            let seen = memory.stats.get(arm);
-            self.counts[arm] = if weighted { seen.n.to_bits() as i64 } else { seen.n as i64 };
-            (self.sums[arm], self.means[arm]) = (seen.sum, seen.mean);
-        };
-        match memory.news.changes().filter(|_| !weighted) {
-            Some(changes) => changes.iter().map(|change| change.arm).for_each(copy),
-            None => (0..job.arms).for_each(copy),
-        }
-        memory.news.clear();
-        let (last_arm, last_reward) =
-            memory.last.map_or((-1, f64::NAN), |(arm, reward)| (arm as i64, reward));
-        self.now = Now { t: memory.stats.t as i64, last_arm, last_reward };
-        self.aim.noise = memory.noise;
+    fn follow(&mut self, knowledge: &Knowledge, lane: usize) {
+        knowledge.for_changed(lane, |arm, tally| {
+            self.counts[arm] = if knowledge.fades() { tally.n.to_bits() as i64 } else { tally.n as i64 };
+            (self.sums[arm], self.means[arm]) = (tally.sum, tally.mean);
+        });
+        let (arm, last_reward) = knowledge.last[lane];
+        let last_arm = if knowledge.rewards > 0 { arm as i64 } else { -1 };
+        (self.now, self.aim.noise) =
+            (Now { t: knowledge.t as i64, last_arm, last_reward }, knowledge.noise[lane]);
     }
 }
 
-fn scene(job: &Job, pupil: &mut Pupil, state: &[u64]) -> Error {
-    let mut known = Known::new(job, pupil.number);
-    pupil.memory.news.lose();
-    known.follow(job, &mut pupil.memory);
-    let (run, step, rng) = (pupil.number, pupil.course.run.stats.t, pupil.course.run.rng.clone());
-    Error::Failed(Box::new(Scene { run, step, known, state: state.to_vec(), rng }))
+fn scene(job: &Job, cohort: &mut Cohort, lane: usize, state: &[u64]) -> Error {
+    let (run, rng) = (cohort.first + lane as u64, cohort.courses[lane].run.rng.clone());
+    let mut known = Known::new(job, run);
+    cohort.knowledge.news = News::Much;
+    known.follow(&cohort.knowledge, lane);
+    Error::Failed(Box::new(Scene { run, step: cohort.played + 1, known, state: state.to_vec(), rng }))
 }
 
 pub struct Rules<'a, R> {
@@ -59,26 +52,29 @@ impl<R: Chooser> Team for Rules<'_, R> {
         Opening::Rounds(self.rule.opening())
     }
 
-    fn choose(&mut self, job: &Job, pupils: &mut [Pupil]) -> Result<()> {
-        for ((known, state), pupil) in self.runs.iter_mut().zip(pupils).filter(|(_, pupil)| pupil.is_asked) {
-            if pupil.course.run.stats.t == self.stop {
-                return Err(scene(job, pupil, state));
+    fn choose(&mut self, job: &Job, cohort: &mut Cohort) -> Result<()> {
+        for (lane, (known, state)) in self.runs.iter_mut().enumerate() {
+            known.follow(&cohort.knowledge, lane);
+            if !cohort.is_asked(lane) {
+                continue;
+            } else if cohort.played + 1 == self.stop {
+                return Err(scene(job, cohort, lane, state));
             }
-            known.follow(job, &mut pupil.memory);
-            let course = &mut pupil.course;
-            pupil.arm = self.rule.choose(known, state, &mut course.run.rng, &course.sources, &mut self.batch)
-                as usize;
-            if pupil.arm >= job.arms {
-                return Err(scene(job, pupil, state));
+            let course = &mut cohort.courses[lane];
+            cohort.arms[lane] =
+                self.rule.choose(known, state, &mut course.run.rng, &course.sources, &mut self.batch)
+                    as usize;
+            if cohort.arms[lane] >= job.arms {
+                return Err(scene(job, cohort, lane, state));
             }
         }
         // Nothing is known of how long a choice takes.
         if self.control.is_stopped() { Err(Error::Stopped) } else { Ok(()) }
     }
 
-    fn finish(&mut self, pupils: &mut [Pupil], outcome: &mut Outcome) {
-        for ((known, state), pupil) in self.runs.iter_mut().zip(pupils) {
-            self.rule.finish(known, state, &mut pupil.course.run.rng);
+    fn finish(&mut self, cohort: &mut Cohort, outcome: &mut Outcome) {
+        for ((known, state), course) in self.runs.iter_mut().zip(&mut cohort.courses) {
+            self.rule.finish(known, state, &mut course.run.rng);
             outcome.states.extend(&state[..self.rule.reported()]);
         }
     }
@@ -101,19 +97,21 @@ impl<'a, F: Formula> Indices<'a, F> {
     }
 
     #[inline(always)]
-    fn decide<S: Simd>(&mut self, simd: S, job: &Job, pupils: &mut [Pupil]) -> Result<()> {
-        for ((level, groups), Pupil { memory, .. }) in
-            self.runs.iter_mut().zip(&*pupils).filter(|(_, p)| p.is_asked)
-        {
-            for (group, seen) in groups.iter_mut().zip(memory.stats.groups()) {
-                (group.n, group.mean) = (seen.n, seen.mean);
-            }
-            Applied::new(self.formula, Aim { level: *level, noise: memory.noise }).score(&self.terms, groups);
+    fn decide<S: Simd>(&mut self, simd: S, job: &Job, cohort: &mut Cohort) -> Result<()> {
+        for (lane, (_, groups)) in self.runs.iter_mut().enumerate() {
+            cohort.knowledge.for_changed(lane, |arm, tally| {
+                (groups[arm / 8].n[arm % 8], groups[arm / 8].mean[arm % 8]) = (tally.n, tally.mean);
+            });
         }
-        for ((_, groups), pupil) in self.runs.iter().zip(pupils).filter(|(_, pupil)| pupil.is_asked) {
-            match best(simd, groups.iter(), &mut pupil.course.run.rng) {
-                Some((arm, _)) => pupil.arm = arm,
-                None => return Err(scene(job, pupil, &[])),
+        for ((level, groups), noise) in self.runs.iter_mut().zip(cohort.knowledge.noise) {
+            Applied::new(self.formula, Aim { level: *level, noise }).score(&self.terms, groups);
+        }
+        for (lane, (_, groups)) in self.runs.iter().enumerate() {
+            if cohort.is_asked(lane) {
+                match best(simd, groups.iter(), &mut cohort.courses[lane].run.rng) {
+                    Some((arm, _)) => cohort.arms[lane] = arm,
+                    None => return Err(scene(job, cohort, lane, &[])),
+                }
             }
         }
         Ok(())
@@ -125,13 +123,13 @@ impl<F: Formula> Team for Indices<'_, F> {
         Opening::Rounds(1)
     }
 
-    fn choose(&mut self, job: &Job, pupils: &mut [Pupil]) -> Result<()> {
-        let t = pupils[0].memory.stats.t;
+    fn choose(&mut self, job: &Job, cohort: &mut Cohort) -> Result<()> {
+        let t = cohort.knowledge.t;
         self.shared = &self.shared[self.shared.iter().take_while(|window| window.end <= t).count()..];
         if self.shared.is_empty() && self.late.end <= t {
             self.late.open(self.formula, t);
         }
         self.shared.first().unwrap_or(&self.late).at(t, &mut self.terms);
-        on_cpu!(job.cpu, simd => self.decide(simd, job, pupils))
+        on_cpu!(job.cpu, simd => self.decide(simd, job, cohort))
     }
 }

@@ -1,72 +1,95 @@
-//! The plain engine's loop. A few runs go in step, so that their chains of instructions overlap, and so that the
+//! The plain engine's loop. Eight runs go in step, so that their chains of instructions overlap, and so that the
 //! policy is called once for them all. It is compiled once, whatever the policy.
 
 use super::Course;
-use crate::engine::{Control, Job, Outcome, job::Feedback};
-use crate::memory::{Memory, Needs};
-use crate::{Result, cpu::on_cpu, policies::Opening};
+use crate::cpu::{apart, on_cpu};
+use crate::engine::{Control, Job, Outcome, job::Feedback, outcome::zeros};
+use crate::memory::{Knowledge, LANES, Needs, News};
+use crate::{Result, policies::Opening};
 use fearless_simd::Simd;
 use std::ops::Range;
-
-/// One run, and what its policy knows of it.
-pub struct Pupil {
-    pub number: u64,
-    pub course: Course,
-    pub memory: Memory,
-    /// Whether the policy is to set `arm`. If not, the engine has.
-    pub is_asked: bool,
-    pub arm: usize,
-}
 
 /// A policy, with its state in each run of a cohort.
 pub trait Team {
     fn opening(&self) -> Opening;
 
     fn needs(&self) -> Needs {
-        Needs::NONE
+        Needs::default()
     }
 
-    /// Sets the arm of each pupil that is asked. A failure, or a reason to stop, ends all the runs.
-    fn choose(&mut self, job: &Job, pupils: &mut [Pupil]) -> Result<()>;
+    /// Takes in the news, and sets the arm of each run that is asked. A failure, or a reason to stop, ends them all.
+    fn choose(&mut self, job: &Job, cohort: &mut Cohort) -> Result<()>;
 
     /// At the horizon.
-    fn finish(&mut self, _pupils: &mut [Pupil], _outcome: &mut Outcome) {}
+    fn finish(&mut self, _cohort: &mut Cohort, _outcome: &mut Outcome) {}
 }
 
 pub struct Cohort {
-    pub pupils: Vec<Pupil>,
-    opening: Opening,
-    /// How many pulls each run has made, and how many of them its policy has seen.
+    /// The number of the run in lane 0.
+    pub first: u64,
+    pub courses: Vec<Course>,
+    pub knowledge: Knowledge,
+    /// How many pulls each run has made.
     pub played: u64,
-    seen: u64,
+    /// The next pulls, and as bits the lanes in which those are the policy's to choose. The engine has chosen the others.
+    pub arms: [usize; LANES],
+    pub asked: u64,
+    opening: Opening,
+    /// How many rewards the policy must have seen before it is asked.
+    opening_length: u64,
     /// A ring with a row for each pull that may be unseen, and an arm and a reward for each run.
     late: Vec<(usize, f64)>,
     /// Where the next row goes, and where the oldest is.
     head: usize,
     tail: usize,
+    /// Pulls before this step need not be told to the ledgers one by one.
+    due: u64,
+    /// The last pulls; and the switches that the ledgers have not heard of, if they are behind at all.
+    before: [usize; LANES],
+    switches: [i64; LANES],
+    is_behind: bool,
 }
 
 impl Cohort {
-    pub fn new(job: &Job, runs: Range<u64>, opening: Opening, needs: &Needs) -> Result<Self> {
-        let pupil = |number| Pupil {
-            number,
-            course: Course::new(job, number),
-            memory: Memory::new(job.arms, &job.outlook, job.world.minimize, needs.clone()),
-            is_asked: false,
-            arm: 0,
-        };
-        let pupils: Vec<_> = runs.map(pupil).collect();
+    /// For at most `LANES` runs.
+    pub fn new(job: &Job, runs: Range<u64>, opening: Opening, needs: Needs) -> Result<Self> {
+        let courses: Vec<_> = runs.clone().map(|run| Course::new(job, run)).collect();
         let rows = (job.feedback.delay + job.feedback.batch).min(job.horizon());
-        let late = crate::engine::outcome::zeros(rows as usize, pupils.len())?;
-        let mut cohort = Cohort { pupils, opening, played: 0, seen: 0, late, head: 0, tail: 0 };
-        on_cpu!(job.cpu, simd => cohort.direct(simd, job));
+        let mut cohort = Cohort {
+            first: runs.start,
+            knowledge: Knowledge::new((courses.len(), job.arms), &job.outlook, job.world.minimize, needs),
+            late: zeros(rows as usize, courses.len())?,
+            courses,
+            played: 0,
+            arms: [0; LANES],
+            asked: 0,
+            opening,
+            opening_length: opening.rounds().saturating_mul(job.arms as u64),
+            head: 0,
+            tail: 0,
+            due: 0,
+            before: [0; LANES],
+            switches: [0; LANES],
+            is_behind: false,
+        };
+        cohort.direct(job);
         Ok(cohort)
+    }
+
+    #[inline(always)]
+    pub fn is_asked(&self, lane: usize) -> bool {
+        self.asked >> lane & 1 == 1
+    }
+
+    #[inline(always)]
+    pub fn are_all_asked(&self) -> bool {
+        self.asked == (1 << self.courses.len()) - 1
     }
 
     /// Whether the opening has been seen.
     #[inline(always)]
-    pub fn is_open(&self, job: &Job) -> bool {
-        self.seen >= self.opening.rounds().saturating_mul(job.arms as u64)
+    pub fn is_open(&self) -> bool {
+        self.knowledge.rewards >= self.opening_length
     }
 
     /// Pulls each run's arm, shows the policy what is due, and makes the next choices that are not the policy's.
@@ -75,66 +98,83 @@ impl Cohort {
         on_cpu!(job.cpu, simd => {
             self.pull(simd, job);
             let Feedback { delay, batch } = job.feedback;
-            if self.played == self.seen + delay + batch && self.played < job.horizon() {
+            if self.played == self.knowledge.rewards + delay + batch {
                 for _ in 0..batch {
-                    self.show(simd);
+                    self.knowledge.learn(simd, &self.late[self.tail..][..self.courses.len()]);
+                    self.tail = self.after(self.tail);
                 }
             }
-            self.direct(simd, job);
         });
+        if self.knowledge.may_be_emptied || !self.are_all_asked() {
+            self.direct(job);
+        }
     }
 
     #[inline(always)]
     fn pull<S: Simd>(&mut self, simd: S, job: &Job) {
-        for (pupil, slot) in self.pupils.iter_mut().zip(&mut self.late[self.head..]) {
-            *slot = (pupil.arm, pupil.course.pull(simd, job, pupil.arm));
+        let (t, arms) = (self.played + 1, self.arms);
+        if t < self.due {
+            for ((course, slot), arm) in self.courses.iter_mut().zip(&mut self.late[self.head..]).zip(arms) {
+                *slot = (arm, course.pull_quietly(simd, t, arm));
+            }
+            for ((switches, before), arm) in self.switches.iter_mut().zip(self.before).zip(arms) {
+                *switches += i64::from(arm != before);
+            }
+            self.is_behind = true;
+        } else {
+            let this = &mut *self;
+            apart!(simd, this.pull_and_measure(simd, job, t));
         }
-        (self.head, self.played) = (self.after(self.head), self.played + 1);
+        (self.played, self.before, self.head) = (t, arms, self.after(self.head));
     }
 
     #[inline(always)]
-    fn show<S: Simd>(&mut self, simd: S) {
-        for (pupil, &(arm, reward)) in self.pupils.iter_mut().zip(&self.late[self.tail..]) {
-            pupil.memory.learn(simd, arm, reward);
+    fn pull_and_measure<S: Simd>(&mut self, simd: S, job: &Job, t: u64) {
+        for (lane, (course, slot)) in self.courses.iter_mut().zip(&mut self.late[self.head..]).enumerate() {
+            if self.is_behind {
+                course.catch_up(t, std::mem::take(&mut self.switches[lane]), self.before[lane]);
+            }
+            *slot = (self.arms[lane], course.pull(simd, job, self.arms[lane]));
         }
-        (self.tail, self.seen) = (self.after(self.tail), self.seen + 1);
+        // The opening goes by the true counts.
+        let is_quiet = t >= self.opening_length && !job.world.changes();
+        (self.due, self.is_behind) = (if is_quiet { self.courses[0].run.ledger.due() } else { 0 }, false);
     }
 
     #[inline(always)]
     fn after(&self, row: usize) -> usize {
-        if row + self.pupils.len() == self.late.len() { 0 } else { row + self.pupils.len() }
+        if row + self.courses.len() == self.late.len() { 0 } else { row + self.courses.len() }
     }
 
-    #[inline(always)]
-    fn direct<S: Simd>(&mut self, simd: S, job: &Job) {
-        let is_open = self.is_open(job);
-        for pupil in &mut self.pupils {
-            pupil.memory.stats.unseen = self.played - self.seen;
-            pupil.is_asked = is_open && pupil.memory.emptied == 0;
-            if !pupil.is_asked {
-                pupil.arm = if is_open { pupil.next_emptied() } else { pupil.open(simd, self.opening) };
-            }
-        }
-    }
-}
-
-impl Pupil {
-    /// The opening goes on, round after round, until it has been seen.
     #[inline(never)]
-    fn open<S: Simd>(&mut self, simd: S, opening: Opening) -> usize {
-        let (run, stats) = (&mut self.course.run, &mut self.memory.stats);
-        let arm = run.open(simd, opening).unwrap_or(((run.stats.t - 1) % stats.arms() as u64) as usize);
-        if opening == Opening::Shuffled {
-            stats.arrive(arm, run.stats.t);
+    fn direct(&mut self, job: &Job) {
+        let is_open = self.is_open();
+        self.asked = 0;
+        for (lane, (course, arm)) in self.courses.iter_mut().zip(&mut self.arms).enumerate() {
+            let forced = if !is_open {
+                // The opening goes on, round after round, until it has been seen.
+                let is_first = self.played < self.opening_length;
+                let first = if is_first {
+                    on_cpu!(job.cpu, simd => course.run.open(simd, self.opening))
+                } else {
+                    None
+                };
+                Some(first.unwrap_or((self.played % job.arms as u64) as usize))
+            } else if self.knowledge.may_be_emptied {
+                // Emptied arms take turns, since late feedback leaves each empty for some steps.
+                (*arm + 1..job.arms).chain(0..=*arm).find(|&other| self.knowledge.is_emptied(lane, other))
+            } else {
+                None
+            };
+            (*arm, self.asked) = (forced.unwrap_or(*arm), self.asked | u64::from(forced.is_none()) << lane);
         }
-        arm
+        self.knowledge.may_be_emptied &= !self.are_all_asked();
     }
 
-    /// They take turns, since late feedback leaves each empty for some steps.
-    #[inline(never)]
-    fn next_emptied(&self) -> usize {
-        let mut arms = (self.arm + 1..self.memory.stats.arms()).chain(0..self.arm);
-        arms.find(|&arm| self.memory.is_emptied(arm)).unwrap_or(self.arm)
+    pub fn add_to(&mut self, job: &Job, outcome: &mut Outcome, first_row: usize) {
+        for (lane, Course { run, .. }) in self.courses.iter_mut().enumerate() {
+            on_cpu!(job.cpu, simd => outcome.add_run(simd, first_row + lane, &run.stats, &mut run.ledger));
+        }
     }
 }
 
@@ -150,20 +190,19 @@ pub fn play<'a>(
     for first in runs.clone().step_by(size) {
         let some = first..runs.end.min(first + size as u64);
         let mut team = team(some.clone());
-        let mut cohort = Cohort::new(job, some, team.opening(), &team.needs())?;
+        let mut cohort = Cohort::new(job, some, team.opening(), team.needs())?;
         while let steps @ 1.. = turns.min(job.horizon() - cohort.played) {
             for _ in 0..steps {
-                if cohort.is_open(job) {
-                    team.choose(job, &mut cohort.pupils)?;
+                if cohort.is_open() {
+                    team.choose(job, &mut cohort)?;
+                    cohort.knowledge.news = News::Nothing;
                 }
                 cohort.advance(job);
             }
-            control.report(steps * cohort.pupils.len() as u64)?;
+            control.report(steps * cohort.courses.len() as u64)?;
         }
-        team.finish(&mut cohort.pupils, &mut outcome);
-        for Pupil { number, course: Course { run, .. }, .. } in &mut cohort.pupils {
-            on_cpu!(job.cpu, simd => outcome.add_run(simd, (*number - runs.start) as usize, &run.stats, &mut run.ledger));
-        }
+        team.finish(&mut cohort, &mut outcome);
+        cohort.add_to(job, &mut outcome, (first - runs.start) as usize);
     }
     Ok(outcome)
 }

@@ -35,7 +35,26 @@ impl Course {
             None => run.ledger.note(simd, job, &run.stats, Stretch { arm, count: 1, reason: None }),
         }
         run.stats.set_totals(arm, n + 1.0, sum + reward);
-        run.stats.t = t + 1;
+        (run.stats.t, sources[arm].pulls, sources[arm].sum) = (t + 1, n as i64 as u64 + 1, sum + reward);
         reward
+    }
+
+    /// The same at step `t`, where the arms stand still and the ledger has nothing due. `catch_up` must follow.
+    #[inline(always)]
+    pub fn pull_quietly<S: Simd>(&mut self, simd: S, t: u64, arm: usize) -> f64 {
+        let source = &mut self.sources[arm];
+        let reward = source.after(simd, (&self.run.instance.arms, arm), source.pulls);
+        (source.pulls, source.sum, source.latest) = (source.pulls + 1, source.sum + reward, t);
+        reward
+    }
+
+    /// Before step `t`. The caller has counted the quiet pulls' `switches`.
+    pub fn catch_up(&mut self, t: u64, switches: i64, last_arm: usize) {
+        self.run.stats.t = t;
+        self.run.ledger.skip(switches, last_arm);
+        for (arm, source) in self.sources.iter().enumerate() {
+            self.run.stats.set_totals(arm, source.pulls as i64 as f64, source.sum);
+        }
+        self.run.ledger.note_misses(self.sources.iter().map(|source| source.latest));
     }
 }

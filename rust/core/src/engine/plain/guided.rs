@@ -1,8 +1,8 @@
 //! Runs whose arms are chosen from outside: the same rewards and measures, for policies written in Python.
 
-use super::{Cohort, Course, Pupil};
+use super::Cohort;
 use crate::engine::{Job, Outcome};
-use crate::memory::Needs;
+use crate::memory::{LANES, Needs, News};
 use crate::policies::Opening;
 use crate::random::PolicyRng;
 use crate::{Error, Result, cpu::on_cpu, require};
@@ -18,76 +18,79 @@ pub struct Shown<'a> {
 
 pub struct Guided {
     job: Job,
-    cohort: Cohort,
+    cohorts: Vec<Cohort>,
 }
 
 impl Guided {
     pub fn new(job: Job, runs: Range<u64>) -> Result<Self> {
-        require(!runs.is_empty(), "there must be at least one run")?;
-        Ok(Guided { cohort: Cohort::new(&job, runs, Opening::Rounds(1), &Needs::NONE)?, job })
+        let cohort = |first| {
+            Cohort::new(&job, first..runs.end.min(first + LANES as u64), Opening::Rounds(1), Needs::default())
+        };
+        Ok(Guided { cohorts: runs.clone().step_by(LANES).map(cohort).collect::<Result<_>>()?, job })
     }
 
-    /// Pulls `arm` in the run at `row`, and returns the reward. The caller sees to what the policy knows.
-    pub fn pull(&mut self, row: usize, arm: usize) -> Result<f64> {
-        require(row < self.cohort.pupils.len() && arm < self.job.arms, "no such run or arm")?;
-        Ok(on_cpu!(self.job.cpu, simd => self.cohort.pupils[row].course.pull(simd, &self.job, arm)))
+    fn runs(&self) -> usize {
+        self.cohorts.iter().map(|cohort| cohort.courses.len()).sum()
+    }
+
+    /// Pulls `arm` in the first run, and returns the reward. The caller sees to what the policy knows.
+    pub fn pull(&mut self, arm: usize) -> Result<f64> {
+        require(!self.cohorts.is_empty() && arm < self.job.arms, "no such run or arm")?;
+        Ok(on_cpu!(self.job.cpu, simd => self.cohorts[0].courses[0].pull(simd, &self.job, arm)))
     }
 
     /// One step of every run: the engine's choice, or else the arm with the largest entry in the run's row of `index`.
     /// Brings `shown` up to date, and returns the policy's next t, if the next step needs an index.
-    pub fn step(&mut self, index: &[f64], mut shown: Shown) -> Result<Option<u64>> {
-        let (arms, pupils) = (self.job.arms, &mut self.cohort.pupils);
-        let size = pupils.len() * arms;
+    pub fn step(&mut self, index: &[f64], shown: Shown) -> Result<Option<u64>> {
+        let (arms, size) = (self.job.arms, self.runs() * self.job.arms);
         require(
             [shown.means.len(), shown.counts.len(), shown.noises.len() * arms] == [size; 3],
             "wrong shape",
         )?;
-        require(index.len() == size || pupils.iter().all(|pupil| !pupil.is_asked), "wrong shape")?;
+        require(index.len() == size || self.cohorts.iter().all(|cohort| cohort.asked == 0), "wrong shape")?;
+        // All choices first, so that a NaN leaves every run where it was.
         on_cpu!(self.job.cpu, simd => {
-            for (pupil, scores) in pupils.iter_mut().zip(index.chunks_exact(arms)) {
-                if pupil.is_asked {
-                    let arm = argmax(simd, scores, &mut pupil.course.run.rng);
-                    pupil.arm = arm.ok_or_else(|| Error::Invalid("an index is NaN".into()))?;
+            for (cohort, rows) in self.cohorts.iter_mut().zip(index.chunks(LANES * arms)) {
+                for (lane, scores) in rows.chunks_exact(arms).enumerate() {
+                    if cohort.is_asked(lane) {
+                        let arm = argmax(simd, scores, &mut cohort.courses[lane].run.rng);
+                        cohort.arms[lane] = arm.ok_or_else(|| Error::Invalid("an index is NaN".into()))?;
+                    }
                 }
             }
             Ok::<_, Error>(())
         })?;
-        self.cohort.advance(&self.job);
-        self.show(&mut shown);
-        let pupils = &self.cohort.pupils;
-        Ok(pupils.iter().find(|pupil| pupil.is_asked).map(|pupil| pupil.memory.stats.t))
+        for (place, cohort) in self.cohorts.iter_mut().enumerate() {
+            cohort.advance(&self.job);
+            for (lane, row) in (0..cohort.courses.len()).zip(place * LANES..) {
+                cohort.knowledge.for_changed(lane, |arm, tally| {
+                    // The run's scores are not used then, and a count of 0 would only make NumPy warn.
+                    shown.counts[row * arms + arm] = if tally.n == 0.0 { 1.0 } else { tally.n };
+                    shown.means[row * arms + arm] = tally.mean;
+                });
+                shown.noises[row] = cohort.knowledge.noise[lane];
+            }
+            cohort.knowledge.news = News::Nothing;
+        }
+        Ok(self.cohorts.iter().find(|cohort| cohort.asked != 0).map(|cohort| cohort.knowledge.t))
     }
 
     /// Whether each run's next arm is the policy's to choose.
     pub fn asked(&self) -> Vec<bool> {
-        self.cohort.pupils.iter().map(|pupil| pupil.is_asked).collect()
-    }
-
-    fn show(&mut self, shown: &mut Shown) {
-        let arms = self.job.arms;
-        for (row, Pupil { memory, .. }) in self.cohort.pupils.iter_mut().enumerate() {
-            let copy = |arm: usize| {
-                let seen = memory.stats.get(arm);
-                // The run's scores are not used then, and a count of 0 would only make NumPy warn.
-                let n = if seen.n == 0.0 { 1.0 } else { seen.n };
-                (shown.means[row * arms + arm], shown.counts[row * arms + arm]) = (seen.mean, n);
-            };
-            match memory.news.changes().filter(|_| !memory.news.faded) {
-                Some(changes) => changes.iter().map(|change| change.arm).for_each(copy),
-                None => (0..arms).for_each(copy),
-            }
-            memory.news.clear();
-            shown.noises[row] = memory.noise;
-        }
+        self.cohorts
+            .iter()
+            .flat_map(|cohort| (0..cohort.courses.len()).map(|lane| cohort.is_asked(lane)))
+            .collect()
     }
 
     pub fn finish(&mut self) -> Result<Outcome> {
-        let mut outcome = Outcome::new(&self.job, self.cohort.pupils.len())?;
-        for (row, Pupil { course: Course { mut run, .. }, .. }) in self.cohort.pupils.drain(..).enumerate() {
-            if run.stats.t != self.job.horizon() + 1 {
-                return Err(Error::Invalid("a run did not end at the horizon".into()));
-            }
-            on_cpu!(self.job.cpu, simd => outcome.add_run(simd, row, &run.stats, &mut run.ledger));
+        let mut outcome = Outcome::new(&self.job, self.runs())?;
+        for (place, mut cohort) in self.cohorts.drain(..).enumerate() {
+            require(
+                cohort.courses[0].run.stats.t == self.job.horizon() + 1,
+                "a run did not end at the horizon",
+            )?;
+            cohort.add_to(&self.job, &mut outcome, place * LANES);
         }
         Ok(outcome)
     }

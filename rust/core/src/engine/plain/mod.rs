@@ -7,6 +7,6 @@ mod course;
 mod guided;
 
 pub use built_in::BuiltIn;
-pub use cohort::{Cohort, Pupil, Team, play};
+pub use cohort::{Cohort, Team, play};
 pub use course::Course;
 pub use guided::{Guided, Shown};

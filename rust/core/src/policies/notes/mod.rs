@@ -10,7 +10,10 @@ mod roster;
 mod shapes;
 mod sieve;
 
-pub use {best::Best, good::Good, memo::Memo, race::Race, roster::Roster, shapes::Shapes, sieve::Sieve};
+pub use {
+    best::Best, good::Good, memo::Memo, race::MANY_ARMS, race::Race, roster::Roster, shapes::Shapes,
+    sieve::Sieve,
+};
 
 use crate::view::View;
 use fearless_simd::Simd;

@@ -12,7 +12,7 @@ use crate::view::{Arms, LOWEST, Podium, View};
 use fearless_simd::{f64x8, prelude::*};
 
 /// With fewer arms, a pass over all of them is as quick.
-const MANY_ARMS: usize = 100;
+pub const MANY_ARMS: usize = 100;
 
 #[derive(Clone)]
 pub struct Race {

@@ -1,0 +1,103 @@
+//! One arm in eight runs at once, and the question that a policy can ask of all runs together.
+//!
+//! With the runs in the lanes, an argmax needs no pass across a vector, and no lane is spare however few the arms.
+
+use fearless_simd::{f64x8, mask64x8, prelude::*, u64x8};
+
+/// How many runs go in step.
+pub const LANES: usize = 8;
+
+/// A rough root or width is well within this share of the exact one.
+pub const ROUGHNESS: f64 = 1e-11;
+
+/// A window keeps n and the sum itself.
+#[derive(Clone, Copy, Default)]
+#[repr(C, align(64))]
+pub struct Across {
+    pub n: [f64; LANES],
+    pub sum: [f64; LANES],
+    pub mean: [f64; LANES],
+    /// Unless the noise is estimated, these only tell whether they are 0.
+    pub squares: [f64; LANES],
+    /// √n and 1/√n, for a policy that wants them. Under a half-life they are rough.
+    pub root: [f64; LANES],
+    pub width: [f64; LANES],
+}
+
+/// What a score may read of an arm.
+#[derive(Clone, Copy)]
+pub struct Rough<S: Simd> {
+    pub mean: f64x8<S>,
+    pub root: f64x8<S>,
+    pub width: f64x8<S>,
+}
+
+/// An arm for each run, and the runs in which it is surely the policy's choice.
+#[derive(Clone, Copy)]
+pub struct Sure<S: Simd> {
+    pub arms: u64x8<S>,
+    pub holds: mask64x8<S>,
+}
+
+impl<S: Simd> Sure<S> {
+    #[inline(always)]
+    pub fn never(simd: S) -> Self {
+        Sure { arms: u64x8::splat(simd, 0), holds: mask64x8::splat(simd, false) }
+    }
+
+    #[inline(always)]
+    pub fn only_if(self, test: mask64x8<S>) -> Self {
+        Sure { holds: self.holds & test, ..self }
+    }
+
+    #[inline(always)]
+    pub fn or(self, other: Self) -> Self {
+        Sure { arms: self.holds.select(self.arms, other.arms), holds: self.holds | other.holds }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Abreast<'a, S: Simd> {
+    pub simd: S,
+    pub t: u64,
+    /// Each run's.
+    pub level: f64x8<S>,
+    pub(super) arms: &'a [Across],
+}
+
+impl<S: Simd> Abreast<'_, S> {
+    /// The arm whose score beats all others by more than roughness could make up, and a bound below and above that
+    /// score. A score may be off by a share of its own size plus `size`.
+    #[inline(always)]
+    pub fn winner(self, size: f64, score: impl Fn(Rough<S>) -> f64x8<S>) -> (Sure<S>, f64x8<S>, f64x8<S>) {
+        let simd = self.simd;
+        // Each score carries its arm's number in its last bits, which makes it only a little rougher.
+        let (tag, mut number) = (self.arms.len().next_power_of_two() as u64 - 1, u64x8::splat(simd, 0));
+        let mut tagged = {
+            #[inline(always)]
+            |Across { mean, root, width, .. }: &Across| {
+                let (root, width) = (f64x8::load_array_ref(simd, root), f64x8::load_array_ref(simd, width));
+                let bits = score(Rough { mean: f64x8::load_array_ref(simd, mean), root, width })
+                    .bitcast::<u64x8<S>>();
+                let tagged = (bits & !tag | number).bitcast::<f64x8<S>>();
+                number += 1;
+                tagged
+            }
+        };
+        let (mut top, mut second) =
+            (f64x8::splat(simd, f64::NEG_INFINITY), f64x8::splat(simd, f64::NEG_INFINITY));
+        // Two at a time, so that the maxima wait for each other half as often.
+        let (pairs, odd) = self.arms.as_chunks::<2>();
+        for [a, b] in pairs {
+            let (a, b) = (tagged(a), tagged(b));
+            (top, second) = (top.max(a.max(b)), second.max(a.min(b).max(top.min(a.max(b)))));
+        }
+        if let [last] = odd {
+            let last = tagged(last);
+            (top, second) = (top.max(last), second.max(top.min(last)));
+        }
+        let margin = (top.abs() + size) * (ROUGHNESS + 4.0 * f64::EPSILON * tag as i64 as f64);
+        let sure = Sure { arms: top.bitcast::<u64x8<S>>() & tag, holds: second.simd_lt(top - margin) };
+        (sure, top - margin, top + margin)
+    }
+}

@@ -1,0 +1,246 @@
+//! What is known in up to eight runs that go in step. A run is named by its lane.
+
+use super::abreast::{Abreast, Across, LANES};
+use super::fading::{Fading, Kept};
+use super::{Outlook, Part, Tally, Window, estimate_noise, is_noise_due};
+use crate::{cpu::vectorized, stats::Group, table::Table, target::sign};
+use fearless_simd::{f64x8, prelude::*};
+
+/// What [`Knowledge::abreast`] must show besides the means.
+#[derive(Default)]
+pub struct Needs {
+    pub roots: bool,
+    /// 1/√n for whole n.
+    pub widths: Option<Table>,
+}
+
+/// What has changed since the last look.
+#[derive(Clone, Copy, PartialEq)]
+pub enum News {
+    Nothing,
+    /// One reward has arrived. Under a half-life every n has changed, and else only the arms that `changed` gives.
+    One,
+    Much,
+}
+
+pub struct Knowledge {
+    /// How many rewards each run has seen, and the t that follows from that.
+    pub rewards: u64,
+    pub t: u64,
+    pub news: News,
+    pub noise: [f64; LANES],
+    /// The latest pull that each run has seen.
+    pub last: [(usize, f64); LANES],
+    /// Set when an arm loses all its rewards from the window, and for the caller to clear.
+    pub may_be_emptied: bool,
+    arms: Vec<Across>,
+    needs: Needs,
+    fading: Option<Fading>,
+    window: Option<Window>,
+    /// The arm that last lost a reward from the window.
+    losers: [usize; LANES],
+    /// While the noise is estimated: what a reward of 1 arrives as, and whether each run has seen only that and 0.
+    binary: Option<(f64, [bool; LANES])>,
+}
+
+impl Knowledge {
+    pub fn new((runs, arms): (usize, usize), outlook: &Outlook, minimize: bool, needs: Needs) -> Self {
+        Knowledge {
+            rewards: 0,
+            t: 1,
+            news: News::Much,
+            noise: [outlook.noise; LANES],
+            last: [(0, f64::NAN); LANES],
+            may_be_emptied: false,
+            arms: vec![Across::default(); arms],
+            needs,
+            fading: outlook.half_life.map(Fading::new),
+            window: outlook.window.map(|size| Window::new(size, (runs, arms))),
+            losers: [0; LANES],
+            binary: outlook.estimate_noise.then_some((sign(minimize), [true; LANES])),
+        }
+    }
+
+    #[inline(always)]
+    pub fn abreast<S: Simd>(&self, simd: S, levels: &[f64; LANES]) -> Abreast<'_, S> {
+        Abreast { simd, t: self.t, level: f64x8::load_array_ref(simd, levels), arms: &self.arms }
+    }
+
+    #[inline(always)]
+    pub fn fades(&self) -> bool {
+        self.fading.is_some()
+    }
+
+    #[inline(always)]
+    pub fn tally(&self, lane: usize, arm: usize) -> Tally {
+        let tally = self.arms[arm].get(lane);
+        if let Some(window) = &self.window {
+            let part = window.part(lane, arm);
+            return Tally { n: part.n() as i64 as f64, sum: part.tally().sum, ..tally };
+        }
+        let is_faded = self.fades() && arm != self.last[lane].0;
+        Tally { sum: if is_faded { tally.mean * tally.n } else { tally.sum }, ..tally }
+    }
+
+    /// Sets n, the sum and the mean of every arm.
+    #[inline(always)]
+    pub fn copy(&self, lane: usize, groups: &mut [Group]) {
+        let (lane, fades) = (lane % LANES, self.fades());
+        if self.window.is_some() {
+            for arm in 0..self.arms.len() {
+                let (group, place, tally) = (&mut groups[arm / 8], arm % 8, self.tally(lane, arm));
+                (group.n[place], group.sum[place], group.mean[place]) = (tally.n, tally.sum, tally.mean);
+            }
+            return;
+        }
+        for (group, arms) in groups.iter_mut().zip(self.arms.chunks(8)) {
+            for (place, arm) in (0..8).zip(arms) {
+                (group.n[place], group.mean[place]) = (arm.n[lane], arm.mean[lane]);
+                group.sum[place] = if fades { arm.mean[lane] * arm.n[lane] } else { arm.sum[lane] };
+            }
+        }
+        let last = self.last[lane].0;
+        groups[last / 8].sum[last % 8] = self.arms[last].sum[lane];
+    }
+
+    /// The arm that gained the latest reward, and the one that lost a reward if that is another.
+    #[inline(always)]
+    pub fn changed(&self, lane: usize) -> impl Iterator<Item = usize> + use<> {
+        let (arm, loser) = (self.last[lane].0, self.losers[lane]);
+        [arm, loser].into_iter().take(1 + usize::from(self.window.is_some() && loser != arm))
+    }
+
+    /// Calls `copy` at least for each arm whose tally the news may have changed.
+    #[inline(always)]
+    pub fn for_changed(&self, lane: usize, mut copy: impl FnMut(usize, Tally)) {
+        let copy = |arm| copy(arm, self.tally(lane, arm));
+        match self.news {
+            News::Nothing => {}
+            News::One if !self.fades() => self.changed(lane).for_each(copy),
+            _ => (0..self.arms.len()).for_each(copy),
+        }
+    }
+
+    #[inline(always)]
+    pub fn is_emptied(&self, lane: usize, arm: usize) -> bool {
+        self.window.as_ref().is_some_and(|window| window.part(lane, arm).is_emptied())
+    }
+
+    /// Takes in an arm and its reward for each run.
+    #[inline(always)]
+    pub fn learn<S: Simd>(&mut self, simd: S, pulls: &[(usize, f64)]) {
+        (self.rewards, self.t) = (self.rewards + 1, self.rewards + 2);
+        self.news = if self.news == News::Nothing { News::One } else { News::Much };
+        let kept = Kept {
+            roots: self.needs.roots,
+            widths: self.needs.widths.is_some(),
+            squares: self.binary.is_some(),
+        };
+        // The usual cases get loops of their own, which test no flag and are written out.
+        const WIDTHS: Kept = Kept { roots: false, widths: true, squares: false };
+        const BOTH: Kept = Kept { roots: true, ..WIDTHS };
+        match (pulls.first_chunk::<LANES>(), kept) {
+            (Some(pulls), WIDTHS) => vectorized!(simd, self.take(simd, pulls, WIDTHS)),
+            (Some(pulls), BOTH) => vectorized!(simd, self.take(simd, pulls, BOTH)),
+            _ => vectorized!(simd, self.take(simd, &pulls[..pulls.len().min(LANES)], kept)),
+        }
+        if kept.squares {
+            self.follow_noise(pulls);
+        }
+    }
+
+    #[inline(always)]
+    fn take<S: Simd>(&mut self, simd: S, pulls: &[(usize, f64)], kept: Kept) {
+        let (arms, widths) = (&mut self.arms[..], self.needs.widths.as_ref().map_or(&[][..], Table::values));
+        if let Some(fading) = self.fading {
+            fading.apply(simd, arms, kept, self.rewards);
+            for (lane, &(arm, reward)) in pulls.iter().enumerate() {
+                let arm = &mut arms[arm];
+                arm.sum[lane] = arm.mean[lane] * arm.n[lane];
+                arm.add(lane, reward, kept);
+                arm.measure(lane, arm.n[lane], kept, None);
+            }
+        } else if let Some(window) = &mut self.window {
+            let show = |arm: &mut Across, lane: usize, part: &Part| {
+                arm.mean[lane] = part.mean();
+                arm.measure(lane, part.n() as i64 as f64, kept, widths.get(part.n()));
+            };
+            window.push(
+                pulls,
+                &mut (arms, &mut self.losers, &mut self.may_be_emptied),
+                #[inline(always)]
+                |(arms, losers, emptied), lane, arm, part| {
+                    show(&mut arms[arm], lane, part);
+                    losers[lane] = arm;
+                    if part.n() == 0 {
+                        **emptied = true;
+                    }
+                },
+                #[inline(always)]
+                |(arms, ..), lane, arm, part| show(&mut arms[arm], lane, part),
+            );
+            self.t = window.kept() as u64 + 1;
+        } else {
+            for (lane, &(arm, reward)) in pulls.iter().enumerate() {
+                let arm = &mut arms[arm];
+                arm.add(lane, reward, kept);
+                // The sum has the whole number in its last bits, which is cheaper than a cast that saturates.
+                let n = (arm.n[lane] + WHOLE).to_bits() - WHOLE.to_bits();
+                arm.measure(lane, arm.n[lane], kept, widths.get(n as usize));
+            }
+        }
+        self.last[..pulls.len()].copy_from_slice(pulls);
+    }
+
+    #[inline(never)]
+    fn follow_noise(&mut self, pulls: &[(usize, f64)]) {
+        let Some((success, mut binary)) = self.binary else { return };
+        let is_due = is_noise_due(self.rewards, self.window.as_ref().map_or(0, Window::kept));
+        for (lane, &(_, reward)) in pulls.iter().enumerate() {
+            binary[lane] &= reward == 0.0 || reward == success;
+            if is_due {
+                let estimate = match &self.window {
+                    Some(window) => estimate_noise(window.tallies(lane).into_iter(), binary[lane]),
+                    None => {
+                        estimate_noise((0..self.arms.len()).map(|arm| self.tally(lane, arm)), binary[lane])
+                    }
+                };
+                self.noise[lane] = estimate.unwrap_or(self.noise[lane]);
+            }
+        }
+        self.binary = Some((success, binary));
+    }
+}
+
+const WHOLE: f64 = (1u64 << 52) as f64;
+
+impl Across {
+    #[inline(always)]
+    fn get(&self, lane: usize) -> Tally {
+        Tally { n: self.n[lane], sum: self.sum[lane], mean: self.mean[lane], squares: self.squares[lane] }
+    }
+
+    #[inline(always)]
+    fn add(&mut self, lane: usize, reward: f64, kept: Kept) {
+        if self.squares[lane] > 0.0 && !kept.squares {
+            let (n, sum) = (self.n[lane] + 1.0, self.sum[lane] + reward);
+            (self.n[lane], self.sum[lane], self.mean[lane]) = (n, sum, sum / n);
+        } else {
+            let Tally { n, sum, mean, squares } = self.get(lane).plus(reward);
+            (self.n[lane], self.sum[lane], self.mean[lane], self.squares[lane]) = (n, sum, mean, squares);
+        }
+    }
+
+    /// Brings the root and the width up to n. The width may be known.
+    #[inline(always)]
+    fn measure(&mut self, lane: usize, n: f64, kept: Kept, width: Option<&f64>) {
+        if kept.roots {
+            self.root[lane] = n.sqrt();
+        }
+        if let Some(&width) = width {
+            self.width[lane] = width;
+        } else if kept.widths {
+            self.width[lane] = 1.0 / n.sqrt();
+        }
+    }
+}

@@ -1,0 +1,28 @@
+//! What a policy aims at and how it learns, be it built in or the user's.
+
+use crate::{Error, Result, require};
+
+#[derive(Clone, Copy, Debug, serde::Deserialize)]
+pub struct Outlook {
+    /// In the user's units. Without one, it is that of each run's problem.
+    pub level: Option<f64>,
+    /// With `estimate_noise`, it holds only until the first reward.
+    pub noise: f64,
+    pub estimate_noise: bool,
+    pub half_life: Option<f64>,
+    pub window: Option<usize>,
+}
+
+impl Outlook {
+    pub fn parse(json: &str) -> Result<Self> {
+        let outlook: Self = serde_json::from_str(json).map_err(|error| Error::Invalid(error.to_string()))?;
+        let sound = outlook.half_life.is_none_or(|h| h >= 1.0 && outlook.window.is_none());
+        require(sound && outlook.window != Some(0) && outlook.noise > 0.0, "not a valid way to learn")?;
+        Ok(outlook)
+    }
+
+    /// Whether an arm's statistics change only when it is pulled, and the policy never does.
+    pub fn is_steady(&self) -> bool {
+        self.half_life.is_none() && self.window.is_none() && !self.estimate_noise
+    }
+}
