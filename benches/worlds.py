@@ -15,18 +15,20 @@ HORIZON, RUNS = 10_000, 256
 CELLS = [("half_life", 1000), ("window", 2000), ("delay", 100)]
 
 
-def against_numba(what: str, size: int) -> list[Any]:
+def against_numba(what: str, size: int, arms: int = 20) -> list[Any]:
+    problem = sf.Problem.gaussian(means := np.arange(arms) / arms, 0.8)
+
     def peer(runs: int) -> Any:
         rng = np.random.Generator(np.random.SFC64(0))
-        return getattr(world_numba, what)(TWENTY.means, size, HORIZON, runs, rng) / runs
+        return getattr(world_numba, what)(means, size, HORIZON, runs, rng) / runs
 
     policy, late = ("ucb1", {what: size}) if what == "delay" else (f"ucb1:{what}={size}", {})
-    own, their_regret = ours(TWENTY, policy, HORIZON, RUNS, **late), peer(RUNS) @ (0.95 - TWENTY.means)
+    own, their_regret = ours(problem, policy, HORIZON, RUNS, **late), peer(RUNS) @ (means[-1] - means)
     agreement = check_agreement(what, their_regret, RUNS, own.call()[policy].regret)
     theirs = Work(partial(peer, RUNS // 2), HORIZON * (RUNS // 2))
     costs = race(theirs, *(on_path(path, own) for path in paths()), repeats=40)
     return [
-        f"{what}={size}",
+        f"{what}={size}, {arms} arms",
         *map(rounded, costs[:2]),
         *(times(costs[0] / cost) for cost in costs[1:]),
         agreement,
@@ -71,8 +73,12 @@ def peak(horizon: int, size: int) -> float:
 
 def tables() -> Iterator[sf.Table]:
     speeds = [f"speed-up, {path}" for path in paths()]
-    columns = ["UCB1, 20 arms", "numba, ns/step", "ours, ns/step", *speeds, "regret, numba / ours"]
-    yield sf.Table(columns, [against_numba(*cell) for cell in CELLS], "The plain engine against tuned numba")
+    columns = ["UCB1", "numba, ns/step", "ours, ns/step", *speeds, "regret, numba / ours"]
+    yield sf.Table(
+        columns,
+        [against_numba(*cell, arms) for arms in (20, 5, 80) for cell in CELLS],
+        "The plain engine against tuned numba",
+    )
     cases = [
         ("sat-ucb", False),
         ("sat-ucb", True),

@@ -24,7 +24,16 @@ class Bug(NamedTuple):
 
 
 OWN = "tests/compile/test_twins.py"
+PLAIN = "tests/reference/test_plain_engine.py"
 BUGS = [
+    Bug("a rough score is trusted to its last bit", "memory/abreast.rs", "second.simd_lt(top - margin)", "second.simd_lt(top)", PLAIN),
+    Bug("rough widths do not grow", "memory/fading.rs", "1.0 / factor.sqrt()", "1.0", PLAIN),
+    Bug("rough roots have no floor", "memory/fading.rs", "1.0 / WIDEST", "0.0", PLAIN),
+    Bug("a seat misses the news while its policy is sure", "engine/plain/built_in.rs", "heard_until != cohort.played", "heard_until == u64::MAX", PLAIN),
+    Bug("a sure choice replaces a forced one", "engine/plain/built_in.rs", "cohort.are_all_asked()", "true", PLAIN),
+    Bug("a hopeful arm is overlooked among eight runs", "policies/sat_ucb.rs", "high.simd_lt(runs.level)", "high.simd_lt(runs.level + 0.1)", PLAIN),
+    Bug("a hopeless arm leads by z among eight runs", "policies/sat_ucb_plus.rs", "(low + c).simd_gt(margin)", "(low + 1.1 * c).simd_gt(margin)", PLAIN),
+    Bug("Sat-IMED doubts too late among eight runs", "policies/sat_imed.rs", "-self.doubt.at(runs.t)", "-1.1 * self.doubt.at(runs.t)", PLAIN),
     Bug("the best mean need not be good", "policies/simple_sat.rs", "self.good.count() > 1", "true", "simple-sat"),
     Bug("a good arm need not be the best", "policies/simple_sat.rs", "self.means.rival()", "self.level", "pot-sat"),
     Bug("a tie counts as a win", "policies/line.rs", "level + slack(level.abs())", "level - slack(level.abs())", "simple-sat"),
@@ -143,7 +152,7 @@ def passes(copy: Path, bug: str, policy: str) -> bool:
         "pytest",
         "-xq",
         "--hypothesis-profile=unshrunk",
-        policy if policy == OWN else f"tests/reference/test_agreement.py{test}",
+        policy if policy.startswith("tests/") else f"tests/reference/test_agreement.py{test}",
     ]
     done = subprocess.run(command, cwd=copy, env=environment, capture_output=True, text=True)
     # A failure for any other reason, such as a counter at zero, is not a catch.

@@ -62,3 +62,40 @@ def test_hundreds_of_arms_in_a_harder_world(name, learns, late):
 def test_a_large_window_estimates_its_noise_as_seldom_as_the_twin():
     problem = sf.Problem([sf.StudentT(mean, df=2.1) for mean in (0, 0.1, 0.2)], 1)
     check_run(problem, "thompson:window=1100,noise=estimate", horizon=4000, seed=1)
+
+
+SURE = ["ucb1", "ucl", "sat-ucb", "sat-ucb-plus", "sat-ucb-plus:explore=fraction", "sat-imed"]
+
+
+@pytest.mark.parametrize("policy", SURE)
+@pytest.mark.parametrize("learns", [{"half_life": 4}, {"half_life": 150}, {"window": 60}, {}], ids=str)
+def test_a_full_cohort_in_and_out_of_doubt(policy, learns):
+    """Long enough for rough roots to be renewed, and for the shortcut to be dropped and tried again."""
+    problem = sf.Problem.instances([[0.2, 0.5, 0.6, 0.55, 0.1]] * 2, [0.45, 0.95], sd=0.4, noise=0.2)
+    policy, options = (
+        sf.with_options(policy, **learns),
+        {"horizon": 1500, "seed": 1, "delay": 2, "curves": True},
+    )
+    [expected] = sf.simulate(problem, policy, runs=2, engine="reference", **options).values()
+    for level in cpu_levels():
+        [runs] = sf.simulate(problem, policy, runs=8, **options).values()
+        assert np.array_equal(runs.regret.curves[:2], expected.regret.curves), f"the engines part on {level}"
+        assert np.array_equal(runs._outcome.events[:4], expected._outcome.events)
+        assert np.array_equal(runs.mean_reward[:2], expected.mean_reward)
+
+
+@pytest.mark.parametrize("half_life", [7, 40, 300])
+def test_a_choice_that_turns_on_the_last_bit_of_a_mean(half_life):
+    def problem(mean):
+        return sf.Problem.gaussian([1, mean], 2, sd=0, noise=0.3)
+
+    def arms(mean):
+        return sf.trace(problem(mean), policy, horizon=150, seed=1, engine="reference").arms.tolist()
+
+    policy, low, high = sf.UCB1(half_life=half_life), 0.7, 0.8
+    first = arms(low)
+    while low < (middle := (low + high) / 2) < high:
+        low, high = (middle, high) if arms(middle) == first else (low, middle)
+    assert arms(high) != first
+    for mean in (low, high):
+        check_run(problem(mean), policy, horizon=150, seed=1)

@@ -3,7 +3,7 @@
 use super::abreast::{Abreast, Across, LANES};
 use super::fading::{Fading, Kept};
 use super::{Outlook, Part, Tally, Window, estimate_noise, is_noise_due};
-use crate::{cpu::vectorized, stats::Group, table::Table, target::sign};
+use crate::{cpu::seldom, cpu::vectorized, stats::Group, table::Table, target::sign};
 use fearless_simd::{f64x8, prelude::*};
 
 /// What [`Knowledge::abreast`] must show besides the means.
@@ -152,18 +152,19 @@ impl Knowledge {
     #[inline(always)]
     fn take<S: Simd>(&mut self, simd: S, pulls: &[(usize, f64)], kept: Kept) {
         let (arms, widths) = (&mut self.arms[..], self.needs.widths.as_ref().map_or(&[][..], Table::values));
+        let width =
+            |n: usize| widths.get(n).copied().unwrap_or_else(|| seldom(move || 1.0 / (n as f64).sqrt()));
         if let Some(fading) = self.fading {
             fading.apply(simd, arms, kept, self.rewards);
             for (lane, &(arm, reward)) in pulls.iter().enumerate() {
                 let arm = &mut arms[arm];
-                arm.sum[lane] = arm.mean[lane] * arm.n[lane];
-                arm.add(lane, reward, kept);
-                arm.measure(lane, arm.n[lane], kept, None);
+                let n = arm.add(lane, arm.mean[lane] * arm.n[lane], reward, kept);
+                arm.measure(lane, n, kept, || 1.0 / n.sqrt());
             }
         } else if let Some(window) = &mut self.window {
             let show = |arm: &mut Across, lane: usize, part: &Part| {
                 arm.mean[lane] = part.mean();
-                arm.measure(lane, part.n() as i64 as f64, kept, widths.get(part.n()));
+                arm.measure(lane, part.n() as i64 as f64, kept, || width(part.n()));
             };
             window.push(
                 pulls,
@@ -183,10 +184,9 @@ impl Knowledge {
         } else {
             for (lane, &(arm, reward)) in pulls.iter().enumerate() {
                 let arm = &mut arms[arm];
-                arm.add(lane, reward, kept);
+                let n = arm.add(lane, arm.sum[lane], reward, kept);
                 // The sum has the whole number in its last bits, which is cheaper than a cast that saturates.
-                let n = (arm.n[lane] + WHOLE).to_bits() - WHOLE.to_bits();
-                arm.measure(lane, arm.n[lane], kept, widths.get(n as usize));
+                arm.measure(lane, n, kept, || width(((n + WHOLE).to_bits() ^ WHOLE.to_bits()) as usize));
             }
         }
         self.last[..pulls.len()].copy_from_slice(pulls);
@@ -220,27 +220,32 @@ impl Across {
         Tally { n: self.n[lane], sum: self.sum[lane], mean: self.mean[lane], squares: self.squares[lane] }
     }
 
+    /// Adds a reward to `sum`, and returns n.
     #[inline(always)]
-    fn add(&mut self, lane: usize, reward: f64, kept: Kept) {
-        if self.squares[lane] > 0.0 && !kept.squares {
-            let (n, sum) = (self.n[lane] + 1.0, self.sum[lane] + reward);
-            (self.n[lane], self.sum[lane], self.mean[lane]) = (n, sum, sum / n);
-        } else {
-            let Tally { n, sum, mean, squares } = self.get(lane).plus(reward);
-            (self.n[lane], self.sum[lane], self.mean[lane], self.squares[lane]) = (n, sum, mean, squares);
-        }
+    fn add(&mut self, lane: usize, sum: f64, reward: f64, kept: Kept) -> f64 {
+        let n = self.n[lane] + 1.0;
+        let is_plain = self.squares[lane].to_bits() != 0 && !kept.squares;
+        let mean = if is_plain { (sum + reward) / n } else { self.add_square(lane, sum, reward) };
+        (self.n[lane], self.sum[lane], self.mean[lane]) = (n, sum + reward, mean);
+        n
     }
 
-    /// Brings the root and the width up to n. The width may be known.
+    /// Returns the new mean.
+    #[cold]
+    #[inline(never)]
+    fn add_square(&mut self, lane: usize, sum: f64, reward: f64) -> f64 {
+        let tally = Tally { sum, ..self.get(lane) }.plus(reward);
+        self.squares[lane] = tally.squares;
+        tally.mean
+    }
+
     #[inline(always)]
-    fn measure(&mut self, lane: usize, n: f64, kept: Kept, width: Option<&f64>) {
+    fn measure(&mut self, lane: usize, n: f64, kept: Kept, width: impl FnOnce() -> f64) {
         if kept.roots {
             self.root[lane] = n.sqrt();
         }
-        if let Some(&width) = width {
-            self.width[lane] = width;
-        } else if kept.widths {
-            self.width[lane] = 1.0 / n.sqrt();
+        if kept.widths {
+            self.width[lane] = width();
         }
     }
 }

@@ -12,13 +12,20 @@ pub struct Moss {
     noise: f64,
     logs: Table,
     race: Race,
+    /// The last winner's index.
+    top: f64,
 }
 
 impl Build for Moss {
     type Options = NoOptions;
 
     fn new(setting: Setting, _: NoOptions) -> Self {
-        Moss { noise: setting.noise, logs: setting.clock(libm::log), race: Race::new(4.0 * setting.noise) }
+        Moss {
+            noise: setting.noise,
+            logs: setting.clock(libm::log),
+            race: Race::new(4.0 * setting.noise),
+            top: 0.0,
+        }
     }
 }
 
@@ -50,15 +57,19 @@ impl Policy for Moss {
     #[inline(always)]
     fn choose<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng) -> usize {
         let (noise, share) = (self.noise, self.share(view, view.t()));
-        self.race.run(view, (share, move |_| share + 0.02), each!(move |arms, x| index(arms, x, noise)));
+        self.top =
+            self.race.run(view, (share, move |_| share + 0.02), each!(move |arms, x| index(arms, x, noise)));
         self.race.winner(view, rng, each!(move |arms| index(arms, share, noise)))
     }
 
     /// The rivals as they will be at the end, against the leader's bonus at its least.
     #[inline(always)]
     fn barrier<S: Simd>(&self, view: View<S>, arm: usize, steps: u64) -> Option<Line> {
-        // Among many arms, this pass over them all would cost more than a short lead saves.
-        if !self.race.is_repeat() || 16 * steps < view.stats.arms() as u64 {
+        // About as long as the lead will last, since a longer line asks too much from the start.
+        let lead = (self.top - self.race.rival()) / self.noise;
+        let steps = steps.min((4.0 * lead * view.t() as i64 as f64) as i64 as u64);
+        // The pass over all arms would cost more than so short a lead saves.
+        if steps < 2 + view.stats.arms() as u64 / 16 {
             return None;
         }
         let (seen, later) = (view.stats.get(arm), self.share(view, view.t() + steps) + slack(30.0));

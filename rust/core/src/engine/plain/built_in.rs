@@ -153,9 +153,8 @@ impl<P: Policy> Seat<P> {
     #[inline(always)]
     fn hear<S: Simd>(&mut self, simd: S, cohort: &Cohort, lane: usize, widths: Option<&Table>) {
         let (knowledge, width) = (&cohort.knowledge, self.policy.width());
-        if std::mem::replace(&mut self.current_at, cohort.played + 1) != cohort.played
-            || knowledge.news == News::Much
-        {
+        let heard_until = std::mem::replace(&mut self.current_at, cohort.played + 1);
+        if heard_until != cohort.played || knowledge.news == News::Much {
             copy_all(simd, &mut self.stats, cohort, lane, (P::ROOTS, P::WIDTHS.then_some((width, widths))));
             self.policy.notes().forget();
         } else if knowledge.news == News::One && knowledge.fades() {
@@ -204,11 +203,13 @@ fn copy_all<S: Simd>(
             if wanted.0 {
                 group.root = n.sqrt().to_array();
             }
-            match wanted.1 {
-                Some((_, Some(table))) => group.width = group.n.map(|n| table.at(n as i64 as u64)),
-                Some((width, None)) => group.width = width.of_eight(n).to_array(),
-                None => {}
-            }
+            let widths = match wanted.1 {
+                Some((_, Some(table))) => f64x8::load_array(simd, group.n.map(|n| table.at(n as i64 as u64))),
+                Some((width, None)) => width.of_eight(n),
+                None => continue,
+            };
+            let is_spare = f64x8::load_array_ref(simd, &group.mean).simd_eq(f64::NEG_INFINITY);
+            group.width = is_spare.select(f64x8::splat(simd, 0.0), widths).to_array();
         }
     );
 }

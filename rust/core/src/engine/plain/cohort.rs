@@ -114,8 +114,11 @@ impl Cohort {
     fn pull<S: Simd>(&mut self, simd: S, job: &Job) {
         let (t, arms) = (self.played + 1, self.arms);
         if t < self.due {
-            for ((course, slot), arm) in self.courses.iter_mut().zip(&mut self.late[self.head..]).zip(arms) {
-                *slot = (arm, course.pull_quietly(simd, t, arm));
+            let row = &mut self.late[self.head..];
+            // With a full cohort, the loop is written out.
+            match (self.courses.first_chunk_mut::<LANES>(), row.first_chunk_mut::<LANES>()) {
+                (Some(courses), Some(row)) => pull_quietly(simd, t, courses, &self.arms, row),
+                _ => pull_quietly(simd, t, &mut self.courses, &self.arms, row),
             }
             for ((switches, before), arm) in self.switches.iter_mut().zip(self.before).zip(arms) {
                 *switches += i64::from(arm != before);
@@ -172,9 +175,17 @@ impl Cohort {
     }
 
     pub fn add_to(&mut self, job: &Job, outcome: &mut Outcome, first_row: usize) {
-        for (lane, Course { run, .. }) in self.courses.iter_mut().enumerate() {
+        for (lane, Course { run, sources, .. }) in self.courses.iter_mut().enumerate() {
+            run.ledger.note_misses(sources.iter().map(|source| source.latest));
             on_cpu!(job.cpu, simd => outcome.add_run(simd, first_row + lane, &run.stats, &mut run.ledger));
         }
+    }
+}
+
+#[inline(always)]
+fn pull_quietly<S: Simd>(simd: S, t: u64, courses: &mut [Course], arms: &[usize], row: &mut [(usize, f64)]) {
+    for ((course, slot), &arm) in courses.iter_mut().zip(row).zip(arms) {
+        *slot = (arm, course.pull_quietly(simd, t, arm));
     }
 }
 

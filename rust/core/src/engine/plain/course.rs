@@ -48,13 +48,12 @@ impl Course {
         reward
     }
 
-    /// Before step `t`. The caller has counted the quiet pulls' `switches`.
+    /// Before step `t`. The caller has counted the quiet pulls' `switches`, and notes their misses at the end.
     pub fn catch_up(&mut self, t: u64, switches: i64, last_arm: usize) {
         self.run.stats.t = t;
         self.run.ledger.skip(switches, last_arm);
         for (arm, source) in self.sources.iter().enumerate() {
             self.run.stats.set_totals(arm, source.pulls as i64 as f64, source.sum);
         }
-        self.run.ledger.note_misses(self.sources.iter().map(|source| source.latest));
     }
 }
