@@ -40,7 +40,7 @@ def instances(policy: Any, horizon: int, levels: bool) -> list[Any]:
     rng, runs = np.random.default_rng(1), 4_000_000 // horizon
     means = rng.permuted(np.tile(TWENTY.means, (runs, 1)), axis=1)
     many = sf.Problem.instances(means, 0.8 + 1e-9 * rng.random(runs) if levels else 0.8)
-    one, other = race(*(ours(problem, policy, horizon, runs) for problem in (TWENTY, many)))
+    one, other = race(*(ours(problem, policy, horizon, runs) for problem in (TWENTY, many)), repeats=40)
     name = getattr(policy, "__name__", policy) + ", a level for each" * levels
     return [name, horizon, rounded(one), rounded(other), times(other / one)]
 

@@ -1,18 +1,18 @@
 //! One run's state, whatever its rewards come from. It can be paused between any two stretches.
 
 use super::Job;
-use super::measures::{Instance, Ledger, Stretch};
+use super::measures::{Ledger, Stretch};
+use super::tape::Arms;
 use crate::policies::Opening;
 use crate::stats::{Seen, Stats};
 use crate::{random::PolicyRng, view::View};
 use fearless_simd::prelude::*;
-use std::sync::Arc;
 
 pub struct Run {
     pub stats: Stats,
     pub rng: PolicyRng,
     pub ledger: Ledger,
-    pub instance: Arc<Instance>,
+    pub arms: Arms,
 }
 
 impl Run {
@@ -21,8 +21,8 @@ impl Run {
         Run {
             stats: Stats::new(job.arms),
             rng: PolicyRng::new(job.seed, run),
-            ledger: Ledger::new(job, instance.clone()),
-            instance,
+            arms: instance.arms.clone(),
+            ledger: Ledger::new(job, instance),
         }
     }
 

@@ -8,6 +8,9 @@ use crate::random::{Key, Lanes};
 use crate::stats::{Seen, Streak};
 use fearless_simd::{f64x8, mask64x8, prelude::*};
 
+/// Behind a pointer that only a refill follows.
+pub type Arms = std::sync::Arc<[Arm]>;
+
 /// How many sums one pass compares with a line.
 const SPAN: usize = 16;
 
@@ -26,14 +29,14 @@ pub struct Tape {
 
 impl Tape {
     #[inline(always)]
-    pub fn new(run: Key, arms: &[Arm], arm: usize) -> Self {
+    pub fn new(run: Key, arms: &Arms, arm: usize) -> Self {
         let (lanes, streak) = (Lanes::new(run.child(arm as u64)), arms[arm].streak());
         Tape { lanes, sums: [0.0; BLOCK + SPAN], pulls: 0, latest: 0, arm, streak }
     }
 
     /// Where the next pull's sum is. Call it once before that pull.
     #[inline(always)]
-    pub fn ready<S: Simd>(&mut self, simd: S, arms: &[Arm]) -> usize {
+    pub fn ready<S: Simd>(&mut self, simd: S, arms: &Arms) -> usize {
         let position = self.pulls as usize % BLOCK;
         if position == 0 {
             self.refill(simd, arms);
@@ -43,7 +46,7 @@ impl Tape {
 
     #[cold]
     #[inline(never)]
-    fn refill<S: Simd>(&mut self, simd: S, arms: &[Arm]) {
+    fn refill<S: Simd>(&mut self, simd: S, arms: &Arms) {
         let arm = &arms[self.arm];
         let mut sum = self.sums[BLOCK - 1];
         let before = self.streak.is_open(self.pulls).then(|| self.lanes.clone());
@@ -64,7 +67,7 @@ impl Tape {
 
     /// Sums do not give their rewards back, so the block is drawn again.
     #[inline(never)]
-    fn follow_streak<S: Simd>(&mut self, simd: S, arms: &[Arm], lanes: Lanes) {
+    fn follow_streak<S: Simd>(&mut self, simd: S, arms: &Arms, lanes: Lanes) {
         let (mut rewards, mut pulls) = (Rewards::new(lanes), self.pulls);
         while pulls < self.pulls + BLOCK as u64 && self.streak.is_open(pulls) {
             self.streak.note(pulls, rewards.after(simd, (arms, self.arm), pulls));
@@ -80,7 +83,7 @@ impl Tape {
 
     /// Pulls once, and returns the sum.
     #[inline(always)]
-    pub fn pull<S: Simd>(&mut self, simd: S, arms: &[Arm]) -> f64 {
+    pub fn pull<S: Simd>(&mut self, simd: S, arms: &Arms) -> f64 {
         let position = self.ready(simd, arms);
         self.pulls += 1;
         self.sums[position]
@@ -89,7 +92,7 @@ impl Tape {
     /// The counts and means after each pull of the eight that the next one is among. The caller must then add at
     /// least one to `pulls`, and not go beyond these eight.
     #[inline(always)]
-    pub fn eight<S: Simd>(&mut self, simd: S, arms: &[Arm]) -> (f64x8<S>, f64x8<S>) {
+    pub fn eight<S: Simd>(&mut self, simd: S, arms: &Arms) -> (f64x8<S>, f64x8<S>) {
         let (position, before) = (self.ready(simd, arms) / 8 * 8, self.pulls / 8 * 8);
         let sums = &self.sums[position..][..8];
         let n = f64x8::from_fn(simd, |lane| (lane + 1) as f64) + before as i64 as f64;
@@ -113,7 +116,7 @@ impl Tape {
 
     /// After `ready`: pulls until the sum leaves the corridor, `limit` times at most. Returns the count.
     #[inline(always)]
-    pub fn pull_while<S: Simd>(&mut self, simd: S, arms: &[Arm], corridor: Corridor, limit: u64) -> u64 {
+    pub fn pull_while<S: Simd>(&mut self, simd: S, arms: &Arms, corridor: Corridor, limit: u64) -> u64 {
         let (clear, room) = self.span(simd, self.pulls as usize % BLOCK, corridor);
         let count = limit.min(clear + 1);
         if count <= room && !self.streak.covers(self.pulls) {
@@ -135,7 +138,7 @@ impl Tape {
     fn pull_long<S: Simd>(
         &mut self,
         simd: S,
-        arms: &[Arm],
+        arms: &Arms,
         mut corridor: Corridor,
         limit: u64,
         mut clear: u64,

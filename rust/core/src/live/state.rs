@@ -152,6 +152,7 @@ impl State {
     fn learn(&mut self, arm: usize, reward: f64) {
         if let Some(window) = &mut self.window {
             let set = |arms: &mut Vec<Record>, _, arm: usize, part: &Part| arms[arm].set(part.tally());
+            window.make_room();
             return window.push(&[(arm, reward)], &mut self.arms, set, set);
         }
         if let Some(factor) = self.settings.half_life.map(fading_factor) {

@@ -3,7 +3,7 @@
 use super::abreast::{Abreast, Across, LANES};
 use super::fading::{Fading, Kept};
 use super::{Outlook, Part, Tally, Window, estimate_noise, is_noise_due};
-use crate::{cpu::seldom, cpu::vectorized, stats::Group, table::Table, target::sign};
+use crate::{cpu::vectorized, stats::Group, table::Table, target::sign};
 use fearless_simd::{f64x8, prelude::*};
 
 /// What [`Knowledge::abreast`] must show besides the means.
@@ -139,10 +139,13 @@ impl Knowledge {
         // The usual cases get loops of their own, which test no flag and are written out.
         const WIDTHS: Kept = Kept { roots: false, widths: true, squares: false };
         const BOTH: Kept = Kept { roots: true, ..WIDTHS };
-        match (pulls.first_chunk::<LANES>(), kept) {
-            (Some(pulls), WIDTHS) => vectorized!(simd, self.take(simd, pulls, WIDTHS)),
-            (Some(pulls), BOTH) => vectorized!(simd, self.take(simd, pulls, BOTH)),
-            _ => vectorized!(simd, self.take(simd, &pulls[..pulls.len().min(LANES)], kept)),
+        let most = self.window.as_ref().map_or(self.rewards, |window| self.rewards.min(window.size() as u64));
+        let is_tabled = self.fades()
+            || self.needs.widths.as_ref().is_some_and(|table| most < table.values().len() as u64);
+        match (pulls.first_chunk::<LANES>().filter(|_| is_tabled), kept) {
+            (Some(pulls), WIDTHS) => vectorized!(simd, self.take(simd, pulls, WIDTHS, true)),
+            (Some(pulls), BOTH) => vectorized!(simd, self.take(simd, pulls, BOTH, true)),
+            _ => vectorized!(simd, self.take(simd, &pulls[..pulls.len().min(LANES)], kept, false)),
         }
         if kept.squares {
             self.follow_noise(pulls);
@@ -150,10 +153,10 @@ impl Knowledge {
     }
 
     #[inline(always)]
-    fn take<S: Simd>(&mut self, simd: S, pulls: &[(usize, f64)], kept: Kept) {
+    fn take<S: Simd>(&mut self, simd: S, pulls: &[(usize, f64)], kept: Kept, is_tabled: bool) {
         let (arms, widths) = (&mut self.arms[..], self.needs.widths.as_ref().map_or(&[][..], Table::values));
         let width =
-            |n: usize| widths.get(n).copied().unwrap_or_else(|| seldom(move || 1.0 / (n as f64).sqrt()));
+            |n: usize| if is_tabled || n < widths.len() { widths[n] } else { 1.0 / (n as i64 as f64).sqrt() };
         if let Some(fading) = self.fading {
             fading.apply(simd, arms, kept, self.rewards);
             for (lane, &(arm, reward)) in pulls.iter().enumerate() {
@@ -162,6 +165,9 @@ impl Knowledge {
                 arm.measure(lane, n, kept, || 1.0 / n.sqrt());
             }
         } else if let Some(window) = &mut self.window {
+            window.make_room();
+            // The compiler then checks an arm's number once.
+            let arms = &mut arms[..window.arms()];
             let show = |arm: &mut Across, lane: usize, part: &Part| {
                 arm.mean[lane] = part.mean();
                 arm.measure(lane, part.n() as i64 as f64, kept, || width(part.n()));

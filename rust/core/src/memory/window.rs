@@ -113,9 +113,6 @@ impl Window {
         lost: impl Fn(&mut T, usize, usize, &Part),
         gained: impl Fn(&mut T, usize, usize, &Part),
     ) {
-        if self.next == self.slots.len() {
-            self.make_room();
-        }
         let (row, parts) = (&mut self.slots[self.next..][..pulls.len()], &mut self.parts[..]);
         for (lane, slot) in (0..LANES).zip(&*row) {
             if let Some(parts) = parts.get_mut(slot.arm) {
@@ -132,8 +129,16 @@ impl Window {
         (self.next, self.kept) = (self.next + self.runs, self.size.min(self.kept + 1));
     }
 
+    /// Call it before each `push`.
+    #[inline(always)]
+    pub fn make_room(&mut self) {
+        if self.next == self.slots.len() {
+            self.grow_or_wrap();
+        }
+    }
+
     #[cold]
-    fn make_room(&mut self) {
+    fn grow_or_wrap(&mut self) {
         if self.kept < self.size {
             self.slots.resize((self.kept + 256).min(self.size) * self.runs, EMPTY);
         } else {
@@ -145,12 +150,19 @@ impl Window {
     /// Makes the slots from `next` on the older ones, and leaves no newer sums.
     fn age(&mut self) {
         self.parts.as_flattened_mut().iter_mut().for_each(|part| (part.older, part.newer) = (0.0, 0.0));
-        for row in self.slots[self.next..].chunks_exact_mut(self.runs).rev() {
-            for (lane, slot) in (0..LANES).zip(row) {
-                if let Some(parts) = self.parts.get_mut(slot.arm) {
-                    (slot.rest, parts[lane].older) = (parts[lane].older, parts[lane].older + slot.reward);
+        let mut age = {
+            #[inline(always)]
+            |row: &mut [Slot]| {
+                for (lane, slot) in (0..LANES).zip(row) {
+                    if let Some(parts) = self.parts.get_mut(slot.arm) {
+                        (slot.rest, parts[lane].older) = (parts[lane].older, parts[lane].older + slot.reward);
+                    }
                 }
             }
+        };
+        match (self.runs, &mut self.slots[self.next..]) {
+            (LANES, slots) => slots.as_chunks_mut::<LANES>().0.iter_mut().rev().for_each(|row| age(row)),
+            (runs, slots) => slots.chunks_exact_mut(runs).rev().for_each(age),
         }
     }
 

@@ -1,7 +1,7 @@
 //! An arm's next states under a compiled index, and how long their bounds keep it in the lead.
 
 use super::{Applied, Eight, Formula, windows::Window};
-use crate::{arms::Arm, engine::tape::Tape};
+use crate::engine::tape::{Arms, Tape};
 use fearless_simd::{f64x8, prelude::*};
 
 #[repr(C)]
@@ -33,7 +33,7 @@ impl Ahead {
     pub fn refresh<S: Simd>(
         &mut self,
         simd: S,
-        arms: &[Arm],
+        arms: &Arms,
         formula: &Applied<impl Formula>,
         window: &Window,
     ) -> bool {
@@ -46,7 +46,7 @@ impl Ahead {
     }
 
     #[inline(always)]
-    fn bound<S: Simd>(&mut self, simd: S, arms: &[Arm], formula: &Applied<impl Formula>, window: &Window) {
+    fn bound<S: Simd>(&mut self, simd: S, arms: &Arms, formula: &Applied<impl Formula>, window: &Window) {
         let (n, mean) = self.tape.eight(simd, arms);
         (self.states.n, self.states.mean) = (n.to_array(), mean.to_array());
         formula.bound(&window.spans, std::slice::from_mut(&mut self.states));
@@ -57,7 +57,7 @@ impl Ahead {
     pub fn stay<S: Simd>(
         &mut self,
         simd: S,
-        arms: &[Arm],
+        arms: &Arms,
         formula: &Applied<impl Formula>,
         window: &Window,
         lead: Lead,

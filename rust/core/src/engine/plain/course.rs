@@ -26,7 +26,7 @@ impl Course {
     pub fn pull<S: Simd>(&mut self, simd: S, job: &Job, arm: usize) -> f64 {
         let Course { run, sources, motion } = self;
         let (Seen { n, sum, .. }, t) = (run.stats.get(arm), run.stats.t);
-        let mut reward = sources[arm].after(simd, (&run.instance.arms, arm), n as i64 as u64);
+        let mut reward = sources[arm].after(simd, (&run.arms, arm), n as i64 as u64);
         match motion {
             Some(motion) => {
                 reward = motion.reward(&job.world, t, arm, reward);
@@ -43,7 +43,7 @@ impl Course {
     #[inline(always)]
     pub fn pull_quietly<S: Simd>(&mut self, simd: S, t: u64, arm: usize) -> f64 {
         let source = &mut self.sources[arm];
-        let reward = source.after(simd, (&self.run.instance.arms, arm), source.pulls);
+        let reward = source.after(simd, (&self.run.arms, arm), source.pulls);
         (source.pulls, source.sum, source.latest) = (source.pulls + 1, source.sum + reward, t);
         reward
     }
