@@ -11,6 +11,7 @@ use crate::{
     stats::Streak,
 };
 use fearless_simd::{f64x8, prelude::*, u64x8};
+use std::sync::Arc;
 
 /// How many rewards an arm draws at once.
 pub const BLOCK: usize = 64;
@@ -25,8 +26,8 @@ pub enum Shape {
     LogNormal { sigma: f64 },
     Pareto { shape: f64 },
     StudentT { df: f64 },
-    Resampled(Vec<f64>),
-    Weighted(Alias<f64>),
+    Resampled(Arc<[f64]>),
+    Weighted(Arc<Alias<f64>>),
 }
 
 /// A reward is `offset + factor * x`, with x drawn from `shape`.
@@ -57,8 +58,8 @@ impl Arm {
             ("student-t", &[mean, df, scale]) if df > 1.0 && scale > 0.0 => {
                 (Shape::StudentT { df }, mean, scale)
             }
-            ("empirical", [_, ..]) if weights.is_empty() => (Shape::Resampled(values.to_vec()), 0.0, 1.0),
-            ("empirical", _) if weighted => (Shape::Weighted(Alias::new(values, weights)), 0.0, 1.0),
+            ("empirical", [_, ..]) if weights.is_empty() => (Shape::Resampled(values.into()), 0.0, 1.0),
+            ("empirical", _) if weighted => (Shape::Weighted(Alias::new(values, weights).into()), 0.0, 1.0),
             _ => return Err(crate::Error::Invalid(format!("not a valid {family} arm"))),
         };
         let sign = crate::target::sign(minimize);
@@ -175,10 +176,12 @@ fn in_bulk<S: Simd>(words: &[u64x8<S>; 8], map: impl Fn(u64x8<S>) -> f64x8<S>) -
 /// An arm's first `count` rewards in a run.
 pub fn first_rewards(arms: &[Arm], arm: usize, seed: u64, run: u64, count: usize) -> Result<Vec<f64>> {
     require(arm < arms.len(), "no such arm")?;
-    let (mut rewards, mut all) =
-        (Rewards::new(Lanes::new(Key::new(seed, run, Purpose::Rewards).child(arm as u64))), Vec::new());
+    let (mut rewards, mut all) = (
+        Rewards::new(&arms[arm], Lanes::new(Key::new(seed, run, Purpose::Rewards).child(arm as u64))),
+        Vec::new(),
+    );
     all.try_reserve_exact(count).map_err(|_| crate::Error::OutOfMemory)?;
-    on_cpu!(Cpu::select()?, simd => for pulls in 0..count as u64 { all.push(rewards.after(simd, (arms, arm), pulls)) });
+    on_cpu!(Cpu::select()?, simd => for pulls in 0..count as u64 { all.push(rewards.after(simd, pulls)) });
     Ok(all)
 }
 
@@ -194,12 +197,13 @@ pub struct Rewards {
     pub sum: f64,
     /// The last step at which the arm was pulled.
     pub latest: u64,
+    arm: Arm,
     lanes: Lanes,
 }
 
 impl Rewards {
     #[inline(always)]
-    pub fn new(lanes: Lanes) -> Self {
+    pub fn new(arm: &Arm, lanes: Lanes) -> Self {
         Rewards {
             block: [0.0; BLOCK],
             lent: 0,
@@ -207,24 +211,25 @@ impl Rewards {
             pulls: 0,
             sum: 0.0,
             latest: 0,
+            arm: arm.clone(),
             lanes,
         }
     }
 
     /// The reward that follows `pulls` pulls. The first of each block must be asked for once, and in order.
     #[inline(always)]
-    pub fn after<S: Simd>(&mut self, simd: S, (arms, arm): (&[Arm], usize), pulls: u64) -> f64 {
+    pub fn after<S: Simd>(&mut self, simd: S, pulls: u64) -> f64 {
         let position = pulls as usize % BLOCK;
         if position == 0 {
-            self.refill(simd, &arms[arm]);
+            self.refill(simd);
         }
         self.block[position]
     }
 
     #[cold]
     #[inline(never)]
-    fn refill<S: Simd>(&mut self, simd: S, arm: &Arm) {
-        crate::cpu::vectorized!(simd, arm.draw(simd, &mut self.lanes, &mut self.block, |reward| reward));
+    fn refill<S: Simd>(&mut self, simd: S) {
+        crate::cpu::vectorized!(simd, self.arm.draw(simd, &mut self.lanes, &mut self.block, |reward| reward));
     }
 
     /// Lends the rest of the block, unless the streak goes on: the borrower would take the sum over n for the mean.

@@ -52,13 +52,13 @@ impl<P: Policy> Runner<P> {
     /// Pulls the chosen arm for as long as it is sure to be chosen again.
     #[inline(always)]
     fn pull<S: Simd>(&mut self, simd: S, job: &Job, widths: &Table, horizon: u64) {
-        let Runner { run: Run { stats, ledger, rng, arms }, policy, arm, .. } = self;
+        let Runner { run: Run { stats, ledger, rng }, policy, arm, .. } = self;
         let (arm, tape) = (*arm, &mut self.tapes[*arm]);
         if P::ARRIVALS && tape.pulls == 0 {
             stats.set_arrival(arm, stats.t);
         }
         let view = View { simd, stats };
-        tape.ready(simd, arms);
+        tape.ready(simd);
         let mut stretch = Stretch { arm, count: 1, reason: None };
         if P::BARRIER
             && !rng.take_used()
@@ -67,7 +67,7 @@ impl<P: Policy> Runner<P> {
         {
             let corridor = Corridor { floor, ceiling: policy.ceiling(view, arm, steps) };
             let most = steps.min(floor.steps).min(horizon - view.t());
-            let follow = each!(|most| tape.pull_while(simd, arms, corridor, most + 1) - 1);
+            let follow = each!(|most| tape.pull_while(simd, corridor, most + 1) - 1);
             stretch = Stretch {
                 arm,
                 count: 1 + rng.tossing(policy.coin(), most, follow),
@@ -101,13 +101,13 @@ pub fn open<S: Simd>(
         let mut run = Run::new(job, run);
         tapes.clear();
         tapes.reserve_exact(job.arms);
-        for arm in 0..job.arms {
-            tapes.push(Tape::new(key, &run.arms, arm));
+        for (number, arm) in run.arms().iter().enumerate() {
+            tapes.push(Tape::new(key.child(number as u64), arm));
         }
         while run.stats.t <= job.horizon()
             && let Some(arm) = run.open(simd, opening)
         {
-            let sum = tapes[arm].pull(simd, &run.arms);
+            let sum = tapes[arm].pull(simd);
             let seen = tapes[arm].seen(sum, widths.at(tapes[arm].pulls));
             run.record(simd, job, Stretch { arm, count: 1, reason: None }, seen);
         }

@@ -45,7 +45,7 @@ pub fn play<S: Simd, P: Build>(
     for (row, number) in runs.enumerate() {
         let (mut run, mut policy) = (Run::new(job, number), maker.make(job.aim(number)));
         let mut paths =
-            (0..arms).map(|arm| Path::new(&run.arms, arm, job.seed, number)).collect::<Result<Vec<_>>>()?;
+            (0..arms).map(|arm| Path::new(run.arms(), arm, job.seed, number)).collect::<Result<Vec<_>>>()?;
         let mut windows = vec![SHORTEST_WINDOW; arms];
         while run.stats.t <= horizon {
             let start = run.stats.t;

@@ -76,9 +76,7 @@ pub struct Ledger {
     last_arm: usize,
     /// The next step at which there is more to do than count.
     due: u64,
-    instance: Arc<Instance>,
-    /// The costs so far, where the arms change.
-    totals: [f64; MEASURES],
+    pub instance: Arc<Instance>,
 }
 
 impl Ledger {
@@ -93,7 +91,6 @@ impl Ledger {
             last_arm: usize::MAX,
             due: 0,
             instance,
-            totals: [0.0; MEASURES],
         }
     }
 
@@ -117,17 +114,23 @@ impl Ledger {
         end
     }
 
-    /// In place of `note` where the arms change, so that the counts do not give the costs.
+    /// In place of `note` where the arms change, so that the counts do not give the costs. `totals` has those so far.
     #[inline(always)]
-    pub fn add_step(&mut self, job: &Job, t: u64, arm: usize, standing: Standing) {
-        for (total, (_, cost)) in self.totals.iter_mut().zip(COSTS) {
+    pub fn add_step(
+        &mut self,
+        job: &Job,
+        totals: &mut [f64; MEASURES],
+        (t, arm): (u64, usize),
+        standing: Standing,
+    ) {
+        for (total, (_, cost)) in totals.iter_mut().zip(COSTS) {
             *total += cost(&standing);
         }
         self.switch_to(arm);
         self.last_miss = std::hint::select_unpredictable(standing.is_satisficing(), self.last_miss, t);
         if job.checkpoints.get(self.curve.len()) == Some(&t) {
-            self.totals[COSTS.len()] = f64::from(standing.is_satisficing());
-            self.curve.push(self.totals);
+            totals[COSTS.len()] = f64::from(standing.is_satisficing());
+            self.curve.push(*totals);
         }
         if job.keep_stretches {
             self.stretches.push(Stretch { arm, count: 1, reason: None });

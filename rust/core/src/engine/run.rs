@@ -2,28 +2,28 @@
 
 use super::Job;
 use super::measures::{Ledger, Stretch};
-use super::tape::Arms;
 use crate::policies::Opening;
 use crate::stats::{Seen, Stats};
-use crate::{random::PolicyRng, view::View};
+use crate::{arms::Arm, random::PolicyRng, view::View};
 use fearless_simd::prelude::*;
 
 pub struct Run {
     pub stats: Stats,
     pub rng: PolicyRng,
     pub ledger: Ledger,
-    pub arms: Arms,
 }
 
 impl Run {
     pub fn new(job: &Job, run: u64) -> Self {
-        let instance = job.instance(run);
         Run {
             stats: Stats::new(job.arms),
             rng: PolicyRng::new(job.seed, run),
-            arms: instance.arms.clone(),
-            ledger: Ledger::new(job, instance),
+            ledger: Ledger::new(job, job.instance(run)),
         }
+    }
+
+    pub fn arms(&self) -> &[Arm] {
+        &self.ledger.instance.arms
     }
 
     /// The arm to play, while the opening lasts.

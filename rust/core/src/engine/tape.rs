@@ -8,52 +8,55 @@ use crate::random::{Key, Lanes};
 use crate::stats::{Seen, Streak};
 use fearless_simd::{f64x8, mask64x8, prelude::*};
 
-/// Behind a pointer that only a refill follows.
-pub type Arms = std::sync::Arc<[Arm]>;
-
 /// How many sums one pass compares with a line.
 const SPAN: usize = 16;
+/// A block, and room for a pass to read beyond its end.
+const SUMS: usize = BLOCK + SPAN - 1;
 
 #[repr(C)]
 pub struct Tape {
     lanes: Lanes,
-    /// A block, and room for a pass to read beyond its end.
-    sums: [f64; BLOCK + SPAN],
+    sums: [f64; SUMS],
     pub pulls: u64,
     /// For the caller: the last step at which the arm was pulled.
     pub latest: u64,
-    arm: usize,
+    arm: Arm,
     /// As far as the sums are drawn.
     streak: Streak,
 }
 
 impl Tape {
     #[inline(always)]
-    pub fn new(run: Key, arms: &Arms, arm: usize) -> Self {
-        let (lanes, streak) = (Lanes::new(run.child(arm as u64)), arms[arm].streak());
-        Tape { lanes, sums: [0.0; BLOCK + SPAN], pulls: 0, latest: 0, arm, streak }
+    pub fn new(key: Key, arm: &Arm) -> Self {
+        Tape {
+            lanes: Lanes::new(key),
+            sums: [0.0; SUMS],
+            pulls: 0,
+            latest: 0,
+            arm: arm.clone(),
+            streak: arm.streak(),
+        }
     }
 
     /// Where the next pull's sum is. Call it once before that pull.
     #[inline(always)]
-    pub fn ready<S: Simd>(&mut self, simd: S, arms: &Arms) -> usize {
+    pub fn ready<S: Simd>(&mut self, simd: S) -> usize {
         let position = self.pulls as usize % BLOCK;
         if position == 0 {
-            self.refill(simd, arms);
+            self.refill(simd);
         }
         position
     }
 
     #[cold]
     #[inline(never)]
-    fn refill<S: Simd>(&mut self, simd: S, arms: &Arms) {
-        let arm = &arms[self.arm];
+    fn refill<S: Simd>(&mut self, simd: S) {
         let mut sum = self.sums[BLOCK - 1];
         let before = self.streak.is_open(self.pulls).then(|| self.lanes.clone());
         let Some(block) = self.sums.first_chunk_mut() else { return };
         vectorized!(
             simd,
-            arm.draw(simd, &mut self.lanes, block, move |reward| {
+            self.arm.draw(simd, &mut self.lanes, block, move |reward| {
                 sum += reward;
                 sum
             })
@@ -61,16 +64,16 @@ impl Tape {
         if let Some(lanes) = before
             && (self.pulls > 0 || may_start_inexactly(&self.sums))
         {
-            self.follow_streak(simd, arms, lanes);
+            self.follow_streak(simd, lanes);
         }
     }
 
     /// Sums do not give their rewards back, so the block is drawn again.
     #[inline(never)]
-    fn follow_streak<S: Simd>(&mut self, simd: S, arms: &Arms, lanes: Lanes) {
-        let (mut rewards, mut pulls) = (Rewards::new(lanes), self.pulls);
+    fn follow_streak<S: Simd>(&mut self, simd: S, lanes: Lanes) {
+        let (mut rewards, mut pulls) = (Rewards::new(&self.arm, lanes), self.pulls);
         while pulls < self.pulls + BLOCK as u64 && self.streak.is_open(pulls) {
-            self.streak.note(pulls, rewards.after(simd, (arms, self.arm), pulls));
+            self.streak.note(pulls, rewards.after(simd, pulls));
             pulls += 1;
         }
     }
@@ -83,8 +86,8 @@ impl Tape {
 
     /// Pulls once, and returns the sum.
     #[inline(always)]
-    pub fn pull<S: Simd>(&mut self, simd: S, arms: &Arms) -> f64 {
-        let position = self.ready(simd, arms);
+    pub fn pull<S: Simd>(&mut self, simd: S) -> f64 {
+        let position = self.ready(simd);
         self.pulls += 1;
         self.sums[position]
     }
@@ -92,8 +95,8 @@ impl Tape {
     /// The counts and means after each pull of the eight that the next one is among. The caller must then add at
     /// least one to `pulls`, and not go beyond these eight.
     #[inline(always)]
-    pub fn eight<S: Simd>(&mut self, simd: S, arms: &Arms) -> (f64x8<S>, f64x8<S>) {
-        let (position, before) = (self.ready(simd, arms) / 8 * 8, self.pulls / 8 * 8);
+    pub fn eight<S: Simd>(&mut self, simd: S) -> (f64x8<S>, f64x8<S>) {
+        let (position, before) = (self.ready(simd) / 8 * 8, self.pulls / 8 * 8);
         let sums = &self.sums[position..][..8];
         let n = f64x8::from_fn(simd, |lane| (lane + 1) as f64) + before as i64 as f64;
         if self.streak.covers(before + 1) {
@@ -116,7 +119,7 @@ impl Tape {
 
     /// After `ready`: pulls until the sum leaves the corridor, `limit` times at most. Returns the count.
     #[inline(always)]
-    pub fn pull_while<S: Simd>(&mut self, simd: S, arms: &Arms, corridor: Corridor, limit: u64) -> u64 {
+    pub fn pull_while<S: Simd>(&mut self, simd: S, corridor: Corridor, limit: u64) -> u64 {
         let (clear, room) = self.span(simd, self.pulls as usize % BLOCK, corridor);
         let count = limit.min(clear + 1);
         if count <= room && !self.streak.covers(self.pulls) {
@@ -125,24 +128,16 @@ impl Tape {
         }
         let Corridor { floor, ceiling } = corridor;
         match ceiling {
-            None => apart!(simd, self.pull_long(simd, arms, Corridor { floor, ceiling: None }, limit, clear)),
-            Some(ceiling) => apart!(
-                simd,
-                self.pull_long(simd, arms, Corridor { floor, ceiling: Some(ceiling) }, limit, clear)
-            ),
+            None => apart!(simd, self.pull_long(simd, Corridor { floor, ceiling: None }, limit, clear)),
+            Some(ceiling) => {
+                apart!(simd, self.pull_long(simd, Corridor { floor, ceiling: Some(ceiling) }, limit, clear))
+            }
         }
     }
 
     /// The same, given what the first span showed.
     #[inline(always)]
-    fn pull_long<S: Simd>(
-        &mut self,
-        simd: S,
-        arms: &Arms,
-        mut corridor: Corridor,
-        limit: u64,
-        mut clear: u64,
-    ) -> u64 {
+    fn pull_long<S: Simd>(&mut self, simd: S, mut corridor: Corridor, limit: u64, mut clear: u64) -> u64 {
         let position = self.pulls as usize % BLOCK;
         let (mut count, mut room) = (0, (BLOCK - position).min(SPAN) as u64);
         // A line is for the sum that gives the mean, and in a streak the tape's sum has drifted from that.
@@ -157,7 +152,7 @@ impl Tape {
                 return count + sure;
             }
             count += room;
-            let (position, ahead) = (self.ready(simd, arms), corridor.after(count));
+            let (position, ahead) = (self.ready(simd), corridor.after(count));
             // Most stretches are short, and only one that has lasted is tried a whole block at a time.
             let whole = count >= SPAN as u64 && position == 0 && self.block_is_inside(simd, ahead);
             (clear, room) =
@@ -185,7 +180,7 @@ impl Tape {
 
 /// Whether these first sums could be of equal rewards whose mean the division misses. That takes three
 /// of them, and a value with too many digits for 2⁴⁰ of it to add up exactly.
-fn may_start_inexactly(&[one, two, three, ..]: &[f64; BLOCK + SPAN]) -> bool {
+fn may_start_inexactly(&[one, two, three, ..]: &[f64; SUMS]) -> bool {
     two == one + one && three == two + one && one.to_bits().trailing_zeros() < 40
 }
 

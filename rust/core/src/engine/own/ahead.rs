@@ -1,7 +1,7 @@
 //! An arm's next states under a compiled index, and how long their bounds keep it in the lead.
 
 use super::{Applied, Eight, Formula, windows::Window};
-use crate::engine::tape::{Arms, Tape};
+use crate::engine::tape::Tape;
 use fearless_simd::{f64x8, prelude::*};
 
 #[repr(C)]
@@ -30,24 +30,18 @@ impl Ahead {
 
     /// Makes the states those of the next pull and of this window. Returns whether that took work.
     #[inline(always)]
-    pub fn refresh<S: Simd>(
-        &mut self,
-        simd: S,
-        arms: &Arms,
-        formula: &Applied<impl Formula>,
-        window: &Window,
-    ) -> bool {
+    pub fn refresh<S: Simd>(&mut self, simd: S, formula: &Applied<impl Formula>, window: &Window) -> bool {
         let stale = self.tape.pulls.is_multiple_of(8) | (self.until != window.end);
         if stale {
-            self.bound(simd, arms, formula, window);
+            self.bound(simd, formula, window);
             self.until = window.end;
         }
         stale
     }
 
     #[inline(always)]
-    fn bound<S: Simd>(&mut self, simd: S, arms: &Arms, formula: &Applied<impl Formula>, window: &Window) {
-        let (n, mean) = self.tape.eight(simd, arms);
+    fn bound<S: Simd>(&mut self, simd: S, formula: &Applied<impl Formula>, window: &Window) {
+        let (n, mean) = self.tape.eight(simd);
         (self.states.n, self.states.mean) = (n.to_array(), mean.to_array());
         formula.bound(&window.spans, std::slice::from_mut(&mut self.states));
     }
@@ -57,7 +51,6 @@ impl Ahead {
     pub fn stay<S: Simd>(
         &mut self,
         simd: S,
-        arms: &Arms,
         formula: &Applied<impl Formula>,
         window: &Window,
         lead: Lead,
@@ -71,7 +64,7 @@ impl Ahead {
             }
             (first, won) = (first + 8, 0);
             self.tape.pulls = first;
-            self.bound(simd, arms, formula, window);
+            self.bound(simd, formula, window);
         }
     }
 }

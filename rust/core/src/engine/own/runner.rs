@@ -156,7 +156,7 @@ impl<'a, F: Formula> Runner<'a, F> {
     #[inline(always)]
     pub fn look_ahead<S: Simd>(&mut self, simd: S, window: &Window) {
         let ahead = &mut self.ahead[self.choice.arm];
-        self.work += 2 * usize::from(ahead.refresh(simd, &self.run.arms, &self.formula, window));
+        self.work += 2 * usize::from(ahead.refresh(simd, &self.formula, window));
     }
 
     /// Pulls the chosen arm once, and again while it is sure to win: `limit` times at most.
@@ -167,7 +167,7 @@ impl<'a, F: Formula> Runner<'a, F> {
         let pulls = loop {
             let ahead = &mut self.ahead[arm];
             let lead = Lead { rival, won, last: before + limit };
-            let pulls = ahead.stay(simd, &self.run.arms, &self.formula, window, lead);
+            let pulls = ahead.stay(simd, &self.formula, window, lead);
             let lane = (pulls - 1) % 8;
             if (ahead.states.high[lane as usize] <= runner_up) | (pulls == before + limit) {
                 break pulls;
@@ -197,7 +197,7 @@ impl<'a, F: Formula> Runner<'a, F> {
     pub fn step<S: Simd>(&mut self, simd: S) -> bool {
         let Some((arm, _)) = best(simd, self.now.iter(), &mut self.run.rng) else { return false };
         let (tape, now) = (&mut self.ahead[arm].tape, &mut self.now[arm / 8]);
-        let sum = tape.pull(simd, &self.run.arms);
+        let sum = tape.pull(simd);
         (now.n[arm % 8], now.mean[arm % 8]) = (tape.pulls as i64 as f64, tape.mean(sum));
         self.run.tally(simd, self.job, Stretch { arm, count: 1, reason: None }, now.n[arm % 8], sum);
         true

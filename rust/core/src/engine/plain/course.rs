@@ -1,7 +1,7 @@
 //! The world's side of a run: each reward is handed out by itself, and measured.
 
 use crate::arms::Rewards;
-use crate::engine::{Job, measures::Stretch, run::Run};
+use crate::engine::{Job, measures::MEASURES, measures::Stretch, run::Run};
 use crate::random::{Key, Lanes, Purpose};
 use crate::{stats::Seen, world::Motion};
 use fearless_simd::prelude::*;
@@ -10,15 +10,18 @@ pub struct Course {
     /// Its statistics have the true pulls and sums, whatever a policy has seen or forgotten.
     pub run: Run,
     pub sources: Vec<Rewards>,
-    motion: Option<Motion>,
+    /// Where the arms change: their means, and the measures so far.
+    motion: Option<(Motion, [f64; MEASURES])>,
 }
 
 impl Course {
     pub fn new(job: &Job, run: u64) -> Self {
         let key = Key::new(job.seed, run, Purpose::Rewards);
-        let sources = (0..job.arms).map(|arm| Rewards::new(Lanes::new(key.child(arm as u64)))).collect();
-        let motion = job.world.changes().then(|| Motion::new(&job.world, run));
-        Course { run: Run::new(job, run), sources, motion }
+        let start = Run::new(job, run);
+        let source = |(number, arm)| Rewards::new(arm, Lanes::new(key.child(number)));
+        let sources = (0..).zip(start.arms()).map(source).collect();
+        let motion = job.world.changes().then(|| (Motion::new(&job.world, run), [0.0; MEASURES]));
+        Course { run: start, sources, motion }
     }
 
     /// Draws and records one reward.
@@ -26,11 +29,11 @@ impl Course {
     pub fn pull<S: Simd>(&mut self, simd: S, job: &Job, arm: usize) -> f64 {
         let Course { run, sources, motion } = self;
         let (Seen { n, sum, .. }, t) = (run.stats.get(arm), run.stats.t);
-        let mut reward = sources[arm].after(simd, (&run.arms, arm), n as i64 as u64);
+        let mut reward = sources[arm].after(simd, n as i64 as u64);
         match motion {
-            Some(motion) => {
+            Some((motion, totals)) => {
                 reward = motion.reward(&job.world, t, arm, reward);
-                run.ledger.add_step(job, t, arm, motion.standing(arm, job.lenience));
+                run.ledger.add_step(job, totals, (t, arm), motion.standing(arm, job.lenience));
             }
             None => run.ledger.note(simd, job, &run.stats, Stretch { arm, count: 1, reason: None }),
         }
@@ -43,7 +46,7 @@ impl Course {
     #[inline(always)]
     pub fn pull_quietly<S: Simd>(&mut self, simd: S, t: u64, arm: usize) -> f64 {
         let source = &mut self.sources[arm];
-        let reward = source.after(simd, (&self.run.arms, arm), source.pulls);
+        let reward = source.after(simd, source.pulls);
         (source.pulls, source.sum, source.latest) = (source.pulls + 1, source.sum + reward, t);
         reward
     }
