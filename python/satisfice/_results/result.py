@@ -128,13 +128,13 @@ class Result(Mapping[str, Runs]):
         )
         return (
             f"{counted(len(problem.arms), 'arm')}{moving}, level {problem._level_text()} ({problem.case}"
-            f"{', lower is better' if problem.minimize else ''}), noise {problem.noise:.4g}, {self._made()}"
+            f"{', lower is better' if problem.minimize else ''}), noise {problem.noise:.4g}, {', '.join(self._made())}"
         )
 
-    def _made(self) -> str:
+    def _made(self) -> list[str]:
         late = [f"delay {self.delay:,}"] * (self.delay > 0) + [f"batch {self.batch:,}"] * (self.batch > 1)
         steps = f"{counted(self.runs, 'run')} of {counted(self.horizon, 'step')}{self._instances()}"
-        return ", ".join([steps, *late, f"seed {self.seed}"])
+        return [steps, *late, f"seed {self.seed}"]
 
     def _sample(self) -> str:
         """What a mean is taken over, in the words of captions and notes."""

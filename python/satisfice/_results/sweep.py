@@ -58,12 +58,20 @@ class Sweep(Mapping[Any, Result]):
         return len(self._results)
 
     def _caption(self) -> str:
-        alike: dict[str, list[str]] = {}
-        for key, result in zip(show_keys([*map(_plain, self)]), self.values(), strict=True):
-            alike.setdefault(result._made(), []).append(key)
-        if len(alike) == 1:
-            return next(iter(alike))
-        return "; ".join(f"{', '.join(keys)}: {made}" for made, keys in alike.items())
+        """What all results share, and then what sets some apart."""
+        made = [result._made() for result in self.values()]
+        shared, alike = (
+            [part for part in made[0] if all(part in parts for parts in made)],
+            dict[str, list[str]](),
+        )
+        for key, parts in zip(show_keys([*map(_plain, self)]), made, strict=True):
+            # A swept delay says so itself.
+            if own := [
+                part for part in parts if part not in shared and part not in (key, f"{self.over} {key}")
+            ]:
+                alike.setdefault(", ".join(own), []).append(key)
+        apart = [f"{', '.join(keys)}: {own}" for own, keys in alike.items()]
+        return "; ".join([", ".join(shared), *apart] if shared else apart)
 
     def _sample(self) -> str:
         samples = list(dict.fromkeys(x._sample() for x in sorted(self.values(), key=lambda x: x.runs)))
