@@ -1,6 +1,7 @@
 """Every example in the manual runs."""
 
 import re
+import runpy
 import shlex
 import shutil
 import sys
@@ -100,3 +101,10 @@ def test_each_limit_stands_in_its_own_row_and_no_other_number_does():
     }
     named = {name for names in LIMITS.values() for name in names}
     assert named == {name for name in vars(limits) if name.isupper() and name[0] != "_"}
+
+
+def test_the_example_of_a_whole_paper(tmp_path):
+    runpy.run_path(str(ROOT / "examples/whole_paper.py"))["main"](tmp_path, instances=8)
+    assert [b"/Type3" in path.read_bytes() for path in tmp_path.glob("*.pdf")] == [False] * 5
+    table = (tmp_path / "worlds.tex").read_text(encoding="utf-8")
+    assert (table.count(r"\pm"), r"\textbf" in table, r"$\sqrt{\ln t}$" in table) == (7 * 5, True, True)
