@@ -1,6 +1,6 @@
 """A set of arms, and the level that is good enough."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, Unpack
@@ -10,9 +10,9 @@ import numpy as np
 from .. import _core
 from .._base import limits
 from .._base.checks import Floats, flag, floats, number, positive, whole
-from .._base.containers import paired
 from .._base.text import as_typed, brief
-from .arms import KINDS, Arm, Bernoulli, Gaussian, rebuild
+from .arms import KINDS, Arm, Bernoulli, Gaussian
+from .building import Means, build_arms, default_noise, is_as_drawn, named_arms, read_sds
 from .families import read_family, with_mean
 from .target import Target
 from .variation import Names, Variation, dips_between_phases, read_instances, read_level, read_phases
@@ -21,8 +21,6 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
     from .._logs import LogOptions, Source
-
-Means = Iterable[float] | Mapping[str, float]
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -53,14 +51,14 @@ class Problem:
         minimize: bool = False,
         noise: float | None = None,
     ) -> None:
-        named = _by_name(arms, "arms")
+        named = named_arms(arms, "arms")
         for name, arm in named.items():
             if not isinstance(arm, KINDS):
                 raise TypeError(
                     f"arm {brief(name)} must be one of our distributions, such as Gaussian(0.5, 1), not {brief(arm)}; "
                     "for a list of means, use Problem.gaussian or Problem.bernoulli"
                 )
-            if type(arm) not in KINDS and not _is_as_drawn(arm):
+            if type(arm) not in KINDS and not is_as_drawn(arm):
                 raise TypeError(
                     f"arm {brief(name)} changes its family's mean, sd or support, but a subclass draws as its "
                     "family does; for another distribution, use Empirical"
@@ -70,7 +68,7 @@ class Problem:
             arms=tuple(named.values()),
             level=number("level", level),
             minimize=flag("minimize", minimize),
-            noise=_default_noise(list(named.values())) if noise is None else positive("noise", noise),
+            noise=default_noise(list(named.values())) if noise is None else positive("noise", noise),
         )
 
     @classmethod
@@ -84,9 +82,12 @@ class Problem:
         noise: float | None = None,
     ) -> "Problem":
         """Gaussian arms. `sd` is one number for all of them, or one for each: by name if both have names."""
-        named = _by_name(means, "means")
+        named = named_arms(means, "means")
         return cls(
-            _build(Gaussian, named, _sds(means, sd, len(named))), level, minimize=minimize, noise=noise
+            build_arms(Gaussian, named, read_sds(means, sd, len(named))),
+            level,
+            minimize=minimize,
+            noise=noise,
         )
 
     @classmethod
@@ -94,7 +95,7 @@ class Problem:
         cls, means: Means, level: float, *, minimize: bool = False, noise: float | None = None
     ) -> "Problem":
         """Arms that pay 1 with the given probabilities, and otherwise 0."""
-        return cls(_build(Bernoulli, _by_name(means, "means")), level, minimize=minimize, noise=noise)
+        return cls(build_arms(Bernoulli, named_arms(means, "means")), level, minimize=minimize, noise=noise)
 
     @classmethod
     def instances(
@@ -147,7 +148,7 @@ class Problem:
         noise: float | None,
     ) -> "Problem":
         make, first = read_family(family, has_sd=sd is not None), variation.means[0, 0].tolist()
-        named = _by_name(given := first if names is None else dict(zip(names, first, strict=True)), "means")
+        named = named_arms(given := first if names is None else dict(zip(names, first, strict=True)), "means")
         make(1.0)
         # A NaN is found by either.
         for place in (int(variation.means.argmin()), int(variation.means.argmax())):
@@ -155,7 +156,7 @@ class Problem:
                 make(float(variation.means.flat[place]))
             except ValueError as error:
                 raise ValueError(f"{variation.place(place, list(named))}: {error}") from None
-        arms = _build(make, named, *([] if sd is None else [_sds(given, sd, len(named))]))
+        arms = build_arms(make, named, *([] if sd is None else [read_sds(given, sd, len(named))]))
         return cls._varied(arms, level, minimize, noise, variation)
 
     @classmethod
@@ -170,7 +171,7 @@ class Problem:
         problem = cls(arms, 0, minimize=minimize, noise=1 if noise is None else noise)
         vars(problem).update(level=read_level(level, variation), _variation=variation)
         if noise is None:
-            vars(problem).update(noise=_default_noise([arm for _, arm in problem._extremes]))
+            vars(problem).update(noise=default_noise([arm for _, arm in problem._extremes]))
         return problem
 
     @classmethod
@@ -299,9 +300,9 @@ class Problem:
 def problem_of_family(
     means: Means, level: float, family: str = "gaussian", sd: float | Means | None = None, **options: Any
 ) -> Problem:
-    make, named = read_family(family, has_sd=sd is not None), _by_name(means, "means")
+    make, named = read_family(family, has_sd=sd is not None), named_arms(means, "means")
     return Problem(
-        _build(make, named, *([] if sd is None else [_sds(means, sd, len(named))])), level, **options
+        build_arms(make, named, *([] if sd is None else [read_sds(means, sd, len(named))])), level, **options
     )
 
 
@@ -309,52 +310,3 @@ def excess(high: Floats | float, low: Floats | float) -> Floats:
     """max(high − low, 0), where a few units in the last place count as zero."""
     difference = np.subtract(high, low)
     return np.where(difference > 4 * np.spacing(np.maximum(np.abs(high), np.abs(low))), difference, 0.0)
-
-
-def _by_name(items: Any, what: str) -> dict[str, Any]:
-    if not isinstance(items, Iterable) or isinstance(items, str):
-        raise TypeError(f"{what} must be a list or a mapping, not {brief(items)}")
-    named: dict[str, Any] = {}
-    for key, item in items.items() if hasattr(items, "items") else enumerate(items):
-        if str(key) in named:
-            raise ValueError(f"two arms are named {brief(str(key))}")
-        if len(named) == limits.ARMS:
-            raise ValueError(f"a problem can have at most {limits.ARMS:,} arms")
-        named[str(key)] = item
-    if not named:
-        raise ValueError("a problem needs at least one arm")
-    return named
-
-
-def _sds(means: Means, sd: float | Means, count: int) -> list[float]:
-    if not isinstance(sd, Iterable):
-        return [number("sd", sd, 0)] * count
-    sds: list[float] = floats("sd", paired(means, sd, "means", "sd"), 0).tolist()
-    if len(sds) != count:
-        raise ValueError(f"there are {count} means but {len(sds)} values of sd")
-    return sds
-
-
-def _build(family: Callable[..., Arm], means: dict[str, float], *columns: list[float]) -> dict[str, Arm]:
-    arms = {}
-    for name, *values in zip(means, means.values(), *columns, strict=True):
-        try:
-            arms[name] = family(*values)
-        except (TypeError, ValueError) as error:
-            raise type(error)(f"arm {brief(name)}: {error}") from None
-    return arms
-
-
-def _is_as_drawn(arm: Arm) -> bool:
-    drawn = rebuild(*arm._describe())
-    return (arm.mean, arm.sd, arm.support) == (drawn.mean, drawn.sd, drawn.support)
-
-
-def _default_noise(arms: list[Arm]) -> float:
-    if (largest := max(arm.sd for arm in arms)) == np.inf:
-        raise ValueError(
-            "an arm has no finite standard deviation, so give the noise that policies should assume"
-        )
-    if all(arm._is_binary() for arm in arms) and (largest or any(isinstance(arm, Bernoulli) for arm in arms)):
-        return 0.5
-    return max(largest, 1 / limits.MAGNITUDE) if largest else 1.0

@@ -1,0 +1,63 @@
+"""From what a user gives to a problem's named arms and its default noise."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from .._base import limits
+from .._base.checks import floats, number
+from .._base.containers import paired
+from .._base.text import brief
+from .arms import Arm, Bernoulli, rebuild
+
+Means = Iterable[float] | Mapping[str, float]
+
+
+def named_arms(items: Any, what: str) -> dict[str, Any]:
+    if not isinstance(items, Iterable) or isinstance(items, str):
+        raise TypeError(f"{what} must be a list or a mapping, not {brief(items)}")
+    named: dict[str, Any] = {}
+    for key, item in items.items() if hasattr(items, "items") else enumerate(items):
+        if str(key) in named:
+            raise ValueError(f"two arms are named {brief(str(key))}")
+        if len(named) == limits.ARMS:
+            raise ValueError(f"a problem can have at most {limits.ARMS:,} arms")
+        named[str(key)] = item
+    if not named:
+        raise ValueError("a problem needs at least one arm")
+    return named
+
+
+def read_sds(means: Means, sd: float | Means, count: int) -> list[float]:
+    if not isinstance(sd, Iterable):
+        return [number("sd", sd, 0)] * count
+    sds: list[float] = floats("sd", paired(means, sd, "means", "sd"), 0).tolist()
+    if len(sds) != count:
+        raise ValueError(f"there are {count} means but {len(sds)} values of sd")
+    return sds
+
+
+def build_arms(family: Callable[..., Arm], means: dict[str, float], *columns: list[float]) -> dict[str, Arm]:
+    arms = {}
+    for name, *values in zip(means, means.values(), *columns, strict=True):
+        try:
+            arms[name] = family(*values)
+        except (TypeError, ValueError) as error:
+            raise type(error)(f"arm {brief(name)}: {error}") from None
+    return arms
+
+
+def is_as_drawn(arm: Arm) -> bool:
+    drawn = rebuild(*arm._describe())
+    return (arm.mean, arm.sd, arm.support) == (drawn.mean, drawn.sd, drawn.support)
+
+
+def default_noise(arms: list[Arm]) -> float:
+    if (largest := max(arm.sd for arm in arms)) == np.inf:
+        raise ValueError(
+            "an arm has no finite standard deviation, so give the noise that policies should assume"
+        )
+    if all(arm._is_binary() for arm in arms) and (largest or any(isinstance(arm, Bernoulli) for arm in arms)):
+        return 0.5
+    return max(largest, 1 / limits.MAGNITUDE) if largest else 1.0
