@@ -107,7 +107,8 @@ class _Credible(Policy):
             raise ValueError(f"{self.name}: give both prior_mean and prior_sd, or neither")
 
     def _check(self, problem: Problem, engine: str) -> None:
-        if self.prior_sd is not None and self.prior_sd < 1e-12 * self._first_noise(problem.noise):
+        noise = self.noise if isinstance(self.noise, float) else problem.noise
+        if self.prior_sd is not None and self.prior_sd < 1e-12 * noise:
             raise ValueError(f"{self.name}: prior_sd must be at least 1e-12 times the noise")
 
 
