@@ -16,6 +16,7 @@ from .escapes import for_latex, units_for_plot
 from .plots import SIZE, any_glyphs
 
 _POINTS, _NOTE_POINTS = 9, 8
+_CONTENT = "_satisfice_content"  # Of a legend: its handles, their texts and its note.
 _CHARACTERS = 88  # Of a legend's row, across a figure of the usual size.
 _NOTE_CHARACTERS = 17.5  # To an inch.
 # In inches. A legend takes its first rows from the axes, and the figure grows for the rest.
@@ -81,8 +82,13 @@ def legend_below(
     note: Sequence[str] = (),
     math: bool = False,
 ) -> None:
-    """Outside the axes, where it hides nothing: `lower` lines lower, if the ticks' labels are tall."""
+    """Outside the axes, where it hides nothing: `lower` lines lower, if the ticks' labels are tall.
+
+    It keeps what an earlier plot of ours put into the legend of these axes.
+    """
     shown, figure = short_labels(labels, math=math), ax.figure.figure
+    earlier, texts, said = getattr(ax.get_legend(), _CONTENT, ([], [], []))
+    handles, shown, note = [*earlier, *handles], [*texts, *shown], list(dict.fromkeys([*said, *note]))
     across = _CHARACTERS * min(figure.get_figwidth() / _grid(ax)[1] / SIZE[0], 1)
     # Matplotlib would skip a label that starts with an underscore, so the texts are set afterwards.
     legend = ax.legend(
@@ -97,6 +103,7 @@ def legend_below(
         handlelength=3.2,
         **as_title(note, ax.get_position().width * figure.get_figwidth()),
     )
+    setattr(legend, _CONTENT, (handles, shown, note))
     legend.get_title().set_multialignment("center")
     for text, label in zip(legend.get_texts(), shown, strict=True):
         text.set_text(label)

@@ -1,6 +1,6 @@
 """Colours, dashes and markers."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from itertools import count, product
 from typing import Any, TypeAlias
@@ -55,13 +55,16 @@ def _spare_colours(taken: list[str], number: int) -> list[str]:
     return [spare[i % len(spare)] for i in range(number)]
 
 
-def styles(wishes: Mapping[str, Look | None]) -> dict[str, dict[str, Any]]:
-    """Each label gets the look that it wishes for, unless an earlier one has that colour."""
-    owners = {look[0]: label for label, look in reversed(list(wishes.items())) if look}
-    colours = iter(_spare_colours(list(owners), len(wishes) - len(owners)))
+def styles(wishes: Mapping[str, Look | None], taken: Sequence[str] = ()) -> dict[str, dict[str, Any]]:
+    """Each label gets the look that it wishes for, unless that colour is `taken` or an earlier label has it."""
+    owners = {
+        look[0]: label for label, look in reversed(list(wishes.items())) if look and look[0] not in taken
+    }
+    colours = iter(_spare_colours([*taken, *owners], len(wishes) - len(owners)))
     spare = ((next(colours), ("-", "--", "-.", ":")[i % 4], "o^sDv"[i % 5]) for i in count())
     looks = {
-        label: look if look and owners[look[0]] == label else next(spare) for label, look in wishes.items()
+        label: look if look and owners.get(look[0]) == label else next(spare)
+        for label, look in wishes.items()
     }
     keys = ("color", "linestyle", "marker")
     return {label: dict(zip(keys, look, strict=True)) for label, look in looks.items()}

@@ -1,6 +1,6 @@
 """How each policy looks in a plot."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from .._display import styles as s
@@ -46,9 +46,10 @@ def spelling(options: Mapping[str, Any]) -> str:
     return f"{options['name']}:{changed}".removesuffix(":")
 
 
-def policy_styles(policies: Mapping[str, str]) -> dict[str, dict[str, Any]]:
+def policy_styles(policies: Mapping[str, str], taken: Sequence[str] = ()) -> dict[str, dict[str, Any]]:
     """`policies` has each label's `spelling`. With other options, a policy takes its usual look if that is free."""
     in_turn = sorted(policies.items(), key=lambda pair: _RANKS.get(pair[1], len(_RANKS)))
     return s.styles(
-        {label: _LOOKS.get(policy) or _LOOKS.get(policy.partition(":")[0]) for label, policy in in_turn}
+        {label: _LOOKS.get(policy) or _LOOKS.get(policy.partition(":")[0]) for label, policy in in_turn},
+        taken,
     )

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
+from matplotlib.colors import to_hex
 from numpy.typing import NDArray
 
 from .._base.checks import Ints, flag
@@ -30,6 +31,11 @@ class Options(NamedTuple):
 def policy_styles(policies: Sequence[str]) -> dict[str, dict[str, Any]]:
     """For policies that are labelled by their own spelling."""
     return looks.policy_styles({policy: policy for policy in policies})
+
+
+def _free_styles(ax: Axes, policies: Mapping[str, str]) -> dict[str, dict[str, Any]]:
+    """In colours that no line of the axes has yet."""
+    return looks.policy_styles(policies, [to_hex(line.get_color()).upper() for line in ax.lines])
 
 
 def _draw_band(ax: Axes, x: NDArray[Any], curve: Spread, look: dict[str, Any], outlined: bool) -> None:
@@ -90,12 +96,13 @@ def plot_curves(
     logs, labels = log_axes(log, "x" * is_geometric(steps)), list(curves)
     short_labels(labels, math=flag("math", math))  # Bad maths must leave no half-drawn figure.
     ax = axes_or_new(ax)
-    handles = draw_curves(ax, steps, curves, looks.policy_styles(policies), math, outlined)
+    handles = draw_curves(ax, steps, curves, _free_styles(ax, policies), math, outlined)
     note = [*note, *_set_scales(ax, steps, curves, logs, log is not None)]
-    if ax.get_xscale() == "linear":
-        ax.set_xlim(left=0)
-    if ax.get_yscale() == "linear":
-        ax.set_ylim(bottom=0)
+    # A linear axis starts at 0. Setting its limit would keep it from growing with what is drawn later.
+    ax.update_datalim([(0, 0)], ax.get_xscale() == "linear", ax.get_yscale() == "linear")
+    handles[0].sticky_edges.x.append(0)
+    handles[0].sticky_edges.y.append(0)
+    ax.autoscale_view()
     marks = mark_changes(ax, problem, int(steps[-1]))
     legend_below(ax, [*handles, *marks.values()], [*labels, *marks], note=note, math=math)
     dress(ax, "Step", ylabel)
@@ -124,7 +131,7 @@ def plot_sweep(
     short_labels(curves, math=math)  # Bad maths must leave no half-drawn figure.
     ax, widest = axes_or_new(ax), max(map(width, ticks), default=0)
     crowded = len(ticks) * widest > 64
-    handles = draw_curves(ax, x[order], curves, looks.policy_styles(policies), math, outlined)
+    handles = draw_curves(ax, x[order], curves, _free_styles(ax, policies), math, outlined)
     note = [*note, *_set_scales(ax, x, curves, logs, log is not None)]
     legend_below(ax, handles, list(curves), 0.4 * widest if crowded else 0, note=note, math=math)
     dress(ax, "", ylabel)
