@@ -11,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import LATENESS, SEEDS, varied_problems
 
+FRAME = pd.DataFrame([[1, 2], [3, 4]], index=["x", "y"])
 SWAP = {1: [0.2, 0.9], 51: [0.9, 0.2]}
 
 
@@ -67,7 +68,7 @@ def test_intervals_cover_the_mean_over_all_problems(runs):
         assert se == pytest.approx(result["ucb1"].regret.se[-1])
         covered += abs(mean - truth) < 2 * se
     assert 0.91 <= covered / 300 <= 0.985
-    assert ("count each once" in str(result)) == (runs > 60)
+    assert ("between instances" in str(result)) == (runs > 60)
 
 
 def test_means_and_levels_come_back_as_given():
@@ -90,6 +91,9 @@ def test_labels_name_the_arms_and_match_the_phases():
     for frame in (pd.DataFrame, pl.DataFrame):
         many = sf.Problem.instances(frame({"eu": [0.1, 0.2, 0.3], "us": [4, 5, 6]}), 0, sd={"us": 2, "eu": 1})
         assert many.at(run=1) == sf.Problem.gaussian({"eu": 0.2, "us": 5}, 0, sd=[1, 2])
+    rows = sf.Problem.instances([pd.Series({"a": 1, "b": 2}), {"b": 3, "a": 4}], 0)
+    assert (rows.names, rows.means.tolist()) == (("a", "b"), [[1, 2], [4, 3]])
+    assert sf.Problem.instances(FRAME, FRAME.max(axis=1)).level == (2, 4)
     moving = sf.Problem.changing({1: {"a": 1, "b": 2}, 5: pd.Series({"b": 3, "a": 4})}, 0)
     assert (moving.names, moving.means.tolist()) == (("a", "b"), [[1, 2], [4, 3]])
 
@@ -117,6 +121,14 @@ def test_the_case_holds_at_every_step(level, drift, case):
         (lambda: sf.Problem.instances([[0.1]], 0, family="pareto"), "pareto:shape=2.5"),
         (lambda: sf.Problem.instances([[0.1]], 0, family="pareto:shape=1.5"), "give the noise"),
         (lambda: sf.Problem.instances(pd.DataFrame([[1], [2]]), pd.Series([1, 2], [1, 0])), "indexes"),
+        (lambda: sf.Problem.changing({1: FRAME, 9: FRAME[::-1]}, 0), "indexes"),
+        (lambda: sf.Problem.changing({1: FRAME, 9: FRAME}, FRAME[0][::-1]), "indexes"),
+        (lambda: sf.Problem.instances(FRAME, 0).with_level(FRAME[0][::-1]), "indexes"),
+        (lambda: sf.Problem.instances([{"a": 1}, [2]], 0), "some do not"),
+        (
+            lambda: sf.sweep([sf.Problem.instances(FRAME, [1, 2])], "rs", over="level", horizon=9),
+            "as a mapping",
+        ),
         (lambda: sf.Problem.changing({0: [0.1], 9: [0.2]}, 0), "step 1"),
         (lambda: sf.Problem.changing([[0.1], [0.2]], 0), "map steps"),
         (lambda: sf.Problem.changing({1: [0.1], 9: [0.2, 1]}, 0), "step 9 are for 2 arms"),

@@ -26,6 +26,8 @@ def read_family(text: str, has_sd: bool = False) -> Callable[..., Arm]:
     if not isinstance(text, str):
         raise TypeError(f'family must be text, such as "bernoulli" or "student-t:df=3", not {brief(text)}')
     name, _, rest = text.lower().partition(":")
+    if name.strip() == "normal":
+        raise ValueError("the family of normal rewards is called gaussian")
     name = choice("family", name.strip().replace("_", "-"), _NEEDED)
     if has_sd and name != "gaussian":
         raise ValueError("sd is for Gaussian arms")

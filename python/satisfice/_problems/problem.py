@@ -15,7 +15,15 @@ from .arms import KINDS, Arm, Bernoulli, Gaussian
 from .building import Means, build_arms, default_noise, is_as_drawn, named_arms, read_sds
 from .families import read_family, with_mean
 from .target import Target
-from .variation import Names, Variation, dips_between_phases, read_instances, read_level, read_phases
+from .variation import (
+    Names,
+    Variation,
+    check_same_rows,
+    dips_between_phases,
+    read_instances,
+    read_level,
+    read_phases,
+)
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -113,8 +121,7 @@ class Problem:
         `level` is one number, or one for each row. `family` is "gaussian" (with `sd`, by default 1), "bernoulli",
         "exponential", or a heavy tail such as "lognormal:sigma=1", "pareto:shape=2.5" or "student-t:df=3,scale=0.5".
         """
-        if hasattr(means, "iloc") and hasattr(level, "iloc") and not means.index.equals(level.index):  # type: ignore[union-attr]
-            raise ValueError("level and means have different indexes; align them, or give level as a list")
+        check_same_rows(means, level)
         return cls._from_means(*read_instances(means), level, family, sd, minimize, noise)
 
     @classmethod
@@ -134,7 +141,9 @@ class Problem:
         With `drift`, each mean moves in a straight line from one of those steps to the next. A table of
         instances × arms in place of a list gives each run its own changes. The other options are those of `instances`.
         """
-        return cls._from_means(*read_phases(means, drift), level, family, sd, minimize, noise)
+        names, variation = read_phases(means, drift)
+        check_same_rows(*(table for table in means.values() if hasattr(table, "columns")), level)
+        return cls._from_means(names, variation, level, family, sd, minimize, noise)
 
     @classmethod
     def _from_means(
@@ -201,6 +210,7 @@ class Problem:
 
     def with_level(self, level: "float | ArrayLike") -> "Problem":
         """The same arms and noise, with another level."""
+        check_same_rows(level)
         arms = dict(zip(self.names, self.arms, strict=True))
         return Problem._varied(arms, level, self.minimize, self.noise, self._variation)
 

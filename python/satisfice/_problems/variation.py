@@ -80,6 +80,10 @@ def dips_between_phases(surpluses: Floats) -> bool:
 def _numbers(means: Any, what: str) -> tuple[Names, Floats]:
     """A list or a table of means, and the arms' names if it has any."""
     refuse_masked(what, means)
+    if isinstance(means, list | tuple) and means and (first := labels(means[0])) is not None:
+        if any(labels(row) is None for row in means):
+            raise TypeError(f"some rows of {what} have the arms' names, and some do not")
+        return first, _numbers([by_name(first, row, f"row {i}") for i, row in enumerate(means)], what)[1]
     names = list(map(str, means.columns)) if hasattr(means, "columns") else labels(means)
     if names is not None and len(set(names)) < len(names):
         raise ValueError(f"two arms of {what} have the same name")
@@ -98,6 +102,20 @@ def _numbers(means: Any, what: str) -> tuple[Names, Floats]:
         raise ValueError("a problem needs at least one arm and one instance")
     whole("the number of arms", array.shape[-1], 1, limits.ARMS)
     return names, array
+
+
+def check_same_rows(*given: Any) -> None:
+    """Instances go by position. So the pandas frames and Series of levels among these must agree in their index, and a
+    Series whose index no frame has must not have been given labels or another order."""
+    indexes = [item.index for item in given if hasattr(item, "iloc")]
+    alone = len(indexes) == 1 and hasattr(given[-1], "iloc")
+    if not all(index.equals(indexes[0]) for index in indexes) or (
+        alone and list(indexes[0]) != list(range(len(indexes[0])))
+    ):
+        raise ValueError(
+            "instances are matched by position, and these pandas indexes do not show that they line up; "
+            "put the rows in one order, and pass them with to_numpy()"
+        )
 
 
 def read_instances(means: Any) -> tuple[Names, Variation]:

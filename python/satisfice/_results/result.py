@@ -134,7 +134,8 @@ class Result(Mapping[str, Runs]):
     def _made(self) -> list[str]:
         late = [f"delay {self.delay:,}"] * (self.delay > 0) + [f"batch {self.batch:,}"] * (self.batch > 1)
         steps = f"{counted(self.runs, 'run')} of {counted(self.horizon, 'step')}{self._instances()}"
-        return [steps, *late, f"seed {self.seed}"]
+        between = ["standard errors between instances"] * (self._plan.units < self.runs)
+        return [steps, *between, *late, f"seed {self.seed}"]
 
     def _sample(self) -> str:
         """What a mean is taken over, in the words of captions and notes."""
@@ -145,7 +146,7 @@ class Result(Mapping[str, Runs]):
             return ""
         if count > self.runs:
             return f" on the first {self.runs:,} of {count:,} instances"
-        return f" on {count:,} instances" + " (errors count each once)" * (count < self.runs)
+        return f" on {count:,} instances"
 
     def table(
         self, measures: str | Sequence[str] = MAIN_MEASURES, *, quantiles: float | Sequence[float] = ()

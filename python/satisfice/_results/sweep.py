@@ -67,7 +67,9 @@ class Sweep(Mapping[Any, Result]):
         for key, parts in zip(show_keys([*map(_plain, self)]), made, strict=True):
             # A swept delay says so itself.
             if own := [
-                part for part in parts if part not in shared and part not in (key, f"{self.over} {key}")
+                part
+                for part in parts
+                if part not in shared and part not in (key, f"delay {key}", f"batch {key}")
             ]:
                 alike.setdefault(", ".join(own), []).append(key)
         apart = [f"{', '.join(keys)}: {own}" for own, keys in alike.items()]
