@@ -120,3 +120,24 @@ def test_the_command_line(cli, tmp_path):
     problem = sf.Problem([sf.LogNormal(1, sigma=1), sf.LogNormal(2, sigma=1)], 1.5)
     [runs] = sf.simulate(problem, "greedy:window=9", horizon=80, seed=1, delay=3, batch=2).values()
     assert [row["regret"] for row in summary["policies"]] == [runs.regret.final.mean()] * 2
+
+
+def test_a_sweep_over_a_delay_that_it_does_not_use_warns():
+    with pytest.warns(UserWarning, match="delay=lambda"):
+        sf.sweep(dict.fromkeys([0, 9], HARD), "rs", over="delay", horizon=20, runs=2)
+    swept = sf.sweep(
+        dict.fromkeys([0, 9], HARD), "rs", over="delay", delay=lambda d: d, horizon=20, runs=2, seed=1
+    )
+    assert [result.delay for result in swept.values()] == [0, 9]
+    assert "delay" not in swept.table().caption
+
+
+def test_a_second_plot_on_the_same_axes_hides_nothing():
+    now = sf.simulate(HARD.at(), {"now": "ucb1"}, horizon=50, runs=5, seed=1)
+    late = sf.simulate(HARD.at(), {"late": "ucb1"}, horizon=500, runs=7, seed=1, delay=200)
+    ax = late.plot("regret", ax=now.plot("regret"))
+    assert (ax.get_xlim()[0], ax.get_ylim()[0]) == (0, 0)
+    assert (ax.get_xlim()[1] >= 500, ax.get_ylim()[1] >= late["late"].regret.mean[-1]) == (True, True)
+    assert [text.get_text() for text in ax.get_legend().get_texts()] == ["now", "late"]
+    assert len({line.get_color() for line in ax.lines}) == 2
+    assert all(runs in ax.get_legend().get_title().get_text() for runs in ("5 runs", "7 runs"))

@@ -73,14 +73,14 @@ def draft(
     target: Target,
     samples: "Sequence[Sample | None]",
     *,
-    noise: float | None = None,
+    noise: Any = None,
     half_life: float | None = None,
     max_pending: int = 20,
     probe: float = 0.0,
 ) -> str:
     """For `State::from_draft`. `samples` has what a log saw of each arm."""
     sign, seen = target.sign, [sample for sample in samples if sample is not None]
-    noise = None if noise is None else positive("noise", noise)
+    noise = None if noise is None or noise == "estimate" else positive("noise", noise)
     noise = None if policy.noise == "estimate" else policy.noise or noise
     half_life = policy.half_life if half_life is None else number("half_life", half_life, 1)
     if policy.half_life not in (None, half_life) or (policy.window and half_life):

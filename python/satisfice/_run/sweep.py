@@ -1,6 +1,7 @@
 """`sweep`: many problems × policies in one call."""
 
 import re
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
@@ -27,7 +28,7 @@ def _keyed(problems: Mapping[Any, Problem] | Iterable[Problem], over: str) -> It
     seen = set()
     for place, problem in enumerate(problems):
         value = place if over in ("problem", "instance") else getattr(problem, over, None)
-        if over not in ("problem", "instance", "level", "noise") or value in seen:
+        if over not in ("problem", "instance", "level", "noise") or value in seen or isinstance(value, tuple):
             raise ValueError(f"to sweep over {brief(over)}, give the problems as a mapping from its values")
         seen.add(value)
         yield value, problem
@@ -74,6 +75,11 @@ def sweep(
     if not isinstance(problems, Iterable):
         raise TypeError(f"problems must be a list or a mapping of problems, not {brief(problems)}")
     seed = kept_seed(out) if seed is None and out is not None else resolve_seed(seed)
+    if over in ("delay", "batch") and varying is None and not callable(delay if over == "delay" else batch):
+        warnings.warn(
+            f"over only names the swept value; to use it as the {over}, pass {over}=lambda value: value",
+            stacklevel=2,
+        )
     fixed = label_policies(policies, may_be_empty=varying is not None)
     # An iterator would be spent by the first problem.
     checkpoints = list(checkpoints) if isinstance(checkpoints, Iterator) else checkpoints
