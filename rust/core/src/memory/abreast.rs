@@ -7,6 +7,15 @@ use fearless_simd::{f64x8, mask64x8, prelude::*, u64x8};
 /// How many runs go in step.
 pub const LANES: usize = 8;
 
+/// A loop over the first `count` lanes, which is written out if that is known to be all of them.
+#[inline(always)]
+pub fn for_lanes(count: usize, mut work: impl FnMut(usize)) {
+    if count < LANES {
+        return (0..count).for_each(work);
+    }
+    let _: [(); LANES] = [work(0), work(1), work(2), work(3), work(4), work(5), work(6), work(7)];
+}
+
 /// A rough root or width is well within this share of the exact one.
 pub const ROUGHNESS: f64 = 1e-11;
 

@@ -1,9 +1,9 @@
 //! What is known in up to eight runs that go in step. A run is named by its lane.
 
-use super::abreast::{Abreast, Across, LANES};
+use super::abreast::{Abreast, Across, LANES, for_lanes};
 use super::fading::{Fading, Kept};
 use super::{Outlook, Part, Tally, Window, estimate_noise, is_noise_due};
-use crate::{cpu::vectorized, stats::Group, table::Table, target::sign};
+use crate::{cpu::each, cpu::vectorized, stats::Group, table::Table, target::sign};
 use fearless_simd::{f64x8, prelude::*};
 
 /// What [`Knowledge::abreast`] must show besides the means.
@@ -159,18 +159,24 @@ impl Knowledge {
             |n: usize| if is_tabled || n < widths.len() { widths[n] } else { 1.0 / (n as i64 as f64).sqrt() };
         if let Some(fading) = self.fading {
             fading.apply(simd, arms, kept, self.rewards);
-            for (lane, &(arm, reward)) in pulls.iter().enumerate() {
-                let arm = &mut arms[arm];
-                let n = arm.add(lane, arm.mean[lane] * arm.n[lane], reward, kept);
-                arm.measure(lane, n, kept, || 1.0 / n.sqrt());
-            }
+            for_lanes(
+                pulls.len(),
+                each!(|lane| {
+                    let (arm, reward) = (&mut arms[pulls[lane].0], pulls[lane].1);
+                    let n = arm.add(lane, arm.mean[lane] * arm.n[lane], reward, kept);
+                    arm.measure(lane, n, kept, || 1.0 / n.sqrt());
+                }),
+            );
         } else if let Some(window) = &mut self.window {
             window.make_room();
             // The compiler then checks an arm's number once.
             let arms = &mut arms[..window.arms()];
-            let show = |arm: &mut Across, lane: usize, part: &Part| {
-                arm.mean[lane] = part.mean();
-                arm.measure(lane, part.n() as i64 as f64, kept, || width(part.n()));
+            let show = {
+                #[inline(always)]
+                |arm: &mut Across, lane: usize, part: &Part| {
+                    arm.mean[lane] = part.mean();
+                    arm.measure(lane, part.n() as i64 as f64, kept, || width(part.n()));
+                }
             };
             window.push(
                 pulls,
@@ -188,12 +194,15 @@ impl Knowledge {
             );
             self.t = window.kept() as u64 + 1;
         } else {
-            for (lane, &(arm, reward)) in pulls.iter().enumerate() {
-                let arm = &mut arms[arm];
-                let n = arm.add(lane, arm.sum[lane], reward, kept);
-                // The sum has the whole number in its last bits, which is cheaper than a cast that saturates.
-                arm.measure(lane, n, kept, || width(((n + WHOLE).to_bits() ^ WHOLE.to_bits()) as usize));
-            }
+            for_lanes(
+                pulls.len(),
+                each!(|lane| {
+                    let (arm, reward) = (&mut arms[pulls[lane].0], pulls[lane].1);
+                    let n = arm.add(lane, arm.sum[lane], reward, kept);
+                    // The sum has the whole number in its last bits, which is cheaper than a cast that saturates.
+                    arm.measure(lane, n, kept, || width(((n + WHOLE).to_bits() ^ WHOLE.to_bits()) as usize));
+                }),
+            );
         }
         self.last[..pulls.len()].copy_from_slice(pulls);
     }

@@ -17,7 +17,12 @@ impl Outlook {
     pub fn parse(json: &str) -> Result<Self> {
         let outlook: Self = serde_json::from_str(json).map_err(|error| Error::Invalid(error.to_string()))?;
         let sound = outlook.half_life.is_none_or(|h| h >= 1.0 && outlook.window.is_none());
-        require(sound && outlook.window != Some(0) && outlook.noise > 0.0, "not a valid way to learn")?;
+        require(
+            sound
+                && outlook.window.is_none_or(|size| (1..=super::Window::LARGEST).contains(&size))
+                && outlook.noise > 0.0,
+            "not a valid way to learn",
+        )?;
         Ok(outlook)
     }
 

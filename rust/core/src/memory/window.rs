@@ -3,8 +3,8 @@
 //! Nothing is ever subtracted, so a huge reward leaves no trace in a sum when it goes. Each time the ring is full,
 //! every slot is given the sum of its arm's later rewards, which is what remains of the old ones when it is overwritten.
 
-use super::{LANES, Tally};
-use crate::{Error, require};
+use super::{LANES, Tally, abreast::for_lanes};
+use crate::{Error, cpu::each, require};
 use serde::{Deserialize, Serialize};
 
 /// In place of an arm that was removed.
@@ -23,7 +23,7 @@ const EMPTY: Slot = Slot { arm: NOBODY, reward: 0.0, rest: 0.0 };
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Part {
     n: i32,
-    /// How many rewards in a row were equal to the last, as far as the window holds them. 0 before the first.
+    /// How many rewards in a row were equal to the last. 0 before the first, and cut to the size at each wrap.
     equal: i32,
     last: f64,
     /// The sums of its rewards from before and after the ring was last full.
@@ -62,7 +62,7 @@ impl Part {
     fn count(&mut self, reward: f64) {
         // Zeros of either sign add up exactly, so their bits may differ.
         let is_equal = reward.to_bits() == self.last.to_bits();
-        self.equal = 1 + std::hint::select_unpredictable(is_equal, self.equal.min(self.n), 0);
+        self.equal = 1 + std::hint::select_unpredictable(is_equal, self.equal, 0);
         (self.n, self.last) = (self.n + 1, reward);
     }
 }
@@ -80,6 +80,9 @@ pub struct Window {
 }
 
 impl Window {
+    /// Twice this still fits its counts.
+    pub const LARGEST: usize = 1 << 29;
+
     pub fn new(size: usize, (runs, arms): (usize, usize)) -> Self {
         Window { size, runs, slots: Vec::new(), next: 0, kept: 0, parts: vec![Default::default(); arms] }
     }
@@ -114,18 +117,26 @@ impl Window {
         gained: impl Fn(&mut T, usize, usize, &Part),
     ) {
         let (row, parts) = (&mut self.slots[self.next..][..pulls.len()], &mut self.parts[..]);
-        for (lane, slot) in (0..LANES).zip(&*row) {
-            if let Some(parts) = parts.get_mut(slot.arm) {
-                (parts[lane].n, parts[lane].older) = (parts[lane].n - 1, slot.rest);
-                lost(listener, lane, slot.arm, &{ parts[lane] });
-            }
-        }
-        for ((lane, slot), &(arm, reward)) in (0..LANES).zip(row).zip(pulls) {
-            let part = &mut parts[arm][lane];
-            (slot.arm, slot.reward, part.newer) = (arm, reward, part.newer + reward);
-            part.count(reward);
-            gained(listener, lane, arm, &{ *part });
-        }
+        for_lanes(
+            pulls.len(),
+            each!(|lane| {
+                let slot = row[lane];
+                if let Some(parts) = parts.get_mut(slot.arm) {
+                    (parts[lane].n, parts[lane].older) = (parts[lane].n - 1, slot.rest);
+                    lost(listener, lane, slot.arm, &{ parts[lane] });
+                }
+            }),
+        );
+        for_lanes(
+            pulls.len(),
+            each!(|lane| {
+                let (slot, (arm, reward)) = (&mut row[lane], pulls[lane]);
+                let part = &mut parts[arm][lane];
+                (slot.arm, slot.reward, part.newer) = (arm, reward, part.newer + reward);
+                part.count(reward);
+                gained(listener, lane, arm, &{ *part });
+            }),
+        );
         (self.next, self.kept) = (self.next + self.runs, self.size.min(self.kept + 1));
     }
 
@@ -149,7 +160,9 @@ impl Window {
 
     /// Makes the slots from `next` on the older ones, and leaves no newer sums.
     fn age(&mut self) {
-        self.parts.as_flattened_mut().iter_mut().for_each(|part| (part.older, part.newer) = (0.0, 0.0));
+        for part in self.parts.as_flattened_mut() {
+            (part.older, part.newer, part.equal) = (0.0, 0.0, part.equal.min(self.size as i32));
+        }
         let mut age = {
             #[inline(always)]
             |row: &mut [Slot]| {
@@ -223,7 +236,7 @@ impl TryFrom<Stored> for Window {
         let whole = if ring.len() == size { next <= size } else { next == ring.len() && next < size };
         let known = ring.iter().all(|(arm, _)| arm.is_none_or(|arm| arm < arms));
         require(
-            whole && known && (1..=size.min(1 << 20)).contains(&arms),
+            whole && known && (1..=size.min(1 << 20)).contains(&arms) && size <= Window::LARGEST,
             "the window does not fit its arms or its size",
         )?;
         let slots = ring.iter().map(|&(arm, reward)| Slot { arm: arm.unwrap_or(NOBODY), reward, rest: 0.0 });
