@@ -74,6 +74,7 @@ def follow(
     memory = memory_for(stats, policy._shared)
     learn = late(memory.learn, plan.delay, plan.batch)
     spread(rule, count)
+    pull = guided.pull
     for step in range(1, plan.horizon + 1):
         if memory.rewards < rule.opening * count:
             arm = (step - 1) % count
@@ -83,13 +84,13 @@ def follow(
         else:
             try:
                 arm = rule.choose(stats, rng)
-                if not (type(arm) is int and 0 <= arm < count) and (
-                    wrong := arm_error(rule, arm, stats, step)
-                ):
-                    raise wrong
+                if not (type(arm) is int and 0 <= arm < count):
+                    if wrong := arm_error(rule, arm, stats, step):
+                        raise wrong
+                    arm = int(arm)
             except Exception as error:
                 blame(error, policy, plan, range(run, run + 1), step)
                 raise
-        learn(int(arm), guided.pull(arm))
+        learn(arm, pull(arm))
         if step % 64 == 1:
             hear(step)

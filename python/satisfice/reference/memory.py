@@ -42,15 +42,16 @@ class Memory:
                 stats.noise = 0.5 if self.binary else self.noise()
 
     def add(self, arm: int, reward: float) -> None:
-        stats, before = self.stats, self.stats.means[arm]
-        first = stats.counts[arm] == 0
-        stats.counts[arm] += 1
-        stats.sums[arm] += reward
+        stats, squares = self.stats, self.squares[arm]
+        before, n = stats.means[arm], stats.counts[arm]
+        stats.counts[arm] = n + 1
+        stats.sums[arm] = added = stats.sums[arm] + reward
         # While an arm's rewards are all equal its mean is exactly that value, which the division can miss.
-        if first or self.squares[arm] or reward != before:
-            stats.means[arm] = mean = stats.sums[arm] / stats.counts[arm]
-            square = (reward - before) * (reward - mean)
-            self.squares[arm] += 0 if first else square if square > LEAST_SQUARE else LEAST_SQUARE
+        if squares or n == 0 or reward != before:
+            stats.means[arm] = mean = added / (n + 1)
+            # Only the noise needs more of the squares than whether they are 0.
+            if n and (self.estimates_noise or not squares):
+                self.squares[arm] += max((reward - before) * (reward - mean), LEAST_SQUARE)
 
     def period(self) -> int:
         return 32
