@@ -8,7 +8,8 @@ import satisfice as sf
 from .timing import ours, race, rounded, times
 
 POLICIES = ["ucb1", "simple-sat", "pot-sat", "sat-ucb", "sat-ucb-plus", "sat-ucb-plus:explore=fraction", "ucb-alpha",
-            "ucl", "sat-ucl", "sat-imed", "imed", "rs", "known-level", "select", "thompson", "satisficing-ts"]  # fmt: skip
+            "ucl", "sat-ucl", "sat-imed", "imed", "moss", "rs", "known-level", "select", "thompson",
+            "satisficing-ts"]  # fmt: skip
 FOR_COINS = ["ucb1", "kl-ucb", "imed:model=bernoulli", "sat-imed:model=bernoulli", "epsilon-ts",
              "thompson:model=bernoulli", "satisficing-ts:model=bernoulli"]  # fmt: skip
 

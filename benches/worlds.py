@@ -61,6 +61,10 @@ def others() -> list[list[Any]]:
             sf.Problem([sf.StudentT(m, df=3, scale=3**-0.5) for m in TWENTY.means], 0.8),
             "ucb1",
         ),
+        "Thompson, window=2000": (TWENTY, "thompson:window=2000"),
+        "Thompson, half_life=1000": (TWENTY, "thompson:half_life=1000"),
+        "Sat-IMED, half_life=1000": (TWENTY, "sat-imed:half_life=1000"),
+        "IMED, half_life=1000": (TWENTY, "imed:half_life=1000"),
     }
     costs = race(*(ours(*world, HORIZON, 64) for world in worlds.values()))
     return [[name, rounded(cost), times(cost / costs[0])] for name, cost in zip(worlds, costs, strict=True)]
@@ -90,7 +94,7 @@ def tables() -> Iterator[sf.Table]:
         instances("sat-ucb", 200, True)
     ]
     yield sf.Table(["20 arms", "T", "one problem, ns/step", "instances, ns/step", "cost"], rows, "Instances")
-    yield sf.Table(["UCB1, 20 arms", "ns/step", "cost"], others(), "Other worlds")
+    yield sf.Table(["20 arms, UCB1 unless named", "ns/step", "cost"], others(), "Other worlds")
     sizes = [(10**5, 100), (10**8, 100), (10**7, 10**6), (10**8, 10**6)]
     peaks = [peak(*size) for size in sizes]
     rows = [[*size, rounded(mb), times(mb / peaks[0])] for size, mb in zip(sizes, peaks, strict=True)]
