@@ -159,14 +159,7 @@ impl Knowledge {
             |n: usize| if is_tabled || n < widths.len() { widths[n] } else { 1.0 / (n as i64 as f64).sqrt() };
         if let Some(fading) = self.fading {
             fading.apply(simd, arms, kept, self.rewards);
-            for_lanes(
-                pulls.len(),
-                each!(|lane| {
-                    let (arm, reward) = (&mut arms[pulls[lane].0], pulls[lane].1);
-                    let n = arm.add(lane, arm.mean[lane] * arm.n[lane], reward, kept);
-                    arm.measure(lane, n, kept, || 1.0 / n.sqrt());
-                }),
-            );
+            add_to_faded(simd, arms, pulls, kept);
         } else if let Some(window) = &mut self.window {
             window.make_room();
             // The compiler then checks an arm's number once.
@@ -225,6 +218,33 @@ impl Knowledge {
         }
         self.binary = Some((success, binary));
     }
+}
+
+/// Roots and divisions are slow one at a time, so those of all runs are taken together.
+#[inline(always)]
+fn add_to_faded<S: Simd>(simd: S, arms: &mut [Across], pulls: &[(usize, f64)], kept: Kept) {
+    let mut counts = [1.0; LANES];
+    for_lanes(
+        pulls.len(),
+        each!(|lane| {
+            let (arm, reward) = (&mut arms[pulls[lane].0], pulls[lane].1);
+            counts[lane] = arm.add(lane, arm.mean[lane] * arm.n[lane], reward, kept);
+        }),
+    );
+    let roots = f64x8::load_array(simd, counts).sqrt();
+    let (roots, widths) = (roots.to_array(), (1.0 / roots).to_array());
+    for_lanes(
+        pulls.len(),
+        each!(|lane| {
+            let arm = &mut arms[pulls[lane].0];
+            if kept.roots {
+                arm.root[lane] = roots[lane];
+            }
+            if kept.widths {
+                arm.width[lane] = widths[lane];
+            }
+        }),
+    );
 }
 
 const WHOLE: f64 = (1u64 << 52) as f64;
