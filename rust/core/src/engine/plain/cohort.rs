@@ -92,19 +92,32 @@ impl Cohort {
         self.knowledge.rewards >= self.opening_length
     }
 
-    /// Pulls each run's arm, shows the policy what is due, and makes the next choices that are not the policy's.
+    /// Without a team, the caller has made the choices. The loop is in here, so that a step pays for one call only.
     #[inline(never)]
-    pub fn advance(&mut self, job: &Job) {
+    pub fn advance(&mut self, job: &Job, mut team: Option<&mut dyn Team>, steps: u64) -> Result<()> {
         on_cpu!(job.cpu, simd => {
-            self.pull(simd, job);
-            let Feedback { delay, batch } = job.feedback;
-            if self.played == self.knowledge.rewards + delay + batch {
-                for _ in 0..batch {
-                    self.knowledge.learn(simd, &self.late[self.tail..][..self.courses.len()]);
-                    self.tail = self.after(self.tail);
+            for _ in 0..steps {
+                if let Some(team) = team.as_mut().filter(|_| self.is_open()) {
+                    team.choose(job, self)?;
+                    self.knowledge.news = News::Nothing;
                 }
+                self.step(simd, job);
             }
-        });
+            Ok(())
+        })
+    }
+
+    /// Pulls each run's arm, shows the policy what is due, and makes the next choices that are not the policy's.
+    #[inline(always)]
+    fn step<S: Simd>(&mut self, simd: S, job: &Job) {
+        self.pull(simd, job);
+        let Feedback { delay, batch } = job.feedback;
+        if self.played == self.knowledge.rewards + delay + batch {
+            for _ in 0..batch {
+                self.knowledge.learn(simd, &self.late[self.tail..][..self.courses.len()]);
+                self.tail = self.after(self.tail);
+            }
+        }
         if self.knowledge.may_be_emptied || !self.are_all_asked() {
             self.direct(job);
         }
@@ -203,13 +216,7 @@ pub fn play<'a>(
         let mut team = team(some.clone());
         let mut cohort = Cohort::new(job, some, team.opening(), team.needs())?;
         while let steps @ 1.. = turns.min(job.horizon() - cohort.played) {
-            for _ in 0..steps {
-                if cohort.is_open() {
-                    team.choose(job, &mut cohort)?;
-                    cohort.knowledge.news = News::Nothing;
-                }
-                cohort.advance(job);
-            }
+            cohort.advance(job, Some(&mut *team), steps)?;
             control.report(steps * cohort.courses.len() as u64)?;
         }
         team.finish(&mut cohort, &mut outcome);

@@ -61,7 +61,7 @@ impl Guided {
             Ok::<_, Error>(())
         })?;
         for (place, cohort) in self.cohorts.iter_mut().enumerate() {
-            cohort.advance(&self.job);
+            cohort.advance(&self.job, None, 1)?;
             for (lane, row) in (0..cohort.courses.len()).zip(place * LANES..) {
                 cohort.knowledge.for_changed(lane, |arm, tally| {
                     // The run's scores are not used then, and a count of 0 would only make NumPy warn.
