@@ -2,6 +2,8 @@
 //!
 //! With the runs in the lanes, an argmax needs no pass across a vector, and no lane is spare however few the arms.
 
+use super::fading::WIDEST;
+use crate::cpu::each;
 use fearless_simd::{f64x8, mask64x8, prelude::*, u64x8};
 
 /// How many runs go in step.
@@ -28,7 +30,7 @@ pub struct Across {
     pub mean: [f64; LANES],
     /// Unless the noise is estimated, these only tell whether they are 0.
     pub squares: [f64; LANES],
-    /// √n and 1/√n, for a policy that wants them. Under a half-life they are rough.
+    /// √n and 1/√n, for a policy that wants them. Under a half-life they are rough, and the widths have a scale.
     pub root: [f64; LANES],
     pub width: [f64; LANES],
 }
@@ -38,7 +40,7 @@ pub struct Across {
 pub struct Rough<S: Simd> {
     pub mean: f64x8<S>,
     pub root: f64x8<S>,
-    pub width: f64x8<S>,
+    width: f64x8<S>,
 }
 
 /// An arm for each run, and the runs in which it is surely the policy's choice.
@@ -72,9 +74,17 @@ pub struct Abreast<'a, S: Simd> {
     /// Each run's.
     pub level: f64x8<S>,
     pub(super) arms: &'a [Across],
+    pub(super) width_scale: f64,
 }
 
 impl<S: Simd> Abreast<'_, S> {
+    /// `winner` for the mean plus c/√n.
+    #[inline(always)]
+    pub fn winner_by_ucb(self, c: f64) -> (Sure<S>, f64x8<S>, f64x8<S>) {
+        let scaled = c * self.width_scale;
+        self.winner(WIDEST * c, each!(|arm| arm.width.mul_add(scaled, arm.mean)))
+    }
+
     /// The arm whose score beats all others by more than roughness could make up, and a bound below and above that
     /// score. A score may be off by a share of its own size plus `size`.
     #[inline(always)]

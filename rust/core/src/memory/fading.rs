@@ -9,7 +9,7 @@ use fearless_simd::{f64x8, prelude::*};
 /// Each step adds less than 2⁻⁵¹ to the roughness, so roots and widths are made exact after so many.
 const MOST_ROUGH_STEPS: u64 = 1024;
 /// 1/√n at the least n.
-pub const WIDEST: f64 = 1e3;
+pub(super) const WIDEST: f64 = 1e3;
 
 /// The columns that are kept up besides n and the mean.
 #[derive(Clone, Copy, PartialEq)]
@@ -24,22 +24,33 @@ pub struct Fading {
     factor: f64,
     root_factor: f64,
     width_factor: f64,
+    /// What the stored widths are to be multiplied by.
+    pub width_scale: f64,
+    /// Whether no n can fall to its least before the next exact step. All widths then grow alike, so only the scale does.
+    is_even: bool,
 }
 
 impl Fading {
     pub fn new(half_life: f64) -> Self {
         let factor = fading_factor(half_life);
-        Fading { factor, root_factor: factor.sqrt(), width_factor: 1.0 / factor.sqrt() }
+        Fading {
+            factor,
+            root_factor: factor.sqrt(),
+            width_factor: 1.0 / factor.sqrt(),
+            width_scale: 1.0,
+            is_even: false,
+        }
     }
 
     /// Before reward number `count`. It leaves the sums, which are now the means times n.
     #[inline(always)]
-    pub fn apply<S: Simd>(self, simd: S, arms: &mut [Across], kept: Kept, count: u64) {
+    pub fn apply<S: Simd>(&mut self, simd: S, arms: &mut [Across], kept: Kept, count: u64) {
         let is_exact = count.is_multiple_of(MOST_ROUGH_STEPS);
-        for arm in arms {
+        let Fading { factor, root_factor, width_factor, is_even, .. } = *self;
+        for arm in &mut *arms {
             let before = f64x8::load_array_ref(simd, &arm.n);
             // An unplayed arm stays at 0.
-            let n = (before * self.factor).max(before.min(LEAST_N));
+            let n = (before * factor).max(before.min(LEAST_N));
             arm.n = n.to_array();
             if kept.squares {
                 arm.squares =
@@ -51,13 +62,23 @@ impl Fading {
             }
             if kept.roots {
                 arm.root =
-                    (f64x8::load_array_ref(simd, &arm.root) * self.root_factor).max(1.0 / WIDEST).to_array();
+                    (f64x8::load_array_ref(simd, &arm.root) * root_factor).max(1.0 / WIDEST).to_array();
             }
-            if kept.widths {
-                arm.width =
-                    (f64x8::load_array_ref(simd, &arm.width) * self.width_factor).min(WIDEST).to_array();
+            if kept.widths && !is_even {
+                arm.width = (f64x8::load_array_ref(simd, &arm.width) * width_factor).min(WIDEST).to_array();
             }
         }
+        if is_exact {
+            self.restart(arms);
+        } else if is_even {
+            self.width_scale *= width_factor;
+        }
+    }
+
+    #[cold]
+    fn restart(&mut self, arms: &[Across]) {
+        let safe = 2.0 * LEAST_N / self.factor.powi(MOST_ROUGH_STEPS as i32);
+        (self.width_scale, self.is_even) = (1.0, arms.iter().flat_map(|arm| arm.n).all(|n| n > safe));
     }
 }
 
@@ -68,14 +89,18 @@ mod tests {
 
     #[test]
     fn rough_roots_and_widths_stay_well_within_their_bound() {
-        for half_life in [1.0, 3.7, 50.0, 1e3, 1e4, 1e9, 1e17] {
-            let n = [1.0, 1.7, 1e-5, 1e-6, 1e12, 333.3, 2.0, 1e3];
+        let cases =
+            [1.0, 3.7, 50.0, 100.0, 1e3, 1e4, 1e9, 1e17].into_iter().flat_map(|h| [(h, 1e-6), (h, 0.5)]);
+        for (half_life, least) in cases {
+            let (n, mut fading) =
+                ([1.0, 1.7, 10.0 * least, least, 1e12, 333.3, 2.0, 1e3], Fading::new(half_life));
             let root = n.map(f64::sqrt);
             let mut arms = [Across { n, root, width: root.map(f64::recip), ..Across::default() }];
             let kept = Kept { roots: true, widths: true, squares: false };
             for count in 1..100_000 {
-                Fading::new(half_life).apply(fearless_simd::Fallback::new(), &mut arms, kept, count);
+                fading.apply(fearless_simd::Fallback::new(), &mut arms, kept, count);
                 for ((n, root), width) in arms[0].n.into_iter().zip(arms[0].root).zip(arms[0].width) {
+                    let width = width * fading.width_scale;
                     assert!(
                         (root / n.sqrt() - 1.0).abs().max((width * n.sqrt() - 1.0).abs()) < ROUGHNESS / 10.0
                     );

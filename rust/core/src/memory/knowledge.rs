@@ -63,7 +63,8 @@ impl Knowledge {
 
     #[inline(always)]
     pub fn abreast<S: Simd>(&self, simd: S, levels: &[f64; LANES]) -> Abreast<'_, S> {
-        Abreast { simd, t: self.t, level: f64x8::load_array_ref(simd, levels), arms: &self.arms }
+        let width_scale = self.fading.as_ref().map_or(1.0, |fading| fading.width_scale);
+        Abreast { simd, width_scale, t: self.t, level: f64x8::load_array_ref(simd, levels), arms: &self.arms }
     }
 
     #[inline(always)]
@@ -157,9 +158,9 @@ impl Knowledge {
         let (arms, widths) = (&mut self.arms[..], self.needs.widths.as_ref().map_or(&[][..], Table::values));
         let width =
             |n: usize| if is_tabled || n < widths.len() { widths[n] } else { 1.0 / (n as i64 as f64).sqrt() };
-        if let Some(fading) = self.fading {
+        if let Some(fading) = &mut self.fading {
             fading.apply(simd, arms, kept, self.rewards);
-            add_to_faded(simd, arms, pulls, kept);
+            add_to_faded(simd, arms, pulls, kept, fading.width_scale);
         } else if let Some(window) = &mut self.window {
             window.make_room();
             // The compiler then checks an arm's number once.
@@ -222,7 +223,7 @@ impl Knowledge {
 
 /// Roots and divisions are slow one at a time, so those of all runs are taken together.
 #[inline(always)]
-fn add_to_faded<S: Simd>(simd: S, arms: &mut [Across], pulls: &[(usize, f64)], kept: Kept) {
+fn add_to_faded<S: Simd>(simd: S, arms: &mut [Across], pulls: &[(usize, f64)], kept: Kept, width_scale: f64) {
     let mut counts = [1.0; LANES];
     for_lanes(
         pulls.len(),
@@ -232,7 +233,7 @@ fn add_to_faded<S: Simd>(simd: S, arms: &mut [Across], pulls: &[(usize, f64)], k
         }),
     );
     let roots = f64x8::load_array(simd, counts).sqrt();
-    let (roots, widths) = (roots.to_array(), (1.0 / roots).to_array());
+    let (roots, widths) = (roots.to_array(), (1.0 / (roots * width_scale)).to_array());
     for_lanes(
         pulls.len(),
         each!(|lane| {

@@ -10,7 +10,6 @@ mod width;
 mod window;
 
 pub use abreast::{Abreast, LANES, ROUGHNESS, Sure};
-pub use fading::WIDEST;
 pub use knowledge::{Knowledge, Needs, News};
 pub use outlook::Outlook;
 pub use tally::{LEAST_N, Tally, estimate_noise, fading_factor, is_noise_due};

@@ -2,7 +2,7 @@
 
 use super::{Build, Line, Notes, Policy, Setting, line::slack, notes::Race, rival::Rival};
 use crate::cpu::{each, vectorized};
-use crate::memory::{Abreast, Sure, WIDEST};
+use crate::memory::{Abreast, Sure};
 use crate::{math::log_f, random::PolicyRng, table::Table, view::View};
 use fearless_simd::{f64x8, prelude::*};
 
@@ -77,8 +77,7 @@ impl Ucb1 {
     /// The arm with the largest UCB, and a bound above that.
     #[inline(always)]
     pub(super) fn sure_winner<S: Simd>(&self, runs: Abreast<S>) -> (Sure<S>, f64x8<S>) {
-        let c = self.radius.at(runs.t);
-        let (winner, _, high) = runs.winner(WIDEST * c, each!(|arm| arm.width.mul_add(c, arm.mean)));
+        let (winner, _, high) = runs.winner_by_ucb(self.radius.at(runs.t));
         (winner, high)
     }
 
