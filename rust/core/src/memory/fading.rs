@@ -19,7 +19,6 @@ pub struct Kept {
     pub squares: bool,
 }
 
-#[derive(Clone, Copy)]
 pub struct Fading {
     factor: f64,
     root_factor: f64,

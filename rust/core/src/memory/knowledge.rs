@@ -169,7 +169,7 @@ impl Knowledge {
                 #[inline(always)]
                 |arm: &mut Across, lane: usize, part: &Part| {
                     arm.mean[lane] = part.mean();
-                    arm.measure(lane, part.n() as i64 as f64, kept, || width(part.n()));
+                    arm.measure(lane, kept, || (part.n() as i64 as f64).sqrt(), || width(part.n()));
                 }
             };
             window.push(
@@ -194,7 +194,12 @@ impl Knowledge {
                     let (arm, reward) = (&mut arms[pulls[lane].0], pulls[lane].1);
                     let n = arm.add(lane, arm.sum[lane], reward, kept);
                     // The sum has the whole number in its last bits, which is cheaper than a cast that saturates.
-                    arm.measure(lane, n, kept, || width(((n + WHOLE).to_bits() ^ WHOLE.to_bits()) as usize));
+                    arm.measure(
+                        lane,
+                        kept,
+                        || n.sqrt(),
+                        || width(((n + WHOLE).to_bits() ^ WHOLE.to_bits()) as usize),
+                    );
                 }),
             );
         }
@@ -221,7 +226,7 @@ impl Knowledge {
     }
 }
 
-/// Roots and divisions are slow one at a time, so those of all runs are taken together.
+/// Roots and widths are slow to work out one at a time, so those of all runs are taken together.
 #[inline(always)]
 fn add_to_faded<S: Simd>(simd: S, arms: &mut [Across], pulls: &[(usize, f64)], kept: Kept, width_scale: f64) {
     let mut counts = [1.0; LANES];
@@ -232,19 +237,14 @@ fn add_to_faded<S: Simd>(simd: S, arms: &mut [Across], pulls: &[(usize, f64)], k
             counts[lane] = arm.add(lane, arm.mean[lane] * arm.n[lane], reward, kept);
         }),
     );
+    if !kept.roots && !kept.widths {
+        return;
+    }
     let roots = f64x8::load_array(simd, counts).sqrt();
     let (roots, widths) = (roots.to_array(), (1.0 / (roots * width_scale)).to_array());
     for_lanes(
         pulls.len(),
-        each!(|lane| {
-            let arm = &mut arms[pulls[lane].0];
-            if kept.roots {
-                arm.root[lane] = roots[lane];
-            }
-            if kept.widths {
-                arm.width[lane] = widths[lane];
-            }
-        }),
+        each!(|lane| arms[pulls[lane].0].measure(lane, kept, || roots[lane], || widths[lane])),
     );
 }
 
@@ -276,9 +276,9 @@ impl Across {
     }
 
     #[inline(always)]
-    fn measure(&mut self, lane: usize, n: f64, kept: Kept, width: impl FnOnce() -> f64) {
+    fn measure(&mut self, lane: usize, kept: Kept, root: impl FnOnce() -> f64, width: impl FnOnce() -> f64) {
         if kept.roots {
-            self.root[lane] = n.sqrt();
+            self.root[lane] = root();
         }
         if kept.widths {
             self.width[lane] = width();
