@@ -5,6 +5,9 @@ import math
 import numpy as np
 import pytest
 import satisfice as sf
+from hypothesis import given
+from hypothesis import strategies as st
+from satisfice._problems.arms import exact_sum
 from scipy import stats
 
 
@@ -93,3 +96,8 @@ def test_draws_are_uncorrelated_across_lanes_arms_runs_and_seeds():
 def test_first_draws_of_many_runs_are_normal():
     result = sf.simulate(sf.Problem.gaussian([0], 0), "ucb1", horizon=1, runs=200_000, seed=0)
     assert stats.kstest(result["ucb1"].mean_reward, "norm").pvalue > 1e-3
+
+
+@given(st.lists(st.floats(-1e200, 1e200)))
+def test_an_exact_sum_is_that_of_fsum(values):
+    assert exact_sum(np.array(values)) == math.fsum(values)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from .. import _core
 from .._base import limits
 from .._base.checks import Floats, floats, number, positive, read_only
 from .._base.containers import paired
@@ -14,6 +15,11 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
 _NO_WEIGHTS = np.empty(0)
+
+
+def exact_sum(values: Floats) -> float:
+    """What `math.fsum` gives, without making a Python object of each value."""
+    return sum(whole << shift for whole, shift in _core.exact_terms(values)) / (1 << 1074)
 
 
 class Arm:
@@ -219,10 +225,10 @@ class Empirical(Arm):
             positive("the sum of the weights", weights.max())
         self._set(values=values, weights=weights)
         low, high = self.support
-        # fsum rounds once, so neither the order of the values nor the CPU changes these.
-        total, scale = (values.size, 1.0) if weights is None else (math.fsum(weights.data), weights)
-        mean = min(max(math.fsum((values * scale).data) / total, low), high)
-        self._set(mean=mean, sd=math.sqrt(math.fsum(((values - mean) ** 2 * (scale / total)).data)))
+        # Each sum rounds once, so neither the order of the values nor the CPU changes these.
+        total, scale = (values.size, 1.0) if weights is None else (exact_sum(weights), weights)
+        mean = min(max(exact_sum(values * scale) / total, low), high)
+        self._set(mean=mean, sd=math.sqrt(exact_sum((values - mean) ** 2 * (scale / total))))
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self._set(**state)

@@ -7,6 +7,7 @@ mod facts;
 mod machine;
 mod search;
 mod simulation;
+mod sums;
 
 use pyo3::exceptions::{PyException, PyMemoryError, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
@@ -66,6 +67,8 @@ mod _core {
     use super::search::Quest;
     #[pymodule_export]
     use super::simulation::{Guided, Job, Tree, World};
+    #[pymodule_export]
+    use super::sums::exact_terms;
 
     #[pymodule_export]
     const STREAM_VERSION: u32 = satisfice_core::STREAM_VERSION;

@@ -12,6 +12,7 @@ pub mod memory;
 pub mod policies;
 pub mod random;
 pub mod stats;
+pub mod sum;
 pub mod table;
 pub mod target;
 pub mod view;
