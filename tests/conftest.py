@@ -43,3 +43,22 @@ def _close_figures():
     import matplotlib.pyplot as plt
 
     plt.close("all")
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Saves text or bytes, and returns the path."""
+
+    def write(content, name="log.csv"):
+        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return tmp_path / name
+
+    return write
+
+
+@pytest.fixture
+def read(write):
+    """The problem that a log's text gives."""
+    import satisfice as sf
+
+    return lambda content, level=1, **options: sf.Problem.from_log(write(content), level, **options)

@@ -236,3 +236,8 @@ def assert_same_findings(a, b):
             assert np.array_equal(array, getattr(theirs._findings, name)), (
                 f"{ours}: the engines part in {name}"
             )
+
+
+def values(problem):
+    """Of a problem from a log."""
+    return {name: arm.values.tolist() for name, arm in zip(problem.names, problem.arms, strict=True)}

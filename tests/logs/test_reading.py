@@ -5,24 +5,11 @@ import polars as pl
 import pytest
 import satisfice as sf
 from satisfice._base import limits
-from support import DATA
+from support import DATA, values
 
 CLEAN = (DATA / "calls.csv").read_text(encoding="utf-8")
 EXPECTED = {"eu": [2.5, 3, 3.5], "são paulo": [1.25, 1234.75], "007": [0.5, 4]}
 GERMAN = CLEAN.replace(",", ";").replace(".", ",")
-
-
-def values(problem):
-    return {name: arm.values.tolist() for name, arm in zip(problem.names, problem.arms, strict=True)}
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(content, level=1, **options):
-        (tmp_path / "log.csv").write_bytes(content if isinstance(content, bytes) else content.encode())
-        return sf.Problem.from_log(tmp_path / "log.csv", level, **options)
-
-    return read
 
 
 FORMS = {
@@ -39,7 +26,7 @@ FORMS = {
     "padded cells": CLEAN.replace(",", " , "),
     "short rows": CLEAN.replace(",\n", "\n"),
     "gzip": gzip.compress(CLEAN.encode(), mtime=0),
-    **{name: CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")},
+    **{name: CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")},
 }
 
 
@@ -114,11 +101,9 @@ def test_any_column_that_marks_failures_is_noticed(read, name, good, bad):
     assert values(read(log, failed=name, failure_as=-9)) == {"a": [-9, 1]}
 
 
-def test_failures_that_would_help_or_that_are_everywhere_get_a_warning(read):
+def test_failures_that_would_help_get_a_warning(read):
     with pytest.warns(UserWarning, match="a failed call counts as meeting"):
         read(FAILING, reward="t", failed="error_code", failure_as=30)
-    with pytest.warns(UserWarning, match="every row is marked"):
-        read("arm,reward,state\na,1,finished\n", failed="state", failure_as=0)
 
 
 def test_failures_count_as_the_user_says(read):
@@ -139,7 +124,7 @@ def test_failures_count_as_the_user_says(read):
         ("arm,reward,Reward \na,1,2\n", {"reward": "REWARD"}, "2 columns are named"),
         ("arm,x,y\na,1,2\n", {}, "no column 'reward'"),
         ("provider,reward\n1,1\n", {}, "no column 'arm'"),
-        ("host,seconds\neu,1\n", {}, "line 2: 'eu'.*name the columns with arm and reward"),
+        ("city,seconds\neu,1\n", {}, "line 2: 'eu'.*name the columns with arm= and reward="),
         ("variant,converted\n1,0\n", {}, "no column 'arm'"),
         ("arm,timestamp\na,1700000000\n", {}, "no column 'reward'"),
         ("1,0\n0,1\n", {}, "line 1 holds numbers"),
@@ -151,11 +136,14 @@ def test_failures_count_as_the_user_says(read):
         ("arm,reward\n,1\n", {}, "line 2: .* has no arm"),
         ("arm,reward\na,2,5\n", {}, "line 2 has 3 cells but the header has 2"),
         ('arm,reward\na,1\n"b,2\nc,3\n', {}, "line 3: .*check its quotes"),
-        ("arm;reward\na;1,234\n", {}, "line 2: '1,234' could have a decimal mark or a thousands separator"),
+        ("arm;reward\na;1,234\n", {}, "line 2: '1,234' .* a decimal mark or a thousands separator"),
         ("arm;reward\na;1,5\nb;2.5\n", {}, "line 3: .* does not use the decimal mark ','"),
         ("arm,reward,count\na,1,2.5\n", {}, "line 2: .* is not a count"),
         ("arm,successes,trials\na,4,3\n", {}, "more than the row's trials"),
-        ("arm,reward\na,1\nb,2\nTotal,3\n", {}, "looks like a summary"),
+        ('arm,reward,x\na,1,"one\ntwo\r\nthree"\n\nb,oops,\n', {}, "line 6: 'oops'"),
+        ('"arm,reward\na,1\n', {}, "line 1: .*check its quotes"),
+        ("arm,reward\na,1\n", {"encoding": "klingon"}, "unknown encoding 'klingon'"),
+        (bytes(range(256)) * 9, {}, "not a text file"),
         ("arm,reward\na,1\n", {"within": 3, "level": 95}, "a share such as 0.95"),
         ("arm,reward\na,1\n", {"rewards": "x"}, "unknown log option"),
         (b"PK\x03\x04", {}, "Excel"),

@@ -70,24 +70,23 @@ class Agent(_core.Live):
     def from_log(cls, policy: Policy | str, log: "Source", level: float, **options: Any) -> Self:
         """An agent that starts with a log's arms and replies.
 
-        `options` are those of `Agent`, and those of `Problem.from_log` that name columns.
+        `options` are those of `Agent`, and those of `Problem.from_log` that say how to read the log.
         """
         from .._logs import LogOptions, read_log
 
         columns: Any = {key: options.pop(key) for key in LogOptions.__annotations__ if key in options}
-        target = Target(
-            level, **{key: options.pop(key) for key in ("minimize", "within", "failure_as") if key in options}
-        )
-        return cls._warm(policy, read_log(log, target, columns), target, **options)
+        stated = {key: options.pop(key, None) for key in ("minimize", "within", "failure_as")}
+        target = Target(level, **{key: value for key, value in stated.items() if value is not None})
+        read = read_log(log, target, columns, directed=stated["minimize"] is not None, live=True)
+        return cls._warm(policy, read, target, **options)
 
     @classmethod
     def _warm(cls, policy: Policy | str, log: "Log", target: Target, **options: Any) -> Self:
         for key in options:
             choice("option", key, ("noise", "half_life", "max_pending", "probe", "seed"))
         if any(sample.suspects for sample in log.samples.values()):
-            raise ValueError(
-                f"an agent would trust failed calls: {next(note for note in log.notes if 'failed' in note)}"
-            )
+            doubt = next(note for note in log.notes if "failed calls" in note)
+            raise ValueError(f"an agent would trust failed calls: {doubt}")
         agent = cls.__new__(cls)
         agent._begin(policy, target, list(log.samples), list(log.samples.values()), **options)
         return agent

@@ -1,6 +1,8 @@
-"""Reads logs as people save them: text → sheets → layout → numbers → a sample for each arm."""
+"""Reads logs as people save them: formats → sheet → layout → observations → a sample for each arm."""
 
 from .layout import LogOptions
-from .reader import Log, Sample, Source, read_log
+from .reader import Log, read_log
+from .reading import Kept, Source
+from .sample import Sample
 
-__all__ = ["Log", "LogOptions", "Sample", "Source", "read_log"]
+__all__ = ["Kept", "Log", "LogOptions", "Sample", "Source", "read_log"]

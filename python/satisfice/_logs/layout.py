@@ -1,23 +1,27 @@
 """Works out which columns hold what."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypedDict
 
 from .._base.checks import choice, number, unknown
-from .._base.text import brief, listing
-from .failures import may_mark_failures
+from .._base.text import as_typed, brief, listing
+from .failures import plain, sense
 from .numbers import is_number
-from .sheets import Sheet, fold
+from .sheet import Sheet, fold
 
-_BOOKKEEPING = re.compile(r"|unnamed:.*|#|t|time|timestamp|date|day|step|round|trial|run|row|index|(.*_)?id")
+_DAY = r"(.*_)?(date|day|week|month|hour|period|datetime|timestamp)"
+_BOOKKEEPING = rf"|unnamed:.*|#|t|time|{_DAY}|step|round|trial|run|row|index|(.*_)?id"
+_ARM = r"(.*_)?(variant|group|bucket|provider|model|action|item|option|server|host|backend|label|name)"
 # Such names belong to a log with a row for each observation, even if all its cells are numbers.
-_NOT_AN_ARM = re.compile(
-    rf"{_BOOKKEEPING.pattern}|reward|successes|trials|count|variant|group|bucket|provider|model|action|item|option"
-    r"|value|score|outcome|result|converted|click(ed|s)?|latency(_m?s)?"
+_NOT_AN_ARM = (
+    rf"{_BOOKKEEPING}|{_ARM}|episode|epoch|iter(ation)?|seed|idx|no\.?|reward|successes|trials|count|total"
+    r"|value|score|outcome|result|converted|click(ed|s)?|(latency|duration|elapsed|response_time)(_m?s)?"
 )
 _COUNT_COLUMN = ("count", "counts", "n", "weight", "frequency", "trials")
+_LONG = ("arm", "reward", "failed", "counts", "trials")
+FILE_NAME = "filename"
 
 
 class LogOptions(TypedDict, total=False):
@@ -28,26 +32,61 @@ class LogOptions(TypedDict, total=False):
     trials: str | None
     columns: Sequence[str] | None
     decimal: str | None
+    ok: object
+    where: Mapping[str, object] | None
+    encoding: str | None
+    sheet: str | None
 
 
 @dataclass
 class Layout:
     """Column numbers. One of `reward`, `wide` and `tallies` says where the values are."""
 
-    arm: int | None = None
+    header: list[str]
+    arm: int | None = None  # Without it or `wide`, the file's name is the arm.
     reward: int | None = None
     repeats: int | None = None  # How many observations a row stands for.
     trials: int | None = None  # Then `reward` counts the successes among them.
     wide: list[int] = field(default_factory=list)  # A column for each arm.
     tallies: dict[int, float] = field(default_factory=dict)  # A column of counts for each value.
     failed: int | None = None
-    suspects: list[int] = field(default_factory=list)  # They look like `failed`, but were not named.
-    notes: list[str] = field(default_factory=list)
+    price: int | None = None
+    day: int | None = None  # Groups the rows that have `repeats`.
+    where: dict[int, set[str]] = field(default_factory=dict)
+    spare: list[int] = field(default_factory=list)
+    guessed: bool = False  # Whether `wide` is only a guess.
+
+    def find(self, name: str) -> int:
+        matches = [i for i, own in enumerate(self.header) if own == name]
+        matches = matches or [i for i, own in enumerate(self.header) if fold(own) == fold(name)]
+        if len(matches) > 1:
+            raise ValueError(f"{len(matches)} columns are named {brief(name)}")
+        if not matches:
+            raise ValueError(unknown("column", name, self.header))
+        return matches[0]
+
+    def optional(self, name: str | None) -> int | None:
+        return None if name is None else self.find(name)
 
     def numeric(self) -> list[int]:
-        return [
-            c for c in (self.reward, self.repeats, self.trials, *self.wide, *self.tallies) if c is not None
+        columns = (self.reward, self.repeats, self.trials, self.price, *self.wide, *self.tallies)
+        return [column for column in columns if column is not None]
+
+    def __str__(self) -> str:
+        value = "values" if self.trials is None else "successes"
+        roles = {"arms": self.arm, value: self.reward, "trials": self.trials, "counts": self.repeats}
+        roles |= {f"counts of {as_typed(x)}": i for i, x in self.tallies.items()}
+        roles |= {"failures": self.failed, "prices": self.price}
+        parts = [f"{role} in {brief(self.header[i])}" for role, i in roles.items() if i is not None]
+        parts[:0] = [] if self.arm is not None else ["one for each arm" if self.wide else "arms by file name"]
+        picked = [
+            f"only rows where {brief(self.header[i])} is {listing(sorted(c))}" for i, c in self.where.items()
         ]
+        return "; ".join([", ".join(parts), *picked])
+
+
+def as_cells(given: object) -> set[str]:
+    return set(map(plain, given if isinstance(given, Iterable) and not isinstance(given, str) else [given]))
 
 
 def expected_names(options: LogOptions) -> set[str]:
@@ -56,90 +95,111 @@ def expected_names(options: LogOptions) -> set[str]:
         choice("log option", key, LogOptions.__annotations__)
     if isinstance(options.get("columns"), str):
         raise TypeError("columns must be a list of column names")
+    if not isinstance(options.get("where") or {}, Mapping):
+        raise TypeError("where must give columns and their cells, as in {'metric': 'duration'}")
+    try:
+        "".encode(options.get("encoding") or "utf-8")
+    except LookupError:
+        raise ValueError(f"unknown encoding {brief(options['encoding'])}; try one such as 'cp1251'") from None
     named = options.get("columns") or (options.get("arm") or "arm", options.get("reward") or "reward")
     return set(map(fold, named))
 
 
-class _Header:
-    def __init__(self, names: list[str]) -> None:
-        self.names, self.folded = names, [fold(name) for name in names]
-
-    def find(self, name: str) -> int:
-        matches = [i for i, own in enumerate(self.names) if own == name]
-        matches = matches or [i for i, own in enumerate(self.folded) if own == fold(name)]
-        if len(matches) > 1:
-            raise ValueError(f"{len(matches)} columns are named {brief(name)}")
-        if not matches:
-            raise ValueError(unknown("column", name, self.names))
-        return matches[0]
-
-    def optional(self, name: str | None) -> int | None:
-        return None if name is None else self.find(name)
-
-
-def plan_layout(sheet: Sheet, options: LogOptions) -> Layout:
-    header = _Header(sheet.header)
-    long_options = [
-        key for key in options if key not in ("columns", "decimal") and dict(options)[key] is not None
-    ]
+def plan_layout(sheet: Sheet, options: LogOptions, price: str | None, files: int) -> Layout:
+    layout, folded, several = Layout(sheet.header), list(map(fold, sheet.header)), files > 1
+    layout.where = {layout.find(name): as_cells(x) for name, x in (options.get("where") or {}).items()}
+    long_options = [key for key in _LONG if options.get(key) is not None] + ["prices"] * (price is not None)
     if columns := options.get("columns"):
         if long_options:
             raise ValueError(f"columns names a column for each arm, which does not go with {long_options[0]}")
-        return Layout(wide=list(dict.fromkeys(map(header.find, columns))))
-    if long_options or "arm" in header.folded:
-        return _long(header, options)
-    names = sheet.header[: max(i + 1 for i, name in enumerate(["x", *sheet.header[1:]]) if name)]
-    if sheet.header_place != "the header" and any(map(is_number, names)):
-        raise ValueError(
-            f"{sheet.header_place} holds numbers, not a header; add one, or name the arms with columns"
-        )
-    for name in names:
-        if _NOT_AN_ARM.fullmatch(fold(name)) or len(names) == 1:
+        layout.wide = list(dict.fromkeys(map(layout.find, columns)))
+    elif long_options or "arm" in folded or (several and ("reward" in folded or len(folded) == 1)):
+        layout.price, arm = layout.optional(price), options.get("arm")
+        # With several files and nothing like a column of arms, the files are the arms.
+        by_file = several and not any(re.fullmatch(rf"arm|{_ARM}", name) for name in folded)
+        if not (by_file if arm is None else files and arm == FILE_NAME and FILE_NAME not in folded):
+            if arm is None and "arm" not in folded:
+                hint = f", or take each file for an arm with arm={FILE_NAME!r}" * several
+                raise ValueError(
+                    f"{unknown('column', 'arm', layout.header)}; name the arms' column with arm={hint}"
+                )
+            layout.arm = layout.find(arm or "arm")
+        _long(layout, options, sheet.notes)
+    else:
+        names = sheet.header[: max(i + 1 for i, name in enumerate(["x", *sheet.header[1:]]) if name)]
+        if sheet.header_place and any(map(is_number, names)):
             raise ValueError(
-                f"there is no column 'arm' among {listing(names)}; name the columns with arm and reward, "
-                "or, for a column for each arm, with columns"
+                f"{sheet.header_place} holds numbers, not a header; add one, or name the arms with columns="
             )
-    return Layout(wide=[header.find(name) for name in names])
+        layout.guessed, names = True, [name for i, name in enumerate(names) if i not in layout.where]
+        if len(names) < 2 or any(re.fullmatch(_NOT_AN_ARM, fold(name)) for name in names):
+            raise no_arm_column(sheet.header)
+        layout.wide = list(map(layout.find, names))
+    used = {layout.arm, layout.failed, *layout.numeric()}
+    layout.spare = [i for i in range(len(folded)) if i not in used]
+    if layout.repeats is not None:
+        layout.day = next((i for i in layout.spare if re.fullmatch(_DAY, folded[i])), None)
+    return layout
 
 
-def _long(header: _Header, options: LogOptions) -> Layout:
-    layout = Layout(
-        arm=header.find(options.get("arm") or "arm"), failed=header.optional(options.get("failed"))
+def no_arm_column(header: list[str], more: str = "") -> ValueError:
+    return ValueError(
+        f"there is no column 'arm' among {listing(header)}{more}; name the columns with arm= and reward=, "
+        "or, for a column for each arm, with columns="
     )
-    counts, layout.trials = options.get("counts"), header.optional(options.get("trials"))
-    if isinstance(counts, Mapping):
+
+
+def _long(layout: Layout, options: LogOptions, notes: list[str]) -> None:
+    layout.failed, layout.trials = (
+        layout.optional(options.get("failed")),
+        layout.optional(options.get("trials")),
+    )
+    if isinstance(counts := options.get("counts"), Mapping):
         if options.get("reward") or layout.failed is not None or layout.trials is not None or not counts:
             raise ValueError(
                 "counts must give each column's value, and does not go with reward, trials or failed"
             )
-        layout.tallies = {header.find(name): number(f"counts[{name!r}]", x) for name, x in counts.items()}
-        return layout
-    layout.repeats = header.optional(counts)
+        layout.tallies = {layout.find(name): number(f"counts[{name!r}]", x) for name, x in counts.items()}
+        return
+    layout.repeats = layout.optional(counts)
     if layout.trials is not None and (layout.repeats is not None or layout.failed is not None):
         raise ValueError("trials does not go with counts or failed")
-    used = (layout.arm, layout.failed, layout.repeats, layout.trials)
-    spare = {name: i for i, name in enumerate(header.folded) if name and i not in used}
-    if options.get("reward") or "reward" in spare:
-        layout.reward = header.find(options.get("reward") or "reward")
+    used = (layout.arm, layout.repeats, layout.trials, layout.price)
+    spare = {
+        fold(name): i
+        for i, name in enumerate(layout.header)
+        if name and i not in (*used, layout.failed, *layout.where)
+    }
+    if options.get("reward") or "reward" in map(fold, layout.header):
+        layout.reward = layout.find(options.get("reward") or "reward")
     elif spare.keys() >= {"successes", "trials"} and layout.repeats is None and layout.failed is None:
         layout.reward, layout.trials = spare["successes"], spare.pop("trials")
-    elif len(spare) == 1 and not _BOOKKEEPING.fullmatch(next(iter(spare))):
+    elif len(spare) == 1 and not re.fullmatch(_BOOKKEEPING, next(iter(spare))):
         [layout.reward] = spare.values()
+    elif not spare and layout.failed is not None and not sense(layout.header[layout.failed]):
+        layout.reward = layout.failed
     else:
         raise ValueError(
-            f"there is no column 'reward' among {listing(header.names)}; name it with reward, "
-            "or, for a column of counts for each value, give the values with counts"
+            f"there is no column 'reward' among {listing(layout.header)}; name it with reward=, "
+            "or, for a column of counts for each value, give the values with counts="
         )
-    if layout.reward in used:
-        raise ValueError(f"the column {brief(header.names[layout.reward])} is named for two things")
-    spare.pop(header.folded[layout.reward], None)
+    if layout.reward in used[:3]:
+        raise ValueError(f"the column {brief(layout.header[layout.reward])} is named for two things")
+    spare.pop(fold(layout.header[layout.reward]), None)
     if layout.repeats is None and layout.trials is None:
         if set(spare) == {"count"}:
             layout.repeats = spare.pop("count")
-        for name in spare.keys() & _COUNT_COLUMN:
-            layout.notes.append(
-                f"each row was read as one observation; if {name!r} counts them, name it with counts or trials"
-            )
-    if layout.failed is None:
-        layout.suspects = [i for name, i in spare.items() if may_mark_failures(name)]
-    return layout
+        notes += [
+            f"each row was read as one observation; if {name!r} counts them, name it with counts= or trials="
+            for name in spare
+            if name in _COUNT_COLUMN or name.endswith(("request_count", "requests"))
+        ]
+    if (
+        layout.repeats is not None
+        and layout.failed is not None
+        and sense(layout.header[layout.failed]) == "count"
+    ):
+        raise ValueError(
+            f"{brief(layout.header[layout.failed])} counts some of a row's calls, but failed= marks whole rows; "
+            "for the share that failed, name it with reward= and the count of calls with trials="
+        )

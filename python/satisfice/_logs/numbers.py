@@ -1,21 +1,20 @@
 """Reads cells as numbers, and never guesses between a decimal mark and a thousands separator."""
 
-import contextlib
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Collection
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from .._base import limits
 from .._base.checks import Floats, choice
-from .._base.text import brief
-from .sheets import Chunk
+from .sheet import Cells, Chunk, view, words
 
 _WORDS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-"}
 _OTHER = {".": ",", ",": "."}
-_EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _GROUPED = {
     mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}([{other} '’\xa0\u202f]\d{{3}})+([{mark}]\d*)?")
     for mark, other in _OTHER.items()
@@ -25,7 +24,7 @@ _PLAIN = {mark: re.compile(rf"[+-]?(\d+([{mark}]\d*)?|[{mark}]\d+)(e[+-]?\d+)?")
 
 def _parse(cell: str, mark: str) -> float | None:
     """NaN for a missing value, and None for what is not a number."""
-    cell = cell.strip().lower().replace("−", "-")
+    cell = cell.lower().replace("−", "-")
     if cell in _WORDS or cell in _MISSING:
         return _WORDS.get(cell, math.nan)
     if _PLAIN[mark].fullmatch(cell) or _GROUPED[mark].fullmatch(cell):
@@ -37,76 +36,72 @@ def is_number(cell: str) -> bool:
     return any(_PLAIN[mark].fullmatch(cell.strip().lower()) for mark in _OTHER)
 
 
+def is_doubtful(cell: str) -> bool:
+    return bool(re.fullmatch(r"[+-]?[1-9]\d{0,2}[.,]\d{3}", cell))
+
+
+def _may_hold(cells: Cells, marks: str) -> bool:
+    text = cells.buffers()[2].to_pybytes() if cells.type == "string" and cells.buffers()[2] else b""
+    return any(mark in text for mark in marks.encode())
+
+
 class Numbers:
     """The first cell that can be read only one way settles the decimal mark of the whole file."""
 
-    def __init__(self, header: list[str], delimiter: str, decimal: str | None) -> None:
-        self._header, self._delimiter = header, delimiter
+    def __init__(self, delimiter: str, decimal: str | None) -> None:
+        self._delimiter = delimiter
         self._mark = None if decimal is None else choice("decimal mark", decimal, _OTHER)
 
-    def settle(self, chunk: Chunk, columns: Sequence[int]) -> None:
-        if self._mark:
-            return
-        doubtful = []
-        for column in columns:
-            cells = chunk.columns[column]
-            if isinstance(cells, np.ndarray) or not re.search("[.,]", "".join(cells)):
-                continue
-            for row, cell in enumerate(cells):
-                marks = [mark for mark in _OTHER if _parse(cell, mark) is not None]
-                if len(marks) == 1:
-                    self._mark = marks[0]
-                    return
-                if _EITHER_WAY.fullmatch(cell.strip()):
-                    doubtful.append((row, cell))
-        for row, cell in doubtful:
-            if "," in cell or self._delimiter == ";":
-                raise ValueError(
-                    f"{chunk.place(row)}: {brief(cell)} could have a decimal mark or a thousands separator; "
-                    "set decimal to '.' or ','"
-                )
-            self._mark = "."
+    def settle(self, chunk: Chunk, columns: Collection[int], counts: Collection[int | None]) -> None:
+        marked = {
+            i: words(chunk.columns[i])
+            for i in columns
+            if not self._mark and _may_hold(chunk.columns[i], ".,")
+        }
+        for cell in (cell for cells, _ in marked.values() for cell in cells):
+            if len(marks := [mark for mark in _OTHER if _parse(cell, mark) is not None]) == 1:
+                self._mark = marks[0]
+                return
+        for column, (cells, codes) in marked.items():
+            # A program that writes 1.050 with a decimal point does not write 987 without one.
+            uneven = column in counts or any(re.fullmatch(r"[+-]?[1-9]\d{0,2}", cell) for cell in cells)
+            is_open = self._delimiter == ";" or (self._delimiter != "," and uneven)
+            wrong = np.array([is_doubtful(cell) and (is_open or "," in cell) for cell in cells])[codes]
+            chunk.refuse(
+                wrong,
+                column,
+                "could have a decimal mark or a thousands separator; set decimal= to '.' or ','",
+            )
+            self._mark = "." if any(map(is_doubtful, cells)) else self._mark
 
     def read(self, chunk: Chunk, column: int, advice: str = "") -> Floats:
         """Missing values are NaN."""
-        cells = chunk.columns[column]
-        values = cells if isinstance(cells, np.ndarray) else self._convert(chunk, column, advice)
-        for row in np.flatnonzero(np.abs(values) > limits.MAGNITUDE)[:1]:
-            raise self.error(chunk, column, row, f"is beyond the limit of ±{limits.MAGNITUDE:g}")
+        cells, mark = chunk.columns[column], self._mark or "."
+        try:
+            values = view(self._cast(cells, mark), "float64")
+            values = np.where(view(cells.is_null(), "uint8"), np.nan, values) if cells.null_count else values
+        except pa.ArrowInvalid:
+            texts, codes = words(cells)
+            known = [_parse(text, mark) for text in texts]
+            if None in known:
+                mixed = _parse(texts[first := known.index(None)], _OTHER[mark]) is not None
+                cause = f"does not use the decimal mark {mark!r} of the rest" if mixed else "is not a number"
+                chunk.refuse(codes == first, column, cause + advice * (not mixed))
+            values = np.array(known)[codes]
+        chunk.refuse(
+            np.abs(values) > limits.MAGNITUDE, column, f"is beyond the limit of ±{limits.MAGNITUDE:g}"
+        )
         return values
 
-    def _convert(self, chunk: Chunk, column: int, advice: str) -> Floats:
-        cells, mark = chunk.text(column), self._mark or "."
-        joined = "\0".join(cells)
-        if "_" not in joined and _OTHER[mark] not in joined and joined.count("\0") < len(cells):
-            with contextlib.suppress(ValueError):
-                plain = cells if mark == "." else joined.replace(",", ".").split("\0")
-                return np.fromiter(map(float, plain), np.float64, len(cells))
-        known = {cell: self._one(cell, mark) for cell in set(cells)}
-        for row, cell in enumerate(cells):
-            if known[cell] is None:
-                mixed = _parse(cell, _OTHER[mark]) is not None
-                cause = (
-                    f"does not use the decimal mark {mark!r} of the rest"
-                    if mixed
-                    else f"is not a number{advice}"
-                )
-                raise self.error(chunk, column, row, cause)
-        return np.array([known[cell] for cell in cells], np.float64)
-
     @staticmethod
-    def _one(cell: str, mark: str) -> float | None:
-        if mark == "." and "_" not in cell:
-            with contextlib.suppress(ValueError):
-                return float(cell)
-        return _parse(cell, mark)
+    def _cast(cells: Cells, mark: str) -> Cells:
+        cells = pc.ascii_trim_whitespace(cells) if _may_hold(cells, " ") else cells
+        if mark == "," and cells.type == "string":
+            cells = pc.replace_substring(pc.replace_substring(cells, ".", "?"), ",", ".")
+        return cells.cast("float64", safe=False)
 
     def read_counts(self, chunk: Chunk, column: int) -> Floats:
         values = self.read(chunk, column)
-        for row in np.flatnonzero(~((values >= 0) & (values <= 1e15) & (values == np.floor(values))))[:1]:
-            raise self.error(chunk, column, row, "is not a count")
+        is_count = (values >= 0) & (values <= 1e15) & (values == np.floor(values))
+        chunk.refuse(~is_count, column, "is not a count")
         return values
-
-    def error(self, chunk: Chunk, column: int, row: int | np.integer, cause: str) -> ValueError:
-        cell, name = chunk.text(column)[int(row)], self._header[column]
-        return ValueError(f"{chunk.place(int(row))}: {brief(cell)} in column {brief(name)} {cause}")

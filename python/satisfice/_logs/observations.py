@@ -1,132 +1,195 @@
-"""Turns a sheet's rows into (arm, score, count) observations."""
+"""Gathers the rows of one or more sheets into a pile of values for each arm."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .._base import limits
 from .._base.checks import Floats
-from .._base.text import brief
-from .._problems.target import Target
-from .failures import marks_failure
-from .layout import Layout
+from .._base.text import brief, listing
+from .doubts import SUMMARY, Measures, looks_like_an_index
+from .failures import Marks, plain, sense
+from .layout import Layout, LogOptions, as_cells, no_arm_column
 from .numbers import Numbers
-from .sheets import Chunk, fold
+from .sample import Sample, ordered, tally
+from .sheet import Chunk, Codes, Mask, Sheet, thread_pool, words
 
-_WIDE_ADVICE = "; with no column 'arm', each column was read as an arm: name the columns with arm and reward"
-
-Codes = NDArray[np.int32]
+_WIDE_ADVICE = (
+    "; with no column 'arm', each column was read as an arm: name the columns with arm= and reward="
+)
 
 
 class Observations:
-    def __init__(self, header: list[str], layout: Layout, numbers: Numbers, target: Target) -> None:
-        self._header, self._layout, self._numbers, self._target = header, layout, numbers, target
-        self.codes: dict[str, int] = {header[column]: code for code, column in enumerate(layout.wide)}
-        self.parts: list[tuple[Codes, Floats, Floats | None]] = []
-        self.failures: Counter[int] = Counter()
-        self.suspects: Counter[int] = Counter()
-        self.gaps = 0  # Cells without a value, where each arm has a column.
-        self.marking: set[str] = set()  # The columns in which marks were found.
-        self._spellings: dict[str, int] = {}
-        self._total = 0
+    """A pile holds values, with NaN for a failed call; or, if the log gives counts, `Sample.batches`."""
 
-    def take(self, chunk: Chunk) -> None:
-        layout, numbers = self._layout, self._numbers
-        numbers.settle(chunk, layout.numeric())
-        if layout.arm is None:
-            for code, column in enumerate(layout.wide):
-                values = numbers.read(chunk, column, _WIDE_ADVICE)
-                self.gaps += int(np.isnan(values).sum())
-                values = values[~np.isnan(values)]
-                self._add(np.full(values.size, code, np.int32), self._target.scores(values))
-            return
-        codes = self._arms(chunk, layout.arm)
-        for column, value in layout.tallies.items():
-            self._add_value(codes, value, numbers.read_counts(chunk, column))
+    def __init__(self, options: LogOptions) -> None:
+        self._decimal = options.get("decimal")
+        self.ok = None if options.get("ok") is None else as_cells(options["ok"])
+        self.piles: dict[str, bytearray] = defaultdict(bytearray)
+        self.marks: dict[tuple[str, bool], Marks] = {}  # By column, and whether the user named it.
+        self.rows = self.gaps = self.totals = 0  # The last two count empty cells and summaries left out.
+        self.suspects, self.spent, self.priced = Counter[str](), Counter[str](), Counter[str]()
+        self.measures, self.suspects_paid = Measures(), False
+        self._offered: dict[tuple[str, frozenset[str]], set[str]] = defaultdict(set)  # To `where`.
+        self._days: dict[str, int] = {}
+        self._counted: bool | None = None
+        self._size = 0
+
+    def take(self, sheet: Sheet, layout: Layout, name: str) -> None:
+        """`name` is the file's."""
+        counted = layout.repeats is not None or layout.trials is not None or bool(layout.tallies)
+        if self._counted not in (None, counted):
+            raise ValueError("some of the files hold counts, and some do not")
+        self._counted, self._layout, self._numbers = counted, layout, Numbers(sheet.delimiter, self._decimal)
+        counts = [layout.repeats, layout.trials, *layout.tallies]
+        for chunk in map(self._wanted, sheet.chunks):
+            arms = None if layout.arm is None else words(chunk.columns[layout.arm])
+            if arms is None or "" in arms[0]:
+                chunk = chunk.without_blanks()
+                arms = (
+                    ([name], np.zeros(len(chunk), np.int32))
+                    if layout.arm is None
+                    else words(chunk.columns[layout.arm])
+                )
+            if not chunk:
+                continue
+            self._numbers.settle(chunk, layout.numeric(), counts)
+            if layout.wide:
+                self._take_columns(chunk)
+            else:
+                self._take_rows(chunk, *arms)
+            self.rows += len(chunk)
+
+    def _wanted(self, chunk: Chunk) -> Chunk:
+        layout = self._layout
+        for column, wanted in layout.where.items():
+            texts, codes = words(chunk.columns[column])
+            offered = self._offered[layout.header[column], frozenset(wanted)]
+            offered.update(plain(text) for text in texts if len(offered) < 100 or plain(text) in wanted)
+            chunk = chunk.where(np.array([plain(text) in wanted for text in texts], bool)[codes])
+        if (self._counted or layout.wide) and 0 in layout.spare and 0 not in layout.where:
+            texts, codes = words(chunk.columns[0])
+            totals = np.array([bool(SUMMARY.fullmatch(text)) for text in texts], bool)[codes]
+            chunk, self.totals = chunk.where(~totals), self.totals + int(totals.sum())
+        return chunk
+
+    def _take_columns(self, chunk: Chunk) -> None:
+        layout = self._layout
+        columns = [self._numbers.read(chunk, i, _WIDE_ADVICE * layout.guessed) for i in layout.wide]
+        if layout.guessed and not self.rows and looks_like_an_index(*columns):
+            raise no_arm_column(layout.header, ", and the first looks like an index")
+        for column, values in zip(layout.wide, columns, strict=True):
+            self.gaps += int(np.isnan(values).sum())
+            self._add(layout.header[column], values[~np.isnan(values)])
+
+    def _check_names(self, chunk: Chunk, names: list[str], codes: Codes) -> None:
+        if (column := self._layout.arm) is not None:
+            for code, name in enumerate(names):
+                if not name:
+                    chunk.refuse(codes == code, column, "is empty, so the row has no arm")
+                elif "\n" in name or "\r" in name:
+                    chunk.refuse(codes == code, column, "runs over several lines; check its quotes")
+                elif "\ufffd" in name:
+                    chunk.refuse(codes == code, column, "is garbled; name the file's encoding with encoding=")
+
+    def _take_rows(self, chunk: Chunk, names: list[str], codes: Codes) -> None:
+        layout, count = self._layout, self._numbers.read_counts
+        self._check_names(chunk, names, codes)
+        sizes = None
+        parts = [(value, count(chunk, column)) for column, value in layout.tallies.items()]
         if layout.reward is not None and layout.trials is not None:
-            wins, trials = (
-                numbers.read_counts(chunk, layout.reward),
-                numbers.read_counts(chunk, layout.trials),
-            )
-            for row in np.flatnonzero(wins > trials)[:1]:
-                raise numbers.error(chunk, layout.reward, row, "is more than the row's trials")
-            self._add_value(codes, 1.0, wins)
-            self._add_value(codes, 0.0, trials - wins)
+            wins, trials = count(chunk, layout.reward), count(chunk, layout.trials)
+            chunk.refuse(wins > trials, layout.reward, "is more than the row's trials")
+            parts = [(1.0, wins), (0.0, trials - wins)]
         elif layout.reward is not None:
-            self._take_rewards(chunk, codes, layout.reward)
-
-    def _take_rewards(self, chunk: Chunk, codes: Codes, column: int) -> None:
-        layout, numbers = self._layout, self._numbers
-        counts = None if layout.repeats is None else numbers.read_counts(chunk, layout.repeats)
-        failed = self._marked(
-            chunk, [] if layout.failed is None else [layout.failed], codes, counts, self.failures
+            sizes = None if layout.repeats is None else count(chunk, layout.repeats)
+            rows = self._rewards(chunk, layout.reward, names, codes, sizes)
+            if sizes is not None:
+                days, which = ([""], 0 * codes) if layout.day is None else words(chunk.columns[layout.day])
+                rows = np.c_[
+                    rows,
+                    sizes,
+                    np.array([self._days.setdefault(day, len(self._days)) for day in days])[which],
+                ]
+        if parts:
+            units = self.rows + np.arange(codes.size)
+            rows = np.column_stack([x for value, n in parts for x in (np.full(n.size, value), n, units)])
+        if layout.price is not None:
+            prices = self._numbers.read(chunk, layout.price)
+            chunk.refuse(prices < 0, layout.price, "is a negative price")
+            _count(self.spent, names, codes, np.nan_to_num(prices))
+            _count(self.priced, names, codes, ~np.isnan(prices))
+        order = codes.astype(np.min_scalar_type(len(names))).argsort(kind="stable")
+        rows, starts = (
+            rows.take(order, axis=0),
+            codes.searchsorted(np.arange(1, len(names), dtype=codes.dtype), sorter=order),
         )
-        self._marked(chunk, layout.suspects, codes, counts, self.suspects)
-        if failed.any():
-            # Whatever a failed call left in its cell is not read.
-            cells = [
-                "0" if gone else cell for cell, gone in zip(chunk.text(column), failed.tolist(), strict=True)
-            ]
-            chunk = Chunk([cells] * (column + 1), chunk.place)
-        values = numbers.read(chunk, column)
-        for row in np.flatnonzero(np.isnan(values))[:1]:
-            cause = "is missing or NaN; if the call failed, name the column that marks failures with failed"
-            raise numbers.error(chunk, column, row, cause)
-        scores = self._target.scores(values)
-        self._add(
-            codes, np.where(failed, self._target.failure_score(), scores) if failed.any() else scores, counts
-        )
+        for name, part in zip(names, np.split(rows, starts), strict=True):
+            self._add(name, part)
 
-    def _marked(
-        self, chunk: Chunk, columns: list[int], codes: Codes, counts: Floats | None, tally: Counter[int]
-    ) -> NDArray[np.bool_]:
-        """The rows that any of `columns` marks as failures. They are added to `tally`."""
-        marked = np.zeros(codes.size, bool)
-        for column in columns:
-            cells, name = chunk.text(column), self._header[column]
-            if marks := {
-                cell for cell in set(cells) if marks_failure(fold(name), cell, column == self._layout.failed)
-            }:
-                marked |= np.fromiter(map(marks.__contains__, cells), bool, len(cells))
-                self.marking.add(name)
-        for row in np.flatnonzero(marked):
-            tally[int(codes[row])] += 1 if counts is None else int(counts[row])
-        return marked
+    def _rewards(
+        self, chunk: Chunk, column: int, names: list[str], codes: Codes, sizes: Floats | None
+    ) -> Floats:
+        layout = self._layout
+        failed, suspect = np.zeros((2, codes.size), bool)
+        if layout.failed not in (None, column):
+            failed = self._marked(chunk, layout.failed, sizes)
+        # Whatever a failed call left in its cells is not read.
+        values = found = self._numbers.read(rest := chunk.where(~failed), column)
+        if rest is not chunk:
+            values = np.full(codes.size, np.nan)
+            values[~failed] = found
+        if layout.failed != column:
+            cause = "is missing or NaN; if the call failed, name the column that marks failures with failed="
+            rest.refuse(np.isnan(found), column, cause)
+        for spare in layout.spare:
+            if sense(layout.header[spare]):
+                suspect[~failed] |= self._marked(rest, spare, None if sizes is None else sizes[~failed])
+        if suspect.any():
+            _count(self.suspects, names, codes, suspect if sizes is None else suspect * sizes)
+            self.suspects_paid |= bool(np.nan_to_num(values[suspect]).any())
+        self.measures.take(chunk, layout.spare, ~suspect & ~np.isnan(values), names, codes, values)
+        return values
 
-    def _arms(self, chunk: Chunk, column: int) -> Codes:
-        cells = chunk.text(column)
-        try:
-            return np.fromiter(map(self._spellings.__getitem__, cells), np.int32, len(cells))
-        except KeyError:
-            pass
-        self._name_arms(chunk, column)
-        return self._arms(chunk, column)
+    def _marked(self, chunk: Chunk, column: int, sizes: Floats | None) -> Mask:
+        key = chunk.header[column], column == self._layout.failed
+        return self.marks.setdefault(key, Marks(*key, self.ok)).read(chunk.columns[column], sizes)
 
-    def _name_arms(self, chunk: Chunk, column: int) -> None:
-        cells = chunk.text(column)
-        for cell in dict.fromkeys(cells):
-            if cell not in self._spellings:
-                name = cell.strip()
-                if not name or "\n" in name or "\r" in name:
-                    cause = (
-                        "runs over several lines; check its quotes"
-                        if name
-                        else "is empty, so the row has no arm"
-                    )
-                    raise self._numbers.error(chunk, column, cells.index(cell), cause)
-                self._spellings[cell] = self.codes.setdefault(name, len(self.codes))
-        if len(self.codes) > limits.ARMS:
-            raise ValueError(
-                f"it has more than the limit of {limits.ARMS:,} arms, such as {brief(cells[-1])}"
-            )
-
-    def _add_value(self, codes: Codes, value: float, counts: Floats) -> None:
-        self._add(codes, self._target.scores(np.full(codes.size, value)), counts)
-
-    def _add(self, codes: Codes, scores: Floats, counts: Floats | None = None) -> None:
-        self._total += codes.size
-        if self._total > limits.LOG_ROWS:
+    def _add(self, arm: str, rows: Floats) -> None:
+        self.piles[arm] += rows.ravel().data
+        self._size += rows.size // (3 if self._counted else 1)
+        if len(self.piles) > limits.ARMS:
+            raise ValueError(f"it has more than the limit of {limits.ARMS:,} arms, such as {brief(arm)}")
+        if self._size > limits.LOG_ROWS:
             raise ValueError(f"it has more than the limit of {limits.LOG_ROWS:,} rows; pass counts instead")
-        limits.check_memory(32 * self._total, "its rows", "pass counts, or a part of the log")
-        self.parts.append((codes, scores, counts))
+        if rows.size > 64 or not self._size % 64:
+            limits.check_memory(32 * self._size, "its rows", "pass counts, or a part of the log")
+
+    def samples(self) -> dict[str, Sample]:
+        """Empties the piles."""
+        for (name, wanted), offered in self._offered.items():
+            for cell in sorted(wanted - offered)[:1]:
+                raise ValueError(
+                    f"no row has {brief(cell)} in column {brief(name)}, which holds {listing(sorted(offered), 10)}"
+                )
+        if not self.rows:
+            raise ValueError("it has no rows below its header")
+        for (_, named), marks in self.marks.items():
+            if named:
+                marks.check()
+        names = list(self.piles)
+        with thread_pool() as pool:
+            return dict(zip(names, pool.map(self._sample, names), strict=True))
+
+    def _sample(self, name: str) -> Sample:
+        pile = np.frombuffer(self.piles.pop(name))
+        batches = pile.reshape(-1, 3) if self._counted else None
+        values, counts = ordered(pile) if batches is None else tally(*batches.T[:2])
+        if not values.size:
+            raise ValueError(f"the arm {brief(name)} has no observations")
+        return Sample(values, counts, 0, int(self.suspects[name]), batches)
+
+
+def _count(totals: Counter[str], names: list[str], codes: Codes, weights: Floats | Mask) -> None:
+    for name, total in zip(names, np.bincount(codes, weights).tolist(), strict=True):
+        totals[name] += total

@@ -227,7 +227,7 @@ class Empirical(Arm):
         low, high = self.support
         # Each sum rounds once, so neither the order of the values nor the CPU changes these.
         total, scale = (values.size, 1.0) if weights is None else (exact_sum(weights), weights)
-        mean = min(max(exact_sum(values * scale) / total, low), high)
+        mean = min(max(exact_sum(values if weights is None else values * weights) / total, low), high)
         self._set(mean=mean, sd=math.sqrt(exact_sum((values - mean) ** 2 * (scale / total))))
 
     def __setstate__(self, state: dict[str, Any]) -> None:

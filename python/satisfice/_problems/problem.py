@@ -57,6 +57,7 @@ class Problem:
     _variation: Variation | None = field(default=None, init=False)
     # With one, the arms are chances of clearing it. It serves only to say so.
     _bar: Bar | None = field(default=None, init=False, compare=False)
+    _read: tuple[str, ...] = field(default=(), init=False, compare=False)
 
     def __init__(
         self,
@@ -223,25 +224,33 @@ class Problem:
         log: "Source",
         level: float,
         *,
-        minimize: bool = False,
+        minimize: bool | None = None,
         noise: float | None = None,
         within: float | None = None,
         failure_as: float | None = None,
         **options: "Unpack[LogOptions]",
     ) -> "Problem":
-        """Arms that resample what a log saw of each. `log` is a CSV file, or a pandas or Polars frame.
+        """Arms that resample what a log saw of each.
 
+        `log` is a file (CSV, JSON Lines, JSON, Parquet or xlsx), a list of files, or a pandas or Polars frame.
         With `within`, the target is a share: an observation scores 1 if it is as good as `within`, and
-        `level` is the share wanted. `failure_as` is the value that a failed call counts as.
-        `options` say which columns to read: `arm`, `reward`, `failed`, `counts`, `trials`, `columns`
-        and `decimal`.
+        `level` is the share wanted. Higher is better unless `minimize` is true; with `within`, say which.
+        `failure_as` is the value that a failed call counts as. `options` say how to read the log: `arm`, `reward`,
+        `failed`, `ok`, `where`, `counts`, `trials`, `columns`, `decimal`, `encoding` and `sheet`.
         """
         from .._logs import read_log
 
-        target = Target(level, minimize, within, failure_as)
-        arms = {name: sample.arm() for name, sample in read_log(log, target, options).samples.items()}
+        target = Target(level, False if minimize is None else minimize, within, failure_as)
+        found = read_log(log, target, options, directed=minimize is not None)
         bar = None if target.within is None else Bar(target.within, target.minimize)
-        return cls(arms, level, minimize=target.lower_scores_win, noise=noise)._of_shares(bar)
+        problem = cls(found.arms(), level, minimize=target.lower_scores_win, noise=noise)._of_shares(bar)
+        vars(problem)["_read"] = found.read
+        return problem
+
+    @property
+    def read(self) -> tuple[str, ...]:
+        """If it comes straight from `from_log`, a few lines on what was read: rows, arms, columns and failures."""
+        return self._read
 
     def with_level(self, level: "float | ArrayLike") -> "Problem":
         """The same arms and noise, with another level."""

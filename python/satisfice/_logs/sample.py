@@ -1,0 +1,78 @@
+"""What a log saw of one arm."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from .._base.checks import Floats
+from .._problems.arms import Empirical
+from .._problems.target import Target
+from .sheet import Mask
+
+
+def tally(values: Floats, counts: Floats) -> tuple[Floats, Floats]:
+    """The distinct values that were seen, in order, and their counts."""
+    distinct, position = np.unique(values, return_inverse=True)
+    totals = np.bincount(position, counts).astype(np.float64)
+    return distinct[totals > 0] + 0.0, totals[totals > 0]
+
+
+def ordered(values: Floats) -> tuple[Floats, Floats]:
+    """As `tally`, in place. A long list with few repeats keeps them, since counts would only double it."""
+    values += 0.0
+    values.sort()
+    is_last = np.append(values[1:] != values[:-1], True)[: values.size]
+    if 4096 < values.size <= 2 * np.count_nonzero(is_last):
+        return values, np.broadcast_to(1.0, values.size)
+    return values[is_last], np.diff(np.flatnonzero(is_last), prepend=-1.0)
+
+
+@dataclass(frozen=True)
+class Sample:
+    """An arm's scores in order, with their counts. The order of the rows leaves no trace.
+
+    Until it is `scored`, it holds the log's own values, and NaN for failed calls.
+    """
+
+    values: Floats
+    counts: Floats
+    failures: int = 0
+    suspects: int = 0  # Rows that look failed, but were taken at face value.
+    batches: Floats | None = None  # If the log gave counts: each one's score, itself, and its row or day.
+
+    @cached_property
+    def size(self) -> int:
+        return int(self.counts.sum())
+
+    @property
+    def is_binary(self) -> bool:
+        return self.values.size <= 2 and set(self.values.tolist()) <= {0, 1}
+
+    def scored(self, target: Target, failing: list[float]) -> "Sample":
+        """`failing` are values that stand for a failed call."""
+
+        def scores(values: Floats) -> Floats:
+            found = target.scores(np.nan_to_num(values))
+            return np.where(fails(values), target.failure_score(), found) if failures else found
+
+        def fails(values: Floats) -> Mask:
+            return np.isnan(values) | np.isin(values, failing)
+
+        has_failures = bool(failing) or np.isnan(self.values[-1])
+        failures = int(self.counts[fails(self.values)].sum()) if has_failures else 0
+        if not failures and target.within is None:
+            return self
+        batches = (
+            self.batches if self.batches is None else np.c_[scores(self.batches[:, 0]), self.batches[:, 1:]]
+        )
+        values, counts = tally(scores(self.values), self.counts)
+        return replace(self, values=values, counts=counts, failures=failures, batches=batches)
+
+    def arm(self) -> Empirical:
+        if self.size == self.values.size:
+            return Empirical(self.values)
+        # Resampling a short list is quicker, and a long one smaller, without weights.
+        if self.size <= max(4096, 2 * self.values.size):
+            return Empirical(np.repeat(self.values, self.counts.astype(np.int64)))
+        return Empirical(self.values, self.counts)
