@@ -4,11 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 import satisfice as sf
-from satisfice._advice import trials
 from satisfice._advice.ranking import rank
-from satisfice._advice.trials import Score, run_trials
-from satisfice._logs import read_log
-from satisfice._problems.target import Target
+from satisfice._advice.trials import Score
 from scipy import stats
 
 
@@ -29,17 +26,6 @@ def test_luck_does_not_pass_for_a_gain():
             [],
         )
         assert "too little data" in advice.summary
-
-
-def test_held_out_scores_show_no_gain_among_identical_arms(monkeypatch):
-    monkeypatch.setattr(trials, "candidates", lambda *_: [])
-    gains, target = [], Target(0.1)
-    for seed in range(12):
-        samples = read_log(synthetic([0] * 20, 1000, seed), target, {}).samples
-        _, uniform, fixed = run_trials(list(samples.values()), target, 25, np.random.default_rng(1), 1, False)
-        gains.append((fixed.outcome - uniform.outcome).mean())
-    # Scored on its own rows, the best of these arms would seem to gain about 0.26.
-    assert abs(np.mean(gains)) < 3 * np.std(gains) / 12**0.5 < 0.13
 
 
 @pytest.mark.parametrize(("logs", "ruled_out"), [(30, 0.7), pytest.param(150, 0.85, marks=pytest.mark.long)])
@@ -116,7 +102,7 @@ def test_failures_never_look_good(real_logs):
     with pytest.warns(UserWarning, match="'error_code'.*130 of 150 for 'lepton'"):
         sf.Problem.from_log(path, 3, **options)
     advice = sf.advise(path, 3, horizon=500, seed=1, **options)
-    assert str(advice).startswith("One fixed arm suffices: 'groq'")
+    assert advice.summary.startswith("One fixed arm suffices: 'groq'")
     assert "error_code" in advice.notes[0]
     assert {row[0]: row[-1] for row in advice.arms.rows}["lepton"] == "unknown: has failures"
     with pytest.raises(ValueError, match="error_code"):

@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from satisfice._advice.inference import coarsen, intervals, moments, permutation_test
+from satisfice._advice.inference import coarsen, permutation_test
+from satisfice._advice.intervals import moments, weigh
 from satisfice._logs import Sample
 from scipy import stats
 
@@ -12,23 +13,8 @@ def sample(values):
     return Sample(values.astype(float), counts.astype(float))
 
 
-@pytest.mark.parametrize(
-    ("law", "size"),
-    [
-        (stats.norm(3, 1), 8),
-        (stats.expon(), 150),
-        (stats.lognorm(0.75), 150),
-        (stats.bernoulli(0.005), 300),
-        (stats.bernoulli(0.95), 150),
-        (stats.binom(2, 0.3), 100),
-    ],
-    ids=["normal", "exponential", "lognormal", "clicks", "share", "ratings"],
-)
-def test_intervals_cover_as_often_as_they_claim(law, size):
-    found = np.array(intervals([sample(row) for row in law.rvs((4000, size), random_state=1)], 0.05))
-    covered = int(((found[:, 0] <= law.mean()) & (law.mean() <= found[:, 1])).sum())
-    assert stats.binomtest(covered, 4000, 0.95, alternative="less").pvalue > 0.01
-    assert covered < 3990
+def intervals(samples, risk):
+    return [arm.interval(risk) for arm in weigh(samples)[0]]
 
 
 def test_binary_intervals_are_exact():

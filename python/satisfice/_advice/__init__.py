@@ -1,4 +1,4 @@
-"""Advice from a log: intervals → can the arms be told apart → does one suffice → which policy."""
+"""Advice from a log: intervals → which arms suffice → can the arms be told apart → which policy."""
 
 from .advice import Advice, advise
 

@@ -2,21 +2,28 @@
 
 from collections.abc import Sequence
 
+from scipy import stats
+
 from .._base.checks import Floats
 from .trials import Score
 
-_SAME_CHANCE = 0.01
+_SAME_CHANCE = 0.03
 
 
-def beats(a: Floats, b: Floats, least: float = 0) -> bool:
-    """Whether `a` is above `b` by two standard errors, paired by split."""
-    return bool((a - b).mean() > max(2 * (a - b).std(ddof=1), least, 1e-12 * abs(b).max()))
+def beats(a: Floats, b: Floats) -> bool:
+    """Whether `a` is above `b` by twice the spread of their difference over the worlds."""
+    return bool((a - b).mean() > max(2 * (a - b).std(ddof=1), 1e-12 * abs(b).max()))
+
+
+def _is_surer(a: Floats, b: Floats) -> bool:
+    """A chance is an average over the worlds, so only the error of that average can make two alike."""
+    return bool((a - b).mean() > max(2 * stats.sem(a - b), _SAME_CHANCE))
 
 
 def _leaders(scores: Sequence[Score], sign: float) -> list[Score]:
     """The scores that cannot be told from the best, in order."""
     surest = max(scores, key=lambda score: score.chance.mean())
-    sure = [score for score in scores if not beats(surest.chance, score.chance, least=_SAME_CHANCE)]
+    sure = [score for score in scores if not _is_surer(surest.chance, score.chance)]
     best = max(sure, key=lambda score: sign * score.outcome.mean())
     # Whatever is listed above a tied policy is tied too.
     sure.sort(key=lambda score: (-round(score.chance.mean(), 2), -sign * score.outcome.mean()))

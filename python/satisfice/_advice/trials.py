@@ -1,10 +1,4 @@
-"""Tries policies on a log without letting its luck pass for a gain.
-
-The rows are split at random. A policy learns on one half, and its pulls are scored on the other: that
-gives a score's mean. A half strays from the log as far as the log strays from the truth, so scoring on the
-learning half itself gives the score's spread. The held-out scores would understate it, because one half's
-luck is the other's bad luck, and the two effects partly cancel.
-"""
+"""Tries policies in worlds that could lie behind a log, so that its sampling error is in every figure."""
 
 import math
 from collections.abc import Sequence
@@ -19,18 +13,19 @@ from .._logs import Sample
 from .._policies import Policy
 from .._policies.paper import UCB1, SatUCB, SatUCBPlus
 from .._policies.rivals import Greedy, SatIMED, Thompson
+from .._problems.arms import Arm, Bernoulli
 from .._problems.problem import Problem
 from .._problems.target import Target
 from .._run.simulate import simulate
-from .inference import coarsen, moments
+from .inference import coarsen
+from .intervals import Evidence, moments
 
-SPLITS = 24
 _RESAMPLED_BINS = 2048
 
 
 @dataclass(frozen=True, eq=False)
 class Score:
-    """For each split: the chance that the mean over the horizon meets the target, and its expected value."""
+    """For each world: the chance that the mean over the horizon meets the target, and its expected value."""
 
     label: str
     chance: Floats
@@ -38,9 +33,7 @@ class Score:
 
     @property
     def standard_error(self) -> float:
-        """The outcome's spread, widened for the few splits behind it (as Student's t is) and behind the mean."""
-        splits = self.outcome.size
-        return math.sqrt(self.outcome.var(ddof=1) * ((splits - 1) / (splits - 3) + 1 / splits))
+        return float(self.outcome.std(ddof=1))
 
 
 def _tidy(value: float, scale: float) -> float:
@@ -67,20 +60,10 @@ def candidates(samples: Sequence[Sample], target: Target) -> list[Policy]:
     ]
 
 
-def _halves(sample: Sample, rng: np.random.Generator) -> tuple[Sample, Sample]:
-    first = rng.multivariate_hypergeometric(sample.counts.astype(np.int64), sample.size // 2).astype(
-        np.float64
-    )
-    learn, test = (
-        Sample(sample.values[counts > 0], counts[counts > 0]) for counts in (first, sample.counts - first)
-    )
-    return learn, test
-
-
-def _score(pulls: Floats, half: Floats, target: Target, binary: bool) -> tuple[float, float]:
-    """`pulls` has a row for each run, and `half` the arms' means and variances."""
+def _score(pulls: Floats, arms: Floats, target: Target, binary: bool) -> tuple[float, float]:
+    """`pulls` has a row for each run, and `arms` their means and variances."""
     horizon = round(pulls[0].sum())
-    mean, variance = (pulls @ half).T / horizon
+    mean, variance = (pulls @ arms).T / horizon
     sign = target.sign
     # A total of 0s and 1s is whole, so the line is drawn between two whole numbers.
     line = (
@@ -91,38 +74,50 @@ def _score(pulls: Floats, half: Floats, target: Target, binary: bool) -> tuple[f
     return float(chance.mean()), float(mean.mean())
 
 
+def _days_ahead(arm: Evidence, horizon: int) -> float:
+    """How far the rate of the days within the horizon strays from the arm's long-run mean."""
+    if arm.rows is None:
+        return 0
+    calls_a_day = arm.calls.size / arm.rows.size
+    between = arm.rows.sd**2 * arm.rows.size / (arm.rows.size - 1) - arm.calls.sd**2 / calls_a_day
+    return math.sqrt(max(between, 0) / max(horizon / calls_a_day, 1))
+
+
 def run_trials(
     samples: Sequence[Sample],
+    evidence: Sequence[Evidence],
+    worlds: Floats,
     target: Target,
     horizon: int,
     rng: np.random.Generator,
     threads: int,
     progress: bool | None,
 ) -> tuple[list[Score], Score, Score]:
-    """The candidates' scores; uniform play's; and that of the best arm of the first half, played throughout."""
-    policies, binary = candidates(samples, target), all(sample.is_binary for sample in samples)
-    samples, arms = [coarsen(sample, _RESAMPLED_BINS) for sample in samples], len(samples)
-    runs, scores = min(max(400_000 // horizon, 2), 200), []
-    with Progress(SPLITS, progress, unit="splits") as bar:
-        for _ in range(SPLITS):
-            learn, test = zip(*(_halves(sample, rng) for sample in samples), strict=True)
-            problem = Problem([half.arm() for half in learn], target.level, minimize=target.lower_scores_win)
+    """The candidates' scores; uniform play's; and that of the most promising arm, played throughout.
+
+    `worlds` has a row of means for each. An arm keeps the shape of its sample, and is shifted to its mean.
+    """
+    policies, binary = candidates(samples, target), evidence[0].is_binary
+    samples = [coarsen(sample, _RESAMPLED_BINS) for sample in samples]
+    logged, variances = np.array([moments(sample) for sample in samples]).T
+    worlds = np.clip(rng.normal(worlds, [_days_ahead(arm, horizon) for arm in evidence]), *evidence[0].limits)
+    best = max(range(len(samples)), key=lambda arm: (target.sign * worlds[:, arm]).mean())
+    runs, scores = min(max(200_000 // horizon, 1), 100), []
+    with Progress(len(worlds), progress, unit="worlds") as bar:
+        for means in worlds:
+            arms: list[Arm] = [
+                Bernoulli(mean) if binary else Sample(sample.values + (mean - old), sample.counts).arm()
+                for sample, old, mean in zip(samples, logged, means, strict=True)
+            ]
             result = simulate(
-                problem, [*policies, "uniform"], horizon=horizon, runs=runs, seed=rng, checkpoints=1,
-                threads=threads, progress=False,
+                Problem(arms, target.level, minimize=target.lower_scores_win), [*policies, "uniform"],
+                horizon=horizon, runs=runs, seed=rng, checkpoints=1, threads=threads, progress=False,
             )  # fmt: skip
             pulls = [played.pulls.astype(np.float64) for played in result.values()]
-            pulls.append(horizon * np.eye(arms)[problem._gaps == 0])
-            halves = [np.array([moments(sample) for sample in half]) for half in (learn, test)]
-            scores.append([[_score(table, half, target, binary) for table in pulls] for half in halves])
+            pulls.append(horizon * np.eye(1, len(arms), best))
+            table = np.c_[means, means * (1 - means) if binary else variances]
+            scores.append([_score(each, table, target, binary) for each in pulls])
             bar.finish(1)
-    own, held_out = np.array(scores).transpose(1, 2, 3, 0)
-    *tried, uniform, fixed = own + (held_out - own).mean(axis=-1, keepdims=True)
-    return (
-        [
-            Score(str(policy), chance, outcome)
-            for policy, (chance, outcome) in zip(policies, tried, strict=True)
-        ],
-        Score("uniform", uniform[0], uniform[1]),
-        Score("best fixed arm", fixed[0], fixed[1]),
-    )
+    labels = [*map(str, policies), "uniform", "best fixed arm"]
+    *tried, uniform, fixed = map(Score, labels, *np.array(scores).T)
+    return tried, uniform, fixed

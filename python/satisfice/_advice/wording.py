@@ -1,0 +1,58 @@
+"""The answer in words."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+from .._base.text import as_typed, brief, listing
+from .._problems.target import Target
+from .verdicts import MOST_GROWTH, Verdicts, roughly
+
+
+def answer(target: Target, found: Verdicts, chosen: str | None, prices: Mapping[str, float]) -> str:
+    if chosen is None:
+        if set(found.words.values()) == {"no"}:
+            return f"No arm meets the target of {target}."
+        if "yes" in found.words.values():
+            return f"Some arm seems to meet the target of {target}, but among so many it may be luck."
+        return f"No single arm plainly meets the target of {target}."
+    price = f", at a price of {as_typed(prices[chosen])}," if prices else ""
+    if len(found.good) == 1:
+        how = f"plainly meets the target of {target}"
+    else:
+        how = (
+            f"is the {'cheapest' if prices else 'surest'} of the {len(found.good):,} arms that plainly meet the "
+            f"target of {target} ({listing(found.good, 10)})"
+        )
+    return f"One fixed arm suffices: {brief(chosen)}{price} {how}. No policy is needed."
+
+
+def policy_found(winners: Sequence[str], chance: float) -> str:
+    if not winners:
+        return "No policy shows a gain over uniform play that luck would not explain."
+    tied = ", ".join(name.partition(":")[0] for name in winners[1:])
+    odds = "over 95%" if chance > 0.95 else "under 5%" if chance < 0.05 else f"about {chance:.0%}"
+    return (
+        f"The best policy is {winners[0]}; its chance of meeting the target is {odds}."
+        + f" It ties with {tied}." * bool(tied)
+    )
+
+
+def settling(found: Verdicts, chosen: str | None, prices: Mapping[str, float], unit: str) -> list[str]:
+    """What more data would do, if anything. Once one arm suffices, another matters only if it is cheaper."""
+    ceiling, cheaper = (math.inf, "") if chosen is None else (prices.get(chosen, 0), "the cheaper ")
+    matter = [name for name in found.needed if prices.get(name, 0) < ceiling]
+    needed = {name: count for name in matter if (count := found.needed[name])}
+    if hopeful := [name for name in needed if name in found.hopeful]:
+        name = min(hopeful, key=needed.__getitem__)
+        return [
+            f"About {needed[name]:,} more {unit} of {cheaper}{brief(name)} would settle whether it meets the target."
+        ]
+    if near := [name for name in matter if name not in needed]:
+        return [
+            f"Even {MOST_GROWTH:,} times the {unit} might not settle {cheaper}{listing(near, 3)}, "
+            "which may lie right at the level."
+        ]
+    return [
+        f"About {roughly(sum(needed.values())):,} more {unit}{' in all' * (len(needed) > 1)} would settle "
+        f"{cheaper}{listing(needed, 3)}, probably as missing the target."
+    ] * bool(needed)
