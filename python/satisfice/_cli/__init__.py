@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import re
 import sys
 import warnings
 from collections.abc import Sequence
@@ -13,6 +12,7 @@ import typer
 from .. import _core
 from .._base.text import printable
 from . import advise, identify, paper, policies, run
+from .options import as_flags
 
 app = typer.Typer(
     add_completion=False, rich_markup_mode=None, context_settings={"help_option_names": ["-h", "--help"]}
@@ -21,7 +21,6 @@ for _command in (run.run, identify.identify, advise.advise, paper.paper, policie
     app.command()(_command)
 
 _BAD_INPUT = (typer.TyperException, ValueError, TypeError, OSError, MemoryError)
-_ARGUMENT = re.compile(r"(?<=with )(failure_as|failed|reward|counts|columns|arm)(?=[,; ]|$)")
 
 
 @app.callback(invoke_without_command=True)
@@ -36,8 +35,7 @@ def _root(
 
 
 def _say(kind: str, message: object) -> None:
-    # The library's advice names Python's arguments.
-    text = _ARGUMENT.sub(lambda match: "--" + match[0].replace("_", "-"), str(message))
+    text = as_flags(str(message))
     # Work goes on, and is saved, when nobody is listening any more.
     with contextlib.suppress(OSError):
         print(f"satisfice: {kind}: {printable(text)}", file=sys.stderr)

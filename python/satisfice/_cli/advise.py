@@ -1,5 +1,6 @@
 """`satisfice advise`."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -13,19 +14,27 @@ from .output import Files, save_then_show
 
 
 def advise(
-    log: Annotated[Path, Argument(help="A log (CSV).")],
+    log: Annotated[list[Path], Argument(help="A log, in one file or several: CSV, JSON, Parquet or xlsx.")],
     level: Annotated[float, Option(help="The mean, or with --within the share, that is good enough.")],
-    minimize: o.Minimize = False,
+    minimize: o.Minimize = None,
     within: o.Within = None,
     horizon: Annotated[str, Option(metavar="STEPS", help="How many calls lie ahead.")] = "10000",
+    prices: Annotated[
+        str | None,
+        Option(metavar="COLUMN|ARM=PRICE,...", help="Choose the cheapest arm that meets the target."),
+    ] = None,
     arm: o.ArmColumn = None,
     reward: o.Reward = None,
     failed: o.Failed = None,
+    ok: o.Ok = None,
     failure_as: o.FailureAs = None,
+    where: o.Where = None,
     counts: o.Counts = None,
     trials: o.Trials = None,
     columns: o.Columns = None,
     decimal: o.Decimal = None,
+    encoding: o.Encoding = None,
+    sheet: o.Sheet = None,
     seed: o.Seed = None,
     threads: o.Threads = None,
     out: o.Out = None,
@@ -37,8 +46,9 @@ def advise(
         make_folder(out)
     advice = _advice.advise(
         log, level, minimize=minimize, within=within, failure_as=failure_as, horizon=o.count("--horizon", horizon),
-        seed=seed, threads=threads, **options,
+        prices=o.column_or_numbers("--prices", prices), seed=seed, threads=threads, **options,
     )  # fmt: skip
+    advice = replace(advice, notes=list(map(o.as_flags, advice.notes)))
     files: Files = {
         "arms.csv": advice.arms.to_csv,
         "policies.csv": advice.policies.to_csv,

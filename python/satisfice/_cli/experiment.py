@@ -92,9 +92,10 @@ def _arguments(document: dict[str, Any], folder: Path) -> dict[str, Any]:
     fixed = {label: text for label, text in labelled.items() if label not in marked}
     policies = fixed if isinstance(policies, dict) else list(fixed.values())
     recipes = [recipe | {over: value} for value in values] if over in RECIPE_KEYS else [recipe]
-    first, repeats = build_problem(recipes[0], folder), len(values) // len(recipes)
+    readings: dict[str, Any] = {}
+    first, repeats = build_problem(recipes[0], folder, readings), len(values) // len(recipes)
     _check_size(first, recipes, len(labelled) * repeats, policies, arguments)
-    problems = [first, *(build_problem(other, folder) for other in recipes[1:])] * repeats
+    problems = [first, *(build_problem(other, folder, readings) for other in recipes[1:])] * repeats
     # A policy's placeholder may have either name.
     if over in _LATE and not marked:
         arguments[over] = lambda value: value

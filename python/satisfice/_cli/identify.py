@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from .._base.files import make_folder
 from . import options as o
-from .output import Files, save_then_show
+from .output import Files, opening, save_then_show
 from .policy_files import read_policies
 from .problem_options import problem_from_flags
 
@@ -17,12 +17,12 @@ _NUMBERS = ("delta", "tolerance", "epsilon", "k", "m")
 
 
 def identify(
-    file: Annotated[Path | None, Argument(help="A log to resample (CSV).")] = None,
+    file: Annotated[list[Path] | None, Argument(help="A log to resample, in one file or several.")] = None,
     means: o.Means = None,
     family: o.Family = None,
     sd: o.Sd = None,
     level: o.Level = None,
-    minimize: o.Minimize = False,
+    minimize: o.Minimize = None,
     noise: o.Noise = None,
     sampler: Annotated[
         list[str] | None,
@@ -64,11 +64,15 @@ def identify(
     reward: o.Reward = None,
     within: o.Within = None,
     failed: o.Failed = None,
+    ok: o.Ok = None,
     failure_as: o.FailureAs = None,
+    where: o.Where = None,
     counts: o.Counts = None,
     trials: o.Trials = None,
     columns: o.Columns = None,
     decimal: o.Decimal = None,
+    encoding: o.Encoding = None,
+    sheet: o.Sheet = None,
     out: o.Out = None,
     as_json: o.Json = False,
 ) -> None:
@@ -76,7 +80,7 @@ def identify(
     given = dict(locals())
     from .._identify import identify
 
-    if file is not None and file.suffix.lower() == ".toml":
+    if any(path.suffix.lower() == ".toml" for path in file or ()):
         raise ValueError("an experiment file is for 'satisfice run'; give a log or --means")
     if level is None and goal in ("epsilon-good", "k-of-m"):
         given["level"] = 0.5  # These goals do not look at it.
@@ -96,13 +100,19 @@ def identify(
     def show() -> None:
         if not as_json:
             is_short = len(found) * len(problem.arms) <= _MOST_ROWS
-            return print(found, *[found.arms()] * is_short, sep="\n\n")
+            return print(*opening(problem), found, *[found.arms()] * is_short, sep="\n\n")
         facts = {"level": problem.level} if found.question["goal"] in ("one", "all") else {}
         facts |= {name: getattr(problem, name) for name in ("minimize", "within", "noise")} | found.question
         facts |= {name: getattr(found, name) for name in ("runs", "seed", "stream_version")}
         arms = dict(zip(problem.names, problem.means.tolist(), strict=True))
         o.print_json(
-            {"arms": arms, **facts, "samplers": found.table()._records(), "by_arm": found.arms()._records()}
+            {
+                "read": problem.read,
+                "arms": arms,
+                **facts,
+                "samplers": found.table()._records(),
+                "by_arm": found.arms()._records(),
+            }
         )
 
     def plot(path: Path) -> None:

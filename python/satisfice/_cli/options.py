@@ -1,8 +1,9 @@
 """Options that several commands share, and how their text is read."""
 
 import json
+import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 from typer import Option
 
@@ -10,6 +11,12 @@ from .._base.text import brief
 
 if TYPE_CHECKING:
     from .._logs import LogOptions
+
+_DIRECTIONS = {"minimize=True": "--minimize", "minimize=False": "--maximize"}
+_ARGUMENT = re.compile(
+    r"""(?<!\w)'[^']*'|"[^"]*"|minimize=(True|False)|(?<=with )(?P<bare>failure_as)\b"""
+    r"|(?<= )(?P<name>arm|reward|failed|ok|where|counts|trials|columns|decimal|encoding|sheet|prices)=(?=(?P<more>['\d-])?)"
+)
 
 Means = Annotated[str | None, Option(metavar="M,M,...", help="The arms' means, instead of a file.")]
 Family = Annotated[
@@ -19,12 +26,16 @@ Family = Annotated[
 Sd = Annotated[str | None, Option(metavar="SD[,SD,...]", help="Of Gaussian arms. [default: 1]")]
 Level = Annotated[float | None, Option(help="The mean that is good enough.")]
 Noise = Annotated[float | None, Option(help="The scale that policies assume. [default: largest sd]")]
-Minimize = Annotated[bool, Option("--minimize", help="Lower is better.")]
+Minimize = Annotated[
+    bool | None, Option("--minimize/--maximize", help="Lower, or higher, is better. [default: higher]")
+]
 Seed = Annotated[int | None, Option(help="Repeats a result. By default a fresh one, which is shown.")]
 Threads = Annotated[int | None, Option(help="By default all cores. It never changes a result.")]
 Out = Annotated[Path | None, Option(metavar="DIR", help="Write tables and plots here.")]
 Json = Annotated[bool, Option("--json", help="Print JSON instead of tables.")]
-ArmColumn = Annotated[str | None, Option(metavar="COLUMN", help="The log's column of arms. [default: arm]")]
+ArmColumn = Annotated[
+    str | None, Option(metavar="COLUMN", help="The log's column of arms, or 'filename'. [default: arm]")
+]
 Reward = Annotated[
     str | None, Option(metavar="COLUMN", help="The log's column of rewards. [default: reward]")
 ]
@@ -42,6 +53,16 @@ Trials = Annotated[
 ]
 Columns = Annotated[str | None, Option(metavar="COLUMN,...", help="A log's column for each arm.")]
 Decimal = Annotated[str | None, Option(metavar=".|,", help="The log's decimal mark, where it is ambiguous.")]
+Ok = Annotated[
+    list[str] | None,
+    Option(metavar="CELL,...", help="What the --failed column holds for a call that went well."),
+]
+Where = Annotated[
+    list[str] | None,
+    Option(metavar="COLUMN=CELL", help="Read only such rows. Repeat for more cells or columns."),
+]
+Encoding = Annotated[str | None, Option(metavar="NAME", help="The log's text encoding, such as cp1251.")]
+Sheet = Annotated[str | None, Option(metavar="NAME", help="The workbook's sheet, if it has several.")]
 
 
 def number(option: str, text: str) -> float:
@@ -66,21 +87,42 @@ def checkpoints(text: str) -> Any:
     return numbers("--checkpoints", text) if "," in text else count("--checkpoints", text)
 
 
+def column_or_numbers(option: str, text: str | None) -> str | dict[str, float] | None:
+    """A column's name, or NAME=NUMBER,..."""
+    if not text or "=" not in text:
+        return text
+    return {
+        name: number(option, value) for name, _, value in (item.rpartition("=") for item in text.split(","))
+    }
+
+
 def log_options(given: dict[str, Any]) -> "LogOptions":
     """From a command's parameters."""
-    counts, columns = given["counts"], given["columns"]
-    if counts and "=" in counts:
-        pairs = (item.rpartition("=") for item in counts.split(","))
-        counts = {name: number("--counts", value) for name, _, value in pairs}
-    return {
-        "arm": given["arm"],
-        "reward": given["reward"],
-        "failed": given["failed"],
-        "counts": counts,
-        "trials": given["trials"],
-        "columns": columns.split(",") if columns else None,
-        "decimal": given["decimal"],
+    counts, columns = column_or_numbers("--counts", given["counts"]), given["columns"]
+    where: dict[str, list[str]] = {}
+    for item in given["where"] or ():
+        name, sign, cell = item.partition("=")
+        if not sign:
+            raise ValueError(f"--where needs COLUMN=CELL, such as metric=duration, not {brief(item)}")
+        where.setdefault(name, []).append(cell)
+    options: Any = {
+        key: given[key] for key in ("arm", "reward", "failed", "trials", "decimal", "encoding", "sheet")
     }
+    options |= {"counts": counts, "columns": columns.split(",") if columns else None, "where": where or None}
+    options["ok"] = [cell for item in given["ok"] for cell in item.split(",")] if given["ok"] else None
+    return cast("LogOptions", options)
+
+
+def as_flags(message: str) -> str:
+    """The library's messages name Python's arguments. Users' text in them is quoted, and is left alone."""
+
+    def flag(match: re.Match[str]) -> str:
+        name = match["name"] or match["bare"]
+        return _DIRECTIONS.get(
+            match[0], match[0] if not name else "--" + name.replace("_", "-") + " " * bool(match["more"])
+        )
+
+    return _ARGUMENT.sub(flag, message)
 
 
 def print_json(data: object) -> None:

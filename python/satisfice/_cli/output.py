@@ -8,8 +8,15 @@ from pathlib import Path
 
 from .._base.files import make_folder
 from .._base.text import listing, printable
+from .._problems.problem import Problem
 
 Files = Mapping[str, Callable[[Path], object]]  # How to write each, by name.
+
+
+def opening(*problems: Problem) -> list[str]:
+    """What was read, as one paragraph; or none, if the problems come from no log."""
+    lines = dict.fromkeys(printable(line) for problem in problems for line in problem.read)
+    return ["\n".join(lines)] if lines else []
 
 
 def save_then_show(

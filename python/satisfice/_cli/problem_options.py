@@ -14,7 +14,20 @@ from . import options as o
 
 _BYTES_PER_MEAN = 24  # Of an instance: as drawn, in the problem, and in the core.
 _SHARED = ("level", "minimize", "noise", "within")
-_LOG_KEYS = ("arm", "reward", "failed", "failure_as", "counts", "trials", "columns", "decimal")
+_LOG_KEYS = (
+    "arm",
+    "reward",
+    "failed",
+    "failure_as",
+    "counts",
+    "trials",
+    "columns",
+    "decimal",
+    "ok",
+    "where",
+    "encoding",
+    "sheet",
+)
 # Each source of arms, and the options that go with it.
 _SOURCES = {
     "means": ("family", "sd"),
@@ -27,8 +40,10 @@ RECIPE_KEYS = tuple(
 )
 
 
-def build_problem(recipe: dict[str, Any], folder: Path = Path()) -> Problem:
-    """A log's path is taken from `folder`."""
+def build_problem(
+    recipe: dict[str, Any], folder: Path = Path(), readings: dict[str, Any] | None = None
+) -> Problem:
+    """A log's path is taken from `folder`. `readings` keeps the last log, for the next problem of a sweep."""
     options = {
         choice("problem key", key, RECIPE_KEYS): value for key, value in recipe.items() if value is not None
     }
@@ -41,7 +56,10 @@ def build_problem(recipe: dict[str, Any], folder: Path = Path()) -> Problem:
     for key in options.keys() - {*_SHARED, *_SOURCES[source]}:
         raise ValueError(f"{key} does not go with {source}")
     if source == "log":
-        return Problem.from_log(folder / given, **options)
+        from .._logs import Kept
+
+        paths = [folder / path for path in (given if isinstance(given, list) else [given])]
+        return Problem.from_log(Kept(paths, {} if readings is None else readings), **options)
     if source == "changing":
         return Problem.changing(_by_step(given), **options)
     if source == "random_arms":
@@ -55,12 +73,14 @@ def build_problem(recipe: dict[str, Any], folder: Path = Path()) -> Problem:
 
 def problem_from_flags(given: dict[str, Any]) -> Problem:
     """From a command's parameters."""
-    if (given["file"] is None) == (given["means"] is None):
+    if (not given["file"]) == (given["means"] is None):
         raise ValueError("give either a file or --means, such as --means 0.2,0.5,0.9")
     if given["level"] is None:
         raise ValueError("give the mean that is good enough with --level")
     recipe = (
-        {key: given.get(key) for key in RECIPE_KEYS} | dict(o.log_options(given)) | {"log": given["file"]}
+        {key: given.get(key) for key in RECIPE_KEYS}
+        | dict(o.log_options(given))
+        | {"log": given["file"] or None}
     )
     if given["means"] is not None:
         recipe["means"] = o.numbers("--means", given["means"])

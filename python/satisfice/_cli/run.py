@@ -20,12 +20,15 @@ DEFAULT_POLICIES = ["sat-ucb", "sat-ucb-plus:explore=fraction", "sat-imed", "tho
 
 def run(
     context: Context,
-    file: Annotated[Path | None, Argument(help="A log to resample (CSV), or an experiment (.toml).")] = None,
+    file: Annotated[
+        list[Path] | None,
+        Argument(help="A log to resample, in one file or several, or an experiment (.toml)."),
+    ] = None,
     means: o.Means = None,
     family: o.Family = None,
     sd: o.Sd = None,
     level: o.Level = None,
-    minimize: o.Minimize = False,
+    minimize: o.Minimize = None,
     noise: o.Noise = None,
     policy: Annotated[
         list[str] | None,
@@ -53,17 +56,23 @@ def run(
     reward: o.Reward = None,
     within: o.Within = None,
     failed: o.Failed = None,
+    ok: o.Ok = None,
     failure_as: o.FailureAs = None,
+    where: o.Where = None,
     counts: o.Counts = None,
     trials: o.Trials = None,
     columns: o.Columns = None,
     decimal: o.Decimal = None,
+    encoding: o.Encoding = None,
+    sheet: o.Sheet = None,
     out: o.Out = None,
     as_json: o.Json = False,
 ) -> None:
     """Compare policies on a list of means, a log or an experiment file."""
     given = dict(locals())
-    if file is not None and file.suffix.lower() == ".toml":
+    if file and any(path.suffix.lower() == ".toml" for path in file):
+        if len(file) > 1:
+            raise ValueError("an experiment file goes alone; name its logs inside it")
         overrides, own = {}, {"policy"} if all(map(names_a_file, policy or [])) else set()
         for name in given.keys() - {"context", "file", "threads", "out", "as_json", *own}:
             if getattr(context.get_parameter_source(name), "name", None) != "COMMANDLINE":
@@ -73,7 +82,7 @@ def run(
                     f"--{name.replace('_', '-')} does not go with an experiment file; put it in the file"
                 )
             overrides[name] = seed if name == "seed" else o.count(f"--{name}", given[name])
-        arguments = read_experiment(file, **overrides)
+        arguments = read_experiment(file[0], **overrides)
         if policy:
             arguments["policies"] = read_policies(
                 policy, label_policies(arguments["policies"], may_be_empty=True)

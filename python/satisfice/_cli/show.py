@@ -10,7 +10,7 @@ from .._results.measures import FINALS
 from .._results.result import Result
 from .._results.sweep import Sweep
 from .options import print_json
-from .output import Files, save_then_show
+from .output import Files, opening, save_then_show
 
 _OURS = r"result(-\d+)?\.npz|(summary|curves|sweep)\.csv|(regret|sweep)\.png"
 
@@ -20,7 +20,7 @@ def show_result(result: Result, out: Path | None, as_json: bool) -> None:
         if as_json:
             print_json(_summary(result))
         else:
-            print(result, *[result.differences()] * (len(result) > 1), sep="\n\n")
+            print(*opening(result.problem), result, *[result.differences()] * (len(result) > 1), sep="\n\n")
 
     files: Files = {
         "result.npz": result.save,
@@ -37,7 +37,8 @@ def show_sweep(sweep: Sweep, out: Path | None, as_json: bool) -> None:
             values = [{"value": value, **_summary(result)} for value, result in sweep.items()]
             print_json({"over": sweep.over, "results": values})
         else:
-            print(sweep)
+            problems = [result.problem for result in sweep.values()]
+            print(*opening(problems[0], problems[-1]), sweep, sep="\n\n")
 
     files: Files = {
         "sweep.csv": sweep.to_csv,
@@ -50,6 +51,7 @@ def show_sweep(sweep: Sweep, out: Path | None, as_json: bool) -> None:
 def _summary(result: Result) -> dict[str, Any]:
     problem = result.problem
     return {
+        "read": problem.read,
         "arms": dict(zip(problem.names, np.moveaxis(problem.means, -1, 0).tolist(), strict=True)),
         **{name: getattr(problem, name) for name in ("level", "minimize", "within", "noise", "case")},
         **{

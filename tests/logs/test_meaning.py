@@ -1,0 +1,156 @@
+"""Logs that do not mean what they seem to."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import satisfice as sf
+from support import values
+
+COUNTS = "arm,successes,trials\nA,10,100\nB,30,200\n"
+
+
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        *((f"{COUNTS}{name},40,300\n", {}) for name in ("Total", "Aggregated", "Jumla", "कुल")),
+        (COUNTS.replace("A,", "Jumla,40,300\nA,"), {}),
+        (f"{COUNTS}Gesamt:,41,301\n", {}),
+        ("arm,bad,good\nA,9,1\nB,17,3\nZusammen,26,4\n", {"counts": {"bad": 0, "good": 1}}),
+        ("arm,reward,count\nA,0.1,100\nB,0.15,200\nKaikki,0.133,300\n", {}),
+        ("arm,reward\nA,0.1\nB,0.15\nAverage,0.125\n", {}),
+        ("arm,reward\n" + "A,0.1\nB,0.15\nAggregated,0.12\n" * 3, {}),
+        ("day,arm,successes,trials\n1,A,10,100\nTotal,A,9,9\n1,B,30,200\n", {}),
+        ("day,A,B\nMon,0.1,0.15\nTotal,7,7\n", {"columns": ["A", "B"]}),
+    ],
+)
+def test_a_summary_is_left_out_with_a_note(read, content, options):
+    with pytest.warns(UserWarning, match="left out"):
+        problem = read(content, **options)
+    assert (problem.names, problem.means.tolist()) == (("A", "B"), pytest.approx([0.1, 0.15]))
+
+
+def test_real_arms_are_not_taken_for_summaries(read):
+    assert len(read(f"{COUNTS}C,41,300\n").names) == 3
+    assert len(read(f"{COUNTS}C,40,300\n", where={"arm": ["A", "B", "C"]}).names) == 3
+    assert read("arm,reward\n" + "max,1\nmean,2\nsum,3\n" * 2).names == ("max", "mean", "sum")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "episode,eu,us\n1,0.5,0.4\n2,0.6,0.3\n",
+        "server,response_time\n1,0.5\n2,0.6\n",
+        "Folge,eu,us\n" + "".join(f"{i},0.5,0.4\n" for i in range(6)),
+        "Knoten,Dauer\n" + "".join(f"{i % 3 + 1},0.{i}5\n" for i in range(9)),
+        "eu,us,total\n1,2,3\n",
+    ],
+)
+def test_an_index_is_no_arm(read, content):
+    with pytest.raises(ValueError, match=r"with arm= .* with columns="):
+        read(content)
+
+
+def test_a_guessed_layout_names_its_arms(read):
+    assert read("eu,us\n1,0\n").read[:2] == (
+        "Read 1 row (2 observations), with 2 arms: 'eu', 'us'.",
+        "Columns: one for each arm.",
+    )
+
+
+MEASURES = "metric_name,arm,value\n" + "".join(
+    f"duration,{arm},0.{i + 1}\nbytes,{arm},{5000 + i}\n" for i in range(3) for arm in "ab"
+)
+
+
+def test_where_picks_one_measure(read):
+    with pytest.warns(UserWarning, match="'metric_name' splits .* 'duration' and 'bytes'.* where="):
+        read(MEASURES, reward="value")
+    picked = read(MEASURES + "note,,see above\n", where={"Metric Name": "Duration"})
+    assert values(picked) == {"a": [0.1, 0.2, 0.3], "b": [0.1, 0.2, 0.3]}
+    assert picked.read[1].endswith("; only rows where 'metric_name' is 'duration'.")
+    with pytest.raises(
+        ValueError, match="no row has 'time' in column 'metric_name', which holds 'bytes', 'dur"
+    ):
+        read(MEASURES, where={"metric_name": ["duration", "time"]})
+
+
+def test_columns_that_only_describe_rows_or_arms_get_no_warning():
+    rng = np.random.default_rng(1)
+    arms, slow = rng.integers(2, size=(2, 400))
+    frame = pd.DataFrame(
+        {"arm": arms, "reward": rng.normal(100 * arms + slow), "vendor": np.array(["x", "y"])[arms]}
+    )
+    assert len(sf.Problem.from_log(frame.assign(size=np.array(["S", "L"])[slow]), 1).arms) == 2
+
+
+@pytest.mark.parametrize("mark", "\t|;")
+def test_a_thousands_mark_is_not_guessed(read, mark):
+    content = "arm,reward\na,1.234\na,987\na,1.050\n".replace(",", mark)
+    with pytest.raises(ValueError, match=r"line 2: '1\.234' .* decimal="):
+        read(content)
+    assert values(read(content, decimal=",")) == {"a": [987, 1050, 1234]}
+    with pytest.raises(ValueError, match=r"'1\.000' .* decimal="):
+        read("arm,successes,trials\na,0,1.000\n".replace(",", mark))
+
+
+def test_three_decimals_throughout_are_decimals(read):
+    assert values(read("arm\treward\na\t1.234\na\t2.500\n")) == {"a": [1.234, 2.5]}
+
+
+@pytest.mark.parametrize(
+    ("content", "encoding", "name"),
+    [
+        ("arm,reward,note\nZürich,1,".encode() + b"\xe9\n", "utf-8", "Zürich"),
+        ("arm,reward\nМосква,1\n".encode("cp1251"), "cp1251", "Москва"),
+        (("arm,reward\n" + "x,1\n" * 300_000 + "são,1\n").encode("cp1252"), "cp1252", "são"),
+    ],
+    ids=["stray byte", "cp1251", "late cp1252"],
+)
+def test_a_name_that_depends_on_a_guessed_encoding_gets_a_warning(read, content, encoding, name):
+    with pytest.warns(UserWarning, match="taken for Windows-1252.* encoding="):
+        guessed = read(content)
+    assert read(content, encoding=encoding).names[-1] == name
+    assert (guessed.names[-1] == name) == (encoding == "cp1252")
+
+
+def test_an_encoding_matters_only_for_names(read):
+    assert read("arm,reward,note\na,1,é\n".encode("cp1252")).names == ("a",)
+    with pytest.raises(ValueError, match=r"line 2: .* is garbled.* encoding="):
+        read("arm,reward\nsão,1\n".encode("cp1252"), encoding="utf-8")
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+def test_a_stray_quote_that_joins_rows_is_named(read, ending):
+    content = 'arm,reward,note\nb,5,\na,1,"Hello\na,2,x\na,3,y\na,4,7"\n'.replace("\n", ending)
+    with pytest.warns(UserWarning, match="starts on line 3 holds what look like further rows"):
+        read(content)
+
+
+def test_cells_with_inch_marks_or_prose_are_no_stray_quotes(read):
+    content = 'arm,reward,note\na,1,5" disk\na,2,"Dear all,\nhello, again, and\nbye"\na,3, "x,y"\n'
+    assert values(read(content)) == {"a": [1, 2, 3]}
+
+
+@pytest.mark.parametrize("cell", ["x" * 140_000, '"' + "a, b\n" * 28_000 + '"'], ids=["plain", "quoted"])
+def test_a_huge_cell_in_an_unused_column(read, cell):
+    """They fill several blocks, so some are cut in the middle."""
+    content = "arm,reward,body\n" + "".join(f"a,{i},{cell}\n" for i in range(20))
+    assert values(read(content)) == {"a": list(range(20))}
+    with pytest.raises(ValueError, match=f"line {content.count(chr(10)) + 1}: 'oops'"):
+        read(content + "a,oops,\n")
+
+
+def test_within_needs_a_direction(write, cli):
+    path = write("arm,latency\n" + "fast,0.2\nslow,2\n" * 100)
+    with pytest.warns(UserWarning, match="no direction was stated.* minimize=True"):
+        advice = sf.advise(path, 0.95, within=0.8, horizon=10, seed=1)
+    assert "Target: 95% of outcomes at least 0.8, higher is better." in str(advice)
+    for call in (sf.Problem.from_log, lambda *given, **options: sf.Agent.from_log("ucb1", *given, **options)):
+        with pytest.warns(UserWarning, match="no direction"):
+            call(path, 0.95, within=0.8)
+        call(path, 0.95, within=0.8, minimize=False)
+    flags = ["run", path, "--level", 0.95, "--within", 0.8, "--horizon", 5, "--runs", 2]
+    assert (
+        "say so with --maximize, or, if lower is better as for a latency, with --minimize" in cli(*flags)[2]
+    )
+    assert cli(*flags, "--maximize")[::2] == (0, "")
