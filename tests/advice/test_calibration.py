@@ -61,15 +61,20 @@ def coverage(kind, logs, arms=4):
         samples = read_log(pd.DataFrame(draw(rng, arms)), Target(0), {}).samples
         intervals = [arm.interval(0.05) for arm in weigh(list(samples.values()))[0]]
         covered += sum(low <= truth <= high for low, high in intervals)
-    return covered / logs / arms
+    return covered, logs * arms
 
 
 @pytest.mark.parametrize("kind", LOGS)
-@pytest.mark.parametrize("logs", [60, pytest.param(2000, marks=LONG)])
-def test_intervals_cover_the_truth(kind, logs):
-    share = coverage(kind, logs)
-    print(f"{kind}: {share:.1%}")
-    assert share >= 0.93
+def test_a_few_intervals_cover_as_95_percent_would(kind):
+    assert stats.binomtest(*coverage(kind, 50), 0.95, alternative="less").pvalue > 0.01
+
+
+@LONG
+@pytest.mark.parametrize("kind", LOGS)
+def test_intervals_cover_the_truth(kind):
+    covered, intervals = coverage(kind, 2000)
+    print(f"{kind}: {covered / intervals:.1%}")
+    assert covered / intervals >= 0.93
 
 
 # The true means are drawn anew for each log: means, rows for each arm, and the level.

@@ -105,6 +105,7 @@ def test_json_as_programs_write_it(read, monkeypatch):
         ('{"calls": [{"arm": "a", "reward": 1}]}', "no column 'arm' among 'calls'"),
         ('{"arm": "a", "reward": [1]}', r"line 1: '\[1\]' .* is not a number"),
         ("[]", "no rows"),
+        ('# Calls\n{"arm": "a", "reward": 1}', "line 2 is JSON, but"),
         ('{"a":' * 9000 + "1" + "}" * 9000, "nested too deeply"),
     ],
     ids=lambda value: value[:24],
@@ -126,8 +127,8 @@ def test_a_workbook_as_people_make_it(tmp_path):
         ["b", datetime.timedelta(seconds=2)],
     ]
     for row in [*rows[:5], ["7", "1.5"], rows[6]]:
-        book.active.append(row)
-    book.create_sheet("Empty")
+        book["Sheet"].append(row)
+    book.create_sheet("Read me", 0).append(["One row for each call"])
     book.save(path)
     with pytest.warns(UserWarning, match=r"above the header \(row 3\)"):
         assert values(sf.Problem.from_log(path, 1)) == {"7": [1.234, 1.5], "b": [2]}

@@ -45,6 +45,9 @@ def title_notes(titles: int, header_place: str) -> list[str]:
 def read_delimited(blocks: Iterator[bytes], expected: Collection[str], pool: Executor) -> Sheet:
     start = next(blocks, b"")
     lines = start.splitlines(keepends=True)[:200]
+    for number, line in enumerate(lines[:5], 1):
+        if re.match(rb'\[?\{"', line) and any(f'"{name}":'.encode() in line for name in expected):
+            raise ValueError(f"line {number} is JSON, but what stands above it is not; remove that")
     # Line by line, so that a stray quote in a title cannot swallow the header.
     bare = [re.sub(r'"([^"]*)"', lambda m: re.sub("[\t;|,]", " ", m[1]), line.decode()) for line in lines]
     tables = {mark: [line.strip("\r\n").split(mark) for line in bare] for mark in _DELIMITERS}

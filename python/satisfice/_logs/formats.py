@@ -21,7 +21,7 @@ from .._base.text import brief, listing
 from .delimited import find_header, read_delimited, title_notes
 from .layout import LogOptions
 from .numbers import is_doubtful
-from .sheet import Cells, Chunk, Sheet, label, thread_pool
+from .sheet import Cells, Chunk, Sheet, fold, label, thread_pool
 from .text import Text, check_size, whole_lines
 
 _ROWS = 2**17  # In a chunk.
@@ -132,7 +132,13 @@ def _workbook(file: Any, expected: Collection[str], name: str | None) -> Sheet:
             tabs = {tab.title: tab for tab in load_workbook(file, read_only=True, data_only=True).worksheets}
             for tab in tabs.values():
                 tab.reset_dimensions()  # Some programs state them wrongly.
-            filled = [title for title, tab in tabs.items() if any(map(any, islice(tab.values, 200)))]
+            tops = {
+                title: {*map(fold, filter(None, chain(*islice(tab.values, 200))))}
+                for title, tab in tabs.items()
+            }
+            filled = [title for title in tabs if tops[title] >= {*expected}] or [
+                title for title in tabs if tops[title]
+            ]
             if name is None and len(filled) > 1:
                 raise ValueError(f"it has several sheets, {listing(filled)}; name one with sheet=")
             for row in tabs[choice("sheet", name or (filled or [*tabs])[0], tabs)].values:

@@ -46,7 +46,8 @@ def whole_lines(blocks: Iterable[bytes]) -> Iterator[bytes]:
         first = re.search(rb"[\r\n]", data)
         if len(rest) + (first.start() if first else len(data)) > limits.LOG_LINE:
             raise ValueError(f"a line is longer than the limit of {limits.LOG_LINE:,} bytes")
-        if end := data.rfind(b"\n") + 1 or data.rfind(b"\r", 0, -1) + 1:
+        end = data.rfind(b"\n") + 1
+        if end := data.rfind(b"\r", end, -1) + 1 or end:
             yield b"".join([rest, memoryview(data)[:end]])
         rest = data[end:] if end else rest + data
     if rest:
