@@ -163,6 +163,10 @@ def test_decimal_settles_a_doubt(read, decimal, value):
     assert read("arm;reward\na;1,234\n", decimal=decimal).means.tolist() == [value]
 
 
+def test_any_row_settles_a_doubt(read):
+    assert values(read("arm;reward\na;1,234\na;0,5")) == {"a": [0.5, 1.234]}
+
+
 @pytest.mark.parametrize("limit", ["LOG_BYTES", "LOG_ROWS"])
 def test_size_limits_hold_inside_gzip(read, monkeypatch, limit):
     monkeypatch.setattr(limits, limit, 5000)

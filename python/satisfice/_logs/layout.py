@@ -134,7 +134,8 @@ def plan_layout(sheet: Sheet, options: LogOptions, price: str | None, files: int
         layout.guessed, names = True, [name for i, name in enumerate(names) if i not in layout.where]
         if len(names) < 2 or any(re.fullmatch(_NOT_AN_ARM, fold(name)) for name in names):
             raise no_arm_column(sheet.header)
-        layout.wide = list(map(layout.find, names))
+        places = {name: i for i, name in enumerate(sheet.header)}
+        layout.wide = list(map(places.__getitem__ if len({*names}) == len(names) else layout.find, names))
     used = {layout.arm, layout.failed, *layout.numeric()}
     layout.spare = [i for i in range(len(folded)) if i not in used]
     if layout.repeats is not None:

@@ -1,6 +1,7 @@
 """Gathers the rows of one or more sheets into a pile of values for each arm."""
 
 from collections import Counter, defaultdict
+from itertools import pairwise
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from .failures import Marks, plain, sense
 from .layout import Layout, LogOptions, as_cells, no_arm_column
 from .numbers import Numbers
 from .sample import Sample, ordered, tally
-from .sheet import Chunk, Codes, Mask, Sheet, thread_pool, words
+from .sheet import Chunk, Codes, Mask, Sheet, for_each, words
 
 _WIDE_ADVICE = (
     "; with no column 'arm', each column was read as an arm: name the columns with arm= and reward="
@@ -120,12 +121,10 @@ class Observations:
             _count(self.spent, names, codes, np.nan_to_num(prices))
             _count(self.priced, names, codes, ~np.isnan(prices))
         order = codes.astype(np.min_scalar_type(len(names))).argsort(kind="stable")
-        rows, starts = (
-            rows.take(order, axis=0),
-            codes.searchsorted(np.arange(1, len(names), dtype=codes.dtype), sorter=order),
-        )
-        for name, part in zip(names, np.split(rows, starts), strict=True):
-            self._add(name, part)
+        ends = codes.searchsorted(np.arange(len(names) + 1, dtype=codes.dtype), sorter=order).tolist()
+        rows = rows.take(order, axis=0)
+        for name, (start, end) in zip(names, pairwise(ends), strict=True):
+            self._add(name, rows[start:end])
 
     def _rewards(
         self, chunk: Chunk, column: int, names: list[str], codes: Codes, sizes: Floats | None
@@ -177,9 +176,7 @@ class Observations:
         for (_, named), marks in self.marks.items():
             if named:
                 marks.check()
-        names = list(self.piles)
-        with thread_pool() as pool:
-            return dict(zip(names, pool.map(self._sample, names), strict=True))
+        return for_each(self._sample, {name: name for name in self.piles})
 
     def _sample(self, name: str) -> Sample:
         pile = np.frombuffer(self.piles.pop(name))

@@ -10,7 +10,7 @@ from .._problems.target import Target
 from .layout import LogOptions
 from .reading import Kept, Reading, Source
 from .sample import Sample
-from .sheet import thread_pool
+from .sheet import for_each
 
 
 @dataclass(frozen=True)
@@ -22,8 +22,7 @@ class Log:
     failure: float | None = None  # What a failed call scores, if a column marks them.
 
     def arms(self) -> dict[str, Empirical]:
-        with thread_pool() as pool:
-            return dict(zip(self.samples, pool.map(Sample.arm, self.samples.values()), strict=True))
+        return for_each(Sample.arm, self.samples)
 
 
 def read_log(

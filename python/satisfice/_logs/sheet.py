@@ -1,7 +1,7 @@
 """What every format becomes: a header, and chunks of Arrow columns."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from datetime import timedelta
@@ -23,6 +23,12 @@ Mask: TypeAlias = NDArray[np.bool_]
 def thread_pool() -> ThreadPoolExecutor:
     """One thread takes in the chunks, and it cannot keep more than a few others busy."""
     return ThreadPoolExecutor(min(pa.cpu_count(), 4))
+
+
+def for_each(work: Callable[[Any], Any], arms: Mapping[str, Any]) -> dict[str, Any]:
+    """In threads, unless there are so many arms that each must be little work."""
+    with thread_pool() as pool:
+        return dict(zip(arms, (pool.map if len(arms) < 1000 else map)(work, arms.values()), strict=True))
 
 
 def fold(name: object) -> str:

@@ -17,7 +17,10 @@ def check_size(size: int) -> None:
 
 
 class Text:
-    """A byte that does not fit the encoding becomes U+FFFD, so it matters only in a cell that is read."""
+    """It always ends with a line break.
+
+    A byte that does not fit the encoding becomes U+FFFD, so it matters only in a cell that is read.
+    """
 
     def __init__(self, file: Any, encoding: str | None) -> None:
         self._file, self.encoding = file, encoding
@@ -33,10 +36,11 @@ class Text:
                 self.encoding = detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)["encoding"]
                 if not self.encoding:
                     raise ValueError("it is not a text file; if it is one, name its encoding with encoding=")
+            is_last = not self._file.peek(1)
             if self.encoding:
                 decoder = decoder or codecs.getincrementaldecoder(self.encoding)("replace")
-                data = decoder.decode(data).encode(errors="replace").removeprefix(codecs.BOM_UTF8)
-            yield data
+                data = decoder.decode(data, is_last).encode(errors="replace").removeprefix(codecs.BOM_UTF8)
+            yield data + b"\n" if is_last and not data.endswith(b"\n") else data
 
 
 def whole_lines(blocks: Iterable[bytes]) -> Iterator[bytes]:
@@ -50,5 +54,3 @@ def whole_lines(blocks: Iterable[bytes]) -> Iterator[bytes]:
         if end := data.rfind(b"\r", end, -1) + 1 or end:
             yield b"".join([rest, memoryview(data)[:end]])
         rest = data[end:] if end else rest + data
-    if rest:
-        yield rest + b"\n"
