@@ -10,7 +10,7 @@ import satisfice as sf
 
 from .timing import fresh_process, rounded, times
 
-ROWS, BATCH = 10**7, 10**5
+ROWS, BATCH, TURNS = 10**7, 10**5, 5
 
 
 def tables() -> Iterator[sf.Table]:
@@ -25,11 +25,13 @@ def tables() -> Iterator[sf.Table]:
                 file.writelines(f"provider-{arm},{reward:.9f},\n" for arm, reward in pairs)
         readers = {
             "Problem.from_log": f"import satisfice; satisfice.Problem.from_log({str(path)!r}, 3)",
-            "csv.reader, keeping nothing": f"import csv; sum(1 for _ in csv.reader(open({str(path)!r})))",
+            "pyarrow.csv.read_csv": f"import pyarrow.csv; pyarrow.csv.read_csv({str(path)!r})",
         }
         if importlib.util.find_spec("pandas"):
-            readers["pandas.read_csv"] = f"import pandas; pandas.read_csv({str(path)!r})"
-        costs = {name: fresh_process(code) for name, code in readers.items()}
+            readers["pandas.read_csv"] = code = f"import pandas; pandas.read_csv({str(path)!r})"
+            readers["pandas.read_csv, without PyArrow"] = f"import sys; sys.modules['pyarrow'] = None; {code}"
+        turns = [{name: fresh_process(code) for name, code in readers.items()} for _ in range(TURNS)]
+    costs = {name: min(turn[name] for turn in turns) for name in readers}
     seconds, peak = costs["Problem.from_log"]
     rows = [
         [name, rounded(s), rounded(mb), times(seconds / s), times(peak / mb)]
