@@ -51,6 +51,7 @@ def test_an_index_is_no_arm(read, content):
 
 
 def test_a_guessed_layout_names_its_arms(read):
+    assert read("old_model,new_model\n1,0\n").names == ("old_model", "new_model")
     assert read("eu,us\n1,0\n").read[:2] == (
         "Read 1 row (2 observations), with 2 arms: 'eu', 'us'.",
         "Columns: one for each arm.",

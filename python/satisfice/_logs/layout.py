@@ -1,6 +1,7 @@
 """Works out which columns hold what."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypedDict
@@ -12,8 +13,8 @@ from .numbers import is_number
 from .sheet import Sheet, fold
 
 _DAY = r"(.*_)?(date|day|week|month|hour|period|datetime|timestamp)"
-_BOOKKEEPING = rf"|unnamed:.*|#|t|time|{_DAY}|step|round|trial|run|row|index|(.*_)?id"
-_ARM = r"(.*_)?(variant|group|bucket|provider|model|action|item|option|server|host|backend|label|name)"
+_BOOKKEEPING = r"|unnamed:.*|#|t|time|timestamp|datetime|date|day|step|round|trial|run|row|index|(.*_)?id"
+_ARM = r"variant|group|bucket|provider|model|action|item|option|server|host|backend|label|name"
 # Such names belong to a log with a row for each observation, even if all its cells are numbers.
 _NOT_AN_ARM = (
     rf"{_BOOKKEEPING}|{_ARM}|episode|epoch|iter(ation)?|seed|idx|no\.?|reward|successes|trials|count|total"
@@ -106,41 +107,51 @@ def expected_names(options: LogOptions) -> set[str]:
 
 
 def plan_layout(sheet: Sheet, options: LogOptions, price: str | None, files: int) -> Layout:
-    layout, folded, several = Layout(sheet.header), list(map(fold, sheet.header)), files > 1
+    """`files` is how many there are in all."""
+    layout, folded = Layout(sheet.header), list(map(fold, sheet.header))
     layout.where = {layout.find(name): as_cells(x) for name, x in (options.get("where") or {}).items()}
     long_options = [key for key in _LONG if options.get(key) is not None] + ["prices"] * (price is not None)
     if columns := options.get("columns"):
         if long_options:
             raise ValueError(f"columns names a column for each arm, which does not go with {long_options[0]}")
         layout.wide = list(dict.fromkeys(map(layout.find, columns)))
-    elif long_options or "arm" in folded or (several and ("reward" in folded or len(folded) == 1)):
-        layout.price, arm = layout.optional(price), options.get("arm")
-        # With several files and nothing like a column of arms, the files are the arms.
-        by_file = several and not any(re.fullmatch(rf"arm|{_ARM}", name) for name in folded)
-        if not (by_file if arm is None else files and arm == FILE_NAME and FILE_NAME not in folded):
-            if arm is None and "arm" not in folded:
-                hint = f", or take each file for an arm with arm={FILE_NAME!r}" * several
-                raise ValueError(
-                    f"{unknown('column', 'arm', layout.header)}; name the arms' column with arm={hint}"
-                )
-            layout.arm = layout.find(arm or "arm")
+    elif long_options or "arm" in folded or (files > 1 and ("reward" in folded or len(folded) == 1)):
+        layout.arm, layout.price = _arm_column(layout, options.get("arm"), files), layout.optional(price)
         _long(layout, options, sheet.notes)
     else:
-        names = sheet.header[: max(i + 1 for i, name in enumerate(["x", *sheet.header[1:]]) if name)]
-        if sheet.header_place and any(map(is_number, names)):
-            raise ValueError(
-                f"{sheet.header_place} holds numbers, not a header; add one, or name the arms with columns="
-            )
-        layout.guessed, names = True, [name for i, name in enumerate(names) if i not in layout.where]
-        if len(names) < 2 or any(re.fullmatch(_NOT_AN_ARM, fold(name)) for name in names):
-            raise no_arm_column(sheet.header)
-        places = {name: i for i, name in enumerate(sheet.header)}
-        layout.wide = list(map(places.__getitem__ if len({*names}) == len(names) else layout.find, names))
+        _guess_wide(layout, sheet.header_place)
     used = {layout.arm, layout.failed, *layout.numeric()}
     layout.spare = [i for i in range(len(folded)) if i not in used]
     if layout.repeats is not None:
         layout.day = next((i for i in layout.spare if re.fullmatch(_DAY, folded[i])), None)
     return layout
+
+
+def _arm_column(layout: Layout, arm: str | None, files: int) -> int | None:
+    """None if the file's name is the arm: on request, or among several with nothing like a column of arms."""
+    folded = list(map(fold, layout.header))
+    if arm == FILE_NAME and files and FILE_NAME not in folded:
+        return None
+    if arm or "arm" in folded:
+        return layout.find(arm or "arm")
+    if files > 1 and not any(re.fullmatch(rf"(.*_)?({_ARM})", name) for name in folded):
+        return None
+    hint = f", or take each file for an arm with arm={FILE_NAME!r}" * (files > 1)
+    raise ValueError(f"{unknown('column', 'arm', layout.header)}; name the arms' column with arm={hint}")
+
+
+def _guess_wide(layout: Layout, header_place: str) -> None:
+    header = layout.header[: max(i + 1 for i, name in enumerate(["x", *layout.header[1:]]) if name)]
+    if header_place and any(map(is_number, header)):
+        raise ValueError(
+            f"{header_place} holds numbers, not a header; add one, or name the arms with columns="
+        )
+    layout.guessed, layout.wide = True, [i for i in range(len(header)) if i not in layout.where]
+    if len(layout.wide) < 2 or any(re.fullmatch(_NOT_AN_ARM, fold(header[i])) for i in layout.wide):
+        raise no_arm_column(layout.header)
+    name, uses = Counter(header).most_common(1)[0]
+    if uses > 1:
+        raise ValueError(f"{uses} columns are named {brief(name)}")
 
 
 def no_arm_column(header: list[str], more: str = "") -> ValueError:
@@ -151,10 +162,8 @@ def no_arm_column(header: list[str], more: str = "") -> ValueError:
 
 
 def _long(layout: Layout, options: LogOptions, notes: list[str]) -> None:
-    layout.failed, layout.trials = (
-        layout.optional(options.get("failed")),
-        layout.optional(options.get("trials")),
-    )
+    layout.failed = layout.optional(options.get("failed"))
+    layout.trials = layout.optional(options.get("trials"))
     if isinstance(counts := options.get("counts"), Mapping):
         if options.get("reward") or layout.failed is not None or layout.trials is not None or not counts:
             raise ValueError(
@@ -195,11 +204,7 @@ def _long(layout: Layout, options: LogOptions, notes: list[str]) -> None:
             for name in spare
             if name in _COUNT_COLUMN or name.endswith(("request_count", "requests"))
         ]
-    if (
-        layout.repeats is not None
-        and layout.failed is not None
-        and sense(layout.header[layout.failed]) == "count"
-    ):
+    elif layout.failed is not None and sense(layout.header[layout.failed]) == "count":
         raise ValueError(
             f"{brief(layout.header[layout.failed])} counts some of a row's calls, but failed= marks whole rows; "
             "for the share that failed, name it with reward= and the count of calls with trials="

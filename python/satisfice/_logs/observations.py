@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from itertools import pairwise
 
 import numpy as np
+import pyarrow.compute as pc
 
 from .._base import limits
 from .._base.checks import Floats
@@ -13,7 +14,7 @@ from .failures import Marks, plain, sense
 from .layout import Layout, LogOptions, as_cells, no_arm_column
 from .numbers import Numbers
 from .sample import Sample, ordered, tally
-from .sheet import Chunk, Codes, Mask, Sheet, for_each, words
+from .sheet import Chunk, Codes, Mask, Sheet, for_each, view, words
 
 _WIDE_ADVICE = (
     "; with no column 'arm', each column was read as an arm: name the columns with arm= and reward="
@@ -44,21 +45,16 @@ class Observations:
         self._counted, self._layout, self._numbers = counted, layout, Numbers(sheet.delimiter, self._decimal)
         counts = [layout.repeats, layout.trials, *layout.tallies]
         for chunk in map(self._wanted, sheet.chunks):
-            arms = None if layout.arm is None else words(chunk.columns[layout.arm])
-            if arms is None or "" in arms[0]:
-                chunk = chunk.without_blanks()
-                arms = (
-                    ([name], np.zeros(len(chunk), np.int32))
-                    if layout.arm is None
-                    else words(chunk.columns[layout.arm])
-                )
+            names, codes = self._arms(chunk, name)
+            if layout.arm is None or "" in names:
+                names, codes = self._arms(chunk := chunk.without_blanks(), name)
             if not chunk:
                 continue
             self._numbers.settle(chunk, layout.numeric(), counts)
             if layout.wide:
                 self._take_columns(chunk)
             else:
-                self._take_rows(chunk, *arms)
+                self._take_rows(chunk, names, codes)
             self.rows += len(chunk)
 
     def _wanted(self, chunk: Chunk) -> Chunk:
@@ -68,9 +64,18 @@ class Observations:
             offered = self._offered[layout.header[column], frozenset(wanted)]
             offered.update(plain(text) for text in texts if len(offered) < 100 or plain(text) in wanted)
             chunk = chunk.where(np.array([plain(text) in wanted for text in texts], bool)[codes])
-        if (self._counted or layout.wide) and 0 in layout.spare and 0 not in layout.where:
-            texts, codes = words(chunk.columns[0])
-            totals = np.array([bool(SUMMARY.fullmatch(text)) for text in texts], bool)[codes]
+        first = chunk.columns[0]
+        if (
+            (self._counted or layout.wide)
+            and 0 in {*layout.spare} - {*layout.where}
+            and first.type == "string"
+        ):
+            totals = (
+                view(
+                    pc.and_kleene(first.is_valid(), pc.match_substring_regex(first, SUMMARY.pattern)), "int8"
+                )
+                > 0
+            )
             chunk, self.totals = chunk.where(~totals), self.totals + int(totals.sum())
         return chunk
 
@@ -82,6 +87,12 @@ class Observations:
         for column, values in zip(layout.wide, columns, strict=True):
             self.gaps += int(np.isnan(values).sum())
             self._add(layout.header[column], values[~np.isnan(values)])
+
+    def _arms(self, chunk: Chunk, file_name: str) -> tuple[list[str], Codes]:
+        column = self._layout.arm
+        return (
+            ([file_name], np.zeros(len(chunk), np.int32)) if column is None else words(chunk.columns[column])
+        )
 
     def _check_names(self, chunk: Chunk, names: list[str], codes: Codes) -> None:
         if (column := self._layout.arm) is not None:
@@ -107,11 +118,8 @@ class Observations:
             rows = self._rewards(chunk, layout.reward, names, codes, sizes)
             if sizes is not None:
                 days, which = ([""], 0 * codes) if layout.day is None else words(chunk.columns[layout.day])
-                rows = np.c_[
-                    rows,
-                    sizes,
-                    np.array([self._days.setdefault(day, len(self._days)) for day in days])[which],
-                ]
+                units = np.array([self._days.setdefault(day, len(self._days)) for day in days])
+                rows = np.c_[rows, sizes, units[which]]
         if parts:
             units = self.rows + np.arange(codes.size)
             rows = np.column_stack([x for value, n in parts for x in (np.full(n.size, value), n, units)])
