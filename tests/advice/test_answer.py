@@ -46,6 +46,9 @@ def test_the_cheapest_arm_that_plainly_suffices(cli, tmp_path):
 def test_a_column_of_prices_is_averaged_over_the_rows_that_have_one():
     log = pd.DataFrame({"arm": ["a", "a", "a", "b"], "time_s": [1, 2, 3, 4], "cost": [1, None, 2, 7]})
     assert advise(log, prices="cost").prices == {"a": 1.5, "b": 7}
+    failing = log.assign(error=[0, 0, 1, 1])
+    assert advise(failing, prices="cost", failed="error", failure_as=0).prices == {"a": 1, "b": 7}
+    assert "a row's total" in advise(totals(a=1).assign(spend=5), prices="spend").notes[0]
 
 
 @pytest.mark.parametrize(
@@ -73,6 +76,11 @@ def test_the_further_rows_settle_it_and_a_quarter_of_them_do_not(binary):
     needed = after(0).rows_needed["a"]
     assert f"About {needed:,} more rows of 'a'" in after(0).summary
     assert (after(needed / 4).fixed_arm, after(needed * 1.1).fixed_arm) == (None, "a")
+
+
+def test_a_perfect_record_needs_at_least_what_a_perfect_future_would():
+    assert advise(totals(150, a=150, b=150), 0.99).rows_needed["a"] >= 218
+    assert "missing" not in advise(totals(150, a=150, b=75), 0.999).summary
 
 
 def test_an_arm_at_the_level_or_below_it():

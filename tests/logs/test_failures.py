@@ -55,6 +55,7 @@ def test_other_marks_need_ok(read, column, fine, bad):
 def test_ok_matches_numbers_and_booleans_and_must_match_something(read):
     options = {"failed": "x", "failure_as": 0}
     assert values(read(log("x", "200.0", "TRUE", "302"), ok=[200, True], **options)) == {"a": [0, 1, 2]}
+    assert values(read(log("x", "404", "500"), ok="4xx", **options)) == {"a": [0, 1]}
     with pytest.raises(ValueError, match="holds 'complete', and no cell is among ok"):
         read(log("x", "COMPLETE"), ok="completed", **options)
 
@@ -74,6 +75,8 @@ def test_the_account_lists_what_counted_as_a_failure(read):
     [
         ("elb_status_code", "200", "504"),
         ("responseCode", "200", "503"),
+        *(("status", "200", none) for none in ("0", "000", "-", "")),
+        ("error_str", "", "RateLimit"),
         ("success", "true", "false"),
         ("success", "t", "f"),
         ("Failure Count", "0", "3"),
@@ -89,7 +92,13 @@ def test_unseen_failures_get_a_warning_even_beside_a_named_column(read, column, 
 
 
 def test_other_columns_are_not_suspected(read):
-    assert read(log("std_error,request_timeout,state,status", "0.25,30,Ohio,302")).means == 1
+    header = "std_error,request_timeout,timeout,ignore_errors,errors,state,status"
+    assert read(log(header, "0.25,30,30,True,[],Ohio,302")).means == 1
+
+
+def test_a_call_that_is_marked_twice_fails_once(read):
+    content = "arm,reward,status\na,1.4,200\na,1.7,200\na,-1,502\n"
+    assert values(read(content, 2, minimize=True, failed="reward", failure_as=5)) == {"a": [1.4, 1.7, 5]}
 
 
 def test_an_agent_trusts_failures_only_if_they_paid_nothing(write):

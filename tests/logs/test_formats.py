@@ -192,6 +192,17 @@ def test_the_arm_may_be_the_files_name(write, cli):
             sf.Problem.from_log(paths, 1, reward="t")
 
 
+def test_files_of_one_name_take_their_folders_and_need_a_header(write, tmp_path):
+    for name in ("eu", "us"):
+        (tmp_path / name).mkdir()
+    assert sf.Problem.from_log([write("ms\n1\n", f"{name}/out.csv") for name in ("eu", "us")], 1).names == (
+        "eu",
+        "us",
+    )
+    with pytest.raises(ValueError, match="the number 9000, not a header"):
+        sf.Problem.from_log([write("9000\n1\n", name) for name in "ab"], 1)
+
+
 def test_a_sweep_reads_its_log_once(write, cli, monkeypatch):
     opened, real = [], reading.open_sheet
     monkeypatch.setattr(
@@ -207,7 +218,9 @@ def test_a_sweep_reads_its_log_once(write, cli, monkeypatch):
     results = json.loads(cli("run", path, "--json")[1])["results"]
     assert [list(result["arms"].values()) for result in results] == [[1 / 3, 0], [2 / 3, 0], [2 / 3, 1]]
     assert opened == ["a.csv", "b.csv"]
-    assert cli("run", path)[1].startswith("Read 4 rows in 2 files")
+    lines = cli("run", path)[1].splitlines()
+    assert lines[0].startswith("Read 4 rows in 2 files")
+    assert lines[4] == "With within = 2: Target: 50% of outcomes at most 2, lower is better."
 
 
 @settings(max_examples=60)

@@ -20,6 +20,7 @@ COUNTS = "arm,successes,trials\nA,10,100\nB,30,200\n"
         ("arm,reward\nA,0.1\nB,0.15\nAverage,0.125\n", {}),
         ("arm,reward\n" + "A,0.1\nB,0.15\nAggregated,0.12\n" * 3, {}),
         ("day,arm,successes,trials\n1,A,10,100\nTotal,A,9,9\n1,B,30,200\n", {}),
+        ("day,arm,successes,trials\n1,A,10,100\n1,B,30,200\n" + "Total: Ads,--,9,9\n" * 2, {}),
         ("day,A,B\nMon,0.1,0.15\nTotal,7,7\n", {"columns": ["A", "B"]}),
     ],
 )
@@ -114,7 +115,20 @@ def test_a_name_that_depends_on_a_guessed_encoding_gets_a_warning(read, content,
     assert (guessed.names[-1] == name) == (encoding == "cp1252")
 
 
+def test_averages_are_not_taken_for_calls(read):
+    content, options = (
+        "arm,Average Time,n\na,240,1000\n",
+        {"reward": "Average Time", "counts": "n", "minimize": True},
+    )
+    with pytest.warns(UserWarning, match="their spread is lost"):
+        read(content, **options)
+    with pytest.raises(ValueError, match="cannot show how many were within 250"):
+        read(content, within=250, **options)
+
+
 def test_an_encoding_matters_only_for_names(read):
+    with pytest.raises(ValueError, match=r"unknown column .* with encoding="):
+        read("arm,время\na,1\n".encode("cp1251"), reward="время")
     assert read("arm,reward,note\na,1,é\n".encode("cp1252")).names == ("a",)
     with pytest.raises(ValueError, match=r"line 2: .* is garbled.* encoding="):
         read("arm,reward\nsão,1\n".encode("cp1252"), encoding="utf-8")

@@ -76,11 +76,13 @@ class Evidence:
 
     def interval(self, risk: float) -> tuple[float, float]:
         """It misses the true mean with chance `risk`."""
-        ends, n = np.array([risk / 2, 1 - risk / 2]), round(self.calls.size)
-        if self.is_binary:
-            found = [np.array(stats.binomtest(round(self.calls.mean * n), n).proportion_ci(1 - risk))]
-        else:
+        ends, n, wins = np.array([risk / 2, 1 - risk / 2]), self.calls.size, self.calls.mean * self.calls.size
+        if not self.is_binary:
             found = [self.calls.quantiles(ends, ends.round())]
+        elif isinstance(n, int):
+            found = [np.array(stats.binomtest(round(wins), n).proportion_ci(1 - risk))]
+        else:  # The same rule, for the fractional counts of `grown`.
+            found = [np.array(stats.beta.ppf(ends, np.add(wins, [1e-9, 1]), np.add(n - wins, [1, 1e-9])))]
         found += [self.rows.quantiles(ends, ends.round())] if self.rows else []
         low, high = np.clip(found, *self.limits).T
         return float(low.min()), float(high.max())
@@ -101,8 +103,7 @@ class Evidence:
         def grow(units: Spread) -> Spread:
             return replace(units, size=units.size * factor, mean=units.mean + shift).reaching(mean)
 
-        # Its count of 1s would not be whole.
-        return Evidence(grow(self.calls), self.rows and grow(self.rows), is_binary=False)
+        return Evidence(grow(self.calls), self.rows and grow(self.rows), self.is_binary)
 
     @cached_property
     def limits(self) -> tuple[float, float]:

@@ -124,7 +124,7 @@ def _caveats(samples: Mapping[str, Sample], found: Verdicts) -> list[str]:
         )
     if left_out := [name for name in samples if name not in found.usable]:
         notes.append(
-            f"arms with one row, or with failures that were not accounted for, are in no trial: {listing(left_out)}"
+            f"policies are tried without {listing(left_out)}, for having only one row, or failures that were not named"
         )
     if max(sizes) > 10 * min(sizes):
         notes.append(

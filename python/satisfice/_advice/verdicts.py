@@ -13,7 +13,10 @@ MOST_GROWTH = 1000  # Beyond so many times an arm's rows, no figure is worth giv
 
 
 class Verdicts:
-    """`usable` are the arms that a trial can use, and `posterior` is of their means."""
+    """`usable` are the arms that a trial can use, and `posterior` is of their means.
+
+    An arm is `hopeful` if its likeliest mean meets the target, and `ahead` if its logged one does.
+    """
 
     def __init__(self, log: Log, target: Target) -> None:
         samples = log.samples
@@ -34,6 +37,7 @@ class Verdicts:
             dict(zip(self.usable, self.posterior.means().tolist(), strict=True)) if self.posterior else {}
         )
         self.hopeful = {name for name, mean in likely.items() if target.is_met_by(mean)}
+        self.ahead = {name for name, arm in arms.items() if target.is_met_by(arm.calls.mean)}
         risk = RISK * (len(self.good) + 1) / len(arms)
         self.needed = {
             name: rows_to_settle(arm, likely[name], risk, target)

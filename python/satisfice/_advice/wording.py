@@ -30,11 +30,12 @@ def policy_found(winners: Sequence[str], chance: float) -> str:
     if not winners:
         return "No policy shows a gain over uniform play that luck would not explain."
     tied = ", ".join(name.partition(":")[0] for name in winners[1:])
-    odds = "over 95%" if chance > 0.95 else "under 5%" if chance < 0.05 else f"about {chance:.0%}"
-    return (
-        f"The best policy is {winners[0]}; its chance of meeting the target is {odds}."
-        + f" It ties with {tied}." * bool(tied)
-    )
+    if chance < 0.05:
+        said = f"No policy is likely to meet it; {winners[0]} comes closest."
+    else:
+        odds = "over 95%" if chance > 0.95 else f"about {chance:.0%}"
+        said = f"The best policy is {winners[0]}; its chance of meeting the target is {odds}."
+    return said + f" It ties with {tied}." * bool(tied)
 
 
 def settling(found: Verdicts, chosen: str | None, prices: Mapping[str, float], unit: str) -> list[str]:
@@ -45,14 +46,21 @@ def settling(found: Verdicts, chosen: str | None, prices: Mapping[str, float], u
     if hopeful := [name for name in needed if name in found.hopeful]:
         name = min(hopeful, key=needed.__getitem__)
         return [
-            f"About {needed[name]:,} more {unit} of {cheaper}{brief(name)} would settle whether it meets the target."
+            f"About {_more(needed[name], unit)} of {cheaper}{brief(name)} would settle whether it meets the target."
         ]
     if near := [name for name in matter if name not in needed]:
         return [
             f"Even {MOST_GROWTH:,} times the {unit} might not settle {cheaper}{listing(near, 3)}, "
             "which may lie right at the level."
         ]
+    if not needed:
+        return []
+    more = _more(roughly(sum(needed.values())), unit) + " in all" * (len(needed) > 1)
+    falls_short = not found.ahead.intersection(needed)
     return [
-        f"About {roughly(sum(needed.values())):,} more {unit}{' in all' * (len(needed) > 1)} would settle "
-        f"{cheaper}{listing(needed, 3)}, probably as missing the target."
-    ] * bool(needed)
+        f"About {more} would settle {cheaper}{listing(needed, 3)}{', probably as missing the target' * falls_short}."
+    ]
+
+
+def _more(count: int, unit: str) -> str:
+    return f"{count:,} more {unit if count > 1 else unit[:-1]}"

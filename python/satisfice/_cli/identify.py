@@ -100,7 +100,7 @@ def identify(
     def show() -> None:
         if not as_json:
             is_short = len(found) * len(problem.arms) <= _MOST_ROWS
-            return print(*opening(problem), found, *[found.arms()] * is_short, sep="\n\n")
+            return print(*opening({"": problem}), found, *[found.arms()] * is_short, sep="\n\n")
         facts = {"level": problem.level} if found.question["goal"] in ("one", "all") else {}
         facts |= {name: getattr(problem, name) for name in ("minimize", "within", "noise")} | found.question
         facts |= {name: getattr(found, name) for name in ("runs", "seed", "stream_version")}

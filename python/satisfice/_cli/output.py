@@ -8,15 +8,24 @@ from pathlib import Path
 
 from .._base.files import make_folder
 from .._base.text import listing, printable
+from .._display.console import for_console
 from .._problems.problem import Problem
 
 Files = Mapping[str, Callable[[Path], object]]  # How to write each, by name.
+_MOST_NAMED = 6
 
 
-def opening(*problems: Problem) -> list[str]:
-    """What was read, as one paragraph; or none, if the problems come from no log."""
-    lines = dict.fromkeys(printable(line) for problem in problems for line in problem.read)
-    return ["\n".join(lines)] if lines else []
+def opening(problems: Mapping[str, Problem]) -> list[str]:
+    """What was read, as one paragraph, or none. A line that differs among the problems is given with their names."""
+    lines: list[str] = []
+    for versions in zip(*(problem.read for problem in problems.values()), strict=False):
+        named = [f"With {name}: {line}" for name, line in zip(problems, versions, strict=True)]
+        lines += (
+            versions[:1]
+            if len(set(versions)) == 1
+            else named[:_MOST_NAMED] + ["…"] * (len(named) > _MOST_NAMED)
+        )
+    return [for_console("\n".join(map(printable, lines)))] if lines else []
 
 
 def save_then_show(

@@ -20,7 +20,12 @@ def show_result(result: Result, out: Path | None, as_json: bool) -> None:
         if as_json:
             print_json(_summary(result))
         else:
-            print(*opening(result.problem), result, *[result.differences()] * (len(result) > 1), sep="\n\n")
+            print(
+                *opening({"": result.problem}),
+                result,
+                *[result.differences()] * (len(result) > 1),
+                sep="\n\n",
+            )
 
     files: Files = {
         "result.npz": result.save,
@@ -37,8 +42,8 @@ def show_sweep(sweep: Sweep, out: Path | None, as_json: bool) -> None:
             values = [{"value": value, **_summary(result)} for value, result in sweep.items()]
             print_json({"over": sweep.over, "results": values})
         else:
-            problems = [result.problem for result in sweep.values()]
-            print(*opening(problems[0], problems[-1]), sweep, sep="\n\n")
+            problems = {f"{sweep.over} = {value}": result.problem for value, result in sweep.items()}
+            print(*opening(problems), sweep, sep="\n\n")
 
     files: Files = {
         "sweep.csv": sweep.to_csv,

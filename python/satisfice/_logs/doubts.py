@@ -19,7 +19,7 @@ from .sheet import Chunk, Codes, Mask, label, take
 
 SUMMARY = re.compile(
     r"(?i)^\s*(grand |sub-?)?(totals?|totale|totaal|totalt|aggregated?|gesamt(summe|ergebnis)?|insgesamt|summe"
-    r"|total g[ée]n[ée]ral|razem|celkem|toplam|yhteensä|összesen|итого|всего|合计|总计|合計|総計|합계)[\s:]*$"
+    r"|total g[ée]n[ée]ral|razem|celkem|toplam|yhteensä|összesen|итого|всего|合计|总计|合計|総計|합계)\s*(:.*)?$"
 )
 # These may also be the names of real arms.
 _MAY_SUM_UP = re.compile(r"(?i)(sum|suma|summa|average|mean|all|overall)\s*:?")

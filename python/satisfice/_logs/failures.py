@@ -12,13 +12,14 @@ from .sheet import Cells, Mask, label, words
 
 _SENSES = {
     "count": r"(.+_)?((num|n|total)_?(err(or)?|fail(ure)?)s|(err(or)?|fail(ure|ed)?)s?_?count)",
-    "error": r"((.+_)?(err|errors?|fail(ed|ures?)?|exception)|(is_|has_)?timed?_?out)"
-    r"(_?(code|msg|message|type|reason))?|(exit|return)_?(code|status)|errno",
+    "error": r"(?!(ignore|on|raise|allow|max|retry_on)_)"
+    r"((.+_)?(err|errors?|fail(ed|ures?)?|exception)|(is_|has_)?timed?_?out)"
+    r"(_?(code|msg|message|type|reason|str|class|name|kind|text|info))?|(exit|return)_?(code|status)|errno|rc",
     "success": r"(.+_)?(ok|success(ful)?|succeeded)|passed",
-    "status": r"(.+_)?(status(_?code)?|(http|response)_?code|state)|code|result|outcome",
+    "status": r"(.+_)?(status(_?code)?|(http|response|result)_?code|state)|code|result|outcome",
 }
 _FINE = re.compile(r"[23]\d\d( [a-z ]+)?|ok|success|succeeded|completed|done")
-_NOTHING = re.compile(r"|0|none|null|n/?a|nan|-")
+_NOTHING = re.compile(r"|0|none|null|n/?a|nan|-|\[\]|\{\}")
 _BAD = re.compile(r"[45]\d\d\b.*|.*(error|fail|timeout|timed).*", re.DOTALL)
 _TRUE, _FALSE, _LETTERS = ("true", "yes", "1"), ("false", "no", "0"), ("t", "f", "y", "n")
 
@@ -26,6 +27,11 @@ _TRUE, _FALSE, _LETTERS = ("true", "yes", "1"), ("false", "no", "0"), ("t", "f",
 def plain(cell: object) -> str:
     """A cell as it is matched: 'OK' is 'ok', and '200.0' is 200."""
     return re.sub(r"^(-?\d+)[.,]0$", r"\1", label(cell).casefold())
+
+
+def with_classes(cells: set[str]) -> set[str]:
+    """'4xx' stands for the codes from 400 to 499."""
+    return cells | {str(code) for code in range(100, 600) if f"{code // 100}xx" in cells}
 
 
 def sense(name: str) -> str:
@@ -39,10 +45,11 @@ class Marks:
 
     def __init__(self, name: str, named: bool, ok: Collection[str] | None) -> None:
         self.name, self._sense, self._named, self._ok = name, sense(name), named, ok
-        self.failures, self._fine = Counter[str](), set[str]()
+        self.failures, self._fine, self._has_http = Counter[str](), set[str](), False
 
     def read(self, cells: Cells, counts: Floats | None) -> Mask:
         texts, codes = words(cells)
+        self._has_http |= any(plain(text) == "200" for text in texts)
         failing = np.array([self._fails(plain(text)) for text in texts], bool)
         self._fine.update(plain(text) for text, fails in zip(texts, failing, strict=True) if not fails)
         if not failing.any():
@@ -59,8 +66,12 @@ class Marks:
         if self._sense == "success":
             fine = cell in _TRUE or _FINE.fullmatch(cell)
             return not fine if self._named else cell in (*_FALSE, "f", "n") or bool(_BAD.fullmatch(cell))
-        if not self._named and (self._sense == "status" or re.fullmatch(r"f|n|-?\d*[.,]\d+(e.*)?", cell)):
-            return bool(_BAD.fullmatch(cell))
+        if not self._named and self._sense == "status":
+            # A call that got no answer has no code.
+            return bool(_BAD.fullmatch(cell)) or (self._has_http and cell in ("", "0", "000", "-", "-1"))
+        is_setting = self.name.lower() == "timeout" and cell.isdigit() and cell != "1"
+        if not self._named and (is_setting or re.fullmatch(r"f|n|-?\d*[.,]\d+(e.*)?", cell)):
+            return False
         return not (
             cell in _FALSE or _NOTHING.fullmatch(cell) or (self._sense != "count" and _FINE.fullmatch(cell))
         )

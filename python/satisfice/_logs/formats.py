@@ -51,8 +51,12 @@ def open_sheet(path: Path, expected: Collection[str], options: LogOptions) -> It
                 sheet = _records(list(_json_lines(whole_lines(blocks))), "line {}")
             else:
                 sheet = read_delimited(whole_lines(blocks), expected, pool)
-        yield sheet
-        sheet.guessed = not encoding and text.encoding == "Windows-1252"
+        try:
+            yield sheet
+        except ValueError as error:
+            hint = "; its text was taken for Windows-1252, which you can change with encoding="
+            raise ValueError(f"{error}{hint * (text.is_guessed and not str(error).isascii())}") from None
+        sheet.guessed = text.is_guessed
 
 
 def frame_sheet(frame: Any) -> Sheet:

@@ -20,6 +20,7 @@ _NOT_AN_ARM = (
     rf"{_BOOKKEEPING}|{_ARM}|episode|epoch|iter(ation)?|seed|idx|no\.?|reward|successes|trials|count|total"
     r"|value|score|outcome|result|converted|click(ed|s)?|(latency|duration|elapsed|response_time)(_m?s)?"
 )
+_AVERAGE = r"(.*_)?(avg|average|mean|median|p\d\d|\d\d%)([_.(].*)?"
 _COUNT_COLUMN = ("count", "counts", "n", "weight", "frequency", "trials")
 _LONG = ("arm", "reward", "failed", "counts", "trials")
 FILE_NAME = "filename"
@@ -68,6 +69,15 @@ class Layout:
 
     def optional(self, name: str | None) -> int | None:
         return None if name is None else self.find(name)
+
+    @property
+    def holds_averages(self) -> bool:
+        """Whether a row sums up many calls, which then look alike and were not."""
+        return (
+            self.repeats is not None
+            and self.reward is not None
+            and bool(re.fullmatch(_AVERAGE, fold(self.header[self.reward])))
+        )
 
     def numeric(self) -> list[int]:
         columns = (self.reward, self.repeats, self.trials, self.price, *self.wide, *self.tallies)
@@ -192,6 +202,10 @@ def _long(layout: Layout, options: LogOptions, notes: list[str]) -> None:
         raise ValueError(
             f"there is no column 'reward' among {listing(layout.header)}; name it with reward=, "
             "or, for a column of counts for each value, give the values with counts="
+        )
+    if not options.get("reward") and is_number(layout.header[layout.reward]):
+        raise ValueError(
+            f"its first row holds the number {layout.header[layout.reward]}, not a header; add one"
         )
     if layout.reward in used[:3]:
         raise ValueError(f"the column {brief(layout.header[layout.reward])} is named for two things")

@@ -10,7 +10,7 @@ from .._base import limits
 from .._base.checks import Floats
 from .._base.text import brief, listing
 from .doubts import SUMMARY, Measures, looks_like_an_index
-from .failures import Marks, plain, sense
+from .failures import Marks, plain, sense, with_classes
 from .layout import Layout, LogOptions, as_cells, no_arm_column
 from .numbers import Numbers
 from .sample import Sample, ordered, tally
@@ -26,7 +26,7 @@ class Observations:
 
     def __init__(self, options: LogOptions) -> None:
         self._decimal = options.get("decimal")
-        self.ok = None if options.get("ok") is None else as_cells(options["ok"])
+        self.ok = None if options.get("ok") is None else with_classes(as_cells(options["ok"]))
         self.piles: dict[str, bytearray] = defaultdict(bytearray)
         self.marks: dict[tuple[str, bool], Marks] = {}  # By column, and whether the user named it.
         self.rows = self.gaps = self.totals = 0  # The last two count empty cells and summaries left out.
@@ -107,7 +107,7 @@ class Observations:
     def _take_rows(self, chunk: Chunk, names: list[str], codes: Codes) -> None:
         layout, count = self._layout, self._numbers.read_counts
         self._check_names(chunk, names, codes)
-        sizes = None
+        sizes, weights = None, np.ones(1)
         parts = [(value, count(chunk, column)) for column, value in layout.tallies.items()]
         if layout.reward is not None and layout.trials is not None:
             wins, trials = count(chunk, layout.reward), count(chunk, layout.trials)
@@ -116,6 +116,8 @@ class Observations:
         elif layout.reward is not None:
             sizes = None if layout.repeats is None else count(chunk, layout.repeats)
             rows = self._rewards(chunk, layout.reward, names, codes, sizes)
+            # A failed call is often logged as free, so its price counts only if the arm has no other.
+            weights = weights if layout.price is None else np.where(np.isnan(rows), 1e-20, 1)
             if sizes is not None:
                 days, which = ([""], 0 * codes) if layout.day is None else words(chunk.columns[layout.day])
                 units = np.array([self._days.setdefault(day, len(self._days)) for day in days])
@@ -126,8 +128,8 @@ class Observations:
         if layout.price is not None:
             prices = self._numbers.read(chunk, layout.price)
             chunk.refuse(prices < 0, layout.price, "is a negative price")
-            _count(self.spent, names, codes, np.nan_to_num(prices))
-            _count(self.priced, names, codes, ~np.isnan(prices))
+            _count(self.spent, names, codes, weights * np.nan_to_num(prices))
+            _count(self.priced, names, codes, weights * ~np.isnan(prices))
         order = codes.astype(np.min_scalar_type(len(names))).argsort(kind="stable")
         ends = codes.searchsorted(np.arange(len(names) + 1, dtype=codes.dtype), sorter=order).tolist()
         rows = rows.take(order, axis=0)
@@ -152,6 +154,8 @@ class Observations:
         for spare in layout.spare:
             if sense(layout.header[spare]):
                 suspect[~failed] |= self._marked(rest, spare, None if sizes is None else sizes[~failed])
+        if layout.failed == column:
+            suspect &= values >= 0
         if suspect.any():
             _count(self.suspects, names, codes, suspect if sizes is None else suspect * sizes)
             self.suspects_paid |= bool(np.nan_to_num(values[suspect]).any())

@@ -40,6 +40,11 @@ def read_log(
         target.failure_score()
     reading = source.reading(options) if isinstance(source, Kept) else Reading(source, options, price)
     layout, seen = reading.layout, reading.seen
+    if layout.holds_averages and target.within is not None:
+        raise ValueError(
+            f"{brief(reading.column)} sums up each row's calls, so it cannot show how many were within "
+            f"{as_typed(target.within)}; use a log with a row for each call, or a target for the mean"
+        )
     failure = None if layout.failed is None else target.failure_score()
     failing = reading.sentinels if layout.failed == layout.reward is not None else []
     samples = {name: sample.scored(target, failing) for name, sample in reading.samples.items()}
@@ -59,7 +64,7 @@ def read_log(
         notes.append(warned[-1])
     for note in warned:
         warnings.warn(note, stacklevel=3)
-    prices = {name: seen.spent[name] / count for name, count in seen.priced.items() if count}
+    prices = {name: float(f"{seen.spent[name] / count:.12g}") for name, count in seen.priced.items() if count}
     return Log(samples, notes, _account(reading, samples, target, failing), prices, failure)
 
 
@@ -78,8 +83,9 @@ def _unseen_failures(reading: Reading, samples: dict[str, Sample], target: Targe
         name for (name, named), marks in reading.seen.marks.items() if marks.failures and not named
     )
     return [
-        f"the column {listing(columns)} seems to mark failed calls ({listing(marked, 10, str)}), and their values "
-        "were taken as they stand; name it with failed=, and say what a failure counts as"
+        f"the column {' or '.join(map(brief, columns[:5]))} seems to mark failed calls ({listing(marked, 10, str)}), "
+        "and their values were taken as they stand; name it with failed= and say what a failure counts as, "
+        "or list its harmless cells with ok="
     ]
 
 
@@ -92,7 +98,7 @@ def _sentinels(reading: Reading, samples: dict[str, Sample], target: Target) -> 
             continue
         counts = {name: int(s.counts[s.values == value].sum()) for name, s in reading.samples.items()}
         for name, count in counts.items():
-            samples[name] = replace(samples[name], suspects=samples[name].suspects + count * flatters)
+            samples[name] = replace(samples[name], suspects=max(samples[name].suspects, count * flatters))
         marked = [f"{count:,} for {brief(name)}" for name, count in counts.items() if count]
         can_name = reading.column and reading.layout.failed is None
         notes.append(

@@ -33,10 +33,13 @@ class Reading:
             layouts.append(plan_layout(sheet := frame_sheet(source), options, price, 0))
             seen.take(sheet, layouts[-1], "")
             notes += sheet.notes
-        for path in paths:
+        names = [Path(path.name.removesuffix(".gz")).stem for path in paths]
+        if len(set(names)) == 1 < len(paths):
+            names = [path.resolve().parent.name for path in paths]
+        for path, name in zip(paths, names, strict=True):
             with _naming([path]), open_sheet(path, expected, options) as sheet:
                 layouts.append(plan_layout(sheet, options, price, len(paths)))
-                seen.take(sheet, layouts[-1], Path(path.name.removesuffix(".gz")).stem)
+                seen.take(sheet, layouts[-1], name)
             notes += [f"in {brief(path.name)}, " * (len(paths) > 1) + note for note in sheet.notes]
             guessed |= sheet.guessed
         with _naming(paths):
@@ -56,6 +59,14 @@ class Reading:
             )
         notes += [f"{counted(seen.gaps, 'cell')} with no value left out"] * bool(seen.gaps)
         notes += [f"{counted(seen.totals, 'row')} of totals left out"] * bool(seen.totals)
+        if layout.holds_averages:
+            notes.append(
+                "each row's calls were all given its average, so their spread is lost and intervals may be too narrow"
+            )
+        if layout.price is not None and next(iter(samples.values())).batches is not None:
+            notes.append(
+                f"{brief(price)} was read as the price of one observation; if it is a row's total, divide it first"
+            )
         self.notes = [*notes, *seen.measures.notes(), *doubts.look_alikes(samples)]
         self.column = "" if layout.reward is None else layout.header[layout.reward]
         found = [] if layout.tallies or layout.trials is not None else doubts.sentinels(samples, self.column)

@@ -23,7 +23,12 @@ class Text:
     """
 
     def __init__(self, file: Any, encoding: str | None) -> None:
-        self._file, self.encoding = file, encoding
+        self._file, self._given, self.encoding = file, encoding, encoding
+
+    @property
+    def is_guessed(self) -> bool:
+        """The other encodings that are looked for cannot be mistaken."""
+        return not self._given and self.encoding == "Windows-1252"
 
     def __iter__(self) -> Iterator[bytes]:
         decoder = None
