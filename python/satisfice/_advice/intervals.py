@@ -73,6 +73,7 @@ class Evidence:
     calls: Spread
     rows: Spread | None
     is_binary: bool
+    seen: tuple[float, float]  # A likely reach, where that of `calls` is a cautious one.
 
     def interval(self, risk: float) -> tuple[float, float]:
         """It misses the true mean with chance `risk`."""
@@ -87,12 +88,14 @@ class Evidence:
         low, high = np.clip(found, *self.limits).T
         return float(low.min()), float(high.max())
 
-    def quantiles(self, shares: Floats) -> Floats:
-        """Of the true mean, given this arm's rows alone. Unlike the interval, they do not lean to caution."""
+    def quantiles(self, shares: Floats, sign: float) -> Floats:
+        """Of the true mean, given this arm's rows alone. `sign` is 1 if higher is better."""
         if self.is_binary and not self.rows:
-            wins = self.calls.mean * self.calls.size
-            return np.asarray(stats.beta.ppf(shares, wins + 1, self.calls.size - wins + 1))
-        units = self.rows if self.rows and self.rows.size > 1 else self.calls
+            wins, losses = self.calls.mean * self.calls.size, (1 - self.calls.mean) * self.calls.size
+            # An arm that has never missed is most often just lucky, so it is given one miss.
+            wins, losses = (wins, max(losses, 1)) if sign > 0 else (max(wins, 1), losses)
+            return np.asarray(stats.beta.ppf(shares, wins + 1, losses + 1))
+        units = self.rows if self.rows and self.rows.size > 1 else replace(self.calls, reach=self.seen)
         both = [units.quantiles(shares, np.full(shares.size, side)) for side in (0, 1)]
         return np.asarray(np.clip(np.mean(both, axis=0), *self.limits))
 
@@ -103,7 +106,7 @@ class Evidence:
         def grow(units: Spread) -> Spread:
             return replace(units, size=units.size * factor, mean=units.mean + shift).reaching(mean)
 
-        return Evidence(grow(self.calls), self.rows and grow(self.rows), self.is_binary)
+        return replace(self, calls=grow(self.calls), rows=self.rows and grow(self.rows))
 
     @cached_property
     def limits(self) -> tuple[float, float]:
@@ -148,15 +151,14 @@ def weigh(samples: Sequence[Sample], failure: float | None = None) -> tuple[list
     )
     rows = list(map(Rows.of, samples))
     chance, found = chance_of_such_rows(rows), []
-    for calls, own in zip(spreads, rows, strict=True):
-        calls = calls.reaching(min(spike * calls.mean, high) if spike else calls.mean)
-        calls = calls.reaching(low, high) if is_scale or not calls.sd else calls
-        calls = calls if failure is None else calls.reaching(failure)
+    for sample, calls, own in zip(samples, spreads, rows, strict=True):
+        possible = [low, high] if is_scale or not calls.sd else sample.values[[0, -1]].tolist()
+        possible += [] if failure is None else [failure]
+        calls = calls.reaching(*possible, min(spike * calls.mean, high) if spike else calls.mean)
         varies = (
             chance < (_MAY_VARY if own.values.size > 1 else _VARIES) or chance_of_such_rows([own]) < _VARIES
         )
         by_row = Spread.of(Sample(np.sort(own.values), np.ones(own.values.size))) if varies else None
-        found.append(
-            Evidence(calls, by_row if by_row and (by_row.sd or by_row.size < 2) else None, is_binary)
-        )
+        by_row = by_row if by_row and (by_row.sd or by_row.size < 2) else None
+        found.append(Evidence(calls, by_row, is_binary, (min(possible), max(possible))))
     return found, [own.values for own in rows] if any(arm.rows for arm in found) else []

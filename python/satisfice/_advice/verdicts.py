@@ -32,7 +32,7 @@ class Verdicts:
         self.usable = {
             n: arm for n, arm in arms.items() if (arm.rows or arm.calls).size > 1 and n not in doubted
         }
-        self.posterior = Posterior(list(self.usable.values())) if self.usable else None
+        self.posterior = Posterior(list(self.usable.values()), target.sign) if self.usable else None
         likely = (
             dict(zip(self.usable, self.posterior.means().tolist(), strict=True)) if self.posterior else {}
         )

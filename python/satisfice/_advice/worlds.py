@@ -21,8 +21,8 @@ class Posterior:
     arms that are alike draw together, and one that stands apart is left alone.
     """
 
-    def __init__(self, evidence: Sequence[Evidence]) -> None:
-        own = np.array([arm.quantiles((np.arange(_STEPS) + 0.5) / _STEPS) for arm in evidence])
+    def __init__(self, evidence: Sequence[Evidence], sign: float) -> None:
+        own = np.array([arm.quantiles((np.arange(_STEPS) + 0.5) / _STEPS, sign) for arm in evidence])
         self._own = own = np.sort(np.where(np.isfinite(own), own, [[arm.calls.mean] for arm in evidence]))
         span = float(np.ptp(own)) or 1
         self._scaled, self._limits = own / span, np.array(evidence[0].limits) / span
