@@ -87,7 +87,14 @@ def test_the_command_writes_its_files_and_keeps_labels_as_text(cli, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "rows", ["a,1", "a,1\nb,2", "a,1\na,1\nb,1\nb,1", "a,0\n" * 30 + "b,5\n" * 30 + "c,9"]
+    "rows",
+    [
+        "a,1",
+        "a,1\nb,2",
+        "a,1e100\na,5e99\nb,1e-300\nb,0\n" * 20,
+        "a,1\na,1\nb,1\nb,1",
+        "a,0\n" * 30 + "b,5\n" * 30 + "c,9",
+    ],
 )
 def test_tiny_and_constant_logs(cli, tmp_path, rows):
     (tmp_path / "log.csv").write_text("arm,reward\n" + rows)

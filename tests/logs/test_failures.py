@@ -52,6 +52,12 @@ def test_other_marks_need_ok(read, column, fine, bad):
         assert values(read(content, ok=ok, **options)) == {"a": [0, 1, 3]}
 
 
+def test_a_word_that_sounds_fine_is_not_counted_as_a_failure(read):
+    for column, word in [("state", "COMPLETE"), ("error", "No error")]:
+        with pytest.raises(ValueError, match="not plain what each cell means"):
+            read(log(column, word, "FAIL", ""), failed=column, failure_as=0)
+
+
 def test_ok_matches_numbers_and_booleans_and_must_match_something(read):
     options = {"failed": "x", "failure_as": 0}
     assert values(read(log("x", "200.0", "TRUE", "302"), ok=[200, True], **options)) == {"a": [0, 1, 2]}

@@ -146,9 +146,8 @@ def weigh(samples: Sequence[Sample], failure: float | None = None) -> tuple[list
     low, high = min(float(s.values[0]) for s in samples), max(float(s.values[-1]) for s in samples)
     is_scale = len({value for s in samples for value in s.values[: _SCALE + 1].tolist()}) <= _SCALE
     # A rare spike that one arm has shown may await the others, in proportion.
-    spike = max(float(s.values[-1]) / (own.mean or 1) for s, own in zip(samples, spreads, strict=True)) * (
-        low >= 0
-    )
+    ratios = [float(s.values[-1]) / own.mean for s, own in zip(samples, spreads, strict=True) if own.mean]
+    spike = max(ratios, default=0) if low >= 0 else 0
     rows = list(map(Rows.of, samples))
     chance, found = chance_of_such_rows(rows), []
     for sample, calls, own in zip(samples, spreads, rows, strict=True):

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import special
 
+from .._base import limits
 from .._base.checks import Floats
 from .._display.progress import Progress
 from .._logs import Sample
@@ -74,6 +75,10 @@ def _score(pulls: Floats, arms: Floats, target: Target, binary: bool) -> tuple[f
     return float(chance.mean()), float(mean.mean())
 
 
+def _shifted(sample: Sample, shift: float) -> Arm:
+    return Sample(np.clip(sample.values + shift, -limits.MAGNITUDE, limits.MAGNITUDE), sample.counts).arm()
+
+
 def _days_ahead(arm: Evidence, horizon: int) -> float:
     """How far the rate of the days within the horizon strays from the arm's long-run mean."""
     if arm.rows is None:
@@ -106,7 +111,7 @@ def run_trials(
     with Progress(len(worlds), progress, unit="worlds") as bar:
         for means in worlds:
             arms: list[Arm] = [
-                Bernoulli(mean) if binary else Sample(sample.values + (mean - old), sample.counts).arm()
+                Bernoulli(mean) if binary else _shifted(sample, mean - old)
                 for sample, old, mean in zip(samples, logged, means, strict=True)
             ]
             result = simulate(

@@ -13,7 +13,7 @@ def answer(target: Target, found: Verdicts, chosen: str | None, prices: Mapping[
         if set(found.words.values()) == {"no"}:
             return f"No arm meets the target of {target}."
         if "yes" in found.words.values():
-            return f"Some arm seems to meet the target of {target}, but among so many it may be luck."
+            return f"Some arm seems to meet the target of {target}, but among {len(found.words):,} it may be luck."
         return f"No single arm plainly meets the target of {target}."
     price = f", at a price of {as_typed(prices[chosen])}," if prices else ""
     if len(found.good) == 1:

@@ -21,6 +21,7 @@ _SENSES = {
 _FINE = re.compile(r"[23]\d\d( [a-z ]+)?|ok|success|succeeded|completed|done")
 _NOTHING = re.compile(r"|0|none|null|n/?a|nan|-|\[\]|\{\}")
 _BAD = re.compile(r"[45]\d\d\b.*|.*(error|fail|timeout|timed).*", re.DOTALL)
+_SOUNDS_FINE = re.compile(r"(complet|finish|pass|succe|good|healthy|no.?err).*")
 _TRUE, _FALSE, _LETTERS = ("true", "yes", "1"), ("false", "no", "0"), ("t", "f", "y", "n")
 
 
@@ -54,10 +55,9 @@ class Marks:
         self._fine.update(plain(text) for text, fails in zip(texts, failing, strict=True) if not fails)
         if not failing.any():
             return np.zeros(codes.size, bool)
-        for text, count in zip(
-            np.array(texts, object)[failing], np.bincount(codes, counts)[failing], strict=True
-        ):
-            self.failures[plain(text)] += int(count)
+        totals = np.bincount(codes, counts)
+        for code in np.flatnonzero(failing):
+            self.failures[plain(texts[code])] += int(totals[code])
         return failing[codes]
 
     def _fails(self, cell: str) -> bool:
@@ -76,6 +76,12 @@ class Marks:
             cell in _FALSE or _NOTHING.fullmatch(cell) or (self._sense != "count" and _FINE.fullmatch(cell))
         )
 
+    def _is_obscure(self, cell: str) -> bool:
+        """Whether it was counted as a failure only for being unknown."""
+        if cell in _LETTERS or _SOUNDS_FINE.fullmatch(cell):
+            return True
+        return self._sense == "success" and not (cell in _FALSE or _BAD.fullmatch(cell))
+
     def check(self) -> None:
         """Refuses a named column unless the whole log leaves no doubt about it."""
         seen, has_sense = self._fine | self.failures.keys(), self._sense in ("count", "error")
@@ -83,10 +89,7 @@ class Marks:
             doubt = "no cell is plainly fine" if self._ok is None else "no cell is among ok"
         elif self._ok is not None:
             return
-        elif seen & {*_LETTERS} or (
-            self._sense == "success"
-            and not all(cell in _FALSE or _BAD.fullmatch(cell) for cell in self.failures)
-        ):
+        elif any(map(self._is_obscure, self.failures)):
             doubt = "it is not plain what each cell means"
         elif has_sense or self._sense == "success":
             return
