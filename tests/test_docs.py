@@ -88,7 +88,7 @@ LIMITS = {
     "`sigma` of a `LogNormal` arm": ["LOG_SIGMA"],
     "`a` of UCL; `alpha` of UCB-α": ["UCL_A", "UCB_ALPHA"],
     "`reach` and `growth` of `rising-level`": ["REACH"],
-    "A log": ["LOG_BYTES", "LOG_ROWS", "LOG_LINE"],
+    "A log": ["LOG_BYTES", "LOG_ROWS", "LOG_LINE", "LOG_CELL"],
     "Advice": ["ADVICE_ARMS", "ADVICE_OBSERVATIONS", "ADVICE_HORIZON"],
     "An experiment file": ["EXPERIMENT_BYTES", "SWEEP"],
     "An agent's file": ["AGENT_BYTES"],

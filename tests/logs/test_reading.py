@@ -174,6 +174,15 @@ def test_size_limits_hold_inside_gzip(read, monkeypatch, limit):
         read(gzip.compress(b"arm,reward\n" + b"a,1\n" * 10_000))
 
 
+def test_a_quoted_cell_may_span_blocks_up_to_its_limit(read):
+    def log(mebibytes):
+        return 'arm,reward,x\na,1,\nb,2,"' + ("x" * 1023 + "\n") * 1024 * mebibytes + '"\n'
+
+    assert values(read(log(3))) == {"a": [1], "b": [2]}
+    with pytest.raises(ValueError, match="line 3: a quote does not end within the limit of 4,194,304"):
+        read(log(7))
+
+
 def test_real_counts_equal_the_real_rows(real_logs):
     rows = sf.Problem.from_log(real_logs / "caption/contest509_log.csv", 0.42)
     scores = {"unfunny": 0, "somewhat_funny": 0.5, "funny": 1}

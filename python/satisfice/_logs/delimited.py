@@ -123,7 +123,7 @@ def _chunks(sheet: Sheet, blocks: Iterator[bytes], line: int, pool: Executor) ->
     mark, width, header_line, held, joined = sheet.delimiter, len(sheet.header), line, b"", []
     jobs = ((block, pool.submit(_parse, block, mark, width)) for block in blocks)
     ahead = deque(islice(jobs, _AHEAD))
-    while ahead and len(held) <= 4 * limits.LOG_LINE:
+    while ahead and len(held) <= limits.LOG_CELL:
         ahead.extend(islice(jobs, 1))
         block, job = ahead.popleft()
         # A block that starts inside a quoted cell was parsed in vain.
@@ -147,9 +147,9 @@ def _chunks(sheet: Sheet, blocks: Iterator[bytes], line: int, pool: Executor) ->
         chunk = Chunk(sheet.header, [column.chunk(0) for column in table.columns], lines)
         yield chunk.where(np.arange(len(chunk)) > 0) if span.start == header_line else chunk
     if held:
-        raise ValueError(
-            f"line {max(_tall_cells(held, mark, line))[0]}: a quote never ends; check its quotes"
-        )
+        line = max(_tall_cells(held, mark, line))[0]
+        cause = f"does not end within the limit of {limits.LOG_CELL:,} bytes" if ahead else "never ends"
+        raise ValueError(f"line {line}: a quote {cause}; check its quotes")
     if joined:
         sheet.notes.append(
             f"a quoted cell that starts on line {listing(joined, 5, str)} holds what look like further rows; "
