@@ -198,7 +198,7 @@ def _assert_same_measures(a, b):
             getattr(a._outcome, name), getattr(b._outcome, name), equal_nan=name == "fields"
         )
     for name in FINALS:
-        assert np.array_equal(a._final(name), b._final(name), equal_nan=name == "floor_deficit"), name
+        assert np.array_equal(a._final(name), b._final(name), equal_nan=name in ("floor_deficit", "mean_price")), name
     for name in CURVES:
         assert all(map(np.array_equal, vars(a._curve(name)).values(), vars(b._curve(name)).values())), name
 

@@ -89,7 +89,7 @@ def through_a_file(result, folder):
     ],
 )
 def test_nothing_that_a_result_hands_out_can_change_it(passed, tmp_path):
-    problem = sf.Problem([sf.Gaussian(), sf.Empirical([0, 1], [1, 2])], 0.5)
+    problem = sf.Problem([sf.Gaussian(), sf.Empirical([0, 1], [1, 2])], 0.5, prices=[1, 2])
     expected = sf.simulate(problem, ["ucb1", "greedy"], horizon=50, runs=9, seed=1, curves=True, floor=1)
     result = passed(
         sf.simulate(problem, ["ucb1", "greedy"], horizon=50, runs=9, seed=1, curves=True, floor=1), tmp_path

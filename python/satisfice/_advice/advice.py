@@ -127,12 +127,11 @@ def advise(
     or names a column of them; the answer is then the cheapest arm that plainly meets the target.
     """
     from .._logs import read_log
-    from .judge import checked_prices, judge
+    from .judge import judge
 
     target = Target(level, False if minimize is None else minimize, within, failure_as)
     horizon = whole("horizon", horizon, 1, limits.ADVICE_HORIZON)
     seed, threads = resolve_seed(seed), thread_count(threads)
-    column, listed = (prices, None) if isinstance(prices, str) else (None, checked_prices(prices))
-    read = read_log(log, target, options, directed=minimize is not None, warn=False, price=column)
-    found = judge(read, target, listed if column is None else read.prices, horizon, seed, threads, progress)
+    read = read_log(log, target, options, directed=minimize is not None, warn=False, prices=prices)
+    found = judge(read, target, horizon, seed, threads, progress)
     return Advice(**found, seed=seed, _target=target, _log=read, read=read.read)

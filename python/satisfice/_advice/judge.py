@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._base import limits
-from .._base.checks import number
-from .._base.text import brief, listing
+from .._base.text import listing
 from .._display.table import Cell, Estimate, Table
 from .._logs import Log, Sample
 from .._problems.target import Target
@@ -21,26 +20,12 @@ from .worlds import WORLDS
 _SIGNIFICANT = 0.01  # For the test that the arms differ.
 
 
-def checked_prices(prices: Any) -> dict[str, float] | None:
-    if prices is None:
-        return None
-    if not hasattr(prices, "items"):
-        raise TypeError(f"prices must give each arm's price by name, or name a column, not {brief(prices)}")
-    return {str(arm).strip(): number(f"the price of {brief(arm)}", x, 0) for arm, x in prices.items()}
-
-
 def judge(
-    log: Log,
-    target: Target,
-    listed: Mapping[str, float] | None,
-    horizon: int,
-    seed: int,
-    threads: int,
-    progress: bool | None,
+    log: Log, target: Target, horizon: int, seed: int, threads: int, progress: bool | None
 ) -> dict[str, Any]:
     samples, rng = log.samples, np.random.default_rng(seed)
-    prices = _check(samples, listed)
-    found = Verdicts(log, target)
+    _check_size(samples)
+    found, prices = Verdicts(log, target), log.prices or {}
     chosen = min(found.good, key=lambda name: prices.get(name, 0), default=None)
     p_value = permutation_test(list(samples.values()), rng)
     p_value = max(p_value, row_test(found.varying_rows)) if found.varying_rows else p_value
@@ -93,8 +78,7 @@ def _arms_table(
     )
 
 
-def _check(samples: Mapping[str, Sample], prices: Mapping[str, float] | None) -> dict[str, float]:
-    """The arms' prices."""
+def _check_size(samples: Mapping[str, Sample]) -> None:
     if (
         len(samples) > limits.ADVICE_ARMS
         or sum(s.size for s in samples.values()) >= limits.ADVICE_OBSERVATIONS
@@ -102,13 +86,6 @@ def _check(samples: Mapping[str, Sample], prices: Mapping[str, float] | None) ->
         raise ValueError(
             f"advice takes at most {limits.ADVICE_ARMS:,} arms, and under {limits.ADVICE_OBSERVATIONS:,} observations"
         )
-    if prices is None:
-        return {}
-    if missing := [name for name in samples if name not in prices]:
-        raise ValueError(
-            f"there is no price for {listing(missing, 5)}; there are prices for {listing(prices, 5) or 'no arm'}"
-        )
-    return {name: prices[name] for name in samples}
 
 
 def _row(place: int | None, score: Score) -> list[Cell]:

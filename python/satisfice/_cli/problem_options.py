@@ -13,7 +13,7 @@ from .._problems.problem import Problem, problem_of_family
 from . import options as o
 
 _BYTES_PER_MEAN = 24  # Of an instance: as drawn, in the problem, and in the core.
-_SHARED = ("level", "minimize", "noise", "within")
+_SHARED = ("level", "minimize", "noise", "within", "prices")
 _LOG_KEYS = (
     "arm",
     "reward",
@@ -84,6 +84,9 @@ def problem_from_flags(given: dict[str, Any]) -> Problem:
     )
     if given["means"] is not None:
         recipe["means"] = o.numbers("--means", given["means"])
+    if (prices := given.get("prices")) is not None:
+        is_list = given["means"] is not None and "=" not in prices
+        recipe["prices"] = (o.numbers if is_list else o.column_or_numbers)("--prices", prices)
     if given["sd"] is not None:
         recipe["sd"] = o.numbers("--sd", given["sd"]) if "," in given["sd"] else o.number("--sd", given["sd"])
     return build_problem(recipe)

@@ -58,7 +58,10 @@ def _summary(result: Result) -> dict[str, Any]:
     return {
         "read": problem.read,
         "arms": dict(zip(problem.names, np.moveaxis(problem.means, -1, 0).tolist(), strict=True)),
-        **{name: getattr(problem, name) for name in ("level", "minimize", "within", "noise", "case")},
+        **{
+            name: getattr(problem, name)
+            for name in ("level", "minimize", "within", "noise", "case", "prices")
+        },
         **{
             name: getattr(result, name)
             for name in ("horizon", "runs", "seed", "delay", "batch", "engine", "stream_version")

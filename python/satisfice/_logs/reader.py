@@ -2,10 +2,13 @@
 
 import warnings
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+from .._base.containers import labels
 from .._base.text import as_typed, brief, counted, listing
 from .._problems.arms import Empirical
+from .._problems.prices import read_prices
 from .._problems.target import Target
 from .layout import LogOptions
 from .reading import Kept, Reading, Source
@@ -18,7 +21,7 @@ class Log:
     samples: dict[str, Sample]
     notes: list[str]
     read: tuple[str, ...] = ()
-    prices: dict[str, float] | None = None  # The means of a column of them.
+    prices: dict[str, float] | None = None  # As they were given, or the means of a column of them.
     failure: float | None = None  # What a failed call scores, if a column marks them.
 
     def arms(self) -> dict[str, Empirical]:
@@ -33,13 +36,16 @@ def read_log(
     directed: bool = True,
     live: bool = False,
     warn: bool = True,
-    price: str | None = None,
+    prices: Mapping[str, float] | str | None = None,
 ) -> Log:
     """`directed` is whether the user said which way is better. A `live` target also serves later failures."""
     if options.get("failed") is not None:
         target.failure_score()
-    reading = source.reading(options) if isinstance(source, Kept) else Reading(source, options, price)
-    layout, seen = reading.layout, reading.seen
+    if not isinstance(prices, str | None) and not hasattr(prices, "items"):
+        raise TypeError(f"prices must give each arm's price by name, or name a column, not {brief(prices)}")
+    price = prices if isinstance(prices, str) else None
+    reading = source.reading(options, price) if isinstance(source, Kept) else Reading(source, options, price)
+    layout = reading.layout
     if layout.holds_averages and target.within is not None:
         raise ValueError(
             f"{brief(reading.column)} sums up each row's calls, so it cannot show how many were within "
@@ -64,8 +70,19 @@ def read_log(
         notes.append(warned[-1])
     for note in warned:
         warnings.warn(note, stacklevel=3)
-    prices = {name: float(f"{seen.spent[name] / count:.12g}") for name, count in seen.priced.items() if count}
-    return Log(samples, notes, _account(reading, samples, target, failing), prices, failure)
+    return Log(samples, notes, _account(reading, samples, target, failing), _prices(reading, prices), failure)
+
+
+def _prices(reading: Reading, given: Mapping[str, float] | str | None) -> dict[str, float] | None:
+    if given is None:
+        return None
+    if isinstance(given, str):
+        spent, counts = reading.seen.spent, reading.seen.priced
+        listed = {name: float(f"{spent[name] / count:.12g}") for name, count in counts.items() if count}
+    else:
+        # A log's names have lost the spaces around them too.
+        listed = {name.strip(): x for name, (_, x) in zip(labels(given) or [], given.items(), strict=True)}
+    return dict(zip(reading.samples, read_prices(list(reading.samples), listed) or (), strict=True))
 
 
 def _unseen_failures(reading: Reading, samples: dict[str, Sample], target: Target) -> list[str]:

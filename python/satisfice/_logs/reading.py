@@ -81,10 +81,10 @@ class Kept:
     paths: list[Path]
     store: dict[str, Any]
 
-    def reading(self, options: LogOptions) -> Reading:
-        if (key := repr((self.paths, options))) not in self.store:
+    def reading(self, options: LogOptions, price: str | None) -> Reading:
+        if (key := repr((self.paths, options, price))) not in self.store:
             self.store.clear()
-            self.store[key] = Reading(self.paths, options)
+            self.store[key] = Reading(self.paths, options, price)
         return cast(Reading, self.store[key])
 
 

@@ -15,6 +15,7 @@ from .._base.text import as_typed, brief
 from .arms import KINDS, Arm, Bernoulli, Gaussian
 from .building import Means, build_arms, default_noise, is_as_drawn, named_arms, read_sds
 from .families import read_family, with_mean
+from .prices import Prices, read_prices
 from .survival import Bar, chance, chances, read_bar
 from .target import Target
 from .variation import (
@@ -44,6 +45,9 @@ class Problem:
     With `within`, a pull pays 1 if its reward is as good as that, and else 0, and `level` is the share wanted. The
     problem then has those Bernoulli arms, for which higher is better.
 
+    `prices` are what a pull of each arm costs, by name or in the arms' order. `sat-route` and `cheapest-ucb` choose by
+    them, and `mean_price` measures what any policy paid.
+
     In a problem from `instances` or `changing`, `arms` are those of run 0 at step 1, and `level` is a tuple if the
     instances' levels differ.
     """
@@ -53,6 +57,7 @@ class Problem:
     level: float
     minimize: bool
     noise: float
+    prices: tuple[float, ...] | None = None
     # With one, `arms` are those of run 0 at step 1.
     _variation: Variation | None = field(default=None, init=False)
     # With one, the arms are chances of clearing it. It serves only to say so.
@@ -67,6 +72,7 @@ class Problem:
         minimize: bool = False,
         noise: float | None = None,
         within: float | None = None,
+        prices: Prices = None,
     ) -> None:
         named = named_arms(arms, "arms")
         for name, arm in named.items():
@@ -91,6 +97,7 @@ class Problem:
             minimize=flag("minimize", minimize),
             noise=default_noise(list(named.values())) if noise is None else positive("noise", noise),
         )
+        self._priced(prices)
 
     @classmethod
     def gaussian(
@@ -102,6 +109,7 @@ class Problem:
         minimize: bool = False,
         noise: float | None = None,
         within: float | None = None,
+        prices: Prices = None,
     ) -> "Problem":
         """Gaussian arms. `sd` is one number for all of them, or one for each: by name if both have names."""
         named = named_arms(means, "means")
@@ -111,6 +119,7 @@ class Problem:
             minimize=minimize,
             noise=noise,
             within=within,
+            prices=prices,
         )
 
     @classmethod
@@ -122,6 +131,7 @@ class Problem:
         minimize: bool = False,
         noise: float | None = None,
         within: float | None = None,
+        prices: Prices = None,
     ) -> "Problem":
         """Arms that pay 1 with the given probabilities, and otherwise 0."""
         return cls(
@@ -130,6 +140,7 @@ class Problem:
             minimize=minimize,
             noise=noise,
             within=within,
+            prices=prices,
         )
 
     @classmethod
@@ -143,6 +154,7 @@ class Problem:
         minimize: bool = False,
         noise: float | None = None,
         within: float | None = None,
+        prices: Prices = None,
     ) -> "Problem":
         """Another problem in each run: `means` is instances × arms, and run r plays row r, wrapping round.
 
@@ -150,7 +162,9 @@ class Problem:
         "exponential", or a heavy tail such as "lognormal:sigma=1", "pareto:shape=2.5" or "student-t:df=3,scale=0.5".
         """
         check_same_rows(means, level)
-        return cls._from_means(*read_instances(means), level, family, sd, minimize, noise, within)
+        return cls._from_means(*read_instances(means), level, family, sd, minimize, noise, within)._priced(
+            prices
+        )
 
     @classmethod
     def changing(
@@ -164,6 +178,7 @@ class Problem:
         minimize: bool = False,
         noise: float | None = None,
         within: float | None = None,
+        prices: Prices = None,
     ) -> "Problem":
         """Arms that change: `means` maps step 1, and each step at which they change, to their means from then on.
 
@@ -172,7 +187,7 @@ class Problem:
         """
         names, variation = read_phases(means, drift)
         check_same_rows(*(table for table in means.values() if hasattr(table, "columns")), level)
-        return cls._from_means(names, variation, level, family, sd, minimize, noise, within)
+        return cls._from_means(names, variation, level, family, sd, minimize, noise, within)._priced(prices)
 
     @classmethod
     def _from_means(
@@ -228,6 +243,7 @@ class Problem:
         noise: float | None = None,
         within: float | None = None,
         failure_as: float | None = None,
+        prices: Mapping[str, float] | str | None = None,
         **options: "Unpack[LogOptions]",
     ) -> "Problem":
         """Arms that resample what a log saw of each.
@@ -235,17 +251,18 @@ class Problem:
         `log` is a file (CSV, JSON Lines, JSON, Parquet or xlsx), a list of files, or a pandas or Polars frame.
         With `within`, the target is a share: an observation scores 1 if it is as good as `within`, and
         `level` is the share wanted. Higher is better unless `minimize` is true; with `within`, say which.
-        `failure_as` is the value that a failed call counts as. `options` say how to read the log: `arm`, `reward`,
+        `failure_as` is the value that a failed call counts as. `prices` gives each arm's price by name, or names a
+        column of them. `options` say how to read the log: `arm`, `reward`,
         `failed`, `ok`, `where`, `counts`, `trials`, `columns`, `decimal`, `encoding` and `sheet`.
         """
         from .._logs import read_log
 
         target = Target(level, False if minimize is None else minimize, within, failure_as)
-        found = read_log(log, target, options, directed=minimize is not None)
+        found = read_log(log, target, options, directed=minimize is not None, prices=prices)
         bar = None if target.within is None else Bar(target.within, target.minimize)
         problem = cls(found.arms(), level, minimize=target.lower_scores_win, noise=noise)._of_shares(bar)
         vars(problem)["_read"] = found.read
-        return problem
+        return problem._priced(found.prices)
 
     @property
     def read(self) -> tuple[str, ...]:
@@ -261,7 +278,7 @@ class Problem:
             warnings.warn(
                 f"the level is the share of rewards {self._bar}, so one above 1 is out of reach", stacklevel=2
             )
-        return problem._of_shares(self._bar)
+        return problem._like(self)
 
     def at(self, *, run: int = 0, step: int = 1) -> "Problem":
         """The ordinary problem that this run meets at this step, with the same noise."""
@@ -272,12 +289,20 @@ class Problem:
         level = float(self._levels[run % self._levels.size])
         return Problem(
             dict(zip(self.names, arms, strict=True)), level, minimize=self.minimize, noise=self.noise
-        )._of_shares(self._bar)
+        )._like(self)
 
     def _of_shares(self, bar: Bar | None) -> "Problem":
         """For a problem that has just been made."""
         vars(self).update({"_bar": bar} if bar else {})
         return self
+
+    def _priced(self, prices: Prices) -> "Problem":
+        """For a problem that has just been made."""
+        vars(self).update({} if prices is None else {"prices": read_prices(self.names, prices)})
+        return self
+
+    def _like(self, other: "Problem") -> "Problem":
+        return self._of_shares(other._bar)._priced(other.prices)
 
     @property
     def within(self) -> float | None:
@@ -381,6 +406,7 @@ class Problem:
         minimize = ", minimize=True" if self.minimize else ""
         varied = f", {self._variation}" if self._variation else ""
         minimize += f", rewards {self._bar}" if self._bar else ""
+        varied += ", priced" if self.prices else ""
         return f"Problem({len(self.arms)} arms{varied}, level={self._level_text()}{minimize}, noise={self.noise:g})"
 
 

@@ -12,6 +12,7 @@ _BEST: dict[str, Best] = {
     "floor_deficit": "min",
     "last_miss": "min",
     "switches": "min",
+    "mean_price": "min",
 }
 
 

@@ -20,7 +20,7 @@ from .._problems.survival import Bar
 from .._problems.variation import read_phases
 from .measures import FIRST_COLUMNS, Runs
 
-FORMAT, VERSION = "satisfice result", 4
+FORMAT, VERSION = "satisfice result", 5
 
 _VARIATION = ("drift", "has_instances", "has_phases")
 
@@ -41,6 +41,7 @@ def describe_plan(plan: Plan) -> tuple[dict[str, Any], Arrays]:
             "minimize": problem.minimize,
             "noise": problem.noise,
             "within": problem._bar,
+            "prices": problem.prices,
         },
         "simulation": {
             name: getattr(plan, name)
@@ -82,7 +83,7 @@ def _read_varied(archive: Archive, arms: dict[str, Arm], described: dict[str, An
 
 def read_plan(archive: Archive) -> Plan:
     described = dict(archive.header["problem"])
-    arms, bar = described.pop("arms"), described.pop("within", None)
+    arms, bar, prices = described.pop("arms"), described.pop("within", None), described.pop("prices", None)
     values, weights = (
         np.split(archive.array(name, np.float64, sum(sizes)), np.cumsum(sizes)[:-1])
         for name in ("values", "weights")
@@ -102,7 +103,7 @@ def read_plan(archive: Archive) -> Plan:
         _read_varied(archive, named, described) if "variation" in described else Problem(named, **described)
     )
     problem._of_shares(None if bar is None else Bar(number("within", bar[0]), flag("minimize", bar[1])))
-    return make_plan(problem, {}, horizon=steps[-1], checkpoints=steps[:-1], **simulation)
+    return make_plan(problem._priced(prices), {}, horizon=steps[-1], checkpoints=steps[:-1], **simulation)
 
 
 def outcome_arrays(outcome: Outcome, prefix: str = "") -> Arrays:

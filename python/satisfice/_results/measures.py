@@ -165,6 +165,16 @@ class Runs:
         return self._column("events", "switches")
 
     @property
+    @_shown_as("Mean price")
+    def mean_price(self) -> Floats:
+        """What each run paid for a pull, on average. NaN for a problem without prices."""
+        if (prices := self._plan.problem.prices) is None:
+            return np.full(self._plan.runs, np.nan)
+        # A matrix product would round differently from one CPU to another.
+        paid: Floats = (self.pulls * np.array(prices)).sum(axis=1)
+        return paid / self._plan.horizon
+
+    @property
     def _units(self) -> int:
         """How many independent observations a standard error rests on."""
         return self._plan.units

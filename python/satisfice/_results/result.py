@@ -142,7 +142,8 @@ class Result(Mapping[str, Runs]):
 
     def _shown(self) -> list[str]:
         """The measures that printing adds to the usual ones."""
-        return ["floor_deficit"] * any(np.isfinite(runs.floor_deficit[0]) for runs in self.values())
+        has_floor = any(np.isfinite(runs.floor_deficit[0]) for runs in self.values())
+        return ["floor_deficit"] * has_floor + ["mean_price"] * bool(self.problem.prices)
 
     def _sample(self) -> str:
         """What a mean is taken over, in the words of captions and notes."""

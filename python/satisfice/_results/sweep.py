@@ -170,7 +170,8 @@ class Sweep(Mapping[Any, Result]):
         return plot_sweep(ax, list(map(_plain, self)), points, policies, self.over, ylabel, options)
 
     def _printed(self) -> Table:
-        return self.table([*_MAIN_MEASURES, *max(result._shown() for result in self.values())])
+        shown = dict.fromkeys(name for result in self.values() for name in result._shown())
+        return self.table([*_MAIN_MEASURES, *shown])
 
     def __repr__(self) -> str:
         return repr(self._printed())

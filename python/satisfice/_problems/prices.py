@@ -1,0 +1,35 @@
+"""What a pull of each arm costs, for problems, advice and the live agent."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypeAlias
+
+from .._base.checks import floats, number
+from .._base.containers import as_mapping, labels
+from .._base.text import brief, listing
+
+Prices: TypeAlias = Iterable[float] | Mapping[str, float] | None
+
+
+def checked_price(arm: str, price: object) -> float:
+    return number(f"the price of {brief(arm)}", price, 0) + 0.0
+
+
+def read_prices(names: Sequence[str], prices: Any) -> tuple[float, ...] | None:
+    """In the order of `names`. A price list by name may have other arms too."""
+    if prices is None:
+        return None
+    if isinstance(prices := as_mapping(prices), Mapping):
+        listed = dict(zip(labels(prices) or [], prices.values(), strict=True))
+        if missing := [name for name in names if name not in listed]:
+            raise ValueError(
+                f"there is no price for {listing(missing, 5)}; there are prices for {listing(listed, 5) or 'no arm'}"
+            )
+        return tuple(checked_price(name, listed[name]) for name in names)
+    if isinstance(prices, set | frozenset | str) or not isinstance(prices, Iterable):
+        raise TypeError(f"prices must give each arm's price, by name or in a list, not {brief(prices)}")
+    if hasattr(prices, "iloc") and not prices.index.is_unique:
+        raise ValueError("prices is matched by its labels, but some repeat")
+    ordered = (floats("prices", prices, 0) + 0.0).tolist()
+    if len(ordered) != len(names):
+        raise ValueError(f"there are {len(names):,} arms but {len(ordered):,} prices")
+    return tuple(ordered)
