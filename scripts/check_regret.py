@@ -21,14 +21,16 @@ def rows() -> list[dict[str, str]]:
 
 
 def problem_of(row: dict[str, str]) -> sf.Problem:
-    """One of the paper's settings, or the means given, with σ = 1."""
+    """One of the paper's settings, or the means given at rising prices, with σ = 1."""
     if "setting" in row:
         return setting(int(row["setting"]), family=row["family"]).with_level(float(row["level"]))
     count, *rest = row["means"].split()
     evenly = rest == ["evenly"]
-    means = [(i + 0.5) / int(count) for i in range(int(count))] if evenly else map(float, [count, *rest])
+    means = (
+        [(i + 0.5) / int(count) for i in range(int(count))] if evenly else list(map(float, [count, *rest]))
+    )
     family = sf.Problem.gaussian if row["family"] == "gaussian" else sf.Problem.bernoulli
-    return family(list(means), float(row["level"]), noise=1)
+    return family(means, float(row["level"]), noise=1, prices=range(len(means)))
 
 
 def distance(row: dict[str, str], engine: str, share: float = 1.0) -> float:

@@ -16,6 +16,7 @@ FOR_COINS = [
     "kl-ucb:rate=log",
     "kl-ucb",
     "conservative-ucb",
+    "sat-route",
 ]
 GENERAL = [*(name for name in POLICIES if name not in FOR_COINS), FRACTION, "ucb1:rate=log"]
 LEADERS = ["sat-imed", FRACTION, "pot-sat", "rs", "sat-ucb", "thompson", "moss", "ucb1:rate=log"]

@@ -1,7 +1,8 @@
 """Write tests/data/naive_regret.csv: regret figures for policies that tests/data/regret.csv lacks.
 
 A naive simulator, written from the policies' rules alone. It shares no code and no random numbers with the
-package, so it is an independent check. σ = 1 throughout. It takes about three minutes on one core.
+package, so it is an independent check. σ = 1 throughout, and each arm costs more than the one before.
+It takes about three minutes on one core.
 """
 
 from pathlib import Path
@@ -23,6 +24,7 @@ NO_OPENING = (
     "thompson:model=bernoulli",
     "uniform",
     "conservative",
+    "sat-route",
 )
 
 # Means and level. The first level of each family can be reached, and the second cannot.
@@ -53,6 +55,7 @@ NEIGHBOURS = [
     ("gaussian", "rising-level:growth=1", 2000),
     ("bernoulli", "conservative-ucb:baseline=0.5", 1000),
 ]
+THRIFTY = [("bernoulli", "sat-route", 2000), ("gaussian", "cheapest-ucb", 2000)]
 ROWS = [  # means, family, level, policy, horizon, runs
     *((means, f, level, policy, 2000, runs) for f, policy, runs in POLICIES for means, level in PROBLEMS[f]),
     ("250 evenly", "bernoulli", 0.9, "satisficing-ts:model=bernoulli", 500, 1000),
@@ -60,7 +63,7 @@ ROWS = [  # means, family, level, policy, horizon, runs
     *((means, f, level, policy, 2000, runs) for f, policy, runs in BASELINES for means, level in PROBLEMS[f]),
     *(
         (means, f, level, policy, 2000, runs)
-        for f, policy, runs in NEIGHBOURS
+        for f, policy, runs in NEIGHBOURS + THRIFTY
         for means, level in PROBLEMS[f]
     ),
 ]
@@ -106,6 +109,10 @@ def choose(rng: Generator, policy: str, level: float, t: int, n: Floats, s: Floa
         enough = (n > 0) & (theta + TOLERANCE >= theta.max(axis=1, keepdims=True))
         earliest = np.where(enough, first, np.inf).argmin(axis=1)
         return np.where(enough.any(axis=1), earliest, argmax(rng, theta))
+    if name == "sat-route":
+        misses = rng.beta(1 + n - s, 1 + s)
+        good = misses <= 1 - level
+        return np.where(good.any(axis=1), good.argmax(axis=1), misses.argmin(axis=1))
     if name == "conservative-ucb":
         pulls = np.maximum(n, 1)
         width = np.where(n > 0, np.sqrt(2 * np.log((k - 1) * pulls**3 / 1e-4) / pulls), np.inf)
@@ -118,6 +125,9 @@ def choose(rng: Generator, policy: str, level: float, t: int, n: Floats, s: Floa
     budget = np.log(t if option == "rate=log" else 1 + t * np.log(t) ** 2)
     if name == "ucb1":
         return argmax(rng, m + np.sqrt(2 * budget / n))
+    if name == "cheapest-ucb":
+        hopeful = m + np.sqrt(2 * budget / n) >= level
+        return np.where(hopeful.any(axis=1), hopeful.argmax(axis=1), rng.integers(k, size=runs))
     if name == "rising-level":
         most = n.max(axis=1, keepdims=True)
         reach = np.sqrt(np.maximum(4, (option == "growth=1") * np.log(most / k)))
@@ -148,13 +158,16 @@ def simulate(
     mu = (np.arange(250) + 0.5) / 250 if means == "250 evenly" else np.array(means.split(), dtype=float)
     shape = (runs, len(mu))
     n, s, first = np.zeros(shape), np.zeros(shape), np.full(shape, np.inf)
-    run = np.arange(runs)
+    run, pulls = np.arange(runs), np.zeros(shape)
+    fading = 0.5 ** (1 / (333 * len(mu))) if policy == "sat-route" else 1
     for t in range(1, horizon + 1):
         arm = choose(rng, policy, level, t, n, s, first)
+        n, s = n * fading, s * fading
         n[run, arm] += 1
+        pulls[run, arm] += 1
         s[run, arm] += rng.normal(mu[arm], 1) if family == "gaussian" else rng.random(runs) < mu[arm]
         first[run, arm] = np.minimum(first[run, arm], t)
-    return (n * np.maximum(level - mu, 0)).sum(axis=1), (n * (mu.max() - mu)).sum(axis=1)
+    return (pulls * np.maximum(level - mu, 0)).sum(axis=1), (pulls * (mu.max() - mu)).sum(axis=1)
 
 
 def main() -> None:

@@ -142,7 +142,17 @@ def cases(draw, name, **kinds):
     default = POLICIES[name]()
     unit = bool(default._instead()) or (hasattr(default, "model") and draw(st.booleans()))
     problem = draw(problems(unit=unit, **kinds) if draw(st.integers(0, 2)) else close_races(unit))
-    return problem, draw(policies(name, problem, unit))
+    return draw(priced(problem, name)), draw(policies(name, problem, unit))
+
+
+def priced(problem, name):
+    """With prices, some equal, for a policy that reads them."""
+    if name not in ("sat-route", "cheapest-ucb"):
+        return st.just(problem)
+    prices = st.lists(st.sampled_from([0, 1, 2, 2.5, 10]), min_size=5, max_size=5)
+    return st.just(problem) | prices.map(
+        lambda some: problem.with_level(problem.level)._priced(np.resize(some, len(problem.arms)))
+    )
 
 
 FAMILIES = (
@@ -198,7 +208,9 @@ def _assert_same_measures(a, b):
             getattr(a._outcome, name), getattr(b._outcome, name), equal_nan=name == "fields"
         )
     for name in FINALS:
-        assert np.array_equal(a._final(name), b._final(name), equal_nan=name in ("floor_deficit", "mean_price")), name
+        assert np.array_equal(
+            a._final(name), b._final(name), equal_nan=name in ("floor_deficit", "mean_price")
+        ), name
     for name in CURVES:
         assert all(map(np.array_equal, vars(a._curve(name)).values(), vars(b._curve(name)).values())), name
 

@@ -33,7 +33,9 @@ def check(problem, sampler, runs=2, **options):
 def narrow(problem, share):
     """With a smaller noise, arms leave play within a few steps."""
     noise = max(problem.noise * share, 1e-100)
-    return sf.Problem(problem.arms, problem.level, minimize=problem.minimize, noise=noise)
+    return sf.Problem(
+        problem.arms, problem.level, minimize=problem.minimize, noise=noise, prices=problem.prices
+    )
 
 
 @st.composite

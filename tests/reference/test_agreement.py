@@ -33,6 +33,7 @@ SHORTCUTS = {
     "imed": {"mean", "index", "divergence"},
     "moss": {"index"},
     "greedy": {"mean"},
+    "cheapest-ucb": {"index"},
 }
 
 

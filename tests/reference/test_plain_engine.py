@@ -7,14 +7,24 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from satisfice import _core
 from satisfice._policies import POLICIES
-from support import LATENESS, SEEDS, assert_same_bits, cases, cpu_levels, learning, policies, varied_problems
+from support import (
+    LATENESS,
+    SEEDS,
+    assert_same_bits,
+    cases,
+    cpu_levels,
+    learning,
+    policies,
+    priced,
+    varied_problems,
+)
 
 
 @st.composite
 def worlds(draw, name):
     problem, policy = draw(cases(name, most_arms=20))
     if draw(st.booleans()):
-        problem = draw(varied_problems(unit=bool(policy._instead())))
+        problem = draw(priced(draw(varied_problems(unit=bool(policy._instead()))), name))
         policy = draw(policies(name, problem.at(), unit=bool(policy._instead())))
     if name in _core.live_policies():
         policy = sf.with_options(policy, **draw(learning(len(problem.arms))))

@@ -13,7 +13,7 @@ from .._base import limits
 from .._base.checks import Floats, Ints, choice, flag, number, read_only, whole
 from .._base.seeds import Seed, resolve_seed
 from .._base.text import brief
-from .._policies import Own, Player, fields_of
+from .._policies import Own, Player, Policy, fields_of
 from .._policies.base import Floor
 from .._policies.own.fields import Fields, row_width
 from .._policies.own.marking import is_compiled
@@ -59,8 +59,12 @@ class Plan:
         instances = self.problem._levels.size
         return instances if 1 < instances < self.runs else self.runs
 
+    def options(self, policy: Player) -> Policy:
+        """Those that say how it learns here."""
+        return policy._shared._among(len(self.problem.arms), self.delay + self.batch)
+
     def job(self, policy: Player, stretches: bool = False) -> _core.Job:
-        learning = policy._shared._outlook(self.problem.noise), self.delay, self.batch
+        learning = self.options(policy)._outlook(self.problem.noise), self.delay, self.batch
         keep, leap = (self.curves, stretches), self.engine == "leap"
         measured = self.lenience, self.floor or policy._shared._floor()
         return _core.Job(self.problem._native, learning, self.steps, measured, self.seed, keep, leap)

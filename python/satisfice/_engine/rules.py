@@ -14,6 +14,7 @@ from .._policies.rule import Rng, Rule, Stats
 from .._problems.problem import Problem
 from ..reference import _twin
 from ..reference.memory import late, memory_for
+from ..reference.terms import Twin
 from .blame import blame
 from .outcome import Watch
 from .plan import Plan
@@ -76,8 +77,10 @@ def follow(
 ) -> None:
     """`rule` is this run's copy or twin of `policy`."""
     count, rng, arm = len(stats.arms), Rng(plan.seed, run), 0
-    memory = memory_for(stats, policy._shared)
-    learn = late(memory.learn, plan.delay, plan.batch)
+    memory, pending = memory_for(stats, plan.options(policy)), [0] * count
+    learn = late(memory.learn, plan.delay, plan.batch, pending)
+    if isinstance(rule, Twin):
+        rule.prices, rule.pending = plan.problem.prices or [0.0] * count, pending
     spread(rule, count)
     pull = guided.pull
     for step in range(1, plan.horizon + 1):

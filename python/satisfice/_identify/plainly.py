@@ -61,14 +61,17 @@ def search_plainly(plan: SearchPlan, sampler: Player, run: int, hear: Watch) -> 
 
 def _borrowed(plan: SearchPlan, policy: Player, run: int, search: Search, stats: Stats) -> Iterator[int]:
     """A policy is shown only the arms in play, and starts afresh when one leaves, but for its `per_arm` lists."""
-    memory, first = memory_for(stats, policy._shared), fresh_rule(policy, plan, run)
+    memory, first = memory_for(stats, plan.options(policy)), fresh_rule(policy, plan, run)
     opening = search.opening(1 if isinstance(first, Twin) else first.opening)
     rule, shown = _started(first, len(stats.arms)), replace(stats)
+    prices = plan.problem.prices or [0.0] * len(stats.arms)
     while True:
         arms = list(search.in_play)
         arm = next(opening, min(memory.emptied.intersection(arms), default=None))
         if arm is None:
             _show(stats, arms, shown)
+            if isinstance(rule, Twin):
+                rule.prices, rule.pending = [prices[arm] for arm in arms], [0] * len(arms)
             try:
                 place = rule.choose(shown, search.rng)
                 if wrong := arm_error(rule, place, shown, search.played + 1):

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, ClassVar, Literal, NamedTuple
 
 from .. import _core
@@ -104,6 +104,11 @@ class Policy:
     def _shared(self) -> "Policy":
         """What holds the options that a policy of one's own can have too."""
         return self
+
+    def _among(self, arms: int, in_flight: int) -> "Policy":
+        """With the half-life that it has there by default, if it has one."""
+        usual = _core.usual_half_life(getattr(self, "name", ""), arms, in_flight)
+        return replace(self, half_life=usual) if usual and not (self.half_life or self.window) else self
 
     def _level(self, level: float) -> float:
         return level if self.level is None else self.level

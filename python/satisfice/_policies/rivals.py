@@ -1,4 +1,4 @@
-"""Policies from the literature around the paper, and our own two."""
+"""Policies from the literature around the paper, and our own three."""
 
 import json
 import warnings
@@ -177,6 +177,32 @@ class ConservativeUCB(Policy):
 
     def _outlook(self, noise: float) -> str:
         return json.dumps(json.loads(super()._outlook(noise)) | {"level": self.baseline, "on_baseline": True})
+
+
+class SatRoute(Policy):
+    """For a share of calls: the cheapest arms that seem good enough, and among those the least loaded.
+
+    It needs rewards in [0, 1]. Unless it is given a `half_life` or a `window`, its half-life is 333 replies for each
+    arm, or 20 for each call in flight if that is more. This policy is our own. Its merits are measured, not proved.
+    """
+
+    name = "sat-route"
+
+    def _instead(self) -> str:
+        return "within to make the target a share, or cheapest-ucb"
+
+    def _check_level(self, level: float, minimize: bool) -> None:
+        if not 0 <= level <= 1:
+            raise ValueError(
+                f"sat-route needs a share as its level, such as 0.95, not {level:g}; "
+                "say with within what a call must achieve, or use cheapest-ucb for a mean"
+            )
+
+
+class CheapestUCB(Policy):
+    """The cheapest hopeful arm, by the problem's or the agent's `prices`; else any arm."""
+
+    name = "cheapest-ucb"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -377,7 +377,9 @@ class Problem:
     @cached_property
     def _native(self) -> _core.World:
         arms, means = [arm._describe() for arm in self.arms], self._all_means.ravel()
-        return _core.World(arms, means, self._levels, self._starts, self._drifts, self.minimize)
+        return _core.World(
+            arms, means, self._levels, self._starts, self._drifts, self.minimize, self.prices or ()
+        )
 
     def _outside_unit(self) -> str | None:
         """For a message: an arm whose rewards can leave [0, 1], if there is one."""

@@ -30,6 +30,8 @@ _LOOKS: dict[str, s.Look] = {
     "select": (s.LIME, "--", "d"),
     "rising-level": (s.MAGENTA, "-", "^"),
     "conservative-ucb": (s.ROYAL, "--", "P"),
+    "sat-route": (s.MAROON, "-", "p"),
+    "cheapest-ucb": (s.VIOLET, "-.", "<"),
     "uniform": (s.STONE, "-", "H"),
     "sat-ucb-plus:explore=fraction": (s.ORANGE, "-", "v"),
     "sat-ucb:exploit=ucb": (s.SKY, "--", "s"),

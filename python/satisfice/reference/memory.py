@@ -132,14 +132,16 @@ def memory_for(stats: Stats, options: Policy) -> Memory:
     return Memory(stats, options) if options.window is None else Window(stats, options, options.window)
 
 
-def late(learn: Learn, delay: int, batch: int) -> Learn:
-    """Before step t, `learn` has had the first ⌊(t − 1 − delay)/batch⌋·batch pulls."""
+def late(learn: Learn, delay: int, batch: int, pending: list[int]) -> Learn:
+    """Before step t, `learn` has had the first ⌊(t − 1 − delay)/batch⌋·batch pulls, and `pending` counts the rest by arm."""
     unseen = deque[tuple[int, float]]()
 
     def hear(arm: int, reward: float) -> None:
         unseen.append((arm, reward))
+        pending[arm] += 1
         if len(unseen) == delay + batch:
             for _ in range(batch):
+                pending[unseen[0][0]] -= 1
                 learn(*unseen.popleft())
 
     return learn if (delay, batch) == (0, 1) else hear

@@ -1,6 +1,6 @@
 """The paper's terms. The order of the operations is part of each definition."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from math import inf, sqrt
 from typing import Any
 
@@ -9,6 +9,10 @@ from .._policies.rule import Rule, Stats
 
 
 class Twin(Rule):
+    # The engine sets each arm's price, and keeps the number of its pulls whose rewards have not arrived.
+    prices: Sequence[float]
+    pending: Sequence[int]
+
     def __init__(self, options: Any) -> None:
         self.options = options
 
@@ -38,6 +42,11 @@ def z(stats: Stats) -> list[float]:
 def reaching(stats: Stats, values: list[float]) -> list[int]:
     """The arms whose value is at least the level."""
     return [arm for arm in stats.arms if values[arm] >= stats.level]
+
+
+def cheapest(prices: Sequence[float], arms: list[int]) -> list[int]:
+    least = min((prices[arm] for arm in arms), default=0)
+    return [arm for arm in arms if prices[arm] == least]
 
 
 def allowance(noise: float, n: int) -> float:

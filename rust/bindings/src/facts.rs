@@ -2,7 +2,7 @@
 
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
-use satisfice_core::{engine, policies::REGISTRY, target};
+use satisfice_core::{engine, memory, policies::REGISTRY, target};
 use std::collections::BTreeMap;
 
 /// The names of the policies that suit the leap engine.
@@ -21,6 +21,13 @@ pub fn live_policies() -> Vec<&'static str> {
 #[pyfunction]
 pub fn patient_policies() -> Vec<&'static str> {
     REGISTRY.iter().filter(|entry| entry.late).map(|entry| entry.name).collect()
+}
+
+/// The half-life that a policy has unless it is told how to forget, if it has one.
+#[pyfunction]
+pub fn usual_half_life(policy: &str, arms: usize, in_flight: u64) -> Option<f64> {
+    let forgets = REGISTRY.iter().any(|entry| entry.name == policy && entry.forgets);
+    forgets.then(|| memory::usual_half_life(arms, in_flight))
 }
 
 /// The names of the columns in each of an outcome's tables.

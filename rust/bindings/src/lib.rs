@@ -60,7 +60,9 @@ mod _core {
     #[pymodule_export]
     use super::draws::{Rng, cpu_levels, fading_factor, kl_upper, log, log_f, power, upper_quantile};
     #[pymodule_export]
-    use super::facts::{Scoring, columns, leaping_policies, live_policies, patient_policies, sign};
+    use super::facts::{
+        Scoring, columns, leaping_policies, live_policies, patient_policies, sign, usual_half_life,
+    };
     #[pymodule_export]
     use super::machine::memory;
     #[pymodule_export]

@@ -28,6 +28,7 @@ impl World {
         starts: Vec<u64>,
         drift: bool,
         minimize: bool,
+        prices: Vec<f64>,
     ) -> PyResult<Self> {
         let build = |(family, values, weights): &(String, Floats, Floats)| {
             let (values, weights) = (values.as_slice()?, weights.as_slice()?);
@@ -36,7 +37,7 @@ impl World {
         let (arms, means, levels) =
             (arms.iter().map(build).collect::<PyResult<_>>()?, means.as_slice()?, levels.as_slice()?);
         Ok(World(Arc::new(guarded(|| {
-            world::World::new(arms, means, levels, Schedule { starts, drift }, minimize)
+            world::World::new(arms, means, levels, Schedule { starts, drift }, minimize)?.priced(prices)
         })?)))
     }
 

@@ -22,6 +22,16 @@ const SPARE: Group =
 #[repr(align(64))]
 pub struct Row(pub [f64; 8]);
 
+/// What eight arms cost, and how many of their pulls are still unanswered.
+#[derive(Clone, Copy, Debug)]
+#[repr(C, align(64))]
+pub struct Traffic {
+    pub price: [f64; 8],
+    pub pending: [f64; 8],
+}
+
+const FREE_AND_IDLE: Traffic = Traffic { price: [0.0; 8], pending: [0.0; 8] };
+
 /// One arm's statistics.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Seen {
@@ -103,6 +113,8 @@ pub struct Stats {
     groups: Vec<Group>,
     /// Ranks the arms by when they were first played. Empty until one has a rank.
     arrivals: Vec<Row>,
+    /// Empty until an arm has any.
+    traffic: Vec<Traffic>,
 }
 
 impl Stats {
@@ -116,6 +128,7 @@ impl Stats {
         self.t = 1;
         self.arms = arms;
         self.arrivals.clear();
+        self.traffic.clear();
         self.groups.clear();
         self.groups.resize(arms / 8, UNPLAYED);
         self.groups.resize(arms.div_ceil(8), SPARE);
@@ -162,6 +175,24 @@ impl Stats {
     pub fn set_arrival(&mut self, arm: usize, rank: u64) {
         self.arrivals.resize(self.groups.len(), Row([f64::INFINITY; 8]));
         self.arrivals[arm / 8].0[arm % 8] = rank as f64;
+    }
+
+    #[inline(always)]
+    pub fn traffic(&self, group: usize) -> &Traffic {
+        self.traffic.get(group).unwrap_or(&FREE_AND_IDLE)
+    }
+
+    #[inline(always)]
+    pub fn traffic_mut(&mut self) -> &mut [Traffic] {
+        if self.traffic.len() != self.groups.len() {
+            self.traffic.resize(self.groups.len(), FREE_AND_IDLE);
+        }
+        &mut self.traffic
+    }
+
+    /// For the arms in order.
+    pub fn set_prices(&mut self, prices: impl Iterator<Item = f64>) {
+        prices.enumerate().for_each(|(arm, price)| self.traffic_mut()[arm / 8].price[arm % 8] = price);
     }
 
     #[inline(always)]

@@ -103,6 +103,16 @@ impl<S: Simd> View<'_, S> {
     }
 
     #[inline(always)]
+    pub fn prices(self, arms: Arms<S>) -> f64x8<S> {
+        f64x8::load_array_ref(self.simd, &self.stats.traffic(arms.group).price)
+    }
+
+    #[inline(always)]
+    pub fn pending(self, arms: Arms<S>) -> f64x8<S> {
+        f64x8::load_array_ref(self.simd, &self.stats.traffic(arms.group).pending)
+    }
+
+    #[inline(always)]
     fn fold<T>(self, mut value: T, mut step: impl FnMut(T, Arms<S>) -> T) -> T {
         let groups = self.stats.groups();
         // A loop of fixed length is written out by the compiler, and setting up the other costs more than a few arms.

@@ -79,7 +79,7 @@ impl<'a> Visitor for Prepare<'a> {
         require(P::LIVE || job.outlook.is_steady(), "this policy cannot forget, or estimate the noise")?;
         require(P::LATE || job.feedback == Feedback::AT_ONCE, "this policy cannot take late feedback")?;
         Ok(Box::new(move |runs, control| {
-            if job.is_plain() {
+            if P::FORGETS || job.is_plain() {
                 plain::play(job, runs, control, &|runs| {
                     Box::new(plain::BuiltIn::new(job, &maker, &widths, runs))
                 })

@@ -15,7 +15,9 @@ pub struct Run {
 
 impl Run {
     pub fn new(job: &Job, run: u64) -> Self {
-        Run { stats: Stats::new(job.arms), rng: PolicyRng::new(job.seed, run), ledger: Ledger::new(job, run) }
+        let mut stats = Stats::new(job.arms);
+        stats.set_prices(job.world.prices().iter().copied());
+        Run { stats, rng: PolicyRng::new(job.seed, run), ledger: Ledger::new(job, run) }
     }
 
     pub fn arms(&self) -> &[Arm] {

@@ -12,6 +12,8 @@ pub struct Needs {
     pub roots: bool,
     /// 1/√n for whole n.
     pub widths: Option<Table>,
+    /// Each arm's pulls that have not been seen, which the cohort counts.
+    pub pending: bool,
 }
 
 /// What has changed since the last look.

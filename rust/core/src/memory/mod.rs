@@ -12,6 +12,6 @@ mod window;
 pub use abreast::{Abreast, LANES, ROUGHNESS, Sure};
 pub use knowledge::{Knowledge, Needs, News};
 pub use outlook::Outlook;
-pub use tally::{LEAST_N, Tally, estimate_noise, fading_factor, is_noise_due};
+pub use tally::{LEAST_N, Tally, estimate_noise, fading_factor, is_noise_due, usual_half_life};
 pub use width::Width;
 pub use window::{Part, Window};

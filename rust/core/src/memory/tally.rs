@@ -50,6 +50,11 @@ pub fn fading_factor(half_life: f64) -> f64 {
     libm::exp2(-1.0 / half_life)
 }
 
+/// Long enough to tell a few misses in a hundred for each arm, and to outlast the calls that are in flight.
+pub fn usual_half_life(arms: usize, in_flight: u64) -> f64 {
+    (333.0 * arms as f64).max(20.0 * in_flight as f64)
+}
+
 /// Whether the noise is estimated after so many rewards, of which a window holds `kept`. A new noise means a new
 /// policy, and a pass over the window, so it is not taken each time.
 #[inline(always)]

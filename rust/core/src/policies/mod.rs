@@ -15,6 +15,7 @@ mod unit;
 mod wheel;
 
 // A file for each.
+mod cheapest_ucb;
 mod conservative_ucb;
 mod epsilon_ts;
 mod greedy;
@@ -26,6 +27,7 @@ mod pot_sat;
 mod rising_level;
 mod rs;
 mod sat_imed;
+mod sat_route;
 mod sat_ucb;
 mod sat_ucb_plus;
 mod sat_ucl;
@@ -67,6 +69,8 @@ spec::registry! {
     "imed" => imed::Imed,
     "moss" => moss::Moss,
     "conservative-ucb" => conservative_ucb::ConservativeUcb,
+    "sat-route" => sat_route::SatRoute,
+    "cheapest-ucb" => cheapest_ucb::CheapestUcb,
     "greedy" => greedy::Greedy,
     "uniform" => uniform::Uniform,
 }

@@ -56,8 +56,14 @@ impl Rival {
     /// The same, but only for as long as the bound is below `level`.
     #[inline(always)]
     pub fn beaten_below(self, seen: Seen, level: f64) -> Option<Line> {
+        let steps = self.steps_below(level)?;
+        Some(Line { steps, ..self.beaten(seen) })
+    }
+
+    #[inline(always)]
+    pub fn steps_below(self, level: f64) -> Option<u64> {
         let room = level - self.now - slack(level.abs() + self.now.abs());
         let steps = (room / self.rise).min(self.steps as i64 as f64) as i64;
-        (steps > 0).then_some(Line { steps: steps as u64, ..self.beaten(seen) })
+        (steps > 0).then_some(steps as u64)
     }
 }

@@ -11,13 +11,19 @@ pub struct Entry {
     pub leaps: bool,
     pub live: bool,
     pub late: bool,
+    pub forgets: bool,
+}
+
+impl Entry {
+    pub(super) const fn of<P: Build>(name: &'static str) -> Self {
+        Entry { name, leaps: P::LEAPS, live: P::LIVE, late: P::LATE, forgets: P::FORGETS }
+    }
 }
 
 /// Makes `REGISTRY`, and `Rule`: a name with its options.
 macro_rules! registry {
     ($($name:literal => $file:ident::$policy:ident,)*) => {
-        pub const REGISTRY: &[Entry] =
-            &[$(Entry { name: $name, leaps: $file::$policy::LEAPS, live: $file::$policy::LIVE, late: $file::$policy::LATE }),*];
+        pub const REGISTRY: &[Entry] = &[$(Entry::of::<$file::$policy>($name)),*];
 
         #[derive(Clone, Copy, Debug, serde::Deserialize)]
         #[serde(tag = "name")]

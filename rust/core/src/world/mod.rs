@@ -26,6 +26,8 @@ pub struct World {
     levels: Vec<f64>,
     schedule: Schedule,
     pub minimize: bool,
+    /// One for each arm, or none.
+    prices: Vec<f64>,
 }
 
 impl World {
@@ -51,7 +53,17 @@ impl World {
             "these arms have no mean to set",
         )?;
         let signed = |values: &[f64]| values.iter().map(|value| sign(minimize) * value).collect();
-        Ok(World { arms: arms.into(), means: signed(means), levels: signed(levels), schedule, minimize })
+        let (means, levels) = (signed(means), signed(levels));
+        Ok(World { arms: arms.into(), means, levels, schedule, minimize, prices: Vec::new() })
+    }
+
+    pub fn priced(self, prices: Vec<f64>) -> Result<Self> {
+        require(prices.is_empty() || prices.len() == self.arms(), "each arm needs a price")?;
+        Ok(World { prices, ..self })
+    }
+
+    pub fn prices(&self) -> &[f64] {
+        &self.prices
     }
 
     #[inline(always)]

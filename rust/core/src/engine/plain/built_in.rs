@@ -84,7 +84,8 @@ impl<P: Build> Team for BuiltIn<'_, P> {
 
     fn needs(&self) -> Needs {
         let (tries, is_plain) = (self.tried_from == 0, self.seats[0].policy.width() == Width::PLAIN);
-        Needs { roots: tries && P::ROOTS, widths: (tries && is_plain).then(|| self.widths.clone()) }
+        let widths = (tries && is_plain).then(|| self.widths.clone());
+        Needs { roots: tries && P::ROOTS, widths, pending: P::TRAFFIC }
     }
 
     fn choose(&mut self, job: &Job, cohort: &mut Cohort) -> Result<()> {
@@ -178,6 +179,11 @@ impl<P: Policy> Seat<P> {
                 self.policy.notes().note(View { simd, stats: &self.stats }, Change { arm, was, is: mean });
             }
         }
+        if P::TRAFFIC {
+            for (traffic, arms) in self.stats.traffic_mut().iter_mut().zip(cohort.pending.chunks(8)) {
+                traffic.pending.iter_mut().zip(arms).for_each(|(slot, arm)| *slot = arm[lane % LANES]);
+            }
+        }
         (self.stats.t, self.stats.unseen) = (knowledge.t, cohort.played - knowledge.rewards);
     }
 }
@@ -192,7 +198,7 @@ fn copy_all<S: Simd>(
     wanted: (bool, Option<(Width, Option<&Table>)>),
 ) {
     if stats.arms() == 0 {
-        // This brings the ranks of a shuffled opening.
+        // This brings the prices, and the ranks of a shuffled opening.
         stats.clone_from(&cohort.courses[lane].run.stats);
     }
     cohort.knowledge.copy(lane, stats.groups_mut());

@@ -39,6 +39,8 @@ pub struct Cohort {
     opening_length: u64,
     /// A ring with a row for each pull that may be unseen, and an arm and a reward for each run.
     late: Vec<(usize, f64)>,
+    /// How many of those are of each arm. Empty unless they are late, and the policy needs to know.
+    pub pending: Vec<[f64; LANES]>,
     /// Where the next row goes, and where the oldest is.
     head: usize,
     tail: usize,
@@ -57,6 +59,7 @@ impl Cohort {
         let rows = (job.feedback.delay + job.feedback.batch).min(job.horizon());
         let mut cohort = Cohort {
             first: runs.start,
+            pending: vec![[0.0; LANES]; if needs.pending && rows > 1 { job.arms } else { 0 }],
             knowledge: Knowledge::new((courses.len(), job.arms), &job.outlook, job.world.minimize, needs),
             late: zeros(rows as usize, courses.len())?,
             courses,
@@ -110,11 +113,14 @@ impl Cohort {
     /// Pulls each run's arm, shows the policy what is due, and makes the next choices that are not the policy's.
     #[inline(always)]
     fn step<S: Simd>(&mut self, simd: S, job: &Job) {
+        let newest = self.head;
         self.pull(simd, job);
+        self.count_pending(newest, 1.0);
         let Feedback { delay, batch } = job.feedback;
         if self.played == self.knowledge.rewards + delay + batch {
             for _ in 0..batch {
                 self.knowledge.learn(simd, &self.late[self.tail..][..self.courses.len()]);
+                self.count_pending(self.tail, -1.0);
                 self.tail = self.after(self.tail);
             }
         }
@@ -155,6 +161,15 @@ impl Cohort {
         // The opening goes by the true counts.
         let is_quiet = t >= self.opening_length && !job.world.changes();
         (self.due, self.is_behind) = (if is_quiet { self.courses[0].run.ledger.due() } else { 0 }, false);
+    }
+
+    #[inline(always)]
+    fn count_pending(&mut self, row: usize, change: f64) {
+        if !self.pending.is_empty() {
+            for (lane, &(arm, _)) in self.late[row..][..self.courses.len()].iter().enumerate() {
+                self.pending[arm][lane] += change;
+            }
+        }
     }
 
     #[inline(always)]

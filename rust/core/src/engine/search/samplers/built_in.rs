@@ -67,6 +67,9 @@ impl Seat for BuiltIn<'_> {
             if self.brain.noise != knowledge.noise[0] || self.stats.arms() != search.in_play.len() {
                 self.brain = self.kind.brains.make(self.level, knowledge.noise[0]);
                 self.stats.reset(search.in_play.len());
+                self.stats.set_prices(
+                    search.in_play.iter().filter_map(|&arm| job.world.prices().get(arm).copied()),
+                );
             }
             for (place, &arm) in search.in_play.iter().enumerate() {
                 self.show(place, knowledge.tally(0, arm));

@@ -1,0 +1,9 @@
+"""The cheapest hopeful arm."""
+
+from .._policies.rule import Rng, Stats
+from .terms import Twin, cheapest, reaching, ucb
+
+
+class CheapestUCB(Twin):
+    def choose(self, stats: Stats, rng: Rng) -> int:
+        return rng.pick(cheapest(self.prices, reaching(stats, ucb(stats))) or stats.arms)

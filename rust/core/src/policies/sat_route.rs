@@ -1,0 +1,80 @@
+//! Sat-Route, which is our own. All good arms are equally good, so price and load choose among them.
+
+use super::{Build, NoOptions, Notes, Opening, Policy, Setting, notes::Shapes, scores::Scores, unit::Unit};
+use crate::view::{View, only};
+use crate::{cpu::each, random::PolicyRng};
+use fearless_simd::prelude::*;
+
+#[derive(Clone)]
+pub struct SatRoute {
+    /// The share of calls that may miss, 1 − S.
+    allowed: f64,
+    shapes: Shapes,
+    /// Each arm's x, and ∞ in the spare lanes.
+    miss_rates: Scores,
+}
+
+impl Build for SatRoute {
+    type Options = NoOptions;
+
+    fn new(setting: Setting, _: NoOptions) -> Self {
+        let unit = Unit::new(setting);
+        SatRoute {
+            allowed: 1.0 - unit.rate(setting.level),
+            shapes: Shapes::new(unit, None),
+            miss_rates: Scores::default(),
+        }
+    }
+}
+
+impl Policy for SatRoute {
+    const BARRIER: bool = false;
+    const WIDTHS: bool = false;
+    const TRAFFIC: bool = true;
+    const FORGETS: bool = true;
+
+    fn opening(&self) -> Opening {
+        Opening::Rounds(0)
+    }
+
+    #[inline(always)]
+    fn notes(&mut self) -> impl Notes {
+        &mut self.shapes
+    }
+
+    #[inline(always)]
+    fn prepare<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng) {
+        let stats = view.stats;
+        if self.miss_rates.rows().len() != stats.groups().len() {
+            self.miss_rates.blank(stats);
+        }
+        let rows = self.miss_rates.rows();
+        rng.betas(view.simd, self.shapes.update(stats), stats.arms(), rows);
+        if stats.unseen == 0 {
+            return view
+                .for_each(each!(|arms| rows[arms.group()].0 = rows[arms.group()].0.map(|hits| 1.0 - hits)));
+        }
+        // A record says little of an arm that carries far more calls than it did while it earned it.
+        let usual = stats.unseen as f64 / stats.iter().fold(0.0, |weight, seen| weight + (seen.n + 1.0));
+        view.for_each(each!(|arms| {
+            let surge = (view.pending(arms) + 1.0) / ((arms.n + 1.0) * usual + 1.0);
+            self.miss_rates.rows()[arms.group()].0 =
+                ((1.0 - self.miss_rates.of(arms)) * surge.max(1.0).sqrt()).to_array();
+        }));
+    }
+
+    #[inline(always)]
+    fn choose<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng) -> usize {
+        let (allowed, rates) = (self.allowed, &self.miss_rates);
+        // If no arm seems good, all have the top of −∞.
+        let thrift = each!(|arms| only(rates.of(arms).simd_le(allowed), -view.prices(arms)));
+        let top = view.max(thrift);
+        view.argmax(
+            rng,
+            each!(|arms| {
+                let x = rates.of(arms).max(allowed / 4.0);
+                only(thrift(arms).simd_eq(top), -(x * x * x * (view.pending(arms) + 1.0)))
+            }),
+        )
+    }
+}
