@@ -20,6 +20,7 @@ RETURNED = {
     "Advice",
     "Arm",
     "ArmStatus",
+    "Call",
     "Measure",
     "Result",
     "Rng",
@@ -53,7 +54,7 @@ def members(name: str, kind: type) -> Iterator[Entry]:
     for key, value in own.items():
         if key.startswith("_"):
             continue
-        if isinstance(value, property | cached_property):
+        if isinstance(value, property | cached_property) or inspect.isgetsetdescriptor(value):
             yield Entry(f"{name}.{key}", inspect.getdoc(value) or "", True)
         elif inspect.isroutine(value):
             yield Entry(

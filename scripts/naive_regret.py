@@ -111,8 +111,10 @@ def choose(rng: Generator, policy: str, level: float, t: int, n: Floats, s: Floa
         return np.where(enough.any(axis=1), earliest, argmax(rng, theta))
     if name == "sat-route":
         misses = rng.beta(1 + n - s, 1 + s)
-        good = misses <= 1 - level
-        return np.where(good.any(axis=1), good.argmax(axis=1), misses.argmin(axis=1))
+        good = misses <= 1 - level + 2 / (n + 2)
+        return np.where(
+            good.any(axis=1), good.argmax(axis=1), argmax(rng, -np.maximum(misses, (1 - level) / 2))
+        )
     if name == "conservative-ucb":
         pulls = np.maximum(n, 1)
         width = np.where(n > 0, np.sqrt(2 * np.log((k - 1) * pulls**3 / 1e-4) / pulls), np.inf)

@@ -92,6 +92,7 @@ LIMITS = {
     "Advice": ["ADVICE_ARMS", "ADVICE_OBSERVATIONS", "ADVICE_HORIZON"],
     "An experiment file": ["EXPERIMENT_BYTES", "SWEEP"],
     "An agent's file": ["AGENT_BYTES"],
+    "An agent's routed calls in flight": ["AGENT_CALLS"],
 }
 
 

@@ -48,7 +48,7 @@ from ._run.simulate import simulate
 if _typing.TYPE_CHECKING:
     from . import bounds, paper, testing
     from ._advice import Advice, advise
-    from ._agent import Agent, ArmStatus, Status
+    from ._agent import Agent, ArmStatus, Call, Status
     from ._identify import Identification, Searches, identify
     from ._results.sweep import Sweep
     from ._results.trace import Trace
@@ -71,6 +71,7 @@ __all__ = [
     "ArmStatus",
     "Bernoulli",
     "Beta",
+    "Call",
     "CheapestUCB",
     "ConservativeUCB",
     "Empirical",
@@ -128,7 +129,7 @@ __all__ = [
 # These load at first use, to keep `import satisfice` quick.
 _LAZY = {
     "_advice": ("Advice", "advise"),
-    "_agent": ("Agent", "ArmStatus", "Status"),
+    "_agent": ("Agent", "ArmStatus", "Call", "Status"),
     "_identify": ("Identification", "Searches", "identify"),
     "_results.sweep": ("Sweep",),
     "_results.trace": ("Trace",),

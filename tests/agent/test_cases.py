@@ -116,7 +116,7 @@ def test_history_does_not_grow(tmp_path):
     live, sizes = agent("thompson"), []
     for count in (10**3, 10**6):
         live.update(["a", "b"] * (count // 2), np.random.default_rng(1).random(count))
-        live.select()
+        serve(live, {"a": 0.5, "b": 0.5}, 300)
         live.save(tmp_path / "a.json")
         sizes.append((tmp_path / "a.json").read_text().count(","))
     assert sizes[0] == sizes[1]

@@ -74,6 +74,7 @@ READERS = {
     "identification-v1.npz": lambda path: f"{(found := sf.load(path))} {found.tidy()}",
     "agent-v1.json": use_agent,
     "agent-v2.json": use_agent,
+    "agent-v4.json": use_agent,
     "experiment-v1.toml": use_experiment,
     "calls.csv": lambda path: repr(sf.Problem.from_log(path, 3, reward="latency_s")),
 }
@@ -148,7 +149,7 @@ def test_damaged_values_of_later_archives(name, tmp_path, data):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ('{"format": "satisfice agent", "version": 4}', "upgrade satisfice"),
+        ('{"format": "satisfice agent", "version": 5}', "upgrade satisfice"),
         ('{"format": "satisfice agent", "version": 2, "stream_version": 99}', "upgrade satisfice"),
         ("[" * 10**6, "damaged"),
         (" " * 2**27, "larger than"),

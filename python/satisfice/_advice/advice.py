@@ -55,11 +55,15 @@ class Advice:
     def agent(self, policy: Policy | str | None = None, **options: Any) -> "Agent":
         """An `Agent` that starts from the log, with `policy`, or the recommended one, or else Sat-UCB.
 
-        `options` are `Agent`'s: `noise`, `half_life`, `max_pending`, `probe` and `seed`.
+        It gets the `prices`, and then by default runs a policy that chooses by them: `sat-route` for a share, and
+        `cheapest-ucb` for a mean. `options` are `Agent`'s, but for the target.
         """
         from .._agent import Agent
 
-        if policy is None:
+        options = {"prices": self.prices or None} | options
+        if policy is None and options["prices"] is not None:
+            policy = "cheapest-ucb" if self._target.within is None else "sat-route"
+        elif policy is None:
             policy = parse_policy(self.policy or "sat-ucb")
             if options.get("noise") is not None:
                 policy = replace(policy, noise=None)

@@ -3,26 +3,29 @@
 import json
 import os
 import threading
-from collections.abc import Iterable, Sequence
+import time
+import weakref
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
 from .. import _core
-from .._base import limits
 from .._base.checks import choice, whole
-from .._base.files import PathLike, check_format, write_text
+from .._base.files import PathLike
 from .._base.seeds import Seed, resolve_seed
-from .._base.text import brief, printable
-from .._policies import POLICIES, Policy
+from .._base.text import brief
+from .._policies import Policy
+from .._problems.prices import Prices, checked_price, read_prices
 from .._problems.target import Target
 from .arguments import available_arms, batch
-from .options import arm_names, draft, live_policy, reward_range
+from .file import describe, read_options, reading_agent, write_agent
+from .options import Clock, arm_name, arm_names, check_room, checked_clock, draft, failure_reward, live_policy
 from .status import Status, read_status
 
 if TYPE_CHECKING:
     from .._logs import Log, Sample, Source
 
-_FORMAT, _VERSION = "satisfice agent", 3
+_OPTIONS = ("noise", "half_life", "max_pending", "probe", "seed", "deadline", "prices", "clock")
 
 
 class Agent(_core.Live):
@@ -32,15 +35,19 @@ class Agent(_core.Live):
     rewards' scale, unless the policy sets its own. Without either,
     the largest of the arms' standard deviations is estimated as they come.
 
+    A call from `route` fails when it is older than `deadline` on the `clock`, which by default is `time.monotonic`.
+    `prices` gives each arm's price by name. Only `sat-route` and `cheapest-ucb` choose by them.
+
     With a `half_life`, a reply's weight halves after that many updates; the policy's own `half_life` or
-    `window` serves too. An arm with `max_pending`
-    selections since its last reply is passed over, but for a rare probe. `probe` is the share of
-    selections that go to any arm, to notice one that has recovered.
+    `window` serves too. An arm with `max_pending` calls since its last reply is passed over, but for a rare
+    probe; calls with a deadline do not count. `probe` is the share of selections that go to any arm that is up,
+    to notice one that has improved.
     """
 
     # The core calls these for what is not a plain list.
     _available_arms = staticmethod(available_arms)
     _batch = staticmethod(batch)
+    _clock: Clock = staticmethod(time.monotonic)
 
     def __init__(
         self,
@@ -56,34 +63,35 @@ class Agent(_core.Live):
         max_pending: int = 20,
         probe: float = 0.0,
         seed: Seed = None,
+        deadline: float | None = None,
+        prices: Prices = None,
+        clock: Clock | None = None,
     ) -> None:
-        names, target = arm_names(arms), Target(level, minimize, within, failure_as)
-        options: dict[str, Any] = {
-            "noise": noise,
-            "half_life": half_life,
-            "max_pending": max_pending,
-            "probe": probe,
-        }
-        self._begin(policy, target, names, [None] * len(names), seed=seed, **options)
+        given, names = locals(), arm_names(arms)
+        if isinstance(arms, set | frozenset) and prices is not None and not hasattr(prices, "items"):
+            raise TypeError("arms is a set, which has no order; give the prices by name")
+        options, target = {key: given[key] for key in _OPTIONS}, Target(level, minimize, within, failure_as)
+        self._begin(policy, target, names, [None] * len(names), **options)
 
     @classmethod
     def from_log(cls, policy: Policy | str, log: "Source", level: float, **options: Any) -> Self:
         """An agent that starts with a log's arms and replies.
 
-        `options` are those of `Agent`, and those of `Problem.from_log` that say how to read the log.
+        `options` are those of `Agent`, and those of `Problem.from_log` that say how to read the log and its prices.
         """
         from .._logs import LogOptions, read_log
 
         columns: Any = {key: options.pop(key) for key in LogOptions.__annotations__ if key in options}
         stated = {key: options.pop(key, None) for key in ("minimize", "within", "failure_as")}
         target = Target(level, **{key: value for key, value in stated.items() if value is not None})
-        read = read_log(log, target, columns, directed=stated["minimize"] is not None, live=True)
-        return cls._warm(policy, read, target, **options)
+        directed, prices = stated["minimize"] is not None, options.pop("prices", None)
+        read = read_log(log, target, columns, directed=directed, live=True, prices=prices)
+        return cls._warm(policy, read, target, prices=read.prices, **options)
 
     @classmethod
     def _warm(cls, policy: Policy | str, log: "Log", target: Target, **options: Any) -> Self:
         for key in options:
-            choice("option", key, ("noise", "half_life", "max_pending", "probe", "seed"))
+            choice("option", key, _OPTIONS)
         if any(sample.suspects for sample in log.samples.values()):
             doubt = next(note for note in log.notes if "failed calls" in note)
             raise ValueError(f"an agent would trust failed calls: {doubt}")
@@ -98,21 +106,29 @@ class Agent(_core.Live):
         names: list[str],
         samples: "Sequence[Sample | None]",
         seed: Seed = None,
+        prices: Prices = None,
+        clock: Clock | None = None,
         **options: Any,
     ) -> None:
-        policy = live_policy(given, target)
-        self._resume(
-            policy,
-            target,
-            names,
-            self._first_state(draft(policy, target, samples, **options), resolve_seed(seed)),
-        )
+        policy, self._clock = live_policy(given, target), checked_clock(clock)
+        first = draft(policy, target, samples, read_prices(names, prices), seed is not None, **options)
+        self._resume(policy, target, (names, []), self._first_state(first, resolve_seed(seed)))
 
-    def _resume(self, policy: Policy, target: Target, names: list[str], state: str) -> None:
+    def _resume(
+        self, policy: Policy, target: Target, arms: tuple[list[str], list[tuple[str, int]]], state: str
+    ) -> None:
         # The core has a lock for each call. This one is for changes that take several calls.
         self._policy, self._target, self._lock = policy, target, threading.RLock()
-        spec = policy._spec(target.lower_scores_win), policy._level(target.level)
-        self._start(spec, state, names, target.scoring, str(policy._refuse_rewards("{}")))
+        spec, advice = policy._spec(target.lower_scores_win), str(policy._refuse_rewards("{}"))
+        scoring = target.scoring, failure_reward(policy, target)
+        self._start((spec, policy._level(target.level), advice), scoring, state, arms)
+        _agents[id(self)] = self
+
+    def _after_fork(self) -> None:
+        """A thread that the child lacks may have held the lock, half way through a change of level."""
+        self._lock = threading.RLock()
+        self._set_level(self._policy._level(self.level))
+        self._part_from_parent(resolve_seed(None))
 
     @property
     def arms(self) -> tuple[str, ...]:
@@ -129,19 +145,25 @@ class Agent(_core.Live):
         """The policy's options."""
         return self._policy
 
-    def fail(self, arm: str) -> None:
-        """Report a failed call. It counts as `failure_as`, or as a miss if the target is a share."""
-        self._fail(arm, self._target.sign * self._target.failure_score())
-
-    def add_arm(self, arm: str) -> None:
-        """Add an arm. A policy with an opening then tries it, and one without treats it as any unplayed arm."""
+    @property
+    def prices(self) -> dict[str, float] | None:
+        """A copy of each arm's price by name, if they have prices."""
         with self._lock:
-            self._add(arm_names([*self.arms, arm])[-1])
+            return dict(zip(self._names(), self._prices(), strict=False)) or None
+
+    def add_arm(self, arm: str, price: float | None = None) -> None:
+        """Add an arm, with its `price` if the others have one.
+
+        A policy with an opening then tries it, and one without treats it as any unplayed arm.
+        """
+        with self._lock:
+            check_room(name := arm_name(arm), *self._find(name))
+            self._add(name, None if price is None else checked_price(name, price))
 
     def remove_arm(self, arm: str) -> None:
-        """Forget an arm. A later reply from it is an error; to pause one, leave it out of `available`."""
+        """Forget an arm. Replies to its calls in flight are ignored. To pause one, leave it out of `available`."""
         with self._lock:
-            if self.arms == (arm,):
+            if self._find(arm) == (1, True):
                 raise ValueError(f"{brief(arm)} is the last arm; add another first")
             self._remove(arm)
 
@@ -153,69 +175,64 @@ class Agent(_core.Live):
             self._set_level(target.level)
             self._policy, self._target = policy, target
 
-    def status(self) -> Status:
-        """What is known of each arm, and whether any meets the level."""
+    def set_prices(self, prices: Mapping[str, float] | None) -> None:
+        """Change the prices of all arms, or with `None` do without, and keep the data."""
         with self._lock:
-            names, state, silent = self._snapshot()
-            return read_status(names, json.loads(state), silent, self._target)
+            self._set_prices(read_prices(self.arms, prices) or ())
+
+    def status(self) -> Status:
+        """What is known of each arm, what the latest calls achieved, and whether the level is met."""
+        with self._lock:
+            names, _, state, traffic = self._snapshot()
+            return read_status(names, json.loads(state), traffic, self._target)
 
     def __getstate__(self) -> dict[str, Any]:
         with self._lock:
-            names, state, _ = self._snapshot()
-            return {
-                "format": _FORMAT,
-                "version": _VERSION,
-                "stream_version": _core.STREAM_VERSION,
-                "policy": self._policy._options(),
-                "target": vars(self._target).copy(),
-                "arms": names,
-                "state": json.loads(state),
-            }
+            return describe(self._policy, self._target, *self._snapshot()[:3])
 
     def __setstate__(self, stored: dict[str, Any]) -> None:
-        check_format(stored, _FORMAT, _VERSION)
-        if whole("stream_version", stored["stream_version"], 1, 2**32) > _core.STREAM_VERSION:
-            raise ValueError("its random streams are newer than this release's; upgrade satisfice")
-        options, target = dict(stored["policy"]), Target(**stored["target"])
-        policy = live_policy(POLICIES[choice("policy", options.pop("name"), POLICIES)](**options), target)
-        settings, window = stored["state"]["settings"], stored["state"].get("window") or {}
-        forgets_alike = policy.half_life in (None, settings["half_life"]) and policy.window == window.get(
-            "size"
-        )
-        if settings["range"] != reward_range(policy, target) or not forgets_alike:
-            raise ValueError("its state does not fit its policy")
-        self._resume(policy, target, arm_names(stored["arms"]), json.dumps(stored["state"]))
+        policy, target = read_options(stored)
+        removed = [
+            (name, whole("a count", count, 1, 2**62)) for name, count in stored.get("removed", {}).items()
+        ]
+        self._resume(policy, target, (arm_names(stored["arms"]), removed), json.dumps(stored["state"]))
 
     def save(self, path: PathLike) -> None:
-        """Write the state as JSON. An old file survives a failed write."""
+        """Write the state as JSON, without the routed calls in flight. An old file survives a failed write."""
         # Held throughout, so that an earlier state cannot land on top of a later one.
         with self._lock:
-            write_text(path, json.dumps(self.__getstate__()) + "\n")
+            write_agent(path, self.__getstate__())
 
     @classmethod
-    def load(cls, path: PathLike, *, keep_pending: bool = True) -> Self:
+    def load(
+        cls, path: PathLike, *, keep_pending: bool = True, seed: Seed = None, clock: Clock | None = None
+    ) -> Self:
         """The agent that `save` wrote, which goes on with the same choices under the same stream version.
 
-        After a restart no reply to an earlier selection will come: `keep_pending=False` withdraws them.
+        After a restart no reply to an earlier selection will come: `keep_pending=False` withdraws them. Workers that
+        load one file should each give their own `seed`. A file holds no `clock`.
         """
         agent = cls.__new__(cls)
-        with open(path, "rb") as file:
-            data = file.read(limits.AGENT_BYTES + 1)
-        try:
-            if len(data) > limits.AGENT_BYTES:
-                raise ValueError(f"it is larger than the limit of {limits.AGENT_BYTES:,} bytes")
-            check_format(stored := json.loads(data), _FORMAT, _VERSION)
-            for arm in () if keep_pending else stored["state"]["arms"]:
-                arm.update(pending=0, unanswered=0)
+        agent._clock = checked_clock(clock)
+        with reading_agent(path) as stored:
             agent.__setstate__(stored)
-        except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
-            cause = (
-                error
-                if type(error) is ValueError
-                else f"it is damaged, or not a {_FORMAT} ({brief(str(error))})"
-            )
-            raise ValueError(f"cannot load {os.fspath(path)!r}: {printable(str(cause))[:500]}") from None
+        if not keep_pending:
+            agent._withdraw_all()
+        if seed is not None:
+            agent._reseed(resolve_seed(seed))
         return agent
 
     def __repr__(self) -> str:
         return f"Agent({str(self._policy)!r}, {len(self.arms)} arms, target: {self._target})"
+
+
+_agents = weakref.WeakValueDictionary[int, Agent]()
+
+
+def _after_fork() -> None:
+    for agent in list(_agents.values()):
+        agent._after_fork()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)

@@ -1,8 +1,9 @@
 """Checks a new agent's options, and puts them as the core wants them."""
 
 import json
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+import time
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from .. import _core
 from .._base import limits
@@ -13,6 +14,8 @@ from .._problems.target import Target
 
 if TYPE_CHECKING:
     from .._logs import Sample
+
+Clock: TypeAlias = Callable[[], float]
 
 _BLANK = dict.fromkeys(
     ("n", "sum", "mean", "squares", "replies", "failures", "pending", "unanswered", "arrival"), 0
@@ -33,22 +36,45 @@ def live_policy(given: object, target: Target) -> Policy:
     return policy
 
 
+def arm_name(name: object) -> str:
+    if not isinstance(name, str):
+        raise TypeError(f"an arm's name must be text, not {brief(name)}")
+    name.encode()
+    return str.__str__(name)  # str() of an enum's member is not its text.
+
+
+def check_room(name: str, others: int, is_taken: bool) -> None:
+    if is_taken:
+        raise ValueError(f"there is already an arm named {brief(name)}")
+    if others == limits.ARMS:
+        raise ValueError(f"an agent can have at most {limits.ARMS:,} arms")
+
+
 def arm_names(arms: Iterable[str]) -> list[str]:
     if isinstance(arms, str) or not isinstance(arms, Iterable):
         raise TypeError(f"arms must be a list of names, not {brief(arms)}")
     names: dict[str, None] = {}
-    for name in arms:
-        if not isinstance(name, str):
-            raise TypeError(f"an arm's name must be text, not {brief(name)}")
-        if name in names:
-            raise ValueError(f"there is already an arm named {brief(name)}")
-        if len(names) == limits.ARMS:
-            raise ValueError(f"an agent can have at most {limits.ARMS:,} arms")
-        name.encode()
-        names[str.__str__(name)] = None  # str() of an enum's member is not its text.
+    for name in map(arm_name, arms):
+        check_room(name, len(names), name in names)
+        names[name] = None
     if not names:
         raise ValueError("an agent needs at least one arm")
     return list(names)
+
+
+def checked_clock(clock: Clock | None) -> Clock:
+    if clock is not None and not callable(clock):
+        raise TypeError(
+            f"clock must be a function that gives the time, such as time.monotonic, not {brief(clock)}"
+        )
+    return time.monotonic if clock is None else clock
+
+
+def failure_reward(policy: Policy, target: Target) -> float | None:
+    """In the core's units. Where rewards lie in [0, 1], the worst one will do."""
+    if target.failure_as is not None or target.within is not None:
+        return target.sign * target.failure_score()
+    return reward_range(policy, target)[0] if policy._instead() else None
 
 
 def reward_range(policy: Policy, target: Target) -> list[float]:
@@ -72,16 +98,22 @@ def draft(
     policy: Policy,
     target: Target,
     samples: "Sequence[Sample | None]",
+    prices: Sequence[float] | None,
+    seeded: bool,
     *,
     noise: Any = None,
     half_life: float | None = None,
     max_pending: int = 20,
     probe: float = 0.0,
+    deadline: float | None = None,
 ) -> str:
     """For `State::from_draft`. `samples` has what a log saw of each arm."""
     sign, seen = target.sign, [sample for sample in samples if sample is not None]
     noise = None if noise is None or noise == "estimate" else positive("noise", noise)
     noise = None if policy.noise == "estimate" else policy.noise or noise
+    policy._check_noise(noise or 0.5)
+    if deadline is not None and failure_reward(policy, target) is None:
+        raise ValueError("a call fails at its deadline, so say what a failed call counts as with failure_as")
     half_life = policy.half_life if half_life is None else number("half_life", half_life, 1)
     if policy.half_life not in (None, half_life) or (policy.window and half_life):
         raise ValueError(f"{policy} already says how to forget, so give no half_life besides")
@@ -106,11 +138,19 @@ def draft(
         "estimate_noise": noise is None,
         "range": reward_range(policy, target),
         "success": sign,
+        "deadline": None if deadline is None else positive("deadline", deadline),
+        "seeded": seeded,
     }
-    records = [
-        _BLANK if s is None else _record(s, sign, half_life, rank) for rank, s in enumerate(samples, 1)
-    ]
+    memory = half_life or policy._among(len(samples), 0, target.level, target.lower_scores_win).half_life
+    records = [_BLANK if s is None else _record(s, sign, memory, rank) for rank, s in enumerate(samples, 1)]
     # An estimate replaces the ½ at the first reply, before any choice can depend on it.
     return json.dumps(
-        [settings, noise or 0.5, all(sample.is_binary for sample in seen), records, policy.window]
+        [
+            settings,
+            noise or 0.5,
+            all(sample.is_binary for sample in seen),
+            records,
+            policy.window,
+            prices or [],
+        ]
     )

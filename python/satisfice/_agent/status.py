@@ -1,21 +1,26 @@
-"""What an agent believes of its arms."""
+"""What an agent believes of its arms, and what it has lately achieved."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
+from statistics import fmean
 from typing import Any, Literal
 
 from .. import _core
 from .._display.table import Cell, Table
 from .._problems.target import Target
 
+_STANDARD_ERRORS = 3  # A mean of noisy rewards has plainly fallen short if it is this far below the level.
+_FAILURES_IN_A_ROW = 3
+
 
 @dataclass(frozen=True)
 class ArmStatus:
-    """`count` replies, of which `failures` failed, and `pending` selections without one.
+    """`count` replies, of which `failures` failed, and `pending` calls without one.
 
     `low` to `high` is the paper's interval around the `mean`, in your units. The arm is "good" if the mean
     meets the level, "hopeful" if the interval does, and otherwise "ruled out". A `silent` arm is passed
-    over until it replies.
+    over until it replies. One that is `down` is ruled out until it has a hit, and its mean is from before it
+    began to fail. `probes` counts the calls that it got only to see whether it was back.
     """
 
     count: int
@@ -26,59 +31,131 @@ class ArmStatus:
     high: float
     state: Literal["good", "hopeful", "ruled out"]
     silent: bool
+    down: bool = False
+    probes: int = 0
 
 
 @dataclass(frozen=True, repr=False)
 class Status:
-    """Each arm's `ArmStatus` by name, the number of `updates`, and the `noise` in use."""
+    """Each arm's `ArmStatus` by name, the number of `updates`, and the `noise` in use.
+
+    `achieved` is the share or mean of the last 200 replies from all arms, and `mean_price` is their mean price.
+    Each is `None` while there is none. `failing` is whether those replies fall short of the level.
+    """
 
     arms: dict[str, ArmStatus]
     updates: int
     noise: float
+    achieved: float | None = None
+    mean_price: float | None = None
+    failing: bool = False
 
     @property
     def satisfied(self) -> bool:
-        """Whether some arm is good, and answering."""
-        return any(arm.state == "good" and not arm.silent for arm in self.arms.values())
+        """Whether some arm is good and answering, and the latest calls are not failing."""
+        return any(arm.state == "good" and not arm.silent for arm in self.arms.values()) and not self.failing
 
     @property
     def out_of_reach(self) -> bool:
         """Whether every arm is ruled out."""
         return all(arm.state == "ruled out" for arm in self.arms.values())
 
+    @property
+    def down(self) -> tuple[str, ...]:
+        """The names of the arms that are down."""
+        return tuple(name for name, arm in self.arms.items() if arm.down)
+
+    @property
+    def probes(self) -> int:
+        """How many probes the arms have had."""
+        return sum(arm.probes for arm in self.arms.values())
+
     def table(self) -> Table:
         """A row for each arm, under a plain verdict."""
-        verdict = "Nothing meets the level" + (
-            ", and every arm is ruled out." if self.out_of_reach else " at present."
-        )
-        rows: list[list[Cell]] = [[name, *vars(arm).values()] for name, arm in self.arms.items()]
-        return Table(
-            ["arm", *ArmStatus.__annotations__], rows, "The level is met." if self.satisfied else verdict
+        rows: list[list[Cell]] = [[name, *astuple(arm)] for name, arm in self.arms.items()]
+        price = "" if self.mean_price is None else f", at a mean price of {self.mean_price:.4g}"
+        lately = "" if self.achieved is None else f" The latest replies achieved {self.achieved:.4g}{price}."
+        return Table(["arm", *ArmStatus.__annotations__], rows, self._verdict() + lately)
+
+    def _verdict(self) -> str:
+        if self.satisfied:
+            return "The level is met."
+        if len(self.down) == len(self.arms):
+            return "Nothing meets the level, and every arm is down."
+        if self.out_of_reach:
+            return "Nothing meets the level, and every arm is ruled out."
+        return (
+            "Calls are falling short of the level." if self.failing else "Nothing meets the level at present."
         )
 
     def to_dict(self) -> dict[str, Any]:
         """Everything, as JSON can hold it."""
-        plain = {name: getattr(self, name) for name in ("satisfied", "out_of_reach", "updates", "noise")}
-        return plain | {"arms": self.table()._records()}
+        plain = (
+            "satisfied",
+            "out_of_reach",
+            "failing",
+            "achieved",
+            "mean_price",
+            "probes",
+            "updates",
+            "noise",
+        )
+        return {name: getattr(self, name) for name in plain} | {
+            "down": list(self.down),
+            "arms": self.table()._records(),
+        }
 
     def __repr__(self) -> str:
         return repr(self.table())
 
 
-def read_status(names: list[str], state: dict[str, Any], silent: list[bool], target: Target) -> Status:
+def read_status(
+    names: list[str], state: dict[str, Any], traffic: list[tuple[int, bool]], target: Target
+) -> Status:
+    """`traffic` has each arm's pending calls, and whether it is silent."""
     sign, t = target.sign, 1 + (len(state["window"]["ring"]) if state["window"] else state["updates"])
     radius, arms = state["noise"] * math.sqrt(2 * _core.log_f(t)), {}
-    for name, arm, is_silent in zip(names, state["arms"], silent, strict=True):
+    least, most = (0.0, 1.0) if _is_share(state, target) else (-math.inf, math.inf)
+    for name, arm, health, (pending, silent) in zip(
+        names, state["arms"], state["health"], traffic, strict=True
+    ):
         mean, width = sign * arm["mean"] + 0.0, radius / math.sqrt(arm["n"]) if arm["n"] else math.inf
-        shortfall = sign * target.level - arm["mean"]
+        is_down, shortfall = health["outage"] is not None, sign * target.level - arm["mean"]
+        is_good, is_out = arm["n"] and shortfall <= 0, is_down or shortfall > width
         arms[name] = ArmStatus(
             count=arm["replies"],
             failures=arm["failures"],
-            pending=arm["pending"],
+            pending=pending,
             mean=mean if arm["n"] else None,
-            low=mean - width,
-            high=mean + width,
-            state="good" if arm["n"] and shortfall <= 0 else "hopeful" if shortfall <= width else "ruled out",
-            silent=is_silent,
+            low=max(mean - width, least),
+            high=min(mean + width, most),
+            state="ruled out" if is_out else "good" if is_good else "hopeful",
+            silent=silent,
+            down=is_down,
+            probes=health["probes"],
         )
-    return Status(arms, state["updates"], state["noise"])
+    return Status(arms, state["updates"], state["noise"], *_lately(state["recent"], state["noise"], target))
+
+
+def _is_share(state: dict[str, Any], target: Target) -> bool:
+    """By the target, by the policy, or by the guess that also makes the noise ½."""
+    settings = state["settings"]
+    is_guessed = (
+        settings["estimate_noise"] and state["binary"] and state["updates"] and 0 <= target.level <= 1
+    )
+    return target.within is not None or max(map(abs, settings["range"])) == 1 or bool(is_guessed)
+
+
+def _lately(recent: list[list[Any]], noise: float, target: Target) -> tuple[float | None, float | None, bool]:
+    """What was achieved, at what price, and whether that is failing."""
+    if not recent:
+        return None, None, False
+    rewards, failed, prices = zip(*recent, strict=True)
+    mean, paid = min(max(fmean(rewards), min(rewards)), max(rewards)), [x for x in prices if x is not None]
+    error = math.hypot(noise, *(reward - mean for reward in rewards)) / len(rewards)
+    # Misses and failures are no noise, and get no benefit of the doubt.
+    doubt = 0 if target.within is not None or any(failed) else _STANDARD_ERRORS * error
+    failing = (
+        mean + doubt < target.sign * target.level or sum(failed[-_FAILURES_IN_A_ROW:]) == _FAILURES_IN_A_ROW
+    )
+    return target.sign * mean + 0.0, fmean(paid) if paid else None, failing

@@ -105,9 +105,11 @@ class Policy:
         """What holds the options that a policy of one's own can have too."""
         return self
 
-    def _among(self, arms: int, in_flight: int) -> "Policy":
+    def _among(self, arms: int, in_flight: int, level: float, minimize: bool) -> "Policy":
         """With the half-life that it has there by default, if it has one."""
-        usual = _core.usual_half_life(getattr(self, "name", ""), arms, in_flight)
+        usual = _core.usual_half_life(
+            getattr(self, "name", ""), arms, in_flight, (self._level(level), minimize)
+        )
         return replace(self, half_life=usual) if usual and not (self.half_life or self.window) else self
 
     def _level(self, level: float) -> float:
@@ -148,10 +150,14 @@ class Policy:
     def _check_level(self, level: float, minimize: bool) -> None:
         """Refuse a level that these options do not fit."""
 
+    def _check_noise(self, noise: float) -> None:
+        """Refuse a noise that these options do not fit."""
+
     def _check(self, problem: Problem, engine: str) -> None:
         """Refuse a problem or an engine that these options do not fit."""
         if self._instead() and (found := problem._outside_unit()):
             raise self._refuse_rewards(found)
+        self._check_noise(self.noise if isinstance(self.noise, float) else problem.noise)
         for level in (problem._levels.min(), problem._levels.max()):
             self._check_level(self._level(level), problem.minimize)
 

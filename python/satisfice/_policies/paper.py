@@ -100,8 +100,7 @@ class _Credible(Policy):
         if (self.prior_mean is None) != (self.prior_sd is None):
             raise ValueError(f"{self.name}: give both prior_mean and prior_sd, or neither")
 
-    def _check(self, problem: Problem, engine: str) -> None:
-        noise = self.noise if isinstance(self.noise, float) else problem.noise
+    def _check_noise(self, noise: float) -> None:
         if self.prior_sd is not None and self.prior_sd < 1e-12 * noise:
             raise ValueError(f"{self.name}: prior_sd must be at least 1e-12 times the noise")
 

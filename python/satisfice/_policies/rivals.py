@@ -183,7 +183,8 @@ class SatRoute(Policy):
     """For a share of calls: the cheapest arms that seem good enough, and among those the least loaded.
 
     It needs rewards in [0, 1]. Unless it is given a `half_life` or a `window`, its half-life is 333 replies for each
-    arm, or 20 for each call in flight if that is more. This policy is our own. Its merits are measured, not proved.
+    arm, and longer above a level of 0.95 or with many calls in flight. This policy is our own. Its merits are
+    measured, not proved.
     """
 
     name = "sat-route"

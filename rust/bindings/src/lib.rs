@@ -54,7 +54,7 @@ mod _core {
     #[pymodule_export]
     use super::Failed;
     #[pymodule_export]
-    use super::agent::Live;
+    use super::agent::{Call, Live};
     #[pymodule_export]
     use super::compiled::{IndexKernel, RuleKernel, callbacks};
     #[pymodule_export]
@@ -72,6 +72,8 @@ mod _core {
     #[pymodule_export]
     use super::sums::exact_terms;
 
+    #[pymodule_export]
+    const MOST_CALLS: usize = satisfice_core::live::MOST_CALLS;
     #[pymodule_export]
     const STREAM_VERSION: u32 = satisfice_core::STREAM_VERSION;
     #[pymodule_export]

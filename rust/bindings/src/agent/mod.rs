@@ -1,61 +1,79 @@
-//! The live agent. `select` and `update` are whole here, since a Python wrapper would double their cost.
+//! The live agent. Choosing and reporting are whole here, since a Python wrapper would double their cost.
+
+mod arguments;
+mod call;
+mod names;
+
+pub use call::Call;
 
 use crate::{facts, guarded};
-use pyo3::exceptions::{PyTypeError, PyValueError};
+use arguments::{at_position, name, now, number};
+use names::Names;
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::sync::MutexExt;
-use pyo3::types::{PyDict, PyList, PySet, PyString, PyTuple};
-use satisfice_core::live::{Agent, State};
-use satisfice_core::policies::Spec;
-use satisfice_core::target::Scoring;
-use std::collections::HashMap;
+use pyo3::types::{PyDict, PyString, PyTuple};
+use satisfice_core::live::{Agent, State, Terms};
+use satisfice_core::{policies::Spec, target::Scoring};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
+
+type Removed = Vec<(String, u64)>;
 
 struct Inner {
     agent: Agent,
-    names: Vec<Py<PyString>>,
-    places: HashMap<String, usize>,
+    names: Names,
     scoring: Scoring,
     /// Follows the error for a reward that the policy cannot take.
     advice: String,
 }
 
 impl Inner {
-    fn place(&self, name: &str) -> PyResult<usize> {
-        self.places.get(name).copied().ok_or_else(|| {
-            let mut known: Vec<_> = self.places.keys().collect();
-            known.sort();
-            known.truncate(20);
-            PyValueError::new_err(format!("unknown arm {name:?}; the arms include {known:?}"))
-        })
-    }
-
-    fn reply(&self, name: &str, value: f64) -> PyResult<(usize, f64)> {
+    fn reward(&self, value: f64) -> PyResult<f64> {
         if value.is_nan() || value.abs() > 1e100 {
             return Err(PyValueError::new_err(format!(
                 "a reward must be a finite number within ±1e100, not {value:?}"
             )));
         }
-        let reward = self.scoring.reward(value);
-        if !self.agent.state().accepts(reward) {
-            return Err(PyValueError::new_err(
-                self.advice.replace("{}", &format!("the reward is {value:?}")),
-            ));
-        }
-        Ok((self.place(name)?, reward))
+        Some(self.scoring.reward(value)).filter(|&reward| self.agent.state().accepts(reward)).ok_or_else(
+            || PyValueError::new_err(self.advice.replace("{}", &format!("the reward is {value:?}"))),
+        )
     }
 
-    fn index_names(&mut self, py: Python<'_>) -> PyResult<()> {
-        let places =
-            self.names.iter().enumerate().map(|(place, name)| Ok((name.to_str(py)?.to_owned(), place)));
-        self.places = places.collect::<PyResult<_>>()?;
+    /// Does the `work` with the arm's place, unless the arm was removed while the selection was pending.
+    fn answer(
+        &mut self,
+        arm: &str,
+        work: impl FnOnce(&mut Agent, usize) -> satisfice_core::Result<()>,
+    ) -> PyResult<()> {
+        match self.names.place_of_reply(arm)? {
+            Some(place) => guarded(|| work(&mut self.agent, place))?,
+            None => self.names.ignore_reply(arm),
+        }
         Ok(())
+    }
+
+    /// Takes all of the replies, or gives the position of a bad one.
+    fn answer_all(&mut self, pairs: &[(&str, f64)]) -> PyResult<Result<(), (usize, PyErr)>> {
+        let (mut replies, mut late) = (Vec::with_capacity(pairs.len()), Vec::new());
+        for (position, &(arm, value)) in pairs.iter().enumerate() {
+            match (self.reward(value), self.names.place_of_reply(arm)) {
+                (Ok(reward), Ok(Some(place))) => replies.push((place, reward)),
+                (Ok(_), Ok(None)) => late.push(arm),
+                (Err(error), _) | (_, Err(error)) => return Ok(Err((position, error))),
+            }
+        }
+        late.into_iter().for_each(|arm| self.names.ignore_reply(arm));
+        guarded(|| self.agent.update(&replies)).map(Ok)
     }
 }
 
-/// The base of `satisfice.Agent`. No Python code runs while its lock is held.
+/// The base of `satisfice.Agent`. No Python code runs while its lock is held, so no fork can meet it.
 #[pyclass(frozen, subclass, module = "satisfice._core")]
-pub struct Live(Mutex<Option<Box<Inner>>>);
+pub struct Live {
+    inner: Mutex<Option<Box<Inner>>>,
+    has_deadline: AtomicBool,
+}
 
 impl Live {
     fn with<T>(&self, py: Python<'_>, work: impl FnOnce(&mut Inner) -> PyResult<T>) -> PyResult<T> {
@@ -67,50 +85,30 @@ impl Live {
     }
 
     fn lock(&self, py: Python<'_>) -> MutexGuard<'_, Option<Box<Inner>>> {
-        self.0.lock_py_attached(py).unwrap_or_else(PoisonError::into_inner)
+        self.inner.lock_py_attached(py).unwrap_or_else(PoisonError::into_inner)
     }
-}
 
-fn name<'a>(item: &'a Bound<'_, PyAny>) -> PyResult<&'a str> {
-    match item.cast::<PyString>() {
-        Ok(name) => name.to_str(),
-        Err(_) => Err(PyTypeError::new_err(format!("an arm is given by its name, not by {}", item.repr()?))),
+    /// The time, if it matters to the core.
+    fn time(agent: &Bound<'_, Self>) -> PyResult<f64> {
+        if agent.get().has_deadline.load(Relaxed) { now(agent) } else { Ok(0.0) }
     }
-}
 
-fn number(reward: &Bound<'_, PyAny>) -> PyResult<f64> {
-    reward.extract().or_else(|_: PyErr| {
-        let found = reward.get_type().name()?;
-        Err(PyTypeError::new_err(format!(
-            "a reward must be a number, not {found}; report a failed call with fail()"
-        )))
-    })
-}
-
-fn items<'py>(what: &str, list: &Bound<'py, PyAny>) -> PyResult<Vec<Bound<'py, PyAny>>> {
-    match list.try_iter() {
-        Ok(items) if !list.is_instance_of::<PyString>() => items.collect(),
-        _ => Err(PyTypeError::new_err(format!("{what}, not {}", list.repr()?))),
+    /// `choose` gets a mask of the `available` arms, and the time on the `clock`.
+    fn send<T>(
+        agent: &Bound<'_, Self>,
+        available: Option<&Bound<'_, PyAny>>,
+        clock: fn(&Bound<'_, Self>) -> PyResult<f64>,
+        choose: impl FnOnce(&mut Inner, Option<&[bool]>, f64) -> PyResult<T>,
+    ) -> PyResult<T> {
+        let available = available.map(|given| arguments::available_arms(agent, given)).transpose()?;
+        let names =
+            available.as_ref().map(|list| list.iter().map(name).collect::<PyResult<Vec<_>>>()).transpose()?;
+        let now = clock(agent)?;
+        agent.get().with(agent.py(), |inner| {
+            let mask = names.map(|names| inner.names.mask(&names)).transpose()?;
+            choose(inner, mask.as_deref(), now)
+        })
     }
-}
-
-fn is_plain(list: &Bound<'_, PyAny>) -> bool {
-    list.is_instance_of::<PyList>() || list.is_instance_of::<PyTuple>()
-}
-
-fn available_arms<'py>(
-    agent: &Bound<'py, Live>,
-    given: &Bound<'py, PyAny>,
-) -> PyResult<Vec<Bound<'py, PyAny>>> {
-    let what = "available must be a list of arms' names";
-    if is_plain(given) || given.is_instance_of::<PySet>() {
-        return items(what, given);
-    }
-    items(what, &agent.call_method1("_available_arms", (given,))?)
-}
-
-fn at_position(py: Python<'_>, position: usize, error: PyErr) -> PyErr {
-    PyErr::from_type(error.get_type(py), format!("at position {position} of the batch: {}", error.value(py)))
 }
 
 #[pymethods]
@@ -118,28 +116,36 @@ impl Live {
     #[new]
     #[pyo3(signature = (*_args, **_kwargs))]
     fn new(_args: &Bound<'_, PyTuple>, _kwargs: Option<&Bound<'_, PyDict>>) -> Self {
-        Live(Mutex::new(None))
+        Live { inner: Mutex::new(None), has_deadline: AtomicBool::new(false) }
+    }
+
+    /// A `Call` to the arm to use now, from `available` if it is given: a list of names, or {name: bool}.
+    ///
+    /// Use it in a `with` block, and report its outcome there. It fails by itself at the agent's `deadline`.
+    #[pyo3(signature = (available=None))]
+    fn route(agent: &Bound<'_, Self>, available: Option<&Bound<'_, PyAny>>) -> PyResult<Call> {
+        Live::send(agent, available, now, |inner, mask, started| {
+            let (arm, ticket) = guarded(|| inner.agent.route(mask, started))?;
+            let (arm, deadline) =
+                (inner.names.list[arm].clone_ref(agent.py()), inner.agent.state().settings.deadline);
+            Ok(Call {
+                agent: agent.clone().unbind(),
+                arm,
+                deadline,
+                ticket,
+                started,
+                ended: Default::default(),
+            })
+        })
     }
 
     /// The name of the arm to use now, from `available` if it is given: a list of names, or {name: bool}.
     ///
-    /// The selection is pending until `update`, `fail` or `withdraw` is called for that arm.
+    /// The selection has no deadline, and is pending until `update`, `fail` or `withdraw` is called for that arm.
     #[pyo3(signature = (available=None))]
     fn select(agent: &Bound<'_, Self>, available: Option<&Bound<'_, PyAny>>) -> PyResult<Py<PyString>> {
-        let py = agent.py();
-        let available = available.map(|given| available_arms(agent, given)).transpose()?;
-        let names =
-            available.as_ref().map(|list| list.iter().map(name).collect::<PyResult<Vec<_>>>()).transpose()?;
-        agent.get().with(py, |inner| {
-            let mut mask = None;
-            if let Some(names) = names {
-                let mask = mask.insert(vec![false; inner.names.len()]);
-                for name in names {
-                    mask[inner.place(name)?] = true;
-                }
-            }
-            let arm = guarded(|| inner.agent.select(mask.as_deref()))?;
-            Ok(inner.names[arm].clone_ref(py))
+        Live::send(agent, available, Live::time, |inner, mask, now| {
+            Ok(inner.names.list[guarded(|| inner.agent.select(mask, now))?].clone_ref(agent.py()))
         })
     }
 
@@ -148,117 +154,138 @@ impl Live {
     /// Replies may come late and in any order. If any is bad, an error names it and nothing changes.
     fn update(agent: &Bound<'_, Self>, arm: &Bound<'_, PyAny>, reward: &Bound<'_, PyAny>) -> PyResult<()> {
         let (py, live) = (agent.py(), agent.get());
-        let apply = |inner: &mut Inner, replies: &[_]| guarded(|| inner.agent.state_mut().update(replies));
         if arm.is_instance_of::<PyString>() {
             let (name, value) = (name(arm)?, number(reward)?);
-            return live.with(py, |inner| apply(inner, &[inner.reply(name, value)?]));
+            return live.with(py, |inner| {
+                let reward = inner.reward(value)?;
+                inner.answer(name, |agent, place| agent.update(&[(place, reward)]))
+            });
         }
-        let (arm, reward) = match is_plain(arm) && is_plain(reward) {
-            true => (arm.clone(), reward.clone()),
-            false => agent.call_method1("_batch", (arm, reward))?.extract()?,
-        };
-        let arms = items("arm must be an arm's name or a list of names", &arm)?;
-        let rewards = items("a list of arms needs a list of rewards", &reward)?;
-        if arms.len() != rewards.len() {
-            return Err(PyValueError::new_err(format!(
-                "the batch has {} arms but {} rewards",
-                arms.len(),
-                rewards.len()
-            )));
-        }
-        let read = |i: usize| Ok((name(&arms[i])?, number(&rewards[i])?));
-        let pairs = (0..arms.len()).map(|i| read(i).map_err(|error| at_position(py, i, error)));
+        let batch = arguments::batch(agent, arm, reward)?;
+        let read = |i: usize| Ok((name(&batch[i].0)?, number(&batch[i].1)?));
+        let pairs = (0..batch.len()).map(|i| read(i).map_err(|error| at_position(py, i, error)));
         let pairs: Vec<(&str, f64)> = pairs.collect::<PyResult<_>>()?;
-        let outcome = live.with(py, |inner| {
-            let replies = pairs
-                .iter()
-                .enumerate()
-                .map(|(i, &(name, value))| inner.reply(name, value).map_err(|error| (i, error)));
-            match replies.collect::<Result<Vec<_>, _>>() {
-                Ok(replies) => apply(inner, &replies).map(Ok),
-                Err(bad) => Ok(Err(bad)),
-            }
-        })?;
-        outcome.map_err(|(i, error)| at_position(py, i, error))
+        live.with(py, |inner| inner.answer_all(&pairs))?.map_err(|(i, error)| at_position(py, i, error))
+    }
+
+    /// Report a failed call. It counts as `failure_as`, or as a miss if the target is a share.
+    fn fail(&self, arm: &Bound<'_, PyAny>) -> PyResult<()> {
+        let name = name(arm)?;
+        self.with(arm.py(), |inner| inner.answer(name, Agent::fail))
     }
 
     /// Take back a pending selection of `arm` that was never sent, or whose outcome says nothing of the arm.
     fn withdraw(&self, py: Python<'_>, arm: &str) -> PyResult<()> {
-        self.with(py, |inner| {
-            let place = inner.place(arm)?;
-            guarded(|| inner.agent.state_mut().withdraw(place))
-        })
+        self.with(py, |inner| inner.answer(arm, Agent::withdraw))
     }
 
+    /// `policy` is its description, its level, and the advice for a bad reward. `target` has a failure's reward.
     fn _start(
         &self,
         py: Python<'_>,
-        policy: (String, f64),
+        policy: (String, f64, String),
+        target: (PyRef<facts::Scoring>, Option<f64>),
         state: &str,
-        names: Vec<Py<PyString>>,
-        scoring: &facts::Scoring,
-        advice: String,
+        arms: (Vec<Bound<'_, PyString>>, Removed),
     ) -> PyResult<()> {
-        let agent = guarded(|| Agent::new(Spec::parse(&policy.0)?, policy.1, State::from_json(state)?))?;
-        if names.len() != agent.state().arms.len() {
+        let ((spec, level, advice), scoring) = (policy, target.0.0);
+        let terms = Terms { level, is_share: scoring.within.is_some(), failure: target.1 };
+        let agent = guarded(|| Agent::new(Spec::parse(&spec)?, terms, State::from_json(state)?))?;
+        if arms.0.len() != agent.state().arms.len() {
             return Err(PyValueError::new_err(
                 "its state is damaged: the arms and their names differ in number",
             ));
         }
-        let mut inner = Inner { agent, names, places: Default::default(), scoring: scoring.0, advice };
-        inner.index_names(py)?;
-        *self.lock(py) = Some(Box::new(inner));
+        let mut names = Names::default();
+        arms.0.iter().try_for_each(|name| names.add(name))?;
+        names.removed = arms.1;
+        self.has_deadline.store(agent.state().settings.deadline.is_some(), Relaxed);
+        *self.lock(py) = Some(Box::new(Inner { agent, names, scoring, advice }));
         Ok(())
     }
 
     #[staticmethod]
     fn _first_state(draft: &str, seed: u64) -> PyResult<String> {
-        guarded(|| State::from_draft(draft, seed)?.to_json())
+        guarded(|| State::from_draft(draft, seed)?.into_json())
     }
 
-    /// The arms' names, the state as JSON, and which arms are silent.
-    fn _snapshot(&self, py: Python<'_>) -> PyResult<(Vec<Py<PyString>>, String, Vec<bool>)> {
-        self.with(py, |inner| {
-            let state = inner.agent.state();
+    /// The arms' names, those that were removed, the state as JSON, and each arm's load and whether it is silent.
+    #[expect(clippy::type_complexity)]
+    fn _snapshot(
+        agent: &Bound<'_, Self>,
+    ) -> PyResult<(Vec<Py<PyString>>, Removed, String, Vec<(u64, bool)>)> {
+        let (py, now) = (agent.py(), Live::time(agent)?);
+        agent.get().with(py, |Inner { agent, names, .. }| {
+            let stored = guarded(|| {
+                agent.expire(now);
+                agent.to_stored().into_json()
+            })?;
+            let State { arms, settings, .. } = agent.state();
             Ok((
-                inner.names.iter().map(|name| name.clone_ref(py)).collect(),
-                guarded(|| state.to_json())?,
-                state.arms.iter().map(|arm| arm.is_silent(state.settings.max_pending)).collect(),
+                names.list.iter().map(|name| name.clone_ref(py)).collect(),
+                names.removed.clone(),
+                stored,
+                arms.iter().map(|arm| (arm.load(), arm.is_silent(settings.max_pending))).collect(),
             ))
         })
     }
 
-    fn _fail(&self, py: Python<'_>, arm: &str, reward: f64) -> PyResult<()> {
-        self.with(py, |inner| {
-            let place = inner.place(arm)?;
-            guarded(|| inner.agent.state_mut().fail(place, reward))
-        })
+    fn _names(&self, py: Python<'_>) -> PyResult<Vec<Py<PyString>>> {
+        self.with(py, |inner| Ok(inner.names.list.iter().map(|name| name.clone_ref(py)).collect()))
+    }
+
+    /// The number of arms, and whether this is one of them.
+    fn _find(&self, py: Python<'_>, arm: &str) -> PyResult<(usize, bool)> {
+        self.with(py, |inner| Ok((inner.names.list.len(), inner.names.has(arm))))
+    }
+
+    fn _prices(&self, py: Python<'_>) -> PyResult<Vec<f64>> {
+        self.with(py, |inner| Ok(inner.agent.state().prices.clone()))
+    }
+
+    fn _set_prices(&self, py: Python<'_>, prices: Vec<f64>) -> PyResult<()> {
+        self.with(py, |inner| guarded(|| inner.agent.set_prices(prices)))
     }
 
     fn _set_level(&self, py: Python<'_>, level: f64) -> PyResult<()> {
         self.with(py, |inner| guarded(|| inner.agent.set_level(level)))
     }
 
-    fn _names(&self, py: Python<'_>) -> PyResult<Vec<Py<PyString>>> {
-        self.with(py, |inner| Ok(inner.names.iter().map(|name| name.clone_ref(py)).collect()))
-    }
-
-    fn _add(&self, py: Python<'_>, arm: Py<PyString>) -> PyResult<()> {
-        self.with(py, |inner| {
-            let name = arm.to_str(py)?.to_owned();
-            guarded(|| inner.agent.state_mut().add_arm())?;
-            inner.places.insert(name, inner.names.len());
-            inner.names.push(arm);
-            Ok(())
+    fn _add(&self, arm: &Bound<'_, PyString>, price: Option<f64>) -> PyResult<()> {
+        self.with(arm.py(), |inner| {
+            guarded(|| inner.agent.add_arm(price))?;
+            inner.names.add(arm)
         })
     }
 
     fn _remove(&self, py: Python<'_>, arm: &str) -> PyResult<()> {
         self.with(py, |inner| {
-            let place = inner.place(arm)?;
-            inner.names.remove(place);
-            inner.agent.state_mut().remove_arm(place);
-            inner.index_names(py)
+            let place = inner.names.place(arm)?;
+            inner.names.remove(arm, place, inner.agent.state().arms[place].pending);
+            inner.agent.remove_arm(place);
+            Ok(())
+        })
+    }
+
+    fn _withdraw_all(&self, py: Python<'_>) -> PyResult<()> {
+        self.with(py, |inner| {
+            inner.names.removed.clear();
+            inner.agent.withdraw_all();
+            Ok(())
+        })
+    }
+
+    fn _reseed(&self, py: Python<'_>, seed: u64) -> PyResult<()> {
+        self.with(py, |inner| {
+            inner.agent.reseed(seed);
+            Ok(())
+        })
+    }
+
+    fn _part_from_parent(&self, py: Python<'_>, seed: u64) -> PyResult<()> {
+        self.with(py, |inner| {
+            inner.agent.after_fork(seed);
+            Ok(())
         })
     }
 }

@@ -1,47 +1,65 @@
 //! The live agent: the simulator's policies on real traffic, where replies are late or never come.
+//!
+//! It has no clock. A caller passes the time, which matters only if there is a deadline.
 
+mod calls;
+mod choice;
+mod health;
+mod learning;
+mod outage;
 mod record;
+mod runs;
 mod state;
 
+pub use calls::{MOST_CALLS, Ticket};
 pub use record::Record;
 pub use state::{Settings, State};
 
-use crate::policies::{Brain, Brains, Opening, Spec};
-use crate::random::{PolicyRng, Words};
-use crate::stats::{Seen, Stats};
-use crate::{Result, cpu::Cpu, require, target::sign};
+use crate::{Error, Result, policies::Spec, random::PolicyRng, require};
+use calls::{Call, Calls};
+use choice::{Choice, Chooser};
+use health::Sent;
+use learning::Reply;
 
-/// The chance that a selection goes to an arm that is passed over for its silence, to see if it is back.
-const SILENT_PROBE: f64 = 0.01;
+/// What the agent needs of its target, which is stored elsewhere.
+#[derive(Clone, Copy)]
+pub struct Terms {
+    /// The one that the policy aims at, in the user's units.
+    pub level: f64,
+    /// Whether a reward is a hit or a miss, by the user's own word.
+    pub is_share: bool,
+    /// What a failed call is worth, in the core's units, if that is known.
+    pub failure: Option<f64>,
+}
+
+/// How a routed call ends.
+#[derive(Clone, Copy)]
+pub enum Outcome {
+    Reward(f64),
+    Failure,
+    /// It was sent, and nobody waits for it any more. From the deadline on, that is a failure.
+    Cancelled,
+    /// It says nothing of the arm.
+    Withdrawn,
+}
 
 pub struct Agent {
     state: State,
-    spec: Spec,
-    /// The one that the policy aims at, in the user's units.
-    level: f64,
-    cpu: Cpu,
-    brain: Brain,
-    /// The arms that may be chosen now, and their statistics: the policy sees no others.
-    eligible: Vec<usize>,
-    stats: Stats,
-    /// Each arm's width, and the n that it was computed for.
-    widths: Vec<(f64, f64)>,
+    chooser: Chooser,
+    calls: Calls,
+    terms: Terms,
 }
 
 impl Agent {
-    pub fn new(spec: Spec, level: f64, state: State) -> Result<Self> {
+    pub fn new(spec: Spec, terms: Terms, state: State) -> Result<Self> {
         state.check()?;
-        let cpu = Cpu::select()?;
-        let brain = compile(&spec, level, state.noise)?;
+        require(terms.failure.is_none_or(|reward| state.accepts(reward)), "a failure is out of range")?;
+        require(terms.failure.is_some() || state.settings.deadline.is_none(), "a deadline needs failure_as")?;
         Ok(Agent {
+            chooser: Chooser::new(spec, terms.level, state.noise)?,
             state,
-            spec,
-            level,
-            cpu,
-            brain,
-            eligible: Vec::new(),
-            stats: Stats::default(),
-            widths: Vec::new(),
+            calls: Calls::default(),
+            terms,
         })
     }
 
@@ -49,92 +67,165 @@ impl Agent {
         &self.state
     }
 
-    /// The policy is rebuilt at the next selection if the noise has changed.
-    pub fn state_mut(&mut self) -> &mut State {
-        &mut self.state
+    /// No other agent could hear how the routed calls end, so they are left out.
+    pub fn to_stored(&self) -> State {
+        let mut state = self.state.clone();
+        self.calls.iter().for_each(|call| state.drop_call(call, false));
+        state
     }
 
     /// The data stay.
     pub fn set_level(&mut self, level: f64) -> Result<()> {
-        (self.brain, self.level) = (compile(&self.spec, level, self.state.noise)?, level);
-        self.widths.clear();
+        self.chooser.rebuild(level, self.state.noise)
+    }
+
+    pub fn set_prices(&mut self, prices: Vec<f64>) -> Result<()> {
+        require(prices.is_empty() || prices.len() == self.state.arms.len(), "each arm needs a price")?;
+        self.state.prices = prices;
         Ok(())
     }
 
+    pub fn add_arm(&mut self, price: Option<f64>) -> Result<()> {
+        self.state.add_arm(price)
+    }
+
+    pub fn remove_arm(&mut self, arm: usize) {
+        self.state.remove_arm(arm);
+        self.calls.remove_arm(arm);
+    }
+
+    pub fn reseed(&mut self, seed: u64) {
+        (self.state.rng, self.state.settings.seeded) = (PolicyRng::new(seed, 0), true);
+    }
+
+    /// In the child. The calls in flight are the parent's, and a seed that nobody chose need not be shared.
+    pub fn after_fork(&mut self, seed: u64) {
+        (self.state, self.calls) = (self.to_stored(), Calls::default());
+        if !self.state.settings.seeded {
+            self.state.rng = PolicyRng::new(seed, 0);
+        }
+    }
+
     /// `available` has an entry for each arm. The selection stays pending until it is answered or withdrawn.
-    pub fn select(&mut self, available: Option<&[bool]>) -> Result<usize> {
-        require(
-            available.is_none_or(|mask| mask.len() == self.state.arms.len()),
-            "the mask has the wrong length",
-        )?;
-        self.eligible.clear();
-        self.eligible
-            .extend((0..self.state.arms.len()).filter(|&arm| available.is_none_or(|mask| mask[arm])));
-        require(!self.eligible.is_empty(), "no arm is available")?;
-        if self.brain.noise != self.state.noise {
-            self.set_level(self.level)?;
-        }
-        let arm = self.open().or_else(|| self.pass_over_the_silent()).unwrap_or_else(|| self.ask_policy());
-        self.state.note_selection(arm);
-        Ok(arm)
+    pub fn select(&mut self, available: Option<&[bool]>, now: f64) -> Result<usize> {
+        Ok(self.send(available, now, false)?.0)
     }
 
-    /// The opening counts selections, not replies: one request for each arm that has never replied, or whose
-    /// replies have all left the window.
-    fn open(&mut self) -> Option<usize> {
-        let State { arms, rng, .. } = &mut self.state;
-        let mut fresh =
-            self.eligible.iter().copied().filter(|&arm| arms[arm].n == 0.0 && arms[arm].unanswered == 0);
-        match self.brain.opening {
-            Opening::Rounds(0) => fresh.find(|&arm| arms[arm].replies > 0),
-            Opening::Rounds(_) => fresh.next(),
-            Opening::Shuffled => pick(fresh, rng),
+    /// The same for a call that is known by its ticket, and fails by itself at the deadline.
+    pub fn route(&mut self, available: Option<&[bool]>, now: f64) -> Result<(usize, Ticket)> {
+        self.failure()?;
+        let (arm, number) = self.send(available, now, true)?;
+        let ticket = Ticket(self.state.selections);
+        if let Some(oldest) = self.calls.add(ticket, Call { arm, number, started: now }) {
+            self.state.drop_call(oldest, true);
         }
+        Ok((arm, ticket))
     }
 
-    /// Takes the silent arms out of `eligible`. Returns a choice if it is not the policy's to make.
-    fn pass_over_the_silent(&mut self) -> Option<usize> {
-        let State { arms, rng, settings, .. } = &mut self.state;
-        let is_silent = |arm: &usize| arms[*arm].is_silent(settings.max_pending);
-        let silent = self.eligible.iter().copied().filter(is_silent);
-        match silent.clone().count() {
-            0 => {}
-            count if count == self.eligible.len() => {
-                let fewest = silent.clone().map(|arm| arms[arm].pending).min()?;
-                return pick(silent.filter(|&arm| arms[arm].pending == fewest), rng);
-            }
-            _ if rng.uniform() < SILENT_PROBE => return pick(silent, rng),
-            _ => self.eligible.retain(|arm| !is_silent(arm)),
+    /// Returns the arm, and a routed call's number.
+    fn send(&mut self, available: Option<&[bool]>, now: f64, is_routed: bool) -> Result<(usize, u64)> {
+        self.expire(now);
+        let choice = self.chooser.choose(&mut self.state, available, now)?;
+        let (Choice::Usual(arm) | Choice::Probe(arm) | Choice::ProbeOfOutage(arm)) = choice;
+        self.state.note_selection(arm, is_routed);
+        let health = &mut self.state.health[arm];
+        let number = if is_routed { health.number_a_call() } else { 0 };
+        health.probes += u64::from(!matches!(choice, Choice::Usual(_)));
+        if let (Choice::ProbeOfOutage(_), Some(outage)) = (choice, &mut health.outage) {
+            outage.probe(
+                if is_routed { Sent::As(number) } else { Sent::Unknown },
+                self.state.selections,
+                now,
+            );
         }
-        let probing = settings.probe > 0.0 && rng.uniform() < settings.probe;
-        probing.then(|| self.eligible[rng.index(self.eligible.len())])
+        Ok((arm, number))
     }
 
-    fn ask_policy(&mut self) -> usize {
-        self.stats.reset(self.eligible.len());
-        self.stats.t = self.state.t();
-        self.widths.resize(self.state.arms.len(), (0.0, 0.0));
-        for (place, &arm) in self.eligible.iter().enumerate() {
-            let (&Record { n, sum, mean, arrival, .. }, cached) =
-                (&self.state.arms[arm], &mut self.widths[arm]);
-            if cached.1 != n {
-                *cached = (self.brain.width.of(n), n);
-            }
-            self.stats.set(place, Seen { n, sum, mean, root: n.sqrt(), width: cached.0 });
-            if self.brain.arrivals && arrival > 0 {
-                self.stats.set_arrival(place, arrival);
+    /// Fails the calls that are older than the deadline.
+    pub fn expire(&mut self, now: f64) {
+        if let Some(deadline) = self.state.settings.deadline {
+            while let Some(call) = self.calls.take_oldest_if(|call, _| now - call.started > deadline) {
+                self.end(call, Outcome::Failure);
             }
         }
-        // Arms come, go and fade between two choices.
-        self.eligible[self.brain.decide(self.cpu, &self.stats, None, &mut self.state.rng)]
     }
-}
 
-fn compile(spec: &Spec, level: f64, noise: f64) -> Result<Brain> {
-    Ok(Brains::new(spec, noise, 0)?.make(sign(spec.minimize) * level, noise))
-}
+    /// It does nothing if the call is already over, as after its deadline or the removal of its arm.
+    pub fn settle(&mut self, ticket: Ticket, outcome: Outcome, now: f64) -> Result<()> {
+        require(!matches!(outcome, Outcome::Reward(reward) if !self.state.accepts(reward)), "a bad reply")?;
+        self.expire(now);
+        if let Some(call) = self.calls.take(ticket) {
+            let is_due = self.state.settings.deadline.is_some_and(|deadline| now - call.started >= deadline);
+            self.end(
+                call,
+                if is_due && matches!(outcome, Outcome::Cancelled) { Outcome::Failure } else { outcome },
+            );
+        }
+        Ok(())
+    }
 
-fn pick(mut arms: impl Iterator<Item = usize> + Clone, rng: &mut PolicyRng) -> Option<usize> {
-    let rank = rng.index(arms.clone().count());
-    arms.nth(rank)
+    fn end(&mut self, call: Call, outcome: Outcome) {
+        let reply = |reward, has_failed| Reply {
+            arm: call.arm,
+            sent: Sent::As(call.number),
+            reward,
+            has_failed,
+            is_in_batch: false,
+        };
+        match (outcome, self.terms.failure) {
+            (Outcome::Reward(reward), _) => self.hear(reply(reward, false)),
+            (Outcome::Failure, Some(reward)) => self.hear(reply(reward, true)),
+            _ => self.state.drop_call(call, matches!(outcome, Outcome::Cancelled)),
+        }
+    }
+
+    /// Takes all of the (arm, reward) replies to selections, or none.
+    pub fn update(&mut self, replies: &[(usize, f64)]) -> Result<()> {
+        let is_sound =
+            |&(arm, reward): &(usize, f64)| arm < self.state.arms.len() && self.state.accepts(reward);
+        require(replies.iter().all(is_sound), "a bad reply")?;
+        for &(arm, reward) in replies {
+            self.hear(Reply {
+                arm,
+                sent: Sent::Unknown,
+                reward,
+                has_failed: false,
+                is_in_batch: replies.len() > 1,
+            });
+        }
+        Ok(())
+    }
+
+    pub fn fail(&mut self, arm: usize) -> Result<()> {
+        self.hear(Reply {
+            arm,
+            sent: Sent::Unknown,
+            reward: self.failure()?,
+            has_failed: true,
+            is_in_batch: false,
+        });
+        Ok(())
+    }
+
+    pub fn withdraw(&mut self, arm: usize) -> Result<()> {
+        self.state.withdraw(arm)
+    }
+
+    pub fn withdraw_all(&mut self) {
+        self.state.withdraw_all();
+    }
+
+    fn failure(&self) -> Result<f64> {
+        let advice = || {
+            Error::Invalid("say what a failed call counts as with failure_as, such as your timeout".into())
+        };
+        self.terms.failure.ok_or_else(advice)
+    }
+
+    fn hear(&mut self, reply: Reply) {
+        let aim = self.chooser.aim();
+        // Below a level of ½, misses are what a good arm mostly has.
+        let miss_fails = self.terms.is_share && aim.0 >= 0.5;
+        self.state.hear(reply, miss_fails, self.chooser.brain.forgets.then_some(aim));
+    }
 }

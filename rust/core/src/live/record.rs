@@ -1,5 +1,6 @@
-//! What the agent knows of one arm.
+//! What the agent knows of one arm's rewards, and of its calls in flight.
 
+use super::health::Sent;
 use crate::memory::{LEAST_N, Tally};
 use serde::{Deserialize, Serialize};
 
@@ -13,16 +14,42 @@ pub struct Record {
     pub squares: f64,
     pub replies: u64,
     pub failures: u64,
-    /// Selections that are neither answered nor withdrawn, and those of them made since the last reply.
+    /// Selections that are neither answered nor withdrawn.
     pub pending: u64,
+    /// Routed calls in flight. They cannot outlive the process.
+    #[serde(skip)]
+    pub routed: u64,
+    /// The calls since the last reply that no deadline watches over, cancelled ones included.
     pub unanswered: u64,
+    /// The most of those that a sound reply has lately followed. It shrinks by one in eight such replies.
+    #[serde(default)]
+    pub burst: f64,
     /// Ranks the arms by their first selection. 0 until then.
     pub arrival: u64,
 }
 
 impl Record {
+    /// An arm that is known to answer large bursts is not silent in the middle of one.
+    #[inline]
     pub fn is_silent(&self, max_pending: u64) -> bool {
-        self.unanswered >= if self.n > 0.0 { max_pending } else { 1 }
+        match self.n > 0.0 {
+            true => {
+                self.unanswered >= max_pending
+                    && (self.burst < 2.0 || self.unanswered as f64 >= 2.0 * self.burst)
+            }
+            false => self.unanswered > 0,
+        }
+    }
+
+    #[inline]
+    pub fn load(&self) -> u64 {
+        self.pending + self.routed
+    }
+
+    /// How many other selections a reply to one may have overtaken, or fallen behind.
+    #[inline]
+    pub(super) fn unordered(&self) -> u64 {
+        self.pending.max(self.burst as u64).saturating_sub(1)
     }
 
     #[inline]
@@ -36,19 +63,31 @@ impl Record {
     }
 
     #[inline]
-    pub(super) fn count_reply(&mut self) {
-        (self.replies, self.pending, self.unanswered) = (self.replies + 1, self.pending.saturating_sub(1), 0);
+    pub(super) fn count_reply(&mut self, sent: Sent, is_sound: bool, has_failed: bool) {
+        if is_sound {
+            self.burst = (self.burst - 0.125).max(self.unanswered.min(self.load()) as f64);
+        }
+        match sent {
+            Sent::As(_) => self.routed -= 1,
+            Sent::Unknown => self.pending = self.pending.saturating_sub(1),
+        }
+        (self.replies, self.failures, self.unanswered) =
+            (self.replies + 1, self.failures + u64::from(has_failed), 0);
     }
 
     pub(super) fn is_valid(&self) -> bool {
         let counts = [self.replies, self.failures, self.pending, self.unanswered, self.arrival];
-        (self.n == 0.0 || (LEAST_N..=1e18).contains(&self.n))
-            && self.mean.abs() <= 2e100
-            // A mean of equal rewards stays exact while their sum drifts.
-            && (self.sum - self.mean * self.n).abs()
-                <= (1e-6 + self.n * f64::EPSILON) * self.sum.abs() + 1e-290
-            && (0.0..f64::MAX).contains(&self.squares)
-            && counts.iter().all(|&count| count < 1 << 62)
-            && self.unanswered <= self.pending
+        counts.iter().all(|&count| count < 1 << 62)
+            && self.pending < 1 << 44
+            && (0.0..1e14).contains(&self.burst)
     }
+}
+
+/// Whether rewards from `low` to `high` can have come to this.
+pub(super) fn is_possible(Tally { n, sum, mean, squares }: Tally, (low, high): (f64, f64)) -> bool {
+    (n == 0.0 || (LEAST_N..=1e18).contains(&n))
+        && (low - 1e-9 * low.abs()..=high + 1e-9 * high.abs()).contains(&mean)
+        // A mean of equal rewards stays exact while their sum drifts.
+        && (sum - mean * n).abs() <= (1e-6 + n * f64::EPSILON) * sum.abs() + 1e-290
+        && (0.0..f64::MAX).contains(&squares)
 }

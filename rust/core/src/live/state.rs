@@ -1,9 +1,11 @@
 //! All that an agent must store to go on exactly where it was. Its size grows only until its window is full.
 
-use super::Record;
-use crate::memory::{Part, Window, estimate_noise, fading_factor, is_noise_due};
-use crate::{Error, Result, random::PolicyRng, require};
+use super::health::{Health, Sent};
+use super::record::{Record, is_possible};
+use super::{calls::Call, learning::RECENT, outage::Outage};
+use crate::{Error, Result, memory::Window, random::PolicyRng, require};
 use serde::{Deserialize, Serialize};
+use std::collections::VecDeque;
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -16,6 +18,12 @@ pub struct Settings {
     pub range: (f64, f64),
     /// What a reward of 1 arrives as: 1, or −1 if it is negated.
     pub success: f64,
+    /// In the clock's units.
+    #[serde(default)]
+    pub deadline: Option<f64>,
+    /// Whether the user chose the seed.
+    #[serde(default)]
+    pub seeded: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -31,7 +39,16 @@ pub struct State {
     pub rng: PolicyRng,
     /// With one, the arms' tallies follow from it.
     #[serde(default)]
-    window: Option<Window>,
+    pub(super) window: Option<Window>,
+    /// One for each arm. Older files have none.
+    #[serde(default)]
+    pub(super) health: Vec<Health>,
+    /// One for each arm, or none.
+    #[serde(default)]
+    pub prices: Vec<f64>,
+    /// The latest replies, oldest first: the reward, whether the call failed, and its price.
+    #[serde(default)]
+    pub(super) recent: VecDeque<(f64, bool, Option<f64>)>,
 }
 
 fn parse<T: serde::de::DeserializeOwned>(json: &str) -> Result<T> {
@@ -39,10 +56,11 @@ fn parse<T: serde::de::DeserializeOwned>(json: &str) -> Result<T> {
 }
 
 impl State {
-    /// A new agent's state, from its settings, its noise, `binary`, its arms and its window's size. Its policy draws what it
-    /// would in run 0 of a simulation.
+    /// A new agent's state, from its settings, its noise, `binary`, its arms, its window's size and its prices. Its
+    /// policy draws what it would in run 0 of a simulation.
     pub fn from_draft(json: &str, seed: u64) -> Result<Self> {
-        let (settings, noise, binary, arms, size): (_, _, _, Vec<Record>, Option<usize>) = parse(json)?;
+        let (settings, noise, binary, arms, size, prices): (_, _, _, Vec<Record>, Option<usize>, _) =
+            parse(json)?;
         let window = size.map(|size| Window::new(size, (1, arms.len())));
         let updates = arms.iter().fold(0u64, |total, record| total.saturating_add(record.replies));
         // Arms that are added later must rank after those of a log.
@@ -56,27 +74,49 @@ impl State {
             arms,
             rng: PolicyRng::new(seed, 0),
             window,
+            prices,
+            health: Vec::new(),
+            recent: VecDeque::new(),
         };
         state.estimate_noise();
         Ok(state)
     }
 
     pub fn from_json(json: &str) -> Result<Self> {
-        parse(json)
+        let mut state: State = parse(json)?;
+        if state.health.is_empty() {
+            let share_of_hits = |arm: &Record| match state.binary && arm.n > 0.0 {
+                true => arm.mean - state.settings.success.min(0.0),
+                false => 1.0 - arm.failures as f64 / arm.replies.max(1) as f64,
+            };
+            state.health =
+                state.arms.iter().map(|arm| Health::from_summary(arm, share_of_hits(arm))).collect();
+        }
+        Ok(state)
     }
 
-    pub fn to_json(&self) -> Result<String> {
-        let mut state = self.clone();
-        state.read_window();
-        serde_json::to_string(&state).map_err(|error| Error::Invalid(error.to_string()))
+    pub fn into_json(mut self) -> Result<String> {
+        self.read_window();
+        serde_json::to_string(&self).map_err(|error| Error::Invalid(error.to_string()))
     }
 
     pub(super) fn check(&self) -> Result<()> {
-        let Settings { half_life, max_pending, probe, range: (low, high), .. } = self.settings;
-        let settings = half_life.is_none_or(|h| h >= 1.0) && max_pending > 0 && (0.0..=1.0).contains(&probe);
-        let arms = self.arms.iter().all(|arm| {
-            arm.is_valid() && (low - 1e-9 * low.abs()..=high + 1e-9 * high.abs()).contains(&arm.mean)
-        });
+        let Settings { half_life, max_pending, probe, deadline, range: range @ (low, high), .. } =
+            self.settings;
+        let settings = half_life.is_none_or(|h| h >= 1.0)
+            && max_pending > 0
+            && (0.0..=1.0).contains(&probe)
+            && deadline.is_none_or(|deadline| deadline > 0.0);
+        let arms = self.health.len() == self.arms.len()
+            && self.arms.iter().all(|arm| arm.is_valid() && is_possible(arm.tally(), range))
+            && self.health.iter().all(|health| health.is_valid() && is_possible(health.kept, range));
+        let is_price = |price: &f64| (0.0..=1e100).contains(price);
+        let prices = [0, self.arms.len()].contains(&self.prices.len()) && self.prices.iter().all(is_price);
+        let recent = self.recent.len() <= RECENT
+            && self
+                .recent
+                .iter()
+                .all(|(reward, _, price)| self.accepts(*reward) && price.iter().all(is_price));
         let counts = self.updates.max(self.selections) < 1 << 62 && low.abs().max(high.abs()) <= 1e100;
         let window = self.window.as_ref().is_none_or(|window| {
             let agrees = |(arm, record): (usize, &Record)| {
@@ -91,6 +131,8 @@ impl State {
         require(
             settings
                 && arms
+                && prices
+                && recent
                 && counts
                 && window
                 && self.rng.is_valid()
@@ -104,24 +146,39 @@ impl State {
         1 + self.window.as_ref().map_or(self.updates, |window| window.kept() as u64)
     }
 
-    pub fn add_arm(&mut self) -> Result<()> {
+    pub(super) fn add_arm(&mut self, price: Option<f64>) -> Result<()> {
+        require(
+            price.is_some() || self.prices.is_empty(),
+            "the other arms have prices, so give this one a price too",
+        )?;
+        require(
+            price.is_none() || !self.prices.is_empty(),
+            "the other arms have no prices; give them with set_prices first",
+        )?;
         if let Some(window) = &mut self.window {
             require(window.arms() < window.size(), "the window must be at least the number of arms")?;
             window.add_arm();
         }
         self.arms.push(Record::default());
+        self.health.push(Health::default());
+        self.prices.extend(price);
         Ok(())
     }
 
-    pub fn remove_arm(&mut self, arm: usize) {
+    pub(super) fn remove_arm(&mut self, arm: usize) {
         self.arms.remove(arm);
+        self.health.remove(arm);
+        if !self.prices.is_empty() {
+            self.prices.remove(arm);
+        }
         self.window.iter_mut().for_each(|window| window.remove_arm(arm));
     }
 
-    pub(super) fn note_selection(&mut self, arm: usize) {
+    pub(super) fn note_selection(&mut self, arm: usize, is_routed: bool) {
         let record = &mut self.arms[arm];
         self.selections += 1;
-        (record.pending, record.unanswered) = (record.pending + 1, record.unanswered + 1);
+        *(if is_routed { &mut record.routed } else { &mut record.pending }) += 1;
+        record.unanswered += u64::from(!is_routed || self.settings.deadline.is_none());
         if record.arrival == 0 {
             record.arrival = self.selections;
         }
@@ -131,61 +188,25 @@ impl State {
         (self.settings.range.0..=self.settings.range.1).contains(&reward)
     }
 
-    /// Takes all of the (arm, reward) replies, or none.
-    pub fn update(&mut self, replies: &[(usize, f64)]) -> Result<()> {
-        require(
-            replies.iter().all(|&(arm, reward)| arm < self.arms.len() && self.accepts(reward)),
-            "a bad reply",
-        )?;
-        for &(arm, reward) in replies {
-            self.learn(arm, reward);
-            self.arms[arm].count_reply();
-            self.updates += 1;
-            self.binary &= reward == 0.0 || reward == self.settings.success;
-            if is_noise_due(self.updates, self.window.as_ref().map_or(0, Window::kept)) {
-                self.estimate_noise();
-            }
-        }
-        Ok(())
+    /// For a routed call that ends without a reply. If it `was_sent`, it adds to the arm's silence: else a hang
+    /// would go unseen by a client that gives up before the deadline.
+    pub(super) fn drop_call(&mut self, call: Call, was_sent: bool) {
+        let (record, is_counted) = (&mut self.arms[call.arm], self.settings.deadline.is_none());
+        record.routed -= 1;
+        record.unanswered = (record.unanswered + u64::from(was_sent)).saturating_sub(u64::from(is_counted));
+        self.health[call.arm].skip(Sent::As(call.number));
     }
 
-    fn learn(&mut self, arm: usize, reward: f64) {
-        if let Some(window) = &mut self.window {
-            let set = |arms: &mut Vec<Record>, _, arm: usize, part: &Part| arms[arm].set(part.tally());
-            window.make_room();
-            return window.push(&[(arm, reward)], &mut self.arms, set, set);
-        }
-        if let Some(factor) = self.settings.half_life.map(fading_factor) {
-            self.arms.iter_mut().for_each(|record| record.set(record.tally().faded(factor)));
-        }
-        let record = &mut self.arms[arm];
-        record.set(record.tally().plus(reward));
-    }
-
-    /// Brings the squares up to date too.
-    fn read_window(&mut self) {
-        let tallies = self.window.iter().flat_map(|window| window.tallies(0));
-        self.arms.iter_mut().zip(tallies).for_each(|(record, tally)| record.set(tally));
-    }
-
-    pub fn fail(&mut self, arm: usize, reward: f64) -> Result<()> {
-        self.update(&[(arm, reward)])?;
-        self.arms[arm].failures += 1;
-        Ok(())
-    }
-
-    pub fn withdraw(&mut self, arm: usize) -> Result<()> {
+    pub(super) fn withdraw(&mut self, arm: usize) -> Result<()> {
         let record = self.arms.get_mut(arm).filter(|record| record.pending > 0);
         let record = record.ok_or_else(|| Error::Invalid("the arm has no pending selection".into()))?;
         (record.pending, record.unanswered) = (record.pending - 1, record.unanswered.saturating_sub(1));
+        self.health[arm].skip(Sent::Unknown);
         Ok(())
     }
 
-    fn estimate_noise(&mut self) {
-        if self.settings.estimate_noise {
-            self.read_window();
-            self.noise =
-                estimate_noise(self.arms.iter().map(Record::tally), self.binary).unwrap_or(self.noise);
-        }
+    pub(super) fn withdraw_all(&mut self) {
+        self.arms.iter_mut().for_each(|record| (record.pending, record.unanswered) = (0, 0));
+        self.health.iter_mut().flat_map(|health| &mut health.outage).for_each(Outage::forget_selections);
     }
 }

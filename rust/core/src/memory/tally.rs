@@ -6,7 +6,7 @@ pub const LEAST_N: f64 = 1e-6;
 /// What a reward adds to `squares` at least, once they are not all equal. Forgetting cannot take it down to 0.
 const LEAST_SQUARE: f64 = 1e-280;
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct Tally {
     /// The rewards' total weight, which is their number if nothing is forgotten.
     pub n: f64,
@@ -50,9 +50,11 @@ pub fn fading_factor(half_life: f64) -> f64 {
     libm::exp2(-1.0 / half_life)
 }
 
-/// Long enough to tell a few misses in a hundred for each arm, and to outlast the calls that are in flight.
-pub fn usual_half_life(arms: usize, in_flight: u64) -> f64 {
-    (333.0 * arms as f64).max(20.0 * in_flight as f64)
+/// Long enough to hold about 17 of the misses that the level allows for each arm, and to outlast the calls in flight.
+/// The level is a share, in the user's units.
+pub fn usual_half_life(arms: usize, in_flight: u64, (level, minimize): (f64, bool)) -> f64 {
+    let allowed = if minimize { level.abs() } else { 1.0 - level };
+    (333.0 * arms as f64 * (0.05 / allowed).clamp(1.0, 1000.0)).max(20.0 * in_flight as f64)
 }
 
 /// Whether the noise is estimated after so many rewards, of which a window holds `kept`. A new noise means a new

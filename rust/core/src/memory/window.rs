@@ -7,7 +7,7 @@ use super::{LANES, Tally, abreast::for_lanes};
 use crate::{Error, cpu::each, require};
 use serde::{Deserialize, Serialize};
 
-/// In place of an arm that was removed.
+/// In place of an arm that was removed, or of a reward that was taken back.
 const NOBODY: usize = usize::MAX;
 
 #[derive(Clone, Copy, Debug)]
@@ -200,6 +200,28 @@ impl Window {
         self.parts.push(Default::default());
     }
 
+    /// Takes the arm's latest rewards out of a single run's window. Their places stay, empty.
+    pub fn retract(&mut self, arm: usize, count: usize) {
+        let (newer, older) = self.slots[..self.kept].split_at_mut(self.next);
+        let latest_first = newer.iter_mut().rev().chain(older.iter_mut().rev());
+        latest_first.filter(|slot| slot.arm == arm).take(count).for_each(|slot| slot.arm = NOBODY);
+        self.recount();
+    }
+
+    /// Works out a single run's parts from its slots.
+    fn recount(&mut self) {
+        self.parts.fill(Default::default());
+        self.age();
+        for (place, slot) in
+            self.slots[..self.kept].iter().enumerate().cycle().skip(self.next).take(self.kept)
+        {
+            if let Some([part, ..]) = self.parts.get_mut(slot.arm) {
+                part.count(slot.reward);
+                part.newer += if place < self.next { slot.reward } else { 0.0 };
+            }
+        }
+    }
+
     /// Its rewards keep their places, so the other arms' go when they would have.
     pub fn remove_arm(&mut self, arm: usize) {
         self.parts.remove(arm);
@@ -242,13 +264,7 @@ impl TryFrom<Stored> for Window {
         let slots = ring.iter().map(|&(arm, reward)| Slot { arm: arm.unwrap_or(NOBODY), reward, rest: 0.0 });
         let mut window =
             Window { slots: slots.collect(), next, kept: ring.len(), ..Window::new(size, (1, arms)) };
-        window.age();
-        for (place, slot) in window.slots.iter().enumerate().cycle().skip(next).take(ring.len()) {
-            if let Some([part, ..]) = window.parts.get_mut(slot.arm) {
-                part.count(slot.reward);
-                part.newer += if place < next { slot.reward } else { 0.0 };
-            }
-        }
+        window.recount();
         Ok(window)
     }
 }

@@ -26,7 +26,12 @@ pub struct Brain {
     policy: Box<dyn Decide>,
     pub width: Width,
     pub opening: Opening,
+    /// The policy's constants of these names.
+    pub roots: bool,
+    pub widths: bool,
     pub arrivals: bool,
+    pub traffic: bool,
+    pub forgets: bool,
     pub noise: f64,
 }
 
@@ -63,7 +68,19 @@ impl Visitor for Usual {
         Ok(Brains(Box::new(move |level, noise| {
             let policy = if noise == self.0 { maker.make(level) } else { maker.make_for_noise(level, noise) };
             let (width, opening) = (policy.width(), policy.opening());
-            Brain { policy: Box::new(policy), width, opening, arrivals: P::ARRIVALS, noise }
+            let (roots, widths, arrivals) = (P::ROOTS, P::WIDTHS, P::ARRIVALS);
+            let (traffic, forgets) = (P::TRAFFIC, P::FORGETS);
+            Brain {
+                policy: Box::new(policy),
+                width,
+                opening,
+                roots,
+                widths,
+                arrivals,
+                traffic,
+                forgets,
+                noise,
+            }
         })))
     }
 }

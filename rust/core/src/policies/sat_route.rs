@@ -59,20 +59,24 @@ impl Policy for SatRoute {
         view.for_each(each!(|arms| {
             let surge = (view.pending(arms) + 1.0) / ((arms.n + 1.0) * usual + 1.0);
             self.miss_rates.rows()[arms.group()].0 =
-                ((1.0 - self.miss_rates.of(arms)) * surge.max(1.0).sqrt()).to_array();
+                ((1.0 - self.miss_rates.of(arms)) * surge.max(1.0)).to_array();
         }));
     }
 
     #[inline(always)]
     fn choose<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng) -> usize {
         let (allowed, rates) = (self.allowed, &self.miss_rates);
+        // Two misses are forgiven, so that a cheap arm is not written off for an unlucky start.
+        let thrift = each!(|arms| {
+            let excess = (rates.of(arms) - allowed) * (arms.n + 2.0);
+            only(excess.simd_le(2.0), -view.prices(arms))
+        });
         // If no arm seems good, all have the top of −∞.
-        let thrift = each!(|arms| only(rates.of(arms).simd_le(allowed), -view.prices(arms)));
         let top = view.max(thrift);
         view.argmax(
             rng,
             each!(|arms| {
-                let x = rates.of(arms).max(allowed / 4.0);
+                let x = rates.of(arms).max(allowed / 2.0);
                 only(thrift(arms).simd_eq(top), -(x * x * x * (view.pending(arms) + 1.0)))
             }),
         )

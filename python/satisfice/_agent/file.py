@@ -1,0 +1,73 @@
+"""The stored form of an agent: see docs/formats.md."""
+
+import contextlib
+import json
+import os
+from collections.abc import Iterator
+from typing import Any
+
+from .. import _core
+from .._base import limits
+from .._base.checks import choice, whole
+from .._base.files import PathLike, check_format, write_text
+from .._base.text import brief, printable
+from .._policies import POLICIES, Policy
+from .._problems.target import Target
+from .options import live_policy, reward_range
+
+_FORMAT, _VERSION = "satisfice agent", 4
+
+
+def describe(
+    policy: Policy, target: Target, names: list[str], removed: list[tuple[str, int]], state: str
+) -> dict[str, Any]:
+    return {
+        "format": _FORMAT,
+        "version": _VERSION,
+        "stream_version": _core.STREAM_VERSION,
+        "policy": policy._options(),
+        "target": vars(target).copy(),
+        "arms": names,
+        "removed": dict(removed),
+        "state": json.loads(state),
+    }
+
+
+def read_options(stored: dict[str, Any]) -> tuple[Policy, Target]:
+    """They go through the checks that a new agent's do."""
+    check_format(stored, _FORMAT, _VERSION)
+    if whole("stream_version", stored["stream_version"], 1, 2**32) > _core.STREAM_VERSION:
+        raise ValueError("its random streams are newer than this release's; upgrade satisfice")
+    options, target = dict(stored["policy"]), Target(**stored["target"])
+    policy = live_policy(POLICIES[choice("policy", options.pop("name"), POLICIES)](**options), target)
+    settings, window = stored["state"]["settings"], stored["state"].get("window") or {}
+    forgets_alike = policy.half_life in (None, settings["half_life"]) and policy.window == window.get("size")
+    if settings["range"] != reward_range(policy, target) or not forgets_alike:
+        raise ValueError("its state does not fit its policy")
+    return policy, target
+
+
+def write_agent(path: PathLike, stored: dict[str, Any]) -> None:
+    # JSON's escapes leave only ASCII, so a character is a byte.
+    if len(text := json.dumps(stored) + "\n") > limits.AGENT_BYTES:
+        raise ValueError(
+            f"cannot save to {os.fspath(path)!r}: the agent takes {len(text):,} bytes, and load would refuse more "
+            f"than {limits.AGENT_BYTES:,}; use shorter names, fewer arms or a shorter window"
+        )
+    write_text(path, text)
+
+
+@contextlib.contextmanager
+def reading_agent(path: PathLike) -> Iterator[dict[str, Any]]:
+    """An error inside names the file."""
+    with open(path, "rb") as file:
+        data = file.read(limits.AGENT_BYTES + 1)
+    try:
+        if len(data) > limits.AGENT_BYTES:
+            raise ValueError(f"it is larger than the limit of {limits.AGENT_BYTES:,} bytes")
+        yield json.loads(data)
+    except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
+        cause = (
+            error if type(error) is ValueError else f"it is damaged, or not a {_FORMAT} ({brief(str(error))})"
+        )
+        raise ValueError(f"cannot load {os.fspath(path)!r}: {printable(str(cause))[:500]}") from None

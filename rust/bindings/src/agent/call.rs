@@ -1,0 +1,103 @@
+//! What `Agent.route` gives.
+
+use super::{Live, arguments};
+use crate::guarded;
+use pyo3::exceptions::{PyException, PyRuntimeError};
+use pyo3::{PyTraverseError, PyVisit, prelude::*, types::PyString};
+use satisfice_core::live::{Outcome, Ticket};
+use std::sync::OnceLock;
+
+/// One routed call, which takes one outcome: `done`, `fail` or `withdraw`. After the deadline it has already
+/// failed, and its outcome is ignored.
+///
+/// In a `with` block, an exception is a failure, and so is a cancellation from the deadline on. Either is raised
+/// as usual. Leaving the block without an outcome raises a `RuntimeError`.
+#[pyclass(frozen, module = "satisfice")]
+pub struct Call {
+    pub(super) agent: Py<Live>,
+    /// The name of the arm to send it to.
+    #[pyo3(get)]
+    pub(super) arm: Py<PyString>,
+    /// How long it may take, which is the agent's `deadline`, or `None`.
+    #[pyo3(get)]
+    pub(super) deadline: Option<f64>,
+    pub(super) ticket: Ticket,
+    pub(super) started: f64,
+    pub(super) ended: OnceLock<f64>,
+}
+
+impl Call {
+    /// A reward is in the user's units. A bad one leaves the call open.
+    fn end(&self, py: Python<'_>, mut outcome: Outcome) -> PyResult<()> {
+        let now = arguments::now(self.agent.bind(py))?;
+        self.agent.get().with(py, |inner| {
+            if let Outcome::Reward(value) = &mut outcome {
+                *value = inner.reward(*value)?;
+            }
+            self.ended.set(now).map_err(|_| PyRuntimeError::new_err("this call already has an outcome"))?;
+            guarded(|| inner.agent.settle(self.ticket, outcome, now))
+        })
+    }
+}
+
+#[pymethods]
+impl Call {
+    /// The time from `route` until now, or until the outcome, on the agent's clock.
+    #[getter]
+    fn elapsed(&self, py: Python<'_>) -> PyResult<f64> {
+        let end = self.ended.get().map_or_else(|| arguments::now(self.agent.bind(py)), |&end| Ok(end))?;
+        Ok((end - self.started).max(0.0))
+    }
+
+    /// Report the `reward` in your own units, such as `call.elapsed`.
+    fn done(&self, reward: &Bound<'_, PyAny>) -> PyResult<()> {
+        self.end(reward.py(), Outcome::Reward(arguments::number(reward)?))
+    }
+
+    /// Report a failure. It counts as `failure_as`, or as a miss if the target is a share.
+    fn fail(&self, py: Python<'_>) -> PyResult<()> {
+        self.end(py, Outcome::Failure)
+    }
+
+    /// Take the call back, because it was never sent or its outcome says nothing of the arm.
+    fn withdraw(&self, py: Python<'_>) -> PyResult<()> {
+        self.end(py, Outcome::Withdrawn)
+    }
+
+    fn __enter__(call: Py<Self>) -> Py<Self> {
+        call
+    }
+
+    #[pyo3(signature = (_kind, error, _traceback, /))]
+    fn __exit__(
+        &self,
+        _kind: &Bound<'_, PyAny>,
+        error: &Bound<'_, PyAny>,
+        _traceback: &Bound<'_, PyAny>,
+    ) -> PyResult<()> {
+        let py = error.py();
+        if self.ended.get().is_some() {
+            Ok(())
+        } else if error.is_none() {
+            self.end(py, Outcome::Withdrawn)?;
+            Err(PyRuntimeError::new_err(
+                "the block ended without an outcome; call done(reward), fail() or withdraw() on the call inside it",
+            ))
+        } else {
+            // Cancellations and interrupts are the exceptions that are no `Exception`.
+            self.end(
+                py,
+                if error.is_instance_of::<PyException>() { Outcome::Failure } else { Outcome::Cancelled },
+            )
+        }
+    }
+
+    fn __repr__(&self, py: Python<'_>) -> PyResult<String> {
+        let state = if self.ended.get().is_some() { "ended" } else { "open" };
+        Ok(format!("Call({}, {state})", self.arm.bind(py).repr()?))
+    }
+
+    fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
+        visit.call(&self.agent)
+    }
+}

@@ -1,0 +1,50 @@
+//! The routed calls that are in flight, oldest first.
+
+use std::collections::BTreeMap;
+
+/// Beyond this many the oldest is given up, so that calls that never end cannot fill the memory.
+pub const MOST_CALLS: usize = 100_000;
+
+/// Names a routed call among all of the agent's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Ticket(pub(super) u64);
+
+#[derive(Clone, Copy)]
+pub struct Call {
+    pub arm: usize,
+    /// Among the arm's own calls.
+    pub number: u64,
+    pub started: f64,
+}
+
+#[derive(Default)]
+pub struct Calls(BTreeMap<Ticket, Call>);
+
+impl Calls {
+    /// Returns a call that had to make room.
+    pub fn add(&mut self, ticket: Ticket, call: Call) -> Option<Call> {
+        self.0.insert(ticket, call);
+        self.take_oldest_if(|_, count| count > MOST_CALLS)
+    }
+
+    /// `None` for a call that has already ended.
+    pub fn take(&mut self, ticket: Ticket) -> Option<Call> {
+        self.0.remove(&ticket)
+    }
+
+    /// The test also gets the number of calls.
+    pub fn take_oldest_if(&mut self, test: impl FnOnce(&Call, usize) -> bool) -> Option<Call> {
+        let count = self.0.len();
+        self.0.first_entry().filter(|oldest| test(oldest.get(), count)).map(|oldest| oldest.remove())
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = Call> {
+        self.0.values().copied()
+    }
+
+    /// The arm's calls end, and the later arms move up.
+    pub fn remove_arm(&mut self, arm: usize) {
+        self.0.retain(|_, call| call.arm != arm);
+        self.0.values_mut().for_each(|call| call.arm -= usize::from(call.arm > arm));
+    }
+}

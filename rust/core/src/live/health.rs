@@ -1,0 +1,179 @@
+//! Whether an arm is up or down. It goes down after a run of failures that is too long to be chance, and one hit
+//! brings it back.
+
+use super::{Record, outage::Outage, runs::Run, runs::Runs};
+use crate::memory::Tally;
+use serde::{Deserialize, Serialize};
+
+/// The least and the most failures in a row that take an arm down, and the chance that decides in between.
+const SHORTEST: u64 = 3;
+const LONGEST: u64 = 20;
+const CHANCE: f64 = 1e-6;
+/// For a run with misses that the user never called failures. Steady arms must stay up in runs of any length.
+const CHANCE_OF_MISSES: f64 = 1e-12;
+/// About this many of the arm's own replies make its earlier rate.
+const MEMORY: f64 = 1000.0;
+const KEEP: f64 = 1.0 - 1.0 / MEMORY;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Hit,
+    /// The worse of two rewards, where that may be usual.
+    Miss,
+    Failure,
+}
+
+/// Which call a reply answers.
+#[derive(Clone, Copy, PartialEq, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Sent {
+    /// A routed one, by its number among the arm's calls.
+    As(u64),
+    /// Any of the selections.
+    Unknown,
+}
+
+/// What a reply does to the arm's record.
+pub enum Effect {
+    None,
+    /// It counts, unless it turns out to be part of an outage.
+    ForNow,
+    ForGood,
+    /// The arm is down. The record goes back to this, from before so many replies.
+    Undo(Tally, u64),
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Health {
+    pub outage: Option<Outage>,
+    pub probes: u64,
+    /// The agent's count of selections at the arm's latest hit.
+    pub latest_hit: u64,
+    /// With fading weights.
+    hits: f64,
+    others: f64,
+    runs: Runs,
+    /// The calls up to this one were sent before the arm last went down or came back.
+    changed: u64,
+    /// The record at the latest hit, and how many replies it has taken in since.
+    pub(super) kept: Tally,
+    since_kept: u64,
+}
+
+impl Health {
+    /// For an arm of which only a summary is known, and the share of its replies that were hits.
+    pub fn from_summary(record: &Record, share: f64) -> Self {
+        let (weight, share) = (MEMORY.min(record.replies as f64), share.clamp(0.0, 1.0));
+        Health {
+            hits: weight * share,
+            others: weight * (1.0 - share),
+            kept: record.tally(),
+            ..Health::default()
+        }
+    }
+
+    #[inline]
+    pub fn is_down(&self) -> bool {
+        self.outage.is_some()
+    }
+
+    #[inline]
+    pub fn number_a_call(&mut self) -> u64 {
+        self.runs.number_a_call()
+    }
+
+    /// `record` is from before the reply. `selections` is the agent's count of them.
+    #[inline]
+    pub fn hear(&mut self, kind: Kind, sent: Sent, record: &Record, selections: u64) -> Effect {
+        if matches!(sent, Sent::As(call) if call <= self.changed) {
+            return Effect::None;
+        }
+        if let Some(outage) = &mut self.outage {
+            if !outage.is_ended_by(kind == Kind::Hit, sent) {
+                return Effect::None;
+            }
+            (self.outage, self.changed) = (None, self.runs.end_all());
+        }
+        let (call, unordered) = match sent {
+            Sent::As(call) => (call, 0),
+            Sent::Unknown => (self.number_a_call(), record.unordered()),
+        };
+        self.weigh(kind);
+        if kind == Kind::Hit {
+            self.runs.end_before(call);
+            self.latest_hit = selections;
+            return Effect::ForGood;
+        }
+        let one = Run::of_one(call, u64::from(kind == Kind::Failure), u64::from(kind == Kind::Miss));
+        match self.runs.add(one).filter(|&run| self.is_too_long(run, unordered)) {
+            Some(run) => {
+                self.others = self.others_before(run);
+                self.outage = Some(Outage::new(
+                    selections,
+                    record.pending.saturating_sub(u64::from(sent == Sent::Unknown)),
+                ));
+                self.changed = self.runs.end_all();
+                Effect::Undo(self.kept, std::mem::take(&mut self.since_kept))
+            }
+            None => {
+                self.since_kept += 1;
+                Effect::ForNow
+            }
+        }
+    }
+
+    /// It tells the arm's usual rate, and nothing of how the arm is now.
+    pub fn hear_history(&mut self, kind: Kind) -> Effect {
+        self.weigh(kind);
+        Effect::ForGood
+    }
+
+    #[inline]
+    fn weigh(&mut self, kind: Kind) {
+        let hit = f64::from(kind == Kind::Hit);
+        // Left alone, a weight would fade to a subnormal number, and those are slow.
+        let faded = |weight: f64| if weight < 1e-9 { 0.0 } else { weight * KEEP };
+        (self.hits, self.others) = (faded(self.hits) + hit, faded(self.others) + (1.0 - hit));
+    }
+
+    /// After the record has taken in a reply for good.
+    #[inline]
+    pub fn keep(&mut self, tally: Tally) {
+        (self.kept, self.since_kept) = (tally, 0);
+    }
+
+    /// For a call that ends without a reply. It neither lengthens a run nor breaks one.
+    pub fn skip(&mut self, sent: Sent) {
+        self.outage.iter_mut().for_each(|outage| outage.stop_waiting_for(sent));
+        if let Sent::As(call) = sent {
+            self.runs.add(Run::of_one(call, 0, 0));
+        }
+    }
+
+    /// The weight of the failures and misses that are not the run's.
+    fn others_before(&self, run: Run) -> f64 {
+        (self.others - MEMORY * (1.0 - libm::pow(KEEP, run.length() as f64))).max(0.0)
+    }
+
+    /// With `unordered` calls that may have been sent among its own, a run is any so many of them all.
+    fn is_too_long(&self, run: Run, unordered: u64) -> bool {
+        run.failures >= LONGEST + unordered || (run.length() >= SHORTEST && self.is_unlikely(run, unordered))
+    }
+
+    /// Each call of the run has the chance that a Beta posterior gives it after those before.
+    fn is_unlikely(&self, run: Run, unordered: u64) -> bool {
+        let (k, a, b) = (run.length() as f64, 1.0 + self.others_before(run), 1.0 + self.hits);
+        let limit = libm::log(if run.misses == 0 { CHANCE } else { CHANCE_OF_MISSES });
+        let rising = |x: f64| libm::lgamma(x + k) - libm::lgamma(x);
+        // The first test is a bound that saves the second where misses are usual.
+        -k * b / a < limit && rising(a) - rising(a + b) + rising(1.0 + unordered as f64) - rising(1.0) < limit
+    }
+
+    pub fn is_valid(&self) -> bool {
+        [self.hits, self.others].iter().all(|weight| (0.0..=2.0 * MEMORY).contains(weight))
+            && [self.probes, self.latest_hit, self.since_kept].iter().all(|&count| count < 1 << 62)
+            && self.runs.is_valid(self.changed)
+            && self.outage.as_ref().is_none_or(Outage::is_valid)
+    }
+}

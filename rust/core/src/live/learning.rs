@@ -1,0 +1,100 @@
+//! What a reply does to the state.
+
+use super::health::{Effect, Kind, Sent};
+use super::{Record, State};
+use crate::memory::{Part, Window, estimate_noise, fading_factor, is_noise_due, usual_half_life};
+
+/// How many of the latest replies are kept, to show what the agent achieves.
+pub(super) const RECENT: usize = 200;
+
+/// A policy's level in the user's units, and whether lower is better.
+pub type Aim = (f64, bool);
+
+#[derive(Clone, Copy)]
+pub struct Reply {
+    pub arm: usize,
+    pub sent: Sent,
+    pub reward: f64,
+    pub has_failed: bool,
+    pub is_in_batch: bool,
+}
+
+impl State {
+    /// `miss_fails` is whether a miss says as much as a failure. `forgets` is there if the policy does so unasked.
+    pub(super) fn hear(&mut self, reply: Reply, miss_fails: bool, forgets: Option<Aim>) {
+        let Reply { arm, sent, reward, has_failed, is_in_batch } = reply;
+        self.updates += 1;
+        self.binary &= reward == 0.0 || reward == self.settings.success;
+        let is_miss = self.binary && reward == self.settings.success.min(0.0);
+        let kind = match (has_failed || (is_miss && miss_fails), is_miss) {
+            (true, _) => Kind::Failure,
+            (_, true) => Kind::Miss,
+            _ => Kind::Hit,
+        };
+        // What answers no selection may be history that the user feeds in, in any order.
+        let is_unasked = sent == Sent::Unknown && self.arms[arm].pending == 0;
+        let effect = match is_unasked && (is_in_batch || kind == Kind::Miss) {
+            true => self.health[arm].hear_history(kind),
+            false => self.health[arm].hear(kind, sent, &self.arms[arm], self.selections),
+        };
+        self.apply(effect, arm, reward, forgets);
+        self.arms[arm].count_reply(sent, kind != Kind::Failure, has_failed);
+        if !(is_unasked && is_in_batch) {
+            if self.recent.len() == RECENT {
+                self.recent.pop_front();
+            }
+            self.recent.push_back((reward, has_failed, self.prices.get(arm).copied()));
+        }
+        if is_noise_due(self.updates, self.window.as_ref().map_or(0, Window::kept)) {
+            self.estimate_noise();
+        }
+    }
+
+    fn apply(&mut self, effect: Effect, arm: usize, reward: f64, forgets: Option<Aim>) {
+        match (effect, &mut self.window) {
+            (Effect::None, _) => {}
+            (Effect::ForNow, _) => self.learn(arm, reward, forgets),
+            (Effect::ForGood, _) => {
+                self.learn(arm, reward, forgets);
+                self.health[arm].keep(self.arms[arm].tally());
+            }
+            (Effect::Undo(tally, _), None) => self.arms[arm].set(tally),
+            (Effect::Undo(_, replies), Some(window)) => {
+                window.retract(arm, replies as usize);
+                self.read_window();
+            }
+        }
+    }
+
+    fn learn(&mut self, arm: usize, reward: f64, forgets: Option<Aim>) {
+        if let Some(window) = &mut self.window {
+            let set = |arms: &mut Vec<Record>, _, arm: usize, part: &Part| arms[arm].set(part.tally());
+            window.make_room();
+            return window.push(&[(arm, reward)], &mut self.arms, set, set);
+        }
+        let usual = |aim| usual_half_life(self.arms.len(), self.arms.iter().map(Record::load).sum(), aim);
+        if let Some(factor) = self.settings.half_life.or_else(|| forgets.map(usual)).map(fading_factor) {
+            // The record of an arm that is down is frozen, so that it comes back as it was.
+            for (record, _) in self.arms.iter_mut().zip(&self.health).filter(|(_, health)| !health.is_down())
+            {
+                record.set(record.tally().faded(factor));
+            }
+        }
+        let record = &mut self.arms[arm];
+        record.set(record.tally().plus(reward));
+    }
+
+    /// Brings the squares up to date too.
+    pub(super) fn read_window(&mut self) {
+        let tallies = self.window.iter().flat_map(|window| window.tallies(0));
+        self.arms.iter_mut().zip(tallies).for_each(|(record, tally)| record.set(tally));
+    }
+
+    pub(super) fn estimate_noise(&mut self) {
+        if self.settings.estimate_noise {
+            self.read_window();
+            self.noise =
+                estimate_noise(self.arms.iter().map(Record::tally), self.binary).unwrap_or(self.noise);
+        }
+    }
+}
