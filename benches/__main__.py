@@ -22,6 +22,7 @@ SECTIONS = (
     "leap",
     "logs",
     "agent",
+    "routing",
 )
 
 parser = argparse.ArgumentParser(description=__doc__)

@@ -1,4 +1,4 @@
-"""A select and an update, called from Python, with 8 named arms."""
+"""A choice and its outcome, called from Python, with 8 named arms."""
 
 import importlib.util
 from collections.abc import Iterator
@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 import satisfice as sf
 
+from .routers import WindowedThompson
 from .timing import Work, race, rounded, times
 
 MEANS = {f"provider-{i}": i / 8 for i in range(8)}
@@ -20,6 +21,28 @@ def _agent(policy: str, **options: float) -> Work:
             agent.update(arm, MEANS[arm] + noise)
 
     return Work(serve, len(NOISE))
+
+
+def _router(in_flight: int) -> Work:
+    """The other calls stay in flight throughout, and count as load."""
+
+    def serve() -> None:
+        prices = dict(zip(MEANS, range(8), strict=True))
+        agent = sf.Agent("sat-route", MEANS, 0.95, within=-1.2, deadline=60, prices=prices, seed=1)
+        for _ in range(in_flight - 1):
+            agent.route()
+        for noise in NOISE:
+            with agent.route() as call:
+                call.done(MEANS[call.arm] + noise)
+
+    return Work(serve, len(NOISE))
+
+
+def _windowed_thompson() -> None:
+    router = WindowedThompson([1] * 8, 1)
+    for noise in NOISE[:10_000]:
+        arm, _ = router.select(0)
+        router.reply(0, arm, 1, arm / 8 + noise > -1.2)
 
 
 def _mabwiser() -> None:
@@ -37,11 +60,14 @@ def tables() -> Iterator[sf.Table]:
         "Sat-UCB": _agent("sat-ucb", noise=1),
         "Sat-UCB, estimated noise and a half-life": _agent("sat-ucb", half_life=1000),
         "UCB1": _agent("ucb1", noise=1),
+        "Sat-Route, by route in a with block": _router(1),
+        "the same, with 64 calls in flight": _router(64),
+        "windowed Thompson in plain Python": Work(_windowed_thompson, 10_000),
     }
     if importlib.util.find_spec("mabwiser"):
         works["mabwiser, UCB1"] = Work(_mabwiser, 2000)
     costs = race(*works.values(), repeats=5)
     rows = [[name, rounded(cost), times(cost / costs[0])] for name, cost in zip(works, costs, strict=True)]
     yield sf.Table(
-        ["agent", "ns for a select and an update", "cost against Sat-UCB"], rows, "The live agent, 8 arms"
+        ["agent", "ns for a choice and its outcome", "cost against Sat-UCB"], rows, "The live agent, 8 arms"
     )
