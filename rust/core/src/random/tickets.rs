@@ -86,6 +86,20 @@ impl Pairs {
     /// A lane that was never set draws −∞.
     pub const SPARE: Pairs = Pairs { d: [[-1.0; 8], [1.0; 8]], c: [0.0; 16], shapes: [(1.0, 1.0); 8] };
 
+    /// What `set` gives for each of the first `count` lanes, in loops that the compiler turns into vectors.
+    #[inline(always)]
+    pub fn new(shapes: [(f64, f64); 8], count: usize) -> Self {
+        let mut pairs = Pairs { shapes, ..Pairs::SPARE };
+        for (lane, (a, b)) in shapes.into_iter().enumerate() {
+            (pairs.d[0][lane], pairs.d[1][lane]) = (a - THIRD, b - THIRD);
+        }
+        pairs.c.iter_mut().zip(pairs.d.as_flattened()).for_each(|(c, &d)| *c = spread(d));
+        for lane in count..8 {
+            (pairs.d[0][lane], pairs.d[1][lane], pairs.c[lane], pairs.c[8 + lane]) = (-1.0, 1.0, 0.0, 0.0);
+        }
+        pairs
+    }
+
     #[inline(always)]
     pub fn set(&mut self, lane: usize, a: f64, b: f64) {
         ((self.d[0][lane], self.c[lane]), (self.d[1][lane], self.c[8 + lane])) = (constants(a), constants(b));
@@ -106,11 +120,17 @@ impl Pairs {
     }
 }
 
+const THIRD: f64 = 1.0 / 3.0;
+
+#[inline(always)]
+fn spread(d: f64) -> f32 {
+    1.0 / (9.0 * d as f32).sqrt()
+}
+
 /// d and 1/√(9d).
 #[inline(always)]
 fn constants(shape: f64) -> (f64, f32) {
-    let d = shape - 1.0 / 3.0;
-    (d, 1.0 / (9.0 * d as f32).sqrt())
+    (shape - THIRD, spread(shape - THIRD))
 }
 
 /// `None` for a rejection, which is certain for a shape of a third or less.

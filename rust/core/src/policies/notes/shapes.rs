@@ -1,7 +1,7 @@
 //! Each arm's Beta posterior: one more than its wins, and one more than its losses.
 
 use super::{Change, Notes};
-use crate::stats::Stats;
+use crate::stats::{Seen, Stats};
 use crate::{policies::unit::Unit, random::Pairs, view::View};
 use fearless_simd::Simd;
 
@@ -27,18 +27,29 @@ impl Shapes {
         &self.pairs
     }
 
-    #[cold]
+    /// Under a half-life, and in the agent, this comes before every choice.
+    #[inline(never)]
     fn fill(&mut self, stats: &Stats) {
-        self.pairs.resize(stats.groups().len(), Pairs::SPARE);
-        (0..stats.arms()).for_each(|arm| self.set(stats, arm));
+        for (index, group) in stats.groups().iter().enumerate() {
+            let seen = |lane: usize| Seen { n: group.n[lane], sum: group.sum[lane], ..Seen::default() };
+            let shapes = std::array::from_fn(|lane| self.of(seen(lane)));
+            self.pairs.push(Pairs::new(shapes, stats.arms() - 8 * index));
+        }
     }
 
     #[inline(always)]
     fn set(&mut self, stats: &Stats, arm: usize) {
-        let Some(pairs) = self.pairs.get_mut(arm / 8) else { return };
-        let (seen, wins) = (stats.get(arm), self.unit.wins(stats.get(arm)));
+        if arm / 8 < self.pairs.len() {
+            let (a, b) = self.of(stats.get(arm));
+            self.pairs[arm / 8].set(arm % 8, a, b);
+        }
+    }
+
+    #[inline(always)]
+    fn of(&self, seen: Seen) -> (f64, f64) {
+        let wins = self.unit.wins(seen);
         let wins = self.cap.map_or(wins, |cap| (wins / cap).floor().min(seen.n));
-        pairs.set(arm % 8, 1.0 + wins, 1.0 + (seen.n - wins));
+        (1.0 + wins, 1.0 + (seen.n - wins))
     }
 }
 
