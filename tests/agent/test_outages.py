@@ -86,7 +86,7 @@ def test_a_hang_is_noticed_at_the_deadline_and_not_at_the_clients_timeout():
 @EVERY_POLICY
 @BOTH_WAYS
 def test_a_dead_arm_is_left_however_good_its_past_and_a_probe_brings_it_back(policy, how):
-    agent, clock = router(policy, deadline=None)
+    agent, _ = router(policy, deadline=None)
     with_a_past(agent, a=10**5).update(["b"] * 1000, [1] * 800 + [9] * 200)
     failed = 0
     while not agent.status().down and failed < 25:
@@ -127,7 +127,7 @@ def test_the_run_is_taken_out_of_the_record_which_then_stands_still(policy):
     one_at_a_time(agent, "route", 30, b=1)
     after = agent.status().arms["a"]
     assert (after.down, after.state, after.mean) == (True, "ruled out", before.mean)
-    assert after.failures > 20
+    assert after.failures == 20
 
 
 def test_an_arm_without_a_past_goes_down_after_twenty():
@@ -157,6 +157,13 @@ def test_usual_misses_take_no_arm_down(rate, target):
     for reward in (rewards := np.random.default_rng(1).random(200_000) < rate).tolist():
         agent.update(agent.select(), reward)
     assert agent.status().arms["a"].mean == rewards.mean()
+
+
+@pytest.mark.parametrize(("how", "down"), [("route", ("a",)), ("select", ())])
+def test_under_a_half_life_the_zeros_of_selections_are_left_to_the_policy(how, down):
+    agent = with_a_past(sf.Agent("kl-ucb:half_life=100", ["a"], 0.9), a=1000)
+    one_at_a_time(agent, how, 30, a=0)
+    assert agent.status().down == down
 
 
 def test_sorted_history_is_no_outage():

@@ -156,8 +156,9 @@ class Agent(_core.Live):
 
         A policy with an opening then tries it, and one without treats it as any unplayed arm.
         """
+        name = arm_name(arm)
         with self._lock:
-            check_room(name := arm_name(arm), *self._find(name))
+            check_room(name, *self._find(name))
             self._add(name, None if price is None else checked_price(name, price))
 
     def remove_arm(self, arm: str) -> None:

@@ -18,8 +18,10 @@ def read_prices(names: Sequence[str], prices: Any) -> tuple[float, ...] | None:
     """In the order of `names`. A price list by name may have other arms too."""
     if prices is None:
         return None
+    if (named := labels(prices)) and len(set(named)) < len(named):
+        raise ValueError("prices is matched by its labels, but some repeat")
     if isinstance(prices := as_mapping(prices), Mapping):
-        listed = dict(zip(labels(prices) or [], prices.values(), strict=True))
+        listed = dict(zip(named or [], prices.values(), strict=True))
         if missing := [name for name in names if name not in listed]:
             raise ValueError(
                 f"there is no price for {listing(missing, 5)}; there are prices for {listing(listed, 5) or 'no arm'}"
@@ -27,8 +29,6 @@ def read_prices(names: Sequence[str], prices: Any) -> tuple[float, ...] | None:
         return tuple(checked_price(name, listed[name]) for name in names)
     if isinstance(prices, set | frozenset | str) or not isinstance(prices, Iterable):
         raise TypeError(f"prices must give each arm's price, by name or in a list, not {brief(prices)}")
-    if hasattr(prices, "iloc") and not prices.index.is_unique:
-        raise ValueError("prices is matched by its labels, but some repeat")
     ordered = (floats("prices", prices, 0) + 0.0).tolist()
     if len(ordered) != len(names):
         raise ValueError(f"there are {len(names):,} arms but {len(ordered):,} prices")

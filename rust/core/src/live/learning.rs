@@ -33,7 +33,10 @@ impl State {
         };
         // What answers no selection may be history that the user feeds in, in any order.
         let is_unasked = sent == Sent::Unknown && self.arms[arm].pending == 0;
-        let effect = match is_unasked && (is_in_batch || kind == Kind::Miss) {
+        // A policy that was told how to forget answers a run of mere misses itself, as it does in a simulation.
+        let is_told = sent == Sent::Unknown && (self.settings.half_life.is_some() || self.window.is_some());
+        let is_mere = kind == Kind::Miss && (is_unasked || is_told) && !self.health[arm].is_down();
+        let effect = match (is_unasked && is_in_batch) || is_mere {
             true => self.health[arm].hear_history(kind),
             false => self.health[arm].hear(kind, sent, &self.arms[arm], self.selections),
         };
