@@ -1,0 +1,66 @@
+"""Sat-Route under traffic: in virtual time, in `simulate`, and over HTTP."""
+
+import asyncio
+import inspect
+from collections import deque
+from pathlib import Path
+
+import numpy as np
+import pytest
+import satisfice as sf
+
+from benches import routers, routing, traffic
+from examples import route_http
+
+
+def test_the_standard_scenarios():
+    def table(router, names):
+        return {
+            n: np.array([traffic.run(router, routing.STANDARD[n], w, 1) for w in traffic.SECONDS])
+            for n in names
+        }
+
+    ours = table(routers.Routing, routing.STANDARD)
+    assert np.mean([cells[:, 0] for cells in ours.values()]) > 0.955
+    assert ours["price"][:, 1].max() < 2.6
+    # This is where it trails most.
+    assert (ours["rate limit"] - table(routers.RoundRobin, ["rate limit"])["rate limit"])[:, 0].min() > -0.08
+
+
+@pytest.mark.parametrize("delay", [7, 63])
+def test_a_simulation_with_a_delay_rehearses_the_agent(delay):
+    problem = sf.Problem.bernoulli([0.88, 0.975, 0.995], 0.95, prices=[1, 2, 10])
+    run = sf.trace(problem, "sat-route", horizon=3000, delay=delay, seed=5)
+    agent = sf.Agent(
+        "sat-route", problem.names, 0.95, prices=problem.prices, deadline=1, clock=lambda: 0, seed=5
+    )
+    calls = deque()
+    for arm, reward in zip(run.arms, run.rewards, strict=True):
+        calls.append((call := agent.route(), reward))
+        assert call.arm == problem.names[arm]
+        if len(calls) > delay:
+            sf.Call.done(*calls.popleft())
+    assert np.bincount(run.arms).argmax() == 1
+
+
+@pytest.mark.parametrize("minimize", [False, True])
+@pytest.mark.parametrize("allowed", [0.1, 0.05, 0.01, 0.001])
+def test_a_strict_level_is_met_at_the_least_price_too(allowed, minimize):
+    misses = allowed * np.array([6, 2.4, 0.5, 0.1])
+    means, level = (misses, allowed) if minimize else (1 - misses, 1 - allowed)
+    problem = sf.Problem.bernoulli(means, level, minimize=minimize, prices=[0.5, 1, 2, 10])
+    [runs] = sf.simulate(
+        problem, "sat-route", horizon=round(200 / allowed), runs=8, seed=1, delay=15
+    ).values()
+    assert (runs.pulls @ misses / runs.pulls.sum(axis=1)).mean() < allowed
+    assert runs.mean_price.mean() < 2.6
+
+
+def test_servers_that_slow_down_hang_and_die():
+    rows = asyncio.run(route_http.main(calls=1500)).rows
+    for phase, in_time, share, price, down in rows:
+        is_well = phase in ("is healthy", "recovers", "recovers again")
+        assert (in_time > 85, price < 5, "cheap" in down) == (True, True, not is_well), rows
+        assert share > 25 if is_well else share < 12, rows
+    manual = (Path(route_http.__file__).parent.parent / "docs/routing.md").read_text(encoding="utf-8")
+    assert inspect.getsource(route_http.fetch) in manual
