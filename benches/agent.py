@@ -66,7 +66,7 @@ def tables() -> Iterator[sf.Table]:
     }
     if importlib.util.find_spec("mabwiser"):
         works["mabwiser, UCB1"] = Work(_mabwiser, 2000)
-    costs = race(*works.values(), repeats=5)
+    costs = race(*works.values())
     rows = [[name, rounded(cost), times(cost / costs[0])] for name, cost in zip(works, costs, strict=True)]
     yield sf.Table(
         ["agent", "ns for a choice and its outcome", "cost against Sat-UCB"], rows, "The live agent, 8 arms"
