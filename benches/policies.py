@@ -32,6 +32,11 @@ def tables() -> Iterator[sf.Table]:
     yield costs_of(POLICIES, one, 300, "Setting 1, T = 10⁴")
     yield costs_of(FOR_COINS, sf.Problem.bernoulli(one.means, 0.8), 100, "The same means as coins")
 
+    priced = sf.Problem.bernoulli(one.means, 0.8, prices=range(20))
+    yield costs_of(
+        ["ucb1", "cheapest-ucb", "sat-route"], priced, 100, "The same coins, each dearer than the last"
+    )
+
     noise = np.random.default_rng(1).standard_normal(300)
     families = {
         "Gaussian": one,
