@@ -9,6 +9,8 @@ use fearless_simd::prelude::*;
 pub struct SatRoute {
     /// The share of calls that may miss, 1 − S.
     allowed: f64,
+    /// How much of a surge counts. Under a low level, all of it would keep a good arm from gaining calls.
+    caution: f64,
     shapes: Shapes,
     /// Each arm's x, and ∞ in the spare lanes.
     miss_rates: Scores,
@@ -19,8 +21,10 @@ impl Build for SatRoute {
 
     fn new(setting: Setting, _: NoOptions) -> Self {
         let unit = Unit::new(setting);
+        let allowed = 1.0 - unit.rate(setting.level);
         SatRoute {
-            allowed: 1.0 - unit.rate(setting.level),
+            allowed,
+            caution: 0.1 / allowed.max(0.1),
             shapes: Shapes::new(unit, None),
             miss_rates: Scores::default(),
         }
@@ -58,8 +62,8 @@ impl Policy for SatRoute {
         let usual = stats.unseen as f64 / stats.iter().fold(0.0, |weight, seen| weight + (seen.n + 1.0));
         view.for_each(each!(|arms| {
             let surge = (view.pending(arms) + 1.0) / ((arms.n + 1.0) * usual + 1.0);
-            self.miss_rates.rows()[arms.group()].0 =
-                ((1.0 - self.miss_rates.of(arms)) * surge.max(1.0)).to_array();
+            let factor = (surge.max(1.0) - 1.0) * self.caution + 1.0;
+            self.miss_rates.rows()[arms.group()].0 = ((1.0 - self.miss_rates.of(arms)) * factor).to_array();
         }));
     }
 
