@@ -4,6 +4,7 @@ import dataclasses
 import inspect
 import re
 import sys
+import types
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +16,7 @@ from satisfice._cli import app, experiment, problem_options
 from satisfice._logs import LogOptions
 
 ROOT = Path(__file__).resolve().parent.parent
+GETTERS = types.GetSetDescriptorType | types.MemberDescriptorType
 # Only the package makes these, so their constructors are not public.
 RETURNED = {
     "Advice",
@@ -51,10 +53,13 @@ def members(name: str, kind: type) -> Iterator[Entry]:
         if "satisfice" in base.__module__
         for key, value in vars(base).items()
     }
-    for key, value in own.items():
+    # Those of a Rust class come in another order in each process.
+    getters = sorted(key for key, value in own.items() if isinstance(value, GETTERS) and value.__doc__)
+    for key in [*getters, *(key for key in own if key not in getters)]:
+        value = own[key]
         if key.startswith("_"):
             continue
-        if isinstance(value, property | cached_property) or inspect.isgetsetdescriptor(value):
+        if isinstance(value, property | cached_property) or key in getters:
             yield Entry(f"{name}.{key}", inspect.getdoc(value) or "", True)
         elif inspect.isroutine(value):
             yield Entry(

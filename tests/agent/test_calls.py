@@ -1,11 +1,13 @@
 """`route`, and the ways in which a call can end."""
 
 import asyncio
+import copy
 import gc
 import math
 import threading
 import weakref
 
+import numpy as np
 import pytest
 import satisfice as sf
 from live import one_at_a_time, router
@@ -34,13 +36,14 @@ def test_a_call_is_timed_until_its_outcome():
     [
         (ConnectionError, 1, 1),
         (TimeoutError, 9, 1),
-        (asyncio.CancelledError, 2.9, 0),
+        (asyncio.CancelledError, 2.6, 0),
+        (asyncio.CancelledError, 2.99, 1),
         (asyncio.CancelledError, 3, 1),
         (asyncio.CancelledError, 9, 1),
         (KeyboardInterrupt, 1, 0),
     ],
 )
-def test_an_exception_is_a_failure_and_a_cancellation_is_one_from_the_deadline_on(error, seconds, failures):
+def test_an_exception_is_a_failure_and_a_cancellation_is_one_near_the_deadline(error, seconds, failures):
     agent, clock = router(arms="a")
 
     def handle():
@@ -115,7 +118,7 @@ def test_calls_that_never_end_do_not_pile_up(deadline):
     first.done(1)
     arms = agent.status().arms.values()
     assert (sum(arm.pending for arm in arms), sum(arm.count for arm in arms)) == (limits.AGENT_CALLS - 1, 0)
-    assert len(str(agent.__getstate__())) < 4000
+    assert len(str(agent.__getstate__())) < 10_000
 
 
 def test_a_saved_agent_has_no_routed_calls_and_keeps_its_deadline(tmp_path):
@@ -125,6 +128,28 @@ def test_a_saved_agent_has_no_routed_calls_and_keeps_its_deadline(tmp_path):
     again.route()
     clock.now = 4
     assert (counts(agent), counts(again)) == ((1, 1, 1), (1, 1, 1))
+
+
+@pytest.mark.parametrize("make", [copy.copy, copy.deepcopy])
+def test_a_copy_has_the_same_clock_and_data_of_its_own(make):
+    agent, clock = router(arms="a")
+    (other := make(agent)).route()
+    clock.now = 4
+    assert (counts(agent), counts(other)) == ((0, 0, 0), (1, 1, 0))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"minimize": None}, "no direction was stated"),
+        ({"failure_as": 3}, "a failed call counts as meeting"),
+        ({"policy": "cheapest-ucb", "within": None, "failure_as": 0}, "a failed call counts as meeting"),
+        ({"within": None}, "a mean of at most 0.95.*within"),
+    ],
+)
+def test_a_target_that_would_favour_the_worst_arm_warns(options, message):
+    with pytest.warns(UserWarning, match=message):
+        router(**options)
 
 
 def test_threads_lose_no_outcome():
@@ -162,7 +187,12 @@ def test_an_agent_is_freed_though_its_clock_holds_its_calls():
         (lambda: router("sat-ucb", within=None), "fails at its deadline.*failure_as"),
         (lambda: router("sat-ucb", within=None, deadline=None)[0].route(), "failure_as"),
         (lambda: router(within=None, level=3), "needs a share as its level"),
-        (lambda: router(within=None)[0].route().done(2), r"needs rewards in \[0, 1\].*use within"),
+        (
+            lambda: router(within=None, minimize=False)[0].route().done(2),
+            r"needs rewards in \[0, 1\].*use within",
+        ),
+        (lambda: router()[0].route().done(False), "not True or False"),
+        (lambda: router()[0].route().done(np.True_), "not True or False"),
         (lambda: router()[0].route([]), "no arm is available"),
         (lambda: router(prices={"a": 1}), "no price for 'b'"),
         (lambda: sf.Agent("sat-route", {"a", "b"}, 0.9, prices=[1, 2]), "no order"),

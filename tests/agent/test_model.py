@@ -16,6 +16,8 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, pr
 from live import LIVE, Clock
 from support import GRID
 
+pytestmark = pytest.mark.filterwarnings("ignore:a failed call counts as meeting")
+
 DEADLINE, FAILURE = 3, 0.125
 
 
@@ -172,13 +174,16 @@ class Model(RuleBasedStateMachine):
                     )
                 else:
                     getattr(call, how)() if isinstance(how, str) else call.done(how)
-            is_void = how == "withdraw" or (how == "cancel" and self.clock.now - sent.started < DEADLINE)
+            is_void = how == "withdraw" or (
+                how == "cancel" and self.clock.now - sent.started < 0.9 * DEADLINE
+            )
             if sent.end is None and is_void:
                 sent.end = "withdrawn"
+                self.recent += [(FAILURE, sent.arm.price)] * (how == "cancel")
             elif sent.end is None:
                 self.hear(sent, None if isinstance(how, str) else how)
 
-    @rule(seconds=st.sampled_from([0.5, 1, 3, 4]))
+    @rule(seconds=st.sampled_from([0.5, 1, 2.75, 3, 4]))
     def wait(self, seconds):
         until = self.clock.now + seconds
         for sent in (sent for sent in self.in_flight() if until - sent.started > DEADLINE):

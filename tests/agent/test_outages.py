@@ -104,7 +104,7 @@ def test_a_dead_arm_is_left_however_good_its_past_and_a_probe_brings_it_back(pol
     ("target", "good", "bad"),
     [
         ({"level": 0.95, "within": 3, "minimize": True}, 1, 4),
-        ({"level": 0.05, "within": 3}, 4, 1),
+        ({"level": 0.05, "within": 3, "minimize": False}, 4, 1),
         ({"level": 0.95}, 1, 0),
         ({"level": 0.05, "minimize": True}, 0, 1),
         ({"level": 3, "minimize": True, "failure_as": 4}, 2, None),
@@ -130,9 +130,13 @@ def test_the_run_is_taken_out_of_the_record_which_then_stands_still(policy):
     assert after.failures == 20
 
 
-def test_an_arm_without_a_past_goes_down_after_twenty():
-    agent, _ = router("uniform", arms="a")
-    one_at_a_time(agent, "route", 19)
+@pytest.mark.parametrize(
+    ("target", "failures"),
+    [({"within": None, "failure_as": 9}, 20), ({"level": 0.5}, 20), ({}, 5), ({"level": 1}, 3)],
+)
+def test_an_arm_without_a_past_is_held_to_the_level(target, failures):
+    agent, _ = router("uniform", arms="a", **target)
+    one_at_a_time(agent, "route", failures - 1)
     assert not agent.status().down
     one_at_a_time(agent, "route", 1)
     assert "every arm is down" in str(agent.status())
@@ -151,7 +155,9 @@ def test_failures_that_bunch_up_take_no_healthy_arm_down(how, failures_come):
             assert not has_failed or not agent.status().down
 
 
-@pytest.mark.parametrize(("rate", "target"), [(0.12, {"within": 1}), (0.01, {}), (0.7, {}), (0.97, {})])
+@pytest.mark.parametrize(
+    ("rate", "target"), [(0.12, {"within": 1, "minimize": False}), (0.01, {}), (0.7, {}), (0.97, {})]
+)
 def test_usual_misses_take_no_arm_down(rate, target):
     agent = sf.Agent("sat-ucb", ["a"], 0.1, **target)
     for reward in (rewards := np.random.default_rng(1).random(200_000) < rate).tolist():
@@ -164,6 +170,24 @@ def test_under_a_half_life_the_zeros_of_selections_are_left_to_the_policy(how, d
     agent = with_a_past(sf.Agent("kl-ucb:half_life=100", ["a"], 0.9), a=1000)
     one_at_a_time(agent, how, 30, a=0)
     assert agent.status().down == down
+
+
+def test_timeouts_that_a_low_level_allows_take_no_arm_down():
+    (agent, clock), rng = router(arms="a", level=0.05), np.random.default_rng(1)
+    for is_quick in (quick := rng.random(3000) < 0.1):
+        call = agent.route()
+        clock.now += 1 if is_quick else 4
+        call.done(call.elapsed)
+    assert (agent.status().probes, agent.status().arms["a"].failures) == (0, (~quick).sum())
+
+
+@pytest.mark.parametrize("level", [0.95, 0.999])
+def test_an_arm_that_is_dead_from_the_start_is_taken_back_soon(level):
+    agent, clock = router(level=level, prices=[1, 10])
+    keep_busy(agent, clock, "route", 16, 60, a=(1, 1), b=(1, 0))
+    assert agent.status().down == ("a",)
+    sent = keep_busy(agent, clock, "route", 16, 200, a=(1, 0), b=(1, 0))
+    assert [arm for _, arm in sent[-200:]].count("a") > 100
 
 
 def test_sorted_history_is_no_outage():

@@ -48,7 +48,7 @@ def test_the_frozen_sample_of_a_router_goes_on():
     agent = sf.Agent.load(DATA / "agent-v4.json", clock=lambda: 0)
     status = agent.status()
     assert (agent.prices, agent.route().deadline) == ({"eu": 2, "us": 10, "=é": 1}, 3)
-    assert (status.down, status.probes, status.achieved) == (("eu",), 3, 0.925)
+    assert (status.down, status.probes, status.achieved) == (("eu",), 3, 0.915)
     agent.update("gone", 1)
     assert [agent.select() for _ in range(6)] == ["us", "us", "us", "us", "us", "us"]
 

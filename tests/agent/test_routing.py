@@ -56,6 +56,12 @@ def test_a_strict_level_is_met_at_the_least_price_too(allowed, minimize):
     assert runs.mean_price.mean() < 2.6
 
 
+def test_a_low_level_does_not_keep_many_workers_from_the_cheap_arm():
+    problem = sf.Problem.bernoulli([0.1, 0.25, 0.9], 0.2, prices=[1, 2, 10])
+    [runs] = sf.simulate(problem, "sat-route", horizon=20_000, runs=8, seed=1, delay=63).values()
+    assert runs.mean_price.mean() < 2.6
+
+
 def test_servers_that_slow_down_hang_and_die():
     rows = asyncio.run(route_http.main(calls=1500)).rows
     for phase, in_time, share, price, down in rows:

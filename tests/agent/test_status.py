@@ -1,5 +1,6 @@
 """What an agent says of itself, and what it pays."""
 
+import asyncio
 import json
 
 import numpy as np
@@ -11,7 +12,11 @@ from live import keep_busy, one_at_a_time, router, send, with_a_past
 
 @pytest.mark.parametrize(
     "options",
-    [{}, {"within": None, "policy": "kl-ucb"}, {"within": None, "policy": "ucb1", "deadline": None}],
+    [
+        {},
+        {"within": None, "policy": "kl-ucb", "minimize": False},
+        {"within": None, "policy": "ucb1", "deadline": None},
+    ],
 )
 def test_the_interval_of_a_share_lies_within_0_and_1(options):
     agent, _ = router(half_life=10, **options)
@@ -47,8 +52,28 @@ def test_three_failures_in_a_row_are_failing_at_any_level():
     assert (agent.status().down, agent.status().satisfied) == ((), False)
 
 
+def test_calls_that_are_cancelled_early_show_though_they_count_against_no_arm():
+    agent, _ = router(arms="a")
+    for _ in range(100):
+        agent.route().done(1)
+        agent.route().__exit__(None, asyncio.CancelledError(), None)
+    status = agent.status()
+    assert (status.arms["a"].mean, status.arms["a"].cancelled, status.achieved) == (1, 100, 0.5)
+    assert not status.satisfied
+
+
+def test_calls_to_an_arm_that_falls_short_are_not_put_down_to_noise():
+    agent = sf.Agent("uniform", ["a", "b"], 0.5)
+    agent.update("a", 2)
+    for reward in [-0.55, 1.45] * 100:
+        agent.update(agent.select(["b"]), reward)
+    assert (agent.status().arms["a"].state, agent.status().failing) == ("good", True)
+    assert "The target is a mean of at least 0.5." in str(agent.status())
+
+
 def test_noise_alone_is_not_failing():
     agent, rng = sf.Agent("sat-ucb", ["a"], 0.8), np.random.default_rng(1)
+    agent.update(["a"] * 10**5, rng.normal(0.82, 1, 10**5))
     statuses = []
     for _ in range(50):
         agent.update([agent.select() for _ in range(200)], rng.normal(0.82, 1, 200))
@@ -62,7 +87,7 @@ def test_noise_alone_is_not_failing():
 def test_what_was_achieved_and_paid_is_of_the_last_200_replies():
     agent, _ = router(prices={"a": 2, "b": 10})
     assert (agent.status().achieved, agent.status().mean_price) == (None, None)
-    for arm, seconds in [("b", 9)] * 5 + [("a", 1)] * 150 + [("b", 1), ("b", 9)] * 25:
+    for arm, seconds in [("b", 9)] * 2 + [("a", 1)] * 150 + [("b", 1), ("b", 9)] * 25:
         send(agent, "route", [arm])[1](seconds)
     shown = json.loads(json.dumps(agent.status().to_dict(), allow_nan=False))
     assert [shown[key] for key in ("achieved", "mean_price", "down", "probes")] == [0.875, 4, [], 0]

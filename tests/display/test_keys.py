@@ -31,7 +31,7 @@ def test_levels_and_quantiles():
     assert "level 0.9999999 " in str(result)
     assert "level=0.9999999," in repr(result.problem)
     assert "99.99999% of outcomes at least 1234.567" in repr(
-        sf.Agent("ucb1", ["a"], 0.9999999, within=1234.567)
+        sf.Agent("ucb1", ["a"], 0.9999999, within=1234.567, minimize=False)
     )
     columns = result.table("regret", quantiles=[0.07, 0.9999999, 1]).columns
     assert columns[2:] == ["regret_q7", "regret_q99.99999", "regret_q100"]

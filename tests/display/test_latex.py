@@ -22,7 +22,7 @@ def bold_rows(table, column, bold=True):
 @pytest.mark.parametrize("minimize", [False, True])
 def test_the_better_policy_is_bold_in_every_measure(minimize):
     problem = sf.Problem.gaussian([0, 1, 1, 2], 1, sd=0.1)
-    problem = sf.Problem(problem.arms, 0.5 if minimize else 1.5, minimize=minimize)
+    problem = sf.Problem(problem.arms, 0.5 if minimize else 1.5, minimize=minimize, prices=[1, 5, 5, 1])
     result = sf.simulate(problem, ["uniform", "greedy:epsilon=0"], horizon=50, runs=20, seed=1, floor=1)
     table = result.table(list(FINALS), quantiles=0.5)
     assert {name: bold_rows(table, name) for name in table.columns[1:]} == {

@@ -1,5 +1,6 @@
 import json
 import pickle
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,7 @@ PRICED = sf.Problem.bernoulli(MEANS, 0.95, prices=[1, 2, 10])
     [
         np.array([1, 2, 10]),
         pd.Series([1, 2, 10]),
-        {"best": 10, "retired": 3, "free": 1, "fair": 2},
+        {"best": 10, "retired": 3, "free": 1, "fair": Decimal("2.00")},
         pd.Series({"best": 10, "fair": 2, "free": 1}),
     ],
 )
@@ -88,3 +89,4 @@ def test_the_command_and_an_experiment_take_prices(cli, tmp_path):
         shown = json.loads(cli("run", *source, "--json")[1])
         assert shown["prices"] == [3, 5]
         assert shown["policies"][0]["mean_price"] == pytest.approx(4, abs=0.05)
+    assert "names 'a' twice" in cli("run", tmp_path / "log.csv", *flags, "a=1,b=2,a=3")[2]

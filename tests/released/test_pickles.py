@@ -71,7 +71,9 @@ def test_all_else_that_the_package_returns(result):
     assert np.array_equal(old["runs"].pulls, result["mine"].pulls)
     assert np.array_equal(old["measure"].curves, result["mine"].regret.curves)
     assert (old["table"], old["estimate"]) == (result.table(), sf.Estimate(1.5, 0.25))
-    assert str(old["status"]) == str(sf.Agent.load(DATA / "agent-v1.json").status())
+    status = sf.Agent.load(DATA / "agent-v1.json").status()
+    assert (old["status"], old["status"].to_dict()) == (status, status.to_dict())
+    assert str(old["status"]).startswith("The level is met.")
     assert (old["stats"].t, old["stats"].means, old["stats"].last_arm) == (3, [0.5, 1.0], -1)
     assert "too little data" in str(old["advice"])
     assert old["advice"].agent().status().arms["eu"].mean == 3

@@ -19,7 +19,17 @@ from .._problems.prices import Prices, checked_price, read_prices
 from .._problems.target import Target
 from .arguments import available_arms, batch
 from .file import describe, read_options, reading_agent, write_agent
-from .options import Clock, arm_name, arm_names, check_room, checked_clock, draft, failure_reward, live_policy
+from .options import (
+    Clock,
+    arm_name,
+    arm_names,
+    check_room,
+    checked_clock,
+    draft,
+    failure_reward,
+    live_policy,
+    warn_of_slips,
+)
 from .status import Status, read_status
 
 if TYPE_CHECKING:
@@ -55,7 +65,7 @@ class Agent(_core.Live):
         arms: Iterable[str],
         level: float,
         *,
-        minimize: bool = False,
+        minimize: bool | None = None,
         within: float | None = None,
         failure_as: float | None = None,
         noise: float | None = None,
@@ -70,8 +80,9 @@ class Agent(_core.Live):
         given, names = locals(), arm_names(arms)
         if isinstance(arms, set | frozenset) and prices is not None and not hasattr(prices, "items"):
             raise TypeError("arms is a set, which has no order; give the prices by name")
-        options, target = {key: given[key] for key in _OPTIONS}, Target(level, minimize, within, failure_as)
-        self._begin(policy, target, names, [None] * len(names), **options)
+        target = Target(level, False if minimize is None else minimize, within, failure_as)
+        self._begin(policy, target, names, [None] * len(names), **{key: given[key] for key in _OPTIONS})
+        warn_of_slips(self._policy, target, minimize is not None, deadline is not None)
 
     @classmethod
     def from_log(cls, policy: Policy | str, log: "Source", level: float, **options: Any) -> Self:
@@ -97,6 +108,8 @@ class Agent(_core.Live):
             raise ValueError(f"an agent would trust failed calls: {doubt}")
         agent = cls.__new__(cls)
         agent._begin(policy, target, list(log.samples), list(log.samples.values()), **options)
+        if target.doubt_of_failures() not in log.notes:
+            warn_of_slips(agent.policy, target, True, options.get("deadline") is not None)
         return agent
 
     def _begin(
@@ -197,6 +210,15 @@ class Agent(_core.Live):
             (name, whole("a count", count, 1, 2**62)) for name, count in stored.get("removed", {}).items()
         ]
         self._resume(policy, target, (arm_names(stored["arms"]), removed), json.dumps(stored["state"]))
+
+    def __deepcopy__(self, memo: object = None) -> Self:
+        """Unlike a pickle, a copy has the same clock."""
+        copy = type(self).__new__(type(self))
+        copy._clock = self._clock
+        copy.__setstate__(self.__getstate__())
+        return copy
+
+    __copy__ = __deepcopy__
 
     def save(self, path: PathLike) -> None:
         """Write the state as JSON, without the routed calls in flight. An old file survives a failed write."""

@@ -2,6 +2,7 @@
 
 import json
 import time
+import warnings
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -34,6 +35,17 @@ def live_policy(given: object, target: Target) -> Policy:
     if policy._instead() and target.failure_as is not None and not 0 <= target.failure_score() <= 1:
         raise policy._refuse_rewards(f"failure_as is {target.failure_as:g}")
     return policy
+
+
+def warn_of_slips(policy: Policy, target: Target, is_directed: bool, has_deadline: bool) -> None:
+    """Each would make the worst arm look best."""
+    doubts = [target.doubt_of_direction()] * (target.within is not None and not is_directed)
+    if target.failure_as is not None and target.is_met_by(target.failure_score()):
+        doubts.append(target.doubt_of_failures())
+    if has_deadline and policy.name == "sat-route" and target.lower_scores_win and target.level > 0.5:
+        doubts.append(f"the target is {target}; for a share of calls, say with within how long each may take")
+    for doubt in doubts:
+        warnings.warn(doubt, stacklevel=3)
 
 
 def arm_name(name: object) -> str:

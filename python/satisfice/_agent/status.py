@@ -1,7 +1,8 @@
 """What an agent believes of its arms, and what it has lately achieved."""
 
 import math
-from dataclasses import astuple, dataclass
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass, field
 from statistics import fmean
 from typing import Any, Literal
 
@@ -10,7 +11,6 @@ from .._display.table import Cell, Table
 from .._problems.target import Target
 
 _STANDARD_ERRORS = 3  # A mean of noisy rewards has plainly fallen short if it is this far below the level.
-_FAILURES_IN_A_ROW = 3
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,8 @@ class ArmStatus:
     `low` to `high` is the paper's interval around the `mean`, in your units. The arm is "good" if the mean
     meets the level, "hopeful" if the interval does, and otherwise "ruled out". A `silent` arm is passed
     over until it replies. One that is `down` is ruled out until it has a hit, and its mean is from before it
-    began to fail. `probes` counts the calls that it got only to see whether it was back.
+    began to fail. `probes` counts the calls that it got only to see whether it was back, and `cancelled` the routed
+    calls that were given up too early to count as failures.
     """
 
     count: int
@@ -33,14 +34,16 @@ class ArmStatus:
     silent: bool
     down: bool = False
     probes: int = 0
+    cancelled: int = 0
 
 
 @dataclass(frozen=True, repr=False)
 class Status:
     """Each arm's `ArmStatus` by name, the number of `updates`, and the `noise` in use.
 
-    `achieved` is the share or mean of the last 200 replies from all arms, and `mean_price` is their mean price.
-    Each is `None` while there is none. `failing` is whether those replies fall short of the level.
+    `achieved` is the share or mean of the last 200 calls to all arms, where a cancelled one counts as failed, and
+    `mean_price` is their mean price. Each is `None` while there is none. `failing` is whether those calls fall short
+    of the level by more than noise explains, or the last three all failed.
     """
 
     arms: dict[str, ArmStatus]
@@ -49,6 +52,7 @@ class Status:
     achieved: float | None = None
     mean_price: float | None = None
     failing: bool = False
+    _target: Target | None = field(default=None, compare=False)
 
     @property
     def satisfied(self) -> bool:
@@ -74,19 +78,21 @@ class Status:
         """A row for each arm, under a plain verdict."""
         rows: list[list[Cell]] = [[name, *astuple(arm)] for name, arm in self.arms.items()]
         price = "" if self.mean_price is None else f", at a mean price of {self.mean_price:.4g}"
-        lately = "" if self.achieved is None else f" The latest replies achieved {self.achieved:.4g}{price}."
-        return Table(["arm", *ArmStatus.__annotations__], rows, self._verdict() + lately)
+        said = [self._verdict(), f"The target is {self._target}." if self._target else ""]
+        said.append("" if self.achieved is None else f"The latest calls achieved {self.achieved:.4g}{price}.")
+        return Table(["arm", *ArmStatus.__annotations__], rows, " ".join(filter(None, said)))
 
     def _verdict(self) -> str:
+        is_short = self._target and self.achieved is not None and not self._target.is_met_by(self.achieved)
         if self.satisfied:
-            return "The level is met."
+            return "The level is met, to within the noise." if is_short else "The level is met."
         if len(self.down) == len(self.arms):
             return "Nothing meets the level, and every arm is down."
         if self.out_of_reach:
             return "Nothing meets the level, and every arm is ruled out."
-        return (
-            "Calls are falling short of the level." if self.failing else "Nothing meets the level at present."
-        )
+        if self.failing:
+            return "Calls are falling short of the level." if is_short else "The last three calls failed."
+        return "Nothing meets the level at present." if self.updates else "No reply has come yet."
 
     def to_dict(self) -> dict[str, Any]:
         """Everything, as JSON can hold it."""
@@ -133,8 +139,9 @@ def read_status(
             silent=silent,
             down=is_down,
             probes=health["probes"],
+            cancelled=arm["cancelled"],
         )
-    return Status(arms, state["updates"], state["noise"], *_lately(state["recent"], state["noise"], target))
+    return Status(arms, state["updates"], state["noise"], *_lately(state, target), target)
 
 
 def _is_share(state: dict[str, Any], target: Target) -> bool:
@@ -146,16 +153,21 @@ def _is_share(state: dict[str, Any], target: Target) -> bool:
     return target.within is not None or max(map(abs, settings["range"])) == 1 or bool(is_guessed)
 
 
-def _lately(recent: list[list[Any]], noise: float, target: Target) -> tuple[float | None, float | None, bool]:
+def _lately(state: dict[str, Any], target: Target) -> tuple[float | None, float | None, bool]:
     """What was achieved, at what price, and whether that is failing."""
-    if not recent:
+    if not state["recent"]:
         return None, None, False
-    rewards, failed, prices = zip(*recent, strict=True)
-    mean, paid = min(max(fmean(rewards), min(rewards)), max(rewards)), [x for x in prices if x is not None]
-    error = math.hypot(noise, *(reward - mean for reward in rewards)) / len(rewards)
-    # Misses and failures are no noise, and get no benefit of the doubt.
-    doubt = 0 if target.within is not None or any(failed) else _STANDARD_ERRORS * error
-    failing = (
-        mean + doubt < target.sign * target.level or sum(failed[-_FAILURES_IN_A_ROW:]) == _FAILURES_IN_A_ROW
-    )
-    return target.sign * mean + 0.0, fmean(paid) if paid else None, failing
+    arms, rewards, failed, prices = zip(*state["recent"], strict=True)
+    mean, level = _mean(rewards), target.sign * target.level
+    usual = _mean([mean if arm is None else state["arms"][arm]["mean"] for arm in arms])
+    # Misses and failures are no noise, and neither is what the arms in use always give.
+    may_be_noise = target.within is None and not any(failed) and usual >= level
+    error = math.hypot(state["noise"], *(reward - mean for reward in rewards)) / len(rewards)
+    is_short = mean + may_be_noise * _STANDARD_ERRORS * error < level
+    paid = [price for price in prices if price is not None]
+    return target.sign * mean + 0.0, _mean(paid) if paid else None, is_short or failed[-3:] == (True,) * 3
+
+
+def _mean(values: Sequence[float]) -> float:
+    """That of equal values is exactly their value."""
+    return min(max(fmean(values), min(values)), max(values))

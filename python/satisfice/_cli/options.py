@@ -91,9 +91,12 @@ def column_or_numbers(option: str, text: str | None) -> str | dict[str, float] |
     """A column's name, or NAME=NUMBER,..."""
     if not text or "=" not in text:
         return text
-    return {
-        name: number(option, value) for name, _, value in (item.rpartition("=") for item in text.split(","))
-    }
+    named: dict[str, float] = {}
+    for name, _, value in (item.rpartition("=") for item in text.split(",")):
+        if name in named:
+            raise ValueError(f"{option} names {brief(name)} twice")
+        named[name] = number(option, value)
+    return named
 
 
 def log_options(given: dict[str, Any]) -> "LogOptions":

@@ -57,16 +57,13 @@ def read_log(
     notes = reading.notes + _unseen_failures(reading, samples, target)
     notes += [] if failing else _sentinels(reading, samples, target)
     if any(sample.failures for sample in samples.values()) and target.is_met_by(target.failure_score()):
-        notes.append(f"a failed call counts as meeting the target of {target}; check failure_as and minimize")
+        notes.append(target.doubt_of_failures())
     if target.failure_as is not None and layout.failed is None and not live:
         notes.append("failure_as has no effect on the log until you name the column of failures with failed=")
     warned = notes * warn
     if target.within is not None and not directed:
         # This is a slip in the call and not in the log, so it always warns.
-        warned.append(
-            f"no direction was stated, so the target is {target}, higher is better; say so with minimize=False, "
-            "or, if lower is better as for a latency, with minimize=True"
-        )
+        warned.append(target.doubt_of_direction())
         notes.append(warned[-1])
     for note in warned:
         warnings.warn(note, stacklevel=3)

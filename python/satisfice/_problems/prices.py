@@ -1,6 +1,7 @@
 """What a pull of each arm costs, for problems, advice and the live agent."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from decimal import Decimal
 from typing import Any, TypeAlias
 
 from .._base.checks import floats, number
@@ -11,7 +12,10 @@ Prices: TypeAlias = Iterable[float] | Mapping[str, float] | None
 
 
 def checked_price(arm: str, price: object) -> float:
-    return number(f"the price of {brief(arm)}", price, 0) + 0.0
+    # Money often comes as a Decimal, which is no `Real`.
+    return (
+        number(f"the price of {brief(arm)}", float(price) if isinstance(price, Decimal) else price, 0) + 0.0
+    )
 
 
 def read_prices(names: Sequence[str], prices: Any) -> tuple[float, ...] | None:

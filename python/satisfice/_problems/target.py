@@ -55,6 +55,17 @@ class Target:
             raise ValueError("say what a failed call counts as with failure_as, such as your timeout")
         return 0.0
 
+    def doubt_of_failures(self) -> str:
+        """For a warning, where a failure meets the target."""
+        return f"a failed call counts as meeting the target of {self}; check failure_as and minimize"
+
+    def doubt_of_direction(self) -> str:
+        """For a warning, where `within` came without `minimize`."""
+        return (
+            f"no direction was stated, so the target is {self}, higher is better; say so with minimize=False, "
+            "or, if lower is better as for a latency, with minimize=True"
+        )
+
     def __str__(self) -> str:
         side = "at most" if self.minimize else "at least"
         if self.within is None:

@@ -2,16 +2,16 @@
 
 use super::{Live, arguments};
 use crate::guarded;
-use pyo3::exceptions::{PyException, PyRuntimeError};
-use pyo3::{PyTraverseError, PyVisit, prelude::*, types::PyString};
+use pyo3::exceptions::{PyException, PyRuntimeError, PyTypeError};
+use pyo3::{PyTraverseError, PyVisit, prelude::*, types::PyFloat, types::PyString};
 use satisfice_core::live::{Outcome, Ticket};
 use std::sync::OnceLock;
 
 /// One routed call, which takes one outcome: `done`, `fail` or `withdraw`. After the deadline it has already
 /// failed, and its outcome is ignored.
 ///
-/// In a `with` block, an exception is a failure, and so is a cancellation from the deadline on. Either is raised
-/// as usual. Leaving the block without an outcome raises a `RuntimeError`.
+/// In a `with` block, an exception is a failure, and so is a cancellation in the last tenth of the deadline or
+/// later. Either is raised as usual. Leaving the block without an outcome raises a `RuntimeError`.
 #[pyclass(frozen, module = "satisfice")]
 pub struct Call {
     pub(super) agent: Py<Live>,
@@ -51,7 +51,20 @@ impl Call {
 
     /// Report the `reward` in your own units, such as `call.elapsed`.
     fn done(&self, reward: &Bound<'_, PyAny>) -> PyResult<()> {
-        self.end(reward.py(), Outcome::Reward(arguments::number(reward)?))
+        let py = reward.py();
+        // False would pass for 0, which is the best of all latencies.
+        if !reward.is_exact_instance_of::<PyFloat>()
+            && reward.extract::<bool>().is_ok()
+            && self
+                .agent
+                .get()
+                .with(py, |inner| Ok(inner.scoring.minimize && inner.scoring.within.is_some()))?
+        {
+            return Err(PyTypeError::new_err(
+                "with within, give the value to compare with it, such as call.elapsed, and not True or False; report a failed call with fail()",
+            ));
+        }
+        self.end(py, Outcome::Reward(arguments::number(reward)?))
     }
 
     /// Report a failure. It counts as `failure_as`, or as a miss if the target is a share.

@@ -14,6 +14,9 @@ const CHANCE_OF_MISSES: f64 = 1e-12;
 /// About this many of the arm's own replies make its earlier rate.
 const MEMORY: f64 = 1000.0;
 const KEEP: f64 = 1.0 - 1.0 / MEMORY;
+/// With fewer replies than this, an arm is held to the level's rate. Else a policy would drop an arm that is dead from
+/// the start before it is down, and no probe would bring it back.
+const LITTLE: f64 = 10.0;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
@@ -83,9 +86,17 @@ impl Health {
         self.runs.number_a_call()
     }
 
-    /// `record` is from before the reply. `selections` is the agent's count of them.
+    /// `record` is from before the reply. `selections` is the agent's count of them. `share` is that of hits
+    /// which a good arm has, if that is known.
     #[inline]
-    pub fn hear(&mut self, kind: Kind, sent: Sent, record: &Record, selections: u64) -> Effect {
+    pub fn hear(
+        &mut self,
+        kind: Kind,
+        sent: Sent,
+        record: &Record,
+        selections: u64,
+        share: Option<f64>,
+    ) -> Effect {
         if matches!(sent, Sent::As(call) if call <= self.changed) {
             return Effect::None;
         }
@@ -106,7 +117,7 @@ impl Health {
             return Effect::ForGood;
         }
         let one = Run::of_one(call, u64::from(kind == Kind::Failure), u64::from(kind == Kind::Miss));
-        match self.runs.add(one).filter(|&run| self.is_too_long(run, unordered)) {
+        match self.runs.add(one).filter(|&run| self.is_too_long(run, unordered, share)) {
             Some(run) => {
                 self.others = self.others_before(run);
                 self.outage = Some(Outage::new(
@@ -157,17 +168,22 @@ impl Health {
     }
 
     /// With `unordered` calls that may have been sent among its own, a run is any so many of them all.
-    fn is_too_long(&self, run: Run, unordered: u64) -> bool {
-        run.failures >= LONGEST + unordered || (run.length() >= SHORTEST && self.is_unlikely(run, unordered))
+    fn is_too_long(&self, run: Run, unordered: u64, share: Option<f64>) -> bool {
+        run.failures >= LONGEST + unordered
+            || (run.length() >= SHORTEST && self.is_unlikely(run, unordered, share))
     }
 
     /// Each call of the run has the chance that a Beta posterior gives it after those before.
-    fn is_unlikely(&self, run: Run, unordered: u64) -> bool {
+    fn is_unlikely(&self, run: Run, unordered: u64, share: Option<f64>) -> bool {
         let (k, a, b) = (run.length() as f64, 1.0 + self.others_before(run), 1.0 + self.hits);
         let limit = libm::log(if run.misses == 0 { CHANCE } else { CHANCE_OF_MISSES });
         let rising = |x: f64| libm::lgamma(x + k) - libm::lgamma(x);
-        // The first test is a bound that saves the second where misses are usual.
-        -k * b / a < limit && rising(a) - rising(a + b) + rising(1.0 + unordered as f64) - rising(1.0) < limit
+        let orders = || rising(1.0 + unordered as f64) - rising(1.0);
+        match share.filter(|_| a + b - 2.0 < LITTLE) {
+            Some(share) => k * libm::log(1.0 - share) + orders() < limit,
+            // The first test is a bound that saves the second where misses are usual.
+            None => -k * b / a < limit && rising(a) - rising(a + b) + orders() < limit,
+        }
     }
 
     pub fn is_valid(&self) -> bool {

@@ -4,32 +4,39 @@ use super::health::{Effect, Kind, Sent};
 use super::{Record, State};
 use crate::memory::{Part, Window, estimate_noise, fading_factor, is_noise_due, usual_half_life};
 
-/// How many of the latest replies are kept, to show what the agent achieves.
-pub(super) const RECENT: usize = 200;
-
 /// A policy's level in the user's units, and whether lower is better.
 pub type Aim = (f64, bool);
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum End {
+    Answer,
+    Failure,
+    Timeout,
+}
 
 #[derive(Clone, Copy)]
 pub struct Reply {
     pub arm: usize,
     pub sent: Sent,
     pub reward: f64,
-    pub has_failed: bool,
+    pub end: End,
     pub is_in_batch: bool,
 }
 
 impl State {
-    /// `miss_fails` is whether a miss says as much as a failure. `forgets` is there if the policy does so unasked.
-    pub(super) fn hear(&mut self, reply: Reply, miss_fails: bool, forgets: Option<Aim>) {
-        let Reply { arm, sent, reward, has_failed, is_in_batch } = reply;
+    /// `share` is the level, if the user said that it is one. `forgets` is there if the policy does so unasked.
+    pub(super) fn hear(&mut self, reply: Reply, share: Option<f64>, forgets: Option<Aim>) {
+        let Reply { arm, sent, reward, end, is_in_batch } = reply;
         self.updates += 1;
         self.binary &= reward == 0.0 || reward == self.settings.success;
         let is_miss = self.binary && reward == self.settings.success.min(0.0);
-        let kind = match (has_failed || (is_miss && miss_fails), is_miss) {
-            (true, _) => Kind::Failure,
-            (_, true) => Kind::Miss,
-            _ => Kind::Hit,
+        // Below a level of ½, misses and timeouts are what a good arm mostly has.
+        let high_share = share.filter(|&level| level >= 0.5);
+        let kind = match end {
+            End::Answer if !is_miss => Kind::Hit,
+            End::Answer if high_share.is_none() => Kind::Miss,
+            End::Timeout if share != high_share => Kind::Miss,
+            _ => Kind::Failure,
         };
         // What answers no selection may be history that the user feeds in, in any order.
         let is_unasked = sent == Sent::Unknown && self.arms[arm].pending == 0;
@@ -38,15 +45,12 @@ impl State {
         let is_mere = kind == Kind::Miss && (is_unasked || is_told) && !self.health[arm].is_down();
         let effect = match (is_unasked && is_in_batch) || is_mere {
             true => self.health[arm].hear_history(kind),
-            false => self.health[arm].hear(kind, sent, &self.arms[arm], self.selections),
+            false => self.health[arm].hear(kind, sent, &self.arms[arm], self.selections, high_share),
         };
         self.apply(effect, arm, reward, forgets);
-        self.arms[arm].count_reply(sent, kind != Kind::Failure, has_failed);
+        self.arms[arm].count_reply(sent, kind != Kind::Failure, end != End::Answer);
         if !(is_unasked && is_in_batch) {
-            if self.recent.len() == RECENT {
-                self.recent.pop_front();
-            }
-            self.recent.push_back((reward, has_failed, self.prices.get(arm).copied()));
+            self.note_recent(arm, reward, end != End::Answer);
         }
         if is_noise_due(self.updates, self.window.as_ref().map_or(0, Window::kept)) {
             self.estimate_noise();

@@ -19,7 +19,10 @@ use crate::{Error, Result, policies::Spec, random::PolicyRng, require};
 use calls::{Call, Calls};
 use choice::{Choice, Chooser};
 use health::Sent;
-use learning::Reply;
+use learning::{End, Reply};
+
+/// A cancellation after this part of the deadline is a failure. A caller's own timeout starts a little before the call does.
+const NEARLY_DUE: f64 = 0.9;
 
 /// What the agent needs of its target, which is stored elsewhere.
 #[derive(Clone, Copy)]
@@ -37,7 +40,7 @@ pub struct Terms {
 pub enum Outcome {
     Reward(f64),
     Failure,
-    /// It was sent, and nobody waits for it any more. From the deadline on, that is a failure.
+    /// It was sent, and nobody waits for it any more. Near the deadline, that is a failure.
     Cancelled,
     /// It says nothing of the arm.
     Withdrawn,
@@ -70,7 +73,7 @@ impl Agent {
     /// No other agent could hear how the routed calls end, so they are left out.
     pub fn to_stored(&self) -> State {
         let mut state = self.state.clone();
-        self.calls.iter().for_each(|call| state.drop_call(call, false));
+        self.calls.iter().for_each(|call| state.drop_call(call));
         state
     }
 
@@ -117,7 +120,7 @@ impl Agent {
         let (arm, number) = self.send(available, now, true)?;
         let ticket = Ticket(self.state.selections);
         if let Some(oldest) = self.calls.add(ticket, Call { arm, number, started: now }) {
-            self.state.drop_call(oldest, true);
+            self.end(oldest, Outcome::Cancelled, now);
         }
         Ok((arm, ticket))
     }
@@ -145,7 +148,7 @@ impl Agent {
     pub fn expire(&mut self, now: f64) {
         if let Some(deadline) = self.state.settings.deadline {
             while let Some(call) = self.calls.take_oldest_if(|call, _| now - call.started > deadline) {
-                self.end(call, Outcome::Failure);
+                self.end(call, Outcome::Cancelled, now);
             }
         }
     }
@@ -155,28 +158,24 @@ impl Agent {
         require(!matches!(outcome, Outcome::Reward(reward) if !self.state.accepts(reward)), "a bad reply")?;
         self.expire(now);
         if let Some(call) = self.calls.take(ticket) {
-            let is_due = self.state.settings.deadline.is_some_and(|deadline| now - call.started >= deadline);
-            self.end(
-                call,
-                if is_due && matches!(outcome, Outcome::Cancelled) { Outcome::Failure } else { outcome },
-            );
+            self.end(call, outcome, now);
         }
         Ok(())
     }
 
-    fn end(&mut self, call: Call, outcome: Outcome) {
-        let reply = |reward, has_failed| Reply {
-            arm: call.arm,
-            sent: Sent::As(call.number),
-            reward,
-            has_failed,
-            is_in_batch: false,
+    fn end(&mut self, call: Call, outcome: Outcome, now: f64) {
+        // `route` has made sure that there is one.
+        let failure = self.terms.failure.unwrap_or_default();
+        let is_due =
+            self.state.settings.deadline.is_some_and(|deadline| now - call.started >= NEARLY_DUE * deadline);
+        let (reward, end) = match outcome {
+            Outcome::Reward(reward) => (reward, End::Answer),
+            Outcome::Failure => (failure, End::Failure),
+            Outcome::Cancelled if is_due => (failure, End::Timeout),
+            Outcome::Cancelled => return self.state.cancel(call, failure),
+            Outcome::Withdrawn => return self.state.drop_call(call),
         };
-        match (outcome, self.terms.failure) {
-            (Outcome::Reward(reward), _) => self.hear(reply(reward, false)),
-            (Outcome::Failure, Some(reward)) => self.hear(reply(reward, true)),
-            _ => self.state.drop_call(call, matches!(outcome, Outcome::Cancelled)),
-        }
+        self.hear(Reply { arm: call.arm, sent: Sent::As(call.number), reward, end, is_in_batch: false });
     }
 
     /// Takes all of the (arm, reward) replies to selections, or none.
@@ -189,7 +188,7 @@ impl Agent {
                 arm,
                 sent: Sent::Unknown,
                 reward,
-                has_failed: false,
+                end: End::Answer,
                 is_in_batch: replies.len() > 1,
             });
         }
@@ -201,7 +200,7 @@ impl Agent {
             arm,
             sent: Sent::Unknown,
             reward: self.failure()?,
-            has_failed: true,
+            end: End::Failure,
             is_in_batch: false,
         });
         Ok(())
@@ -224,8 +223,7 @@ impl Agent {
 
     fn hear(&mut self, reply: Reply) {
         let aim = self.chooser.aim();
-        // Below a level of ½, misses are what a good arm mostly has.
-        let miss_fails = self.terms.is_share && aim.0 >= 0.5;
-        self.state.hear(reply, miss_fails, self.chooser.brain.forgets.then_some(aim));
+        let forgets = self.chooser.brain.forgets.then_some(aim);
+        self.state.hear(reply, self.terms.is_share.then_some(aim.0), forgets);
     }
 }

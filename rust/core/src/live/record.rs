@@ -14,6 +14,9 @@ pub struct Record {
     pub squares: f64,
     pub replies: u64,
     pub failures: u64,
+    /// Routed calls that were cancelled too early to have failed.
+    #[serde(default)]
+    pub cancelled: u64,
     /// Selections that are neither answered nor withdrawn.
     pub pending: u64,
     /// Routed calls in flight. They cannot outlive the process.
@@ -76,7 +79,8 @@ impl Record {
     }
 
     pub(super) fn is_valid(&self) -> bool {
-        let counts = [self.replies, self.failures, self.pending, self.unanswered, self.arrival];
+        let counts =
+            [self.replies, self.failures, self.cancelled, self.pending, self.unanswered, self.arrival];
         counts.iter().all(|&count| count < 1 << 62)
             && self.pending < 1 << 44
             && (0.0..1e14).contains(&self.burst)

@@ -2,10 +2,17 @@
 
 use super::health::{Health, Sent};
 use super::record::{Record, is_possible};
-use super::{calls::Call, learning::RECENT, outage::Outage};
+use super::{calls::Call, outage::Outage};
 use crate::{Error, Result, memory::Window, random::PolicyRng, require};
 use serde::{Deserialize, Serialize};
 use std::collections::VecDeque;
+
+/// How many of the latest calls are kept, to show what the agent achieves.
+const RECENT: usize = 200;
+
+/// A call's arm unless that was removed, its reward, whether it failed, and its price.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+struct Recent(Option<usize>, f64, bool, Option<f64>);
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -46,9 +53,9 @@ pub struct State {
     /// One for each arm, or none.
     #[serde(default)]
     pub prices: Vec<f64>,
-    /// The latest replies, oldest first: the reward, whether the call failed, and its price.
+    /// Oldest first.
     #[serde(default)]
-    pub(super) recent: VecDeque<(f64, bool, Option<f64>)>,
+    recent: VecDeque<Recent>,
 }
 
 fn parse<T: serde::de::DeserializeOwned>(json: &str) -> Result<T> {
@@ -113,10 +120,9 @@ impl State {
         let is_price = |price: &f64| (0.0..=1e100).contains(price);
         let prices = [0, self.arms.len()].contains(&self.prices.len()) && self.prices.iter().all(is_price);
         let recent = self.recent.len() <= RECENT
-            && self
-                .recent
-                .iter()
-                .all(|(reward, _, price)| self.accepts(*reward) && price.iter().all(is_price));
+            && self.recent.iter().all(|Recent(arm, reward, _, price)| {
+                *arm < Some(self.arms.len()) && self.accepts(*reward) && price.iter().all(is_price)
+            });
         let counts = self.updates.max(self.selections) < 1 << 62 && low.abs().max(high.abs()) <= 1e100;
         let window = self.window.as_ref().is_none_or(|window| {
             let agrees = |(arm, record): (usize, &Record)| {
@@ -172,6 +178,9 @@ impl State {
             self.prices.remove(arm);
         }
         self.window.iter_mut().for_each(|window| window.remove_arm(arm));
+        for Recent(other, ..) in &mut self.recent {
+            *other = other.filter(|&other| other != arm).map(|other| other - usize::from(other > arm));
+        }
     }
 
     pub(super) fn note_selection(&mut self, arm: usize, is_routed: bool) {
@@ -188,13 +197,28 @@ impl State {
         (self.settings.range.0..=self.settings.range.1).contains(&reward)
     }
 
-    /// For a routed call that ends without a reply. If it `was_sent`, it adds to the arm's silence: else a hang
-    /// would go unseen by a client that gives up before the deadline.
-    pub(super) fn drop_call(&mut self, call: Call, was_sent: bool) {
-        let (record, is_counted) = (&mut self.arms[call.arm], self.settings.deadline.is_none());
+    /// For a routed call that ends without a reply.
+    pub(super) fn drop_call(&mut self, call: Call) {
+        let record = &mut self.arms[call.arm];
         record.routed -= 1;
-        record.unanswered = (record.unanswered + u64::from(was_sent)).saturating_sub(u64::from(is_counted));
+        record.unanswered = record.unanswered.saturating_sub(u64::from(self.settings.deadline.is_none()));
         self.health[call.arm].skip(Sent::As(call.number));
+    }
+
+    /// It is no evidence against the arm. But it adds to the arm's silence, and shows as a `failure` in what was
+    /// achieved: else a hang would go unseen by a client that gives up long before the deadline.
+    pub(super) fn cancel(&mut self, call: Call, failure: f64) {
+        self.arms[call.arm].unanswered += 1;
+        self.arms[call.arm].cancelled += 1;
+        self.drop_call(call);
+        self.note_recent(call.arm, failure, true);
+    }
+
+    pub(super) fn note_recent(&mut self, arm: usize, reward: f64, has_failed: bool) {
+        if self.recent.len() == RECENT {
+            self.recent.pop_front();
+        }
+        self.recent.push_back(Recent(Some(arm), reward, has_failed, self.prices.get(arm).copied()));
     }
 
     pub(super) fn withdraw(&mut self, arm: usize) -> Result<()> {
