@@ -121,6 +121,13 @@ def test_calls_that_never_end_do_not_pile_up(deadline):
     assert len(str(agent.__getstate__())) < 10_000
 
 
+def test_calls_to_an_arm_that_is_down_leave_nothing_behind():
+    agent, _ = router(arms="a")
+    for _ in range(5000):
+        agent.route().fail(), agent.route().withdraw()
+    assert len(str(agent.__getstate__())) < 10_000
+
+
 def test_a_saved_agent_has_no_routed_calls_and_keeps_its_deadline(tmp_path):
     agent, clock = router(arms="a")
     agent.route(), agent.select(), agent.save(tmp_path / "a.json")

@@ -156,8 +156,9 @@ impl Health {
 
     /// For a call that ends without a reply. It neither lengthens a run nor breaks one.
     pub fn skip(&mut self, sent: Sent) {
-        self.outage.iter_mut().for_each(|outage| outage.stop_waiting_for(sent));
-        if let Sent::As(call) = sent {
+        if let Some(outage) = &mut self.outage {
+            outage.stop_waiting_for(sent);
+        } else if let Sent::As(call) = sent {
             self.runs.add(Run::of_one(call, 0, 0));
         }
     }
