@@ -52,18 +52,24 @@ def check_run(problem, policy, horizon, seed, run=0):
 def test_same_arm_at_every_step(name):
     saved, met = Counter(), Counter()
 
+    def count_savings(stretches):
+        for _, count, reason in stretches[stretches[:, 1] > 1]:
+            saved[REASONS[reason]] += count - 1
+        met["whole blocks"] += (stretches[:, 1] > 128).any() or name not in SHORTCUTS
+
     @settings(max_examples=500 if name in SHORTCUTS else 150)
     @given(cases(name), st.sampled_from([1, 1, 1, 0.2]) | st.floats(0, 0.03), SEEDS, st.integers(0, 10**6))
     def check(case, length, seed, run):
         problem, policy = case
         horizon = 1 + int(length * 20_000 / (len(problem.arms) + 8))
-        stretches = check_run(problem, policy, horizon, seed, run)
-        for _, count, reason in stretches[stretches[:, 1] > 1]:
-            saved[REASONS[reason]] += count - 1
-        met["whole blocks"] += (stretches[:, 1] > 128).any() or name not in SHORTCUTS
+        count_savings(check_run(problem, policy, horizon, seed, run))
 
     check()
     if name.startswith("sat-ucb"):
+        # Not always drawn above: the best mean among several good arms.
+        problem = sf.Problem.gaussian([0.5, 0.55, 0.6], 0.2, sd=0.2)
+        for seed in range(5):
+            count_savings(check_run(problem, POLICIES[name](exploit="mean"), 500, seed))
         # Too rare to be drawn above: a steady arm slips below the level while its UCB is still the best.
         problem = sf.Problem([sf.Gaussian(0.5, 0.01)] * 3 + [sf.Gaussian(0.5, 1)] * 3, 0.5, noise=0.3)
         for seed in range(40):
