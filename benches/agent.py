@@ -28,7 +28,9 @@ def _router(in_flight: int) -> Work:
 
     def serve() -> None:
         prices = dict(zip(MEANS, range(8), strict=True))
-        agent = sf.Agent("sat-route", MEANS, 0.95, within=-1.2, deadline=60, prices=prices, seed=1)
+        agent = sf.Agent(
+            "sat-route", MEANS, 0.95, within=-1.2, minimize=False, deadline=60, prices=prices, seed=1
+        )
         for _ in range(in_flight - 1):
             agent.route()
         for noise in NOISE:
