@@ -1,7 +1,7 @@
 """What a pull of each arm costs, for problems, advice and the live agent."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from decimal import Decimal
+from numbers import Complex, Number
 from typing import Any, TypeAlias
 
 from .._base.checks import floats, number
@@ -11,11 +11,10 @@ from .._base.text import brief, listing
 Prices: TypeAlias = Iterable[float] | Mapping[str, float] | None
 
 
-def checked_price(arm: str, price: object) -> float:
-    # Money often comes as a Decimal, which is no `Real`.
-    return (
-        number(f"the price of {brief(arm)}", float(price) if isinstance(price, Decimal) else price, 0) + 0.0
-    )
+def checked_price(arm: str, price: Any) -> float:
+    # Money often comes as a Decimal. It is known by what it is not, since importing it would slow every start.
+    is_decimal = isinstance(price, Number) and not isinstance(price, Complex)
+    return number(f"the price of {brief(arm)}", float(price) if is_decimal else price, 0) + 0.0
 
 
 def read_prices(names: Sequence[str], prices: Any) -> tuple[float, ...] | None:
