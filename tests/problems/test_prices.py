@@ -43,6 +43,15 @@ def test_prices_that_do_not_fit(prices, message):
         sf.Problem.bernoulli(MEANS, 0.95, prices=prices)
 
 
+def test_a_bad_price_is_named_before_the_log_is_read():
+    with pytest.raises(ValueError, match="price of 'retired'"):
+        sf.advise("no such file.csv", 0.9, prices={"retired": -1})
+
+
+def test_a_sweep_shows_the_mean_price():
+    assert "mean price" in repr(sf.sweep({0.95: PRICED}, "ucb1", over="level", horizon=5, runs=2))
+
+
 def test_every_kind_of_problem_keeps_its_prices():
     log, options = pd.DataFrame({"arm": list("abb"), "x": [1, 2, 3], "cost": [3, 4, 6]}), {"prices": [3, 5]}
     for problem in [

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from .._base.containers import labels
 from .._base.text import as_typed, brief, counted, listing
 from .._problems.arms import Empirical
-from .._problems.prices import read_prices
+from .._problems.prices import checked_price, read_prices
 from .._problems.target import Target
 from .layout import LogOptions
 from .reading import Kept, Reading, Source
@@ -41,11 +41,9 @@ def read_log(
     """`directed` is whether the user said which way is better. A `live` target also serves later failures."""
     if options.get("failed") is not None:
         target.failure_score()
-    if not isinstance(prices, str | None) and not hasattr(prices, "items"):
-        raise TypeError(f"prices must give each arm's price by name, or name a column, not {brief(prices)}")
-    price = prices if isinstance(prices, str) else None
+    price, listed = (prices, None) if isinstance(prices, str) else (None, _price_list(prices))
     reading = source.reading(options, price) if isinstance(source, Kept) else Reading(source, options, price)
-    layout = reading.layout
+    layout, seen = reading.layout, reading.seen
     if layout.holds_averages and target.within is not None:
         raise ValueError(
             f"{brief(reading.column)} sums up each row's calls, so it cannot show how many were within "
@@ -67,19 +65,20 @@ def read_log(
         notes.append(warned[-1])
     for note in warned:
         warnings.warn(note, stacklevel=3)
-    return Log(samples, notes, _account(reading, samples, target, failing), _prices(reading, prices), failure)
+    if price is not None:
+        listed = {name: float(f"{seen.spent[name] / n:.12g}") for name, n in seen.priced.items() if n}
+    priced = dict(zip(samples, read_prices(list(samples), listed) or (), strict=False)) or None
+    return Log(samples, notes, _account(reading, samples, target, failing), priced, failure)
 
 
-def _prices(reading: Reading, given: Mapping[str, float] | str | None) -> dict[str, float] | None:
-    if given is None:
+def _price_list(prices: Mapping[str, float] | None) -> dict[str, float] | None:
+    """It is checked before the log is read, which can take long."""
+    if prices is None:
         return None
-    if isinstance(given, str):
-        spent, counts = reading.seen.spent, reading.seen.priced
-        listed = {name: float(f"{spent[name] / count:.12g}") for name, count in counts.items() if count}
-    else:
-        # A log's names have lost the spaces around them too.
-        listed = {name.strip(): x for name, (_, x) in zip(labels(given) or [], given.items(), strict=True)}
-    return dict(zip(reading.samples, read_prices(list(reading.samples), listed) or (), strict=True))
+    if (names := labels(prices)) is None:
+        raise TypeError(f"prices must give each arm's price by name, or name a column, not {brief(prices)}")
+    # A log's names have lost the spaces around them too.
+    return {name.strip(): checked_price(name, x) for name, (_, x) in zip(names, prices.items(), strict=True)}
 
 
 def _unseen_failures(reading: Reading, samples: dict[str, Sample], target: Target) -> list[str]:
