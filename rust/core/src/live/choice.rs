@@ -118,10 +118,10 @@ impl Chooser {
         let (all, hopeful) =
             (self.eligible.iter().copied(), self.eligible.iter().copied().filter(is_hopeful));
         let is_missed = hopeful.clone().next().is_some() && hopeful.clone().all(|arm| is_quiet(&arm));
-        // A deadline will show soon enough whether an arm that is not silent has hung.
-        let may_stand_in = !is_missed || hopeful.clone().all(|arm| is_silent(&arm));
-        let serves =
-            |arm: &usize| !is_quiet(arm) && may_stand_in && (!is_missed || arms[*arm].unanswered < STAND_IN);
+        // A deadline will show soon enough whether an arm that is not silent has hung, so it needs no stand-in.
+        let needs_stand_in = hopeful.clone().all(|arm| is_silent(&arm));
+        let stands_in = |arm: &usize| needs_stand_in && arms[*arm].unanswered < STAND_IN;
+        let serves = |arm: &usize| !is_quiet(arm) && (!is_missed || stands_in(arm));
         if all.clone().all(|arm| !serves(&arm)) {
             let rest = all.filter(|arm| !is_missed || is_hopeful(arm));
             return least(rest, |arm| arms[arm].load(), rng).map(Choice::Usual);

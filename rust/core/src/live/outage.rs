@@ -20,7 +20,7 @@ pub struct Outage {
     gap: u64,
     awaited: Option<Sent>,
     /// Selections from before the arm went down, whose replies are still to come.
-    pub stale: u64,
+    stale: u64,
 }
 
 impl Outage {

@@ -94,8 +94,10 @@ impl Pairs {
             (pairs.d[0][lane], pairs.d[1][lane]) = (a - THIRD, b - THIRD);
         }
         pairs.c.iter_mut().zip(pairs.d.as_flattened()).for_each(|(c, &d)| *c = spread(d));
+        let Pairs { d, c, .. } = Pairs::SPARE;
         for lane in count..8 {
-            (pairs.d[0][lane], pairs.d[1][lane], pairs.c[lane], pairs.c[8 + lane]) = (-1.0, 1.0, 0.0, 0.0);
+            (pairs.d[0][lane], pairs.d[1][lane]) = (d[0][lane], d[1][lane]);
+            (pairs.c[lane], pairs.c[8 + lane]) = (c[lane], c[8 + lane]);
         }
         pairs
     }
