@@ -201,6 +201,12 @@ def learning(arms):
     return st.builds(dict.__or__, forgetting, st.sampled_from([{}, {}, {"noise": "estimate"}]))
 
 
+def agent_for(problem, policy, seed):
+    """It knows what the policy does in a simulation."""
+    known = {"minimize": problem.minimize, "noise": problem.noise, "prices": problem.prices}
+    return sf.Agent(policy, problem.names, problem.level, seed=seed, **known)
+
+
 def _assert_same_measures(a, b):
     """For a result from before a column was added."""
     for name in ("pulls", "events", "fields"):

@@ -4,7 +4,7 @@ import pytest
 import satisfice as sf
 from hypothesis import given, settings
 from live import LIVE
-from support import DATA, SEEDS, cases, cpu_levels
+from support import DATA, SEEDS, agent_for, cases, cpu_levels
 
 
 @pytest.mark.parametrize("name", LIVE)
@@ -15,15 +15,7 @@ def test_the_agent_makes_a_traces_choices(name):
         problem, policy = case
         run = sf.trace(problem, policy, horizon=300, seed=seed)
         for _ in cpu_levels():
-            agent = sf.Agent(
-                policy,
-                problem.names,
-                problem.level,
-                minimize=problem.minimize,
-                noise=problem.noise,
-                seed=seed,
-                prices=problem.prices,
-            )
+            agent = agent_for(problem, policy, seed)
             for arm, reward in zip(run.arms, run.rewards, strict=True):
                 assert agent.select() == problem.names[arm]
                 agent.update(problem.names[arm], reward)

@@ -10,7 +10,7 @@ import satisfice as sf
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from satisfice import _core
-from support import DATA, LATENESS, SEEDS, THREE_ARMS, cases, learning, problems
+from support import DATA, LATENESS, SEEDS, THREE_ARMS, agent_for, cases, learning, problems
 
 
 def shown(problem, options, **settings):
@@ -86,15 +86,7 @@ def test_the_agent_makes_the_simulators_choices(name, data, seed):
     problem, policy = data.draw(cases(name, most_arms=9))
     policy = sf.with_options(policy, **data.draw(learning(len(problem.arms))))
     one = sf.trace(problem, policy, horizon=330, seed=seed)
-    agent = sf.Agent(
-        policy,
-        problem.names,
-        problem.level,
-        minimize=problem.minimize,
-        noise=problem.noise,
-        seed=seed,
-        prices=problem.prices,
-    )
+    agent = agent_for(problem, policy, seed)
     for step, (arm, reward) in enumerate(zip(one.arms.tolist(), one.rewards.tolist(), strict=True)):
         assert agent.select() == problem.names[arm], f"they part at step {step + 1}"
         agent.update(problem.names[arm], reward)
