@@ -133,8 +133,14 @@ def test_a_policy_that_simulate_refuses_is_refused_alike(policy, level):
     with pytest.raises(ValueError, match=policy[:3]) as refusal:
         sf.simulate(sf.Problem.bernoulli([0.5], level), policy, horizon=1)
     with pytest.raises(ValueError, match=policy[:3]) as ours:
-        sf.Agent(policy, ["a"], level)
+        sf.Agent(policy, ["a"], level, noise=0.5)
     assert str(ours.value) == str(refusal.value)
+
+
+def test_a_prior_is_not_judged_by_a_noise_that_is_still_to_be_estimated():
+    agent = sf.Agent("ucl:prior_mean=0,prior_sd=1e-20", ["a"], 0)
+    agent.update(["a", "a"], [1e-20, 3e-20])
+    assert (agent.select(), agent.status().noise < 1e-19) == ("a", True)
 
 
 def test_adding_an_arm_does_not_go_through_the_others(monkeypatch):

@@ -123,7 +123,8 @@ def draft(
     sign, seen = target.sign, [sample for sample in samples if sample is not None]
     noise = None if noise is None or noise == "estimate" else positive("noise", noise)
     noise = None if policy.noise == "estimate" else policy.noise or noise
-    policy._check_noise(noise or 0.5)
+    if noise is not None:
+        policy._check_noise(noise)
     if deadline is not None and failure_reward(policy, target) is None:
         raise ValueError("a call fails at its deadline, so say what a failed call counts as with failure_as")
     half_life = policy.half_life if half_life is None else number("half_life", half_life, 1)
