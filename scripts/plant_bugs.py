@@ -123,7 +123,7 @@ BUGS = [
     Bug("a span is a term's first value", "engine/own/windows.rs", "high.max(value)", "row[8]", OWN),
     Bug("a root is the same all through a window", "engine/own/windows.rs", "low.sqrt() / high.sqrt()", "1.0", OWN),
     Bug("a look-ahead ignores a streak", "engine/tape.rs", "self.streak.covers(before + 1)", "false", OWN),
-    Bug("a rule is lent a streak's rewards", "arms.rs", "!self.streak.is_open(pulls)", "true", OWN),
+    Bug("a rule is lent a streak's rewards", "rewards.rs", "!self.streak.is_open(pulls)", "true", OWN),
 ]  # fmt: skip
 
 SWITCH = """

@@ -8,9 +8,9 @@
 use crate::draws::{self, Rng};
 use numpy::{IntoPyArray, PyArrayMethods, PyReadonlyArray1};
 use pyo3::{prelude::*, types::PyDict};
-use satisfice_core::arms::Rewards;
 use satisfice_core::engine::{Aim, Batch, Chooser, Control, Eight, Formula, Known, Now, Scene};
 use satisfice_core::random::{MOST_NORMALS, PolicyRng, Words};
+use satisfice_core::rewards::Rewards;
 use std::cell::Cell;
 use std::mem::transmute;
 use std::num::NonZeroUsize;

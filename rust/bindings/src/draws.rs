@@ -3,7 +3,7 @@
 use crate::guarded;
 use pyo3::prelude::*;
 use satisfice_core::random::{self, PolicyRng, Words};
-use satisfice_core::{Error, cpu::Cpu, math};
+use satisfice_core::{Error, math};
 
 #[pyclass(module = "satisfice._core")]
 pub struct Rng(pub Box<PolicyRng>);
@@ -46,11 +46,6 @@ impl Rng {
 
 pub fn checked_beta(rng: &mut PolicyRng, a: f64, b: f64) -> Option<f64> {
     [a, b].iter().all(|shape| (1e-100..=1e100).contains(shape)).then(|| rng.beta(a, b))
-}
-
-#[pyfunction]
-pub fn cpu_levels() -> Vec<&'static str> {
-    Cpu::available().into_iter().map(|(name, _)| name).collect()
 }
 
 #[pyfunction]

@@ -58,13 +58,13 @@ mod _core {
     #[pymodule_export]
     use super::compiled::{IndexKernel, RuleKernel, callbacks};
     #[pymodule_export]
-    use super::draws::{Rng, cpu_levels, fading_factor, kl_upper, log, log_f, power, upper_quantile};
+    use super::draws::{Rng, fading_factor, kl_upper, log, log_f, power, upper_quantile};
     #[pymodule_export]
     use super::facts::{
         Scoring, columns, leaping_policies, live_policies, patient_policies, sign, usual_half_life,
     };
     #[pymodule_export]
-    use super::machine::memory;
+    use super::machine::{cpu_levels, memory};
     #[pymodule_export]
     use super::search::Quest;
     #[pymodule_export]

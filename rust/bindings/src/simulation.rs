@@ -5,11 +5,11 @@ use crate::guarded;
 use numpy::{IntoPyArray, PyArray1, PyArrayMethods, PyReadonlyArray1, PyReadwriteArray1};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use satisfice_core::arms::{Arm, first_rewards};
 use satisfice_core::engine::{self, Feedback, Floor, Moments, Outcome, Shown};
 use satisfice_core::memory::Outlook;
 use satisfice_core::policies::Spec;
 use satisfice_core::world::{self, Schedule};
+use satisfice_core::{arms::Arm, rewards::first_rewards};
 use std::sync::Arc;
 
 type Floats<'py> = PyReadonlyArray1<'py, f64>;

@@ -11,6 +11,7 @@ pub mod math;
 pub mod memory;
 pub mod policies;
 pub mod random;
+pub mod rewards;
 pub mod stats;
 pub mod sum;
 pub mod table;

@@ -1,5 +1,6 @@
 //! Plays policies against arms.
 
+mod argmax;
 mod fast;
 mod floor;
 mod job;

@@ -1,10 +1,11 @@
 //! An arm's running sums, drawn a block ahead. They do not depend on when the arm is pulled.
 
-use crate::arms::{Arm, BLOCK, Rewards};
+use crate::arms::{Arm, BLOCK};
 use crate::bits::Bits;
 use crate::cpu::{apart, vectorized};
 use crate::policies::Line;
 use crate::random::{Key, Lanes};
+use crate::rewards::Rewards;
 use crate::stats::{Seen, Streak};
 use fearless_simd::{f64x8, mask64x8, prelude::*};
 

@@ -2,7 +2,7 @@
 
 use super::{Known, Now, Progress, Scene, plain::Rules};
 use crate::engine::{Job, Outcome, Watch, plain, plain::Course, pool, pool::Control};
-use crate::{Error, Result, arms::Rewards, cpu::on_cpu, random::PolicyRng};
+use crate::{Error, Result, cpu::on_cpu, random::PolicyRng, rewards::Rewards};
 use fearless_simd::Simd;
 use std::ops::Range;
 

@@ -1,7 +1,7 @@
 //! The world's side of a run: each reward is handed out by itself, and measured.
 
-use crate::arms::Rewards;
 use crate::engine::{Job, measures::MEASURES, measures::Stretch, run::Run};
+use crate::rewards::Rewards;
 use crate::{stats::Seen, world::Motion};
 use fearless_simd::prelude::*;
 

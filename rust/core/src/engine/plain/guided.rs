@@ -1,12 +1,10 @@
 //! Runs whose arms are chosen from outside: the same rewards and measures, for policies written in Python.
 
 use super::Cohort;
-use crate::engine::{Job, Outcome};
+use crate::engine::{Job, Outcome, argmax::argmax};
 use crate::memory::{LANES, Needs, News};
 use crate::policies::Opening;
-use crate::random::PolicyRng;
 use crate::{Error, Result, cpu::on_cpu, require};
-use fearless_simd::{f64x8, prelude::*};
 use std::ops::Range;
 
 /// What an index function is shown: a row of means and of counts for each run, and each run's noise.
@@ -94,42 +92,4 @@ impl Guided {
         }
         Ok(outcome)
     }
-}
-
-/// Ties fall as they do for a built-in policy. `None` if a score is NaN.
-#[inline(always)]
-fn argmax<S: Simd>(simd: S, scores: &[f64], rng: &mut PolicyRng) -> Option<usize> {
-    let Some(last) = scores.last_chunk::<8>() else { return plain_argmax(scores, rng) };
-    // The last eight overlap the groups before them, which changes no maximum.
-    let (groups, last) = (scores[..scores.len() - 1].as_chunks::<8>().0, f64x8::load_array_ref(simd, last));
-    let (mut tops, mut nans) = (last, last.is_nan());
-    for group in groups {
-        let group = f64x8::load_array_ref(simd, group);
-        (tops, nans) = (tops.max(group), nans | group.is_nan());
-    }
-    if scores.len() > 64 || nans.any_true() {
-        return plain_argmax(scores, rng);
-    }
-    let top = tops.reduce_max();
-    let mut bits = last.simd_eq(top).to_bitmask() << (scores.len() - 8);
-    for (index, group) in groups.iter().enumerate() {
-        bits |= f64x8::load_array_ref(simd, group).simd_eq(top).to_bitmask() << (8 * index);
-    }
-    if bits.is_power_of_two() { Some(bits.trailing_zeros() as usize) } else { plain_argmax(scores, rng) }
-}
-
-/// The same for any number of scores. It is `None` too if there are none.
-#[inline(always)]
-pub fn plain_argmax(scores: &[f64], rng: &mut PolicyRng) -> Option<usize> {
-    let (mut top, mut first, mut ties) = (f64::NEG_INFINITY, 0, 0);
-    for (arm, &score) in scores.iter().enumerate() {
-        if score > top {
-            (top, first, ties) = (score, arm, 1);
-        } else if score == top {
-            ties += 1;
-        } else if score.is_nan() {
-            return None;
-        }
-    }
-    (first..scores.len()).filter(|&arm| scores[arm] == top).nth(rng.index(ties))
 }

@@ -9,4 +9,4 @@ mod guided;
 pub use built_in::BuiltIn;
 pub use cohort::{Cohort, Team, play};
 pub use course::Course;
-pub use guided::{Guided, Shown, plain_argmax};
+pub use guided::{Guided, Shown};

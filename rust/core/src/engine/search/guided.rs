@@ -2,7 +2,7 @@
 
 use super::samplers::{Recall, shown_count};
 use super::{Findings, Quest, Search};
-use crate::engine::{Shown, plain::plain_argmax, pool::Whole};
+use crate::engine::{Shown, argmax::plain_argmax, pool::Whole};
 use crate::{Error, Result, cpu::on_cpu, memory::News, require};
 use std::ops::Range;
 

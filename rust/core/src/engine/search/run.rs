@@ -2,7 +2,7 @@
 
 use super::question::{Goal, Quest};
 use super::trail::Trail;
-use crate::{arms::Rewards, random::PolicyRng};
+use crate::{random::PolicyRng, rewards::Rewards};
 use fearless_simd::Simd;
 
 pub struct Search<'a> {

@@ -1,8 +1,8 @@
 //! One arm in one search: its means up to the end of a block of rewards, and the pull at which the test will settle it.
 
 use super::judge::{Capital, Evidence, Judge};
-use crate::arms::{BLOCK, Rewards};
 use crate::cpu::vectorized;
+use crate::{arms::BLOCK, rewards::Rewards};
 use fearless_simd::{f64x8, prelude::*};
 
 /// How many indices are compared at once.

@@ -2,7 +2,7 @@
 
 use super::borrowed::{Seat, shown_count};
 use crate::engine::{
-    Aim, Batch, Chooser, Control, Eight, Formula, Known, Now, plain::plain_argmax, search::Search,
+    Aim, Batch, Chooser, Control, Eight, Formula, Known, Now, argmax::plain_argmax, search::Search,
 };
 use crate::memory::{Knowledge, News};
 use crate::{Error, Result, random::PolicyRng};

@@ -1,7 +1,7 @@
 //! LUCB-k-m, for any k of the best m arms (Roy Chaudhuri and Kalyanakrishnan, 2019).
 
 use crate::engine::search::{Quest, Sampler, Search, ruler::Ruler};
-use crate::{Result, engine::plain::plain_argmax, random::PolicyRng};
+use crate::{Result, engine::argmax::plain_argmax, random::PolicyRng};
 use fearless_simd::Simd;
 
 /// c(t), for the bounds m ± c/√n.
