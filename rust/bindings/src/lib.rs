@@ -17,7 +17,12 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 // Python aligns an object to 16 bytes, and vector loads need 64. What holds vectors must be boxed.
 const _: () = assert!(
     align_of::<(
+        agent::Call,
         agent::Live,
+        compiled::IndexKernel,
+        compiled::RuleKernel,
+        facts::Scoring,
+        simulation::Tree,
         draws::Rng,
         simulation::World,
         simulation::Job,

@@ -12,11 +12,11 @@ pub mod memory;
 pub mod policies;
 pub mod random;
 pub mod rewards;
-pub mod stats;
+mod stats;
 pub mod sum;
 pub mod table;
 pub mod target;
-pub mod view;
+mod view;
 pub mod world;
 
 /// Raised whenever a release changes what a seed draws.
@@ -40,4 +40,9 @@ pub type Result<T> = std::result::Result<T, Error>;
 
 pub(crate) fn require(condition: bool, message: &str) -> Result<()> {
     if condition { Ok(()) } else { Err(Error::Invalid(message.into())) }
+}
+
+/// Reads a description that Python wrote.
+pub(crate) fn parse<T: serde::de::DeserializeOwned>(json: &str) -> Result<T> {
+    serde_json::from_str(json).map_err(|error| Error::Invalid(error.to_string()))
 }

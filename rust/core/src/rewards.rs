@@ -2,17 +2,15 @@
 
 use crate::arms::{Arm, BLOCK, Shape};
 use crate::cpu::{Cpu, each, on_cpu};
-use crate::random::{Key, Lanes, Purpose};
+use crate::random::{Key, Lanes};
 use crate::{Result, bits::Bits, require, stats::Streak};
 use fearless_simd::{f64x8, prelude::*};
 
 /// An arm's first `count` rewards in a run.
 pub fn first_rewards(arms: &[Arm], arm: usize, seed: u64, run: u64, count: usize) -> Result<Vec<f64>> {
     require(arm < arms.len(), "no such arm")?;
-    let (mut rewards, mut all) = (
-        Rewards::new(&arms[arm], Lanes::new(Key::new(seed, run, Purpose::Rewards).child(arm as u64))),
-        Vec::new(),
-    );
+    let (mut rewards, mut all) =
+        (Rewards::new(&arms[arm], Lanes::new(Key::of_rewards(seed, run).child(arm as u64))), Vec::new());
     all.try_reserve_exact(count).map_err(|_| crate::Error::OutOfMemory)?;
     on_cpu!(Cpu::select()?, simd => for pulls in 0..count as u64 { all.push(rewards.after(simd, pulls)) });
     Ok(all)
@@ -61,7 +59,7 @@ impl Rewards {
 
     /// One for each of the run's arms.
     pub fn of_run(arms: &[Arm], seed: u64, run: u64) -> Vec<Self> {
-        let key = Key::new(seed, run, Purpose::Rewards);
+        let key = Key::of_rewards(seed, run);
         (0..).zip(arms).map(|(number, arm)| Rewards::new(arm, Lanes::new(key.child(number)))).collect()
     }
 

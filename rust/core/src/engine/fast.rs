@@ -7,7 +7,7 @@ use super::{
     run::Run,
     tape::{Corridor, Tape},
 };
-use crate::random::{Key, Purpose};
+use crate::random::Key;
 use crate::{
     Result,
     cpu::{each, seldom, vectorized},
@@ -97,7 +97,7 @@ pub fn open<S: Simd>(
     tapes: &mut Vec<Tape>,
 ) -> Run {
     vectorized!(simd, {
-        let key = Key::new(job.seed, run, Purpose::Rewards);
+        let key = Key::of_rewards(job.seed, run);
         let mut run = Run::new(job, run);
         tapes.clear();
         tapes.reserve_exact(job.arms);

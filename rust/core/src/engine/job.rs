@@ -25,7 +25,7 @@ pub struct Job {
     pub cpu: Cpu,
     /// Keep each run's curves, besides their moments.
     pub keep_curves: bool,
-    /// Keep each run's every stretch.
+    /// Keep every stretch. They carry no run's number, so it is for a single run.
     pub keep_stretches: bool,
     /// Use the leap engine.
     pub leap: bool,
@@ -69,6 +69,11 @@ impl Job {
             checkpoints,
             lenience,
         })
+    }
+
+    /// How much of a function of t or n is worth tabulating.
+    pub(super) fn table_entries(&self) -> usize {
+        (self.horizon() + 2).min(crate::table::TABLE_CAP as u64) as usize
     }
 
     #[inline(always)]

@@ -28,7 +28,7 @@ pub use pool::{Control, Watch};
 pub use search::{Findings, Quest, Sampling, follow_scores, identify};
 
 use crate::policies::{Build, Maker, Spec, Visitor};
-use crate::table::{TABLE_CAP, Table};
+use crate::table::Table;
 use crate::{Result, cpu::on_cpu, require};
 use std::ops::Range;
 
@@ -96,11 +96,7 @@ impl<'a> Visitor for Prepare<'a> {
 /// Plays `runs` of one policy. `watch` is called about ten times a second, and can stop the work.
 pub fn simulate(job: &Job, spec: &Spec, runs: Range<u64>, threads: usize, watch: Watch) -> Result<Outcome> {
     // A table pays only if its entries are read more than once.
-    let entries = if runs.end.saturating_sub(runs.start) > 2 {
-        (job.horizon() + 2).min(TABLE_CAP as u64) as usize
-    } else {
-        0
-    };
+    let entries = if runs.end.saturating_sub(runs.start) > 2 { job.table_entries() } else { 0 };
     pool::share(
         job,
         runs,

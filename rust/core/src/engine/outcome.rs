@@ -6,7 +6,7 @@ use super::{Job, pool::Whole};
 use crate::{Error, Result, cpu::vectorized, stats::Stats};
 use fearless_simd::Simd;
 
-/// Each table has a row for each run. [`super::columns`] names the columns.
+/// Each table but `stretches` has a row for each run. [`super::columns`] names the columns.
 pub struct Outcome {
     pub pulls: Vec<i64>,
     pub finals: Vec<f64>,

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError, mpsc};
 use std::time::Duration;
 
-/// Hears how many steps are done, and answers whether to go on.
+/// Hears how many steps are done, or for a search how many runs, and answers whether to go on.
 pub type Watch<'a> = &'a mut dyn FnMut(u64) -> bool;
 
 /// Plays a range of runs on the calling thread.

@@ -72,7 +72,7 @@ impl Chooser {
         Ok(forced.unwrap_or_else(|| Choice::Usual(self.ask_policy(state))))
     }
 
-    /// Like the next, it takes arms out of `eligible`, and returns a choice if that is not the policy's to make.
+    /// Like `pass_over_the_quiet`, it takes arms out of `eligible`, and returns a choice if that is not the policy's to make.
     fn pass_over_the_down(&mut self, state: &mut State, now: f64) -> Option<Choice> {
         let State { health, settings, selections, rng, .. } = state;
         let outages = self.eligible.iter().filter_map(|&arm| Some((arm, health[arm].outage.as_ref()?)));

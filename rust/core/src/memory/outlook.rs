@@ -1,6 +1,6 @@
 //! What a policy aims at and how it learns, be it built in or the user's.
 
-use crate::{Error, Result, require};
+use crate::{Result, require};
 
 #[derive(Clone, Copy, Debug, serde::Deserialize)]
 pub struct Outlook {
@@ -18,7 +18,7 @@ pub struct Outlook {
 
 impl Outlook {
     pub fn parse(json: &str) -> Result<Self> {
-        let outlook: Self = serde_json::from_str(json).map_err(|error| Error::Invalid(error.to_string()))?;
+        let outlook: Self = crate::parse(json)?;
         let sound = outlook.half_life.is_none_or(|h| h >= 1.0 && outlook.window.is_none());
         require(
             sound

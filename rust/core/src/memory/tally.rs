@@ -17,6 +17,12 @@ pub struct Tally {
 }
 
 impl Tally {
+    /// What an index function is shown of n. The score of an arm without rewards is not used, and 0 would make NumPy warn.
+    #[inline(always)]
+    pub fn shown_count(self) -> f64 {
+        if self.n == 0.0 { 1.0 } else { self.n }
+    }
+
     /// The mean is exactly the rewards' value while all are equal, and then a true division.
     #[inline(always)]
     pub fn plus(self, reward: f64) -> Self {

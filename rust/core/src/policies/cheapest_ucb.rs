@@ -1,11 +1,10 @@
 //! The cheapest hopeful arm, after MTR-UCB (Juneja, Joe-Wong and Yağan, 2025).
 
-use super::{Build, Line, NoOptions, Policy, Reason, Setting, rival::Rival, ucb1::Ucb1};
+use super::{Build, Line, NoOptions, Policy, Reason, Setting, rival::Rival, ucb1};
 use crate::view::{View, only};
 use crate::{cpu::each, random::PolicyRng, table::Table};
 use fearless_simd::prelude::*;
 
-#[derive(Clone)]
 pub struct CheapestUcb {
     level: f64,
     radius: Table,
@@ -15,7 +14,7 @@ impl Build for CheapestUcb {
     type Options = NoOptions;
 
     fn new(setting: Setting, _: NoOptions) -> Self {
-        CheapestUcb { level: setting.level, radius: Ucb1::new(setting, Default::default()).radius }
+        CheapestUcb { level: setting.level, radius: ucb1::Options::default().radius(setting) }
     }
 }
 

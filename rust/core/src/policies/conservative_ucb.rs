@@ -11,7 +11,6 @@ pub struct Options {
 }
 
 /// Each arm's `width` is ln n.
-#[derive(Clone)]
 pub struct ConservativeUcb {
     options: Options,
     noise: f64,

@@ -48,7 +48,6 @@ impl Rate {
     }
 }
 
-#[derive(Clone)]
 pub struct Divergences {
     unit: Unit,
     /// m ln m + (1 − m) ln(1 − m).

@@ -9,10 +9,10 @@ use crate::view::{Arms, LOWEST, Podium, View, only};
 use fearless_simd::{f32x8, f64x8, prelude::*};
 
 /// From this many arms on, it pays to work out only the draws that could be near the top.
-const MANY_ARMS: usize = 200;
+const SIEVED_FROM: usize = 200;
 const REST: u64 = 200;
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct Draws {
     /// −∞ in the spare lanes, and for the draws that were not worked out.
     values: Scores,
@@ -36,7 +36,7 @@ impl Draws {
     /// without one, only the `winner`.
     #[inline(always)]
     pub fn gaussian<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng, reach: Option<f64>) {
-        if view.stats.arms() >= MANY_ARMS && view.t() >= self.resting {
+        if view.stats.arms() >= SIEVED_FROM && view.t() >= self.resting {
             return self.sift(view, rng, reach.unwrap_or(0.0));
         }
         let normals = rng.normals(view.simd, view.stats.arms());

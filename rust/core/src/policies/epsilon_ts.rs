@@ -15,7 +15,6 @@ pub struct Options {
     epsilon: Option<f64>,
 }
 
-#[derive(Clone)]
 pub struct EpsilonTs {
     /// 1 − ε, as a mean.
     threshold: f64,

@@ -12,7 +12,6 @@ pub struct Options {
     epsilon: f64,
 }
 
-#[derive(Clone)]
 pub struct Greedy {
     coin: Option<Coin>,
     best: Best,

@@ -19,7 +19,6 @@ pub struct Options {
 }
 
 /// Each arm's `width` is ln n, and its score is its index negated.
-#[derive(Clone)]
 pub struct Imed {
     model: Model,
     noise: f64,

@@ -11,7 +11,6 @@ use crate::view::{Arms, View};
 use crate::{random::PolicyRng, stats::Seen, table::Table};
 use fearless_simd::{f64x8, prelude::*};
 
-#[derive(Clone)]
 pub struct KlUcb {
     unit: Unit,
     budget: Table,

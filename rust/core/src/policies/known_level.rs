@@ -4,7 +4,6 @@ use super::{Build, Line, NoOptions, Notes, Policy, Reason, Setting, notes::Roste
 use crate::{cpu::each, random::PolicyRng, stats::Seen, table::Table, view::View};
 use fearless_simd::{f64x8, prelude::*};
 
-#[derive(Clone)]
 pub struct KnownLevel {
     level: f64,
     noise: f64,

@@ -12,7 +12,7 @@ pub fn slack(size: f64) -> f64 {
 }
 
 /// Which argument a line rests on, so that tests can count the steps that each one saved.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug)]
 pub enum Reason {
     /// The arm keeps the best mean.
     Mean,

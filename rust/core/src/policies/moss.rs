@@ -7,7 +7,6 @@ use crate::{cpu::each, random::PolicyRng, table::Table};
 use fearless_simd::{f64x8, prelude::*};
 
 /// Each arm's `width` is ln n.
-#[derive(Clone)]
 pub struct Moss {
     noise: f64,
     logs: Table,

@@ -55,7 +55,7 @@ impl Opening {
 }
 
 pub trait Policy: Sized + Send + Sync + 'static {
-    /// Whether the leap engine is compiled for it. That needs a barrier with no ceiling.
+    /// Whether the leap engine is compiled for it. That needs a barrier with no ceiling, and no coin.
     const LEAPS: bool = false;
     /// Clear it to save a policy without a barrier the cost of being asked for one.
     const BARRIER: bool = true;

@@ -11,7 +11,6 @@ pub struct Options {
     power: f64,
 }
 
-#[derive(Clone)]
 pub struct PotSat {
     simple: SimpleSat,
     power: f64,

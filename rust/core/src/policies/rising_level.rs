@@ -1,8 +1,8 @@
 //! The rising level, our own policy: Sat-UCB⁺ as its authors ran it, aiming a little above the most-played arm.
 
-use super::{Build, Change, Line, Notes, Policy, Reason, Setting, line::slack};
+use super::{Build, Change, Line, Notes, Policy, Reason, Setting, line::slack, ucb1};
 use crate::view::{Podium, View, only};
-use crate::{cpu::apart, cpu::each, math::log_f, random::PolicyRng, table::Table};
+use crate::{cpu::apart, cpu::each, random::PolicyRng, table::Table};
 use fearless_simd::prelude::*;
 
 #[derive(Clone, Copy, Debug, serde::Deserialize)]
@@ -11,7 +11,6 @@ pub struct Options {
     growth: f64,
 }
 
-#[derive(Clone)]
 pub struct RisingLevel {
     options: Options,
     level: f64,
@@ -24,7 +23,7 @@ pub struct RisingLevel {
 }
 
 /// The most-played arm, of equals that with the largest mean, and its n.
-#[derive(Clone, Default)]
+#[derive(Default)]
 struct Favourite(Option<(usize, f64)>);
 
 impl Notes for Favourite {
@@ -63,7 +62,7 @@ impl Build for RisingLevel {
 
     fn new(setting: Setting, options: Options) -> Self {
         let Setting { level, noise, .. } = setting;
-        let radius = setting.clock(move |t| noise * (2.0 * log_f(t)).sqrt());
+        let radius = ucb1::Options::default().radius(setting);
         RisingLevel {
             options,
             level,

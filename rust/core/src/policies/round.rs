@@ -3,7 +3,7 @@
 use crate::view::{Arms, View};
 use fearless_simd::{Simd, mask64x8};
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct Round {
     waiting: Vec<u64>,
     word: usize,

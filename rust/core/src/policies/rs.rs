@@ -4,7 +4,6 @@ use super::{Build, Line, NoOptions, Notes, Policy, Reason, Setting, notes::Race}
 use crate::{cpu::each, random::PolicyRng, view::View};
 use fearless_simd::Simd;
 
-#[derive(Clone)]
 pub struct Rs {
     level: f64,
     race: Race,

@@ -9,7 +9,6 @@ use crate::memory::{Abreast, Sure, Width};
 use crate::{cpu::each, math::kl, random::PolicyRng, stats::Seen, table::Table, view::View};
 use fearless_simd::prelude::*;
 
-#[derive(Clone)]
 pub struct SatImed {
     imed: Imed,
     model: Model,

@@ -5,7 +5,6 @@ use crate::view::{View, only};
 use crate::{cpu::each, random::PolicyRng};
 use fearless_simd::prelude::*;
 
-#[derive(Clone)]
 pub struct SatRoute {
     /// The share of calls that may miss, 1 − S.
     allowed: f64,

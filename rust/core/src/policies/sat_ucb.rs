@@ -23,7 +23,6 @@ pub struct Options {
     pub(super) exploit: Exploit,
 }
 
-#[derive(Clone)]
 pub struct SatUcb {
     pub(super) level: f64,
     pub(super) ucb: Ucb1,

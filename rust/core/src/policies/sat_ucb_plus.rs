@@ -26,7 +26,6 @@ pub struct Options {
     explore: Explore,
 }
 
-#[derive(Clone)]
 pub struct SatUcbPlus {
     base: SatUcb,
     explore: Explore,

@@ -5,7 +5,6 @@ use crate::memory::Width;
 use crate::{cpu::each, random::PolicyRng, view::View};
 use fearless_simd::prelude::*;
 
-#[derive(Clone)]
 pub struct SatUcl {
     ucl: Ucl,
     level: f64,

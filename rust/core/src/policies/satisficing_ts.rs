@@ -12,7 +12,6 @@ pub struct Options {
     model: Model,
 }
 
-#[derive(Clone)]
 pub struct SatisficingTs {
     thompson: Thompson,
     tolerance: f64,

@@ -5,7 +5,7 @@ use crate::view::Arms;
 use fearless_simd::{f64x8, prelude::*};
 use std::ops::{Index, IndexMut};
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct Scores(Vec<Row>);
 
 impl Scores {

@@ -9,7 +9,6 @@ use crate::stats::{Seen, Stats};
 use crate::{cpu::each, random::PolicyRng, view::LOWEST, view::View};
 use fearless_simd::prelude::*;
 
-#[derive(Clone)]
 pub struct Select {
     level: f64,
     noise: f64,

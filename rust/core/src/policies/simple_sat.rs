@@ -5,7 +5,6 @@ use super::{Build, Line, NoOptions, Notes, Policy, Reason, Setting};
 use crate::{cpu::each, random::PolicyRng, view::View};
 use fearless_simd::prelude::*;
 
-#[derive(Clone)]
 pub struct SimpleSat {
     pub(super) level: f64,
     good: Good,

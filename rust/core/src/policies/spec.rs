@@ -1,7 +1,7 @@
 //! Builds a policy from its description.
 
 use super::{Build, Rule, Setting};
-use crate::{Error, Result, table::Table};
+use crate::{Result, table::Table};
 use serde::Deserialize;
 use std::sync::OnceLock;
 
@@ -59,7 +59,7 @@ pub trait Visitor {
 
 impl Spec {
     pub fn parse(json: &str) -> Result<Self> {
-        serde_json::from_str(json).map_err(|error| Error::Invalid(error.to_string()))
+        crate::parse(json)
     }
 
     pub fn build<V: Visitor>(&self, noise: f64, entries: usize, visitor: V) -> V::Output {

@@ -11,7 +11,6 @@ pub struct Options {
     pub(super) model: Model,
 }
 
-#[derive(Clone)]
 pub struct Thompson {
     model: Model,
     noise: f64,

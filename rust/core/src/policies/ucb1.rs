@@ -28,9 +28,14 @@ impl Options {
             Rate::Log => libm::log(t),
         }
     }
+
+    /// c(t), for the UCB m + c/√n.
+    pub(super) fn radius(self, setting: Setting) -> Table {
+        let noise = setting.noise;
+        setting.clock(move |t| noise * (2.0 * self.budget(t)).sqrt())
+    }
 }
 
-#[derive(Clone)]
 pub struct Ucb1 {
     /// c(t) = σ√(2 ln f(t)), so that UCB = m + c/√n. It is increasing and concave.
     pub(super) radius: Table,
@@ -46,8 +51,7 @@ impl Build for Ucb1 {
     type Options = Options;
 
     fn new(setting: Setting, options: Options) -> Self {
-        let noise = setting.noise;
-        Ucb1::with_radius(setting.clock(move |t| noise * (2.0 * options.budget(t)).sqrt()), noise)
+        Ucb1::with_radius(options.radius(setting), setting.noise)
     }
 }
 

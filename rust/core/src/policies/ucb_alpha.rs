@@ -12,7 +12,6 @@ pub struct Options {
     delta: f64,
 }
 
-#[derive(Clone)]
 pub struct UcbAlpha {
     options: Options,
     noise: f64,

@@ -16,7 +16,6 @@ pub struct Options {
     prior_sd: Option<f64>,
 }
 
-#[derive(Clone)]
 pub struct Ucl {
     /// The rule under a flat prior, with c(t) = σ Φ⁻¹(1 − 1/(√(2πe) tᵃ)) for its radius.
     pub(super) flat: Ucb1,

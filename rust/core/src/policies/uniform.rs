@@ -4,7 +4,6 @@ use super::{Build, NoOptions, Opening, Policy, Setting};
 use crate::{random::PolicyRng, view::View};
 use fearless_simd::Simd;
 
-#[derive(Clone)]
 pub struct Uniform;
 
 impl Build for Uniform {

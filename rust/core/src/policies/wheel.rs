@@ -6,7 +6,6 @@
 use crate::random::unit;
 use fearless_simd::{i32x16, prelude::*};
 
-#[derive(Clone)]
 #[allow(clippy::large_enum_variant, reason = "a box would add a load to every step")]
 // A tag of its own is quicker to read than one packed into the tree's fields.
 #[repr(u8)]
@@ -59,7 +58,7 @@ const TOO_MANY: i64 = 1 << 31;
 static ONWARD: [[i32; FEW]; 2] = [[0; FEW], [-1; FEW]];
 
 /// Weights as whole numbers, whose running totals can be kept up for ever without drifting.
-#[derive(Clone, Default)]
+#[derive(Default)]
 #[repr(C, align(64))]
 pub struct Notches {
     /// The running totals. They wrap around while `total` is too large for them.
@@ -114,7 +113,6 @@ impl Notches {
 /// Below this total, weights may have lost digits to underflow.
 const TINY: f64 = 1e-30;
 
-#[derive(Clone)]
 pub struct Tree {
     /// Entry i is the sum of entries 2i and 2i + 1, and the second half has the weights.
     sums: Vec<f64>,

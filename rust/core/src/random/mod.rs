@@ -50,6 +50,12 @@ impl Key {
         Key(mix(seed)).child(run).child(purpose as u64)
     }
 
+    /// Its i-th child is the key of arm i's rewards, in every engine that draws them one after another.
+    #[inline(always)]
+    pub fn of_rewards(seed: u64, run: u64) -> Self {
+        Key::new(seed, run, Purpose::Rewards)
+    }
+
     #[inline(always)]
     pub fn child(self, index: u64) -> Self {
         Key(mix(self.0 ^ mix(index.wrapping_add(1).wrapping_mul(GOLDEN))))

@@ -62,8 +62,7 @@ impl Guided {
             cohort.advance(&self.job, None, 1)?;
             for (lane, row) in (0..cohort.courses.len()).zip(place * LANES..) {
                 cohort.knowledge.for_changed(lane, |arm, tally| {
-                    // The run's scores are not used then, and a count of 0 would only make NumPy warn.
-                    shown.counts[row * arms + arm] = if tally.n == 0.0 { 1.0 } else { tally.n };
+                    shown.counts[row * arms + arm] = tally.shown_count();
                     shown.means[row * arms + arm] = tally.mean;
                 });
                 shown.noises[row] = cohort.knowledge.noise[lane];

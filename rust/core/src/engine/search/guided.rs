@@ -1,6 +1,6 @@
 //! Searches whose arms are scored from outside, a batch of runs in one call, for index functions in NumPy.
 
-use super::samplers::{Recall, shown_count};
+use super::samplers::Recall;
 use super::{Findings, Quest, Search};
 use crate::engine::{Shown, argmax::plain_argmax, pool::Whole};
 use crate::{Error, Result, cpu::on_cpu, memory::News, require};
@@ -38,7 +38,7 @@ pub fn follow_scores(quest: &Quest, runs: Range<u64>, scorer: Scorer) -> Result<
                 recall.hear(simd, search, arm);
             });
             recall.knowledge.for_changed(0, |arm, tally| {
-                (means[first + arm], counts[first + arm]) = (tally.mean, shown_count(tally));
+                (means[first + arm], counts[first + arm]) = (tally.mean, tally.shown_count());
             });
             (noises[*row], recall.knowledge.news) = (recall.knowledge.noise[0], News::Nothing);
         }

@@ -1,7 +1,7 @@
 //! What is asked, and all that the runs of a search have in common.
 
 use super::judge::Judge;
-use crate::{Error, Result, engine::Job, require};
+use crate::{Result, engine::Job, require};
 use serde::Deserialize;
 
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq)]
@@ -48,8 +48,7 @@ pub struct Quest {
 
 impl Quest {
     pub fn new(job: Job, question: &str, sides: Vec<i8>) -> Result<Self> {
-        let question: Question =
-            serde_json::from_str(question).map_err(|error| Error::Invalid(error.to_string()))?;
+        let question: Question = crate::parse(question)?;
         require(!job.world.changes(), "a search needs arms that stand still")?;
         require(sides.is_empty() || sides.len() == job.world.instances() * job.arms, "wrong shape")?;
         let Question { goal, k, m, .. } = question;

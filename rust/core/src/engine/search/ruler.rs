@@ -4,7 +4,7 @@ use crate::arms::BLOCK;
 use std::sync::OnceLock;
 
 const PAGE: usize = 512;
-/// 16 MB, which takes in the default cap. Beyond it each value is computed.
+/// 18 MiB of pages, which takes in the default cap. Beyond it each value is computed.
 const MOST: u64 = 1 << 21;
 
 pub struct Ruler {

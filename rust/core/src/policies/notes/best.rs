@@ -7,7 +7,6 @@ use crate::view::{Podium, View};
 use fearless_simd::Simd;
 
 /// Its `top` is the mean of its `arm`, and no other arm's is above its `rival`.
-#[derive(Clone)]
 pub struct Best(Podium);
 
 impl Default for Best {

@@ -5,7 +5,6 @@ use crate::stats::Stats;
 use crate::view::View;
 use fearless_simd::Simd;
 
-#[derive(Clone)]
 pub struct Good {
     level: f64,
     known: bool,

@@ -14,7 +14,7 @@ enum Stale {
     All,
 }
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct Memo {
     values: Scores,
     stale: Stale,

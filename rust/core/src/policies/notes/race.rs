@@ -14,7 +14,6 @@ use fearless_simd::{f64x8, prelude::*};
 /// With fewer arms, a pass over all of them is as quick.
 pub const MANY_ARMS: usize = 100;
 
-#[derive(Clone)]
 pub struct Race {
     /// The last result.
     podium: Podium,
@@ -26,7 +25,7 @@ pub struct Race {
     heats: u64,
 }
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 struct Shortlist {
     stats: Stats,
     arms: Vec<usize>,

@@ -9,7 +9,6 @@ use crate::random::PolicyRng;
 use crate::view::{Arms, View, only};
 use fearless_simd::{f64x8, mask64x8, prelude::*};
 
-#[derive(Clone)]
 pub struct Roster {
     /// In order.
     arms: Vec<usize>,

@@ -5,7 +5,6 @@ use crate::stats::{Seen, Stats};
 use crate::{policies::unit::Unit, random::Pairs, view::View};
 use fearless_simd::Simd;
 
-#[derive(Clone)]
 pub struct Shapes {
     unit: Unit,
     /// If there is one, a win takes this much reward, and only whole wins count.

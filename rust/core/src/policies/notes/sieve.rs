@@ -9,7 +9,7 @@ const PERIOD: u32 = 48;
 /// More than single precision takes from a number that a normal draw can reach.
 const MARGIN: f64 = 1e-5;
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct Sieve {
     /// Empty while there is no bar.
     needs: Vec<f32>,

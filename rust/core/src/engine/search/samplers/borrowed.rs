@@ -2,7 +2,7 @@
 
 use crate::Result;
 use crate::engine::search::{Sampler, Search};
-use crate::memory::{Knowledge, Needs, News, Tally};
+use crate::memory::{Knowledge, Needs, News};
 use fearless_simd::Simd;
 
 /// What the policy knows, in lane 0.
@@ -83,10 +83,4 @@ impl<T: Seat> Sampler for Borrowed<T> {
             self.seat.part_with(search, search.in_play.partition_point(|&other| other < arm));
         }
     }
-}
-
-/// What an index function is shown of n. The score of an arm without rewards is not used, and 0 would make NumPy warn.
-#[inline(always)]
-pub fn shown_count(tally: Tally) -> f64 {
-    if tally.n == 0.0 { 1.0 } else { tally.n }
 }

@@ -1,11 +1,11 @@
 //! A built-in policy as a sampler. As under the live agent, it is shown only the arms that it may choose.
 
 use super::borrowed::Seat;
+use crate::Result;
 use crate::engine::{Job, search::Search, search::ruler::Ruler};
 use crate::memory::{Knowledge, News, Tally};
 use crate::policies::{Brain, Brains, Change, Spec};
 use crate::stats::{Seen, Stats};
-use crate::{Result, table::TABLE_CAP};
 
 /// What all runs share.
 pub struct Kind {
@@ -16,8 +16,7 @@ pub struct Kind {
 
 impl Kind {
     pub fn new(job: &Job, spec: &Spec) -> Result<Self> {
-        let brains =
-            Brains::new(spec, job.outlook.noise, (job.horizon() + 2).min(TABLE_CAP as u64) as usize)?;
+        let brains = Brains::new(spec, job.outlook.noise, job.table_entries())?;
         let width = brains.make(job.aim(0), job.outlook.noise).width;
         let is_whole = job.outlook.half_life.is_none() && !job.outlook.estimate_noise;
         Ok(Kind { brains, widths: is_whole.then(|| Ruler::new(job.horizon(), move |n| width.of(n))) })

@@ -1,6 +1,6 @@
 //! A user's compiled policy as a sampler. A failure names only its run, which plain Python then plays to say why.
 
-use super::borrowed::{Seat, shown_count};
+use super::borrowed::Seat;
 use crate::engine::{
     Aim, Batch, Chooser, Control, Eight, Formula, Known, Now, argmax::plain_argmax, search::Search,
 };
@@ -30,7 +30,7 @@ impl<'a, F: Formula> Index<'a, F> {
 impl<F: Formula> Seat for Index<'_, F> {
     fn choose(&mut self, search: &mut Search, knowledge: &Knowledge) -> Result<usize> {
         knowledge
-            .for_changed(0, |arm, tally| self.groups[arm / 8].show(arm % 8, shown_count(tally), tally.mean));
+            .for_changed(0, |arm, tally| self.groups[arm / 8].show(arm % 8, tally.shown_count(), tally.mean));
         if self.start == 0 || knowledge.t >= self.start + 8 {
             self.start = knowledge.t;
             self.formula.fill_terms(self.start, &mut self.ahead);

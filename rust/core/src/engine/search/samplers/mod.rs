@@ -10,7 +10,7 @@ mod scan;
 mod st2;
 mod steady;
 
-pub(super) use borrowed::{Recall, shown_count};
+pub(super) use borrowed::Recall;
 
 use super::question::Goal;
 use super::{Findings, Quest, play};
@@ -53,10 +53,7 @@ pub fn identify<F: Formula, R: Chooser>(
     let job = &quest.job;
     let share = |player: &pool::Player<Findings>| pool::share_on_threads(job, runs, threads, player, watch);
     match sampling {
-        Sampling::Rule(json) => share(&*player(
-            quest,
-            serde_json::from_str(json).map_err(|error| Error::Invalid(error.to_string()))?,
-        )?),
+        Sampling::Rule(json) => share(&*player(quest, crate::parse(json)?)?),
         Sampling::Policy(spec) => {
             let kind = built_in::Kind::new(job, &spec)?;
             share(&|runs, control| {
