@@ -18,6 +18,7 @@ from .._policies import Policy
 from .._problems.prices import Prices, checked_price, read_prices
 from .._problems.target import Target
 from .arguments import available_arms, batch
+from .draft import draft
 from .file import describe, read_options, reading_agent, write_agent
 from .options import (
     Clock,
@@ -25,7 +26,6 @@ from .options import (
     arm_names,
     check_room,
     checked_clock,
-    draft,
     failure_reward,
     live_policy,
     warn_of_slips,

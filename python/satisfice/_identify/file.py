@@ -4,7 +4,7 @@ from typing import Any
 
 from .._base.archive import read_archive
 from .._base.files import PathLike
-from .._results.file import read_plan, read_stream_version, write_with_plan
+from .._results.plan_file import read_plan, read_stream_version, write_with_plan
 from .findings import Findings, layout
 from .plan import SearchPlan
 from .question import make_question

@@ -2,30 +2,27 @@
 
 import contextlib
 import gzip
-import json
 import re
 import warnings
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from functools import partial
+from collections.abc import Collection, Iterator, Sequence
 from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
 
-import numpy as np
 import pyarrow as pa
 
-from .._base.checks import Ints, choice
+from .._base.checks import choice
 from .._base.limits import check_memory
 from .._base.text import brief, listing
+from .cells import from_list, simple
 from .delimited import find_header, read_delimited, title_notes
 from .layout import LogOptions
-from .numbers import is_doubtful
-from .sheet import Cells, Chunk, Sheet, fold, label, thread_pool
+from .records import json_array, json_lines, record_sheet
+from .sheet import REMEDY, Cells, Chunk, Sheet, fold, label, thread_pool
 from .text import Text, check_size, whole_lines
 
 _ROWS = 2**17  # In a chunk.
-_REMEDY = "save it as CSV or Parquet"
 
 
 @contextlib.contextmanager
@@ -46,9 +43,9 @@ def open_sheet(path: Path, expected: Collection[str], options: LogOptions) -> It
             start = next(rest := iter(text), b"")
             blocks = chain([start], rest)
             if re.match(rb"\s*\[\s*[{\]]", start):
-                sheet = _records([_json_array(blocks)], "record {}")
+                sheet = record_sheet([json_array(blocks)], "record {}")
             elif re.match(rb'\s*\{\s*["}]', start):
-                sheet = _records(list(_json_lines(whole_lines(blocks))), "line {}")
+                sheet = record_sheet(list(json_lines(whole_lines(blocks))), "line {}")
             else:
                 sheet = read_delimited(whole_lines(blocks), expected, pool)
         try:
@@ -75,40 +72,9 @@ def frame_sheet(frame: Any) -> Sheet:
 def _from_series(series: Any) -> Cells:
     if not re.match("object|period|interval", str(series.dtype).lower()):
         with contextlib.suppress(pa.ArrowException):
-            return _simple(series.to_arrow() if hasattr(series, "to_arrow") else pa.array(series))
+            return simple(series.to_arrow() if hasattr(series, "to_arrow") else pa.array(series))
     missing = (series.isna() if hasattr(series, "isna") else series.is_null()).to_list()
-    return _from_list([None if gone else cell for cell, gone in zip(series.to_list(), missing, strict=True)])
-
-
-def _from_list(cells: Sequence[object]) -> Cells:
-    if (kinds := set(map(type, cells)) - {type(None)}) <= {int, float} or kinds == {str}:
-        with contextlib.suppress(ValueError, OverflowError):
-            return _simple(pa.array(cells))
-    return pa.array([_as_text(cell).encode(errors="replace") for cell in cells], "string")
-
-
-def _as_text(cell: object) -> str:
-    """Among text, the number 1.234 must not pass for a thousand and more."""
-    return label(cell) + "0" * (isinstance(cell, float) and is_doubtful(label(cell)))
-
-
-def _simple(cells: Cells) -> Cells:
-    """As text, numbers or booleans. Durations are in seconds, and what has no text becomes '?'."""
-    cells, kind = cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells, cells.type
-    if pa.types.is_dictionary(kind):
-        return _simple(cells.dictionary).take(cells.indices)
-    if pa.types.is_duration(kind):
-        return pa.array(cells.to_numpy(zero_copy_only=False) / np.timedelta64(1, "s"))
-    # A short float stands for its shortest text, so that 0.3 is not 0.30000001.
-    if kind == pa.float32():
-        return cells.cast("string").cast("float64")
-    if kind == pa.float16():
-        return pa.array(cells.to_numpy(zero_copy_only=False).astype(str)).cast("float64")
-    if kind in (pa.float64(), pa.bool_()) or pa.types.is_integer(kind):
-        return cells
-    with contextlib.suppress(pa.ArrowException):
-        return cells.cast("string")
-    return _from_list(cells.to_pylist())
+    return from_list([None if gone else cell for cell, gone in zip(series.to_list(), missing, strict=True)])
 
 
 def _parquet(file: Any) -> Sheet:
@@ -121,7 +87,7 @@ def _parquet(file: Any) -> Sheet:
 
     def chunks(row: int = 1) -> Iterator[Chunk]:
         for batch in parquet.iter_batches(_ROWS, columns=names):
-            yield Chunk(header, [*map(_simple, batch.columns)], range(row, row := row + len(batch)), "row {}")
+            yield Chunk(header, [*map(simple, batch.columns)], range(row, row := row + len(batch)), "row {}")
 
     return Sheet(header, chunks())
 
@@ -131,7 +97,7 @@ def _workbook(file: Any, expected: Collection[str], name: str | None) -> Sheet:
 
     rows, width = list[Sequence[object]](), 0
     try:
-        check_memory(4 * sum(part.file_size for part in ZipFile(file).infolist()), "it", _REMEDY)
+        check_memory(4 * sum(part.file_size for part in ZipFile(file).infolist()), "it", REMEDY)
         with warnings.catch_warnings(action="ignore"):  # They are about styles and the like.
             tabs = {tab.title: tab for tab in load_workbook(file, read_only=True, data_only=True).worksheets}
             for tab in tabs.values():
@@ -147,7 +113,7 @@ def _workbook(file: Any, expected: Collection[str], name: str | None) -> Sheet:
                 raise ValueError(f"it has several sheets, {listing(filled)}; name one with sheet=")
             for row in tabs[choice("sheet", name or (filled or [*tabs])[0], tabs)].values:
                 rows.append(row)
-                check_memory(32 * len(rows) * (width := max(width, len(row), 8)), "its cells", _REMEDY)
+                check_memory(32 * len(rows) * (width := max(width, len(row), 8)), "its cells", REMEDY)
     except ValueError:
         raise
     except Exception as error:  # The library has no error of its own for a damaged file.
@@ -156,76 +122,5 @@ def _workbook(file: Any, expected: Collection[str], name: str | None) -> Sheet:
     top = list(zip(*([*map(label, column[:200])] for column in columns), strict=True))
     start = find_header({",": top}, expected)[1] + 1
     header, place = list(top[start - 1]), f"row {start}"
-    chunk = Chunk(header, [_from_list(c[start:]) for c in columns], range(start + 1, len(rows) + 1), "row {}")
+    chunk = Chunk(header, [from_list(c[start:]) for c in columns], range(start + 1, len(rows) + 1), "row {}")
     return Sheet(header, [chunk], ",", place, title_notes(sum(map(any, top[: start - 1])), place))
-
-
-def _records(parts: list[tuple[Any, Ints]], place: str) -> Sheet:
-    """A key that only failed calls have may first turn up anywhere, so all records are read first."""
-    while any(pa.types.is_struct(kind) for table, _ in parts for kind in table.schema.types):
-        parts = [(table.flatten(), numbers) for table, numbers in parts]
-    names = list(dict.fromkeys(name for table, _ in parts for name in table.column_names))
-    if not (header := [name.strip() for name in names]):
-        raise ValueError("it has no rows")
-
-    def chunk(table: Any, numbers: Ints) -> Chunk:
-        own, blank = dict(zip(table.column_names, table.columns, strict=True)), pa.nulls(len(table))
-        return Chunk(header, [_simple(own.get(name, blank)) for name in names], numbers, place)
-
-    return Sheet(header, (chunk(*part) for part in parts))
-
-
-def _json_lines(blocks: Iterable[bytes]) -> Iterator[tuple[Any, Ints]]:
-    from pyarrow.json import ParseOptions, ReadOptions, read_json
-
-    line, size = 1, 0
-    for block in blocks:
-        check_memory(size := size + len(block), "its records", _REMEDY)
-        read, table = partial(read_json, pa.py_buffer(block), ReadOptions(block_size=2**18)), None
-        with contextlib.suppress(pa.ArrowException):
-            table = read()
-            if (kind := _without_times(inferred := pa.struct(table.schema))) != inferred:
-                table = read(ParseOptions(pa.schema(kind)))
-        if table and len(table) == block.count(b"\n"):
-            yield table, np.arange(line, line := line + len(table))
-        else:  # Arrow does not name lines, and wants each key to keep its type.
-            lines = dict(enumerate(block.splitlines(), line))
-            yield _table({n: _loads(text, n) for n, text in lines.items() if text.strip()}, "line")
-            line += len(lines)
-
-
-def _without_times(kind: Any) -> Any:
-    """Arrow takes some labels for times, and would spell them differently."""
-    if pa.types.is_struct(kind):
-        return pa.struct([(field.name, _without_times(field.type)) for field in kind])
-    return pa.string() if pa.types.is_timestamp(kind) else kind
-
-
-def _json_array(blocks: Iterable[bytes]) -> tuple[Any, Ints]:
-    text = bytearray()
-    for block in blocks:
-        text += block
-        check_memory(12 * len(text), "its records", _REMEDY)
-    return _table(dict(enumerate(_loads(text, 1), 1)), "record")
-
-
-def _loads(text: bytes | bytearray, line: int) -> Any:
-    try:
-        return json.loads(text)
-    except json.JSONDecodeError as error:
-        cause = f"{error.msg}; a JSON log has a record on each line, or is one array of records"
-        raise ValueError(f"line {line + error.lineno - 1} is not sound JSON: {cause}") from None
-
-
-def _table(records: dict[int, Any], unit: str) -> tuple[Any, Ints]:
-    def column(cells: list[Any]) -> Cells:
-        if not any(cells) or not all(cell is None or isinstance(cell, dict) for cell in cells):
-            return _from_list([cell or None if isinstance(cell, dict) else cell for cell in cells])
-        keys = list(dict.fromkeys(key for cell in cells for key in cell or ()))
-        return pa.StructArray.from_arrays([column([(c or {}).get(k) for c in cells]) for k in keys], keys)
-
-    for number, record in records.items():
-        if not isinstance(record, dict):
-            raise ValueError(f"{unit} {number} is not a record of names and values: {brief(record)}")
-    table = pa.Table.from_struct_array(column([*records.values()])) if any(records.values()) else pa.table({})
-    return table, np.array(list(records), np.int64)[: len(table)]

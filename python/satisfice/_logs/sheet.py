@@ -19,6 +19,8 @@ Cells: TypeAlias = Any  # An Arrow array.
 Codes: TypeAlias = NDArray[np.int32]
 Mask: TypeAlias = NDArray[np.bool_]
 
+REMEDY = "save it as CSV or Parquet"  # For a file that must be held whole, and is too large for that.
+
 
 def thread_pool() -> ThreadPoolExecutor:
     """One thread takes in the chunks, and it cannot keep more than a few others busy."""

@@ -26,7 +26,8 @@ from .._engine.outcome import BY_RUN, COLUMNS, Outcome
 from .._engine.plan import Plan
 from .._policies import Policy, fields_of
 from .._policies.own.fingerprint import fingerprint
-from .._results.file import describe_plan, outcome_arrays, read_outcome
+from .._results.file import outcome_arrays, read_outcome
+from .._results.plan_file import describe_plan
 from .tasks import Cell, Keep, Task
 
 _FORMAT, _VERSION = "satisfice piece", 3

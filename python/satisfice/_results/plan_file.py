@@ -1,0 +1,124 @@
+"""The stored form of a plan, which the files of results and identifications share."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _core
+from .._base.archive import Archive, write_archive
+from .._base.checks import flag, number, whole
+from .._base.files import PathLike
+from .._engine.plan import Plan, make_plan
+from .._policies.base import Floor
+from .._problems.arms import Arm, rebuild
+from .._problems.problem import Problem
+from .._problems.survival import Bar
+from .._problems.variation import read_phases
+
+_VARIATION = ("drift", "has_instances", "has_phases")
+
+Arrays = dict[str, NDArray[Any]]
+
+
+def describe_plan(plan: Plan) -> tuple[dict[str, Any], Arrays]:
+    problem = plan.problem
+    families, values, weights = zip(*(arm._describe() for arm in problem.arms), strict=True)
+    arms = [
+        {"name": name, "family": family, "values": value.size, "weights": weight.size}
+        for name, family, value, weight in zip(problem.names, families, values, weights, strict=True)
+    ]
+    header: dict[str, Any] = {
+        "problem": {
+            "arms": arms,
+            "level": problem.level if isinstance(problem.level, float) else None,
+            "minimize": problem.minimize,
+            "noise": problem.noise,
+            "within": problem._bar,
+            "prices": problem.prices,
+        },
+        "simulation": {
+            name: getattr(plan, name)
+            for name in ("runs", "seed", "engine", "curves", "lenience", "delay", "batch", "floor")
+        },
+    }
+    arrays: Arrays = {
+        "steps": plan.steps,
+        "values": np.concatenate(values),
+        "weights": np.concatenate(weights),
+    }
+    if (variation := problem._variation) is not None:
+        header["problem"]["variation"] = {name: getattr(variation, name) for name in _VARIATION}
+        starts = np.array(variation.starts, np.int64)
+        arrays |= {"means": variation.means.ravel(), "levels": problem._levels, "starts": starts}
+    return header, arrays
+
+
+def _read_varied(archive: Archive, arms: dict[str, Arm], described: dict[str, Any]) -> Problem:
+    """It goes through the checks that the user's own means did."""
+    drift, has_instances, has_phases = (flag(name, described["variation"][name]) for name in _VARIATION)
+    levels, starts = archive.array("levels", np.float64), archive.array("starts", np.int64).tolist()
+    means = archive.array("means", np.float64, levels.size * len(starts) * len(arms))
+    phases = means.reshape(levels.size, len(starts), len(arms)).swapaxes(0, 1)
+    _, variation = read_phases(dict(zip(starts, phases, strict=True)), drift)
+    if (
+        list(variation.starts) != starts
+        or (levels.size > 1 and not has_instances)
+        or (len(starts) > 1 and not has_phases)
+    ):
+        raise ValueError("its means do not fit its instances and changes")
+    variation = replace(variation, has_instances=has_instances, has_phases=has_phases)
+    level = levels if has_instances else levels[0]
+    problem = Problem._varied(arms, level, described["minimize"], described["noise"], variation)
+    if not problem._extremes or problem.at().arms != problem.arms:
+        raise ValueError("its means do not fit its arms")
+    return problem
+
+
+def read_plan(archive: Archive) -> Plan:
+    described = dict(archive.header["problem"])
+    arms, bar, prices = described.pop("arms"), described.pop("within", None), described.pop("prices", None)
+    values, weights = (
+        np.split(archive.array(name, np.float64, sum(sizes)), np.cumsum(sizes)[:-1])
+        for name in ("values", "weights")
+        for sizes in [[arm[name] for arm in arms]]
+    )
+    named = {
+        arm["name"]: rebuild(arm["family"], *parts) for arm, *parts in zip(arms, values, weights, strict=True)
+    }
+    steps = archive.array("steps", np.int64)
+    simulation = dict(archive.header["simulation"])
+    if simulation.get("floor") is not None:
+        baseline, alpha = simulation["floor"]
+        simulation["floor"] = Floor(
+            baseline if baseline is None else number("floor", baseline), number("alpha", alpha, 0, 1)
+        )
+    problem = (
+        _read_varied(archive, named, described) if "variation" in described else Problem(named, **described)
+    )
+    problem._of_shares(None if bar is None else Bar(number("within", bar[0]), flag("minimize", bar[1])))
+    return make_plan(problem._priced(prices), {}, horizon=steps[-1], checkpoints=steps[:-1], **simulation)
+
+
+def write_with_plan(
+    path: PathLike,
+    form: tuple[str, int],
+    plan: Plan,
+    stream_version: int,
+    header: dict[str, Any],
+    arrays: Arrays,
+) -> None:
+    """`form` is the format and its version. `header` and `arrays` are what is particular to it."""
+    described, shared = describe_plan(plan)
+    stamp = {
+        "format": form[0],
+        "version": form[1],
+        "written_by": _core.VERSION,
+        "stream_version": stream_version,
+    }
+    write_archive(path, stamp | header | described, shared | arrays)
+
+
+def read_stream_version(archive: Archive) -> int:
+    return whole("stream_version", archive.header["stream_version"], 1, 2**32)
