@@ -55,8 +55,8 @@ def test_a_sweep_shows_the_mean_price():
 def test_every_kind_of_problem_keeps_its_prices():
     log, options = pd.DataFrame({"arm": list("abb"), "x": [1, 2, 3], "cost": [3, 4, 6]}), {"prices": [3, 5]}
     for problem in [
-        sf.Problem.gaussian([0, 1], 0.9, within=0, **options),
-        sf.Problem.instances([[0, 1], [1, 0]], 0.9, within=0, **options),
+        sf.Problem.gaussian([0, 1], 0.9, within=0, minimize=False, **options),
+        sf.Problem.instances([[0, 1], [1, 0]], 0.9, within=0, minimize=False, **options),
         sf.Problem.changing({1: [0, 1], 5: [1, 0]}, 0.9, **options),
         sf.Problem.from_log(log, 1, reward="x", prices="cost"),
         sf.Problem.from_log(log, 1, reward="x", prices={"b": 5, "a": 3}),

@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 import satisfice as sf
 from hypothesis import given
@@ -31,7 +32,7 @@ def test_an_arm_pays_as_often_as_its_own_rewards_clear_the_threshold(problem, da
 
 
 def test_known_chances():
-    assert sf.Problem.gaussian([1, 0], 0.5, sd=[1, 0], within=0).means == pytest.approx(
+    assert sf.Problem.gaussian([1, 0], 0.5, sd=[1, 0], within=0, minimize=False).means == pytest.approx(
         [0.8413447460685429, 1]
     )
     assert sf.Problem.bernoulli([0.3], 0.5, within=0, minimize=True).means == pytest.approx([0.7])
@@ -94,9 +95,38 @@ def test_a_problem_of_shares_says_so_and_refuses_the_rewards_units(tmp_path):
     assert again.problem.within == 150
     assert "level 0.8 for the share of rewards at most 150" in repr(again)
     assert "a share of 0.8 or more of its rewards at most 150" in repr(sf.identify(problem, "apt", budget=5))
-    with pytest.warns(UserWarning, match="one above 1 is out of reach"):
-        problem.with_level(150)
+    for level in (150, -3):
+        with pytest.warns(UserWarning, match="above 0 and at most 1"):
+            problem.with_level(level)
     with pytest.raises(ValueError, match="the floor is a share"):
         sf.simulate(problem, "ucb1", horizon=5, floor=150)
     with pytest.raises(ValueError, match="a pull pays 0 or 1"):
         sf.Problem.gaussian([100, 200], 0.9, within=150, noise=50)
+
+
+LOG = pd.DataFrame({"arm": ["a", "b"], "reward": [100, 200]})
+TAKERS = {
+    "Problem": lambda **target: sf.Problem([sf.Gaussian(100)], 0.9, **target),
+    "gaussian": lambda **target: sf.Problem.gaussian([100], 0.9, **target),
+    "bernoulli": lambda **target: sf.Problem.bernoulli([0.5], 0.9, **target),
+    "instances": lambda **target: sf.Problem.instances([[100], [200]], 0.9, **target),
+    "changing": lambda **target: sf.Problem.changing({1: [100], 5: [200]}, 0.9, **target),
+    "from_log": lambda **target: sf.Problem.from_log(LOG, 0.9, **target),
+    "Agent": lambda **target: sf.Agent("sat-ucb", ["a"], 0.9, **target),
+    "Agent.from_log": lambda **target: sf.Agent.from_log("sat-ucb", LOG, 0.9, **target),
+    "advise": lambda **target: sf.advise(LOG, 0.9, horizon=10, **target),
+}
+
+
+@pytest.mark.parametrize("name", TAKERS)
+def test_everything_that_takes_within_asks_once_for_the_direction_at_the_users_line(name):
+    with pytest.warns(UserWarning, match="no direction was stated") as warnings:
+        TAKERS[name](within=150)
+    assert [warning.filename for warning in warnings] == [__file__]
+    TAKERS[name](within=150, minimize=False)
+
+
+@pytest.mark.parametrize("name", ["from_log", "Agent", "Agent.from_log"])
+def test_a_noise_in_the_rewards_units_only_warns_where_a_release_took_it(name):
+    with pytest.warns(UserWarning, match="a noise of 30 cannot be"):
+        TAKERS[name](within=150, minimize=True, noise=30)

@@ -18,7 +18,7 @@ from .._policies import Policy
 from .._problems.prices import Prices, checked_price, read_prices
 from .._problems.target import Target
 from .arguments import available_arms, batch
-from .draft import draft
+from .draft import MAX_PENDING, PROBE, draft
 from .file import describe, read_options, reading_agent, write_agent
 from .options import (
     Clock,
@@ -70,8 +70,8 @@ class Agent(_core.Live):
         failure_as: float | None = None,
         noise: float | None = None,
         half_life: float | None = None,
-        max_pending: int = 20,
-        probe: float = 0.0,
+        max_pending: int = MAX_PENDING,
+        probe: float = PROBE,
         seed: Seed = None,
         deadline: float | None = None,
         prices: Prices = None,

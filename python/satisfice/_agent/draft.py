@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from .._base import limits
 from .._base.checks import number, positive, whole
+from .._base.warn import warn_user
 from .._policies import Policy
 from .._problems.target import Target
 from .options import failure_reward, reward_range
@@ -13,6 +14,7 @@ from .options import failure_reward, reward_range
 if TYPE_CHECKING:
     from .._logs import Sample
 
+MAX_PENDING, PROBE = 20, 0.0
 _BLANK = dict.fromkeys(
     ("n", "sum", "mean", "squares", "replies", "failures", "pending", "unanswered", "arrival"), 0
 )
@@ -38,13 +40,15 @@ def draft(
     *,
     noise: Any = None,
     half_life: float | None = None,
-    max_pending: int = 20,
-    probe: float = 0.0,
+    max_pending: int = MAX_PENDING,
+    probe: float = PROBE,
     deadline: float | None = None,
 ) -> str:
     """For `State::from_draft`. `samples` has what a log saw of each arm."""
     sign, seen = target.sign, [sample for sample in samples if sample is not None]
     noise = None if noise is None or noise == "estimate" else positive("noise", noise)
+    if doubt := target.doubt_of_noise(noise):
+        warn_user(doubt)
     noise = None if policy.noise == "estimate" else policy.noise or noise
     if noise is not None:
         policy._check_noise(noise)

@@ -1,13 +1,13 @@
 """Checks a new agent's options."""
 
 import time
-import warnings
 from collections.abc import Callable, Iterable
 from typing import TypeAlias
 
 from .. import _core
 from .._base import limits
 from .._base.text import brief
+from .._base.warn import warn_user
 from .._policies import Policy, resolve_policy
 from .._problems.target import Target
 
@@ -36,7 +36,7 @@ def warn_of_slips(policy: Policy, target: Target, is_directed: bool, has_deadlin
     if has_deadline and policy.name == "sat-route" and target.lower_scores_win and target.level > 0.5:
         doubts.append(f"the target is {target}; for a share of calls, say with within how long each may take")
     for doubt in doubts:
-        warnings.warn(doubt, stacklevel=3)
+        warn_user(doubt)
 
 
 def arm_name(name: object) -> str:

@@ -2,12 +2,12 @@
 
 import contextlib
 import re
-import warnings
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 
 from .._base.files import make_folder
 from .._base.text import listing, printable
+from .._base.warn import warn_user
 from .._display.console import for_console
 from .._problems.problem import Problem
 
@@ -54,4 +54,4 @@ def warn_of_leftovers(out: Path, ours: str, written: Collection[str]) -> None:
     old = [path.name for path in out.iterdir() if re.fullmatch(ours, path.name) and path.name not in written]
     if old:
         names = listing(sorted(old, key=lambda name: (len(name), name)))
-        warnings.warn(f"the output folder also holds files from an earlier command: {names}", stacklevel=1)
+        warn_user(f"the output folder also holds files from an earlier command: {names}")

@@ -1,11 +1,11 @@
 """What the leap engine can take, and an early word when it finds little to skip and would seem to hang."""
 
 import time
-import warnings
 from collections.abc import Callable, Mapping
 
 from .. import _core
 from .._base.text import brief
+from .._base.warn import warn_user
 from .._policies import Player, Policy
 from .._problems.arms import Bernoulli, Gaussian
 from .._problems.problem import Problem
@@ -47,10 +47,9 @@ class Pace:
         if not self.judged and elapsed > _PATIENCE:
             self.judged, rate = True, max(steps, 1) / elapsed
             if steps < self._expected:
-                warnings.warn(
+                warn_user(
                     f"the leap engine finds little to skip for {brief(self._label)}: {rate:.2g} steps/s so far, "
                     f"at which its runs would take {_duration(self._steps / rate)}. "
-                    "It keeps changing arms, as with a level out of reach or equal best arms; try a shorter horizon",
-                    stacklevel=2,
+                    "It keeps changing arms, as with a level out of reach or equal best arms; try a shorter horizon"
                 )
         self._then(steps)

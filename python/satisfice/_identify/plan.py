@@ -1,6 +1,5 @@
 """The checked arguments of `identify`."""
 
-import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 
 from .. import _core
 from .._base.text import brief
+from .._base.warn import warn_user
 from .._engine.plan import Plan
 from .._engine.worlds import check_world
 from .._policies import Own, Player, Policy
@@ -58,7 +58,7 @@ def check_problem(problem: Problem, question: Question) -> None:
         if not ((problem._levels > 0) & (problem._levels < 1) & (1 - problem._levels < 1)).all():
             raise ValueError(f"the e-process needs a level above 0 and below 1, not {problem._level_text()}")
     elif question.delta is not None and (cause := problem._too_noisy_for(problem.noise)):
-        warnings.warn(f"the error may be above delta, since {cause}", stacklevel=3)
+        warn_user(f"the error may be above delta, since {cause}")
 
 
 def check_samplers(plan: SearchPlan, samplers: Mapping[str, Player]) -> None:
@@ -68,10 +68,9 @@ def check_samplers(plan: SearchPlan, samplers: Mapping[str, Player]) -> None:
         check_world(plan.problem, label, sampler, plan.engine, is_late=False)
         if isinstance(sampler, Own) and isinstance(sampler.code, Rule) and plan.question.test:
             for name in lists_of_length(sampler.code, len(plan.problem.arms))[:1]:
-                warnings.warn(
+                warn_user(
                     f"{brief(label)} is shown only the arms in play, numbered from 0. If its {name} has an entry for "
-                    "each arm, they will not match once an arm has left; use per_arm, or an index function",
-                    stacklevel=3,
+                    "each arm, they will not match once an arm has left; use per_arm, or an index function"
                 )
 
 

@@ -1,12 +1,12 @@
 """Scores a reading against a target, and gives an account of it."""
 
-import warnings
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from .._base.containers import labels
 from .._base.text import as_typed, brief, counted, listing
+from .._base.warn import warn_user
 from .._problems.arms import Empirical
 from .._problems.prices import checked_price, read_prices
 from .._problems.target import Target
@@ -64,7 +64,7 @@ def read_log(
         warned.append(target.doubt_of_direction())
         notes.append(warned[-1])
     for note in warned:
-        warnings.warn(note, stacklevel=3)
+        warn_user(note)
     if price is not None:
         listed = {name: float(f"{seen.spent[name] / n:.12g}") for name, n in seen.priced.items() if n}
     priced = dict(zip(samples, read_prices(list(samples), listed) or (), strict=False)) or None

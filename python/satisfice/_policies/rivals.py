@@ -1,12 +1,12 @@
 """Policies from the literature around the paper, and our own three."""
 
 import json
-import warnings
 from dataclasses import dataclass
 from typing import Literal
 
 from .._base import limits
 from .._base.checks import chance, number
+from .._base.warn import warn_user
 from .._problems.problem import Problem, excess
 from .base import Floor, Policy, between, one_of, option
 
@@ -166,7 +166,7 @@ class ConservativeUCB(Policy):
         if self.baseline is not None and excess(problem._sign * self.baseline, worst) > 0:
             cause = f"the first arm's mean of {problem._sign * worst:g} is worse than its baseline"
         if cause:
-            warnings.warn(f"{self} may fall below its floor, since {cause}", stacklevel=4)
+            warn_user(f"{self} may fall below its floor, since {cause}")
 
     def _aim(self, problem: Problem, run: int) -> float:
         first = problem._all_means[run % problem._levels.size, 0, 0]

@@ -1,6 +1,5 @@
 """A set of arms, and the level that is good enough."""
 
-import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,6 +11,7 @@ from .. import _core
 from .._base import limits
 from .._base.checks import Floats, flag, floats, number, positive, whole
 from .._base.text import as_typed, brief
+from .._base.warn import warn_user
 from .arms import KINDS, Arm, Bernoulli, Gaussian
 from .building import Means, build_arms, default_noise, is_as_drawn, named_arms, read_sds
 from .families import read_family, with_mean
@@ -42,8 +42,8 @@ class Problem:
     policies assume. It defaults to the largest standard deviation among the arms; to ½ when all rewards
     are 0 or 1; and to 1 when every arm is constant.
 
-    With `within`, a pull pays 1 if its reward is as good as that, and else 0, and `level` is the share wanted. The
-    problem then has those Bernoulli arms, for which higher is better.
+    With `within`, a pull pays 1 if its reward is as good as that, and else 0, and `level` is the share wanted. Say
+    with `minimize` which way is better. The problem then has those Bernoulli arms, for which higher is better.
 
     `prices` are what a pull of each arm costs, by name or in the arms' order. `sat-route` and `cheapest-ucb` choose by
     them, and `mean_price` measures what any policy paid.
@@ -60,7 +60,7 @@ class Problem:
     prices: tuple[float, ...] | None = None
     # With one, `arms` are those of run 0 at step 1.
     _variation: Variation | None = field(default=None, init=False)
-    # With one, the arms are chances of clearing it. It serves only to say so.
+    # With one, the arms are chances of clearing it.
     _bar: Bar | None = field(default=None, init=False, compare=False)
     _read: tuple[str, ...] = field(default=(), init=False, compare=False)
 
@@ -69,7 +69,7 @@ class Problem:
         arms: Iterable[Arm] | Mapping[str, Arm],
         level: float,
         *,
-        minimize: bool = False,
+        minimize: bool | None = None,
         noise: float | None = None,
         within: float | None = None,
         prices: Prices = None,
@@ -94,7 +94,7 @@ class Problem:
             names=tuple(named),
             arms=tuple(named.values()),
             level=number("level", level),
-            minimize=flag("minimize", minimize),
+            minimize=minimize is not None and flag("minimize", minimize),
             noise=default_noise(list(named.values())) if noise is None else positive("noise", noise),
         )
         self._priced(prices)
@@ -106,7 +106,7 @@ class Problem:
         level: float,
         *,
         sd: float | Means = 1.0,
-        minimize: bool = False,
+        minimize: bool | None = None,
         noise: float | None = None,
         within: float | None = None,
         prices: Prices = None,
@@ -128,7 +128,7 @@ class Problem:
         means: Means,
         level: float,
         *,
-        minimize: bool = False,
+        minimize: bool | None = None,
         noise: float | None = None,
         within: float | None = None,
         prices: Prices = None,
@@ -151,7 +151,7 @@ class Problem:
         *,
         family: str = "gaussian",
         sd: float | Means | None = None,
-        minimize: bool = False,
+        minimize: bool | None = None,
         noise: float | None = None,
         within: float | None = None,
         prices: Prices = None,
@@ -175,7 +175,7 @@ class Problem:
         drift: bool = False,
         family: str = "gaussian",
         sd: float | Means | None = None,
-        minimize: bool = False,
+        minimize: bool | None = None,
         noise: float | None = None,
         within: float | None = None,
         prices: Prices = None,
@@ -197,7 +197,7 @@ class Problem:
         level: Any,
         family: str,
         sd: Any,
-        minimize: bool,
+        minimize: bool | None,
         noise: float | None,
         within: float | None,
     ) -> "Problem":
@@ -223,7 +223,7 @@ class Problem:
         cls,
         arms: Mapping[str, Arm],
         level: Any,
-        minimize: bool,
+        minimize: bool | None,
         noise: float | None,
         variation: Variation | None,
     ) -> "Problem":
@@ -258,6 +258,8 @@ class Problem:
         from .._logs import read_log
 
         target = Target(level, False if minimize is None else minimize, within, failure_as)
+        if doubt := target.doubt_of_noise(noise):
+            warn_user(doubt)
         found = read_log(log, target, options, directed=minimize is not None, prices=prices)
         bar = None if target.within is None else Bar(target.within, target.minimize)
         problem = cls(found.arms(), level, minimize=target.lower_scores_win, noise=noise)._of_shares(bar)
@@ -274,10 +276,8 @@ class Problem:
         check_same_rows(level)
         arms = dict(zip(self.names, self.arms, strict=True))
         problem = Problem._varied(arms, level, self.minimize, self.noise, self._variation)
-        if self._bar and problem._levels.max() > 1:
-            warnings.warn(
-                f"the level is the share of rewards {self._bar}, so one above 1 is out of reach", stacklevel=2
-            )
+        if self._bar and not 0 < problem._levels.min() <= problem._levels.max() <= 1:
+            warn_user(f"the level is the share of rewards {self._bar}, so it should be above 0 and at most 1")
         return problem._like(self)
 
     def at(self, *, run: int = 0, step: int = 1) -> "Problem":

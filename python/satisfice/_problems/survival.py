@@ -9,8 +9,9 @@ import numpy as np
 
 from .. import _core
 from .._base import limits
-from .._base.checks import flag, number, positive
+from .._base.checks import number
 from .._base.text import as_typed
+from .._base.warn import warn_user
 from .arms import Arm, Bernoulli, Beta, Empirical, Exponential, Gaussian, LogNormal, Pareto, StudentT, Uniform
 from .target import Target
 from .variation import Variation
@@ -29,15 +30,15 @@ class Bar(NamedTuple):
         return f"{'at most' if self.minimize else 'at least'} {as_typed(self.within)}"
 
 
-def read_bar(within: float, minimize: bool, levels: Any, noise: float | None) -> Bar:
+def read_bar(within: float, minimize: bool | None, levels: Any, noise: float | None) -> Bar:
     """It refuses a level or a noise that must be in the rewards' own units."""
     for level in (np.min(levels), np.max(levels)):
-        Target(level, minimize, within)
-    if noise is not None and positive("noise", noise) > 1:
-        raise ValueError(
-            f"with within, a pull pays 0 or 1, and a noise of {noise:g} cannot be that of those; leave it out"
-        )
-    return Bar(number("within", within), flag("minimize", minimize))
+        target = Target(level, False if minimize is None else minimize, within)
+    if doubt := target.doubt_of_noise(noise):
+        raise ValueError(doubt)
+    if minimize is None:
+        warn_user(target.doubt_of_direction())
+    return Bar(number("within", within), target.minimize)
 
 
 def chance(arm: Arm, mean: Any, within: float, minimize: bool) -> Any:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .. import _core
-from .._base.checks import Floats, flag, number
+from .._base.checks import Floats, flag, number, positive
 from .._base.text import as_typed
 
 
@@ -64,6 +64,14 @@ class Target:
         return (
             f"no direction was stated, so the target is {self}, higher is better; say so with minimize=False, "
             "or, if lower is better as for a latency, with minimize=True"
+        )
+
+    def doubt_of_noise(self, noise: float | None) -> str | None:
+        """If it must be in the rewards' own units, and not in those of the scores."""
+        if self.within is None or noise is None or positive("noise", noise) <= 1:
+            return None
+        return (
+            f"with within, a pull pays 0 or 1, and a noise of {noise:g} cannot be that of those; leave it out"
         )
 
     def __str__(self) -> str:

@@ -9,7 +9,6 @@ import functools
 import hashlib
 import json
 import re
-import warnings
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -22,6 +21,7 @@ from .. import _core
 from .._base.archive import read_archive, write_archive
 from .._base.files import PathLike, make_folder, write_text
 from .._base.seeds import resolve_seed
+from .._base.warn import warn_user
 from .._engine.outcome import BY_RUN, COLUMNS, Outcome
 from .._engine.plan import Plan
 from .._policies import Policy, fields_of
@@ -103,7 +103,7 @@ class Store:
         except (OSError, ValueError) as error:
             if not self._warned:
                 self._warned = True
-                warnings.warn(f"the sweep goes on, but cannot keep all its pieces: {error}", stacklevel=2)
+                warn_user(f"the sweep goes on, but cannot keep all its pieces: {error}")
 
     def drop_stale(self, run: Callable[[Sequence[Task], Keep], None]) -> None:
         """Plays a few kept runs of each own policy again, and drops all its pieces if they come out otherwise.

@@ -1,7 +1,6 @@
 """`sweep`: many problems × policies in one call."""
 
 import re
-import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
@@ -9,6 +8,7 @@ from .._base.containers import as_mapping
 from .._base.files import PathLike
 from .._base.seeds import Seed, resolve_seed
 from .._base.text import brief
+from .._base.warn import warn_user
 from .._engine.plan import Checkpoints, Engine, check_size, make_plan
 from .._policies import Policies, label_policies, resolve_policy
 from .._problems.problem import Problem
@@ -77,9 +77,8 @@ def sweep(
         raise TypeError(f"problems must be a list or a mapping of problems, not {brief(problems)}")
     seed = kept_seed(out) if seed is None and out is not None else resolve_seed(seed)
     if over in ("delay", "batch") and varying is None and not callable(delay if over == "delay" else batch):
-        warnings.warn(
-            f"over only names the swept value; to use it as the {over}, pass {over}=lambda value: value",
-            stacklevel=2,
+        warn_user(
+            f"over only names the swept value; to use it as the {over}, pass {over}=lambda value: value"
         )
     fixed = label_policies(policies, may_be_empty=varying is not None)
     # An iterator would be spent by the first problem.

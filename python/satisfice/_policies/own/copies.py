@@ -1,13 +1,13 @@
 """Gives each run of a rule, and each batch of an index function, a policy that remembers nothing of the others."""
 
 import copy
-import warnings
 from types import FunctionType
 from typing import Any
 
 import numpy as np
 
 from ..._base.text import brief
+from ..._base.warn import warn_user
 from ..rule import Rule
 from . import generators
 from .leaks import Ask, Watch
@@ -33,7 +33,7 @@ class Copies:
     def warn(self, message: str) -> None:
         if self.warning is None:
             self.warning = message
-            warnings.warn(message, stacklevel=2)
+            warn_user(message)
 
     def index(self, ask: Ask) -> Any:
         if self._watch.finds_leak(ask):
