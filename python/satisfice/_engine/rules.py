@@ -34,7 +34,9 @@ def first_stats(policy: Player, problem: Problem, horizon: int, run: int = 0) ->
 def shortened(plan: Plan, opening: int, steps: int) -> Plan:
     """For a trial of a policy: its opening and so many more steps, with feedback that arrives well within them."""
     horizon = min(plan.horizon, opening * len(plan.problem.arms) + steps)
-    return replace(plan, steps=np.array([horizon]), delay=min(plan.delay, 5), batch=min(plan.batch, 5))
+    return replace(
+        plan, steps=np.array([horizon], np.int64), delay=min(plan.delay, 5), batch=min(plan.batch, 5)
+    )
 
 
 def fresh_rule(policy: Player, plan: Plan, run: int) -> Rule:

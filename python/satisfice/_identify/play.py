@@ -29,7 +29,7 @@ def play(plan: SearchPlan, sampler: Player, runs: range, threads: int, watch: Wa
         def hear(done: int, spent: int = spent, budget: int = budget) -> None:
             watch((spent * len(runs) + budget * done) // int(plan.steps.sum()))
 
-        findings = _play(replace(plan, steps=np.array([budget])), sampler, runs, threads, hear)
+        findings = _play(replace(plan, steps=np.array([budget], np.int64)), sampler, runs, threads, hear)
         mistakes.append(findings.mistakes)
         spent += budget
     return findings._replace(mistakes=np.column_stack(mistakes).ravel())

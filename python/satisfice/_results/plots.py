@@ -147,7 +147,9 @@ def plot_pulls(ax: Axes | None, problem: Problem, policy: str, run: int, arms: I
     ax = axes_or_new(ax)
     count = len(problem.arms)
     # Of the pulls of an arm that would fall on the same pixel, one is enough.
-    _, steps = np.unique(np.arange(arms.size) * 4000 // arms.size * count + arms, return_index=True)
+    _, steps = np.unique(
+        np.arange(arms.size, dtype=np.int64) * 4000 // arms.size * count + arms, return_index=True
+    )
     colour = policy_styles([policy])[policy]["color"]
     handles: list[Any] = [*ax.plot(steps + 1, arms[steps], "|", color=colour, markersize=5)]
     marks = shade_satisficing(ax, problem, run, arms.size) | mark_changes(ax, problem, arms.size)
