@@ -135,7 +135,7 @@ def find_label(policy: PolicyLike, known: Mapping[str, dict[str, Any]], sampling
     except (TypeError, ValueError):
         options = None
     matches = [label for label in known if known[label] == options]
-    # Own policies are known by name only, and two of one name may differ.
-    if len(matches) == 1 or (matches and "own" not in known[matches[0]]):
+    # Own policies and potentials are known by name only, and two of one name may differ.
+    if len(matches) == 1 or (matches and "own" not in known[matches[0]] and not known[matches[0]].get("psi")):
         return matches[0]
     raise KeyError(unknown("sampler" if sampling else "policy", str(policy), known))
