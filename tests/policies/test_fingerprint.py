@@ -112,3 +112,17 @@ def test_it_sees_a_librarys_closures_and_does_not_walk_into_the_library(package,
     tools.trap = tools.config.trap = Trap()
     assert fingerprint(lambda *_: tools.trap + tools.config.trap + tools.bonus())
     assert fingerprint(tools.make(1)) == fingerprint(tools.make(1)) != fingerprint(tools.make(2))
+
+
+def test_a_folder_of_the_users_is_no_library_for_its_name(tmp_path, monkeypatch):
+    (folder := tmp_path / "my-packages").mkdir()
+    (folder / "bonus_helper.py").write_text("def bonus(x): return x + 1")
+    monkeypatch.syspath_prepend(folder)
+    helper = importlib.import_module("bonus_helper")
+
+    def index(means, *_):
+        return helper.bonus(means)
+
+    before = fingerprint(index)
+    (folder / "bonus_helper.py").write_text("def bonus(x): return x + 2")
+    assert fingerprint(index) != before

@@ -74,7 +74,8 @@ def own_function(thing: object) -> FunctionType | None:
 
 
 def is_own_module(thing: object) -> bool:
-    return isinstance(thing, ModuleType) and not is_library(getattr(thing, "__file__", None) or "-packages")
+    file = getattr(thing, "__file__", None) if isinstance(thing, ModuleType) else None
+    return file is not None and not is_library(file)
 
 
 def blank_clone(function: FunctionType) -> FunctionType:

@@ -14,6 +14,7 @@ from typing import Any
 import cloudpickle
 
 from . import generators, pickling
+from .lines import in_site_packages
 
 _NEVER_THE_USERS = {"satisfice", *sys.stdlib_module_names}
 
@@ -68,7 +69,7 @@ def _helpers(names: set[str], seen: set[str]) -> Iterator[tuple[Path, ModuleType
     while waiting:
         module = sys.modules.get(name := waiting.pop())
         file = Path(str(getattr(module, "__file__", "")))
-        installed = name.partition(".")[0] in _NEVER_THE_USERS or "-packages" in str(file)
+        installed = name.partition(".")[0] in _NEVER_THE_USERS or in_site_packages(str(file))
         if module is not None and name not in seen and file.suffix == ".py" and not installed:
             seen.add(name)
             yield file, module

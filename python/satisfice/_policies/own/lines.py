@@ -25,12 +25,16 @@ class Line(NamedTuple):
         return printable(f"{self.file}, line {self.number}" + (f": {text}" if text else ""))
 
 
+def in_site_packages(file: str) -> bool:
+    return "site-packages" in file or "dist-packages" in file
+
+
 def is_library(file: str) -> bool:
-    return file.startswith(_LIBRARIES) or "-packages" in file
+    return file.startswith(_LIBRARIES) or in_site_packages(file)
 
 
 def _is_installed(file: str) -> bool:
-    return "-packages" in file and not file.startswith(_PACKAGE)
+    return in_site_packages(file) and not file.startswith(_PACKAGE)
 
 
 def line_of(error: BaseException) -> Line | None:
