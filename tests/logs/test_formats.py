@@ -256,3 +256,10 @@ def test_the_real_logs_give_the_same_advice_in_each_format(real_logs, save, name
     frame = pd.read_csv(real_logs / f"{name}.csv")
     logs = [real_logs / f"{name}.csv", frame, *(save(frame, f"log.{kind}") for kind in WRITERS)]
     assert len({str(sf.advise(log, level, horizon=100, seed=1, **options)) for log in logs}) == 1
+
+
+def test_files_that_are_pooled_for_their_name_get_a_warning(write, tmp_path):
+    (tmp_path / "old").mkdir()
+    files = [write("reward\n1\n", "x.csv"), write("reward\n3\n", "old/x.csv"), write("reward\n5\n", "y.csv")]
+    with pytest.warns(UserWarning, match="read as one arm: 'x'"):
+        assert sf.Problem.from_log(files, 1).means.tolist() == [2, 5]

@@ -47,6 +47,8 @@ class Reading:
             by_file = {each.arm is None and not each.wide for each in layouts}
             if len(by_file) > 1 or (by_file == {True} and len(samples) == 1 < len(paths)):
                 raise ValueError("the files must each have a column of arms, or names that tell them apart")
+        if by_file == {True} and (shared := [name for name, count in Counter(names).items() if count > 1]):
+            notes.append(f"files that share a name were read as one arm: {listing(shared)}")
         for name in doubts.summaries(samples) if layout.arm not in (None, *layout.where) else ():
             del samples[name]
             notes.append(
