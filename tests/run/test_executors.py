@@ -4,6 +4,7 @@ import signal
 import threading
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pytest
@@ -116,3 +117,13 @@ def test_a_closed_cluster_gets_a_message(client, delay):
     with pytest.raises(RuntimeError, match=r"closed.*start a new one"):
         sf.simulate(THREE_ARMS, "ucb1", horizon=10**8, runs=1000, executor=client)
     closing.join()
+
+
+def test_an_executor_gets_the_checked_number_of_threads():
+    problem, options = sf.paper.setting(1), {"runs": 3, "seed": 1, "threads": 1.0}
+    with ThreadPoolExecutor(1) as pool:
+        for job in (
+            partial(sf.simulate, problem, "ucb1", horizon=30),
+            partial(sf.identify, problem, budget=30),
+        ):
+            assert repr(job(executor=pool, **options)) == repr(job(**options))

@@ -111,5 +111,5 @@ def _run(
 
         found |= {cell.label: blank(plan, plan.runs) for cell in cells}
         tasks = [(cell, part) for cell in cells for part in split(runs, plan.runs * len(cells) / _TASKS)]
-        run_on(executor, play, tasks, threads or 1, bar, keep)
+        run_on(executor, play, tasks, cores if threads else 1, bar, keep)
     return found

@@ -35,7 +35,7 @@ def run_cells(
         size_of_one = 1100 * len(cell.plan.problem.arms) + HELD_BYTES * cell.plan.held(cell.policy)
         check_memory(size_of_one * min(cores, cell.plan.runs), "the threads", "use fewer")
         get_ready(cell.plan, cell.policy)
-    run = partial(_run, cores if executor is None else threads or 1, executor, progress)
+    run = partial(_run, cores if executor is None or threads else 1, executor, progress)
     if store is not None:
         store.drop_stale(run)
     wholes, sizes, tasks = {cell: Collector(range(cell.plan.runs)) for cell in cells}, {}, []
