@@ -93,3 +93,13 @@ def test_failures_that_an_arm_has_not_shown_yet_widen_its_interval():
     log = pd.DataFrame({"arm": "a", "time_s": np.linspace(0.9, 1.1, 50), "error": ""})
     assert advise(log, 1.5, reward="time_s", minimize=True).fixed_arm == "a"
     assert advise(log, 1.5, minimize=True, failed="error", failure_as=30).fixed_arm is None
+
+
+def test_advice_that_ranks_nothing_does_not_speak_of_trials_and_keeps_its_prices(write):
+    advice = sf.advise(
+        write("arm,reward\na,1\na,2\nb,2\nb,1\nc,1\n"), 5, prices=dict.fromkeys("abc", 1), seed=1
+    )
+    assert "nothing is ranked" in advice.summary
+    assert "tried without" not in repr(advice)
+    advice.to_dict()["prices"]["a"] = 9
+    assert advice.prices["a"] == 1

@@ -1,6 +1,7 @@
 """`advise`, and the answer that it gives."""
 
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -94,7 +95,7 @@ class Advice:
             "good_arms": list(self.good_arms),
         }
         tables = {"arms": self.arms._records(), "policies": self.policies._records()}
-        return facts | {name: getattr(self, name) for name in plain} | tables
+        return facts | {name: copy(getattr(self, name)) for name in plain} | tables
 
     def __repr__(self) -> str:
         can = "can" if self.enough_data else "cannot"

@@ -50,7 +50,7 @@ def judge(
     )
     return {
         "summary": " ".join(said),
-        "notes": log.notes + _caveats(samples, found),
+        "notes": log.notes + _caveats(samples, found, bool(rows)),
         "arms": _arms_table(samples, found, prices, target),
         "enough_data": p_value < _SIGNIFICANT,
         "p_value": p_value,
@@ -93,13 +93,13 @@ def _row(place: int | None, score: Score) -> list[Cell]:
     return [place, score.label, round(float(score.chance.mean()), 2) + 0.0, outcome]
 
 
-def _caveats(samples: Mapping[str, Sample], found: Verdicts) -> list[str]:
+def _caveats(samples: Mapping[str, Sample], found: Verdicts, is_ranked: bool) -> list[str]:
     sizes, notes = [sample.size for sample in samples.values()], []
     if found.varying_rows:
         notes.append(
             "the rate seems to vary from row to row, so the unit is the row and not the single observation"
         )
-    if left_out := [name for name in samples if name not in found.usable]:
+    if is_ranked and (left_out := [name for name in samples if name not in found.usable]):
         notes.append(
             f"policies are tried without {listing(left_out)}, for having only one row, or failures that were not named"
         )
