@@ -33,9 +33,9 @@ def positive(name: str, value: object) -> float:
     return number(name, value, 1 / limits.MAGNITUDE)
 
 
-def chance(name: str, value: object) -> float:
+def chance(name: str, value: object, hint: str = "") -> float:
     if not 0 < number(name, value) < 1:
-        raise ValueError(f"{name} must be above 0 and below 1, not {brief(value)}")
+        raise ValueError(f"{name} must be above 0 and below 1, {hint}not {brief(value)}")
     return positive(name, value)
 
 

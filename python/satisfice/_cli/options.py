@@ -12,10 +12,24 @@ from .._base.text import brief
 if TYPE_CHECKING:
     from .._logs import LogOptions
 
+# The keys of `LogOptions`, which is not imported until a log is read.
+LOG_KEYS = (
+    "arm",
+    "reward",
+    "failed",
+    "counts",
+    "trials",
+    "columns",
+    "decimal",
+    "ok",
+    "where",
+    "encoding",
+    "sheet",
+)
 _DIRECTIONS = {"minimize=True": "--minimize", "minimize=False": "--maximize"}
 _ARGUMENT = re.compile(
     r"""(?<!\w)'[^']*'|"[^"]*"|minimize=(True|False)|(?<=with )(?P<bare>failure_as)\b"""
-    r"|(?<= )(?P<name>arm|reward|failed|ok|where|counts|trials|columns|decimal|encoding|sheet|prices)=(?=(?P<more>['\d-])?)"
+    rf"|(?<= )(?P<name>{'|'.join(LOG_KEYS)}|prices)=(?=(?P<more>['\d-])?)"
 )
 
 Means = Annotated[str | None, Option(metavar="M,M,...", help="The arms' means, instead of a file.")]
@@ -108,9 +122,7 @@ def log_options(given: dict[str, Any]) -> "LogOptions":
         if not sign:
             raise ValueError(f"--where needs COLUMN=CELL, such as metric=duration, not {brief(item)}")
         where.setdefault(name, []).append(cell)
-    options: Any = {
-        key: given[key] for key in ("arm", "reward", "failed", "trials", "decimal", "encoding", "sheet")
-    }
+    options: Any = {key: given[key] for key in LOG_KEYS}
     options |= {"counts": counts, "columns": columns.split(",") if columns else None, "where": where or None}
     options["ok"] = [cell for item in given["ok"] for cell in item.split(",")] if given["ok"] else None
     return cast("LogOptions", options)

@@ -14,26 +14,12 @@ from . import options as o
 
 _BYTES_PER_MEAN = 24  # Of an instance: as drawn, in the problem, and in the core.
 _SHARED = ("level", "minimize", "noise", "within", "prices")
-_LOG_KEYS = (
-    "arm",
-    "reward",
-    "failed",
-    "failure_as",
-    "counts",
-    "trials",
-    "columns",
-    "decimal",
-    "ok",
-    "where",
-    "encoding",
-    "sheet",
-)
 # Each source of arms, and the options that go with it.
 _SOURCES = {
     "means": ("family", "sd"),
     "changing": ("family", "sd", "drift"),
     "random_arms": ("family", "sd", "instance", "instances"),
-    "log": _LOG_KEYS,
+    "log": (*o.LOG_KEYS, "failure_as"),
 }
 RECIPE_KEYS = tuple(
     dict.fromkeys((*_SHARED, *_SOURCES, *(key for keys in _SOURCES.values() for key in keys)))

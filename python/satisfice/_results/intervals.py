@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._base.checks import Floats, number
+from .._base.checks import Floats, chance
 from .._base.text import as_typed, counted
 from .._display.headings import About, Heading
 from .._display.table import Cell, Estimate, Table
@@ -22,10 +22,7 @@ _COLUMNS = [
 
 
 def check_confidence(name: str, value: object) -> float:
-    confidence = number(name, value)
-    if not 0 < confidence < 1:
-        raise ValueError(f"{name} must be above 0 and below 1, such as 0.95, not {as_typed(confidence)}")
-    return confidence
+    return chance(name, value, "such as 0.95, ")
 
 
 def percent(share: float) -> str:

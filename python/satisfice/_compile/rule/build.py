@@ -13,7 +13,7 @@ from ..cache import Machine
 from ..refusal import Refusal
 from .arguments import RNG, STATS, WEIGHTED_STATS
 from .driver import Driver
-from .fields import Self, self_type
+from .fields import self_type
 from .frame import Frame, on_the_stack
 from .kinds import Kind
 from .lowering import Widen
@@ -22,7 +22,7 @@ from .pipeline import OPTIONS, jit
 from .state import Layout, lay_out, size_of
 
 
-def _compile_choose(rule: Rule, layout: Layout, weighted: bool) -> tuple[Self, Any]:
+def _compile_choose(rule: Rule, layout: Layout, weighted: bool) -> Any:
     parts, kind = Parts(rule, jit), self_type(layout)
     register = {"strict": False, "jit_options": OPTIONS}
     for name, function in parts.methods.items():
@@ -41,7 +41,7 @@ def _compile_choose(rule: Rule, layout: Layout, weighted: bool) -> tuple[Self, A
             f"choose can return a {types.unliteral(result)}, but an arm is an int",
             Line(code.co_filename, code.co_firstlineno),
         )
-    return kind, compiled
+    return compiled
 
 
 def _typing(function: Any) -> Any:
@@ -60,7 +60,7 @@ def build(rule: Rule, parts: Parts, kinds: dict[str, Kind], weighted: bool) -> M
     """A field's kind grows until it holds all that the code can put there."""
     while True:
         try:
-            _, choose = _compile_choose(rule, layout := lay_out(kinds), weighted)
+            choose = _compile_choose(rule, layout := lay_out(kinds), weighted)
             break
         except Widen as widen:
             if kinds[widen.name] == widen.kind:

@@ -6,14 +6,14 @@ import operator
 from typing import Any
 
 from numba import types
-from numba.core import cgutils, ir, ir_utils
+from numba.core import cgutils, ir
 from numba.core.analysis import compute_cfg_from_blocks
 from numba.core.lowering import Lower
 
 from ..._policies.own.fields import KINDS
 from ..refusal import Refusal
 from . import arrays, lists
-from .editing import known_value, line_at
+from .editing import definition, known_value, line_at
 from .fields import SET, TEXT, Self, kind_of_type
 from .frame import DOUBLE, FRAME_BYTES, InFrame, call_back
 from .kinds import Kind
@@ -51,16 +51,13 @@ class Strict(Lower):
         self._headers = [header for header in headers if not self._ends_soon(header)]
         self._turns = cgutils.alloca_once_value(self.builder, WORD(_TURNS))
 
-    def _definition(self, variable: Any) -> Any:
-        return ir_utils.guard(ir_utils.get_definition, self.func_ir, variable)
-
     def _ends_soon(self, header: Any) -> bool:
         """Whether a loop is a `for` over something that is no longer than a list."""
         for step in header.find_exprs("iternext"):
-            items = self._definition(getattr(self._definition(step.value), "value", None))
+            items = definition(self.func_ir, getattr(definition(self.func_ir, step.value), "value", None))
             if getattr(items, "op", None) != "call" or known_value(self.func_ir, items.func) is not range:
                 return True
-            stop = self._definition(items.args[-1])
+            stop = definition(self.func_ir, items.args[-1])
             return (
                 len(items.args) <= 2
                 and getattr(stop, "op", None) == "call"
@@ -172,7 +169,7 @@ class Strict(Lower):
 
     def lower_call(self, result: Any, call: Any) -> Any:
         function, kind = known_value(self.func_ir, call.func), self.typeof(call.func.name)
-        method = self._definition(call.func)
+        method = definition(self.func_ir, call.func)
         if isinstance(kind, types.BoundFunction) and getattr(method, "attr", None) in (
             "append",
             "insert",
@@ -228,7 +225,7 @@ class Strict(Lower):
                 f"a list that starts with {old.number}s is given {new.number}s; start it with {start}",
                 line_at(self.loc),
             )
-            found = self._definition(holder)
+            found = definition(self.func_ir, holder)
             if getattr(found, "op", None) == "getattr" and isinstance(rule := self._type(found.value), Self):
                 name = found.attr.removesuffix(SET)
                 raise Widen(name, rule.layout[name].kind._replace(number=new.number), refusal)
