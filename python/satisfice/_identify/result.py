@@ -1,20 +1,18 @@
 """What `identify` returns."""
 
 import math
-from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .. import _core
 from .._base.checks import Floats, Ints
 from .._base.files import PathLike
 from .._base.text import counted
 from .._display.headings import About, Heading
 from .._display.table import Cell, Table, estimate
-from .._policies import PolicyLike, find_label
-from .._problems.problem import Problem
+from .._policies import PolicyLike
 from .._results.intervals import check_confidence, percent, share_interval
+from .._results.labelled import Labelled
 from .file import write_identification
 from .plan import SearchPlan
 from .searches import Searches
@@ -25,18 +23,11 @@ if TYPE_CHECKING:
 _ERROR = [Heading("error", About(best="min")), "error_low", "error_high"]
 
 
-class Identification(Mapping[str, Searches]):
+class Identification(Labelled[Searches]):
     """Each sampler's `Searches`, under its label. Any spelling of a sampler finds it."""
 
-    def __init__(
-        self, plan: SearchPlan, searches: dict[str, Searches], stream_version: int = _core.STREAM_VERSION
-    ) -> None:
-        self._plan, self._searches, self._stream_version = plan, searches, stream_version
-
-    @property
-    def problem(self) -> Problem:
-        """The problem that was searched."""
-        return self._plan.problem
+    _SAMPLING = True
+    _plan: SearchPlan
 
     @property
     def question(self) -> dict[str, Any]:
@@ -47,37 +38,6 @@ class Identification(Mapping[str, Searches]):
     def budgets(self) -> Ints:
         """The checkpoints, of which the last is the budget. Without a budget there are none."""
         return self._plan.steps[: None if self._plan.question.budget else 0].copy()
-
-    @property
-    def runs(self) -> int:
-        """The number of runs of each sampler."""
-        return self._plan.runs
-
-    @property
-    def seed(self) -> int:
-        """The seed that repeats this result."""
-        return self._plan.seed
-
-    @property
-    def stream_version(self) -> int:
-        """A seed repeats a result under the same stream version."""
-        return self._stream_version
-
-    def _label(self, sampler: PolicyLike) -> str:
-        return find_label(sampler, {label: x._options for label, x in self._searches.items()}, sampling=True)
-
-    def __getitem__(self, sampler: PolicyLike) -> Searches:
-        return self._searches[self._label(sampler)]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._searches)
-
-    def __len__(self) -> int:
-        return len(self._searches)
-
-    def _sample(self) -> str:
-        instances = min(self.problem._levels.size, self.runs)
-        return counted(self.runs, "run") + f" on {instances:,} instances" * (instances > 1)
 
     def _caption(self, confidence: float | None = None) -> str:
         question = self._plan.question
@@ -173,14 +133,6 @@ class Identification(Mapping[str, Searches]):
                 rows.append([label, run, None if math.isnan(steps) else int(steps), end, answer])
         return Table(["sampler", "run", "steps", "outcome", "answer"], rows, self._caption())
 
-    def to_frame(self, library: Literal["pandas", "polars"] | None = None) -> Any:
-        """`tidy()` as a data frame: see `Table.to_frame`."""
-        return self.tidy().to_frame(library)
-
-    def to_csv(self, path: PathLike) -> None:
-        """Write `tidy()` as CSV."""
-        self.tidy().to_csv(path)
-
     def plot(self, *, ax: "Axes | None" = None, math: bool = False) -> "Axes":
         """The error against the budget; for the goal "all", the arms named by each step; else the share of runs ended.
 
@@ -188,17 +140,14 @@ class Identification(Mapping[str, Searches]):
         """
         from .plot import plot_searches
 
-        return plot_searches(ax, self._plan, self._searches, self._sample(), math)
+        return plot_searches(ax, self._plan, self._runs, self._sample(), math)
 
     def save(self, path: PathLike) -> None:
         """Write everything to one .npz file, which `load` reads. An old file survives a failed write."""
-        write_identification(path, self._plan, self._searches, self._stream_version)
+        write_identification(path, self._plan, self._runs, self._stream_version)
 
-    def __repr__(self) -> str:
-        return repr(self.table())
-
-    def _repr_html_(self) -> str:
-        return self.table()._repr_html_()
+    def _printed(self) -> Table:
+        return self.table()
 
 
 def _median(steps: Floats) -> float | None:

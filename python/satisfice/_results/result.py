@@ -1,24 +1,22 @@
 """What `simulate` returns."""
 
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 import numpy as np
 
-from .. import _core
 from .._base.checks import Ints, number
 from .._base.files import PathLike
 from .._base.text import as_typed, brief, counted
 from .._display.headings import About, Heading
 from .._display.table import Cell, Estimate, Table
-from .._engine.plan import Plan
-from .._policies import PolicyLike, find_label
-from .._problems.problem import Problem
+from .._policies import PolicyLike
 from .bands import BandLike, as_band
 from .best import best_end
 from .file import write_result
 from .intervals import check_confidence, compared
+from .labelled import Labelled
 from .looks import spelling
 from .measures import CURVES, Runs, check_final, final_titles
 
@@ -34,16 +32,8 @@ def as_names(measures: str | Sequence[str]) -> list[str]:
     return [measures] if isinstance(measures, str) else list(measures)
 
 
-class Result(Mapping[str, Runs]):
+class Result(Labelled[Runs]):
     """Each policy's `Runs`, under its label. Any spelling of a policy finds it, and so does its object."""
-
-    def __init__(self, plan: Plan, runs: dict[str, Runs], stream_version: int = _core.STREAM_VERSION) -> None:
-        self._plan, self._runs, self._stream_version = plan, runs, stream_version
-
-    @property
-    def problem(self) -> Problem:
-        """The problem that was simulated."""
-        return self._plan.problem
 
     @property
     def steps(self) -> Ints:
@@ -54,21 +44,6 @@ class Result(Mapping[str, Runs]):
     def horizon(self) -> int:
         """The number of steps in a run."""
         return self._plan.horizon
-
-    @property
-    def runs(self) -> int:
-        """The number of runs of each policy."""
-        return self._plan.runs
-
-    @property
-    def seed(self) -> int:
-        """The seed that repeats this result."""
-        return self._plan.seed
-
-    @property
-    def engine(self) -> str:
-        """The engine that made it."""
-        return self._plan.engine
 
     @property
     def lenience(self) -> float:
@@ -84,25 +59,6 @@ class Result(Mapping[str, Runs]):
     def batch(self) -> int:
         """How many rewards arrived together."""
         return self._plan.batch
-
-    @property
-    def stream_version(self) -> int:
-        """A seed repeats a result under the same stream version."""
-        return self._stream_version
-
-    def _label(self, policy: PolicyLike) -> str:
-        if isinstance(policy, str) and policy in self._runs:
-            return policy
-        return find_label(policy, {label: runs._options for label, runs in self._runs.items()})
-
-    def __getitem__(self, policy: PolicyLike) -> Runs:
-        return self._runs[self._label(policy)]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._runs)
-
-    def __len__(self) -> int:
-        return len(self._runs)
 
     def _known(self, measures: str | Sequence[str], *labels: PolicyLike) -> list[str]:
         """A field need not be every policy's, but it must be one of each that `labels` names."""
@@ -144,17 +100,6 @@ class Result(Mapping[str, Runs]):
         """The measures that printing adds to the usual ones."""
         has_floor = any(np.isfinite(runs.floor_deficit[0]) for runs in self.values())
         return ["floor_deficit"] * has_floor + ["mean_price"] * bool(self.problem.prices)
-
-    def _sample(self) -> str:
-        """What a mean is taken over, in the words of captions and notes."""
-        return counted(self.runs, "run") + self._instances()
-
-    def _instances(self) -> str:
-        if (count := self.problem._levels.size) == 1:
-            return ""
-        if count > self.runs:
-            return f" on the first {self.runs:,} of {count:,} instances"
-        return f" on {count:,} instances"
 
     def table(
         self, measures: str | Sequence[str] = MAIN_MEASURES, *, quantiles: float | Sequence[float] = ()
@@ -225,14 +170,6 @@ class Result(Mapping[str, Runs]):
             rows += [[label, *cells] for cells in zip(self.steps.tolist(), *curves, strict=True)]
         return Table(["policy", "step", *names], rows, self._caption())
 
-    def to_frame(self, library: Literal["pandas", "polars"] | None = None) -> Any:
-        """`tidy()` as a data frame: see `Table.to_frame`."""
-        return self.tidy().to_frame(library)
-
-    def to_csv(self, path: PathLike) -> None:
-        """Write `tidy()` as CSV."""
-        self.tidy().to_csv(path)
-
     def plot(
         self,
         measure: str = "satisficing_regret",
@@ -281,8 +218,5 @@ class Result(Mapping[str, Runs]):
         """Write everything to one .npz file, which `load` reads. An old file survives a failed write."""
         write_result(path, self._plan, self._runs, self._stream_version)
 
-    def __repr__(self) -> str:
-        return repr(self.table([*MAIN_MEASURES, *self._shown()]))
-
-    def _repr_html_(self) -> str:
-        return self.table([*MAIN_MEASURES, *self._shown()])._repr_html_()
+    def _printed(self) -> Table:
+        return self.table([*MAIN_MEASURES, *self._shown()])
