@@ -247,3 +247,14 @@ def test_the_command(cli, tmp_path):
     status, out, err = cli(*coins, "--goal", "k-of-m", "--m", 3, "--json", "--out", tmp_path)
     assert (status, json.loads(out)["samplers"][0]["sampler"], "errors.csv" in err) == (0, "lucb-km", True)
     assert cli(*coins)[::2] == (2, "satisfice: error: give the mean that is good enough with --level\n")
+
+
+def test_differences_have_intervals_as_those_of_a_result_do():
+    found = sf.identify(TEN_COINS, ["hdoc", "lucb-g"], runs=50, seed=1)
+    table, test = (
+        found.differences(confidence=0.9).to_dict(),
+        stats.ttest_rel(found["lucb-g"].steps, found["hdoc"].steps),
+    )
+    assert (table["sampler"], table["measure"], found.engine) == (["lucb-g"] * 2, ["steps", "error"], "fast")
+    assert (table["low"][0], table["high"][0]) == pytest.approx(tuple(test.confidence_interval(0.95)))
+    assert table["p"][0] == pytest.approx(2 * test.pvalue)

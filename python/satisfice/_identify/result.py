@@ -11,7 +11,7 @@ from .._base.text import counted
 from .._display.headings import About, Heading
 from .._display.table import Cell, Table, estimate
 from .._policies import PolicyLike
-from .._results.intervals import check_confidence, percent, share_interval
+from .._results.intervals import check_confidence, compared, percent, share_interval
 from .._results.labelled import Labelled
 from .file import write_identification
 from .plan import SearchPlan
@@ -82,18 +82,23 @@ class Identification(Labelled[Searches]):
         ]
         return Table(["sampler", *columns, *_ERROR], rows, caption)
 
-    def differences(self, baseline: PolicyLike | None = None) -> Table:
+    def differences(self, baseline: PolicyLike | None = None, *, confidence: float | None = None) -> Table:
         """Every other sampler less `baseline`, by default the first. They are paired, since all met the same rewards.
 
-        The difference in steps is NaN if a run of either is undecided.
+        The difference in steps is NaN if a run of either is undecided. `confidence` is that of `Result.differences`.
         """
         base = next(iter(self)) if baseline is None else self._label(baseline)
-        rows: list[list[Cell]] = [
-            [label, estimate(x.steps - self[base].steps), estimate(1.0 * x.wrong - self[base].wrong)]
-            for label, x in self.items()
-            if label != base
-        ]
-        columns = [Heading(name, About(best="min")) for name in ("steps", "error")]
+        values = {label: {"steps": x.steps, "error": 1.0 * x.wrong} for label, x in self.items()}
+        names, others = list(values[base]), [label for label in self if label != base]
+        found = {
+            (label, name): estimate(values[label][name] - values[base][name])
+            for name in names
+            for label in others
+        }
+        if confidence is not None:
+            return compared(found, confidence, self.runs, ("sampler", base, self._sample()))
+        rows: list[list[Cell]] = [[label, *(found[label, name] for name in names)] for label in others]
+        columns = [Heading(name, About(best="min")) for name in names]
         return Table(["sampler", *columns], rows, f"Paired differences from {base}")
 
     def arms(self) -> Table:

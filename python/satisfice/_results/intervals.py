@@ -12,7 +12,6 @@ from .._display.headings import About, Heading
 from .._display.table import Cell, Estimate, Table
 
 _COLUMNS = [
-    "policy",
     Heading("measure", About("name")),
     "difference",
     Heading("low", About("bound")),
@@ -62,9 +61,15 @@ def holm(p_values: Sequence[float]) -> list[float]:
 
 
 def compared(
-    differences: dict[tuple[str, str], Estimate], confidence: float, units: int, caption: str
+    differences: dict[tuple[str, str], Estimate], confidence: float, units: int, words: tuple[str, str, str]
 ) -> Table:
-    """A row for each policy and measure. A difference that is not a number is no comparison, and is not counted."""
+    """A row for each policy and measure. A difference that is not a number is no comparison, and is not counted.
+
+    `words` are the first column's name, the baseline's label and the sample.
+    """
+    confidence, (first, base, sample) = check_confidence("confidence", confidence), words
+    if units < 2:
+        raise ValueError(f"an interval needs two or more independent runs, and this has {sample}")
     tested = {key: x for key, x in differences.items() if math.isfinite(x.mean) and math.isfinite(x.se)}
     errors = reach(confidence, units, max(len(tested), 1))
     adjusted = dict(zip(tested, holm([p_value(x, units) for x in tested.values()]), strict=True))
@@ -76,4 +81,4 @@ def compared(
         f"{percent(confidence)} intervals that hold jointly (Student's t, Bonferroni) and two-sided p-values "
         f"(Holm), corrected for {counted(len(tested), 'comparison')}"
     )
-    return Table(list(_COLUMNS), rows, f"{caption}: {method}")
+    return Table([first, *_COLUMNS], rows, f"Paired differences from {base} over {sample}: {method}")

@@ -15,7 +15,7 @@ from .._policies import PolicyLike
 from .bands import BandLike, as_band
 from .best import best_end
 from .file import write_result
-from .intervals import check_confidence, compared
+from .intervals import compared
 from .labelled import Labelled
 from .looks import spelling
 from .measures import CURVES, Runs, check_final, final_titles
@@ -144,20 +144,12 @@ class Result(Labelled[Runs]):
         """
         base = next(iter(self)) if baseline is None else self._label(baseline)
         names = self._known(measures, base)
-        if confidence is not None:
-            return self._compared(base, names, check_confidence("confidence", confidence))
-        rows: list[list[Cell]] = [
-            [label, *(self._paired(label, base, name) for name in names)] for label in self if label != base
-        ]
-        return Table(["policy", *names], rows, f"Paired differences from {base}")
-
-    def _compared(self, base: str, names: list[str], confidence: float) -> Table:
-        units = self[base]._units
-        if units < 2:
-            raise ValueError(f"an interval needs two or more independent runs, and this has {self._sample()}")
         others = [label for label in self if label != base]
         found = {(label, name): self._paired(label, base, name) for name in names for label in others}
-        return compared(found, confidence, units, f"Paired differences from {base} over {self._sample()}")
+        if confidence is not None:
+            return compared(found, confidence, self[base]._units, ("policy", base, self._sample()))
+        rows: list[list[Cell]] = [[label, *(found[label, name] for name in names)] for label in others]
+        return Table(["policy", *names], rows, f"Paired differences from {base}")
 
     def tidy(self, measures: str | Sequence[str] = tuple(CURVES)) -> Table:
         """A row for each policy and checkpoint, with the mean and standard error of each measure."""
