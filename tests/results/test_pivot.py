@@ -54,3 +54,21 @@ def test_no_column_hides_another(values):
 def test_the_constructor_checks(over, results, message):
     with pytest.raises((TypeError, ValueError), match=message):
         sf.Sweep(over, results)
+
+
+def test_a_sweeps_table_takes_a_field_that_only_some_results_have():
+    class Counting(sf.Rule):
+        def __init__(self):
+            self.calls = 0
+
+        def choose(self, stats, rng):
+            self.calls += 1
+            return 0
+
+    results = {
+        name: sf.simulate(sf.paper.setting(1), x, horizon=25, runs=2)
+        for name, x in [("a", Counting), ("b", "ucb1")]
+    }
+    assert sf.Sweep("who", results).table("calls").to_dict()["calls"] == pytest.approx(
+        [5, float("nan")], nan_ok=True
+    )

@@ -108,7 +108,9 @@ class Result(Labelled[Runs]):
 
         A field of a `Rule` is a measure too.
         """
-        names = self._known(measures)
+        return self._table(self._known(measures), quantiles)
+
+    def _table(self, names: list[str], quantiles: float | Sequence[float]) -> Table:
         shares = [number("a quantile", q, 0, 1) for q in np.atleast_1d(quantiles)]
         rows: list[list[Cell]] = []
         for label, runs in self.items():

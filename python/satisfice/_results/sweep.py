@@ -15,7 +15,7 @@ from .bands import BandLike, Spread, as_band
 from .best import best_end
 from .looks import spelling
 from .measures import FINALS, Runs, check_final, final_titles
-from .result import Log, Result
+from .result import Log, Result, as_names
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -87,9 +87,11 @@ class Sweep(Mapping[Any, Result]):
         labels = dict.fromkeys(label for result in self.values() for label in result)
         return {label: [result._runs.get(label) for result in self.values()] for label in labels}
 
+    def _all_runs(self) -> list[Runs]:
+        return [runs for result in self.values() for runs in result.values()]
+
     def _title(self, measure: str) -> str:
-        policies = [runs for result in self.values() for runs in result.values()]
-        return final_titles(policies)[check_final(measure, policies)]
+        return final_titles(self._all_runs())[check_final(measure, self._all_runs())]
 
     def table(
         self,
@@ -98,7 +100,8 @@ class Sweep(Mapping[Any, Result]):
         quantiles: float | Sequence[float] = (),
     ) -> Table:
         """A row for each value and policy, with the problem's noise and the columns of `Result.table`."""
-        tables = {value: result.table(measures, quantiles=quantiles) for value, result in self.items()}
+        names = [check_final(name, self._all_runs()) for name in as_names(measures)]
+        tables = {value: result._table(names, quantiles) for value, result in self.items()}
         keys = {value: _plain(value) for value in self}
         rows = [
             [key, row[0], self[value].problem.noise, *row[1:]]
@@ -165,7 +168,7 @@ class Sweep(Mapping[Any, Result]):
 
         points = {label: list(map(point, row)) for label, row in played.items()}
         policies = {label: spelling(next(filter(None, row))._options) for label, row in played.items()}
-        units = max(runs._units for result in self.values() for runs in result.values())
+        units = max(runs._units for runs in self._all_runs())
         options = Options(shown.note(self._sample(), units), bool(shown.quantiles), log, math)
         return plot_sweep(ax, list(map(_plain, self)), points, policies, self.over, ylabel, options)
 
