@@ -124,3 +124,11 @@ def test_a_log_passes_its_prices_on(target, policy):
         assert set(one_at_a_time(agent, "select", 100, fair=2)) == {"fair"}
     assert advice.agent("ucb1").prices == advice.prices
     assert str(advice.agent(prices=None).policy) == "sat-ucb"
+
+
+def test_a_status_shows_in_a_notebook_and_load_names_the_way_to_an_agent(tmp_path):
+    agent = sf.Agent("sat-ucb", ["<b>"], 0.5)
+    assert "<td>&lt;b&gt;</td>" in agent.status()._repr_html_()
+    agent.save(tmp_path / "agent.json")
+    with pytest.raises(ValueError, match=r"opens with Agent\.load"):
+        sf.load(tmp_path / "agent.json")

@@ -258,3 +258,27 @@ def test_differences_have_intervals_as_those_of_a_result_do():
     assert (table["sampler"], table["measure"], found.engine) == (["lucb-g"] * 2, ["steps", "error"], "fast")
     assert (table["low"][0], table["high"][0]) == pytest.approx(tuple(test.confidence_interval(0.95)))
     assert table["p"][0] == pytest.approx(2 * test.pvalue)
+
+
+def test_a_sampler_takes_options_and_prices_as_a_policy_does(cli):
+    sampler = sf.with_options("hdoc", noise=2)
+    assert list(sf.identify(TEN_COINS, sampler, runs=1)) == ["hdoc:noise=2"]
+    with pytest.raises(ValueError, match="a sampler for identify"):
+        sf.simulate(TEN_COINS, sampler, horizon=5)
+    flags = "identify --means 0.9,0.9 --family bernoulli --level 0.5 --sampler cheapest-ucb --runs 20 --seed 1 --json"
+    for prices, named in [("1,2", [1, 0]), ("2,1", [0, 1])]:
+        assert [
+            arm["named"] for arm in json.loads(cli(*flags.split(), "--prices", prices)[1])["by_arm"]
+        ] == named
+
+
+def test_a_saved_sampler_is_found_after_it_has_gained_an_option(tmp_path):
+    def forget(header, _):
+        for sampler in header["samplers"]:
+            del sampler["options"]["window"]
+
+    old, now = (
+        sf.load(rewrite(tmp_path / "old.npz", forget, "identification-v2.npz")),
+        sf.load(DATA / "identification-v2.npz"),
+    )
+    assert [x.options for x in old.values()] == [x.options for x in now.values()]

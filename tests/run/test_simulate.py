@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 import satisfice as sf
 from hypothesis import given
+from satisfice._display.progress import Progress
 from satisfice._policies import POLICIES
 from support import SEEDS, THREE_ARMS, problems
 
@@ -197,3 +198,12 @@ def test_importing_loads_only_numpy():
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     ).stdout.split()
     assert not {"scipy", "matplotlib", "rich", "typer", "pandas", "polars", "dask"} & set(loaded)
+
+
+def test_a_trace_shows_a_bar_only_if_it_is_wanted(monkeypatch):
+    asked = []
+    monkeypatch.setattr(
+        "satisfice._run.trace.Progress", lambda *given: asked.append(given) or Progress(*given)
+    )
+    sf.trace(sf.paper.setting(1), "ucb1", horizon=30, progress=False)
+    assert asked == [(30, False)]

@@ -114,6 +114,9 @@ class Status:
     def __repr__(self) -> str:
         return repr(self.table())
 
+    def _repr_html_(self) -> str:
+        return self.table()._repr_html_()
+
 
 def read_status(
     names: list[str], state: dict[str, Any], traffic: list[tuple[int, bool]], target: Target

@@ -24,6 +24,7 @@ def identify(
     level: o.Level = None,
     minimize: o.Minimize = None,
     noise: o.Noise = None,
+    prices: o.Prices = None,
     sampler: Annotated[
         list[str] | None,
         Option(

@@ -40,6 +40,9 @@ Family = Annotated[
 Sd = Annotated[str | None, Option(metavar="SD[,SD,...]", help="Of Gaussian arms. [default: 1]")]
 Level = Annotated[float | None, Option(help="The mean that is good enough.")]
 Noise = Annotated[float | None, Option(help="The scale that policies assume. [default: largest sd]")]
+Prices = Annotated[
+    str | None, Option(metavar="PRICE,...|ARM=PRICE,...|COLUMN", help="What a pull of each arm costs.")
+]
 Minimize = Annotated[
     bool | None, Option("--minimize/--maximize", help="Lower, or higher, is better. [default: higher]")
 ]

@@ -30,10 +30,7 @@ def run(
     level: o.Level = None,
     minimize: o.Minimize = None,
     noise: o.Noise = None,
-    prices: Annotated[
-        str | None,
-        Option(metavar="PRICE,...|ARM=PRICE,...|COLUMN", help="What a pull of each arm costs."),
-    ] = None,
+    prices: o.Prices = None,
     policy: Annotated[
         list[str] | None,
         Option(

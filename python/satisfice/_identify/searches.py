@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._base.checks import Floats, Ints, read_only
+from .._policies.registry import with_defaults
 from .findings import Findings
 from .plan import SearchPlan
 
@@ -16,7 +17,7 @@ class Searches:
     """One sampler's runs. A step that never came is NaN, so that no mean takes it in unnoticed."""
 
     def __init__(self, plan: SearchPlan, options: dict[str, Any], findings: Findings) -> None:
-        self._plan, self._options, self._findings = plan, options, findings
+        self._plan, self._options, self._findings = plan, with_defaults(options), findings
         for array in findings:
             read_only(array)
 

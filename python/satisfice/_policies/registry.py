@@ -62,6 +62,8 @@ def resolve_policy(policy: object, sampling: bool = False) -> Player:
         policy = policy()
     if type(policy) in POLICIES.values() and isinstance(policy, Policy):
         return policy
+    if type(policy) in SAMPLERS.values():
+        return parse_policy(str(policy), sampling)
     if not isinstance(policy, Rule) and isinstance(policy, Policy) and not callable(policy):
         raise TypeError(
             f"{type(policy).__name__} is no built-in policy. Their rules are in Rust, where a subclass cannot "
@@ -88,14 +90,14 @@ def with_options(
     The engine then does the forgetting and the estimating, and the policy sees the outcome in its counts, means and noise.
     """
     given: dict[str, Any] = {"level": level, "noise": noise, "half_life": half_life, "window": window}
-    player = resolve_policy(policy)
+    player = resolve_policy(policy, sampling=True)
     options = replace(player._shared, **{name: value for name, value in given.items() if value is not None})
     return Own(player.code, options) if isinstance(player, Own) else options
 
 
 def with_defaults(options: dict[str, Any]) -> dict[str, Any]:
     """Stored options, and those that the policy has gained since."""
-    kind = None if "own" in options else POLICIES.get(options["name"])
+    kind = None if "own" in options else (SAMPLERS | POLICIES).get(options["name"])
     return options if kind is None else kind()._options() | options
 
 

@@ -26,6 +26,7 @@ def trace(
     delay: int = 0,
     batch: int = 1,
     engine: Engine = "fast",
+    progress: bool | None = None,
 ) -> Trace:
     """Every step of run number `run` of `simulate` with the same seed."""
     labelled = label_policies([policy])
@@ -34,7 +35,7 @@ def trace(
     plan = make_plan(
         problem, labelled, horizon=horizon, runs=1, seed=seed, engine=engine, delay=delay, batch=batch
     )
-    with Progress(horizon, None) as bar:
+    with Progress(horizon, progress) as bar:
         [(bar.label, resolved)] = labelled.items()
         outcome = play(plan, resolved, range(run, run + 1), 1, bar.watch, stretches=True)
     arms = np.repeat(outcome.stretches[0::3], outcome.stretches[1::3])
