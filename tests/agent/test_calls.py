@@ -211,3 +211,11 @@ def test_an_agent_is_freed_though_its_clock_holds_its_calls():
 def test_bad_input(call, message):
     with pytest.raises((ValueError, TypeError), match=message):
         call()
+
+
+def test_a_number_for_an_arm_and_a_huge_whole_reward_are_named():
+    agent, _ = router()
+    with pytest.raises(TypeError, match="an arm is given by its name"):
+        agent.withdraw(0)
+    with pytest.raises(ValueError, match="finite"):
+        agent.update("a", 10**400)

@@ -1,7 +1,7 @@
 //! Reads what a user passes to the agent. This may run Python code, so it comes before the lock is taken.
 
 use super::Live;
-use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::exceptions::{PyOverflowError, PyTypeError, PyValueError};
 use pyo3::types::{PyList, PySet, PyString, PyTuple};
 use pyo3::{intern, prelude::*};
 
@@ -15,7 +15,10 @@ pub fn name<'a>(item: &'a Any<'_>) -> PyResult<&'a str> {
 }
 
 pub fn number(reward: &Any<'_>) -> PyResult<f64> {
-    reward.extract().or_else(|_: PyErr| {
+    reward.extract().or_else(|error: PyErr| {
+        if error.is_instance_of::<PyOverflowError>(reward.py()) {
+            return Ok(f64::INFINITY); // The core refuses it for its size.
+        }
         let found = reward.get_type().name()?;
         Err(PyTypeError::new_err(format!(
             "a reward must be a number, not {found}; report a failed call with fail()"

@@ -175,8 +175,9 @@ impl Live {
     }
 
     /// Take back a pending selection of `arm` that was never sent, or whose outcome says nothing of the arm.
-    fn withdraw(&self, py: Python<'_>, arm: &str) -> PyResult<()> {
-        self.with(py, |inner| inner.answer(arm, Agent::withdraw))
+    fn withdraw(&self, arm: &Bound<'_, PyAny>) -> PyResult<()> {
+        let name = name(arm)?;
+        self.with(arm.py(), |inner| inner.answer(name, Agent::withdraw))
     }
 
     /// `policy` is its description, its level, and the advice for a bad reward. `target` has a failure's reward.
