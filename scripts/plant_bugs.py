@@ -137,11 +137,11 @@ pub(crate) fn planted(bug: usize) -> bool {
 
 def plant(source: Path) -> None:
     for number, bug in enumerate(BUGS):
-        code = (source / bug.file).read_text()
+        code = (source / bug.file).read_text(encoding="utf-8")
         if code.count(bug.right) != 1:
             sys.exit(f"{bug.file} has {code.count(bug.right)} places for the bug '{bug.what}', not one")
         switch = f"(if crate::planted({number}) {{ {bug.wrong} }} else {{ {bug.right} }})"
-        (source / bug.file).write_text(code.replace(bug.right, switch))
+        (source / bug.file).write_text(code.replace(bug.right, switch), encoding="utf-8")
     with (source / "lib.rs").open("a") as file:
         file.write(SWITCH)
 
