@@ -65,5 +65,5 @@ def tables() -> Iterator[sf.Table]:
         policy = eval(code, vars(own_policies))
         plain = ours(problem, policy, HORIZON, 256 if callable(policy) else 10)
         slow, fast = race(plain, ours(problem, sf.compiled(policy), HORIZON, RUNS), repeats=3)
-        rows.append([name, rounded(slow), times(slow / fast)])
-    yield sf.Table(["one core", "plain, ns/step", "speed-up from compiling"], rows, "Without the decorator")
+        rows.append([name, times(slow / fast)])
+    yield sf.Table(["one core", "speed-up from compiling"], rows, "Without the decorator")

@@ -10,7 +10,8 @@ import satisfice as sf
 
 from . import identify_numba
 from .grid import on_path, paths
-from .timing import Work, race, rounded, times
+from .timing import Work, costs_against_first, race, rounded, times
+from .worlds import compiled_index
 
 DELTA, LONGEST = 0.05, 10**6
 COINS = sf.Problem.bernoulli([0.1, 0.1, 0.1, 0.35, 0.45, 0.55, 0.65, 0.9, 0.9, 0.9], 0.5)
@@ -68,11 +69,6 @@ def under_a_budget(budget: int = 10_000, epsilon: float = 0.05) -> list[Any]:
     return ["apt", "100 Gaussian", f"budget {budget:,}", *compared(peer, own, taken)]
 
 
-@sf.compiled
-def compiled_index(means: Any, counts: Any, t: int, level: float, noise: float) -> Any:
-    return (means - level) * counts**0.75
-
-
 def others() -> list[list[Any]]:
     cases: dict[str, tuple[Any, dict[str, Any]]] = {
         "hdoc": ("hdoc", {"goal": "all"}),
@@ -84,10 +80,8 @@ def others() -> list[list[Any]]:
         "st2": ("st2", {"goal": "epsilon-good", "epsilon": 0.3}),
         "lucb-km": ("lucb-km", {"goal": "k-of-m", "k": 2, "m": 4}),
     }
-    costs = race(
-        *(ours(COINS, sampler, 2e6, **question)[0] for sampler, question in cases.values()), repeats=5
-    )
-    return [[name, rounded(cost), times(cost / costs[0])] for name, cost in zip(cases, costs, strict=True)]
+    works = {name: ours(COINS, sampler, 2e6, **question)[0] for name, (sampler, question) in cases.items()}
+    return costs_against_first(works, repeats=5)
 
 
 def tables() -> Iterator[sf.Table]:
@@ -98,4 +92,4 @@ def tables() -> Iterator[sf.Table]:
         [against_numba(sampler, *cell) for sampler in ("hdoc", "apt") for cell in cells] + [under_a_budget()],
         "Identification against tuned numba",
     )
-    yield sf.Table(["10 coins", "ns/step", "cost"], others(), "Other samplers")
+    yield sf.Table(["10 coins", "cost of a step against HDoC"], others(), "Other samplers")

@@ -103,10 +103,12 @@ def tables() -> Iterator[sf.Table]:
         peers.append(("mabwiser", with_mabwiser, 1, textbook_ucb))
     works = [Work(partial(run, runs), runs * HORIZON) for _, run, runs, _ in peers]
     own, *costs = race(ours(PROBLEM, "ucb1", HORIZON, 1000), *works, repeats=3)
-    rows = [["ours", rounded(own), "", ""]]
+    rows = []
     for (name, run, runs, same_rule), cost in zip(peers, costs, strict=True):
         regret = ours(PROBLEM, same_rule, HORIZON, 256, seed=2).call()[same_rule].regret
         rows.append([name, rounded(cost), times(cost / own), check_agreement(name, run(runs), runs, regret)])
     yield sf.Table(
-        ["one core", "ns/step", "our speed-up", "regret, theirs / ours"], rows, "UCB1, Setting 1, T = 10⁴"
+        ["one core", "their ns/step", "our speed-up", "regret, theirs / ours"],
+        rows,
+        "UCB1, Setting 1, T = 10⁴",
     )

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import satisfice as sf
 
-from .timing import ours, race, rounded, times
+from .timing import costs_against_first, ours, race, times
 
 POLICIES = ["ucb1", "simple-sat", "pot-sat", "sat-ucb", "sat-ucb-plus", "sat-ucb-plus:explore=fraction", "ucb-alpha",
             "ucl", "sat-ucl", "sat-imed", "imed", "moss", "rs", "known-level", "select", "thompson",
@@ -15,16 +15,15 @@ FOR_COINS = ["ucb1", "kl-ucb", "imed:model=bernoulli", "sat-imed:model=bernoulli
 
 
 def costs_of(policies: list[str], problem: sf.Problem, runs: int, title: str) -> sf.Table:
-    columns = [
-        race(*(ours(problem.with_level(level), policy, 10_000, runs) for policy in policies))
+    """The first policy is the yardstick."""
+    within, beyond = (
+        costs_against_first(
+            {policy: ours(problem.with_level(level), policy, 10_000, runs) for policy in policies}
+        )
         for level in (0.8, 0.99)
-    ]
-    rows = [
-        [policy, *(cell for costs in columns for cell in (rounded(costs[i]), times(costs[i] / costs[0])))]
-        for i, policy in enumerate(policies)
-    ]
-    header = ["policy", "S = 0.8, ns/step", "cost against UCB1", "S = 0.99, ns/step", "cost against UCB1"]
-    return sf.Table(header, rows, title)
+    )
+    rows = [[*row, cost] for row, (_, cost) in zip(within, beyond, strict=True)]
+    return sf.Table(["cost against UCB1", "S = 0.8", "S = 0.99"], rows, title)
 
 
 def tables() -> Iterator[sf.Table]:
@@ -54,7 +53,9 @@ def tables() -> Iterator[sf.Table]:
             ("ucb1", lambda p: p),
         ]
     ]
-    rows = [[name, *(times(costs[i] / costs[0]) for costs in columns)] for i, name in enumerate(families)]
+    rows = [
+        [name, *(times(costs[i] / costs[0]) for costs in columns)] for i, name in enumerate(families) if i
+    ]
     yield sf.Table(
         ["arms", "one arm alone", "Sat-UCB", "UCB1"], rows, "The cost of a step against Gaussian arms"
     )

@@ -21,7 +21,6 @@ def tables() -> Iterator[sf.Table]:
         "the floor: one arm's rewards, drawn and summed": ours(
             sf.Problem.gaussian([0], 0), "greedy", 10**6, 20
         ),
-        "a whole step of Sat-UCB, S = 0.8": ours(one, "sat-ucb", 10_000, 1000),
     }
     costs = race(*works.values())
     rows = [[name, rounded(cost), times(cost / costs[0])] for name, cost in zip(works, costs, strict=True)]

@@ -39,6 +39,12 @@ def times(ratio: float) -> str:
     return f"{ratio:,.0f}×" if ratio >= 100 else f"{ratio:.1f}×" if ratio >= 3 else f"{ratio:.2f}×"
 
 
+def costs_against_first(works: dict[str, Work], repeats: int = REPEATS) -> list[list[Any]]:
+    """A row for each of the others. The first has its own cost in another table, and a second figure would differ."""
+    first, *others = race(*works.values(), repeats=repeats)
+    return [[name, times(cost / first)] for name, cost in zip(list(works)[1:], others, strict=True)]
+
+
 def rounded(value: float) -> float:
     return float(f"{value:.3g}")
 

@@ -9,7 +9,7 @@ import satisfice as sf
 
 from . import world_numba
 from .grid import TWENTY, on_path, paths
-from .timing import Work, check_agreement, fresh_process, ours, race, rounded, times
+from .timing import Work, check_agreement, costs_against_first, fresh_process, ours, race, rounded, times
 
 HORIZON, RUNS = 10_000, 256
 CELLS = [("half_life", 1000), ("window", 2000), ("delay", 100)]
@@ -41,8 +41,8 @@ def instances(policy: Any, horizon: int, levels: bool) -> list[Any]:
     means = rng.permuted(np.tile(TWENTY.means, (runs, 1)), axis=1)
     many = sf.Problem.instances(means, 0.8 + 1e-9 * rng.random(runs) if levels else 0.8)
     one, other = race(*(ours(problem, policy, horizon, runs) for problem in (TWENTY, many)), repeats=40)
-    name = getattr(policy, "__name__", policy) + ", a level for each" * levels
-    return [name, horizon, rounded(one), rounded(other), times(other / one)]
+    name = (policy if isinstance(policy, str) else "a compiled index") + ", a level for each" * levels
+    return [name, horizon, times(other / one)]
 
 
 @sf.compiled
@@ -66,8 +66,7 @@ def others() -> list[list[Any]]:
         "Sat-IMED, half_life=1000": (TWENTY, "sat-imed:half_life=1000"),
         "IMED, half_life=1000": (TWENTY, "imed:half_life=1000"),
     }
-    costs = race(*(ours(*world, HORIZON, 64) for world in worlds.values()))
-    return [[name, rounded(cost), times(cost / costs[0])] for name, cost in zip(worlds, costs, strict=True)]
+    return costs_against_first({name: ours(*world, HORIZON, 64) for name, world in worlds.items()})
 
 
 def peak(horizon: int, size: int) -> float:
@@ -93,8 +92,8 @@ def tables() -> Iterator[sf.Table]:
     rows = [instances(policy, HORIZON, levels) for policy, levels in cases] + [
         instances("sat-ucb", 200, True)
     ]
-    yield sf.Table(["20 arms", "T", "one problem, ns/step", "instances, ns/step", "cost"], rows, "Instances")
-    yield sf.Table(["20 arms, UCB1 unless named", "ns/step", "cost"], others(), "Other worlds")
+    yield sf.Table(["20 arms", "T", "cost against one problem"], rows, "Instances")
+    yield sf.Table(["20 arms, UCB1 unless named", "cost against plain UCB1"], others(), "Other worlds")
     sizes = [(10**5, 100), (10**8, 100), (10**7, 10**6), (10**8, 10**6)]
     peaks = [peak(*size) for size in sizes]
     rows = [[*size, rounded(mb), times(mb / peaks[0])] for size, mb in zip(sizes, peaks, strict=True)]
