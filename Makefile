@@ -4,7 +4,7 @@ export VIRTUAL_ENV := $(CURDIR)/.venv
 export PATH := $(VIRTUAL_ENV)/bin:$(PATH)
 BIN := .venv/bin
 
-.PHONY: demo test test-rust lint lint-python lint-rust bench dist install
+.PHONY: demo test test-rust lint lint-python lint-rust bench docs examples dist install
 
 demo: install
 	$(BIN)/satisfice paper --out out
@@ -30,12 +30,23 @@ lint-rust: .venv/.ready
 
 bench: install
 	$(BIN)/python -m pip install --quiet --group bench
-	$(BIN)/python -m benches
+	$(BIN)/python -m benches --chart docs/pictures/grid.png
+
+# A broken link or a page that no menu holds is an error.
+docs: install
+	$(BIN)/python -m pip install --quiet --group docs
+	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env --doctree-dir site/.doctrees docs site
+	@echo "The manual starts at site/index.html."
+
+examples: install
+	$(BIN)/python scripts/manual_examples.py
 
 dist: .venv/.ready
 	rm -rf dist
 	$(BIN)/maturin build --release --locked --out dist
 	$(BIN)/maturin sdist --out dist
+
+include scripts/release.mk
 
 # The release build, with a cache: after an edit to a policy, only the policies that use it are compiled again.
 install: .venv/.ready

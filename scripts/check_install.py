@@ -1,6 +1,6 @@
 """Installs a wheel, an sdist or a git+file URL in a clean environment outside the checkout, and uses it.
 
-It runs the README's Python example and a short `satisfice paper`. A wheel gets no Rust on its path.
+It runs the README's Python examples and each command. A wheel gets no Rust on its path.
 """
 
 import argparse
@@ -11,14 +11,83 @@ import subprocess
 import sys
 import tempfile
 import tomllib
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+COMMANDS = [
+    "paper --runs 10 --figure 2a --figure bounds --out paper",
+    "run --means 0.2,0.9 --level 0.8 --runs 100 --out run",
+    "identify --means 0.2,0.9 --level 0.6 --runs 100",
+    "advise examples/synthetic_calls.csv --reward latency_s --minimize --level 2.2 --failed error_code"
+    " --failure-as 10 --horizon 200 --out advice",
+]
+DESCRIBE = """
+import platform, numpy, satisfice
+print("satisfice", satisfice.__version__, "passed on", platform.machine(), *platform.libc_ver(), end=", ")
+print("Python", platform.python_version(), "and NumPy", numpy.__version__)
+"""
 
 
-def oldest_versions() -> list[str]:
-    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-    return [requirement.replace(">=", "==") + ".*" for requirement in project["dependencies"]]
+class Clean:
+    """A new virtual environment in `folder`."""
+
+    def __init__(self, folder: Path, python: str | Path, *venv_options: str) -> None:
+        self.folder = folder
+        self.programs = folder / "env" / ("Scripts" if os.name == "nt" else "bin")
+        inherited = ("VIRTUAL_ENV", "PYTHONPATH", "PYTHONUTF8", "PYTHONDONTWRITEBYTECODE")
+        self.variables = {key: value for key, value in os.environ.items() if key not in inherited}
+        self.variables["MPLBACKEND"] = "agg"
+        shutil.copytree(ROOT / "examples", folder / "examples")
+        self.run(python, "-m", "venv", "env", *venv_options)
+
+    def run(self, *command: str | Path, check: bool = True, **options: Any) -> Any:
+        variables = self.variables | {"PYTHONIOENCODING": options.pop("console", "")}
+        return subprocess.run(command, cwd=self.folder, env=variables, check=check, **options)
+
+    def python(self, *arguments: str | Path, **options: Any) -> Any:
+        return self.run(self.programs / "python", *arguments, **options)
+
+    def command(self, line: str, **options: Any) -> Any:
+        return self.run(self.programs / "satisfice", *line.split(), **options)
+
+    def pip(self, *requirements: str) -> None:
+        self.python("-m", "pip", "install", "--quiet", "--no-compile", "--prefer-binary", *requirements)
+
+    def install(self, source: str, extras: Sequence[str], oldest: bool = False) -> None:
+        if source.endswith(".whl"):
+            folders = [folder for folder in os.get_exec_path() if not shutil.which("cargo", path=folder)]
+            self.variables["PATH"] = os.pathsep.join(folders)
+        url = source if "://" in source else Path(source).resolve().as_uri()
+        needs = PROJECT["dependencies"] + [
+            x for name in extras for x in PROJECT["optional-dependencies"][name]
+        ]
+        pins = [requirement.replace(">=", "==") + ".*" for requirement in needs]
+        self.pip(f"satisfice[{','.join(extras)}] @ {url}", *pins * oldest)
+
+    def use(self, extras: Sequence[str]) -> None:
+        first, *others = examples("README.md")
+        for console in ("cp1252", "ascii"):
+            self.python("-c", first, console=console)
+        possible = [code for code in others if "compiled" in extras or "sf.compiled" not in code]
+        self.script("\n".join([first, *possible]))
+        if "dask" in extras:
+            self.script("\n".join(examples("docs/clusters.md")))
+        for line in COMMANDS:
+            self.command(line)
+        if self.command("run --nope", check=False, capture_output=True).returncode != 2:
+            sys.exit("a bad option did not give status 2")
+        self.python("-c", DESCRIBE)
+
+    def script(self, code: str) -> None:
+        (self.folder / "script.py").write_text(code, encoding="utf-8")
+        self.python("script.py")
+
+
+def examples(page: str) -> list[str]:
+    return re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
 
 
 def main() -> None:
@@ -26,57 +95,12 @@ def main() -> None:
     parser.add_argument("source")
     parser.add_argument("--python", default=sys.executable)
     parser.add_argument("--oldest", action="store_true", help="the oldest dependencies that we claim")
+    parser.add_argument("--extras", nargs="+", default=[], choices=PROJECT["optional-dependencies"])
     arguments = parser.parse_args()
-    source = arguments.source if "://" in arguments.source else str(Path(arguments.source).resolve())
-    environment = {
-        key: value
-        for key, value in os.environ.items()
-        if key not in ("VIRTUAL_ENV", "PYTHONPATH", "PYTHONUTF8", "PYTHONDONTWRITEBYTECODE")
-    }
-    if source.endswith(".whl"):
-        folders = [folder for folder in os.get_exec_path() if not shutil.which("cargo", path=folder)]
-        environment["PATH"] = os.pathsep.join(folders)
-    example = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text(encoding="utf-8"), re.DOTALL)[
-        0
-    ]
     with tempfile.TemporaryDirectory() as folder:
-
-        def run(*command: str | Path, encoding: str = "") -> None:
-            subprocess.run(
-                command,
-                cwd=folder,
-                env=environment | {"MPLBACKEND": "agg", "PYTHONIOENCODING": encoding},
-                check=True,
-            )
-
-        programs = Path(folder, "env", "Scripts" if os.name == "nt" else "bin")
-        run(arguments.python, "-m", "venv", "env")
-        wanted = [source, *oldest_versions() * arguments.oldest]
-        run(programs / "python", "-m", "pip", "install", "-q", "--no-compile", *wanted)
-        for encoding in ("", "cp1252", "ascii"):
-            run(programs / "python", "-c", example, encoding=encoding)
-        run(
-            programs / "satisfice",
-            "paper",
-            "--out",
-            "out",
-            "--runs",
-            "10",
-            "--figure",
-            "2a",
-            "--figure",
-            "bounds",
-        )
-        if subprocess.run([programs / "satisfice", "run", "--nope"], capture_output=True).returncode != 2:
-            sys.exit("a bad option did not give status 2")
-        log = ROOT / "examples/synthetic_calls.csv"
-        target = "--reward latency_s --minimize --level 2.2 --failed error_code --failure-as 10 --horizon 200"
-        run(programs / "satisfice", "advise", log, *target.split(), "--out", "out")
-        run(
-            programs / "python",
-            "-c",
-            "import sys, numpy; print('Passed on', sys.version, 'NumPy', numpy.__version__)",
-        )
+        clean = Clean(Path(folder), arguments.python)
+        clean.install(arguments.source, arguments.extras, arguments.oldest)
+        clean.use(arguments.extras)
 
 
 if __name__ == "__main__":
