@@ -1,9 +1,7 @@
-"""Writes docs/api.md from the docstrings, and with --pin the list of public names that the tests hold us to."""
+"""Writes tests/data/public.txt, the list of public names and signatures that the tests hold us to."""
 
 import dataclasses
 import inspect
-import re
-import sys
 import types
 from collections.abc import Iterator
 from functools import cached_property
@@ -23,10 +21,12 @@ RETURNED = {
     "Arm",
     "ArmStatus",
     "Call",
+    "Identification",
     "Measure",
     "Result",
     "Rng",
     "Runs",
+    "Searches",
     "Stats",
     "Status",
     "Trace",
@@ -36,7 +36,6 @@ RETURNED = {
 class Entry(NamedTuple):
     signature: str
     doc: str
-    is_member: bool = False
 
 
 def signature(thing: Any) -> str:
@@ -60,10 +59,10 @@ def members(name: str, kind: type) -> Iterator[Entry]:
         if key.startswith("_"):
             continue
         if isinstance(value, property | cached_property) or key in getters:
-            yield Entry(f"{name}.{key}", inspect.getdoc(value) or "", True)
+            yield Entry(f"{name}.{key}", inspect.getdoc(value) or "")
         elif inspect.isroutine(value):
             yield Entry(
-                f"{name}.{key}{signature(getattr(kind, key))}", inspect.getdoc(getattr(kind, key)) or "", True
+                f"{name}.{key}{signature(getattr(kind, key))}", inspect.getdoc(getattr(kind, key)) or ""
             )
 
 
@@ -79,23 +78,6 @@ def entries(module: Any = sf, prefix: str = "") -> Iterator[Entry]:
             yield from entries(thing, f"{name}.")
         elif inspect.isclass(thing) and (thing is sf.Arm or not issubclass(thing, sf.Arm)):
             yield from members(name, thing)
-
-
-def page() -> str:
-    parts = [
-        "# API reference",
-        "Everything here is in `satisfice`. `python scripts/api_reference.py` writes this page from the docstrings.",
-    ]
-    for entry in entries():
-        title = re.match(r"[\w.]+", entry.signature)[0]
-        shown = f"`{entry.signature}`"
-        parts += [
-            f"**{shown}**"
-            if entry.is_member
-            else f"## {title}" + f"\n\n{shown}" * (title != entry.signature),
-            entry.doc,
-        ]
-    return "\n\n".join(parts) + "\n"
 
 
 def surface() -> list[str]:
@@ -115,6 +97,4 @@ def surface() -> list[str]:
 
 
 if __name__ == "__main__":
-    (ROOT / "docs/api.md").write_text(page(), encoding="utf-8")
-    if "--pin" in sys.argv:
-        (ROOT / "tests/data/public.txt").write_text("\n".join(surface()) + "\n", encoding="utf-8")
+    (ROOT / "tests/data/public.txt").write_text("\n".join(surface()) + "\n", encoding="utf-8")
