@@ -1,63 +1,55 @@
-"""Every example in the manual runs."""
+"""The manual is true: its examples print what it shows, and its lists are complete."""
 
 import re
 import runpy
-import shlex
-import shutil
-import sys
-import types
-from pathlib import Path
 
 import pytest
+import satisfice as sf
+from manual_examples import PAGES, ROOT, has_examples, pictures, with_outputs
 from satisfice import _core
 from satisfice._base import limits
-from satisfice._display.console import for_console
 from satisfice._policies import POLICIES
 
-ROOT = Path(__file__).parent.parent
-PAGES = {path.name: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
-TEXTS = {name: path.read_text(encoding="utf-8") for name, path in PAGES.items()}
-BLOCKS = {
-    name: re.findall(r"^```(python|sh|toml)\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
-    for name, text in TEXTS.items()
-}
+TEXTS = {page.name: page.read_text(encoding="utf-8") for page in PAGES}
 
 
 @pytest.mark.filterwarnings("ignore::ResourceWarning", "ignore::DeprecationWarning")
-@pytest.mark.parametrize(
-    "page", [name for name, blocks in BLOCKS.items() if any("satisfice " in code for _, code in blocks)]
-)
-def test_the_examples_run(page, tmp_path, monkeypatch, cli, capsys):
-    shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    monkeypatch.chdir(tmp_path)
-    module, shown = types.ModuleType("__main__"), ""
-    monkeypatch.setitem(sys.modules, "__main__", module)
-    for language, code in BLOCKS[page]:
-        if language == "toml" or re.match(r"# \w+\.py\n", code):
-            Path(code.split()[1]).write_text(code, encoding="utf-8")
-        elif language == "python":
-            exec(compile(code, page, "exec"), vars(module))
-        else:
-            for line in re.findall(r"^satisfice (.*)", code.replace("\\\n", " "), re.MULTILINE):
-                # test_the_whole_paper draws all figures, which takes long.
-                brief = ["--runs", "10", "--figure", "2a"] if line.startswith("paper") else []
-                status, out, err = cli(*shlex.split(line, comments=True), *brief)
-                assert (status, err) == (0, ""), line
-                shown += out
-    shown += capsys.readouterr().out
-    assert shown
-    for quoted in re.findall(r"^```text\n(.*?)^```", TEXTS[page], re.DOTALL | re.MULTILINE):
-        assert for_console(quoted.removesuffix(" …\n")) in shown
+@pytest.mark.parametrize("page", filter(has_examples, PAGES), ids=lambda page: page.name)
+def test_the_examples_print_and_draw_what_the_page_shows(page, tmp_path):
+    # If this fails after an intended change, run `make examples`.
+    # The whole paper takes long, and test_the_whole_paper has it. Here it is cut short, and its verdicts are left out.
+    brief = r"\1 --runs 10 --figure 2a --figure 3a\n```"
+    text = re.sub(
+        r"^(satisfice paper --out out)\n```\n\n```text\n.*?^```", brief, TEXTS[page.name], flags=re.M | re.S
+    )
+    assert with_outputs(text, page.name, tmp_path) == text
+    assert [name for name in pictures(page) if not any(tmp_path.rglob(name))] == []
 
 
-@pytest.mark.parametrize("page", PAGES)
-def test_links_lead_somewhere(page):
-    links = re.findall(r"\]\(([^):#]+)[)#]", TEXTS[page])
-    assert [link for link in links if not (PAGES[page].parent / link).exists()] == []
+def test_each_picture_has_one_page_that_draws_it():
+    drawn = [name for page in PAGES for name in pictures(page)]
+    assert sorted([*drawn, "grid.png"]) == sorted(path.name for path in (ROOT / "docs/pictures").iterdir())
 
 
-def test_the_manual_covers_every_page_and_policy():
-    assert [name for name in PAGES if name != "README.md" and f"docs/{name}" not in TEXTS["README.md"]] == []
+def test_the_links_of_the_readme_lead_somewhere():
+    # `make docs` checks those of the other pages.
+    for link, section in re.findall(r"\]\(([^):#]+)#?([^):]*)\)", TEXTS["README.md"]):
+        assert (ROOT / link).exists()
+        if section:
+            assert f"# {section.replace('-', ' ')}\n" in (ROOT / link).read_text(encoding="utf-8").lower()
+
+
+def test_the_api_pages_have_each_public_name_once():
+    pages = "".join(page.read_text(encoding="utf-8") for page in (ROOT / "docs/api").iterdir())
+    assert sorted(re.findall(r"^\.\. auto\w+:: satisfice\.(\w+)$", pages, re.MULTILINE)) == sorted(sf.__all__)
+
+
+def test_the_citation_and_the_upgrade_notes_are_for_this_release():
+    assert f"\nversion: {sf.__version__}\n" in (ROOT / "CITATION.cff").read_text(encoding="utf-8")
+    assert f"\n## {sf.__version__}\n" in TEXTS["upgrading.md"]
+
+
+def test_the_manual_covers_every_policy():
     for page in ("algorithms.md", "choosing.md"):
         assert [name for name in POLICIES if not re.search(rf"\| `?{name}`? ", TEXTS[page])] == []
     leapers = re.search(r"^\| Policies \|(.*), with all", TEXTS["leap.md"], re.MULTILINE)[1]
