@@ -12,5 +12,5 @@ from satisfice import _core
     (sys.platform, platform.machine()) != ("linux", "x86_64"), reason="the budget was set there"
 )
 def test_the_core_stays_within_its_budget_of_code():
-    # If this fails, see "Keep the build short" in docs/architecture.md. Do not raise the budget.
+    # If this fails, see "Keep the build short" in docs/contributing.md. Do not raise the budget.
     assert Path(_core.__file__).stat().st_size < 5_500_000

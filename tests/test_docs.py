@@ -67,34 +67,41 @@ def numbers(text):
 
 
 LIMITS = {
-    "Arms": ["ARMS"],
-    "Horizon": ["HORIZON"],
-    "Runs": ["RUNS"],
-    "Runs × horizon": ["STEPS"],
-    "Checkpoints": ["CHECKPOINTS"],
-    "Steps of a `trace`": ["TRACE"],
-    "A policy's `window`; an agent's": ["WINDOW", "AGENT_WINDOW"],
-    "Threads": ["THREADS"],
-    "Size of any mean, reward, level or noise": ["MAGNITUDE"],
-    "A policy's text": ["POLICY_TEXT"],
-    "`sigma` of a `LogNormal` arm": ["LOG_SIGMA"],
-    "`a` of UCL; `alpha` of UCB-α": ["UCL_A", "UCB_ALPHA"],
-    "`reach` and `growth` of `rising-level`": ["REACH"],
-    "A log": ["LOG_BYTES", "LOG_ROWS", "LOG_LINE", "LOG_CELL"],
-    "Advice": ["ADVICE_ARMS", "ADVICE_OBSERVATIONS", "ADVICE_HORIZON"],
-    "An experiment file": ["EXPERIMENT_BYTES", "SWEEP"],
-    "An agent's file": ["AGENT_BYTES"],
-    "An agent's routed calls in flight": ["AGENT_CALLS"],
+    "Arms": "ARMS",
+    "Horizon, and the `budget` or `max_steps` of `identify`": "HORIZON",
+    "Runs": "RUNS",
+    "Runs × horizon": "STEPS",
+    "Checkpoints": "CHECKPOINTS",
+    "Steps of a `trace`": "TRACE",
+    "Threads": "THREADS",
+    "Size of any mean, reward, level or noise": "MAGNITUDE",
+    "`sigma` of a `LogNormal` arm": "LOG_SIGMA",
+    "Size of an experiment file": "EXPERIMENT_BYTES",
+    "Swept values in an experiment file": "SWEEP",
+    "The text that names a policy and its options": "POLICY_TEXT",
+    "`window` in a simulation": "WINDOW",
+    "`a` of UCL": "UCL_A",
+    "`alpha` of UCB-α": "UCB_ALPHA",
+    "`reach` and `growth` of `rising-level`": "REACH",
+    "Size of a log, after decompression": "LOG_BYTES",
+    "Observations in a log": "LOG_ROWS",
+    "Length of a line": "LOG_LINE",
+    "Length of a quoted cell, which may span lines": "LOG_CELL",
+    "Arms that get advice": "ADVICE_ARMS",
+    "Observations behind advice, with counts multiplied out": "ADVICE_OBSERVATIONS",
+    "Horizon of advice": "ADVICE_HORIZON",
+    "`window` in an agent": "AGENT_WINDOW",
+    "Size of an agent's file": "AGENT_BYTES",
+    "Routed calls in flight": "AGENT_CALLS",
 }
 
 
 def test_each_limit_stands_in_its_own_row_and_no_other_number_does():
-    rows = re.findall(r"^\| (.*) \| (.*\d.*) \|$", TEXTS["limits.md"], re.MULTILINE)
+    rows = re.findall(r"^\| (.*) \| (.*\d.*) \|$", TEXTS["limits.md"].split("## Memory")[0], re.MULTILINE)
     assert {what: numbers(limit) for what, limit in rows} == {
-        what: [getattr(limits, name) for name in names] for what, names in LIMITS.items()
+        what: [getattr(limits, name)] for what, name in LIMITS.items()
     }
-    named = {name for names in LIMITS.values() for name in names}
-    assert named == {name for name in vars(limits) if name.isupper() and name[0] != "_"}
+    assert set(LIMITS.values()) == {name for name in vars(limits) if name.isupper() and name[0] != "_"}
 
 
 def test_the_example_of_a_whole_paper(tmp_path):
