@@ -61,7 +61,7 @@ def test_the_intervals_hold_jointly():
     held, uncorrected = [], []
     for start in range(0, 3000, 10):
         found = {key: estimate(gap[start : start + 10]) for key, gap in gaps.items()}
-        rows = compared(found, 0.9, 10, "").rows
+        rows = compared(found, 0.9, 10, ("policy", "base", "10 runs")).rows
         held.append(all(low <= truth[policy, name] <= high for policy, name, _, low, high, _ in rows))
         uncorrected.append(all(abs(x.mean - truth[key]) <= t * x.se for key, x in found.items()))
     assert np.mean(uncorrected) < 0.8 < 0.87 < np.mean(held) < 0.97
@@ -107,7 +107,9 @@ def test_a_bad_confidence(result, confidence):
 
 
 def test_bounds_show_the_digits_of_their_difference():
-    table = compared({("a", "mean_reward"): sf.Estimate(-0.851234, 0.00002)}, 0.95, 1000, "")
+    table = compared(
+        {("a", "mean_reward"): sf.Estimate(-0.851234, 0.00002)}, 0.95, 1000, ("policy", "b", "runs")
+    )
     assert (
         "| a | mean reward | -0.851234 ± 0.000020 | -0.851273 | -0.851195 | \\< 0.001 |"
         in table.to_markdown()

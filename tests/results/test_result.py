@@ -119,5 +119,5 @@ def test_a_trace_is_read_only():
 def test_two_potentials_of_one_name_are_found_only_by_their_labels():
     a, b = sf.PotSat(psi=lambda x: x), sf.PotSat(psi=lambda x: x**8)
     result = sf.simulate(sf.paper.setting(1), {"a": a, "b": b}, horizon=30, runs=2, engine="reference")
-    with pytest.raises(KeyError, match="a, b"):
+    with pytest.raises(KeyError, match="'a', 'b'"):
         result.difference(a, b)
