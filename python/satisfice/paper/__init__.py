@@ -1,4 +1,7 @@
-"""The experiments of "Regret Bounds for Satisficing in Multi-Armed Bandit Problems"."""
+"""The experiments of "Regret Bounds for Satisficing in Multi-Armed Bandit Problems".
+
+The paper is by Michel, Hajiabolhassan and Ortner, in Transactions on Machine Learning Research, 2023.
+"""
 
 from ._reproduce import reproduce
 from ._settings import setting
