@@ -1,6 +1,6 @@
 """Installs a wheel, an sdist or a git+file URL in a clean environment outside the checkout, and uses it.
 
-It runs the README's Python examples and each command. A wheel gets no Rust on its path.
+It runs each command, and the Python examples of the README, the agent and each extra. A wheel gets no Rust on its path.
 """
 
 import argparse
@@ -24,6 +24,7 @@ COMMANDS = [
     "advise examples/synthetic_calls.csv --reward latency_s --minimize --level 2.2 --failed error_code"
     " --failure-as 10 --horizon 200 --out advice",
 ]
+PAGE_OF = {"compiled": "docs/own-policy.md", "dask": "docs/clusters.md"}
 DESCRIBE = """
 import platform, numpy, satisfice
 print("satisfice", satisfice.__version__, "passed on", platform.machine(), *platform.libc_ver(), end=", ")
@@ -68,13 +69,10 @@ class Clean:
         self.pip(f"satisfice[{','.join(extras)}] @ {url}", *pins * oldest)
 
     def use(self, extras: Sequence[str]) -> None:
-        first, *others = examples("README.md")
         for console in ("cp1252", "ascii"):
-            self.python("-c", first, console=console)
-        possible = [code for code in others if "compiled" in extras or "sf.compiled" not in code]
-        self.script("\n".join([first, *possible]))
-        if "dask" in extras:
-            self.script("\n".join(examples("docs/clusters.md")))
+            self.python("-c", examples("README.md"), console=console)
+        for page in ("docs/agent.md", *(PAGE_OF[extra] for extra in extras)):
+            self.script(examples(page))
         for line in COMMANDS:
             self.command(line)
         if self.command("run --nope", check=False, capture_output=True).returncode != 2:
@@ -86,8 +84,8 @@ class Clean:
         self.python("script.py")
 
 
-def examples(page: str) -> list[str]:
-    return re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
+def examples(page: str) -> str:
+    return "\n".join(re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL))
 
 
 def main() -> None:
