@@ -71,6 +71,7 @@ HELD_OUT = {
     ],
     "price, borderline": [P(1, 0.055), P(1, 0.04, price=3), P(1, 0.01, price=9)],
 }
+GROUPS = {"standard": STANDARD, "further": ALSO_TUNED, "held-out": HELD_OUT}
 SCENARIOS = STANDARD | ALSO_TUNED | HELD_OUT
 
 
@@ -83,11 +84,15 @@ def _cells(router: str, scenario: str) -> Any:
     ]
 
 
-def _summary(found: dict[tuple[str, str], Any], scenarios: dict[str, Any], caption: str) -> sf.Table:
-    shares = {router: np.array([found[router, name][:, 0] for name in scenarios]) for router in ROUTERS}
-    best = np.max([shares[router] for router in RIVALS], axis=0)
-    rows = [[router, round(x.mean(), 1), round((x - best).min(), 1)] for router, x in shares.items()]
-    return sf.Table(["router", "% that meet the target", "worst cell against the best rival"], rows, caption)
+def _summary(found: dict[tuple[str, str], Any]) -> sf.Table:
+    columns: dict[str, list[float]] = {}
+    for group, scenarios in GROUPS.items():
+        shares = {router: np.array([found[router, name][:, 0] for name in scenarios]) for router in ROUTERS}
+        best = np.max([shares[router] for router in RIVALS], axis=0)
+        columns[f"{group}: % in time"] = [round(x.mean(), 1) for x in shares.values()]
+        columns[f"{group}: worst cell"] = [round((x - best).min(), 1) for x in shares.values()]
+    rows = [list(row) for row in zip(ROUTERS, *columns.values(), strict=True)]
+    return sf.Table(["router", *columns], rows, "Each router, and its worst cell against the best rival")
 
 
 def _details(found: dict[tuple[str, str], Any], scenarios: dict[str, Any], caption: str) -> sf.Table:
@@ -104,7 +109,6 @@ def tables() -> Iterator[sf.Table]:
     pairs = [(router, scenario) for router in ROUTERS for scenario in SCENARIOS]
     with ProcessPoolExecutor() as pool:
         found = dict(zip(pairs, pool.map(_cells, *zip(*pairs, strict=True)), strict=True))
-    yield _summary(found, STANDARD, "The ten standard scenarios")
-    yield _details(found, STANDARD | ALSO_TUNED, "Sat-Route by the number of workers, where it was tuned")
-    yield _summary(found, HELD_OUT, "The held-out scenarios")
-    yield _details(found, HELD_OUT, "Sat-Route by the number of workers, in the held-out scenarios")
+    yield _summary(found)
+    for group, scenarios in GROUPS.items():
+        yield _details(found, scenarios, f"Sat-Route by the number of workers, in the {group} scenarios")
