@@ -199,3 +199,31 @@ def test_an_object_that_cannot_be_copied_still_plays():
 
     with pytest.warns(UserWarning, match="'Stubborn' cannot be copied"):
         assert_same_bits(play(Stubborn()), play("greedy"))
+
+
+@pytest.mark.parametrize(
+    "index",
+    [
+        lambda means, counts, *_: means + np.sqrt(2 * np.log(counts.sum()) / counts),
+        lambda means, counts, *_: (means - means.max()) * counts,
+        lambda means, counts, *_: means.mean(axis=0) + 1 / counts,
+    ],
+)
+def test_an_index_that_mixes_the_runs_gets_a_warning(index):
+    with pytest.warns(UserWarning, match="depend on other runs.*axis=1"):
+        sf.simulate(sf.paper.setting(1), index, horizon=300, runs=50, seed=1)
+
+
+@pytest.mark.parametrize(
+    "index",
+    [
+        lambda means, counts, *_: means + np.sqrt(2 * np.log(counts.sum(axis=1, keepdims=True)) / counts),
+        lambda means, counts, *_: means + 1 / counts - means.max(),
+        lambda means, counts, *_: (means + 1 / counts) / counts.max(),
+    ],
+)
+def test_an_index_whose_choices_ignore_other_runs_gets_none(index):
+    few, many = (
+        sf.simulate(sf.paper.setting(1), {"mine": index}, horizon=300, runs=n, seed=1) for n in (1, 50)
+    )
+    assert few["mine"].pulls[0].tolist() == many["mine"].pulls[0].tolist()

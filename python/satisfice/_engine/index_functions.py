@@ -1,5 +1,7 @@
 """Plays an index function, which scores the arms of a whole batch of runs in one call."""
 
+import itertools
+
 import numpy as np
 
 from .. import _core
@@ -32,6 +34,7 @@ class Scorer:
         self._policy, self._plan, self._runs = policy, plan, runs
         self._level, self._noise = plan.aim(policy, runs), policy._shared._first_noise(plan.problem.noise)
         self._is_estimated, self._index = policy._shared.noise == "estimate", None
+        self._calls = itertools.count(1)
 
     def __call__(self, step: int, t: int, means: Floats, counts: Floats, noises: Floats) -> Floats:
         noise = noises if self._is_estimated else self._noise
@@ -39,6 +42,7 @@ class Scorer:
         index = self._index
         if index is None:
             index = self._index = self._policy.copies.index(lambda copy: copy(*given))
+        self._policy.copies.check_batch(next(self._calls), given)
         try:
             return checked_scores(index(*given), (len(self._runs), len(self._plan.problem.arms)), step)
         except Exception as error:

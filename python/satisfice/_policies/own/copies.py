@@ -11,6 +11,7 @@ from ..._base.warn import warn_user
 from ..rule import Rule
 from . import generators
 from .leaks import Ask, Watch
+from .mixing import mixes_runs
 from .snapshot import Snapshot
 
 _PLACES = "keeps state in a closure, a global, a default argument or a class attribute"
@@ -21,6 +22,7 @@ class Copies:
         self._code, self._name, self._watch = code, brief(name), Watch(code)
         self.warning: str | None = None
         self._object: Snapshot | None = None
+        self._calls_to_check = {4, 32, 256}
         if not isinstance(code, FunctionType | Rule):
             try:
                 (snapshot := Snapshot(code, deep=False)).copy()
@@ -42,6 +44,16 @@ class Copies:
                 "set it in __init__ of an object with __call__, of which each batch gets a copy"
             )
         return self._code if self._object is None else self._object.copy()
+
+    def check_batch(self, call: int, given: tuple[Any, ...]) -> None:
+        """Given the arguments of each call of an index function, and its number in the batch."""
+        if call in self._calls_to_check and len(given[0]) > 1 and self._watch.untouched and not self.warning:
+            self._calls_to_check.discard(call)
+            if mixes_runs(self._watch.untouched, given):
+                self.warn(
+                    f"{self._name} lets one run's scores depend on other runs, so its figures may be far off; "
+                    "its arrays have a row for each run, so give sum, max and the like axis=1, keepdims=True"
+                )
 
     def rule(self, run: int, ask: Ask) -> Rule:
         # Only a warning, since a rule may count its runs on purpose.

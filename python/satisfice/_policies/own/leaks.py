@@ -23,9 +23,9 @@ _MOST_WATCHED = 2**17  # Objects, or entries of an array.
 class Watch:
     def __init__(self, code: object) -> None:
         self._code, self._starts = code, itertools.count(1)
-        self._untouched: Snapshot | None = None
+        self.untouched: Snapshot | None = None
         with contextlib.suppress(Exception):
-            self._untouched = self._snapshot()
+            self.untouched = self._snapshot()
 
     def _snapshot(self) -> Snapshot:
         return Snapshot(self._code, deep=True, most=_MOST_WATCHED)
@@ -34,12 +34,12 @@ class Watch:
         """Called before each run or batch: whether the policy would now act otherwise than before the first."""
         start = next(self._starts)
         # Only at the second, fourth, eighth and so on, since a record keeps growing.
-        if self._untouched is None or start == 1 or start.bit_count() > 1:
+        if self.untouched is None or start == 1 or start.bit_count() > 1:
             return False
         try:
-            if (now := self._snapshot()).data == self._untouched.data:
+            if (now := self._snapshot()).data == self.untouched.data:
                 return False
-            first, again, current = (_answer(ask, state) for state in (self._untouched, self._untouched, now))
+            first, again, current = (_answer(ask, state) for state in (self.untouched, self.untouched, now))
         except Exception:
             # If it is the user's, the real call raises it too.
             return False
