@@ -34,7 +34,7 @@ CALLS = pd.DataFrame(
         "error": [None, None, 429, None, None, None],
     }
 )
-OPTIONS = {"reward": "seconds", "failed": "error", "failure_as": 0}
+OPTIONS = {"reward": "seconds", "failed": "error", "failure_as": 0, "minimize": False}
 
 
 @pytest.fixture
@@ -60,7 +60,7 @@ def test_every_format_reads_alike(save, kind):
 def test_errors_name_the_place_and_limits_hold(save, monkeypatch, kind, place):
     path = save(CALLS, f"log.{kind}")
     with pytest.raises(ValueError, match=f"log.{kind}': {place}: '' in column 'seconds' is missing"):
-        sf.Problem.from_log(path, 1, reward="seconds")
+        sf.Problem.from_log(path, 1, reward="seconds", minimize=False)
     for limit in ("LOG_ROWS", "LOG_BYTES", "ARMS"):
         with monkeypatch.context() as patch:
             patch.setattr(limits, limit, 3)

@@ -169,3 +169,13 @@ def test_within_needs_a_direction(write, cli):
         "say so with --maximize, or, if lower is better as for a latency, with --minimize" in cli(*flags)[2]
     )
     assert cli(*flags, "--maximize")[::2] == (0, "")
+
+
+@pytest.mark.parametrize(
+    "column", ["latency_ms", "Response Time", "error", "cost", "error_rate", "test loss"]
+)
+def test_a_column_that_sounds_unwanted_needs_a_direction(column):
+    log = pd.DataFrame({"arm": ["a", "b"] * 3, column: [2, 9, 3, 8, 2, 7]})
+    with pytest.warns(UserWarning, match="no direction was stated"):
+        sf.Problem.from_log(log, 5, reward=column)
+    assert sf.Problem.from_log(log, 5, reward=column, minimize=False).minimize is False

@@ -32,12 +32,15 @@ FORMS = {
 
 @pytest.mark.parametrize("form", FORMS)
 def test_files_as_people_save_them(read, form):
-    assert values(read(FORMS[form], reward="latency_s")) == EXPECTED
+    assert values(read(FORMS[form], reward="latency_s", minimize=True)) == EXPECTED
 
 
 def test_a_title_is_left_out_but_not_silently(read):
     with pytest.warns(UserWarning, match=r"2 lines above the header \(line 4\)"):
-        assert values(read('"Calls, by arm\nExported today,,\n\n' + CLEAN, reward="latency_s")) == EXPECTED
+        assert (
+            values(read('"Calls, by arm\nExported today,,\n\n' + CLEAN, reward="latency_s", minimize=True))
+            == EXPECTED
+        )
 
 
 @pytest.mark.parametrize("library", [pd, pl])

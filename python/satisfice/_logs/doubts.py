@@ -24,7 +24,13 @@ SUMMARY = re.compile(
 # These may also be the names of real arms.
 _MAY_SUM_UP = re.compile(r"(?i)(sum|suma|summa|average|mean|all|overall)\s*:?")
 _DURATION = re.compile(r"(?i).*(latency|duration|elapsed|response.?time|seconds|ttf[tb]|rtt).*|.*_m?s|time")
+_LOSS = re.compile(r"(?i)(.*[_ .])?(cost|loss|errors?|fail(ed|ures?))([_ ](rate|count|usd|eur))?")
 _SENTINEL = re.compile(r"-(1|99+|1000+)|999+|65535|2147483647|4294967295")
+
+
+def sounds_unwanted(column: str) -> bool:
+    """Whether lower is probably better."""
+    return bool(_DURATION.fullmatch(column) or _LOSS.fullmatch(column))
 
 
 def looks_like_an_index(first: Floats, *others: Floats) -> bool:

@@ -10,6 +10,7 @@ from .._base.warn import warn_user
 from .._problems.arms import Empirical
 from .._problems.prices import checked_price, read_prices
 from .._problems.target import Target
+from .doubts import sounds_unwanted
 from .layout import LogOptions
 from .reading import Kept, Reading, Source
 from .sample import Sample
@@ -59,7 +60,7 @@ def read_log(
     if target.failure_as is not None and layout.failed is None and not live:
         notes.append("failure_as has no effect on the log until you name the column of failures with failed=")
     warned = notes * warn
-    if target.within is not None and not directed:
+    if not directed and (target.within is not None or sounds_unwanted(reading.column)):
         # This is a slip in the call and not in the log, so it always warns.
         warned.append(target.doubt_of_direction())
         notes.append(warned[-1])

@@ -60,7 +60,7 @@ class Target:
         return f"a failed call counts as meeting the target of {self}; check failure_as and minimize"
 
     def doubt_of_direction(self) -> str:
-        """For a warning, where `within` came without `minimize`."""
+        """For a warning, where `minimize` seems to have been forgotten."""
         return (
             f"no direction was stated, so the target is {self}, higher is better; say so with minimize=False, "
             "or, if lower is better as for a latency, with minimize=True"
