@@ -39,3 +39,9 @@ def test_named_values_are_plotted_as_text():
     sweep = sf.sweep({"$x^$": THREE_ARMS, ("a", np.int64(1)): THREE_ARMS}, "ucb1", **OPTIONS)
     sweep.plot().figure.canvas.draw()
     assert "$x^$" in str(sweep)
+
+
+@pytest.mark.parametrize("over", ["level", "noise"])
+def test_a_swept_value_that_no_problem_takes_up_gets_a_warning(over):
+    with pytest.warns(UserWarning, match=f"every problem has the same {over}"):
+        sf.sweep(dict.fromkeys([0.5, 0.95], THREE_ARMS), "sat-ucb", over=over, **OPTIONS)

@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
+import numpy as np
+
 from .._base.containers import as_mapping
 from .._base.files import PathLike
 from .._base.seeds import Seed, resolve_seed
@@ -96,6 +98,12 @@ def sweep(
         cells[value] = [Cell(plan, label, policy, repr(value)) for label, policy in labelled.items()]
     if not cells:
         raise ValueError("give at least one problem")
+    if over in ("level", "noise") and varying is None and len(cells) > 1:
+        first, *others = (getattr(row[0].plan.problem, over) for row in cells.values())
+        if all(np.array_equal(first, other) for other in others):
+            warn_user(
+                f"over only names the swept value, and every problem has the same {over}; give each its own"
+            )
     flat = [cell for row in cells.values() for cell in row]
     played = run_cells(flat, threads, executor, progress, None if out is None else Store(out, flat))
     results = {
