@@ -45,9 +45,12 @@ def test_the_cheapest_arm_that_plainly_suffices(cli, tmp_path):
 
 def test_a_column_of_prices_is_averaged_over_the_rows_that_have_one():
     log = pd.DataFrame({"arm": ["a", "a", "a", "b"], "time_s": [1, 2, 3, 4], "cost": [1, None, 2, 7]})
-    assert advise(log, prices="cost").prices == {"a": 1.5, "b": 7}
+    assert advise(log, prices="cost", minimize=False).prices == {"a": 1.5, "b": 7}
     failing = log.assign(error=[0, 0, 1, 1])
-    assert advise(failing, prices="cost", failed="error", failure_as=0).prices == {"a": 1, "b": 7}
+    assert advise(failing, prices="cost", minimize=False, failed="error", failure_as=0).prices == {
+        "a": 1,
+        "b": 7,
+    }
     assert "a row's total" in advise(totals(a=1).assign(spend=5), prices="spend").notes[0]
 
 
@@ -103,3 +106,12 @@ def test_advice_that_ranks_nothing_does_not_speak_of_trials_and_keeps_its_prices
     assert "tried without" not in repr(advice)
     advice.to_dict()["prices"]["a"] = 9
     assert advice.prices["a"] == 1
+
+
+def test_an_agent_that_will_try_unproven_arms_first_says_so():
+    log = pd.DataFrame({"arm": ["cheap", "good"] * 100, "reward": [0, 2, 1.9, 2.2] * 50})
+    advice = sf.advise(log, 1, prices={"cheap": 1, "good": 2}, horizon=10, seed=1)
+    with pytest.warns(UserWarning, match="will try 'cheap' until"):
+        agent = advice.agent(seed=1)
+    assert (advice.fixed_arm, agent.select()) == ("good", "cheap")
+    assert advice.agent(prices={"cheap": 3, "good": 2}).select() == "good"

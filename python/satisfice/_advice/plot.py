@@ -60,5 +60,5 @@ def plot_advice(figure: Figure | None, arms: Table, policies: Table, target: Tar
                 short_labels(tried["policy"], 60), tried["chance_of_meeting_target"], strict=True
             )
         ]
-        _finish(axes[1], labels, "Policies' mean outcomes, ± 1 standard error", target)
+        _finish(axes[1], labels, "Policies' mean outcomes, ± 1 s.d. over the worlds", target)
     return figure
