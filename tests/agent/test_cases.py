@@ -251,3 +251,15 @@ def test_threads_lose_no_update():
 def test_bad_input(call, message):
     with pytest.raises((ValueError, TypeError), match=message):
         call()
+
+
+def test_a_window_can_be_given_as_a_half_life_can():
+    assert str(sf.Agent("sat-ucb", ["a", "b"], 0.5, window=50).policy) == "sat-ucb:window=50"
+    for policy, options in ("ucb1:window=9", {}), ("ucb1:half_life=9", {}), ("ucb1", {"half_life": 9}):
+        with pytest.raises(ValueError, match="already says how to forget"):
+            sf.Agent(policy, ["a", "b"], 0.5, window=50, **options)
+
+
+def test_a_log_in_the_place_of_the_policy_is_named_as_the_cause():
+    with pytest.raises(ValueError, match=r"unknown policy 'calls\.csv'"):
+        sf.Agent.from_log("calls.csv", "sat-ucb", 0.5)

@@ -35,7 +35,7 @@ from .status import Status, read_status
 if TYPE_CHECKING:
     from .._logs import Log, Sample, Source
 
-_OPTIONS = ("noise", "half_life", "max_pending", "probe", "seed", "deadline", "prices", "clock")
+_OPTIONS = ("noise", "half_life", "window", "max_pending", "probe", "seed", "deadline", "prices", "clock")
 
 
 class Agent(_core.Live):
@@ -45,11 +45,11 @@ class Agent(_core.Live):
     rewards' scale, unless the policy sets its own. Without either,
     the largest of the arms' standard deviations is estimated as they come.
 
-    A call from `route` fails when it is older than `deadline` on the `clock`, which by default is `time.monotonic`.
+    A call from `route` fails when it is older than `deadline` on the `clock`, which by default counts seconds.
     `prices` gives each arm's price by name. Only `sat-route` and `cheapest-ucb` choose by them.
 
-    With a `half_life`, a reply's weight halves after that many updates; the policy's own `half_life` or
-    `window` serves too. An arm with `max_pending` calls since its last reply is passed over, but for a rare
+    With a `half_life`, a reply's weight halves after that many updates, and a `window` keeps only so many replies.
+    The policy's own serve too. An arm with `max_pending` calls since its last reply is passed over, but for a rare
     probe; calls with a deadline do not count. `probe` is the share of selections that go to any arm that is up,
     to notice one that has improved.
     """
@@ -70,6 +70,7 @@ class Agent(_core.Live):
         failure_as: float | None = None,
         noise: float | None = None,
         half_life: float | None = None,
+        window: int | None = None,
         max_pending: int = MAX_PENDING,
         probe: float = PROBE,
         seed: Seed = None,
@@ -95,6 +96,7 @@ class Agent(_core.Live):
         columns: Any = {key: options.pop(key) for key in LogOptions.__annotations__ if key in options}
         stated = {key: options.pop(key, None) for key in ("minimize", "within", "failure_as")}
         target = Target(level, **{key: value for key, value in stated.items() if value is not None})
+        live_policy(policy, target)  # It is checked before the log is read, which can take long.
         directed, prices = stated["minimize"] is not None, options.pop("prices", None)
         read = read_log(log, target, columns, directed=directed, live=True, prices=prices)
         return cls._warm(policy, read, target, prices=read.prices, **options)
@@ -121,9 +123,10 @@ class Agent(_core.Live):
         seed: Seed = None,
         prices: Prices = None,
         clock: Clock | None = None,
+        window: int | None = None,
         **options: Any,
     ) -> None:
-        policy, self._clock = live_policy(given, target), checked_clock(clock)
+        policy, self._clock = live_policy(given, target, window), checked_clock(clock)
         first = draft(policy, target, samples, read_prices(names, prices), seed is not None, **options)
         self._resume(policy, target, (names, []), self._first_state(first, resolve_seed(seed)))
 

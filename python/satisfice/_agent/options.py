@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import TypeAlias
 
 from .. import _core
@@ -14,7 +15,7 @@ from .._problems.target import Target
 Clock: TypeAlias = Callable[[], float]
 
 
-def live_policy(given: object, target: Target) -> Policy:
+def live_policy(given: object, target: Target, window: int | None = None) -> Policy:
     policy = resolve_policy(given)
     if not isinstance(policy, Policy) or getattr(policy, "psi", None):
         raise ValueError(f"the agent runs the built-in policies only, with no Python function; not {policy}")
@@ -22,6 +23,10 @@ def live_policy(given: object, target: Target) -> Policy:
         raise ValueError(
             f"{policy.name} {policy._cannot_relearn()}, which live traffic would break; use sat-ucb or another policy"
         )
+    if window is not None:
+        if policy.half_life or policy.window not in (None, window):
+            raise ValueError(f"{policy} already says how to forget, so give no window besides")
+        policy = replace(policy, window=window)
     policy._check_level(policy._level(target.level), target.lower_scores_win)
     if policy._instead() and target.failure_as is not None and not 0 <= target.failure_score() <= 1:
         raise policy._refuse_rewards(f"failure_as is {target.failure_as:g}")
