@@ -282,3 +282,24 @@ def test_a_saved_sampler_is_found_after_it_has_gained_an_option(tmp_path):
         sf.load(DATA / "identification-v2.npz"),
     )
     assert [x.options for x in old.values()] == [x.options for x in now.values()]
+
+
+def test_one_difference_is_that_of_the_runs():
+    found = sf.identify(sf.Problem.bernoulli([0.1, 0.6, 0.9], 0.5), ["hdoc", "apt"], runs=30, seed=1)
+    gap = found["apt"].steps - found["hdoc"].steps
+    assert found.difference("apt", "hdoc") == pytest.approx((gap.mean(), gap.std(ddof=1) / 30**0.5))
+    with pytest.raises(ValueError, match="steps"):
+        found.difference("apt", "hdoc", "regret")
+
+
+def test_a_confidence_in_the_place_of_delta_gets_a_warning():
+    with pytest.warns(UserWarning, match="for 95% confidence, give 0.05"):
+        sf.identify(sf.Problem.bernoulli([0.1, 0.9], 0.5), delta=0.95, runs=2)
+
+
+def test_the_command_says_that_searches_on_a_log_are_no_verdict(cli, tmp_path):
+    (log := tmp_path / "log.csv").write_text("arm,reward\na,1\na,1\nb,0\nb,1\n")
+    command = "identify", log, "--level", 0.8, "--runs", 2, "--policy", "apgai"
+    status, output, _ = cli(*command)
+    assert (status, "take the log's means as true" in output, "apgai" in output) == (0, True, True)
+    assert "ARM=PRICE" in cli(*command, "--prices", "1,2")[2]

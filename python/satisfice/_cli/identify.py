@@ -11,6 +11,9 @@ from .output import Files, opening, save_then_show
 from .policy_files import read_policies
 from .problem_options import problem_from_flags
 
+_FROM_A_LOG = (
+    "These searches are simulated, and take the log's means as true. 'satisfice advise' judges the real arms."
+)
 _OURS = r"identification\.(npz|png)|(summary|arms|runs|errors)\.csv"
 _MOST_ROWS = 40  # Of the table of arms, for it to be printed.
 _NUMBERS = ("delta", "tolerance", "epsilon", "k", "m")
@@ -28,6 +31,8 @@ def identify(
     sampler: Annotated[
         list[str] | None,
         Option(
+            "--sampler",
+            "--policy",
             metavar="SAMPLER|FILE.py[:NAME]",
             help="Repeat to compare; see 'satisfice policies'. A file is run as Python.",
         ),
@@ -100,8 +105,9 @@ def identify(
 
     def show() -> None:
         if not as_json:
+            caveat = [_FROM_A_LOG] * bool(problem.read)
             is_short = len(found) * len(problem.arms) <= _MOST_ROWS
-            return print(*opening({"": problem}), found, *[found.arms()] * is_short, sep="\n\n")
+            return print(*opening({"": problem}), *caveat, found, *[found.arms()] * is_short, sep="\n\n")
         facts = {"level": problem.level} if found.question["goal"] in ("one", "all") else {}
         facts |= {name: getattr(problem, name) for name in ("minimize", "within", "noise")} | found.question
         facts |= {name: getattr(found, name) for name in ("runs", "seed", "stream_version")}

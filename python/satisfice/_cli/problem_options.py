@@ -72,6 +72,8 @@ def problem_from_flags(given: dict[str, Any]) -> Problem:
         recipe["means"] = o.numbers("--means", given["means"])
     if (prices := given.get("prices")) is not None:
         is_list = given["means"] is not None and "=" not in prices
+        if not is_list and re.fullmatch(r"[\d. ]+(,[\d. ]+)+", prices):
+            raise ValueError("with a log, give --prices as ARM=PRICE,... or as the name of a column")
         recipe["prices"] = (o.numbers if is_list else o.column_or_numbers)("--prices", prices)
     if given["sd"] is not None:
         recipe["sd"] = o.numbers("--sd", given["sd"]) if "," in given["sd"] else o.number("--sd", given["sd"])

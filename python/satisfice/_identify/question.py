@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from .._base import limits
 from .._base.checks import chance, choice, number, positive, whole
 from .._base.text import as_typed, counted
+from .._base.warn import warn_user
 from .._problems.problem import Problem, excess
 
 GOALS = ("one", "all", "epsilon-good", "k-of-m")
@@ -99,6 +100,8 @@ def make_question(arms: int, **options: Any) -> Question:
         "max_steps": whole("max_steps", cap, 1, limits.HORIZON),
         "delta": chance("delta", given.pop("delta", 0.05)),
     }
+    if shared["delta"] > 0.5:
+        warn_user("delta is the share of wrong answers that you allow; for 95% confidence, give 0.05")
     if goal in ("one", "all"):
         _only(given, f"the goal {goal} at a fixed confidence", "test")
         return Question(goal, choice("test", given.get("test", TESTS[0]), TESTS), **shared)

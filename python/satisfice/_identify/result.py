@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._base.checks import Floats, Ints
+from .._base.checks import Floats, Ints, choice
 from .._base.files import PathLike
 from .._base.text import counted
 from .._display.headings import About, Heading
-from .._display.table import Cell, Table, estimate
+from .._display.table import Cell, Estimate, Table, estimate
 from .._policies import PolicyLike
 from .._results.intervals import check_confidence, compared, percent, share_interval
 from .._results.labelled import Labelled
@@ -20,6 +20,7 @@ from .searches import Searches
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+_MEASURES = ("steps", "error")
 _ERROR = [Heading("error", About(best="min")), "error_low", "error_high"]
 
 
@@ -82,23 +83,24 @@ class Identification(Labelled[Searches]):
         ]
         return Table(["sampler", *columns, *_ERROR], rows, caption)
 
+    def difference(self, a: PolicyLike, b: PolicyLike, measure: str = "steps") -> Estimate:
+        """`a` minus `b` in "steps" or "error", paired run by run: they met the same rewards."""
+        if choice("measure", measure, _MEASURES) == "steps":
+            return estimate(self[a].steps - self[b].steps)
+        return estimate(1.0 * self[a].wrong - self[b].wrong)
+
     def differences(self, baseline: PolicyLike | None = None, *, confidence: float | None = None) -> Table:
         """Every other sampler less `baseline`, by default the first. They are paired, since all met the same rewards.
 
         The difference in steps is NaN if a run of either is undecided. `confidence` is that of `Result.differences`.
         """
         base = next(iter(self)) if baseline is None else self._label(baseline)
-        values = {label: {"steps": x.steps, "error": 1.0 * x.wrong} for label, x in self.items()}
-        names, others = list(values[base]), [label for label in self if label != base]
-        found = {
-            (label, name): estimate(values[label][name] - values[base][name])
-            for name in names
-            for label in others
-        }
+        others = [label for label in self if label != base]
+        found = {(label, name): self.difference(label, base, name) for name in _MEASURES for label in others}
         if confidence is not None:
             return compared(found, confidence, self.runs, ("sampler", base, self._sample()))
-        rows: list[list[Cell]] = [[label, *(found[label, name] for name in names)] for label in others]
-        columns = [Heading(name, About(best="min")) for name in names]
+        rows: list[list[Cell]] = [[label, *(found[label, name] for name in _MEASURES)] for label in others]
+        columns = [Heading(name, About(best="min")) for name in _MEASURES]
         return Table(["sampler", *columns], rows, f"Paired differences from {base}")
 
     def arms(self) -> Table:
