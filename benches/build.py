@@ -15,7 +15,7 @@ from .timing import times
 ROOT = Path(__file__).resolve().parent.parent
 # The file of a policy that stands alone, and the one that most others use. Each edit changes the rule.
 EDITS = {
-    "rs.rs": ("view.argmax(rng, each!(|arms| arms.n *", "view.argmax(rng, each!(|arms| arms.n * 0.5 *"),
+    "rs.rs": ("each!(|arms| arms.n *", "each!(|arms| arms.n * 0.5 *"),
     "ucb1.rs": ("each!(|arms| arms.ucb(c))", "each!(|arms| arms.ucb(0.5 * c))"),
 }
 
@@ -30,6 +30,9 @@ def seconds_to_build(folder: Path, incremental: bool) -> float:
 
 
 def tables() -> Iterator[sf.Table]:
+    for file, (old, _) in EDITS.items():
+        if old not in (ROOT / "rust/core/src/policies" / file).read_text(encoding="utf-8"):
+            raise SystemExit(f"{file} has changed, and needs another edit here")
     with tempfile.TemporaryDirectory() as name:
         shutil.copytree(ROOT / "rust", (folder := Path(name)) / "rust")
         for file in ("Cargo.toml", "Cargo.lock"):
@@ -39,8 +42,6 @@ def tables() -> Iterator[sf.Table]:
         seconds["the core and its bindings, filling the cache"] = seconds_to_build(folder, True)
         for file, (old, new) in EDITS.items():
             code = (path := folder / "rust/core/src/policies" / file).read_text(encoding="utf-8")
-            if old not in code:
-                raise SystemExit(f"{file} has changed, and needs another edit here")
             path.write_text(code.replace(old, new), encoding="utf-8")
             seconds[f"again, after an edit to {file}"] = seconds_to_build(folder, True)
     first = next(iter(seconds.values()))
