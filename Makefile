@@ -50,7 +50,7 @@ include scripts/release.mk
 
 # The release build, with a cache: after an edit to a policy, only the policies that use it are compiled again.
 install: .venv/.ready
-	@echo "Building the Rust core. The first time, this takes about two minutes."
+	@echo "Building the Rust core. The first time, this takes a few minutes."
 	CARGO_INCREMENTAL=1 $(BIN)/maturin develop --release --locked --quiet $(if $(wildcard .venv/.installed),--skip-install)
 	touch .venv/.installed
 
