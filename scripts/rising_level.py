@@ -16,8 +16,8 @@ POLICIES = [
 HORIZONS = [10**4, 10**6]
 WORLDS = [(3, "gaussian", 4000), (10, "gaussian", 2000), (50, "gaussian", 500), (10, "bernoulli", 2000)]
 TABLES: dict[str, Callable[[sf.Runs], str]] = {
-    "regret after 10⁴ steps": lambda runs: f"{runs.regret.mean[0]:,.0f}",
-    "regret after 10⁶ steps": lambda runs: f"{runs.regret.mean[1]:,.0f} ± {runs.regret.se[1]:,.0f}",
+    "ordinary regret after 10⁴ steps": lambda runs: f"{runs.regret.mean[0]:,.0f}",
+    "ordinary regret after 10⁶ steps": lambda runs: f"{runs.regret.mean[1]:,.0f} ± {runs.regret.se[1]:,.0f}",
     "satisficing regret after 10⁶ steps": lambda runs: f"{runs.satisficing_regret.mean[1]:,.0f}",
 }
 
