@@ -15,8 +15,8 @@ from .timing import times
 ROOT = Path(__file__).resolve().parent.parent
 # The file of a policy that stands alone, and the one that most others use. Each edit changes the rule.
 EDITS = {
-    "rs.rs": ("each!(|arms| arms.n *", "each!(|arms| arms.n * 0.5 *"),
-    "ucb1.rs": ("each!(|arms| arms.ucb(c))", "each!(|arms| arms.ucb(0.5 * c))"),
+    "rs.rs": ("arms.n * (arms.mean", "arms.n * 0.5 * (arms.mean"),
+    "ucb1.rs": ("arms.ucb(c)", "arms.ucb(0.5 * c)"),
 }
 
 
