@@ -3,6 +3,7 @@
 import json
 import os
 from dataclasses import fields
+from functools import cache
 from pathlib import Path
 from unittest import mock
 
@@ -29,6 +30,8 @@ def cpu_levels():
             yield level
 
 
+# Building strategies anew for each example would take a fifth of the time of the tests that use them.
+@cache
 def _arms(family, shift, scale):
     def place(x):
         return (shift + x) * scale
@@ -67,6 +70,13 @@ ALL_FAMILIES = (
 )
 
 
+@cache
+def _arm_lists(families, shift, scale, count):
+    return st.lists(
+        st.one_of([_arms(name, shift, scale) for name in families]), min_size=count, max_size=count
+    )
+
+
 @st.composite
 def problems(draw, families=ALL_FAMILIES, most_arms=70, unit=False):
     """With `unit`, every reward and the level are in [0, 1]."""
@@ -77,9 +87,8 @@ def problems(draw, families=ALL_FAMILIES, most_arms=70, unit=False):
     count = draw(st.sampled_from([2, 2, 3, 3, 4, 5, 1, 8, 9, None, None, most_arms])) or draw(
         st.integers(1, most_arms)
     )
-    arm = st.one_of([_arms(name, shift, scale) for name in chosen])
     # Beyond a dozen, arms repeat: that is quicker to generate, and makes more ties.
-    arms = (draw(st.lists(arm, min_size=min(count, 12), max_size=min(count, 12))) * 6)[:count]
+    arms = (draw(_arm_lists(tuple(chosen), shift, scale, min(count, 12))) * 6)[:count]
     minimize, means = draw(st.booleans()), [arm.mean for arm in arms]
     best = min(means) if minimize else max(means)
     near_best = st.sampled_from([-0.3, -0.1, -0.02, 0, 0.02, 0.1, 0.3]).map(lambda x: best + x * scale)
