@@ -28,17 +28,17 @@ def test_luck_does_not_pass_for_a_gain():
         assert "too little data" in advice.summary
 
 
-@pytest.mark.parametrize(("logs", "ruled_out"), [(30, 0.7), pytest.param(150, 0.85, marks=pytest.mark.long)])
-def test_the_reported_outcomes_cover_the_truth(logs, ruled_out):
-    means, covered = [0, 0.3, 0.6, 0.9], 0
+@pytest.mark.long
+def test_the_reported_outcomes_cover_the_truth():
+    means, logs, covered = [0, 0.3, 0.6, 0.9], 150, 0
     for seed in range(logs):
         advice = sf.advise(synthetic(means, 800, seed), 0.85, horizon=40, seed=seed)
         _, policy, _, outcome = advice.policies.rows[0]
         runs = sf.simulate(sf.Problem.gaussian(means, 0.85), policy, horizon=40, runs=4000, seed=seed)[policy]
         covered += abs(outcome.mean - (runs.pulls @ means).mean() / 40) < 2 * outcome.se
-    # The count must fit 95%, and must rule the lower share out.
+    # The count must fit 95%, and must rule 85% out.
     assert stats.binomtest(int(covered), logs, 0.95).pvalue > 0.01
-    assert stats.binomtest(int(covered), logs, ruled_out, alternative="greater").pvalue < 0.01
+    assert stats.binomtest(int(covered), logs, 0.85, alternative="greater").pvalue < 0.01
 
 
 def test_a_close_race_gets_a_policy_and_an_agent():
