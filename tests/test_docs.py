@@ -14,7 +14,7 @@ TEXTS = {page.name: page.read_text(encoding="utf-8") for page in PAGES}
 
 
 @pytest.mark.filterwarnings("ignore::ResourceWarning", "ignore::DeprecationWarning")
-@pytest.mark.parametrize("page", filter(has_examples, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(has_examples, PAGES)), ids=lambda page: page.name)
 def test_the_examples_print_and_draw_what_the_page_shows(page, tmp_path):
     # If this fails after an intended change, run `make examples`.
     # The whole paper takes long, and test_the_whole_paper has it. Here it is cut short, and its verdicts are left out.

@@ -15,7 +15,7 @@ problem = sf.Problem.gaussian([0.2, 0.5, 0.9], 0.8)
 result = sf.simulate(problem, {{"Z\\xfcrich": "ucb1", "\\u6771": "sat-ucb"}}, horizon=100, runs=9, seed=1)
 print(result, result.difference("ucb1", "sat-ucb"), result["ucb1"].regret, result.differences("sat-ucb"), sep="\\n")
 print(sf.sweep({{"\\u6771": problem}}, "ucb1", horizon=9, runs=2), sf.Agent("ucb1", ["\\u6771"], 1).status())
-print(sf.advise({str(DATA / "calls.csv")!r}, 3, reward="latency_s"))
+print(sf.advise({str(DATA / "calls.csv")!r}, 3, reward="latency_s", minimize=True))
 assert main(["policies"]) == main(["run", "--help"]) == 0
 """
 
