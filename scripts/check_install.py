@@ -66,7 +66,8 @@ class Clean:
             x for name in extras for x in PROJECT["optional-dependencies"][name]
         ]
         pins = [requirement.replace(">=", "==") + ".*" for requirement in needs]
-        self.pip(f"satisfice[{','.join(extras)}] @ {url}", *pins * oldest)
+        # The pip that comes with Python 3.11 takes a git+file URL only by itself.
+        self.pip(f"satisfice[{','.join(extras)}] @ {url}" if extras else url, *pins * oldest)
 
     def use(self, extras: Sequence[str]) -> None:
         for console in ("cp1252", "ascii"):
