@@ -70,7 +70,7 @@ class Clean:
         self.pip(f"satisfice[{','.join(extras)}] @ {url}" if extras else url, *pins * oldest)
 
     def use(self, extras: Sequence[str]) -> None:
-        for console in ("cp1252", "ascii"):
+        for console in ("", "cp1252", "ascii"):
             self.python("-c", examples("README.md"), console=console)
         for page in ("docs/agent.md", *(PAGE_OF[extra] for extra in extras)):
             self.script(examples(page))
