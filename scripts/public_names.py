@@ -88,7 +88,7 @@ def surface() -> list[str]:
             lines += [f"{name}.{field.name}" for field in dataclasses.fields(kind) if field.name[0] != "_"]
     lines += [f"policy {kind.name}" for kind in sf._policies.POLICIES.values()]
     for name, command in typer.main.get_command(app).commands.items():
-        lines += [f"satisfice {name} {parameter.opts[0]}" for parameter in command.params]
+        lines += [f"satisfice {name} {flag}" for parameter in command.params for flag in parameter.opts]
     lines += [f"log option {key}" for key in LogOptions.__annotations__]
     return lines + [
         f"experiment {key}"
