@@ -8,6 +8,7 @@ import satisfice as sf
 
 from .routers import WindowedThompson
 from .timing import Work, race, rounded, times
+from .traffic import Scenario
 
 MEANS = {f"provider-{i}": i / 8 for i in range(8)}
 NOISE = np.random.default_rng(1).standard_normal(200_000).tolist()
@@ -41,7 +42,7 @@ def _router(in_flight: int) -> Work:
 
 
 def _windowed_thompson() -> None:
-    router = WindowedThompson([1] * 8, 1)
+    router = WindowedThompson(Scenario([]), [1] * 8, 1)
     for noise in NOISE[:10_000]:
         arm, _ = router.select(0)
         router.reply(0, arm, 1, arm / 8 + noise > -1.2)

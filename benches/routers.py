@@ -7,11 +7,12 @@ from typing import Any
 
 import satisfice as sf
 
-from .traffic import LEVEL, WITHIN
+from .traffic import TIMEOUT, WITHIN, Scenario
 
 
 class RoundRobin:
-    def __init__(self, prices: list[float], seed: int) -> None:
+    def __init__(self, scenario: Scenario, prices: list[float], seed: int) -> None:
+        self.within, self.prices = scenario.mean or WITHIN, prices
         self.arms, self.rng, self.sent = range(len(prices)), random.Random(seed + 9), 0
         self.pending, self.peak, self.seen = [0] * len(prices), [1.0] * len(prices), [0.0] * len(prices)
         self.recent, self.counts = deque[tuple[int, bool]](), [[1, 1] for _ in prices]
@@ -53,7 +54,7 @@ class WindowedThompson(RoundRobin):
         return max(self.arms, key=lambda arm: self.rng.betavariate(*self.counts[arm]))
 
     def reply(self, now: float, arm: int, seconds: float, ok: bool) -> None:
-        missed = not (ok and seconds <= WITHIN)
+        missed = not (ok and seconds <= self.within)
         self.recent.append((arm, missed))
         self.counts[arm][missed] += 1
         if len(self.recent) > 1000:
@@ -61,14 +62,34 @@ class WindowedThompson(RoundRobin):
             self.counts[arm][missed] -= 1
 
 
-class Routing:
-    """The agent, through `route`, with its deadline at the target."""
+class Ladder(RoundRobin):
+    """The cheapest arm that is not cooling. Three failures in a row cool an arm for 30 s, and over 3 s is a failure."""
 
-    def __init__(self, prices: list[float], seed: int, policy: str = "sat-route") -> None:
+    def __init__(self, scenario: Scenario, prices: list[float], seed: int) -> None:
+        super().__init__(scenario, prices, seed)
+        self.failures, self.cool_until = [0] * len(prices), [0.0] * len(prices)
+
+    def choose(self, now: float) -> int:
+        return min(self.arms, key=lambda a: (max(self.cool_until[a], now), self.prices[a], self.rng.random()))
+
+    def reply(self, now: float, arm: int, seconds: float, ok: bool) -> None:
+        self.failures[arm] = 0 if ok and seconds <= WITHIN else self.failures[arm] + 1
+        if self.failures[arm] == 3:
+            self.failures[arm], self.cool_until[arm] = 0, now + 30
+
+
+class Routing:
+    """The agent, through `route`. For a share, its deadline is the target's."""
+
+    def __init__(
+        self, scenario: Scenario, prices: list[float], seed: int, policy: str = "sat-route", **options: Any
+    ) -> None:
         self.now, names = 0.0, [str(arm) for arm in range(len(prices))]
-        target: dict[str, Any] = {"within": WITHIN, "minimize": True, "deadline": WITHIN}
+        target: dict[str, Any] = {"level": scenario.level, "within": WITHIN, "deadline": WITHIN}
+        if scenario.mean:
+            target = {"level": scenario.mean, "failure_as": TIMEOUT, "deadline": TIMEOUT}
         self.agent = sf.Agent(
-            policy, names, LEVEL, prices=prices, seed=seed, clock=lambda: self.now, **target
+            policy, names, minimize=True, prices=prices, seed=seed, clock=lambda: self.now, **target | options
         )
 
     def select(self, now: float) -> tuple[int, Any]:
@@ -96,4 +117,5 @@ RIVALS = {
     "least pending": LeastPending,
     "peak EWMA": PeakEwma,
     "windowed Thompson": WindowedThompson,
+    "ladder": Ladder,
 }

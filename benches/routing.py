@@ -1,6 +1,5 @@
 """How often the agent and the usual routers meet a target, and what they pay, in virtual time."""
 
-import math
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -9,106 +8,100 @@ from typing import Any
 import numpy as np
 import satisfice as sf
 
+from . import scenarios
 from .routers import RIVALS, Routing, Selecting
-from .traffic import SECONDS, run
-from .traffic import Provider as P
+from .traffic import SECONDS, Score, run
 
 SEEDS = range(1, 6)
-OURS = {
+SHARES = {
+    "standard": scenarios.STANDARD,
+    "further": scenarios.FURTHER,
+    "troubled": scenarios.TROUBLED,
+    "priced": scenarios.PRICED,
+    "held-out": scenarios.HELD_OUT,
+}
+MEANS = {"mean": scenarios.MEANS, "held-out mean": scenarios.HELD_OUT_MEANS}
+FOR_SHARES: dict[str, Any] = {
     "sat-route": Routing,
+    "sat-route, no deadline": partial(Routing, deadline=None),
     "sat-route, by select": Selecting,
     "sat-imed, half-life 1,000": partial(Routing, policy="sat-imed:model=bernoulli,half_life=1000"),
     "cheapest-ucb, half-life 1,000": partial(Routing, policy="cheapest-ucb:half_life=1000"),
+} | RIVALS
+FOR_MEANS = {"sat-route": Routing, "cheapest-ucb": partial(Routing, policy="cheapest-ucb")} | {
+    name: RIVALS[name] for name in ("least pending", "ladder")
 }
-ROUTERS: dict[str, Any] = OURS | RIVALS
+
+Found = dict[tuple[str, str, str], Score]  # By router, group and scenario. Each field is loads × seeds.
 
 
-def _crowded(*capacities: float, prices: tuple[float, ...] = (1, 1, 1)) -> list[P]:
-    return [P(1, 0.005, capacity=c, price=price) for c, price in zip(capacities, prices, strict=True)]
+def _runs(router: str, group: str, name: str) -> Score:
+    once = partial(run, (FOR_SHARES | FOR_MEANS)[router], (SHARES | MEANS)[group][name])
+    return Score(*np.moveaxis([[once(load, seed) for seed in SEEDS] for load in SECONDS], -1, 0))
 
 
-# The usual ten.
-STANDARD = {
-    "steady": [P(1, 0.01), P(1.2, 0.03), P(1, 0.10), P(2.5, 0.02)],
-    "slow": [P(2, 0.01, 0.1), P(0.5, 0.15), P(0.5, 0.30)],
-    "dies": [P(1, 0.01, dead=(1 / 3, 9)), P(2, 0.02, 0.1), P(1, 0.20)],
-    "hangs": [P(1, 0.01, hung=(1 / 3, 9)), P(2, 0.02, 0.1), P(1, 0.20)],
-    "recovers": [P(1, 0.01, dead=(0.25, 0.5)), P(1, 0.12), P(1, 0.20)],
-    "load": _crowded(0.6, 0.45, 0.3),
-    "rate limit": [P(1, 0.01, rate=0.5), P(1, 0.01, rate=0.35), P(1, 0.10)],
-    "none meets": [P(1, 0.10), P(1, 0.20), P(1, 0.40)],
-    "price": [P(1, 0.12), P(1, 0.025, price=2), P(1, 0.005, price=10)],
-    "price, outage": [P(1, 0.12), P(1, 0.025, price=2, dead=(0.25, 0.5)), P(1, 0.005, price=10)],
-}
-# Sat-Route's rule was chosen on those and on these. A name with "Poisson" has such arrivals.
-ALSO_TUNED = {
-    "load, Poisson": _crowded(1.3, 1.0, 0.7),
-    "near capacity, Poisson": _crowded(0.9, 0.8, 0.7),
-    "price, load": _crowded(0.5, 0.6, 1.0, prices=(1, 2, 5)),
-    "price, rate limit": [P(1, 0.01, rate=0.5), P(1, 0.01, price=3)],
-    "twelve arms": [P(1, 0.01 + 0.025 * i) for i in range(12)],
-}
-# Nothing in the rule was chosen for these. If that changes, move the scenario up.
-HELD_OUT = {
-    "brownout": [P(0.8, 0, trouble=lambda x: (0.3 if x > 0.4 else 0.005, 1)), P(1.5, 0.03), P(0.7, 0.15)],
-    "slows down": [P(1, 0, trouble=lambda x: (0.005, 1 + 3 * x)), P(1.4, 0.025, 0.2), P(0.6, 0.12)],
-    "flaps": [P(0.7, 0, trouble=lambda x: (1 if x * 20 % 1 > 0.7 else 0.005, 1)), P(1.2, 0.03), P(1, 0.1)],
-    "take turns": [
-        P(1, 0, trouble=lambda x, i=i: (0.09 + 0.085 * math.sin(math.tau * (2 * x + i / 3)), 1))
-        for i in range(3)
-    ],
-    "all die": [P(1, errors, dead=(0.45, 0.455)) for errors in (0.01, 0.04, 0.2)],
-    "rolling hangs": [P(0.9, 0.015, hung=(0.2 * i + 0.1, 0.2 * i + 0.25)) for i in range(4)],
-    "long tails": [P(0.4, 0.005, 1.5), P(0.9, 0.005, 0.8), P(1.9, 0.01, 0.2)],
-    "hangs, Poisson": [P(0.8, 0.005, hung=(0.3, 0.6)), P(1.3, 0.03), P(1, 0.1), P(1, 0, dead=(0, 9))],
-    "loses a server, Poisson": [
-        P(1, 0.01, capacity=1.3),
-        P(0.8, 0.01, capacity=1),
-        P(1, 0.01, capacity=2, dead=(0.4, 0.7)),
-    ],
-    "price ladder": [
-        P(1, errors, price=2**i) for i, errors in enumerate((0.3, 0.15, 0.08, 0.03, 0.01, 0.002))
-    ],
-    "price, borderline": [P(1, 0.055), P(1, 0.04, price=3), P(1, 0.01, price=9)],
-}
-GROUPS = {"standard": STANDARD, "further": ALSO_TUNED, "held-out": HELD_OUT}
-SCENARIOS = STANDARD | ALSO_TUNED | HELD_OUT
+def _percent(share: Any) -> Any:
+    return np.round(100 * share, 1)
 
 
-def _cells(router: str, scenario: str) -> Any:
-    """The share in percent and the price, for each number of workers."""
-    once = partial(run, ROUTERS[router], SCENARIOS[scenario], poisson="Poisson" in scenario)
-    return np.array([np.mean([once(workers, seed) for seed in SEEDS], axis=0) for workers in SECONDS]) * [
-        100,
-        1,
-    ]
+def _summary(found: Found) -> sf.Table:
+    rows = {router: list[Any]() for router in FOR_SHARES}
+    for group, names in SHARES.items():
+        cells = {r: np.array([found[r, group, name].share.mean(axis=1) for name in names]) for r in rows}
+        best = np.max([cells[router] for router in RIVALS], axis=0)
+        for router, row in rows.items():
+            row.append(f"{_percent(cells[router].mean())} ({_percent((cells[router] - best).min())})")
+    caption = "Each router's % in time, and in brackets its worst cell against the best rival"
+    return sf.Table(["router", *SHARES], [[router, *row] for router, row in rows.items()], caption)
 
 
-def _summary(found: dict[tuple[str, str], Any]) -> sf.Table:
-    columns: dict[str, list[float]] = {}
-    for group, scenarios in GROUPS.items():
-        shares = {router: np.array([found[router, name][:, 0] for name in scenarios]) for router in ROUTERS}
-        best = np.max([shares[router] for router in RIVALS], axis=0)
-        columns[f"{group}: % in time"] = [round(x.mean(), 1) for x in shares.values()]
-        columns[f"{group}: worst cell"] = [round((x - best).min(), 1) for x in shares.values()]
-    rows = [list(row) for row in zip(ROUTERS, *columns.values(), strict=True)]
-    return sf.Table(["router", *columns], rows, "Each router, and its worst cell against the best rival")
-
-
-def _details(found: dict[tuple[str, str], Any], scenarios: dict[str, Any], caption: str) -> sf.Table:
+def _by_load(found: Found, group: str) -> sf.Table:
     rows = []
-    for name in scenarios:
-        rival = max(RIVALS, key=lambda router: found[router, name][:, 0].mean())
-        ours, theirs = found["sat-route", name], found[rival, name]
-        prices = f"{ours[:, 1].mean():.2f} / {theirs[:, 1].mean():.2f}" * name.startswith("price")
-        rows.append([name, *ours[:, 0].round(1), f"{theirs[:, 0].mean():.1f}, {rival}", prices])
-    return sf.Table(["scenario", *map(str, SECONDS), "best rival", "price, ours / its"], rows, caption)
+    for name in SHARES[group]:
+        rival = max(RIVALS, key=lambda router: np.mean(found[router, group, name].share))
+        ours, theirs = found["sat-route", group, name], found[rival, group, name]
+        prices = f"{np.mean(ours.price):.2f} / {np.mean(theirs.price):.2f}" * name.startswith("price")
+        best = f"{_percent(np.mean(theirs.share))}, {rival}"
+        rows.append([name, *_percent(np.mean(ours.share, axis=1)), best, prices])
+    header = ["scenario", *map(str, SECONDS), "best rival", "price, ours / its"]
+    return sf.Table(header, rows, f"Sat-Route by the load, in the {group} scenarios")
+
+
+def _with_prices(found: Found, group: str) -> sf.Table:
+    routers, rows = ("sat-route", "least pending", "ladder"), []
+    for name in SHARES[group]:
+        light, busy = np.split(found["sat-route", group, name].share, [1])
+        scores = [np.array(found[router, group, name])[:2, 1:].mean(axis=(1, 2)) for router in routers]
+        cells = [f"{_percent(share)} at {price:.2f}" for share, price in scores]
+        rows.append([name, *cells, _percent(busy.min()), _percent(light.mean())])
+    header = ["scenario", *routers, "our worst run", "ours at a load of 1"]
+    return sf.Table(
+        header, rows, f"% in time and mean price at loads of 16 or more, in the {group} scenarios"
+    )
+
+
+def _means(found: Found, group: str) -> sf.Table:
+    rows = []
+    for name, scenario in MEANS[group].items():
+        ours, scores = found["sat-route", group, name], [found[router, group, name] for router in FOR_MEANS]
+        cells = [f"{np.mean(score.mean[1:]):.2f} at {np.mean(score.price[1:]):.2f}" for score in scores]
+        met = [f"{np.sum(means[1:] <= scenario.mean)}" for means in (ours.mean, ours.early_mean)]
+        rows.append([name, scenario.mean, *cells, " / ".join(met), round(np.mean(ours.mean[0]), 2)])
+    header = ["scenario", "target", *FOR_MEANS, "our runs that meet it, whole / early", "ours at a load of 1"]
+    return sf.Table(header, rows, f"Mean seconds and price at loads of 16 or more, in the {group} scenarios")
 
 
 def tables() -> Iterator[sf.Table]:
-    pairs = [(router, scenario) for router in ROUTERS for scenario in SCENARIOS]
+    jobs = [
+        (router, group, name)
+        for routers, groups in ((FOR_SHARES, SHARES), (FOR_MEANS, MEANS))
+        for router in routers
+        for group, names in groups.items()
+        for name in names
+    ]
     with ProcessPoolExecutor() as pool:
-        found = dict(zip(pairs, pool.map(_cells, *zip(*pairs, strict=True)), strict=True))
+        found = dict(zip(jobs, pool.map(_runs, *zip(*jobs, strict=True)), strict=True))
     yield _summary(found)
-    for group, scenarios in GROUPS.items():
-        yield _details(found, scenarios, f"Sat-Route by the number of workers, in the {group} scenarios")
+    yield from (_by_load(found, group) for group in ("standard", "further", "troubled"))
+    yield from (_with_prices(found, group) for group in ("priced", "held-out"))
+    yield from (_means(found, group) for group in MEANS)

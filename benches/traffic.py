@@ -1,6 +1,7 @@
-"""Routing in virtual time: the share of calls that succeed within 3 s, against a target of 95%.
+"""Routing in virtual time.
 
-A router has `select(now) -> (arm, ticket)` and `reply(now, ticket, seconds, ok)`. The client gives up after 30 s.
+A router has `select(now) -> (arm, ticket)` and `reply(now, ticket, seconds, ok)`. A run's load is its number of workers,
+who each send their next call when the last one ends, or else the calls that arrive each second, whatever comes back.
 """
 
 import heapq
@@ -8,10 +9,11 @@ import math
 import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from statistics import fmean
+from typing import Any, NamedTuple, Protocol
 
 WITHIN, LEVEL, TIMEOUT = 3.0, 0.95, 30.0
-SECONDS = {1: 4500, 16: 600, 64: 180, 256: 120}  # How long to run, for each number of workers.
+SECONDS = {1: 4500, 16: 600, 64: 180, 256: 120}  # How long to run, for each load.
 
 Span = tuple[float, float]  # Two fractions of the run.
 
@@ -30,49 +32,93 @@ class Provider:
     price: float = 1
     dead: Span = (0, 0)  # It fails fast.
     hung: Span = (0, 0)  # It never answers.
-    capacity: float = math.inf  # With this share of the workers in flight, its latency doubles.
-    rate: float = math.inf  # Calls a second for each worker; more are refused.
+    capacity: float = math.inf  # With this share of the load in flight, its latency doubles.
+    rate: float = math.inf  # Calls a second for each unit of load; more are refused.
+    slots: float = math.inf  # It serves this share of the load at a time, and the rest wait their turn.
+    patience: float = math.inf  # It refuses a call that would wait longer.
     # Its chance of a fast failure and a factor on its latency, at each fraction of the run.
     trouble: Callable[[float], tuple[float, float]] | None = None
+    logged: Sequence[float] = ()  # Latencies to draw from, in place of the median and the spread.
+
+
+@dataclass
+class Scenario:
+    """The target is that `level` of the calls succeed within 3 s, or that they take `mean` seconds on average."""
+
+    providers: Sequence[Provider]
+    poisson: bool = False
+    surge: Callable[[float], float] = lambda _: 1  # A factor on the arrivals, at each fraction of the run.
+    routers: int = 1  # They share the providers, and know nothing of each other.
+    timeout: float = TIMEOUT  # The client then gives up, but a provider with slots still does the work.
+    level: float = LEVEL
+    mean: float | None = None  # A failure counts as 30 s.
+
+
+class Score(NamedTuple):
+    share: float
+    price: float
+    mean: float
+    early_mean: float  # Of the first 1,000 calls.
+
+
+class _Server:
+    def __init__(self, provider: Provider, load: int) -> None:
+        self.provider, self.load, self.flying = provider, load, 0
+        self.tokens, self.refilled = math.inf, 0.0
+        self.free_at = [0.0] * math.ceil(provider.slots * load) if provider.slots < math.inf else []
+
+    def serve(self, now: float, x: float, rng: random.Random) -> tuple[float, bool]:
+        """The seconds that a call takes at the fraction `x` of the run, and whether it succeeds."""
+        p = self.provider
+        errors, slowness = p.trouble(x) if p.trouble else (p.errors, 1)
+        alone = rng.choice(p.logged) if p.logged else p.median * math.exp(rng.gauss(0, p.spread))
+        seconds = alone * (1 + (self.flying / (p.capacity * self.load)) ** 2) * slowness
+        ok = rng.random() >= errors and not p.dead[0] <= x < p.dead[1]
+        if p.rate < math.inf:
+            rate = p.rate * self.load
+            self.tokens = min(max(rate, 3), self.tokens + rate * (now - self.refilled))
+            self.refilled, ok = now, ok and self.tokens >= 1
+            self.tokens -= self.tokens >= 1
+        if p.hung[0] <= x < p.hung[1]:
+            return math.inf, False
+        wait = max(self.free_at[0] - now, 0) if self.free_at else 0
+        if not ok or wait > p.patience:
+            return 0.05, False
+        if self.free_at:
+            heapq.heapreplace(self.free_at, now + wait + seconds)
+        return wait + seconds, True
 
 
 def run(
-    make: Callable[[list[float], int], Router],
-    providers: Sequence[Provider],
-    workers: int,
+    make: Callable[[Scenario, list[float], int], Router],
+    scenario: Scenario,
+    load: int,
     seed: int,
-    poisson: bool = False,
-) -> tuple[float, float]:
-    """The share of hits and the mean price. With `poisson`, calls arrive at `workers` a second, whatever comes back."""
-    rng, end = random.Random(seed), SECONDS[workers]
-    providers = rng.sample(providers, len(providers))
-    router, arms = make([p.price for p in providers], seed), len(providers)
-    flying, tokens, refilled = [0] * arms, [math.inf] * arms, [0.0] * arms
-    events: list[Any] = [(0.0, -i, None) for i in range(1 if poisson else workers)][::-1]
-    calls, hits, paid = 0, 0, 0.0
+    end: float | None = None,
+) -> Score:
+    rng, end = random.Random(seed), end or SECONDS[load]
+    servers = [_Server(p, load) for p in rng.sample(scenario.providers, len(scenario.providers))]
+    prices = [server.provider.price for server in servers]
+    routers = [make(scenario, prices, seed + 100 * i) for i in range(scenario.routers)]
+    events: list[Any] = [(0.0, -i, None) for i in range(1 if scenario.poisson else load)][::-1]
+    outcomes, paid = list[float](), 0.0
     while (event := heapq.heappop(events))[0] < end:
         now, _, answer = event
         if answer:
-            flying[answer[0]] -= 1
-            router.reply(now, *answer[1:])
-            if poisson:
+            server, router, *reply = answer
+            server.flying -= 1
+            router.reply(now, *reply)
+            if scenario.poisson:
                 continue
+        router = rng.choice(routers) if len(routers) > 1 else routers[0]
         arm, ticket = router.select(now)
-        p, calls = providers[arm], calls + 1
-        errors, slowness = p.trouble(now / end) if p.trouble else (p.errors, 1)
-        crowding = 1 + (flying[arm] / (p.capacity * workers)) ** 2
-        seconds = p.median * math.exp(rng.gauss(0, p.spread)) * crowding * slowness
-        ok = rng.random() >= errors and not p.dead[0] <= now / end < p.dead[1]
-        if p.rate < math.inf:
-            tokens[arm] = min(
-                max(p.rate * workers, 3), tokens[arm] + p.rate * workers * (now - refilled[arm])
-            )
-            refilled[arm], ok = now, ok and tokens[arm] >= 1
-            tokens[arm] -= tokens[arm] >= 1
-        seconds = math.inf if p.hung[0] <= now / end < p.hung[1] else seconds if ok else 0.05
-        ok, seconds = ok and seconds <= TIMEOUT, min(seconds, TIMEOUT)
-        flying[arm], hits, paid = flying[arm] + 1, hits + (ok and seconds <= WITHIN), paid + p.price
-        heapq.heappush(events, (now + seconds, calls, (arm, ticket, seconds, ok)))
-        if poisson:
-            heapq.heappush(events, (now + rng.expovariate(workers), -calls, None))
-    return hits / calls, paid / calls
+        seconds, ok = (server := servers[arm]).serve(now, now / end, rng)
+        ok, seconds = ok and seconds <= scenario.timeout, min(seconds, scenario.timeout)
+        server.flying, paid = server.flying + 1, paid + prices[arm]
+        outcomes.append(seconds if ok else TIMEOUT)
+        heapq.heappush(events, (now + seconds, len(outcomes), (server, router, ticket, seconds, ok)))
+        if scenario.poisson:
+            gap = rng.expovariate(load * scenario.surge(now / end))
+            heapq.heappush(events, (now + gap, -len(outcomes), None))
+    share = fmean(seconds <= WITHIN for seconds in outcomes)
+    return Score(share, paid / len(outcomes), fmean(outcomes), fmean(outcomes[:1000]))

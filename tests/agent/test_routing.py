@@ -9,18 +9,18 @@ import numpy as np
 import pytest
 import satisfice as sf
 
-from benches import routers, routing, traffic
+from benches import routers, scenarios, traffic
 from examples import route_http
 
 
 def test_the_standard_scenarios():
     def table(router, names):
         return {
-            n: np.array([traffic.run(router, routing.STANDARD[n], w, 1) for w in traffic.SECONDS])
+            n: np.array([traffic.run(router, scenarios.STANDARD[n], w, 1) for w in traffic.SECONDS])
             for n in names
         }
 
-    ours = table(routers.Routing, routing.STANDARD)
+    ours = table(routers.Routing, scenarios.STANDARD)
     assert np.mean([cells[:, 0] for cells in ours.values()]) > 0.955
     assert ours["price"][:, 1].max() < 2.6
     # This is where it trails most.
