@@ -4,6 +4,7 @@ from pathlib import Path
 import matplotlib
 import pytest
 from hypothesis import HealthCheck, Phase, settings
+from hypothesis.internal.conjecture import providers
 
 matplotlib.use("agg")
 
@@ -15,6 +16,9 @@ settings.register_profile(
 )
 settings.register_profile("unshrunk", settings.get_profile("seeded"), phases=[Phase.explicit, Phase.generate])
 settings.load_profile("seeded")
+# Hypothesis mixes in the literals of every local module that has been imported, so the order of the tests would
+# change their examples. It has no setting for that. This pool stays empty, and its own constants are still drawn.
+providers._get_local_constants = lambda: providers._local_constants
 
 
 @pytest.fixture
