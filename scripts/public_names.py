@@ -11,7 +11,10 @@ from typing import Any, NamedTuple
 import satisfice as sf
 import typer
 from satisfice._cli import app, experiment, problem_options
+from satisfice._identify.question import GOALS, TESTS
+from satisfice._identify.result import _MEASURES
 from satisfice._logs import LogOptions
+from satisfice._policies.samplers import SAMPLERS
 
 ROOT = Path(__file__).resolve().parent.parent
 GETTERS = types.GetSetDescriptorType | types.MemberDescriptorType
@@ -80,6 +83,13 @@ def entries(module: Any = sf, prefix: str = "") -> Iterator[Entry]:
             yield from members(name, thing)
 
 
+def words_of_identify() -> list[str]:
+    """A sampler's class is private, but users type its name and options."""
+    lines = [f"sampler {name}{signature(kind)}" for name, kind in SAMPLERS.items()]
+    words = {"goal": GOALS, "test": TESTS, "measure": _MEASURES}
+    return lines + [f"identify {what} {word}" for what, choices in words.items() for word in choices]
+
+
 def surface() -> list[str]:
     """Every name that a user's program, command line or experiment file can depend on."""
     lines = [entry.signature for entry in entries()]
@@ -90,10 +100,11 @@ def surface() -> list[str]:
     for name, command in typer.main.get_command(app).commands.items():
         lines += [f"satisfice {name} {flag}" for parameter in command.params for flag in parameter.opts]
     lines += [f"log option {key}" for key in LogOptions.__annotations__]
-    return lines + [
+    lines += [
         f"experiment {key}"
         for key in (*experiment.KEYS, *(f"problem.{key}" for key in problem_options.RECIPE_KEYS))
     ]
+    return lines + words_of_identify()
 
 
 if __name__ == "__main__":
