@@ -1,4 +1,6 @@
+import errno
 import signal
+import socket
 from pathlib import Path
 
 import matplotlib
@@ -47,6 +49,23 @@ def _close_figures():
     import matplotlib.pyplot as plt
 
     plt.close("all")
+
+
+@pytest.fixture(autouse=True)
+def refused_addresses(monkeypatch):
+    """A fixed port may be taken, and a server beyond loopback is open to the network. Either fails the test."""
+    refused, bind = [], socket.socket.bind
+
+    def careful_bind(server, address):
+        if isinstance(address, tuple) and address[:2] not in [("127.0.0.1", 0), ("::1", 0)]:
+            refused.append(address)
+            raise OSError(errno.EACCES, "a test may listen only on port 0 of loopback")
+        bind(server, address)
+
+    monkeypatch.setattr(socket.socket, "bind", careful_bind)
+    yield refused
+    # Dask catches the error and tries another port.
+    assert refused == []
 
 
 @pytest.fixture

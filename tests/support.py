@@ -2,6 +2,7 @@
 
 import json
 import os
+from contextlib import contextmanager
 from dataclasses import fields
 from functools import cache
 from pathlib import Path
@@ -22,6 +23,23 @@ THREE_ARMS = sf.Problem.gaussian([0.2, 0.5, 0.9], level=0.8)
 GRID = st.sampled_from([0.0, 0.1, 0.25, 0.3, 0.5, 0.7, 0.75, 0.8, 1.0])
 UNIT = GRID | st.floats(0, 1)
 SCALES = st.sampled_from([1.0, 1.0, 1.0, 3.7, 1e-90, 1e90, 2.0**-40])
+
+
+@contextmanager
+def dask_client(workers, threads):
+    """Dask's scheduler serves HTTP even with no dashboard, and takes port 8787 unless it is given another."""
+    from dask.distributed import Client, LocalCluster
+
+    quiet = {
+        "host": "127.0.0.1",
+        "dashboard_address": "127.0.0.1:0",
+        "scheduler_kwargs": {"dashboard": False},
+    }
+    with (
+        LocalCluster(n_workers=workers, threads_per_worker=threads, processes=True, **quiet) as cluster,
+        Client(cluster) as client,
+    ):
+        yield client
 
 
 def cpu_levels():

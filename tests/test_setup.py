@@ -1,8 +1,10 @@
 """What `conftest.py` does so that a test's outcome depends on nothing but the code."""
 
 import importlib
+import socket
 import sys
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -29,3 +31,11 @@ def test_examples_do_not_depend_on_what_has_been_imported(tmp_path, monkeypatch)
         assert (len(before), examples()) == (300, before)
     finally:
         del sys.modules["latecomer"]
+
+
+def test_a_fixed_port_is_refused(refused_addresses):
+    with socket.socket() as first, socket.socket() as second:
+        first.bind(("127.0.0.1", 0))
+        with pytest.raises(PermissionError, match="only on port 0 of loopback"):
+            second.bind(first.getsockname())
+        assert refused_addresses.pop() == first.getsockname()

@@ -19,7 +19,7 @@ import satisfice as sf
 from satisfice._compile.cache import MACHINES
 from satisfice._engine.plan import make_plan
 from satisfice._run import schedule
-from support import THREE_ARMS, assert_same_bits
+from support import THREE_ARMS, assert_same_bits, dask_client
 
 OPTIONS = {"horizon": 400, "runs": 40, "seed": 1}
 
@@ -82,13 +82,11 @@ def test_a_global_that_changes_is_seen():
 @pytest.mark.parametrize("kind", ["processes", "dask"])
 def test_a_worker_compiles_each_policy_once_and_gives_the_same_bits(kind):
     if kind == "dask":
-        from distributed import Client
-
-        executor = Client(n_workers=1, threads_per_worker=2, dashboard_address=None)
+        pool = dask_client(workers=1, threads=2)
     else:
-        executor = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+        pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
     plain = sf.simulate(THREE_ARMS, in_a_notebook(), engine="reference", **OPTIONS)
-    with executor:
+    with pool as executor:
         assert_same_bits(sf.simulate(THREE_ARMS, in_a_notebook(), executor=executor, **OPTIONS), plain)
         assert (
             executor.submit(

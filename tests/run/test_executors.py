@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 import satisfice as sf
 from satisfice._run.parcels import Parcel
-from support import THREE_ARMS, assert_same_bits, assert_same_findings
+from support import THREE_ARMS, assert_same_bits, assert_same_findings, dask_client
 
 POLICIES = {"a": "sat-ucb", "b": "thompson", "c": lambda means, counts, *_: means + 1 / np.sqrt(counts)}
 OPTIONS = {"horizon": 300, "runs": 333, "seed": 1, "curves": True}
@@ -19,18 +19,7 @@ DASK = pytest.mark.filterwarnings("ignore::ResourceWarning", "ignore::Deprecatio
 
 @pytest.fixture
 def client():
-    from dask.distributed import Client, LocalCluster
-
-    # No scheduler web server, and nothing but loopback.
-    options = {
-        "host": "127.0.0.1",
-        "dashboard_address": "127.0.0.1:0",
-        "scheduler_kwargs": {"dashboard": False},
-    }
-    with (
-        LocalCluster(n_workers=2, threads_per_worker=1, processes=True, **options) as cluster,
-        Client(cluster) as client,
-    ):
+    with dask_client(workers=2, threads=1) as client:
         yield client
 
 
