@@ -5,10 +5,13 @@ import threading
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import satisfice as sf
+from satisfice._display.progress import Progress
+from satisfice._run.executors import work
 from satisfice._run.parcels import Parcel
 from support import THREE_ARMS, assert_same_bits, assert_same_findings, dask_client
 
@@ -106,6 +109,38 @@ def test_a_closed_cluster_gets_a_message(client, delay):
     with pytest.raises(RuntimeError, match=r"closed.*start a new one"):
         sf.simulate(THREE_ARMS, "ucb1", horizon=10**8, runs=1000, executor=client)
     closing.join()
+
+
+def sent_ahead(executor, monkeypatch, **options):
+    """The most tasks that were out at one time."""
+    out, submit, finish = [0], executor.submit, Progress.finish
+    local = sf.simulate(THREE_ARMS, "greedy", runs=32, seed=1, **options)
+    with monkeypatch.context() as patch:
+        patch.setattr(
+            executor, "submit", lambda *a, **k: out.append(out[-1] + (a[0] is work)) or submit(*a, **k)
+        )
+        patch.setattr(Progress, "finish", lambda *given: out.append(out[-1] - 1) or finish(*given))
+        assert_same_bits(
+            sf.simulate(THREE_ARMS, "greedy", runs=32, seed=1, executor=executor, **options), local
+        )
+    return max(out)
+
+
+LARGE = {"horizon": 20_000, "checkpoints": 20_000}
+
+
+def test_large_outcomes_are_ordered_two_for_each_worker_and_small_ones_all_at_once(monkeypatch):
+    with ThreadPoolExecutor(5) as pool:
+        assert sent_ahead(pool, monkeypatch, **LARGE) == 10
+        assert sent_ahead(pool, monkeypatch, horizon=100) == 32
+        assert sent_ahead(SimpleNamespace(submit=pool.submit), monkeypatch, **LARGE) == 32
+
+
+@DASK
+def test_a_cluster_gets_two_large_tasks_for_each_thread(monkeypatch):
+    with dask_client(workers=1, threads=3) as client:
+        client.wait_for_workers(1)
+        assert sent_ahead(client, monkeypatch, **LARGE) == 6
 
 
 def test_an_executor_gets_the_checked_number_of_threads():

@@ -109,7 +109,10 @@ def _run(
             paste(found[task[0].label], task[1].start, piece)
             bar.finish(len(task[1]))
 
+        def piece_bytes(task: Task) -> int:
+            return size_in_bytes(layout(plan, len(task[1])))
+
         found |= {cell.label: blank(plan, plan.runs) for cell in cells}
         tasks = [(cell, part) for cell in cells for part in split(runs, plan.runs * len(cells) / _TASKS)]
-        run_on(executor, play, tasks, cores if threads else 1, bar, keep)
+        run_on(executor, play, tasks, cores if threads else 1, bar, keep, piece_bytes)
     return found

@@ -1,7 +1,11 @@
 """Sends ranges of runs to a `concurrent.futures` executor or a Dask client."""
 
 import concurrent.futures
+import contextlib
+import math
+import time
 import warnings
+from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, TypeVar
 
@@ -18,6 +22,8 @@ _Done = TypeVar("_Done")
 Play = Callable[[Any, Player, range, int, Watch], _Done]
 
 _SMALL = 2**14  # Bytes that cost less to send with each task than to make a task of.
+_AHEAD = 2**22  # Bytes of outcomes that may be on order, however few workers there are.
+_RECOUNT = 1.0  # Seconds, after which a cluster may have grown.
 
 
 def _release() -> str:
@@ -87,6 +93,29 @@ def _check_open(client: Any) -> None:
         )
 
 
+class _Window:
+    """Limits the tasks that are out, since their outcomes pile up here whenever the workers are quicker than we are."""
+
+    def __init__(self, executor: Any, client: Any) -> None:
+        self._client, self._recount_at = client, -math.inf
+        # An executor that does not tell its size gets every task at once, so that no worker idles.
+        self._workers: float = (
+            1 if client is not None else getattr(executor, "_max_workers", None) or math.inf
+        )
+
+    def has_room(self, tasks: int, size: int) -> bool:
+        """Whether so many tasks may be out, whose outcomes take `size` bytes in all."""
+        if size <= _AHEAD:
+            return True
+        if self._client is not None and time.monotonic() >= self._recount_at:
+            # The loss of a cluster shows in the client's status.
+            with contextlib.suppress(OSError):
+                self._workers = max(sum(self._client.nthreads().values()), 1)
+            self._recount_at = time.monotonic() + _RECOUNT
+        # Each worker has one task under way, and the next at hand.
+        return tasks <= 2 * self._workers
+
+
 def run_on(
     executor: Any,
     play: Play[_Done],
@@ -94,7 +123,9 @@ def run_on(
     threads: int,
     bar: Progress,
     keep: Callable[[Task, _Done], None],
+    size: Callable[[Task], int],
 ) -> None:
+    """`size` gives the bytes of a task's outcome."""
     client = executor if hasattr(executor, "get_executor") else None
     if client is not None:
         executor = client.get_executor(pure=False)
@@ -108,12 +139,16 @@ def run_on(
     try:
         _check_open(client)
         parcels = _parcels(client, dict(tasks))
-        for cell, runs in tasks:
-            future = executor.submit(work, _release(), play, *parcels[cell], runs.start, runs.stop, threads)
-            pending[future] = cell, runs
+        unsent = deque((task, parcels[task[0]]) for task in tasks)
         # Dask can then forget each as soon as its tasks are done.
         del parcels
-        while pending:
+        window, on_order = _Window(executor, client), 0
+        while unsent or pending:
+            while unsent and window.has_room(len(pending) + 1, on_order + size(unsent[0][0])):
+                (cell, runs), given = unsent.popleft()
+                future = executor.submit(work, _release(), play, *given, runs.start, runs.stop, threads)
+                pending[future] = cell, runs
+                on_order += size((cell, runs))
             for future in concurrent.futures.wait(pending, 0.1, concurrent.futures.FIRST_COMPLETED).done:
                 if future.cancelled():
                     _check_open(client)
@@ -121,11 +156,12 @@ def run_on(
                         "the executor was closed, or cancelled the work; start a new one and call again"
                     )
                 (cell, runs), (outcome, warning) = pending.pop(future), future.result()
+                on_order -= size((cell, runs))
                 if warning is not None and isinstance(cell.policy, Own):
                     cell.policy.copies.warn(warning)
                 bar.label = cell.label
                 keep((cell, runs), outcome)
-            if pending:
+            if unsent or pending:
                 _check_open(client)
             bar.watch(0)
     finally:

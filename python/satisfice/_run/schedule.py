@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from .._base.limits import check_memory
 from .._display.progress import Progress
 from .._engine.leap import Pace
-from .._engine.outcome import Collector, Outcome, piece_size, split
+from .._engine.outcome import Collector, Outcome, piece_size, size_in_bytes, split
 from .._engine.plan import HELD_BYTES, thread_count
 from .._engine.play import get_ready, play
 from .._policies import fields_of
@@ -78,7 +78,12 @@ def _run(threads: int, executor: Any, progress: bool | None, tasks: Sequence[Tas
 
         for cell in dict(tasks):
             _probe(cell)
-        run_on(executor, play, tasks, threads, bar, done)
+        run_on(executor, play, tasks, threads, bar, done, _outcome_bytes)
+
+
+def _outcome_bytes(task: Task) -> int:
+    cell, runs = task
+    return size_in_bytes(cell.plan.layout(len(runs), fields_of(cell.policy)))
 
 
 def _run_here(tasks: Sequence[Task], threads: int, bar: Progress, keep: Keep) -> None:
