@@ -100,12 +100,26 @@ def test_large_arms_reach_a_cluster_once_and_outlive_its_workers(client, monkeyp
 
 
 @DASK
-@pytest.mark.parametrize("delay", [None, 0.5])
-def test_a_closed_cluster_gets_a_message(client, delay):
-    closing = threading.Timer(delay or 0, client.cluster.close)
-    closing.start()
-    if delay is None:
+@pytest.mark.parametrize("moment", ["before", "while sending", "while waiting"])
+def test_a_closed_cluster_gets_a_message(client, moment, monkeypatch):
+    closing, submit = threading.Thread(target=client.cluster.close), client.submit
+
+    def close(*_):
+        if closing.ident is None:
+            closing.start()
+
+    def close_and_submit(*task, **options):
+        client.close()
+        close()
+        return submit(*task, **options)
+
+    if moment == "before":
+        close()
         closing.join()
+    elif moment == "while sending":
+        monkeypatch.setattr(client, "submit", close_and_submit)
+    else:
+        monkeypatch.setattr(Progress, "watch", close)
     with pytest.raises(RuntimeError, match=r"closed.*start a new one"):
         sf.simulate(THREE_ARMS, "ucb1", horizon=10**8, runs=1000, executor=client)
     closing.join()

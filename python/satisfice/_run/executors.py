@@ -6,7 +6,7 @@ import math
 import time
 import warnings
 from collections import deque
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
 from .. import _core
@@ -93,6 +93,17 @@ def _check_open(client: Any) -> None:
         )
 
 
+@contextlib.contextmanager
+def _still_open(client: Any) -> Iterator[None]:
+    """A client may close just as it is called, and Dask's own errors do not say what to do then."""
+    _check_open(client)
+    try:
+        yield
+    except Exception:
+        _check_open(client)
+        raise
+
+
 class _Window:
     """Limits the tasks that are out, since their outcomes pile up here whenever the workers are quicker than we are."""
 
@@ -137,18 +148,19 @@ def run_on(
         )
     pending: dict[concurrent.futures.Future[tuple[_Done, str | None]], Task] = {}
     try:
-        _check_open(client)
-        parcels = _parcels(client, dict(tasks))
+        with _still_open(client):
+            parcels = _parcels(client, dict(tasks))
         unsent = deque((task, parcels[task[0]]) for task in tasks)
         # Dask can then forget each as soon as its tasks are done.
         del parcels
         window, on_order = _Window(executor, client), 0
         while unsent or pending:
-            while unsent and window.has_room(len(pending) + 1, on_order + size(unsent[0][0])):
-                (cell, runs), given = unsent.popleft()
-                future = executor.submit(work, _release(), play, *given, runs.start, runs.stop, threads)
-                pending[future] = cell, runs
-                on_order += size((cell, runs))
+            with _still_open(client):
+                while unsent and window.has_room(len(pending) + 1, on_order + size(unsent[0][0])):
+                    (cell, runs), given = unsent.popleft()
+                    future = executor.submit(work, _release(), play, *given, runs.start, runs.stop, threads)
+                    pending[future] = cell, runs
+                    on_order += size((cell, runs))
             for future in concurrent.futures.wait(pending, 0.1, concurrent.futures.FIRST_COMPLETED).done:
                 if future.cancelled():
                     _check_open(client)
@@ -161,8 +173,6 @@ def run_on(
                     cell.policy.copies.warn(warning)
                 bar.label = cell.label
                 keep((cell, runs), outcome)
-            if unsent or pending:
-                _check_open(client)
             bar.watch(0)
     finally:
         for future in pending:
