@@ -1,6 +1,9 @@
 import errno
+import os
 import signal
 import socket
+import threading
+import time
 from pathlib import Path
 
 import matplotlib
@@ -66,6 +69,29 @@ def refused_addresses(monkeypatch):
     yield refused
     # Dask catches the error and tries another port.
     assert refused == []
+
+
+@pytest.fixture
+def ctrl_c(monkeypatch):
+    """Sends SIGINT once endless work is under way, from a thread that needs the GIL to do so.
+
+    It gives a function for the CPU seconds spent since, which other processes do not add to.
+    """
+    sent = []
+
+    def send():
+        sent.append(time.process_time())
+        os.kill(os.getpid(), signal.SIGINT)
+
+    timer = threading.Timer(0.2, send)
+
+    def watch(bar, steps):
+        if timer.ident is None:
+            timer.start()
+
+    monkeypatch.setattr("satisfice._display.progress.Progress.watch", watch)
+    yield lambda: time.process_time() - sent[0]
+    timer.cancel()
 
 
 @pytest.fixture

@@ -164,9 +164,9 @@ def test_agent_files_that_cannot_be_read(tmp_path, content, message):
 
 def child(code, folder):
     start = "import os, resource, signal, satisfice as sf\nproblem = sf.paper.setting(1)\n"
-    return subprocess.run(
-        [sys.executable, "-c", start + code], cwd=folder, capture_output=True, text=True, timeout=120
-    )
+    # Unlike a timeout, this does not count the wait for a core.
+    start += "resource.setrlimit(resource.RLIMIT_CPU, (120, 120))\n"
+    return subprocess.run([sys.executable, "-c", start + code], cwd=folder, capture_output=True, text=True)
 
 
 @LINUX

@@ -2,12 +2,9 @@
 
 import json
 import multiprocessing
-import os
 import pickle
-import signal
 import subprocess
 import sys
-import threading
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 
@@ -122,12 +119,10 @@ class Stuck(sf.Rule):
 @pytest.mark.parametrize(
     ("policy", "horizon"), [(Stuck, 300), (own_rules.Patient, 10**11), (own_indices.ucb, 10**11)]
 )
-def test_ctrl_c_stops_it_and_python_runs_meanwhile(policy, horizon):
-    sf.simulate(THREE_ARMS, sf.compiled(policy), horizon=10, runs=1)
-    # The timer's thread needs the GIL to send the signal.
-    threading.Timer(0.3, os.kill, [os.getpid(), signal.SIGINT]).start()
+def test_ctrl_c_stops_it_and_python_runs_meanwhile(policy, horizon, ctrl_c):
     with pytest.raises(KeyboardInterrupt):
         sf.simulate(THREE_ARMS, sf.compiled(policy), horizon=horizon, runs=2, progress=False)
+    assert ctrl_c() < 5
 
 
 def test_numba_is_needed_only_to_compile():

@@ -2,11 +2,7 @@
 
 import json
 import multiprocessing
-import os
 import pickle
-import signal
-import threading
-import time
 from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
@@ -128,12 +124,10 @@ def test_threads_and_executors_change_nothing(question):
 
 
 @pytest.mark.parametrize("sampler", ["hdoc", "uniform"])
-def test_ctrl_c_stops_a_search_that_would_never_end(sampler):
-    threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
-    start = time.monotonic()
+def test_ctrl_c_stops_a_search_that_would_never_end(sampler, ctrl_c):
     with pytest.raises(KeyboardInterrupt):
         sf.identify(AT_THE_LEVEL, sampler, goal="all", max_steps=10**12, runs=2, seed=1)
-    assert time.monotonic() - start < 5
+    assert ctrl_c() < 5
 
 
 MOVING = sf.Problem.changing({1: [0, 1], 5: [1, 0]}, 0.5)

@@ -1,8 +1,8 @@
+import contextlib
 import multiprocessing
 import os
 import signal
 import threading
-import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
 from types import SimpleNamespace
@@ -49,18 +49,16 @@ def test_executors_give_the_bits_of_a_local_run(kind):
 
 @DASK
 def test_a_dask_cluster_survives_a_killed_worker_and_refuses_another_stream_version(client, tmp_path):
-    victim, marker = min(client.run(os.getpid).values()), tmp_path / "killed"
-    calls = tmp_path / "calls"
+    workers, marker = set(client.run(os.getpid).values()), tmp_path / "killed"
 
     def deadly(means, counts, t, *_):
-        """Kills one of this test's own workers, in the middle of its second piece."""
-        if t == 100:
-            time.sleep(0.1)
-            if os.getpid() == victim:
-                if calls.exists():
-                    marker.touch()
-                    os.kill(victim, getattr(signal, "SIGKILL", signal.SIGTERM))
-                calls.touch()
+        """Kills the first of this test's own workers that reaches the middle of its second piece."""
+        if t == 100 and os.getpid() in workers:
+            if (tmp_path / str(os.getpid())).exists():
+                with contextlib.suppress(FileExistsError):
+                    marker.touch(exist_ok=False)
+                    os.kill(os.getpid(), getattr(signal, "SIGKILL", signal.SIGTERM))
+            (tmp_path / str(os.getpid())).touch()
         return means + 1 / np.sqrt(counts)
 
     remote = sf.simulate(THREE_ARMS, POLICIES | {"c": deadly}, executor=client, **OPTIONS)
@@ -85,10 +83,11 @@ def test_large_arms_reach_a_cluster_once_and_outlive_its_workers(client, monkeyp
     monkeypatch.setattr(Parcel, "__reduce__", lambda parcel: sent.append(len(parcel.data)) or send(parcel))
 
     def deadly(means, *_):
-        """Each of this test's own workers dies once."""
-        if len(list(tmp_path.iterdir())) < 2:
-            (tmp_path / str(os.getpid())).touch()
-            os._exit(1)
+        """This test's own workers die twice in all."""
+        for death in ("first", "second"):
+            with contextlib.suppress(FileExistsError):
+                (tmp_path / death).touch(exist_ok=False)
+                os._exit(1)
         return means
 
     remote = sf.sweep(levels, {"a": "ucb1", "b": deadly}, executor=client, **OPTIONS)

@@ -6,7 +6,6 @@ import shutil
 import signal
 import subprocess
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
@@ -68,6 +67,21 @@ problem = { means = [0.2, 0.5, 0.9] }
 sweep = { level = [0.7, 0.8] }
 """
 
+# The command, but its third piece never ends, so that the signal cannot come too late.
+STALLING = """
+import itertools, runpy
+import satisfice as sf
+from satisfice._run import schedule
+play, calls = schedule.play, itertools.count(1)
+def stall(plan, policy, *rest):
+    if next(calls) == 3:
+        print("stalling", flush=True)
+        sf.simulate(plan.problem, policy, horizon=10**11, runs=100, threads=1)
+    return play(plan, policy, *rest)
+schedule.play = stall
+runpy.run_module("satisfice", run_name="__main__")
+"""
+
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 @pytest.mark.parametrize("name", ["SIGKILL", "SIGINT"])
@@ -75,12 +89,14 @@ def test_the_same_command_resumes_after_a_kill(cli, tmp_path, played, name):
     (tmp_path / "e.toml").write_text(EXPERIMENT)
     command = ["run", tmp_path / "e.toml", "--out", tmp_path]
     with subprocess.Popen(
-        [sys.executable, "-m", "satisfice", *command, "--threads", "1"], stderr=subprocess.PIPE
+        [sys.executable, "-c", STALLING, *command, "--threads", "1"],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
     ) as child:
-        while child.poll() is None and len(list(tmp_path.glob("pieces/*.npz"))) < 2:
-            time.sleep(0.01)
+        assert b"stalling\n" in child.stdout
         child.send_signal(getattr(signal, name))
         assert (child.wait(), child.stderr.read()) == (-9 if name == "SIGKILL" else 130, b"")
+    assert len(list(tmp_path.glob("pieces/*.npz"))) == 2
     assert cli(*command)[0] == 0
     assert 0 < sum(map(len, played)) < 800
     resumed = sf.load(tmp_path / "result-0.npz")

@@ -143,9 +143,16 @@ def test_bad_input_is_refused_before_any_work(options, message):
 @pytest.mark.parametrize(("engine", "arms"), [("fast", 3), ("fast", 100_000), ("reference", 3)])
 def test_ctrl_c_stops_endless_work(engine, arms):
     code = f"""
+import resource, time
 import satisfice as sf
+from satisfice._display.progress import Progress
+def under_way(*_):
+    Progress.watch = lambda *_: None
+    # Work that ignores the signal is killed. Unlike a timeout, this does not count the wait for a core.
+    resource.setrlimit(resource.RLIMIT_CPU, [int(time.process_time()) + 30] * 2)
+    print(flush=True)
+Progress.watch = under_way
 problem = sf.Problem.gaussian([0] * {arms}, 9)
-print(flush=True)
 sf.simulate(problem, "pot-sat", horizon=10**11, runs=4, engine={engine!r})
 """
     with subprocess.Popen(
@@ -155,21 +162,36 @@ sf.simulate(problem, "pot-sat", horizon=10**11, runs=4, engine={engine!r})
             child.stdout.readline()
             time.sleep(0.5)
             child.send_signal(signal.SIGINT)
-            assert child.communicate(timeout=30)[1].strip().endswith(b"KeyboardInterrupt")
+            assert child.communicate()[1].strip().endswith(b"KeyboardInterrupt")
         finally:
             child.kill()
 
 
-def test_other_python_threads_run_meanwhile():
-    worker = threading.Thread(
-        target=sf.simulate, args=(THREE_ARMS, "ucb1"), kwargs={"horizon": 10**8, "runs": 2}
-    )
-    worker.start()
-    turns = 0
-    while worker.is_alive():
-        turns += 1
-        time.sleep(0.001)
-    assert turns > 20
+def test_other_python_threads_run_meanwhile(monkeypatch):
+    polls, turns, over = [], [], threading.Event()
+
+    def take_turns():
+        while not over.wait(0.001):
+            turns.append(len(polls))
+
+    def watch(*_):
+        polls.append(sum(map(bool, turns)))
+        if polls[-1] > 20 or len(polls) > 300:
+            raise InterruptedError
+
+    monkeypatch.setattr(Progress, "watch", watch)
+    other, usual = threading.Thread(target=take_turns), sys.getswitchinterval()
+    # The GIL now changes hands only where it is let go, and not whenever the core calls `watch`.
+    sys.setswitchinterval(1000)
+    try:
+        other.start()
+        with pytest.raises(InterruptedError):
+            sf.simulate(THREE_ARMS, "ucb1", horizon=10**11, runs=100)
+    finally:
+        sys.setswitchinterval(usual)
+        over.set()
+        other.join()
+    assert polls[-1] > 20
 
 
 @pytest.mark.parametrize(
