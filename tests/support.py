@@ -159,6 +159,8 @@ def policies(draw, name, problem, unit=False):
     }
     if "model" in options:
         options["model"] = "bernoulli" if unit else "gaussian"
+    if "target" in options and not unit:
+        options["target"] = "mean"
     if "prior_sd" in options and options["prior_mean"] is None:
         options["prior_sd"] = None
     return POLICIES[name](**options)
@@ -167,7 +169,7 @@ def policies(draw, name, problem, unit=False):
 @st.composite
 def cases(draw, name, **kinds):
     default = POLICIES[name]()
-    unit = bool(default._instead()) or (hasattr(default, "model") and draw(st.booleans()))
+    unit = bool(default._instead()) or bool({"model", "target"} & set(vars(default)) and draw(st.booleans()))
     problem = draw(problems(unit=unit, **kinds) if draw(st.integers(0, 2)) else close_races(unit))
     return draw(priced(problem, name)), draw(policies(name, problem, unit))
 
@@ -226,6 +228,14 @@ def learning(arms):
         st.fixed_dictionaries({"window": st.sampled_from([0, 1, 5, 40, 270]).map(lambda more: arms + more)}),
     )
     return st.builds(dict.__or__, forgetting, st.sampled_from([{}, {}, {"noise": "estimate"}]))
+
+
+@st.composite
+def with_learning(draw, policy, problem):
+    options = draw(learning(len(problem.arms)))
+    if getattr(policy, "target", None) == "mean" and "window" in options:
+        options["half_life"] = options.pop("window")
+    return sf.with_options(policy, **options)
 
 
 def agent_for(problem, policy, seed):

@@ -282,7 +282,9 @@ class Model(RuleBasedStateMachine):
             n, t = sum(weight for weight, _ in arm.record), self.updates + 1
             assert seen.mean == pytest.approx(sum(weight * x for weight, x in arm.record) / n)
             high = seen.mean + status.noise * math.sqrt(2 * math.log(1 + t * math.log(t) ** 2) / n)
-            assert seen.high == pytest.approx(min(high, 1) if self.agent.policy._instead() else high)
+            assert seen.high == pytest.approx(
+                min(high, 1) if self.agent.policy._settled(lambda: True)._instead() else high
+            )
             assert (seen.state == "good") == (
                 self.sign * seen.mean >= self.sign * self.level and not arm.down
             )

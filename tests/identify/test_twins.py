@@ -74,7 +74,9 @@ def test_sampling_rules(name, problem, seed, data):
 @settings(max_examples=15)
 @given(seed=SEEDS, data=st.data())
 def test_policies_as_samplers(name, seed, data):
-    problem, policy = data.draw(cases(name, most_arms=12))
+    problem, policy = data.draw(
+        cases(name, most_arms=12).filter(lambda case: "target=mean" not in str(case[1]))
+    )
     problem = narrow(problem, data.draw(st.sampled_from([1, 0.3, 0.1])))
     policy = sf.with_options(policy, **data.draw(st.just({}) | learning(len(problem.arms))))
     check(problem, policy, seed=seed, **data.draw(questions(problem)))

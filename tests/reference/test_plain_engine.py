@@ -13,10 +13,10 @@ from support import (
     assert_same_bits,
     cases,
     cpu_levels,
-    learning,
     policies,
     priced,
     varied_problems,
+    with_learning,
 )
 
 
@@ -24,10 +24,11 @@ from support import (
 def worlds(draw, name):
     problem, policy = draw(cases(name, most_arms=20))
     if draw(st.booleans()):
-        problem = draw(priced(draw(varied_problems(unit=bool(policy._instead()))), name))
-        policy = draw(policies(name, problem.at(), unit=bool(policy._instead())))
+        unit = bool(policy._on(problem)._instead())
+        problem = draw(priced(draw(varied_problems(unit=unit)), name))
+        policy = draw(policies(name, problem.at(), unit=unit))
     if name in _core.live_policies():
-        policy = sf.with_options(policy, **draw(learning(len(problem.arms))))
+        policy = draw(with_learning(policy, problem))
     return problem, policy, draw(LATENESS) if name in _core.patient_policies() else {}
 
 

@@ -52,7 +52,11 @@ PROBLEMS = [
 def variants(name):
     """Every combination of the words, with each of the other options in turn."""
     options = [field for field in fields(POLICIES[name]) if field.name != "psi"]
-    words = [[f"{f.name}={word}" for word in f.metadata["choices"]] for f in options if f.name not in NUMBERS]
+    words = [
+        [f"{f.name}={word}" * (word != "auto") for word in f.metadata["choices"]]
+        for f in options
+        if f.name not in NUMBERS
+    ]
     own = NUMBERS | ({"alpha": "alpha=0.3"} if name == "conservative-ucb" else {})
     numbers = [own[field.name] for field in options if field.name in NUMBERS]
     return [

@@ -10,7 +10,7 @@ import satisfice as sf
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from satisfice import _core
-from support import DATA, LATENESS, SEEDS, THREE_ARMS, agent_for, cases, learning, problems
+from support import DATA, LATENESS, SEEDS, THREE_ARMS, agent_for, cases, problems, with_learning
 
 
 def shown(problem, options, **settings):
@@ -84,7 +84,7 @@ def test_a_window_beyond_the_horizon_forgets_nothing(policy):
 @given(data=st.data(), seed=SEEDS)
 def test_the_agent_makes_the_simulators_choices(name, data, seed):
     problem, policy = data.draw(cases(name, most_arms=9))
-    policy = sf.with_options(policy, **data.draw(learning(len(problem.arms))))
+    policy = data.draw(with_learning(policy, problem))
     one = sf.trace(problem, policy, horizon=330, seed=seed)
     agent = agent_for(problem, policy, seed)
     for step, (arm, reward) in enumerate(zip(one.arms.tolist(), one.rewards.tolist(), strict=True)):

@@ -28,6 +28,8 @@ from .options import (
     checked_clock,
     failure_reward,
     live_policy,
+    pinned,
+    settled,
     warn_of_slips,
 )
 from .status import Status, read_status
@@ -83,7 +85,7 @@ class Agent(_core.Live):
             raise TypeError("arms is a set, which has no order; give the prices by name")
         target = Target(level, False if minimize is None else minimize, within, failure_as)
         self._begin(policy, target, names, [None] * len(names), **{key: given[key] for key in _OPTIONS})
-        warn_of_slips(self._policy, target, minimize is not None, deadline is not None)
+        warn_of_slips(settled(self._policy, target), target, minimize is not None, deadline is not None)
 
     @classmethod
     def from_log(cls, policy: Policy | str, log: "Source", level: float, **options: Any) -> Self:
@@ -111,7 +113,7 @@ class Agent(_core.Live):
         agent = cls.__new__(cls)
         agent._begin(policy, target, list(log.samples), list(log.samples.values()), **options)
         if target.doubt_of_failures() not in log.notes:
-            warn_of_slips(agent.policy, target, True, options.get("deadline") is not None)
+            warn_of_slips(settled(agent.policy, target), target, True, options.get("deadline") is not None)
         return agent
 
     def _begin(
@@ -127,7 +129,11 @@ class Agent(_core.Live):
         **options: Any,
     ) -> None:
         policy, self._clock = live_policy(given, target, window), checked_clock(clock)
-        first = draft(policy, target, samples, read_prices(names, prices), seed is not None, **options)
+        if any(sample and (sample.values[0] < 0 or sample.values[-1] > 1) for sample in samples):
+            policy = pinned(policy, target, policy._settled(lambda: False))
+        first = draft(
+            settled(policy, target), target, samples, read_prices(names, prices), seed is not None, **options
+        )
         self._resume(policy, target, (names, []), self._first_state(first, resolve_seed(seed)))
 
     def _resume(
@@ -135,8 +141,9 @@ class Agent(_core.Live):
     ) -> None:
         # The core has a lock for each call. This one is for changes that take several calls.
         self._policy, self._target, self._lock = policy, target, threading.RLock()
-        spec, advice = policy._spec(target.lower_scores_win), str(policy._refuse_rewards("{}"))
-        scoring = target.scoring, failure_reward(policy, target)
+        rule = settled(policy, target)
+        spec, advice = rule._spec(target.lower_scores_win), str(rule._refuse_rewards("{}"))
+        scoring = target.scoring, failure_reward(rule, target)
         self._start((spec, policy._level(target.level), advice), scoring, state, arms)
         _agents[id(self)] = self
 
@@ -188,7 +195,8 @@ class Agent(_core.Live):
         """Change the target's level and keep the data. The policy aims at it, even if it had its own."""
         with self._lock:
             target = replace(self._target, level=level)
-            policy = live_policy(replace(self._policy, level=None), target)
+            rule = replace(settled(self._policy, self._target), level=None)
+            policy = live_policy(pinned(replace(self._policy, level=None), target, rule), target)
             self._set_level(target.level)
             self._policy, self._target = policy, target
 

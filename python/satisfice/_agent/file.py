@@ -13,7 +13,7 @@ from .._base.files import PathLike, check_format, write_text
 from .._base.text import brief, printable
 from .._policies import POLICIES, Policy
 from .._problems.target import Target
-from .options import live_policy, reward_range
+from .options import live_policy, reward_range, settled
 
 _FORMAT, _VERSION = "satisfice agent", 4
 
@@ -42,7 +42,7 @@ def read_options(stored: dict[str, Any]) -> tuple[Policy, Target]:
     policy = live_policy(POLICIES[choice("policy", options.pop("name"), POLICIES)](**options), target)
     settings, window = stored["state"]["settings"], stored["state"].get("window") or {}
     forgets_alike = policy.half_life in (None, settings["half_life"]) and policy.window == window.get("size")
-    if settings["range"] != reward_range(policy, target) or not forgets_alike:
+    if settings["range"] != reward_range(settled(policy, target), target) or not forgets_alike:
         raise ValueError("its state does not fit its policy")
     return policy, target
 

@@ -27,10 +27,22 @@ def live_policy(given: object, target: Target, window: int | None = None) -> Pol
         if policy.half_life or policy.window not in (None, window):
             raise ValueError(f"{policy} already says how to forget, so give no window besides")
         policy = replace(policy, window=window)
-    policy._check_level(policy._level(target.level), target.lower_scores_win)
-    if policy._instead() and target.failure_as is not None and not 0 <= target.failure_score() <= 1:
-        raise policy._refuse_rewards(f"failure_as is {target.failure_as:g}")
+    rule = settled(policy, target)
+    rule._check_level(rule._level(target.level), target.lower_scores_win)
+    if rule._instead() and target.failure_as is not None and not 0 <= target.failure_score() <= 1:
+        raise rule._refuse_rewards(f"failure_as is {target.failure_as:g}")
     return policy
+
+
+def settled(policy: Policy, target: Target) -> Policy:
+    """No reward has come yet, so they are taken to lie in [0, 1] unless the target shows otherwise."""
+    known = [policy._level(target.level), target.failure_as or 0]
+    return policy._settled(lambda: target.within is not None or all(0 <= value <= 1 for value in known))
+
+
+def pinned(policy: Policy, target: Target, rule: Policy) -> Policy:
+    """`policy` as the user wrote it, unless the target alone would settle it as another than `rule`."""
+    return policy if settled(policy, target) == rule else rule
 
 
 def warn_of_slips(policy: Policy, target: Target, is_directed: bool, has_deadline: bool) -> None:
@@ -38,7 +50,13 @@ def warn_of_slips(policy: Policy, target: Target, is_directed: bool, has_deadlin
     doubts = [target.doubt_of_direction()] * (target.within is not None and not is_directed)
     if target.failure_as is not None and target.is_met_by(target.failure_score()):
         doubts.append(target.doubt_of_failures())
-    if has_deadline and policy.name == "sat-route" and target.lower_scores_win and target.level > 0.5:
+    if (
+        has_deadline
+        and policy.name == "sat-route"
+        and policy._instead()
+        and target.lower_scores_win
+        and target.level > 0.5
+    ):
         doubts.append(f"the target is {target}; for a share of calls, say with within how long each may take")
     for doubt in doubts:
         warn_user(doubt)

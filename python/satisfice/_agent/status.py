@@ -165,6 +165,9 @@ def _lately(state: dict[str, Any], target: Target) -> tuple[float | None, float 
     usual = _mean([mean if arm is None else state["arms"][arm]["mean"] for arm in arms])
     # Misses and failures are no noise, and neither is what the arms in use always give.
     may_be_noise = target.within is None and not any(failed) and usual >= level
+    # A policy that steers the mean of all calls spends its slack on purpose, so it is judged by its longer span.
+    weight, steered, _ = state["overall"][1]
+    may_be_noise |= weight > 0 and steered >= level
     error = math.hypot(state["noise"], *(reward - mean for reward in rewards)) / len(rewards)
     is_short = mean + may_be_noise * _STANDARD_ERRORS * error < level
     paid = [price for price in prices if price is not None]

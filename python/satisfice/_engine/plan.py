@@ -60,10 +60,12 @@ class Plan:
         return instances if 1 < instances < self.runs else self.runs
 
     def options(self, policy: Player) -> Policy:
-        """Those that say how it learns here. They are the same in all runs, and go by the strictest level."""
+        """As they are settled here. They are the same in all runs, and go by the strictest level."""
         problem = self.problem
         level = float(problem._levels.min() if problem.minimize else problem._levels.max())
-        return policy._shared._among(len(problem.arms), self.delay + self.batch, level, problem.minimize)
+        return policy._shared._on(problem)._among(
+            len(problem.arms), self.delay + self.batch, level, problem.minimize
+        )
 
     def job(self, policy: Player, stretches: bool = False) -> _core.Job:
         learning = self.options(policy)._outlook(self.problem.noise), self.delay, self.batch

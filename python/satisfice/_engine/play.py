@@ -21,7 +21,7 @@ def play(
         return play_compiled(plan, policy, runs, threads, watch, stretches)
     job = plan.job(policy, stretches)
     if isinstance(policy, Policy) and plan.engine != "reference":
-        spec = policy._spec(plan.problem.minimize)
+        spec = policy._on(plan.problem)._spec(plan.problem.minimize)
         return Outcome(**job.play(spec, (runs.start, runs.stop), threads, watch))
     index = policy if isinstance(policy, Own) and policy.is_index else None
     whole = Collector(runs)

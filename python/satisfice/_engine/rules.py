@@ -56,7 +56,7 @@ def fresh_rule(policy: Player, plan: Plan, run: int) -> Rule:
         )
         return scratch.finish()["stretches"]
 
-    return _twin(policy) if isinstance(policy, Policy) else policy.copies.rule(run, try_out)
+    return _twin(policy._on(plan.problem)) if isinstance(policy, Policy) else policy.copies.rule(run, try_out)
 
 
 def follow_rule(policy: Player, plan: Plan, run: int, guided: _core.Guided, hear: Watch) -> Floats:
@@ -83,6 +83,7 @@ def follow(
     learn = late(memory.learn, plan.delay, plan.batch, pending)
     if isinstance(rule, Twin):
         rule.prices, rule.pending = plan.problem.prices or [0.0] * count, pending
+        rule.follow(memory)
     spread(rule, count)
     pull = guided.pull
     for step in range(1, plan.horizon + 1):

@@ -15,6 +15,7 @@ from .._engine.plan import Plan
 from .._engine.worlds import check_world
 from .._policies import Own, Player, Policy
 from .._policies.own.fields import lists_of_length
+from .._policies.rivals import SatRoute
 from .._policies.rule import Rule
 from .._policies.samplers import Sampler
 from .._problems.problem import Problem
@@ -65,6 +66,11 @@ def check_samplers(plan: SearchPlan, samplers: Mapping[str, Player]) -> None:
     for label, sampler in samplers.items():
         _check_fit(sampler, plan.question)
         sampler._check(plan.problem, plan.engine)
+        if isinstance(settled := sampler._shared._on(plan.problem), SatRoute) and settled.target == "mean":
+            raise ValueError(
+                "for a mean, sat-route steers the mean of all its rewards, which a search has no use for; "
+                "use another sampler, or rewards in [0, 1]"
+            )
         check_world(plan.problem, label, sampler, plan.engine, is_late=False)
         if isinstance(sampler, Own) and isinstance(sampler.code, Rule) and plan.question.test:
             for name in lists_of_length(sampler.code, len(plan.problem.arms))[:1]:

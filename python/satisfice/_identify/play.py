@@ -20,6 +20,8 @@ def play(plan: SearchPlan, sampler: Player, runs: range, threads: int, watch: Wa
     """`watch` hears how many runs are done."""
     if isinstance(sampler, APT) and sampler.epsilon is None:
         sampler = replace(sampler, epsilon=plan.question.tolerance or 0.0)
+    if isinstance(sampler, Policy):
+        sampler = sampler._on(plan.problem)
     if not isinstance(sampler, AugUCB):
         return _play(plan, sampler, runs, threads, watch)
     # It plans by its budget, so each point of its curve is a search of its own.

@@ -105,11 +105,17 @@ class Policy:
         """What holds the options that a policy of one's own can have too."""
         return self
 
+    def _settled(self, is_unit: Callable[[], bool]) -> "Policy":
+        """With the options filled in that depend on whether all rewards lie in [0, 1]."""
+        return self
+
+    def _on(self, problem: Problem) -> "Policy":
+        return self._settled(lambda: not problem._outside_unit())
+
     def _among(self, arms: int, in_flight: int, level: float, minimize: bool) -> "Policy":
         """With the half-life that it has there by default, if it has one."""
-        usual = _core.usual_half_life(
-            getattr(self, "name", ""), arms, in_flight, (self._level(level), minimize)
-        )
+        share = (self._level(level), minimize) if self._instead() else None
+        usual = _core.usual_half_life(getattr(self, "name", ""), arms, in_flight, share)
         return replace(self, half_life=usual) if usual and not (self.half_life or self.window) else self
 
     def _level(self, level: float) -> float:

@@ -1,7 +1,8 @@
 """Policies from the literature around the paper, and our own three."""
 
 import json
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from .._base import limits
@@ -179,25 +180,48 @@ class ConservativeUCB(Policy):
         return json.dumps(json.loads(super()._outlook(noise)) | {"level": self.baseline, "on_baseline": True})
 
 
+@dataclass(frozen=True, kw_only=True)
 class SatRoute(Policy):
-    """For a share of calls: the cheapest arms that seem good enough, and among those the least loaded.
+    """Meets a target at the least price.
 
-    It needs rewards in [0, 1]. Unless it is given a `half_life` or a `window`, its half-life is 333 replies for each
-    arm, and longer above a level of 0.95 or with many calls in flight. This policy is our own. Its merits are
-    measured, not proved.
+    For a share of calls, it plays the cheapest arms that seem good enough, and among those the least loaded. For a mean,
+    it mixes in cheaper arms for as long as the mean of all its rewards can afford them. By default the `target` is a
+    share if the rewards lie in [0, 1], and else a mean.
+
+    Unless it is given a `half_life`, or for a share a `window`, its half-life is 333 replies for each arm, and longer
+    above a share of 0.95 or with many calls in flight. This policy is our own. Its merits are measured, not proved.
     """
 
     name = "sat-route"
+    target: Literal["auto", "share", "mean"] = one_of("auto", "share", "mean")
 
-    def _instead(self) -> str:
-        return "within to make the target a share, or cheapest-ucb"
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.target == "mean" and self.window:
+            raise ValueError("for a mean, sat-route forgets by a half_life, and takes no window")
+
+    def _settled(self, is_unit: Callable[[], bool]) -> Policy:
+        return replace(self, target="share" if is_unit() else "mean") if self.target == "auto" else self
+
+    def _instead(self) -> str | None:
+        return (
+            "within to make the target a share, or sat-route:target=mean" if self.target == "share" else None
+        )
+
+    def _refuse_rewards(self, found: str) -> ValueError:
+        return ValueError(
+            f"for a share, sat-route needs rewards in [0, 1], but {found}; use {self._instead()}"
+        )
 
     def _check_level(self, level: float, minimize: bool) -> None:
-        if not 0 <= level <= 1:
+        if self.target == "share" and not 0 <= level <= 1:
             raise ValueError(
                 f"sat-route needs a share as its level, such as 0.95, not {level:g}; "
-                "say with within what a call must achieve, or use cheapest-ucb for a mean"
+                "say with within what a call must achieve, or use sat-route:target=mean"
             )
+
+    def _check(self, problem: Problem, engine: str) -> None:
+        Policy._check(self._on(problem), problem, engine)
 
 
 class CheapestUCB(Policy):

@@ -21,6 +21,19 @@ def total(values: Iterable[float]) -> float:
     return reduce(add, values, 0.0)
 
 
+class Span:
+    """The rewards of all arms together, where each leaves a weight of 1 − 1/`length` to the earlier ones."""
+
+    def __init__(self, length: int) -> None:
+        self.keep, self.n, self.mean, self.squares = 1 - 1 / length, 0.0, 0.0, 0.0
+
+    def add(self, reward: float) -> None:
+        gap = reward - self.mean
+        self.n = self.n * self.keep + 1
+        self.mean += gap / self.n
+        self.squares = self.squares * self.keep + gap * (reward - self.mean)
+
+
 class Memory:
     """Keeps `stats` up, and forgets nothing."""
 
@@ -31,12 +44,15 @@ class Memory:
         self.keeps_squares = keep_squares or self.estimates_noise
         # The arms that have lost all their rewards, and so are played first.
         self.emptied: set[int] = set()
+        self.spans: list[Span] = []
 
     def learn(self, arm: int, reward: float) -> None:
         stats = self.stats
         self.rewards += 1
         stats.t, stats.last_arm, stats.last_reward = self.rewards + 1, arm, reward
         self.add(arm, reward)
+        for span in self.spans:
+            span.add(reward)
         if self.estimates_noise:
             self.binary &= reward in (0, -1 if stats.minimize else 1)
             if self.rewards <= 128 or self.rewards % self.period() == 0:

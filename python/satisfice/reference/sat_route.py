@@ -1,15 +1,51 @@
-"""Sat-Route. All good arms are equally good, so price and load choose among them."""
+"""Sat-Route, which meets a target at the least price."""
+
+from math import sqrt
+from typing import Any
 
 from .._policies.rule import Rng, Stats
-from .memory import total
+from .memory import Memory, Span, total
 from .terms import Twin, cheapest, rate
 from .thompson import posterior_draws
 
 
 class SatRoute(Twin):
-    opening = 0
+    def __init__(self, options: Any) -> None:
+        super().__init__(options)
+        self.opening = 1 if options.target == "mean" else 0
+
+    def follow(self, memory: Memory) -> None:
+        if self.options.target == "mean":
+            memory.keeps_squares, memory.spans = True, [Span(256), Span(4096)]
+            self.squares, self.spans = memory.squares, memory.spans
 
     def choose(self, stats: Stats, rng: Rng) -> int:
+        return self.for_mean(stats, rng) if self.options.target == "mean" else self.for_share(stats, rng)
+
+    def for_mean(self, stats: Stats, rng: Rng) -> int:
+        """Price counts for more, the further the rewards so far are above the level."""
+        prior, expected, scores = stats.noise * stats.noise, 0.0, []
+        for arm, normal in enumerate(rng.normals(len(stats.arms))):
+            # Pending calls narrow it, so that a doubtful arm is not flooded before its replies are in.
+            width = sqrt(self.squares[arm] + prior) / (stats.counts[arm] + self.pending[arm])
+            expected += self.pending[arm] * (stats.means[arm] - width - stats.level)
+            scores.append(stats.means[arm] - stats.level + width * normal)
+        # These leads are in standard errors, and count the pending calls at the low end of what they may bring.
+        short, long = (
+            (s.n * (s.mean - stats.level) + expected) / sqrt(s.squares + prior) for s in self.spans
+        )
+        # The longer span builds a margin, and the shorter keeps an old surplus from being spent at once.
+        thrift, lately = max(min((short + 4) / 8, long / 5, 0.95), 0), self.spans[0]
+        odds = thrift / (1 - thrift)
+        worth = (odds * odds) * (odds * odds) * sqrt((lately.squares + prior) / (lately.n + 1))
+        least, most = min(self.prices), max(self.prices)
+        for arm, price in enumerate(self.prices):
+            if price > least:
+                scores[arm] -= worth * ((price - least) / (most - least))
+        return rng.argmax(scores)
+
+    def for_share(self, stats: Stats, rng: Rng) -> int:
+        """All good arms are equally good, so price and load choose among them."""
         allowed, miss_rates = 1 - rate(stats, stats.level), []
         caution = 0.1 / max(allowed, 0.1)
         usual = sum(self.pending) / total(n + 1 for n in stats.counts)

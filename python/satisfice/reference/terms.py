@@ -6,6 +6,7 @@ from typing import Any
 
 from .._core import log
 from .._policies.rule import Rule, Stats
+from .memory import Memory
 
 
 class Twin(Rule):
@@ -15,6 +16,9 @@ class Twin(Rule):
 
     def __init__(self, options: Any) -> None:
         self.options = options
+
+    def follow(self, memory: Memory) -> None:
+        """A twin that reads more than its `stats` asks for that here, before the first reward."""
 
     def skip_opening(self, arms: int) -> None:
         """A search has played each arm once for it, in order."""

@@ -23,11 +23,13 @@ pub fn patient_policies() -> Vec<&'static str> {
     REGISTRY.iter().filter(|entry| entry.late).map(|entry| entry.name).collect()
 }
 
-/// The half-life that a policy has unless it is told how to forget, if it has one. `aim` is its level, and `minimize`.
+/// The half-life that a policy has unless it is told how to forget, if it has one. `share` is its level and
+/// `minimize`, if that level is a share.
 #[pyfunction]
-pub fn usual_half_life(policy: &str, arms: usize, in_flight: u64, aim: (f64, bool)) -> Option<f64> {
+pub fn usual_half_life(policy: &str, arms: usize, in_flight: u64, share: Option<(f64, bool)>) -> Option<f64> {
     let forgets = REGISTRY.iter().any(|entry| entry.name == policy && entry.forgets);
-    forgets.then(|| memory::usual_half_life(arms, in_flight, aim))
+    let allowed = share.map(|(level, minimize)| target::allowed_misses(level, minimize));
+    forgets.then(|| memory::usual_half_life(arms, in_flight, allowed))
 }
 
 /// The names of the columns in each of an outcome's tables.

@@ -1,5 +1,7 @@
 //! What is known of the arms. The caller of a policy owns it.
 
+use crate::memory::Overall;
+
 /// Eight arms, laid out for vector loads.
 #[derive(Clone, Copy, Debug)]
 #[repr(C, align(64))]
@@ -109,6 +111,9 @@ pub struct Stats {
     pub t: u64,
     /// Pulls that were made, and whose rewards have not arrived. `t` does not count them.
     pub unseen: u64,
+    /// Each arm's sum of squared deviations, and all rewards together. Both are only for a policy that asks.
+    pub squares: Vec<f64>,
+    pub overall: Overall,
     arms: usize,
     groups: Vec<Group>,
     /// Ranks the arms by when they were first played. Empty until one has a rank.

@@ -5,6 +5,11 @@ pub fn sign(minimize: bool) -> f64 {
     if minimize { -1.0 } else { 1.0 }
 }
 
+/// The share of calls that may miss, under a level that is a share, in the user's units.
+pub fn allowed_misses(level: f64, minimize: bool) -> f64 {
+    if minimize { level.abs() } else { 1.0 - level }
+}
+
 /// How a target scores an outcome, in a log and live alike.
 #[derive(Clone, Copy, Debug)]
 pub struct Scoring {

@@ -4,7 +4,7 @@ use super::{Record, State, learning::Aim};
 use crate::policies::{Brain, Brains, Opening, Spec};
 use crate::random::{PolicyRng, Words};
 use crate::stats::{Seen, Stats};
-use crate::{Result, cpu::Cpu, math::log_f, require, target::sign};
+use crate::{Result, cpu::Cpu, math::log_f, require, target::allowed_misses, target::sign};
 
 /// The chance that a selection goes to an arm that is passed over for its silence, to see if it is back.
 const SILENT_PROBE: f64 = 0.01;
@@ -46,7 +46,9 @@ impl Chooser {
     }
 
     pub fn aim(&self) -> Aim {
-        (self.level, self.spec.minimize)
+        let Brain { forgets, spreads, .. } = self.brain;
+        let allowed = (forgets && !spreads).then(|| allowed_misses(self.level, self.spec.minimize));
+        Aim { level: self.level, allowed, forgets, spreads }
     }
 
     pub fn rebuild(&mut self, level: f64, noise: f64) -> Result<()> {
@@ -111,8 +113,10 @@ impl Chooser {
         let is_silent = |arm: &usize| arms[*arm].is_silent(settings.max_pending);
         let is_quiet = |arm: &usize| is_silent(arm) || (needs_reply && arms[*arm].n == 0.0);
         self.eligible.iter().copied().find(is_quiet)?;
-        let (level, radius) =
-            (sign(self.spec.minimize) * self.level, *noise * (2.0 * log_f(t as f64)).sqrt());
+        // The first to answer are often those that fail, and their failures make the noise too large to rule them out.
+        let is_opening = self.brain.spreads && self.eligible.iter().any(|&arm| arms[arm].n == 0.0);
+        let radius = if is_opening { 0.0 } else { *noise * (2.0 * log_f(t as f64)).sqrt() };
+        let level = sign(self.spec.minimize) * self.level;
         let is_hopeful =
             |arm: &usize| arms[*arm].n == 0.0 || level - arms[*arm].mean <= radius / arms[*arm].n.sqrt();
         let (all, hopeful) =
@@ -163,6 +167,11 @@ impl Chooser {
                 traffic.pending[place % 8] = record.load() as i64 as f64;
                 traffic.price[place % 8] = state.prices.get(arm).copied().unwrap_or(0.0);
             }
+        }
+        if brain.spreads {
+            stats.squares.clear();
+            stats.squares.extend(eligible.iter().map(|&arm| state.arms[arm].squares));
+            stats.overall = state.overall;
         }
         // Arms come, go and fade between two choices.
         eligible[brain.decide(self.cpu, stats, None, &mut state.rng)]

@@ -4,8 +4,17 @@ use super::health::{Effect, Kind, Sent};
 use super::{Record, State};
 use crate::memory::{Part, Window, estimate_noise, fading_factor, is_noise_due, usual_half_life};
 
-/// A policy's level in the user's units, and whether lower is better.
-pub type Aim = (f64, bool);
+/// What the policy aims at, and how it learns.
+#[derive(Clone, Copy)]
+pub struct Aim {
+    /// In the user's units.
+    pub level: f64,
+    /// The share of calls that may miss, if the policy takes the level for a share.
+    pub allowed: Option<f64>,
+    /// Whether it forgets unasked.
+    pub forgets: bool,
+    pub spreads: bool,
+}
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum End {
@@ -24,8 +33,9 @@ pub struct Reply {
 }
 
 impl State {
-    /// `share` is the level, if the user said that it is one. `forgets` is there if the policy does so unasked.
-    pub(super) fn hear(&mut self, reply: Reply, share: Option<f64>, forgets: Option<Aim>) {
+    /// `is_share` is whether the user said that the level is one.
+    pub(super) fn hear(&mut self, reply: Reply, is_share: bool, aim: Aim) {
+        let share = is_share.then_some(aim.level);
         let Reply { arm, sent, reward, end, is_in_batch } = reply;
         self.updates += 1;
         self.binary &= reward == 0.0 || reward == self.settings.success;
@@ -47,22 +57,25 @@ impl State {
             true => self.health[arm].hear_history(kind),
             false => self.health[arm].hear(kind, sent, &self.arms[arm], self.selections, high_share),
         };
-        self.apply(effect, arm, reward, forgets);
+        self.apply(effect, arm, reward, aim);
         self.arms[arm].count_reply(sent, kind != Kind::Failure, end != End::Answer);
         if !(is_unasked && is_in_batch) {
             self.note_recent(arm, reward, end != End::Answer);
+            if aim.spreads {
+                self.overall.add(reward);
+            }
         }
         if is_noise_due(self.updates, self.window.as_ref().map_or(0, Window::kept)) {
             self.estimate_noise();
         }
     }
 
-    fn apply(&mut self, effect: Effect, arm: usize, reward: f64, forgets: Option<Aim>) {
+    fn apply(&mut self, effect: Effect, arm: usize, reward: f64, aim: Aim) {
         match (effect, &mut self.window) {
             (Effect::None, _) => {}
-            (Effect::ForNow, _) => self.learn(arm, reward, forgets),
+            (Effect::ForNow, _) => self.learn(arm, reward, aim),
             (Effect::ForGood, _) => {
-                self.learn(arm, reward, forgets);
+                self.learn(arm, reward, aim);
                 self.health[arm].keep(self.arms[arm].tally());
             }
             (Effect::Undo(tally, _), None) => self.arms[arm].set(tally),
@@ -73,14 +86,15 @@ impl State {
         }
     }
 
-    fn learn(&mut self, arm: usize, reward: f64, forgets: Option<Aim>) {
+    fn learn(&mut self, arm: usize, reward: f64, aim: Aim) {
         if let Some(window) = &mut self.window {
             let set = |arms: &mut Vec<Record>, _, arm: usize, part: &Part| arms[arm].set(part.tally());
             window.make_room();
             return window.push(&[(arm, reward)], &mut self.arms, set, set);
         }
-        let usual = |aim| usual_half_life(self.arms.len(), self.arms.iter().map(Record::load).sum(), aim);
-        if let Some(factor) = self.settings.half_life.or_else(|| forgets.map(usual)).map(fading_factor) {
+        let usual =
+            || usual_half_life(self.arms.len(), self.arms.iter().map(Record::load).sum(), aim.allowed);
+        if let Some(factor) = self.settings.half_life.or_else(|| aim.forgets.then(usual)).map(fading_factor) {
             // The record of an arm that is down is frozen, so that it comes back as it was.
             for (record, _) in self.arms.iter_mut().zip(&self.health).filter(|(_, health)| !health.is_down())
             {

@@ -222,8 +222,6 @@ impl Agent {
     }
 
     fn hear(&mut self, reply: Reply) {
-        let aim = self.chooser.aim();
-        let forgets = self.chooser.brain.forgets.then_some(aim);
-        self.state.hear(reply, self.terms.is_share.then_some(aim.0), forgets);
+        self.state.hear(reply, self.terms.is_share, self.chooser.aim());
     }
 }

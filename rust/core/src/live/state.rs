@@ -3,7 +3,7 @@
 use super::health::{Health, Sent};
 use super::record::{Record, is_possible};
 use super::{calls::Call, outage::Outage};
-use crate::{Error, Result, memory::Window, random::PolicyRng, require};
+use crate::{Error, Result, memory::Overall, memory::Window, random::PolicyRng, require};
 use serde::{Deserialize, Serialize};
 use std::collections::VecDeque;
 
@@ -56,6 +56,9 @@ pub struct State {
     /// Oldest first.
     #[serde(default)]
     recent: VecDeque<Recent>,
+    /// Of the calls that have ended, whatever became of their arms. It is kept only for a policy that reads it.
+    #[serde(default)]
+    pub(super) overall: Overall,
 }
 
 fn parse<T: serde::de::DeserializeOwned>(json: &str) -> Result<T> {
@@ -84,6 +87,7 @@ impl State {
             prices,
             health: Vec::new(),
             recent: VecDeque::new(),
+            overall: Overall::default(),
         };
         state.estimate_noise();
         Ok(state)
@@ -140,6 +144,7 @@ impl State {
                 && prices
                 && recent
                 && counts
+                && self.overall.is_valid()
                 && window
                 && self.rng.is_valid()
                 && (1e-100..=1e101).contains(&self.noise),

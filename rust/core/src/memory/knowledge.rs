@@ -2,7 +2,7 @@
 
 use super::abreast::{Abreast, Across, LANES, for_lanes};
 use super::fading::{Fading, Kept};
-use super::{Outlook, Part, Tally, Window, estimate_noise, is_noise_due};
+use super::{Outlook, Overall, Part, Tally, Window, estimate_noise, is_noise_due};
 use crate::{cpu::each, cpu::vectorized, stats::Group, table::Table, target::sign};
 use fearless_simd::{f64x8, prelude::*};
 
@@ -14,6 +14,8 @@ pub struct Needs {
     pub widths: Option<Table>,
     /// Each arm's pulls that have not been seen, which the cohort counts.
     pub pending: bool,
+    /// Each arm's squares, and the `overall` rewards.
+    pub spreads: bool,
 }
 
 /// What has changed since the last look.
@@ -35,6 +37,8 @@ pub struct Knowledge {
     pub last: [(usize, f64); LANES],
     /// Set when an arm loses all its rewards from the window, and for the caller to clear.
     pub may_be_emptied: bool,
+    /// One for each run, if they are needed.
+    pub overall: Vec<Overall>,
     arms: Vec<Across>,
     needs: Needs,
     fading: Option<Fading>,
@@ -54,6 +58,7 @@ impl Knowledge {
             noise: [outlook.noise; LANES],
             last: [(0, f64::NAN); LANES],
             may_be_emptied: false,
+            overall: vec![Overall::default(); if needs.spreads { runs } else { 0 }],
             arms: vec![Across::default(); arms],
             needs,
             fading: outlook.half_life.map(Fading::new),
@@ -137,7 +142,7 @@ impl Knowledge {
         let kept = Kept {
             roots: self.needs.roots,
             widths: self.needs.widths.is_some(),
-            squares: self.binary.is_some(),
+            squares: self.binary.is_some() || self.needs.spreads,
         };
         // The usual cases get loops of their own, which test no flag and are written out.
         const WIDTHS: Kept = Kept { roots: false, widths: true, squares: false };
@@ -151,7 +156,7 @@ impl Knowledge {
             _ => vectorized!(simd, self.take(simd, &pulls[..pulls.len().min(LANES)], kept, false)),
         }
         if kept.squares {
-            self.follow_noise(pulls);
+            self.follow_spreads(pulls);
         }
     }
 
@@ -209,7 +214,8 @@ impl Knowledge {
     }
 
     #[inline(never)]
-    fn follow_noise(&mut self, pulls: &[(usize, f64)]) {
+    fn follow_spreads(&mut self, pulls: &[(usize, f64)]) {
+        self.overall.iter_mut().zip(pulls).for_each(|(overall, &(_, reward))| overall.add(reward));
         let Some((success, mut binary)) = self.binary else { return };
         let is_due = is_noise_due(self.rewards, self.window.as_ref().map_or(0, Window::kept));
         for (lane, &(_, reward)) in pulls.iter().enumerate() {

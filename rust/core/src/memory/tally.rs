@@ -57,10 +57,10 @@ pub fn fading_factor(half_life: f64) -> f64 {
 }
 
 /// Long enough to hold about 17 of the misses that the level allows for each arm, and to outlast the calls in flight.
-/// The level is a share, in the user's units.
-pub fn usual_half_life(arms: usize, in_flight: u64, (level, minimize): (f64, bool)) -> f64 {
-    let allowed = if minimize { level.abs() } else { 1.0 - level };
-    (333.0 * arms as f64 * (0.05 / allowed).clamp(1.0, 1000.0)).max(20.0 * in_flight as f64)
+/// A mean has no such misses.
+pub fn usual_half_life(arms: usize, in_flight: u64, allowed: Option<f64>) -> f64 {
+    let rarity = allowed.map_or(1.0, |allowed| (0.05 / allowed).clamp(1.0, 1000.0));
+    (333.0 * arms as f64 * rarity).max(20.0 * in_flight as f64)
 }
 
 /// Whether the noise is estimated after so many rewards, of which a window holds `kept`. A new noise means a new

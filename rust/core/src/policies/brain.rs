@@ -32,6 +32,7 @@ pub struct Brain {
     pub arrivals: bool,
     pub traffic: bool,
     pub forgets: bool,
+    pub spreads: bool,
     pub noise: f64,
 }
 
@@ -69,7 +70,7 @@ impl Visitor for Usual {
             let policy = if noise == self.0 { maker.make(level) } else { maker.make_for_noise(level, noise) };
             let (width, opening) = (policy.width(), policy.opening());
             let (roots, widths, arrivals) = (P::ROOTS, P::WIDTHS, P::ARRIVALS);
-            let (traffic, forgets) = (P::TRAFFIC, P::FORGETS);
+            let (traffic, forgets, spreads) = (P::TRAFFIC, P::FORGETS, policy.spreads());
             Brain {
                 policy: Box::new(policy),
                 width,
@@ -79,6 +80,7 @@ impl Visitor for Usual {
                 arrivals,
                 traffic,
                 forgets,
+                spreads,
                 noise,
             }
         })))

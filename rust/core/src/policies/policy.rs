@@ -80,6 +80,12 @@ pub trait Policy: Sized + Send + Sync + 'static {
         Opening::Rounds(1)
     }
 
+    /// Whether it reads each arm's `squares` and the `overall` rewards. Only a half-life keeps those.
+    #[inline(always)]
+    fn spreads(&self) -> bool {
+        false
+    }
+
     /// The function of n that the caller keeps as each arm's `width`.
     fn width(&self) -> Width {
         Width::PLAIN

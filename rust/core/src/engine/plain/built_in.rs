@@ -85,7 +85,12 @@ impl<P: Build> Team for BuiltIn<'_, P> {
     fn needs(&self) -> Needs {
         let (tries, is_plain) = (self.tried_from == 0, self.seats[0].policy.width() == Width::PLAIN);
         let widths = (tries && is_plain).then(|| self.widths.clone());
-        Needs { roots: tries && P::ROOTS, widths, pending: P::TRAFFIC }
+        Needs {
+            roots: tries && P::ROOTS,
+            widths,
+            pending: P::TRAFFIC,
+            spreads: self.seats[0].policy.spreads(),
+        }
     }
 
     fn choose(&mut self, job: &Job, cohort: &mut Cohort) -> Result<()> {
@@ -184,8 +189,19 @@ impl<P: Policy> Seat<P> {
                 traffic.pending.iter_mut().zip(arms).for_each(|(slot, arm)| *slot = arm[lane % LANES]);
             }
         }
+        if self.policy.spreads() {
+            copy_spreads(&mut self.stats, knowledge, lane);
+        }
         (self.stats.t, self.stats.unseen) = (knowledge.t, cohort.played - knowledge.rewards);
     }
+}
+
+#[inline(never)]
+fn copy_spreads(stats: &mut Stats, knowledge: &Knowledge, lane: usize) {
+    let squares = (0..stats.arms()).map(|arm| knowledge.tally(lane, arm).squares);
+    stats.squares.clear();
+    stats.squares.extend(squares);
+    stats.overall = knowledge.overall[lane];
 }
 
 /// `wanted` is whether the roots are, and the widths' function and table if they are.

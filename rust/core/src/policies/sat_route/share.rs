@@ -1,52 +1,34 @@
-//! Sat-Route, which is our own. All good arms are equally good, so price and load choose among them.
+//! For a share: all good arms are equally good, so price and load choose among them.
 
-use super::{Build, NoOptions, Notes, Opening, Policy, Setting, notes::Shapes, scores::Scores, unit::Unit};
+use crate::policies::{Setting, notes::Shapes, scores::Scores, unit::Unit};
 use crate::view::{View, only};
 use crate::{cpu::each, random::PolicyRng};
 use fearless_simd::prelude::*;
 
-pub struct SatRoute {
+pub struct ForShare {
     /// The share of calls that may miss, 1 − S.
     allowed: f64,
     /// How much of a surge counts. Under a low level, all of it would keep a good arm from gaining calls.
     caution: f64,
-    shapes: Shapes,
+    pub shapes: Shapes,
     /// Each arm's x, and ∞ in the spare lanes.
     miss_rates: Scores,
 }
 
-impl Build for SatRoute {
-    type Options = NoOptions;
-
-    fn new(setting: Setting, _: NoOptions) -> Self {
+impl ForShare {
+    pub fn new(setting: Setting) -> Self {
         let unit = Unit::new(setting);
         let allowed = 1.0 - unit.rate(setting.level);
-        SatRoute {
+        ForShare {
             allowed,
             caution: 0.1 / allowed.max(0.1),
             shapes: Shapes::new(unit, None),
             miss_rates: Scores::default(),
         }
     }
-}
-
-impl Policy for SatRoute {
-    const BARRIER: bool = false;
-    const WIDTHS: bool = false;
-    const TRAFFIC: bool = true;
-    const FORGETS: bool = true;
-
-    fn opening(&self) -> Opening {
-        Opening::Rounds(0)
-    }
 
     #[inline(always)]
-    fn notes(&mut self) -> impl Notes {
-        &mut self.shapes
-    }
-
-    #[inline(always)]
-    fn prepare<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng) {
+    fn draw<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng) {
         let stats = view.stats;
         if self.miss_rates.rows().len() != stats.groups().len() {
             self.miss_rates.blank(stats);
@@ -67,7 +49,8 @@ impl Policy for SatRoute {
     }
 
     #[inline(always)]
-    fn choose<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng) -> usize {
+    pub fn choose<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng) -> usize {
+        self.draw(view, rng);
         let (allowed, rates) = (self.allowed, &self.miss_rates);
         // Two misses are forgiven, so that a cheap arm is not written off for an unlucky start.
         let thrift = each!(|arms| {
