@@ -193,7 +193,7 @@ def test_an_agent_is_freed_though_its_clock_holds_its_calls():
         (lambda: router(clock=lambda: "noon")[0].select(), "clock must give a finite number, not 'noon'"),
         (lambda: router("sat-ucb", within=None), "fails at its deadline.*failure_as"),
         (lambda: router("sat-ucb", within=None, deadline=None)[0].route(), "failure_as"),
-        (lambda: router(within=None, level=3), "needs a share as its level"),
+        (lambda: router("sat-route:target=share", within=None, level=3), "needs a share as its level"),
         (
             lambda: router(within=None, minimize=False)[0].route().done(2),
             r"needs rewards in \[0, 1\].*use within",

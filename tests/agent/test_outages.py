@@ -1,7 +1,6 @@
 """Arms that are slow, fail, hang and come back."""
 
 import asyncio
-import contextlib
 import random
 
 import numpy as np
@@ -49,10 +48,11 @@ def test_an_arm_that_has_answered_a_burst_may_have_another():
     assert arms.count("a") == 500
 
 
-@pytest.mark.parametrize("deadline", [0.001, 0.005, 60, None], ids="a deadline of {}".format)
+@pytest.mark.parametrize("deadline", [1, 5, 6000, None], ids="a deadline of {}".format)
 def test_a_hang_is_noticed_whenever_the_client_gives_up(deadline):
-    agent = with_a_past(router("sat-ucb", deadline=deadline, clock=None, within=60)[0], a=1000, b=1)
-    arms, statuses = [], []
+    agent, clock = router("sat-ucb", deadline=deadline, within=1)
+    with_a_past(agent, a=1000, b=1)
+    arms = []
 
     async def handle():
         with agent.route() as call:
@@ -61,18 +61,18 @@ def test_a_hang_is_noticed_whenever_the_client_gives_up(deadline):
                 await asyncio.Event().wait()
             call.done(1)
 
-    async def work():
-        for _ in range(100):
-            with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(handle(), 0.005)
-
     async def serve():
-        await asyncio.gather(*(work() for _ in range(10)))
-        statuses.append(agent.status().arms["a"])
+        for _ in range(100):
+            tasks = [asyncio.create_task(handle()) for _ in range(10)]
+            await asyncio.sleep(0)
+            clock.now += 5
+            for task in tasks:
+                task.cancel()
+            await asyncio.wait(tasks)
 
     asyncio.run(serve())
     assert arms.count("a") < 100
-    assert statuses[0].down or statuses[0].silent
+    assert agent.status().arms["a"].down or agent.status().arms["a"].silent
 
 
 def test_a_hang_is_noticed_at_the_deadline_and_not_at_the_clients_timeout():
@@ -127,7 +127,7 @@ def test_the_run_is_taken_out_of_the_record_which_then_stands_still(policy):
     one_at_a_time(agent, "route", 30, b=1)
     after = agent.status().arms["a"]
     assert (after.down, after.state, after.mean) == (True, "ruled out", before.mean)
-    assert after.failures == 20
+    assert after.failures == 20 + after.probes
 
 
 @pytest.mark.parametrize(
@@ -236,8 +236,32 @@ def test_many_dead_arms_leave_the_traffic_to_the_living():
     assert one_at_a_time(agent, "route", 100_000, **{"0": 1}).count("0") > 95_000
 
 
-def test_when_all_are_down_the_one_with_the_latest_hit_serves():
+def test_when_all_are_down_they_take_turns_from_the_one_with_the_latest_hit():
     agent = with_a_past(router("uniform", "abc")[0], a=1000, b=1000, c=1000)
     for arm, seconds in [("a", 1), ("c", 1), ("b", 1), *[(arm, None) for arm in "bca" * 3]]:
         send(agent, "route", [arm])[1](seconds)
-    assert one_at_a_time(agent, "route", 100).count("b") == 98
+    assert "".join(one_at_a_time(agent, "route", 99)) == "bca" * 33
+
+
+@pytest.mark.parametrize("policy", ["sat-route", "sat-ucb"])
+@pytest.mark.parametrize("back", "abc")
+@pytest.mark.parametrize(("how", "workers"), [("route", 1), ("select", 1), ("route", 32)])
+def test_the_first_arm_to_return_from_a_total_outage_is_found_at_once(policy, back, how, workers):
+    agent, clock = router(policy, "abc", prices=[1, 2, 5])
+    well, dead = dict.fromkeys("abc", (1, 0)), dict.fromkeys("abc", (1, 1))
+    keep_busy(agent, clock, how, workers, 1000 / workers, **well)
+    keep_busy(agent, clock, how, workers, clock.now + 60, **dead)
+    assert len(agent.status().down) == 3
+    sent = keep_busy(agent, clock, how, workers, clock.now + 3, **dead | {back: (1, 0)})
+    # Each worker tries two dead arms at most, and a few probes follow.
+    assert sum(arm != back for _, arm in sent) <= 2 * workers + 4
+
+
+def test_when_all_are_down_one_that_keeps_callers_waiting_yields_its_turns():
+    (agent, clock), arms = router(), []
+    one_at_a_time(agent, "route", 20)
+    for clock.now in range(300):
+        arms.append((call := agent.route()).arm)
+        if call.arm == "b":
+            call.fail()
+    assert 0 < arms.count("a") < 30

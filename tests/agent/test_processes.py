@@ -125,7 +125,7 @@ def test_a_file_gets_the_checks_of_a_new_agent(change, message, tmp_path):
     [
         ("sat-imed:model=bernoulli", 3),
         ("epsilon-ts", 0),
-        ("sat-route", 2),
+        ("sat-route:target=share", 2),
         ("ucl:prior_mean=0,prior_sd=1e-20", 1),
     ],
 )

@@ -28,13 +28,16 @@ def test_the_standard_scenarios():
 
 
 @pytest.mark.parametrize("delay", [7, 63])
-def test_a_simulation_with_a_delay_rehearses_the_agent(delay):
+def test_a_simulation_with_a_delay_rehearses_the_agent_while_no_arm_is_full(delay):
     problem = sf.Problem.bernoulli([0.88, 0.975, 0.995], 0.95, prices=[1, 2, 10])
     run = sf.trace(problem, "sat-route", horizon=3000, delay=delay, seed=5)
     agent = sf.Agent(
         "sat-route", problem.names, 0.95, prices=problem.prices, deadline=1, clock=lambda: 0, seed=5
     )
-    calls = deque()
+    stored, calls = agent.__getstate__(), deque()
+    for limit in stored["state"]["limits"]:
+        limit["calls"] = 100
+    agent.__setstate__(stored)
     for arm, reward in zip(run.arms, run.rewards, strict=True):
         calls.append((call := agent.route(), reward))
         assert call.arm == problem.names[arm]

@@ -15,7 +15,7 @@ from .._policies import POLICIES, Policy
 from .._problems.target import Target
 from .options import live_policy, reward_range, settled
 
-_FORMAT, _VERSION = "satisfice agent", 4
+_FORMAT, _VERSION = "satisfice agent", 5
 
 
 def describe(

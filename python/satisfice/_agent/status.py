@@ -21,7 +21,8 @@ class ArmStatus:
     meets the level, "hopeful" if the interval does, and otherwise "ruled out". A `silent` arm is passed
     over until it replies. One that is `down` is ruled out until it has a hit, and its mean is from before it
     began to fail. `probes` counts the calls that it got only to see whether it was back, and `cancelled` the routed
-    calls that were given up too early to count as failures.
+    calls that were given up too early to count as failures. Under `sat-route`, `limit` is the number of calls in flight
+    at which the arm is passed over for one that has room.
     """
 
     count: int
@@ -35,6 +36,7 @@ class ArmStatus:
     down: bool = False
     probes: int = 0
     cancelled: int = 0
+    limit: int | None = None
 
 
 @dataclass(frozen=True, repr=False)
@@ -125,8 +127,9 @@ def read_status(
     sign, t = target.sign, 1 + (len(state["window"]["ring"]) if state["window"] else state["updates"])
     radius, arms = state["noise"] * math.sqrt(2 * _core.log_f(t)), {}
     least, most = (0.0, 1.0) if _is_share(state, target) else (-math.inf, math.inf)
-    for name, arm, health, (pending, silent) in zip(
-        names, state["arms"], state["health"], traffic, strict=True
+    limits = [int(limit["calls"]) for limit in state["limits"]] or [None for _ in names]
+    for name, arm, health, limit, (pending, silent) in zip(
+        names, state["arms"], state["health"], limits, traffic, strict=True
     ):
         mean, width = sign * arm["mean"] + 0.0, radius / math.sqrt(arm["n"]) if arm["n"] else math.inf
         is_down, shortfall = health["outage"] is not None, sign * target.level - arm["mean"]
@@ -143,6 +146,7 @@ def read_status(
             down=is_down,
             probes=health["probes"],
             cancelled=arm["cancelled"],
+            limit=limit,
         )
     return Status(arms, state["updates"], state["noise"], *_lately(state, target), target)
 

@@ -28,11 +28,11 @@ pub struct Call {
 
 impl Call {
     /// A reward is in the user's units. A bad one leaves the call open.
-    fn end(&self, py: Python<'_>, mut outcome: Outcome) -> PyResult<()> {
+    fn end(&self, py: Python<'_>, outcome: Outcome) -> PyResult<()> {
         let now = arguments::now(self.agent.bind(py))?;
         self.agent.get().with(py, |inner| {
-            if let Outcome::Reward(value) = &mut outcome {
-                *value = inner.reward(*value)?;
+            if let Outcome::Reward(value) = outcome {
+                inner.checked(value)?;
             }
             self.ended.set(now).map_err(|_| PyRuntimeError::new_err("this call already has an outcome"))?;
             guarded(|| inner.agent.settle(self.ticket, outcome, now))

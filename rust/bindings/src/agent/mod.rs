@@ -29,15 +29,15 @@ struct Inner {
 }
 
 impl Inner {
-    fn reward(&self, value: f64) -> PyResult<f64> {
+    fn checked(&self, value: f64) -> PyResult<f64> {
         if value.is_nan() || value.abs() > 1e100 {
             return Err(PyValueError::new_err(format!(
                 "a reward must be a finite number within ±1e100, not {value:?}"
             )));
         }
-        Some(self.scoring.reward(value)).filter(|&reward| self.agent.state().accepts(reward)).ok_or_else(
-            || PyValueError::new_err(self.advice.replace("{}", &format!("the reward is {value:?}"))),
-        )
+        self.agent.reward(value).map(|_| value).ok_or_else(|| {
+            PyValueError::new_err(self.advice.replace("{}", &format!("the reward is {value:?}")))
+        })
     }
 
     /// Does the `work` with the arm's place, unless the arm was removed while the selection was pending.
@@ -57,7 +57,7 @@ impl Inner {
     fn answer_all(&mut self, pairs: &[(&str, f64)]) -> PyResult<Result<(), (usize, PyErr)>> {
         let (mut replies, mut late) = (Vec::with_capacity(pairs.len()), Vec::new());
         for (position, &(arm, value)) in pairs.iter().enumerate() {
-            match (self.reward(value), self.names.place_of_reply(arm)) {
+            match (self.checked(value), self.names.place_of_reply(arm)) {
                 (Ok(reward), Ok(Some(place))) => replies.push((place, reward)),
                 (Ok(_), Ok(None)) => late.push(arm),
                 (Err(error), _) | (_, Err(error)) => return Ok(Err((position, error))),
@@ -157,7 +157,7 @@ impl Live {
         if arm.is_instance_of::<PyString>() {
             let (name, value) = (name(arm)?, number(reward)?);
             return live.with(py, |inner| {
-                let reward = inner.reward(value)?;
+                let reward = inner.checked(value)?;
                 inner.answer(name, |agent, place| agent.update(&[(place, reward)]))
             });
         }
@@ -190,7 +190,7 @@ impl Live {
         arms: (Vec<Bound<'_, PyString>>, Removed),
     ) -> PyResult<()> {
         let ((spec, level, advice), scoring) = (policy, target.0.0);
-        let terms = Terms { level, is_share: scoring.within.is_some(), failure: target.1 };
+        let terms = Terms { level, scoring, failure: target.1 };
         let agent = guarded(|| Agent::new(Spec::parse(&spec)?, terms, State::from_json(state)?))?;
         if arms.0.len() != agent.state().arms.len() {
             return Err(PyValueError::new_err(

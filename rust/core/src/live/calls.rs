@@ -15,6 +15,8 @@ pub struct Call {
     /// Among the arm's own calls.
     pub number: u64,
     pub started: f64,
+    /// The arm's load when it was sent, with itself.
+    pub met: u64,
 }
 
 #[derive(Default)]
@@ -24,7 +26,7 @@ impl Calls {
     /// Returns a call that had to make room.
     pub fn add(&mut self, ticket: Ticket, call: Call) -> Option<Call> {
         self.0.insert(ticket, call);
-        self.take_oldest_if(|_, count| count > MOST_CALLS)
+        self.take_oldest_if(|_, count| count > MOST_CALLS).map(|(_, call)| call)
     }
 
     /// `None` for a call that has already ended.
@@ -33,9 +35,9 @@ impl Calls {
     }
 
     /// The test also gets the number of calls.
-    pub fn take_oldest_if(&mut self, test: impl FnOnce(&Call, usize) -> bool) -> Option<Call> {
+    pub fn take_oldest_if(&mut self, test: impl FnOnce(&Call, usize) -> bool) -> Option<(Ticket, Call)> {
         let count = self.0.len();
-        self.0.first_entry().filter(|oldest| test(oldest.get(), count)).map(|oldest| oldest.remove())
+        self.0.first_entry().filter(|oldest| test(oldest.get(), count)).map(|oldest| oldest.remove_entry())
     }
 
     pub fn iter(&self) -> impl Iterator<Item = Call> {

@@ -1,6 +1,6 @@
-//! Which arm gets the next call. The policy chooses among those that are up and answering.
+//! Which arm gets the next call. The policy chooses among those that are up, answering and not full.
 
-use super::{Record, State, learning::Aim};
+use super::{Record, State, learning::Aim, outage::Outage};
 use crate::policies::{Brain, Brains, Opening, Spec};
 use crate::random::{PolicyRng, Words};
 use crate::stats::{Seen, Stats};
@@ -13,7 +13,7 @@ const STAND_IN: u64 = 2;
 
 pub enum Choice {
     Usual(usize),
-    /// Of a silent arm, or of any arm by the `probe` option.
+    /// Of a silent arm, of one that is down while all others are full, or of any arm by the `probe` option.
     Probe(usize),
     ProbeOfOutage(usize),
 }
@@ -27,6 +27,8 @@ pub struct Chooser {
     /// The arms that may be chosen now, and their statistics: the policy sees no others.
     eligible: Vec<usize>,
     stats: Stats,
+    /// The available arms that are down.
+    down: Vec<usize>,
     /// Each arm's width, and the n that it was computed for.
     widths: Vec<(f64, f64)>,
 }
@@ -40,6 +42,7 @@ impl Chooser {
             cpu,
             brain,
             eligible: Vec::new(),
+            down: Vec::new(),
             stats: Stats::default(),
             widths: Vec::new(),
         })
@@ -48,7 +51,7 @@ impl Chooser {
     pub fn aim(&self) -> Aim {
         let Brain { forgets, spreads, .. } = self.brain;
         let allowed = (forgets && !spreads).then(|| allowed_misses(self.level, self.spec.minimize));
-        Aim { level: self.level, allowed, forgets, spreads }
+        Aim { level: self.level, sign: sign(self.spec.minimize), allowed, forgets, spreads }
     }
 
     pub fn rebuild(&mut self, level: f64, noise: f64) -> Result<()> {
@@ -57,8 +60,14 @@ impl Chooser {
         Ok(())
     }
 
-    /// `available` has an entry for each arm.
-    pub fn choose(&mut self, state: &mut State, available: Option<&[bool]>, now: f64) -> Result<Choice> {
+    /// `available` has an entry for each arm. Limits hold only if the call `is_timed`, since only such calls can raise them.
+    pub fn choose(
+        &mut self,
+        state: &mut State,
+        available: Option<&[bool]>,
+        now: f64,
+        is_timed: bool,
+    ) -> Result<Choice> {
         let arms = state.arms.len();
         require(available.is_none_or(|mask| mask.len() == arms), "the mask has the wrong length")?;
         self.eligible.clear();
@@ -70,26 +79,38 @@ impl Chooser {
         let forced = (self.pass_over_the_down(state, now))
             .or_else(|| self.open(state).map(Choice::Usual))
             .or_else(|| self.pass_over_the_quiet(state))
-            .or_else(|| self.probe_any(state));
+            .or_else(|| self.probe_any(state))
+            .or_else(|| self.pass_over_the_full(state, is_timed));
         Ok(forced.unwrap_or_else(|| Choice::Usual(self.ask_policy(state))))
     }
 
     /// Like `pass_over_the_quiet`, it takes arms out of `eligible`, and returns a choice if that is not the policy's to make.
     fn pass_over_the_down(&mut self, state: &mut State, now: f64) -> Option<Choice> {
-        let State { health, settings, selections, rng, .. } = state;
-        let outages = self.eligible.iter().filter_map(|&arm| Some((arm, health[arm].outage.as_ref()?)));
-        let down = Some(outages.clone().count()).filter(|&down| down > 0)?;
-        let mut due = outages
-            .filter(|(_, outage)| outage.is_probe_due(*selections, now, settings.deadline, down as u64));
-        if let Some((arm, _)) = due.next() {
-            return Some(Choice::ProbeOfOutage(arm));
+        self.down.clear();
+        self.down.extend(self.eligible.iter().filter(|&&arm| state.health[arm].is_down()));
+        let count = Some(self.down.len()).filter(|&count| count > 0)?;
+        if count == self.eligible.len() {
+            let given_up = self.brain.limits.then(|| state.given_up(self.down.iter().copied())).flatten();
+            return given_up.or_else(|| self.take_turns(state)).map(Choice::Usual);
         }
-        if down == self.eligible.len() {
-            return least(self.eligible.iter().copied(), |arm| !health[arm].latest_hit, rng)
-                .map(Choice::Usual);
+        let State { health, settings, selections, .. } = state;
+        let is_due = |outage: &Outage| outage.is_probe_due(*selections, now, settings.deadline, count as u64);
+        if let Some(&arm) = self.down.iter().find(|&&arm| health[arm].outage.as_ref().is_some_and(is_due)) {
+            return Some(Choice::ProbeOfOutage(arm));
         }
         self.eligible.retain(|&arm| !health[arm].is_down());
         None
+    }
+
+    /// Any of them may be the first to come back. The one with the latest hit starts, and one that keeps calls waiting past
+    /// their deadline yields to those that keep fewer.
+    fn take_turns(&self, State { arms, health, selections, .. }: &mut State) -> Option<usize> {
+        let arm = self.down.iter().copied().min_by_key(|&arm| {
+            let waiting = if arms[arm].overdue > 0 { arms[arm].busy() } else { 0 };
+            (waiting, health[arm].outage.as_ref().map(|outage| outage.turn), !health[arm].latest_hit)
+        })?;
+        health[arm].outage.as_mut()?.turn = *selections + 1;
+        Some(arm)
     }
 
     /// The opening counts selections, not replies: one request for each arm that has never replied, or whose
@@ -138,6 +159,12 @@ impl Chooser {
         None
     }
 
+    fn pass_over_the_full(&mut self, state: &mut State, is_timed: bool) -> Option<Choice> {
+        let aim = (is_timed && self.brain.limits).then(|| self.aim())?;
+        let arm = state.pass_over_the_full(&mut self.eligible, &self.down, aim)?;
+        Some(if state.health[arm].is_down() { Choice::Probe(arm) } else { Choice::Usual(arm) })
+    }
+
     fn probe_any(&self, State { settings, rng, .. }: &mut State) -> Option<Choice> {
         let probing = settings.probe > 0.0 && rng.uniform() < settings.probe;
         probing.then(|| Choice::Probe(self.eligible[rng.index(self.eligible.len())]))
@@ -162,9 +189,9 @@ impl Chooser {
                 stats.set_arrival(place, arrival);
             }
             if brain.traffic {
-                stats.unseen += record.load();
+                stats.unseen += record.busy();
                 let traffic = &mut stats.traffic_mut()[place / 8];
-                traffic.pending[place % 8] = record.load() as i64 as f64;
+                traffic.pending[place % 8] = record.busy() as i64 as f64;
                 traffic.price[place % 8] = state.prices.get(arm).copied().unwrap_or(0.0);
             }
         }
@@ -188,7 +215,7 @@ fn pick(mut arms: impl Iterator<Item = usize> + Clone, rng: &mut PolicyRng) -> O
 }
 
 /// Ties are broken uniformly.
-fn least(
+pub(super) fn least(
     arms: impl Iterator<Item = usize> + Clone,
     key: impl Fn(usize) -> u64,
     rng: &mut PolicyRng,

@@ -1,7 +1,7 @@
 //! Whether an arm is up or down. It goes down after a run of failures that is too long to be chance, and one hit
 //! brings it back.
 
-use super::{Record, outage::Outage, runs::Run, runs::Runs};
+use super::{Record, outage::Outage, runs::Run, runs::Runs, slip::Slip};
 use crate::memory::Tally;
 use serde::{Deserialize, Serialize};
 
@@ -62,6 +62,8 @@ pub struct Health {
     /// The record at the latest hit, and how many replies it has taken in since.
     pub(super) kept: Tally,
     since_kept: u64,
+    #[serde(default)]
+    pub(super) slip: Slip,
 }
 
 impl Health {
@@ -190,6 +192,7 @@ impl Health {
     pub fn is_valid(&self) -> bool {
         [self.hits, self.others].iter().all(|weight| (0.0..=2.0 * MEMORY).contains(weight))
             && [self.probes, self.latest_hit, self.since_kept].iter().all(|&count| count < 1 << 62)
+            && self.slip.is_valid()
             && self.runs.is_valid(self.changed)
             && self.outage.as_ref().is_none_or(Outage::is_valid)
     }

@@ -1,7 +1,8 @@
 //! What a reply does to the state.
 
 use super::health::{Effect, Kind, Sent};
-use super::{Record, State};
+use super::limit::{Bar, Time};
+use super::{Record, State, slip::kept_after_a_slip};
 use crate::memory::{Part, Window, estimate_noise, fading_factor, is_noise_due, usual_half_life};
 
 /// What the policy aims at, and how it learns.
@@ -9,6 +10,8 @@ use crate::memory::{Part, Window, estimate_noise, fading_factor, is_noise_due, u
 pub struct Aim {
     /// In the user's units.
     pub level: f64,
+    /// What the user's units are multiplied by.
+    pub sign: f64,
     /// The share of calls that may miss, if the policy takes the level for a share.
     pub allowed: Option<f64>,
     /// Whether it forgets unasked.
@@ -30,13 +33,17 @@ pub struct Reply {
     pub reward: f64,
     pub end: End,
     pub is_in_batch: bool,
+    /// How long it took, if that is known, and what that is held against.
+    pub time: Option<(Time, Bar)>,
+    /// The arm's load when it was sent, if that is known.
+    pub met: Option<u64>,
 }
 
 impl State {
     /// `is_share` is whether the user said that the level is one.
     pub(super) fn hear(&mut self, reply: Reply, is_share: bool, aim: Aim) {
         let share = is_share.then_some(aim.level);
-        let Reply { arm, sent, reward, end, is_in_batch } = reply;
+        let Reply { arm, sent, reward, end, is_in_batch, time, met } = reply;
         self.updates += 1;
         self.binary &= reward == 0.0 || reward == self.settings.success;
         let is_miss = self.binary && reward == self.settings.success.min(0.0);
@@ -57,6 +64,14 @@ impl State {
             true => self.health[arm].hear_history(kind),
             false => self.health[arm].hear(kind, sent, &self.arms[arm], self.selections, high_share),
         };
+        if let (Some(limit), Some((time, bar)), false) = (self.limits.get_mut(arm), time, is_unasked) {
+            limit.hear(time, met, bar, !self.health[arm].is_down() || matches!(effect, Effect::Undo(..)));
+        }
+        // Driven as a simulation would drive it, the policy is left to itself.
+        let is_watched = !is_unasked && (is_share || sent != Sent::Unknown);
+        if is_watched && matches!(effect, Effect::ForNow | Effect::ForGood) {
+            self.watch(arm, reward, met, aim);
+        }
         self.apply(effect, arm, reward, aim);
         self.arms[arm].count_reply(sent, kind != Kind::Failure, end != End::Answer);
         if !(is_unasked && is_in_batch) {
@@ -67,6 +82,26 @@ impl State {
         }
         if is_noise_due(self.updates, self.window.as_ref().map_or(0, Window::kept)) {
             self.estimate_noise();
+        }
+    }
+
+    /// A policy that chooses how to forget does so at once when an arm slips.
+    #[inline]
+    fn watch(&mut self, arm: usize, reward: f64, met: Option<u64>, aim: Aim) {
+        let Some(allowed) =
+            aim.allowed.filter(|_| self.settings.half_life.is_none() && self.window.is_none())
+        else {
+            return;
+        };
+        let (record, best) = (&self.arms[arm], self.settings.range.1);
+        let usual = ((record.n * best - record.sum + 1.0) / (record.n + 2.0)).max(allowed / 2.0);
+        let load = record.busy().max(met.unwrap_or(record.unordered()));
+        if self.health[arm].slip.hear(best - reward, usual, load) {
+            for (other, record) in
+                self.arms.iter_mut().enumerate().filter(|&(other, _)| !self.health[other].is_down())
+            {
+                record.set(record.tally().faded(kept_after_a_slip(record, other == arm)));
+            }
         }
     }
 

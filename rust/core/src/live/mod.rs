@@ -6,31 +6,36 @@ mod calls;
 mod choice;
 mod health;
 mod learning;
+mod limit;
 mod outage;
 mod record;
+mod room;
 mod runs;
+mod slip;
 mod state;
 
 pub use calls::{MOST_CALLS, Ticket};
 pub use record::Record;
 pub use state::{Settings, State};
 
-use crate::{Error, Result, policies::Spec, random::PolicyRng, require};
+use crate::{Error, Result, policies::Spec, random::PolicyRng, require, target::Scoring};
 use calls::{Call, Calls};
 use choice::{Choice, Chooser};
 use health::Sent;
-use learning::{End, Reply};
+use learning::{Aim, End, Reply};
+use limit::{Bar, Limit, Time};
 
 /// A cancellation after this part of the deadline is a failure. A caller's own timeout starts a little before the call does.
 const NEARLY_DUE: f64 = 0.9;
+/// After this many deadlines, an overdue call is taken to have been dropped.
+const LONG_OVERDUE: f64 = 10.0;
 
 /// What the agent needs of its target, which is stored elsewhere.
 #[derive(Clone, Copy)]
 pub struct Terms {
     /// The one that the policy aims at, in the user's units.
     pub level: f64,
-    /// Whether a reward is a hit or a miss, by the user's own word.
-    pub is_share: bool,
+    pub scoring: Scoring,
     /// What a failed call is worth, in the core's units, if that is known.
     pub failure: Option<f64>,
 }
@@ -38,6 +43,7 @@ pub struct Terms {
 /// How a routed call ends.
 #[derive(Clone, Copy)]
 pub enum Outcome {
+    /// In the user's units.
     Reward(f64),
     Failure,
     /// It was sent, and nobody waits for it any more. Near the deadline, that is a failure.
@@ -50,20 +56,28 @@ pub struct Agent {
     state: State,
     chooser: Chooser,
     calls: Calls,
+    /// Those that have failed at their deadline, and have no outcome yet. Only a policy with limits keeps them.
+    overdue: Calls,
+    /// What the limits go by, and whether that is the reported value and not the clock.
+    bar: (Bar, bool),
     terms: Terms,
 }
 
 impl Agent {
-    pub fn new(spec: Spec, terms: Terms, state: State) -> Result<Self> {
+    pub fn new(spec: Spec, terms: Terms, mut state: State) -> Result<Self> {
         state.check()?;
         require(terms.failure.is_none_or(|reward| state.accepts(reward)), "a failure is out of range")?;
         require(terms.failure.is_some() || state.settings.deadline.is_none(), "a deadline needs failure_as")?;
-        Ok(Agent {
-            chooser: Chooser::new(spec, terms.level, state.noise)?,
-            state,
-            calls: Calls::default(),
-            terms,
-        })
+        let chooser = Chooser::new(spec, terms.level, state.noise)?;
+        state.limits.resize(if chooser.brain.limits { state.arms.len() } else { 0 }, Limit::default());
+        let bar = choose_bar(terms.scoring, chooser.aim(), state.settings.deadline);
+        Ok(Agent { chooser, state, calls: Calls::default(), overdue: Calls::default(), bar, terms })
+    }
+
+    /// The core's reward for a value in the user's units, if the policy can take it.
+    #[inline]
+    pub fn reward(&self, value: f64) -> Option<f64> {
+        Some(self.terms.scoring.reward(value)).filter(|&reward| !value.is_nan() && self.state.accepts(reward))
     }
 
     pub fn state(&self) -> &State {
@@ -74,12 +88,15 @@ impl Agent {
     pub fn to_stored(&self) -> State {
         let mut state = self.state.clone();
         self.calls.iter().for_each(|call| state.drop_call(call));
+        state.arms.iter_mut().for_each(|record| record.overdue = 0);
         state
     }
 
     /// The data stay.
     pub fn set_level(&mut self, level: f64) -> Result<()> {
-        self.chooser.rebuild(level, self.state.noise)
+        self.chooser.rebuild(level, self.state.noise)?;
+        self.bar = choose_bar(self.terms.scoring, self.chooser.aim(), self.state.settings.deadline);
+        Ok(())
     }
 
     pub fn set_prices(&mut self, prices: Vec<f64>) -> Result<()> {
@@ -95,6 +112,7 @@ impl Agent {
     pub fn remove_arm(&mut self, arm: usize) {
         self.state.remove_arm(arm);
         self.calls.remove_arm(arm);
+        self.overdue.remove_arm(arm);
     }
 
     pub fn reseed(&mut self, seed: u64) {
@@ -103,7 +121,7 @@ impl Agent {
 
     /// In the child. The calls in flight are the parent's, and a seed that nobody chose need not be shared.
     pub fn after_fork(&mut self, seed: u64) {
-        (self.state, self.calls) = (self.to_stored(), Calls::default());
+        (self.state, self.calls, self.overdue) = (self.to_stored(), Calls::default(), Calls::default());
         if !self.state.settings.seeded {
             self.state.rng = PolicyRng::new(seed, 0);
         }
@@ -119,7 +137,9 @@ impl Agent {
         self.failure()?;
         let (arm, number) = self.send(available, now, true)?;
         let ticket = Ticket(self.state.selections);
-        if let Some(oldest) = self.calls.add(ticket, Call { arm, number, started: now }) {
+        if let Some(oldest) =
+            self.calls.add(ticket, Call { arm, number, started: now, met: self.state.arms[arm].busy() })
+        {
             self.end(oldest, Outcome::Cancelled, now);
         }
         Ok((arm, ticket))
@@ -128,7 +148,7 @@ impl Agent {
     /// Returns the arm, and a routed call's number.
     fn send(&mut self, available: Option<&[bool]>, now: f64, is_routed: bool) -> Result<(usize, u64)> {
         self.expire(now);
-        let choice = self.chooser.choose(&mut self.state, available, now)?;
+        let choice = self.chooser.choose(&mut self.state, available, now, is_routed || self.bar.1)?;
         let (Choice::Usual(arm) | Choice::Probe(arm) | Choice::ProbeOfOutage(arm)) = choice;
         self.state.note_selection(arm, is_routed);
         let health = &mut self.state.health[arm];
@@ -146,19 +166,31 @@ impl Agent {
 
     /// Fails the calls that are older than the deadline.
     pub fn expire(&mut self, now: f64) {
-        if let Some(deadline) = self.state.settings.deadline {
-            while let Some(call) = self.calls.take_oldest_if(|call, _| now - call.started > deadline) {
-                self.end(call, Outcome::Cancelled, now);
+        let Some(deadline) = self.state.settings.deadline else { return };
+        while let Some((ticket, call)) = self.calls.take_oldest_if(|call, _| now - call.started > deadline) {
+            self.end(call, Outcome::Cancelled, now);
+            if self.chooser.brain.limits {
+                self.state.arms[call.arm].overdue += 1;
+                if let Some(oldest) = self.overdue.add(ticket, call) {
+                    self.state.arms[oldest.arm].overdue -= 1;
+                }
             }
+        }
+        while let Some((_, call)) =
+            self.overdue.take_oldest_if(|call, _| now - call.started > LONG_OVERDUE * deadline)
+        {
+            self.state.arms[call.arm].overdue -= 1;
         }
     }
 
-    /// It does nothing if the call is already over, as after its deadline or the removal of its arm.
+    /// Nothing is learnt if the call is already over, as after its deadline or the removal of its arm.
     pub fn settle(&mut self, ticket: Ticket, outcome: Outcome, now: f64) -> Result<()> {
-        require(!matches!(outcome, Outcome::Reward(reward) if !self.state.accepts(reward)), "a bad reply")?;
+        require(!matches!(outcome, Outcome::Reward(value) if self.reward(value).is_none()), "a bad reply")?;
         self.expire(now);
         if let Some(call) = self.calls.take(ticket) {
             self.end(call, outcome, now);
+        } else if let Some(call) = self.overdue.take(ticket) {
+            self.state.arms[call.arm].overdue -= 1;
         }
         Ok(())
     }
@@ -166,29 +198,43 @@ impl Agent {
     fn end(&mut self, call: Call, outcome: Outcome, now: f64) {
         // `route` has made sure that there is one.
         let failure = self.terms.failure.unwrap_or_default();
-        let is_due =
-            self.state.settings.deadline.is_some_and(|deadline| now - call.started >= NEARLY_DUE * deadline);
-        let (reward, end) = match outcome {
-            Outcome::Reward(reward) => (reward, End::Answer),
-            Outcome::Failure => (failure, End::Failure),
-            Outcome::Cancelled if is_due => (failure, End::Timeout),
+        let (elapsed, (bar, is_reported)) = (now - call.started, self.bar);
+        let is_due = self.state.settings.deadline.is_some_and(|deadline| elapsed >= NEARLY_DUE * deadline);
+        let (reward, end, time) = match outcome {
+            Outcome::Reward(value) => (
+                self.terms.scoring.reward(value),
+                End::Answer,
+                Time::Taken(if is_reported { value } else { elapsed }),
+            ),
+            Outcome::Failure => (failure, End::Failure, Time::Failed(elapsed)),
+            Outcome::Cancelled if is_due => (failure, End::Timeout, Time::Overdue),
             Outcome::Cancelled => return self.state.cancel(call, failure),
             Outcome::Withdrawn => return self.state.drop_call(call),
         };
-        self.hear(Reply { arm: call.arm, sent: Sent::As(call.number), reward, end, is_in_batch: false });
+        self.hear(Reply {
+            arm: call.arm,
+            sent: Sent::As(call.number),
+            reward,
+            end,
+            is_in_batch: false,
+            time: Some((time, bar)),
+            met: Some(call.met),
+        });
     }
 
-    /// Takes all of the (arm, reward) replies to selections, or none.
+    /// Takes all of the replies to selections, or none. Each is an arm, and a value in the user's units.
     pub fn update(&mut self, replies: &[(usize, f64)]) -> Result<()> {
         let is_sound =
-            |&(arm, reward): &(usize, f64)| arm < self.state.arms.len() && self.state.accepts(reward);
+            |&(arm, value): &(usize, f64)| arm < self.state.arms.len() && self.reward(value).is_some();
         require(replies.iter().all(is_sound), "a bad reply")?;
-        for &(arm, reward) in replies {
+        for &(arm, value) in replies {
             self.hear(Reply {
                 arm,
                 sent: Sent::Unknown,
-                reward,
+                reward: self.terms.scoring.reward(value),
                 end: End::Answer,
+                time: self.bar.1.then_some((Time::Taken(value), self.bar.0)),
+                met: None,
                 is_in_batch: replies.len() > 1,
             });
         }
@@ -201,6 +247,8 @@ impl Agent {
             sent: Sent::Unknown,
             reward: self.failure()?,
             end: End::Failure,
+            time: self.bar.1.then_some((Time::Failed(0.0), self.bar.0)),
+            met: None,
             is_in_batch: false,
         });
         Ok(())
@@ -222,6 +270,16 @@ impl Agent {
     }
 
     fn hear(&mut self, reply: Reply) {
-        self.state.hear(reply, self.terms.is_share, self.chooser.aim());
+        self.state.hear(reply, self.terms.scoring.within.is_some(), self.chooser.aim());
+    }
+}
+
+/// A value that must stay low is taken for a time. If it is none, load does not move it, and only timeouts lower the limits.
+fn choose_bar(scoring: Scoring, aim: Aim, deadline: Option<f64>) -> (Bar, bool) {
+    let allowed = aim.allowed.unwrap_or(0.05);
+    match scoring.within {
+        Some(within) if scoring.minimize && within > 0.0 => (Bar::for_share(within, allowed), true),
+        None if scoring.minimize && aim.spreads && aim.level > 0.0 => (Bar::for_mean(aim.level), true),
+        _ => (deadline.map_or(Bar::NONE, |deadline| Bar::for_share(deadline, allowed)), false),
     }
 }

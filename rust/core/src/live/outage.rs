@@ -21,11 +21,14 @@ pub struct Outage {
     awaited: Option<Sent>,
     /// Selections from before the arm went down, whose replies are still to come.
     stale: u64,
+    /// The latest selection that it served because all arms were down, or 0.
+    #[serde(default)]
+    pub turn: u64,
 }
 
 impl Outage {
     pub fn new(selection: u64, stale: u64) -> Self {
-        Outage { selection, time: None, gap: FIRST_GAP, awaited: None, stale }
+        Outage { selection, time: None, gap: FIRST_GAP, awaited: None, stale, turn: 0 }
     }
 
     /// `down` is the number of arms that are.

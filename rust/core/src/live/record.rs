@@ -22,6 +22,9 @@ pub struct Record {
     /// Routed calls in flight. They cannot outlive the process.
     #[serde(skip)]
     pub routed: u64,
+    /// Those that have failed at their deadline, while their callers still wait. The arm may well be at work on them.
+    #[serde(skip)]
+    pub overdue: u64,
     /// The calls since the last reply that no deadline watches over, cancelled ones included.
     pub unanswered: u64,
     /// The most of those that a sound reply has lately followed. It shrinks by one in eight such replies.
@@ -47,6 +50,12 @@ impl Record {
     #[inline]
     pub fn load(&self) -> u64 {
         self.pending + self.routed
+    }
+
+    /// The calls that may be slowing the arm down.
+    #[inline]
+    pub fn busy(&self) -> u64 {
+        self.load() + self.overdue
     }
 
     /// How many other selections a reply to one may have overtaken, or fallen behind.

@@ -2,7 +2,7 @@
 
 use super::health::{Health, Sent};
 use super::record::{Record, is_possible};
-use super::{calls::Call, outage::Outage};
+use super::{calls::Call, limit::Limit, outage::Outage};
 use crate::{Error, Result, memory::Overall, memory::Window, random::PolicyRng, require};
 use serde::{Deserialize, Serialize};
 use std::collections::VecDeque;
@@ -59,6 +59,9 @@ pub struct State {
     /// Of the calls that have ended, whatever became of their arms. It is kept only for a policy that reads it.
     #[serde(default)]
     pub(super) overall: Overall,
+    /// One for each arm under a policy that has them, and else none.
+    #[serde(default)]
+    pub(super) limits: Vec<Limit>,
 }
 
 fn parse<T: serde::de::DeserializeOwned>(json: &str) -> Result<T> {
@@ -88,6 +91,7 @@ impl State {
             health: Vec::new(),
             recent: VecDeque::new(),
             overall: Overall::default(),
+            limits: Vec::new(),
         };
         state.estimate_noise();
         Ok(state)
@@ -121,6 +125,8 @@ impl State {
         let arms = self.health.len() == self.arms.len()
             && self.arms.iter().all(|arm| arm.is_valid() && is_possible(arm.tally(), range))
             && self.health.iter().all(|health| health.is_valid() && is_possible(health.kept, range));
+        let limits =
+            [0, self.arms.len()].contains(&self.limits.len()) && self.limits.iter().all(Limit::is_valid);
         let is_price = |price: &f64| (0.0..=1e100).contains(price);
         let prices = [0, self.arms.len()].contains(&self.prices.len()) && self.prices.iter().all(is_price);
         let recent = self.recent.len() <= RECENT
@@ -141,6 +147,7 @@ impl State {
         require(
             settings
                 && arms
+                && limits
                 && prices
                 && recent
                 && counts
@@ -173,6 +180,9 @@ impl State {
         self.arms.push(Record::default());
         self.health.push(Health::default());
         self.prices.extend(price);
+        if !self.limits.is_empty() {
+            self.limits.push(Limit::default());
+        }
         Ok(())
     }
 
@@ -181,6 +191,9 @@ impl State {
         self.health.remove(arm);
         if !self.prices.is_empty() {
             self.prices.remove(arm);
+        }
+        if !self.limits.is_empty() {
+            self.limits.remove(arm);
         }
         self.window.iter_mut().for_each(|window| window.remove_arm(arm));
         for Recent(other, ..) in &mut self.recent {
@@ -195,6 +208,9 @@ impl State {
         record.unanswered += u64::from(!is_routed || self.settings.deadline.is_none());
         if record.arrival == 0 {
             record.arrival = self.selections;
+        }
+        if let Some(limit) = self.limits.get_mut(arm).filter(|_| !is_routed) {
+            limit.note_selection(record.busy(), record.pending);
         }
     }
 

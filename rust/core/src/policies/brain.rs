@@ -32,6 +32,7 @@ pub struct Brain {
     pub arrivals: bool,
     pub traffic: bool,
     pub forgets: bool,
+    pub limits: bool,
     pub spreads: bool,
     pub noise: f64,
 }
@@ -80,6 +81,7 @@ impl Visitor for Usual {
                 arrivals,
                 traffic,
                 forgets,
+                limits: P::LIMITS,
                 spreads,
                 noise,
             }

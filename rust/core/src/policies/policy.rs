@@ -69,6 +69,8 @@ pub trait Policy: Sized + Send + Sync + 'static {
     const TRAFFIC: bool = false;
     /// Whether it has the [`crate::memory::usual_half_life`] unless it is told how to forget. The fast engine then never plays it.
     const FORGETS: bool = false;
+    /// Whether the live agent learns a limit on each arm's calls in flight for it.
+    const LIMITS: bool = false;
     /// Whether each choice follows from the statistics alone, so that arms can come, go and be forgotten between choices.
     const LIVE: bool = true;
     /// Whether it can take rewards that arrive after later choices.

@@ -40,6 +40,7 @@ impl Policy for SatRoute {
     const WIDTHS: bool = false;
     const TRAFFIC: bool = true;
     const FORGETS: bool = true;
+    const LIMITS: bool = true;
 
     fn opening(&self) -> Opening {
         Opening::Rounds(u64::from(self.target == Target::Mean))
