@@ -149,8 +149,6 @@ def test_a_copy_has_the_same_clock_and_data_of_its_own(make):
     ("options", "message"),
     [
         ({"minimize": None}, "no direction was stated"),
-        ({"failure_as": 3}, "a failed call counts as meeting"),
-        ({"policy": "cheapest-ucb", "within": None, "failure_as": 0}, "a failed call counts as meeting"),
         ({"within": None}, "a mean of at most 0.95.*within"),
     ],
 )

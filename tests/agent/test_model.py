@@ -16,9 +16,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, pr
 from live import LIVE, Clock
 from support import GRID
 
-pytestmark = pytest.mark.filterwarnings("ignore:a failed call counts as meeting")
-
-DEADLINE, FAILURE = 3, 0.125
+DEADLINE = 3
 
 
 @dataclass(eq=False)
@@ -64,11 +62,12 @@ class Model(RuleBasedStateMachine):
     )
     def start(self, policy, minimize, half_life, noise, past):
         self.clock, self.level, self.sign, self.half_life = Clock(), 0.5, -1 if minimize else 1, half_life
+        self.failure = 0.5 - 0.375 * self.sign
         options = {
             "minimize": minimize,
             "half_life": half_life,
             "noise": noise,
-            "failure_as": FAILURE,
+            "failure_as": self.failure,
             "seed": 1,
         }
         options |= {"max_pending": 2, "deadline": DEADLINE, "clock": self.clock, "prices": [1, 2]}
@@ -100,7 +99,7 @@ class Model(RuleBasedStateMachine):
             arm.count + 1,
             arm.failures + (reward is None),
         )
-        self.recent.append((FAILURE if reward is None else reward, arm.price))
+        self.recent.append((self.failure if reward is None else reward, arm.price))
         is_down = name in self.twin.status().down
         if sent not in arm.calls or (arm.down and reward is None):
             assert is_down == arm.down
@@ -179,7 +178,7 @@ class Model(RuleBasedStateMachine):
             )
             if sent.end is None and is_void:
                 sent.end = "withdrawn"
-                self.recent += [(FAILURE, sent.arm.price)] * (how == "cancel")
+                self.recent += [(self.failure, sent.arm.price)] * (how == "cancel")
             elif sent.end is None:
                 self.hear(sent, None if isinstance(how, str) else how)
 
@@ -249,9 +248,9 @@ class Model(RuleBasedStateMachine):
             loaded = sf.Agent.load(Path(folder, "a.json"), clock=self.clock)
         self.agent = loaded if as_file else pickle.loads(pickle.dumps(self.agent))
         self.agent._clock = self.clock
-        for sent in self.in_flight():
+        for sent in self.open:
             sent.handles[1].withdraw()
-            sent.end = "withdrawn"
+            sent.end = sent.end or "withdrawn"
         self.open = []
 
     @invariant()

@@ -104,8 +104,8 @@ def test_any_column_that_marks_failures_is_noticed(read, name, good, bad):
     assert values(read(log, failed=name, failure_as=-9)) == {"a": [-9, 1]}
 
 
-def test_failures_that_would_help_get_a_warning(read):
-    with pytest.warns(UserWarning, match="a failed call counts as meeting"):
+def test_failures_that_would_help_are_refused(read):
+    with pytest.raises(ValueError, match="a failed call would meet the target"):
         read(FAILING, reward="t", failed="error_code", failure_as=30)
 
 

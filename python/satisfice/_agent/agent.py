@@ -112,8 +112,7 @@ class Agent(_core.Live):
             raise ValueError(f"an agent would trust failed calls: {doubt}")
         agent = cls.__new__(cls)
         agent._begin(policy, target, list(log.samples), list(log.samples.values()), **options)
-        if target.doubt_of_failures() not in log.notes:
-            warn_of_slips(settled(agent.policy, target), target, True, options.get("deadline") is not None)
+        warn_of_slips(settled(agent.policy, target), target, True, options.get("deadline") is not None)
         return agent
 
     def _begin(
@@ -128,6 +127,7 @@ class Agent(_core.Live):
         window: int | None = None,
         **options: Any,
     ) -> None:
+        target.check_failures()
         policy, self._clock = live_policy(given, target, window), checked_clock(clock)
         if any(sample and (sample.values[0] < 0 or sample.values[-1] > 1) for sample in samples):
             policy = pinned(policy, target, policy._settled(lambda: False))
@@ -195,6 +195,7 @@ class Agent(_core.Live):
         """Change the target's level and keep the data. The policy aims at it, even if it had its own."""
         with self._lock:
             target = replace(self._target, level=level)
+            target.check_failures()
             rule = replace(settled(self._policy, self._target), level=None)
             policy = live_policy(pinned(replace(self._policy, level=None), target, rule), target)
             self._set_level(target.level)

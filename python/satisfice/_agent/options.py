@@ -48,8 +48,6 @@ def pinned(policy: Policy, target: Target, rule: Policy) -> Policy:
 def warn_of_slips(policy: Policy, target: Target, is_directed: bool, has_deadline: bool) -> None:
     """Each would make the worst arm look best."""
     doubts = [target.doubt_of_direction()] * (target.within is not None and not is_directed)
-    if target.failure_as is not None and target.is_met_by(target.failure_score()):
-        doubts.append(target.doubt_of_failures())
     if (
         has_deadline
         and policy.name == "sat-route"

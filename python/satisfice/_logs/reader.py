@@ -55,8 +55,8 @@ def read_log(
     samples = {name: sample.scored(target, failing) for name, sample in reading.samples.items()}
     notes = reading.notes + _unseen_failures(reading, samples, target)
     notes += [] if failing else _sentinels(reading, samples, target)
-    if any(sample.failures for sample in samples.values()) and target.is_met_by(target.failure_score()):
-        notes.append(target.doubt_of_failures())
+    if any(sample.failures for sample in samples.values()):
+        target.check_failures()
     if target.failure_as is not None and layout.failed is None and not live:
         notes.append("failure_as has no effect on the log until you name the column of failures with failed=")
     warned = notes * warn
@@ -134,7 +134,7 @@ def _account(
         cells = sum((marks.failures for (_, named), marks in seen.marks.items() if named), Counter[str]())
         kinds = [f"{brief(cell)} ({n:,})" for cell, n in sorted(cells.items(), key=lambda x: (-x[1], x[0]))]
         marked = listing(kinds, 8, str) or " or ".join([*map(as_typed, failing), "a missing value"])
-        score = "a miss" if target.failure_as is None else as_typed(target.failure_as)
+        score = "a miss" if target.within is not None else as_typed(target.failure_score())
         failures = f"{count:,}, marked by {marked}; each counts as {score}"
     return (
         f"Read {rows}, with {counted(len(samples), 'arm')}: {listing(samples, 10)}.",

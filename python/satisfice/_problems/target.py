@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from .. import _core
 from .._base.checks import Floats, flag, number, positive
 from .._base.text import as_typed
@@ -49,15 +47,20 @@ class Target:
         return self.sign * score >= self.sign * self.level
 
     def failure_score(self) -> float:
-        if self.failure_as is not None:
-            return float(self.scores(np.array([self.failure_as]))[0])
-        if self.within is None:
+        """For a share, a failure is a miss whatever `failure_as` says."""
+        if self.within is not None:
+            return 0.0
+        if self.failure_as is None:
             raise ValueError("say what a failed call counts as with failure_as, such as your timeout")
-        return 0.0
+        return self.failure_as
 
-    def doubt_of_failures(self) -> str:
-        """For a warning, where a failure meets the target."""
-        return f"a failed call counts as meeting the target of {self}; check failure_as and minimize"
+    def check_failures(self) -> None:
+        """An arm that only fails must not pass for a good one."""
+        if self.within is None and self.failure_as is not None and self.is_met_by(self.failure_as):
+            raise ValueError(
+                f"with failure_as={as_typed(self.failure_as)}, a failed call would meet the target of {self}; "
+                f"give a {'higher' if self.minimize else 'lower'} failure_as, or check minimize"
+            )
 
     def doubt_of_direction(self) -> str:
         """For a warning, where `minimize` seems to have been forgotten."""
