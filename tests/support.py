@@ -241,7 +241,7 @@ def with_learning(draw, policy, problem):
 def agent_for(problem, policy, seed):
     """It knows what the policy does in a simulation."""
     known = {"minimize": problem.minimize, "noise": problem.noise, "prices": problem.prices}
-    return sf.Agent(policy, problem.names, problem.level, seed=seed, **known)
+    return sf.Agent(policy._on(problem), problem.names, problem.level, seed=seed, **known)
 
 
 def _assert_same_measures(a, b):

@@ -7,7 +7,6 @@ import math
 import threading
 import weakref
 
-import numpy as np
 import pytest
 import satisfice as sf
 from live import one_at_a_time, router
@@ -145,18 +144,6 @@ def test_a_copy_has_the_same_clock_and_data_of_its_own(make):
     assert (counts(agent), counts(other)) == ((0, 0, 0), (1, 1, 0))
 
 
-@pytest.mark.parametrize(
-    ("options", "message"),
-    [
-        ({"minimize": None}, "no direction was stated"),
-        ({"within": None}, "a mean of at most 0.95.*within"),
-    ],
-)
-def test_a_target_that_would_favour_the_worst_arm_warns(options, message):
-    with pytest.warns(UserWarning, match=message):
-        router(**options)
-
-
 def test_threads_lose_no_outcome():
     agent, _ = router(arms="abc")
     threads = [
@@ -196,8 +183,6 @@ def test_an_agent_is_freed_though_its_clock_holds_its_calls():
             lambda: router(within=None, minimize=False)[0].route().done(2),
             r"needs rewards in \[0, 1\].*use within",
         ),
-        (lambda: router()[0].route().done(False), "not True or False"),
-        (lambda: router()[0].route().done(np.True_), "not True or False"),
         (lambda: router()[0].route([]), "no arm is available"),
         (lambda: router(prices={"a": 1}), "no price for 'b'"),
         (lambda: sf.Agent("sat-route", {"a", "b"}, 0.9, prices=[1, 2]), "no order"),

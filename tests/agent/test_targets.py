@@ -2,6 +2,7 @@
 
 import json
 
+import numpy as np
 import pandas as pd
 import pytest
 import satisfice as sf
@@ -50,3 +51,74 @@ def test_a_stored_agent_loads_though_its_target_would_now_be_refused(tmp_path):
     stored["target"]["failure_as"] = stored["target"]["level"]
     (tmp_path / "a.json").write_text(json.dumps(stored))
     assert sf.Agent.load(tmp_path / "a.json").__getstate__()["target"] == stored["target"]
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: sf.Agent("sat-route", ["a"], 0.95, within=3),
+        lambda: sf.Agent.from_log("sat-route", LOG, 0.95, within=3, failed="error"),
+        lambda: sf.Agent.from_log("sat-ucb", LOG[2:].assign(latency=2), 3, reward="latency"),
+    ],
+)
+def test_a_direction_that_is_in_doubt_must_be_stated(make):
+    with pytest.raises(ValueError, match="no direction was stated.*minimize=True"):
+        make()
+
+
+def test_advice_without_a_direction_makes_no_agent():
+    with pytest.warns(UserWarning, match="no direction"):
+        advice = sf.advise(LOG, 0.95, within=3, failed="error", horizon=10)
+    with pytest.raises(ValueError, match="no direction was stated"):
+        advice.agent()
+
+
+@pytest.mark.parametrize("options", [{}, {"deadline": 3}, {"failure_as": 1}])
+def test_a_high_share_that_is_minimized_is_refused_and_each_way_out_works(options):
+    with pytest.raises(ValueError, match="would let most calls miss"):
+        sf.Agent("sat-route", ["a"], 0.95, minimize=True, **options)
+    for policy, more in [("", {"within": 3}), (":target=mean", {"failure_as": 1}), (":target=share", {})]:
+        agent = sf.Agent(f"sat-route{policy}", ["a"], 0.95, minimize=True, **options | more)
+        agent.route().done(0.5)
+        assert agent.status().satisfied
+
+
+REPORTS = pytest.mark.parametrize(
+    "report",
+    [
+        lambda agent, flag: agent.route().done(flag),
+        lambda agent, flag: agent.route().done(np.bool_(flag)),
+        lambda agent, flag: agent.update("a", flag),
+        lambda agent, flag: agent.update(["a"], [flag]),
+        lambda agent, flag: agent.update(["a"], np.array([flag])),
+        lambda agent, flag: agent.update(["a"], pd.Series([flag])),
+    ],
+)
+
+
+@REPORTS
+@pytest.mark.parametrize("flag", [False, True])
+@pytest.mark.parametrize(
+    ("policy", "level", "target"),
+    [
+        ("sat-route", 0.95, {"within": 3, "minimize": True}),
+        ("sat-route", 0.95, {"within": 0.5, "minimize": True}),
+        ("sat-route", 0.95, {"within": 4, "minimize": False}),
+        ("sat-route", 0.05, {"minimize": True}),
+        ("sat-ucb", 0.95, {"minimize": True, "failure_as": 1}),
+        ("sat-route", 95, {"failure_as": 0}),
+    ],
+)
+def test_true_and_false_are_refused_where_true_is_no_success(report, flag, policy, level, target):
+    agent = sf.Agent(policy, ["a"], level, **target)
+    with pytest.raises(TypeError, match="not True or False"):
+        report(agent, flag)
+    assert agent.status().updates == 0
+
+
+@REPORTS
+@pytest.mark.parametrize("target", [{}, {"minimize": False}, {"within": 1, "minimize": False}])
+def test_and_are_taken_where_it_is(report, target):
+    agent = sf.Agent("sat-route", ["a"], 0.95, **target)
+    report(agent, True), report(agent, False)
+    assert agent.status().arms["a"].mean == pytest.approx(0.5, abs=0.01)

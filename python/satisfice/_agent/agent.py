@@ -25,12 +25,12 @@ from .options import (
     arm_name,
     arm_names,
     check_room,
+    check_sense,
     checked_clock,
     failure_reward,
     live_policy,
     pinned,
     settled,
-    warn_of_slips,
 )
 from .status import Status, read_status
 
@@ -84,8 +84,9 @@ class Agent(_core.Live):
         if isinstance(arms, set | frozenset) and prices is not None and not hasattr(prices, "items"):
             raise TypeError("arms is a set, which has no order; give the prices by name")
         target = Target(level, False if minimize is None else minimize, within, failure_as)
+        if within is not None and minimize is None:
+            raise ValueError(target.doubt_of_direction())
         self._begin(policy, target, names, [None] * len(names), **{key: given[key] for key in _OPTIONS})
-        warn_of_slips(settled(self._policy, target), target, minimize is not None, deadline is not None)
 
     @classmethod
     def from_log(cls, policy: Policy | str, log: "Source", level: float, **options: Any) -> Self:
@@ -107,12 +108,13 @@ class Agent(_core.Live):
     def _warm(cls, policy: Policy | str, log: "Log", target: Target, **options: Any) -> Self:
         for key in options:
             choice("option", key, _OPTIONS)
+        if (doubt := target.doubt_of_direction()) in log.notes:
+            raise ValueError(f"an agent could favour the worst arm: {doubt}")
         if any(sample.suspects for sample in log.samples.values()):
             doubt = next(note for note in log.notes if "failed calls" in note)
             raise ValueError(f"an agent would trust failed calls: {doubt}")
         agent = cls.__new__(cls)
         agent._begin(policy, target, list(log.samples), list(log.samples.values()), **options)
-        warn_of_slips(settled(agent.policy, target), target, True, options.get("deadline") is not None)
         return agent
 
     def _begin(
@@ -127,10 +129,10 @@ class Agent(_core.Live):
         window: int | None = None,
         **options: Any,
     ) -> None:
-        target.check_failures()
         policy, self._clock = live_policy(given, target, window), checked_clock(clock)
         if any(sample and (sample.values[0] < 0 or sample.values[-1] > 1) for sample in samples):
             policy = pinned(policy, target, policy._settled(lambda: False))
+        check_sense(policy, target)
         first = draft(
             settled(policy, target), target, samples, read_prices(names, prices), seed is not None, **options
         )

@@ -8,7 +8,6 @@ from typing import TypeAlias
 from .. import _core
 from .._base import limits
 from .._base.text import brief
-from .._base.warn import warn_user
 from .._policies import Policy, resolve_policy
 from .._problems.target import Target
 
@@ -45,19 +44,15 @@ def pinned(policy: Policy, target: Target, rule: Policy) -> Policy:
     return policy if settled(policy, target) == rule else rule
 
 
-def warn_of_slips(policy: Policy, target: Target, is_directed: bool, has_deadline: bool) -> None:
-    """Each would make the worst arm look best."""
-    doubts = [target.doubt_of_direction()] * (target.within is not None and not is_directed)
-    if (
-        has_deadline
-        and policy.name == "sat-route"
-        and policy._instead()
-        and target.lower_scores_win
-        and target.level > 0.5
-    ):
-        doubts.append(f"the target is {target}; for a share of calls, say with within how long each may take")
-    for doubt in doubts:
-        warn_user(doubt)
+def check_sense(policy: Policy, target: Target) -> None:
+    """A new agent must not take the worst arm for the best. A stored one is spared this, since it must load."""
+    target.check_failures()
+    rule = settled(policy, target)
+    if rule != policy and rule._instead() and target.lower_scores_win and target.level > 0.5:
+        raise ValueError(
+            f"the target is {target}, which as a share would let most calls miss; say with within how long each "
+            "call may take, or use sat-route:target=mean for a mean, or sat-route:target=share if it is so"
+        )
 
 
 def arm_name(name: object) -> str:

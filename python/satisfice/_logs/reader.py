@@ -61,9 +61,9 @@ def read_log(
         notes.append("failure_as has no effect on the log until you name the column of failures with failed=")
     warned = notes * warn
     if not directed and (target.within is not None or sounds_unwanted(reading.column)):
-        # This is a slip in the call and not in the log, so it always warns.
-        warned.append(target.doubt_of_direction())
-        notes.append(warned[-1])
+        # This is a slip in the call and not in the log, so it always warns, unless an agent is about to refuse it.
+        notes.append(target.doubt_of_direction())
+        warned += notes[-1:] * (not live)
     for note in warned:
         warn_user(note)
     if price is not None:

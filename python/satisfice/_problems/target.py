@@ -63,7 +63,7 @@ class Target:
             )
 
     def doubt_of_direction(self) -> str:
-        """For a warning, where `minimize` seems to have been forgotten."""
+        """Where `minimize` seems to have been forgotten."""
         return (
             f"no direction was stated, so the target is {self}, higher is better; say so with minimize=False, "
             "or, if lower is better as for a latency, with minimize=True"

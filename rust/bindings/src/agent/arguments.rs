@@ -2,7 +2,7 @@
 
 use super::Live;
 use pyo3::exceptions::{PyOverflowError, PyTypeError, PyValueError};
-use pyo3::types::{PyList, PySet, PyString, PyTuple};
+use pyo3::types::{PyFloat, PyInt, PyList, PySet, PyString, PyTuple};
 use pyo3::{intern, prelude::*};
 
 type Any<'py> = Bound<'py, PyAny>;
@@ -14,7 +14,20 @@ pub fn name<'a>(item: &'a Any<'_>) -> PyResult<&'a str> {
     }
 }
 
-pub fn number(reward: &Any<'_>) -> PyResult<f64> {
+/// A reward, in the user's units.
+#[derive(Clone, Copy)]
+pub struct Reward {
+    pub value: f64,
+    /// It was True or False.
+    pub is_flag: bool,
+}
+
+pub fn reward(given: &Any<'_>) -> PyResult<Reward> {
+    let is_plain = given.is_instance_of::<PyFloat>() || given.is_exact_instance_of::<PyInt>();
+    Ok(Reward { value: number(given)?, is_flag: !is_plain && given.extract::<bool>().is_ok() })
+}
+
+fn number(reward: &Any<'_>) -> PyResult<f64> {
     reward.extract().or_else(|error: PyErr| {
         if error.is_instance_of::<PyOverflowError>(reward.py()) {
             return Ok(f64::INFINITY); // The core refuses it for its size.

@@ -1,9 +1,9 @@
 //! What `Agent.route` gives.
 
-use super::{Live, arguments};
+use super::{Inner, Live, arguments};
 use crate::guarded;
-use pyo3::exceptions::{PyException, PyRuntimeError, PyTypeError};
-use pyo3::{PyTraverseError, PyVisit, prelude::*, types::PyFloat, types::PyString};
+use pyo3::exceptions::{PyException, PyRuntimeError};
+use pyo3::{PyTraverseError, PyVisit, prelude::*, types::PyString};
 use satisfice_core::live::{Outcome, Ticket};
 use std::sync::OnceLock;
 
@@ -27,13 +27,19 @@ pub struct Call {
 }
 
 impl Call {
-    /// A reward is in the user's units. A bad one leaves the call open.
     fn end(&self, py: Python<'_>, outcome: Outcome) -> PyResult<()> {
+        self.end_with(py, |_| Ok(outcome))
+    }
+
+    /// If there is no `outcome`, the call stays open.
+    fn end_with(
+        &self,
+        py: Python<'_>,
+        outcome: impl FnOnce(&mut Inner) -> PyResult<Outcome>,
+    ) -> PyResult<()> {
         let now = arguments::now(self.agent.bind(py))?;
         self.agent.get().with(py, |inner| {
-            if let Outcome::Reward(value) = outcome {
-                inner.checked(value)?;
-            }
+            let outcome = outcome(inner)?;
             self.ended.set(now).map_err(|_| PyRuntimeError::new_err("this call already has an outcome"))?;
             guarded(|| inner.agent.settle(self.ticket, outcome, now))
         })
@@ -51,20 +57,8 @@ impl Call {
 
     /// Report the `reward` in your own units, such as `call.elapsed`.
     fn done(&self, reward: &Bound<'_, PyAny>) -> PyResult<()> {
-        let py = reward.py();
-        // False would pass for 0, which is the best of all latencies.
-        if !reward.is_exact_instance_of::<PyFloat>()
-            && reward.extract::<bool>().is_ok()
-            && self
-                .agent
-                .get()
-                .with(py, |inner| Ok(inner.scoring.minimize && inner.scoring.within.is_some()))?
-        {
-            return Err(PyTypeError::new_err(
-                "with within, give the value to compare with it, such as call.elapsed, and not True or False; report a failed call with fail()",
-            ));
-        }
-        self.end(py, Outcome::Reward(arguments::number(reward)?))
+        let (py, reward) = (reward.py(), arguments::reward(reward)?);
+        self.end_with(py, |inner| inner.checked(reward).map(Outcome::Reward))
     }
 
     /// Report a failure. It counts as `failure_as`, or as a miss if the target is a share.

@@ -7,14 +7,14 @@ mod names;
 pub use call::Call;
 
 use crate::{facts, guarded};
-use arguments::{at_position, name, now, number};
+use arguments::{Reward, at_position, name, now};
 use names::Names;
-use pyo3::exceptions::PyValueError;
+use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::sync::MutexExt;
 use pyo3::types::{PyDict, PyString, PyTuple};
 use satisfice_core::live::{Agent, State, Terms};
-use satisfice_core::{policies::Spec, target::Scoring};
+use satisfice_core::policies::Spec;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -23,13 +23,18 @@ type Removed = Vec<(String, u64)>;
 struct Inner {
     agent: Agent,
     names: Names,
-    scoring: Scoring,
     /// Follows the error for a reward that the policy cannot take.
     advice: String,
 }
 
 impl Inner {
-    fn checked(&self, value: f64) -> PyResult<f64> {
+    fn checked(&self, Reward { value, is_flag }: Reward) -> PyResult<f64> {
+        if is_flag && !self.agent.takes_flags() {
+            return Err(PyTypeError::new_err(
+                "under this target True is no success, so report a number, such as call.elapsed, and not True or False; \
+                 report a failed call with fail(). For a share of successes, give a level such as 0.95, without minimize or within",
+            ));
+        }
         if value.is_nan() || value.abs() > 1e100 {
             return Err(PyValueError::new_err(format!(
                 "a reward must be a finite number within ±1e100, not {value:?}"
@@ -54,7 +59,7 @@ impl Inner {
     }
 
     /// Takes all of the replies, or gives the position of a bad one.
-    fn answer_all(&mut self, pairs: &[(&str, f64)]) -> PyResult<Result<(), (usize, PyErr)>> {
+    fn answer_all(&mut self, pairs: &[(&str, Reward)]) -> PyResult<Result<(), (usize, PyErr)>> {
         let (mut replies, mut late) = (Vec::with_capacity(pairs.len()), Vec::new());
         for (position, &(arm, value)) in pairs.iter().enumerate() {
             match (self.checked(value), self.names.place_of_reply(arm)) {
@@ -155,16 +160,16 @@ impl Live {
     fn update(agent: &Bound<'_, Self>, arm: &Bound<'_, PyAny>, reward: &Bound<'_, PyAny>) -> PyResult<()> {
         let (py, live) = (agent.py(), agent.get());
         if arm.is_instance_of::<PyString>() {
-            let (name, value) = (name(arm)?, number(reward)?);
+            let (name, value) = (name(arm)?, arguments::reward(reward)?);
             return live.with(py, |inner| {
                 let reward = inner.checked(value)?;
                 inner.answer(name, |agent, place| agent.update(&[(place, reward)]))
             });
         }
         let batch = arguments::batch(agent, arm, reward)?;
-        let read = |i: usize| Ok((name(&batch[i].0)?, number(&batch[i].1)?));
+        let read = |i: usize| Ok((name(&batch[i].0)?, arguments::reward(&batch[i].1)?));
         let pairs = (0..batch.len()).map(|i| read(i).map_err(|error| at_position(py, i, error)));
-        let pairs: Vec<(&str, f64)> = pairs.collect::<PyResult<_>>()?;
+        let pairs: Vec<(&str, Reward)> = pairs.collect::<PyResult<_>>()?;
         live.with(py, |inner| inner.answer_all(&pairs))?.map_err(|(i, error)| at_position(py, i, error))
     }
 
@@ -201,7 +206,7 @@ impl Live {
         arms.0.iter().try_for_each(|name| names.add(name))?;
         names.removed = arms.1;
         self.has_deadline.store(agent.state().settings.deadline.is_some(), Relaxed);
-        *self.lock(py) = Some(Box::new(Inner { agent, names, scoring, advice }));
+        *self.lock(py) = Some(Box::new(Inner { agent, names, advice }));
         Ok(())
     }
 

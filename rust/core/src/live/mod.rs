@@ -80,6 +80,12 @@ impl Agent {
         Some(self.terms.scoring.reward(value)).filter(|&reward| !value.is_nan() && self.state.accepts(reward))
     }
 
+    /// True stands for a success, so it must score better than False, and a level of 95 was surely meant as a share.
+    pub fn takes_flags(&self) -> bool {
+        let (scoring, aim) = (self.terms.scoring, self.chooser.aim());
+        scoring.reward(1.0) > scoring.reward(0.0) && !(aim.spreads && aim.level > 1.0)
+    }
+
     pub fn state(&self) -> &State {
         &self.state
     }
