@@ -85,7 +85,7 @@ def test_a_bad_reward_leaves_the_call_open(bad):
 
 @pytest.mark.parametrize("is_noticed_first", [False, True])
 def test_a_call_fails_at_its_deadline_and_its_late_reply_is_ignored(is_noticed_first):
-    agent, clock = router(arms="a", within=60)
+    agent, clock = router(arms="a", within=5)
     late, punctual = agent.route(), agent.route()
     clock.now = 3
     punctual.done(3)

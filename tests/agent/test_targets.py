@@ -62,7 +62,7 @@ def test_a_stored_agent_loads_though_its_target_would_now_be_refused(tmp_path):
     ],
 )
 def test_a_direction_that_is_in_doubt_must_be_stated(make):
-    with pytest.raises(ValueError, match="no direction was stated.*minimize=True"):
+    with pytest.raises(ValueError, match=r"no direction was stated.*minimize=True"):
         make()
 
 

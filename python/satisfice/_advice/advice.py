@@ -70,7 +70,7 @@ class Advice:
             policy = parse_policy(self.policy or "sat-ucb")
             if options.get("noise") is not None:
                 policy = replace(policy, noise=None)
-        agent = Agent._warm(policy, self._log, self._target, **options)
+        agent = Agent._warm(policy, self._log, self._target, False, **options)
         if is_default and agent.policy.name == "cheapest-ucb":
             self._warn_of_trials(agent)
         return agent

@@ -5,7 +5,7 @@ import os
 import threading
 import time
 import weakref
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
@@ -33,9 +33,10 @@ from .options import (
     settled,
 )
 from .status import Status, read_status
+from .units import Duration, least_time, seconds, stated_target
 
 if TYPE_CHECKING:
-    from .._logs import Log, Sample, Source
+    from .._logs import Log, Source
 
 _OPTIONS = ("noise", "half_life", "window", "max_pending", "probe", "seed", "deadline", "prices", "clock")
 
@@ -48,7 +49,8 @@ class Agent(_core.Live):
     the largest of the arms' standard deviations is estimated as they come.
 
     A call from `route` fails when it is older than `deadline` on the `clock`, which by default counts seconds.
-    `prices` gives each arm's price by name. Only `sat-route` and `cheapest-ucb` choose by them.
+    Any time may be a `timedelta`, which counts in seconds too. `prices` gives each arm's price by name. Only `sat-route` and
+    `cheapest-ucb` choose by them. `sat-route` also learns a limit on each arm's calls in flight.
 
     With a `half_life`, a reply's weight halves after that many updates, and a `window` keeps only so many replies.
     The policy's own serve too. An arm with `max_pending` calls since its last reply is passed over, but for a rare
@@ -56,40 +58,39 @@ class Agent(_core.Live):
     to notice one that has improved.
     """
 
-    # The core calls these for what is not a plain list.
+    # The core calls these for what is not a plain list or number.
     _available_arms = staticmethod(available_arms)
     _batch = staticmethod(batch)
+    _seconds = staticmethod(seconds)
     _clock: Clock = staticmethod(time.monotonic)
 
     def __init__(
         self,
         policy: Policy | str,
         arms: Iterable[str],
-        level: float,
+        level: Duration,
         *,
         minimize: bool | None = None,
-        within: float | None = None,
-        failure_as: float | None = None,
+        within: Duration | None = None,
+        failure_as: Duration | None = None,
         noise: float | None = None,
         half_life: float | None = None,
         window: int | None = None,
         max_pending: int = MAX_PENDING,
         probe: float = PROBE,
         seed: Seed = None,
-        deadline: float | None = None,
+        deadline: Duration | None = None,
         prices: Prices = None,
         clock: Clock | None = None,
     ) -> None:
         given, names = locals(), arm_names(arms)
         if isinstance(arms, set | frozenset) and prices is not None and not hasattr(prices, "items"):
             raise TypeError("arms is a set, which has no order; give the prices by name")
-        target = Target(level, False if minimize is None else minimize, within, failure_as)
-        if within is not None and minimize is None:
-            raise ValueError(target.doubt_of_direction())
-        self._begin(policy, target, names, [None] * len(names), **{key: given[key] for key in _OPTIONS})
+        target, is_timed = stated_target(level, minimize, within, failure_as)
+        self._begin(policy, target, is_timed, names, None, **{key: given[key] for key in _OPTIONS})
 
     @classmethod
-    def from_log(cls, policy: Policy | str, log: "Source", level: float, **options: Any) -> Self:
+    def from_log(cls, policy: Policy | str, log: "Source", level: Duration, **options: Any) -> Self:
         """An agent that starts with a log's arms and replies.
 
         `options` are those of `Agent`, and those of `Problem.from_log` that say how to read the log and its prices.
@@ -98,14 +99,16 @@ class Agent(_core.Live):
 
         columns: Any = {key: options.pop(key) for key in LogOptions.__annotations__ if key in options}
         stated = {key: options.pop(key, None) for key in ("minimize", "within", "failure_as")}
-        target = Target(level, **{key: value for key, value in stated.items() if value is not None})
+        target, is_timed = stated_target(level, **stated)
         live_policy(policy, target)  # It is checked before the log is read, which can take long.
         directed, prices = stated["minimize"] is not None, options.pop("prices", None)
         read = read_log(log, target, columns, directed=directed, live=True, prices=prices)
-        return cls._warm(policy, read, target, prices=read.prices, **options)
+        return cls._warm(policy, read, target, is_timed, prices=read.prices, **options)
 
     @classmethod
-    def _warm(cls, policy: Policy | str, log: "Log", target: Target, **options: Any) -> Self:
+    def _warm(
+        cls, policy: Policy | str, log: "Log", target: Target, is_timed: bool, /, **options: Any
+    ) -> Self:
         for key in options:
             choice("option", key, _OPTIONS)
         if (doubt := target.doubt_of_direction()) in log.notes:
@@ -113,16 +116,22 @@ class Agent(_core.Live):
         if any(sample.suspects for sample in log.samples.values()):
             doubt = next(note for note in log.notes if "failed calls" in note)
             raise ValueError(f"an agent would trust failed calls: {doubt}")
+        if is_timed and log.is_finer_than_seconds:
+            raise ValueError(
+                "a timedelta counts in seconds, but the log's column is named for a smaller unit; "
+                "give the target as a number in that unit, or convert the column"
+            )
         agent = cls.__new__(cls)
-        agent._begin(policy, target, list(log.samples), list(log.samples.values()), **options)
+        agent._begin(policy, target, is_timed, list(log.samples), log, **options)
         return agent
 
     def _begin(
         self,
         given: object,
         target: Target,
+        is_timed: bool,
         names: list[str],
-        samples: "Sequence[Sample | None]",
+        log: "Log | None",
         seed: Seed = None,
         prices: Prices = None,
         clock: Clock | None = None,
@@ -130,12 +139,14 @@ class Agent(_core.Live):
         **options: Any,
     ) -> None:
         policy, self._clock = live_policy(given, target, window), checked_clock(clock)
+        samples = [log.samples[name] if log else None for name in names]
         if any(sample and (sample.values[0] < 0 or sample.values[-1] > 1) for sample in samples):
             policy = pinned(policy, target, policy._settled(lambda: False))
         check_sense(policy, target)
-        first = draft(
-            settled(policy, target), target, samples, read_prices(names, prices), seed is not None, **options
-        )
+        is_finer = log is not None and log.is_finer_than_seconds
+        least = None if is_timed else least_time(target, options.get("deadline"), clock is not None, is_finer)
+        rule, listed = settled(policy, target), read_prices(names, prices)
+        first = draft(rule, target, samples, listed, seed is not None, least, **options)
         self._resume(policy, target, (names, []), self._first_state(first, resolve_seed(seed)))
 
     def _resume(
@@ -193,10 +204,10 @@ class Agent(_core.Live):
                 raise ValueError(f"{brief(arm)} is the last arm; add another first")
             self._remove(arm)
 
-    def set_level(self, level: float) -> None:
+    def set_level(self, level: Duration) -> None:
         """Change the target's level and keep the data. The policy aims at it, even if it had its own."""
         with self._lock:
-            target = replace(self._target, level=level)
+            target, _ = stated_target(**vars(self._target) | {"level": level})
             target.check_failures()
             rule = replace(settled(self._policy, self._target), level=None)
             policy = live_policy(pinned(replace(self._policy, level=None), target, rule), target)

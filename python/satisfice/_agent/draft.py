@@ -10,6 +10,7 @@ from .._base.warn import warn_user
 from .._policies import Policy
 from .._problems.target import Target
 from .options import failure_reward, reward_range
+from .units import Duration, seconds
 
 if TYPE_CHECKING:
     from .._logs import Sample
@@ -37,12 +38,13 @@ def draft(
     samples: "Sequence[Sample | None]",
     prices: Sequence[float] | None,
     seeded: bool,
+    least_time: float | None,
     *,
     noise: Any = None,
     half_life: float | None = None,
     max_pending: int = MAX_PENDING,
     probe: float = PROBE,
-    deadline: float | None = None,
+    deadline: Duration | None = None,
 ) -> str:
     """For `State::from_draft`. `samples` has what a log saw of each arm."""
     sign, seen = target.sign, [sample for sample in samples if sample is not None]
@@ -78,8 +80,9 @@ def draft(
         "estimate_noise": noise is None,
         "range": reward_range(policy, target),
         "success": sign,
-        "deadline": None if deadline is None else positive("deadline", deadline),
+        "deadline": None if deadline is None else positive("deadline", seconds(deadline)),
         "seeded": seeded,
+        "least_time": least_time,
     }
     memory = half_life or policy._among(len(samples), 0, target.level, target.lower_scores_win).half_life
     records = [_BLANK if s is None else _record(s, sign, memory, rank) for rank, s in enumerate(samples, 1)]

@@ -127,9 +127,9 @@ def read_status(
     sign, t = target.sign, 1 + (len(state["window"]["ring"]) if state["window"] else state["updates"])
     radius, arms = state["noise"] * math.sqrt(2 * _core.log_f(t)), {}
     least, most = (0.0, 1.0) if _is_share(state, target) else (-math.inf, math.inf)
-    limits = [int(limit["calls"]) for limit in state["limits"]] or [None for _ in names]
+    limits: list[int | None] = [int(limit["calls"]) for limit in state["limits"]]
     for name, arm, health, limit, (pending, silent) in zip(
-        names, state["arms"], state["health"], limits, traffic, strict=True
+        names, state["arms"], state["health"], limits or [None] * len(names), traffic, strict=True
     ):
         mean, width = sign * arm["mean"] + 0.0, radius / math.sqrt(arm["n"]) if arm["n"] else math.inf
         is_down, shortfall = health["outage"] is not None, sign * target.level - arm["mean"]

@@ -25,12 +25,19 @@ SUMMARY = re.compile(
 _MAY_SUM_UP = re.compile(r"(?i)(sum|suma|summa|average|mean|all|overall)\s*:?")
 _DURATION = re.compile(r"(?i).*(latency|duration|elapsed|response.?time|seconds|ttf[tb]|rtt).*|.*_m?s|time")
 _LOSS = re.compile(r"(?i)(.*[_ .])?(cost|loss|errors?|fail(ed|ures?))([_ ](rate|count|usd|eur))?")
+_FINE_UNIT = re.compile(
+    r"(?i:(?<![a-z])([mµμun]s(ecs?)?|(milli|micro|nano)(s|sec(ond)?s?))(?![a-z]))|(?<=[a-z])(Ms|Millis)\b"
+)
 _SENTINEL = re.compile(r"-(1|99+|1000+)|999+|65535|2147483647|4294967295")
 
 
 def sounds_unwanted(column: str) -> bool:
     """Whether lower is probably better."""
     return bool(_DURATION.fullmatch(column) or _LOSS.fullmatch(column))
+
+
+def sounds_finer_than_seconds(column: str) -> bool:
+    return bool(_FINE_UNIT.search(column))
 
 
 def looks_like_an_index(first: Floats, *others: Floats) -> bool:

@@ -10,7 +10,7 @@ from .._base.warn import warn_user
 from .._problems.arms import Empirical
 from .._problems.prices import checked_price, read_prices
 from .._problems.target import Target
-from .doubts import sounds_unwanted
+from .doubts import sounds_finer_than_seconds, sounds_unwanted
 from .layout import LogOptions
 from .reading import Kept, Reading, Source
 from .sample import Sample
@@ -24,6 +24,7 @@ class Log:
     read: tuple[str, ...] = ()
     prices: dict[str, float] | None = None  # As they were given, or the means of a column of them.
     failure: float | None = None  # What a failed call scores, if a column marks them.
+    is_finer_than_seconds: bool = False  # By the name of its column of values.
 
     def arms(self) -> dict[str, Empirical]:
         return for_each(Sample.arm, self.samples)
@@ -69,7 +70,8 @@ def read_log(
     if price is not None:
         listed = {name: float(f"{seen.spent[name] / n:.12g}") for name, n in seen.priced.items() if n}
     priced = dict(zip(samples, read_prices(list(samples), listed) or (), strict=False)) or None
-    return Log(samples, notes, _account(reading, samples, target, failing), priced, failure)
+    account = _account(reading, samples, target, failing)
+    return Log(samples, notes, account, priced, failure, sounds_finer_than_seconds(reading.column))
 
 
 def _price_list(prices: Mapping[str, float] | None) -> dict[str, float] | None:

@@ -14,17 +14,26 @@ pub fn name<'a>(item: &'a Any<'_>) -> PyResult<&'a str> {
     }
 }
 
-/// A reward, in the user's units.
-#[derive(Clone, Copy)]
-pub struct Reward {
-    pub value: f64,
-    /// It was True or False.
-    pub is_flag: bool,
+/// What a reward was given as.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Form {
+    Number,
+    /// True or False.
+    Flag,
+    /// Its value is in seconds.
+    Duration,
 }
 
-pub fn reward(given: &Any<'_>) -> PyResult<Reward> {
-    let is_plain = given.is_instance_of::<PyFloat>() || given.is_exact_instance_of::<PyInt>();
-    Ok(Reward { value: number(given)?, is_flag: !is_plain && given.extract::<bool>().is_ok() })
+/// A reward in the user's units.
+pub fn reward(agent: &Bound<'_, Live>, given: &Any<'_>) -> PyResult<(f64, Form)> {
+    if given.is_instance_of::<PyFloat>() || given.is_exact_instance_of::<PyInt>() {
+        return Ok((number(given)?, Form::Number));
+    }
+    if let Ok(flag) = given.extract::<bool>() {
+        return Ok((f64::from(flag), Form::Flag));
+    }
+    let seconds = agent.call_method1(intern!(agent.py(), "_seconds"), (given,))?;
+    Ok((number(&seconds)?, if seconds.is(given) { Form::Number } else { Form::Duration }))
 }
 
 fn number(reward: &Any<'_>) -> PyResult<f64> {

@@ -28,18 +28,18 @@ pub struct Call {
 
 impl Call {
     fn end(&self, py: Python<'_>, outcome: Outcome) -> PyResult<()> {
-        self.end_with(py, |_| Ok(outcome))
+        self.end_with(py, |_, _| Ok(outcome))
     }
 
-    /// If there is no `outcome`, the call stays open.
+    /// `outcome` gets the time that has elapsed. If it gives an error, the call stays open.
     fn end_with(
         &self,
         py: Python<'_>,
-        outcome: impl FnOnce(&mut Inner) -> PyResult<Outcome>,
+        outcome: impl FnOnce(&mut Inner, f64) -> PyResult<Outcome>,
     ) -> PyResult<()> {
         let now = arguments::now(self.agent.bind(py))?;
         self.agent.get().with(py, |inner| {
-            let outcome = outcome(inner)?;
+            let outcome = outcome(inner, now - self.started)?;
             self.ended.set(now).map_err(|_| PyRuntimeError::new_err("this call already has an outcome"))?;
             guarded(|| inner.agent.settle(self.ticket, outcome, now))
         })
@@ -55,10 +55,10 @@ impl Call {
         Ok((end - self.started).max(0.0))
     }
 
-    /// Report the `reward` in your own units, such as `call.elapsed`.
+    /// Report the `reward` in your own units, such as `call.elapsed`. A `timedelta` counts in seconds.
     fn done(&self, reward: &Bound<'_, PyAny>) -> PyResult<()> {
-        let (py, reward) = (reward.py(), arguments::reward(reward)?);
-        self.end_with(py, |inner| inner.checked(reward).map(Outcome::Reward))
+        let (py, reward) = (reward.py(), arguments::reward(self.agent.bind(reward.py()), reward)?);
+        self.end_with(py, |inner, elapsed| inner.checked(reward, Some(elapsed)).map(Outcome::Reward))
     }
 
     /// Report a failure. It counts as `failure_as`, or as a miss if the target is a share.

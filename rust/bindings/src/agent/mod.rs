@@ -7,7 +7,7 @@ mod names;
 pub use call::Call;
 
 use crate::{facts, guarded};
-use arguments::{Reward, at_position, name, now};
+use arguments::{Form, at_position, name, now};
 use names::Names;
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
@@ -28,8 +28,9 @@ struct Inner {
 }
 
 impl Inner {
-    fn checked(&self, Reward { value, is_flag }: Reward) -> PyResult<f64> {
-        if is_flag && !self.agent.takes_flags() {
+    /// `elapsed` is the time that a routed call took.
+    fn checked(&mut self, (value, form): (f64, Form), elapsed: Option<f64>) -> PyResult<f64> {
+        if form == Form::Flag && !self.agent.takes_flags() {
             return Err(PyTypeError::new_err(
                 "under this target True is no success, so report a number, such as call.elapsed, and not True or False; \
                  report a failed call with fail(). For a share of successes, give a level such as 0.95, without minimize or within",
@@ -39,6 +40,9 @@ impl Inner {
             return Err(PyValueError::new_err(format!(
                 "a reward must be a finite number within ±1e100, not {value:?}"
             )));
+        }
+        if let Some(elapsed) = if form == Form::Duration { Some(value) } else { elapsed } {
+            guarded(|| self.agent.check_units(value, elapsed))?;
         }
         self.agent.reward(value).map(|_| value).ok_or_else(|| {
             PyValueError::new_err(self.advice.replace("{}", &format!("the reward is {value:?}")))
@@ -59,10 +63,10 @@ impl Inner {
     }
 
     /// Takes all of the replies, or gives the position of a bad one.
-    fn answer_all(&mut self, pairs: &[(&str, Reward)]) -> PyResult<Result<(), (usize, PyErr)>> {
+    fn answer_all(&mut self, pairs: &[(&str, (f64, Form))]) -> PyResult<Result<(), (usize, PyErr)>> {
         let (mut replies, mut late) = (Vec::with_capacity(pairs.len()), Vec::new());
         for (position, &(arm, value)) in pairs.iter().enumerate() {
-            match (self.checked(value), self.names.place_of_reply(arm)) {
+            match (self.checked(value, None), self.names.place_of_reply(arm)) {
                 (Ok(reward), Ok(Some(place))) => replies.push((place, reward)),
                 (Ok(_), Ok(None)) => late.push(arm),
                 (Err(error), _) | (_, Err(error)) => return Ok(Err((position, error))),
@@ -160,16 +164,16 @@ impl Live {
     fn update(agent: &Bound<'_, Self>, arm: &Bound<'_, PyAny>, reward: &Bound<'_, PyAny>) -> PyResult<()> {
         let (py, live) = (agent.py(), agent.get());
         if arm.is_instance_of::<PyString>() {
-            let (name, value) = (name(arm)?, arguments::reward(reward)?);
+            let (name, value) = (name(arm)?, arguments::reward(agent, reward)?);
             return live.with(py, |inner| {
-                let reward = inner.checked(value)?;
+                let reward = inner.checked(value, None)?;
                 inner.answer(name, |agent, place| agent.update(&[(place, reward)]))
             });
         }
         let batch = arguments::batch(agent, arm, reward)?;
-        let read = |i: usize| Ok((name(&batch[i].0)?, arguments::reward(&batch[i].1)?));
+        let read = |i: usize| Ok((name(&batch[i].0)?, arguments::reward(agent, &batch[i].1)?));
         let pairs = (0..batch.len()).map(|i| read(i).map_err(|error| at_position(py, i, error)));
-        let pairs: Vec<(&str, Reward)> = pairs.collect::<PyResult<_>>()?;
+        let pairs: Vec<_> = pairs.collect::<PyResult<_>>()?;
         live.with(py, |inner| inner.answer_all(&pairs))?.map_err(|(i, error)| at_position(py, i, error))
     }
 

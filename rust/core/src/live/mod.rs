@@ -86,6 +86,24 @@ impl Agent {
         scoring.reward(1.0) > scoring.reward(0.0) && !(aim.spreads && aim.level > 1.0)
     }
 
+    /// The first reward that is not refused settles the units. `elapsed` is its call's time on the clock.
+    #[inline]
+    pub fn check_units(&mut self, value: f64, elapsed: f64) -> Result<()> {
+        let Some(least) = self.state.settings.least_time.filter(|_| value > 0.0) else { return Ok(()) };
+        // The caller may have a timer of its own, or have read the clock a moment ago.
+        let is_elapsed = value <= 1.1 * elapsed && elapsed - value <= (elapsed / 2.0).max(0.01);
+        if is_elapsed && value < least {
+            let (name, bar) =
+                self.terms.scoring.within.map_or(("level", self.chooser.aim().level), |bar| ("within", bar));
+            return Err(Error::Invalid(format!(
+                "the reward {value:.3} is the call's time on the agent's clock, but {name}={bar} seems to be in another \
+                 unit; if that is milliseconds, report 1000 * call.elapsed, and if it is seconds, give {name} as a timedelta"
+            )));
+        }
+        self.state.settings.least_time = None;
+        Ok(())
+    }
+
     pub fn state(&self) -> &State {
         &self.state
     }
@@ -100,6 +118,9 @@ impl Agent {
 
     /// The data stay.
     pub fn set_level(&mut self, level: f64) -> Result<()> {
+        if self.terms.scoring.within.is_none() && level != self.chooser.aim().level {
+            self.state.settings.least_time = None;
+        }
         self.chooser.rebuild(level, self.state.noise)?;
         self.bar = choose_bar(self.terms.scoring, self.chooser.aim(), self.state.settings.deadline);
         Ok(())

@@ -31,6 +31,9 @@ pub struct Settings {
     /// Whether the user chose the seed.
     #[serde(default)]
     pub seeded: bool,
+    /// While the target may be in other units than the clock's: a time on the clock under this is refused as a reward.
+    #[serde(default)]
+    pub least_time: Option<f64>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
