@@ -59,6 +59,14 @@ def test_a_strict_level_is_met_at_the_least_price_too(allowed, minimize):
     assert runs.mean_price.mean() < 2.6
 
 
+@pytest.mark.parametrize("level", [0.012, 0.0012])
+def test_so_is_a_level_of_rare_hits(level):
+    problem = sf.Problem.bernoulli(level * np.array([0.3, 0.7, 1.3, 1.7]), level, prices=[1, 2, 3, 9])
+    [runs] = sf.simulate(problem, "sat-route", horizon=round(1000 / level), runs=8, seed=1).values()
+    assert (runs.pulls @ problem.means / runs.pulls.sum(axis=1)).min() > level
+    assert runs.mean_price.mean() < 3.5
+
+
 def test_a_low_level_does_not_keep_many_workers_from_the_cheap_arm():
     problem = sf.Problem.bernoulli([0.1, 0.25, 0.9], 0.2, prices=[1, 2, 10])
     [runs] = sf.simulate(problem, "sat-route", horizon=20_000, runs=8, seed=1, delay=63).values()

@@ -189,7 +189,8 @@ class SatRoute(Policy):
     share if the rewards lie in [0, 1], and else a mean.
 
     Unless it is given a `half_life`, or for a share a `window`, its half-life is 333 replies for each arm, and longer
-    above a share of 0.95 or with many calls in flight. This policy is our own. Its merits are measured, not proved.
+    for a share beyond 0.05 to 0.95, or with many calls in flight. This policy is our own. Its merits are measured,
+    not proved.
     """
 
     name = "sat-route"

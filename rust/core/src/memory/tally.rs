@@ -56,10 +56,10 @@ pub fn fading_factor(half_life: f64) -> f64 {
     libm::exp2(-1.0 / half_life)
 }
 
-/// Long enough to hold about 17 of the misses that the level allows for each arm, and to outlast the calls in flight.
-/// A mean has no such misses.
+/// Long enough for each arm to hold about 17 of the rarer outcome at the level, be that a miss or a hit, and to outlast the
+/// calls in flight. A mean has no such outcomes.
 pub fn usual_half_life(arms: usize, in_flight: u64, allowed: Option<f64>) -> f64 {
-    let rarity = allowed.map_or(1.0, |allowed| (0.05 / allowed).clamp(1.0, 1000.0));
+    let rarity = allowed.map_or(1.0, |allowed| (0.05 / allowed.min(1.0 - allowed)).clamp(1.0, 1000.0));
     (333.0 * arms as f64 * rarity).max(20.0 * in_flight as f64)
 }
 
