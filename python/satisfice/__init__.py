@@ -49,7 +49,8 @@ if _typing.TYPE_CHECKING:
     from . import bounds, paper, testing
     from ._advice import Advice, advise
     from ._agent import Agent, ArmStatus, Call, Status
-    from ._identify import Identification, Searches, identify
+    from ._identify import Identification, Searches
+    from ._identify.identify import identify
     from ._results.sweep import Sweep
     from ._results.trace import Trace
     from ._run.sweep import sweep

@@ -207,9 +207,10 @@ class Agent(_core.Live):
     def set_level(self, level: Duration) -> None:
         """Change the target's level and keep the data. The policy aims at it, even if it had its own."""
         with self._lock:
-            target, _ = stated_target(**vars(self._target) | {"level": level})
+            old = self._target
+            target, _ = stated_target(level, old.minimize, old.within, old.failure_as)
             target.check_failures()
-            rule = replace(settled(self._policy, self._target), level=None)
+            rule = replace(settled(self._policy, old), level=None)
             policy = live_policy(pinned(replace(self._policy, level=None), target, rule), target)
             self._set_level(target.level)
             self._policy, self._target = policy, target
