@@ -51,7 +51,7 @@ def test_a_close_race_gets_a_policy_and_an_agent():
     }  # fmt: skip
     assert advice.to_dict() == sf.advise(log, 3.05, minimize=True, horizon=2000, seed=1, threads=1).to_dict()
     agent = advice.agent(seed=1)
-    assert (str(agent.policy), agent.status().updates) == (advice.policy, 400)
+    assert (str(agent.policy), agent.status().updates) == ("sat-route", 400)
     assert advice.agent("sat-imed").policy == sf.SatIMED()
     assert advice.agent(noise=7).status().noise == 7
     assert agent.select() in ("2", "3")

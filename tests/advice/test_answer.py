@@ -106,12 +106,3 @@ def test_advice_that_ranks_nothing_does_not_speak_of_trials_and_keeps_its_prices
     assert "tried without" not in repr(advice)
     advice.to_dict()["prices"]["a"] = 9
     assert advice.prices["a"] == 1
-
-
-def test_an_agent_that_will_try_unproven_arms_first_says_so():
-    log = pd.DataFrame({"arm": ["cheap", "good"] * 100, "reward": [0, 2, 1.9, 2.2] * 50})
-    advice = sf.advise(log, 1, prices={"cheap": 1, "good": 2}, horizon=10, seed=1)
-    with pytest.warns(UserWarning, match="will try 'cheap' until"):
-        agent = advice.agent(seed=1)
-    assert (advice.fixed_arm, agent.select()) == ("good", "cheap")
-    assert advice.agent(prices={"cheap": 3, "good": 2}).select() == "good"

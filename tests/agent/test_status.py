@@ -110,22 +110,6 @@ def test_prices_follow_their_arms(policy):
     assert agent.prices is None
 
 
-@pytest.mark.parametrize(
-    ("target", "policy"), [({"within": 3, "level": 0.9}, "sat-route"), ({"level": 3}, "cheapest-ucb")]
-)
-def test_a_log_passes_its_prices_on(target, policy):
-    log = pd.DataFrame(
-        {"arm": ["slow", "fair", "best"] * 300, "s": [5, 2, 1] * 300, "cost": [1, 2, 10] * 300}
-    )
-    options = {"reward": "s", "prices": "cost", "minimize": True, **target}
-    advice = sf.advise(log, horizon=10, **options)
-    for agent in (advice.agent(seed=1), sf.Agent.from_log(policy, log, seed=1, **options)):
-        assert (str(agent.policy), agent.prices) == (policy, {"slow": 1, "fair": 2, "best": 10})
-        assert set(one_at_a_time(agent, "select", 100, fair=2)) == {"fair"}
-    assert advice.agent("ucb1").prices == advice.prices
-    assert str(advice.agent(prices=None).policy) == "sat-ucb"
-
-
 def test_a_status_shows_in_a_notebook_and_load_names_the_way_to_an_agent(tmp_path):
     agent = sf.Agent("sat-ucb", ["<b>"], 0.5)
     assert "<td>&lt;b&gt;</td>" in agent.status()._repr_html_()

@@ -1,20 +1,19 @@
 """`advise`, and the answer that it gives."""
 
-import math
 from collections.abc import Mapping
 from copy import copy
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Unpack
 
 from .._base import limits
 from .._base.checks import whole
 from .._base.seeds import Seed, resolve_seed
-from .._base.text import listing, printable
-from .._base.warn import warn_user
+from .._base.text import printable
 from .._display.console import for_console
 from .._display.table import Table
 from .._engine.plan import thread_count
-from .._policies import Policy, parse_policy
+from .._policies import Policy
+from .._policies.rivals import SatRoute
 from .._problems.target import Target
 
 if TYPE_CHECKING:
@@ -56,35 +55,20 @@ class Advice:
         vars(self).update({"rows_needed": {}, "prices": {}} | state)
 
     def agent(self, policy: Policy | str | None = None, **options: Any) -> "Agent":
-        """An `Agent` that starts from the log, with `policy`, or the recommended one, or else Sat-UCB.
+        """An `Agent` that starts from the log and its `prices`, and runs `sat-route` unless you name a `policy`.
 
-        It gets the `prices`, and then by default runs a policy that chooses by them: `sat-route` for a share, and
-        `cheapest-ucb` for a mean. `options` are `Agent`'s, but for the target.
+        `options` are `Agent`'s, but for the target.
         """
         from .._agent import Agent
+        from .._agent.options import pinned
 
-        options, is_default = {"prices": self.prices or None} | options, policy is None
-        if policy is None and options["prices"] is not None:
-            policy = "cheapest-ucb" if self._target.within is None else "sat-route"
-        elif policy is None:
-            policy = parse_policy(self.policy or "sat-ucb")
-            if options.get("noise") is not None:
-                policy = replace(policy, noise=None)
-        agent = Agent._warm(policy, self._log, self._target, False, **options)
-        if is_default and agent.policy.name == "cheapest-ucb":
-            self._warn_of_trials(agent)
-        return agent
-
-    def _warn_of_trials(self, agent: "Agent") -> None:
-        """The advice names an arm that suffices, which the agent will not use while it has cheaper ones to try."""
-        prices, arms = agent.prices or {}, agent.status().arms
-        bar = min((prices[arm] for arm in self.good_arms), default=-math.inf)
-        tried = [arm for arm in arms if prices[arm] <= bar and arms[arm].state != "ruled out"]
-        if unproven := [arm for arm in tried if arm not in self.good_arms]:
-            warn_user(
-                f"cheapest-ucb will try {listing(unproven)} until they are ruled out, and may miss the target for "
-                "thousands of calls meanwhile; to keep to the arms that plainly meet it, drop those with remove_arm"
-            )
+        if policy is None:
+            # Times that happen to lie below 1 are no share.
+            is_binary = all(sample.is_binary for sample in self._log.samples.values())
+            policy = "sat-route" if is_binary else pinned(SatRoute(), self._target, SatRoute(target="mean"))
+        return Agent._warm(
+            policy, self._log, self._target, False, **{"prices": self.prices or None} | options
+        )
 
     def plot(self, *, figure: "Figure | None" = None) -> "Figure":
         """The arms' intervals, and the policies' outcomes, against the target."""
