@@ -60,9 +60,9 @@ class Plan:
         return instances if 1 < instances < self.runs else self.runs
 
     def options(self, policy: Player) -> Policy:
-        """As they are settled here. They are the same in all runs, and go by the strictest level."""
+        """As they are settled here. They are the same in all runs, and go by the level that is furthest from ½."""
         problem = self.problem
-        level = float(problem._levels.min() if problem.minimize else problem._levels.max())
+        level = float(max(problem._levels.min(), problem._levels.max(), key=lambda end: abs(end - 0.5)))
         return policy._shared._on(problem)._among(
             len(problem.arms), self.delay + self.batch, level, problem.minimize
         )
