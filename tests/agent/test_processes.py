@@ -96,7 +96,7 @@ def test_an_arm_that_is_added_again_does_not_inherit_a_routed_call():
 
 def test_save_refuses_what_load_would_and_the_old_file_stays(tmp_path):
     router()[0].save(tmp_path / "a.json")
-    agent, _ = router(arms=[f"{i:0700}" for i in range(limits.ARMS)])
+    agent, _ = router(arms=[f"{i:01000}" for i in range(limits.ARMS)])
     with pytest.raises(ValueError, match=r"cannot save.*load would refuse"):
         agent.save(tmp_path / "a.json")
     assert sf.Agent.load(tmp_path / "a.json").arms == ("a", "b")
