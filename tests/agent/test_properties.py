@@ -30,7 +30,7 @@ def is_within(old, new):
     return len(old) == len(new) and all(map(is_within, old, new)) if isinstance(old, list) else old == new
 
 
-@pytest.mark.parametrize("name", ["v1", "v1-beta", "v2", "v3", "v4"])
+@pytest.mark.parametrize("name", ["v1", "v1-beta", "v2", "v3", "v4", "v5"])
 def test_a_frozen_sample_loads_whole(name):
     path = DATA / f"agent-{name}.json"
     assert is_within(json.loads(path.read_text()), sf.Agent.load(path).__getstate__())
@@ -43,6 +43,18 @@ def test_the_frozen_sample_of_a_router_goes_on():
     assert (status.down, status.probes, status.achieved) == (("eu",), 3, 0.915)
     agent.update("gone", 1)
     assert [agent.select() for _ in range(6)] == ["us", "us", "us", "us", "us", "us"]
+
+
+def test_the_frozen_sample_for_a_mean_goes_on():
+    agent = sf.Agent.load(DATA / "agent-v5.json", clock=iter(range(99)).__next__)
+    assert [(arm.limit, arm.down) for arm in agent.status().arms.values()] == [
+        (8, True),
+        (8, False),
+        (1, False),
+    ]
+    assert [agent.select() for _ in range(6)] == ["us"] * 6
+    with pytest.raises(ValueError, match="level=2000 seems to be in another unit"):
+        agent.route().done(1)
 
 
 def test_an_arm_of_an_old_file_goes_down_by_the_past_that_it_had(tmp_path):

@@ -75,6 +75,7 @@ READERS = {
     "agent-v1.json": use_agent,
     "agent-v2.json": use_agent,
     "agent-v4.json": use_agent,
+    "agent-v5.json": use_agent,
     "experiment-v1.toml": use_experiment,
     "calls.csv": lambda path: repr(sf.Problem.from_log(path, 3, reward="latency_s")),
 }
@@ -149,10 +150,10 @@ def test_damaged_values_of_later_archives(name, tmp_path, data):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ('{"format": "satisfice agent", "version": 5}', "upgrade satisfice"),
+        ('{"format": "satisfice agent", "version": 6}', "upgrade satisfice"),
         ('{"format": "satisfice agent", "version": 2, "stream_version": 99}', "upgrade satisfice"),
         ("[" * 10**6, "damaged"),
-        (" " * 2**27, "larger than"),
+        (" " * (2**27 + 1), "larger than"),
     ],
     ids=["newer", "newer streams", "nested", "huge"],
 )
