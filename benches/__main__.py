@@ -23,6 +23,7 @@ SECTIONS = (
     "logs",
     "agent",
     "routing",
+    "loopback",
 )
 
 parser = argparse.ArgumentParser(description=__doc__)
