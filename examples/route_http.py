@@ -5,7 +5,7 @@ It needs aiohttp, and takes about 20 seconds.
 
 import asyncio
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import AsyncIterator, Iterator
 
 import aiohttp
 import satisfice as sf
@@ -38,6 +38,12 @@ class Server:
         return web.Response(text="an answer")
 
 
+def check_status(call: sf.Call, response: aiohttp.ClientResponse) -> None:
+    if 400 <= response.status < 500 and response.status not in (401, 402, 403, 408, 429):
+        call.withdraw()  # The request was at fault, and no provider would have taken it.
+    response.raise_for_status()
+
+
 async def fetch(
     agent: sf.Agent, session: aiohttp.ClientSession, urls: dict[str, str]
 ) -> tuple[str, str | None]:
@@ -45,12 +51,27 @@ async def fetch(
     try:
         with agent.route() as call:
             async with asyncio.timeout(call.deadline), session.get(urls[call.arm]) as response:
-                response.raise_for_status()
+                check_status(call, response)
                 text = await response.text()
             call.done(call.elapsed)
     except (aiohttp.ClientError, TimeoutError):
         return call.arm, None
     return call.arm, text
+
+
+async def stream(
+    agent: sf.Agent, session: aiohttp.ClientSession, urls: dict[str, str]
+) -> AsyncIterator[bytes]:
+    """The call stays open until the last piece, and then reports the time to the first."""
+    with agent.route() as call:
+        timeout = aiohttp.ClientTimeout(total=call.deadline, sock_read=2)
+        async with session.get(urls[call.arm], timeout=timeout) as response:
+            check_status(call, response)
+            first = None
+            async for piece in response.content.iter_any():
+                first = first or call.elapsed
+                yield piece
+        call.done(first or call.elapsed)
 
 
 async def main(calls: int = 4000) -> sf.Table:

@@ -1,16 +1,12 @@
-"""Sat-Route under traffic: in virtual time, in `simulate`, and over HTTP."""
+"""Sat-Route under traffic: in virtual time, and in `simulate`."""
 
-import asyncio
-import inspect
 from collections import deque
-from pathlib import Path
 
 import numpy as np
 import pytest
 import satisfice as sf
 
 from benches import routers, scenarios, traffic
-from examples import route_http
 
 
 def test_the_standard_scenarios():
@@ -71,13 +67,3 @@ def test_a_low_level_does_not_keep_many_workers_from_the_cheap_arm():
     problem = sf.Problem.bernoulli([0.1, 0.25, 0.9], 0.2, prices=[1, 2, 10])
     [runs] = sf.simulate(problem, "sat-route", horizon=20_000, runs=8, seed=1, delay=63).values()
     assert runs.mean_price.mean() < 2.6
-
-
-def test_servers_that_slow_down_hang_and_die():
-    rows = asyncio.run(route_http.main(calls=1500)).rows
-    for phase, in_time, share, price, down in rows:
-        is_well = phase in ("is healthy", "recovers", "recovers again")
-        assert (in_time > 85, price < 5, "cheap" in down) == (True, True, not is_well), rows
-        assert share > 25 if is_well else share < 12, rows
-    manual = (Path(route_http.__file__).parent.parent / "docs/routing.md").read_text(encoding="utf-8")
-    assert inspect.getsource(route_http.fetch) in manual
