@@ -166,3 +166,31 @@ impl Limit {
                 .all(|average| (0.0..1e14).contains(&average.0) && (-1e100..1e201).contains(&average.1))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The limit of an arm that is kept full, with at most 1,000 calls on offer.
+    fn learnt(time: impl Fn(f64) -> f64) -> f64 {
+        let mut limit = Limit::default();
+        for _ in 0..50_000 {
+            let load = limit.calls.min(1000.0) as u64;
+            limit.hear(Time::Taken(time(load as f64)), Some(load), Bar::for_share(3.0, 0.05), true);
+        }
+        limit.calls
+    }
+
+    #[test]
+    fn a_queue_is_filled_until_its_calls_are_just_in_time() {
+        for slots in [1.0, 10.0, 200.0] {
+            let calls = learnt(|load| (load / slots).max(1.0));
+            assert!((2.5 * slots..=3.0 * slots + 1.0).contains(&calls), "{calls} for {slots} slots");
+        }
+    }
+
+    #[test]
+    fn load_that_does_no_harm_is_not_limited() {
+        assert!([0.0, 1.0, 2.99, 50.0].iter().all(|&time| learnt(|_| time) > 1000.0));
+    }
+}
