@@ -80,3 +80,9 @@ def test_times_below_a_second_are_a_mean(level):
     agent = sf.advise(log, level, minimize=True, horizon=10).agent()
     agent.update("a", 1.5)
     assert str(agent.policy) == "sat-route:target=mean"
+
+
+def test_the_target_is_not_its_to_change():
+    advice = sf.advise(pd.DataFrame({"arm": ["a"], "reward": [2]}), 3, minimize=True)
+    with pytest.raises(ValueError, match="failure_as is part of the target, so give it to advise"):
+        advice.agent(failure_as=30)

@@ -54,7 +54,7 @@ class Model(RuleBasedStateMachine):
     """
 
     @initialize(
-        policy=st.sampled_from(LIVE),
+        policy=st.sampled_from([*LIVE, "sat-route:target=share"]),
         minimize=st.booleans(),
         half_life=st.sampled_from([1e100, 20]),
         noise=st.sampled_from([None, 0.5]),
@@ -135,7 +135,8 @@ class Model(RuleBasedStateMachine):
         probes, name = self.twin.status().probes, send(available if masked else None)
         assert name in available
         if self.arms[name].down and not all(self.arms[other].down for other in available):
-            assert self.twin.status().probes == probes + 1
+            is_overflow = self.twin.policy.name == "sat-route" and self.twin.status().probes == probes
+            assert is_overflow or self.twin.status().probes == probes + 1
         return self.arms[name]
 
     @rule(data=st.data(), masked=st.booleans())
@@ -242,14 +243,14 @@ class Model(RuleBasedStateMachine):
 
     @rule(as_file=st.booleans())
     def store(self, as_file):
-        """To the stored agent, the calls in flight are as if withdrawn."""
+        """To the stored agent, as to a forked one, the calls in flight were never sent."""
         with tempfile.TemporaryDirectory() as folder:
             self.agent.save(Path(folder, "a.json"))
             loaded = sf.Agent.load(Path(folder, "a.json"), clock=self.clock)
         self.agent = loaded if as_file else pickle.loads(pickle.dumps(self.agent))
         self.agent._clock = self.clock
+        self.twin._part_from_parent(0)
         for sent in self.open:
-            sent.handles[1].withdraw()
             sent.end = sent.end or "withdrawn"
         self.open = []
 
@@ -282,7 +283,7 @@ class Model(RuleBasedStateMachine):
             assert seen.mean == pytest.approx(sum(weight * x for weight, x in arm.record) / n)
             high = seen.mean + status.noise * math.sqrt(2 * math.log(1 + t * math.log(t) ** 2) / n)
             assert seen.high == pytest.approx(
-                min(high, 1) if self.agent.policy._settled(lambda: True)._instead() else high
+                min(high, 1) if self.agent.policy._settled(lambda: False)._instead() else high
             )
             assert (seen.state == "good") == (
                 self.sign * seen.mean >= self.sign * self.level and not arm.down

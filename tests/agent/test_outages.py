@@ -265,3 +265,21 @@ def test_when_all_are_down_one_that_keeps_callers_waiting_yields_its_turns():
         if call.arm == "b":
             call.fail()
     assert 0 < arms.count("a") < 30
+
+
+@EVERY_POLICY
+@BOTH_WAYS
+@pytest.mark.parametrize("past", [0, 100])
+def test_an_arm_whose_calls_are_all_withdrawn_falls_silent_until_it_replies(policy, how, past):
+    agent, arms = with_a_past(router(policy, prices=[1, 2])[0], a=past), []
+    for _ in range(1000):
+        call = agent.route() if how == "route" else None
+        arms.append(call.arm if call else agent.select())
+        if arms[-1] == "a":
+            call.withdraw() if call else agent.withdraw("a")
+        else:
+            call.done(1) if call else agent.update("b", 1)
+    assert arms.count("a") < 50
+    assert (agent.status().down, agent.status().arms["a"].failures) == ((), 0)
+    send(agent, how, ["a"])[1](1)
+    assert not agent.status().arms["a"].silent

@@ -67,3 +67,17 @@ def test_a_low_level_does_not_keep_many_workers_from_the_cheap_arm():
     problem = sf.Problem.bernoulli([0.1, 0.25, 0.9], 0.2, prices=[1, 2, 10])
     [runs] = sf.simulate(problem, "sat-route", horizon=20_000, runs=8, seed=1, delay=63).values()
     assert runs.mean_price.mean() < 2.6
+
+
+@pytest.mark.parametrize("prices", [None, [1, 2, 10]])
+@pytest.mark.parametrize("failure_as", [10, 60, 600])
+def test_a_mean_is_kept_however_much_a_failure_costs(failure_as, prices):
+    agent = sf.Agent(
+        "sat-route", list("abc"), 0.2, minimize=True, failure_as=failure_as, prices=prices, seed=1
+    )
+    values = []
+    for chance in np.random.default_rng(1).random(4000 * failure_as).tolist()[:400_000]:
+        call = agent.route()
+        values.append(failure_as if chance < {"a": 0.05, "b": 0.01, "c": 0}[call.arm] else 0.1)
+        call.fail() if values[-1] == failure_as else call.done(0.1)
+    assert np.mean(values) <= 0.2

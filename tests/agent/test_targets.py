@@ -1,12 +1,13 @@
 """Targets and outcomes that would make the worst arm look best."""
 
 import json
+from datetime import timedelta
 
 import numpy as np
 import pandas as pd
 import pytest
 import satisfice as sf
-from live import keep_busy, router
+from live import Clock, keep_busy, router
 from support import DATA
 
 LOG = pd.DataFrame({"arm": ["a", "a", "b", "b"], "reward": [1, 0, 2, 2], "error": ["", "503", "", ""]})
@@ -122,3 +123,43 @@ def test_and_are_taken_where_it_is(report, target):
     agent = sf.Agent("sat-route", ["a"], 0.95, **target)
     report(agent, True), report(agent, False)
     assert agent.status().arms["a"].mean == pytest.approx(0.5, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("policy", "level", "options", "message", "mends"),
+    [
+        ("sat-route", 0.95, {}, "no direction was stated", {"minimize": True, "within": 1}),
+        ("sat-ucb", 3, {"failure_as": 0}, "no direction was stated", {"minimize": False}),
+        (
+            "sat-route",
+            0.3,
+            {"minimize": True},
+            "taken for a share",
+            {"level": timedelta(seconds=0.3), "failure_as": 1},
+        ),
+    ],
+)
+def test_a_calls_own_time_is_refused_where_the_target_only_guessed(policy, level, options, message, mends):
+    def timed(**more):
+        agent = sf.Agent(policy, ["a"], clock=(clock := Clock()), **{"level": level} | options | more)
+        call, clock.now = agent.route(), 0.25
+        return call
+
+    with pytest.raises(ValueError, match=message):
+        (call := timed()).done(call.elapsed)
+    timed().done(0.25)  # A score that is the same by chance.
+    (call := timed(**mends)).done(call.elapsed)
+
+
+@pytest.mark.parametrize(("level", "failure_as"), [(timedelta(seconds=0.8), 1), (0.002, 0.03), (0.3, 30)])
+def test_a_small_mean_is_no_share(level, failure_as):
+    (agent := sf.Agent("sat-route", ["a"], level, minimize=True, failure_as=failure_as)).update("a", 5)
+    assert agent.status().arms["a"].mean == 5
+
+
+def test_but_it_stays_one_in_a_file_from_before_there_were_means(tmp_path):
+    stored = json.loads((DATA / "agent-v4.json").read_text())
+    stored["target"] |= {"within": None, "minimize": False, "failure_as": 0.25}
+    (tmp_path / "a.json").write_text(json.dumps(stored))
+    sf.Agent.load(tmp_path / "a.json").save(tmp_path / "a.json")
+    assert str(sf.Agent.load(tmp_path / "a.json").policy) == "sat-route:target=share"

@@ -61,13 +61,16 @@ class Advice:
         """
         from .._agent import Agent
         from .._agent.options import pinned
+        from .._agent.stated import Stated
 
+        if misplaced := options.keys() & vars(self._target).keys():
+            raise ValueError(f"{min(misplaced)} is part of the target, so give it to advise and not to agent")
         if policy is None:
             # Times that happen to lie below 1 are no share.
             is_binary = all(sample.is_binary for sample in self._log.samples.values())
             policy = "sat-route" if is_binary else pinned(SatRoute(), self._target, SatRoute(target="mean"))
         return Agent._warm(
-            policy, self._log, self._target, False, **{"prices": self.prices or None} | options
+            policy, self._log, Stated(self._target), **{"prices": self.prices or None} | options
         )
 
     def plot(self, *, figure: "Figure | None" = None) -> "Figure":

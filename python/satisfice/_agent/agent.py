@@ -28,12 +28,14 @@ from .options import (
     check_sense,
     checked_clock,
     failure_reward,
+    first_policy,
+    is_guessed_share,
     live_policy,
     pinned,
     settled,
 )
+from .stated import Duration, Stated, seconds, state_target
 from .status import Status, read_status
-from .units import Duration, least_time, seconds, stated_target
 
 if TYPE_CHECKING:
     from .._logs import Log, Source
@@ -86,8 +88,8 @@ class Agent(_core.Live):
         given, names = locals(), arm_names(arms)
         if isinstance(arms, set | frozenset) and prices is not None and not hasattr(prices, "items"):
             raise TypeError("arms is a set, which has no order; give the prices by name")
-        target, is_timed = stated_target(level, minimize, within, failure_as)
-        self._begin(policy, target, is_timed, names, None, **{key: given[key] for key in _OPTIONS})
+        stated = state_target(level, minimize, within, failure_as)
+        self._begin(policy, stated, names, None, **{key: given[key] for key in _OPTIONS})
 
     @classmethod
     def from_log(cls, policy: Policy | str, log: "Source", level: Duration, **options: Any) -> Self:
@@ -98,38 +100,36 @@ class Agent(_core.Live):
         from .._logs import LogOptions, read_log
 
         columns: Any = {key: options.pop(key) for key in LogOptions.__annotations__ if key in options}
-        stated = {key: options.pop(key, None) for key in ("minimize", "within", "failure_as")}
-        target, is_timed = stated_target(level, **stated)
-        live_policy(policy, target)  # It is checked before the log is read, which can take long.
-        directed, prices = stated["minimize"] is not None, options.pop("prices", None)
-        read = read_log(log, target, columns, directed=directed, live=True, prices=prices)
-        return cls._warm(policy, read, target, is_timed, prices=read.prices, **options)
+        stated = state_target(
+            level, *(options.pop(key, None) for key in ("minimize", "within", "failure_as"))
+        )
+        first_policy(policy, stated)  # It is checked before the log is read, which can take long.
+        prices = options.pop("prices", None)
+        read = read_log(log, stated.target, columns, directed=stated.is_directed, live=True, prices=prices)
+        return cls._warm(policy, read, stated, prices=read.prices, **options)
 
     @classmethod
-    def _warm(
-        cls, policy: Policy | str, log: "Log", target: Target, is_timed: bool, /, **options: Any
-    ) -> Self:
+    def _warm(cls, policy: Policy | str, log: "Log", stated: Stated, /, **options: Any) -> Self:
         for key in options:
             choice("option", key, _OPTIONS)
-        if (doubt := target.doubt_of_direction()) in log.notes:
+        if (doubt := stated.target.doubt_of_direction()) in log.notes:
             raise ValueError(f"an agent could favour the worst arm: {doubt}")
         if any(sample.suspects for sample in log.samples.values()):
             doubt = next(note for note in log.notes if "failed calls" in note)
             raise ValueError(f"an agent would trust failed calls: {doubt}")
-        if is_timed and log.is_finer_than_seconds:
+        if stated.is_timed and log.is_finer_than_seconds:
             raise ValueError(
                 "a timedelta counts in seconds, but the log's column is named for a smaller unit; "
                 "give the target as a number in that unit, or convert the column"
             )
         agent = cls.__new__(cls)
-        agent._begin(policy, target, is_timed, list(log.samples), log, **options)
+        agent._begin(policy, stated, list(log.samples), log, **options)
         return agent
 
     def _begin(
         self,
         given: object,
-        target: Target,
-        is_timed: bool,
+        stated: Stated,
         names: list[str],
         log: "Log | None",
         seed: Seed = None,
@@ -138,15 +138,17 @@ class Agent(_core.Live):
         window: int | None = None,
         **options: Any,
     ) -> None:
-        policy, self._clock = live_policy(given, target, window), checked_clock(clock)
+        target, self._clock = stated.target, checked_clock(clock)
         samples = [log.samples[name] if log else None for name in names]
-        if any(sample and (sample.values[0] < 0 or sample.values[-1] > 1) for sample in samples):
-            policy = pinned(policy, target, policy._settled(lambda: False))
+        is_wide = any(sample and (sample.values[0] < 0 or sample.values[-1] > 1) for sample in samples)
+        policy = first_policy(given, stated, window, is_wide)
         check_sense(policy, target)
         is_finer = log is not None and log.is_finer_than_seconds
-        least = None if is_timed else least_time(target, options.get("deadline"), clock is not None, is_finer)
+        doubt = stated.doubt(
+            is_guessed_share(policy, target), options.get("deadline"), clock is not None, is_finer
+        )
         rule, listed = settled(policy, target), read_prices(names, prices)
-        first = draft(rule, target, samples, listed, seed is not None, least, **options)
+        first = draft(rule, target, samples, listed, seed is not None, doubt, **options)
         self._resume(policy, target, (names, []), self._first_state(first, resolve_seed(seed)))
 
     def _resume(
@@ -208,7 +210,7 @@ class Agent(_core.Live):
         """Change the target's level and keep the data. The policy aims at it, even if it had its own."""
         with self._lock:
             old = self._target
-            target, _ = stated_target(level, old.minimize, old.within, old.failure_as)
+            target = state_target(level, old.minimize, old.within, old.failure_as).target
             target.check_failures()
             rule = replace(settled(self._policy, old), level=None)
             policy = live_policy(pinned(replace(self._policy, level=None), target, rule), target)

@@ -10,7 +10,7 @@ from .._base.warn import warn_user
 from .._policies import Policy
 from .._problems.target import Target
 from .options import failure_reward, reward_range
-from .units import Duration, seconds
+from .stated import Duration, seconds
 
 if TYPE_CHECKING:
     from .._logs import Sample
@@ -38,7 +38,7 @@ def draft(
     samples: "Sequence[Sample | None]",
     prices: Sequence[float] | None,
     seeded: bool,
-    least_time: float | None,
+    doubt: object,
     *,
     noise: Any = None,
     half_life: float | None = None,
@@ -49,8 +49,8 @@ def draft(
     """For `State::from_draft`. `samples` has what a log saw of each arm."""
     sign, seen = target.sign, [sample for sample in samples if sample is not None]
     noise = None if noise is None or noise == "estimate" else positive("noise", noise)
-    if doubt := target.doubt_of_noise(noise):
-        warn_user(doubt)
+    if warning := target.doubt_of_noise(noise):
+        warn_user(warning)
     noise = None if policy.noise == "estimate" else policy.noise or noise
     if noise is not None:
         policy._check_noise(noise)
@@ -82,7 +82,7 @@ def draft(
         "success": sign,
         "deadline": None if deadline is None else positive("deadline", seconds(deadline)),
         "seeded": seeded,
-        "least_time": least_time,
+        "doubt": doubt,
     }
     memory = half_life or policy._among(len(samples), 0, target.level, target.lower_scores_win).half_life
     records = [_BLANK if s is None else _record(s, sign, memory, rank) for rank, s in enumerate(samples, 1)]

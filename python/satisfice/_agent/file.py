@@ -13,7 +13,7 @@ from .._base.files import PathLike, check_format, write_text
 from .._base.text import brief, printable
 from .._policies import POLICIES, Policy
 from .._problems.target import Target
-from .options import live_policy, reward_range, settled
+from .options import live_policy, pinned, reward_range, settled
 
 _FORMAT, _VERSION = "satisfice agent", 5
 
@@ -39,7 +39,10 @@ def read_options(stored: dict[str, Any]) -> tuple[Policy, Target]:
     if whole("stream_version", stored["stream_version"], 1, 2**32) > _core.STREAM_VERSION:
         raise ValueError("its random streams are newer than this release's; upgrade satisfice")
     options, target = dict(stored["policy"]), Target(**stored["target"])
-    policy = live_policy(POLICIES[choice("policy", options.pop("name"), POLICIES)](**options), target)
+    policy = POLICIES[choice("policy", options.pop("name"), POLICIES)](**options)
+    if stored["version"] < 5:
+        policy = pinned(policy, target, policy._settled(lambda: True))  # Sat-Route then knew only shares.
+    policy = live_policy(policy, target)
     settings, window = stored["state"]["settings"], stored["state"].get("window") or {}
     forgets_alike = policy.half_life in (None, settings["half_life"]) and policy.window == window.get("size")
     if settings["range"] != reward_range(settled(policy, target), target) or not forgets_alike:

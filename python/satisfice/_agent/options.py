@@ -10,6 +10,7 @@ from .._base import limits
 from .._base.text import brief
 from .._policies import Policy, resolve_policy
 from .._problems.target import Target
+from .stated import Stated
 
 Clock: TypeAlias = Callable[[], float]
 
@@ -33,10 +34,23 @@ def live_policy(given: object, target: Target, window: int | None = None) -> Pol
     return policy
 
 
+def first_policy(given: object, stated: Stated, window: int | None = None, is_wide: bool = False) -> Policy:
+    """A new agent's. A level that is a duration is no share, and nor is one for a log that `is_wide` of [0, 1]."""
+    policy, target = resolve_policy(given), stated.target
+    if isinstance(policy, Policy) and target.within is None and (stated.is_timed or is_wide):
+        policy = pinned(policy, target, policy._settled(lambda: False))
+    return live_policy(policy, target, window)
+
+
 def settled(policy: Policy, target: Target) -> Policy:
     """No reward has come yet, so they are taken to lie in [0, 1] unless the target shows otherwise."""
-    known = [policy._level(target.level), target.failure_as or 0]
-    return policy._settled(lambda: target.within is not None or all(0 <= value <= 1 for value in known))
+    is_unit = 0 <= policy._level(target.level) <= 1 and target.failure_as in (None, 0, 1)
+    return policy._settled(lambda: target.within is not None or is_unit)
+
+
+def is_guessed_share(policy: Policy, target: Target) -> bool:
+    rule = settled(policy, target)
+    return target.within is None and rule != policy and bool(rule._instead())
 
 
 def pinned(policy: Policy, target: Target, rule: Policy) -> Policy:
@@ -47,8 +61,7 @@ def pinned(policy: Policy, target: Target, rule: Policy) -> Policy:
 def check_sense(policy: Policy, target: Target) -> None:
     """A new agent must not take the worst arm for the best. A stored one is spared this, since it must load."""
     target.check_failures()
-    rule = settled(policy, target)
-    if rule != policy and rule._instead() and target.lower_scores_win and target.level > 0.5:
+    if is_guessed_share(policy, target) and target.minimize and target.level > 0.5:
         raise ValueError(
             f"the target is {target}, which as a share would let most calls miss; say with within how long each "
             "call may take, or use sat-route:target=mean for a mean, or sat-route:target=share if it is so"

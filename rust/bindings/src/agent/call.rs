@@ -1,11 +1,11 @@
 //! What `Agent.route` gives.
 
-use super::{Inner, Live, arguments};
+use super::{Inner, Live, arguments, arguments::Form};
 use crate::guarded;
 use pyo3::exceptions::{PyException, PyRuntimeError};
 use pyo3::{PyTraverseError, PyVisit, prelude::*, types::PyString};
-use satisfice_core::live::{Outcome, Ticket};
-use std::sync::OnceLock;
+use satisfice_core::live::{Outcome, Ticket, Timing};
+use std::sync::{OnceLock, atomic::AtomicU64, atomic::Ordering::Relaxed};
 
 /// One routed call, which takes one outcome: `done`, `fail` or `withdraw`. After the deadline it has already
 /// failed, and its outcome is ignored.
@@ -24,6 +24,8 @@ pub struct Call {
     pub(super) ticket: Ticket,
     pub(super) started: f64,
     pub(super) ended: OnceLock<f64>,
+    /// The bits of the latest `elapsed` that was read.
+    pub(super) shown: AtomicU64,
 }
 
 impl Call {
@@ -52,13 +54,19 @@ impl Call {
     #[getter]
     fn elapsed(&self, py: Python<'_>) -> PyResult<f64> {
         let end = self.ended.get().map_or_else(|| arguments::now(self.agent.bind(py)), |&end| Ok(end))?;
-        Ok((end - self.started).max(0.0))
+        let elapsed = (end - self.started).max(0.0);
+        self.shown.store(elapsed.to_bits(), Relaxed);
+        Ok(elapsed)
     }
 
     /// Report the `reward` in your own units, such as `call.elapsed`. A `timedelta` counts in seconds.
     fn done(&self, reward: &Bound<'_, PyAny>) -> PyResult<()> {
         let (py, reward) = (reward.py(), arguments::reward(self.agent.bind(reward.py()), reward)?);
-        self.end_with(py, |inner, elapsed| inner.checked(reward, Some(elapsed)).map(Outcome::Reward))
+        let is_shown = reward == (f64::from_bits(self.shown.load(Relaxed)), Form::Number);
+        self.end_with(py, |inner, elapsed| {
+            let timing = if is_shown { Timing::Same } else { Timing::Elapsed(elapsed) };
+            inner.checked(reward, Some(timing)).map(Outcome::Reward)
+        })
     }
 
     /// Report a failure. It counts as `failure_as`, or as a miss if the target is a share.

@@ -13,7 +13,7 @@ use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::sync::MutexExt;
 use pyo3::types::{PyDict, PyString, PyTuple};
-use satisfice_core::live::{Agent, State, Terms};
+use satisfice_core::live::{Agent, State, Terms, Timing};
 use satisfice_core::policies::Spec;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -28,8 +28,8 @@ struct Inner {
 }
 
 impl Inner {
-    /// `elapsed` is the time that a routed call took.
-    fn checked(&mut self, (value, form): (f64, Form), elapsed: Option<f64>) -> PyResult<f64> {
+    /// `timing` is known for a routed call.
+    fn checked(&mut self, (value, form): (f64, Form), timing: Option<Timing>) -> PyResult<f64> {
         if form == Form::Flag && !self.agent.takes_flags() {
             return Err(PyTypeError::new_err(
                 "under this target True is no success, so report a number, such as call.elapsed, and not True or False; \
@@ -41,8 +41,8 @@ impl Inner {
                 "a reward must be a finite number within ±1e100, not {value:?}"
             )));
         }
-        if let Some(elapsed) = if form == Form::Duration { Some(value) } else { elapsed } {
-            guarded(|| self.agent.check_units(value, elapsed))?;
+        if let Some(timing) = if form == Form::Duration { Some(Timing::Same) } else { timing } {
+            guarded(|| self.agent.settle_doubt(value, timing))?;
         }
         self.agent.reward(value).map(|_| value).ok_or_else(|| {
             PyValueError::new_err(self.advice.replace("{}", &format!("the reward is {value:?}")))
@@ -144,6 +144,7 @@ impl Live {
                 ticket,
                 started,
                 ended: Default::default(),
+                shown: Default::default(),
             })
         })
     }

@@ -13,7 +13,7 @@ const STAND_IN: u64 = 2;
 
 pub enum Choice {
     Usual(usize),
-    /// Of a silent arm, of one that is down while all others are full, or of any arm by the `probe` option.
+    /// Of a silent arm, or of any arm by the `probe` option.
     Probe(usize),
     ProbeOfOutage(usize),
 }
@@ -51,7 +51,7 @@ impl Chooser {
     pub fn aim(&self) -> Aim {
         let Brain { forgets, spreads, .. } = self.brain;
         let allowed = (forgets && !spreads).then(|| allowed_misses(self.level, self.spec.minimize));
-        Aim { level: self.level, sign: sign(self.spec.minimize), allowed, forgets, spreads }
+        Aim { level: self.level, sign: sign(self.spec.minimize), allowed, rate: allowed, forgets, spreads }
     }
 
     pub fn rebuild(&mut self, level: f64, noise: f64) -> Result<()> {
@@ -116,8 +116,8 @@ impl Chooser {
     /// The opening counts selections, not replies: one request for each arm that has never replied, or whose
     /// replies have all left the window.
     fn open(&self, state: &mut State) -> Option<usize> {
-        let State { arms, rng, .. } = state;
-        let is_fresh = |arm: &Record| arm.n == 0.0 && arm.unanswered == 0 && arm.routed == 0;
+        let State { arms, rng, settings, .. } = state;
+        let is_fresh = |arm: &Record| arm.n == 0.0 && arm.routed == 0 && !arm.is_silent(settings.max_pending);
         let mut fresh = self.eligible.iter().copied().filter(|&arm| is_fresh(&arms[arm]));
         match self.brain.opening {
             Opening::Rounds(0) => fresh.find(|&arm| arms[arm].replies > 0),
@@ -161,8 +161,7 @@ impl Chooser {
 
     fn pass_over_the_full(&mut self, state: &mut State, is_timed: bool) -> Option<Choice> {
         let aim = (is_timed && self.brain.limits).then(|| self.aim())?;
-        let arm = state.pass_over_the_full(&mut self.eligible, &self.down, aim)?;
-        Some(if state.health[arm].is_down() { Choice::Probe(arm) } else { Choice::Usual(arm) })
+        state.pass_over_the_full(&mut self.eligible, &self.down, aim).map(Choice::Usual)
     }
 
     fn probe_any(&self, State { settings, rng, .. }: &mut State) -> Option<Choice> {

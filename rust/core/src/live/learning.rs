@@ -14,6 +14,8 @@ pub struct Aim {
     pub sign: f64,
     /// The share of calls that may miss, if the policy takes the level for a share.
     pub allowed: Option<f64>,
+    /// How often the outcome comes that its memory must hold enough of, if there is one.
+    pub rate: Option<f64>,
     /// Whether it forgets unasked.
     pub forgets: bool,
     pub spreads: bool,
@@ -85,6 +87,13 @@ impl State {
         }
     }
 
+    /// For a mean: the share of failures that would alone use up all the room under the level, once any call has failed.
+    pub(super) fn bearable_failures(&self, level: f64, failure: f64) -> Option<f64> {
+        self.arms.iter().find(|arm| arm.failures > 0)?;
+        let room = self.arms.iter().fold(level.abs(), |room, arm| room.max(arm.mean - level));
+        Some((room / (level - failure).abs()).min(0.5))
+    }
+
     /// A policy that chooses how to forget does so at once when an arm slips.
     #[inline]
     fn watch(&mut self, arm: usize, reward: f64, met: Option<u64>, aim: Aim) {
@@ -127,8 +136,7 @@ impl State {
             window.make_room();
             return window.push(&[(arm, reward)], &mut self.arms, set, set);
         }
-        let usual =
-            || usual_half_life(self.arms.len(), self.arms.iter().map(Record::load).sum(), aim.allowed);
+        let usual = || usual_half_life(self.arms.len(), self.arms.iter().map(Record::load).sum(), aim.rate);
         if let Some(factor) = self.settings.half_life.or_else(|| aim.forgets.then(usual)).map(fading_factor) {
             // The record of an arm that is down is frozen, so that it comes back as it was.
             for (record, _) in self.arms.iter_mut().zip(&self.health).filter(|(_, health)| !health.is_down())

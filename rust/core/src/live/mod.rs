@@ -4,6 +4,7 @@
 
 mod calls;
 mod choice;
+mod doubt;
 mod health;
 mod learning;
 mod limit;
@@ -15,12 +16,14 @@ mod slip;
 mod state;
 
 pub use calls::{MOST_CALLS, Ticket};
+pub use doubt::Timing;
 pub use record::Record;
 pub use state::{Settings, State};
 
 use crate::{Error, Result, policies::Spec, random::PolicyRng, require, target::Scoring};
 use calls::{Call, Calls};
 use choice::{Choice, Chooser};
+use doubt::Doubt;
 use health::Sent;
 use learning::{Aim, End, Reply};
 use limit::{Bar, Limit, Time};
@@ -86,21 +89,14 @@ impl Agent {
         scoring.reward(1.0) > scoring.reward(0.0) && !(aim.spreads && aim.level > 1.0)
     }
 
-    /// The first reward that is not refused settles the units. `elapsed` is its call's time on the clock.
+    /// The first reward that is not refused ends the doubt, unless it is 0, which is the same in any unit.
     #[inline]
-    pub fn check_units(&mut self, value: f64, elapsed: f64) -> Result<()> {
-        let Some(least) = self.state.settings.least_time.filter(|_| value > 0.0) else { return Ok(()) };
-        // The caller may have a timer of its own, or have read the clock a moment ago.
-        let is_elapsed = value <= 1.1 * elapsed && elapsed - value <= (elapsed / 2.0).max(0.01);
-        if is_elapsed && value < least {
-            let (name, bar) =
-                self.terms.scoring.within.map_or(("level", self.chooser.aim().level), |bar| ("within", bar));
-            return Err(Error::Invalid(format!(
-                "the reward {value:.3} is the call's time on the agent's clock, but {name}={bar} seems to be in another \
-                 unit; if that is milliseconds, report 1000 * call.elapsed, and if it is seconds, give {name} as a timedelta"
-            )));
+    pub fn settle_doubt(&mut self, value: f64, timing: Timing) -> Result<()> {
+        if let Some(doubt) = self.state.settings.doubt.filter(|_| value > 0.0) {
+            let within = self.terms.scoring.within.map(|within| ("within", within));
+            doubt.check(value, timing, within.unwrap_or(("level", self.chooser.aim().level)))?;
+            self.state.settings.doubt = None;
         }
-        self.state.settings.least_time = None;
         Ok(())
     }
 
@@ -119,7 +115,8 @@ impl Agent {
     /// The data stay.
     pub fn set_level(&mut self, level: f64) -> Result<()> {
         if self.terms.scoring.within.is_none() && level != self.chooser.aim().level {
-            self.state.settings.least_time = None;
+            // The new level may be in other units than the old one.
+            self.state.settings.doubt.take_if(|doubt| matches!(doubt, Doubt::Units(_)));
         }
         self.chooser.rebuild(level, self.state.noise)?;
         self.bar = choose_bar(self.terms.scoring, self.chooser.aim(), self.state.settings.deadline);
@@ -236,7 +233,10 @@ impl Agent {
             Outcome::Failure => (failure, End::Failure, Time::Failed(elapsed)),
             Outcome::Cancelled if is_due => (failure, End::Timeout, Time::Overdue),
             Outcome::Cancelled => return self.state.cancel(call, failure),
-            Outcome::Withdrawn => return self.state.drop_call(call),
+            Outcome::Withdrawn => {
+                self.state.arms[call.arm].withdrawn += 1;
+                return self.state.drop_call(call);
+            }
         };
         self.hear(Reply {
             arm: call.arm,
@@ -297,7 +297,11 @@ impl Agent {
     }
 
     fn hear(&mut self, reply: Reply) {
-        self.state.hear(reply, self.terms.scoring.within.is_some(), self.chooser.aim());
+        let mut aim = self.chooser.aim();
+        if let Some(failure) = self.terms.failure.filter(|_| aim.spreads) {
+            aim.rate = self.state.bearable_failures(aim.sign * aim.level, failure);
+        }
+        self.state.hear(reply, self.terms.scoring.within.is_some(), aim);
     }
 }
 

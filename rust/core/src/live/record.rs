@@ -27,7 +27,10 @@ pub struct Record {
     pub overdue: u64,
     /// The calls since the last reply that no deadline watches over, cancelled ones included.
     pub unanswered: u64,
-    /// The most of those that a sound reply has lately followed. It shrinks by one in eight such replies.
+    /// The calls that were withdrawn since the last reply. An arm that turns every request away must not keep them all.
+    #[serde(default)]
+    pub withdrawn: u64,
+    /// The most unanswered calls that a sound reply has lately followed. It shrinks by one in eight such replies.
     #[serde(default)]
     pub burst: f64,
     /// Ranks the arms by their first selection. 0 until then.
@@ -38,13 +41,14 @@ impl Record {
     /// An arm that is known to answer large bursts is not silent in the middle of one.
     #[inline]
     pub fn is_silent(&self, max_pending: u64) -> bool {
-        match self.n > 0.0 {
+        let is_waited_for = match self.n > 0.0 {
             true => {
                 self.unanswered >= max_pending
                     && (self.burst < 2.0 || self.unanswered as f64 >= 2.0 * self.burst)
             }
             false => self.unanswered > 0,
-        }
+        };
+        is_waited_for || self.withdrawn >= max_pending
     }
 
     #[inline]
@@ -83,13 +87,20 @@ impl Record {
             Sent::As(_) => self.routed -= 1,
             Sent::Unknown => self.pending = self.pending.saturating_sub(1),
         }
-        (self.replies, self.failures, self.unanswered) =
-            (self.replies + 1, self.failures + u64::from(has_failed), 0);
+        (self.replies, self.failures) = (self.replies + 1, self.failures + u64::from(has_failed));
+        (self.unanswered, self.withdrawn) = (0, 0);
     }
 
     pub(super) fn is_valid(&self) -> bool {
-        let counts =
-            [self.replies, self.failures, self.cancelled, self.pending, self.unanswered, self.arrival];
+        let counts = [
+            self.replies,
+            self.failures,
+            self.cancelled,
+            self.pending,
+            self.unanswered,
+            self.withdrawn,
+            self.arrival,
+        ];
         counts.iter().all(|&count| count < 1 << 62)
             && self.pending < 1 << 44
             && (0.0..1e14).contains(&self.burst)

@@ -2,7 +2,7 @@
 
 use super::health::{Health, Sent};
 use super::record::{Record, is_possible};
-use super::{calls::Call, limit::Limit, outage::Outage};
+use super::{calls::Call, doubt::Doubt, limit::Limit, outage::Outage};
 use crate::{Error, Result, memory::Overall, memory::Window, random::PolicyRng, require};
 use serde::{Deserialize, Serialize};
 use std::collections::VecDeque;
@@ -31,9 +31,8 @@ pub struct Settings {
     /// Whether the user chose the seed.
     #[serde(default)]
     pub seeded: bool,
-    /// While the target may be in other units than the clock's: a time on the clock under this is refused as a reward.
     #[serde(default)]
-    pub least_time: Option<f64>,
+    pub(super) doubt: Option<Doubt>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -249,6 +248,7 @@ impl State {
         let record = self.arms.get_mut(arm).filter(|record| record.pending > 0);
         let record = record.ok_or_else(|| Error::Invalid("the arm has no pending selection".into()))?;
         (record.pending, record.unanswered) = (record.pending - 1, record.unanswered.saturating_sub(1));
+        record.withdrawn += 1;
         self.health[arm].skip(Sent::Unknown);
         Ok(())
     }
