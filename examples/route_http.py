@@ -6,6 +6,7 @@ It needs aiohttp, and takes about 20 seconds.
 import asyncio
 from collections import Counter
 from collections.abc import AsyncIterator, Iterator
+from contextlib import suppress
 
 import aiohttp
 import satisfice as sf
@@ -64,14 +65,14 @@ async def stream(
 ) -> AsyncIterator[bytes]:
     """The call stays open until the last piece, and then reports the time to the first."""
     with agent.route() as call:
-        timeout = aiohttp.ClientTimeout(total=call.deadline, sock_read=2)
+        first, timeout = None, aiohttp.ClientTimeout(total=call.deadline, sock_read=2)
         async with session.get(urls[call.arm], timeout=timeout) as response:
             check_status(call, response)
-            first = None
-            async for piece in response.content.iter_any():
-                first = first or call.elapsed
-                yield piece
-        call.done(first or call.elapsed)
+            with suppress(GeneratorExit):  # A reader that has had enough is no failure.
+                async for piece in response.content.iter_any():
+                    first = call.elapsed if first is None else first
+                    yield piece
+        call.fail() if first is None else call.done(first)
 
 
 async def main(calls: int = 4000) -> sf.Table:

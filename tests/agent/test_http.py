@@ -113,6 +113,26 @@ def test_a_stream_that_is_cut_late_is_a_failure_and_a_long_one_is_none(run):
     assert (seen.arms["a"].failures > 0, seen.arms["b"].mean, sent["b"] > 200) == (True, 1, True)
 
 
+@pytest.mark.parametrize(("pieces", "achieved"), [(0, 0), (3, 1)])
+def test_an_empty_stream_is_a_failure_and_one_that_is_left_early_is_none(run, pieces, achieved):
+    async def answer(arm, request):
+        await (response := web.StreamResponse()).prepare(request)
+        with contextlib.suppress(ConnectionError):
+            for _ in range(pieces):
+                await asyncio.sleep(0.1)
+                await response.write(b"word")
+        return response
+
+    async def send():
+        async with serving(answer, deadline=60) as (agent, *rest):
+            for _ in range(5):
+                async with contextlib.aclosing(route_http.stream(agent, *rest)) as stream:
+                    await anext(stream, None)
+            return agent.status()
+
+    assert ((seen := run(send())).updates, seen.achieved) == (5, achieved)
+
+
 @pytest.mark.parametrize("function", [route_http.check_status, route_http.fetch, route_http.stream])
 def test_the_manual_shows_these_very_functions(function):
     manual = (Path(route_http.__file__).parent.parent / "docs/routing.md").read_text(encoding="utf-8")
