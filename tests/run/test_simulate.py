@@ -143,15 +143,15 @@ def test_bad_input_is_refused_before_any_work(options, message):
 @pytest.mark.parametrize(("engine", "arms"), [("fast", 3), ("fast", 100_000), ("reference", 3)])
 def test_ctrl_c_stops_endless_work(engine, arms):
     code = f"""
-import resource, time
+import functools, resource, time
 import satisfice as sf
 from satisfice._display.progress import Progress
-def under_way(*_):
-    Progress.watch = lambda *_: None
+@functools.cache
+def under_way():
     # Work that ignores the signal is killed. Unlike a timeout, this does not count the wait for a core.
     resource.setrlimit(resource.RLIMIT_CPU, [int(time.process_time()) + 30] * 2)
     print(flush=True)
-Progress.watch = under_way
+Progress.watch = lambda *_: under_way()
 problem = sf.Problem.gaussian([0] * {arms}, 9)
 sf.simulate(problem, "pot-sat", horizon=10**11, runs=4, engine={engine!r})
 """
