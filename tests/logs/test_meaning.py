@@ -160,10 +160,9 @@ def test_within_needs_a_direction(write, cli):
     with pytest.warns(UserWarning, match="no direction was stated.* minimize=True"):
         advice = sf.advise(path, 0.95, within=0.8, horizon=10, seed=1)
     assert "Target: 95% of outcomes at least 0.8, higher is better." in str(advice)
-    for call in (sf.Problem.from_log, lambda *given, **options: sf.Agent.from_log("ucb1", *given, **options)):
-        with pytest.warns(UserWarning, match="no direction"):
-            call(path, 0.95, within=0.8)
-        call(path, 0.95, within=0.8, minimize=False)
+    with pytest.warns(UserWarning, match="no direction"):
+        sf.Problem.from_log(path, 0.95, within=0.8)
+    sf.Problem.from_log(path, 0.95, within=0.8, minimize=False)
     flags = ["run", path, "--level", 0.95, "--within", 0.8, "--horizon", 5, "--runs", 2]
     assert (
         "say so with --maximize, or, if lower is better as for a latency, with --minimize" in cli(*flags)[2]

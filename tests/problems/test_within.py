@@ -118,8 +118,15 @@ TAKERS = {
 }
 
 
-@pytest.mark.parametrize("name", TAKERS)
-def test_everything_that_takes_within_asks_once_for_the_direction_at_the_users_line(name):
+@pytest.mark.parametrize("name", ["Agent", "Agent.from_log"])
+def test_an_agent_insists_on_the_direction(name):
+    with pytest.raises(ValueError, match="no direction was stated"):
+        TAKERS[name](within=150)
+    TAKERS[name](within=150, minimize=False)
+
+
+@pytest.mark.parametrize("name", [name for name in TAKERS if "Agent" not in name])
+def test_everything_else_that_takes_within_asks_once_for_the_direction_at_the_users_line(name):
     with pytest.warns(UserWarning, match="no direction was stated") as warnings:
         TAKERS[name](within=150)
     assert [warning.filename for warning in warnings] == [__file__]
