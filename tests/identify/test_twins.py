@@ -99,6 +99,12 @@ def test_whole_searches_with_long_stretches(sampler):
     assert twin[sampler].steps.min() > 3000
 
 
+@pytest.mark.parametrize("sampler", ["apt", "apgai"])
+def test_a_leader_that_falls_to_a_tie(sampler):
+    """Three hits in four are exactly as far from the level as one in one."""
+    check(sf.Problem.bernoulli([0.4, 0.45, 0.3, 0.35], 0.5), sampler, runs=60, budget=40, seed=1)
+
+
 @pytest.mark.parametrize("sampler", ["hdoc", "apt", "ucb1", "thompson"])
 def test_many_arms_leave_one_by_one(sampler):
     problem = sf.Problem.gaussian(np.linspace(-2, 2, 310), 0.001, sd=0.05)

@@ -39,6 +39,12 @@ def check_run(problem, policy, **options):
         assert not parted.size, f"the engines part at step {parted[0] + 1} on {level}"
 
 
+@pytest.mark.parametrize("policy", ["sat-ucb", "sat-ucb-plus"])
+def test_several_arms_that_are_only_just_hopeful(policy):
+    problem = sf.Problem.gaussian([0.5, 0.51, 0.52, 0.53], 0.6, sd=0.01, noise=0.05)
+    check_run(problem, policy, horizon=300, seed=1, delay=1)
+
+
 @pytest.mark.parametrize("name", POLICIES)
 def test_same_arm_in_every_world(name):
     @settings(max_examples=80)
