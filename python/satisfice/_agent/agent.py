@@ -34,7 +34,7 @@ from .options import (
     pinned,
     settled,
 )
-from .stated import Duration, Stated, seconds, state_target
+from .stated import FLAGS_AND_DURATIONS, Duration, Stated, seconds, state_target
 from .status import Status, read_status
 
 if TYPE_CHECKING:
@@ -64,6 +64,7 @@ class Agent(_core.Live):
     _available_arms = staticmethod(available_arms)
     _batch = staticmethod(batch)
     _seconds = staticmethod(seconds)
+    _flags_and_durations = FLAGS_AND_DURATIONS
     _clock: Clock = staticmethod(time.monotonic)
 
     def __init__(

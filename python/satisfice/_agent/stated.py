@@ -11,12 +11,14 @@ from .._problems.target import Target
 
 Duration: TypeAlias = float | timedelta
 
+_DURATIONS = (timedelta, np.timedelta64)
+FLAGS_AND_DURATIONS = (bool, np.bool_, *_DURATIONS)
 _LONG = 60  # More seconds than this are likelier to be milliseconds.
 _FAR_BELOW = 30  # A time this far below the target's is nearer to a thousandth of it.
 
 
 def is_duration(value: object) -> bool:
-    return isinstance(value, timedelta | np.timedelta64)
+    return isinstance(value, _DURATIONS)
 
 
 def seconds(value: Any) -> Any:

@@ -26,14 +26,16 @@ pub enum Form {
 
 /// A reward in the user's units.
 pub fn reward(agent: &Bound<'_, Live>, given: &Any<'_>) -> PyResult<(f64, Form)> {
-    if given.is_instance_of::<PyFloat>() || given.is_exact_instance_of::<PyInt>() {
+    let is_plain = given.is_instance_of::<PyFloat>() || given.is_exact_instance_of::<PyInt>();
+    if is_plain
+        || !given.get_type().is_subclass(&agent.getattr(intern!(agent.py(), "_flags_and_durations"))?)?
+    {
         return Ok((number(given)?, Form::Number));
     }
     if let Ok(flag) = given.extract::<bool>() {
         return Ok((f64::from(flag), Form::Flag));
     }
-    let seconds = agent.call_method1(intern!(agent.py(), "_seconds"), (given,))?;
-    Ok((number(&seconds)?, if seconds.is(given) { Form::Number } else { Form::Duration }))
+    Ok((number(&agent.call_method1(intern!(agent.py(), "_seconds"), (given,))?)?, Form::Duration))
 }
 
 fn number(reward: &Any<'_>) -> PyResult<f64> {
