@@ -163,3 +163,12 @@ def test_but_it_stays_one_in_a_file_from_before_there_were_means(tmp_path):
     (tmp_path / "a.json").write_text(json.dumps(stored))
     sf.Agent.load(tmp_path / "a.json").save(tmp_path / "a.json")
     assert str(sf.Agent.load(tmp_path / "a.json").policy) == "sat-route:target=share"
+
+
+def test_a_reward_that_is_refused_for_its_size_leaves_the_doubt():
+    agent = sf.Agent("sat-route", ["a"], 0.3, minimize=True, clock=(clock := Clock()))
+    call, clock.now = agent.route(), 0.25
+    with pytest.raises(ValueError, match="needs rewards in"):
+        call.done(5)
+    with pytest.raises(ValueError, match="taken for a share"):
+        call.done(call.elapsed)

@@ -95,7 +95,9 @@ impl Agent {
         if let Some(doubt) = self.state.settings.doubt.filter(|_| value > 0.0) {
             let within = self.terms.scoring.within.map(|within| ("within", within));
             doubt.check(value, timing, within.unwrap_or(("level", self.chooser.aim().level)))?;
-            self.state.settings.doubt = None;
+            if self.reward(value).is_some() {
+                self.state.settings.doubt = None;
+            }
         }
         Ok(())
     }
