@@ -13,7 +13,6 @@ from .._display.console import for_console
 from .._display.table import Table
 from .._engine.plan import thread_count
 from .._policies import Policy
-from .._policies.rivals import SatRoute
 from .._problems.target import Target
 
 if TYPE_CHECKING:
@@ -60,18 +59,17 @@ class Advice:
         `options` are `Agent`'s, but for the target.
         """
         from .._agent import Agent
-        from .._agent.options import pinned
+        from .._agent.options import first_policy
         from .._agent.stated import Stated
 
         if misplaced := options.keys() & vars(self._target).keys():
             raise ValueError(f"{min(misplaced)} is part of the target, so give it to advise and not to agent")
+        stated = Stated(self._target)
         if policy is None:
             # Times that happen to lie below 1 are no share.
             is_binary = all(sample.is_binary for sample in self._log.samples.values())
-            policy = "sat-route" if is_binary else pinned(SatRoute(), self._target, SatRoute(target="mean"))
-        return Agent._warm(
-            policy, self._log, Stated(self._target), **{"prices": self.prices or None} | options
-        )
+            policy = first_policy("sat-route", stated, is_mean=not is_binary)
+        return Agent._warm(policy, self._log, stated, **{"prices": self.prices or None} | options)
 
     def plot(self, *, figure: "Figure | None" = None) -> "Figure":
         """The arms' intervals, and the policies' outcomes, against the target."""

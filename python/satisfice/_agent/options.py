@@ -34,10 +34,10 @@ def live_policy(given: object, target: Target, window: int | None = None) -> Pol
     return policy
 
 
-def first_policy(given: object, stated: Stated, window: int | None = None, is_wide: bool = False) -> Policy:
-    """A new agent's. A level that is a duration is no share, and nor is one for a log that `is_wide` of [0, 1]."""
+def first_policy(given: object, stated: Stated, window: int | None = None, is_mean: bool = False) -> Policy:
+    """A new agent's. A level that is a duration is no share, and nor is one that `is_mean` by its log."""
     policy, target = resolve_policy(given), stated.target
-    if isinstance(policy, Policy) and target.within is None and (stated.is_timed or is_wide):
+    if isinstance(policy, Policy) and target.within is None and (stated.is_timed or is_mean):
         policy = pinned(policy, target, policy._settled(lambda: False))
     return live_policy(policy, target, window)
 
