@@ -3,6 +3,7 @@
 //! In a queue, time grows in proportion to the load. So if the latest calls took 80% of the time that they may, the limit
 //! is their load over 0.8. An arm that is as slow under a light load would gain nothing by a limit, and its own keeps rising.
 
+use super::NEARLY_DUE;
 use serde::{Deserialize, Serialize};
 
 /// The limit before any reply.
@@ -113,7 +114,8 @@ impl Limit {
         let most = bar.time.unwrap_or(PATIENCE * self.light.1);
         // All late calls count alike, so that one of them cannot outweigh many others.
         let late = 2.0 * most.max(self.light.1);
-        self.has_refused = matches!(time, Time::Failed(time) if time < 0.45 * late || late == 0.0);
+        self.has_refused =
+            matches!(time, Time::Failed(time) if time < NEARLY_DUE * (late / 2.0) || late == 0.0);
         // What an arm does while it is down says nothing of its capacity.
         if self.has_refused || !is_up {
             return;
