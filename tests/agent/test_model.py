@@ -132,12 +132,18 @@ class Model(RuleBasedStateMachine):
 
     def choose(self, data, masked, send):
         available = [self.name(data), self.name(data)] if masked else list(self.arms)
-        probes, name = self.twin.status().probes, send(available if masked else None)
+        before, name = self.twin.status(), send(available if masked else None)
         assert name in available
         if self.arms[name].down and not all(self.arms[other].down for other in available):
-            is_overflow = self.twin.policy.name == "sat-route" and self.twin.status().probes == probes
-            assert is_overflow or self.twin.status().probes == probes + 1
+            # It is a probe, unless it takes what an arm that is up has no room for.
+            up = [other for other in available if not self.arms[other].down]
+            may_overflow = any(self.is_full(other, before.arms[other].limit) for other in up)
+            assert self.twin.status().probes - before.probes in ((0, 1) if may_overflow else (1,))
         return self.arms[name]
+
+    def is_full(self, name, limit):
+        arm = self.arms[name]
+        return limit is not None and arm.selected + sum(sent.arm is arm for sent in self.open) >= limit
 
     @rule(data=st.data(), masked=st.booleans())
     def select(self, data, masked):
