@@ -17,7 +17,7 @@ import satisfice as sf
 
 from . import scenarios
 from .routers import RIVALS, Routing
-from .traffic import WITHIN, Provider, Scenario
+from .traffic import TIMEOUT, WITHIN, Provider, Scenario
 
 PACE, SECONDS, LOAD = 10, 200, 20
 NAMES = ("near capacity", "queues", "queues, four agents", "queues, four agents, spikes")
@@ -34,14 +34,11 @@ class _Server:
         self.slots = asyncio.Semaphore(round(min(provider.slots * LOAD, 10**6)))
 
     async def answer(self, _: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        p = self.provider
-        seconds = (
-            p.median * self.rng.lognormvariate(0, p.spread) * (1 + (self.flying / (p.capacity * LOAD)) ** 2)
-        )
-        if self.rng.random() >= p.errors:
+        seconds = self.provider.seconds(self.flying, LOAD, self.rng)
+        if self.rng.random() >= self.provider.errors:
             self.flying += 1
             async with self.slots:
-                await asyncio.sleep(min(seconds, 30) / PACE)
+                await asyncio.sleep(min(seconds, TIMEOUT) / PACE)
             self.flying -= 1
             writer.write(b"an answer")
         writer.close()

@@ -40,6 +40,11 @@ class Provider:
     trouble: Callable[[float], tuple[float, float]] | None = None
     logged: Sequence[float] = ()  # Latencies to draw from, in place of the median and the spread.
 
+    def seconds(self, flying: int, load: int, rng: random.Random) -> float:
+        """What a call takes once it is served, with so many others in flight."""
+        alone = rng.choice(self.logged) if self.logged else self.median * math.exp(rng.gauss(0, self.spread))
+        return alone * (1 + (flying / (self.capacity * load)) ** 2)
+
 
 @dataclass
 class Scenario:
@@ -71,8 +76,7 @@ class _Server:
         """The seconds that a call takes at the fraction `x` of the run, and whether it succeeds."""
         p = self.provider
         errors, slowness = p.trouble(x) if p.trouble else (p.errors, 1)
-        alone = rng.choice(p.logged) if p.logged else p.median * math.exp(rng.gauss(0, p.spread))
-        seconds = alone * (1 + (self.flying / (p.capacity * self.load)) ** 2) * slowness
+        seconds = p.seconds(self.flying, self.load, rng) * slowness
         ok = rng.random() >= errors and not p.dead[0] <= x < p.dead[1]
         if p.rate < math.inf:
             rate = p.rate * self.load
