@@ -99,11 +99,11 @@ def test_json_as_programs_write_it(read, monkeypatch):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ('{"arm": "a", "reward": 1}\n\n{"arm": "a", "rew', "line 3 is not sound JSON"),
+        ('{"arm": "a", "reward": 1}\n\n{"arm": "a", "rew\n', "line 3 is not sound JSON"),
         ('{"arm": "a", "reward": 1}\n[1]\n', "line 2 is not a record"),
         ('[{"arm": "a", "reward": 1},\n null]', "record 2 is not a record"),
-        ('{"calls": [{"arm": "a", "reward": 1}]}', "no column 'arm' among 'calls'"),
-        ('{"arm": "a", "reward": [1]}', r"line 1: '\[1\]' .* is not a number"),
+        ('{"x": [{"arm": "a"}], "y": [{"arm": "b"}]}', "several lists of records, 'x', 'y'"),
+        ('{"arm": "a", "reward": [1]}', r"record 1: '\[1\]' .* is not a number"),
         ("[]", "no rows"),
         ('# Calls\n{"arm": "a", "reward": 1}', "line 2 is JSON, but"),
         ('{"a":' * 9000 + "1" + "}" * 9000, "nested too deeply"),
@@ -230,7 +230,7 @@ def test_a_sweep_reads_its_log_once(write, cli, monkeypatch):
         min_size=1,
     ),
     st.sampled_from([",", ";", "\t"]),
-    st.integers(25, 200),
+    st.integers(64, 200),  # A block is as long as the longest line.
 )
 def test_blocks_may_end_anywhere(tmp_path, monkeypatch, rows, mark, block):
     monkeypatch.setattr(text, "_BLOCK", block)

@@ -137,7 +137,7 @@ def test_an_encoding_matters_only_for_names(read):
 @pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
 def test_a_stray_quote_that_joins_rows_is_named(read, ending):
     content = 'arm,reward,note\nb,5,\na,1,"Hello\na,2,x\na,3,y\na,4,7"\n'.replace("\n", ending)
-    with pytest.warns(UserWarning, match="starts on line 3 holds what look like further rows"):
+    with pytest.raises(ValueError, match=r"line 3: .* holds what look like further rows"):
         read(content)
 
 

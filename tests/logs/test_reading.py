@@ -182,8 +182,10 @@ def test_a_quoted_cell_may_span_blocks_up_to_its_limit(read):
         return 'arm,reward,x\na,1,\nb,2,"' + ("x" * 1023 + "\n") * 1024 * mebibytes + '"\n'
 
     assert values(read(log(3))) == {"a": [1], "b": [2]}
-    with pytest.raises(ValueError, match="line 3: a quote does not end within the limit of 4,194,304"):
-        read(log(7))
+    with pytest.raises(
+        ValueError, match=r"line 3 .* a quote that does not end within the limit of 4,194,304"
+    ):
+        read(log(11))
 
 
 def test_real_counts_equal_the_real_rows(real_logs):

@@ -1,6 +1,6 @@
 """Reads logs as people save them: formats → sheet → layout → observations → a sample for each arm."""
 
-from .layout import LogOptions
+from .options import LogOptions
 from .reader import Log, read_log
 from .reading import Kept, Source
 from .sample import Sample

@@ -1,157 +1,209 @@
-"""CSV and its relatives. Arrow parses blocks of lines, several at a time, and leaves every cell as text."""
+"""CSV and its relatives. Arrow reads the columns that are asked for, and leaves every cell as text."""
 
+import contextlib
+import csv
+import io
 import re
-from collections import Counter, deque
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from concurrent.futures import Executor
-from itertools import chain, islice
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
+from statistics import mode
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from pyarrow import csv
+import pyarrow.compute as pc
+from pyarrow.csv import ConvertOptions, ParseOptions, ReadOptions, open_csv
 
 from .._base import limits
-from .._base.text import brief, counted, listing
-from .numbers import is_number
-from .sheet import Chunk, Sheet, fold
+from .._base.text import brief
+from .cells import may_hold, take, view
+from .header import find_header, title_notes
+from .numbers import is_value
+from .sheet import CHUNK, SPARE, TOP, Chunk, Sheet
+from .text import Text, whole_lines
 
 _DELIMITERS = "\t;|,"  # The comma comes last, since it may be a decimal mark.
-_AHEAD = 4  # Blocks that are parsed before they are wanted.
 
 
-def find_header(tables: Mapping[str, Sequence[Sequence[str]]], expected: Collection[str]) -> tuple[str, int]:
-    """Which of these ways to split the first rows is right, and how many rows stand above the header."""
-    filled = {mark: [sum(bool(cell.strip()) for cell in row) for row in tables[mark]] for mark in tables}
-    for wanted in (2, 1):
-        for above, rows in enumerate(zip(*tables.values(), strict=True)):
-            for mark, row in zip(tables, rows, strict=True):
-                if filled[mark][above] > 1 and len(set(map(fold, row)) & set(expected)) >= wanted:
-                    return mark, above
-    for mark, table in tables.items():
-        widths = Counter(len(row) for row, cells in zip(table, filled[mark], strict=True) if cells)
-        for above, row in enumerate(table):
-            if filled[mark][above] > 1 and len(row) >= widths.most_common(1)[0][0] > 1:
-                return mark, above
-    if not any(filled[","]):
-        raise ValueError("it is empty")
-    return ",", int(np.flatnonzero(filled[","])[0])
+def _count(data: bytes, mark: bytes) -> int:
+    """NumPy is quicker at it than `bytes.count`, and lets other threads run."""
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(mark))) if mark in data else 0
 
 
-def title_notes(titles: int, header_place: str) -> list[str]:
-    return [f"{counted(titles, 'line')} above the header ({header_place}) left out"] if titles else []
+class _Stream(io.RawIOBase):
+    """The text from the header on, as Arrow wants it. It counts the lines that go by."""
+
+    def __init__(self, text: Text, skipped: int) -> None:
+        self._blocks, self._skipped = iter(text), skipped
+        self.lines, self.quotes, self.last = 0, 0, b""
+
+    def readable(self) -> bool:
+        return True
+
+    def read(self, size: int = -1) -> bytes:
+        data = next(self._blocks, b"")
+        if self._skipped:
+            data, self._skipped = (data + next(self._blocks, b""))[self._skipped :], 0
+        self.quotes += _count(data, b'"')
+        # Arrow lets a row lie in two blocks at most, so one that ends inside quotes is made longer.
+        while self.quotes % 2 and len(data) < limits.LOG_CELL and (more := next(self._blocks, b"")):
+            data, self.quotes = data + more, self.quotes + _count(more, b'"')
+        self.lines += _count(data, b"\n")
+        self.last = data or self.last
+        return data
 
 
-def read_delimited(blocks: Iterator[bytes], expected: Collection[str], pool: Executor) -> Sheet:
-    start = next(blocks, b"")
-    lines = start.splitlines(keepends=True)[:200]
-    for number, line in enumerate(lines[:5], 1):
-        if re.match(rb'\[?\{"', line) and any(f'"{name}":'.encode() in line for name in expected):
-            raise ValueError(f"line {number} is JSON, but what stands above it is not; remove that")
-    # Line by line, so that a stray quote in a title cannot swallow the header.
-    bare = [re.sub(r'"([^"]*)"', lambda m: re.sub("[\t;|,]", " ", m[1]), line.decode()) for line in lines]
-    tables = {mark: [line.strip("\r\n").split(mark) for line in bare] for mark in _DELIMITERS}
-    mark, above = find_header(tables, expected)
-    start, place = start[sum(map(len, lines[:above])) :], f"line {above + 1}"
-    titles = sum(bool(line.strip(f"{mark} \r\n")) and not line.startswith("sep=") for line in bare[:above])
-    try:
-        header = [name.strip() for name in _arrow(start, mark, [])[0].column_names]
-    except pa.ArrowInvalid:
-        raise ValueError(f"{place}: a quote never ends; check its quotes") from None
-    sheet = Sheet(header, (), mark, place, title_notes(titles, place))
-    sheet.chunks = _chunks(sheet, chain([start], blocks), above + 1, pool)
-    return sheet
+class Delimited(Sheet):
+    """Rows are numbered as Arrow does it: the header is the first, and empty lines have no number."""
 
-
-def _quoted(mark: str) -> re.Pattern[bytes]:
-    """What stands before a quoted cell, less padding, and the cell."""
-    return re.compile(rb'(^|[%b\r\n]) *("(?:[^"]+|"")*+"?)' % mark.encode())
-
-
-def _arrow(block: bytes, mark: str, names: list[str]) -> tuple[Any, list[Any]]:
-    """The rows that have a cell for each name, and the others. Without names, the first row gives them."""
-    ragged: list[Any] = []
-
-    def set_aside(row: Any) -> str:
-        ragged.append(row)
-        return "skip"
-
-    types = dict.fromkeys(names, "string")
-    return csv.read_csv(
-        pa.py_buffer(_quoted(mark).sub(rb"\1\2", block) if b'"' in block and b' "' in block else block),
-        csv.ReadOptions(use_threads=False, block_size=len(block) + 1, column_names=names),
-        csv.ParseOptions(delimiter=mark, ignore_empty_lines=not names, invalid_row_handler=set_aside),
-        csv.ConvertOptions(check_utf8=False, column_types=types, null_values=[""], strings_can_be_null=True),
-    ), ragged
-
-
-def _parse(block: bytes, mark: str, width: int) -> tuple[Any, list[Any]] | None:
-    """The block's rows, and those of them that are too long. None if it ends inside a quoted cell."""
-    if width > 32:
-        limits.check_memory(32 * width * len(block.splitlines()), "its cells", "leave out its empty rows")
-    # An empty row is added, and stays a row only if every quote is closed.
-    added = b'"' in block
-    table, ragged = _arrow(block + b"\r\n" * added, mark, names := list(map(str, range(width))))
-    rows = len(table) + len(ragged) - added
-    if added and ((ragged and ragged[-1].number > rows) or table.columns[-1][-1].is_valid):
-        return None
-    mended, long = [], []
-    for row in ragged:
-        text, *extra = row.text.rsplit(mark, max(row.actual_columns - width, 0))
-        if any(cell.strip() not in ("", '""') for cell in extra):
-            long.append(row)
-            text = mark * (width - 1)
-        mended.append(text + mark * (width - row.actual_columns) + "\n")
-    if ragged:
-        order = np.isin(np.arange(rows + added), [row.number - 1 for row in ragged]).argsort(kind="stable")
-        table = pa.concat_tables([table, _arrow("".join(mended).encode(), mark, names)[0]])
-        table = table.take(order.argsort())
-    return table.slice(0, rows).combine_chunks(), long
-
-
-def _tall_cells(block: bytes, mark: str, line: int) -> Iterator[tuple[int, list[bytes]]]:
-    """The quoted cells that run over several lines: where each starts, and its further lines."""
-    done = 0
-    for match in _quoted(mark).finditer(block):
-        if further := (match[2] + b" ").splitlines()[1:]:
-            line += len(block[done : match.start(2) + 1].splitlines()) - 1
-            done = match.start(2)
-            yield line, further
-
-
-def _chunks(sheet: Sheet, blocks: Iterator[bytes], line: int, pool: Executor) -> Iterator[Chunk]:
-    mark, width, header_line, held, joined = sheet.delimiter, len(sheet.header), line, b"", []
-    jobs = ((block, pool.submit(_parse, block, mark, width)) for block in blocks)
-    ahead = deque(islice(jobs, _AHEAD))
-    while ahead and len(held) <= limits.LOG_CELL:
-        ahead.extend(islice(jobs, 1))
-        block, job = ahead.popleft()
-        # A block that starts inside a quoted cell was parsed in vain.
-        if not (parsed := _parse(block := held + block, mark, width) if held else job.result()):
-            held = block
-            continue
-        (table, long), held, inner = parsed, b"", list[int]()
-        if b'"' in block and np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")) != len(table):
-            for start, further in _tall_cells(block, mark, line):
-                inner += range(start + 1 - line, start + 1 - line + len(further))
-                cells = mark.encode().join(further[:20]).decode().strip('" ').split(mark)
-                if len(cells) >= max(width - 1, len(further[:20]) + 1) and any(map(is_number, cells)):
-                    joined.append(str(start))
-        span = range(line, line := line + len(table) + len(inner))
-        lines = np.delete(np.array(span), inner) if inner else span
-        for row in long:
-            raise ValueError(
-                f"line {lines[row.number - 1]} has {row.actual_columns} cells but the header has {width}: "
-                f"{brief(row.text)}; a cell that holds {brief(mark)} needs quotes"
-            )
-        chunk = Chunk(sheet.header, [column.chunk(0) for column in table.columns], lines)
-        yield chunk.where(np.arange(len(chunk)) > 0) if span.start == header_line else chunk
-    if held:
-        line = max(_tall_cells(held, mark, line))[0]
-        cause = f"does not end within the limit of {limits.LOG_CELL:,} bytes" if ahead else "never ends"
-        raise ValueError(f"line {line}: a quote {cause}; check its quotes")
-    if joined:
-        sheet.notes.append(
-            f"a quoted cell that starts on line {listing(joined, 5, str)} holds what look like further rows; "
-            "if its quote is a stray one, those rows were lost"
+    def __init__(self, text: Text, expected: Collection[str]) -> None:
+        lines = b"".join(islice(whole_lines(text), 2)).splitlines(keepends=True)
+        for number, line in enumerate(lines[:5], 1):
+            if re.match(rb'\[?\{"', line) and any(f'"{name}":'.encode() in line for name in expected):
+                raise ValueError(f"line {number} is JSON, but what stands above it is not; remove that")
+        # Line by line, so that a stray quote in a title cannot swallow the header.
+        bare = [re.sub(r'"([^"]*)"', lambda m: re.sub("[\t;|,]", " ", m[1]), x.decode()) for x in lines[:TOP]]
+        mark, above = find_header(
+            {m: [x.strip("\r\n").split(m) for x in bare] for m in _DELIMITERS}, expected
         )
+        titles = sum(
+            bool(line.strip(f"{mark} \r\n")) and not line.startswith("sep=") for line in bare[:above]
+        )
+        size, place = text.size * len(lines) / sum(map(len, lines)), f"line {above + 1}"
+        super().__init__([], size, delimiter=mark, header_place=place, notes=title_notes(titles, place))
+        with self._reader(map(bytes.decode, lines[above:])) as reader:
+            header, *self._top = islice(filter(None, reader), TOP)
+        if not self._top and lines[above].count(b'"') % 2:
+            raise ValueError(f"{place}: a quote never ends; check its quotes")
+        self.header, self._text, self._above = [name.strip() for name in header], text, above
+        self._skipped, self._may_hide_rows = sum(map(len, lines[:above])), False
+        # Arrow hands over each row of another width, which is slow, so it is told the commonest.
+        self._width = max(mode(map(len, self._top or [header])), min(len(header), 2))
+
+    @contextlib.contextmanager
+    def _reader(self, lines: Iterable[str]) -> Iterator[Any]:
+        """Python's reader, for the few rows that are wanted one by one."""
+        limit = csv.field_size_limit(4 * limits.LOG_CELL)
+        try:
+            yield csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True)
+        finally:
+            csv.field_size_limit(limit)
+
+    def top(self, columns: Sequence[int]) -> dict[int, list[str]]:
+        return {i: [row[i].strip() if i < len(row) else "" for row in self._top] for i in columns}
+
+    def place(self, number: int) -> str:
+        lines = (
+            line.decode() for block in whole_lines(self._text) for line in block.splitlines(keepends=True)
+        )
+        with self._reader(islice(lines, self._above, None)) as reader:
+            next(islice(filter(None, reader), number - 1, number - 1), None)
+            start = reader.line_num
+            with contextlib.suppress(csv.Error, ValueError):  # The row itself may be past a limit.
+                while next(reader, None) == []:
+                    start += 1
+        return f"line {self._above + start + 1}"
+
+    def chunks(self, columns: Sequence[int], rows: int = CHUNK) -> Iterator[Chunk]:
+        done = 0
+        try:
+            for chunk in self._chunks(columns):
+                done = chunk.numbers[-1] if chunk.numbers else done
+                yield chunk
+        except pa.ArrowInvalid:
+            raise ValueError(
+                f"{self.place(done + 1)} is longer than the limit of {limits.LOG_LINE:,} bytes, or has a quote "
+                f"that does not end within the limit of {limits.LOG_CELL:,}; check its quotes"
+            ) from None
+
+    def _chunks(self, columns: Sequence[int]) -> Iterator[Chunk]:
+        stream, ragged, done, is_even = _Stream(self._text, self._skipped), list[Any](), 0, True
+        beyond = range(len(self.header), self._width)
+        for batch in self._batches(stream, [*columns, *beyond], ragged):
+            # A row that is set aside is numbered too, so its place among the others is known.
+            due = sum(row.number - k <= done + len(batch) + 1 for k, row in enumerate(ragged))
+            odd, ragged[:due] = ragged[:due], []
+            short = [
+                row for row in odd if row.actual_columns < self._width and row.text.strip() and row.number > 1
+            ]
+            if is_even and len(short) == 1 and stream.last.splitlines(True)[-1] == short[0].text.encode():
+                self.notes.append(f"the last line, {brief(odd.pop().text)}, is cut short, and was left out")
+            is_even &= not short
+            cells = dict(zip([*columns, *beyond], batch.columns, strict=True))
+            cells = self._with_rows(cells, odd, done, len(batch)) if odd else cells
+            chunk = Chunk(self, cells, range(done + 1, (done := done + len(batch) + len(odd)) + 1))
+            for column in beyond:
+                texts, codes = chunk.words(column)
+                for row in np.flatnonzero(np.array(list(map(bool, texts)), bool)[codes])[:1]:
+                    raise self._too_many(chunk.numbers[row], self._width, texts[codes[row]])
+            yield chunk.at(np.arange(1, len(chunk))) if chunk.numbers[:1] == range(1, 2) else chunk
+        self._may_hide_rows = stream.quotes > 0 and stream.lines + (stream.last[-1:] != b"\n") != done
+
+    def _batches(self, stream: _Stream, columns: list[int], ragged: list[Any]) -> Iterator[Any]:
+        """Each is parsed while the one before it is in use. An empty one comes last, for the rows set aside."""
+
+        def set_aside(row: Any) -> str:
+            ragged.append(row)
+            return "skip"
+
+        names = list(map(str, columns))
+        reader = open_csv(
+            stream,
+            ReadOptions(use_threads=False, column_names=list(map(str, range(self._width)))),
+            ParseOptions(delimiter=self.delimiter, newlines_in_values=True, invalid_row_handler=set_aside),
+            ConvertOptions(
+                check_utf8=False, column_types=dict.fromkeys(names, "string"), null_values=[""],
+                strings_can_be_null=True, include_columns=names, include_missing_columns=True,
+            ),
+        )  # fmt: skip
+        with ThreadPoolExecutor(1) as pool:
+            job = pool.submit(next, reader, None)
+            while (batch := job.result()) is not None:
+                job = pool.submit(next, reader, None)
+                yield batch
+        yield pa.record_batch([pa.nulls(0, "string")] * len(names), names)
+
+    def _with_rows(self, cells: dict[int, Any], odd: list[Any], done: int, size: int) -> dict[int, Any]:
+        """Puts back the rows that are short, or that end in empty cells."""
+        rows = []
+        for row in odd:
+            with self._reader([row.text]) as reader:
+                rows.append(own := next(reader))
+            if any(extra := [cell.strip() for cell in own[len(self.header) :]]):
+                raise self._too_many(row.number, len(own), max(extra))
+        order = np.isin(np.arange(size + len(odd)), [row.number - done - 1 for row in odd]).argsort(
+            kind="stable"
+        )
+        more = {
+            i: pa.array([row[i] or None if i < len(row) else None for row in rows], "string") for i in cells
+        }
+        return {i: take(pa.concat_arrays([cells[i], more[i]]), order.argsort()) for i in cells}
+
+    def _too_many(self, number: int, width: int, cell: str) -> ValueError:
+        return ValueError(
+            f"{self.place(number)} has {width} cells but the header has {len(self.header)}, so {brief(cell)} "
+            f"has no column; a cell that holds {brief(self.delimiter)} needs quotes"
+        )
+
+    def check(self, used: Sequence[int], numeric: Sequence[int]) -> None:
+        """If there are more lines than rows, a stray quote may have swallowed some."""
+        mark, width = self.delimiter, self._width
+
+        def is_row(line: str) -> bool:
+            cells = line.split(mark)
+            return len(cells) == width and any(is_value(cells[i]) for i in numeric if i < width)
+
+        columns = [i for i in sorted({*used, *range(min(width, SPARE))}) if not self.is_harmless(i)]
+        for chunk in self.chunks(columns) if self._may_hide_rows and columns else ():
+            for column in (column for column in columns if may_hold(chunk[column], "\r\n")):
+                rest = (mark + "0") * (width - 1 - column)  # The last row ends outside the cell.
+                shape = rf"[\r\n]([^\r\n{mark}]*[{mark}]){{{min(column, 99)}}}"
+                for row in np.flatnonzero(
+                    view(pc.match_substring_regex(chunk[column], shape).fill_null(False), "int8")
+                ):
+                    further = [*filter(None, chunk[column][row].as_py().splitlines()[1:21])]
+                    if further and 2 * sum(is_row(x) or is_row(x + rest) for x in further) > len(further):
+                        raise chunk.spot(int(row), column).doubt(
+                            "holds what look like further rows", "check its quotes"
+                        )

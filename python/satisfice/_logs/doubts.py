@@ -12,10 +12,11 @@ import numpy as np
 
 from .._base.checks import Floats
 from .._base.text import brief, listing, spelled_out
+from .cells import Codes, Mask, label, take
 from .failures import sense
 from .numbers import is_number
 from .sample import Sample
-from .sheet import Chunk, Codes, Mask, label, take
+from .sheet import Chunk
 
 SUMMARY = re.compile(
     r"(?i)^\s*(grand |sub-?)?(totals?|totale|totaal|totalt|aggregated?|gesamt(summe|ergebnis)?|insgesamt|summe"
@@ -107,11 +108,13 @@ class Measures:
         rows, self._draws = np.unique(self._rng.integers(codes.size, size=self._draws)), 32
         rows = rows[usable[rows]]
         rest = [*zip(map(arms.__getitem__, codes[rows].tolist()), values[rows].tolist(), strict=True)]
-        for column in (column for column in spare[:50] if chunk.columns[column].type == "string"):
-            if chunk.columns[column].null_count == len(chunk):
+        for column in (column for column in spare[:50] if chunk[column].type == "string"):
+            if chunk[column].null_count == len(chunk):
                 continue
-            cells = map(label, take(chunk.columns[column], rows).to_pylist())
-            self._rows[chunk.header[column]] += [(c, *more) for c, more in zip(cells, rest, strict=True) if c]
+            cells = map(label, take(chunk[column], rows).to_pylist())
+            self._rows[chunk.sheet.header[column]] += [
+                (c, *more) for c, more in zip(cells, rest, strict=True) if c
+            ]
 
     def notes(self) -> Iterator[str]:
         for column, rows in self._rows.items():

@@ -8,7 +8,7 @@ import numpy as np
 
 from .._base.checks import Floats
 from .._base.text import brief, listing
-from .sheet import Cells, Mask, label, words
+from .cells import Cells, Mask, label, words
 
 _SENSES = {
     "count": r"(.+_)?((num|n|total)_?(err(or)?|fail(ure)?)s|(err(or)?|fail(ure|ed)?)s?_?count)",

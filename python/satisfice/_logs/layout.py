@@ -2,14 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TypedDict
 
-from .._base.checks import choice, number, unknown
+from .._base.checks import number, unknown
 from .._base.text import as_typed, brief, listing
-from .failures import plain, sense
+from .failures import sense
 from .numbers import is_number
+from .options import LogOptions, as_cells
 from .sheet import Sheet, fold
 
 _DAY = r"(.*_)?(date|day|week|month|hour|period|datetime|timestamp)"
@@ -24,20 +24,6 @@ _AVERAGE = r"(.*_)?(avg|average|mean|median|p\d\d|\d\d%)([_.(].*)?"
 _COUNT_COLUMN = ("count", "counts", "n", "weight", "frequency", "trials")
 _LONG = ("arm", "reward", "failed", "counts", "trials")
 FILE_NAME = "filename"
-
-
-class LogOptions(TypedDict, total=False):
-    arm: str | None
-    reward: str | None
-    failed: str | None
-    counts: str | Mapping[str, float] | None
-    trials: str | None
-    columns: Sequence[str] | None
-    decimal: str | None
-    ok: object
-    where: Mapping[str, object] | None
-    encoding: str | None
-    sheet: str | None
 
 
 @dataclass
@@ -94,26 +80,6 @@ class Layout:
             f"only rows where {brief(self.header[i])} is {listing(sorted(c))}" for i, c in self.where.items()
         ]
         return "; ".join([", ".join(parts), *picked])
-
-
-def as_cells(given: object) -> set[str]:
-    return set(map(plain, given if isinstance(given, Iterable) and not isinstance(given, str) else [given]))
-
-
-def expected_names(options: LogOptions) -> set[str]:
-    """What the header should hold, so that it can be told from a title."""
-    for key in options:
-        choice("log option", key, LogOptions.__annotations__)
-    if isinstance(options.get("columns"), str):
-        raise TypeError("columns must be a list of column names")
-    if not isinstance(options.get("where") or {}, Mapping):
-        raise TypeError("where must give columns and their cells, as in {'metric': 'duration'}")
-    try:
-        "".encode(options.get("encoding") or "utf-8")
-    except LookupError:
-        raise ValueError(f"unknown encoding {brief(options['encoding'])}; try one such as 'cp1251'") from None
-    named = options.get("columns") or (options.get("arm") or "arm", options.get("reward") or "reward")
-    return set(map(fold, named))
 
 
 def plan_layout(sheet: Sheet, options: LogOptions, price: str | None, files: int) -> Layout:

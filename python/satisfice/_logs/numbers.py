@@ -10,7 +10,8 @@ import pyarrow.compute as pc
 
 from .._base import limits
 from .._base.checks import Floats, choice
-from .sheet import Cells, Chunk, view, words
+from .cells import Cells, is_doubtful, may_hold, simple, view, words
+from .sheet import Chunk
 
 _WORDS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-"}
@@ -36,13 +37,8 @@ def is_number(cell: str) -> bool:
     return any(_PLAIN[mark].fullmatch(cell.strip().lower()) for mark in _OTHER)
 
 
-def is_doubtful(cell: str) -> bool:
-    return bool(re.fullmatch(r"[+-]?[1-9]\d{0,2}[.,]\d{3}", cell))
-
-
-def _may_hold(cells: Cells, marks: str) -> bool:
-    text = cells.buffers()[2].to_pybytes() if cells.type == "string" and cells.buffers()[2] else b""
-    return any(mark in text for mark in marks.encode())
+def is_value(cell: str) -> bool:
+    return is_number(cell) or cell.strip().lower() in _WORDS
 
 
 class Numbers:
@@ -53,11 +49,7 @@ class Numbers:
         self._mark = None if decimal is None else choice("decimal mark", decimal, _OTHER)
 
     def settle(self, chunk: Chunk, columns: Collection[int], counts: Collection[int | None]) -> None:
-        marked = {
-            i: words(chunk.columns[i])
-            for i in columns
-            if not self._mark and _may_hold(chunk.columns[i], ".,")
-        }
+        marked = {i: chunk.words(i) for i in columns if not self._mark and may_hold(simple(chunk[i]), ".,")}
         for cell in (cell for cells, _ in marked.values() for cell in cells):
             if len(marks := [mark for mark in _OTHER if _parse(cell, mark) is not None]) == 1:
                 self._mark = marks[0]
@@ -76,7 +68,7 @@ class Numbers:
 
     def read(self, chunk: Chunk, column: int, advice: str = "") -> Floats:
         """Missing values are NaN."""
-        cells, mark = chunk.columns[column], self._mark or "."
+        cells, mark = simple(chunk[column]), self._mark or "."
         try:
             values = view(self._cast(cells, mark), "float64")
             values = np.where(view(cells.is_null(), "uint8"), np.nan, values) if cells.null_count else values
@@ -95,7 +87,7 @@ class Numbers:
 
     @staticmethod
     def _cast(cells: Cells, mark: str) -> Cells:
-        cells = pc.ascii_trim_whitespace(cells) if _may_hold(cells, " ") else cells
+        cells = pc.ascii_trim_whitespace(cells) if may_hold(cells, " ") else cells
         if mark == "," and cells.type == "string":
             cells = pc.replace_substring(pc.replace_substring(cells, ".", "?"), ",", ".")
         return cells.cast("float64", safe=False)

@@ -9,12 +9,14 @@ import pyarrow.compute as pc
 from .._base import limits
 from .._base.checks import Floats
 from .._base.text import brief, listing
+from .cells import Codes, Mask, view, words
 from .doubts import SUMMARY, Measures, looks_like_an_index
 from .failures import Marks, plain, sense, with_classes
-from .layout import Layout, LogOptions, as_cells, no_arm_column
+from .layout import Layout, no_arm_column
 from .numbers import Numbers
+from .options import LogOptions, as_cells
 from .sample import Sample, ordered, tally
-from .sheet import Chunk, Codes, Mask, Sheet, for_each, view, words
+from .sheet import SPARE, Chunk, Sheet, for_each
 
 _WIDE_ADVICE = (
     "; with no column 'arm', each column was read as an arm: name the columns with arm= and reward="
@@ -44,7 +46,9 @@ class Observations:
             raise ValueError("some of the files hold counts, and some do not")
         self._counted, self._layout, self._numbers = counted, layout, Numbers(sheet.delimiter, self._decimal)
         counts = [layout.repeats, layout.trials, *layout.tallies]
-        for chunk in map(self._wanted, sheet.chunks):
+        used = [i for i in (layout.arm, layout.failed, *layout.numeric(), *layout.where) if i is not None]
+        sheet.prepare(used)
+        for chunk in map(self._wanted, sheet.chunks(sorted({*used, *layout.spare[:SPARE]}))):
             names, codes = self._arms(chunk, name)
             if layout.arm is None or "" in names:
                 names, codes = self._arms(chunk := chunk.without_blanks(), name)
@@ -56,15 +60,16 @@ class Observations:
             else:
                 self._take_rows(chunk, names, codes)
             self.rows += len(chunk)
+        sheet.check(used, layout.numeric())
 
     def _wanted(self, chunk: Chunk) -> Chunk:
         layout = self._layout
         for column, wanted in layout.where.items():
-            texts, codes = words(chunk.columns[column])
+            texts, codes = words(chunk[column])
             offered = self._offered[layout.header[column], frozenset(wanted)]
             offered.update(plain(text) for text in texts if len(offered) < 100 or plain(text) in wanted)
             chunk = chunk.where(np.array([plain(text) in wanted for text in texts], bool)[codes])
-        first = chunk.columns[0]
+        first = chunk[0]
         if (
             (self._counted or layout.wide)
             and 0 in {*layout.spare} - {*layout.where}
@@ -90,9 +95,7 @@ class Observations:
 
     def _arms(self, chunk: Chunk, file_name: str) -> tuple[list[str], Codes]:
         column = self._layout.arm
-        return (
-            ([file_name], np.zeros(len(chunk), np.int32)) if column is None else words(chunk.columns[column])
-        )
+        return ([file_name], np.zeros(len(chunk), np.int32)) if column is None else words(chunk[column])
 
     def _check_names(self, chunk: Chunk, names: list[str], codes: Codes) -> None:
         if (column := self._layout.arm) is not None:
@@ -119,7 +122,7 @@ class Observations:
             # A failed call is often logged as free, so its price counts only if the arm has no other.
             weights = weights if layout.price is None else np.where(np.isnan(rows), 1e-20, 1)
             if sizes is not None:
-                days, which = ([""], 0 * codes) if layout.day is None else words(chunk.columns[layout.day])
+                days, which = ([""], 0 * codes) if layout.day is None else words(chunk[layout.day])
                 units = np.array([self._days.setdefault(day, len(self._days)) for day in days])
                 rows = np.c_[rows, sizes, units[which]]
         if parts:
@@ -163,8 +166,8 @@ class Observations:
         return values
 
     def _marked(self, chunk: Chunk, column: int, sizes: Floats | None) -> Mask:
-        key = chunk.header[column], column == self._layout.failed
-        return self.marks.setdefault(key, Marks(*key, self.ok)).read(chunk.columns[column], sizes)
+        key = chunk.sheet.header[column], column == self._layout.failed
+        return self.marks.setdefault(key, Marks(*key, self.ok)).read(chunk[column], sizes)
 
     def _add(self, arm: str, rows: Floats) -> None:
         self.piles[arm] += rows.ravel().data

@@ -11,7 +11,7 @@ from .._problems.arms import Empirical
 from .._problems.prices import checked_price, read_prices
 from .._problems.target import Target
 from .doubts import sounds_finer_than_seconds, sounds_unwanted
-from .layout import LogOptions
+from .options import LogOptions
 from .reading import Kept, Reading, Source
 from .sample import Sample
 from .sheet import for_each

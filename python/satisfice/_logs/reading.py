@@ -14,9 +14,12 @@ import pyarrow as pa
 from .._base.text import brief, counted, listing
 from . import doubts
 from .failures import plain
-from .formats import frame_sheet, open_sheet
-from .layout import LogOptions, expected_names, plan_layout
+from .formats import open_sheet
+from .frames import Frame, is_frame
+from .layout import plan_layout
 from .observations import Observations
+from .options import LogOptions, expected_names
+from .sheet import Refusal
 
 Source: TypeAlias = str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | Any  # Or a frame.
 
@@ -26,18 +29,18 @@ class Reading:
 
     def __init__(self, source: Source, options: LogOptions, price: str | None = None) -> None:
         expected, seen = expected_names(options), Observations(options)
-        is_frame = (hasattr(source, "iloc") and hasattr(source, "columns")) or hasattr(source, "get_columns")
-        paths = [] if is_frame else _paths(source)
+        paths = [] if is_frame(source) else _paths(source)
         layouts, notes, guessed = [], list[str](), False
-        if is_frame:
-            layouts.append(plan_layout(sheet := frame_sheet(source), options, price, 0))
+        if is_frame(source):
+            sheet: Any = Frame(source)
+            layouts.append(plan_layout(sheet, options, price, 0))
             seen.take(sheet, layouts[-1], "")
             notes += sheet.notes
         names = [Path(path.name.removesuffix(".gz")).stem for path in paths]
         if len(set(names)) == 1 < len(paths):
             names = [path.resolve().parent.name for path in paths]
         for path, name in zip(paths, names, strict=True):
-            with _naming([path]), open_sheet(path, expected, options) as sheet:
+            with _naming([path]), open_sheet(path, {}, expected, lambda key: True, options) as sheet:
                 layouts.append(plan_layout(sheet, options, price, len(paths)))
                 seen.take(sheet, layouts[-1], name)
             notes += [f"in {brief(path.name)}, " * (len(paths) > 1) + note for note in sheet.notes]
@@ -110,7 +113,7 @@ def _naming(paths: list[Path]) -> Iterator[None]:
     try:
         yield
     except (ValueError, EOFError, OSError, RecursionError, zlib.error, pa.ArrowException) as error:
-        if not paths or getattr(error, "filename", None):
+        if not paths or isinstance(error, Refusal) or getattr(error, "filename", None):
             raise
         cause = "it is nested too deeply" if isinstance(error, RecursionError) else str(error).strip()
         raise ValueError(f"cannot read {listing(map(str, paths), 3, repr)}: {cause}") from None

@@ -8,7 +8,7 @@ import numpy as np
 from .._base.checks import Floats
 from .._problems.arms import Empirical
 from .._problems.target import Target
-from .sheet import Mask
+from .cells import Mask
 
 
 def tally(values: Floats, counts: Floats) -> tuple[Floats, Floats]:

@@ -1,29 +1,25 @@
-"""What every format becomes: a header, and chunks of Arrow columns."""
+"""What every format becomes: a header, and chunks of the Arrow columns that are asked for."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
-from datetime import timedelta
-from typing import Any, TypeAlias
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
-from numpy.typing import NDArray
 
 from .._base.checks import Ints
 from .._base.text import brief
-
-Cells: TypeAlias = Any  # An Arrow array.
-Codes: TypeAlias = NDArray[np.int32]
-Mask: TypeAlias = NDArray[np.bool_]
+from .cells import Cells, Codes, Mask, take, words
 
 REMEDY = "save it as CSV or Parquet"  # For a file that must be held whole, and is too large for that.
+CHUNK = 2**17  # Rows.
+TOP = 200  # The rows in which a header is sought, and by which a column's kind is judged.
+SPARE = 500  # The unused columns that are looked at.
 
 
 def thread_pool() -> ThreadPoolExecutor:
-    """One thread takes in the chunks, and it cannot keep more than a few others busy."""
     return ThreadPoolExecutor(min(pa.cpu_count(), 4))
 
 
@@ -38,74 +34,135 @@ def fold(name: object) -> str:
     return re.sub(r"[\s_-]+", "_", str(name).strip("\ufeff \t\xa0").casefold())
 
 
-def label(cell: object) -> str:
-    """A cell of any type, as it would stand in a CSV file."""
-    cell = cell.total_seconds() if isinstance(cell, timedelta) else cell
-    if isinstance(cell, float):
-        return "" if cell != cell else str(cell).removesuffix(".0")
-    return "" if cell is None else str(cell).strip()
+def literal(cells: Sequence[str]) -> str:
+    """As an option would give them."""
+    return brief(cells[0]) if len(cells) == 1 else f"[{', '.join(map(brief, cells))}]"
 
 
-def view(cells: Cells, dtype: str) -> NDArray[Any]:
-    """Arrow's own way to NumPy imports pandas, which would add a third to the time of a huge log."""
-    cells = cells.cast(dtype, safe=False)
-    return np.frombuffer(cells.buffers()[1] or b"", dtype, cells.offset + len(cells))[cells.offset :]
+class Refusal(ValueError):
+    """An error that has its file's name already."""
 
 
-def take(cells: Cells, rows: Ints) -> Cells:
-    return cells.take(pa.Array.from_buffers(pa.int64(), rows.size, [None, pa.py_buffer(rows)]))
+@dataclass(frozen=True)
+class Spot:
+    """A cell that an error may come to name. Its line is found only then."""
+
+    sheet: "Sheet"
+    number: int
+    column: int
+    cell: str
+
+    @property
+    def name(self) -> str:
+        return self.sheet.header[self.column]
+
+    def error(self, cause: str) -> Refusal:
+        file = f"cannot read {self.sheet.path!r}: " if self.sheet.path else ""
+        place = self.sheet.place(self.number)
+        return Refusal(f"{file}{place}: {brief(self.cell)} in column {brief(self.name)} {cause}")
+
+    def doubt(self, sign: str, remedy: str) -> Refusal:
+        """Every doubt is about a column, so one option can dismiss any of them."""
+        harmless = literal([*self.sheet.harmless, self.name])
+        return self.error(f"{sign}; {remedy}, or, if that is harmless, say so with harmless={harmless}")
 
 
-def words(cells: Cells) -> tuple[list[str], Codes]:
-    """The distinct cells as text, and which of them each row has."""
-    if cells.null_count == len(cells) > 0:
-        return [""], np.zeros(len(cells), np.int32)
-    coded = cells.dictionary_encode("encode")
-    return list(map(label, coded.dictionary.to_pylist())), view(coded.indices, "int32")
-
-
-@dataclass
+@dataclass(frozen=True)
 class Chunk:
-    """Columns of text, numbers or booleans. `place` makes words of a row's number, for errors."""
+    """A column that it lacks is blank. If it has `rows`, only those count, and are taken when they are wanted."""
 
-    header: list[str]
-    columns: list[Cells]
+    sheet: "Sheet"
+    columns: Mapping[int, Cells]
     numbers: range | Ints
-    place: str = "line {}"
+    rows: Ints | None = None
 
     def __len__(self) -> int:
-        return len(self.numbers)
+        return len(self.numbers if self.rows is None else self.rows)
+
+    def __getitem__(self, column: int) -> Cells:
+        if column not in self.columns:
+            return pa.nulls(len(self))
+        return self.columns[column] if self.rows is None else take(self.columns[column], self.rows)
+
+    def words(self, column: int) -> tuple[list[str], Codes]:
+        return words(self[column])
+
+    def at(self, rows: Ints) -> "Chunk":
+        return replace(self, rows=rows if self.rows is None else self.rows[rows])
 
     def where(self, kept: Mask) -> "Chunk":
-        if kept.all():
-            return self
-        rows, numbers = np.flatnonzero(kept), self.numbers
-        numbers = numbers.start + rows if isinstance(numbers, range) else numbers[rows]
-        return Chunk(self.header, [take(cells, rows) for cells in self.columns], numbers, self.place)
+        return self if kept.all() else self.at(np.flatnonzero(kept))
+
+    def numbered(self) -> Ints:
+        numbers = self.numbers
+        numbers = np.arange(numbers.start, numbers.stop) if isinstance(numbers, range) else numbers
+        return numbers if self.rows is None else numbers[self.rows]
 
     def without_blanks(self) -> "Chunk":
-        blank = np.ones(len(self), bool)
-        for cells in self.columns:
-            if cells.type == "string":
-                cells = pc.ascii_trim_whitespace(cells)
-                blank &= view(pc.binary_length(cells), "int32") * (view(cells.is_valid(), "int8") > 0) == 0
-            else:
-                blank &= view(cells.is_null(nan_is_null=True), "int8") > 0
-            if not blank.any():
-                break
-        return self.where(~blank)
+        blank = np.arange(len(self))
+        for column in self.columns:
+            if blank.size:
+                texts, codes = self.at(blank).words(column)
+                blank = blank[np.array([text in ("", "[]") for text in texts])[codes]]
+        return self.at(np.delete(np.arange(len(self)), blank)) if blank.size else self
+
+    def spot(self, row: int, column: int) -> Spot:
+        number = self.numbers[row if self.rows is None else self.rows[row]]
+        return Spot(self.sheet, int(number), column, self.at(np.array([row], np.int64)).words(column)[0][0])
 
     def refuse(self, wrong: Mask, column: int, cause: str) -> None:
-        for row in np.flatnonzero(wrong)[:1]:
-            cell, place = label(self.columns[column][row].as_py()), self.place.format(self.numbers[row])
-            raise ValueError(f"{place}: {brief(cell)} in column {brief(self.header[column])} {cause}")
+        if wrong.any():
+            raise self.spot(int(wrong.argmax()), column).error(cause)
 
 
-@dataclass
+@dataclass(eq=False)
 class Sheet:
+    """Each format has a subclass."""
+
     header: list[str]
-    chunks: Iterable[Chunk]
+    size: float  # About how many rows it has.
+    unit: str = "row {}"
     delimiter: str = ","
     header_place: str = ""  # Empty where the format itself says what the header is.
     notes: list[str] = field(default_factory=list)  # Reading the chunks may add to them.
+    path: str = ""
+    harmless: Sequence[str] = ()  # The columns that the user vouches for.
     guessed: bool = False  # Whether its text was taken for Windows-1252.
+
+    def chunks(self, columns: Sequence[int], rows: int = CHUNK) -> Iterator[Chunk]:
+        """They have so many `rows` where the format leaves a choice."""
+        raise NotImplementedError
+
+    def top(self, columns: Sequence[int]) -> dict[int, list[str]]:
+        """Their first cells, as text."""
+        for chunk in self.chunks(columns, TOP):
+            found = {column: chunk.at(np.arange(min(len(chunk), TOP))).words(column) for column in columns}
+            return {column: [texts[code] for code in codes] for column, (texts, codes) in found.items()}
+        return {column: [] for column in columns}
+
+    def place(self, number: int) -> str:
+        return self.unit.format(number)
+
+    def is_harmless(self, column: int) -> bool:
+        return fold(self.header[column]) in map(fold, self.harmless)
+
+    def prepare(self, used: Sequence[int]) -> None:
+        """Before the chunks are read, refuses a column that the format cannot give."""
+
+    def check(self, used: Sequence[int], numeric: Sequence[int]) -> None:
+        """Once the chunks are read, refuses what the format may have hidden from them."""
+
+
+class Held(Sheet):
+    """A sheet whose format does not tell its header until all of it is read. Each part has columns and numbers."""
+
+    def __init__(
+        self, header: list[str], parts: list[tuple[dict[int, Cells], range | Ints]], unit: str
+    ) -> None:
+        super().__init__(header, sum(len(numbers) for _, numbers in parts), unit)
+        self._parts = parts
+
+    def chunks(self, columns: Sequence[int], rows: int = CHUNK) -> Iterator[Chunk]:
+        wanted = set(columns)
+        for own, numbers in self._parts:
+            yield Chunk(self, {i: cells for i, cells in own.items() if i in wanted}, numbers)

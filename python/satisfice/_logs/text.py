@@ -1,9 +1,9 @@
-"""A file's bytes as blocks of UTF-8, within the limits of size."""
+"""A file's bytes as blocks of UTF-8, within the limit of size."""
 
 import codecs
-import re
-from collections.abc import Iterable, Iterator
-from typing import Any
+import gzip
+from collections.abc import Generator, Iterable, Iterator
+from pathlib import Path
 
 from .._base import limits
 
@@ -17,45 +17,63 @@ def check_size(size: int) -> None:
 
 
 class Text:
-    """It always ends with a line break.
+    """It can be read again and again.
 
     A byte that does not fit the encoding becomes U+FFFD, so it matters only in a cell that is read.
     """
 
-    def __init__(self, file: Any, encoding: str | None) -> None:
-        self._file, self._given, self.encoding = file, encoding, encoding
+    def __init__(self, path: Path, is_packed: bool, encoding: str | None) -> None:
+        self._path, self._is_packed, self._given, self.encoding = path, is_packed, encoding, encoding
+        self.size = path.stat().st_size
+        if is_packed:
+            self._measure()
+
+    def _measure(self) -> None:
+        """It is unpacked once, unread, for as long as it is on course to pass the limit."""
+        with self._path.open("rb") as packed, gzip.open(packed) as file:
+            while file.read(_BLOCK) and file.tell() * self.size > limits.LOG_BYTES * packed.tell():
+                check_size(file.tell())
+            self.size = self.size * file.tell() // packed.tell()
 
     @property
     def is_guessed(self) -> bool:
         """The other encodings that are looked for cannot be mistaken."""
         return not self._given and self.encoding == "Windows-1252"
 
-    def __iter__(self) -> Iterator[bytes]:
+    def __iter__(self) -> Generator[bytes]:
         decoder = None
-        while data := self._file.read(_BLOCK):
-            check_size(self._file.tell())
-            if not self.encoding and (not data.isascii() or b"\0" in data):
-                from chardet import detect
+        with gzip.open(self._path) if self._is_packed else self._path.open("rb") as file:
+            while data := file.read(_BLOCK):
+                check_size(file.tell())
+                if not self.encoding and (not data.isascii() or b"\0" in data):
+                    from chardet import detect
 
-                data += self._file.readline(_BLOCK)
-                self.encoding = detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)["encoding"]
-                if not self.encoding:
-                    raise ValueError("it is not a text file; if it is one, name its encoding with encoding=")
-            is_last = not self._file.peek(1)
-            if self.encoding:
-                decoder = decoder or codecs.getincrementaldecoder(self.encoding)("replace")
-                data = decoder.decode(data, is_last).encode(errors="replace").removeprefix(codecs.BOM_UTF8)
-            yield data + b"\n" if is_last and not data.endswith(b"\n") else data
+                    data += file.readline(_BLOCK)
+                    self.encoding = detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)[
+                        "encoding"
+                    ]
+                    if not self.encoding:
+                        raise ValueError(
+                            "it is not a text file; if it is one, name its encoding with encoding="
+                        )
+                if self.encoding:
+                    decoder = decoder or codecs.getincrementaldecoder(self.encoding)("replace")
+                    text = decoder.decode(data, not file.peek(1))
+                    data = text.encode(errors="replace").removeprefix(codecs.BOM_UTF8)
+                yield data
+
+
+def too_long() -> ValueError:
+    return ValueError(f"a line is longer than the limit of {limits.LOG_LINE:,} bytes")
 
 
 def whole_lines(blocks: Iterable[bytes]) -> Iterator[bytes]:
     """The same text, cut only at the ends of lines."""
     rest = b""
     for data in blocks:
-        first = re.search(rb"[\r\n]", data)
-        if len(rest) + (first.start() if first else len(data)) > limits.LOG_LINE:
-            raise ValueError(f"a line is longer than the limit of {limits.LOG_LINE:,} bytes")
         end = data.rfind(b"\n") + 1
         if end := data.rfind(b"\r", end, -1) + 1 or end:
             yield b"".join([rest, memoryview(data)[:end]])
-        rest = data[end:] if end else rest + data
+        if len(rest := data[end:] if end else rest + data) > limits.LOG_LINE:
+            raise too_long()
+    yield from filter(None, [rest])

@@ -1,0 +1,37 @@
+"""pandas and Polars frames. Neither library is imported."""
+
+import contextlib
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import pyarrow as pa
+
+from .cells import Cells, from_list
+from .sheet import CHUNK, Chunk, Sheet
+
+
+def is_frame(source: object) -> bool:
+    return (hasattr(source, "iloc") and hasattr(source, "columns")) or hasattr(source, "get_columns")
+
+
+class Frame(Sheet):
+    def __init__(self, frame: Any) -> None:
+        super().__init__([str(name).strip() for name in frame.columns], len(frame), "row {} (from 0)")
+        self._frame = frame.iloc if hasattr(frame, "iloc") else frame
+
+    def chunks(self, columns: Sequence[int], rows: int = CHUNK) -> Iterator[Chunk]:
+        for start in range(0, int(self.size), rows):
+            end = min(start + rows, int(self.size))
+            yield Chunk(
+                self, {i: _from_series(self._frame[start:end, i]) for i in columns}, range(start, end)
+            )
+
+
+def _from_series(series: Any) -> Cells:
+    if not re.match("object|period|interval", str(series.dtype).lower()):
+        with contextlib.suppress(pa.ArrowException):
+            cells = series.to_arrow() if hasattr(series, "to_arrow") else pa.array(series)
+            return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
+    missing = (series.isna() if hasattr(series, "isna") else series.is_null()).to_list()
+    return from_list([None if gone else cell for cell, gone in zip(series.to_list(), missing, strict=True)])
