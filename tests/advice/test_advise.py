@@ -106,14 +106,8 @@ def test_tiny_and_constant_logs(cli, tmp_path, rows):
 
 def test_failures_never_look_good(real_logs):
     path, options = real_logs / "llmperf/llama2_70b_latency.csv", {"reward": "latency_s", "minimize": True}
-    with pytest.warns(UserWarning, match="'error_code'.*130 of 150 for 'lepton'"):
-        sf.Problem.from_log(path, 3, **options)
-    advice = sf.advise(path, 3, horizon=500, seed=1, **options)
-    assert advice.summary.startswith("One fixed arm suffices: 'groq'")
-    assert "error_code" in advice.notes[0]
-    assert {row[0]: row[-1] for row in advice.arms.rows}["lepton"] == "unknown: has failures"
-    with pytest.raises(ValueError, match="error_code"):
-        advice.agent()
+    with pytest.raises(ValueError, match=r"line 152: '-100' in column 'error_code' .* failed='error_code'"):
+        sf.advise(path, 3, **options)
     told = sf.advise(path, 0.95, within=3, failed="error_code", horizon=500, seed=1, **options)
     assert (told.fixed_arm, told.notes, told.agent().select()) == ("groq", [], "groq")
 

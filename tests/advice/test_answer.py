@@ -51,7 +51,7 @@ def test_a_column_of_prices_is_averaged_over_the_rows_that_have_one():
         "a": 1,
         "b": 7,
     }
-    assert "a row's total" in advise(totals(a=1).assign(spend=5), prices="spend").notes[0]
+    assert "a row's total" in advise(totals(a=1).assign(cost=5), prices="cost").notes[0]
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """Targets and outcomes that would make the worst arm look best."""
 
 import json
+import pickle
 from datetime import timedelta
 
 import numpy as np
@@ -67,11 +68,16 @@ def test_a_direction_that_is_in_doubt_must_be_stated(make):
         make()
 
 
-def test_advice_without_a_direction_makes_no_agent():
-    with pytest.warns(UserWarning, match="no direction"):
-        advice = sf.advise(LOG, 0.95, within=3, failed="error", horizon=10)
-    with pytest.raises(ValueError, match="no direction was stated"):
-        advice.agent()
+def test_advice_that_was_stored_with_a_doubt_makes_no_agent():
+    """A release gave such advice with a note."""
+    undirected, suspect = (
+        sf.advise(LOG, 0.95, within=3, minimize=False, failed="error", horizon=10) for _ in "12"
+    )
+    undirected.notes.append(undirected._target.doubt_of_direction())
+    vars(suspect._log.samples["a"])["suspects"] = 1
+    for advice in (undirected, suspect):
+        with pytest.raises(ValueError, match="could favour the worst arm"):
+            pickle.loads(pickle.dumps(advice)).agent()
 
 
 @pytest.mark.parametrize("options", [{}, {"deadline": 3}, {"failure_as": 1}])

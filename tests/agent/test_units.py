@@ -21,7 +21,7 @@ def from_log(column, level=0.95, within=500, **options):
 
 
 def from_advice(**options):
-    advice = sf.advise(log("latency"), 500, minimize=True, failure_as=30_000, reward="latency", horizon=10)
+    advice = sf.advise(log("latency"), 500, minimize=True, failure_as=30_000, failed="latency", horizon=10)
     return advice.agent(**options)
 
 

@@ -77,7 +77,7 @@ READERS = {
     "agent-v4.json": use_agent,
     "agent-v5.json": use_agent,
     "experiment-v1.toml": use_experiment,
-    "calls.csv": lambda path: repr(sf.Problem.from_log(path, 3, reward="latency_s")),
+    "calls.csv": lambda path: repr(sf.Problem.from_log(path, 3, reward="latency_s", minimize=True)),
 }
 
 

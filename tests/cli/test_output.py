@@ -47,7 +47,7 @@ def test_figures_that_were_not_drawn_again_are_named(cli, tmp_path):
 def test_everything_is_saved_when_nobody_reads_the_output(sweep, tmp_path, last):
     # The title line is worth a warning, which meets the closed pipe first.
     (tmp_path / "log.csv").write_bytes(b"Calls\n" + (DATA / "calls.csv").read_bytes())
-    log = [tmp_path / "log.csv", "--reward", "latency_s", "--level", "3", "--horizon", "9"]
+    log = [tmp_path / "log.csv", "--reward", "latency_s", "--minimize", "--level", "3", "--horizon", "9"]
     command = {"sweep.png": sweep([1, 2]), "regret.png": ["run", *log], "advice.png": ["advise", *log]}[last]
     reader, writer = os.pipe()
     os.close(reader)

@@ -88,18 +88,56 @@ def test_the_account_lists_what_counted_as_a_failure(read):
         ("Failure Count", "0", "3"),
         ("state", "COMPLETE", "FAIL"),
         ("http.error_message", "", "reset"),
+        ("error.detail", "", "the server hung up"),
+        *(
+            ("finish_reason", "stop", x)
+            for x in ("error", "ERROR", "upstream_timeout", "Error: no capacity left")
+        ),
+        *(("x", fine, "503") for fine in ("200", "204", "")),
+        ("x", "200", "500"),
+        ("x", "200 OK", "429 Too Many Requests"),
+        ("Grund", "", "Fehler"),
+        ("result", "OK", "KO"),
+        ("note", "", "openai.RateLimitError"),
     ],
 )
-def test_unseen_failures_get_a_warning_even_beside_a_named_column(read, column, fine, bad):
+def test_unseen_failures_are_refused_even_beside_a_named_column(read, column, fine, bad):
     content = log(f"error,{column}", f",{fine}", f",{bad}")
     for options in ({}, {"failed": "error", "failure_as": 0}):
-        with pytest.warns(UserWarning, match=f"column '{column}' seems to mark failed calls .1 of 2"):
+        with pytest.raises(
+            ValueError, match=f"line 3: '{bad}' in column '{column}' seems to mark a failed call"
+        ):
             read(content, **options)
 
 
 def test_other_columns_are_not_suspected(read):
     header = "std_error,request_timeout,timeout,ignore_errors,errors,state,status"
     assert read(log(header, "0.25,30,30,True,[],Ohio,302")).means == 1
+
+
+@pytest.mark.parametrize(
+    ("column", "cells"),
+    [
+        ("std_error", ["0.25", "0", "1"]),
+        ("std_error", ["12", "0", "9"]),
+        ("error", ["0.25", "0", "1.5"]),
+        ("error", ["12", "3", "9"]),
+        ("error_rate", ["0.02", "0"]),
+        ("max_tokens", ["200", "500"]),
+        ("x", ["200", "503", "17"]),
+        ("language", ["en", "ko"]),
+        ("task", ["error_correction", "summary"]),
+        ("comment", ["", "I keep getting an error", "the timeout felt long to me"]),
+        ("prompt", ["TypeError: why is this?", "What is the capital of Peru?", "Write a poem about failure"]),
+    ],
+)
+def test_cells_that_mark_nothing(read, column, cells):
+    assert read(log(column, *cells)).means == (len(cells) + 1) / 2
+
+
+def test_one_failure_at_the_end_of_a_long_log_is_seen(read):
+    with pytest.raises(ValueError, match="line 400002: 'error' in column 'why'"):
+        read("arm,reward,id,why\n" + "".join(f"a,1.5,{i},stop\n" for i in range(400_000)) + "a,0.1,0,error\n")
 
 
 def test_a_call_that_is_marked_twice_fails_once(read):
@@ -111,28 +149,32 @@ def test_an_agent_trusts_failures_only_if_they_paid_nothing(write):
     path = write("arm,reward,outcome\na,1,won\na,0,failed\n")
     with pytest.warns(UserWarning, match="'outcome'"):
         assert sf.Agent.from_log("ucb1", path, 1).status().updates == 2
-    with pytest.warns(UserWarning, match="'outcome'"), pytest.raises(ValueError, match="trust failed calls"):
+    with pytest.raises(ValueError, match="line 3: 'failed' in column 'outcome'"):
         sf.Agent.from_log("ucb1", path, 1, minimize=True)
 
 
+def test_failures_that_miss_anyway_are_only_noted(read):
+    content, options = "arm,reward,error\na,1,\na,30,timeout\n", {"level": 0.9, "minimize": True}
+    with pytest.warns(UserWarning, match="'error' .* the worst score already"):
+        assert read(content, within=3, **options).means == 0.5
+    with pytest.raises(ValueError, match="seems to mark a failed call"):
+        read(content, within=30, **options)
+
+
 def test_failure_as_needs_a_column_except_for_an_agent(read, write):
-    with pytest.warns(UserWarning, match="failure_as has no effect .* failed="):
+    with pytest.raises(ValueError, match=r"failure_as is given, but .* failed="):
         read("arm,reward\na,1\n", failure_as=0)
     assert sf.Agent.from_log("ucb1", write("arm,reward\na,1\n"), 1, failure_as=0).arms == ("a",)
 
 
-def test_a_count_of_failures_cannot_mark_a_row_of_many_calls(read):
-    with pytest.raises(ValueError, match="counts some of a row's calls"):
-        read(log("n,Failure Count", "100,3", "100,0"), counts="n", failed="Failure Count", failure_as=0)
-
-
 @pytest.mark.parametrize(("code", "minimize"), [(-1, True), (-999, True), (0, True), (9999, False)])
-def test_a_sentinel_is_named_and_its_arm_is_not_recommended(write, code, minimize):
+def test_a_sentinel_is_refused(write, code, minimize):
     rows = f"a,0.2\na,0.3\na,{code}\na,{code}\n" + "b,0.41\nb,0.44\n"
     path, options = write("arm,latency\n" + rows * 30), {"minimize": minimize, "horizon": 10, "seed": 1}
-    advice = sf.advise(path, 0.3 if minimize else 0.5, **options)
-    assert f"the value {code} seems to stand for failed calls (60 for 'a')" in advice.notes[0]
-    assert (advice.fixed_arm, advice.arms.rows[0][-1]) == (None, "unknown: has failures")
+    with pytest.raises(
+        ValueError, match=f"line 4: '{code}' in column 'latency' seems to stand for a failed call"
+    ):
+        sf.advise(path, 0.3, **options)
     told = sf.Problem.from_log(path, 0.3, minimize=True, failed="latency", failure_as=5)
     assert set(values(told)["a"]) == {0.2, 0.3, 5}
     assert min(values(sf.Problem.from_log(path, 0.3, minimize=minimize, ok=code))["a"]) == min(code, 0.2)

@@ -103,7 +103,7 @@ def test_json_as_programs_write_it(read, monkeypatch):
         ('{"arm": "a", "reward": 1}\n[1]\n', "line 2 is not a record"),
         ('[{"arm": "a", "reward": 1},\n null]', "record 2 is not a record"),
         ('{"x": [{"arm": "a"}], "y": [{"arm": "b"}]}', "several lists of records, 'x', 'y'"),
-        ('{"arm": "a", "reward": [1]}', r"record 1: '\[1\]' .* is not a number"),
+        ('{"arm": "a", "reward": [[1]]}', r"record 1: '\[1\]' .* is not a number"),
         ("[]", "no rows"),
         ('# Calls\n{"arm": "a", "reward": 1}', "line 2 is JSON, but"),
         ('{"a":' * 9000 + "1" + "}" * 9000, "nested too deeply"),
@@ -146,7 +146,9 @@ def test_a_workbook_as_people_make_it(tmp_path):
 def test_durations_are_in_seconds(save, unit):
     frame = pd.DataFrame({"arm": ["a"], "reward": pd.to_timedelta([1.5], "s").as_unit(unit)})
     for log in (frame, pl.from_pandas(frame), frame.astype(object), save(frame, "log.parquet")):
-        assert values(sf.Problem.from_log(log, 1)) == {"a": [1.5]}
+        assert values(sf.Problem.from_log(log, 1, minimize=True)) == {"a": [1.5]}
+    with pytest.raises(ValueError, match="no direction"):
+        sf.Problem.from_log(frame, 1)
 
 
 @pytest.mark.parametrize("dtype", ["float32", "Float32", "float16"])

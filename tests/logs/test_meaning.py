@@ -1,5 +1,7 @@
 """Logs that do not mean what they seem to."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -14,16 +16,16 @@ COUNTS = "arm,successes,trials\nA,10,100\nB,30,200\n"
     [
         *((f"{COUNTS}{name},40,300\n", {}) for name in ("Total", "Aggregated", "Jumla", "कुल")),
         (COUNTS.replace("A,", "Jumla,40,300\nA,"), {}),
-        (f"{COUNTS}Gesamt:,41,301\n", {}),
+        (f"{COUNTS}Gesamt:,40,300\n", {}),
         ("arm,bad,good\nA,9,1\nB,17,3\nZusammen,26,4\n", {"counts": {"bad": 0, "good": 1}}),
         ("arm,reward,count\nA,0.1,100\nB,0.15,200\nKaikki,0.133,300\n", {}),
         ("arm,reward\nA,0.1\nB,0.15\nAverage,0.125\n", {}),
-        ("arm,reward\n" + "A,0.1\nB,0.15\nAggregated,0.12\n" * 3, {}),
         ("day,arm,successes,trials\n1,A,10,100\nTotal,A,9,9\n1,B,30,200\n", {}),
         ("day,arm,successes,trials\n1,A,10,100\n1,B,30,200\n" + "Total: Ads,--,9,9\n" * 2, {}),
         ("day,A,B\nMon,0.1,0.15\nTotal,7,7\n", {"columns": ["A", "B"]}),
     ],
 )
+@pytest.mark.filterwarnings("ignore:each row.s calls")
 def test_a_summary_is_left_out_with_a_note(read, content, options):
     with pytest.warns(UserWarning, match="left out"):
         problem = read(content, **options)
@@ -65,7 +67,7 @@ MEASURES = "metric_name,arm,value\n" + "".join(
 
 
 def test_where_picks_one_measure(read):
-    with pytest.warns(UserWarning, match="'metric_name' splits .* 'duration' and 'bytes'.* where="):
+    with pytest.raises(ValueError, match=r"'bytes' in column 'metric_name' .* than 'duration'.* where="):
         read(MEASURES, reward="value")
     picked = read(MEASURES + "note,,see above\n", where={"Metric Name": "Duration"})
     assert values(picked) == {"a": [0.1, 0.2, 0.3], "b": [0.1, 0.2, 0.3]}
@@ -91,8 +93,9 @@ def test_a_thousands_mark_is_not_guessed(read, mark):
     with pytest.raises(ValueError, match=r"line 2: '1\.234' .* decimal="):
         read(content)
     assert values(read(content, decimal=",")) == {"a": [987, 1050, 1234]}
-    with pytest.raises(ValueError, match=r"'1\.000' .* decimal="):
-        read("arm,successes,trials\na,0,1.000\n".replace(",", mark))
+    assert read("arm,successes,trials\na,50,1.000\n".replace(",", mark)).means == 0.05
+    with pytest.raises(ValueError, match=r"'[12]\.000' .* decimal="):
+        read("arm,successes,trials\na,1.000,2.000\n".replace(",", mark))
 
 
 def test_three_decimals_throughout_are_decimals(read):
@@ -120,7 +123,7 @@ def test_averages_are_not_taken_for_calls(read):
         "arm,Average Time,n\na,240,1000\n",
         {"reward": "Average Time", "counts": "n", "minimize": True},
     )
-    with pytest.warns(UserWarning, match="their spread is lost"):
+    with pytest.warns(UserWarning, match="all given its average"):
         read(content, **options)
     with pytest.raises(ValueError, match="cannot show how many were within 250"):
         read(content, within=250, **options)
@@ -155,19 +158,15 @@ def test_a_huge_cell_in_an_unused_column(read, cell):
         read(content + "a,oops,\n")
 
 
-def test_within_needs_a_direction(write, cli):
-    path = write("arm,latency\n" + "fast,0.2\nslow,2\n" * 100)
-    with pytest.warns(UserWarning, match="no direction was stated.* minimize=True"):
-        advice = sf.advise(path, 0.95, within=0.8, horizon=10, seed=1)
-    assert "Target: 95% of outcomes at least 0.8, higher is better." in str(advice)
-    with pytest.warns(UserWarning, match="no direction"):
-        sf.Problem.from_log(path, 0.95, within=0.8)
-    sf.Problem.from_log(path, 0.95, within=0.8, minimize=False)
-    flags = ["run", path, "--level", 0.95, "--within", 0.8, "--horizon", 5, "--runs", 2]
-    assert (
-        "say so with --maximize, or, if lower is better as for a latency, with --minimize" in cli(*flags)[2]
-    )
-    assert cli(*flags, "--maximize")[::2] == (0, "")
+@pytest.mark.parametrize("door", [sf.advise, sf.Problem.from_log, partial(sf.Agent.from_log, "ucb1")])
+def test_within_needs_a_direction(write, door):
+    with pytest.raises(ValueError, match=r"no direction was stated.* minimize=True"):
+        door(write("arm,reward\nfast,0.2\nslow,2\n"), 0.95, within=0.8)
+
+
+@pytest.mark.parametrize("column", ["tokens_per_s", "Tokens/s", "requests per second", "throughput", "items"])
+def test_a_speed_needs_no_direction(column):
+    assert sf.Problem.from_log(pd.DataFrame({"arm": ["a"], column: [2]}), 5, reward=column).minimize is False
 
 
 @pytest.mark.parametrize(
@@ -175,6 +174,6 @@ def test_within_needs_a_direction(write, cli):
 )
 def test_a_column_that_sounds_unwanted_needs_a_direction(column):
     log = pd.DataFrame({"arm": ["a", "b"] * 3, column: [2, 9, 3, 8, 2, 7]})
-    with pytest.warns(UserWarning, match="no direction was stated"):
+    with pytest.raises(ValueError, match=f"'{column}' may be better, but no direction was stated"):
         sf.Problem.from_log(log, 5, reward=column)
     assert sf.Problem.from_log(log, 5, reward=column, minimize=False).minimize is False

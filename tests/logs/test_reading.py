@@ -99,7 +99,7 @@ FAILING = "arm,t,error_code\na,1,\na,0,429\na,,timeout\nb,4,\nb,2,0\n"
 )
 def test_any_column_that_marks_failures_is_noticed(read, name, good, bad):
     log = f"arm,reward,error_msg,{name}\na,1,,{good}\na,0,,{bad}\n"
-    with pytest.warns(UserWarning, match=f"column '{name}' seems.*1 of 2 for 'a'"):
+    with pytest.warns(UserWarning, match=f"column '{name}' seems to mark failed calls"):
         read(log)
     assert values(read(log, failed=name, failure_as=-9)) == {"a": [-9, 1]}
 

@@ -1,6 +1,7 @@
 """Threshold bandits: `within` on any problem."""
 
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -118,14 +119,14 @@ TAKERS = {
 }
 
 
-@pytest.mark.parametrize("name", ["Agent", "Agent.from_log"])
-def test_an_agent_insists_on_the_direction(name):
+@pytest.mark.parametrize("name", ["Agent", "Agent.from_log", "from_log", "advise"])
+def test_an_agent_or_a_log_insists_on_the_direction(name):
     with pytest.raises(ValueError, match="no direction was stated"):
         TAKERS[name](within=150)
     TAKERS[name](within=150, minimize=False)
 
 
-@pytest.mark.parametrize("name", [name for name in TAKERS if "Agent" not in name])
+@pytest.mark.parametrize("name", [name for name in TAKERS if not re.search("Agent|log|advise", name)])
 def test_everything_else_that_takes_within_asks_once_for_the_direction_at_the_users_line(name):
     with pytest.warns(UserWarning, match="no direction was stated") as warnings:
         TAKERS[name](within=150)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from copy import copy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Unpack
 
 from .._base import limits
@@ -64,6 +64,15 @@ class Advice:
 
         if misplaced := options.keys() & vars(self._target).keys():
             raise ValueError(f"{min(misplaced)} is part of the target, so give it to advise and not to agent")
+        if self._log.unlike and "prices" not in options:
+            raise ValueError(self._log.unlike.message)
+        # Stored advice may date from when these doubts were only notes.
+        if self._target.doubt_of_direction() in self.notes or any(
+            vars(s).get("suspects") for s in self._log.samples.values()
+        ):
+            raise ValueError(
+                "an agent could favour the worst arm, as the notes explain; ask for the advice again"
+            )
         stated = Stated(self._target)
         if policy is None:
             # Times that happen to lie below 1 are no share.
@@ -138,6 +147,6 @@ def advise(
     target = Target(level, False if minimize is None else minimize, within, failure_as)
     horizon = whole("horizon", horizon, 1, limits.ADVICE_HORIZON)
     seed, threads = resolve_seed(seed), thread_count(threads)
-    read = read_log(log, target, options, directed=minimize is not None, warn=False, prices=prices)
+    read = read_log(log, target, options, directed=minimize is not None, advising=True, prices=prices)
     found = judge(read, target, horizon, seed, threads, progress)
-    return Advice(**found, seed=seed, _target=target, _log=read, read=read.read)
+    return Advice(**found, seed=seed, _target=target, _log=replace(read, histories=None), read=read.read)

@@ -68,7 +68,7 @@ class Spread:
 
 @dataclass(frozen=True)
 class Evidence:
-    """`calls` are the observations. `rows` are a log's totals, if they vary more than chance allows."""
+    """`calls` are the observations. `rows` are a log's totals, if they are averages or vary more than chance allows."""
 
     calls: Spread
     rows: Spread | None
@@ -157,7 +157,10 @@ def weigh(samples: Sequence[Sample], failure: float | None = None) -> tuple[list
         varies = (
             chance < (_MAY_VARY if own.values.size > 1 else _VARIES) or chance_of_such_rows([own]) < _VARIES
         )
-        by_row = Spread.of(Sample(np.sort(own.values), np.ones(own.values.size))) if varies else None
-        by_row = by_row if by_row and (by_row.sd or by_row.size < 2) else None
+        by_row = None
+        if varies or sample.is_averaged:
+            by_row = Spread.of(Sample(np.sort(own.values), np.ones(own.values.size)))
+            if not by_row.sd and by_row.size > 1:
+                by_row = by_row.reaching(*possible) if sample.is_averaged else None
         found.append(Evidence(calls, by_row, is_binary, (min(possible), max(possible))))
     return found, [own.values for own in rows] if any(arm.rows for arm in found) else []

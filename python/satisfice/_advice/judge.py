@@ -30,6 +30,9 @@ def judge(
     p_value = permutation_test(list(samples.values()), rng)
     p_value = max(p_value, row_test(found.varying_rows)) if found.varying_rows else p_value
     said = [wording.answer(target, found, chosen, prices)]
+    if log.unlike and any((chosen, other) in log.unlike.pairs for other in found.good):
+        said, chosen = [wording.unlike_requests(target, found, log.unlike.column)], None
+    said += wording.declines(target, found)
     rows, winners = list[list[Cell]](), list[str]()
     if p_value < _SIGNIFICANT and found.posterior and len(found.usable) > 1:
         worlds = found.posterior.draw(WORLDS, rng)
@@ -37,20 +40,20 @@ def judge(
         tried, uniform, fixed = run_trials(*usable, worlds, target, horizon, rng, threads, progress)
         ranked = rank(tried, target.sign)
         rows, best = [_row(*entry) for entry in [*ranked, (None, fixed), (None, uniform)]], ranked[0][1]
-        if chosen is None:
+        if not found.good:
             gains = beats(target.sign * best.outcome, target.sign * uniform.outcome)
             winners = [score.label for place, score in ranked if place == 1 and gains]
             said.append(wording.policy_found(winners, float(best.chance.mean())))
-    elif p_value >= _SIGNIFICANT and chosen is None and len(samples) > 1:
+    elif p_value >= _SIGNIFICANT and not found.good and len(samples) > 1:
         said.append("There is too little data to tell the arms apart, so nothing is ranked.")
     unit = "rows" if next(iter(samples.values())).batches is None else "observations"
-    said += wording.settling(found, chosen, prices, unit)
+    said += wording.settling(found, chosen, prices, unit) if chosen or not found.good else []
     caption = (
         f"Policies from a cold start over {horizon:,} steps, in {WORLDS} worlds that fit the log; seed {seed}"
     )
     return {
         "summary": " ".join(said),
-        "notes": log.notes + _caveats(samples, found, bool(rows)),
+        "notes": [*log.notes, *_caveats(samples, found, bool(rows))],
         "arms": _arms_table(samples, found, prices, target),
         "enough_data": p_value < _SIGNIFICANT,
         "p_value": p_value,
@@ -69,7 +72,7 @@ def _arms_table(
     rows: list[list[Cell]] = []
     for name, sample in samples.items():
         mean, price = found.evidence[name].calls.mean, [prices[name]] if prices else []
-        counts = sample.size, sample.failures + sample.suspects
+        counts = sample.size, sample.failures
         rows.append([name, *counts, mean, *found.intervals[name], *price, found.words[name]])
     return Table(
         ["arm", "count", "failures", "mean", "low", "high", *["price"] * bool(prices), "meets_target"],
@@ -95,13 +98,15 @@ def _row(place: int | None, score: Score) -> list[Cell]:
 
 def _caveats(samples: Mapping[str, Sample], found: Verdicts, is_ranked: bool) -> list[str]:
     sizes, notes = [sample.size for sample in samples.values()], []
-    if found.varying_rows:
+    if any(sample.is_averaged for sample in samples.values()):
+        notes.append("the rows are averages, so the unit is the row and not the single observation")
+    elif found.varying_rows:
         notes.append(
             "the rate seems to vary from row to row, so the unit is the row and not the single observation"
         )
     if is_ranked and (left_out := [name for name in samples if name not in found.usable]):
         notes.append(
-            f"policies are tried without {listing(left_out)}, for having only one row, or failures that were not named"
+            f"policies are tried without {listing(left_out)}, for having only one row, or for having got worse"
         )
     if max(sizes) > 10 * min(sizes):
         notes.append(

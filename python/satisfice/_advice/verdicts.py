@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from .._logs import Log
 from .._problems.target import Target
 from .intervals import Evidence, weigh
+from .latest import decline
 from .worlds import Posterior
 
 RISK = 0.05  # Of an interval.
@@ -16,6 +17,7 @@ class Verdicts:
     """`usable` are the arms that a trial can use, and `posterior` is of their means.
 
     An arm is `hopeful` if its likeliest mean meets the target, and `ahead` if its logged one does.
+    It is `worse` if its latest rows plainly do not.
     """
 
     def __init__(self, log: Log, target: Target) -> None:
@@ -24,13 +26,17 @@ class Verdicts:
         self.evidence = arms = dict(zip(samples, weighed, strict=True))
         self.intervals = {name: arm.interval(RISK) for name, arm in arms.items()}
         self.words = {name: verdict(ends, target) for name, ends in self.intervals.items()}
-        doubted = {name for name, sample in samples.items() if sample.suspects}
-        self.words |= {name: "unknown: has failures" for name in doubted if self.words[name] != "no"}
+        histories = {
+            name: own for name, own in (log.histories or {}).items() if self.words.get(name, "no") != "no"
+        }
+        declines = {name: decline(own, target, len(arms)) for name, own in histories.items()}
+        self.worse = {name: found for name, found in declines.items() if found}
+        self.words |= dict.fromkeys(self.worse, "not lately")
         passed = {name: arm for name, arm in arms.items() if self.words[name] == "yes"}
         self.good = plainly_good(passed, len(arms), target)
 
         self.usable = {
-            n: arm for n, arm in arms.items() if (arm.rows or arm.calls).size > 1 and n not in doubted
+            n: arm for n, arm in arms.items() if (arm.rows or arm.calls).size > 1 and n not in self.worse
         }
         self.posterior = Posterior(list(self.usable.values()), target.sign) if self.usable else None
         likely = (

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 
-from .._base.text import as_typed, brief, listing
+from .._base.text import as_typed, brief, counted, listing
 from .._problems.target import Target
 from .verdicts import MOST_GROWTH, Verdicts, roughly
 
@@ -24,6 +24,24 @@ def answer(target: Target, found: Verdicts, chosen: str | None, prices: Mapping[
             f"target of {target} ({listing(found.good, 10)})"
         )
     return f"One fixed arm suffices: {brief(chosen)}{price} {how}. No policy is needed."
+
+
+def unlike_requests(target: Target, found: Verdicts, column: str) -> str:
+    return (
+        f"{len(found.good):,} arms plainly meet the target of {target} ({listing(found.good, 10)}). They served "
+        f"unlike requests, by the column {brief(column)}, and the price follows the request. So the log cannot say which "
+        "is cheapest."
+    )
+
+
+def declines(target: Target, found: Verdicts) -> list[str]:
+    measure = "mean" if target.within is None else "share"
+    said = [
+        f"{brief(name)} has got worse: since {own.since}, "
+        f"its {measure} is {own.mean:.3g}, over {counted(own.calls, 'call')}."
+        for name, own in found.worse.items()
+    ]
+    return said[:3] + [f"So have {listing(list(found.worse)[3:], 10)}."] * (len(said) > 3)
 
 
 def policy_found(winners: Sequence[str], chance: float) -> str:

@@ -113,11 +113,6 @@ class Agent(_core.Live):
     def _warm(cls, policy: Policy | str, log: "Log", stated: Stated, /, **options: Any) -> Self:
         for key in options:
             choice("option", key, _OPTIONS)
-        if (doubt := stated.target.doubt_of_direction()) in log.notes:
-            raise ValueError(f"an agent could favour the worst arm: {doubt}")
-        if any(sample.suspects for sample in log.samples.values()):
-            doubt = next(note for note in log.notes if "failed calls" in note)
-            raise ValueError(f"an agent would trust failed calls: {doubt}")
         if stated.is_timed and log.is_finer_than_seconds:
             raise ValueError(
                 "a timedelta counts in seconds, but the log's column is named for a smaller unit; "

@@ -12,7 +12,7 @@ import typer
 from .. import _core
 from .._base.text import printable
 from . import advise, identify, paper, policies, run
-from .options import as_flags
+from .remedies import as_flags, as_keys
 
 app = typer.Typer(
     add_completion=False, rich_markup_mode=None, context_settings={"help_option_names": ["-h", "--help"]}
@@ -34,8 +34,9 @@ def _root(
         raise typer.Exit
 
 
-def _say(kind: str, message: object) -> None:
-    text = as_flags(str(message))
+def _say(kind: str, message: object, arguments: Sequence[str]) -> None:
+    has_experiment = any(argument.lower().endswith(".toml") for argument in arguments)
+    text = (as_keys if has_experiment else as_flags)(str(message))
     # Work goes on, and is saved, when nobody is listening any more.
     with contextlib.suppress(OSError):
         print(f"satisfice: {kind}: {printable(text)}", file=sys.stderr)
@@ -55,13 +56,14 @@ def _explain(error: Exception) -> str:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Bad input gives one line and status 2; Ctrl-C gives status 130."""
+    given = sys.argv[1:] if arguments is None else arguments
     stream: Any = sys.stdout
     if hasattr(stream, "reconfigure"):
         stream.reconfigure(errors="backslashreplace")
     with warnings.catch_warnings():
         warnings.simplefilter("default", UserWarning)
         warnings.simplefilter("ignore", DeprecationWarning)
-        warnings.showwarning = lambda message, *_, **__: _say("warning", message)
+        warnings.showwarning = lambda message, *_, **__: _say("warning", message, given)
         try:
             status = app(arguments, prog_name="satisfice", standalone_mode=False)
         except (KeyboardInterrupt, typer.Abort):
@@ -69,6 +71,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         except Exception as error:
             if not (isinstance(error, _BAD_INPUT) or _is_from_own_policy(error)):
                 raise
-            _say("error", _explain(error))
+            _say("error", _explain(error), given)
             return 2
     return status if isinstance(status, int) else 0

@@ -11,6 +11,7 @@ from .. import _advice
 from .._base.files import make_folder
 from . import options as o
 from .output import Files, save_then_show
+from .remedies import as_flags
 
 
 def advise(
@@ -35,6 +36,9 @@ def advise(
     decimal: o.Decimal = None,
     encoding: o.Encoding = None,
     sheet: o.Sheet = None,
+    harmless: o.Harmless = None,
+    cumulative: o.Cumulative = None,
+    price_per: o.PricePer = None,
     seed: o.Seed = None,
     threads: o.Threads = None,
     out: o.Out = None,
@@ -48,7 +52,7 @@ def advise(
         log, level, minimize=minimize, within=within, failure_as=failure_as, horizon=o.count("--horizon", horizon),
         prices=o.column_or_numbers("--prices", prices), seed=seed, threads=threads, **options,
     )  # fmt: skip
-    advice = replace(advice, notes=list(map(o.as_flags, advice.notes)))
+    advice = replace(advice, notes=list(map(as_flags, advice.notes)))
     files: Files = {
         "arms.csv": advice.arms.to_csv,
         "policies.csv": advice.policies.to_csv,

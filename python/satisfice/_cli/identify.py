@@ -79,6 +79,8 @@ def identify(
     decimal: o.Decimal = None,
     encoding: o.Encoding = None,
     sheet: o.Sheet = None,
+    harmless: o.Harmless = None,
+    cumulative: o.Cumulative = None,
     out: o.Out = None,
     as_json: o.Json = False,
 ) -> None:

@@ -1,7 +1,6 @@
 """Options that several commands share, and how their text is read."""
 
 import json
-import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, cast
 
@@ -25,11 +24,9 @@ LOG_KEYS = (
     "where",
     "encoding",
     "sheet",
-)
-_DIRECTIONS = {"minimize=True": "--minimize", "minimize=False": "--maximize"}
-_ARGUMENT = re.compile(
-    r"""(?<!\w)'[^']*'|"[^"]*"|minimize=(True|False)|(?<=with )(?P<bare>failure_as)\b"""
-    rf"|(?<= )(?P<name>{'|'.join(LOG_KEYS)}|prices)=(?=(?P<more>['\d-])?)"
+    "harmless",
+    "cumulative",
+    "price_per",
 )
 
 Means = Annotated[str | None, Option(metavar="M,M,...", help="The arms' means, instead of a file.")]
@@ -60,19 +57,22 @@ Within = Annotated[
     float | None,
     Option(help="Make --level the share of outcomes at or above this; with --minimize, at or below."),
 ]
-Failed = Annotated[str | None, Option(metavar="COLUMN", help="The log's column that marks failed calls.")]
+Failed = Annotated[
+    list[str] | None,
+    Option(metavar="COLUMN", help="The log's column that marks or counts failed calls. Repeat for more."),
+]
 FailureAs = Annotated[float | None, Option(help="The value that a failed call counts as.")]
 Counts = Annotated[
     str | None, Option(metavar="COLUMN|COLUMN=VALUE,...", help="A column of counts, or one for each value.")
 ]
 Trials = Annotated[
-    str | None, Option(metavar="COLUMN", help="A column of trials; --reward counts successes.")
+    str | None, Option(metavar="COLUMN", help="A column of trials; --reward is then their total.")
 ]
 Columns = Annotated[str | None, Option(metavar="COLUMN,...", help="A log's column for each arm.")]
 Decimal = Annotated[str | None, Option(metavar=".|,", help="The log's decimal mark, where it is ambiguous.")]
 Ok = Annotated[
     list[str] | None,
-    Option(metavar="CELL,...", help="What the --failed column holds for a call that went well."),
+    Option(metavar="[COLUMN=]CELL,...", help="What the --failed column holds for a call that went well."),
 ]
 Where = Annotated[
     list[str] | None,
@@ -80,6 +80,12 @@ Where = Annotated[
 ]
 Encoding = Annotated[str | None, Option(metavar="NAME", help="The log's text encoding, such as cp1251.")]
 Sheet = Annotated[str | None, Option(metavar="NAME", help="The workbook's sheet, if it has several.")]
+Harmless = Annotated[
+    list[str] | None,
+    Option(metavar="COLUMN", help="Raise no doubt about this column of the log. Repeat for more."),
+]
+Cumulative = Annotated[bool | None, Option("--cumulative", help="The log's counts are running totals.")]
+PricePer = Annotated[str | None, Option(metavar="call|row", help="What a price in a row of totals is for.")]
 
 
 def number(option: str, text: str) -> float:
@@ -125,22 +131,21 @@ def log_options(given: dict[str, Any]) -> "LogOptions":
         if not sign:
             raise ValueError(f"--where needs COLUMN=CELL, such as metric=duration, not {brief(item)}")
         where.setdefault(name, []).append(cell)
-    options: Any = {key: given[key] for key in LOG_KEYS}
+    options: Any = {key: given.get(key) for key in LOG_KEYS}
     options |= {"counts": counts, "columns": columns.split(",") if columns else None, "where": where or None}
-    options["ok"] = [cell for item in given["ok"] for cell in item.split(",")] if given["ok"] else None
+    failed, ok = given["failed"] or [], dict[str | None, list[str]]()
+    for item in given["ok"] or ():
+        name, sign, cells = item.partition("=")
+        column, cells = (name, cells) if sign and name in failed else (None, item)
+        ok.setdefault(column, []).extend(cells.split(","))
+    if None in ok and len(ok) > 1:
+        raise ValueError("--ok must name its column every time, as COLUMN=CELL, or never")
+    options |= {
+        "failed": failed or None,
+        "harmless": given["harmless"] or None,
+        "ok": ok.get(None, ok or None),
+    }
     return cast("LogOptions", options)
-
-
-def as_flags(message: str) -> str:
-    """The library's messages name Python's arguments. Users' text in them is quoted, and is left alone."""
-
-    def flag(match: re.Match[str]) -> str:
-        name = match["name"] or match["bare"]
-        return _DIRECTIONS.get(
-            match[0], match[0] if not name else "--" + name.replace("_", "-") + " " * bool(match["more"])
-        )
-
-    return _ARGUMENT.sub(flag, message)
 
 
 def print_json(data: object) -> None:

@@ -66,6 +66,9 @@ def run(
     decimal: o.Decimal = None,
     encoding: o.Encoding = None,
     sheet: o.Sheet = None,
+    harmless: o.Harmless = None,
+    cumulative: o.Cumulative = None,
+    price_per: o.PricePer = None,
     out: o.Out = None,
     as_json: o.Json = False,
 ) -> None:

@@ -1,8 +1,9 @@
 """Reads logs as people save them: formats → sheet → layout → observations → a sample for each arm."""
 
 from .options import LogOptions
-from .reader import Log, read_log
-from .reading import Kept, Source
+from .reader import History, Log, read_log
+from .reading import Kept
 from .sample import Sample
+from .sources import Source
 
-__all__ = ["Kept", "Log", "LogOptions", "Sample", "Source", "read_log"]
+__all__ = ["History", "Kept", "Log", "LogOptions", "Sample", "Source", "read_log"]

@@ -20,23 +20,18 @@ from .._base.text import brief
 from .cells import may_hold, take, view
 from .header import find_header, title_notes
 from .numbers import is_value
-from .sheet import CHUNK, SPARE, TOP, Chunk, Sheet
+from .sheet import SPARE, TOP, Chunk, Sheet
 from .text import Text, whole_lines
 
 _DELIMITERS = "\t;|,"  # The comma comes last, since it may be a decimal mark.
 
 
-def _count(data: bytes, mark: bytes) -> int:
-    """NumPy is quicker at it than `bytes.count`, and lets other threads run."""
-    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(mark))) if mark in data else 0
-
-
 class _Stream(io.RawIOBase):
     """The text from the header on, as Arrow wants it. It counts the lines that go by."""
 
-    def __init__(self, text: Text, skipped: int) -> None:
-        self._blocks, self._skipped = iter(text), skipped
-        self.lines, self.quotes, self.last = 0, 0, b""
+    def __init__(self, text: Text, skipped: int, is_wide: bool) -> None:
+        self._blocks, self._skipped = text.blocks(limits.LOG_CELL if is_wide else 0), skipped
+        self.lines, self.has_quotes, self.last = 0, False, b""
 
     def readable(self) -> bool:
         return True
@@ -45,11 +40,11 @@ class _Stream(io.RawIOBase):
         data = next(self._blocks, b"")
         if self._skipped:
             data, self._skipped = (data + next(self._blocks, b""))[self._skipped :], 0
-        self.quotes += _count(data, b'"')
-        # Arrow lets a row lie in two blocks at most, so one that ends inside quotes is made longer.
-        while self.quotes % 2 and len(data) < limits.LOG_CELL and (more := next(self._blocks, b"")):
-            data, self.quotes = data + more, self.quotes + _count(more, b'"')
-        self.lines += _count(data, b"\n")
+        self.has_quotes |= data.find(b'"', 0 if self.last else data.find(b"\n") + 1) >= 0
+        # Arrow lets a row lie in two blocks at most.
+        while self.has_quotes and len(data) < limits.LOG_CELL // 2 and (more := next(self._blocks, b"")):
+            data += more + b"".join(islice(self._blocks, 2))
+        self.lines += int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
         self.last = data or self.last
         return data
 
@@ -93,6 +88,9 @@ class Delimited(Sheet):
     def top(self, columns: Sequence[int]) -> dict[int, list[str]]:
         return {i: [row[i].strip() if i < len(row) else "" for row in self._top] for i in columns}
 
+    def release(self) -> None:
+        self._top = []
+
     def place(self, number: int) -> str:
         lines = (
             line.decode() for block in whole_lines(self._text) for line in block.splitlines(keepends=True)
@@ -105,7 +103,7 @@ class Delimited(Sheet):
                     start += 1
         return f"line {self._above + start + 1}"
 
-    def chunks(self, columns: Sequence[int], rows: int = CHUNK) -> Iterator[Chunk]:
+    def chunks(self, columns: Sequence[int]) -> Iterator[Chunk]:
         done = 0
         try:
             for chunk in self._chunks(columns):
@@ -118,7 +116,9 @@ class Delimited(Sheet):
             ) from None
 
     def _chunks(self, columns: Sequence[int]) -> Iterator[Chunk]:
-        stream, ragged, done, is_even = _Stream(self._text, self._skipped), list[Any](), 0, True
+        # Longer blocks of long rows keep down the cost of each chunk.
+        stream = _Stream(self._text, self._skipped, self._text.size > 64 * self.size)
+        ragged, done, is_even = list[Any](), 0, True
         beyond = range(len(self.header), self._width)
         for batch in self._batches(stream, [*columns, *beyond], ragged):
             # A row that is set aside is numbered too, so its place among the others is known.
@@ -138,7 +138,7 @@ class Delimited(Sheet):
                 for row in np.flatnonzero(np.array(list(map(bool, texts)), bool)[codes])[:1]:
                     raise self._too_many(chunk.numbers[row], self._width, texts[codes[row]])
             yield chunk.at(np.arange(1, len(chunk))) if chunk.numbers[:1] == range(1, 2) else chunk
-        self._may_hide_rows = stream.quotes > 0 and stream.lines + (stream.last[-1:] != b"\n") != done
+        self._may_hide_rows = stream.has_quotes and stream.lines + (stream.last[-1:] != b"\n") != done
 
     def _batches(self, stream: _Stream, columns: list[int], ragged: list[Any]) -> Iterator[Any]:
         """Each is parsed while the one before it is in use. An empty one comes last, for the rows set aside."""
@@ -194,7 +194,9 @@ class Delimited(Sheet):
             cells = line.split(mark)
             return len(cells) == width and any(is_value(cells[i]) for i in numeric if i < width)
 
-        columns = [i for i in sorted({*used, *range(min(width, SPARE))}) if not self.is_harmless(i)]
+        columns = [
+            i for i in sorted({*used, *range(min(len(self.header), SPARE))}) if not self.is_harmless(i)
+        ]
         for chunk in self.chunks(columns) if self._may_hide_rows and columns else ():
             for column in (column for column in columns if may_hold(chunk[column], "\r\n")):
                 rest = (mark + "0") * (width - 1 - column)  # The last row ends outside the cell.

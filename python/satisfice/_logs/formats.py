@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
 from .delimited import Delimited
@@ -16,7 +16,7 @@ def open_sheet(
     path: Path,
     folders: Mapping[str, str],
     expected: Collection[str],
-    is_wanted: Callable[[str], bool],
+    named: Collection[str],
     options: LogOptions,
 ) -> Iterator[Sheet]:
     """A format's library is imported only for a file that needs it."""
@@ -37,9 +37,9 @@ def open_sheet(
         elif magic == b"\xd0\xcf\x11\xe0":
             raise ValueError("it is an old or locked Excel file; save it as xlsx, without a password")
         elif re.match(rb'\s*(\[\s*[{\]]|\{\s*["}])', next(iter(text), b"")):
-            from .records import read_json
+            from .records import Records
 
-            sheet = read_json(iter(text), expected, is_wanted)
+            sheet = Records(text, expected, named)
         else:
             sheet = Delimited(text, expected)
         sheet.path = str(path)

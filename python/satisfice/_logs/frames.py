@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow as pa
 
 from .cells import Cells, from_list
-from .sheet import CHUNK, Chunk, Sheet
+from .sheet import CHUNK, TOP, Chunk, Sheet
 
 
 def is_frame(source: object) -> bool:
@@ -19,6 +19,9 @@ class Frame(Sheet):
     def __init__(self, frame: Any) -> None:
         super().__init__([str(name).strip() for name in frame.columns], len(frame), "row {} (from 0)")
         self._frame = frame.iloc if hasattr(frame, "iloc") else frame
+
+    def top(self, columns: Sequence[int]) -> dict[int, list[str]]:
+        return next(self.chunks(columns, TOP), Chunk(self, {}, range(0))).top(columns)
 
     def chunks(self, columns: Sequence[int], rows: int = CHUNK) -> Iterator[Chunk]:
         for start in range(0, int(self.size), rows):

@@ -1,28 +1,17 @@
 """Works out which columns hold what."""
 
-import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from .._base.checks import number, unknown
 from .._base.text import as_typed, brief, listing
-from .failures import sense
+from .names import sense, sounds
 from .numbers import is_number
-from .options import LogOptions, as_cells
+from .options import LogOptions, as_cells, as_list
 from .sheet import Sheet, fold
 
-_DAY = r"(.*_)?(date|day|week|month|hour|period|datetime|timestamp)"
-_BOOKKEEPING = r"|unnamed:.*|#|t|time|timestamp|datetime|date|day|step|round|trial|run|row|index|(.*_)?id"
-_ARM = r"variant|group|bucket|provider|model|action|item|option|server|host|backend|label|name"
-# Such names belong to a log with a row for each observation, even if all its cells are numbers.
-_NOT_AN_ARM = (
-    rf"{_BOOKKEEPING}|{_ARM}|episode|epoch|iter(ation)?|seed|idx|no\.?|reward|successes|trials|count|total"
-    r"|value|score|outcome|result|converted|click(ed|s)?|(latency|duration|elapsed|response_time)(_m?s)?"
-)
-_AVERAGE = r"(.*_)?(avg|average|mean|median|p\d\d|\d\d%)([_.(].*)?"
-_COUNT_COLUMN = ("count", "counts", "n", "weight", "frequency", "trials")
-_LONG = ("arm", "reward", "failed", "counts", "trials")
 FILE_NAME = "filename"
 
 
@@ -33,20 +22,25 @@ class Layout:
     header: list[str]
     arm: int | None = None  # Without it or `wide`, the file's name is the arm.
     reward: int | None = None
-    repeats: int | None = None  # How many observations a row stands for.
-    trials: int | None = None  # Then `reward` counts the successes among them.
+    repeats: int | None = None  # How many calls a row stands for. Then `reward` is of one call.
+    trials: int | None = None  # The same, where `reward` is their total.
     wide: list[int] = field(default_factory=list)  # A column for each arm.
     tallies: dict[int, float] = field(default_factory=dict)  # A column of counts for each value.
-    failed: int | None = None
+    failed: list[int] = field(default_factory=list)
     price: int | None = None
-    day: int | None = None  # Groups the rows that have `repeats`.
     where: dict[int, set[str]] = field(default_factory=dict)
-    spare: list[int] = field(default_factory=list)
-    guessed: bool = False  # Whether `wide` is only a guess.
+    guessed: bool = False  # Whether `wide` or `repeats` is only a guess.
+
+    @cached_property
+    def folded(self) -> dict[str, list[int]]:
+        found = defaultdict(list)
+        for column, name in enumerate(self.header):
+            found[fold(name)].append(column)
+        return dict(found)
 
     def find(self, name: str) -> int:
-        matches = [i for i, own in enumerate(self.header) if own == name]
-        matches = matches or [i for i, own in enumerate(self.header) if fold(own) == fold(name)]
+        matches = self.folded.get(fold(name), [])
+        matches = [i for i in matches if self.header[i] == name] or matches
         if len(matches) > 1:
             raise ValueError(f"{len(matches)} columns are named {brief(name)}")
         if not matches:
@@ -57,60 +51,88 @@ class Layout:
         return None if name is None else self.find(name)
 
     @property
-    def holds_averages(self) -> bool:
-        """Whether a row sums up many calls, which then look alike and were not."""
-        return (
-            self.repeats is not None
-            and self.reward is not None
-            and bool(re.fullmatch(_AVERAGE, fold(self.header[self.reward])))
-        )
+    def kind(self) -> str:
+        """What a row stands for."""
+        counted = {
+            "tallies": bool(self.tallies),
+            "trials": self.trials is not None,
+            "counts": self.repeats is not None,
+        }
+        return next((kind for kind, holds in counted.items() if holds), "call")
 
+    @property
+    def counts(self) -> list[int]:
+        return _given(self.repeats, self.trials, *self.tallies)
+
+    @property
+    def values(self) -> list[int]:
+        return _given(self.reward, *self.wide)
+
+    @property
+    def marks(self) -> list[int]:
+        """The columns of failures, but for those of values, where a gap or a code is the mark."""
+        return [column for column in self.failed if column not in self.values]
+
+    @property
     def numeric(self) -> list[int]:
-        columns = (self.reward, self.repeats, self.trials, self.price, *self.wide, *self.tallies)
-        return [column for column in columns if column is not None]
+        return _given(*self.values, *self.counts, self.price)
+
+    @property
+    def used(self) -> list[int]:
+        return _given(self.arm, *self.numeric, *self.failed)
 
     def __str__(self) -> str:
-        value = "values" if self.trials is None else "successes"
-        roles = {"arms": self.arm, value: self.reward, "trials": self.trials, "counts": self.repeats}
+        roles = {"arms": self.arm, "values" if self.trials is None else "totals": self.reward}
+        roles |= {"trials": self.trials, "counts": self.repeats}
         roles |= {f"counts of {as_typed(x)}": i for i, x in self.tallies.items()}
-        roles |= {"failures": self.failed, "prices": self.price}
         parts = [f"{role} in {brief(self.header[i])}" for role, i in roles.items() if i is not None]
         parts[:0] = [] if self.arm is not None else ["one for each arm" if self.wide else "arms by file name"]
+        for role, columns in {"failures": self.failed, "prices": _given(self.price)}.items():
+            parts += [f"{role} in {' and '.join(brief(self.header[i]) for i in columns)}"] * bool(columns)
         picked = [
             f"only rows where {brief(self.header[i])} is {listing(sorted(c))}" for i, c in self.where.items()
         ]
         return "; ".join([", ".join(parts), *picked])
 
 
+def _given(*columns: int | None) -> list[int]:
+    return list(dict.fromkeys(column for column in columns if column is not None))
+
+
 def plan_layout(sheet: Sheet, options: LogOptions, price: str | None, files: int) -> Layout:
     """`files` is how many there are in all."""
-    layout, folded = Layout(sheet.header), list(map(fold, sheet.header))
+    layout = Layout(sheet.header)
+    folded, failed = layout.folded, as_list(options.get("failed"))
     layout.where = {layout.find(name): as_cells(x) for name, x in (options.get("where") or {}).items()}
-    long_options = [key for key in _LONG if options.get(key) is not None] + ["prices"] * (price is not None)
+    long = [key for key in ("arm", "reward", "counts", "trials") if options.get(key) is not None]
+    long += ["prices"] * (price is not None)
+    is_own_file = files > 1 and ("reward" in folded or len(folded) == 1 or bool(failed))
     if columns := options.get("columns"):
-        if long_options:
-            raise ValueError(f"columns names a column for each arm, which does not go with {long_options[0]}")
-        layout.wide = list(dict.fromkeys(map(layout.find, columns)))
-    elif long_options or "arm" in folded or (files > 1 and ("reward" in folded or len(folded) == 1)):
+        layout.wide = _given(*map(layout.find, columns))
+        for key in long + ["failed"] * any(layout.find(name) not in layout.wide for name in failed):
+            raise ValueError(f"columns names a column for each arm, which does not go with {key}")
+    elif long or "arm" in folded or is_own_file or any(map(sense, failed)):
         layout.arm, layout.price = _arm_column(layout, options.get("arm"), files), layout.optional(price)
-        _long(layout, options, sheet.notes)
     else:
         _guess_wide(layout, sheet.header_place)
-    used = {layout.arm, layout.failed, *layout.numeric()}
-    layout.spare = [i for i in range(len(folded)) if i not in used]
-    if layout.repeats is not None:
-        layout.day = next((i for i in layout.spare if re.fullmatch(_DAY, folded[i])), None)
+    layout.failed = _given(*map(layout.find, failed))
+    if not layout.wide:
+        _long(layout, options, sheet)
+    if layout.kind == "call" and (options.get("cumulative") or options.get("price_per") == "row"):
+        key = "cumulative" if options.get("cumulative") else "price_per"
+        raise ValueError(
+            f"{key} is for rows that stand for many calls; name their number with counts= or trials="
+        )
     return layout
 
 
 def _arm_column(layout: Layout, arm: str | None, files: int) -> int | None:
     """None if the file's name is the arm: on request, or among several with nothing like a column of arms."""
-    folded = list(map(fold, layout.header))
-    if arm == FILE_NAME and files and FILE_NAME not in folded:
+    if arm == FILE_NAME and files and FILE_NAME not in layout.folded:
         return None
-    if arm or "arm" in folded:
+    if arm or "arm" in layout.folded:
         return layout.find(arm or "arm")
-    if files > 1 and not any(re.fullmatch(rf"(.*_)?({_ARM})", name) for name in folded):
+    if files > 1 and not any(sounds(name, "arm") for name in layout.header):
         return None
     hint = f", or take each file for an arm with arm={FILE_NAME!r}" * (files > 1)
     raise ValueError(f"{unknown('column', 'arm', layout.header)}; name the arms' column with arm={hint}")
@@ -123,7 +145,7 @@ def _guess_wide(layout: Layout, header_place: str) -> None:
             f"{header_place} holds numbers, not a header; add one, or name the arms with columns="
         )
     layout.guessed, layout.wide = True, [i for i in range(len(header)) if i not in layout.where]
-    if len(layout.wide) < 2 or any(re.fullmatch(_NOT_AN_ARM, fold(header[i])) for i in layout.wide):
+    if len(layout.wide) < 2 or any(sounds(header[i], "no arm") for i in layout.wide):
         raise no_arm_column(layout.header)
     name, uses = Counter(header).most_common(1)[0]
     if uses > 1:
@@ -137,33 +159,28 @@ def no_arm_column(header: list[str], more: str = "") -> ValueError:
     )
 
 
-def _long(layout: Layout, options: LogOptions, notes: list[str]) -> None:
-    layout.failed = layout.optional(options.get("failed"))
+def _long(layout: Layout, options: LogOptions, sheet: Sheet) -> None:
     layout.trials = layout.optional(options.get("trials"))
     if isinstance(counts := options.get("counts"), Mapping):
-        if options.get("reward") or layout.failed is not None or layout.trials is not None or not counts:
+        if options.get("reward") or layout.failed or layout.trials is not None or not counts:
             raise ValueError(
                 "counts must give each column's value, and does not go with reward, trials or failed"
             )
         layout.tallies = {layout.find(name): number(f"counts[{name!r}]", x) for name, x in counts.items()}
         return
     layout.repeats = layout.optional(counts)
-    if layout.trials is not None and (layout.repeats is not None or layout.failed is not None):
-        raise ValueError("trials does not go with counts or failed")
-    used = (layout.arm, layout.repeats, layout.trials, layout.price)
-    spare = {
-        fold(name): i
-        for i, name in enumerate(layout.header)
-        if name and i not in (*used, layout.failed, *layout.where)
-    }
-    if options.get("reward") or "reward" in map(fold, layout.header):
+    if layout.trials is not None and layout.repeats is not None:
+        raise ValueError("trials does not go with counts")
+    taken = {*layout.used, *layout.where}
+    spare = {name: i for name, same in layout.folded.items() for i in same if name and i not in taken}
+    if options.get("reward") or "reward" in layout.folded:
         layout.reward = layout.find(options.get("reward") or "reward")
-    elif spare.keys() >= {"successes", "trials"} and layout.repeats is None and layout.failed is None:
+    elif spare.keys() >= {"successes", "trials"} and layout.repeats is None:
         layout.reward, layout.trials = spare["successes"], spare.pop("trials")
-    elif len(spare) == 1 and not re.fullmatch(_BOOKKEEPING, next(iter(spare))):
+    elif len(spare) == 1 and not sounds(next(iter(spare)), "bookkeeping"):
         [layout.reward] = spare.values()
-    elif not spare and layout.failed is not None and not sense(layout.header[layout.failed]):
-        layout.reward = layout.failed
+    elif not spare and len(layout.failed) == 1 and not sense(layout.header[layout.failed[0]]):
+        [layout.reward] = layout.failed
     else:
         raise ValueError(
             f"there is no column 'reward' among {listing(layout.header)}; name it with reward=, "
@@ -173,19 +190,8 @@ def _long(layout: Layout, options: LogOptions, notes: list[str]) -> None:
         raise ValueError(
             f"its first row holds the number {layout.header[layout.reward]}, not a header; add one"
         )
-    if layout.reward in used[:3]:
+    if layout.reward in (layout.arm, *layout.counts):
         raise ValueError(f"the column {brief(layout.header[layout.reward])} is named for two things")
     spare.pop(fold(layout.header[layout.reward]), None)
-    if layout.repeats is None and layout.trials is None:
-        if set(spare) == {"count"}:
-            layout.repeats = spare.pop("count")
-        notes += [
-            f"each row was read as one observation; if {name!r} counts them, name it with counts= or trials="
-            for name in spare
-            if name in _COUNT_COLUMN or name.endswith(("request_count", "requests"))
-        ]
-    elif layout.failed is not None and sense(layout.header[layout.failed]) == "count":
-        raise ValueError(
-            f"{brief(layout.header[layout.failed])} counts some of a row's calls, but failed= marks whole rows; "
-            "for the share that failed, name it with reward= and the count of calls with trials="
-        )
+    if layout.kind == "call" and "count" in spare and not sheet.is_harmless(spare["count"]):
+        layout.repeats, layout.guessed = spare["count"], len(spare) > 1

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 import numpy as np
 import pyarrow as pa
@@ -11,10 +11,10 @@ import pyarrow.compute as pc
 from .._base import limits
 from .._base.checks import Floats, choice
 from .cells import Cells, is_doubtful, may_hold, simple, view, words
-from .sheet import Chunk
+from .sheet import TOP, Chunk
 
 _WORDS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
-_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-"}
+_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--"}
 _OTHER = {".": ",", ",": "."}
 _GROUPED = {
     mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}([{other} '’\xa0\u202f]\d{{3}})+([{mark}]\d*)?")
@@ -33,6 +33,12 @@ def _parse(cell: str, mark: str) -> float | None:
     return None
 
 
+def _only_mark(cells: Iterable[str]) -> str | None:
+    """The decimal mark of the first cell that can be read only one way."""
+    readings = ([mark for mark in _OTHER if _parse(cell, mark) is not None] for cell in cells)
+    return next((marks[0] for marks in readings if len(marks) == 1), None)
+
+
 def is_number(cell: str) -> bool:
     return any(_PLAIN[mark].fullmatch(cell.strip().lower()) for mark in _OTHER)
 
@@ -48,12 +54,24 @@ class Numbers:
         self._delimiter = delimiter
         self._mark = None if decimal is None else choice("decimal mark", decimal, _OTHER)
 
-    def settle(self, chunk: Chunk, columns: Collection[int], counts: Collection[int | None]) -> None:
+    def settle(self, chunk: Chunk, columns: Collection[int], counts: Collection[int]) -> None:
+        if not self._mark and len(chunk) > TOP:  # Most often its first rows do.
+            self._mark = _only_mark(
+                cell
+                for top in chunk.top([i for i in columns if chunk[i].type == "string"]).values()
+                for cell in top
+            )
         marked = {i: chunk.words(i) for i in columns if not self._mark and may_hold(simple(chunk[i]), ".,")}
-        for cell in (cell for cells, _ in marked.values() for cell in cells):
-            if len(marks := [mark for mark in _OTHER if _parse(cell, mark) is not None]) == 1:
-                self._mark = marks[0]
-                return
+        if mark := _only_mark(cell for cells, _ in marked.values() for cell in cells):
+            self._mark = mark
+            return
+        for column in marked.keys() & counts:
+            # A count is whole. Only one that ends in 000, and has no plain number beside it, could have decimals.
+            has_plain = any(cell.isdigit() for i in columns for cell in chunk.words(i)[0])
+            for cell in filter(is_doubtful, marked[column][0]):
+                if (has_plain or not cell.endswith("000")) and ("," in cell or self._delimiter != ","):
+                    self._mark = _OTHER[cell[-4]]
+                    return
         for column, (cells, codes) in marked.items():
             # A program that writes 1.050 with a decimal point does not write 987 without one.
             uneven = column in counts or any(re.fullmatch(r"[+-]?[1-9]\d{0,2}", cell) for cell in cells)
@@ -66,8 +84,8 @@ class Numbers:
             )
             self._mark = "." if any(map(is_doubtful, cells)) else self._mark
 
-    def read(self, chunk: Chunk, column: int, advice: str = "") -> Floats:
-        """Missing values are NaN."""
+    def read(self, chunk: Chunk, column: int, advice: str | None = "") -> Floats:
+        """Missing values are NaN. Without `advice` for its error, so is any cell that is not a number."""
         cells, mark = simple(chunk[column]), self._mark or "."
         try:
             values = view(self._cast(cells, mark), "float64")
@@ -75,11 +93,11 @@ class Numbers:
         except pa.ArrowInvalid:
             texts, codes = words(cells)
             known = [_parse(text, mark) for text in texts]
-            if None in known:
+            if None in known and advice is not None:
                 mixed = _parse(texts[first := known.index(None)], _OTHER[mark]) is not None
                 cause = f"does not use the decimal mark {mark!r} of the rest" if mixed else "is not a number"
                 chunk.refuse(codes == first, column, cause + advice * (not mixed))
-            values = np.array(known)[codes]
+            values = np.array(known, float)[codes]
         chunk.refuse(
             np.abs(values) > limits.MAGNITUDE, column, f"is beyond the limit of ±{limits.MAGNITUDE:g}"
         )
@@ -94,6 +112,14 @@ class Numbers:
 
     def read_counts(self, chunk: Chunk, column: int) -> Floats:
         values = self.read(chunk, column)
-        is_count = (values >= 0) & (values <= 1e15) & (values == np.floor(values))
-        chunk.refuse(~is_count, column, "is not a count")
+        chunk.refuse((values < 0) | (values > 1e15) | (values % 1 > 0), column, "is not a count")
         return values
+
+    def read_shares(self, chunk: Chunk, column: int) -> tuple[Floats, bool]:
+        """The numbers, with 0 for a blank and NaN for a word; and whether they have a per cent sign."""
+        texts, codes = chunk.words(column)
+        bare = [text.rstrip("% \xa0") or "0" for text in texts]
+        # Such a number has no thousands, so its mark is a decimal one whatever the rest of the file has.
+        marks = [("," if "," in text else ".") if text.endswith("%") else self._mark or "." for text in texts]
+        known = [_parse(x, mark) if x[-1].isdigit() else None for x, mark in zip(bare, marks, strict=True)]
+        return np.array(known, float)[codes], any(text.endswith("%") for text in texts)

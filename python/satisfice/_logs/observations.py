@@ -1,22 +1,28 @@
-"""Gathers the rows of one or more sheets into a pile of values for each arm."""
+"""Takes the rows of one or more sheets, and hands each to what gathers it and to what checks it."""
 
-from collections import Counter, defaultdict
-from itertools import pairwise
+from collections import defaultdict
 
 import numpy as np
-import pyarrow.compute as pc
+import pyarrow as pa
 
 from .._base import limits
-from .._base.checks import Floats
+from .._base.checks import Floats, Ints
 from .._base.text import brief, listing
-from .cells import Codes, Mask, view, words
-from .doubts import SUMMARY, Measures, looks_like_an_index
-from .failures import Marks, plain, sense, with_classes
+from .calls import Calls
+from .cells import Codes, Mask
+from .failures import Marks
+from .gaps import Gaps, looks_like_an_index
 from .layout import Layout, no_arm_column
+from .ledger import Ledger
 from .numbers import Numbers
-from .options import LogOptions, as_cells
-from .sample import Sample, ordered, tally
-from .sheet import SPARE, Chunk, Sheet, for_each
+from .options import LogOptions, also_failed, plain
+from .sheet import Chunk, Sheet, Spot, fold
+from .summaries import SUMMARY
+from .survey import Spare, Survey
+from .suspects import Suspect, note_sentinels
+from .times import Times
+from .totals import Totals
+from .tries import split_lists, split_tries
 
 _WIDE_ADVICE = (
     "; with no column 'arm', each column was read as an arm: name the columns with arm= and reward="
@@ -24,163 +30,193 @@ _WIDE_ADVICE = (
 
 
 class Observations:
-    """A pile holds values, with NaN for a failed call; or, if the log gives counts, `Sample.batches`."""
+    """`layout` is the first file's. The rows' times are kept if it `is_timed`."""
 
-    def __init__(self, options: LogOptions) -> None:
-        self._decimal = options.get("decimal")
-        self.ok = None if options.get("ok") is None else with_classes(as_cells(options["ok"]))
-        self.piles: dict[str, bytearray] = defaultdict(bytearray)
-        self.marks: dict[tuple[str, bool], Marks] = {}  # By column, and whether the user named it.
-        self.rows = self.gaps = self.totals = 0  # The last two count empty cells and summaries left out.
-        self.suspects, self.spent, self.priced = Counter[str](), Counter[str](), Counter[str]()
-        self.measures, self.suspects_paid = Measures(), False
+    def __init__(self, layout: Layout, options: LogOptions, is_timed: bool) -> None:
+        self.layout, self._options, self._is_timed = layout, options, is_timed
+        self._calls, self._ledger = (
+            Calls(),
+            Ledger(layout),
+        )  # The second is for rows that stand for many calls.
+        self.arms: dict[str, int] = {}
+        self.first: dict[str, Spot] = {}  # Where each arm first stands.
+        self.marks: dict[str, Marks] = {}
+        self.suspects: dict[str, Suspect] = {}
+        self.sentinels: dict[float, Spot] = {}
+        self.survey, self.times, self.is_duration = Survey(), list[Times](), False
+        self.rows = self.gaps = self.sums = self._size = 0  # `gaps` and `sums` count what was left out.
         self._offered: dict[tuple[str, frozenset[str]], set[str]] = defaultdict(set)  # To `where`.
         self._days: dict[str, int] = {}
-        self._counted: bool | None = None
-        self._size = 0
 
     def take(self, sheet: Sheet, layout: Layout, name: str) -> None:
         """`name` is the file's."""
-        counted = layout.repeats is not None or layout.trials is not None or bool(layout.tallies)
-        if self._counted not in (None, counted):
+        if layout.kind != self.layout.kind:
             raise ValueError("some of the files hold counts, and some do not")
-        self._counted, self._layout, self._numbers = counted, layout, Numbers(sheet.delimiter, self._decimal)
-        counts = [layout.repeats, layout.trials, *layout.tallies]
-        used = [i for i in (layout.arm, layout.failed, *layout.numeric(), *layout.where) if i is not None]
-        sheet.prepare(used)
-        for chunk in map(self._wanted, sheet.chunks(sorted({*used, *layout.spare[:SPARE]}))):
-            names, codes = self._arms(chunk, name)
+        sheet.prepare([*layout.used, *layout.where])
+        self._layout, self._spare, self._gaps = layout, Spare(sheet, layout, self._is_timed), Gaps()
+        self._numbers = Numbers(sheet.delimiter, self._options.get("decimal"))
+        self.times += filter(None, [self._spare.times])
+        # A table may end in a row of totals, which says so in its first column.
+        self._has_labels = bool(layout.kind != "call" or layout.wide) and 0 not in (
+            *layout.used,
+            *layout.where,
+        )
+        columns = {*layout.used, *self._spare.columns, *[0] * self._has_labels}
+        for chunk in sheet.chunks(sorted(columns)):
+            self._spare.watch_new(chunk)
+            chunk = split_lists(self._wanted(chunk), layout)
+            names, codes = self._names(chunk, name)
             if layout.arm is None or "" in names:
-                names, codes = self._arms(chunk := chunk.without_blanks(), name)
+                names, codes = self._names(chunk := chunk.without_blanks(), name)
+            if (tries := split_tries(chunk, layout, names)) is not chunk:
+                names, codes = self._names(chunk := tries, name)
             if not chunk:
                 continue
-            self._numbers.settle(chunk, layout.numeric(), counts)
+            self._numbers.settle(chunk, layout.numeric, layout.counts)
+            self.is_duration |= any(pa.types.is_duration(chunk[column].type) for column in layout.values[:1])
             if layout.wide:
                 self._take_columns(chunk)
             else:
                 self._take_rows(chunk, names, codes)
             self.rows += len(chunk)
-        sheet.check(used, layout.numeric())
+        sheet.check(layout.used, layout.numeric)
+        self._gaps.check(self._options)
 
     def _wanted(self, chunk: Chunk) -> Chunk:
-        layout = self._layout
-        for column, wanted in layout.where.items():
-            texts, codes = words(chunk[column])
-            offered = self._offered[layout.header[column], frozenset(wanted)]
+        for column, wanted in self._layout.where.items():
+            texts, codes = chunk.words(column)
+            offered = self._offered[chunk.sheet.header[column], frozenset(wanted)]
             offered.update(plain(text) for text in texts if len(offered) < 100 or plain(text) in wanted)
             chunk = chunk.where(np.array([plain(text) in wanted for text in texts], bool)[codes])
-        first = chunk[0]
-        if (
-            (self._counted or layout.wide)
-            and 0 in {*layout.spare} - {*layout.where}
-            and first.type == "string"
-        ):
-            totals = (
-                view(
-                    pc.and_kleene(first.is_valid(), pc.match_substring_regex(first, SUMMARY.pattern)), "int8"
-                )
-                > 0
-            )
-            chunk, self.totals = chunk.where(~totals), self.totals + int(totals.sum())
+        if self._has_labels and not chunk.sheet.is_harmless(0):
+            texts, codes = chunk.words(0)
+            totals = np.array([bool(SUMMARY.fullmatch(text)) for text in texts], bool)[codes]
+            chunk, self.sums = chunk.where(~totals), self.sums + int(totals.sum())
         return chunk
+
+    def _names(self, chunk: Chunk, file_name: str) -> tuple[list[str], Codes]:
+        column = self._layout.arm
+        return ([file_name], np.zeros(len(chunk), np.int32)) if column is None else chunk.words(column)
+
+    def _admit(self, names: list[str], rows: int) -> list[int]:
+        """The arms' numbers, if they and so many more rows are within the limits."""
+        arms = [self.arms.setdefault(name, len(self.arms)) for name in names]
+        self._size += rows
+        if len(self.arms) > limits.ARMS:
+            raise ValueError(
+                f"it has more than the limit of {limits.ARMS:,} arms, such as {brief(names[-1])}"
+            )
+        if self._size > limits.LOG_ROWS:
+            raise ValueError(f"it has more than the limit of {limits.LOG_ROWS:,} rows; pass counts instead")
+        each = 300 if self.layout.kind != "call" else 96 if self._is_timed and self.times else 32
+        limits.check_memory(each * self._size, "its rows", "pass counts, or a part of the log")
+        return arms
 
     def _take_columns(self, chunk: Chunk) -> None:
         layout = self._layout
-        columns = [self._numbers.read(chunk, i, _WIDE_ADVICE * layout.guessed) for i in layout.wide]
-        if layout.guessed and not self.rows and looks_like_an_index(*columns):
+        columns = {i: self._numbers.read(chunk, i, _WIDE_ADVICE * layout.guessed) for i in layout.wide}
+        if layout.guessed and not self.rows and looks_like_an_index(*columns.values()):
             raise no_arm_column(layout.header, ", and the first looks like an index")
-        for column, values in zip(layout.wide, columns, strict=True):
-            self.gaps += int(np.isnan(values).sum())
-            self._add(layout.header[column], values[~np.isnan(values)])
+        self._gaps.take(chunk, columns, layout.failed)
+        for column, values in columns.items():
+            note_sentinels(self.sentinels, chunk, column, values)
+            values = values if column in layout.failed else values[~np.isnan(values)]
+            self.gaps += len(chunk) - values.size
+            self._calls.add(
+                self._admit([layout.header[column]], values.size),
+                np.zeros(values.size, np.int32),
+                values,
+                None,
+                None,
+            )
 
-    def _arms(self, chunk: Chunk, file_name: str) -> tuple[list[str], Codes]:
-        column = self._layout.arm
-        return ([file_name], np.zeros(len(chunk), np.int32)) if column is None else words(chunk[column])
-
-    def _check_names(self, chunk: Chunk, names: list[str], codes: Codes) -> None:
-        if (column := self._layout.arm) is not None:
-            for code, name in enumerate(names):
-                if not name:
-                    chunk.refuse(codes == code, column, "is empty, so the row has no arm")
-                elif "\n" in name or "\r" in name:
-                    chunk.refuse(codes == code, column, "runs over several lines; check its quotes")
-                elif "\ufffd" in name:
-                    chunk.refuse(codes == code, column, "is garbled; name the file's encoding with encoding=")
+    def _check_names(self, chunk: Chunk, column: int, names: list[str], codes: Codes) -> None:
+        if not (new := [code for code, name in enumerate(names) if name not in self.first]):
+            return
+        numbers = chunk.numbered()[np.unique(codes, return_index=True)[1]].tolist()
+        for code in new:
+            spot = self.first.setdefault(name := names[code], Spot(chunk.sheet, numbers[code], column, name))
+            if not name:
+                raise spot.error("is empty, so the row has no arm")
+            if "\n" in name or "\r" in name:
+                raise spot.error("runs over several lines; check its quotes")
+            if "\ufffd" in name:
+                raise spot.error("is garbled; name the file's encoding with encoding=")
 
     def _take_rows(self, chunk: Chunk, names: list[str], codes: Codes) -> None:
-        layout, count = self._layout, self._numbers.read_counts
-        self._check_names(chunk, names, codes)
-        sizes, weights = None, np.ones(1)
-        parts = [(value, count(chunk, column)) for column, value in layout.tallies.items()]
-        if layout.reward is not None and layout.trials is not None:
-            wins, trials = count(chunk, layout.reward), count(chunk, layout.trials)
-            chunk.refuse(wins > trials, layout.reward, "is more than the row's trials")
-            parts = [(1.0, wins), (0.0, trials - wins)]
-        elif layout.reward is not None:
-            sizes = None if layout.repeats is None else count(chunk, layout.repeats)
-            rows = self._rewards(chunk, layout.reward, names, codes, sizes)
-            # A failed call is often logged as free, so its price counts only if the arm has no other.
-            weights = weights if layout.price is None else np.where(np.isnan(rows), 1e-20, 1)
-            if sizes is not None:
-                days, which = ([""], 0 * codes) if layout.day is None else words(chunk[layout.day])
-                units = np.array([self._days.setdefault(day, len(self._days)) for day in days])
-                rows = np.c_[rows, sizes, units[which]]
-        if parts:
-            units = self.rows + np.arange(codes.size)
-            rows = np.column_stack([x for value, n in parts for x in (np.full(n.size, value), n, units)])
+        layout, spare, prices = self._layout, self._spare, None
+        if layout.arm is not None:
+            self._check_names(chunk, layout.arm, names, codes)
+        arms = self._admit(names, len(chunk))
+        counts = {column: self._numbers.read_counts(chunk, column) for column in layout.counts}
+        sizes = np.nan_to_num(sum(counts.values())) if counts else None
+        marked = {column: self._marked(chunk, column, sizes) for column in layout.marks}
+        failed = np.logical_or.reduce([np.zeros(len(chunk), bool), *marked.values()])
         if layout.price is not None:
             prices = self._numbers.read(chunk, layout.price)
             chunk.refuse(prices < 0, layout.price, "is a negative price")
-            _count(self.spent, names, codes, weights * np.nan_to_num(prices))
-            _count(self.priced, names, codes, weights * ~np.isnan(prices))
-        order = codes.astype(np.min_scalar_type(len(names))).argsort(kind="stable")
-        ends = codes.searchsorted(np.arange(len(names) + 1, dtype=codes.dtype), sorter=order).tolist()
-        rows = rows.take(order, axis=0)
-        for name, (start, end) in zip(names, pairwise(ends), strict=True):
-            self._add(name, rows[start:end])
-
-    def _rewards(
-        self, chunk: Chunk, column: int, names: list[str], codes: Codes, sizes: Floats | None
-    ) -> Floats:
-        layout = self._layout
-        failed, suspect = np.zeros((2, codes.size), bool)
-        if layout.failed not in (None, column):
-            failed = self._marked(chunk, layout.failed, sizes)
-        # Whatever a failed call left in its cells is not read.
-        values = found = self._numbers.read(rest := chunk.where(~failed), column)
-        if rest is not chunk:
-            values = np.full(codes.size, np.nan)
-            values[~failed] = found
-        if layout.failed != column:
-            cause = "is missing or NaN; if the call failed, name the column that marks failures with failed="
-            rest.refuse(np.isnan(found), column, cause)
-        for spare in layout.spare:
-            if sense(layout.header[spare]):
-                suspect[~failed] |= self._marked(rest, spare, None if sizes is None else sizes[~failed])
-        if layout.failed == column:
-            suspect &= values >= 0
-        if suspect.any():
-            _count(self.suspects, names, codes, suspect if sizes is None else suspect * sizes)
-            self.suspects_paid |= bool(np.nan_to_num(values[suspect]).any())
-        self.measures.take(chunk, layout.spare, ~suspect & ~np.isnan(values), names, codes, values)
-        return values
+        is_timed = spare.times and (self._is_timed or counts)
+        times = spare.times.read(chunk[spare.times.column]) if spare.times and is_timed else None
+        values = np.zeros(len(chunk)) if layout.reward is None else self._values(chunk, layout.reward, failed)
+        if layout.reward is not None and (spare.sampled or spare.watched):
+            self._look_aside(chunk, np.array(arms)[codes], values, values if prices is None else prices)
+        if layout.kind == "call":
+            return self._calls.add(arms, codes, values, prices, times)
+        if layout.reward is not None and failed.any():  # The mark may yet turn out to be of only some calls.
+            values[failed] = self._numbers.read(chunk.where(failed), layout.reward, None)
+        shares = {column: self._numbers.read_shares(chunk, column) for column in marked}
+        numbers = counts | {column: found for column, (found, _) in shares.items()}
+        numbers |= {
+            i: x
+            for i, x in ((layout.reward, values), (layout.price, prices))
+            if i is not None and x is not None
+        }
+        texts, days = ([""], 0 * codes) if spare.day is None else chunk.words(spare.day)
+        return self._ledger.add(
+            chunk, layout, numbers, marked, {column for column, (_, is_percent) in shares.items() if is_percent},
+            arm=np.array(arms)[codes],
+            day=np.array([self._days.setdefault(day, len(self._days)) for day in texts])[days],
+            time=np.full(len(chunk), np.nan) if times is None else times,
+        )  # fmt: skip
 
     def _marked(self, chunk: Chunk, column: int, sizes: Floats | None) -> Mask:
-        key = chunk.sheet.header[column], column == self._layout.failed
-        return self.marks.setdefault(key, Marks(*key, self.ok)).read(chunk[column], sizes)
+        if (key := fold(name := chunk.sheet.header[column])) not in self.marks:
+            self.marks[key] = Marks(name, self._options)
+        return self.marks[key].read(chunk, column, sizes)
 
-    def _add(self, arm: str, rows: Floats) -> None:
-        self.piles[arm] += rows.ravel().data
-        self._size += rows.size // (3 if self._counted else 1)
-        if len(self.piles) > limits.ARMS:
-            raise ValueError(f"it has more than the limit of {limits.ARMS:,} arms, such as {brief(arm)}")
-        if self._size > limits.LOG_ROWS:
-            raise ValueError(f"it has more than the limit of {limits.LOG_ROWS:,} rows; pass counts instead")
-        if rows.size > 64 or not self._size % 64:
-            limits.check_memory(32 * self._size, "its rows", "pass counts, or a part of the log")
+    def _values(self, chunk: Chunk, column: int, failed: Mask) -> Floats:
+        """Whatever a failed call left in its cells is not read."""
+        layout, values = self._layout, np.full(len(chunk), np.nan)
+        if not (rest := chunk.where(~failed)):
+            return values
+        values[~failed] = found = self._numbers.read(rest, column)
+        note_sentinels(self.sentinels, rest, column, found)
+        if layout.kind == "call" and column not in layout.failed:
+            remedy = also_failed(self._options, layout.header[column])
+            cause = f"is missing or NaN; if the call failed, name the column that marks it with failed=, or set {remedy}"
+            rest.refuse(np.isnan(found), column, cause)
+        return values
 
-    def samples(self) -> dict[str, Sample]:
-        """Empties the piles."""
+    def _look_aside(self, chunk: Chunk, arms: Ints, values: Floats, prices: Floats) -> None:
+        """At the unused columns, in the rows of the calls that do not count as failed already."""
+        layout, spare, drawn = self._layout, self._spare, self.survey.draw(chunk)
+        if layout.reward in layout.failed:
+            values = np.where(values < 0, np.nan, values)
+        if layout.trials is None:
+            self.survey.take(chunk.at(drawn), spare.sampled, arms[drawn], values[drawn], prices[drawn])
+        is_real = ~np.isnan(values)
+        every, some = (
+            (chunk.where(is_real), values[is_real]),
+            (chunk.at(drawn := drawn[is_real[drawn]]), values[drawn]),
+        )
+        for column in spare.watched:
+            rest, found = some if column in spare.thinned else every
+            name = chunk.sheet.header[column]
+            self.suspects.setdefault(name, Suspect(name, layout.kind != "call")).take(
+                rest, column, found, self._options
+            )
+
+    def finish(self) -> None:
         for (name, wanted), offered in self._offered.items():
             for cell in sorted(wanted - offered)[:1]:
                 raise ValueError(
@@ -188,20 +224,8 @@ class Observations:
                 )
         if not self.rows:
             raise ValueError("it has no rows below its header")
-        for (_, named), marks in self.marks.items():
-            if named:
-                marks.check()
-        return for_each(self._sample, {name: name for name in self.piles})
-
-    def _sample(self, name: str) -> Sample:
-        pile = np.frombuffer(self.piles.pop(name))
-        batches = pile.reshape(-1, 3) if self._counted else None
-        values, counts = ordered(pile) if batches is None else tally(*batches.T[:2])
-        if not values.size:
-            raise ValueError(f"the arm {brief(name)} has no observations")
-        return Sample(values, counts, 0, int(self.suspects[name]), batches)
-
-
-def _count(totals: Counter[str], names: list[str], codes: Codes, weights: Floats | Mask) -> None:
-    for name, total in zip(names, np.bincount(codes, weights).tolist(), strict=True):
-        totals[name] += total
+        self.totals = None if self.layout.kind == "call" else Totals(self._ledger, self._options, self.marks)
+        self.kept = self.totals or self._calls
+        for marks in self.marks.values():
+            marks.check()
+        self.survey.finish()

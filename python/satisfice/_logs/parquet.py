@@ -6,7 +6,7 @@ from typing import Any
 import pyarrow as pa
 from pyarrow.parquet import ParquetFile
 
-from .sheet import CHUNK, Chunk, Sheet
+from .sheet import CHUNK, TOP, Chunk, Sheet
 from .text import check_size
 
 
@@ -36,6 +36,9 @@ class Parquet(Sheet):
         self._folders = [cell for name, cell in folders.items() if name not in names]
         header = [*self._names, *(name for name in folders if name not in names)]
         super().__init__([name.strip() for name in header], facts.num_rows)
+
+    def top(self, columns: Sequence[int]) -> dict[int, list[str]]:
+        return next(self.chunks(columns, TOP), Chunk(self, {}, range(0))).top(columns)
 
     def chunks(self, columns: Sequence[int], rows: int = CHUNK) -> Iterator[Chunk]:
         names, start = self._names, 1

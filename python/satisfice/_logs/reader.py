@@ -1,20 +1,36 @@
 """Scores a reading against a target, and gives an account of it."""
 
 from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 
+import numpy as np
+
+from .._base.checks import Floats
 from .._base.containers import labels
 from .._base.text import as_typed, brief, counted, listing
 from .._base.warn import warn_user
 from .._problems.arms import Empirical
 from .._problems.prices import checked_price, read_prices
 from .._problems.target import Target
-from .doubts import sounds_finer_than_seconds, sounds_unwanted
+from .doubts import check_direction, check_doubts, check_failure_as
+from .names import sounds_finer_than_seconds
 from .options import LogOptions
-from .reading import Kept, Reading, Source
-from .sample import Sample
+from .prices import Unlike, unlike_requests
+from .reading import Kept, Reading
+from .sample import Sample, scores
 from .sheet import for_each
+from .sources import Source
+
+
+@dataclass(frozen=True)
+class History:
+    """An arm's rows in the order of their times. Without `counts`, each is one call."""
+
+    times: Floats
+    scores: Floats
+    counts: Floats | None
+    show: Callable[[float], str]
 
 
 @dataclass(frozen=True)
@@ -25,6 +41,8 @@ class Log:
     prices: dict[str, float] | None = None  # As they were given, or the means of a column of them.
     failure: float | None = None  # What a failed call scores, if a column marks them.
     is_finer_than_seconds: bool = False  # By the name of its column of values.
+    unlike: Unlike | None = None
+    histories: dict[str, History] | None = field(default=None, repr=False)
 
     def arms(self) -> dict[str, Empirical]:
         return for_each(Sample.arm, self.samples)
@@ -37,41 +55,49 @@ def read_log(
     *,
     directed: bool = True,
     live: bool = False,
-    warn: bool = True,
+    advising: bool = False,
     prices: Mapping[str, float] | str | None = None,
 ) -> Log:
-    """`directed` is whether the user said which way is better. A `live` target also serves later failures."""
-    if options.get("failed") is not None:
-        target.failure_score()
+    """`directed` is whether the user said which way is better. A `live` target also serves later failures.
+
+    Advice prints its notes, and has words of its own for unlike requests and for an arm that has got worse.
+    """
+    if not directed and target.within is not None:
+        raise ValueError(target.doubt_of_direction())
+    failure = target.failure_score() if options.get("failed") else None
     price, listed = (prices, None) if isinstance(prices, str) else (None, _price_list(prices))
-    reading = source.reading(options, price) if isinstance(source, Kept) else Reading(source, options, price)
-    layout, seen = reading.layout, reading.seen
-    if layout.holds_averages and target.within is not None:
-        raise ValueError(
-            f"{brief(reading.column)} sums up each row's calls, so it cannot show how many were within "
-            f"{as_typed(target.within)}; use a log with a row for each call, or a target for the mean"
-        )
-    failure = None if layout.failed is None else target.failure_score()
-    failing = reading.sentinels if layout.failed == layout.reward is not None else []
-    samples = {name: sample.scored(target, failing) for name, sample in reading.samples.items()}
-    notes = reading.notes + _unseen_failures(reading, samples, target)
-    notes += [] if failing else _sentinels(reading, samples, target)
+    reading = (
+        source.reading(options, price)
+        if isinstance(source, Kept)
+        else Reading(source, options, price, advising)
+    )
+    if not directed:
+        check_direction(reading, target)
+    notes = reading.notes + check_doubts(reading, target)
+    if failure is None and target.failure_as is not None and not live:
+        check_failure_as(reading)
+    samples = {name: sample.scored(target, reading.failing) for name, sample in reading.samples.items()}
     if any(sample.failures for sample in samples.values()):
         target.check_failures()
-    if target.failure_as is not None and layout.failed is None and not live:
-        notes.append("failure_as has no effect on the log until you name the column of failures with failed=")
-    warned = notes * warn
-    if not directed and (target.within is not None or sounds_unwanted(reading.column)):
-        # This is a slip in the call and not in the log, so it always warns, unless an agent is about to refuse it.
-        notes.append(target.doubt_of_direction())
-        warned += notes[-1:] * (not live)
-    for note in warned:
-        warn_user(note)
+    seen, unlike = reading.seen, None
     if price is not None:
-        listed = {name: float(f"{seen.spent[name] / n:.12g}") for name, n in seen.priced.items() if n}
+        paid = seen.kept.prices()
+        listed = {name: float(f"{paid[arm]:.12g}") for name, arm in seen.arms.items() if arm in paid}
+        unlike = (
+            unlike_requests(seen.survey, list(seen.arms), listed, price)
+            if reading.layout.kind == "call"
+            else None
+        )
     priced = dict(zip(samples, read_prices(list(samples), listed) or (), strict=False)) or None
-    account = _account(reading, samples, target, failing)
-    return Log(samples, notes, account, priced, failure, sounds_finer_than_seconds(reading.column))
+    if unlike and not advising:
+        raise ValueError(unlike.message)
+    for note in () if advising else notes:
+        warn_user(note)
+    histories = _histories(reading, target) if advising and seen.times else None
+    account = _account(reading, samples, target)
+    return Log(
+        samples, notes, account, priced, failure, sounds_finer_than_seconds(reading.column), unlike, histories
+    )
 
 
 def _price_list(prices: Mapping[str, float] | None) -> dict[str, float] | None:
@@ -84,63 +110,40 @@ def _price_list(prices: Mapping[str, float] | None) -> dict[str, float] | None:
     return {name.strip(): checked_price(name, x) for name, (_, x) in zip(names, prices.items(), strict=True)}
 
 
-def _unseen_failures(reading: Reading, samples: dict[str, Sample], target: Target) -> list[str]:
-    """Suspects are cleared where they all got 0, and nothing is worse."""
-    marked = [f"{s.suspects:,} of {s.size:,} for {brief(name)}" for name, s in samples.items() if s.suspects]
-    if not marked:
-        return []
-    if not (
-        reading.seen.suspects_paid
-        or target.minimize
-        or any(s.values[0] < 0 for s in reading.samples.values())
-    ):
-        samples.update({name: replace(sample, suspects=0) for name, sample in samples.items()})
-    columns = sorted(
-        name for (name, named), marks in reading.seen.marks.items() if marks.failures and not named
-    )
-    return [
-        f"the column {' or '.join(map(brief, columns[:5]))} seems to mark failed calls ({listing(marked, 10, str)}), "
-        "and their values were taken as they stand; name it with failed= and say what a failure counts as, "
-        "or list its harmless cells with ok="
-    ]
-
-
-def _sentinels(reading: Reading, samples: dict[str, Sample], target: Target) -> list[str]:
-    """Those that flatter an arm are added to its suspects."""
-    notes = []
-    for value in reading.sentinels:
-        flatters, shown = (value <= 0) == target.minimize, as_typed(value)
-        if value == 0 and (not flatters or reading.seen.suspects):
-            continue
-        counts = {name: int(s.counts[s.values == value].sum()) for name, s in reading.samples.items()}
-        for name, count in counts.items():
-            samples[name] = replace(samples[name], suspects=max(samples[name].suspects, count * flatters))
-        marked = [f"{count:,} for {brief(name)}" for name, count in counts.items() if count]
-        can_name = reading.column and reading.layout.failed is None
-        notes.append(
-            f"the value {shown} seems to stand for failed calls ({listing(marked, 10, str)}), and was taken as it "
-            f"stands; {f'count them as failures with failed={reading.column!r}' if can_name else 'correct them'}, "
-            f"or declare it real with ok={shown}"
+def _histories(reading: Reading, target: Target) -> dict[str, History]:
+    seen, found = reading.seen, {}
+    names = list(seen.arms)
+    for arm, rows in seen.kept.timelines().items():
+        rows = rows[~np.isnan(rows[:, 0])]
+        times, values, *counts = rows[rows[:, 0].argsort(kind="stable")].T.copy()
+        found[names[arm]] = History(
+            times, scores(values, target, reading.failing), next(iter(counts), None), seen.times[0].show
         )
-    return notes
+    return found
 
 
-def _account(
-    reading: Reading, samples: dict[str, Sample], target: Target, failing: list[float]
-) -> tuple[str, ...]:
-    seen, size = reading.seen, sum(sample.size for sample in samples.values())
+def _account(reading: Reading, samples: dict[str, Sample], target: Target) -> tuple[str, ...]:
+    seen, size, columns = reading.seen, sum(sample.size for sample in samples.values()), str(reading.layout)
     rows = counted(seen.rows, "row") + f" ({counted(size, 'observation')})" * (size != seen.rows)
-    rows += f" in {reading.files:,} files" * (reading.files > 1)
-    failures = "no column was named for them" if reading.layout.failed is None else "none"
+    rows += f" in {len(reading.paths):,} files" * (len(reading.paths) > 1)
+    if seen.totals:
+        columns = columns if seen.totals.averaged else columns.replace("totals in ", "successes in ", 1)
+        columns += "; each price is its row's total" * seen.totals.has_row_prices
+    failures = "none" if reading.layout.failed else "no column was named for them"
     if count := sum(sample.failures for sample in samples.values()):
-        cells = sum((marks.failures for (_, named), marks in seen.marks.items() if named), Counter[str]())
+        cells = sum((marks.failures for marks in seen.marks.values()), Counter[str]())
         kinds = [f"{brief(cell)} ({n:,})" for cell, n in sorted(cells.items(), key=lambda x: (-x[1], x[0]))]
-        marked = listing(kinds, 8, str) or " or ".join([*map(as_typed, failing), "a missing value"])
+        others = (
+            [*map(as_typed, reading.failing), "a missing value"]
+            if reading.layout.marks != reading.layout.failed
+            else []
+        )
+        marked = " or ".join(filter(None, [listing(kinds, 8, str), *others]))
         score = "a miss" if target.within is not None else as_typed(target.failure_score())
-        failures = f"{count:,}, marked by {marked}; each counts as {score}"
+        failures = f"{count:,}{f', marked by {marked}' * bool(marked)}; each counts as {score}"
     return (
         f"Read {rows}, with {counted(len(samples), 'arm')}: {listing(samples, 10)}.",
-        f"Columns: {reading.layout}.",
+        f"Columns: {columns}.",
         f"Failures: {failures}.",
         f"Target: {target}, {'lower' if target.minimize else 'higher'} is better.",
     )

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .._base.checks import Floats
+from .._base.checks import Floats, Ints
 from .._problems.arms import Empirical
 from .._problems.target import Target
 from .cells import Mask
@@ -28,6 +28,27 @@ def ordered(values: Floats) -> tuple[Floats, Floats]:
     return values[is_last], np.diff(np.flatnonzero(is_last), prepend=-1.0)
 
 
+def groups(keys: Ints) -> list[Ints]:
+    """The rows that share each key."""
+    order = keys.argsort(kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(keys[order])) + 1)
+
+
+def is_scale(values: Floats) -> bool:
+    """Whether they could be the steps of a rating, or 0 and 1."""
+    return bool(np.abs(values).max(initial=0) <= 10 and not (2 * values % 1).any())
+
+
+def _fails(values: Floats, failing: list[float]) -> Mask:
+    return np.isnan(values) | np.isin(values, failing)
+
+
+def scores(values: Floats, target: Target, failing: list[float]) -> Floats:
+    """NaN and the `failing` values stand for a failed call."""
+    found, failed = target.scores(np.nan_to_num(values)), _fails(values, failing)
+    return np.where(failed, target.failure_score(), found) if failed.any() else found
+
+
 @dataclass(frozen=True)
 class Sample:
     """An arm's scores in order, with their counts. The order of the rows leaves no trace.
@@ -38,8 +59,8 @@ class Sample:
     values: Floats
     counts: Floats
     failures: int = 0
-    suspects: int = 0  # Rows that look failed, but were taken at face value.
     batches: Floats | None = None  # If the log gave counts: each one's score, itself, and its row or day.
+    is_averaged: bool = False  # Whether a row's calls were all given its average.
 
     @cached_property
     def size(self) -> int:
@@ -50,23 +71,16 @@ class Sample:
         return self.values.size <= 2 and set(self.values.tolist()) <= {0, 1}
 
     def scored(self, target: Target, failing: list[float]) -> "Sample":
-        """`failing` are values that stand for a failed call."""
-
-        def scores(values: Floats) -> Floats:
-            found = target.scores(np.nan_to_num(values))
-            return np.where(fails(values), target.failure_score(), found) if failures else found
-
-        def fails(values: Floats) -> Mask:
-            return np.isnan(values) | np.isin(values, failing)
-
         has_failures = bool(failing) or np.isnan(self.values[-1])
-        failures = int(self.counts[fails(self.values)].sum()) if has_failures else 0
+        failures = int(self.counts[_fails(self.values, failing)].sum()) if has_failures else 0
         if not failures and target.within is None:
             return self
         batches = (
-            self.batches if self.batches is None else np.c_[scores(self.batches[:, 0]), self.batches[:, 1:]]
+            self.batches
+            if self.batches is None
+            else np.c_[scores(self.batches[:, 0], target, failing), self.batches[:, 1:]]
         )
-        values, counts = tally(scores(self.values), self.counts)
+        values, counts = tally(scores(self.values, target, failing), self.counts)
         return replace(self, values=values, counts=counts, failures=failures, batches=batches)
 
     def arm(self) -> Empirical:

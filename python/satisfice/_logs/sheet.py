@@ -23,7 +23,7 @@ def thread_pool() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(min(pa.cpu_count(), 4))
 
 
-def for_each(work: Callable[[Any], Any], arms: Mapping[str, Any]) -> dict[str, Any]:
+def for_each(work: Callable[[Any], Any], arms: Mapping[Any, Any]) -> dict[Any, Any]:
     """In threads, unless there are so many arms that each must be little work."""
     with thread_pool() as pool:
         return dict(zip(arms, (pool.map if len(arms) < 1000 else map)(work, arms.values()), strict=True))
@@ -36,11 +36,7 @@ def fold(name: object) -> str:
 
 def literal(cells: Sequence[str]) -> str:
     """As an option would give them."""
-    return brief(cells[0]) if len(cells) == 1 else f"[{', '.join(map(brief, cells))}]"
-
-
-class Refusal(ValueError):
-    """An error that has its file's name already."""
+    return repr(cells[0] if len(cells) == 1 else list(cells))
 
 
 @dataclass(frozen=True)
@@ -56,12 +52,20 @@ class Spot:
     def name(self) -> str:
         return self.sheet.header[self.column]
 
-    def error(self, cause: str) -> Refusal:
+    def error(self, cause: str) -> ValueError:
         file = f"cannot read {self.sheet.path!r}: " if self.sheet.path else ""
         place = self.sheet.place(self.number)
-        return Refusal(f"{file}{place}: {brief(self.cell)} in column {brief(self.name)} {cause}")
+        error = ValueError(f"{file}{place}: {brief(self.cell)} in column {brief(self.name)} {cause}")
+        vars(error)["filename"] = (
+            self.sheet.path
+        )  # As an OSError has it, so that the file is not named twice.
+        return error
 
-    def doubt(self, sign: str, remedy: str) -> Refusal:
+    @property
+    def is_harmless(self) -> bool:
+        return self.sheet.is_harmless(self.column)
+
+    def doubt(self, sign: str, remedy: str) -> ValueError:
         """Every doubt is about a column, so one option can dismiss any of them."""
         harmless = literal([*self.sheet.harmless, self.name])
         return self.error(f"{sign}; {remedy}, or, if that is harmless, say so with harmless={harmless}")
@@ -86,6 +90,11 @@ class Chunk:
 
     def words(self, column: int) -> tuple[list[str], Codes]:
         return words(self[column])
+
+    def top(self, columns: Sequence[int]) -> dict[int, list[str]]:
+        """Their first cells, as text."""
+        first = self.at(np.arange(min(len(self), TOP)))
+        return {i: [texts[code] for code in codes] for i in columns for texts, codes in [first.words(i)]}
 
     def at(self, rows: Ints) -> "Chunk":
         return replace(self, rows=rows if self.rows is None else self.rows[rows])
@@ -129,16 +138,12 @@ class Sheet:
     harmless: Sequence[str] = ()  # The columns that the user vouches for.
     guessed: bool = False  # Whether its text was taken for Windows-1252.
 
-    def chunks(self, columns: Sequence[int], rows: int = CHUNK) -> Iterator[Chunk]:
-        """They have so many `rows` where the format leaves a choice."""
+    def chunks(self, columns: Sequence[int]) -> Iterator[Chunk]:
         raise NotImplementedError
 
     def top(self, columns: Sequence[int]) -> dict[int, list[str]]:
         """Their first cells, as text."""
-        for chunk in self.chunks(columns, TOP):
-            found = {column: chunk.at(np.arange(min(len(chunk), TOP))).words(column) for column in columns}
-            return {column: [texts[code] for code in codes] for column, (texts, codes) in found.items()}
-        return {column: [] for column in columns}
+        return next(self.chunks(columns), Chunk(self, {}, range(0))).top(columns)
 
     def place(self, number: int) -> str:
         return self.unit.format(number)
@@ -149,20 +154,8 @@ class Sheet:
     def prepare(self, used: Sequence[int]) -> None:
         """Before the chunks are read, refuses a column that the format cannot give."""
 
+    def release(self) -> None:
+        """Lets go of its cells. It is kept only so that an error can name a row."""
+
     def check(self, used: Sequence[int], numeric: Sequence[int]) -> None:
         """Once the chunks are read, refuses what the format may have hidden from them."""
-
-
-class Held(Sheet):
-    """A sheet whose format does not tell its header until all of it is read. Each part has columns and numbers."""
-
-    def __init__(
-        self, header: list[str], parts: list[tuple[dict[int, Cells], range | Ints]], unit: str
-    ) -> None:
-        super().__init__(header, sum(len(numbers) for _, numbers in parts), unit)
-        self._parts = parts
-
-    def chunks(self, columns: Sequence[int], rows: int = CHUNK) -> Iterator[Chunk]:
-        wanted = set(columns)
-        for own, numbers in self._parts:
-            yield Chunk(self, {i: cells for i, cells in own.items() if i in wanted}, numbers)

@@ -2,7 +2,7 @@
 
 import codecs
 import gzip
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from .._base import limits
@@ -29,9 +29,11 @@ class Text:
             self._measure()
 
     def _measure(self) -> None:
-        """It is unpacked once, unread, for as long as it is on course to pass the limit."""
+        """It is unpacked once, unread, for as long as it is on course to pass the limit. gzip reads ahead."""
         with self._path.open("rb") as packed, gzip.open(packed) as file:
-            while file.read(_BLOCK) and file.tell() * self.size > limits.LOG_BYTES * packed.tell():
+            while file.read(_BLOCK) and file.tell() * self.size > limits.LOG_BYTES * (
+                packed.tell() - _BLOCK // 4
+            ):
                 check_size(file.tell())
             self.size = self.size * file.tell() // packed.tell()
 
@@ -40,12 +42,15 @@ class Text:
         """The other encodings that are looked for cannot be mistaken."""
         return not self._given and self.encoding == "Windows-1252"
 
-    def __iter__(self) -> Generator[bytes]:
+    def __iter__(self) -> Iterator[bytes]:
+        return self.blocks(_BLOCK)
+
+    def blocks(self, size: int) -> Iterator[bytes]:
         decoder = None
         with gzip.open(self._path) if self._is_packed else self._path.open("rb") as file:
-            while data := file.read(_BLOCK):
+            while data := file.read(size or _BLOCK):
                 check_size(file.tell())
-                if not self.encoding and (not data.isascii() or b"\0" in data):
+                if not self.encoding and (not data.isascii() or b"\0" in data[:4096]):
                     from chardet import detect
 
                     data += file.readline(_BLOCK)

@@ -14,7 +14,7 @@ from .._base.limits import check_memory
 from .._base.text import brief, listing
 from .cells import from_list, label
 from .header import find_header, title_notes
-from .sheet import CHUNK, REMEDY, TOP, Chunk, Sheet, Spot, fold
+from .sheet import REMEDY, TOP, Chunk, Sheet, Spot, fold
 
 
 class Workbook(Sheet):
@@ -66,10 +66,13 @@ class Workbook(Sheet):
                 elif is_stale:
                     self._formulas[cell.column - 1] = None
 
-    def chunks(self, columns: Sequence[int], rows: int = CHUNK) -> Iterator[Chunk]:
+    def chunks(self, columns: Sequence[int]) -> Iterator[Chunk]:
         check_memory(32 * len(self._numbers) * len(columns), "its cells", REMEDY)
         cells = {i: from_list([self._rows[number].get(i) for number in self._numbers]) for i in columns}
         yield Chunk(self, cells, np.array(self._numbers, np.int64))
+
+    def release(self) -> None:
+        self._rows = {}
 
     def prepare(self, used: Sequence[int]) -> None:
         for column in used:

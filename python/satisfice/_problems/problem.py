@@ -252,8 +252,9 @@ class Problem:
         With `within`, the target is a share: an observation scores 1 if it is as good as `within`, and
         `level` is the share wanted. Higher is better unless `minimize` is true; with `within`, say which.
         `failure_as` is the value that a failed call counts as. `prices` gives each arm's price by name, or names a
-        column of them. `options` say how to read the log: `arm`, `reward`,
-        `failed`, `ok`, `where`, `counts`, `trials`, `columns`, `decimal`, `encoding` and `sheet`.
+        column of them. `options` say how to read the log: `arm`, `reward`, `failed`, `ok`, `where`, `counts`, `trials`,
+        `cumulative`, `price_per`, `columns`, `decimal`, `encoding` and `sheet`. A doubt that could change a mean is an
+        error, and `harmless` names the columns in which to pass over it.
         """
         from .._logs import read_log
 

@@ -1,0 +1,157 @@
+"""Signs, in a sample of the unused columns, that the rows are not one call each of one kind."""
+
+import math
+from collections import defaultdict
+from itertools import pairwise
+
+import numpy as np
+
+from .._base.checks import Floats, Ints
+from .._base.text import brief
+from .names import sense, sounds
+from .options import LogOptions
+from .sample import groups, is_scale
+from .survey import Column, Survey
+
+_LUCK = math.log(1e7)  # A sign must be rarer than one in so many, since every column and pair is tried.
+_KINDS = 50  # A column with more different cells does not sort the rows into kinds.
+
+
+def _joined(first: Ints, second: Ints) -> Ints:
+    return np.unique(first * (second.max() + 1) + second, return_inverse=True)[1]
+
+
+def _picking(options: LogOptions, column: Column, cell: str) -> str:
+    return f"pick one with where={dict(options.get('where') or {}) | {column.name: cell}}"
+
+
+def _kinds(survey: Survey) -> list[Column]:
+    """The columns that sort an arm's rows into a few kinds."""
+    few = [column for column in survey.columns if 2 < len(column.cells) <= _KINDS and not sense(column.name)]
+    return [
+        column for column in few if _joined(survey.arms, column.codes).max() >= np.unique(survey.arms).size
+    ]
+
+
+def check_measures(survey: Survey, options: LogOptions) -> None:
+    for column in _kinds(survey):
+        if column.numbers() is None and (pair := _far_apart(survey, column)):
+            low, high = (column.cells[code] for code in pair)
+            raise survey.spot(column, np.flatnonzero(column.codes == pair[1])).doubt(
+                f"seems to be another measure than {brief(low)}, and their values would be averaged together",
+                _picking(options, column, high),
+            )
+
+
+def _far_apart(survey: Survey, column: Column) -> tuple[int, int] | None:
+    """Two cells whose values, within an arm, have a gap between them that luck would not explain."""
+    is_metric, odds, arms = (
+        sounds(column.name, "metric"),
+        defaultdict[tuple[int, int], float](float),
+        groups(survey.arms),
+    )
+    # A word beside a rating only restates it, and the calls from one place are the same measure as any other's.
+    if not is_metric and (is_scale(survey.values) or sounds(column.name, "place")):
+        return None
+    for rows in sorted(arms, key=len)[-20:]:
+        found = {
+            int(column.codes[rows[own[0]]]): np.sort(survey.values[rows[own]])
+            for own in groups(column.codes[rows])
+        }
+        for low, high in pairwise(
+            sorted(found.keys() - {0}, key=lambda code: found[code][found[code].size // 2])
+        ):
+            if is_metric:
+                return low, high
+            few, many = found[low].size, found[high].size
+            are_measures = sounds(column.cells[low], "measure") and sounds(column.cells[high], "measure")
+            tail = 4 if are_measures else 50
+            (floor, top), (bottom, roof) = (
+                x[[x.size // tail, -1 - x.size // tail]] for x in (found[low], found[high])
+            )
+            if min(few, many) > 2 and bottom - top > (not are_measures) * min(top - floor, roof - bottom) / 2:
+                odds[low, high] += math.log(math.comb(few + many, few) // min(len(arms), 20) or 1)
+                if odds[low, high] > _LUCK / (1 + 3 * are_measures):
+                    return low, high
+    return None
+
+
+def check_repeats(survey: Survey, options: LogOptions) -> None:
+    """Refuses a log in which an arm's items come once under each cell of a column, and that bears on their values."""
+    kinds = _kinds(survey)
+    if not kinds or not np.ptp(survey.values):
+        return
+    means = np.bincount(survey.arms, survey.values) / np.maximum(np.bincount(survey.arms), 1)
+    surplus = (survey.values - means[survey.arms]) / np.ptp(survey.values)
+    for item in (column for column in survey.columns if len(column.cells) > 10):
+        keys = _joined(survey.arms, item.codes)
+        order = keys.argsort(kind="stable")
+        again = np.flatnonzero((np.diff(keys[order]) == 0) & (item.codes[order[1:]] > 0))
+        first, second = order[again], order[again + 1]
+        for kind in kinds if again.size >= 10 else ():
+            is_new = kind.codes[first] != kind.codes[second]
+            # Rows that met by luck would often have the same cell.
+            same = float(((np.bincount(kind.codes) / keys.size) ** 2).sum())
+            if is_new.mean() < 0.99 or -is_new.sum() * math.log(1 - same) < _LUCK:
+                continue
+            signs = [surplus[first] * surplus[second], *(surplus[own] for own in groups(kind.codes))]
+            if any(
+                x.sum() ** 2 > _LUCK * (x @ x + (surplus.var() * x.size if x is not signs[0] else x @ x))
+                for x in signs
+            ):
+                cell = kind.cells[kind.codes[first[0]]]
+                raise survey.spot(kind, second).doubt(
+                    f"scores again the {brief(item.name)} that {brief(cell)} has scored, so it would count twice",
+                    _picking(options, kind, cell),
+                )
+
+
+def check_counts(survey: Survey) -> None:
+    """Refuses a log in which an unused column seems to say how many calls each row stands for."""
+    for column in survey.columns:
+        is_named = sounds(column.name, "calls")
+        if not (is_named or _is_table(survey)) or (sizes := column.numbers()) is None:
+            continue
+        sizes = np.nan_to_num(sizes)
+        if (
+            (sizes % 1).any()
+            or sizes.min() < 0
+            or sizes.max() <= 1
+            or (sizes.size > 2 and (np.diff(sizes) == 1).all())
+        ):
+            continue
+        if sounds(column.name, "quantity", "item", "clock") and not is_named:
+            continue
+        shifts = [_shift(survey.values[rows], sizes[rows]) for rows in groups(survey.arms)]
+        are_wins = (
+            is_named
+            and not (survey.values % 1).any()
+            and (survey.values <= sizes).all()
+            and survey.values.max() > 1
+        )
+        if max(shifts) > (1e-9 if is_named else 0.5) or (are_wins and not sounds(column.name, "weight")):
+            name = repr(column.name)
+            remedy = f"name it with counts={name} if the value is of one call, or trials={name} if it is their total"
+            raise survey.spot(column, np.flatnonzero(sizes > 1)).doubt(
+                "seems to count the calls of its row", remedy
+            )
+
+
+def _is_table(survey: Survey) -> bool:
+    """Whether the arms have each step of a scale equally often, as in a table that counts them."""
+    steps, which = np.unique(survey.values, return_inverse=True)
+    uses = np.bincount(_joined(survey.arms, which))
+    return (
+        is_scale(steps)
+        and uses.size == steps.size * np.unique(survey.arms).size > steps.size > 1
+        and not np.ptp(uses)
+    )
+
+
+def _shift(values: Floats, sizes: Floats) -> float:
+    """How far the mean moves if the sizes weigh the values, in standard deviations."""
+    return (
+        abs(float(np.average(values, weights=sizes) - values.mean())) / values.std()
+        if sizes.any() and np.ptp(values)
+        else 0
+    )

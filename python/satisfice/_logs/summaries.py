@@ -1,0 +1,62 @@
+"""Arms that are none: one that sums up the others, and a second spelling of a name."""
+
+import math
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+
+import numpy as np
+
+from .._base.text import listing, spelled_out
+from .options import LogOptions
+from .sample import Sample
+from .sheet import Spot
+
+SUMMARY = re.compile(
+    r"(?i)^\s*(grand |sub-?)?(totals?|totale|totaal|totalt|aggregated?|gesamt(summe|ergebnis)?|insgesamt|summe"
+    r"|zusammen|jumla|कुल|kaikki"
+    r"|total g[ée]n[ée]ral|razem|celkem|toplam|yhteensä|összesen|итого|всего|合计|总计|合計|総計|합계)\s*(:.*)?$"
+)
+# These may also be the names of real arms.
+_MAY_SUM_UP = re.compile(r"(?i)(sum|suma|summa|average|mean|all|overall)\s*:?")
+
+
+def summaries(samples: Mapping[str, Sample], first: Mapping[str, Spot], options: LogOptions) -> list[str]:
+    """The arms whose name and sums both say so. If only one of the two does, the log is refused."""
+    names, is_counted = list(samples), next(iter(samples.values())).batches is not None
+    named = [name for name in names if SUMMARY.fullmatch(name)]
+    if _MAY_SUM_UP.fullmatch(names[-1]) and (is_counted or samples[names[-1]].size == 1):
+        named.append(names[-1])
+    ends = [names[-1], names[0]] if is_counted and len(names) > 2 and not named else []
+    if not (named or ends) or len(named) == len(names):
+        return []
+    sums = {name: (s.size, float(np.nansum(s.values * s.counts))) for name, s in samples.items()}
+    for name in named or ends:
+        others = [other for other in names if other not in (named or [name])]
+        agrees = _agrees(samples[name], sums[name], np.array([sums[other] for other in others]), bool(named))
+        if agrees != bool(named):
+            where = dict(options.get("where") or {}) | {first[name].name: others}
+            raise first[name].doubt(
+                "has the sums of the other arms"
+                if agrees
+                else "sounds like a summary, but the sums do not agree",
+                "to leave it out, list the others with where=" + str(where) * (len(others) <= 20),
+            )
+    return named
+
+
+def _agrees(sample: Sample, own: tuple[int, float], others: np.ndarray, is_named: bool) -> bool:
+    (size, total), (sizes, totals) = own, others.T
+    # A table of averages has rounded them.
+    is_sum = math.isclose(total, totals.sum(), rel_tol=0.01 if sample.is_averaged else 1e-9)
+    if sample.batches is not None:
+        return bool(size == sizes.sum() and is_sum and (total or is_named))
+    return is_sum or bool(size == 1 and (totals / sizes).min() <= total <= (totals / sizes).max())
+
+
+def look_alikes(names: Iterable[str]) -> Iterator[str]:
+    plain = {name: unicodedata.normalize("NFKC", name).casefold().rstrip(".,;") for name in names}
+    uses = Counter(plain.values())
+    if alike := [name for name in plain if uses[plain[name]] > 1]:
+        yield f"some arms' names differ only in spelling, and were kept apart: {listing(alike, show=spelled_out)}"

@@ -1,0 +1,170 @@
+"""One model for every row that stands for many calls: some failed, and the others share a value or a total."""
+
+import numpy as np
+
+from .._base.checks import Floats
+from .._base.text import brief, counted
+from .failures import Marks
+from .ledger import Ledger
+from .names import sense, sounds
+from .options import LogOptions, also_failed
+from .prices import is_for_rows
+from .running import Steps
+from .sample import Sample, groups, is_scale, tally
+from .sheet import Spot, fold
+
+
+class Totals:
+    """It drops from `marks` the columns that turn out to count failures.
+
+    If a row's calls are all given its average, `averaged` is the first such value.
+    """
+
+    def __init__(self, rows: Ledger, options: LogOptions, marks: dict[str, Marks]) -> None:
+        rows.close()
+        self._rows, self._layout, self._options, layout = rows, rows.layout, options, rows.layout
+        self.averaged: Spot | None = None
+        self.notes, self.has_row_prices = list[str](), False
+        counts = list(map(self._counts, layout.counts))
+        self._sizes = sizes = np.sum(counts, axis=0)
+        failures = np.max([0 * sizes, *(self._failures(column, marks) for column in layout.marks)], axis=0)
+        values = [np.full(sizes.size, value) for value in layout.tallies.values()]
+        if layout.reward is not None:
+            read = self._of_one_call if layout.trials is None else self._of_totals
+            values, counts = read(layout.reward, failures)
+        values, counts = [*values, np.full(sizes.size, np.nan)], [*counts, failures]
+        paid = np.full(sizes.size, np.nan) if layout.price is None else self._paid(layout.price)
+        # A table that counts each value has several rows for a day.
+        is_listed, is_cumulative = (
+            layout.kind == "counts" and not self.averaged,
+            bool(options.get("cumulative")),
+        )
+        if is_cumulative or not is_listed:
+            (steps := Steps(rows, counts)).check(is_cumulative)
+        if is_cumulative:
+            if self.averaged:
+                values[0] = steps.added(np.nan_to_num(values[0]) * counts[0]) / np.maximum(
+                    steps.added(counts[0]), 1
+                )
+            counts, paid = list(map(steps.added, counts)), steps.added(paid)
+        units, parts = rows.days if is_listed else np.arange(sizes.size), len(counts) - (not failures.any())
+        batches = np.array([[values[i], counts[i], units, rows.times] for i in range(parts)]).transpose(
+            2, 0, 1
+        )
+        # Each batch has a value, a count, a unit and a time.
+        self._batches = {int(rows.arms[own[0]]): batches[own].reshape(-1, 4) for own in groups(rows.arms)}
+        # A row of failed calls is often logged as free, so its price counts only if the arm has no other.
+        weights = np.where(failures == sizes, 1e-20, 1) * ~np.isnan(paid)
+        self._spent = [
+            np.bincount(rows.arms, weights * x) for x in (np.nan_to_num(paid), np.sum(counts, axis=0))
+        ]
+
+    def _counts(self, column: int) -> Floats:
+        """Some programs leave every 0 blank. Beside a written 0, a blank must be something else."""
+        values, name = self._rows[column], brief(self._layout.header[column])
+        if (blank := np.isnan(values)).any():
+            sign = "is blank, though 0 is written elsewhere, so it may be unknown"
+            self._rows.doubt(blank & (values == 0).any(), column, sign, "fill it in")
+            self.notes.append(f"{counted(int(blank.sum()), 'blank cell')} in {name} read as 0")
+        return np.nan_to_num(values)
+
+    def _failures(self, column: int, marks: dict[str, Marks]) -> Floats:
+        """A column gives the share of a row's calls that failed, or their number, or it marks the whole row."""
+        rows, name = self._rows, self._layout.header[column]
+        found, kind, whole_rows = rows[column], sense(name), self._sizes * rows.marked(column)
+        is_percent, filled = column in rows.percent or sounds(name, "percent"), found[found != 0]
+        if np.isnan(found).any() or marks[fold(name)].ok is not None or kind in ("success", "status"):
+            return np.asarray(whole_rows)
+        if is_percent or kind == "share" or (found % 1).any():
+            shares = found / (100 if is_percent else 1)
+            rows.refuse(
+                (shares < 0) | (shares > 1), column, "is not a share; if it is a percentage, write it with %"
+            )
+            found = np.round(shares * self._sizes)
+        elif kind != "count" and (
+            sounds(name, "code") or (filled == 1).all() or np.isin(filled // 100, (-1, 2, 3, 4, 5)).all()
+        ):
+            return np.asarray(whole_rows)
+        rows.refuse((found < 0) | (found > self._sizes), column, "is not a count of the row's calls")
+        del marks[fold(name)]
+        return found
+
+    def _of_one_call(self, column: int, failures: Floats) -> tuple[list[Floats], list[Floats]]:
+        rows, layout, sizes = self._rows, self._layout, self._sizes
+        values, name = rows[column], layout.header[column]
+        if column in layout.failed:
+            np.copyto(failures, sizes, where=np.isnan(values))
+        cause = f"is missing or NaN; if its calls failed, say so with {also_failed(self._options, name)}"
+        rows.refuse(np.isnan(values) & (kept := failures < sizes), column, cause)
+        lists = np.unique(rows.arms * (rows.days.max() + 1) + rows.days, return_inverse=True)[1][kept]
+        is_listed = np.unique(lists + 1j * values[kept]).size == lists.size
+        is_exact = not kept.any() or _are_exact(values[kept], sizes[kept], lists, is_listed)
+        if layout.guessed and not (is_listed and (is_exact or 0 < rows.days.max() < sizes.size / 2)):
+            remedy = f"if it does, name it with counts={layout.header[layout.counts[0]]!r}"
+            rows.doubt(sizes != 1, layout.counts[0], "may count the calls that its row stands for", remedy)
+        if sizes.max() > 1 and (sounds(name, "average") or not is_exact):
+            self.averaged = None if (spot := rows.spot(sizes > 1, column)).is_harmless else spot
+        return [values], [sizes - failures]
+
+    def _of_totals(self, column: int, failures: Floats) -> tuple[list[Floats], list[Floats]]:
+        """Whole totals within their trials count successes. Any others are shared out among the calls."""
+        rows, sizes, name = self._rows, self._sizes, self._layout.header[column]
+        totals, rest, too_many = self._counts(column), sizes - failures, "is more than the row's trials"
+        over, is_odd = totals > rest, (totals % 1 > 0) | (totals < 0)
+        rows.refuse(is_odd & (fold(name) == "successes"), column, "is not a count")
+        rows.refuse(over & ((fold(name) == "successes") | (sizes == 0)), column, too_many)
+        if not (is_odd.any() or sounds(name, "money", "duration")):
+            if not over.any():
+                return [np.ones(sizes.size), np.zeros(sizes.size)], [totals, rest - totals]
+            if 2 * over.sum() <= np.count_nonzero(totals):
+                rows.doubt(over, column, f"{too_many}, unlike most", "correct it")
+        if sounds(name, "average", "rate"):
+            remedy = f"if it is of one call, give counts={self._layout.header[self._layout.counts[0]]!r} in place of trials"
+            rows.doubt(sizes > 1, column, "would be read as the total of its row's calls", remedy)
+        self.averaged = rows.spot(sizes > 1, column) if sizes.max() > 1 else None
+        return [totals / np.maximum(rest, 1)], [rest]
+
+    def _paid(self, column: int) -> Floats:
+        """For each row in all."""
+        prices, name, sizes = self._rows[column], self._layout.header[column], self._sizes
+        per = self._options.get("price_per")
+        if (is_total := per == "row" if per else is_for_rows(prices, sizes, self._rows.arms, name)) is None:
+            cause = "may be the price of one call or of the whole row; say which with price_per='call' or price_per='row'"
+            # With as many calls in every row, the arms' prices are in the same proportions either way.
+            self._rows.refuse((prices > 0) & (np.ptp(sizes[sizes > 0]) > 0), column, cause)
+            self.notes.append(
+                f"{brief(name)} was read as the price of one call; for a row's total, set price_per='row'"
+            )
+        self.has_row_prices = bool(is_total)
+        return prices if is_total else prices * sizes
+
+    def samples(self) -> dict[int, Sample]:
+        return {
+            arm: Sample(*tally(*own.T[:2]), batches=own[:, :3].copy(), is_averaged=bool(self.averaged))
+            for arm, own in self._batches.items()
+            if own[:, 1].any()
+        }
+
+    def prices(self) -> dict[int, float]:
+        return {
+            arm: paid / calls for arm, (paid, calls) in enumerate(zip(*self._spent, strict=True)) if calls
+        }
+
+    def timelines(self) -> dict[int, Floats]:
+        """Each batch's time, value and count."""
+        return {arm: own[own[:, 1] > 0][:, [3, 0, 1]] for arm, own in self._batches.items()}
+
+
+def _are_exact(values: Floats, sizes: Floats, lists: Floats, is_listed: bool) -> bool:
+    """Whether each row counts the calls that had just its value, as in a histogram.
+
+    The rows of an arm and a day make one of the `lists`, and it `is_listed` if no list has a value twice.
+    """
+    if np.isin(values, (0, 1)).all() or np.median(sizes) == 1:
+        return True
+    if values.size < 1.5 * np.unique(lists).size:
+        return False
+    order = lists.argsort(kind="stable")
+    steps = np.sign(np.diff(values[order]))[np.diff(lists[order]) == 0]
+    is_sorted, is_shared = abs(steps.sum()) == steps.size >= 7, np.unique(values).size <= 0.6 * values.size
+    return is_scale(values) or (is_listed and bool(is_sorted or is_shared))
