@@ -59,9 +59,12 @@ def test_labels_are_not_retyped(read):
     assert read("arm,reward\n007,1\n7,TRUE\nNA,false\n").names == ("007", "7", "NA")
 
 
-def test_names_that_look_alike_get_a_warning(read):
-    with pytest.warns(UserWarning, match=r"kept apart: 'eu', 'EU\.'$"):
-        assert len(read("arm,reward\neu,1\nus,1\nEU.,0\n").names) == 3
+@pytest.mark.parametrize("other", ["EU", "eu.", "ｅｕ", "eu\u200b", "\x1b[32meu\x1b[0m"])
+def test_names_that_look_alike(read, other):
+    with pytest.raises(ValueError, match=r"line 4: .* differs only in spelling from 'eu'"):
+        read(f"arm,reward\neu,1\nus,1\n{other},0\n")
+    with pytest.warns(UserWarning, match="differ only in spelling, and were kept apart"):
+        assert len(read(f"eu,{other}\n1,0\n").names) == 2
 
 
 def test_a_lopsided_log_does_not_weight_the_arms(read):

@@ -68,6 +68,7 @@ DOUBTS = {
     "a count that may be none": (
         "arm,reward,count,user\na,1,3,x\na,1,1,y\na,0,1,z\n", {}, "line 2: .* 'count'", [[0.8], [2 / 3]],
     ),
+    "two spellings": ("arm,reward\neu,1\nEU,0\n", {}, "line 3: .* 'arm'", [None, [1, 0]]),
     "a stray quote": ('arm,reward,x\na,1,"5\na,2,y\na,3,7"\n', {}, "line 2: .* 'x'", [None, [1]]),
 }  # fmt: skip
 _OPTION = re.compile(r""" (\w+)=('[^']*'|"[^"]*"|\[.*?\]|\{.*?\}|True|(?=,|$))""")

@@ -81,7 +81,7 @@ class Reading:
             notes.append(
                 f"{listing(idle, 10)} had no observations, and {'were' if idle[1:] else 'was'} left out"
             )
-        if layout.arm not in (None, *layout.where) and not next(iter(seen.first.values())).is_harmless:
+        if layout.arm not in (None, *layout.where):
             for name in summaries(samples, seen.first, self.options):
                 del samples[name]
                 notes.append(f"{brief(name)} sums up the other arms, and was left out")
@@ -92,7 +92,7 @@ class Reading:
             )
         notes += [f"{counted(seen.gaps, 'cell')} with no value left out"] * bool(seen.gaps)
         notes += [f"{counted(seen.sums, 'row')} of totals left out"] * bool(seen.sums)
-        notes += [*(seen.totals.notes if seen.totals else ()), *look_alikes(samples)]
+        notes += [*(seen.totals.notes if seen.totals else ()), *look_alikes(samples, seen.first)]
         self.column = "" if layout.reward is None else layout.header[layout.reward]
         self.is_duration = seen.is_duration or sounds(self.column, "duration")
         codes = sentinels(samples, seen.sentinels, self.is_duration) if layout.trials is None else []

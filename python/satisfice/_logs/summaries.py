@@ -3,12 +3,11 @@
 import math
 import re
 import unicodedata
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 
-from .._base.text import listing, spelled_out
+from .._base.text import spelled_out
 from .options import LogOptions
 from .sample import Sample
 from .sheet import Spot
@@ -20,6 +19,7 @@ SUMMARY = re.compile(
 )
 # These may also be the names of real arms.
 _MAY_SUM_UP = re.compile(r"(?i)(sum|suma|summa|average|mean|all|overall)\s*:?")
+_UNSEEN = re.compile(r"\x1b\[[\d;]*m|[\x00-\x1f\u200b\ufeff]")
 
 
 def summaries(samples: Mapping[str, Sample], first: Mapping[str, Spot], options: LogOptions) -> list[str]:
@@ -36,6 +36,8 @@ def summaries(samples: Mapping[str, Sample], first: Mapping[str, Spot], options:
         others = [other for other in names if other not in (named or [name])]
         agrees = _agrees(samples[name], sums[name], np.array([sums[other] for other in others]), bool(named))
         if agrees != bool(named):
+            if first[name].is_harmless:
+                return []
             where = dict(options.get("where") or {}) | {first[name].name: others}
             raise first[name].doubt(
                 "has the sums of the other arms"
@@ -55,8 +57,16 @@ def _agrees(sample: Sample, own: tuple[int, float], others: np.ndarray, is_named
     return is_sum or bool(size == 1 and (totals / sizes).min() <= total <= (totals / sizes).max())
 
 
-def look_alikes(names: Iterable[str]) -> Iterator[str]:
-    plain = {name: unicodedata.normalize("NFKC", name).casefold().rstrip(".,;") for name in names}
-    uses = Counter(plain.values())
-    if alike := [name for name in plain if uses[plain[name]] > 1]:
-        yield f"some arms' names differ only in spelling, and were kept apart: {listing(alike, show=spelled_out)}"
+def look_alikes(names: Iterable[str], first: Mapping[str, Spot]) -> Iterator[str]:
+    """In a column of arms, two spellings of a name may split one arm's calls. Files and columns are apart anyway."""
+    spellings: dict[str, str] = {}
+    for name in names:
+        plain = _UNSEEN.sub("", unicodedata.normalize("NFKC", name)).casefold().rstrip(".,;")
+        if (other := spellings.setdefault(plain, name)) != name:
+            if name not in first:
+                yield f"{spelled_out(other)} and {spelled_out(name)} differ only in spelling, and were kept apart"
+            elif not first[name].is_harmless:
+                raise first[name].doubt(
+                    f"differs only in spelling from {spelled_out(other)}",
+                    "if they are one arm, spell them alike",
+                )
