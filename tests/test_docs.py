@@ -85,6 +85,7 @@ LIMITS = {
     "`reach` and `growth` of `rising-level`": "REACH",
     "Size of a log, after decompression": "LOG_BYTES",
     "Observations in a log": "LOG_ROWS",
+    "Blank lines in a log": "LOG_BLANKS",
     "Length of a line": "LOG_LINE",
     "Length of a quoted cell, which may span lines": "LOG_CELL",
     "Arms that get advice": "ADVICE_ARMS",

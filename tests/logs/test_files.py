@@ -13,8 +13,6 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import satisfice as sf
-from satisfice._base import limits
-from satisfice._logs import delimited
 from support import values
 
 CALLS = pd.DataFrame({"arm": ["a", "b"] * 25, "reward": np.arange(50) / 4})
@@ -213,8 +211,13 @@ def test_a_rare_key_that_marks_failures_is_seen_among_many(read):
         read("\n".join(map(json.dumps, records)))
 
 
-def test_a_packed_file_past_the_limit_is_refused_unparsed(read, monkeypatch):
-    monkeypatch.setattr(limits, "LOG_BYTES", 2**25)
-    monkeypatch.delattr(delimited, "open_csv")
-    with pytest.raises(ValueError, match="larger than the limit"):
-        read(gzip.compress(b"arm,reward\na,1\n" + b"\n" * 2**26))
+@pytest.mark.parametrize("start", [b"arm,reward\na,1\n", b'{"arm": "a", "reward": 1}\n' * 2])
+def test_gigabytes_of_blank_lines_are_refused_at_their_start(read, start):
+    with pytest.raises(ValueError, match="limit of 10,000,000 blank lines"):
+        read(gzip.compress(start) + gzip.compress(b"\n" * 2**24) * 300)
+
+
+def test_a_row_with_only_unused_cells_is_not_blank(read):
+    content = "id,reward\n" + "".join(f"r{i},1\n" for i in range(200_000)) + "last,\n"
+    with pytest.raises(ValueError, match="line 200002: '' in column 'reward' is missing"):
+        read(content, arm="filename")

@@ -69,6 +69,8 @@ DOUBTS = {
         "arm,reward,count,user\na,1,3,x\na,1,1,y\na,0,1,z\n", {}, "line 2: .* 'count'", [[0.8], [2 / 3]],
     ),
     "two spellings": ("arm,reward\neu,1\nEU,0\n", {}, "line 3: .* 'arm'", [None, [1, 0]]),
+    "no arm": ("arm,reward\na,1\n,5\n", {}, "line 3: .* 'arm'", [None, [1]]),
+    "an arm of two lines": ('arm,reward\n"a\nb",1\n', {}, "line 2: .* 'arm'", [None, [1]]),
     "a stray quote": ('arm,reward,x\na,1,"5\na,2,y\na,3,7"\n', {}, "line 2: .* 'x'", [None, [1]]),
 }  # fmt: skip
 _OPTION = re.compile(r""" (\w+)=('[^']*'|"[^"]*"|\[.*?\]|\{.*?\}|True|(?=,|$))""")

@@ -134,6 +134,7 @@ def test_a_count_is_used_beside_other_columns(read):
         f"2026-01-0{d},a,1,1\n2026-01-0{d},a,0,99\n2026-01-0{d},b,1,90\n2026-01-0{d},b,0,10\n" for d in (1, 2)
     )
     assert read("date,arm,reward,count\n" + rows).means.tolist() == [0.01, 0.9]
+    assert read("region,arm,reward,count\neu,a,1,1\neu,a,0,9\nus,a,1,3\nus,a,0,7\n").means == 0.2
     daily = "date,arm,reward,count\nMon,a,0.1,100\nMon,b,0.2,100\nTue,a,0.5,300\nTue,b,0.6,300\n"
     assert read(daily).means == pytest.approx([0.4, 0.5])
 

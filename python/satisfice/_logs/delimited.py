@@ -166,10 +166,9 @@ class Delimited(Sheet):
 
     def _with_rows(self, cells: dict[int, Any], odd: list[Any], done: int, size: int) -> dict[int, Any]:
         """Puts back the rows that are short, or that end in empty cells."""
-        rows = []
-        for row in odd:
-            with self._reader([row.text]) as reader:
-                rows.append(own := next(reader))
+        with self._reader(row.text for row in odd) as reader:
+            rows = list(reader)
+        for row, own in zip(odd, rows, strict=True):
             if any(extra := [cell.strip() for cell in own[len(self.header) :]]):
                 raise self._too_many(row.number, len(own), max(extra))
         order = np.isin(np.arange(size + len(odd)), [row.number - done - 1 for row in odd]).argsort(

@@ -5,7 +5,7 @@ import numpy as np
 from .._base.checks import Floats
 from .._base.text import as_typed, brief
 from .._problems.target import Target
-from .mixtures import check_counts, check_measures, check_repeats
+from .mixtures import check_measures, check_repeats
 from .names import sounds
 from .options import also_failed
 from .reading import Reading
@@ -34,6 +34,8 @@ def check_doubts(reading: Reading, target: Target) -> list[str]:
         target.within is None and target.failure_as is None
     )
     averaged = seen.totals.averaged if seen.totals else None
+    if reading.layout.kind == "call" or averaged:
+        check_measures(seen.survey, options, [name for name, own in seen.suspects.items() if own.failing])
     # A call that failed is no success, so a count of successes has allowed for it.
     for suspect in seen.suspects.values() if reading.layout.trials is None or averaged else ():
         if suspect.failing:
@@ -63,11 +65,8 @@ def check_doubts(reading: Reading, target: Target) -> list[str]:
         notes.append(
             "each row's calls were all given its average, so a single call varies more than it seems to"
         )
-    if reading.layout.kind == "call" or averaged:
-        check_measures(seen.survey, options)
     if reading.layout.kind == "call":
         check_repeats(seen.survey, options)
-        check_counts(seen.survey)
     return notes
 
 

@@ -14,7 +14,7 @@ from .options import LogOptions, also_failed, as_list, ok_cells, plain
 from .sheet import Chunk, Spot
 
 FINE = re.compile(r"[23]\d\d( [a-z ]+)?|ok|success|succeeded|completed|done")
-NOTHING = re.compile(r"|0|none|null|n/?a|nan|-|\[\]|\{\}")
+NOTHING = re.compile(r"|0|none|null|n/?a|nan|-|\[(0|none|[, ])*\]?|\{\}")
 BAD = re.compile(r"[45]\d\d\b.*|.*(error|fail|timeout|timed).*", re.DOTALL)
 SOUNDS_FINE = re.compile(r"(complet|finish|pass|succe|good|healthy|no.?err).*|stop|end_turn")
 TRUE, FALSE = ("true", "yes", "1"), ("false", "no", "0")
@@ -85,6 +85,10 @@ class Marks:
     def check(self) -> None:
         """Refuses the column unless the whole log leaves no doubt about it."""
         seen = self._fine | self.failures.keys()
+        if self.ok is None and any(re.fullmatch(r"[\d.,]+ ?%", cell) for cell in seen):
+            raise self._first[0].error(
+                "is a share of its row's calls; name the column of their number with counts="
+            )
         doubt = (
             unclear(seen, sense(self.name))
             if self.ok is None

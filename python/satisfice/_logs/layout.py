@@ -190,8 +190,8 @@ def _long(layout: Layout, options: LogOptions, sheet: Sheet) -> None:
         raise ValueError(
             f"its first row holds the number {layout.header[layout.reward]}, not a header; add one"
         )
-    if layout.reward in (layout.arm, *layout.counts):
-        raise ValueError(f"the column {brief(layout.header[layout.reward])} is named for two things")
+    for column in (i for i in (layout.reward, *layout.marks) if i in (layout.arm, *layout.counts)):
+        raise ValueError(f"the column {brief(layout.header[column])} is named for two things")
     spare.pop(fold(layout.header[layout.reward]), None)
     if layout.kind == "call" and "count" in spare and not sheet.is_harmless(spare["count"]):
         layout.repeats, layout.guessed = spare["count"], len(spare) > 1

@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Collection
 from itertools import pairwise
 
 import numpy as np
@@ -33,9 +34,10 @@ def _kinds(survey: Survey) -> list[Column]:
     ]
 
 
-def check_measures(survey: Survey, options: LogOptions) -> None:
+def check_measures(survey: Survey, options: LogOptions, marking: Collection[str]) -> None:
+    """The `marking` columns set failed calls apart, which is another doubt."""
     for column in _kinds(survey):
-        if column.numbers() is None and (pair := _far_apart(survey, column)):
+        if column.name not in marking and column.numbers() is None and (pair := _far_apart(survey, column)):
             low, high = (column.cells[code] for code in pair)
             raise survey.spot(column, np.flatnonzero(column.codes == pair[1])).doubt(
                 f"seems to be another measure than {brief(low)}, and their values would be averaged together",
@@ -106,30 +108,26 @@ def check_repeats(survey: Survey, options: LogOptions) -> None:
                 )
 
 
-def check_counts(survey: Survey) -> None:
-    """Refuses a log in which an unused column seems to say how many calls each row stands for."""
+def check_counts(survey: Survey, is_needed: bool) -> None:
+    """Refuses a log in which an unused column seems to say how many calls each row stands for.
+
+    That `is_needed` if another column counts a row's failures. Otherwise it matters only if it would move a mean.
+    """
+    is_table, values = bool(survey.columns) and _is_table(survey), survey.values
     for column in survey.columns:
-        is_named = sounds(column.name, "calls")
-        if not (is_named or _is_table(survey)) or (sizes := column.numbers()) is None:
+        is_named, are_trials = sounds(column.name, "calls"), sounds(column.name, "trials")
+        may_count = (
+            is_named or are_trials or (is_table and not sounds(column.name, "quantity", "item", "clock"))
+        )
+        if not may_count or (sizes := column.numbers()) is None:
             continue
         sizes = np.nan_to_num(sizes)
-        if (
-            (sizes % 1).any()
-            or sizes.min() < 0
-            or sizes.max() <= 1
-            or (sizes.size > 2 and (np.diff(sizes) == 1).all())
-        ):
+        is_index = sizes.size > 2 and (np.diff(sizes) == 1).all()
+        if (sizes % 1).any() or sizes.min() < 0 or sizes.max() <= 1 or is_index:
             continue
-        if sounds(column.name, "quantity", "item", "clock") and not is_named:
-            continue
-        shifts = [_shift(survey.values[rows], sizes[rows]) for rows in groups(survey.arms)]
-        are_wins = (
-            is_named
-            and not (survey.values % 1).any()
-            and (survey.values <= sizes).all()
-            and survey.values.max() > 1
-        )
-        if max(shifts) > (1e-9 if is_named else 0.5) or (are_wins and not sounds(column.name, "weight")):
+        shift = max(_shift(values[rows], sizes[rows]) for rows in groups(survey.arms))
+        are_wins = are_trials and not (values % 1).any() and (values <= sizes).all() and values.max() > 1
+        if are_wins or (is_needed or shift > 1e-9 if is_named else is_table and shift > 0.5):
             name = repr(column.name)
             remedy = f"name it with counts={name} if the value is of one call, or trials={name} if it is their total"
             raise survey.spot(column, np.flatnonzero(sizes > 1)).doubt(

@@ -27,7 +27,7 @@ _KINDS = {
     "loss": r"(.*_)?(cost|spend|loss|errors?|fail(ed|ures?))(_(rate|count|usd|eur))?",
     "average": r"(.*_)?(avg|average|mean|median|p\d\d|\d\d_pct)(_.*)?",
     "calls": r"counts?|n|weight|freq(uency)?|trials|((num|n|total)_)?(requests|calls|samples)|(.*_)?request_count",
-    "weight": r"weight",
+    "trials": r"trials|impressions|impr|views|((num|n|total)_)?(requests|calls|samples)|(.*_)?request_count|n",
     "code": r".*(code|status|errno|rc)s?",
     "rate": r"(.*_)?(rate|ratio|ctr|pct|per)(_.*)?",
     "sum": r"(.*_)?(spend|spent|total|sum|amount|billed)(_.*)?",

@@ -21,6 +21,8 @@ _GROUPED = {
     for mark, other in _OTHER.items()
 }
 _PLAIN = {mark: re.compile(rf"[+-]?(\d+([{mark}]\d*)?|[{mark}]\d+)(e[+-]?\d+)?") for mark in _OTHER}
+_SHARE = "; for a rate, name the count of its successes with reward= and that of its calls with trials="
+_SPAN = re.compile(r"(\d+) days (\d\d):(\d\d):(\d\d(?:\.\d+)?)")  # As pandas writes a timedelta.
 
 
 def _parse(cell: str, mark: str) -> float | None:
@@ -28,6 +30,8 @@ def _parse(cell: str, mark: str) -> float | None:
     cell = cell.lower().replace("−", "-")
     if cell in _WORDS or cell in _MISSING:
         return _WORDS.get(cell, math.nan)
+    if span := _SPAN.fullmatch(cell):
+        return sum(float(part) * unit for part, unit in zip(span.groups(), (86400, 3600, 60, 1), strict=True))
     if _PLAIN[mark].fullmatch(cell) or _GROUPED[mark].fullmatch(cell):
         return float(re.sub(rf"[^\de+\-{mark}]", "", cell).replace(",", "."))
     return None
@@ -96,6 +100,7 @@ class Numbers:
             if None in known and advice is not None:
                 mixed = _parse(texts[first := known.index(None)], _OTHER[mark]) is not None
                 cause = f"does not use the decimal mark {mark!r} of the rest" if mixed else "is not a number"
+                advice = advice or _SHARE * texts[first].endswith("%")
                 chunk.refuse(codes == first, column, cause + advice * (not mixed))
             values = np.array(known, float)[codes]
         chunk.refuse(

@@ -1,28 +1,28 @@
 """Takes the rows of one or more sheets, and hands each to what gathers it and to what checks it."""
 
-from collections import defaultdict
 
 import numpy as np
 import pyarrow as pa
 
 from .._base import limits
 from .._base.checks import Floats, Ints
-from .._base.text import brief, listing
+from .._base.text import brief, counted
 from .calls import Calls
 from .cells import Codes, Mask
 from .failures import Marks
 from .gaps import Gaps, looks_like_an_index
 from .layout import Layout, no_arm_column
 from .ledger import Ledger
+from .mixtures import check_counts
+from .names import sense
 from .numbers import Numbers
-from .options import LogOptions, also_failed, plain
+from .options import LogOptions, also_failed
+from .picking import Picker
 from .sheet import Chunk, Sheet, Spot, fold
-from .summaries import SUMMARY
 from .survey import Spare, Survey
 from .suspects import Suspect, note_sentinels
 from .times import Times
 from .totals import Totals
-from .tries import split_lists, split_tries
 
 _WIDE_ADVICE = (
     "; with no column 'arm', each column was read as an arm: name the columns with arm= and reward="
@@ -39,13 +39,12 @@ class Observations:
             Ledger(layout),
         )  # The second is for rows that stand for many calls.
         self.arms: dict[str, int] = {}
-        self.first: dict[str, Spot] = {}  # Where each arm first stands.
+        self.picker = Picker()
         self.marks: dict[str, Marks] = {}
         self.suspects: dict[str, Suspect] = {}
         self.sentinels: dict[float, Spot] = {}
         self.survey, self.times, self.is_duration = Survey(), list[Times](), False
-        self.rows = self.gaps = self.sums = self._size = 0  # `gaps` and `sums` count what was left out.
-        self._offered: dict[tuple[str, frozenset[str]], set[str]] = defaultdict(set)  # To `where`.
+        self.rows = self._blanks = self._size = 0
         self._days: dict[str, int] = {}
 
     def take(self, sheet: Sheet, layout: Layout, name: str) -> None:
@@ -56,20 +55,9 @@ class Observations:
         self._layout, self._spare, self._gaps = layout, Spare(sheet, layout, self._is_timed), Gaps()
         self._numbers = Numbers(sheet.delimiter, self._options.get("decimal"))
         self.times += filter(None, [self._spare.times])
-        # A table may end in a row of totals, which says so in its first column.
-        self._has_labels = bool(layout.kind != "call" or layout.wide) and 0 not in (
-            *layout.used,
-            *layout.where,
-        )
-        columns = {*layout.used, *self._spare.columns, *[0] * self._has_labels}
-        for chunk in sheet.chunks(sorted(columns)):
-            self._spare.watch_new(chunk)
-            chunk = split_lists(self._wanted(chunk), layout)
-            names, codes = self._names(chunk, name)
-            if layout.arm is None or "" in names:
-                names, codes = self._names(chunk := chunk.without_blanks(), name)
-            if (tries := split_tries(chunk, layout, names)) is not chunk:
-                names, codes = self._names(chunk := tries, name)
+        for whole in sheet.chunks(sorted({*layout.used, *self._spare.columns})):
+            self._spare.watch_new(whole)
+            chunk, names, codes = self.picker.pick(whole, layout, name)
             if not chunk:
                 continue
             self._numbers.settle(chunk, layout.numeric, layout.counts)
@@ -81,22 +69,6 @@ class Observations:
             self.rows += len(chunk)
         sheet.check(layout.used, layout.numeric)
         self._gaps.check(self._options)
-
-    def _wanted(self, chunk: Chunk) -> Chunk:
-        for column, wanted in self._layout.where.items():
-            texts, codes = chunk.words(column)
-            offered = self._offered[chunk.sheet.header[column], frozenset(wanted)]
-            offered.update(plain(text) for text in texts if len(offered) < 100 or plain(text) in wanted)
-            chunk = chunk.where(np.array([plain(text) in wanted for text in texts], bool)[codes])
-        if self._has_labels and not chunk.sheet.is_harmless(0):
-            texts, codes = chunk.words(0)
-            totals = np.array([bool(SUMMARY.fullmatch(text)) for text in texts], bool)[codes]
-            chunk, self.sums = chunk.where(~totals), self.sums + int(totals.sum())
-        return chunk
-
-    def _names(self, chunk: Chunk, file_name: str) -> tuple[list[str], Codes]:
-        column = self._layout.arm
-        return ([file_name], np.zeros(len(chunk), np.int32)) if column is None else chunk.words(column)
 
     def _admit(self, names: list[str], rows: int) -> list[int]:
         """The arms' numbers, if they and so many more rows are within the limits."""
@@ -121,7 +93,7 @@ class Observations:
         for column, values in columns.items():
             note_sentinels(self.sentinels, chunk, column, values)
             values = values if column in layout.failed else values[~np.isnan(values)]
-            self.gaps += len(chunk) - values.size
+            self._blanks += len(chunk) - values.size
             self._calls.add(
                 self._admit([layout.header[column]], values.size),
                 np.zeros(values.size, np.int32),
@@ -130,23 +102,8 @@ class Observations:
                 None,
             )
 
-    def _check_names(self, chunk: Chunk, column: int, names: list[str], codes: Codes) -> None:
-        if not (new := [code for code, name in enumerate(names) if name not in self.first]):
-            return
-        numbers = chunk.numbered()[np.unique(codes, return_index=True)[1]].tolist()
-        for code in new:
-            spot = self.first.setdefault(name := names[code], Spot(chunk.sheet, numbers[code], column, name))
-            if not name:
-                raise spot.error("is empty, so the row has no arm")
-            if "\n" in name or "\r" in name:
-                raise spot.error("runs over several lines; check its quotes")
-            if "\ufffd" in name:
-                raise spot.error("is garbled; name the file's encoding with encoding=")
-
     def _take_rows(self, chunk: Chunk, names: list[str], codes: Codes) -> None:
         layout, spare, prices = self._layout, self._spare, None
-        if layout.arm is not None:
-            self._check_names(chunk, layout.arm, names, codes)
         arms = self._admit(names, len(chunk))
         counts = {column: self._numbers.read_counts(chunk, column) for column in layout.counts}
         sizes = np.nan_to_num(sum(counts.values())) if counts else None
@@ -212,20 +169,24 @@ class Observations:
         for column in spare.watched:
             rest, found = some if column in spare.thinned else every
             name = chunk.sheet.header[column]
-            self.suspects.setdefault(name, Suspect(name, layout.kind != "call")).take(
+            self.suspects.setdefault(name, Suspect(name, spare.has_counts)).take(
                 rest, column, found, self._options
             )
 
     def finish(self) -> None:
-        for (name, wanted), offered in self._offered.items():
-            for cell in sorted(wanted - offered)[:1]:
-                raise ValueError(
-                    f"no row has {brief(cell)} in column {brief(name)}, which holds {listing(sorted(offered), 10)}"
-                )
+        self.notes = self.picker.finish() + [
+            f"{counted(self._blanks, 'cell')} with no value left out"
+        ] * bool(self._blanks)
         if not self.rows:
             raise ValueError("it has no rows below its header")
+        if self.layout.kind == "call":
+            counting = [own.name for own in self.marks.values() if own.failures]
+            counting += [own.name for own in self.suspects.values() if own.failing]
+            is_needed = any(sense(name) in ("share", "count") for name in counting)
+            check_counts(self.survey.rows(has_failures=is_needed), is_needed)
+        self.survey.rows(has_failures=False)
         self.totals = None if self.layout.kind == "call" else Totals(self._ledger, self._options, self.marks)
         self.kept = self.totals or self._calls
+        self.notes += self.totals.notes if self.totals else []
         for marks in self.marks.values():
             marks.check()
-        self.survey.finish()

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from .._base.checks import unknown
-from .._base.text import brief, counted, listing
+from .._base.text import brief, listing
 from .formats import open_sheet
 from .frames import Frame, is_frame
 from .layout import plan_layout
@@ -82,7 +82,7 @@ class Reading:
                 f"{listing(idle, 10)} had no observations, and {'were' if idle[1:] else 'was'} left out"
             )
         if layout.arm not in (None, *layout.where):
-            for name in summaries(samples, seen.first, self.options):
+            for name in summaries(samples, seen.picker.first, self.options):
                 del samples[name]
                 notes.append(f"{brief(name)} sums up the other arms, and was left out")
         if self._is_guessed and (names := [name for name in samples if not name.isascii()]):
@@ -90,9 +90,7 @@ class Reading:
                 f"the text is not UTF-8, and was taken for Windows-1252; if {listing(names, 3)} is garbled, "
                 "name the encoding with encoding="
             )
-        notes += [f"{counted(seen.gaps, 'cell')} with no value left out"] * bool(seen.gaps)
-        notes += [f"{counted(seen.sums, 'row')} of totals left out"] * bool(seen.sums)
-        notes += [*(seen.totals.notes if seen.totals else ()), *look_alikes(samples, seen.first)]
+        notes += [*seen.notes, *look_alikes(samples, seen.picker.first)]
         self.column = "" if layout.reward is None else layout.header[layout.reward]
         self.is_duration = seen.is_duration or sounds(self.column, "duration")
         codes = sentinels(samples, seen.sentinels, self.is_duration) if layout.trials is None else []

@@ -74,7 +74,7 @@ class Records(Sheet):
             found = []
             for number, text in enumerate(lines := block.splitlines(keepends=True), line):
                 try:
-                    found += [(record, number) for record in _parse(text)]
+                    found += [(record, number) for record in (() if text.isspace() else _parse(text))]
                 except msgspec.DecodeError as error:
                     if text.endswith((b"\n", b"\r")):
                         raise _unsound(number, error) from None

@@ -53,7 +53,8 @@ def _agrees(sample: Sample, own: tuple[int, float], others: np.ndarray, is_named
     # A table of averages has rounded them.
     is_sum = math.isclose(total, totals.sum(), rel_tol=0.01 if sample.is_averaged else 1e-9)
     if sample.batches is not None:
-        return bool(size == sizes.sum() and is_sum and (total or is_named))
+        # Failures and percentiles do not add up, so beside the name it is enough that several arms' calls do.
+        return bool(size == sizes.sum() and (is_sum or sizes.size > 1 if is_named else is_sum and total))
     return is_sum or bool(size == 1 and (totals / sizes).min() <= total <= (totals / sizes).max())
 
 

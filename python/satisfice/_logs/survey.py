@@ -36,6 +36,7 @@ class Spare:
         self.day = days[0] if days and layout.kind == "counts" else None
         top.pop(self.times.column if self.times else -1, None)
         self.watched = [i for i in top if layout.kind != "tallies" and may_mark(header[i], top[i])]
+        self.has_counts = layout.kind != "call" or any(sounds(header[i], "calls") for i in top)
         # Every row is looked at in a column that seems to be a status, since its first failure may come late.
         self.thinned = {
             i for i in self.watched if sheet.size > _SHORT and not seems_a_status(header[i], top[i])
@@ -46,11 +47,18 @@ class Spare:
             amounts = [i for i in short if any(map(is_number, top[i]))]
             short = [
                 *items[:1],
+                *(i for i in short if sounds(header[i], "metric")),
                 *(i for i in amounts if layout.price is not None or sounds(header[i], "calls")),
             ]
         self.sampled = list(dict.fromkeys([*short, *self.watched]))[:_COLUMNS]
         self.columns = {*self.watched, *self.sampled, *layout.where, *days[:1] * (self.day is not None)}
         self.columns |= {self.times.column} if self.times and (is_timed or layout.kind != "call") else set()
+        if layout.arm is None:
+            # A row that has only unused cells must not pass for a blank one.
+            full = sheet.top([i for i in range(len(header))[:20] if i not in used])
+            self.columns |= {*sorted(full, key=lambda i: full[i].count(""))[:1]}
+        if layout.kind != "call" or layout.wide or sheet.size <= _SHORT:
+            self.columns.add(0)  # It may say that a row holds totals.
 
     def watch_new(self, chunk: Chunk) -> None:
         """In JSON, a key that only failed calls have may first turn up anywhere."""
@@ -95,7 +103,7 @@ class Survey:
     def take(self, chunk: Chunk, columns: Sequence[int], arms: Ints, values: Floats, prices: Floats) -> None:
         """`chunk` has the rows that were drawn last."""
         self._sheets.append(chunk.sheet)
-        chunk, found = chunk.where(known_rows := ~np.isnan(values)), {}
+        found = {}
         for column in columns:
             (texts, codes), known = chunk.words(column), self._cells[name := chunk.sheet.header[column]]
             found[name] = np.array([known[text[:200]] for text in texts], np.int64)[codes]
@@ -103,12 +111,14 @@ class Survey:
             min(_ROWS / self._seen, 1) * self._rng.random(len(chunk)),
             np.full(len(chunk), len(self._parts)),
         )
-        facts = lots, part, chunk.numbered(), *(each[known_rows] for each in (arms, values, prices))
+        facts = lots, part, chunk.numbered(), arms, values, prices
         self._parts.append((np.array(facts), found))
 
-    def finish(self) -> None:
+    def rows(self, has_failures: bool) -> "Survey":
+        """It keeps the rows of failed calls only if it `has_failures`, and then with a value of 0."""
         facts = np.concatenate([np.empty((6, 0)), *(facts for facts, _ in self._parts)], axis=1)
-        kept = facts[0] < _ROWS / max(self._seen, 1)
+        kept = (facts[0] < _ROWS / max(self._seen, 1)) & (has_failures | ~np.isnan(facts[4]))
+        facts[4] = np.nan_to_num(facts[4])
         self._part, self._numbers, self.arms = facts[1:4, kept].astype(np.int64)
         self.values, self.prices = facts[4:, kept]
         self.columns = []
@@ -117,7 +127,7 @@ class Survey:
                 [own.get(name, np.zeros(facts.shape[1], np.int64)) for facts, own in self._parts]
             )
             self.columns.append(Column(name, list(cells), codes[kept]))
-        self._parts.clear()
+        return self
 
     def spot(self, column: Column, rows: Ints) -> Spot:
         """The first of these rows."""

@@ -52,7 +52,11 @@ def failing_cells(name: str, cells: Collection[str], is_total: bool) -> set[str]
     kind, filled = sense(name), [cell for cell in cells if not NOTHING.fullmatch(cell)]
     numbers = [cell for cell in filled if is_number(cell.rstrip("%"))]
     if kind == "share" or not all(cell.lstrip("-").isdigit() for cell in numbers):
-        is_share = is_total and kind in ("share", "count", "error")
+        is_share = (is_total or any(cell.endswith("%") for cell in numbers)) and kind in (
+            "share",
+            "count",
+            "error",
+        )
         return {cell for cell in numbers if is_share and re.search("[1-9]", cell)}
     if kind in ("count", "error"):
         # Numbers with never a 0 among them are a measure or a setting.
@@ -90,6 +94,8 @@ def _is_prose(cell: str) -> bool:
 def may_mark(name: str, top: list[str]) -> bool:
     """Whether a column that starts with these cells is worth following to the end."""
     cells = {plain(cell[:200]) for cell in {*top}}
+    if sounds(name, "metric"):  # A measure may be named for failures.
+        return False
     if sense(name) or failing_cells(name, cells, False):
         return True
     filled = [cell for cell in cells if not NOTHING.fullmatch(cell)]
@@ -143,7 +149,7 @@ class Suspect:
         return np.array([self.ranges[cell] for cell in self.failing]).ravel()
 
     def remedy(self, options: LogOptions) -> str:
-        if self.is_total and sense(self.name) in ("share", "count"):
+        if sense(self.name) == "share" or (self.is_total and sense(self.name) == "count"):
             return also_failed(options, self.name)
         return naming(options, self.name, self.first, self.failing)
 

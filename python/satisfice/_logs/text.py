@@ -25,17 +25,9 @@ class Text:
     def __init__(self, path: Path, is_packed: bool, encoding: str | None) -> None:
         self._path, self._is_packed, self._given, self.encoding = path, is_packed, encoding, encoding
         self.size = path.stat().st_size
-        if is_packed:
-            self._measure()
-
-    def _measure(self) -> None:
-        """It is unpacked once, unread, for as long as it is on course to pass the limit. gzip reads ahead."""
-        with self._path.open("rb") as packed, gzip.open(packed) as file:
-            while file.read(_BLOCK) and file.tell() * self.size > limits.LOG_BYTES * (
-                packed.tell() - _BLOCK // 4
-            ):
-                check_size(file.tell())
-            self.size = self.size * file.tell() // packed.tell()
+        if is_packed:  # About as much as its start suggests.
+            with path.open("rb") as packed, gzip.open(packed) as file:
+                self.size = self.size * len(file.read(4 * _BLOCK)) // packed.tell()
 
     @property
     def is_guessed(self) -> bool:
@@ -46,7 +38,7 @@ class Text:
         return self.blocks(_BLOCK)
 
     def blocks(self, size: int) -> Iterator[bytes]:
-        decoder = None
+        decoder, blanks = None, 0
         with gzip.open(self._path) if self._is_packed else self._path.open("rb") as file:
             while data := file.read(size or _BLOCK):
                 check_size(file.tell())
@@ -65,6 +57,12 @@ class Text:
                     decoder = decoder or codecs.getincrementaldecoder(self.encoding)("replace")
                     text = decoder.decode(data, not file.peek(1))
                     data = text.encode(errors="replace").removeprefix(codecs.BOM_UTF8)
+                # A small gzip file can hold gigabytes of these, and no other limit would count them.
+                if (
+                    not data.lstrip(b' \t\r\n,;|"')
+                    and (blanks := blanks + data.count(b"\n")) > limits.LOG_BLANKS
+                ):
+                    raise ValueError(f"it has more than the limit of {limits.LOG_BLANKS:,} blank lines")
                 yield data
 
 

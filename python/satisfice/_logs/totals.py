@@ -43,9 +43,9 @@ class Totals:
             (steps := Steps(rows, counts)).check(is_cumulative)
         if is_cumulative:
             if self.averaged:
-                values[0] = steps.added(np.nan_to_num(values[0]) * counts[0]) / np.maximum(
-                    steps.added(counts[0]), 1
-                )
+                # An average is of all the calls, but a total was shared among those that did not fail.
+                among = sizes if layout.kind == "counts" else counts[0]
+                values[0] = steps.added(np.nan_to_num(values[0]) * among) / np.maximum(steps.added(among), 1)
             counts, paid = list(map(steps.added, counts)), steps.added(paid)
         units, parts = rows.days if is_listed else np.arange(sizes.size), len(counts) - (not failures.any())
         batches = np.array([[values[i], counts[i], units, rows.times] for i in range(parts)]).transpose(
@@ -99,7 +99,13 @@ class Totals:
         lists = np.unique(rows.arms * (rows.days.max() + 1) + rows.days, return_inverse=True)[1][kept]
         is_listed = np.unique(lists + 1j * values[kept]).size == lists.size
         is_exact = not kept.any() or _are_exact(values[kept], sizes[kept], lists, is_listed)
-        if layout.guessed and not (is_listed and (is_exact or 0 < rows.days.max() < sizes.size / 2)):
+        uses = np.unique(rows.arms + 1j * values, return_counts=True)[1]
+        is_table = (
+            (is_listed or not np.ptp(uses))
+            if is_exact
+            else is_listed and 0 < rows.days.max() < sizes.size / 2
+        )
+        if layout.guessed and not is_table:
             remedy = f"if it does, name it with counts={layout.header[layout.counts[0]]!r}"
             rows.doubt(sizes != 1, layout.counts[0], "may count the calls that its row stands for", remedy)
         if sizes.max() > 1 and (sounds(name, "average") or not is_exact):
@@ -112,7 +118,11 @@ class Totals:
         totals, rest, too_many = self._counts(column), sizes - failures, "is more than the row's trials"
         over, is_odd = totals > rest, (totals % 1 > 0) | (totals < 0)
         rows.refuse(is_odd & (fold(name) == "successes"), column, "is not a count")
-        rows.refuse(over & ((fold(name) == "successes") | (sizes == 0)), column, too_many)
+        rows.refuse(
+            over & ((fold(name) == "successes") | (sizes == 0)),
+            column,
+            f"{too_many}; correct it, or leave it out with where=",
+        )
         if not (is_odd.any() or sounds(name, "money", "duration")):
             if not over.any():
                 return [np.ones(sizes.size), np.zeros(sizes.size)], [totals, rest - totals]
