@@ -176,6 +176,17 @@ def test_remedies_that_replace_an_option(read):
     assert read(averages, counts="n", within=245, harmless="mean_ms", **LOWER).means == 0.25
 
 
+@pytest.mark.parametrize(("column", "rows"), [("spend", 1), ("cost", 1), ("x", 4)])
+def test_a_total_that_is_given_as_the_value_of_one_call(read, column, rows):
+    content = f"arm,{column},n\n" + "".join(f"a,{0.251 * n},{n}\n" for n in [300, 100, 700, 200][:rows])
+    with pytest.raises(
+        ValueError, match=rf"line 2: .* give trials='n' in place of counts, .* harmless='{column}'"
+    ):
+        read(content, counts="n", **LOWER)
+    assert read(content, trials="n", **LOWER).means == pytest.approx(0.251)
+    assert read(content, counts="n", harmless=column, **LOWER).means > 25
+
+
 def test_a_harmless_column_must_exist(read):
     with pytest.raises(ValueError, match=r"unknown column 'stats'.*did you mean 'status'"):
         read("arm,reward,status\na,1,200\n", harmless="stats")

@@ -56,12 +56,11 @@ def check_doubts(reading: Reading, target: Target) -> list[str]:
     if averaged and target.within is not None:
         sign = f"seems to sum up its row's calls, so it cannot show how many were within {as_typed(target.within)}"
         remedy = "set a target for the mean, without within"
-        raise (
-            averaged.doubt(sign, remedy)
-            if reading.layout.trials is None
-            else averaged.error(f"{sign}; {remedy}")
-        )
-    if averaged:
+        if reading.layout.trials is not None:
+            raise averaged.error(f"{sign}; {remedy}")
+        if not averaged.is_harmless:
+            raise averaged.doubt(sign, remedy)
+    elif averaged:
         notes.append(
             "each row's calls were all given its average, so a single call varies more than it seems to"
         )

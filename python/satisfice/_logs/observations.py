@@ -1,6 +1,5 @@
 """Takes the rows of one or more sheets, and hands each to what gathers it and to what checks it."""
 
-
 import numpy as np
 import pyarrow as pa
 

@@ -80,8 +80,12 @@ class Sample:
             if self.batches is None
             else np.c_[scores(self.batches[:, 0], target, failing), self.batches[:, 1:]]
         )
+        # Averages serve `within` only if the user vouches that they are exact values.
+        is_averaged = self.is_averaged and target.within is None
         values, counts = tally(scores(self.values, target, failing), self.counts)
-        return replace(self, values=values, counts=counts, failures=failures, batches=batches)
+        return replace(
+            self, values=values, counts=counts, failures=failures, batches=batches, is_averaged=is_averaged
+        )
 
     def arm(self) -> Empirical:
         if self.size == self.values.size:

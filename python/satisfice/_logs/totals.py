@@ -109,7 +109,12 @@ class Totals:
             remedy = f"if it does, name it with counts={layout.header[layout.counts[0]]!r}"
             rows.doubt(sizes != 1, layout.counts[0], "may count the calls that its row stands for", remedy)
         if sizes.max() > 1 and (sounds(name, "average") or not is_exact):
-            self.averaged = None if (spot := rows.spot(sizes > 1, column)).is_harmless else spot
+            self.averaged, grows = rows.spot(sizes > 1, column), is_for_rows(values, sizes, rows.arms, name)
+            if not sounds(name, "each", "rate") and (
+                grows or (grows is None and (sounds(name, "money") or sense(name)))
+            ):
+                remedy = f"if it is, give trials={layout.header[layout.counts[0]]!r} in place of counts"
+                rows.doubt(sizes > 1, column, "seems to be the total of its row's calls", remedy)
         return [values], [sizes - failures]
 
     def _of_totals(self, column: int, failures: Floats) -> tuple[list[Floats], list[Floats]]:
