@@ -20,7 +20,7 @@ def _slope(x: Floats, y: Floats, arms: Ints) -> tuple[float, float]:
     if not (spread := float(x @ x)) > 1e-6:
         return np.nan, np.nan
     slope = float(x @ y) / spread
-    return slope, float(np.sqrt(((y - slope * x) ** 2).sum() / freedom / spread)) if freedom else 0.02
+    return slope, float(np.sqrt(((y - slope * x) ** 2).sum() / freedom / spread)) if freedom else 0.005
 
 
 def is_for_rows(prices: Floats, sizes: Floats, arms: Ints, name: str) -> bool | None:
@@ -29,6 +29,9 @@ def is_for_rows(prices: Floats, sizes: Floats, arms: Ints, name: str) -> bool | 
     if not known.any() or sizes.max() == 1:
         return False
     slope, error = _slope(np.log(sizes[known]), np.log(prices[known]), arms[known])
+    error *= (
+        1 + 5 / max(known.sum() - np.unique(arms[known]).size - 1, 1) ** 2
+    )  # It is unsure itself with few rows.
     for reading in (True, False):
         if abs(slope - reading) < min(4 * error + 0.2, 0.4) and abs(slope - (not reading)) > 4 * error:
             return reading
