@@ -31,7 +31,7 @@ class Calls:
                 self._paid[arm] += own
         order = codes.astype(np.min_scalar_type(len(arms))).argsort(kind="stable")
         ends = codes.searchsorted(np.arange(len(arms) + 1, dtype=codes.dtype), sorter=order).tolist()
-        values, timed = values[order], None if times is None else np.c_[times, values][order]
+        values, timed = values.take(order), None if times is None else np.c_[times, values][order]
         for arm, (start, end) in zip(arms, pairwise(ends), strict=True):
             self._values[arm] += values[start:end].data
             if timed is not None:

@@ -44,7 +44,7 @@ def _only_mark(cells: Iterable[str]) -> str | None:
 
 
 def is_number(cell: str) -> bool:
-    return any(_PLAIN[mark].fullmatch(cell.strip().lower()) for mark in _OTHER)
+    return bool(_PLAIN["."].fullmatch(cell.strip().lower().replace(",", ".")))
 
 
 def is_value(cell: str) -> bool:

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from .._base import limits
-from .._base.checks import Floats, Ints
+from .._base.checks import Floats
 from .._base.text import brief, counted
 from .calls import Calls
 from .cells import Codes, Mask
@@ -115,7 +115,7 @@ class Observations:
         times = spare.times.read(chunk[spare.times.column]) if spare.times and is_timed else None
         values = np.zeros(len(chunk)) if layout.reward is None else self._values(chunk, layout.reward, failed)
         if layout.reward is not None and (spare.sampled or spare.watched):
-            self._look_aside(chunk, np.array(arms)[codes], values, values if prices is None else prices)
+            self._look_aside(chunk, arms, codes, values, values if prices is None else prices)
         if layout.kind == "call":
             return self._calls.add(arms, codes, values, prices, times)
         if layout.reward is not None and failed.any():  # The mark may yet turn out to be of only some calls.
@@ -142,10 +142,13 @@ class Observations:
 
     def _values(self, chunk: Chunk, column: int, failed: Mask) -> Floats:
         """Whatever a failed call left in its cells is not read."""
-        layout, values = self._layout, np.full(len(chunk), np.nan)
+        layout = self._layout
         if not (rest := chunk.where(~failed)):
-            return values
-        values[~failed] = found = self._numbers.read(rest, column)
+            return np.full(len(chunk), np.nan)
+        values = found = self._numbers.read(rest, column)
+        if rest is not chunk:
+            values = np.full(len(chunk), np.nan)
+            values[~failed] = found
         note_sentinels(self.sentinels, rest, column, found)
         if layout.kind == "call" and column not in layout.failed:
             remedy = also_failed(self._options, layout.header[column])
@@ -153,20 +156,21 @@ class Observations:
             rest.refuse(np.isnan(found), column, cause)
         return values
 
-    def _look_aside(self, chunk: Chunk, arms: Ints, values: Floats, prices: Floats) -> None:
+    def _look_aside(
+        self, chunk: Chunk, arms: list[int], codes: Codes, values: Floats, prices: Floats
+    ) -> None:
         """At the unused columns, in the rows of the calls that do not count as failed already."""
         layout, spare, drawn = self._layout, self._spare, self.survey.draw(chunk)
         if layout.reward in layout.failed:
             values = np.where(values < 0, np.nan, values)
-        if layout.trials is None:
-            self.survey.take(chunk.at(drawn), spare.sampled, arms[drawn], values[drawn], prices[drawn])
+        if layout.trials is None and any(chunk[i].null_count < len(chunk) for i in spare.sampled):
+            own = np.array(arms)[codes[drawn]], values[drawn], prices[drawn]
+            self.survey.take(chunk.at(drawn), spare.sampled, *own)
         is_real = ~np.isnan(values)
-        every, some = (
-            (chunk.where(is_real), values[is_real]),
-            (chunk.at(drawn := drawn[is_real[drawn]]), values[drawn]),
-        )
+        real, drawn = chunk.where(is_real), drawn[is_real[drawn]]
+        every = real, values if real is chunk else values[is_real]
         for column in spare.watched:
-            rest, found = some if column in spare.thinned else every
+            rest, found = (chunk.at(drawn), values[drawn]) if column in spare.thinned else every
             name = chunk.sheet.header[column]
             self.suspects.setdefault(name, Suspect(name, spare.has_counts)).take(
                 rest, column, found, self._options

@@ -16,6 +16,7 @@ from .sample import Sample, is_scale
 from .sheet import Chunk, Spot
 
 _DISTINCT = 256  # A column is followed until it has shown so many different cells.
+_FEW = 16  # The different cells by which a column is first judged.
 _HTTP = {str(code) for code in [*map(int, HTTPStatus), 444, 460, 499, *range(520, 531), 599] if code >= 200}
 _NO_ANSWER = {"", "0", "000", "-", "-1"}
 _WORD = (
@@ -93,7 +94,8 @@ def _is_prose(cell: str) -> bool:
 
 def may_mark(name: str, top: list[str]) -> bool:
     """Whether a column that starts with these cells is worth following to the end."""
-    cells = {plain(cell[:200]) for cell in {*top}}
+    distinct = list(dict.fromkeys(top))
+    cells = {plain(cell[:200]) for cell in distinct[:_FEW]}
     if sounds(name, "metric"):  # A measure may be named for failures.
         return False
     if sense(name) or failing_cells(name, cells, False):
@@ -102,7 +104,7 @@ def may_mark(name: str, top: list[str]) -> bool:
     others = [
         x for x in filled if _is_prose(x) or x in ("true", "false") or (is_number(x) and x not in _HTTP)
     ]
-    return len(cells) <= 50 and 2 * len(others) <= len(filled)
+    return len(distinct) <= 50 and 2 * len(others) <= len(filled)
 
 
 def seems_a_status(name: str, top: list[str]) -> bool:
