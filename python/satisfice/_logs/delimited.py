@@ -21,7 +21,7 @@ from .cells import may_hold, take, view
 from .header import find_header, title_notes
 from .numbers import is_value
 from .sheet import SPARE, TOP, Chunk, Sheet
-from .text import Text, whole_lines
+from .text import Text, count_lines, whole_lines
 
 _DELIMITERS = "\t;|,"  # The comma comes last, since it may be a decimal mark.
 
@@ -40,11 +40,11 @@ class _Stream(io.RawIOBase):
         data = next(self._blocks, b"")
         if self._skipped:
             data, self._skipped = (data + next(self._blocks, b""))[self._skipped :], 0
-        self.has_quotes |= data.find(b'"', 0 if self.last else data.find(b"\n") + 1) >= 0
+        self.has_quotes = self.has_quotes or data.find(b'"', 0 if self.last else data.find(b"\n") + 1) >= 0
         # Arrow lets a row lie in two blocks at most.
         while self.has_quotes and len(data) < limits.LOG_CELL // 2 and (more := next(self._blocks, b"")):
             data += more + b"".join(islice(self._blocks, 2))
-        self.lines += int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
+        self.lines += count_lines(data)
         self.last = data or self.last
         return data
 

@@ -16,7 +16,7 @@ from .._base.limits import check_memory
 from .._base.text import brief, listing
 from .cells import Cells, from_list
 from .sheet import REMEDY, SPARE, Chunk, Sheet, fold
-from .text import Text, whole_lines
+from .text import Text, count_lines, whole_lines
 
 _BLOCK = 2**19
 _RARE = 32  # Of the keys that under a tenth of a block's records have, so many are kept.
@@ -57,10 +57,7 @@ class Records(Sheet):
         """A block that has only known keys is decoded into slots, which is much quicker than into dicts."""
         line, known = 1, None
         for block in whole_lines(blocks):
-            records, count = (
-                list[Any](),
-                int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n"))) or -1,
-            )
+            records, count = list[Any](), count_lines(block) or -1
             with contextlib.suppress(msgspec.DecodeError):
                 records = known.decode_lines(block) if known else records
             if len(records) != count:

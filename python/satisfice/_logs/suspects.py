@@ -29,22 +29,18 @@ _FAILURE = re.compile(
     r"|(http.?)?[45]\d\d:? [a-z][a-z ]+|http.?[45]\d\d|[45]xx",
     re.DOTALL,
 )
+_NINES = [10**digits - 1 for digits in range(3, 10)]
 _SENTINELS = (
-    -9999,
-    -1000,
-    -999,
-    -99,
-    -1,
     0,
-    999,
-    9999,
-    99999,
-    999999,
-    65535,
+    -1,
+    -99,
+    -1000,
+    -10_000,
+    *_NINES,
+    *(-nines for nines in _NINES),
+    2**16 - 1,
     2**31 - 1,
     2**32 - 1,
-    -10000,
-    -99999,
 )
 
 

@@ -2,13 +2,23 @@
 
 import codecs
 import gzip
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+
+import numpy as np
 
 from .._base import limits
 
 _BLOCK = 2**20  # Larger ones outlive the cache.
+_BLANK = re.compile(rb'[\s,;|"]*+')
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+
+
+def count_lines(data: bytes) -> int:
+    """NumPy is quicker at it than `bytes.count`, most of all on pieces that fit the cache."""
+    pieces = np.split(np.frombuffer(data, np.uint8), range(2**18, len(data), 2**18))
+    return sum(int(np.count_nonzero(piece == ord("\n"))) for piece in pieces)
 
 
 def check_size(size: int) -> None:
@@ -58,10 +68,7 @@ class Text:
                     text = decoder.decode(data, not file.peek(1))
                     data = text.encode(errors="replace").removeprefix(codecs.BOM_UTF8)
                 # A small gzip file can hold gigabytes of these, and no other limit would count them.
-                if (
-                    not data.lstrip(b' \t\r\n,;|"')
-                    and (blanks := blanks + data.count(b"\n")) > limits.LOG_BLANKS
-                ):
+                if _BLANK.fullmatch(data) and (blanks := blanks + count_lines(data)) > limits.LOG_BLANKS:
                     raise ValueError(f"it has more than the limit of {limits.LOG_BLANKS:,} blank lines")
                 yield data
 
