@@ -18,6 +18,20 @@ SPELLINGS = {
     "american": (WHEN.dt.strftime("%m/%d/%Y %I:%M:%S %p"), "23:3"),
     "german": (WHEN.dt.strftime("%d.%m.%Y %H:%M"), "2026-03-01 23:3"),
     "nginx": (WHEN.dt.strftime("%d/%b/%Y:%H:%M:%S +0000"), "2026-03-01 23:3"),
+    **{
+        form: (WHEN.dt.strftime(form), "03-01 23:3")
+        for form in (
+            "%a, %d %b %Y %H:%M:%S GMT",
+            "%Y-%m-%d %H:%M:%S +0000 UTC",
+            "%Y%m%dT%H%M%SZ",
+            "%b %d, %Y @ %H:%M:%S.000",
+            "%b %d %H:%M:%S",
+            "%a %b %d %H:%M:%S %Y",
+            "%d-%b-%Y %H:%M",
+            "%B %d, %Y %H:%M",
+            "%Y-%m-%d_%H-%M-%S",
+        )
+    },
     "seconds": ((WHEN - pd.Timestamp("1970")).dt.total_seconds(), "2026-03-01 23:3"),
     "milliseconds": ((WHEN - pd.Timestamp("1970")) // pd.Timedelta("1ms"), "2026-03-01 23:3"),
 }
@@ -49,6 +63,11 @@ def test_an_arm_that_has_got_worse_does_not_plainly_meet_the_target(tmp_path, sp
         assert since in advice.summary.partition("'cheap' has got worse: since ")[2]
     assert advise(day(when, 2880), prices=prices).fixed_arm == "cheap"
     assert advise(day(when), prices=prices, harmless="x").fixed_arm == "cheap"
+
+
+def test_times_that_cannot_be_read_get_a_note():
+    log = pd.DataFrame({"week": ["2026-W09", "2026-W10"], "arm": "a", "reward": 1})
+    assert advise(log).notes == ["'week' could not be read as times, so the latest rows were not checked"]
 
 
 def test_a_change_that_still_meets_the_target_is_no_matter():

@@ -96,6 +96,10 @@ def test_the_account_lists_what_counted_as_a_failure(read):
         *(("x", fine, "503") for fine in ("200", "204", "")),
         ("x", "200", "500"),
         ("x", "200 OK", "429 Too Many Requests"),
+        ("status", "OK", "RESOURCE_EXHAUSTED"),
+        ("state", "COMPLETE", "OOM"),
+        ("msg", "", "Too Many Requests"),
+        ("exit", "0", "137"),
         ("Grund", "", "Fehler"),
         ("result", "OK", "KO"),
         ("note", "", "openai.RateLimitError"),
@@ -123,6 +127,8 @@ def test_other_columns_are_not_suspected(read):
         ("error", ["0.25", "0", "1.5"]),
         ("error", ["12", "3", "9"]),
         ("error_rate", ["0.02", "0"]),
+        ("fail_on_error", ["true", "false"]),
+        ("outcome", ["success", "partial"]),
         ("max_tokens", ["200", "500"]),
         ("x", ["200", "503", "17"]),
         ("language", ["en", "ko"]),
@@ -133,6 +139,25 @@ def test_other_columns_are_not_suspected(read):
 )
 def test_cells_that_mark_nothing(read, column, cells):
     assert read(log(column, *cells)).means == (len(cells) + 1) / 2
+
+
+@pytest.mark.parametrize(
+    ("usual", "odd"), [("", "the peer went away in a hurry"), ("0", "14"), ("200", "0"), ("-", "UF")]
+)
+def test_calls_that_end_at_once_are_doubted_whatever_marks_them(read, usual, odd):
+    rows = "".join(f"a,{200 + i},{usual}\n" * 2 + f"a,{3 + i % 6},{odd}\n" for i in range(50))
+    with pytest.raises(ValueError, match=f"line 4: '{odd}' in column 'x' .* failed='x' and ok=..{usual}.\\]"):
+        read("arm,reward,x\n" + rows)
+
+
+def test_a_status_beside_a_column_for_each_arm(read):
+    content, options = "eu,us,eu_status\n1,2,200\n0.1,2,503\n", {"columns": ["eu", "us"], "minimize": True}
+    for more in ({}, {"failed": "eu_status", "failure_as": 9}):
+        with pytest.raises(ValueError, match="leave the failed calls' values blank"):
+            read(content, **options, **more)
+    assert read(content.replace("0.1", ""), failed="eu", failure_as=9, **options).means.tolist() == [5, 2]
+    with pytest.raises(ValueError, match="no column 'arm'"):
+        read(content)
 
 
 def test_one_failure_at_the_end_of_a_long_log_is_seen(read):

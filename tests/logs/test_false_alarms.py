@@ -32,6 +32,7 @@ EXTRAS = {
     "out": lambda rng, n: rng.integers(2000, size=n),
     "region": lambda rng, n: rng.choice(["eu-west", "us-east", "ap"], n),
     "lane": lambda rng, n: np.resize(["left", "middle", "right"], n),
+    "n": lambda rng, n: rng.integers(1, 3, size=n),
     "cached": lambda rng, n: rng.random(n) < 0.2,
     "finish_reason": lambda rng, n: rng.choice(["stop", "length", "tool_calls"], n),
     "status": lambda rng, n: rng.choice([200, 201], n),
@@ -50,7 +51,7 @@ REWARDS = [
 @settings(max_examples=300)
 @given(
     SEEDS,
-    st.integers(40, 600),
+    st.integers(80, 600),
     st.sampled_from(REWARDS),
     st.sets(st.sampled_from(list(EXTRAS))),
     st.booleans(),

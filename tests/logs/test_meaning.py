@@ -78,6 +78,16 @@ def test_where_picks_one_measure(read):
         read(MEASURES, where={"metric_name": ["duration", "time"]})
 
 
+def test_items_scored_twice_in_a_long_log():
+    rng, items = np.random.default_rng(1), np.arange(80_000)
+    parts = [
+        {"doc_id": items, "filter": kind, "reward": rng.random(items.size) < p}
+        for kind, p in [("x", 0.65), ("y", 0.8)]
+    ]
+    with pytest.raises(ValueError, match="'filter' scores again the 'doc_id'"):
+        sf.Problem.from_log(pd.concat(map(pd.DataFrame, parts)).assign(arm="a"), 0.7)
+
+
 def test_columns_that_only_describe_rows_or_arms_get_no_warning():
     rng = np.random.default_rng(1)
     arms, slow = rng.integers(2, size=(2, 400))

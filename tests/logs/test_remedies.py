@@ -49,7 +49,7 @@ DOUBTS = {
         LOWER | {"failed": "status", "failure_as": 30}, "line 2: .* 'reward'", [None, [30, 3]],
     ),
     "scored twice": (TWICE, {}, "line 202: .* 'filter'", [[0.3], [0.575]]),
-    "mixed measures": (MIXED, {}, "line 2: .* 'kind'", [[400], [250]]),
+    "mixed measures": (MIXED, LOWER, "line \\d: .* 'kind'", [[65, "or", 100], [250]]),
     "sums without the name": (
         "arm,successes,trials\ncontrol,100,2000\nb,45,1000\nc,55,1000\n",
         {}, "line 2: .* 'arm'", [[0.045, 0.055], [0.05, 0.045, 0.055]],
@@ -69,6 +69,18 @@ DOUBTS = {
         "arm,reward,count,user\na,1,3,x\na,1,1,y\na,0,1,z\n", {}, "line 2: .* 'count'", [[0.8], [2 / 3]],
     ),
     "two spellings": ("arm,reward\neu,1\nEU,0\n", {}, "line 3: .* 'arm'", [None, [1, 0]]),
+    "failures with no name": (
+        "arm,x,reward\n" + "".join(f"a,{'AB'[i % 4 == 0]},{2 + i % 3 if i % 4 else 0.1}\n" for i in range(120)),
+        LOWER, "line 2: .* 'x'", [[9.75, "or", 3], [2.275]],
+    ),
+    "a comma in a fine cell": ('arm,reward,x\na,2,"fin, vite"\na,1,error\n', LOWER, "line 3: .* 'x'", [[16], [1.5]]),
+    "a share of successes": (
+        "arm,reward,n,success_rate\na,2,500,1\nb,2,500,0.98\n",
+        LOWER | {"counts": "n"}, "line 3: .* 'success_rate'", [[2, 2.56], [2, 2]],
+    ),
+    "a subtotal": ("arm,successes,trials\na,1,70\na,9,30\na,10,100\n", {}, "line 4: .* 'trials'", [None, [0.1]]),
+    "a row of sums": ("eu,us\n" + "1.5,2.5\n" * 6 + "9,15\n", {}, "line 8: .* 'eu'", [None, [18 / 7, 30 / 7]]),
+    "two units": ("arm,reward,x\na,1,s\nb,400,ms\n", {}, "line 2: .* 'x'", [None, [1, 400]]),
     "no arm": ("arm,reward\na,1\n,5\n", {}, "line 3: .* 'arm'", [None, [1]]),
     "an arm of two lines": ('arm,reward\n"a\nb",1\n', {}, "line 2: .* 'arm'", [None, [1]]),
     "a stray quote": ('arm,reward,x\na,1,"5\na,2,y\na,3,7"\n', {}, "line 2: .* 'x'", [None, [1]]),
@@ -154,9 +166,10 @@ def test_every_door_gives_the_same_error(write, case):
         ("arm,reward\na,1\n", LOWER | {"failure_as": 30}, [1]),
         ("eu,us\n1,2\n", LOWER | {"failure_as": 30}, [1, 2]),
         ("arm,reward\na,2\na,\n", LOWER | {"failure_as": 30}, [16]),
+        ("arm,reward\na,2\na,timeout\n", LOWER | {"failure_as": 30}, [16]),
         ("arm,clicks,views,cost\na,1,10,5\nb,1,20,7\n", COST, [0.1, 0.05]),
     ],
-    ids=["direction", "failure_as", "failure_as, wide", "a missing value", "prices"],
+    ids=["direction", "failure_as", "failure_as, wide", "a missing value", "a word", "prices"],
 )
 def test_the_last_option_that_an_error_names_settles_it(write, attempt, content, options, means):
     message = attempt(path := write(content), options, "")

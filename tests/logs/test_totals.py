@@ -150,8 +150,16 @@ def test_running_totals(order, kind):
         sf.Problem.from_log(log, 1, **options)
     mean = 24.5 / 400 if kind == "sums" else 0.06
     assert sf.Problem.from_log(log, 1, cumulative=True, **options).means == pytest.approx(mean)
-    with pytest.raises(ValueError, match="not running totals"):
+    with pytest.raises(ValueError, match="unlike a running total"):
         sf.Problem.from_log(log.assign(k=[100, 400, 300, 500]), 1, cumulative=True, **options)
+
+
+def test_running_totals_that_start_again():
+    calls = np.tile(100 * np.arange(1, 13), 2)
+    log = pd.DataFrame({"arm": "a", "successes": calls // 100 + 20, "trials": calls})
+    with pytest.raises(ValueError, match="cumulative=True"):
+        sf.Problem.from_log(log, 1)
+    assert sf.Problem.from_log(log, 1, cumulative=True).means == pytest.approx(32 / 1200)
 
 
 def test_daily_totals_are_seldom_taken_for_running_ones():
@@ -180,6 +188,9 @@ def test_daily_totals_are_seldom_taken_for_running_ones():
         ("x", "0", "0.02"),
         ("Failure Count", "0", "10"),
         ("failed", "", "10"),
+        ("5xx", "0", "10"),
+        ("OK", "500", "490"),
+        ("availability", "100", "98"),
     ],
 )
 def test_some_of_a_rows_calls_may_fail(write, column, none, some):

@@ -41,7 +41,11 @@ Prices = Annotated[
     str | None, Option(metavar="PRICE,...|ARM=PRICE,...|COLUMN", help="What a pull of each arm costs.")
 ]
 Minimize = Annotated[
-    bool | None, Option("--minimize/--maximize", help="Lower, or higher, is better. [default: higher]")
+    bool | None,
+    Option(
+        "--minimize/--maximize",
+        help="Lower, or higher, is better. [default: higher, unless a log leaves a doubt]",
+    ),
 ]
 Seed = Annotated[int | None, Option(help="Repeats a result. By default a fresh one, which is shown.")]
 Threads = Annotated[int | None, Option(help="By default all cores. It never changes a result.")]
@@ -137,7 +141,7 @@ def log_options(given: dict[str, Any]) -> "LogOptions":
     for item in given["ok"] or ():
         name, sign, cells = item.partition("=")
         column, cells = (name, cells) if sign and name in failed else (None, item)
-        ok.setdefault(column, []).extend(cells.split(","))
+        ok.setdefault(column, []).extend({cells, *cells.split(",")})
     if None in ok and len(ok) > 1:
         raise ValueError("--ok must name its column every time, as COLUMN=CELL, or never")
     options |= {

@@ -51,7 +51,7 @@ def _items(name: str, value: Any) -> list[str]:
     if isinstance(value, dict):
         return [f"{key}={item}" for key, own in value.items() for item in _items(name, own)]
     items = list(map(str, value if isinstance(value, list) else [value]))
-    return [",".join(items)] if name == "ok" else items
+    return [",".join(items)] if name == "ok" and "," not in "".join(items) else items
 
 
 def _quoted(text: str) -> str:

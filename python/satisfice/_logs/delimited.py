@@ -12,14 +12,13 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from pyarrow.csv import ConvertOptions, ParseOptions, ReadOptions, open_csv
 
 from .._base import limits
 from .._base.text import brief
-from .cells import may_hold, take, view
+from .cells import take
 from .header import find_header, title_notes
-from .numbers import is_value
+from .quotes import check_quotes
 from .sheet import SPARE, TOP, Chunk, Sheet
 from .text import Text, count_lines, whole_lines
 
@@ -187,24 +186,7 @@ class Delimited(Sheet):
 
     def check(self, used: Sequence[int], numeric: Sequence[int]) -> None:
         """If there are more lines than rows, a stray quote may have swallowed some."""
-        mark, width = self.delimiter, self._width
-
-        def is_row(line: str) -> bool:
-            cells = line.split(mark)
-            return len(cells) == width and any(is_value(cells[i]) for i in numeric if i < width)
-
-        columns = [
-            i for i in sorted({*used, *range(min(len(self.header), SPARE))}) if not self.is_harmless(i)
-        ]
+        columns = [i for i in sorted({*used, *range(len(self.header))[:SPARE]}) if not self.is_harmless(i)]
         for chunk in self.chunks(columns) if self._may_hide_rows and columns else ():
-            for column in (column for column in columns if may_hold(chunk[column], "\r\n")):
-                rest = (mark + "0") * (width - 1 - column)  # The last row ends outside the cell.
-                shape = rf"[\r\n]([^\r\n{mark}]*[{mark}]){{{min(column, 99)}}}"
-                for row in np.flatnonzero(
-                    view(pc.match_substring_regex(chunk[column], shape).fill_null(False), "int8")
-                ):
-                    further = [*filter(None, chunk[column][row].as_py().splitlines()[1:21])]
-                    if further and 2 * sum(is_row(x) or is_row(x + rest) for x in further) > len(further):
-                        raise chunk.spot(int(row), column).doubt(
-                            "holds what look like further rows", "check its quotes"
-                        )
+            for column in columns:
+                check_quotes(chunk, column, self._width, numeric)

@@ -5,6 +5,7 @@ import numpy as np
 from .._base.checks import Floats
 from .._base.text import as_typed, brief
 from .._problems.target import Target
+from .layout import WIDE_FAILURES
 from .mixtures import check_measures, check_repeats
 from .names import sounds
 from .options import also_failed
@@ -35,14 +36,15 @@ def check_doubts(reading: Reading, target: Target) -> list[str]:
     )
     averaged = seen.totals.averaged if seen.totals else None
     if reading.layout.kind == "call" or averaged:
-        check_measures(seen.survey, options, [name for name, own in seen.suspects.items() if own.failing])
+        check_measures(
+            seen.survey, options, [name for name, own in seen.suspects.items() if own.failing], as_what
+        )
     # A call that failed is no success, so a count of successes has allowed for it.
     for suspect in seen.suspects.values() if reading.layout.trials is None or averaged else ():
         if suspect.failing:
             if averaged or not _are_worst(suspect.values, reading, target):
-                raise suspect.spot.doubt(
-                    "seems to mark a failed call", f"name it with {suspect.remedy(options)}{as_what}"
-                )
+                remedy = WIDE_FAILURES if reading.layout.wide else f"name it with {suspect.remedy(options)}"
+                raise suspect.spot.doubt("seems to mark a failed call", remedy + as_what)
             notes.append(
                 f"the column {brief(suspect.name)} seems to mark failed calls, which have the worst score already"
             )

@@ -1,4 +1,4 @@
-"""A log with a column for each arm: whether it is one, and what its empty cells mean."""
+"""A log with a column for each arm: whether it is one, and what its empty cells and its last row mean."""
 
 import numpy as np
 
@@ -24,11 +24,16 @@ class Gaps:
     def __init__(self) -> None:
         self._open: dict[int, Spot | None] = {}  # For a column that has had a value: its first gap since.
         self._inner: Spot | None = None
+        self._sums, self._rows = np.zeros(1), 0
+        self._last: tuple[Spot, Floats] | None = None
         self._is_pivot = True  # Whether each row is one call, to the arm whose cell is filled.
 
     def take(self, chunk: Chunk, columns: dict[int, Floats], excused: list[int]) -> None:
         filled = {column: ~np.isnan(values) for column, values in columns.items()}
         self._is_pivot &= bool(np.sum(list(filled.values()), axis=0).max() <= 1)
+        table = np.nan_to_num(list(columns.values()))
+        self._sums, self._rows = self._sums + table.sum(axis=1), self._rows + len(chunk)
+        self._last = chunk.spot(len(chunk) - 1, next(iter(columns))), table[:, -1]
         for column, has in filled.items():
             if self._inner or column in excused or (column not in self._open and not has.any()):
                 continue
@@ -40,6 +45,16 @@ class Gaps:
                 self._inner = self._open[column]
 
     def check(self, options: LogOptions) -> None:
+        for spot, last in filter(None, [self._last]):
+            if (
+                self._rows > 5
+                and last.all()
+                and np.allclose(2 * last, self._sums, 1e-4, 0)
+                and not spot.is_harmless
+            ):
+                raise spot.doubt(
+                    "is the sum of the rows above it, like the rest of its row", "remove the row"
+                )
         if self._inner and not self._is_pivot:
             remedy = f"count such gaps as failures with {also_failed(options, self._inner.name)}"
             remedy += ", say what one counts as with failure_as="

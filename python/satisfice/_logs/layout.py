@@ -13,6 +13,7 @@ from .options import LogOptions, as_cells, as_list
 from .sheet import Sheet, fold
 
 FILE_NAME = "filename"
+WIDE_FAILURES = "leave the failed calls' values blank, and name their arms' columns with failed="
 
 
 @dataclass
@@ -109,8 +110,10 @@ def plan_layout(sheet: Sheet, options: LogOptions, price: str | None, files: int
     is_own_file = files > 1 and ("reward" in folded or len(folded) == 1 or bool(failed))
     if columns := options.get("columns"):
         layout.wide = _given(*map(layout.find, columns))
-        for key in long + ["failed"] * any(layout.find(name) not in layout.wide for name in failed):
+        for key in long:
             raise ValueError(f"columns names a column for each arm, which does not go with {key}")
+        if any(layout.find(name) not in layout.wide for name in failed):
+            raise ValueError(f"with a column for each arm, failed can name only those; {WIDE_FAILURES}")
     elif long or "arm" in folded or is_own_file or any(map(sense, failed)):
         layout.arm, layout.price = _arm_column(layout, options.get("arm"), files), layout.optional(price)
     else:
@@ -145,7 +148,7 @@ def _guess_wide(layout: Layout, header_place: str) -> None:
             f"{header_place} holds numbers, not a header; add one, or name the arms with columns="
         )
     layout.guessed, layout.wide = True, [i for i in range(len(header)) if i not in layout.where]
-    if len(layout.wide) < 2 or any(sounds(header[i], "no arm") for i in layout.wide):
+    if len(layout.wide) < 2 or any(sounds(header[i], "no arm") or sense(header[i]) for i in layout.wide):
         raise no_arm_column(layout.header)
     name, uses = Counter(header).most_common(1)[0]
     if uses > 1:

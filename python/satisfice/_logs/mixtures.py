@@ -8,13 +8,14 @@ from itertools import pairwise
 import numpy as np
 
 from .._base.checks import Floats, Ints
-from .._base.text import brief
+from .._base.text import brief, listing
 from .names import sense, sounds
-from .options import LogOptions
+from .options import LogOptions, also_failed
 from .sample import groups, is_scale
 from .survey import Column, Survey
 
 _LUCK = math.log(1e7)  # A sign must be rarer than one in so many, since every column and pair is tried.
+_UNITS = {"s", "sec", "seconds", "ms", "us", "µs", "ns", "min", "s/op", "ms/op", "us/op", "ns/op"}
 _KINDS = 50  # A column with more different cells does not sort the rows into kinds.
 
 
@@ -28,59 +29,79 @@ def _picking(options: LogOptions, column: Column, cell: str) -> str:
 
 def _kinds(survey: Survey) -> list[Column]:
     """The columns that sort an arm's rows into a few kinds."""
-    few = [column for column in survey.columns if 2 < len(column.cells) <= _KINDS and not sense(column.name)]
+    few = [column for column in survey.columns if len(column.cells) <= _KINDS]
     return [
         column for column in few if _joined(survey.arms, column.codes).max() >= np.unique(survey.arms).size
     ]
 
 
-def check_measures(survey: Survey, options: LogOptions, marking: Collection[str]) -> None:
-    """The `marking` columns set failed calls apart, which is another doubt."""
-    for column in _kinds(survey):
-        if column.name not in marking and column.numbers() is None and (pair := _far_apart(survey, column)):
-            low, high = (column.cells[code] for code in pair)
-            raise survey.spot(column, np.flatnonzero(column.codes == pair[1])).doubt(
-                f"seems to be another measure than {brief(low)}, and their values would be averaged together",
-                _picking(options, column, high),
+def check_measures(survey: Survey, options: LogOptions, marking: Collection[str], as_what: str) -> None:
+    """The `marking` columns are known to set failed calls apart. `as_what` asks for the value of a failure."""
+    for column in survey.columns:
+        if len(units := sorted({*column.cells} & _UNITS)) > 1 and len(units) == len(column.cells) - 1:
+            spot = survey.spot(column, np.flatnonzero(column.codes > 0))
+            raise spot.doubt(
+                f"is one of several units, {listing(units)}", "convert the values to one of them"
             )
+    for column in _kinds(survey):
+        if column.name in marking or not (pair := _far_apart(survey, column)):
+            continue
+        usual, odd = (
+            column.cells[code] for code in sorted(pair, key=lambda code: -(column.codes == code).sum())
+        )
+        spot = survey.spot(column, np.flatnonzero(column.codes == column.cells.index(odd)))
+        if _are_measures(column, *pair):
+            sign = f"seems to be another measure than {brief(usual)}, and their values would be averaged together"
+            raise spot.doubt(sign, _picking(options, column, odd))
+        failed = also_failed(
+            options, column.name, [column.cells[i] for i in np.unique(column.codes) if column.cells[i] != odd]
+        )
+        raise spot.doubt(
+            f"sets its values far apart from those of {brief(usual)}",
+            f"if its calls failed, say so with {failed}{as_what}, "
+            f"or if they are two measures, {_picking(options, column, usual)}",
+        )
+
+
+def _are_measures(column: Column, low: int, high: int) -> bool:
+    by_cells = sounds(column.cells[low], "measure") and sounds(column.cells[high], "measure")
+    return bool(low and high) and (by_cells or sounds(column.name, "metric"))
 
 
 def _far_apart(survey: Survey, column: Column) -> tuple[int, int] | None:
     """Two cells whose values, within an arm, have a gap between them that luck would not explain."""
-    is_metric, odds, arms = (
-        sounds(column.name, "metric"),
-        defaultdict[tuple[int, int], float](float),
-        groups(survey.arms),
-    )
+    odds, arms = defaultdict[tuple[int, int], float](float), groups(survey.arms)
     # A word beside a rating only restates it, and the calls from one place are the same measure as any other's.
-    if not is_metric and (is_scale(survey.values) or sounds(column.name, "place")):
+    if not sounds(column.name, "metric") and (is_scale(survey.values) or sounds(column.name, "place")):
         return None
+    are_numbers = column.numbers() is not None
     for rows in sorted(arms, key=len)[-20:]:
         found = {
             int(column.codes[rows[own[0]]]): np.sort(survey.values[rows[own]])
             for own in groups(column.codes[rows])
         }
-        for low, high in pairwise(
-            sorted(found.keys() - {0}, key=lambda code: found[code][found[code].size // 2])
-        ):
-            if is_metric:
+        for low, high in pairwise(sorted(found, key=lambda code: found[code][found[code].size // 2])):
+            if _are_measures(column, low, high):
                 return low, high
             few, many = found[low].size, found[high].size
-            are_measures = sounds(column.cells[low], "measure") and sounds(column.cells[high], "measure")
-            tail = 4 if are_measures else 50
             (floor, top), (bottom, roof) = (
-                x[[x.size // tail, -1 - x.size // tail]] for x in (found[low], found[high])
+                x[[x.size // 50, -1 - x.size // 50]] for x in (found[low], found[high])
             )
-            if min(few, many) > 2 and bottom - top > (not are_measures) * min(top - floor, roof - bottom) / 2:
+            # A setting may well move the values. It is doubted only where its calls end at once, as failures do.
+            if (are_numbers or not low * high) and not (
+                column.cells[high] in ("", "0", "200") and bottom > 5 * top >= 0
+            ):
+                continue
+            if min(few, many) > 2 and bottom - top > min(top - floor, roof - bottom) / 2:
                 odds[low, high] += math.log(math.comb(few + many, few) // min(len(arms), 20) or 1)
-                if odds[low, high] > _LUCK / (1 + 3 * are_measures):
+                if odds[low, high] > _LUCK:
                     return low, high
     return None
 
 
 def check_repeats(survey: Survey, options: LogOptions) -> None:
     """Refuses a log in which an arm's items come once under each cell of a column, and that bears on their values."""
-    kinds = _kinds(survey)
+    kinds = [column for column in _kinds(survey) if len(column.cells) > 2 and not sense(column.name)]
     if not kinds or not np.ptp(survey.values):
         return
     means = np.bincount(survey.arms, survey.values) / np.maximum(np.bincount(survey.arms), 1)
@@ -125,7 +146,7 @@ def check_counts(survey: Survey, is_needed: bool) -> None:
         is_index = sizes.size > 2 and (np.diff(sizes) == 1).all()
         if (sizes % 1).any() or sizes.min() < 0 or sizes.max() <= 1 or is_index:
             continue
-        shift = max(_shift(values[rows], sizes[rows]) for rows in groups(survey.arms))
+        shift = max(_shift(values[rows], sizes[rows], is_table) for rows in groups(survey.arms))
         are_wins = are_trials and not (values % 1).any() and (values <= sizes).all() and values.max() > 1
         if are_wins or (is_needed or shift > 1e-9 if is_named else is_table and shift > 0.5):
             name = repr(column.name)
@@ -146,10 +167,13 @@ def _is_table(survey: Survey) -> bool:
     )
 
 
-def _shift(values: Floats, sizes: Floats) -> float:
-    """How far the mean moves if the sizes weigh the values, in standard deviations."""
+def _shift(values: Floats, sizes: Floats, is_table: bool) -> float:
+    """How far the mean moves if the sizes weigh the values, in standard deviations. Among many rows, luck is allowed for."""
+    if not (sizes.any() and np.ptp(values)):
+        return 0
+    shift = abs(float(np.average(values, weights=sizes) - values.mean())) / float(values.std())
     return (
-        abs(float(np.average(values, weights=sizes) - values.mean())) / values.std()
-        if sizes.any() and np.ptp(values)
+        shift
+        if is_table or values.size < 12 or shift > 5 * sizes.std() / sizes.mean() / math.sqrt(values.size)
         else 0
     )

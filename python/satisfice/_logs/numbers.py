@@ -37,6 +37,10 @@ def _parse(cell: str, mark: str) -> float | None:
     return None
 
 
+def _is_word(cell: str) -> bool:
+    return cell.lower() not in _WORDS and bool(re.fullmatch(r"\D*[^\W\d]\D*", cell))
+
+
 def _only_mark(cells: Iterable[str]) -> str | None:
     """The decimal mark of the first cell that can be read only one way."""
     readings = ([mark for mark in _OTHER if _parse(cell, mark) is not None] for cell in cells)
@@ -88,19 +92,23 @@ class Numbers:
             )
             self._mark = "." if any(map(is_doubtful, cells)) else self._mark
 
-    def read(self, chunk: Chunk, column: int, advice: str | None = "") -> Floats:
-        """Missing values are NaN. Without `advice` for its error, so is any cell that is not a number."""
+    def read(self, chunk: Chunk, column: int, advice: str | None = "", if_word: str | None = "") -> Floats:
+        """Missing values are NaN. Without `advice` for its error, so is any cell that is not a number.
+
+        A cell with no digit has advice of its own, and is NaN without it.
+        """
         cells, mark = simple(chunk[column]), self._mark or "."
         try:
             values = view(self._cast(cells, mark), "float64")
             values = np.where(view(cells.is_null(), "uint8"), np.nan, values) if cells.null_count else values
         except pa.ArrowInvalid:
             texts, codes = words(cells)
-            known = [_parse(text, mark) for text in texts]
+            known = [math.nan if if_word is None and _is_word(text) else _parse(text, mark) for text in texts]
             if None in known and advice is not None:
                 mixed = _parse(texts[first := known.index(None)], _OTHER[mark]) is not None
                 cause = f"does not use the decimal mark {mark!r} of the rest" if mixed else "is not a number"
-                advice = advice or _SHARE * texts[first].endswith("%")
+                unit = _SHARE if texts[first].endswith("%") else "; write it as a bare number"
+                advice = (if_word or "") if _is_word(texts[first]) else advice or unit
                 chunk.refuse(codes == first, column, cause + advice * (not mixed))
             values = np.array(known, float)[codes]
         chunk.refuse(

@@ -54,6 +54,11 @@ class Observations:
         self._layout, self._spare, self._gaps = layout, Spare(sheet, layout, self._is_timed), Gaps()
         self._numbers = Numbers(sheet.delimiter, self._options.get("decimal"))
         self.times += filter(None, [self._spare.times])
+        if self._is_timed and not self._spare.times:
+            sheet.notes += [
+                f"{brief(name)} could not be read as times, so the latest rows were not checked"
+                for name in self._spare.clocks[:1]
+            ]
         for whole in sheet.chunks(sorted({*layout.used, *self._spare.columns})):
             self._spare.watch_new(whole)
             chunk, names, codes = self.picker.pick(whole, layout, name)
@@ -85,10 +90,15 @@ class Observations:
 
     def _take_columns(self, chunk: Chunk) -> None:
         layout = self._layout
-        columns = {i: self._numbers.read(chunk, i, _WIDE_ADVICE * layout.guessed) for i in layout.wide}
+        columns = {i: self._read(chunk, i, _WIDE_ADVICE * layout.guessed) for i in layout.wide}
         if layout.guessed and not self.rows and looks_like_an_index(*columns.values()):
             raise no_arm_column(layout.header, ", and the first looks like an index")
         self._gaps.take(chunk, columns, layout.failed)
+        for column in self._spare.watched if not layout.failed else ():
+            # A mark may be about any of its row's calls.
+            for end in (np.fmin, np.fmax):
+                values = end.reduce(list(columns.values()))
+                self._suspect(chunk.where(filled := ~np.isnan(values)), column, values[filled])
         for column, values in columns.items():
             note_sentinels(self.sentinels, chunk, column, values)
             values = values if column in layout.failed else values[~np.isnan(values)]
@@ -140,12 +150,21 @@ class Observations:
             self.marks[key] = Marks(name, self._options)
         return self.marks[key].read(chunk, column, sizes)
 
+    def _read(self, chunk: Chunk, column: int, advice: str = "") -> Floats:
+        """In a column that is named for failures, a word in place of a value is one."""
+        if_word = (
+            None if column in self._layout.failed else also_failed(self._options, chunk.sheet.header[column])
+        )
+        return self._numbers.read(
+            chunk, column, advice, if_word and (advice or f"; if its call failed, set {if_word}")
+        )
+
     def _values(self, chunk: Chunk, column: int, failed: Mask) -> Floats:
         """Whatever a failed call left in its cells is not read."""
         layout = self._layout
         if not (rest := chunk.where(~failed)):
             return np.full(len(chunk), np.nan)
-        values = found = self._numbers.read(rest, column)
+        values = found = self._read(rest, column)
         if rest is not chunk:
             values = np.full(len(chunk), np.nan)
             values[~failed] = found
@@ -171,10 +190,13 @@ class Observations:
         every = real, values if real is chunk else values[is_real]
         for column in spare.watched:
             rest, found = (chunk.at(drawn), values[drawn]) if column in spare.thinned else every
-            name = chunk.sheet.header[column]
-            self.suspects.setdefault(name, Suspect(name, spare.has_counts)).take(
-                rest, column, found, self._options
-            )
+            self._suspect(rest, column, found)
+
+    def _suspect(self, chunk: Chunk, column: int, values: Floats) -> None:
+        name = chunk.sheet.header[column]
+        self.suspects.setdefault(name, Suspect(name, self._spare.has_counts)).take(
+            chunk, column, values, self._options
+        )
 
     def finish(self) -> None:
         self.notes = self.picker.finish() + [
@@ -185,7 +207,7 @@ class Observations:
         if self.layout.kind == "call":
             counting = [own.name for own in self.marks.values() if own.failures]
             counting += [own.name for own in self.suspects.values() if own.failing]
-            is_needed = any(sense(name) in ("share", "count") for name in counting)
+            is_needed = any(sense(name) in ("share", "count", "hit rate") for name in counting)
             check_counts(self.survey.rows(has_failures=is_needed), is_needed)
         self.survey.rows(has_failures=False)
         self.totals = None if self.layout.kind == "call" else Totals(self._ledger, self._options, self.marks)

@@ -57,7 +57,9 @@ def also_failed(options: LogOptions, column: str, fine: Sequence[str] | None = N
     """The options that add a column of failures, and its `fine` cells, to those that are given."""
     named, given = as_list(options.get("failed")), options.get("ok")
     old: dict[str, object] = dict(given) if isinstance(given, Mapping) else dict.fromkeys(named, given)
-    lists = {name: as_list(cells) for name, cells in (old | {column: fine}).items() if cells is not None}
+    lists = {
+        name: sorted(as_list(cells)) for name, cells in (old | {column: fine}).items() if cells is not None
+    }
     failed = [*(name for name in named if fold(name) != fold(column)), column]
     ok = f" and ok={lists if len(failed) > 1 else lists.get(column)}" if lists else ""
     return f"failed={literal(failed)}{ok}"

@@ -15,6 +15,10 @@ class Steps:
         self._is_later, self._before = np.zeros(order.size, bool), np.zeros(order.size, np.int64)
         self._is_later[order[1:]], self._before[order[1:]] = np.diff(rows.arms[order]) == 0, order[:-1]
         self._falls = np.any([self.added(each) < 0 for each in counts], axis=0)
+        # Once in a while, a counter starts again from nothing.
+        resets = self._falls & (2 * self._sizes < self._sizes[self._before])
+        if 10 * resets.sum() <= self._is_later.sum():
+            self._is_later, self._falls = self._is_later & ~resets, self._falls & ~resets
 
     def added(self, totals: Floats) -> Floats:
         """What each row adds to the one before it."""
@@ -23,7 +27,7 @@ class Steps:
     def check(self, is_cumulative: bool) -> None:
         """Refuses counts that do not bear out what the user says of them."""
         if is_cumulative:
-            cause = "or another count of its row falls, so they are not running totals; leave out cumulative"
+            cause = "or a count beside it falls, unlike a running total; if there are several series, pick one with where="
             return self._rows.refuse(self._falls, self._column, cause)
         rises = self._is_later & (self.added(self._sizes) > 0)
         steps, start, end = (

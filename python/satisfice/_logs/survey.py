@@ -1,5 +1,6 @@
 """Chooses the unused columns that are worth reading, and keeps a bounded sample of their rows."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -26,8 +27,11 @@ class Spare:
         header, used, self._width = sheet.header, {*layout.used}, len(sheet.header)
         columns = [i for i in range(len(header)) if i not in used and not sheet.is_harmless(i)]
         columns = [*columns[:SPARE], *islice((i for i in columns[SPARE:] if sense(header[i])), SPARE)]
-        top = sheet.top(columns) if columns and not layout.wide else {}
+        top = sheet.top(columns) if columns else {}
         self.times = Times.find(header, top)
+        self.clocks = [
+            header[i] for i in top if sounds(header[i], "day") and re.search(r"\d\D+\d", "".join(top[i][:1]))
+        ]
         # It groups the rows of a table that counts each value.
         days = [
             *(i for i in top if sounds(header[i], "day")),
@@ -43,16 +47,24 @@ class Spare:
         }
         short = [i for i, cells in top.items() if sum(map(len, cells)) <= 200 * len(cells)]
         if sheet.size > _SHORT:
-            items = [i for i in short if sounds(header[i], "item") and len({*top[i]}) < len(top[i])]
+            items = [
+                i
+                for i in short
+                if sounds(header[i], "item") and (len({*top[i]}) < len(top[i]) or top[i][0].isdigit())
+            ]
             amounts = [i for i in short if any(map(is_number, top[i]))]
             short = [
                 *items[:1],
                 *(i for i in short if sounds(header[i], "metric")),
                 *(i for i in amounts if layout.price is not None or sounds(header[i], "calls")),
             ]
-        self.sampled = list(dict.fromkeys([*short, *self.watched]))[:_COLUMNS]
+        self.sampled = [] if layout.wide else list(dict.fromkeys([*short, *self.watched]))[:_COLUMNS]
         self.columns = {*self.watched, *self.sampled, *layout.where, *days[:1] * (self.day is not None)}
-        self.columns |= {self.times.column} if self.times and (is_timed or layout.kind != "call") else set()
+        self.columns |= (
+            {self.times.column}
+            if self.times and not layout.wide and (is_timed or layout.kind != "call")
+            else set()
+        )
         if layout.arm is None:
             # A row that has only unused cells must not pass for a blank one.
             full = sheet.top([i for i in range(len(header))[:20] if i not in used])

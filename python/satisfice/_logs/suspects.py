@@ -18,9 +18,12 @@ from .sheet import Chunk, Spot
 _DISTINCT = 256  # A column is followed until it has shown so many different cells.
 _FEW = 16  # The different cells by which a column is first judged.
 _HTTP = {str(code) for code in [*map(int, HTTPStatus), 444, 460, 499, *range(520, 531), 599] if code >= 200}
+_PHRASES = {code.phrase.lower() for code in HTTPStatus if code >= 400 and " " in code.phrase}
+_ALL = re.compile(r"1(00)?([.,]0*)? ?%?")
 _NO_ANSWER = {"", "0", "000", "-", "-1"}
 _WORD = (
-    r"error|(?<![a-z])err|exception|fail(ed|ure)?|time(d )?.?out|refused|unavailable|overloaded|aborted|crashed"
+    r"error|(?<![a-z])err|exception|fail(ed|ure)?|time(d )?.?out|refused|exhausted|throttled"
+    r"|unavailable|overloaded|aborted|crashed"
     r"|rate.?limit(ed|.exceeded)?|deadline.exceeded|econn[a-z]+|fehler|erreur|errore?|(?<![a-z])erro|ошибка|错误|失败"
 )
 # The cell must be a failure's name, with or without details. To mention one is not enough.
@@ -48,6 +51,10 @@ def failing_cells(name: str, cells: Collection[str], is_total: bool) -> set[str]
     """Those of an unused column's cells that mark failed calls. `is_total` is whether a row stands for many."""
     kind, filled = sense(name), [cell for cell in cells if not NOTHING.fullmatch(cell)]
     numbers = [cell for cell in filled if is_number(cell.rstrip("%"))]
+    if kind == "hit rate":
+        return {
+            cell for cell in cells if is_total and re.fullmatch(r"\d.*", cell) and not _ALL.fullmatch(cell)
+        }
     if kind == "share" or not all(cell.lstrip("-").isdigit() for cell in numbers):
         is_share = (is_total or any(cell.endswith("%") for cell in numbers)) and kind in (
             "share",
@@ -64,7 +71,12 @@ def failing_cells(name: str, cells: Collection[str], is_total: bool) -> set[str]
     if kind == "success":
         return {cell for cell in cells if cell in (*FALSE, "f", "n") or BAD.fullmatch(cell)}
     named = {x for x in filled if _FAILURE.fullmatch(x) or (kind and len(x.split()) < 5 and BAD.fullmatch(x))}
-    named = (named - {*numbers}) | ({"ko"} & {*cells} if "ok" in cells else set())
+    # Beside a good word, any other status is in doubt. An outcome may well be a partial one.
+    if kind and not sounds(name, "no arm") and len(cells) <= 8 and any(map(_is_good_word, cells)):
+        named |= {
+            cell for cell in filled if not (FINE.fullmatch(cell) or _is_good_word(cell) or _is_prose(cell))
+        }
+    named = (named - {*numbers}) | _PHRASES & {*cells} | ({"ko"} & {*cells} if "ok" in cells else set())
     if len(named) < sum(_is_prose(cell) for cell in filled if cell not in named):
         return set()
     return named | _failing_codes(name, cells, numbers, filled)
@@ -82,6 +94,14 @@ def _failing_codes(name: str, cells: Collection[str], numbers: list[str], filled
         len(filled) < len(cells) and not is_round
     )
     return bad if is_status and not (is_round and "300" in cells) else set()
+
+
+def _is_good_word(cell: str) -> bool:
+    return (
+        not cell[:1].isdigit()
+        and bool(FINE.fullmatch(cell) or SOUNDS_FINE.fullmatch(cell))
+        and cell != "stop"
+    )
 
 
 def _is_prose(cell: str) -> bool:
@@ -147,7 +167,7 @@ class Suspect:
         return np.array([self.ranges[cell] for cell in self.failing]).ravel()
 
     def remedy(self, options: LogOptions) -> str:
-        if sense(self.name) == "share" or (self.is_total and sense(self.name) == "count"):
+        if sense(self.name) in ("share", "hit rate") or (self.is_total and sense(self.name) == "count"):
             return also_failed(options, self.name)
         return naming(options, self.name, self.first, self.failing)
 

@@ -3,7 +3,7 @@
 import contextlib
 import re
 from collections.abc import Mapping
-from datetime import UTC, datetime
+from datetime import datetime, timedelta
 from itertools import pairwise
 
 import numpy as np
@@ -11,7 +11,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from .._base.checks import Floats
-from .._base.text import as_typed
 from .cells import Cells, simple, view, words
 from .names import sounds
 from .numbers import is_number
@@ -23,18 +22,24 @@ _DATES = {
     r"\d\d?/\d\d?/\d{4}": ["%m/%d/%Y", "%d/%m/%Y"],
     r"\d\d?/\d\d?/\d\d": ["%m/%d/%y", "%d/%m/%y"],
     r"\d\d?/[A-Z][a-z]{2}/\d{4}": ["%d/%b/%Y"],
-    r"[A-Z][a-z]{2} \d\d?, \d{4}": ["%b %d, %Y"],
+    r"\d\d?-[A-Z][a-z]{2}-\d{4}": ["%d-%b-%Y"],
+    r"\d\d? [A-Z][a-z]{2,8} \d{4}": ["%d %b %Y"],
+    r"[A-Z][a-z]{2,8} \d\d?, \d{4}": ["%b %d, %Y"],
+    r"[A-Z][a-z]{2} +\d\d?": ["%b %d"],
+    r"20\d{6}": ["%Y%m%d"],
 }
-_HOUR = r"(?:(,? |[T:])\d\d?:\d\d(:\d\d)?( [AP]M)?)?"
-_EXTRA = r"(:\d\d)([.,]\d+)? ?(Z|UTC|[+-]\d\d:?\d*)?$"  # Parts of a second, and the zone.
+_HOUR = r"(?:(,? | @ |[T:_])\d\d?([:-]?)\d\d(\2\d\d)?( [AP]M)?( \d{4})?)?"
+_EXTRA = r"^[A-Z][a-z]{2}(?:, | ([A-Z]))|([:-]\d\d:\d\d|\d{6}|:\d\d)(?:[.,]\d+)?(?: ?(?:Z|UTC|GMT|[+-]\d\d:?\d*))*$"
+_KEPT = r"\1\2"  # All but the weekday, the parts of a second and the zone.
 _EPOCH = re.compile(r"[12]\d{9}(\d{3}){0,3}(\.\d+)?|[12]\.\d+e\+?(09|12|15|18)")
 
 
 def _formats(cell: str) -> list[str]:
     for date, forms in _DATES.items():
-        if match := re.fullmatch(date + _HOUR, re.sub(_EXTRA, r"\1", cell)):
-            between, seconds, half = match.groups("")
-            hour = f"{between}{'%I' if half else '%H'}:%M{':%S' * bool(seconds)}{' %p' * bool(half)}"
+        if match := re.fullmatch(date + _HOUR, re.sub(_EXTRA, _KEPT, cell)):
+            between, mark, seconds, half, year = match.groups("")
+            hour = between + mark.join(["%I" if half else "%H", "%M", *["%S"] * bool(seconds)])
+            hour += " %p" * bool(half) + " %Y" * bool(year)
             return [form + hour * bool(between) for form in forms]
     return []
 
@@ -46,7 +51,7 @@ def _floats(cells: Cells) -> Floats:
 class Times:
     def __init__(self, column: int, cell: str, is_epoch: bool) -> None:
         self.column, self._formats = column, [] if is_number(cell) else _formats(cell)
-        self._has_zone = bool(re.search(r":.*(Z|UTC|[+-]\d\d:?\d*)$", cell)) or is_epoch
+        self._has_zone = bool(re.search(r":.*(Z|UTC|GMT|[+-]\d\d:?\d*)$", cell)) or is_epoch
         self._unit = 10.0 ** (3 * round(np.log10(float(cell) / 1e9) / 3)) if is_epoch else 1
         self._is_date = is_epoch or bool(self._formats)
 
@@ -86,7 +91,7 @@ class Times:
             return np.asarray(
                 _floats(cells.cast(pa.timestamp("ns", "UTC" if self._has_zone else None)).cast("int64")) / 1e9
             )
-        text = pc.replace_substring_regex(pc.ascii_trim_whitespace(cells.cast("string")), _EXTRA, r"\1")
+        text = pc.replace_substring_regex(pc.ascii_trim_whitespace(cells.cast("string")), _EXTRA, _KEPT)
         readings = {
             form: _floats(pc.strptime(text, form, "s", error_is_null=True).cast("int64"))
             for form in self._formats
@@ -100,7 +105,8 @@ class Times:
         return readings[best]
 
     def show(self, time: float) -> str:
-        if not self._is_date or not 0 < time < 2**33:
-            return as_typed(time)
-        text = f"{datetime.fromtimestamp(time, UTC):%Y-%m-%d %H:%M:%S}"
+        if not self._is_date or not abs(time) < 2**33:
+            return f"{time:.15g}"
+        # A date with no year is read as one in 1900.
+        text = f"{datetime(1970, 1, 1) + timedelta(seconds=time):%Y-%m-%d %H:%M:%S}".removeprefix("1900-")
         return f"{text} UTC" if self._has_zone else text.removesuffix(" 00:00:00")

@@ -41,6 +41,8 @@ class Totals:
         )
         if is_cumulative or not is_listed:
             (steps := Steps(rows, counts)).check(is_cumulative)
+        if not (is_cumulative or is_listed):
+            self._check_subtotals(counts)
         if is_cumulative:
             if self.averaged:
                 # An average is of all the calls, but a total was shared among those that did not fail.
@@ -59,6 +61,16 @@ class Totals:
             np.bincount(rows.arms, weights * x) for x in (np.nan_to_num(paid), np.sum(counts, axis=0))
         ]
 
+    def _check_subtotals(self, counts: list[Floats]) -> None:
+        arms = self._rows.arms
+        halves = [2 * each == np.bincount(arms, each)[arms] for each in counts]
+        sums = np.all(halves, axis=0) & (np.bincount(arms, self._sizes > 0)[arms] > 2) & (self._sizes >= 100)
+        # One row may do so by luck, but hardly one of each arm.
+        if 2 * np.unique(arms[sums]).size > arms.max() + 1:
+            self._rows.doubt(
+                sums, self._layout.counts[0], "is the sum of its arm's other rows", "leave it out with where="
+            )
+
     def _counts(self, column: int) -> Floats:
         """Some programs leave every 0 blank. Beside a written 0, a blank must be something else."""
         values, name = self._rows[column], brief(self._layout.header[column])
@@ -73,19 +85,33 @@ class Totals:
         rows, name = self._rows, self._layout.header[column]
         found, kind, whole_rows = rows[column], sense(name), self._sizes * rows.marked(column)
         is_percent, filled = column in rows.percent or sounds(name, "percent"), found[found != 0]
-        if np.isnan(found).any() or marks[fold(name)].ok is not None or kind in ("success", "status"):
+        are_flags, are_hits = (filled == 1).all(), kind in ("success", "hit rate")
+        if (
+            np.isnan(found).any()
+            or marks[fold(name)].ok is not None
+            or kind == "status"
+            or (kind == "success" and are_flags)
+        ):
             return np.asarray(whole_rows)
-        if is_percent or kind == "share" or (found % 1).any():
-            shares = found / (100 if is_percent else 1)
+        if is_percent or kind in ("share", "hit rate") or (found % 1).any():
+            shares = found / (100 if is_percent or (are_hits and found.max() > 1) else 1)
             rows.refuse(
                 (shares < 0) | (shares > 1), column, "is not a share; if it is a percentage, write it with %"
             )
             found = np.round(shares * self._sizes)
-        elif kind != "count" and (
-            sounds(name, "code") or (filled == 1).all() or np.isin(filled // 100, (-1, 2, 3, 4, 5)).all()
+        elif kind in ("", "error") and (
+            sounds(name, "code") or are_flags or np.isin(filled // 100, (-1, 2, 3, 4, 5)).all()
         ):
             return np.asarray(whole_rows)
         rows.refuse((found < 0) | (found > self._sizes), column, "is not a count of the row's calls")
+        if not kind and 2 * found.sum() > self._sizes.sum():
+            rows.doubt(
+                found > 0,
+                column,
+                "would fail most calls",
+                "if it is of successes, call it success_rate or ok",
+            )
+        found = self._sizes - found if are_hits else found
         del marks[fold(name)]
         return found
 
