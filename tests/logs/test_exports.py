@@ -58,5 +58,11 @@ def test_an_ad_report(read):
         read("arm,reward\na,4%\n")
 
 
+@pytest.mark.parametrize("column", ["api_calls", "invocations", "num_model_requests", "n_req"])
+def test_daily_usage_is_not_taken_for_calls(read, column):
+    with pytest.raises(ValueError, match=f"counts='{column}'"):
+        read(f"arm,reward,{column}\n" + "".join(f"a,{200 + i % 7},{300 + 11 * i % 50}\n" for i in range(40)))
+
+
 def test_a_timedelta_as_pandas_writes_it(read):
     assert read("arm,reward\na,1 days 00:22:17.5\n").means == 86400 + 22 * 60 + 17.5

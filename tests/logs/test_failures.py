@@ -129,6 +129,8 @@ def test_other_columns_are_not_suspected(read):
         ("error_rate", ["0.02", "0"]),
         ("fail_on_error", ["true", "false"]),
         ("outcome", ["success", "partial"]),
+        ("state", ["OK", "NY", "CA"]),
+        ("prompt", ["why timeout", "please fix this error in my code", "hello"]),
         ("max_tokens", ["200", "500"]),
         ("x", ["200", "503", "17"]),
         ("language", ["en", "ko"]),

@@ -146,7 +146,10 @@ def check_counts(survey: Survey, is_needed: bool) -> None:
         is_index = sizes.size > 2 and (np.diff(sizes) == 1).all()
         if (sizes % 1).any() or sizes.min() < 0 or sizes.max() <= 1 or is_index:
             continue
-        shift = max(_shift(values[rows], sizes[rows], is_table) for rows in groups(survey.arms))
+        shift = max(
+            _shift(values[rows], sizes[rows], is_table or sounds(column.name, "requests"))
+            for rows in groups(survey.arms)
+        )
         are_wins = are_trials and not (values % 1).any() and (values <= sizes).all() and values.max() > 1
         if are_wins or (is_needed or shift > 1e-9 if is_named else is_table and shift > 0.5):
             name = repr(column.name)
@@ -167,13 +170,13 @@ def _is_table(survey: Survey) -> bool:
     )
 
 
-def _shift(values: Floats, sizes: Floats, is_table: bool) -> float:
-    """How far the mean moves if the sizes weigh the values, in standard deviations. Among many rows, luck is allowed for."""
+def _shift(values: Floats, sizes: Floats, is_plain: bool) -> float:
+    """How many standard deviations the sizes would move the mean. Unless it `is_plain`, luck is allowed for."""
     if not (sizes.any() and np.ptp(values)):
         return 0
     shift = abs(float(np.average(values, weights=sizes) - values.mean())) / float(values.std())
     return (
         shift
-        if is_table or values.size < 12 or shift > 5 * sizes.std() / sizes.mean() / math.sqrt(values.size)
+        if is_plain or values.size < 12 or shift > 5 * sizes.std() / sizes.mean() / math.sqrt(values.size)
         else 0
     )

@@ -30,6 +30,7 @@ _KINDS = {
     "loss": r"(.*_)?(cost|spend|loss|errors?|fail(ed|ures?))(_(rate|count|usd|eur))?",
     "average": r"(.*_)?(avg|average|mean|median|p\d\d|\d\d_pct)(_.*)?",
     "calls": rf"counts?|n|weight|freq(uency)?|trials|{_CALLS}",
+    "requests": rf"(?!.*samples)({_CALLS})",
     "trials": rf"trials|impressions|impr|views|n|{_CALLS}",
     "code": r".*(code|status|errno|rc)s?",
     "rate": r"(.*_)?(rate|ratio|ctr|pct|per)(_.*)?",

@@ -73,11 +73,13 @@ def failing_cells(name: str, cells: Collection[str], is_total: bool) -> set[str]
     named = {x for x in filled if _FAILURE.fullmatch(x) or (kind and len(x.split()) < 5 and BAD.fullmatch(x))}
     # Beside a good word, any other status is in doubt. An outcome may well be a partial one.
     if kind and not sounds(name, "no arm") and len(cells) <= 8 and any(map(_is_good_word, cells)):
-        named |= {
+        others = (
             cell for cell in filled if not (FINE.fullmatch(cell) or _is_good_word(cell) or _is_prose(cell))
-        }
+        )
+        named |= {cell for cell in others if len(cell) > 2}  # OK is also one of the United States.
     named = (named - {*numbers}) | _PHRASES & {*cells} | ({"ko"} & {*cells} if "ok" in cells else set())
-    if len(named) < sum(_is_prose(cell) for cell in filled if cell not in named):
+    prose = sum(_is_prose(cell) for cell in filled if cell not in named)
+    if prose > (len(named) if kind or len(filled) < len(cells) or any(map(FINE.fullmatch, cells)) else 0):
         return set()
     return named | _failing_codes(name, cells, numbers, filled)
 
