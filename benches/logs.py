@@ -12,7 +12,7 @@ import satisfice as sf
 
 from .timing import Work, fresh_process, race, rounded, times
 
-TURNS = 5
+TURNS = 7
 PROMPTS = ["Why does this raise an error?", "Sum up the text, in two lines", "Translate it into French"]
 
 

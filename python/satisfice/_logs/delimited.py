@@ -4,6 +4,7 @@ import contextlib
 import csv
 import io
 import re
+from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
@@ -23,6 +24,7 @@ from .sheet import SPARE, TOP, Chunk, Sheet
 from .text import Text, count_lines, whole_lines
 
 _DELIMITERS = "\t;|,"  # The comma comes last, since it may be a decimal mark.
+_AHEAD = 4  # Batches that are parsed before they are wanted.
 
 
 class _Stream(io.RawIOBase):
@@ -140,7 +142,7 @@ class Delimited(Sheet):
         self._may_hide_rows = stream.has_quotes and stream.lines + (stream.last[-1:] != b"\n") != done
 
     def _batches(self, stream: _Stream, columns: list[int], ragged: list[Any]) -> Iterator[Any]:
-        """Each is parsed while the one before it is in use. An empty one comes last, for the rows set aside."""
+        """They are parsed while those before them are in use. An empty one comes last, for the rows set aside."""
 
         def set_aside(row: Any) -> str:
             ragged.append(row)
@@ -157,9 +159,9 @@ class Delimited(Sheet):
             ),
         )  # fmt: skip
         with ThreadPoolExecutor(1) as pool:
-            job = pool.submit(next, reader, None)
-            while (batch := job.result()) is not None:
-                job = pool.submit(next, reader, None)
+            jobs = deque(pool.submit(next, reader, None) for _ in range(_AHEAD))
+            while (batch := jobs.popleft().result()) is not None:
+                jobs.append(pool.submit(next, reader, None))
                 yield batch
         yield pa.record_batch([pa.nulls(0, "string")] * len(names), names)
 
