@@ -47,6 +47,10 @@ class Spare:
         }
         short = [i for i, cells in top.items() if sum(map(len, cells)) <= 200 * len(cells)]
         if sheet.size > _SHORT:
+            # Where a call went tells nothing of its failure, and is no other measure.
+            self.watched = [
+                i for i in self.watched if i not in self.thinned or not sounds(header[i], "place")
+            ]
             items = [
                 i
                 for i in short
