@@ -25,7 +25,7 @@ class Decline:
 def decline(history: History, target: Target, arms: int) -> Decline | None:
     """The latest stretch that misses the target, and is worse than luck would make any of so many `arms`.
 
-    Stretches of doubling length are tried. Chernoff's bound for calls drawn from the arm's own holds however long
+    Ever longer stretches are tried. Chernoff's bound for calls drawn from the arm's own holds however long
     their tail is. Where a row stands for many calls, the stretch must also stand out among the earlier rows.
     """
     if history.times.size < 2 or not np.ptp(history.scores):

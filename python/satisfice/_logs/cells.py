@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from .._base.checks import Ints
+from .._base.checks import Floats, Ints
 
 Cells: TypeAlias = Any  # An Arrow array.
 Codes: TypeAlias = NDArray[np.int32]
@@ -84,6 +84,12 @@ def view(cells: Cells, dtype: str) -> NDArray[Any]:
     """Arrow's own way to NumPy imports pandas, which would add a third to the time of a huge log."""
     cells = cells.cast(dtype, safe=False)
     return np.frombuffer(cells.buffers()[1] or b"", dtype, cells.offset + len(cells))[cells.offset :]
+
+
+def floats(cells: Cells) -> Floats:
+    """With NaN for a null."""
+    values = view(cells, "float64")
+    return np.where(view(cells.is_null(), "uint8"), np.nan, values) if cells.null_count else values
 
 
 def take(cells: Cells, rows: Ints) -> Cells:

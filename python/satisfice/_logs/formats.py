@@ -25,7 +25,8 @@ def open_sheet(
         raise ValueError("it is a folder or a device, not a file")
     with path.open("rb") as file:
         magic = file.peek(4)[:4]
-        text, sheet = Text(path, magic[:2] == b"\x1f\x8b", options.get("encoding")), Sheet([], 0)
+        text = Text(path, magic[:2] == b"\x1f\x8b", options.get("encoding"))
+        sheet: Sheet
         if magic == b"PAR1":
             from .parquet import Parquet
 

@@ -7,20 +7,16 @@ from itertools import pairwise
 
 import numpy as np
 
-from .._base.checks import Floats, Ints
+from .._base.checks import Floats
 from .._base.text import brief, listing
 from .names import sense, sounds
 from .options import LogOptions, also_failed
-from .sample import groups, is_scale
+from .sample import centred, groups, is_scale, joined
 from .survey import Column, Survey
 
 _LUCK = math.log(1e7)  # A sign must be rarer than one in so many, since every column and pair is tried.
 _UNITS = {"s", "sec", "seconds", "ms", "us", "µs", "ns", "min", "s/op", "ms/op", "us/op", "ns/op"}
 _KINDS = 50  # A column with more different cells does not sort the rows into kinds.
-
-
-def _joined(first: Ints, second: Ints) -> Ints:
-    return np.unique(first * (second.max() + 1) + second, return_inverse=True)[1]
 
 
 def _picking(options: LogOptions, column: Column, cell: str) -> str:
@@ -31,7 +27,7 @@ def _kinds(survey: Survey) -> list[Column]:
     """The columns that sort an arm's rows into a few kinds."""
     few = [column for column in survey.columns if len(column.cells) <= _KINDS]
     return [
-        column for column in few if _joined(survey.arms, column.codes).max() >= np.unique(survey.arms).size
+        column for column in few if joined(survey.arms, column.codes).max() >= np.unique(survey.arms).size
     ]
 
 
@@ -104,10 +100,9 @@ def check_repeats(survey: Survey, options: LogOptions) -> None:
     kinds = [column for column in _kinds(survey) if len(column.cells) > 2 and not sense(column.name)]
     if not kinds or not np.ptp(survey.values):
         return
-    means = np.bincount(survey.arms, survey.values) / np.maximum(np.bincount(survey.arms), 1)
-    surplus = (survey.values - means[survey.arms]) / np.ptp(survey.values)
+    surplus = centred(survey.values, survey.arms) / np.ptp(survey.values)
     for item in (column for column in survey.columns if len(column.cells) > 10):
-        keys = _joined(survey.arms, item.codes)
+        keys = joined(survey.arms, item.codes)
         order = keys.argsort(kind="stable")
         again = np.flatnonzero((np.diff(keys[order]) == 0) & (item.codes[order[1:]] > 0))
         first, second = order[again], order[again + 1]
@@ -162,7 +157,7 @@ def check_counts(survey: Survey, is_needed: bool) -> None:
 def _is_table(survey: Survey) -> bool:
     """Whether the arms have each step of a scale equally often, as in a table that counts them."""
     steps, which = np.unique(survey.values, return_inverse=True)
-    uses = np.bincount(_joined(survey.arms, which))
+    uses = np.bincount(joined(survey.arms, which))
     return (
         is_scale(steps)
         and uses.size == steps.size * np.unique(survey.arms).size > steps.size > 1

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from .._base import limits
 from .._base.checks import Floats, choice
-from .cells import Cells, is_doubtful, may_hold, simple, view, words
+from .cells import Cells, floats, is_doubtful, may_hold, simple, words
 from .sheet import TOP, Chunk
 
 _WORDS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
@@ -99,8 +99,7 @@ class Numbers:
         """
         cells, mark = simple(chunk[column]), self._mark or "."
         try:
-            values = view(self._cast(cells, mark), "float64")
-            values = np.where(view(cells.is_null(), "uint8"), np.nan, values) if cells.null_count else values
+            values = floats(self._cast(cells, mark))
         except pa.ArrowInvalid:
             texts, codes = words(cells)
             known = [math.nan if if_word is None and _is_word(text) else _parse(text, mark) for text in texts]

@@ -58,7 +58,7 @@ class Picker:
     def _check_names(self, chunk: Chunk, column: int, names: list[str], codes: Codes) -> None:
         if not (new := [code for code, name in enumerate(names) if name not in self.first]):
             return
-        numbers = chunk.numbered()[np.unique(codes, return_index=True)[1]].tolist()
+        numbers = chunk.first_numbers(codes)
         for code in new:
             spot = self.first.setdefault(name := names[code], Spot(chunk.sheet, numbers[code], column, name))
             if not name:

@@ -7,16 +7,13 @@ import numpy as np
 from .._base.checks import Floats, Ints
 from .._base.text import brief
 from .names import sounds
+from .sample import centred
 from .survey import Survey
-
-
-def _centred(values: Floats, arms: Ints) -> Floats:
-    return np.asarray(values - (np.bincount(arms, values) / np.maximum(np.bincount(arms), 1))[arms])
 
 
 def _slope(x: Floats, y: Floats, arms: Ints) -> tuple[float, float]:
     """Of y on x within the arms, and its standard error. Both are NaN if x does not vary there."""
-    x, y, freedom = _centred(x, arms), _centred(y, arms), x.size - np.unique(arms).size - 1
+    x, y, freedom = centred(x, arms), centred(y, arms), x.size - np.unique(arms).size - 1
     if not (spread := float(x @ x)) > 1e-6:
         return np.nan, np.nan
     slope = float(x @ y) / spread
@@ -61,7 +58,7 @@ def unlike_requests(survey: Survey, names: list[str], prices: dict[str, float], 
         present = [arm for arm in np.unique(arms).tolist() if names[arm] in prices][:1000]
         counts = np.bincount(arms)[present]
         size, paid = (np.bincount(arms, each)[present] / counts for each in (x, y))
-        variance, listed = _centred(x, arms).var() / counts, np.array([prices[names[arm]] for arm in present])
+        variance, listed = centred(x, arms).var() / counts, np.array([prices[names[arm]] for arm in present])
         smaller, cheaper = size - size[:, None], paid - paid[:, None]
         is_explained = (smaller > 5 * np.sqrt(variance + variance[:, None])) & (
             slope * smaller > cheaper - 0.01

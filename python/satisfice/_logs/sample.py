@@ -34,6 +34,16 @@ def groups(keys: Ints) -> list[Ints]:
     return np.split(order, np.flatnonzero(np.diff(keys[order])) + 1)
 
 
+def joined(first: Ints, second: Ints) -> Ints:
+    """A key for each different pair."""
+    return np.unique(first * (second.max() + 1) + second, return_inverse=True)[1]
+
+
+def centred(values: Floats, arms: Ints) -> Floats:
+    """Each less the mean of its arm."""
+    return np.asarray(values - (np.bincount(arms, values) / np.maximum(np.bincount(arms), 1))[arms])
+
+
 def is_scale(values: Floats) -> bool:
     """Whether they could be the steps of a rating, or 0 and 1."""
     return bool(np.abs(values).max(initial=0) <= 10 and not (2 * values % 1).any())

@@ -107,6 +107,10 @@ class Chunk:
         numbers = np.arange(numbers.start, numbers.stop) if isinstance(numbers, range) else numbers
         return numbers if self.rows is None else numbers[self.rows]
 
+    def first_numbers(self, codes: Codes) -> list[int]:
+        """Of the row in which each code first stands."""
+        return list(self.numbered()[np.unique(codes, return_index=True)[1]].tolist())
+
     def without_blanks(self) -> "Chunk":
         blank = np.arange(len(self))
         for column in self.columns:

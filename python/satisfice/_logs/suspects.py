@@ -147,7 +147,7 @@ class Suspect:
         texts, codes = chunk.words(column)
         cells, old = [plain(text[:200]) for text in texts[:_DISTINCT]], set(self.first) - self.failing
         if not self.first.keys() >= {*cells}:
-            numbers = chunk.numbered()[np.unique(codes, return_index=True)[1]].tolist()
+            numbers = chunk.first_numbers(codes)
             for cell, text, number in zip(cells, texts, numbers, strict=False):
                 self.first.setdefault(cell, Spot(chunk.sheet, number, column, text[:200]))
             self.failing = failing_cells(self.name, self.first, self.is_total) - (

@@ -73,10 +73,6 @@ class Text:
                 yield data
 
 
-def too_long() -> ValueError:
-    return ValueError(f"a line is longer than the limit of {limits.LOG_LINE:,} bytes")
-
-
 def whole_lines(blocks: Iterable[bytes]) -> Iterator[bytes]:
     """The same text, cut only at the ends of lines."""
     rest = b""
@@ -85,5 +81,5 @@ def whole_lines(blocks: Iterable[bytes]) -> Iterator[bytes]:
         if end := data.rfind(b"\r", end, -1) + 1 or end:
             yield b"".join([rest, memoryview(data)[:end]])
         if len(rest := data[end:] if end else rest + data) > limits.LOG_LINE:
-            raise too_long()
+            raise ValueError(f"a line is longer than the limit of {limits.LOG_LINE:,} bytes")
     yield from filter(None, [rest])

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from .._base.checks import Floats
-from .cells import Cells, simple, view, words
+from .cells import Cells, floats, simple, words
 from .names import sounds
 from .numbers import is_number
 
@@ -42,10 +42,6 @@ def _formats(cell: str) -> list[str]:
             hour += " %p" * bool(half) + " %Y" * bool(year)
             return [form + hour * bool(between) for form in forms]
     return []
-
-
-def _floats(cells: Cells) -> Floats:
-    return np.where(view(cells.is_null(), "uint8"), np.nan, view(cells, "float64"))
 
 
 class Times:
@@ -81,7 +77,7 @@ class Times:
             cells = simple(cells)
         if not self._formats:
             with contextlib.suppress(pa.ArrowException):
-                return _floats(cells.cast("float64", safe=False)) / self._unit
+                return floats(cells.cast("float64", safe=False)) / self._unit
             texts, codes = words(cells)
             return np.asarray(
                 np.array([float(x) if is_number(x) and "," not in x else np.nan for x in texts])[codes]
@@ -89,11 +85,11 @@ class Times:
             )
         with contextlib.suppress(pa.ArrowException):
             return np.asarray(
-                _floats(cells.cast(pa.timestamp("ns", "UTC" if self._has_zone else None)).cast("int64")) / 1e9
+                floats(cells.cast(pa.timestamp("ns", "UTC" if self._has_zone else None)).cast("int64")) / 1e9
             )
         text = pc.replace_substring_regex(pc.ascii_trim_whitespace(cells.cast("string")), _EXTRA, _KEPT)
         readings = {
-            form: _floats(pc.strptime(text, form, "s", error_is_null=True).cast("int64"))
+            form: floats(pc.strptime(text, form, "s", error_is_null=True).cast("int64"))
             for form in self._formats
         }
         # Where day and month could change places, the wrong order scatters the dates over the year.

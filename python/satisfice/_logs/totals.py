@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._base.checks import Floats
+from .._base.checks import Floats, Ints
 from .._base.text import brief, counted
 from .failures import Marks
 from .ledger import Ledger
@@ -10,7 +10,7 @@ from .names import sense, sounds
 from .options import LogOptions, also_failed
 from .prices import is_for_rows
 from .running import Steps
-from .sample import Sample, groups, is_scale, tally
+from .sample import Sample, groups, is_scale, joined, tally
 from .sheet import Spot, fold
 
 
@@ -122,18 +122,21 @@ class Totals:
             np.copyto(failures, sizes, where=np.isnan(values))
         cause = f"is missing or NaN; if its calls failed, say so with {also_failed(self._options, name)}"
         rows.refuse(np.isnan(values) & (kept := failures < sizes), column, cause)
-        lists = np.unique(rows.arms * (rows.days.max() + 1) + rows.days, return_inverse=True)[1][kept]
+        lists = joined(rows.arms, rows.days)[kept]
         is_listed = np.unique(lists + 1j * values[kept]).size == lists.size
         is_exact = not kept.any() or _are_exact(values[kept], sizes[kept], lists, is_listed)
-        uses = np.unique(rows.arms + 1j * values, return_counts=True)[1]
-        is_table = (
-            (is_listed or not np.ptp(uses))
-            if is_exact
-            else is_listed and 0 < rows.days.max() < sizes.size / 2
-        )
-        if layout.guessed and not is_table:
+        if layout.guessed:
+            if is_exact:
+                is_table = is_listed or not np.ptp(np.unique(rows.arms + 1j * values, return_counts=True)[1])
+            else:
+                is_table = is_listed and 0 < rows.days.max() < sizes.size / 2
             remedy = f"if it does, name it with counts={layout.header[layout.counts[0]]!r}"
-            rows.doubt(sizes != 1, layout.counts[0], "may count the calls that its row stands for", remedy)
+            rows.doubt(
+                (sizes != 1) & (not is_table),
+                layout.counts[0],
+                "may count the calls that its row stands for",
+                remedy,
+            )
         if sizes.max() > 1 and (sounds(name, "average") or not is_exact):
             self.averaged, grows = rows.spot(sizes > 1, column), is_for_rows(values, sizes, rows.arms, name)
             if not sounds(name, "each", "rate") and (
@@ -196,7 +199,7 @@ class Totals:
         return {arm: own[own[:, 1] > 0][:, [3, 0, 1]] for arm, own in self._batches.items()}
 
 
-def _are_exact(values: Floats, sizes: Floats, lists: Floats, is_listed: bool) -> bool:
+def _are_exact(values: Floats, sizes: Floats, lists: Ints, is_listed: bool) -> bool:
     """Whether each row counts the calls that had just its value, as in a histogram.
 
     The rows of an arm and a day make one of the `lists`, and it `is_listed` if no list has a value twice.
