@@ -55,6 +55,11 @@ def test_formulas_with_values_are_read(tmp_path, saved, asks, mean):
     assert sf.Problem.from_log(path, 1, failed="error", failure_as=0).means == mean
 
 
+def test_formulas_that_are_really_0_can_be_declared_harmless(tmp_path):
+    path = workbook(tmp_path / "log.xlsx", [0, 0], True)
+    assert sf.Problem.from_log(path, 1, failed="error", failure_as=0, harmless="error").means == 1.5
+
+
 def test_a_styled_cell_far_away(tmp_path):
     book = openpyxl.Workbook()
     for row in [["arm", "reward"], *[["a", 1]] * 10]:

@@ -78,6 +78,10 @@ DOUBTS = {
         "arm,reward,n,success_rate\na,2,500,1\nb,2,500,0.98\n",
         LOWER | {"counts": "n"}, "line 3: .* 'success_rate'", [[2, 2.56], [2, 2]],
     ),
+    "a share that would fail most calls": (
+        "arm,reward,n,x\na,2,100,0.9\n",
+        LOWER | {"counts": "n", "failed": "x", "failure_as": 30}, "line 2: .* 'x'", [None, [27.2]],
+    ),
     "a subtotal": ("arm,successes,trials\na,1,70\na,9,30\na,10,100\n", {}, "line 4: .* 'trials'", [None, [0.1]]),
     "a row of sums": ("eu,us\n" + "1.5,2.5\n" * 6 + "9,15\n", {}, "line 8: .* 'eu'", [None, [18 / 7, 30 / 7]]),
     "two units": ("arm,reward,x\na,1,s\nb,400,ms\n", {}, "line 2: .* 'x'", [None, [1, 400]]),

@@ -212,6 +212,18 @@ def test_a_mark_is_for_its_whole_row(read, column, fine, bad):
     assert read(content, failed=column, failure_as=-1).means == 0.5
 
 
+@pytest.mark.parametrize(
+    ("column", "some", "unknown"),
+    [("Failure Count", "10", "N/A"), ("error %", "2%", "-"), ("success_rate", "0.98", "")],
+)
+def test_an_unknown_number_of_failures_is_refused_unless_the_row_is_idle(read, column, some, unknown):
+    content = f"arm,average,n,{column}\na,100,500,{some}\na,100,{{}},{unknown}\n"
+    options = {"reward": "average", "counts": "n", "failed": column, "failure_as": 1100, "minimize": True}
+    with pytest.raises(ValueError, match=f"line 3: .* '{column}' does not say how many"):
+        read(content.format(500), **options)
+    assert read(content.format(0), **options).means == 120
+
+
 def test_failures_among_trials_and_more_failures_than_calls(read):
     content, options = "arm,successes,trials,errors\na,6,10,2\n", {"failed": "errors", "failure_as": -1}
     assert values(read(content, **options)) == {"a": [-1] * 2 + [0] * 2 + [1] * 6}

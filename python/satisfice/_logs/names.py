@@ -1,4 +1,4 @@
-"""What a column's name suggests. A name never overrules the cells: it only chooses between readings that fit them."""
+"""What a column's name suggests. It chooses between readings that the cells leave open."""
 
 import re
 from functools import lru_cache

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from .._base import limits
 from .._base.checks import Floats, choice
 from .cells import Cells, floats, is_doubtful, may_hold, simple, words
+from .names import sense
 from .sheet import TOP, Chunk
 
 _WORDS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
@@ -128,9 +129,13 @@ class Numbers:
         return values
 
     def read_shares(self, chunk: Chunk, column: int) -> tuple[Floats, bool]:
-        """The numbers, with 0 for a blank and NaN for a word; and whether they have a per cent sign."""
+        """The numbers, with NaN for a word; and whether they have a per cent sign.
+
+        A blank is 0, but for a rate of successes, where that would fail every call.
+        """
+        blank = "-" if sense(chunk.sheet.header[column]) == "hit rate" else "0"
         texts, codes = chunk.words(column)
-        bare = [text.rstrip("% \xa0") or "0" for text in texts]
+        bare = [text.rstrip("% \xa0") or blank for text in texts]
         # Such a number has no thousands, so its mark is a decimal one whatever the rest of the file has.
         marks = [("," if "," in text else ".") if text.endswith("%") else self._mark or "." for text in texts]
         known = [_parse(x, mark) if x[-1].isdigit() else None for x, mark in zip(bare, marks, strict=True)]

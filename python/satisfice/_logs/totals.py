@@ -84,6 +84,10 @@ class Totals:
         """A column gives the share of a row's calls that failed, or their number, or it marks the whole row."""
         rows, name = self._rows, self._layout.header[column]
         found, kind, whole_rows = rows[column], sense(name), self._sizes * rows.marked(column)
+        if kind in ("count", "share", "hit rate") and marks[fold(name)].ok is None:
+            cause = "does not say how many of the row's calls failed; fill it in, or leave the row out with where="
+            rows.refuse(np.isnan(found) & (self._sizes > 0), column, cause)
+            found = np.nan_to_num(found)
         is_percent, filled = column in rows.percent or sounds(name, "percent"), found[found != 0]
         are_flags, are_hits = (filled == 1).all(), kind in ("success", "hit rate")
         if (
