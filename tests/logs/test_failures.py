@@ -158,6 +158,8 @@ def test_a_status_beside_a_column_for_each_arm(read):
         with pytest.raises(ValueError, match="leave the failed calls' values blank"):
             read(content, **options, **more)
     assert read(content.replace("0.1", ""), failed="eu", failure_as=9, **options).means.tolist() == [5, 2]
+    with pytest.raises(ValueError, match="line 3: '503' in column 'eu_status' seems to mark a failed call"):
+        read(content, failed="us", failure_as=9, **options)
     with pytest.raises(ValueError, match="no column 'arm'"):
         read(content)
 

@@ -94,11 +94,13 @@ class Observations:
         if layout.guessed and not self.rows and looks_like_an_index(*columns.values()):
             raise no_arm_column(layout.header, ", and the first looks like an index")
         self._gaps.take(chunk, columns, layout.failed)
-        for column in self._spare.watched if not layout.failed else ():
+        # A gap that counts as a failure accounts for its row's marks.
+        is_counted = np.isnan([columns[column] for column in layout.failed]).any(axis=0)
+        for column in self._spare.watched:
             # A mark may be about any of its row's calls.
             for end in (np.fmin, np.fmax):
                 values = end.reduce(list(columns.values()))
-                self._suspect(chunk.where(filled := ~np.isnan(values)), column, values[filled])
+                self._suspect(chunk.where(filled := ~(np.isnan(values) | is_counted)), column, values[filled])
         for column, values in columns.items():
             note_sentinels(self.sentinels, chunk, column, values)
             values = values if column in layout.failed else values[~np.isnan(values)]
