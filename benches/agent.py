@@ -58,15 +58,18 @@ def _mabwiser() -> None:
         bandit.partial_fit([arm], [MEANS[arm] + noise])
 
 
-def tables() -> Iterator[sf.Table]:
-    works = {
+def own_works() -> Iterator[tuple[str, Work]]:
+    yield from {
         "Sat-UCB": _agent("sat-ucb", noise=1),
         "Sat-UCB, estimated noise and a half-life": _agent("sat-ucb", half_life=1000),
         "UCB1": _agent("ucb1", noise=1),
         "Sat-Route, by route in a with block": _router(1),
         "the same, with 64 calls in flight": _router(64),
-        "windowed Thompson in plain Python": Work(_windowed_thompson, 10_000),
-    }
+    }.items()
+
+
+def tables() -> Iterator[sf.Table]:
+    works = dict(own_works()) | {"windowed Thompson in plain Python": Work(_windowed_thompson, 10_000)}
     if importlib.util.find_spec("mabwiser"):
         works["mabwiser, UCB1"] = Work(_mabwiser, 2000)
     costs = race(*works.values())

@@ -63,6 +63,11 @@ def on_path(path: str, work: Work) -> Work:
     return Work(call, work.units)
 
 
+def own_works() -> Iterator[tuple[str, Work]]:
+    for name, policy, problem, horizon, runs in CELLS:
+        yield name, ours(problem, policy, horizon, runs)
+
+
 def measure(cell: Cell) -> tuple[list[float], str]:
     """Nanoseconds for a step, the peer's and then ours on each path, and the two regrets."""
     name, policy, problem, horizon, runs = cell

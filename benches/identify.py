@@ -13,7 +13,7 @@ from .grid import on_path, paths
 from .timing import Work, costs_against_first, race, rounded, times
 from .worlds import compiled_index
 
-DELTA, LONGEST = 0.05, 10**6
+DELTA, LONGEST, BUDGET, EPSILON = 0.05, 10**6, 10_000, 0.05
 COINS = sf.Problem.bernoulli([0.1, 0.1, 0.1, 0.35, 0.45, 0.55, 0.65, 0.9, 0.9, 0.9], 0.5)
 PROBLEMS = {
     "10 coins": COINS,
@@ -23,6 +23,7 @@ PROBLEMS = {
         np.r_[np.linspace(0, 0.4, 90), np.linspace(0.6, 0.7, 10)], 0.5, sd=0.5
     ),
 }
+CELLS = [(sampler, name, goal) for sampler in ("hdoc", "apt") for goal in ("all", "one") for name in PROBLEMS]
 
 
 def ours(problem: sf.Problem, sampler: Any, steps: float, **question: Any) -> tuple[Work, Any]:
@@ -56,9 +57,9 @@ def compared(peer: Any, own: Work, taken: Any) -> list[Any]:
     return [*map(rounded, costs[:2]), *speeds, f"{theirs.mean():,.0f} / {taken.mean():,.0f}"]
 
 
-def under_a_budget(budget: int = 10_000, epsilon: float = 0.05) -> list[Any]:
+def under_a_budget() -> list[Any]:
     """The peer's test never fires. It is spared the error's curve, which we work out as usual."""
-    problem = PROBLEMS["100 Gaussian"]
+    problem, budget, epsilon = PROBLEMS["100 Gaussian"], BUDGET, EPSILON
     own, taken = ours(problem, f"apt:epsilon={epsilon}", 1e7, budget=budget)
     by_n, radius = identify_numba.tables(len(problem.arms), DELTA, budget)
     by_n[:, 3] = 1e300
@@ -69,7 +70,7 @@ def under_a_budget(budget: int = 10_000, epsilon: float = 0.05) -> list[Any]:
     return ["apt", "100 Gaussian", f"budget {budget:,}", *compared(peer, own, taken)]
 
 
-def others() -> list[list[Any]]:
+def others() -> dict[str, Work]:
     cases: dict[str, tuple[Any, dict[str, Any]]] = {
         "hdoc": ("hdoc", {"goal": "all"}),
         "hdoc, e-process": ("hdoc", {"goal": "all", "test": "e-process"}),
@@ -80,16 +81,25 @@ def others() -> list[list[Any]]:
         "st2": ("st2", {"goal": "epsilon-good", "epsilon": 0.3}),
         "lucb-km": ("lucb-km", {"goal": "k-of-m", "k": 2, "m": 4}),
     }
-    works = {name: ours(COINS, sampler, 2e6, **question)[0] for name, (sampler, question) in cases.items()}
-    return costs_against_first(works, repeats=5)
+    return {name: ours(COINS, sampler, 2e6, **question)[0] for name, (sampler, question) in cases.items()}
+
+
+def own_works() -> Iterator[tuple[str, Work]]:
+    for sampler, name, goal in CELLS:
+        yield f"{sampler}, {name}, {goal}", ours(PROBLEMS[name], sampler, 1e7, goal=goal)[0]
+    yield "apt, budget", ours(PROBLEMS["100 Gaussian"], f"apt:epsilon={EPSILON}", 1e7, budget=BUDGET)[0]
+    yield from others().items()
 
 
 def tables() -> Iterator[sf.Table]:
     speeds = [f"speed-up, {path}" for path in paths()]
-    cells = [(name, goal) for goal in ("all", "one") for name in PROBLEMS]
     yield sf.Table(
         ["sampler", "arms", "goal", "numba, ns/step", "ours, ns/step", *speeds, "steps, numba / ours"],
-        [against_numba(sampler, *cell) for sampler in ("hdoc", "apt") for cell in cells] + [under_a_budget()],
+        [against_numba(*cell) for cell in CELLS] + [under_a_budget()],
         "Identification against tuned numba",
     )
-    yield sf.Table(["10 coins", "cost of a step against HDoC"], others(), "Other samplers")
+    yield sf.Table(
+        ["10 coins", "cost of a step against HDoC"],
+        costs_against_first(others(), repeats=5),
+        "Other samplers",
+    )
