@@ -8,9 +8,11 @@
 use crate::draws::{self, Rng};
 use numpy::{IntoPyArray, PyArrayMethods, PyReadonlyArray1};
 use pyo3::{prelude::*, types::PyDict};
-use satisfice_core::engine::{Aim, Batch, Chooser, Control, Eight, Formula, Known, Now, Scene};
+use satisfice_core::job::Control;
+use satisfice_core::learner::{Aim, Eight, Known, Now, Scene};
 use satisfice_core::random::{MOST_NORMALS, PolicyRng, Words};
-use satisfice_core::rewards::Rewards;
+use satisfice_core::skip::{bounds::Formula, rule::Batch, rule::Chooser};
+use satisfice_core::world::rewards::Rewards;
 use std::cell::Cell;
 use std::mem::transmute;
 use std::num::NonZeroUsize;

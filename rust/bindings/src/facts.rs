@@ -2,7 +2,7 @@
 
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
-use satisfice_core::{engine, memory, policies::REGISTRY, target};
+use satisfice_core::{measure, memory, policies::REGISTRY, target};
 use std::collections::BTreeMap;
 
 /// The names of the policies that suit the leap engine.
@@ -35,7 +35,7 @@ pub fn usual_half_life(policy: &str, arms: usize, in_flight: u64, share: Option<
 /// The names of the columns in each of an outcome's tables.
 #[pyfunction]
 pub fn columns() -> BTreeMap<&'static str, Vec<&'static str>> {
-    engine::columns().into()
+    measure::columns().into()
 }
 
 #[pyfunction]

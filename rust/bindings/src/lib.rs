@@ -78,7 +78,7 @@ mod _core {
     use super::sums::exact_terms;
 
     #[pymodule_export]
-    const MOST_CALLS: usize = satisfice_core::live::MOST_CALLS;
+    const MOST_CALLS: usize = satisfice_core::drive::live::MOST_CALLS;
     #[pymodule_export]
     const STREAM_VERSION: u32 = satisfice_core::STREAM_VERSION;
     #[pymodule_export]

@@ -4,18 +4,19 @@ use crate::guarded;
 use crate::simulation::{Job, Player, watched};
 use numpy::{IntoPyArray, PyArray1, PyArrayMethods, PyReadonlyArray1};
 use pyo3::{prelude::*, types::PyDict};
-use satisfice_core::engine::{self, Findings, Sampling, Shown};
+use satisfice_core::drive::search::{self, Findings, Sampling};
+use satisfice_core::drive::simulation::Shown;
 use satisfice_core::{Error, policies::Spec};
 
 #[pyclass(frozen, module = "satisfice._core")]
-pub struct Quest(engine::Quest);
+pub struct Quest(search::Quest);
 
 #[pymethods]
 impl Quest {
     #[new]
     fn new(job: &Job, question: &str, sides: PyReadonlyArray1<i8>) -> PyResult<Self> {
         let sides = sides.to_vec()?;
-        guarded(|| engine::Quest::new(job.0.clone(), question, sides).map(Quest))
+        guarded(|| search::Quest::new(job.0.clone(), question, sides).map(Quest))
     }
 
     /// Text describes a policy if `is_policy`, and else a sampling rule. `rows` are for a compiled rule.
@@ -36,7 +37,7 @@ impl Quest {
                 Player::Index(kernel) => Sampling::Index(kernel.get()),
                 Player::Rule(kernel) => Sampling::Compiled(kernel.get(), rows),
             };
-            engine::identify(&self.0, sampling, runs.0..runs.1, threads, listen)
+            search::identify(&self.0, sampling, runs.0..runs.1, threads, listen)
         })?;
         export(py, findings)
     }
@@ -57,7 +58,7 @@ impl Quest {
                 Error::Stopped
             })
         };
-        let findings = guarded(|| engine::follow_scores(&self.0, runs.0..runs.1, &mut scorer));
+        let findings = guarded(|| search::follow_scores(&self.0, runs.0..runs.1, &mut scorer));
         raised?;
         export(py, findings?)
     }

@@ -5,11 +5,14 @@ use crate::guarded;
 use numpy::{IntoPyArray, PyArray1, PyArrayMethods, PyReadonlyArray1, PyReadwriteArray1};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use satisfice_core::engine::{self, Feedback, Floor, Moments, Outcome, Shown};
+use satisfice_core::drive::simulation::{self, Shown};
+use satisfice_core::job::{self, Feedback};
+use satisfice_core::measure::{self, Floor, Moments, Outcome};
 use satisfice_core::memory::Outlook;
 use satisfice_core::policies::Spec;
+use satisfice_core::skip::{bounds, path, rule};
 use satisfice_core::world::{self, Schedule};
-use satisfice_core::{arms::Arm, rewards::first_rewards};
+use satisfice_core::{world::arms::Arm, world::rewards::first_rewards};
 use std::sync::Arc;
 
 type Floats<'py> = PyReadonlyArray1<'py, f64>;
@@ -65,7 +68,7 @@ impl World {
         count: usize,
     ) -> PyResult<Array<'py>> {
         let walk = || {
-            engine::Path::new(&self.0.arms_of(run), arm, seed, run)
+            path::Path::new(&self.0.arms_of(run), arm, seed, run)
                 .map(|mut path| (0..count).map(|_| path.step()).collect::<Vec<_>>())
         };
         Ok(py.detach(|| guarded(walk))?.into_pyarray(py))
@@ -80,7 +83,7 @@ pub enum Player {
 }
 
 #[pyclass(frozen, module = "satisfice._core")]
-pub struct Job(pub engine::Job);
+pub struct Job(pub job::Job);
 
 #[pymethods]
 impl Job {
@@ -99,7 +102,7 @@ impl Job {
         let ((outlook, delay, batch), (lenience, floor)) = (learning, measured);
         let learning = (guarded(|| Outlook::parse(&outlook))?, Feedback { delay, batch });
         let steps = steps.as_slice()?.iter().map(|&step| step as u64).collect();
-        let mut job = guarded(|| engine::Job::new(world.0.clone(), learning, steps, lenience, seed))?;
+        let mut job = guarded(|| job::Job::new(world.0.clone(), learning, steps, lenience, seed))?;
         (job.keep_curves, job.keep_stretches, job.leap) = (keep.0, keep.1, leap);
         job.floor = floor.map(|(baseline, alpha)| Floor { baseline, alpha });
         Ok(Job(job))
@@ -116,9 +119,9 @@ impl Job {
     ) -> PyResult<Bound<'py, PyDict>> {
         let (job, runs) = (&self.0, runs.0..runs.1);
         let outcome = watched(py, &watch, |listen| match &policy {
-            Player::BuiltIn(spec) => engine::simulate(job, &Spec::parse(spec)?, runs, threads, listen),
-            Player::Index(kernel) => engine::play_index(job, kernel.get(), runs, threads, listen),
-            Player::Rule(kernel) => engine::play_rule(job, kernel.get(), runs, threads, listen),
+            Player::BuiltIn(spec) => simulation::simulate(job, &Spec::parse(spec)?, runs, threads, listen),
+            Player::Index(kernel) => bounds::play_index(job, kernel.get(), runs, threads, listen),
+            Player::Rule(kernel) => rule::play_rule(job, kernel.get(), runs, threads, listen),
         })?;
         export(py, outcome)
     }
@@ -128,7 +131,7 @@ impl Job {
 pub fn watched<T: Send>(
     py: Python<'_>,
     watch: &Py<PyAny>,
-    work: impl FnOnce(engine::Watch) -> satisfice_core::Result<T> + Send,
+    work: impl FnOnce(job::Watch) -> satisfice_core::Result<T> + Send,
 ) -> PyResult<T> {
     let mut heard = Ok(());
     let mut listen = |done| {
@@ -141,13 +144,13 @@ pub fn watched<T: Send>(
 }
 
 #[pyclass(module = "satisfice._core")]
-pub struct Guided(engine::Guided);
+pub struct Guided(simulation::Guided);
 
 #[pymethods]
 impl Guided {
     #[new]
     fn new(job: &Job, runs: (u64, u64)) -> PyResult<Self> {
-        guarded(|| engine::Guided::new(job.0.clone(), runs.0..runs.1).map(Guided))
+        guarded(|| simulation::Guided::new(job.0.clone(), runs.0..runs.1).map(Guided))
     }
 
     fn pull(&mut self, arm: usize) -> PyResult<f64> {
@@ -190,7 +193,7 @@ impl Guided {
 fn export(py: Python<'_>, outcome: Outcome) -> PyResult<Bound<'_, PyDict>> {
     let Outcome { pulls, finals, events, curves, stretches, states, tree, .. } = outcome;
     let Moments { mean, squares, .. } = tree.finish();
-    let row = |stretch: &engine::Stretch| {
+    let row = |stretch: &measure::Stretch| {
         [stretch.arm as i64, stretch.count as i64, stretch.reason.map_or(-1, |reason| reason as i64)]
     };
     let stretches: Vec<i64> = stretches.iter().flat_map(row).collect();
@@ -210,7 +213,7 @@ fn export(py: Python<'_>, outcome: Outcome) -> PyResult<Bound<'_, PyDict>> {
 
 /// Merges the moments of ranges of runs as they arrive, just as the threads of one call do.
 #[pyclass(module = "satisfice._core")]
-pub struct Tree(engine::Tree);
+pub struct Tree(measure::Tree);
 
 #[pymethods]
 impl Tree {

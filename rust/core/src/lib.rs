@@ -2,21 +2,21 @@
 //!
 //! Higher rewards are always better here: when the user minimises, rewards and levels are negated: see [`target`].
 
-pub mod arms;
 mod bits;
 pub mod cpu;
-pub mod engine;
-pub mod live;
+pub mod drive;
+pub mod job;
+mod lazy_table;
+pub mod learner;
 pub mod math;
+pub mod measure;
 pub mod memory;
 pub mod policies;
 pub mod random;
-pub mod rewards;
-mod stats;
+pub mod skip;
 pub mod sum;
 pub mod table;
 pub mod target;
-mod view;
 pub mod world;
 
 /// Raised whenever a release changes what a seed draws.
@@ -31,7 +31,7 @@ pub enum Error {
     #[error("stopped before the end")]
     Stopped,
     #[error("the policy failed at step {} of run {}", .0.step, .0.run)]
-    Failed(Box<engine::Scene>),
+    Failed(Box<learner::Scene>),
     #[error("the sampler failed in run {0}")]
     FailedIn(u64),
 }

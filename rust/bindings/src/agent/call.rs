@@ -4,7 +4,7 @@ use super::{Inner, Live, arguments, arguments::Form};
 use crate::guarded;
 use pyo3::exceptions::{PyException, PyRuntimeError};
 use pyo3::{PyTraverseError, PyVisit, prelude::*, types::PyString};
-use satisfice_core::live::{Outcome, Ticket, Timing};
+use satisfice_core::drive::live::{Outcome, Ticket, Timing};
 use std::sync::{OnceLock, atomic::AtomicU64, atomic::Ordering::Relaxed};
 
 /// One routed call, which takes one outcome: `done`, `fail` or `withdraw`. After the deadline it has already

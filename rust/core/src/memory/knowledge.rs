@@ -3,7 +3,7 @@
 use super::abreast::{Abreast, Across, LANES, for_lanes};
 use super::fading::{Fading, Kept};
 use super::{Outlook, Overall, Part, Tally, Window, estimate_noise, is_noise_due};
-use crate::{cpu::each, cpu::vectorized, stats::Group, table::Table, target::sign};
+use crate::{cpu::each, cpu::vectorized, memory::stats::Group, table::Table, target::sign};
 use fearless_simd::{f64x8, prelude::*};
 
 /// What [`Knowledge::abreast`] must show besides the means.

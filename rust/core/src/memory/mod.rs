@@ -6,7 +6,9 @@ mod fading;
 mod knowledge;
 mod outlook;
 mod overall;
+pub(crate) mod stats;
 mod tally;
+pub(crate) mod view;
 mod width;
 mod window;
 

@@ -2,7 +2,7 @@
 
 use super::{Build, Change, Maker, Notes, Opening, Policy, Spec, Visitor};
 use crate::cpu::{Cpu, on_cpu};
-use crate::{Result, memory::Width, random::PolicyRng, require, stats::Stats, view::View};
+use crate::{Result, memory::Width, memory::stats::Stats, memory::view::View, random::PolicyRng, require};
 
 /// A method, so that its code is built with the policy's: see `engine::Engines`.
 trait Decide: Send + Sync {

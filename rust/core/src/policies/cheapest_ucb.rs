@@ -1,7 +1,7 @@
 //! The cheapest hopeful arm, after MTR-UCB (Juneja, Joe-Wong and Yağan, 2025).
 
 use super::{Build, Line, NoOptions, Policy, Reason, Setting, rival::Rival, ucb1};
-use crate::view::{View, only};
+use crate::memory::view::{View, only};
 use crate::{cpu::each, random::PolicyRng, table::Table};
 use fearless_simd::prelude::*;
 

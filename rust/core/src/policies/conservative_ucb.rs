@@ -1,7 +1,7 @@
 //! Conservative UCB (Wu et al., 2016). The first arm is the baseline, and the level that it is given is that arm's mean.
 
 use super::{Build, Notes, Opening, Policy, Setting, notes::Memo, unit::Unit};
-use crate::{cpu::each, memory::Width, random::PolicyRng, stats::Seen, view::View};
+use crate::{cpu::each, memory::Width, memory::stats::Seen, memory::view::View, random::PolicyRng};
 use fearless_simd::{f64x8, prelude::*};
 
 #[derive(Clone, Copy, Debug, serde::Deserialize)]

@@ -6,8 +6,8 @@
 
 use super::line::{Line, Reason, slack};
 use super::{Change, Notes, notes::Memo, unit::Unit};
-use crate::view::{Arms, View};
-use crate::{random::PolicyRng, stats::Seen};
+use crate::memory::view::{Arms, View};
+use crate::{memory::stats::Seen, random::PolicyRng};
 use fearless_simd::{f64x8, mask64x8, prelude::*};
 
 /// The highest rate at which a tangent is taken. At 1 it would be vertical.

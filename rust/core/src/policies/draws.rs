@@ -3,9 +3,9 @@
 use super::notes::{Shapes, Sieve};
 use super::scores::Scores;
 use crate::cpu::{each, vectorized};
+use crate::memory::stats::Row;
+use crate::memory::view::{Arms, LOWEST, Podium, View, only};
 use crate::random::{PolicyRng, Sketch};
-use crate::stats::Row;
-use crate::view::{Arms, LOWEST, Podium, View, only};
 use fearless_simd::{f32x8, f64x8, prelude::*};
 
 /// From this many arms on, it pays to work out only the draws that could be near the top.

@@ -6,7 +6,7 @@ use super::{
     notes::{Race, Shapes},
     unit::Unit,
 };
-use crate::view::{Arms, View};
+use crate::memory::view::{Arms, View};
 use crate::{cpu::each, random::PolicyRng};
 use fearless_simd::{f64x8, prelude::*};
 

@@ -2,8 +2,8 @@
 
 use super::{Build, Line, Notes, Policy, Reason, Setting, notes::Best};
 use crate::{
+    memory::view::View,
     random::{Coin, PolicyRng},
-    view::View,
 };
 use fearless_simd::Simd;
 

@@ -6,8 +6,8 @@ use super::unit::{Model, Unit};
 use super::{Build, Line, Notes, Policy, Reason, Setting, line::slack, rival::Rival};
 use crate::cpu::{apart, each};
 use crate::memory::Width;
-use crate::view::{Arms, LOWEST, View, only};
-use crate::{math::kl, random::PolicyRng, stats::Seen};
+use crate::memory::view::{Arms, LOWEST, View, only};
+use crate::{math::kl, memory::stats::Seen, random::PolicyRng};
 use fearless_simd::{f64x8, prelude::*};
 
 /// Far more than rounding can change an index near ln n by.

@@ -7,8 +7,8 @@ use super::divergence::{Divergences, NEARLY_ONE, ROUNDING, Rate, margin, settle,
 use super::{Build, Line, Notes, Policy, Setting, rival::Rival, ucb1::Options, unit::Unit};
 use crate::cpu::{apart, each};
 use crate::math::kl_upper;
-use crate::view::{Arms, View};
-use crate::{random::PolicyRng, stats::Seen, table::Table};
+use crate::memory::view::{Arms, View};
+use crate::{memory::stats::Seen, random::PolicyRng, table::Table};
 use fearless_simd::{f64x8, prelude::*};
 
 pub struct KlUcb {

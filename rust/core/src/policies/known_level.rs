@@ -1,7 +1,7 @@
 //! The policy for a known best mean (Garivier, Ménard and Stoltz, 2019, appendix C), with S for μ*.
 
 use super::{Build, Line, NoOptions, Notes, Policy, Reason, Setting, notes::Roster, round::Round};
-use crate::{cpu::each, random::PolicyRng, stats::Seen, table::Table, view::View};
+use crate::{cpu::each, memory::stats::Seen, memory::view::View, random::PolicyRng, table::Table};
 use fearless_simd::{f64x8, prelude::*};
 
 pub struct KnownLevel {

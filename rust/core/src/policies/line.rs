@@ -1,6 +1,6 @@
 //! Barriers: straight lines above which an arm's running sum keeps it chosen.
 
-use crate::stats::Seen;
+use crate::memory::stats::Seen;
 
 /// 64 roundings' worth. An index and its line take fewer than 16 between them.
 const SLACK: f64 = 1.0 / (1u64 << 47) as f64;

@@ -2,7 +2,7 @@
 
 use super::{Build, Line, NoOptions, Notes, Policy, Reason, Setting, line::slack, notes::Race};
 use crate::memory::Width;
-use crate::view::{Arms, View};
+use crate::memory::view::{Arms, View};
 use crate::{cpu::each, random::PolicyRng, table::Table};
 use fearless_simd::{f64x8, prelude::*};
 

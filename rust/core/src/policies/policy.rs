@@ -1,10 +1,10 @@
 //! What a policy is to the engines that play it.
 
 use super::{Line, Notes};
+use crate::memory::view::View;
 use crate::memory::{Abreast, Sure, Width};
 use crate::random::{Coin, PolicyRng};
 use crate::table::Table;
-use crate::view::View;
 use fearless_simd::Simd;
 use serde::{Deserialize, de::DeserializeOwned};
 use std::sync::OnceLock;

@@ -1,9 +1,9 @@
 //! Pot-Sat: Algorithm 4 of the paper, with the potential ψ(x) = x^power.
 
 use super::{Build, Change, Line, NoOptions, Notes, Policy, Setting, simple_sat::SimpleSat, wheel::Wheel};
+use crate::memory::stats::Stats;
 use crate::random::{PolicyRng, Words, unit};
-use crate::stats::Stats;
-use crate::{cpu::seldom, view::View};
+use crate::{cpu::seldom, memory::view::View};
 use fearless_simd::prelude::*;
 
 #[derive(Clone, Copy, Debug, serde::Deserialize)]

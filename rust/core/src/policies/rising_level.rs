@@ -1,7 +1,7 @@
 //! The rising level, our own policy: Sat-UCB⁺ as its authors ran it, aiming a little above the most-played arm.
 
 use super::{Build, Change, Line, Notes, Policy, Reason, Setting, line::slack, ucb1};
-use crate::view::{Podium, View, only};
+use crate::memory::view::{Podium, View, only};
 use crate::{cpu::apart, cpu::each, random::PolicyRng, table::Table};
 use fearless_simd::prelude::*;
 

@@ -1,8 +1,8 @@
 //! A bound on the other arms' best index, which creeps up with t while they are not pulled.
 
 use super::line::{Line, Reason, slack};
-use crate::view::{Arms, View};
-use crate::{cpu::each, stats::Seen, table::Table};
+use crate::memory::view::{Arms, View};
+use crate::{cpu::each, memory::stats::Seen, table::Table};
 use fearless_simd::{Simd, f64x8};
 
 /// After k of `steps` more steps, no rival's index is above `now + k * rise`.

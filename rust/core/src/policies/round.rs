@@ -1,6 +1,6 @@
 //! A set of arms to be played once each, in order.
 
-use crate::view::{Arms, View};
+use crate::memory::view::{Arms, View};
 use fearless_simd::{Simd, mask64x8};
 
 #[derive(Default)]

@@ -1,7 +1,7 @@
 //! RS, risk-sensitive satisficing (Tamatsukuri and Takahashi, 2019).
 
 use super::{Build, Line, NoOptions, Notes, Policy, Reason, Setting, notes::Race};
-use crate::{cpu::each, random::PolicyRng, view::View};
+use crate::{cpu::each, memory::view::View, random::PolicyRng};
 use fearless_simd::Simd;
 
 pub struct Rs {

@@ -6,7 +6,7 @@ use super::notes::{Memo, Race};
 use super::unit::{Model, Unit};
 use super::{Build, Line, Notes, Policy, Reason, Setting, line::slack, sat_ucb::sure_z};
 use crate::memory::{Abreast, Sure, Width};
-use crate::{cpu::each, math::kl, random::PolicyRng, stats::Seen, table::Table, view::View};
+use crate::{cpu::each, math::kl, memory::stats::Seen, memory::view::View, random::PolicyRng, table::Table};
 use fearless_simd::prelude::*;
 
 pub struct SatImed {

@@ -3,9 +3,9 @@
 use super::notes::{Good, Race, Roster};
 use super::{Build, Line, Notes, Policy, Reason, Setting, line::slack, rival::Rival, ucb1::Ucb1};
 use crate::cpu::{apart, each};
+use crate::memory::view::{View, only};
 use crate::memory::{Abreast, Sure};
 use crate::random::PolicyRng;
-use crate::view::{View, only};
 use fearless_simd::{f64x8, prelude::*};
 use serde::Deserialize;
 

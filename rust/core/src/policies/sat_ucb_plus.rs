@@ -4,9 +4,9 @@ use super::sat_ucb::{self, Exploit, SatUcb, sure_z};
 use super::{Build, Line, Notes, Policy, Reason, Setting, line::slack, notes::Race, rival::Rival};
 use crate::{
     cpu::{apart, each},
+    memory::view::View,
     memory::{Abreast, ROUGHNESS, Sure},
     random::PolicyRng,
-    view::View,
 };
 use fearless_simd::prelude::*;
 use serde::Deserialize;

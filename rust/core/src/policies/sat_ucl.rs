@@ -2,7 +2,7 @@
 
 use super::{Build, Line, Policy, Setting, round::Round, ucl, ucl::Ucl};
 use crate::memory::Width;
-use crate::{cpu::each, random::PolicyRng, view::View};
+use crate::{cpu::each, memory::view::View, random::PolicyRng};
 use fearless_simd::prelude::*;
 
 pub struct SatUcl {

@@ -1,7 +1,7 @@
 //! Room for a score for each arm, for rules that cannot compute them twice or eight at a time.
 
-use crate::stats::{Row, Seen, Stats};
-use crate::view::Arms;
+use crate::memory::stats::{Row, Seen, Stats};
+use crate::memory::view::Arms;
 use fearless_simd::{f64x8, prelude::*};
 use std::ops::{Index, IndexMut};
 

@@ -5,8 +5,8 @@ use super::{
     Build, Change, Line, NoOptions, Notes, Opening, Policy, Reason, Setting, known_level::allowance,
     line::slack, unit::Model,
 };
-use crate::stats::{Seen, Stats};
-use crate::{cpu::each, random::PolicyRng, view::LOWEST, view::View};
+use crate::memory::stats::{Seen, Stats};
+use crate::{cpu::each, memory::view::LOWEST, memory::view::View, random::PolicyRng};
 use fearless_simd::prelude::*;
 
 pub struct Select {

@@ -2,7 +2,7 @@
 
 use super::notes::{Good, Race};
 use super::{Build, Line, NoOptions, Notes, Policy, Reason, Setting};
-use crate::{cpu::each, random::PolicyRng, view::View};
+use crate::{cpu::each, memory::view::View, random::PolicyRng};
 use fearless_simd::prelude::*;
 
 pub struct SimpleSat {

@@ -3,7 +3,7 @@
 use super::unit::{Model, Unit};
 use super::{Build, Notes, Opening, Policy, Setting, draws::Draws, notes::Shapes};
 use crate::memory::Width;
-use crate::{random::PolicyRng, view::View};
+use crate::{memory::view::View, random::PolicyRng};
 use fearless_simd::Simd;
 
 #[derive(Clone, Copy, Debug, serde::Deserialize)]

@@ -3,7 +3,7 @@
 use super::{Build, Line, Notes, Policy, Setting, line::slack, notes::Race, rival::Rival};
 use crate::cpu::{each, vectorized};
 use crate::memory::{Abreast, Sure};
-use crate::{math::log_f, random::PolicyRng, table::Table, view::View};
+use crate::{math::log_f, memory::view::View, random::PolicyRng, table::Table};
 use fearless_simd::{f64x8, prelude::*};
 
 /// How fast confidence grows with t.

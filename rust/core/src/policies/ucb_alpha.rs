@@ -1,8 +1,8 @@
 //! UCB-α (Degenne, Nedelec, Calauzènes and Perchet, 2019), with the elimination of the paper's section 4.3.2.
 
 use super::{Build, Line, Opening, Policy, Reason, Setting, scores::Scores};
-use crate::view::{LOWEST, View, only};
-use crate::{cpu::each, random::PolicyRng, stats::Seen, table::Table};
+use crate::memory::view::{LOWEST, View, only};
+use crate::{cpu::each, memory::stats::Seen, random::PolicyRng, table::Table};
 use fearless_simd::prelude::*;
 use libm::log;
 

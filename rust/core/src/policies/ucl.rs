@@ -1,9 +1,9 @@
 //! Deterministic UCL (Reverdy, Srivastava and Leonard, 2014).
 
 use super::{Build, Line, Notes, Policy, Setting, rival::Rival, ucb1::Ucb1};
+use crate::memory::view::{Arms, View};
 use crate::memory::{Abreast, Sure, Width};
-use crate::view::{Arms, View};
-use crate::{cpu::each, math::upper_quantile, random::PolicyRng, stats::Seen, target::sign};
+use crate::{cpu::each, math::upper_quantile, memory::stats::Seen, random::PolicyRng, target::sign};
 use fearless_simd::{f64x8, prelude::*};
 
 /// ln √(2πe).

@@ -1,7 +1,7 @@
 //! Uniform play.
 
 use super::{Build, NoOptions, Opening, Policy, Setting};
-use crate::{random::PolicyRng, view::View};
+use crate::{memory::view::View, random::PolicyRng};
 use fearless_simd::Simd;
 
 pub struct Uniform;

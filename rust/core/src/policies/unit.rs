@@ -1,7 +1,7 @@
 //! What the policies for rewards in [0, 1] share.
 
 use super::Setting;
-use crate::stats::Seen;
+use crate::memory::stats::Seen;
 
 /// What a policy assumes of the rewards.
 #[derive(Clone, Copy, Debug, serde::Deserialize, PartialEq)]

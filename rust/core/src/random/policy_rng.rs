@@ -3,7 +3,7 @@
 use super::posterior::{Normals, Sketch};
 use super::tickets::{self, MOST, Pairs, Tickets};
 use super::{Key, Purpose, Words, beta, units_below};
-use crate::{cpu::seldom, stats::Row};
+use crate::{cpu::seldom, memory::stats::Row};
 use fearless_simd::{Fallback, prelude::*};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};

@@ -1,12 +1,14 @@
 //! The arms that a run meets: one problem for all runs or an instance for each, standing still or changing.
 
+pub mod arms;
 mod motion;
+pub mod rewards;
 mod standing;
 
 pub use motion::Motion;
 pub use standing::Standing;
 
-use crate::{Result, arms::Arm, require, target::sign};
+use crate::{Result, require, target::sign, world::arms::Arm};
 use std::sync::Arc;
 
 /// When the means change.

@@ -2,8 +2,8 @@
 
 use super::{Change, Notes};
 use crate::cpu::{apart, each};
+use crate::memory::view::{Podium, View};
 use crate::random::PolicyRng;
-use crate::view::{Podium, View};
 use fearless_simd::Simd;
 
 /// Its `top` is the mean of its `arm`, and no other arm's is above its `rival`.

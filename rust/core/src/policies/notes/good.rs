@@ -1,8 +1,8 @@
 //! How many arms have a mean that reaches the level.
 
 use super::{Change, Notes};
-use crate::stats::Stats;
-use crate::view::View;
+use crate::memory::stats::Stats;
+use crate::memory::view::View;
 use fearless_simd::Simd;
 
 pub struct Good {

@@ -1,9 +1,9 @@
 //! A costly function of each arm's statistics, which is worked out again only for the arm that was pulled.
 
 use super::{Change, Notes};
+use crate::memory::stats::Seen;
+use crate::memory::view::{Arms, View};
 use crate::policies::scores::Scores;
-use crate::stats::Seen;
-use crate::view::{Arms, View};
 use fearless_simd::{Simd, f64x8};
 
 #[derive(Clone, Copy, Default, PartialEq)]

@@ -15,7 +15,7 @@ pub use {
     sieve::Sieve,
 };
 
-use crate::view::View;
+use crate::memory::view::View;
 use fearless_simd::Simd;
 
 /// An arm gained or lost rewards, and its mean went from `was` to `is`.

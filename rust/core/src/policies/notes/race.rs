@@ -5,10 +5,10 @@
 
 use super::{Change, Notes};
 use crate::cpu::{apart, each, vectorized};
+use crate::memory::stats::Stats;
+use crate::memory::view::{Arms, LOWEST, Podium, View};
 use crate::policies::line::slack;
 use crate::random::PolicyRng;
-use crate::stats::Stats;
-use crate::view::{Arms, LOWEST, Podium, View};
 use fearless_simd::{f64x8, prelude::*};
 
 /// With fewer arms, a pass over all of them is as quick.

@@ -5,8 +5,8 @@
 use super::{Change, Notes};
 use crate::bits::Bits;
 use crate::cpu::{apart, each};
+use crate::memory::view::{Arms, View, only};
 use crate::random::PolicyRng;
-use crate::view::{Arms, View, only};
 use fearless_simd::{f64x8, mask64x8, prelude::*};
 
 pub struct Roster {

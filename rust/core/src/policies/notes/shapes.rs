@@ -1,8 +1,8 @@
 //! Each arm's Beta posterior: one more than its wins, and one more than its losses.
 
 use super::{Change, Notes};
-use crate::stats::{Seen, Stats};
-use crate::{policies::unit::Unit, random::Pairs, view::View};
+use crate::memory::stats::{Seen, Stats};
+use crate::{memory::view::View, policies::unit::Unit, random::Pairs};
 use fearless_simd::Simd;
 
 pub struct Shapes {

@@ -1,7 +1,7 @@
 //! How large each arm's normal draw must be for its posterior draw to pass a bar that the top draw seldom misses.
 
 use super::{Change, Notes};
-use crate::{cpu::each, view::View};
+use crate::{cpu::each, memory::view::View};
 use fearless_simd::{f32x16, f64x8, prelude::*};
 
 /// The bar is the lowest top of so many steps, and stands for as many more.

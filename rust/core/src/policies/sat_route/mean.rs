@@ -3,7 +3,7 @@
 
 use crate::memory::Span;
 use crate::policies::{Setting, scores::Scores};
-use crate::{cpu::each, random::PolicyRng, stats::Stats, view::View};
+use crate::{cpu::each, memory::stats::Stats, memory::view::View, random::PolicyRng};
 use fearless_simd::Simd;
 
 /// It leaves the draws to choose among equal prices.

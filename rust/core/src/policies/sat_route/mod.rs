@@ -4,7 +4,7 @@ mod mean;
 mod share;
 
 use super::{Build, Notes, Opening, Policy, Setting};
-use crate::{random::PolicyRng, view::View};
+use crate::{memory::view::View, random::PolicyRng};
 use fearless_simd::Simd;
 use {mean::ForMean, share::ForShare};
 

@@ -1,7 +1,7 @@
 //! For a share: all good arms are equally good, so price and load choose among them.
 
+use crate::memory::view::{View, only};
 use crate::policies::{Setting, notes::Shapes, scores::Scores, unit::Unit};
-use crate::view::{View, only};
 use crate::{cpu::each, random::PolicyRng};
 use fearless_simd::prelude::*;
 

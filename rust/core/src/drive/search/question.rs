@@ -1,0 +1,62 @@
+//! What is asked, and all that the runs of a search have in common.
+
+use super::judge::Judge;
+use crate::{Result, job::Job, require};
+use serde::Deserialize;
+
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq)]
+#[serde(rename_all = "kebab-case")]
+pub enum Goal {
+    One,
+    All,
+    EpsilonGood,
+    KOfM,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Test {
+    Hoeffding,
+    EProcess,
+}
+
+/// Python has checked it, and has left out what the goal does not use.
+#[derive(Clone, Copy, Debug, Deserialize)]
+pub struct Question {
+    pub goal: Goal,
+    pub test: Option<Test>,
+    /// The problem's, whatever the sampler assumes.
+    pub noise: f64,
+    #[serde(default)]
+    pub delta: f64,
+    #[serde(default)]
+    pub epsilon: f64,
+    #[serde(default)]
+    pub k: usize,
+    #[serde(default)]
+    pub m: usize,
+}
+
+pub struct Quest {
+    /// Its horizon is the budget, or the cap on steps.
+    pub(super) job: Job,
+    pub(super) question: Question,
+    pub(super) judge: Judge,
+    /// Under a budget, for each instance and arm: 1 if an answer must have the arm, −1 if it must not, and else 0.
+    pub(super) sides: Vec<i8>,
+}
+
+impl Quest {
+    pub fn new(job: Job, question: &str, sides: Vec<i8>) -> Result<Self> {
+        let question: Question = crate::parse(question)?;
+        require(!job.world.changes(), "a search needs arms that stand still")?;
+        require(sides.is_empty() || sides.len() == job.world.instances() * job.arms, "wrong shape")?;
+        let Question { goal, k, m, .. } = question;
+        require(goal != Goal::KOfM || (1 <= k && k <= m && m < job.arms), "not a valid k or m")?;
+        Ok(Quest { judge: Judge::new(&job, question), job, question, sides })
+    }
+
+    pub(super) fn has_budget(&self) -> bool {
+        !self.sides.is_empty()
+    }
+}

@@ -1,0 +1,157 @@
+//! One run of a search: the arms in play, their rewards, and what has been said of them.
+
+use super::question::{Goal, Quest};
+use super::trail::Trail;
+use crate::{random::PolicyRng, world::rewards::Rewards};
+use fearless_simd::Simd;
+
+pub struct Search<'a> {
+    pub quest: &'a Quest,
+    pub run: u64,
+    pub rng: PolicyRng,
+    pub trails: Vec<Trail>,
+    pub sources: Vec<Rewards>,
+    /// In order.
+    pub in_play: Vec<usize>,
+    pub played: u64,
+    /// The step at which each arm was named; minus that at which it was ruled out; or 0.
+    pub verdicts: Vec<i64>,
+    /// Under a budget, whether the answer at each checkpoint so far was wrong.
+    pub mistakes: Vec<bool>,
+    pub is_over: bool,
+    /// Whether it ended with an answer, and not at the cap.
+    pub is_decided: bool,
+    level: f64,
+    /// The next checkpoint.
+    due: u64,
+    /// How many of the opening's turns are gone.
+    opened: u64,
+}
+
+impl<'a> Search<'a> {
+    pub fn new(quest: &'a Quest, run: u64) -> Self {
+        let job = &quest.job;
+        Search {
+            quest,
+            run,
+            rng: PolicyRng::new(job.seed, run),
+            trails: (0..job.arms).map(|_| Trail::NEW).collect(),
+            sources: Rewards::of_run(&job.world.arms_of(run), job.seed, run),
+            in_play: (0..job.arms).collect(),
+            played: 0,
+            verdicts: vec![0; job.arms],
+            mistakes: Vec::new(),
+            is_over: false,
+            is_decided: false,
+            level: job.world.level(run),
+            due: job.checkpoints[0],
+            opened: 0,
+        }
+    }
+
+    #[inline(always)]
+    pub fn is_in_play(&self, arm: usize) -> bool {
+        self.verdicts[arm] == 0
+    }
+
+    /// The arm to play, while an opening of so many rounds lasts.
+    #[inline(always)]
+    pub fn open(&mut self, rounds: u64) -> Option<usize> {
+        let arms = self.trails.len() as u64;
+        while self.opened < rounds * arms {
+            let arm = if self.opened < arms { self.opened } else { self.opened % arms } as usize;
+            self.opened += 1;
+            if self.is_in_play(arm) {
+                return Some(arm);
+            }
+        }
+        None
+    }
+
+    /// Draws the arm's next reward if need be, and says whether that took a new block.
+    #[inline(always)]
+    pub fn ready<S: Simd>(&mut self, simd: S, arm: usize) -> bool {
+        let trail = &mut self.trails[arm];
+        let is_used_up = trail.pulls == trail.known;
+        if is_used_up {
+            trail.extend(simd, &mut self.sources[arm], &self.quest.judge, self.level);
+        }
+        is_used_up
+    }
+
+    /// How many pulls of a ready arm can be made before anything else happens.
+    #[inline(always)]
+    pub fn room(&self, arm: usize) -> usize {
+        (self.trails[arm].known - self.trails[arm].pulls).min(self.due - self.played) as usize
+    }
+
+    /// No more than there is `room` for.
+    #[inline(always)]
+    pub fn pull(&mut self, arm: usize, count: usize) {
+        let trail = &mut self.trails[arm];
+        (trail.pulls, self.played) = (trail.pulls + count as u64, self.played + count as u64);
+        if let Some(is_good) = trail.verdict
+            && trail.pulls == trail.known
+        {
+            self.settle(arm, is_good);
+        }
+        if self.played == self.due {
+            self.reach_checkpoint();
+        }
+    }
+
+    /// Of the arm's last pull.
+    #[inline(always)]
+    pub fn reward(&self, arm: usize) -> f64 {
+        self.trails[arm].reward(&self.sources[arm])
+    }
+
+    #[cold]
+    fn settle(&mut self, arm: usize, is_good: bool) {
+        self.say(arm, is_good);
+        self.in_play.retain(|&other| other != arm);
+        if self.in_play.is_empty() || (is_good && self.quest.question.goal == Goal::One) {
+            (self.is_over, self.is_decided) = (true, true);
+        }
+    }
+
+    fn say(&mut self, arm: usize, is_good: bool) {
+        self.verdicts[arm] = if is_good { self.played as i64 } else { -(self.played as i64) };
+    }
+
+    /// Ends the search with the arms that pass as its answer.
+    #[cold]
+    pub fn answer(&mut self, is_named: impl Fn(usize) -> bool) {
+        (0..self.trails.len()).for_each(|arm| self.say(arm, is_named(arm)));
+        (self.is_over, self.is_decided) = (true, true);
+    }
+
+    /// Under a budget: answers now, and for all later checkpoints.
+    #[cold]
+    pub fn spend_no_more(&mut self) {
+        let (good, is_wrong) = (self.seemingly_good().collect::<Vec<_>>(), self.is_wrong());
+        self.mistakes.resize(self.quest.job.checkpoints.len(), is_wrong);
+        self.answer(|arm| good[arm]);
+    }
+
+    fn seemingly_good(&self) -> impl Iterator<Item = bool> {
+        self.trails.iter().map(|trail| trail.pulls > 0 && trail.mean() >= self.level)
+    }
+
+    fn is_wrong(&self) -> bool {
+        let sides = &self.quest.sides[self.quest.job.world.row(self.run) * self.trails.len()..];
+        self.seemingly_good().zip(sides).any(|(is_named, &side)| side == if is_named { -1 } else { 1 })
+    }
+
+    #[cold]
+    fn reach_checkpoint(&mut self) {
+        if !self.quest.has_budget() {
+            self.is_over = true;
+        } else if let Some(&next) = self.quest.job.checkpoints.get(self.mistakes.len() + 1) {
+            self.mistakes.push(self.is_wrong());
+            self.due = next;
+        } else {
+            self.spend_no_more();
+        }
+    }
+}

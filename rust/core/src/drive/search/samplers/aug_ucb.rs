@@ -1,0 +1,110 @@
+//! AugUCB (Mukherjee et al., 2017), with ρ = ⅓.
+
+use crate::drive::search::{Sampler, Search};
+use crate::memory::stats::{Seen, Stats};
+use crate::{Result, cpu::each, memory::Tally, memory::view::View};
+use fearless_simd::Simd;
+use libm::log;
+
+pub struct AugUcb {
+    level: f64,
+    /// (2σ)², by which the paper's width for rewards in [0, 1] is scaled.
+    range: f64,
+    budget: f64,
+    tallies: Vec<Tally>,
+    /// An arm's mean here is 2s − |m − S|, or −∞ once it is dropped.
+    board: Stats,
+    active: usize,
+    round: i32,
+    /// ψ·ln(T·e), and the step at which the round ends.
+    reach: f64,
+    end: f64,
+    /// Whether all indices have changed since arms were last dropped.
+    is_new: bool,
+}
+
+impl AugUcb {
+    pub fn new(search: &Search) -> Self {
+        let job = &search.quest.job;
+        let mut rule = AugUcb {
+            level: job.aim(search.run),
+            range: 4.0 * (job.outlook.noise * job.outlook.noise),
+            budget: job.horizon() as f64,
+            tallies: vec![Tally::default(); job.arms],
+            board: Stats::new(job.arms),
+            active: job.arms,
+            round: 0,
+            reach: 0.0,
+            end: 0.0,
+            is_new: true,
+        };
+        rule.start_round(0.0);
+        rule
+    }
+
+    fn start_round(&mut self, t: f64) {
+        let (arms, e) = (self.tallies.len() as f64, 0.5f64.powi(self.round));
+        let spread = log(3.0 * arms * log(arms) / 16.0);
+        self.reach = self.budget * e / (128.0 * (spread * spread)) * log(self.budget * e);
+        self.end = t + (2.0 * self.reach / e).ceil() * self.active as f64;
+        self.is_new = true;
+    }
+
+    fn is_active(&self, arm: usize) -> bool {
+        self.board.get(arm).mean > f64::NEG_INFINITY
+    }
+
+    #[inline(always)]
+    fn post(&mut self, arm: usize) {
+        let Tally { n, mean, squares, .. } = self.tallies[arm];
+        let s = (self.reach * (squares / n + self.range) / (12.0 * n)).sqrt();
+        self.board.set(arm, Seen { mean: 2.0 * s - (mean - self.level).abs(), ..Seen::default() });
+    }
+
+    #[inline(always)]
+    fn drop_if_clear(&mut self, arm: usize) {
+        if self.is_active(arm) && self.board.get(arm).mean < 0.0 {
+            self.board.set(arm, Seen { mean: f64::NEG_INFINITY, ..Seen::default() });
+            self.active -= 1;
+        }
+    }
+
+    #[inline(never)]
+    fn review(&mut self, arm: usize, t: f64) {
+        let arms = if std::mem::take(&mut self.is_new) { 0..self.tallies.len() } else { arm..arm + 1 };
+        arms.for_each(|arm| self.drop_if_clear(arm));
+        // The last round that ends is number ⌊½·log₂(T/2.718…)⌋.
+        if t >= self.end && 4f64.powi(self.round) * std::f64::consts::E <= self.budget {
+            self.round += 1;
+            self.start_round(t);
+            for arm in 0..self.tallies.len() {
+                if self.is_active(arm) {
+                    self.post(arm);
+                }
+            }
+        }
+    }
+}
+
+impl Sampler for AugUcb {
+    const INTERLEAVED: usize = 4;
+
+    #[inline(always)]
+    fn choose<S: Simd>(&mut self, simd: S, search: &mut Search) -> Result<Option<usize>> {
+        if self.active == 0 {
+            search.spend_no_more();
+            return Ok(None);
+        }
+        let view = View { simd, stats: &self.board };
+        Ok(Some(view.winner(&mut search.rng, view.podium(each!(|arms| arms.mean)), each!(|arms| arms.mean))))
+    }
+
+    #[inline(always)]
+    fn hear<S: Simd>(&mut self, _: S, search: &mut Search, arm: usize) {
+        self.tallies[arm] = self.tallies[arm].plus(search.reward(arm));
+        self.post(arm);
+        if search.played > self.tallies.len() as u64 {
+            self.review(arm, search.played as f64);
+        }
+    }
+}

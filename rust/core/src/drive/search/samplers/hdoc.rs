@@ -1,0 +1,110 @@
+//! HDoC (Kano et al., 2019): the largest m + c(t)/√n.
+
+use super::scan::{SCAN, half, lead, mark_block};
+use crate::drive::search::{Quest, Sampler, Search, trail::Trail};
+use crate::lazy_table::Ruler;
+use crate::memory::stats::{Seen, Stats};
+use crate::policies::{Change, Notes, Race, slack};
+use crate::{Result, bits::Bits, cpu::each, memory::view::View};
+use fearless_simd::prelude::*;
+
+pub struct Tables {
+    /// c(t), and 1/√n.
+    radius: Ruler,
+    widths: Ruler,
+}
+
+impl Tables {
+    pub fn new(Quest { job, .. }: &Quest) -> Self {
+        let noise = job.outlook.noise;
+        let radius = Ruler::new(job.horizon(), move |t| noise * (2.0 * libm::log(t)).sqrt());
+        Tables { radius, widths: Ruler::new(job.horizon(), |n| 1.0 / n.sqrt()) }
+    }
+}
+
+/// A trail's marks are 1/√n.
+pub struct Hdoc<'a> {
+    tables: &'a Tables,
+    /// Those that were in play when the board was last renewed. One that has left since has a mean of −∞.
+    arms: Vec<usize>,
+    board: Stats,
+    race: Race,
+    /// Of the last choice: the leader's place on the board, and c.
+    place: usize,
+    c: f64,
+    /// No width on the board is above this. Both are renewed at step `due`.
+    widest: f64,
+    due: u64,
+}
+
+impl<'a> Hdoc<'a> {
+    pub fn new(tables: &'a Tables, search: &Search) -> Self {
+        let (race, (arms, board)) = (Race::new(4.0 * search.quest.job.outlook.noise), Default::default());
+        Hdoc { tables, arms, board, race, place: 0, c: 0.0, widest: 1.0, due: 0 }
+    }
+
+    #[inline(always)]
+    fn post(&mut self, search: &Search, place: usize, arm: usize) {
+        let (trail, group) = (&search.trails[arm], &mut self.board.groups_mut()[place / 8]);
+        group.mean[place % 8] = if search.is_in_play(arm) { trail.mean() } else { f64::NEG_INFINITY };
+        group.width[place % 8] = trail.mark();
+    }
+
+    #[cold]
+    fn renew(&mut self, search: &Search) {
+        self.arms.clone_from(&search.in_play);
+        self.board.reset(search.in_play.len());
+        search.in_play.iter().enumerate().for_each(|(place, &arm)| self.post(search, place, arm));
+        self.widest = self.board.iter().fold(0.0, |widest, Seen { width, .. }| width.max(widest));
+        self.race.forget();
+        self.due = 2 * search.played + 100;
+    }
+}
+
+impl Sampler for Hdoc<'_> {
+    const INTERLEAVED: usize = 4;
+
+    #[inline(always)]
+    fn choose<S: Simd>(&mut self, simd: S, search: &mut Search) -> Result<Option<usize>> {
+        if search.played >= self.due {
+            self.renew(search);
+        }
+        let (view, t, radius) = (View { simd, stats: &self.board }, search.played + 1, &self.tables.radius);
+        let c = radius.at(t);
+        self.race.run(view, (c, move |_| radius.at(t + t / 64)), each!(|arms, c| arms.ucb(c)));
+        (self.place, self.c) = (self.race.winner(view, &mut search.rng, each!(move |arms| arms.ucb(c))), c);
+        Ok(Some(self.arms[self.place]))
+    }
+
+    #[inline(always)]
+    fn mark<S: Simd>(&self, simd: S, trail: &mut Trail) {
+        mark_block(simd, trail, &self.tables.widths, each!(|_mean, width| width));
+    }
+
+    #[inline(always)]
+    fn stretch<S: Simd>(&self, simd: S, search: &Search, arm: usize) -> usize {
+        // After the opening, c grows less than sevenfold.
+        let rival = self.race.rival() + slack(self.race.rival().abs() + 8.0 * self.c);
+        let leads = each!(|pulls, means, widths| {
+            let mut spare = None;
+            let c = self.tables.radius.row::<SCAN>(search.played + 1 + pulls as u64, &mut spare);
+            let leads = each!(|at| {
+                let (c, mean, width) = (half(simd, c, at), half(simd, means, at), half(simd, widths, at));
+                (mean + width * c).simd_gt((c - self.c) * self.widest + rival).bits()
+            });
+            leads(0) | leads(1) << 8
+        });
+        lead(&search.trails[arm], leads)
+    }
+
+    #[inline(always)]
+    fn hear<S: Simd>(&mut self, simd: S, search: &mut Search, arm: usize) {
+        if search.in_play.len() * 9 < self.arms.len() * 8 {
+            self.due = 0;
+        } else if self.due > 0 {
+            self.post(search, self.place, arm);
+            self.race
+                .note(View { simd, stats: &self.board }, Change { arm: self.place, ..Change::default() });
+        }
+    }
+}

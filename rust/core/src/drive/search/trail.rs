@@ -1,0 +1,92 @@
+//! One arm in one search: its means up to the end of a block of rewards, and the pull at which the test will settle it.
+
+use super::judge::{Capital, Evidence, Judge};
+use crate::cpu::vectorized;
+use crate::{world::arms::BLOCK, world::rewards::Rewards};
+use fearless_simd::{f64x8, prelude::*};
+
+/// How many indices are compared at once.
+pub const SCAN: usize = 16;
+const ROW: usize = 1 + BLOCK + SCAN;
+
+pub struct Trail {
+    pub pulls: u64,
+    /// How many pulls are drawn and judged. If there is a `verdict`, it falls at the last of them.
+    pub known: u64,
+    pub verdict: Option<bool>,
+    /// The pulls before this block.
+    start: u64,
+    /// The mean before the block, and after each of its rewards. The rest let any of those start a scan.
+    pub means: [f64; ROW],
+    /// The same places, for a number of the sampler's.
+    pub marks: [f64; ROW],
+    capital: Capital,
+}
+
+impl Trail {
+    pub const NEW: Self = Trail {
+        pulls: 0,
+        known: 0,
+        verdict: None,
+        start: 0,
+        means: [0.0; ROW],
+        marks: [0.0; ROW],
+        capital: Capital::FIRST,
+    };
+
+    /// 0 before the first pull.
+    #[inline(always)]
+    pub fn mean(&self) -> f64 {
+        self.means[self.place()]
+    }
+
+    #[inline(always)]
+    pub fn mark(&self) -> f64 {
+        self.marks[self.place()]
+    }
+
+    /// How many of this block's rewards are pulled.
+    #[inline(always)]
+    pub fn place(&self) -> usize {
+        (self.pulls - self.start) as usize
+    }
+
+    /// Of the last pull.
+    #[inline(always)]
+    pub fn reward(&self, source: &Rewards) -> f64 {
+        source.block()[(self.pulls - 1) as usize % BLOCK]
+    }
+
+    /// Draws and judges the next block, once this one is used up.
+    #[inline(never)]
+    pub fn extend<S: Simd>(&mut self, simd: S, source: &mut Rewards, judge: &Judge, level: f64) {
+        (self.means[0], self.start) = (self.mean(), self.pulls);
+        let mut sums = [0.0; BLOCK];
+        vectorized!(simd, {
+            source.next_sums(simd, &mut sums);
+            let mut n =
+                f64x8::load_array(simd, [1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0]) + self.start as i64 as f64;
+            for (means, sums) in
+                self.means[1..=BLOCK].as_chunks_mut::<8>().0.iter_mut().zip(sums.as_chunks::<8>().0)
+            {
+                (*means, n) = ((f64x8::load_array_ref(simd, sums) / n).to_array(), n + 8.0);
+            }
+            for (place, pulls) in (0..BLOCK).zip(self.start..) {
+                source.streak.note(pulls, source.block()[place]);
+                if !source.streak.covers(pulls + 1) {
+                    break;
+                }
+                self.means[1 + place] = source.streak.mean(pulls + 1, sums[place]);
+            }
+            let means = self.means.first_chunk().expect("it is longer");
+            let found = judge.verdict(
+                simd,
+                level,
+                &mut self.capital,
+                Evidence { pulls: self.start, rewards: source.block(), means },
+            );
+            self.known = self.start + found.map_or(BLOCK, |(place, _)| place + 1) as u64;
+            self.verdict = found.map(|(_, is_good)| is_good);
+        });
+    }
+}

@@ -1,0 +1,4 @@
+//! A user's compiled index function.
+
+pub(crate) mod eight;
+pub(crate) mod windows;

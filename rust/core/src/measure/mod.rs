@@ -1,0 +1,11 @@
+//! What is measured of a run, and what a range of runs comes to.
+
+mod floor;
+pub(crate) mod ledger;
+mod moments;
+pub(crate) mod outcome;
+
+pub use floor::Floor;
+pub use ledger::{Stretch, columns};
+pub use moments::{Moments, Tree};
+pub use outcome::Outcome;

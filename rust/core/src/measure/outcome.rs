@@ -1,0 +1,85 @@
+//! What a range of runs comes to.
+
+use super::ledger::{EVENTS, FINALS, Ledger, Stretch};
+use super::moments::{Moments, Tree};
+use crate::job::{Job, pool::Whole};
+use crate::{Error, Result, cpu::vectorized, memory::stats::Stats};
+use fearless_simd::Simd;
+
+/// Each table but `stretches` has a row for each run. [`super::columns`] names the columns.
+pub struct Outcome {
+    pub pulls: Vec<i64>,
+    pub finals: Vec<f64>,
+    pub events: Vec<i64>,
+    /// Empty unless the job keeps them.
+    pub curves: Vec<f64>,
+    pub stretches: Vec<Stretch>,
+    /// The words that a compiled rule reports at the end.
+    pub states: Vec<u64>,
+    pub tree: Tree,
+    runs: usize,
+}
+
+pub(crate) fn zeros<T: Clone + Default>(rows: usize, columns: usize) -> Result<Vec<T>> {
+    let (mut table, len) = (Vec::new(), rows.checked_mul(columns).ok_or(Error::OutOfMemory)?);
+    table.try_reserve_exact(len).map_err(|_| Error::OutOfMemory)?;
+    table.resize(len, T::default());
+    Ok(table)
+}
+
+pub(crate) fn paste<T: Copy>(table: &mut [T], row: usize, piece: &[T], rows: usize) {
+    table[row * (piece.len() / rows)..][..piece.len()].copy_from_slice(piece);
+}
+
+impl Outcome {
+    pub(crate) fn new(job: &Job, runs: usize) -> Result<Self> {
+        Ok(Outcome {
+            pulls: zeros(runs, job.arms)?,
+            finals: zeros(runs, FINALS)?,
+            events: zeros(runs, EVENTS.len())?,
+            curves: zeros(runs, if job.keep_curves { job.curve_len() } else { 0 })?,
+            stretches: Vec::new(),
+            states: Vec::new(),
+            tree: Tree::default(),
+            runs,
+        })
+    }
+
+    /// Takes in a run that has reached the horizon.
+    #[inline(never)]
+    pub(crate) fn add_run<S: Simd>(&mut self, simd: S, row: usize, stats: &Stats, ledger: &mut Ledger) {
+        paste(&mut self.finals, row, &ledger.finals(stats), 1);
+        for (slot, (_, event)) in self.events[row * EVENTS.len()..].iter_mut().zip(EVENTS) {
+            *slot = event(ledger);
+        }
+        for (pulls, seen) in self.pulls[row * stats.arms()..].iter_mut().zip(stats.iter()) {
+            *pulls = seen.n as i64;
+        }
+        let curve = std::mem::take(&mut ledger.curve);
+        if !self.curves.is_empty() {
+            paste(&mut self.curves, row, curve.as_flattened(), 1);
+        }
+        self.stretches.append(&mut ledger.stretches);
+        vectorized!(simd, self.tree.insert(row as u64, Moments::of(curve.into_flattened())));
+    }
+}
+
+impl Whole for Outcome {
+    fn new(job: &Job, runs: usize) -> Result<Self> {
+        Outcome::new(job, runs)
+    }
+
+    fn add_piece(&mut self, row: usize, mut piece: Outcome) -> Result<()> {
+        if self.states.is_empty() {
+            self.states = zeros(self.runs, piece.states.len() / piece.runs)?;
+        }
+        paste(&mut self.states, row, &piece.states, piece.runs);
+        paste(&mut self.pulls, row, &piece.pulls, piece.runs);
+        paste(&mut self.finals, row, &piece.finals, piece.runs);
+        paste(&mut self.events, row, &piece.events, piece.runs);
+        paste(&mut self.curves, row, &piece.curves, piece.runs);
+        self.stretches.append(&mut piece.stretches);
+        self.tree.insert(row as u64, piece.tree.finish());
+        Ok(())
+    }
+}

@@ -1,0 +1,192 @@
+//! Plays a compiled index function.
+//!
+//! An arm's index depends on its own pulls and on t. So it is bounded over a window of steps, for the arm's next
+//! eight pulls at once, and the leader is played for as long as its low bound beats every rival's high one.
+//! Only a choice that the bounds leave open takes the exact scores.
+
+mod ahead;
+mod run;
+
+use crate::drive::simulation::{cohort, compiled::Indices};
+use crate::job::{Control, Job, Watch, pool};
+use crate::learner::index::windows::{Window, first_windows};
+use crate::learner::{Aim, Eight, Progress};
+use crate::measure::Outcome;
+use crate::{Result, cpu::on_cpu, table::Table};
+use fearless_simd::Simd;
+use run::Runner;
+use std::ops::Range;
+
+/// A choice is one long chain of dependent instructions. Runs take turns, so that their chains overlap.
+const INTERLEAVED: usize = 4;
+
+pub trait Formula: Sync {
+    /// How many of its parts depend on t alone.
+    fn terms(&self) -> usize;
+
+    /// Writes each term for the eight steps from `start`.
+    fn fill_terms(&self, start: u64, terms: &mut [[f64; 8]]);
+
+    /// Sets `score`, given the terms for each lane. A spare lane gets −∞, here and in `bound`.
+    fn score(&self, aim: &Aim, terms: &[[f64; 8]], groups: &mut [Eight]);
+
+    /// Sets `low` and `high`, given the span of each term. They are −∞ and ∞ where the score may be NaN.
+    fn bound(&self, aim: &Aim, spans: &[[f64; 3]], groups: &mut [Eight]);
+}
+
+/// A formula in one run.
+pub struct Applied<'a, F> {
+    formula: &'a F,
+    aim: Aim,
+}
+
+impl<'a, F: Formula> Applied<'a, F> {
+    #[inline(always)]
+    pub fn new(formula: &'a F, aim: Aim) -> Self {
+        Applied { formula, aim }
+    }
+
+    #[inline(always)]
+    pub fn score(&self, terms: &[[f64; 8]], groups: &mut [Eight]) {
+        self.formula.score(&self.aim, terms, groups);
+    }
+
+    #[inline(always)]
+    pub fn bound(&self, spans: &[[f64; 3]], groups: &mut [Eight]) {
+        self.formula.bound(&self.aim, spans, groups);
+    }
+}
+
+/// Takes the runs to the end of the window, or to the horizon, by scoring every arm at every step.
+#[inline(always)]
+fn score_window<S: Simd, F: Formula>(
+    simd: S,
+    runners: &mut [Runner<F>],
+    window: &Window,
+    progress: &mut Progress,
+) -> Result<()> {
+    for t in runners[0].run.stats.t..window.end.min(runners[0].job.horizon() + 1) {
+        for runner in &mut *runners {
+            runner.score_all(window);
+        }
+        for runner in &mut *runners {
+            if !runner.step(simd) {
+                return Err(runner.scene());
+            }
+        }
+        progress.reach(t * runners.len() as u64)?;
+    }
+    Ok(())
+}
+
+/// The same by bounds.
+#[inline(always)]
+fn bound_window<S: Simd, F: Formula>(
+    simd: S,
+    runners: &mut [Runner<F>],
+    window: &Window,
+    progress: &mut Progress,
+) -> Result<()> {
+    let end = window.end.min(runners[0].job.horizon() + 1);
+    let mut steps = (runners[0].run.stats.t - 1) * runners.len() as u64;
+    let mut all: Vec<_> = runners.iter_mut().collect();
+    let mut going = &mut all[..];
+    going.iter_mut().for_each(|runner| runner.enter(window));
+    while !going.is_empty() {
+        for runner in &mut *going {
+            runner.rank(simd);
+        }
+        // Listed without a branch, which could not be foreseen.
+        let (mut unsure, mut count) = ([0; INTERLEAVED + 1], 0);
+        for (index, runner) in going.iter().enumerate() {
+            (unsure[count], count) = (index, count + usize::from(!runner.is_sure()));
+        }
+        for &index in &unsure[..count] {
+            going[index].score(simd, window);
+        }
+        for &index in &unsure[..count] {
+            if !going[index].settle(simd) {
+                return Err(going[index].scene());
+            }
+        }
+        for runner in &mut *going {
+            runner.look_ahead(simd, window);
+        }
+        let mut kept = 0;
+        for index in 0..going.len() {
+            let runner = &mut going[index];
+            let t = runner.run.stats.t;
+            runner.pull(simd, window, (end - t).min(Progress::EVERY));
+            let goes_on = runner.run.stats.t < end;
+            steps += runner.run.stats.t - t;
+            going.swap(kept, index);
+            kept += usize::from(goes_on);
+        }
+        going = &mut going[..kept];
+        progress.reach(steps)?;
+    }
+    Ok(())
+}
+
+#[inline(always)]
+fn play<S: Simd>(
+    simd: S,
+    job: &Job,
+    formula: &impl Formula,
+    shared: &[Window],
+    runs: Range<u64>,
+    control: &Control,
+) -> Result<Outcome> {
+    let mut outcome = Outcome::new(job, (runs.end - runs.start) as usize)?;
+    let (widths, mut late) = (Table::new(0, |_| 0.0), Window::default());
+    // With very many arms, one run fills the cache and has enough independent work of its own.
+    let slots = if job.arms <= 2000 { INTERLEAVED } else { 1 };
+    for first in runs.clone().step_by(slots) {
+        let mut runners = Vec::with_capacity(slots);
+        for run in first..runs.end.min(first + slots as u64) {
+            runners.push(Runner::start(simd, job, formula, &widths, run));
+        }
+        let (mut shared, mut progress, mut scored_until) = (shared.iter(), Progress::new(control), 0);
+        while runners[0].run.stats.t <= job.horizon() {
+            let window = match shared.next() {
+                Some(window) => window,
+                None => {
+                    late.open(formula, runners[0].run.stats.t);
+                    &late
+                }
+            };
+            let t = runners[0].run.stats.t;
+            if t < scored_until {
+                score_window(simd, &mut runners, window, &mut progress)?;
+                continue;
+            }
+            bound_window(simd, &mut runners, window, &mut progress)?;
+            let (work, steps) =
+                (runners.iter().map(|runner| runner.work).sum::<usize>(), runners[0].run.stats.t - t);
+            // Bounds do not pay early on, while the lead changes at every step, or where they are loose.
+            if work as u64 > steps * (runners.len() * (job.arms.div_ceil(8) + 1)) as u64 {
+                scored_until = window.end.saturating_add(t / 2);
+            }
+        }
+        progress.report(job.horizon() * runners.len() as u64)?;
+        for Runner { run, number, .. } in &mut runners {
+            outcome.add_run(simd, (*number - runs.start) as usize, &run.stats, &mut run.ledger);
+        }
+    }
+    Ok(outcome)
+}
+
+pub fn play_index(
+    job: &Job,
+    formula: &impl Formula,
+    runs: Range<u64>,
+    threads: usize,
+    watch: Watch,
+) -> Result<Outcome> {
+    let shared = first_windows(formula, job.arms as u64 + 1, job.horizon());
+    let player = |runs, control: &Control| match job.is_plain() {
+        true => cohort::play(job, runs, control, &|runs| Box::new(Indices::new(job, formula, &shared, runs))),
+        false => on_cpu!(job.cpu, simd => play(simd, job, formula, &shared, runs, control)),
+    };
+    pool::share(job, runs, threads, &player, watch)
+}

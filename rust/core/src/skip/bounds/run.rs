@@ -1,0 +1,223 @@
+//! One run of a compiled index function, and the phases of its turn: rank, score, settle, look ahead and pull.
+
+use super::ahead::{Ahead, Lead};
+use super::{Applied, Formula};
+use crate::job::{Job, run::Run};
+use crate::learner::index::eight::{Eight, best, top_two};
+use crate::learner::{Aim, Known, Scene, index::windows::Window};
+use crate::{Error, policies::Opening, table::Table};
+use crate::{measure::Stretch, skip::barrier};
+use fearless_simd::{f64x8, mask64x8, prelude::*};
+
+/// What a choice by bounds costs, in scores of eight arms.
+const TURN: usize = 2;
+
+/// With more close rivals than this, a duel costs more than it saves.
+const DUELLED: usize = 3;
+
+#[derive(Clone, Copy, Default)]
+struct Choice {
+    arm: usize,
+    /// The highest bound of any other arm.
+    rival: f64,
+    /// The best score of any other arm, or ∞ if the choice took no exact scores.
+    runner_up: f64,
+}
+
+pub struct Runner<'a, F> {
+    pub job: &'a Job,
+    formula: Applied<'a, F>,
+    pub number: u64,
+    pub run: Run,
+    /// The arms as they are now.
+    now: Vec<Eight>,
+    ahead: Vec<Ahead>,
+    terms: Vec<[f64; 8]>,
+    /// Room for one arm at eight steps.
+    rival: Eight,
+    choice: Choice,
+    /// The bounds of the arm with the highest one.
+    floor: f64,
+    top: f64,
+    /// The first `scored` are the groups that hold an arm that can win.
+    open: Vec<usize>,
+    scored: usize,
+    /// What the window has cost, in scores of eight arms.
+    pub work: usize,
+}
+
+impl<'a, F: Formula> Runner<'a, F> {
+    #[inline(always)]
+    pub fn start<S: Simd>(simd: S, job: &'a Job, formula: &'a F, widths: &Table, number: u64) -> Self {
+        let mut tapes = Vec::new();
+        let run = barrier::open(simd, job, Opening::Rounds(1), widths, number, &mut tapes);
+        let arms = job.arms;
+        let mut now = Eight::numbered(arms);
+        for (arm, seen) in run.stats.iter().enumerate() {
+            let (group, lane) = (&mut now[arm / 8], arm % 8);
+            (group.n[lane], group.mean[lane]) = (seen.n, seen.mean);
+        }
+        let ahead = tapes.into_iter().enumerate().map(|(arm, tape)| Ahead::new(arm, tape)).collect();
+        Runner {
+            job,
+            formula: Applied::new(formula, Aim::of(job, number)),
+            number,
+            run,
+            now,
+            ahead,
+            terms: vec![[0.0; 8]; formula.terms()],
+            rival: Eight::SPARE,
+            choice: Choice::default(),
+            floor: 0.0,
+            top: 0.0,
+            open: vec![0; arms.div_ceil(8)],
+            scored: 0,
+            work: 0,
+        }
+    }
+
+    /// Bounds all arms for a new window.
+    #[inline(always)]
+    pub fn enter(&mut self, window: &Window) {
+        self.formula.bound(&window.spans, &mut self.now);
+        self.work = 2 * self.now.len();
+    }
+
+    /// Chooses by the bounds, if they can tell.
+    #[inline(always)]
+    pub fn rank<S: Simd>(&mut self, simd: S) {
+        let (arm, top, rival) = top_two(simd, self.now.iter(), |group| &group.high);
+        (self.choice, self.top) = (Choice { arm, rival, runner_up: f64::INFINITY }, top);
+        (self.floor, self.work) = (self.now[arm / 8].low[arm % 8], self.work + TURN);
+    }
+
+    #[inline(always)]
+    pub fn is_sure(&self) -> bool {
+        self.floor > self.choice.rival
+    }
+
+    /// Takes the exact scores of the arms that can win.
+    #[inline(always)]
+    pub fn score<S: Simd>(&mut self, simd: S, window: &Window) {
+        window.at(self.run.stats.t, &mut self.terms);
+        self.scored = 0;
+        for (index, group) in self.now.iter().enumerate() {
+            self.open[self.scored] = index;
+            self.scored +=
+                usize::from(f64x8::load_array_ref(simd, &group.high).simd_ge(self.floor).any_true());
+        }
+        for &index in &self.open[..self.scored] {
+            self.formula.score(&self.terms, std::slice::from_mut(&mut self.now[index]));
+        }
+        self.work += self.scored;
+    }
+
+    /// Chooses by those scores. Returns false if one is NaN.
+    #[inline(always)]
+    pub fn settle<S: Simd>(&mut self, simd: S) -> bool {
+        let open = self.open[..self.scored].iter().map(|&index| &self.now[index]);
+        let Some((arm, runner_up)) = best(simd, open, &mut self.run.rng) else { return false };
+        let rival = std::hint::select_unpredictable(arm == self.choice.arm, self.choice.rival, self.top);
+        self.choice = Choice { arm, rival, runner_up };
+        true
+    }
+
+    /// The lanes of the leader's states in which it wins by exact scores, given that `lane` is for step `t`.
+    /// A leader can stay too close to a rival for the bounds for many steps, and this settles eight of them at once.
+    #[inline(always)]
+    fn duel<S: Simd>(&mut self, simd: S, window: &Window, t: u64, lane: u64) -> u64 {
+        let leader = self.choice.arm;
+        let states = &mut self.ahead[leader].states;
+        let (mut close, mut count, mut rest) = ([0; DUELLED], 0, f64x8::splat(simd, f64::NEG_INFINITY));
+        for (index, group) in self.now.iter().enumerate() {
+            let high = f64x8::load_array_ref(simd, &group.high);
+            let own = u64::from(index == leader / 8) << (leader % 8);
+            let mut lanes = high.simd_ge(states.low[lane as usize]).to_bitmask() & !own;
+            rest = mask64x8::from_bitmask(simd, lanes | own).select(rest, rest.max(high));
+            while lanes != 0 {
+                let Some(slot) = close.get_mut(count) else { return 0 };
+                (*slot, count, lanes) =
+                    (8 * index + lanes.trailing_zeros() as usize, count + 1, lanes & (lanes - 1));
+            }
+        }
+        window.around(t, lane, &mut self.terms);
+        self.work += 1 + count;
+        self.formula.score(&self.terms, std::slice::from_mut(states));
+        let scores = f64x8::load_array_ref(simd, &states.score);
+        let mut wins = scores.simd_gt(rest.reduce_max());
+        for &arm in &close[..count] {
+            let (group, rival) = (&self.now[arm / 8], &mut self.rival);
+            (rival.arm, rival.n, rival.mean) =
+                ([group.arm[arm % 8]; 8], [group.n[arm % 8]; 8], [group.mean[arm % 8]; 8]);
+            self.formula.score(&self.terms, std::slice::from_mut(rival));
+            wins &= scores.simd_gt(f64x8::load_array_ref(simd, &rival.score));
+        }
+        wins.to_bitmask()
+    }
+
+    #[inline(always)]
+    pub fn look_ahead<S: Simd>(&mut self, simd: S, window: &Window) {
+        let ahead = &mut self.ahead[self.choice.arm];
+        self.work += 2 * usize::from(ahead.refresh(simd, &self.formula, window));
+    }
+
+    /// Pulls the chosen arm once, and again while it is sure to win: `limit` times at most.
+    #[inline(always)]
+    pub fn pull<S: Simd>(&mut self, simd: S, window: &Window, limit: u64) {
+        let Choice { arm, rival, runner_up } = self.choice;
+        let (before, mut won) = (self.ahead[arm].tape.pulls, 0);
+        let pulls = loop {
+            let ahead = &mut self.ahead[arm];
+            let lead = Lead { rival, won, last: before + limit };
+            let pulls = ahead.stay(simd, &self.formula, window, lead);
+            let lane = (pulls - 1) % 8;
+            if (ahead.states.high[lane as usize] <= runner_up) | (pulls == before + limit) {
+                break pulls;
+            }
+            won = self.duel(simd, window, self.run.stats.t + pulls - before, lane) | ((1 << lane) - 1);
+            if won >> lane & 1 == 0 {
+                break pulls;
+            }
+        };
+        let Ahead { tape, states, .. } = &mut self.ahead[arm];
+        let count = pulls - before;
+        (tape.pulls, self.work) = (pulls, self.work + 2 * ((before % 8 + count - 1) / 8) as usize);
+        let (from, now, to) = ((tape.pulls - 1) as usize % 8, &mut self.now[arm / 8], arm % 8);
+        (now.n[to], now.mean[to]) = (states.n[from], states.mean[from]);
+        (now.low[to], now.high[to]) = (states.low[from], states.high[from]);
+        self.run.tally(simd, self.job, Stretch { arm, count, reason: None }, states.n[from], tape.sum());
+    }
+
+    #[inline(always)]
+    pub fn score_all(&mut self, window: &Window) {
+        window.at(self.run.stats.t, &mut self.terms);
+        self.formula.score(&self.terms, &mut self.now);
+    }
+
+    /// Plays one step by the scores alone. Returns false if one is NaN.
+    #[inline(always)]
+    pub fn step<S: Simd>(&mut self, simd: S) -> bool {
+        let Some((arm, _)) = best(simd, self.now.iter(), &mut self.run.rng) else { return false };
+        let (tape, now) = (&mut self.ahead[arm].tape, &mut self.now[arm / 8]);
+        let sum = tape.pull(simd);
+        (now.n[arm % 8], now.mean[arm % 8]) = (tape.pulls as i64 as f64, tape.mean(sum));
+        self.run.tally(simd, self.job, Stretch { arm, count: 1, reason: None }, now.n[arm % 8], sum);
+        true
+    }
+
+    #[cold]
+    pub fn scene(&self) -> Error {
+        let mut known = Known::new(self.job, self.number);
+        known.now.t = self.run.stats.t as i64;
+        for (arm, Ahead { tape, .. }) in self.ahead.iter().enumerate() {
+            (known.counts[arm], known.means[arm]) = (tape.pulls as i64, self.now[arm / 8].mean[arm % 8]);
+        }
+        Error::Failed(Box::new(Scene {
+            run: self.number,
+            step: self.run.stats.t,
+            known,
+            state: Vec::new(),
+            rng: self.run.rng.clone(),
+        }))
+    }
+}

@@ -1,0 +1,126 @@
+//! An arm's running sums as a lazily drawn binary tree.
+//!
+//! Blocks of doubling length get their total first, and a block's midpoint is drawn given its ends. Each
+//! position is drawn from its own key, so the sums do not depend on which of them are ever looked at.
+
+use crate::memory::stats::{Seen, Streak};
+use crate::random::{Key, Purpose, Words, Ziggurat, binomial, split};
+use crate::world::arms::{Arm, Shape};
+use crate::{Error, Result, table::Table};
+
+/// −ln 10⁻²⁵, the chance that is allowed for a block. A run has fewer than 10¹² blocks.
+const SURE: f64 = 57.6;
+
+/// After `pulls` pulls: the standard Brownian motion of a Gaussian arm, or a Bernoulli arm's successes.
+#[derive(Clone, Copy, Default)]
+struct Node {
+    pulls: u64,
+    x: f64,
+}
+
+pub struct Path {
+    key: Key,
+    /// `None` for a Gaussian arm.
+    p: Option<f64>,
+    offset: f64,
+    factor: f64,
+    streak: Streak,
+    here: Node,
+    /// The end of the next block, and the ends of the larger blocks around it, nearest last.
+    next: Node,
+    beyond: Vec<Node>,
+}
+
+impl Path {
+    pub fn new(arms: &[Arm], arm: usize, seed: u64, run: u64) -> Result<Self> {
+        let (p, offset, factor) = match arms.get(arm) {
+            Some(&Arm { shape: Shape::Gaussian, offset, factor }) => (None, offset, factor),
+            Some(&Arm { shape: Shape::Bernoulli { p }, offset, factor }) => (Some(p), offset, factor),
+            _ => return Err(Error::Invalid("the leap engine needs Gaussian or Bernoulli arms".into())),
+        };
+        let (key, (here, next, beyond)) =
+            (Key::new(seed, run, Purpose::Tree).child(arm as u64), Default::default());
+        let mut path = Path { key, p, offset, factor, streak: arms[arm].streak(), here, next, beyond };
+        path.next = path.extend();
+        Ok(path)
+    }
+
+    #[inline(always)]
+    pub fn seen(&self, widths: &Table) -> Seen {
+        Seen::after(self.here.pulls, self.sum(), self.streak, widths.at(self.here.pulls))
+    }
+
+    #[inline(always)]
+    fn sum_at(&self, node: Node) -> f64 {
+        self.offset * node.pulls as i64 as f64 + self.factor * node.x
+    }
+
+    #[inline(always)]
+    pub fn sum(&self) -> f64 {
+        self.sum_at(self.here)
+    }
+
+    /// The next block's length, and the sum at its end.
+    #[inline(always)]
+    pub fn block(&self) -> (u64, f64) {
+        (self.next.pulls - self.here.pulls, self.sum_at(self.next))
+    }
+
+    /// The block that doubles the pulls so far.
+    #[inline]
+    fn extend(&self) -> Node {
+        let length = self.here.pulls.max(1);
+        let (pulls, h) = (self.here.pulls + length, length as f64);
+        let mut words = self.key.child(pulls).words();
+        let gain = match self.p {
+            None => h.sqrt() * Ziggurat::get().sample(words.word()),
+            Some(p) => binomial(h, p, &mut words),
+        };
+        Node { pulls, x: self.here.x + gain }
+    }
+
+    /// Halves the next block, which must be longer than one pull.
+    #[inline(always)]
+    pub fn halve(&mut self) {
+        let half = (self.next.pulls - self.here.pulls) / 2;
+        let (pulls, h, total) = (self.here.pulls + half, half as i64 as f64, self.next.x - self.here.x);
+        let mut words = self.key.child(pulls).words();
+        let gain = match self.p {
+            None => 0.5 * total + (0.5 * h).sqrt() * Ziggurat::get().sample(words.word()),
+            Some(_) => split(h, total, &mut words),
+        };
+        self.beyond.push(std::mem::replace(&mut self.next, Node { pulls, x: self.here.x + gain }));
+    }
+
+    /// Moves to the end of the next block.
+    #[inline(always)]
+    pub fn take(&mut self) {
+        self.here = self.next;
+        self.next = self.beyond.pop().unwrap_or_else(|| self.extend());
+    }
+
+    /// Pulls once.
+    #[inline(always)]
+    pub fn step(&mut self) -> f64 {
+        while self.block().0 > 1 {
+            self.halve();
+        }
+        self.take();
+        self.sum()
+    }
+
+    /// Whether the sum all but surely stays above a line that it clears by `first` and `last` at the block's ends.
+    #[inline(always)]
+    pub fn stays_above(&self, first: f64, last: f64) -> bool {
+        let (h, least) = (self.block().0 as i64 as f64, first.min(last));
+        least > 0.0
+            && match self.p {
+                // A Brownian bridge touches the line with chance exp(−2 first last / (sd² h)).
+                None => 2.0 * first * last > SURE * self.factor * self.factor * h,
+                // All wins or all losses make a straight line.
+                Some(_) if [0.0, h].contains(&(self.next.x - self.here.x)) => true,
+                // Hoeffding's bound at each of h + 1 points. h is a power of two, and ln(h + 1) ≤ log₂(2h) ln 2.
+                Some(_) => 2.0 * least * least > (SURE + 0.7 * f64::from(self.block().0.ilog2() + 1)) * h,
+            }
+    }
+}

@@ -1,0 +1,219 @@
+//! An arm's running sums, drawn a block ahead. They do not depend on when the arm is pulled.
+
+use crate::bits::Bits;
+use crate::cpu::{apart, vectorized};
+use crate::memory::stats::{Seen, Streak};
+use crate::policies::Line;
+use crate::random::{Key, Lanes};
+use crate::world::arms::{Arm, BLOCK};
+use crate::world::rewards::Rewards;
+use fearless_simd::{f64x8, mask64x8, prelude::*};
+
+/// How many sums one pass compares with a line.
+const SPAN: usize = 16;
+/// A block, and room for a pass to read beyond its end.
+const SUMS: usize = BLOCK + SPAN - 1;
+
+#[repr(C)]
+pub struct Tape {
+    lanes: Lanes,
+    sums: [f64; SUMS],
+    pub pulls: u64,
+    /// For the caller: the last step at which the arm was pulled.
+    pub latest: u64,
+    arm: Arm,
+    /// As far as the sums are drawn.
+    streak: Streak,
+}
+
+impl Tape {
+    #[inline(always)]
+    pub fn new(key: Key, arm: &Arm) -> Self {
+        Tape {
+            lanes: Lanes::new(key),
+            sums: [0.0; SUMS],
+            pulls: 0,
+            latest: 0,
+            arm: arm.clone(),
+            streak: arm.streak(),
+        }
+    }
+
+    /// Where the next pull's sum is. Call it once before that pull.
+    #[inline(always)]
+    pub fn ready<S: Simd>(&mut self, simd: S) -> usize {
+        let position = self.pulls as usize % BLOCK;
+        if position == 0 {
+            self.refill(simd);
+        }
+        position
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn refill<S: Simd>(&mut self, simd: S) {
+        let mut sum = self.sums[BLOCK - 1];
+        let before = self.streak.is_open(self.pulls).then(|| self.lanes.clone());
+        let Some(block) = self.sums.first_chunk_mut() else { return };
+        vectorized!(
+            simd,
+            self.arm.draw(simd, &mut self.lanes, block, move |reward| {
+                sum += reward;
+                sum
+            })
+        );
+        if let Some(lanes) = before
+            && (self.pulls > 0 || may_start_inexactly(&self.sums))
+        {
+            self.follow_streak(simd, lanes);
+        }
+    }
+
+    /// Sums do not give their rewards back, so the block is drawn again.
+    #[inline(never)]
+    fn follow_streak<S: Simd>(&mut self, simd: S, lanes: Lanes) {
+        let (mut rewards, mut pulls) = (Rewards::new(&self.arm, lanes), self.pulls);
+        while pulls < self.pulls + BLOCK as u64 && self.streak.is_open(pulls) {
+            self.streak.note(pulls, rewards.after(simd, pulls));
+            pulls += 1;
+        }
+    }
+
+    /// The arm's statistics, given the `sum` that the last pull returned.
+    #[inline(always)]
+    pub fn seen(&self, sum: f64, width: f64) -> Seen {
+        Seen::after(self.pulls, sum, self.streak, width)
+    }
+
+    /// Pulls once, and returns the sum.
+    #[inline(always)]
+    pub fn pull<S: Simd>(&mut self, simd: S) -> f64 {
+        let position = self.ready(simd);
+        self.pulls += 1;
+        self.sums[position]
+    }
+
+    /// The counts and means after each pull of the eight that the next one is among. The caller must then add at
+    /// least one to `pulls`, and not go beyond these eight.
+    #[inline(always)]
+    pub fn eight<S: Simd>(&mut self, simd: S) -> (f64x8<S>, f64x8<S>) {
+        let (position, before) = (self.ready(simd) / 8 * 8, self.pulls / 8 * 8);
+        let sums = &self.sums[position..][..8];
+        let n = f64x8::from_fn(simd, |lane| (lane + 1) as f64) + before as i64 as f64;
+        if self.streak.covers(before + 1) {
+            return (n, f64x8::from_fn(simd, |lane| self.streak.mean(before + 1 + lane as u64, sums[lane])));
+        }
+        (n, f64x8::from_slice(simd, sums) / n)
+    }
+
+    /// The mean, given the `sum` that the last pull returned.
+    #[inline(always)]
+    pub fn mean(&self, sum: f64) -> f64 {
+        self.streak.mean(self.pulls, sum)
+    }
+
+    /// The sum after the last pull.
+    #[inline(always)]
+    pub fn sum(&self) -> f64 {
+        self.sums[(self.pulls as usize - 1) % BLOCK]
+    }
+
+    /// After `ready`: pulls until the sum leaves the corridor, `limit` times at most. Returns the count.
+    #[inline(always)]
+    pub fn pull_while<S: Simd>(&mut self, simd: S, corridor: Corridor, limit: u64) -> u64 {
+        let (clear, room) = self.span(simd, self.pulls as usize % BLOCK, corridor);
+        let count = limit.min(clear + 1);
+        if count <= room && !self.streak.covers(self.pulls) {
+            self.pulls += count;
+            return count;
+        }
+        let Corridor { floor, ceiling } = corridor;
+        match ceiling {
+            None => apart!(simd, self.pull_long(simd, Corridor { floor, ceiling: None }, limit, clear)),
+            Some(ceiling) => {
+                apart!(simd, self.pull_long(simd, Corridor { floor, ceiling: Some(ceiling) }, limit, clear))
+            }
+        }
+    }
+
+    /// The same, given what the first span showed.
+    #[inline(always)]
+    fn pull_long<S: Simd>(&mut self, simd: S, mut corridor: Corridor, limit: u64, mut clear: u64) -> u64 {
+        let position = self.pulls as usize % BLOCK;
+        let (mut count, mut room) = (0, (BLOCK - position).min(SPAN) as u64);
+        // A line is for the sum that gives the mean, and in a streak the tape's sum has drifted from that.
+        if self.streak.covers(self.pulls) {
+            corridor = corridor.narrowed(self.streak.drift(self.pulls + limit));
+            (clear, room) = self.span(simd, position, corridor);
+        }
+        loop {
+            let sure = (limit - count).min(clear + 1);
+            self.pulls += sure.min(room);
+            if sure <= room {
+                return count + sure;
+            }
+            count += room;
+            let (position, ahead) = (self.ready(simd), corridor.after(count));
+            // Most stretches are short, and only one that has lasted is tried a whole block at a time.
+            let whole = count >= SPAN as u64 && position == 0 && self.block_is_inside(simd, ahead);
+            (clear, room) =
+                if whole { (BLOCK as u64, BLOCK as u64) } else { self.span(simd, position, ahead) };
+        }
+    }
+
+    /// How many sums from `position` on are in the corridor, and how many were truly looked at.
+    #[inline(always)]
+    fn span<S: Simd>(&self, simd: S, position: usize, corridor: Corridor) -> (u64, u64) {
+        let sums = &self.sums[position..][..SPAN];
+        let bits = corridor.holds(simd, sums, 0).bits() | corridor.holds(simd, sums, 1).bits() << 8;
+        (u64::from(bits.trailing_ones()), (BLOCK - position).min(SPAN) as u64)
+    }
+
+    #[inline(always)]
+    fn block_is_inside<S: Simd>(&self, simd: S, corridor: Corridor) -> bool {
+        let mut inside = corridor.holds(simd, &self.sums, 0);
+        for group in 1..BLOCK / 8 {
+            inside &= corridor.holds(simd, &self.sums, group);
+        }
+        inside.all_true()
+    }
+}
+
+/// Whether these first sums could be of equal rewards whose mean the division misses. That takes three
+/// of them, and a value with too many digits for 2⁴⁰ of it to add up exactly.
+fn may_start_inexactly(&[one, two, three, ..]: &[f64; SUMS]) -> bool {
+    two == one + one && three == two + one && one.to_bits().trailing_zeros() < 40
+}
+
+/// Where a policy's barrier wants the sum to stay.
+#[derive(Clone, Copy)]
+pub struct Corridor {
+    pub floor: Line,
+    pub ceiling: Option<Line>,
+}
+
+impl Corridor {
+    #[inline(always)]
+    fn narrowed(self, by: f64) -> Self {
+        Corridor { floor: self.floor.raised(by), ceiling: self.ceiling.map(|line| line.raised(by)) }
+    }
+
+    /// What is left of it after so many pulls.
+    #[inline(always)]
+    fn after(self, pulls: u64) -> Self {
+        let rest = |line: Line| Line { base: line.at(pulls), ..line };
+        Corridor { floor: rest(self.floor), ceiling: self.ceiling.map(rest) }
+    }
+
+    /// Tests a group of eight in `sums`, whose first entry is the sum after one pull.
+    #[inline(always)]
+    fn holds<S: Simd>(self, simd: S, sums: &[f64], group: usize) -> mask64x8<S> {
+        let k = f64x8::from_fn(simd, |lane| (8 * group + lane + 1) as f64);
+        let sums = f64x8::from_slice(simd, &sums[8 * group..][..8]);
+        let above = sums.simd_gt(k * self.floor.slope + self.floor.base);
+        match self.ceiling {
+            Some(ceiling) => above & (-sums).simd_gt(k * ceiling.slope + ceiling.base),
+            None => above,
+        }
+    }
+}

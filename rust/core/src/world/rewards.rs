@@ -1,0 +1,119 @@
+//! Each arm's stream of rewards in a run.
+
+use crate::cpu::{Cpu, each, on_cpu};
+use crate::random::{Key, Lanes};
+use crate::world::arms::{Arm, BLOCK, Shape};
+use crate::{Result, bits::Bits, memory::stats::Streak, require};
+use fearless_simd::{f64x8, prelude::*};
+
+/// An arm's first `count` rewards in a run.
+pub fn first_rewards(arms: &[Arm], arm: usize, seed: u64, run: u64, count: usize) -> Result<Vec<f64>> {
+    require(arm < arms.len(), "no such arm")?;
+    let (mut rewards, mut all) =
+        (Rewards::new(&arms[arm], Lanes::new(Key::of_rewards(seed, run).child(arm as u64))), Vec::new());
+    all.try_reserve_exact(count).map_err(|_| crate::Error::OutOfMemory)?;
+    on_cpu!(Cpu::select()?, simd => for pulls in 0..count as u64 { all.push(rewards.after(simd, pulls)) });
+    Ok(all)
+}
+
+/// For eight coins, given as bits: how many have won so far, after each.
+static WINS: [[f64; 8]; 256] = {
+    let (mut table, mut cell) = ([[0.0; 8]; 256], 0usize);
+    while cell < 256 * 8 {
+        table[cell / 8][cell % 8] = ((cell / 8) % (2 << (cell % 8))).count_ones() as f64;
+        cell += 1;
+    }
+    table
+};
+
+/// One arm's rewards in one run, one at a time. A compiled rule reads the first two fields.
+#[repr(C)]
+pub struct Rewards {
+    block: [f64; BLOCK],
+    /// Until the arm has so many pulls, `block[pulls % BLOCK]` may be taken from outside.
+    lent: u64,
+    /// These four are for the caller to keep up.
+    pub streak: Streak,
+    pub pulls: u64,
+    pub sum: f64,
+    /// The last step at which the arm was pulled.
+    pub latest: u64,
+    arm: Arm,
+    lanes: Lanes,
+}
+
+impl Rewards {
+    #[inline(always)]
+    pub fn new(arm: &Arm, lanes: Lanes) -> Self {
+        Rewards {
+            block: [0.0; BLOCK],
+            lent: 0,
+            streak: Streak::default(),
+            pulls: 0,
+            sum: 0.0,
+            latest: 0,
+            arm: arm.clone(),
+            lanes,
+        }
+    }
+
+    /// One for each of the run's arms.
+    pub fn of_run(arms: &[Arm], seed: u64, run: u64) -> Vec<Self> {
+        let key = Key::of_rewards(seed, run);
+        (0..).zip(arms).map(|(number, arm)| Rewards::new(arm, Lanes::new(key.child(number)))).collect()
+    }
+
+    /// The one that holds the reward last asked for.
+    #[inline(always)]
+    pub fn block(&self) -> &[f64; BLOCK] {
+        &self.block
+    }
+
+    /// The reward that follows `pulls` pulls. The first of each block must be asked for once, and in order.
+    #[inline(always)]
+    pub fn after<S: Simd>(&mut self, simd: S, pulls: u64) -> f64 {
+        let position = pulls as usize % BLOCK;
+        if position == 0 {
+            self.refill(simd);
+        }
+        self.block[position]
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn refill<S: Simd>(&mut self, simd: S) {
+        crate::cpu::vectorized!(simd, self.arm.draw(simd, &mut self.lanes, &mut self.block, |reward| reward));
+    }
+
+    /// Draws the next block, and gives the arm's sum after each of its rewards. It keeps `sum` up.
+    #[inline(always)]
+    pub fn next_sums<S: Simd>(&mut self, simd: S, sums: &mut [f64; BLOCK]) {
+        if let Shape::Bernoulli { .. } = self.arm.shape {
+            // Whole numbers add up exactly in any order, so these need not wait for each other.
+            self.refill(simd);
+            let (mut sum, factor) = (f64x8::splat(simd, self.sum), self.arm.factor);
+            for (sums, rewards) in sums.as_chunks_mut::<8>().0.iter_mut().zip(self.block.as_chunks::<8>().0) {
+                let wins = &WINS[f64x8::load_array_ref(simd, rewards).simd_eq(factor).bits() as u8 as usize];
+                *sums = (sum + f64x8::load_array_ref(simd, wins) * factor).to_array();
+                sum += wins[7] * factor;
+            }
+        } else {
+            let (mut sum, mut place) = (self.sum, 0);
+            let keep = each!(|reward| {
+                sum += reward;
+                (sums[place % BLOCK], place) = (sum, place + 1);
+                reward
+            });
+            self.arm.draw(simd, &mut self.lanes, &mut self.block, keep);
+        }
+        self.sum = sums[BLOCK - 1];
+    }
+
+    /// Lends the rest of the block, unless the streak goes on: the borrower would take the sum over n for the mean.
+    #[inline(always)]
+    pub fn lend(&mut self, pulls: u64) {
+        if !self.streak.is_open(pulls) {
+            self.lent = pulls.next_multiple_of(BLOCK as u64);
+        }
+    }
+}
