@@ -17,11 +17,11 @@ __all__ = [
     "IndexKernel",
     "Job",
     "Live",
-    "Quest",
+    "SearchSetup",
     "Rng",
     "RuleKernel",
     "Scoring",
-    "Tree",
+    "MergeTree",
     "World",
     "callbacks",
     "columns",
@@ -111,7 +111,7 @@ class Guided:
     def finish(self) -> dict[str, NDArray[Any]]: ...
 
 @final
-class Quest:
+class SearchSetup:
     def __new__(cls, job: Job, question: str, sides: NDArray[np.int8]) -> Self: ...
     def play(
         self,
@@ -125,7 +125,7 @@ class Quest:
     ) -> dict[str, NDArray[Any]]: ...
 
 @final
-class Tree:
+class MergeTree:
     def __new__(cls) -> Self: ...
     def insert(self, start: int, count: int, mean: _Floats, squares: _Floats) -> None: ...
     def finish(self) -> tuple[_Floats, _Floats]: ...

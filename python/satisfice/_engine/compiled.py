@@ -232,7 +232,7 @@ def play_compiled(
 
 
 def sampling_kernel(plan: Plan, policy: Own) -> tuple[Any, bool, list[int]] | None:
-    """What the core's `Quest` plays, or None if only plain Python can take an arm out of the rule's lists."""
+    """What the core's `SearchSetup` plays, or None if only plain Python can take an arm out of the rule's lists."""
     with _refusals_told(policy):
         compiled = _prepared(plan, policy, 0)
         return None if (rows := compiled.rows()) is None else (compiled.kernel(), False, rows)

@@ -67,7 +67,7 @@ class Collector:
     """Takes in the outcomes of the ranges that `split` made, in any order, and keeps none of them."""
 
     def __init__(self, runs: range) -> None:
-        self._runs, self._moments = runs, _core.Tree()
+        self._runs, self._moments = runs, _core.MergeTree()
         self._whole: Outcome | None = None
         self._tables: dict[str, NDArray[Any]] = {}
 

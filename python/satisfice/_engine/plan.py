@@ -68,7 +68,7 @@ class Plan:
         )
 
     def job(self, policy: Player, stretches: bool = False) -> _core.Job:
-        learning = self.options(policy)._outlook(self.problem.noise), self.delay, self.batch
+        learning = self.options(policy)._for_core(self.problem.noise), self.delay, self.batch
         keep, leap = (self.curves, stretches), self.engine == "leap"
         measured = self.lenience, self.floor or policy._shared._floor()
         return _core.Job(self.problem._native, learning, self.steps, measured, self.seed, keep, leap)

@@ -34,9 +34,9 @@ class SearchPlan(Plan):
     def sides(self) -> NDArray[np.int8]:
         return self.question.sides(self.problem)
 
-    def quest(self, sampler: Player) -> _core.Quest:
+    def setup(self, sampler: Player) -> _core.SearchSetup:
         sides: Any = self.sides.ravel() if self.question.budget else np.empty(0, np.int8)
-        return _core.Quest(self.job(sampler), self.question.for_core(self.problem), sides)
+        return _core.SearchSetup(self.job(sampler), self.question.for_core(self.problem), sides)
 
 
 def usual_samplers(question: Question) -> list[str]:

@@ -40,13 +40,13 @@ def play(plan: SearchPlan, sampler: Player, runs: range, threads: int, watch: Wa
 def _play(plan: SearchPlan, sampler: Player, runs: range, threads: int, watch: Watch) -> Findings:
     if isinstance(sampler, Policy) and plan.engine == "fast":
         described = sampler._spec(plan.problem.minimize), not isinstance(sampler, Sampler), list[int]()
-        return Findings(**plan.quest(sampler).play(described, (runs.start, runs.stop), threads, watch))
+        return Findings(**plan.setup(sampler).play(described, (runs.start, runs.stop), threads, watch))
     if plan.compiles(sampler):
         from .._engine.compiled import sampling_kernel
 
         if (kernel := sampling_kernel(plan, sampler)) is not None:
             try:
-                return Findings(**plan.quest(sampler).play(kernel, (runs.start, runs.stop), threads, watch))
+                return Findings(**plan.setup(sampler).play(kernel, (runs.start, runs.stop), threads, watch))
             except _core.Failed as failed:
                 [run] = failed.args
             _in_python(plan, sampler, range(run, run + 1), lambda _: watch(0))
@@ -84,7 +84,7 @@ def _by_scores(plan: SearchPlan, policy: Own, runs: range, hear: Watch) -> Findi
         return scores
 
     try:
-        return Findings(**plan.quest(policy).follow((runs.start, runs.stop), score))
+        return Findings(**plan.setup(policy).follow((runs.start, runs.stop), score))
     except _core.Failed as failed:
         run = range(failed.args[0], failed.args[0] + 1)
     row = scores.reshape(len(runs), -1)[run.start - runs.start]

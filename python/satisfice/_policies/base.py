@@ -137,8 +137,8 @@ class Policy:
         """For the core's `Spec`."""
         return json.dumps(self._options() | {"minimize": minimize})
 
-    def _outlook(self, noise: float) -> str:
-        """For the core's `Outlook`."""
+    def _for_core(self, noise: float) -> str:
+        """For the core's `PolicyOptions`."""
         shared = {name: getattr(self, name) for name in SHARED}
         return json.dumps(
             shared | {"noise": self._first_noise(noise), "estimate_noise": self.noise == "estimate"}

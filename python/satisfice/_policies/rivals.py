@@ -176,8 +176,8 @@ class ConservativeUCB(Policy):
     def _floor(self) -> Floor:
         return Floor(self.baseline, self.alpha)
 
-    def _outlook(self, noise: float) -> str:
-        return json.dumps(json.loads(super()._outlook(noise)) | {"level": self.baseline, "on_baseline": True})
+    def _for_core(self, noise: float) -> str:
+        return json.dumps(json.loads(super()._for_core(noise)) | {"level": self.baseline, "on_baseline": True})
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,26 +9,26 @@ use crate::draws::{self, Rng};
 use numpy::{IntoPyArray, PyArrayMethods, PyReadonlyArray1};
 use pyo3::{prelude::*, types::PyDict};
 use satisfice_core::job::Control;
-use satisfice_core::learner::{Aim, Eight, Known, Now, Scene};
+use satisfice_core::learner::{Aim, IndexGroup, Latest, RuleStats, Scene};
 use satisfice_core::random::{MOST_NORMALS, PolicyRng, Words};
-use satisfice_core::skip::{bounds::Formula, rule::Batch, rule::Chooser};
+use satisfice_core::skip::{bounds::CompiledIndex, rule::Batch, rule::CompiledRule};
 use satisfice_core::world::rewards::Rewards;
 use std::cell::Cell;
 use std::mem::transmute;
 use std::num::NonZeroUsize;
 
-type Terms = unsafe extern "C" fn(data: *const f64, start: f64, terms: *mut [f64; 8]);
+type FillTerms = unsafe extern "C" fn(data: *const f64, start: f64, terms: *mut [f64; 8]);
 type Groups = unsafe extern "C" fn(
     data: *const f64,
     aim: *const Aim,
     terms: *const f64,
-    groups: *mut Eight,
+    groups: *mut IndexGroup,
     count: usize,
 );
 
 #[pyclass(frozen, module = "satisfice._core")]
 pub struct IndexKernel {
-    fill_terms: Terms,
+    fill_terms: FillTerms,
     score: Groups,
     bound: Groups,
     terms: usize,
@@ -50,7 +50,7 @@ impl IndexKernel {
         // SAFETY: the promise at the top of this file.
         let (fill_terms, [score, bound]) = unsafe {
             (
-                transmute::<NonZeroUsize, Terms>(fill_terms),
+                transmute::<NonZeroUsize, FillTerms>(fill_terms),
                 transmute::<[NonZeroUsize; 2], [Groups; 2]>([score, bound]),
             )
         };
@@ -58,7 +58,7 @@ impl IndexKernel {
     }
 }
 
-impl Formula for IndexKernel {
+impl CompiledIndex for IndexKernel {
     fn terms(&self) -> usize {
         self.terms
     }
@@ -70,7 +70,7 @@ impl Formula for IndexKernel {
     }
 
     #[inline(always)]
-    fn score(&self, aim: &Aim, terms: &[[f64; 8]], groups: &mut [Eight]) {
+    fn score(&self, aim: &Aim, terms: &[[f64; 8]], groups: &mut [IndexGroup]) {
         assert_eq!(terms.len(), self.terms);
         // SAFETY: it reads that many terms, and clamps every place that it looks up in `data`.
         unsafe {
@@ -79,7 +79,7 @@ impl Formula for IndexKernel {
     }
 
     #[inline(always)]
-    fn bound(&self, aim: &Aim, spans: &[[f64; 3]], groups: &mut [Eight]) {
+    fn bound(&self, aim: &Aim, spans: &[[f64; 3]], groups: &mut [IndexGroup]) {
         assert_eq!(spans.len(), self.terms);
         // SAFETY: as for `score`, with three numbers for each term.
         unsafe {
@@ -91,16 +91,16 @@ impl Formula for IndexKernel {
 /// What is the same in every run. Like `Frame`, it has a mirror in `_compile/rule/frame.py`.
 #[derive(Clone, Copy, FromPyObject)]
 #[repr(C)]
-struct Setting {
+struct RuleSetting {
     minimize: i64,
     horizon: i64,
 }
 
 #[repr(C)]
 struct Frame {
-    now: *mut Now,
+    now: *mut Latest,
     aim: *const Aim,
-    setting: *const Setting,
+    setting: *const RuleSetting,
     arms: usize,
     counts: *mut i64,
     sums: *mut f64,
@@ -123,7 +123,7 @@ const FINISH: u64 = u64::MAX;
 #[pyclass(frozen, module = "satisfice._core")]
 pub struct RuleKernel {
     choose: Choose,
-    setting: Setting,
+    setting: RuleSetting,
     opening: u64,
     state: Vec<u64>,
     reported: usize,
@@ -135,7 +135,7 @@ impl RuleKernel {
     #[new]
     fn new(
         address: NonZeroUsize,
-        setting: Setting,
+        setting: RuleSetting,
         opening: u64,
         state: PyReadonlyArray1<u64>,
         reported: usize,
@@ -152,7 +152,7 @@ thread_local! {
     static CONTROL: Cell<*const Control> = const { Cell::new(std::ptr::null()) };
 }
 
-impl Chooser for RuleKernel {
+impl CompiledRule for RuleKernel {
     fn opening(&self) -> u64 {
         self.opening
     }
@@ -175,7 +175,7 @@ impl Chooser for RuleKernel {
     #[inline(always)]
     fn choose(
         &self,
-        known: &mut Known,
+        known: &mut RuleStats,
         state: &mut [u64],
         rng: &mut PolicyRng,
         sources: &[Rewards],
@@ -202,7 +202,7 @@ impl Chooser for RuleKernel {
         unsafe { (self.choose)(&frame) }
     }
 
-    fn finish(&self, known: &mut Known, state: &mut [u64], rng: &mut PolicyRng) {
+    fn finish(&self, known: &mut RuleStats, state: &mut [u64], rng: &mut PolicyRng) {
         self.choose(known, state, rng, &[], &mut Batch { room: FINISH, switches: 0, latest: Vec::new() });
     }
 }
@@ -251,7 +251,7 @@ pub fn callbacks() -> [(&'static str, usize); 5] {
 }
 
 pub fn export_scene(py: Python<'_>, scene: Scene) -> PyResult<Bound<'_, PyDict>> {
-    let Scene { run, step, known: Known { now, aim, counts, sums, means }, state, rng } = scene;
+    let Scene { run, step, known: RuleStats { now, aim, counts, sums, means }, state, rng } = scene;
     let parts = PyDict::new(py);
     parts.set_item("run", run)?;
     parts.set_item("step", step)?;

@@ -22,12 +22,12 @@ const _: () = assert!(
         compiled::IndexKernel,
         compiled::RuleKernel,
         facts::Scoring,
-        simulation::Tree,
+        simulation::MergeTree,
         draws::Rng,
         simulation::World,
         simulation::Job,
         simulation::Guided,
-        search::Quest
+        search::SearchSetup
     )>() <= 16
 );
 
@@ -71,9 +71,9 @@ mod _core {
     #[pymodule_export]
     use super::machine::{cpu_levels, memory};
     #[pymodule_export]
-    use super::search::Quest;
+    use super::search::SearchSetup;
     #[pymodule_export]
-    use super::simulation::{Guided, Job, Tree, World};
+    use super::simulation::{Guided, Job, MergeTree, World};
     #[pymodule_export]
     use super::sums::exact_terms;
 

@@ -9,14 +9,14 @@ use satisfice_core::drive::simulation::Shown;
 use satisfice_core::{Error, policies::Spec};
 
 #[pyclass(frozen, module = "satisfice._core")]
-pub struct Quest(search::Quest);
+pub struct SearchSetup(search::SearchSetup);
 
 #[pymethods]
-impl Quest {
+impl SearchSetup {
     #[new]
     fn new(job: &Job, question: &str, sides: PyReadonlyArray1<i8>) -> PyResult<Self> {
         let sides = sides.to_vec()?;
-        guarded(|| search::Quest::new(job.0.clone(), question, sides).map(Quest))
+        guarded(|| search::SearchSetup::new(job.0.clone(), question, sides).map(SearchSetup))
     }
 
     /// Text describes a policy if `is_policy`, and else a sampling rule. `rows` are for a compiled rule.

@@ -8,7 +8,7 @@ use pyo3::types::PyDict;
 use satisfice_core::drive::simulation::{self, Shown};
 use satisfice_core::job::{self, Feedback};
 use satisfice_core::measure::{self, Floor, Moments, Outcome};
-use satisfice_core::memory::Outlook;
+use satisfice_core::memory::PolicyOptions;
 use satisfice_core::policies::Spec;
 use satisfice_core::skip::{bounds, path, rule};
 use satisfice_core::world::{self, Schedule};
@@ -87,7 +87,7 @@ pub struct Job(pub job::Job);
 
 #[pymethods]
 impl Job {
-    /// `learning` is the policy's outlook as JSON, the delay and the batch. `measured` is the lenience, and a floor's
+    /// `learning` is the policy's options as JSON, the delay and the batch. `measured` is the lenience, and a floor's
     /// baseline and alpha. `keep` is for curves and for stretches.
     #[new]
     fn new(
@@ -99,8 +99,8 @@ impl Job {
         keep: (bool, bool),
         leap: bool,
     ) -> PyResult<Self> {
-        let ((outlook, delay, batch), (lenience, floor)) = (learning, measured);
-        let learning = (guarded(|| Outlook::parse(&outlook))?, Feedback { delay, batch });
+        let ((options, delay, batch), (lenience, floor)) = (learning, measured);
+        let learning = (guarded(|| PolicyOptions::parse(&options))?, Feedback { delay, batch });
         let steps = steps.as_slice()?.iter().map(|&step| step as u64).collect();
         let mut job = guarded(|| job::Job::new(world.0.clone(), learning, steps, lenience, seed))?;
         (job.keep_curves, job.keep_stretches, job.leap) = (keep.0, keep.1, leap);
@@ -213,13 +213,13 @@ fn export(py: Python<'_>, outcome: Outcome) -> PyResult<Bound<'_, PyDict>> {
 
 /// Merges the moments of ranges of runs as they arrive, just as the threads of one call do.
 #[pyclass(module = "satisfice._core")]
-pub struct Tree(measure::Tree);
+pub struct MergeTree(measure::MergeTree);
 
 #[pymethods]
-impl Tree {
+impl MergeTree {
     #[new]
     fn new() -> Self {
-        Tree(Default::default())
+        MergeTree(Default::default())
     }
 
     fn insert(&mut self, start: u64, count: u64, mean: Floats, squares: Floats) -> PyResult<()> {

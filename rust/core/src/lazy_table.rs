@@ -7,16 +7,16 @@ const PAGE: usize = 512;
 /// 18 MiB of pages, which takes in the default cap. Beyond it each value is computed.
 const MOST: u64 = 1 << 21;
 
-pub struct Ruler {
+pub struct LazyTable {
     /// They overlap, so that any block of values is on one page.
     pages: Vec<OnceLock<Box<[f64; PAGE + BLOCK]>>>,
     formula: Box<dyn Fn(f64) -> f64 + Send + Sync>,
 }
 
-impl Ruler {
+impl LazyTable {
     pub fn new(longest: u64, formula: impl Fn(f64) -> f64 + Send + Sync + 'static) -> Self {
         let pages = (0..longest.min(MOST) as usize / PAGE + 2).map(|_| OnceLock::new()).collect();
-        Ruler { pages, formula: Box::new(formula) }
+        LazyTable { pages, formula: Box::new(formula) }
     }
 
     #[inline(always)]
@@ -58,11 +58,11 @@ mod tests {
 
     #[test]
     fn values_are_the_same_on_a_page_across_two_and_beyond_all() {
-        let ruler = Ruler::new(u64::MAX, |count| 2.0 * count);
+        let table = LazyTable::new(u64::MAX, |count| 2.0 * count);
         for count in (500..520).chain(MOST - 10..MOST + 2000) {
-            assert_eq!(ruler.at(count), 2.0 * count as f64);
+            assert_eq!(table.at(count), 2.0 * count as f64);
             assert_eq!(
-                *ruler.row::<BLOCK>(count, &mut None),
+                *table.row::<BLOCK>(count, &mut None),
                 std::array::from_fn(|k| 2.0 * (count + k as u64) as f64)
             );
         }

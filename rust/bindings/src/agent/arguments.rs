@@ -26,8 +26,8 @@ pub enum Form {
 
 /// A reward in the user's units.
 pub fn reward(agent: &Bound<'_, Live>, given: &Any<'_>) -> PyResult<(f64, Form)> {
-    let is_plain = given.is_instance_of::<PyFloat>() || given.is_exact_instance_of::<PyInt>();
-    if is_plain
+    let is_number = given.is_instance_of::<PyFloat>() || given.is_exact_instance_of::<PyInt>();
+    if is_number
         || !given.get_type().is_subclass(&agent.getattr(intern!(agent.py(), "_flags_and_durations"))?)?
     {
         return Ok((number(given)?, Form::Number));
@@ -66,13 +66,13 @@ fn items<'py>(what: &str, list: &Any<'py>) -> PyResult<Vec<Any<'py>>> {
     }
 }
 
-fn is_plain(list: &Any<'_>) -> bool {
+fn is_sequence(list: &Any<'_>) -> bool {
     list.is_instance_of::<PyList>() || list.is_instance_of::<PyTuple>()
 }
 
 pub fn available_arms<'py>(agent: &Bound<'py, Live>, given: &Any<'py>) -> PyResult<Vec<Any<'py>>> {
     let what = "available must be a list of arms' names";
-    if is_plain(given) || given.is_instance_of::<PySet>() {
+    if is_sequence(given) || given.is_instance_of::<PySet>() {
         return items(what, given);
     }
     items(what, &agent.call_method1("_available_arms", (given,))?)
@@ -84,7 +84,7 @@ pub fn batch<'py>(
     arms: &Any<'py>,
     rewards: &Any<'py>,
 ) -> PyResult<Vec<(Any<'py>, Any<'py>)>> {
-    let (arms, rewards) = match is_plain(arms) && is_plain(rewards) {
+    let (arms, rewards) = match is_sequence(arms) && is_sequence(rewards) {
         true => (arms.clone(), rewards.clone()),
         false => agent.call_method1("_batch", (arms, rewards))?.extract()?,
     };

@@ -4,7 +4,7 @@ use super::{Inner, Live, arguments, arguments::Form};
 use crate::guarded;
 use pyo3::exceptions::{PyException, PyRuntimeError};
 use pyo3::{PyTraverseError, PyVisit, prelude::*, types::PyString};
-use satisfice_core::drive::live::{Outcome, Ticket, Timing};
+use satisfice_core::drive::live::{CallOutcome, Ticket, Timing};
 use std::sync::{OnceLock, atomic::AtomicU64, atomic::Ordering::Relaxed};
 
 /// One routed call, which takes one outcome: `done`, `fail` or `withdraw`. After the deadline it has already
@@ -29,7 +29,7 @@ pub struct Call {
 }
 
 impl Call {
-    fn end(&self, py: Python<'_>, outcome: Outcome) -> PyResult<()> {
+    fn end(&self, py: Python<'_>, outcome: CallOutcome) -> PyResult<()> {
         self.end_with(py, |_, _| Ok(outcome))
     }
 
@@ -37,7 +37,7 @@ impl Call {
     fn end_with(
         &self,
         py: Python<'_>,
-        outcome: impl FnOnce(&mut Inner, f64) -> PyResult<Outcome>,
+        outcome: impl FnOnce(&mut Inner, f64) -> PyResult<CallOutcome>,
     ) -> PyResult<()> {
         let now = arguments::now(self.agent.bind(py))?;
         self.agent.get().with(py, |inner| {
@@ -65,18 +65,18 @@ impl Call {
         let is_shown = reward == (f64::from_bits(self.shown.load(Relaxed)), Form::Number);
         self.end_with(py, |inner, elapsed| {
             let timing = if is_shown { Timing::Same } else { Timing::Elapsed(elapsed) };
-            inner.checked(reward, Some(timing)).map(Outcome::Reward)
+            inner.checked(reward, Some(timing)).map(CallOutcome::Reward)
         })
     }
 
     /// Report a failure. It counts as `failure_as`, or as a miss if the target is a share.
     fn fail(&self, py: Python<'_>) -> PyResult<()> {
-        self.end(py, Outcome::Failure)
+        self.end(py, CallOutcome::Failure)
     }
 
     /// Take the call back, because it was never sent or its outcome says nothing of the arm.
     fn withdraw(&self, py: Python<'_>) -> PyResult<()> {
-        self.end(py, Outcome::Withdrawn)
+        self.end(py, CallOutcome::Withdrawn)
     }
 
     fn __enter__(call: Py<Self>) -> Py<Self> {
@@ -94,7 +94,7 @@ impl Call {
         if self.ended.get().is_some() {
             Ok(())
         } else if error.is_none() {
-            self.end(py, Outcome::Withdrawn)?;
+            self.end(py, CallOutcome::Withdrawn)?;
             Err(PyRuntimeError::new_err(
                 "the block ended without an outcome; call done(reward), fail() or withdraw() on the call inside it",
             ))
@@ -102,7 +102,11 @@ impl Call {
             // Cancellations and interrupts are the exceptions that are no `Exception`.
             self.end(
                 py,
-                if error.is_instance_of::<PyException>() { Outcome::Failure } else { Outcome::Cancelled },
+                if error.is_instance_of::<PyException>() {
+                    CallOutcome::Failure
+                } else {
+                    CallOutcome::Cancelled
+                },
             )
         }
     }

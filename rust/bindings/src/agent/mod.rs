@@ -13,7 +13,7 @@ use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::sync::MutexExt;
 use pyo3::types::{PyDict, PyString, PyTuple};
-use satisfice_core::drive::live::{Agent, State, Terms, Timing};
+use satisfice_core::drive::live::{Agent, LiveTarget, State, Timing};
 use satisfice_core::policies::Spec;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -200,8 +200,8 @@ impl Live {
         arms: (Vec<Bound<'_, PyString>>, Removed),
     ) -> PyResult<()> {
         let ((spec, level, advice), scoring) = (policy, target.0.0);
-        let terms = Terms { level, scoring, failure: target.1 };
-        let agent = guarded(|| Agent::new(Spec::parse(&spec)?, terms, State::from_json(state)?))?;
+        let live_target = LiveTarget { level, scoring, failure: target.1 };
+        let agent = guarded(|| Agent::new(Spec::parse(&spec)?, live_target, State::from_json(state)?))?;
         if arms.0.len() != agent.state().arms.len() {
             return Err(PyValueError::new_err(
                 "its state is damaged: the arms and their names differ in number",

@@ -1,13 +1,13 @@
 //! What all the runs of a simulation have in common.
 
-pub(crate) mod course;
+pub(crate) mod environment;
 pub(crate) mod pool;
 pub(crate) mod run;
 
 pub use pool::{Control, Watch};
 
 use crate::measure::ledger::{Instance, MEASURES};
-use crate::{Result, cpu::Cpu, memory::LANES, memory::Outlook, require, target::sign, world::World};
+use crate::{Result, cpu::Cpu, memory::LANES, memory::PolicyOptions, require, target::sign, world::World};
 use std::sync::Arc;
 
 /// Even the slowest policy gets through this many in a few milliseconds.
@@ -31,7 +31,7 @@ pub struct Job {
     pub world: Arc<World>,
     /// How many there are.
     pub arms: usize,
-    pub outlook: Outlook,
+    pub options: PolicyOptions,
     pub seed: u64,
     pub cpu: Cpu,
     /// Keep each run's curves, besides their moments.
@@ -52,7 +52,7 @@ impl Job {
     /// The last checkpoint is the horizon.
     pub fn new(
         world: Arc<World>,
-        (outlook, feedback): (Outlook, Feedback),
+        (options, feedback): (PolicyOptions, Feedback),
         checkpoints: Vec<u64>,
         lenience: f64,
         seed: u64,
@@ -74,7 +74,7 @@ impl Job {
             leap: false,
             floor: None,
             world,
-            outlook,
+            options,
             feedback,
             seed,
             checkpoints,
@@ -106,18 +106,18 @@ impl Job {
     /// The level that the policy aims at in this run.
     pub(crate) fn aim(&self, run: u64) -> f64 {
         let usual =
-            || if self.outlook.on_baseline { self.world.means(run, 0)[0] } else { self.world.level(run) };
-        self.outlook.level.map_or_else(usual, |level| sign(self.world.minimize) * level)
+            || if self.options.on_baseline { self.world.means(run, 0)[0] } else { self.world.level(run) };
+        self.options.level.map_or_else(usual, |level| sign(self.world.minimize) * level)
     }
 
     /// Whether only the plain engine can play it.
     pub(crate) fn is_plain(&self) -> bool {
-        self.world.changes() || self.feedback != Feedback::AT_ONCE || !self.outlook.is_steady()
+        self.world.changes() || self.feedback != Feedback::AT_ONCE || !self.options.is_steady()
     }
 
     /// How many runs the plain engine plays in step. Large ones go alone, to save memory.
     pub(crate) fn cohort_size(&self) -> usize {
-        let held = self.feedback.delay + self.feedback.batch + self.outlook.window.unwrap_or(0) as u64;
+        let held = self.feedback.delay + self.feedback.batch + self.options.window.unwrap_or(0) as u64;
         if self.arms <= 2000 && held.min(self.horizon()) <= 1 << 16 { LANES } else { 1 }
     }
 }

@@ -11,7 +11,7 @@ use std::time::Duration;
 pub type Watch<'a> = &'a mut dyn FnMut(u64) -> bool;
 
 /// Plays a range of runs on the calling thread.
-pub type Player<'a, W> = dyn Fn(Range<u64>, &Control) -> Result<W> + Sync + 'a;
+pub type Play<'a, W> = dyn Fn(Range<u64>, &Control) -> Result<W> + Sync + 'a;
 
 /// What a range of runs comes to, put together from those of its parts.
 pub trait Whole: Sized + Send {
@@ -45,7 +45,7 @@ pub fn share<W: Whole>(
     job: &Job,
     runs: Range<u64>,
     threads: usize,
-    player: &Player<W>,
+    player: &Play<W>,
     watch: Watch,
 ) -> Result<W> {
     if !runs.is_empty() && (runs.end - runs.start) as f64 * job.horizon() as f64 * job.arms as f64 <= SMALL {
@@ -59,7 +59,7 @@ pub fn share_on_threads<W: Whole>(
     job: &Job,
     runs: Range<u64>,
     threads: usize,
-    player: &Player<W>,
+    player: &Play<W>,
     watch: Watch,
 ) -> Result<W> {
     crate::require(!runs.is_empty(), "there must be at least one run")?;

@@ -2,7 +2,7 @@
 
 use super::Job;
 use crate::measure::ledger::{Ledger, Stretch};
-use crate::memory::stats::{Seen, Stats};
+use crate::memory::stats::{ArmStats, Stats};
 use crate::policies::Opening;
 use crate::{memory::view::View, random::PolicyRng, world::arms::Arm};
 use fearless_simd::prelude::*;
@@ -41,7 +41,7 @@ impl Run {
 
     /// `seen` is what the arm's statistics are after the stretch.
     #[inline(always)]
-    pub fn record<S: Simd>(&mut self, simd: S, job: &Job, stretch: Stretch, seen: Seen) {
+    pub fn record<S: Simd>(&mut self, simd: S, job: &Job, stretch: Stretch, seen: ArmStats) {
         self.ledger.note(simd, job, &self.stats, stretch);
         self.stats.set(stretch.arm, seen);
         self.stats.t += stretch.count;

@@ -3,15 +3,15 @@
 pub(crate) mod argmax;
 pub(crate) mod index;
 
-pub use index::eight::Eight;
+pub use index::group::IndexGroup;
 
 use crate::job::{Control, Job};
 use crate::{Result, memory::Tally, random::PolicyRng};
 
 /// What a policy knows before it chooses at step `t`.
 #[derive(Clone, Debug)]
-pub struct Known {
-    pub now: Now,
+pub struct RuleStats {
+    pub now: Latest,
     pub aim: Aim,
     /// Under a half-life, each has the bits of a float.
     pub counts: Vec<i64>,
@@ -21,7 +21,7 @@ pub struct Known {
 
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
-pub struct Now {
+pub struct Latest {
     pub t: i64,
     pub last_arm: i64,
     pub last_reward: f64,
@@ -37,11 +37,11 @@ pub struct Aim {
 
 impl Aim {
     pub(crate) fn of(job: &Job, run: u64) -> Self {
-        Aim { level: job.aim(run), noise: job.outlook.noise }
+        Aim { level: job.aim(run), noise: job.options.noise }
     }
 }
 
-impl Known {
+impl RuleStats {
     #[inline(always)]
     pub(crate) fn show(&mut self, arm: usize, tally: Tally, fades: bool) {
         self.counts[arm] = if fades { tally.n.to_bits() as i64 } else { tally.n as i64 };
@@ -49,8 +49,8 @@ impl Known {
     }
 
     pub(crate) fn new(job: &Job, run: u64) -> Self {
-        let (now, arms) = (Now { t: 1, last_arm: -1, last_reward: f64::NAN }, job.arms);
-        Known {
+        let (now, arms) = (Latest { t: 1, last_arm: -1, last_reward: f64::NAN }, job.arms);
+        RuleStats {
             now,
             aim: Aim::of(job, run),
             counts: vec![0; arms],
@@ -66,7 +66,7 @@ pub struct Scene {
     pub run: u64,
     /// The step being played, which the policy's t may lag.
     pub step: u64,
-    pub known: Known,
+    pub known: RuleStats,
     pub state: Vec<u64>,
     pub rng: PolicyRng,
 }

@@ -7,5 +7,5 @@ pub(crate) mod outcome;
 
 pub use floor::Floor;
 pub use ledger::{Stretch, columns};
-pub use moments::{Moments, Tree};
+pub use moments::{MergeTree, Moments};
 pub use outcome::Outcome;

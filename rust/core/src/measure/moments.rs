@@ -34,9 +34,9 @@ impl Moments {
 
 /// Takes pieces in any order. All but the last must hold 2ᵏ runs and start at a multiple of 2ᵏ.
 #[derive(Default)]
-pub struct Tree(BTreeMap<u64, Moments>);
+pub struct MergeTree(BTreeMap<u64, Moments>);
 
-impl Tree {
+impl MergeTree {
     #[inline(always)]
     pub fn insert(&mut self, mut start: u64, mut piece: Moments) {
         while piece.count.is_power_of_two() {
@@ -61,7 +61,7 @@ mod tests {
     use super::*;
 
     fn reduce(values: &[f64], size: usize) -> Moments {
-        let mut tree = Tree::default();
+        let mut tree = MergeTree::default();
         for (index, piece) in values.chunks(size).enumerate().rev() {
             let moments = if size == 1 { Moments::of(piece.to_vec()) } else { reduce(piece, 1) };
             tree.insert((index * size) as u64, moments);

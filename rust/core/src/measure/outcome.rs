@@ -1,7 +1,7 @@
 //! What a range of runs comes to.
 
 use super::ledger::{EVENTS, FINALS, Ledger, Stretch};
-use super::moments::{Moments, Tree};
+use super::moments::{MergeTree, Moments};
 use crate::job::{Job, pool::Whole};
 use crate::{Error, Result, cpu::vectorized, memory::stats::Stats};
 use fearless_simd::Simd;
@@ -16,7 +16,7 @@ pub struct Outcome {
     pub stretches: Vec<Stretch>,
     /// The words that a compiled rule reports at the end.
     pub states: Vec<u64>,
-    pub tree: Tree,
+    pub tree: MergeTree,
     runs: usize,
 }
 
@@ -40,7 +40,7 @@ impl Outcome {
             curves: zeros(runs, if job.keep_curves { job.curve_len() } else { 0 })?,
             stretches: Vec::new(),
             states: Vec::new(),
-            tree: Tree::default(),
+            tree: MergeTree::default(),
             runs,
         })
     }

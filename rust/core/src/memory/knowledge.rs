@@ -2,7 +2,7 @@
 
 use super::abreast::{Abreast, Across, LANES, for_lanes};
 use super::fading::{Fading, Kept};
-use super::{Outlook, Overall, Part, Tally, Window, estimate_noise, is_noise_due};
+use super::{Overall, Part, PolicyOptions, Tally, Window, estimate_noise, is_noise_due};
 use crate::{cpu::each, cpu::vectorized, memory::stats::Group, table::Table, target::sign};
 use fearless_simd::{f64x8, prelude::*};
 
@@ -50,21 +50,21 @@ pub struct Knowledge {
 }
 
 impl Knowledge {
-    pub fn new((runs, arms): (usize, usize), outlook: &Outlook, minimize: bool, needs: Needs) -> Self {
+    pub fn new((runs, arms): (usize, usize), options: &PolicyOptions, minimize: bool, needs: Needs) -> Self {
         Knowledge {
             rewards: 0,
             t: 1,
             news: News::Much,
-            noise: [outlook.noise; LANES],
+            noise: [options.noise; LANES],
             last: [(0, f64::NAN); LANES],
             may_be_emptied: false,
             overall: vec![Overall::default(); if needs.spreads { runs } else { 0 }],
             arms: vec![Across::default(); arms],
             needs,
-            fading: outlook.half_life.map(Fading::new),
-            window: outlook.window.map(|size| Window::new(size, (runs, arms))),
+            fading: options.half_life.map(Fading::new),
+            window: options.window.map(|size| Window::new(size, (runs, arms))),
             losers: [0; LANES],
-            binary: outlook.estimate_noise.then_some((sign(minimize), [true; LANES])),
+            binary: options.estimate_noise.then_some((sign(minimize), [true; LANES])),
         }
     }
 
@@ -268,8 +268,8 @@ impl Across {
     #[inline(always)]
     fn add(&mut self, lane: usize, sum: f64, reward: f64, kept: Kept) -> f64 {
         let n = self.n[lane] + 1.0;
-        let is_plain = self.squares[lane].to_bits() != 0 && !kept.squares;
-        let mean = if is_plain { (sum + reward) / n } else { self.add_square(lane, sum, reward) };
+        let is_division = self.squares[lane].to_bits() != 0 && !kept.squares;
+        let mean = if is_division { (sum + reward) / n } else { self.add_square(lane, sum, reward) };
         (self.n[lane], self.sum[lane], self.mean[lane]) = (n, sum + reward, mean);
         n
     }

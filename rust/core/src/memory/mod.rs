@@ -4,7 +4,7 @@
 mod abreast;
 mod fading;
 mod knowledge;
-mod outlook;
+mod options;
 mod overall;
 pub(crate) mod stats;
 mod tally;
@@ -14,7 +14,7 @@ mod window;
 
 pub use abreast::{Abreast, LANES, ROUGHNESS, Sure};
 pub use knowledge::{Knowledge, Needs, News};
-pub use outlook::Outlook;
+pub use options::PolicyOptions;
 pub use overall::{Overall, Span};
 pub use tally::{LEAST_N, Tally, estimate_noise, fading_factor, is_noise_due, usual_half_life};
 pub use width::Width;

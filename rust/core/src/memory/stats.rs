@@ -36,7 +36,7 @@ const FREE_AND_IDLE: Traffic = Traffic { price: [0.0; 8], pending: [0.0; 8] };
 
 /// One arm's statistics.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Seen {
+pub struct ArmStats {
     pub n: f64,
     pub sum: f64,
     pub mean: f64,
@@ -46,17 +46,17 @@ pub struct Seen {
     pub width: f64,
 }
 
-impl Seen {
+impl ArmStats {
     #[inline(always)]
     pub fn new(n: f64, sum: f64, width: f64) -> Self {
-        Seen { n, sum, mean: sum / n, root: n.sqrt(), width }
+        ArmStats { n, sum, mean: sum / n, root: n.sqrt(), width }
     }
 
     /// After all of an arm's `pulls`, which began with `streak`.
     #[inline(always)]
     pub fn after(pulls: u64, sum: f64, streak: Streak, width: f64) -> Self {
         let n = pulls as i64 as f64;
-        Seen { n, sum, mean: streak.mean(pulls, sum), root: n.sqrt(), width }
+        ArmStats { n, sum, mean: streak.mean(pulls, sum), root: n.sqrt(), width }
     }
 }
 
@@ -137,11 +137,11 @@ impl Stats {
         self.groups.clear();
         self.groups.resize(arms / 8, UNPLAYED);
         self.groups.resize(arms.div_ceil(8), SPARE);
-        (arms / 8 * 8..arms).for_each(|arm| self.set(arm, Seen::default()));
+        (arms / 8 * 8..arms).for_each(|arm| self.set(arm, ArmStats::default()));
     }
 
     /// Adds an arm at the end.
-    pub fn push(&mut self, seen: Seen) {
+    pub fn push(&mut self, seen: ArmStats) {
         self.arms += 1;
         self.groups.resize(self.arms().div_ceil(8), SPARE);
         self.set(self.arms() - 1, seen);
@@ -201,19 +201,19 @@ impl Stats {
     }
 
     #[inline(always)]
-    pub fn get(&self, arm: usize) -> Seen {
+    pub fn get(&self, arm: usize) -> ArmStats {
         let (g, i) = (&self.groups[arm / 8], arm % 8);
-        Seen { n: g.n[i], sum: g.sum[i], mean: g.mean[i], root: g.root[i], width: g.width[i] }
+        ArmStats { n: g.n[i], sum: g.sum[i], mean: g.mean[i], root: g.root[i], width: g.width[i] }
     }
 
     #[inline(always)]
-    pub fn set(&mut self, arm: usize, seen: Seen) {
+    pub fn set(&mut self, arm: usize, seen: ArmStats) {
         self.set_some(arm, seen, true, true);
     }
 
     /// Leaves out the columns that nobody reads.
     #[inline(always)]
-    pub fn set_some(&mut self, arm: usize, seen: Seen, root: bool, width: bool) {
+    pub fn set_some(&mut self, arm: usize, seen: ArmStats, root: bool, width: bool) {
         let (g, i) = (&mut self.groups[arm / 8], arm % 8);
         (g.n[i], g.sum[i], g.mean[i]) = (seen.n, seen.sum, seen.mean);
         if root {
@@ -231,7 +231,7 @@ impl Stats {
     }
 
     #[inline(always)]
-    pub fn iter(&self) -> impl Iterator<Item = Seen> {
+    pub fn iter(&self) -> impl Iterator<Item = ArmStats> {
         (0..self.arms()).map(|arm| self.get(arm))
     }
 }

@@ -9,7 +9,7 @@ use fearless_simd::{f64x8, mask64x8, prelude::*, u64x8};
 /// Stands for "no rival": below any real score, and yet safe to compute with.
 pub const LOWEST: f64 = -1e150;
 
-/// The statistics of eight arms: see [`crate::memory::stats::Seen`].
+/// The statistics of eight arms: see [`crate::memory::stats::ArmStats`].
 #[derive(Clone, Copy)]
 pub struct Arms<S: Simd> {
     pub n: f64x8<S>,

@@ -14,7 +14,7 @@ pub enum Width {
 }
 
 impl Width {
-    pub const PLAIN: Width = Width::InverseRoot { prior: 0.0, scale: 1.0 };
+    pub const INVERSE_ROOT: Width = Width::InverseRoot { prior: 0.0, scale: 1.0 };
 
     pub fn table(self, entries: usize) -> Table {
         Table::new(entries, move |n| self.of(n))

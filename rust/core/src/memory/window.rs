@@ -11,13 +11,13 @@ use serde::{Deserialize, Serialize};
 const NOBODY: usize = usize::MAX;
 
 #[derive(Clone, Copy, Debug)]
-struct Slot {
+struct Held {
     arm: usize,
     reward: f64,
     rest: f64,
 }
 
-const EMPTY: Slot = Slot { arm: NOBODY, reward: 0.0, rest: 0.0 };
+const EMPTY: Held = Held { arm: NOBODY, reward: 0.0, rest: 0.0 };
 
 /// One arm's part of one run's window.
 #[derive(Clone, Copy, Debug, Default)]
@@ -73,7 +73,7 @@ pub struct Window {
     size: usize,
     runs: usize,
     /// A ring of rows, with a slot for each run. Those before `next` are the newer ones.
-    slots: Vec<Slot>,
+    slots: Vec<Held>,
     next: usize,
     kept: usize,
     parts: Vec<[Part; LANES]>,
@@ -165,7 +165,7 @@ impl Window {
         }
         let mut age = {
             #[inline(always)]
-            |row: &mut [Slot]| {
+            |row: &mut [Held]| {
                 for (lane, slot) in (0..LANES).zip(row) {
                     if let Some(parts) = self.parts.get_mut(slot.arm) {
                         (slot.rest, parts[lane].older) = (parts[lane].older, parts[lane].older + slot.reward);
@@ -261,7 +261,7 @@ impl TryFrom<Stored> for Window {
             whole && known && (1..=size.min(1 << 20)).contains(&arms) && size <= Window::LARGEST,
             "the window does not fit its arms or its size",
         )?;
-        let slots = ring.iter().map(|&(arm, reward)| Slot { arm: arm.unwrap_or(NOBODY), reward, rest: 0.0 });
+        let slots = ring.iter().map(|&(arm, reward)| Held { arm: arm.unwrap_or(NOBODY), reward, rest: 0.0 });
         let mut window =
             Window { slots: slots.collect(), next, kept: ring.len(), ..Window::new(size, (1, arms)) };
         window.recount();

@@ -1,7 +1,7 @@
 //! Conservative UCB (Wu et al., 2016). The first arm is the baseline, and the level that it is given is that arm's mean.
 
 use super::{Build, Notes, Opening, Policy, Setting, notes::Memo, unit::Unit};
-use crate::{cpu::each, memory::Width, memory::stats::Seen, memory::view::View, random::PolicyRng};
+use crate::{cpu::each, memory::Width, memory::stats::ArmStats, memory::view::View, random::PolicyRng};
 use fearless_simd::{f64x8, prelude::*};
 
 #[derive(Clone, Copy, Debug, serde::Deserialize)]
@@ -81,7 +81,7 @@ impl Policy for ConservativeUcb {
     fn choose<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng) -> usize {
         let (unit, noise, others, delta) = (self.unit, self.noise, view.stats.arms() - 1, self.options.delta);
         let doubt = *self.doubt.get_or_insert_with(|| libm::log(others.max(1) as f64 / delta));
-        let width = move |seen: Seen| {
+        let width = move |seen: ArmStats| {
             if seen.n > 0.0 {
                 noise * (2.0 * (doubt + 3.0 * seen.width) / seen.n).sqrt()
             } else {

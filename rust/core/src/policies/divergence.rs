@@ -7,7 +7,7 @@
 use super::line::{Line, Reason, slack};
 use super::{Change, Notes, notes::Memo, unit::Unit};
 use crate::memory::view::{Arms, View};
-use crate::{memory::stats::Seen, random::PolicyRng};
+use crate::{memory::stats::ArmStats, random::PolicyRng};
 use fearless_simd::{f64x8, mask64x8, prelude::*};
 
 /// The highest rate at which a tangent is taken. At 1 it would be vertical.
@@ -76,7 +76,7 @@ impl Divergences {
     }
 
     #[inline(always)]
-    pub fn at(&self, arm: usize, seen: Seen, rate: Rate) -> f64 {
+    pub fn at(&self, arm: usize, seen: ArmStats, rate: Rate) -> f64 {
         let p = self.unit.rate(seen.mean);
         seen.n * (self.negentropies.at(arm) - p * rate.ln_win - (1.0 - p) * rate.ln_loss)
     }
@@ -100,7 +100,7 @@ impl Notes for Divergences {
 /// About any rate p, n·kl is at most n·kl(p, q) + A·d + d²/(n·p(1 − p)), where d is the wins beyond n·p and A
 /// is the difference in log odds. That is convex, so the chord between two safe points is safe.
 #[inline(always)]
-pub fn within(unit: Unit, seen: Seen, q: f64, (room, loss): (f64, f64), steps: u64) -> Option<Line> {
+pub fn within(unit: Unit, seen: ArmStats, q: f64, (room, loss): (f64, f64), steps: u64) -> Option<Line> {
     let edge = 0.25 / seen.n;
     let p = unit.rate(seen.mean).max(edge).min(1.0 - edge).min(q);
     let (win, lose) = ((p / q).ln(), ((1.0 - p) / (1.0 - q)).ln());
@@ -127,7 +127,7 @@ pub fn settle<S: Simd>(
     view: View<S>,
     rng: &mut PolicyRng,
     near: impl Fn(Arms<S>) -> mask64x8<S>,
-    score: impl Fn(Seen) -> f64,
+    score: impl Fn(ArmStats) -> f64,
 ) -> usize {
     let mut arms = Vec::new();
     view.list(&mut arms, near);

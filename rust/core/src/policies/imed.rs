@@ -7,7 +7,7 @@ use super::{Build, Line, Notes, Policy, Reason, Setting, line::slack, rival::Riv
 use crate::cpu::{apart, each};
 use crate::memory::Width;
 use crate::memory::view::{Arms, LOWEST, View, only};
-use crate::{math::kl, memory::stats::Seen, random::PolicyRng};
+use crate::{math::kl, memory::stats::ArmStats, random::PolicyRng};
 use fearless_simd::{f64x8, prelude::*};
 
 /// Far more than rounding can change an index near ln n by.
@@ -83,7 +83,7 @@ impl Imed {
             return podium.arm;
         }
         self.rival = -podium.top - doubt;
-        let score = move |seen: Seen| -(seen.n * kl(unit.rate(seen.mean), q) + seen.width);
+        let score = move |seen: ArmStats| -(seen.n * kl(unit.rate(seen.mean), q) + seen.width);
         apart!(
             view.simd,
             settle(
@@ -101,7 +101,7 @@ impl Imed {
     fn leading<S: Simd>(
         &self,
         view: View<S>,
-        (seen, steps): (Seen, u64),
+        (seen, steps): (ArmStats, u64),
         (anchor, variance, lowest): (f64, f64, f64),
         score: impl Fn(Arms<S>) -> f64x8<S>,
     ) -> Line {
@@ -123,7 +123,7 @@ impl Imed {
     /// For another arm, which may trail the best mean by what the room below its rivals' indices pays for.
     /// Passing the best only hurts them. The sum that this takes is convex in the pulls, and so below its chord.
     #[inline(always)]
-    fn trailing(&self, seen: Seen, best: f64, room: f64, steps: u64) -> Option<Line> {
+    fn trailing(&self, seen: ArmStats, best: f64, room: f64, steps: u64) -> Option<Line> {
         let k = (room * seen.n).min(steps as i64 as f64).floor();
         let credit = |n: f64, room: f64| self.noise * (1.0 - MARGIN) * (2.0 * n * room.max(0.0)).sqrt();
         let (now, later) = (credit(seen.n, room), credit(seen.n + k, room - k / seen.n));

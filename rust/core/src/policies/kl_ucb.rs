@@ -8,7 +8,7 @@ use super::{Build, Line, Notes, Policy, Setting, rival::Rival, ucb1::Options, un
 use crate::cpu::{apart, each};
 use crate::math::kl_upper;
 use crate::memory::view::{Arms, View};
-use crate::{memory::stats::Seen, random::PolicyRng, table::Table};
+use crate::{memory::stats::ArmStats, random::PolicyRng, table::Table};
 use fearless_simd::{f64x8, prelude::*};
 
 pub struct KlUcb {
@@ -67,7 +67,7 @@ impl Policy for KlUcb {
             }
         }
         apart!(view.simd, {
-            let index = |seen: Seen| kl_upper(unit.rate(seen.mean), budget / seen.n);
+            let index = |seen: ArmStats| kl_upper(unit.rate(seen.mean), budget / seen.n);
             let bar = index(seen);
             self.move_anchor(bar);
             settle(view, rng, each!(|arms| self.bound(arms, budget).simd_ge(bar)), index)

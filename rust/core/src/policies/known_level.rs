@@ -1,7 +1,7 @@
 //! The policy for a known best mean (Garivier, Ménard and Stoltz, 2019, appendix C), with S for μ*.
 
 use super::{Build, Line, NoOptions, Notes, Policy, Reason, Setting, notes::Roster, round::Round};
-use crate::{cpu::each, memory::stats::Seen, memory::view::View, random::PolicyRng, table::Table};
+use crate::{cpu::each, memory::stats::ArmStats, memory::view::View, random::PolicyRng, table::Table};
 use fearless_simd::{f64x8, prelude::*};
 
 pub struct KnownLevel {
@@ -66,7 +66,7 @@ impl Policy for KnownLevel {
         let root = seen.n.sqrt();
         Some(Line::curve(
             Reason::Good,
-            Seen { width: 1.0 / root, ..seen },
+            ArmStats { width: 1.0 / root, ..seen },
             steps,
             seen.width * root,
             self.level,

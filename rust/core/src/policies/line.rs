@@ -1,6 +1,6 @@
 //! Barriers: straight lines above which an arm's running sum keeps it chosen.
 
-use crate::memory::stats::Seen;
+use crate::memory::stats::ArmStats;
 
 /// 64 roundings' worth. An index and its line take fewer than 16 between them.
 const SLACK: f64 = 1.0 / (1u64 << 47) as f64;
@@ -42,14 +42,14 @@ pub struct Line {
 impl Line {
     /// Keeps the mean above `level`.
     #[inline(always)]
-    pub fn flat(reason: Reason, seen: Seen, level: f64) -> Self {
+    pub fn flat(reason: Reason, seen: ArmStats, level: f64) -> Self {
         let slope = level + slack(level.abs());
         Line { base: seen.n * slope, slope, steps: u64::MAX, reason }
     }
 
     /// Keeps m + c/√n above `level` for `steps` pulls, with c of either sign. `seen.width` must be 1/√n.
     #[inline(always)]
-    pub fn curve(reason: Reason, seen: Seen, steps: u64, c: f64, level: f64) -> Self {
+    pub fn curve(reason: Reason, seen: ArmStats, steps: u64, c: f64, level: f64) -> Self {
         let bonus = c * seen.width;
         let level = level + slack(level.abs() + bonus.abs());
         // √(1 + x) lies below 1 + x/2, and above 1 + x/2 − x²/8. Take the side that asks more of the sum.

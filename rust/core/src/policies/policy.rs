@@ -90,7 +90,7 @@ pub trait Policy: Sized + Send + Sync + 'static {
 
     /// The function of n that the caller keeps as each arm's `width`.
     fn width(&self) -> Width {
-        Width::PLAIN
+        Width::INVERSE_ROOT
     }
 
     /// The same for whole n. A policy that is not `LIVE` meets no other, and may give any function here.

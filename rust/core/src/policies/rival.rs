@@ -2,7 +2,7 @@
 
 use super::line::{Line, Reason, slack};
 use crate::memory::view::{Arms, View};
-use crate::{cpu::each, memory::stats::Seen, table::Table};
+use crate::{cpu::each, memory::stats::ArmStats, table::Table};
 use fearless_simd::{Simd, f64x8};
 
 /// After k of `steps` more steps, no rival's index is above `now + k * rise`.
@@ -48,14 +48,14 @@ impl Rival {
 
     /// Keeps the leader's m + c/√n above the bound.
     #[inline(always)]
-    pub fn beaten(self, seen: Seen) -> Line {
+    pub fn beaten(self, seen: ArmStats) -> Line {
         let line = Line::curve(Reason::Index, seen, self.steps, self.c, self.now);
         Line { slope: line.slope + self.rise * (seen.n + self.steps as i64 as f64), ..line }
     }
 
     /// The same, but only for as long as the bound is below `level`.
     #[inline(always)]
-    pub fn beaten_below(self, seen: Seen, level: f64) -> Option<Line> {
+    pub fn beaten_below(self, seen: ArmStats, level: f64) -> Option<Line> {
         let steps = self.steps_below(level)?;
         Some(Line { steps, ..self.beaten(seen) })
     }

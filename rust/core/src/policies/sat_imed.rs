@@ -6,7 +6,9 @@ use super::notes::{Memo, Race};
 use super::unit::{Model, Unit};
 use super::{Build, Line, Notes, Policy, Reason, Setting, line::slack, sat_ucb::sure_z};
 use crate::memory::{Abreast, Sure, Width};
-use crate::{cpu::each, math::kl, memory::stats::Seen, memory::view::View, random::PolicyRng, table::Table};
+use crate::{
+    cpu::each, math::kl, memory::stats::ArmStats, memory::view::View, random::PolicyRng, table::Table,
+};
 use fearless_simd::prelude::*;
 
 pub struct SatImed {
@@ -99,7 +101,8 @@ impl Policy for SatImed {
                 [steps, steps / 8, steps / 64].into_iter().find(alone).filter(|&steps| steps > 0)?,
             );
         }
-        let (seen, depth) = (Seen { width: 1.0 / seen.root, ..seen }, (-rival).min(self.doubt.at(view.t())));
+        let (seen, depth) =
+            (ArmStats { width: 1.0 / seen.root, ..seen }, (-rival).min(self.doubt.at(view.t())));
         if gaussian {
             return Some(Line::curve(Reason::Z, seen, steps, depth, self.level));
         }

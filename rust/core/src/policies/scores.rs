@@ -1,6 +1,6 @@
 //! Room for a score for each arm, for rules that cannot compute them twice or eight at a time.
 
-use crate::memory::stats::{Row, Seen, Stats};
+use crate::memory::stats::{ArmStats, Row, Stats};
 use crate::memory::view::Arms;
 use fearless_simd::{f64x8, prelude::*};
 use std::ops::{Index, IndexMut};
@@ -27,7 +27,7 @@ impl Scores {
     }
 
     /// Scores the arms one at a time, in order.
-    pub fn fill(&mut self, stats: &Stats, mut score: impl FnMut(Seen) -> f64) {
+    pub fn fill(&mut self, stats: &Stats, mut score: impl FnMut(ArmStats) -> f64) {
         self.blank(stats);
         for (arm, seen) in stats.iter().enumerate() {
             self[arm] = score(seen);

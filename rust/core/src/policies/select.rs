@@ -5,7 +5,7 @@ use super::{
     Build, Change, Line, NoOptions, Notes, Opening, Policy, Reason, Setting, known_level::allowance,
     line::slack, unit::Model,
 };
-use crate::memory::stats::{Seen, Stats};
+use crate::memory::stats::{ArmStats, Stats};
 use crate::{cpu::each, memory::view::LOWEST, memory::view::View, random::PolicyRng};
 use fearless_simd::prelude::*;
 
@@ -52,7 +52,7 @@ impl Select {
     /// The arm of one of the phase's steps, uniformly.
     fn candidate(&self, rng: &mut PolicyRng) -> usize {
         let mut step = rng.index(self.length as usize) as f64;
-        let passed = |seen: Seen| {
+        let passed = |seen: ArmStats| {
             step -= seen.n;
             step < 0.0
         };
@@ -73,7 +73,8 @@ impl Policy for Select {
     fn choose<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng) -> usize {
         if view.t() > 1 {
             let (now, then) = (view.stats.get(self.last), self.start.get(self.last));
-            let seen = Seen::new(now.n - then.n, now.sum - then.sum, self.oracle.width().of(now.n - then.n));
+            let seen =
+                ArmStats::new(now.n - then.n, now.sum - then.sum, self.oracle.width().of(now.n - then.n));
             let change = Change { arm: self.last, was: self.phase.get(self.last).mean, is: seen.mean };
             self.phase.set_some(self.last, seen, false, true);
             self.phase.t = view.t();

@@ -1,6 +1,6 @@
 //! Builds a policy from its description.
 
-use super::{Build, Rule, Setting};
+use super::{Build, Named, Setting};
 use crate::{Result, table::Table};
 use serde::Deserialize;
 use std::sync::OnceLock;
@@ -20,21 +20,21 @@ impl Entry {
     }
 }
 
-/// Makes `REGISTRY`, and `Rule`: a name with its options.
+/// Makes `REGISTRY`, and `Named`: a name with its options.
 macro_rules! registry {
     ($($name:literal => $file:ident::$policy:ident,)*) => {
         pub const REGISTRY: &[Entry] = &[$(Entry::of::<$file::$policy>($name)),*];
 
         #[derive(Clone, Copy, Debug, serde::Deserialize)]
         #[serde(tag = "name")]
-        enum Rule {
+        enum Named {
             $(#[serde(rename = $name)] $policy(<$file::$policy as Build>::Options)),*
         }
 
-        impl Rule {
+        impl Named {
             fn build<V: Visitor>(self, shared: spec::Shared, visitor: V) -> V::Output {
                 match self {
-                    $(Rule::$policy(options) => visitor.visit(Maker::<$file::$policy>::new(shared, options))),*
+                    $(Named::$policy(options) => visitor.visit(Maker::<$file::$policy>::new(shared, options))),*
                 }
             }
         }
@@ -47,7 +47,7 @@ pub(super) use registry;
 #[derive(Clone, Debug, Deserialize)]
 pub struct Spec {
     #[serde(flatten)]
-    rule: Rule,
+    named: Named,
     pub minimize: bool,
 }
 
@@ -63,7 +63,7 @@ impl Spec {
     }
 
     pub fn build<V: Visitor>(&self, noise: f64, entries: usize, visitor: V) -> V::Output {
-        self.rule.build(Shared { noise, minimize: self.minimize, entries }, visitor)
+        self.named.build(Shared { noise, minimize: self.minimize, entries }, visitor)
     }
 }
 

@@ -9,7 +9,7 @@ use fearless_simd::{f64x8, prelude::*};
 /// How fast confidence grows with t.
 #[derive(Clone, Copy, Debug, Default, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
-enum Rate {
+enum Growth {
     #[default]
     Paper,
     Log,
@@ -17,15 +17,15 @@ enum Rate {
 
 #[derive(Clone, Copy, Debug, Default, serde::Deserialize)]
 pub struct Options {
-    rate: Rate,
+    rate: Growth,
 }
 
 impl Options {
     /// ln f(t), or ln t.
     pub(super) fn budget(self, t: f64) -> f64 {
         match self.rate {
-            Rate::Paper => log_f(t),
-            Rate::Log => libm::log(t),
+            Growth::Paper => log_f(t),
+            Growth::Log => libm::log(t),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use super::{Build, Line, Opening, Policy, Reason, Setting, scores::Scores};
 use crate::memory::view::{LOWEST, View, only};
-use crate::{cpu::each, memory::stats::Seen, random::PolicyRng, table::Table};
+use crate::{cpu::each, memory::stats::ArmStats, random::PolicyRng, table::Table};
 use fearless_simd::prelude::*;
 use libm::log;
 
@@ -61,8 +61,8 @@ impl UcbAlpha {
 
 /// The arm with 1/√n as its width, and a c with w ≥ c/√n from now on: w√n only grows.
 #[inline(always)]
-fn as_curve(seen: Seen) -> (Seen, f64) {
-    (Seen { width: 1.0 / seen.root, ..seen }, seen.width * seen.root)
+fn as_curve(seen: ArmStats) -> (ArmStats, f64) {
+    (ArmStats { width: 1.0 / seen.root, ..seen }, seen.width * seen.root)
 }
 
 impl Policy for UcbAlpha {

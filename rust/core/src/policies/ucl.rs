@@ -3,7 +3,7 @@
 use super::{Build, Line, Notes, Policy, Setting, rival::Rival, ucb1::Ucb1};
 use crate::memory::view::{Arms, View};
 use crate::memory::{Abreast, Sure, Width};
-use crate::{cpu::each, math::upper_quantile, memory::stats::Seen, random::PolicyRng, target::sign};
+use crate::{cpu::each, math::upper_quantile, memory::stats::ArmStats, random::PolicyRng, target::sign};
 use fearless_simd::{f64x8, prelude::*};
 
 /// ln √(2πe).
@@ -61,7 +61,7 @@ impl Ucl {
         let ((d, sum), seen) = (self.prior.unwrap_or_default(), view.stats.get(arm));
         let rival =
             Rival::new(view, arm, &self.flat.radius, (time, steps), each!(|arms, c| self.limit(arms, c)));
-        let seen = Seen { n: seen.n + d, ..seen };
+        let seen = ArmStats { n: seen.n + d, ..seen };
         let line = match level {
             Some(level) => rival.beaten_below(seen, level)?,
             None => rival.beaten(seen),

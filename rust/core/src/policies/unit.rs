@@ -1,7 +1,7 @@
 //! What the policies for rewards in [0, 1] share.
 
 use super::Setting;
-use crate::memory::stats::Seen;
+use crate::memory::stats::ArmStats;
 
 /// What a policy assumes of the rewards.
 #[derive(Clone, Copy, Debug, serde::Deserialize, PartialEq)]
@@ -28,7 +28,7 @@ impl Unit {
     }
 
     #[inline(always)]
-    pub fn wins(self, seen: Seen) -> f64 {
+    pub fn wins(self, seen: ArmStats) -> f64 {
         seen.sum + self.shift * seen.n
     }
 }

@@ -11,7 +11,7 @@ use fearless_simd::{i32x16, prelude::*};
 #[repr(u8)]
 pub enum Wheel {
     Few(Notches),
-    Many(Tree),
+    Many(SumTree),
 }
 
 /// A wheel that never gives an answer.
@@ -28,7 +28,7 @@ impl Wheel {
         if weights.len() <= FEW {
             Wheel::Few(Notches::new(weights, rounding))
         } else {
-            Wheel::Many(Tree::new(weights, rounding))
+            Wheel::Many(SumTree::new(weights, rounding))
         }
     }
 
@@ -113,20 +113,20 @@ impl Notches {
 /// Below this total, weights may have lost digits to underflow.
 const TINY: f64 = 1e-30;
 
-pub struct Tree {
+pub struct SumTree {
     /// Entry i is the sum of entries 2i and 2i + 1, and the second half has the weights.
     sums: Vec<f64>,
     /// The share of the total by which an edge may be off.
     rounding: f64,
 }
 
-impl Tree {
+impl SumTree {
     fn new(weights: &[f64], rounding: f64) -> Self {
         let leaves = weights.len().next_power_of_two();
         let mut sums = vec![0.0; 2 * leaves];
         sums[leaves..][..weights.len()].copy_from_slice(weights);
         (1..leaves).rev().for_each(|node| sums[node] = sums[2 * node] + sums[2 * node + 1]);
-        Tree { sums, rounding }
+        SumTree { sums, rounding }
     }
 
     #[inline(always)]

@@ -17,7 +17,7 @@ use std::ops::Range;
 /// A choice is one long chain of dependent instructions. Runs take turns, so that their chains overlap.
 const INTERLEAVED: usize = 4;
 
-struct Runner<P> {
+struct BarrierRun<P> {
     run: Run,
     policy: P,
     tapes: Vec<Tape>,
@@ -26,7 +26,7 @@ struct Runner<P> {
     arm: usize,
 }
 
-impl<P: Policy> Runner<P> {
+impl<P: Policy> BarrierRun<P> {
     #[inline(always)]
     fn start<S: Simd>(
         simd: S,
@@ -37,7 +37,7 @@ impl<P: Policy> Runner<P> {
         mut tapes: Vec<Tape>,
     ) -> Self {
         let run = open(simd, job, policy.opening(), widths, run, &mut tapes);
-        Runner { run, policy, tapes, row, arm: 0 }
+        BarrierRun { run, policy, tapes, row, arm: 0 }
     }
 
     #[inline(always)]
@@ -48,7 +48,7 @@ impl<P: Policy> Runner<P> {
     /// Pulls the chosen arm for as long as it is sure to be chosen again.
     #[inline(always)]
     fn pull<S: Simd>(&mut self, simd: S, job: &Job, widths: &Table, horizon: u64) {
-        let Runner { run: Run { stats, ledger, rng }, policy, arm, .. } = self;
+        let BarrierRun { run: Run { stats, ledger, rng }, policy, arm, .. } = self;
         let (arm, tape) = (*arm, &mut self.tapes[*arm]);
         if P::ARRIVALS && tape.pulls == 0 {
             stats.set_arrival(arm, stats.t);
@@ -132,7 +132,7 @@ pub fn play<S: Simd, P: Build>(
     // A policy with a coin chooses quickly, and the processor guesses its branches better in one run.
     let slots = if job.arms < 300 && maker.make(job.aim(0)).coin().is_none() { INTERLEAVED } else { 1 };
     let turns = crate::job::turns_between_reports(job.arms);
-    let (mut runners, mut waiting) = (Vec::<Runner<P>>::with_capacity(slots), runs.enumerate());
+    let (mut runners, mut waiting) = (Vec::<BarrierRun<P>>::with_capacity(slots), runs.enumerate());
     // Fresh memory for each run's tapes would cost more than a short run does.
     let (mut finished, mut reported, mut spare) = (0, 0, Vec::new());
     loop {
@@ -140,7 +140,7 @@ pub fn play<S: Simd, P: Build>(
             && let Some(next) = waiting.next()
         {
             let policy = maker.make(job.aim(next.1));
-            runners.push(Runner::start(simd, job, policy, widths, next, spare.pop().unwrap_or_default()));
+            runners.push(BarrierRun::start(simd, job, policy, widths, next, spare.pop().unwrap_or_default()));
         }
         if runners.is_empty() {
             return Ok(outcome);
@@ -150,7 +150,7 @@ pub fn play<S: Simd, P: Build>(
             if !going {
                 break;
             }
-            for Runner { policy, run, .. } in &mut runners {
+            for BarrierRun { policy, run, .. } in &mut runners {
                 policy.prepare(View { simd, stats: &run.stats }, &mut run.rng);
             }
             for runner in &mut runners {

@@ -59,8 +59,8 @@ pub fn play<S: Simd, P: Build>(
                     None => policy.decide(view, &mut run.rng),
                 };
                 let (path, steps) = (&mut paths[arm], windows[arm].min(3 + run.stats.get(arm).n as u64 / 2));
-                let plain = run.rng.take_used() || opening.is_some();
-                let line = if plain { None } else { policy.barrier(view, arm, steps) };
+                let is_single = run.rng.take_used() || opening.is_some();
+                let line = if is_single { None } else { policy.barrier(view, arm, steps) };
                 let count = match line {
                     Some(line) => follow(path, line, steps.min(line.steps).min(horizon - view.t()) + 1),
                     None => {

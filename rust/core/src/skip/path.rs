@@ -3,7 +3,7 @@
 //! Blocks of doubling length get their total first, and a block's midpoint is drawn given its ends. Each
 //! position is drawn from its own key, so the sums do not depend on which of them are ever looked at.
 
-use crate::memory::stats::{Seen, Streak};
+use crate::memory::stats::{ArmStats, Streak};
 use crate::random::{Key, Purpose, Words, Ziggurat, binomial, split};
 use crate::world::arms::{Arm, Shape};
 use crate::{Error, Result, table::Table};
@@ -46,8 +46,8 @@ impl Path {
     }
 
     #[inline(always)]
-    pub fn seen(&self, widths: &Table) -> Seen {
-        Seen::after(self.here.pulls, self.sum(), self.streak, widths.at(self.here.pulls))
+    pub fn seen(&self, widths: &Table) -> ArmStats {
+        ArmStats::after(self.here.pulls, self.sum(), self.streak, widths.at(self.here.pulls))
     }
 
     #[inline(always)]

@@ -2,7 +2,7 @@
 
 use crate::bits::Bits;
 use crate::cpu::{apart, vectorized};
-use crate::memory::stats::{Seen, Streak};
+use crate::memory::stats::{ArmStats, Streak};
 use crate::policies::Line;
 use crate::random::{Key, Lanes};
 use crate::world::arms::{Arm, BLOCK};
@@ -81,8 +81,8 @@ impl Tape {
 
     /// The arm's statistics, given the `sum` that the last pull returned.
     #[inline(always)]
-    pub fn seen(&self, sum: f64, width: f64) -> Seen {
-        Seen::after(self.pulls, sum, self.streak, width)
+    pub fn seen(&self, sum: f64, width: f64) -> ArmStats {
+        ArmStats::after(self.pulls, sum, self.streak, width)
     }
 
     /// Pulls once, and returns the sum.

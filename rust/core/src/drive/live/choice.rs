@@ -1,7 +1,7 @@
 //! Which arm gets the next call. The policy chooses among those that are up, answering and not full.
 
-use super::{Record, State, learning::Aim, outage::Outage};
-use crate::memory::stats::{Seen, Stats};
+use super::{Record, State, learning::Aspiration, outage::Outage};
+use crate::memory::stats::{ArmStats, Stats};
 use crate::policies::{Brain, Brains, Opening, Spec};
 use crate::random::{PolicyRng, Words};
 use crate::{Result, cpu::Cpu, math::log_f, require, target::allowed_misses, target::sign};
@@ -18,7 +18,7 @@ pub enum Choice {
     ProbeOfOutage(usize),
 }
 
-pub struct Chooser {
+pub struct Selector {
     spec: Spec,
     /// The one that the policy aims at, in the user's units.
     level: f64,
@@ -33,10 +33,10 @@ pub struct Chooser {
     widths: Vec<(f64, f64)>,
 }
 
-impl Chooser {
+impl Selector {
     pub fn new(spec: Spec, level: f64, noise: f64) -> Result<Self> {
         let (cpu, brain) = (Cpu::select()?, compile(&spec, level, noise)?);
-        Ok(Chooser {
+        Ok(Selector {
             spec,
             level,
             cpu,
@@ -48,10 +48,17 @@ impl Chooser {
         })
     }
 
-    pub fn aim(&self) -> Aim {
+    pub fn aim(&self) -> Aspiration {
         let Brain { forgets, spreads, .. } = self.brain;
         let allowed = (forgets && !spreads).then(|| allowed_misses(self.level, self.spec.minimize));
-        Aim { level: self.level, sign: sign(self.spec.minimize), allowed, rate: allowed, forgets, spreads }
+        Aspiration {
+            level: self.level,
+            sign: sign(self.spec.minimize),
+            allowed,
+            rate: allowed,
+            forgets,
+            spreads,
+        }
     }
 
     pub fn rebuild(&mut self, level: f64, noise: f64) -> Result<()> {
@@ -170,7 +177,7 @@ impl Chooser {
     }
 
     fn ask_policy(&mut self, state: &mut State) -> usize {
-        let Chooser { brain, eligible, stats, widths, .. } = self;
+        let Selector { brain, eligible, stats, widths, .. } = self;
         stats.reset(eligible.len());
         (stats.t, stats.unseen) = (state.t(), 0);
         widths.resize(state.arms.len(), (0.0, 0.0));
@@ -182,7 +189,7 @@ impl Chooser {
             }
             stats.set(
                 place,
-                Seen { n, sum, mean, root: if brain.roots { n.sqrt() } else { 0.0 }, width: cached.0 },
+                ArmStats { n, sum, mean, root: if brain.roots { n.sqrt() } else { 0.0 }, width: cached.0 },
             );
             if brain.arrivals && arrival > 0 {
                 stats.set_arrival(place, arrival);

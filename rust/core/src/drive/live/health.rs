@@ -1,7 +1,7 @@
 //! Whether an arm is up or down. It goes down after a run of failures that is too long to be chance, and one hit
 //! brings it back.
 
-use super::{Record, outage::Outage, runs::Run, runs::Runs, slip::Slip};
+use super::{Record, outage::Outage, runs::FailureRun, runs::Runs, slip::Slip};
 use crate::memory::Tally;
 use serde::{Deserialize, Serialize};
 
@@ -19,7 +19,7 @@ const KEEP: f64 = 1.0 - 1.0 / MEMORY;
 const LITTLE: f64 = 10.0;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Kind {
+pub enum ReplyKind {
     Hit,
     /// The worse of two rewards, where that may be usual.
     Miss,
@@ -93,7 +93,7 @@ impl Health {
     #[inline]
     pub fn hear(
         &mut self,
-        kind: Kind,
+        kind: ReplyKind,
         sent: Sent,
         record: &Record,
         selections: u64,
@@ -103,7 +103,7 @@ impl Health {
             return Effect::None;
         }
         if let Some(outage) = &mut self.outage {
-            if !outage.is_ended_by(kind == Kind::Hit, sent) {
+            if !outage.is_ended_by(kind == ReplyKind::Hit, sent) {
                 return Effect::None;
             }
             (self.outage, self.changed) = (None, self.runs.end_all());
@@ -113,12 +113,16 @@ impl Health {
             Sent::Unknown => (self.number_a_call(), record.unordered()),
         };
         self.weigh(kind);
-        if kind == Kind::Hit {
+        if kind == ReplyKind::Hit {
             self.runs.end_before(call);
             self.latest_hit = selections;
             return Effect::ForGood;
         }
-        let one = Run::of_one(call, u64::from(kind == Kind::Failure), u64::from(kind == Kind::Miss));
+        let one = FailureRun::of_one(
+            call,
+            u64::from(kind == ReplyKind::Failure),
+            u64::from(kind == ReplyKind::Miss),
+        );
         match self.runs.add(one).filter(|&run| self.is_too_long(run, unordered, share)) {
             Some(run) => {
                 self.others = self.others_before(run);
@@ -137,14 +141,14 @@ impl Health {
     }
 
     /// It tells the arm's usual rate, and nothing of how the arm is now.
-    pub fn hear_history(&mut self, kind: Kind) -> Effect {
+    pub fn hear_history(&mut self, kind: ReplyKind) -> Effect {
         self.weigh(kind);
         Effect::ForGood
     }
 
     #[inline]
-    fn weigh(&mut self, kind: Kind) {
-        let hit = f64::from(kind == Kind::Hit);
+    fn weigh(&mut self, kind: ReplyKind) {
+        let hit = f64::from(kind == ReplyKind::Hit);
         // Left alone, a weight would fade to a subnormal number, and those are slow.
         let faded = |weight: f64| if weight < 1e-9 { 0.0 } else { weight * KEEP };
         (self.hits, self.others) = (faded(self.hits) + hit, faded(self.others) + (1.0 - hit));
@@ -161,23 +165,23 @@ impl Health {
         if let Some(outage) = &mut self.outage {
             outage.stop_waiting_for(sent);
         } else if let Sent::As(call) = sent {
-            self.runs.add(Run::of_one(call, 0, 0));
+            self.runs.add(FailureRun::of_one(call, 0, 0));
         }
     }
 
     /// The weight of the failures and misses that are not the run's.
-    fn others_before(&self, run: Run) -> f64 {
+    fn others_before(&self, run: FailureRun) -> f64 {
         (self.others - MEMORY * (1.0 - libm::pow(KEEP, run.length() as f64))).max(0.0)
     }
 
     /// With `unordered` calls that may have been sent among its own, a run is any so many of them all.
-    fn is_too_long(&self, run: Run, unordered: u64, share: Option<f64>) -> bool {
+    fn is_too_long(&self, run: FailureRun, unordered: u64, share: Option<f64>) -> bool {
         run.failures >= LONGEST + unordered
             || (run.length() >= SHORTEST && self.is_unlikely(run, unordered, share))
     }
 
     /// Each call of the run has the chance that a Beta posterior gives it after those before.
-    fn is_unlikely(&self, run: Run, unordered: u64, share: Option<f64>) -> bool {
+    fn is_unlikely(&self, run: FailureRun, unordered: u64, share: Option<f64>) -> bool {
         let (k, a, b) = (run.length() as f64, 1.0 + self.others_before(run), 1.0 + self.hits);
         let limit = libm::log(if run.misses == 0 { CHANCE } else { CHANCE_OF_MISSES });
         let rising = |x: f64| libm::lgamma(x + k) - libm::lgamma(x);

@@ -1,13 +1,13 @@
 //! What a reply does to the state.
 
-use super::health::{Effect, Kind, Sent};
+use super::health::{Effect, ReplyKind, Sent};
 use super::limit::{Bar, Time};
 use super::{Record, State, slip::kept_after_a_slip};
 use crate::memory::{Part, Window, estimate_noise, fading_factor, is_noise_due, usual_half_life};
 
 /// What the policy aims at, and how it learns.
 #[derive(Clone, Copy)]
-pub struct Aim {
+pub struct Aspiration {
     /// In the user's units.
     pub level: f64,
     /// What the user's units are multiplied by.
@@ -43,7 +43,7 @@ pub struct Reply {
 
 impl State {
     /// `is_share` is whether the user said that the level is one.
-    pub(super) fn hear(&mut self, reply: Reply, is_share: bool, aim: Aim) {
+    pub(super) fn hear(&mut self, reply: Reply, is_share: bool, aim: Aspiration) {
         let share = is_share.then_some(aim.level);
         let Reply { arm, sent, reward, end, is_in_batch, time, met } = reply;
         self.updates += 1;
@@ -52,16 +52,16 @@ impl State {
         // Below a level of ½, misses and timeouts are what a good arm mostly has.
         let high_share = share.filter(|&level| level >= 0.5);
         let kind = match end {
-            End::Answer if !is_miss => Kind::Hit,
-            End::Answer if high_share.is_none() => Kind::Miss,
-            End::Timeout if share != high_share => Kind::Miss,
-            _ => Kind::Failure,
+            End::Answer if !is_miss => ReplyKind::Hit,
+            End::Answer if high_share.is_none() => ReplyKind::Miss,
+            End::Timeout if share != high_share => ReplyKind::Miss,
+            _ => ReplyKind::Failure,
         };
         // What answers no selection may be history that the user feeds in, in any order.
         let is_unasked = sent == Sent::Unknown && self.arms[arm].pending == 0;
         // A policy that was told how to forget answers a run of mere misses itself, as it does in a simulation.
         let is_told = sent == Sent::Unknown && (self.settings.half_life.is_some() || self.window.is_some());
-        let is_mere = kind == Kind::Miss && (is_unasked || is_told) && !self.health[arm].is_down();
+        let is_mere = kind == ReplyKind::Miss && (is_unasked || is_told) && !self.health[arm].is_down();
         let effect = match (is_unasked && is_in_batch) || is_mere {
             true => self.health[arm].hear_history(kind),
             false => self.health[arm].hear(kind, sent, &self.arms[arm], self.selections, high_share),
@@ -75,7 +75,7 @@ impl State {
             self.watch(arm, reward, met, aim);
         }
         self.apply(effect, arm, reward, aim);
-        self.arms[arm].count_reply(sent, kind != Kind::Failure, end != End::Answer);
+        self.arms[arm].count_reply(sent, kind != ReplyKind::Failure, end != End::Answer);
         if !(is_unasked && is_in_batch) {
             self.note_recent(arm, reward, end != End::Answer);
             if aim.spreads {
@@ -96,7 +96,7 @@ impl State {
 
     /// A policy that chooses how to forget does so at once when an arm slips.
     #[inline]
-    fn watch(&mut self, arm: usize, reward: f64, met: Option<u64>, aim: Aim) {
+    fn watch(&mut self, arm: usize, reward: f64, met: Option<u64>, aim: Aspiration) {
         let Some(allowed) =
             aim.allowed.filter(|_| self.settings.half_life.is_none() && self.window.is_none())
         else {
@@ -114,7 +114,7 @@ impl State {
         }
     }
 
-    fn apply(&mut self, effect: Effect, arm: usize, reward: f64, aim: Aim) {
+    fn apply(&mut self, effect: Effect, arm: usize, reward: f64, aim: Aspiration) {
         match (effect, &mut self.window) {
             (Effect::None, _) => {}
             (Effect::ForNow, _) => self.learn(arm, reward, aim),
@@ -130,7 +130,7 @@ impl State {
         }
     }
 
-    fn learn(&mut self, arm: usize, reward: f64, aim: Aim) {
+    fn learn(&mut self, arm: usize, reward: f64, aim: Aspiration) {
         if let Some(window) = &mut self.window {
             let set = |arms: &mut Vec<Record>, _, arm: usize, part: &Part| arms[arm].set(part.tally());
             window.make_room();

@@ -22,10 +22,10 @@ pub use state::{Settings, State};
 
 use crate::{Error, Result, policies::Spec, random::PolicyRng, require, target::Scoring};
 use calls::{Call, Calls};
-use choice::{Choice, Chooser};
+use choice::{Choice, Selector};
 use doubt::Doubt;
 use health::Sent;
-use learning::{Aim, End, Reply};
+use learning::{Aspiration, End, Reply};
 use limit::{Bar, Limit, Time};
 
 /// A cancellation after this part of the deadline is a failure. A caller's own timeout starts a little before the call does.
@@ -35,7 +35,7 @@ const LONG_OVERDUE: f64 = 10.0;
 
 /// What the agent needs of its target, which is stored elsewhere.
 #[derive(Clone, Copy)]
-pub struct Terms {
+pub struct LiveTarget {
     /// The one that the policy aims at, in the user's units.
     pub level: f64,
     pub scoring: Scoring,
@@ -45,7 +45,7 @@ pub struct Terms {
 
 /// How a routed call ends.
 #[derive(Clone, Copy)]
-pub enum Outcome {
+pub enum CallOutcome {
     /// In the user's units.
     Reward(f64),
     Failure,
@@ -57,35 +57,39 @@ pub enum Outcome {
 
 pub struct Agent {
     state: State,
-    chooser: Chooser,
+    selector: Selector,
     calls: Calls,
     /// Those that have failed at their deadline, and have no outcome yet. Only a policy with limits keeps them.
     overdue: Calls,
     /// What the limits go by, and whether that is the reported value and not the clock.
     bar: (Bar, bool),
-    terms: Terms,
+    target: LiveTarget,
 }
 
 impl Agent {
-    pub fn new(spec: Spec, terms: Terms, mut state: State) -> Result<Self> {
+    pub fn new(spec: Spec, target: LiveTarget, mut state: State) -> Result<Self> {
         state.check()?;
-        require(terms.failure.is_none_or(|reward| state.accepts(reward)), "a failure is out of range")?;
-        require(terms.failure.is_some() || state.settings.deadline.is_none(), "a deadline needs failure_as")?;
-        let chooser = Chooser::new(spec, terms.level, state.noise)?;
-        state.limits.resize(if chooser.brain.limits { state.arms.len() } else { 0 }, Limit::default());
-        let bar = choose_bar(terms.scoring, chooser.aim(), state.settings.deadline);
-        Ok(Agent { chooser, state, calls: Calls::default(), overdue: Calls::default(), bar, terms })
+        require(target.failure.is_none_or(|reward| state.accepts(reward)), "a failure is out of range")?;
+        require(
+            target.failure.is_some() || state.settings.deadline.is_none(),
+            "a deadline needs failure_as",
+        )?;
+        let selector = Selector::new(spec, target.level, state.noise)?;
+        state.limits.resize(if selector.brain.limits { state.arms.len() } else { 0 }, Limit::default());
+        let bar = choose_bar(target.scoring, selector.aim(), state.settings.deadline);
+        Ok(Agent { selector, state, calls: Calls::default(), overdue: Calls::default(), bar, target })
     }
 
     /// The core's reward for a value in the user's units, if the policy can take it.
     #[inline]
     pub fn reward(&self, value: f64) -> Option<f64> {
-        Some(self.terms.scoring.reward(value)).filter(|&reward| !value.is_nan() && self.state.accepts(reward))
+        Some(self.target.scoring.reward(value))
+            .filter(|&reward| !value.is_nan() && self.state.accepts(reward))
     }
 
     /// True stands for a success, so it must score better than False, and a level of 95 was surely meant as a share.
     pub fn takes_flags(&self) -> bool {
-        let (scoring, aim) = (self.terms.scoring, self.chooser.aim());
+        let (scoring, aim) = (self.target.scoring, self.selector.aim());
         scoring.reward(1.0) > scoring.reward(0.0) && !(aim.spreads && aim.level > 1.0)
     }
 
@@ -93,8 +97,8 @@ impl Agent {
     #[inline]
     pub fn settle_doubt(&mut self, value: f64, timing: Timing) -> Result<()> {
         if let Some(doubt) = self.state.settings.doubt.filter(|_| value > 0.0) {
-            let within = self.terms.scoring.within.map(|within| ("within", within));
-            doubt.check(value, timing, within.unwrap_or(("level", self.chooser.aim().level)))?;
+            let within = self.target.scoring.within.map(|within| ("within", within));
+            doubt.check(value, timing, within.unwrap_or(("level", self.selector.aim().level)))?;
             if self.reward(value).is_some() {
                 self.state.settings.doubt = None;
             }
@@ -116,12 +120,12 @@ impl Agent {
 
     /// The data stay.
     pub fn set_level(&mut self, level: f64) -> Result<()> {
-        if self.terms.scoring.within.is_none() && level != self.chooser.aim().level {
+        if self.target.scoring.within.is_none() && level != self.selector.aim().level {
             // The new level may be in other units than the old one.
             self.state.settings.doubt.take_if(|doubt| matches!(doubt, Doubt::Units(_)));
         }
-        self.chooser.rebuild(level, self.state.noise)?;
-        self.bar = choose_bar(self.terms.scoring, self.chooser.aim(), self.state.settings.deadline);
+        self.selector.rebuild(level, self.state.noise)?;
+        self.bar = choose_bar(self.target.scoring, self.selector.aim(), self.state.settings.deadline);
         Ok(())
     }
 
@@ -166,7 +170,7 @@ impl Agent {
         if let Some(oldest) =
             self.calls.add(ticket, Call { arm, number, started: now, met: self.state.arms[arm].busy() })
         {
-            self.end(oldest, Outcome::Cancelled, now);
+            self.end(oldest, CallOutcome::Cancelled, now);
         }
         Ok((arm, ticket))
     }
@@ -174,7 +178,7 @@ impl Agent {
     /// Returns the arm, and a routed call's number.
     fn send(&mut self, available: Option<&[bool]>, now: f64, is_routed: bool) -> Result<(usize, u64)> {
         self.expire(now);
-        let choice = self.chooser.choose(&mut self.state, available, now, is_routed || self.bar.1)?;
+        let choice = self.selector.choose(&mut self.state, available, now, is_routed || self.bar.1)?;
         let (Choice::Usual(arm) | Choice::Probe(arm) | Choice::ProbeOfOutage(arm)) = choice;
         self.state.note_selection(arm, is_routed);
         let health = &mut self.state.health[arm];
@@ -194,8 +198,8 @@ impl Agent {
     pub fn expire(&mut self, now: f64) {
         let Some(deadline) = self.state.settings.deadline else { return };
         while let Some((ticket, call)) = self.calls.take_oldest_if(|call, _| now - call.started > deadline) {
-            self.end(call, Outcome::Cancelled, now);
-            if self.chooser.brain.limits {
+            self.end(call, CallOutcome::Cancelled, now);
+            if self.selector.brain.limits {
                 self.state.arms[call.arm].overdue += 1;
                 if let Some(oldest) = self.overdue.add(ticket, call) {
                     self.state.arms[oldest.arm].overdue -= 1;
@@ -210,8 +214,11 @@ impl Agent {
     }
 
     /// Nothing is learnt if the call is already over, as after its deadline or the removal of its arm.
-    pub fn settle(&mut self, ticket: Ticket, outcome: Outcome, now: f64) -> Result<()> {
-        require(!matches!(outcome, Outcome::Reward(value) if self.reward(value).is_none()), "a bad reply")?;
+    pub fn settle(&mut self, ticket: Ticket, outcome: CallOutcome, now: f64) -> Result<()> {
+        require(
+            !matches!(outcome, CallOutcome::Reward(value) if self.reward(value).is_none()),
+            "a bad reply",
+        )?;
         self.expire(now);
         if let Some(call) = self.calls.take(ticket) {
             self.end(call, outcome, now);
@@ -221,21 +228,21 @@ impl Agent {
         Ok(())
     }
 
-    fn end(&mut self, call: Call, outcome: Outcome, now: f64) {
+    fn end(&mut self, call: Call, outcome: CallOutcome, now: f64) {
         // `route` has made sure that there is one.
-        let failure = self.terms.failure.unwrap_or_default();
+        let failure = self.target.failure.unwrap_or_default();
         let (elapsed, (bar, is_reported)) = (now - call.started, self.bar);
         let is_due = self.state.settings.deadline.is_some_and(|deadline| elapsed >= NEARLY_DUE * deadline);
         let (reward, end, time) = match outcome {
-            Outcome::Reward(value) => (
-                self.terms.scoring.reward(value),
+            CallOutcome::Reward(value) => (
+                self.target.scoring.reward(value),
                 End::Answer,
                 Time::Taken(if is_reported { value } else { elapsed }),
             ),
-            Outcome::Failure => (failure, End::Failure, Time::Failed(elapsed)),
-            Outcome::Cancelled if is_due => (failure, End::Timeout, Time::Overdue),
-            Outcome::Cancelled => return self.state.cancel(call, failure),
-            Outcome::Withdrawn => {
+            CallOutcome::Failure => (failure, End::Failure, Time::Failed(elapsed)),
+            CallOutcome::Cancelled if is_due => (failure, End::Timeout, Time::Overdue),
+            CallOutcome::Cancelled => return self.state.cancel(call, failure),
+            CallOutcome::Withdrawn => {
                 self.state.arms[call.arm].withdrawn += 1;
                 return self.state.drop_call(call);
             }
@@ -260,7 +267,7 @@ impl Agent {
             self.hear(Reply {
                 arm,
                 sent: Sent::Unknown,
-                reward: self.terms.scoring.reward(value),
+                reward: self.target.scoring.reward(value),
                 end: End::Answer,
                 time: self.bar.1.then_some((Time::Taken(value), self.bar.0)),
                 met: None,
@@ -295,20 +302,20 @@ impl Agent {
         let advice = || {
             Error::Invalid("say what a failed call counts as with failure_as, such as your timeout".into())
         };
-        self.terms.failure.ok_or_else(advice)
+        self.target.failure.ok_or_else(advice)
     }
 
     fn hear(&mut self, reply: Reply) {
-        let mut aim = self.chooser.aim();
-        if let Some(failure) = self.terms.failure.filter(|_| aim.spreads) {
+        let mut aim = self.selector.aim();
+        if let Some(failure) = self.target.failure.filter(|_| aim.spreads) {
             aim.rate = self.state.bearable_failures(aim.sign * aim.level, failure);
         }
-        self.state.hear(reply, self.terms.scoring.within.is_some(), aim);
+        self.state.hear(reply, self.target.scoring.within.is_some(), aim);
     }
 }
 
 /// A value that must stay low is taken for a time. If it is none, load does not move it, and only timeouts lower the limits.
-fn choose_bar(scoring: Scoring, aim: Aim, deadline: Option<f64>) -> (Bar, bool) {
+fn choose_bar(scoring: Scoring, aim: Aspiration, deadline: Option<f64>) -> (Bar, bool) {
     let allowed = aim.allowed.unwrap_or(0.05);
     match scoring.within {
         Some(within) if scoring.minimize && within > 0.0 => (Bar::for_share(within, allowed), true),

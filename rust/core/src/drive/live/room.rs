@@ -1,6 +1,6 @@
 //! Where a call goes while arms are at their limits. The agent never refuses one.
 
-use super::{Record, State, choice::least, learning::Aim};
+use super::{Record, State, choice::least, learning::Aspiration};
 
 /// An arm with this many times its limit is lost for now.
 const LOST: f64 = 2.0;
@@ -21,7 +21,7 @@ impl State {
         &mut self,
         eligible: &mut Vec<usize>,
         down: &[usize],
-        aim: Aim,
+        aim: Aspiration,
     ) -> Option<usize> {
         eligible.iter().find(|&&arm| self.is_full(arm))?;
         let all = eligible.iter().copied();
@@ -56,7 +56,7 @@ impl State {
 }
 
 /// Whether the record is near enough to the target, or too short to tell.
-fn is_fair(&Record { n, mean, squares, .. }: &Record, aim: Aim) -> bool {
+fn is_fair(&Record { n, mean, squares, .. }: &Record, aim: Aspiration) -> bool {
     let slack =
         aim.allowed.map_or_else(|| 2.0 * squares.sqrt(), |allowed| 2.0 + n * allowed * (1.0 - allowed) / 2.0);
     n * (aim.level * aim.sign - mean) <= slack

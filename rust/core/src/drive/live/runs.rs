@@ -6,24 +6,24 @@ use std::collections::VecDeque;
 /// Calls `first` to `last` have all ended, and none was a hit. Those that were withdrawn count as neither kind.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Run {
+pub struct FailureRun {
     first: u64,
     last: u64,
     pub failures: u64,
     pub misses: u64,
 }
 
-impl Run {
+impl FailureRun {
     pub fn of_one(call: u64, failures: u64, misses: u64) -> Self {
-        Run { first: call, last: call, failures, misses }
+        FailureRun { first: call, last: call, failures, misses }
     }
 
     pub fn length(self) -> u64 {
         self.failures + self.misses
     }
 
-    fn then(self, next: Run) -> Self {
-        Run {
+    fn then(self, next: FailureRun) -> Self {
+        FailureRun {
             first: self.first,
             last: next.last,
             failures: self.failures + next.failures,
@@ -40,7 +40,7 @@ pub struct Runs {
     sent: u64,
     /// The latest call that was a hit. The runs before it are over.
     ended: u64,
-    open: VecDeque<Run>,
+    open: VecDeque<FailureRun>,
 }
 
 impl Runs {
@@ -65,7 +65,7 @@ impl Runs {
     }
 
     /// Joins it to its neighbours, and returns the whole, unless a later hit has ended it.
-    pub fn add(&mut self, mut run: Run) -> Option<Run> {
+    pub fn add(&mut self, mut run: FailureRun) -> Option<FailureRun> {
         if run.last <= self.ended {
             return None;
         }
@@ -84,7 +84,7 @@ impl Runs {
     }
 
     pub fn is_valid(&self, changed: u64) -> bool {
-        let fits = |run: &Run| {
+        let fits = |run: &FailureRun| {
             (self.ended < run.first && run.first <= run.last && run.last <= self.sent)
                 && run.failures.saturating_add(run.misses) <= run.last - run.first + 1
         };
@@ -115,7 +115,7 @@ mod tests {
                 let length = hits[..call].iter().rev().take_while(failed).count()
                     + hits[call..].iter().take_while(failed).count();
                 let expected = (!hits[call..].contains(&Some(true))).then_some(length as u64);
-                assert_eq!(runs.add(Run::of_one(call as u64, 1, 0)).map(|run| run.failures), expected);
+                assert_eq!(runs.add(FailureRun::of_one(call as u64, 1, 0)).map(|run| run.failures), expected);
                 assert!(runs.is_valid(0) && runs.open.len() <= waiting.len() + 1);
             }
         }

@@ -17,8 +17,8 @@ pub struct Findings {
 
 impl Findings {
     pub(super) fn add_run(&mut self, row: usize, search: &Search) {
-        for (cell, trail) in (row * search.trails.len()..).zip(&search.trails) {
-            (self.pulls[cell], self.means[cell]) = (trail.pulls as i64, trail.mean());
+        for (cell, lookahead) in (row * search.lookaheads.len()..).zip(&search.lookaheads) {
+            (self.pulls[cell], self.means[cell]) = (lookahead.pulls as i64, lookahead.mean());
         }
         paste(&mut self.verdicts, row, &search.verdicts, 1);
         paste(&mut self.mistakes, row, &search.mistakes, 1);

@@ -1,21 +1,21 @@
 //! Searches whose arms are scored from outside, a batch of runs in one call, for index functions in NumPy.
 
 use super::samplers::Recall;
-use super::{Findings, Quest, Search};
+use super::{Findings, Search, SearchSetup};
 use crate::{Error, Result, cpu::on_cpu, memory::News, require};
-use crate::{drive::simulation::Shown, job::pool::Whole, learner::argmax::plain_argmax};
+use crate::{drive::simulation::Shown, job::pool::Whole, learner::argmax::scalar_argmax};
 use std::ops::Range;
 
 /// Given the step, the policy's t and what each run knows, it gives a row of scores for each run.
 pub type Scorer<'a> = &'a mut dyn FnMut(u64, u64, Shown) -> Result<Vec<f64>>;
 
 /// The runs go in step. One that is over keeps its last row, whose scores are not used.
-pub fn follow_scores(quest: &Quest, runs: Range<u64>, scorer: Scorer) -> Result<Findings> {
-    let (job, count) = (&quest.job, (runs.end - runs.start) as usize);
+pub fn follow_scores(setup: &SearchSetup, runs: Range<u64>, scorer: Scorer) -> Result<Findings> {
+    let (job, count) = (&setup.job, (runs.end - runs.start) as usize);
     let (mut means, mut counts) = (vec![0.0; count * job.arms], vec![1.0; count * job.arms]);
-    let (mut noises, mut findings) = (vec![job.outlook.noise; count], Findings::new(job, count)?);
+    let (mut noises, mut findings) = (vec![job.options.noise; count], Findings::new(job, count)?);
     let seat = |search| (Recall::new(&search), search);
-    let mut going: Vec<_> = runs.map(|run| seat(Search::new(quest, run))).enumerate().collect();
+    let mut going: Vec<_> = runs.map(|run| seat(Search::new(setup, run))).enumerate().collect();
     let mut own = Vec::new();
     while let Some((_, (recall, search))) = going.first() {
         let shown = Shown { means: &mut means, counts: &mut counts, noises: &mut noises };
@@ -29,7 +29,7 @@ pub fn follow_scores(quest: &Quest, runs: Range<u64>, scorer: Scorer) -> Result<
                 None => {
                     own.clear();
                     own.extend(search.in_play.iter().map(|arm| scores[first + arm]));
-                    search.in_play[plain_argmax(&own, &mut search.rng).ok_or(Error::FailedIn(search.run))?]
+                    search.in_play[scalar_argmax(&own, &mut search.rng).ok_or(Error::FailedIn(search.run))?]
                 }
             };
             on_cpu!(job.cpu, simd => {

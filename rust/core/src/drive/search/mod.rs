@@ -5,15 +5,15 @@
 
 mod findings;
 mod guided;
-mod judge;
+mod lookahead;
 mod question;
 mod run;
 mod samplers;
-mod trail;
+mod stopping;
 
 pub use findings::Findings;
 pub use guided::follow_scores;
-pub use question::Quest;
+pub use question::SearchSetup;
 pub use samplers::{Sampling, identify};
 
 use crate::job::{Control, pool::Whole};
@@ -36,7 +36,7 @@ trait Sampler {
 
     /// Sees each new block of an arm's means.
     #[inline(always)]
-    fn mark<S: Simd>(&self, _simd: S, _trail: &mut trail::Trail) {}
+    fn mark<S: Simd>(&self, _simd: S, _trail: &mut lookahead::Lookahead) {}
 
     /// For how many pulls in a row it is sure to choose the arm that it just chose. Only those that there is room for,
     /// and the one after them, are believed.
@@ -49,7 +49,7 @@ trait Sampler {
     fn hear<S: Simd>(&mut self, simd: S, search: &mut Search, arm: usize);
 }
 
-struct Runner<'a, T> {
+struct SampledRun<'a, T> {
     search: Search<'a>,
     sampler: T,
     row: usize,
@@ -59,7 +59,7 @@ struct Runner<'a, T> {
     goes_on: bool,
 }
 
-impl<T: Sampler> Runner<'_, T> {
+impl<T: Sampler> SampledRun<'_, T> {
     #[inline(always)]
     fn choose<S: Simd>(&mut self, simd: S) -> Result<()> {
         if self.goes_on {
@@ -76,7 +76,7 @@ impl<T: Sampler> Runner<'_, T> {
     fn pull<S: Simd>(&mut self, simd: S) {
         let (Some((arm, is_chosen)), search) = (self.next, &mut self.search) else { return };
         if search.ready(simd, arm) {
-            self.sampler.mark(simd, &mut search.trails[arm]);
+            self.sampler.mark(simd, &mut search.lookaheads[arm]);
         }
         let (sure, room) =
             (if is_chosen { self.sampler.stretch(simd, search, arm) } else { 1 }, search.room(arm));
@@ -89,21 +89,27 @@ impl<T: Sampler> Runner<'_, T> {
 /// Plays `runs` on the calling thread. It reports runs, since nobody knows how many steps they will take.
 #[inline(never)]
 fn play<T: Sampler>(
-    quest: &Quest,
+    setup: &SearchSetup,
     runs: Range<u64>,
     control: &Control,
     sampler: &dyn Fn(&mut Search) -> T,
 ) -> Result<Findings> {
-    let job = &quest.job;
+    let job = &setup.job;
     let mut findings = Findings::new(job, (runs.end - runs.start) as usize)?;
     let slots = if job.arms < 300 { T::INTERLEAVED } else { 1 };
-    let (mut runners, mut waiting) = (Vec::<Runner<T>>::with_capacity(slots), runs.enumerate());
+    let (mut runners, mut waiting) = (Vec::<SampledRun<T>>::with_capacity(slots), runs.enumerate());
     loop {
         while runners.len() < slots
             && let Some((row, run)) = waiting.next()
         {
-            let mut search = Search::new(quest, run);
-            runners.push(Runner { sampler: sampler(&mut search), search, row, next: None, goes_on: false });
+            let mut search = Search::new(setup, run);
+            runners.push(SampledRun {
+                sampler: sampler(&mut search),
+                search,
+                row,
+                next: None,
+                goes_on: false,
+            });
         }
         if runners.is_empty() {
             return Ok(findings);
@@ -116,7 +122,7 @@ fn play<T: Sampler>(
 
 /// Until a run is over.
 #[inline(always)]
-fn take_turns<S: Simd, T: Sampler>(simd: S, runners: &mut [Runner<T>], turns: usize) -> Result<()> {
+fn take_turns<S: Simd, T: Sampler>(simd: S, runners: &mut [SampledRun<T>], turns: usize) -> Result<()> {
     for _ in 0..turns {
         for runner in &mut *runners {
             runner.choose(simd)?;

@@ -1,15 +1,15 @@
 //! One run of a search: the arms in play, their rewards, and what has been said of them.
 
-use super::question::{Goal, Quest};
-use super::trail::Trail;
+use super::lookahead::Lookahead;
+use super::question::{Goal, SearchSetup};
 use crate::{random::PolicyRng, world::rewards::Rewards};
 use fearless_simd::Simd;
 
 pub struct Search<'a> {
-    pub quest: &'a Quest,
+    pub setup: &'a SearchSetup,
     pub run: u64,
     pub rng: PolicyRng,
-    pub trails: Vec<Trail>,
+    pub lookaheads: Vec<Lookahead>,
     pub sources: Vec<Rewards>,
     /// In order.
     pub in_play: Vec<usize>,
@@ -29,13 +29,13 @@ pub struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    pub fn new(quest: &'a Quest, run: u64) -> Self {
-        let job = &quest.job;
+    pub fn new(setup: &'a SearchSetup, run: u64) -> Self {
+        let job = &setup.job;
         Search {
-            quest,
+            setup,
             run,
             rng: PolicyRng::new(job.seed, run),
-            trails: (0..job.arms).map(|_| Trail::NEW).collect(),
+            lookaheads: (0..job.arms).map(|_| Lookahead::NEW).collect(),
             sources: Rewards::of_run(&job.world.arms_of(run), job.seed, run),
             in_play: (0..job.arms).collect(),
             played: 0,
@@ -57,7 +57,7 @@ impl<'a> Search<'a> {
     /// The arm to play, while an opening of so many rounds lasts.
     #[inline(always)]
     pub fn open(&mut self, rounds: u64) -> Option<usize> {
-        let arms = self.trails.len() as u64;
+        let arms = self.lookaheads.len() as u64;
         while self.opened < rounds * arms {
             let arm = if self.opened < arms { self.opened } else { self.opened % arms } as usize;
             self.opened += 1;
@@ -71,10 +71,10 @@ impl<'a> Search<'a> {
     /// Draws the arm's next reward if need be, and says whether that took a new block.
     #[inline(always)]
     pub fn ready<S: Simd>(&mut self, simd: S, arm: usize) -> bool {
-        let trail = &mut self.trails[arm];
-        let is_used_up = trail.pulls == trail.known;
+        let lookahead = &mut self.lookaheads[arm];
+        let is_used_up = lookahead.pulls == lookahead.known;
         if is_used_up {
-            trail.extend(simd, &mut self.sources[arm], &self.quest.judge, self.level);
+            lookahead.extend(simd, &mut self.sources[arm], &self.setup.stopping, self.level);
         }
         is_used_up
     }
@@ -82,16 +82,16 @@ impl<'a> Search<'a> {
     /// How many pulls of a ready arm can be made before anything else happens.
     #[inline(always)]
     pub fn room(&self, arm: usize) -> usize {
-        (self.trails[arm].known - self.trails[arm].pulls).min(self.due - self.played) as usize
+        (self.lookaheads[arm].known - self.lookaheads[arm].pulls).min(self.due - self.played) as usize
     }
 
     /// No more than there is `room` for.
     #[inline(always)]
     pub fn pull(&mut self, arm: usize, count: usize) {
-        let trail = &mut self.trails[arm];
-        (trail.pulls, self.played) = (trail.pulls + count as u64, self.played + count as u64);
-        if let Some(is_good) = trail.verdict
-            && trail.pulls == trail.known
+        let lookahead = &mut self.lookaheads[arm];
+        (lookahead.pulls, self.played) = (lookahead.pulls + count as u64, self.played + count as u64);
+        if let Some(is_good) = lookahead.verdict
+            && lookahead.pulls == lookahead.known
         {
             self.settle(arm, is_good);
         }
@@ -103,14 +103,14 @@ impl<'a> Search<'a> {
     /// Of the arm's last pull.
     #[inline(always)]
     pub fn reward(&self, arm: usize) -> f64 {
-        self.trails[arm].reward(&self.sources[arm])
+        self.lookaheads[arm].reward(&self.sources[arm])
     }
 
     #[cold]
     fn settle(&mut self, arm: usize, is_good: bool) {
         self.say(arm, is_good);
         self.in_play.retain(|&other| other != arm);
-        if self.in_play.is_empty() || (is_good && self.quest.question.goal == Goal::One) {
+        if self.in_play.is_empty() || (is_good && self.setup.question.goal == Goal::One) {
             (self.is_over, self.is_decided) = (true, true);
         }
     }
@@ -122,7 +122,7 @@ impl<'a> Search<'a> {
     /// Ends the search with the arms that pass as its answer.
     #[cold]
     pub fn answer(&mut self, is_named: impl Fn(usize) -> bool) {
-        (0..self.trails.len()).for_each(|arm| self.say(arm, is_named(arm)));
+        (0..self.lookaheads.len()).for_each(|arm| self.say(arm, is_named(arm)));
         (self.is_over, self.is_decided) = (true, true);
     }
 
@@ -130,24 +130,24 @@ impl<'a> Search<'a> {
     #[cold]
     pub fn spend_no_more(&mut self) {
         let (good, is_wrong) = (self.seemingly_good().collect::<Vec<_>>(), self.is_wrong());
-        self.mistakes.resize(self.quest.job.checkpoints.len(), is_wrong);
+        self.mistakes.resize(self.setup.job.checkpoints.len(), is_wrong);
         self.answer(|arm| good[arm]);
     }
 
     fn seemingly_good(&self) -> impl Iterator<Item = bool> {
-        self.trails.iter().map(|trail| trail.pulls > 0 && trail.mean() >= self.level)
+        self.lookaheads.iter().map(|lookahead| lookahead.pulls > 0 && lookahead.mean() >= self.level)
     }
 
     fn is_wrong(&self) -> bool {
-        let sides = &self.quest.sides[self.quest.job.world.row(self.run) * self.trails.len()..];
+        let sides = &self.setup.sides[self.setup.job.world.row(self.run) * self.lookaheads.len()..];
         self.seemingly_good().zip(sides).any(|(is_named, &side)| side == if is_named { -1 } else { 1 })
     }
 
     #[cold]
     fn reach_checkpoint(&mut self) {
-        if !self.quest.has_budget() {
+        if !self.setup.has_budget() {
             self.is_over = true;
-        } else if let Some(&next) = self.quest.job.checkpoints.get(self.mistakes.len() + 1) {
+        } else if let Some(&next) = self.setup.job.checkpoints.get(self.mistakes.len() + 1) {
             self.mistakes.push(self.is_wrong());
             self.due = next;
         } else {

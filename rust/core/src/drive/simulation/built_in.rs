@@ -5,7 +5,7 @@
 
 use super::cohort::{Cohort, Team};
 use crate::cpu::on_cpu;
-use crate::memory::stats::{Seen, Stats};
+use crate::memory::stats::{ArmStats, Stats};
 use crate::memory::{Knowledge, LANES, Needs, News, Tally, Width};
 use crate::policies::{Build, Change, MANY_ARMS, Maker, Notes, Opening, Policy};
 use crate::{Result, bits::Bits, job::Job, memory::view::View, table::Table};
@@ -40,15 +40,15 @@ impl<'a, P: Build> BuiltIn<'a, P> {
         let levels = std::array::from_fn(|lane| job.aim((runs.start + lane as u64).min(runs.end - 1)));
         let seat = |&level| Seat {
             policy: maker.make(level),
-            noise: job.outlook.noise,
+            noise: job.options.noise,
             stats: Stats::default(),
             current_at: u64::MAX,
         };
         let seats = levels[..runs.count()].iter().map(seat).collect();
         // Among many arms the notes are quicker, unless each step makes them blank.
         let tries = P::SURE
-            && !job.outlook.estimate_noise
-            && (job.outlook.half_life.is_some() || job.arms < MANY_ARMS);
+            && !job.options.estimate_noise
+            && (job.options.half_life.is_some() || job.arms < MANY_ARMS);
         BuiltIn { maker, widths, seats, levels, tried_from: if tries { 0 } else { u64::MAX }, doubts: 0 }
     }
 
@@ -83,7 +83,7 @@ impl<P: Build> Team for BuiltIn<'_, P> {
     }
 
     fn needs(&self) -> Needs {
-        let (tries, is_plain) = (self.tried_from == 0, self.seats[0].policy.width() == Width::PLAIN);
+        let (tries, is_plain) = (self.tried_from == 0, self.seats[0].policy.width() == Width::INVERSE_ROOT);
         let widths = (tries && is_plain).then(|| self.widths.clone());
         Needs {
             roots: tries && P::ROOTS,
@@ -94,10 +94,10 @@ impl<P: Build> Team for BuiltIn<'_, P> {
     }
 
     fn choose(&mut self, job: &Job, cohort: &mut Cohort) -> Result<()> {
-        if job.outlook.estimate_noise {
+        if job.options.estimate_noise {
             self.follow_noise(&cohort.knowledge);
         }
-        let widths = (job.outlook.half_life.is_none() && !job.outlook.estimate_noise).then_some(self.widths);
+        let widths = (job.options.half_life.is_none() && !job.options.estimate_noise).then_some(self.widths);
         if !P::SURE || cohort.played < self.tried_from {
             P::decide_each(&mut self.seats, job, cohort, u64::MAX, widths);
         } else if let left @ 1.. = self.try_all(job, cohort) {
@@ -141,9 +141,9 @@ trait Plainly: Policy {
                 }
             }
             let asked = lanes & cohort.asked;
-            for (lane, ((seat, course), arm)) in seats.iter_mut().zip(&mut cohort.courses).zip(&mut cohort.arms).enumerate() {
+            for (lane, ((seat, environment), arm)) in seats.iter_mut().zip(&mut cohort.environments).zip(&mut cohort.arms).enumerate() {
                 if asked >> lane & 1 == 1 {
-                    *arm = seat.policy.decide(View { simd, stats: &seat.stats }, &mut course.run.rng);
+                    *arm = seat.policy.decide(View { simd, stats: &seat.stats }, &mut environment.run.rng);
                     if Self::ARRIVALS {
                         seat.stats.arrive(*arm, cohort.played);
                     }
@@ -180,7 +180,12 @@ impl<P: Policy> Seat<P> {
                 } else {
                     0.0
                 };
-                self.stats.set_some(arm, Seen { n, sum, mean, root: n.sqrt(), width }, P::ROOTS, P::WIDTHS);
+                self.stats.set_some(
+                    arm,
+                    ArmStats { n, sum, mean, root: n.sqrt(), width },
+                    P::ROOTS,
+                    P::WIDTHS,
+                );
                 self.policy.notes().note(View { simd, stats: &self.stats }, Change { arm, was, is: mean });
             }
         }
@@ -215,7 +220,7 @@ fn copy_all<S: Simd>(
 ) {
     if stats.arms() == 0 {
         // This brings the prices, and the ranks of a shuffled opening.
-        stats.clone_from(&cohort.courses[lane].run.stats);
+        stats.clone_from(&cohort.environments[lane].run.stats);
     }
     cohort.knowledge.copy(lane, stats.groups_mut());
     crate::cpu::vectorized!(

@@ -2,7 +2,7 @@
 //! policy is called once for them all. It is compiled once, whatever the policy.
 
 use crate::cpu::{apart, on_cpu};
-use crate::job::{Control, Feedback, Job, course::Course};
+use crate::job::{Control, Feedback, Job, environment::Environment};
 use crate::measure::{Outcome, outcome::zeros};
 use crate::memory::{Knowledge, LANES, Needs, News};
 use crate::{Result, policies::Opening};
@@ -27,7 +27,7 @@ pub trait Team {
 pub struct Cohort {
     /// The number of the run in lane 0.
     pub first: u64,
-    pub courses: Vec<Course>,
+    pub environments: Vec<Environment>,
     pub knowledge: Knowledge,
     /// How many pulls each run has made.
     pub played: u64,
@@ -55,14 +55,19 @@ pub struct Cohort {
 impl Cohort {
     /// For at most `LANES` runs.
     pub fn new(job: &Job, runs: Range<u64>, opening: Opening, needs: Needs) -> Result<Self> {
-        let courses: Vec<_> = runs.clone().map(|run| Course::new(job, run)).collect();
+        let environments: Vec<_> = runs.clone().map(|run| Environment::new(job, run)).collect();
         let rows = (job.feedback.delay + job.feedback.batch).min(job.horizon());
         let mut cohort = Cohort {
             first: runs.start,
             pending: vec![[0.0; LANES]; if needs.pending && rows > 1 { job.arms } else { 0 }],
-            knowledge: Knowledge::new((courses.len(), job.arms), &job.outlook, job.world.minimize, needs),
-            late: zeros(rows as usize, courses.len())?,
-            courses,
+            knowledge: Knowledge::new(
+                (environments.len(), job.arms),
+                &job.options,
+                job.world.minimize,
+                needs,
+            ),
+            late: zeros(rows as usize, environments.len())?,
+            environments,
             played: 0,
             arms: [0; LANES],
             asked: 0,
@@ -86,7 +91,7 @@ impl Cohort {
 
     #[inline(always)]
     pub fn are_all_asked(&self) -> bool {
-        self.asked == (1 << self.courses.len()) - 1
+        self.asked == (1 << self.environments.len()) - 1
     }
 
     /// Whether the opening has been seen.
@@ -119,7 +124,7 @@ impl Cohort {
         let Feedback { delay, batch } = job.feedback;
         if self.played == self.knowledge.rewards + delay + batch {
             for _ in 0..batch {
-                self.knowledge.learn(simd, &self.late[self.tail..][..self.courses.len()]);
+                self.knowledge.learn(simd, &self.late[self.tail..][..self.environments.len()]);
                 self.count_pending(self.tail, -1.0);
                 self.tail = self.after(self.tail);
             }
@@ -135,9 +140,9 @@ impl Cohort {
         if t < self.due {
             let row = &mut self.late[self.head..];
             // With a full cohort, the loop is written out.
-            match (self.courses.first_chunk_mut::<LANES>(), row.first_chunk_mut::<LANES>()) {
-                (Some(courses), Some(row)) => pull_quietly(simd, t, courses, &self.arms, row),
-                _ => pull_quietly(simd, t, &mut self.courses, &self.arms, row),
+            match (self.environments.first_chunk_mut::<LANES>(), row.first_chunk_mut::<LANES>()) {
+                (Some(environments), Some(row)) => pull_quietly(simd, t, environments, &self.arms, row),
+                _ => pull_quietly(simd, t, &mut self.environments, &self.arms, row),
             }
             for ((switches, before), arm) in self.switches.iter_mut().zip(self.before).zip(arms) {
                 *switches += i64::from(arm != before);
@@ -152,21 +157,24 @@ impl Cohort {
 
     #[inline(always)]
     fn pull_and_measure<S: Simd>(&mut self, simd: S, job: &Job, t: u64) {
-        for (lane, (course, slot)) in self.courses.iter_mut().zip(&mut self.late[self.head..]).enumerate() {
+        for (lane, (environment, slot)) in
+            self.environments.iter_mut().zip(&mut self.late[self.head..]).enumerate()
+        {
             if self.is_behind {
-                course.catch_up(t, std::mem::take(&mut self.switches[lane]), self.before[lane]);
+                environment.catch_up(t, std::mem::take(&mut self.switches[lane]), self.before[lane]);
             }
-            *slot = (self.arms[lane], course.pull(simd, job, self.arms[lane]));
+            *slot = (self.arms[lane], environment.pull(simd, job, self.arms[lane]));
         }
         // The opening goes by the true counts.
         let is_quiet = t >= self.opening_length && !job.world.changes();
-        (self.due, self.is_behind) = (if is_quiet { self.courses[0].run.ledger.due() } else { 0 }, false);
+        (self.due, self.is_behind) =
+            (if is_quiet { self.environments[0].run.ledger.due() } else { 0 }, false);
     }
 
     #[inline(always)]
     fn count_pending(&mut self, row: usize, change: f64) {
         if !self.pending.is_empty() {
-            for (lane, &(arm, _)) in self.late[row..][..self.courses.len()].iter().enumerate() {
+            for (lane, &(arm, _)) in self.late[row..][..self.environments.len()].iter().enumerate() {
                 self.pending[arm][lane] += change;
             }
         }
@@ -174,19 +182,19 @@ impl Cohort {
 
     #[inline(always)]
     fn after(&self, row: usize) -> usize {
-        if row + self.courses.len() == self.late.len() { 0 } else { row + self.courses.len() }
+        if row + self.environments.len() == self.late.len() { 0 } else { row + self.environments.len() }
     }
 
     #[inline(never)]
     fn direct(&mut self, job: &Job) {
         let is_open = self.is_open();
         self.asked = 0;
-        for (lane, (course, arm)) in self.courses.iter_mut().zip(&mut self.arms).enumerate() {
+        for (lane, (environment, arm)) in self.environments.iter_mut().zip(&mut self.arms).enumerate() {
             let forced = if !is_open {
                 // The opening goes on, round after round, until it has been seen.
                 let is_first = self.played < self.opening_length;
                 let first = if is_first {
-                    on_cpu!(job.cpu, simd => course.run.open(simd, self.opening))
+                    on_cpu!(job.cpu, simd => environment.run.open(simd, self.opening))
                 } else {
                     None
                 };
@@ -203,7 +211,7 @@ impl Cohort {
     }
 
     pub fn add_to(&mut self, job: &Job, outcome: &mut Outcome, first_row: usize) {
-        for (lane, Course { run, sources, .. }) in self.courses.iter_mut().enumerate() {
+        for (lane, Environment { run, sources, .. }) in self.environments.iter_mut().enumerate() {
             run.ledger.note_misses(sources.iter().map(|source| source.latest));
             on_cpu!(job.cpu, simd => outcome.add_run(simd, first_row + lane, &run.stats, &mut run.ledger));
         }
@@ -211,9 +219,15 @@ impl Cohort {
 }
 
 #[inline(always)]
-fn pull_quietly<S: Simd>(simd: S, t: u64, courses: &mut [Course], arms: &[usize], row: &mut [(usize, f64)]) {
-    for ((course, slot), &arm) in courses.iter_mut().zip(row).zip(arms) {
-        *slot = (arm, course.pull_quietly(simd, t, arm));
+fn pull_quietly<S: Simd>(
+    simd: S,
+    t: u64,
+    environments: &mut [Environment],
+    arms: &[usize],
+    row: &mut [(usize, f64)],
+) {
+    for ((environment, slot), &arm) in environments.iter_mut().zip(row).zip(arms) {
+        *slot = (arm, environment.pull_quietly(simd, t, arm));
     }
 }
 
@@ -232,7 +246,7 @@ pub fn play<'a>(
         let mut cohort = Cohort::new(job, some, team.opening(), team.needs())?;
         while let steps @ 1.. = turns.min(job.horizon() - cohort.played) {
             cohort.advance(job, Some(&mut *team), steps)?;
-            control.report(steps * cohort.courses.len() as u64)?;
+            control.report(steps * cohort.environments.len() as u64)?;
         }
         team.finish(&mut cohort, &mut outcome);
         cohort.add_to(job, &mut outcome, (first - runs.start) as usize);

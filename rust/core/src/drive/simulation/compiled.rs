@@ -2,15 +2,15 @@
 
 use super::cohort::{Cohort, Team};
 use crate::job::{Control, Job};
-use crate::learner::index::{eight::best, windows::Window};
-use crate::learner::{Aim, Eight, Known, Now, Scene};
+use crate::learner::index::{group::best, terms::TermWindow};
+use crate::learner::{Aim, IndexGroup, Latest, RuleStats, Scene};
 use crate::measure::Outcome;
-use crate::skip::bounds::{Applied, Formula};
-use crate::skip::rule::{Batch, Chooser};
+use crate::skip::bounds::{Applied, CompiledIndex};
+use crate::skip::rule::{Batch, CompiledRule};
 use crate::{Error, Result, cpu::on_cpu, memory::Knowledge, memory::News, policies::Opening};
 use fearless_simd::Simd;
 
-impl Known {
+impl RuleStats {
     /// Takes in the news.
     #[inline(always)]
     fn follow(&mut self, knowledge: &Knowledge, lane: usize) {
@@ -18,13 +18,13 @@ impl Known {
         let (arm, last_reward) = knowledge.last[lane];
         let last_arm = if knowledge.rewards > 0 { arm as i64 } else { -1 };
         (self.now, self.aim.noise) =
-            (Now { t: knowledge.t as i64, last_arm, last_reward }, knowledge.noise[lane]);
+            (Latest { t: knowledge.t as i64, last_arm, last_reward }, knowledge.noise[lane]);
     }
 }
 
 fn scene(job: &Job, cohort: &mut Cohort, lane: usize, state: &[u64]) -> Error {
-    let (run, rng) = (cohort.first + lane as u64, cohort.courses[lane].run.rng.clone());
-    let mut known = Known::new(job, run);
+    let (run, rng) = (cohort.first + lane as u64, cohort.environments[lane].run.rng.clone());
+    let mut known = RuleStats::new(job, run);
     cohort.knowledge.news = News::Much;
     known.follow(&cohort.knowledge, lane);
     Error::Failed(Box::new(Scene { run, step: cohort.played + 1, known, state: state.to_vec(), rng }))
@@ -33,21 +33,21 @@ fn scene(job: &Job, cohort: &mut Cohort, lane: usize, state: &[u64]) -> Error {
 pub struct Rules<'a, R> {
     rule: &'a R,
     control: &'a Control,
-    runs: Vec<(Known, Vec<u64>)>,
+    runs: Vec<(RuleStats, Vec<u64>)>,
     /// It has no room, so that each choice comes back unplayed.
     batch: Batch,
     /// The step before which to stop with a scene.
     stop: u64,
 }
 
-impl<'a, R: Chooser> Rules<'a, R> {
+impl<'a, R: CompiledRule> Rules<'a, R> {
     pub fn new(job: &Job, rule: &'a R, control: &'a Control, runs: std::ops::Range<u64>, stop: u64) -> Self {
-        let runs = runs.map(|run| (Known::new(job, run), rule.first_state().to_vec())).collect();
+        let runs = runs.map(|run| (RuleStats::new(job, run), rule.first_state().to_vec())).collect();
         Rules { rule, control, runs, batch: Batch::new(job), stop }
     }
 }
 
-impl<R: Chooser> Team for Rules<'_, R> {
+impl<R: CompiledRule> Team for Rules<'_, R> {
     fn opening(&self) -> Opening {
         Opening::Rounds(self.rule.opening())
     }
@@ -60,10 +60,14 @@ impl<R: Chooser> Team for Rules<'_, R> {
             } else if cohort.played + 1 == self.stop {
                 return Err(scene(job, cohort, lane, state));
             }
-            let course = &mut cohort.courses[lane];
-            cohort.arms[lane] =
-                self.rule.choose(known, state, &mut course.run.rng, &course.sources, &mut self.batch)
-                    as usize;
+            let environment = &mut cohort.environments[lane];
+            cohort.arms[lane] = self.rule.choose(
+                known,
+                state,
+                &mut environment.run.rng,
+                &environment.sources,
+                &mut self.batch,
+            ) as usize;
             if cohort.arms[lane] >= job.arms {
                 return Err(scene(job, cohort, lane, state));
             }
@@ -73,8 +77,8 @@ impl<R: Chooser> Team for Rules<'_, R> {
     }
 
     fn finish(&mut self, cohort: &mut Cohort, outcome: &mut Outcome) {
-        for ((known, state), course) in self.runs.iter_mut().zip(&mut cohort.courses) {
-            self.rule.finish(known, state, &mut course.run.rng);
+        for ((known, state), environment) in self.runs.iter_mut().zip(&mut cohort.environments) {
+            self.rule.finish(known, state, &mut environment.run.rng);
             outcome.states.extend(&state[..self.rule.reported()]);
         }
     }
@@ -83,17 +87,17 @@ impl<R: Chooser> Team for Rules<'_, R> {
 pub struct Indices<'a, F> {
     formula: &'a F,
     /// The windows of terms that lie ahead, and one for the steps beyond them.
-    shared: &'a [Window],
-    late: Window,
+    shared: &'a [TermWindow],
+    late: TermWindow,
     terms: Vec<[f64; 8]>,
     /// Each run's level, and its arms.
-    runs: Vec<(f64, Vec<Eight>)>,
+    runs: Vec<(f64, Vec<IndexGroup>)>,
 }
 
-impl<'a, F: Formula> Indices<'a, F> {
-    pub fn new(job: &Job, formula: &'a F, shared: &'a [Window], runs: std::ops::Range<u64>) -> Self {
-        let runs = runs.map(|run| (job.aim(run), Eight::numbered(job.arms))).collect();
-        Indices { formula, shared, late: Window::default(), terms: vec![[0.0; 8]; formula.terms()], runs }
+impl<'a, F: CompiledIndex> Indices<'a, F> {
+    pub fn new(job: &Job, formula: &'a F, shared: &'a [TermWindow], runs: std::ops::Range<u64>) -> Self {
+        let runs = runs.map(|run| (job.aim(run), IndexGroup::numbered(job.arms))).collect();
+        Indices { formula, shared, late: TermWindow::default(), terms: vec![[0.0; 8]; formula.terms()], runs }
     }
 
     #[inline(always)]
@@ -108,7 +112,7 @@ impl<'a, F: Formula> Indices<'a, F> {
         }
         for (lane, (_, groups)) in self.runs.iter().enumerate() {
             if cohort.is_asked(lane) {
-                match best(simd, groups.iter(), &mut cohort.courses[lane].run.rng) {
+                match best(simd, groups.iter(), &mut cohort.environments[lane].run.rng) {
                     Some((arm, _)) => cohort.arms[lane] = arm,
                     None => return Err(scene(job, cohort, lane, &[])),
                 }
@@ -118,7 +122,7 @@ impl<'a, F: Formula> Indices<'a, F> {
     }
 }
 
-impl<F: Formula> Team for Indices<'_, F> {
+impl<F: CompiledIndex> Team for Indices<'_, F> {
     fn opening(&self) -> Opening {
         Opening::Rounds(1)
     }

@@ -28,13 +28,13 @@ impl Guided {
     }
 
     fn runs(&self) -> usize {
-        self.cohorts.iter().map(|cohort| cohort.courses.len()).sum()
+        self.cohorts.iter().map(|cohort| cohort.environments.len()).sum()
     }
 
     /// Pulls `arm` in the first run, and returns the reward. The caller sees to what the policy knows.
     pub fn pull(&mut self, arm: usize) -> Result<f64> {
         require(!self.cohorts.is_empty() && arm < self.job.arms, "no such run or arm")?;
-        Ok(on_cpu!(self.job.cpu, simd => self.cohorts[0].courses[0].pull(simd, &self.job, arm)))
+        Ok(on_cpu!(self.job.cpu, simd => self.cohorts[0].environments[0].pull(simd, &self.job, arm)))
     }
 
     /// One step of every run: the engine's choice, or else the arm with the largest entry in the run's row of `index`.
@@ -51,7 +51,7 @@ impl Guided {
             for (cohort, rows) in self.cohorts.iter_mut().zip(index.chunks(LANES * arms)) {
                 for (lane, scores) in rows.chunks_exact(arms).enumerate() {
                     if cohort.is_asked(lane) {
-                        let arm = argmax(simd, scores, &mut cohort.courses[lane].run.rng);
+                        let arm = argmax(simd, scores, &mut cohort.environments[lane].run.rng);
                         cohort.arms[lane] = arm.ok_or_else(|| Error::Invalid("an index is NaN".into()))?;
                     }
                 }
@@ -60,7 +60,7 @@ impl Guided {
         })?;
         for (place, cohort) in self.cohorts.iter_mut().enumerate() {
             cohort.advance(&self.job, None, 1)?;
-            for (lane, row) in (0..cohort.courses.len()).zip(place * LANES..) {
+            for (lane, row) in (0..cohort.environments.len()).zip(place * LANES..) {
                 cohort.knowledge.for_changed(lane, |arm, tally| {
                     shown.counts[row * arms + arm] = tally.shown_count();
                     shown.means[row * arms + arm] = tally.mean;
@@ -76,7 +76,7 @@ impl Guided {
     pub fn asked(&self) -> Vec<bool> {
         self.cohorts
             .iter()
-            .flat_map(|cohort| (0..cohort.courses.len()).map(|lane| cohort.is_asked(lane)))
+            .flat_map(|cohort| (0..cohort.environments.len()).map(|lane| cohort.is_asked(lane)))
             .collect()
     }
 
@@ -84,7 +84,7 @@ impl Guided {
         let mut outcome = Outcome::new(&self.job, self.runs())?;
         for (place, mut cohort) in self.cohorts.drain(..).enumerate() {
             require(
-                cohort.courses[0].run.stats.t == self.job.horizon() + 1,
+                cohort.environments[0].run.stats.t == self.job.horizon() + 1,
                 "a run did not end at the horizon",
             )?;
             cohort.add_to(&self.job, &mut outcome, place * LANES);

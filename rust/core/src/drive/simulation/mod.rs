@@ -49,13 +49,13 @@ struct Prepare<'a> {
 }
 
 impl<'a> Visitor for Prepare<'a> {
-    type Output = Result<Box<pool::Player<'a, Outcome>>>;
+    type Output = Result<Box<pool::Play<'a, Outcome>>>;
 
     fn visit<P: Build>(self, maker: Maker<P>) -> Self::Output {
         let job = self.job;
         let widths = maker.make(job.aim(0)).widths(if P::WIDTHS || job.leap { self.entries } else { 0 });
         require(!job.leap || (P::LEAPS && !job.is_plain()), "the leap engine cannot play this")?;
-        require(P::LIVE || job.outlook.is_steady(), "this policy cannot forget, or estimate the noise")?;
+        require(P::LIVE || job.options.is_steady(), "this policy cannot forget, or estimate the noise")?;
         require(P::LATE || job.feedback == Feedback::AT_ONCE, "this policy cannot take late feedback")?;
         Ok(Box::new(move |runs, control| {
             if P::FORGETS || job.is_plain() {
@@ -79,7 +79,7 @@ pub fn simulate(job: &Job, spec: &Spec, runs: Range<u64>, threads: usize, watch:
         job,
         runs,
         threads,
-        &*spec.build(job.outlook.noise, entries, Prepare { job, entries })?,
+        &*spec.build(job.options.noise, entries, Prepare { job, entries })?,
         watch,
     )
 }

@@ -1,4 +1,4 @@
 //! A user's compiled index function.
 
-pub(crate) mod eight;
-pub(crate) mod windows;
+pub(crate) mod group;
+pub(crate) mod terms;

@@ -1,7 +1,7 @@
 //! A costly function of each arm's statistics, which is worked out again only for the arm that was pulled.
 
 use super::{Change, Notes};
-use crate::memory::stats::Seen;
+use crate::memory::stats::ArmStats;
 use crate::memory::view::{Arms, View};
 use crate::policies::scores::Scores;
 use fearless_simd::{Simd, f64x8};
@@ -23,7 +23,7 @@ pub struct Memo {
 impl Memo {
     /// `value` must be the same function each time.
     #[inline(always)]
-    pub fn update<S: Simd>(&mut self, view: View<S>, value: impl Fn(Seen) -> f64) {
+    pub fn update<S: Simd>(&mut self, view: View<S>, value: impl Fn(ArmStats) -> f64) {
         match std::mem::replace(&mut self.stale, Stale::None) {
             Stale::None => {}
             Stale::One(arm) => self.values[arm] = value(view.stats.get(arm)),

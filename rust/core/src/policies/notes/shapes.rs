@@ -1,7 +1,7 @@
 //! Each arm's Beta posterior: one more than its wins, and one more than its losses.
 
 use super::{Change, Notes};
-use crate::memory::stats::{Seen, Stats};
+use crate::memory::stats::{ArmStats, Stats};
 use crate::{memory::view::View, policies::unit::Unit, random::Pairs};
 use fearless_simd::Simd;
 
@@ -30,7 +30,8 @@ impl Shapes {
     #[inline(never)]
     fn fill(&mut self, stats: &Stats) {
         for (index, group) in stats.groups().iter().enumerate() {
-            let seen = |lane: usize| Seen { n: group.n[lane], sum: group.sum[lane], ..Seen::default() };
+            let seen =
+                |lane: usize| ArmStats { n: group.n[lane], sum: group.sum[lane], ..ArmStats::default() };
             let shapes = std::array::from_fn(|lane| self.of(seen(lane)));
             self.pairs.push(Pairs::new(shapes, stats.arms() - 8 * index));
         }
@@ -45,7 +46,7 @@ impl Shapes {
     }
 
     #[inline(always)]
-    fn of(&self, seen: Seen) -> (f64, f64) {
+    fn of(&self, seen: ArmStats) -> (f64, f64) {
         let wins = self.unit.wins(seen);
         let wins = self.cap.map_or(wins, |cap| (wins / cap).floor().min(seen.n));
         (1.0 + wins, 1.0 + (seen.n - wins))

@@ -1,14 +1,14 @@
 //! An arm's next states under a compiled index, and how long their bounds keep it in the lead.
 
-use super::{Applied, Formula};
-use crate::learner::{Eight, index::windows::Window};
+use super::{Applied, CompiledIndex};
+use crate::learner::{IndexGroup, index::terms::TermWindow};
 use crate::skip::tape::Tape;
 use fearless_simd::{f64x8, prelude::*};
 
 #[repr(C)]
-pub struct Ahead {
+pub struct NextStates {
     /// After each of the eight pulls that the tape is at.
-    pub states: Eight,
+    pub states: IndexGroup,
     /// The end of the window that their bounds are for.
     until: u64,
     pub tape: Tape,
@@ -24,14 +24,19 @@ pub struct Lead {
     pub last: u64,
 }
 
-impl Ahead {
+impl NextStates {
     pub fn new(arm: usize, tape: Tape) -> Self {
-        Ahead { states: Eight { arm: [arm as f64; 8], ..Eight::SPARE }, until: 0, tape }
+        NextStates { states: IndexGroup { arm: [arm as f64; 8], ..IndexGroup::SPARE }, until: 0, tape }
     }
 
     /// Makes the states those of the next pull and of this window. Returns whether that took work.
     #[inline(always)]
-    pub fn refresh<S: Simd>(&mut self, simd: S, formula: &Applied<impl Formula>, window: &Window) -> bool {
+    pub fn refresh<S: Simd>(
+        &mut self,
+        simd: S,
+        formula: &Applied<impl CompiledIndex>,
+        window: &TermWindow,
+    ) -> bool {
         let stale = self.tape.pulls.is_multiple_of(8) | (self.until != window.end);
         if stale {
             self.bound(simd, formula, window);
@@ -41,7 +46,7 @@ impl Ahead {
     }
 
     #[inline(always)]
-    fn bound<S: Simd>(&mut self, simd: S, formula: &Applied<impl Formula>, window: &Window) {
+    fn bound<S: Simd>(&mut self, simd: S, formula: &Applied<impl CompiledIndex>, window: &TermWindow) {
         let (n, mean) = self.tape.eight(simd);
         (self.states.n, self.states.mean) = (n.to_array(), mean.to_array());
         formula.bound(&window.spans, std::slice::from_mut(&mut self.states));
@@ -52,8 +57,8 @@ impl Ahead {
     pub fn stay<S: Simd>(
         &mut self,
         simd: S,
-        formula: &Applied<impl Formula>,
-        window: &Window,
+        formula: &Applied<impl CompiledIndex>,
+        window: &TermWindow,
         lead: Lead,
     ) -> u64 {
         let (mut first, mut won) = (self.tape.pulls / 8 * 8, lead.won | ((1 << (self.tape.pulls % 8)) - 1));

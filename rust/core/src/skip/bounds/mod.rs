@@ -9,18 +9,18 @@ mod run;
 
 use crate::drive::simulation::{cohort, compiled::Indices};
 use crate::job::{Control, Job, Watch, pool};
-use crate::learner::index::windows::{Window, first_windows};
-use crate::learner::{Aim, Eight, Progress};
+use crate::learner::index::terms::{TermWindow, first_windows};
+use crate::learner::{Aim, IndexGroup, Progress};
 use crate::measure::Outcome;
 use crate::{Result, cpu::on_cpu, table::Table};
 use fearless_simd::Simd;
-use run::Runner;
+use run::IndexRun;
 use std::ops::Range;
 
 /// A choice is one long chain of dependent instructions. Runs take turns, so that their chains overlap.
 const INTERLEAVED: usize = 4;
 
-pub trait Formula: Sync {
+pub trait CompiledIndex: Sync {
     /// How many of its parts depend on t alone.
     fn terms(&self) -> usize;
 
@@ -28,10 +28,10 @@ pub trait Formula: Sync {
     fn fill_terms(&self, start: u64, terms: &mut [[f64; 8]]);
 
     /// Sets `score`, given the terms for each lane. A spare lane gets −∞, here and in `bound`.
-    fn score(&self, aim: &Aim, terms: &[[f64; 8]], groups: &mut [Eight]);
+    fn score(&self, aim: &Aim, terms: &[[f64; 8]], groups: &mut [IndexGroup]);
 
     /// Sets `low` and `high`, given the span of each term. They are −∞ and ∞ where the score may be NaN.
-    fn bound(&self, aim: &Aim, spans: &[[f64; 3]], groups: &mut [Eight]);
+    fn bound(&self, aim: &Aim, spans: &[[f64; 3]], groups: &mut [IndexGroup]);
 }
 
 /// A formula in one run.
@@ -40,29 +40,29 @@ pub struct Applied<'a, F> {
     aim: Aim,
 }
 
-impl<'a, F: Formula> Applied<'a, F> {
+impl<'a, F: CompiledIndex> Applied<'a, F> {
     #[inline(always)]
     pub fn new(formula: &'a F, aim: Aim) -> Self {
         Applied { formula, aim }
     }
 
     #[inline(always)]
-    pub fn score(&self, terms: &[[f64; 8]], groups: &mut [Eight]) {
+    pub fn score(&self, terms: &[[f64; 8]], groups: &mut [IndexGroup]) {
         self.formula.score(&self.aim, terms, groups);
     }
 
     #[inline(always)]
-    pub fn bound(&self, spans: &[[f64; 3]], groups: &mut [Eight]) {
+    pub fn bound(&self, spans: &[[f64; 3]], groups: &mut [IndexGroup]) {
         self.formula.bound(&self.aim, spans, groups);
     }
 }
 
 /// Takes the runs to the end of the window, or to the horizon, by scoring every arm at every step.
 #[inline(always)]
-fn score_window<S: Simd, F: Formula>(
+fn score_window<S: Simd, F: CompiledIndex>(
     simd: S,
-    runners: &mut [Runner<F>],
-    window: &Window,
+    runners: &mut [IndexRun<F>],
+    window: &TermWindow,
     progress: &mut Progress,
 ) -> Result<()> {
     for t in runners[0].run.stats.t..window.end.min(runners[0].job.horizon() + 1) {
@@ -81,10 +81,10 @@ fn score_window<S: Simd, F: Formula>(
 
 /// The same by bounds.
 #[inline(always)]
-fn bound_window<S: Simd, F: Formula>(
+fn bound_window<S: Simd, F: CompiledIndex>(
     simd: S,
-    runners: &mut [Runner<F>],
-    window: &Window,
+    runners: &mut [IndexRun<F>],
+    window: &TermWindow,
     progress: &mut Progress,
 ) -> Result<()> {
     let end = window.end.min(runners[0].job.horizon() + 1);
@@ -132,19 +132,19 @@ fn bound_window<S: Simd, F: Formula>(
 fn play<S: Simd>(
     simd: S,
     job: &Job,
-    formula: &impl Formula,
-    shared: &[Window],
+    formula: &impl CompiledIndex,
+    shared: &[TermWindow],
     runs: Range<u64>,
     control: &Control,
 ) -> Result<Outcome> {
     let mut outcome = Outcome::new(job, (runs.end - runs.start) as usize)?;
-    let (widths, mut late) = (Table::new(0, |_| 0.0), Window::default());
+    let (widths, mut late) = (Table::new(0, |_| 0.0), TermWindow::default());
     // With very many arms, one run fills the cache and has enough independent work of its own.
     let slots = if job.arms <= 2000 { INTERLEAVED } else { 1 };
     for first in runs.clone().step_by(slots) {
         let mut runners = Vec::with_capacity(slots);
         for run in first..runs.end.min(first + slots as u64) {
-            runners.push(Runner::start(simd, job, formula, &widths, run));
+            runners.push(IndexRun::start(simd, job, formula, &widths, run));
         }
         let (mut shared, mut progress, mut scored_until) = (shared.iter(), Progress::new(control), 0);
         while runners[0].run.stats.t <= job.horizon() {
@@ -169,7 +169,7 @@ fn play<S: Simd>(
             }
         }
         progress.report(job.horizon() * runners.len() as u64)?;
-        for Runner { run, number, .. } in &mut runners {
+        for IndexRun { run, number, .. } in &mut runners {
             outcome.add_run(simd, (*number - runs.start) as usize, &run.stats, &mut run.ledger);
         }
     }
@@ -178,7 +178,7 @@ fn play<S: Simd>(
 
 pub fn play_index(
     job: &Job,
-    formula: &impl Formula,
+    formula: &impl CompiledIndex,
     runs: Range<u64>,
     threads: usize,
     watch: Watch,

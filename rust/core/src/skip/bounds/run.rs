@@ -1,10 +1,10 @@
 //! One run of a compiled index function, and the phases of its turn: rank, score, settle, look ahead and pull.
 
-use super::ahead::{Ahead, Lead};
-use super::{Applied, Formula};
+use super::ahead::{Lead, NextStates};
+use super::{Applied, CompiledIndex};
 use crate::job::{Job, run::Run};
-use crate::learner::index::eight::{Eight, best, top_two};
-use crate::learner::{Aim, Known, Scene, index::windows::Window};
+use crate::learner::index::group::{IndexGroup, best, top_two};
+use crate::learner::{Aim, RuleStats, Scene, index::terms::TermWindow};
 use crate::{Error, policies::Opening, table::Table};
 use crate::{measure::Stretch, skip::barrier};
 use fearless_simd::{f64x8, mask64x8, prelude::*};
@@ -16,7 +16,7 @@ const TURN: usize = 2;
 const DUELLED: usize = 3;
 
 #[derive(Clone, Copy, Default)]
-struct Choice {
+struct Leader {
     arm: usize,
     /// The highest bound of any other arm.
     rival: f64,
@@ -24,18 +24,18 @@ struct Choice {
     runner_up: f64,
 }
 
-pub struct Runner<'a, F> {
+pub struct IndexRun<'a, F> {
     pub job: &'a Job,
     formula: Applied<'a, F>,
     pub number: u64,
     pub run: Run,
     /// The arms as they are now.
-    now: Vec<Eight>,
-    ahead: Vec<Ahead>,
+    now: Vec<IndexGroup>,
+    ahead: Vec<NextStates>,
     terms: Vec<[f64; 8]>,
     /// Room for one arm at eight steps.
-    rival: Eight,
-    choice: Choice,
+    rival: IndexGroup,
+    choice: Leader,
     /// The bounds of the arm with the highest one.
     floor: f64,
     top: f64,
@@ -46,19 +46,19 @@ pub struct Runner<'a, F> {
     pub work: usize,
 }
 
-impl<'a, F: Formula> Runner<'a, F> {
+impl<'a, F: CompiledIndex> IndexRun<'a, F> {
     #[inline(always)]
     pub fn start<S: Simd>(simd: S, job: &'a Job, formula: &'a F, widths: &Table, number: u64) -> Self {
         let mut tapes = Vec::new();
         let run = barrier::open(simd, job, Opening::Rounds(1), widths, number, &mut tapes);
         let arms = job.arms;
-        let mut now = Eight::numbered(arms);
+        let mut now = IndexGroup::numbered(arms);
         for (arm, seen) in run.stats.iter().enumerate() {
             let (group, lane) = (&mut now[arm / 8], arm % 8);
             (group.n[lane], group.mean[lane]) = (seen.n, seen.mean);
         }
-        let ahead = tapes.into_iter().enumerate().map(|(arm, tape)| Ahead::new(arm, tape)).collect();
-        Runner {
+        let ahead = tapes.into_iter().enumerate().map(|(arm, tape)| NextStates::new(arm, tape)).collect();
+        IndexRun {
             job,
             formula: Applied::new(formula, Aim::of(job, number)),
             number,
@@ -66,8 +66,8 @@ impl<'a, F: Formula> Runner<'a, F> {
             now,
             ahead,
             terms: vec![[0.0; 8]; formula.terms()],
-            rival: Eight::SPARE,
-            choice: Choice::default(),
+            rival: IndexGroup::SPARE,
+            choice: Leader::default(),
             floor: 0.0,
             top: 0.0,
             open: vec![0; arms.div_ceil(8)],
@@ -78,7 +78,7 @@ impl<'a, F: Formula> Runner<'a, F> {
 
     /// Bounds all arms for a new window.
     #[inline(always)]
-    pub fn enter(&mut self, window: &Window) {
+    pub fn enter(&mut self, window: &TermWindow) {
         self.formula.bound(&window.spans, &mut self.now);
         self.work = 2 * self.now.len();
     }
@@ -87,7 +87,7 @@ impl<'a, F: Formula> Runner<'a, F> {
     #[inline(always)]
     pub fn rank<S: Simd>(&mut self, simd: S) {
         let (arm, top, rival) = top_two(simd, self.now.iter(), |group| &group.high);
-        (self.choice, self.top) = (Choice { arm, rival, runner_up: f64::INFINITY }, top);
+        (self.choice, self.top) = (Leader { arm, rival, runner_up: f64::INFINITY }, top);
         (self.floor, self.work) = (self.now[arm / 8].low[arm % 8], self.work + TURN);
     }
 
@@ -98,7 +98,7 @@ impl<'a, F: Formula> Runner<'a, F> {
 
     /// Takes the exact scores of the arms that can win.
     #[inline(always)]
-    pub fn score<S: Simd>(&mut self, simd: S, window: &Window) {
+    pub fn score<S: Simd>(&mut self, simd: S, window: &TermWindow) {
         window.at(self.run.stats.t, &mut self.terms);
         self.scored = 0;
         for (index, group) in self.now.iter().enumerate() {
@@ -118,14 +118,14 @@ impl<'a, F: Formula> Runner<'a, F> {
         let open = self.open[..self.scored].iter().map(|&index| &self.now[index]);
         let Some((arm, runner_up)) = best(simd, open, &mut self.run.rng) else { return false };
         let rival = std::hint::select_unpredictable(arm == self.choice.arm, self.choice.rival, self.top);
-        self.choice = Choice { arm, rival, runner_up };
+        self.choice = Leader { arm, rival, runner_up };
         true
     }
 
     /// The lanes of the leader's states in which it wins by exact scores, given that `lane` is for step `t`.
     /// A leader can stay too close to a rival for the bounds for many steps, and this settles eight of them at once.
     #[inline(always)]
-    fn duel<S: Simd>(&mut self, simd: S, window: &Window, t: u64, lane: u64) -> u64 {
+    fn duel<S: Simd>(&mut self, simd: S, window: &TermWindow, t: u64, lane: u64) -> u64 {
         let leader = self.choice.arm;
         let states = &mut self.ahead[leader].states;
         let (mut close, mut count, mut rest) = ([0; DUELLED], 0, f64x8::splat(simd, f64::NEG_INFINITY));
@@ -156,15 +156,15 @@ impl<'a, F: Formula> Runner<'a, F> {
     }
 
     #[inline(always)]
-    pub fn look_ahead<S: Simd>(&mut self, simd: S, window: &Window) {
+    pub fn look_ahead<S: Simd>(&mut self, simd: S, window: &TermWindow) {
         let ahead = &mut self.ahead[self.choice.arm];
         self.work += 2 * usize::from(ahead.refresh(simd, &self.formula, window));
     }
 
     /// Pulls the chosen arm once, and again while it is sure to win: `limit` times at most.
     #[inline(always)]
-    pub fn pull<S: Simd>(&mut self, simd: S, window: &Window, limit: u64) {
-        let Choice { arm, rival, runner_up } = self.choice;
+    pub fn pull<S: Simd>(&mut self, simd: S, window: &TermWindow, limit: u64) {
+        let Leader { arm, rival, runner_up } = self.choice;
         let (before, mut won) = (self.ahead[arm].tape.pulls, 0);
         let pulls = loop {
             let ahead = &mut self.ahead[arm];
@@ -179,7 +179,7 @@ impl<'a, F: Formula> Runner<'a, F> {
                 break pulls;
             }
         };
-        let Ahead { tape, states, .. } = &mut self.ahead[arm];
+        let NextStates { tape, states, .. } = &mut self.ahead[arm];
         let count = pulls - before;
         (tape.pulls, self.work) = (pulls, self.work + 2 * ((before % 8 + count - 1) / 8) as usize);
         let (from, now, to) = ((tape.pulls - 1) as usize % 8, &mut self.now[arm / 8], arm % 8);
@@ -189,7 +189,7 @@ impl<'a, F: Formula> Runner<'a, F> {
     }
 
     #[inline(always)]
-    pub fn score_all(&mut self, window: &Window) {
+    pub fn score_all(&mut self, window: &TermWindow) {
         window.at(self.run.stats.t, &mut self.terms);
         self.formula.score(&self.terms, &mut self.now);
     }
@@ -207,9 +207,9 @@ impl<'a, F: Formula> Runner<'a, F> {
 
     #[cold]
     pub fn scene(&self) -> Error {
-        let mut known = Known::new(self.job, self.number);
+        let mut known = RuleStats::new(self.job, self.number);
         known.now.t = self.run.stats.t as i64;
-        for (arm, Ahead { tape, .. }) in self.ahead.iter().enumerate() {
+        for (arm, NextStates { tape, .. }) in self.ahead.iter().enumerate() {
             (known.counts[arm], known.means[arm]) = (tape.pulls as i64, self.now[arm / 8].mean[arm % 8]);
         }
         Error::Failed(Box::new(Scene {

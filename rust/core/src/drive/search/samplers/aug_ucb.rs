@@ -1,7 +1,7 @@
 //! AugUCB (Mukherjee et al., 2017), with ρ = ⅓.
 
 use crate::drive::search::{Sampler, Search};
-use crate::memory::stats::{Seen, Stats};
+use crate::memory::stats::{ArmStats, Stats};
 use crate::{Result, cpu::each, memory::Tally, memory::view::View};
 use fearless_simd::Simd;
 use libm::log;
@@ -25,10 +25,10 @@ pub struct AugUcb {
 
 impl AugUcb {
     pub fn new(search: &Search) -> Self {
-        let job = &search.quest.job;
+        let job = &search.setup.job;
         let mut rule = AugUcb {
             level: job.aim(search.run),
-            range: 4.0 * (job.outlook.noise * job.outlook.noise),
+            range: 4.0 * (job.options.noise * job.options.noise),
             budget: job.horizon() as f64,
             tallies: vec![Tally::default(); job.arms],
             board: Stats::new(job.arms),
@@ -58,13 +58,13 @@ impl AugUcb {
     fn post(&mut self, arm: usize) {
         let Tally { n, mean, squares, .. } = self.tallies[arm];
         let s = (self.reach * (squares / n + self.range) / (12.0 * n)).sqrt();
-        self.board.set(arm, Seen { mean: 2.0 * s - (mean - self.level).abs(), ..Seen::default() });
+        self.board.set(arm, ArmStats { mean: 2.0 * s - (mean - self.level).abs(), ..ArmStats::default() });
     }
 
     #[inline(always)]
     fn drop_if_clear(&mut self, arm: usize) {
         if self.is_active(arm) && self.board.get(arm).mean < 0.0 {
-            self.board.set(arm, Seen { mean: f64::NEG_INFINITY, ..Seen::default() });
+            self.board.set(arm, ArmStats { mean: f64::NEG_INFINITY, ..ArmStats::default() });
             self.active -= 1;
         }
     }

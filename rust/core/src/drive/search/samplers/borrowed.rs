@@ -12,9 +12,9 @@ pub struct Recall {
 
 impl Recall {
     pub fn new(search: &Search) -> Self {
-        let job = &search.quest.job;
+        let job = &search.setup.job;
         Recall {
-            knowledge: Knowledge::new((1, job.arms), &job.outlook, job.world.minimize, Needs::default()),
+            knowledge: Knowledge::new((1, job.arms), &job.options, job.world.minimize, Needs::default()),
         }
     }
 

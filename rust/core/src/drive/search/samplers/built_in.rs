@@ -2,28 +2,28 @@
 
 use super::borrowed::Seat;
 use crate::Result;
-use crate::memory::stats::{Seen, Stats};
+use crate::memory::stats::{ArmStats, Stats};
 use crate::memory::{Knowledge, News, Tally};
 use crate::policies::{Brain, Brains, Change, Spec};
-use crate::{drive::search::Search, job::Job, lazy_table::Ruler};
+use crate::{drive::search::Search, job::Job, lazy_table::LazyTable};
 
 /// What all runs share.
 pub struct Kind {
     brains: Brains,
     /// The policy's function of n, unless the counts fade or the noise changes.
-    widths: Option<Ruler>,
+    widths: Option<LazyTable>,
 }
 
 impl Kind {
     pub fn new(job: &Job, spec: &Spec) -> Result<Self> {
-        let brains = Brains::new(spec, job.outlook.noise, job.table_entries())?;
-        let width = brains.make(job.aim(0), job.outlook.noise).width;
-        let is_whole = job.outlook.half_life.is_none() && !job.outlook.estimate_noise;
-        Ok(Kind { brains, widths: is_whole.then(|| Ruler::new(job.horizon(), move |n| width.of(n))) })
+        let brains = Brains::new(spec, job.options.noise, job.table_entries())?;
+        let width = brains.make(job.aim(0), job.options.noise).width;
+        let is_whole = job.options.half_life.is_none() && !job.options.estimate_noise;
+        Ok(Kind { brains, widths: is_whole.then(|| LazyTable::new(job.horizon(), move |n| width.of(n))) })
     }
 
     pub fn seat(&self, search: &Search) -> BuiltIn<'_> {
-        let (level, noise) = (search.quest.job.aim(search.run), search.quest.job.outlook.noise);
+        let (level, noise) = (search.setup.job.aim(search.run), search.setup.job.options.noise);
         BuiltIn {
             kind: self,
             level,
@@ -50,14 +50,14 @@ impl BuiltIn<'_> {
             Some(widths) => widths.at(n as i64 as u64),
             None => self.brain.width.of(n),
         };
-        self.stats.set(place, Seen { n, sum, mean, root: n.sqrt(), width });
+        self.stats.set(place, ArmStats { n, sum, mean, root: n.sqrt(), width });
     }
 }
 
 impl Seat for BuiltIn<'_> {
     fn choose(&mut self, search: &mut Search, knowledge: &Knowledge) -> Result<usize> {
-        let (job, mut change) = (&search.quest.job, None);
-        if knowledge.news == News::One && job.outlook.is_steady() {
+        let (job, mut change) = (&search.setup.job, None);
+        if knowledge.news == News::One && job.options.is_steady() {
             let (was, tally) = (self.stats.get(self.place).mean, knowledge.tally(0, knowledge.last[0].0));
             self.show(self.place, tally);
             change = Some(Change { arm: self.place, was, is: tally.mean });

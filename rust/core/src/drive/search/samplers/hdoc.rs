@@ -1,28 +1,28 @@
 //! HDoC (Kano et al., 2019): the largest m + c(t)/√n.
 
 use super::scan::{SCAN, half, lead, mark_block};
-use crate::drive::search::{Quest, Sampler, Search, trail::Trail};
-use crate::lazy_table::Ruler;
-use crate::memory::stats::{Seen, Stats};
+use crate::drive::search::{Sampler, Search, SearchSetup, lookahead::Lookahead};
+use crate::lazy_table::LazyTable;
+use crate::memory::stats::{ArmStats, Stats};
 use crate::policies::{Change, Notes, Race, slack};
 use crate::{Result, bits::Bits, cpu::each, memory::view::View};
 use fearless_simd::prelude::*;
 
 pub struct Tables {
     /// c(t), and 1/√n.
-    radius: Ruler,
-    widths: Ruler,
+    radius: LazyTable,
+    widths: LazyTable,
 }
 
 impl Tables {
-    pub fn new(Quest { job, .. }: &Quest) -> Self {
-        let noise = job.outlook.noise;
-        let radius = Ruler::new(job.horizon(), move |t| noise * (2.0 * libm::log(t)).sqrt());
-        Tables { radius, widths: Ruler::new(job.horizon(), |n| 1.0 / n.sqrt()) }
+    pub fn new(SearchSetup { job, .. }: &SearchSetup) -> Self {
+        let noise = job.options.noise;
+        let radius = LazyTable::new(job.horizon(), move |t| noise * (2.0 * libm::log(t)).sqrt());
+        Tables { radius, widths: LazyTable::new(job.horizon(), |n| 1.0 / n.sqrt()) }
     }
 }
 
-/// A trail's marks are 1/√n.
+/// A lookahead's marks are 1/√n.
 pub struct Hdoc<'a> {
     tables: &'a Tables,
     /// Those that were in play when the board was last renewed. One that has left since has a mean of −∞.
@@ -39,15 +39,15 @@ pub struct Hdoc<'a> {
 
 impl<'a> Hdoc<'a> {
     pub fn new(tables: &'a Tables, search: &Search) -> Self {
-        let (race, (arms, board)) = (Race::new(4.0 * search.quest.job.outlook.noise), Default::default());
+        let (race, (arms, board)) = (Race::new(4.0 * search.setup.job.options.noise), Default::default());
         Hdoc { tables, arms, board, race, place: 0, c: 0.0, widest: 1.0, due: 0 }
     }
 
     #[inline(always)]
     fn post(&mut self, search: &Search, place: usize, arm: usize) {
-        let (trail, group) = (&search.trails[arm], &mut self.board.groups_mut()[place / 8]);
-        group.mean[place % 8] = if search.is_in_play(arm) { trail.mean() } else { f64::NEG_INFINITY };
-        group.width[place % 8] = trail.mark();
+        let (lookahead, group) = (&search.lookaheads[arm], &mut self.board.groups_mut()[place / 8]);
+        group.mean[place % 8] = if search.is_in_play(arm) { lookahead.mean() } else { f64::NEG_INFINITY };
+        group.width[place % 8] = lookahead.mark();
     }
 
     #[cold]
@@ -55,7 +55,7 @@ impl<'a> Hdoc<'a> {
         self.arms.clone_from(&search.in_play);
         self.board.reset(search.in_play.len());
         search.in_play.iter().enumerate().for_each(|(place, &arm)| self.post(search, place, arm));
-        self.widest = self.board.iter().fold(0.0, |widest, Seen { width, .. }| width.max(widest));
+        self.widest = self.board.iter().fold(0.0, |widest, ArmStats { width, .. }| width.max(widest));
         self.race.forget();
         self.due = 2 * search.played + 100;
     }
@@ -77,8 +77,8 @@ impl Sampler for Hdoc<'_> {
     }
 
     #[inline(always)]
-    fn mark<S: Simd>(&self, simd: S, trail: &mut Trail) {
-        mark_block(simd, trail, &self.tables.widths, each!(|_mean, width| width));
+    fn mark<S: Simd>(&self, simd: S, lookahead: &mut Lookahead) {
+        mark_block(simd, lookahead, &self.tables.widths, each!(|_mean, width| width));
     }
 
     #[inline(always)]
@@ -94,7 +94,7 @@ impl Sampler for Hdoc<'_> {
             });
             leads(0) | leads(1) << 8
         });
-        lead(&search.trails[arm], leads)
+        lead(&search.lookaheads[arm], leads)
     }
 
     #[inline(always)]

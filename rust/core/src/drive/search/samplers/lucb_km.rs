@@ -1,20 +1,20 @@
 //! LUCB-k-m, for any k of the best m arms (Roy Chaudhuri and Kalyanakrishnan, 2019).
 
-use crate::drive::search::{Quest, Sampler, Search};
-use crate::lazy_table::Ruler;
-use crate::{Result, learner::argmax::plain_argmax, random::PolicyRng};
+use crate::drive::search::{Sampler, Search, SearchSetup};
+use crate::lazy_table::LazyTable;
+use crate::{Result, learner::argmax::scalar_argmax, random::PolicyRng};
 use fearless_simd::Simd;
 
 /// c(t), for the bounds m ± c/√n.
-pub fn radii(quest: &Quest) -> Ruler {
-    let (arms, noise, delta) = (quest.job.arms as f64, quest.job.outlook.noise, quest.question.delta);
+pub fn radii(setup: &SearchSetup) -> LazyTable {
+    let (arms, noise, delta) = (setup.job.arms as f64, setup.job.options.noise, setup.question.delta);
     let radius =
         move |t: f64| noise * (2.0 * libm::log(5.0 * arms * ((t * t) * (t * t)) / (4.0 * delta))).sqrt();
-    Ruler::new(quest.job.horizon(), radius)
+    LazyTable::new(setup.job.horizon(), radius)
 }
 
 #[derive(Clone, Copy)]
-struct Entry {
+struct Ranked {
     arm: usize,
     /// Settles the order of equal means.
     lot: usize,
@@ -23,16 +23,16 @@ struct Entry {
     width: f64,
 }
 
-impl Entry {
-    fn is_before(&self, other: &Entry) -> bool {
+impl Ranked {
+    fn is_before(&self, other: &Ranked) -> bool {
         self.mean > other.mean || (self.mean == other.mean && self.lot < other.lot)
     }
 }
 
 pub struct LucbKm<'a> {
-    radii: &'a Ruler,
+    radii: &'a LazyTable,
     /// From the largest mean down.
-    ranking: Vec<Entry>,
+    ranking: Vec<Ranked>,
     places: Vec<usize>,
     /// What is left of the round, from its last pull back.
     round: Vec<usize>,
@@ -40,14 +40,14 @@ pub struct LucbKm<'a> {
 }
 
 impl<'a> LucbKm<'a> {
-    pub fn new(radii: &'a Ruler, search: &mut Search) -> Self {
+    pub fn new(radii: &'a LazyTable, search: &mut Search) -> Self {
         let mut order = search.in_play.clone();
         for last in (1..order.len()).rev() {
             order.swap(last, search.rng.index(last + 1));
         }
         let mut places = vec![0; order.len()];
         order.iter().enumerate().for_each(|(place, &arm)| places[arm] = place);
-        let entry = |(lot, &arm)| Entry { arm, lot, mean: f64::NEG_INFINITY, n: 0.0, width: 0.0 };
+        let entry = |(lot, &arm)| Ranked { arm, lot, mean: f64::NEG_INFINITY, n: 0.0, width: 0.0 };
         let ranking = order.iter().enumerate().map(entry).collect();
         LucbKm { radii, ranking, places, round: Vec::new(), scores: Vec::new() }
     }
@@ -57,17 +57,17 @@ impl<'a> LucbKm<'a> {
         &mut self,
         part: std::ops::Range<usize>,
         rng: &mut PolicyRng,
-        score: impl Fn(&Entry) -> f64,
+        score: impl Fn(&Ranked) -> f64,
     ) -> Option<(usize, f64)> {
         self.scores.clear();
         self.scores.extend(self.ranking[part.clone()].iter().map(score));
-        let place = plain_argmax(&self.scores, rng)?;
+        let place = scalar_argmax(&self.scores, rng)?;
         Some((self.ranking[part.start + place].arm, self.scores[place]))
     }
 
     #[inline(never)]
     fn start_round(&mut self, search: &mut Search) -> Option<usize> {
-        let (question, rng, c) = (search.quest.question, &mut search.rng, self.radii.at(search.played));
+        let (question, rng, c) = (search.setup.question, &mut search.rng, self.radii.at(search.played));
         let (weakest, low) = self.best(0..question.k, rng, |arm| -(arm.mean - c * arm.width))?;
         let middle = self.best(question.k..question.m, rng, |arm| -arm.n);
         let (challenger, high) =
@@ -90,9 +90,9 @@ impl Sampler for LucbKm<'_> {
 
     #[inline(always)]
     fn hear<S: Simd>(&mut self, _: S, search: &mut Search, arm: usize) {
-        let (mut place, trail) = (self.places[arm], &search.trails[arm]);
-        let n = trail.pulls as i64 as f64;
-        let entry = Entry { mean: trail.mean(), n, width: 1.0 / n.sqrt(), ..self.ranking[place] };
+        let (mut place, lookahead) = (self.places[arm], &search.lookaheads[arm]);
+        let n = lookahead.pulls as i64 as f64;
+        let entry = Ranked { mean: lookahead.mean(), n, width: 1.0 / n.sqrt(), ..self.ranking[place] };
         loop {
             let other = if place > 0 && entry.is_before(&self.ranking[place - 1]) {
                 place - 1

@@ -13,10 +13,10 @@ mod steady;
 pub(super) use borrowed::Recall;
 
 use super::question::Goal;
-use super::{Findings, Quest, play};
+use super::{Findings, SearchSetup, play};
 use crate::job::{Control, Watch, pool};
 use crate::policies::Spec;
-use crate::skip::{bounds::Formula, rule::Chooser};
+use crate::skip::{bounds::CompiledIndex, rule::CompiledRule};
 use crate::{Error, Result, require};
 use borrowed::Borrowed;
 use std::ops::Range;
@@ -44,25 +44,25 @@ pub enum Sampling<'a, F, R> {
 }
 
 /// Plays `runs` of one sampler. `watch` hears how many are done, and can stop the work.
-pub fn identify<F: Formula, R: Chooser>(
-    quest: &Quest,
+pub fn identify<F: CompiledIndex, R: CompiledRule>(
+    setup: &SearchSetup,
     sampling: Sampling<F, R>,
     runs: Range<u64>,
     threads: usize,
     watch: Watch,
 ) -> Result<Findings> {
-    let job = &quest.job;
-    let share = |player: &pool::Player<Findings>| pool::share_on_threads(job, runs, threads, player, watch);
+    let job = &setup.job;
+    let share = |player: &pool::Play<Findings>| pool::share_on_threads(job, runs, threads, player, watch);
     match sampling {
-        Sampling::Rule(json) => share(&*player(quest, crate::parse(json)?)?),
+        Sampling::Rule(json) => share(&*player(setup, crate::parse(json)?)?),
         Sampling::Policy(spec) => {
             let kind = built_in::Kind::new(job, &spec)?;
             share(&|runs, control| {
-                play(quest, runs, control, &|search| Borrowed::new(search, kind.seat(search)))
+                play(setup, runs, control, &|search| Borrowed::new(search, kind.seat(search)))
             })
         }
         Sampling::Index(formula) => share(&|runs, control| {
-            play(quest, runs, control, &|search| Borrowed::new(search, compiled::Index::new(formula, search)))
+            play(setup, runs, control, &|search| Borrowed::new(search, compiled::Index::new(formula, search)))
         }),
         Sampling::Compiled(rule, rows) => {
             let fits =
@@ -70,7 +70,7 @@ pub fn identify<F: Formula, R: Chooser>(
             require(rows.iter().all(fits), "wrong shape")?;
             share(&|runs, control: &Control| {
                 rule.under(control, || {
-                    play(quest, runs, control, &|search| {
+                    play(setup, runs, control, &|search| {
                         Borrowed::new(search, compiled::Rule::new(rule, rows, control, search))
                     })
                 })
@@ -79,36 +79,36 @@ pub fn identify<F: Formula, R: Chooser>(
     }
 }
 
-fn player<'a>(quest: &'a Quest, rule: Rule) -> Result<Box<pool::Player<'a, Findings>>> {
-    let steady = |kind| -> Box<pool::Player<Findings>> {
-        let formula = steady::Formula::new(quest, kind);
+fn player<'a>(setup: &'a SearchSetup, rule: Rule) -> Result<Box<pool::Play<'a, Findings>>> {
+    let steady = |kind| -> Box<pool::Play<Findings>> {
+        let formula = steady::SteadyIndex::new(setup, kind);
         Box::new(move |runs, control| {
-            play(quest, runs, control, &|search| steady::Steady::new(&formula, search))
+            play(setup, runs, control, &|search| steady::Steady::new(&formula, search))
         })
     };
-    Ok(match (rule, quest.question.goal) {
+    Ok(match (rule, setup.question.goal) {
         (Rule::Hdoc, _) => {
-            let tables = hdoc::Tables::new(quest);
+            let tables = hdoc::Tables::new(setup);
             Box::new(move |runs, control| {
-                play(quest, runs, control, &|search| hdoc::Hdoc::new(&tables, search))
+                play(setup, runs, control, &|search| hdoc::Hdoc::new(&tables, search))
             })
         }
-        (Rule::LucbG, _) => steady(steady::Kind::LucbG),
-        (Rule::Apt { epsilon }, _) => steady(steady::Kind::Apt(epsilon)),
-        (Rule::Apgai, _) => steady(steady::Kind::Apgai),
-        (Rule::AugUcb, _) if quest.has_budget() => {
-            Box::new(move |runs, control| play(quest, runs, control, &|search| aug_ucb::AugUcb::new(search)))
+        (Rule::LucbG, _) => steady(steady::SteadyRule::LucbG),
+        (Rule::Apt { epsilon }, _) => steady(steady::SteadyRule::Apt(epsilon)),
+        (Rule::Apgai, _) => steady(steady::SteadyRule::Apgai),
+        (Rule::AugUcb, _) if setup.has_budget() => {
+            Box::new(move |runs, control| play(setup, runs, control, &|search| aug_ucb::AugUcb::new(search)))
         }
         (Rule::St2, Goal::EpsilonGood) => {
-            let widths = st2::widths(quest);
+            let widths = st2::widths(setup);
             Box::new(move |runs, control| {
-                play(quest, runs, control, &|search| st2::St2::new(&widths, search))
+                play(setup, runs, control, &|search| st2::St2::new(&widths, search))
             })
         }
         (Rule::LucbKm, Goal::KOfM) => {
-            let radii = lucb_km::radii(quest);
+            let radii = lucb_km::radii(setup);
             Box::new(move |runs, control| {
-                play(quest, runs, control, &|search| lucb_km::LucbKm::new(&radii, search))
+                play(setup, runs, control, &|search| lucb_km::LucbKm::new(&radii, search))
             })
         }
         _ => return Err(Error::Invalid("this sampler does not suit the goal".into())),

@@ -1,22 +1,22 @@
 //! (ST)², for all arms within ε of the best (Mason et al., 2020).
 
-use crate::drive::search::{Quest, Sampler, Search};
-use crate::lazy_table::Ruler;
-use crate::memory::stats::{Seen, Stats};
+use crate::drive::search::{Sampler, Search, SearchSetup};
+use crate::lazy_table::LazyTable;
+use crate::memory::stats::{ArmStats, Stats};
 use crate::memory::view::{Arms, View, only};
 use crate::{Result, cpu::each};
 use fearless_simd::prelude::*;
 use libm::log;
 
-pub fn widths(quest: &Quest) -> Ruler {
-    let (arms, noise, delta) = (quest.job.arms as f64, quest.job.outlook.noise, quest.question.delta);
-    Ruler::new(quest.job.horizon(), move |n| {
+pub fn widths(setup: &SearchSetup) -> LazyTable {
+    let (arms, noise, delta) = (setup.job.arms as f64, setup.job.options.noise, setup.question.delta);
+    LazyTable::new(setup.job.horizon(), move |n| {
         2.0 * noise * (log(arms * (log(2.0 * n) / log(2.0)) / delta) / n).sqrt()
     })
 }
 
 pub struct St2<'a> {
-    widths: &'a Ruler,
+    widths: &'a LazyTable,
     epsilon: f64,
     /// Each arm has its lower bound as its `root`, and its upper bound as its `width`.
     board: Stats,
@@ -27,8 +27,8 @@ pub struct St2<'a> {
 }
 
 impl<'a> St2<'a> {
-    pub fn new(widths: &'a Ruler, search: &Search) -> Self {
-        let (board, epsilon) = (Stats::new(search.trails.len()), search.quest.question.epsilon);
+    pub fn new(widths: &'a LazyTable, search: &Search) -> Self {
+        let (board, epsilon) = (Stats::new(search.lookaheads.len()), search.setup.question.epsilon);
         St2 { widths, epsilon, board, inside: None, outside: None }
     }
 
@@ -81,10 +81,11 @@ impl Sampler for St2<'_> {
 
     #[inline(always)]
     fn hear<S: Simd>(&mut self, _: S, search: &mut Search, arm: usize) {
-        let (trail, was) = (&search.trails[arm], self.board.get(arm));
-        let (mean, width) = (trail.mean(), self.widths.at(trail.pulls));
+        let (lookahead, was) = (&search.lookaheads[arm], self.board.get(arm));
+        let (mean, width) = (lookahead.mean(), self.widths.at(lookahead.pulls));
         let (low, high) =
-            if trail.pulls == 1 { (f64::NEG_INFINITY, f64::INFINITY) } else { (was.root, was.width) };
-        self.board.set(arm, Seen { mean, root: low.max(mean - width), width: high.min(mean + width), ..was });
+            if lookahead.pulls == 1 { (f64::NEG_INFINITY, f64::INFINITY) } else { (was.root, was.width) };
+        self.board
+            .set(arm, ArmStats { mean, root: low.max(mean - width), width: high.min(mean + width), ..was });
     }
 }

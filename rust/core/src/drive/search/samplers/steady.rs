@@ -3,31 +3,31 @@
 //! Each plays the largest of an index that moves only when its arm is pulled, so a knockout tree keeps the leader.
 
 use super::scan::{half, lead, mark_block};
-use crate::drive::search::{Quest, Sampler, Search, judge::hoeffding_widths, trail::Trail};
-use crate::lazy_table::Ruler;
+use crate::drive::search::{Sampler, Search, SearchSetup, lookahead::Lookahead, stopping::hoeffding_widths};
+use crate::lazy_table::LazyTable;
 use crate::{Result, bits::Bits, cpu::apart, cpu::each, memory::stats::Stats, memory::view::View};
 use fearless_simd::prelude::*;
 
 #[derive(Clone, Copy)]
-pub enum Kind {
+pub enum SteadyRule {
     LucbG,
     Apt(f64),
     Apgai,
 }
 
-pub struct Formula {
-    kind: Kind,
+pub struct SteadyIndex {
+    kind: SteadyRule,
     /// The width for LUCB-G, and else √n.
-    of_n: Ruler,
+    of_n: LazyTable,
 }
 
-impl Formula {
-    pub fn new(Quest { job, question, .. }: &Quest, kind: Kind) -> Self {
+impl SteadyIndex {
+    pub fn new(SearchSetup { job, question, .. }: &SearchSetup, kind: SteadyRule) -> Self {
         let of_n = match kind {
-            Kind::LucbG => hoeffding_widths(job, job.outlook.noise, question.delta),
-            _ => Ruler::new(job.horizon(), f64::sqrt),
+            SteadyRule::LucbG => hoeffding_widths(job, job.options.noise, question.delta),
+            _ => LazyTable::new(job.horizon(), f64::sqrt),
         };
-        Formula { kind, of_n }
+        SteadyIndex { kind, of_n }
     }
 }
 
@@ -76,9 +76,9 @@ impl Knockout {
     }
 }
 
-/// A trail's marks are its indices. An arm that has left play has −∞.
+/// A lookahead's marks are its indices. An arm that has left play has −∞.
 pub struct Steady<'a> {
-    formula: &'a Formula,
+    formula: &'a SteadyIndex,
     level: f64,
     knockout: Knockout,
     /// Has the indices again as its means, to settle close calls.
@@ -88,8 +88,8 @@ pub struct Steady<'a> {
 }
 
 impl<'a> Steady<'a> {
-    pub fn new(formula: &'a Formula, search: &Search) -> Self {
-        let (job, level) = (&search.quest.job, search.quest.job.aim(search.run));
+    pub fn new(formula: &'a SteadyIndex, search: &Search) -> Self {
+        let (job, level) = (&search.setup.job, search.setup.job.aim(search.run));
         Steady { formula, level, knockout: Knockout::new(job.arms), board: Stats::new(job.arms), rival: 0.0 }
     }
 }
@@ -109,26 +109,29 @@ impl Sampler for Steady<'_> {
     }
 
     #[inline(always)]
-    fn mark<S: Simd>(&self, simd: S, trail: &mut Trail) {
-        let (Formula { kind, of_n }, level) = (self.formula, self.level);
+    fn mark<S: Simd>(&self, simd: S, lookahead: &mut Lookahead) {
+        let (SteadyIndex { kind, of_n }, level) = (self.formula, self.level);
         match *kind {
-            Kind::LucbG => mark_block(simd, trail, of_n, each!(|mean, width| mean + width)),
-            Kind::Apt(epsilon) => {
-                mark_block(simd, trail, of_n, each!(|mean, root| -(((mean - level).abs() + epsilon) * root)))
-            }
-            Kind::Apgai => mark_block(simd, trail, of_n, each!(|mean, root| (mean - level) * root)),
+            SteadyRule::LucbG => mark_block(simd, lookahead, of_n, each!(|mean, width| mean + width)),
+            SteadyRule::Apt(epsilon) => mark_block(
+                simd,
+                lookahead,
+                of_n,
+                each!(|mean, root| -(((mean - level).abs() + epsilon) * root)),
+            ),
+            SteadyRule::Apgai => mark_block(simd, lookahead, of_n, each!(|mean, root| (mean - level) * root)),
         }
     }
 
     #[inline(always)]
     fn stretch<S: Simd>(&self, simd: S, search: &Search, arm: usize) -> usize {
         let leads = each!(|marks, at| half(simd, marks, at).simd_gt(self.rival).bits());
-        lead(&search.trails[arm], each!(|_pulls, _means, marks| leads(marks, 0) | leads(marks, 1) << 8))
+        lead(&search.lookaheads[arm], each!(|_pulls, _means, marks| leads(marks, 0) | leads(marks, 1) << 8))
     }
 
     #[inline(always)]
     fn hear<S: Simd>(&mut self, _: S, search: &mut Search, arm: usize) {
-        let index = if search.is_in_play(arm) { search.trails[arm].mark() } else { f64::NEG_INFINITY };
+        let index = if search.is_in_play(arm) { search.lookaheads[arm].mark() } else { f64::NEG_INFINITY };
         self.board.groups_mut()[arm / 8].mean[arm % 8] = index;
         self.knockout.enter(arm, index);
     }

@@ -1,6 +1,6 @@
 //! One arm in one search: its means up to the end of a block of rewards, and the pull at which the test will settle it.
 
-use super::judge::{Capital, Evidence, Judge};
+use super::stopping::{Evidence, StoppingRule, Wealth};
 use crate::cpu::vectorized;
 use crate::{world::arms::BLOCK, world::rewards::Rewards};
 use fearless_simd::{f64x8, prelude::*};
@@ -9,7 +9,7 @@ use fearless_simd::{f64x8, prelude::*};
 pub const SCAN: usize = 16;
 const ROW: usize = 1 + BLOCK + SCAN;
 
-pub struct Trail {
+pub struct Lookahead {
     pub pulls: u64,
     /// How many pulls are drawn and judged. If there is a `verdict`, it falls at the last of them.
     pub known: u64,
@@ -20,18 +20,18 @@ pub struct Trail {
     pub means: [f64; ROW],
     /// The same places, for a number of the sampler's.
     pub marks: [f64; ROW],
-    capital: Capital,
+    wealth: Wealth,
 }
 
-impl Trail {
-    pub const NEW: Self = Trail {
+impl Lookahead {
+    pub const NEW: Self = Lookahead {
         pulls: 0,
         known: 0,
         verdict: None,
         start: 0,
         means: [0.0; ROW],
         marks: [0.0; ROW],
-        capital: Capital::FIRST,
+        wealth: Wealth::FIRST,
     };
 
     /// 0 before the first pull.
@@ -59,7 +59,7 @@ impl Trail {
 
     /// Draws and judges the next block, once this one is used up.
     #[inline(never)]
-    pub fn extend<S: Simd>(&mut self, simd: S, source: &mut Rewards, judge: &Judge, level: f64) {
+    pub fn extend<S: Simd>(&mut self, simd: S, source: &mut Rewards, stopping: &StoppingRule, level: f64) {
         (self.means[0], self.start) = (self.mean(), self.pulls);
         let mut sums = [0.0; BLOCK];
         vectorized!(simd, {
@@ -79,10 +79,10 @@ impl Trail {
                 self.means[1 + place] = source.streak.mean(pulls + 1, sums[place]);
             }
             let means = self.means.first_chunk().expect("it is longer");
-            let found = judge.verdict(
+            let found = stopping.verdict(
                 simd,
                 level,
-                &mut self.capital,
+                &mut self.wealth,
                 Evidence { pulls: self.start, rewards: source.block(), means },
             );
             self.known = self.start + found.map_or(BLOCK, |(place, _)| place + 1) as u64;

@@ -1,10 +1,10 @@
 //! The parts of an index that depend on t alone, its terms, over a window of steps.
 
-use crate::skip::bounds::Formula;
+use crate::skip::bounds::CompiledIndex;
 use crate::table::TABLE_CAP;
 
 #[derive(Default)]
-pub struct Window {
+pub struct TermWindow {
     start: u64,
     /// The first step after it.
     pub end: u64,
@@ -14,9 +14,9 @@ pub struct Window {
     pub spans: Vec<[f64; 3]>,
 }
 
-impl Window {
+impl TermWindow {
     /// Becomes the window that starts at `start`. A longer one has wider bounds, and costs less to keep up.
-    pub fn open(&mut self, formula: &impl Formula, start: u64) {
+    pub fn open(&mut self, formula: &impl CompiledIndex, start: u64) {
         let terms = formula.terms();
         if terms == 0 {
             (self.start, self.end) = (start, u64::MAX);
@@ -67,10 +67,10 @@ impl Window {
 }
 
 /// The windows that all runs share, from `start` until the horizon or a table's cap.
-pub fn first_windows(formula: &impl Formula, mut start: u64, horizon: u64) -> Vec<Window> {
+pub fn first_windows(formula: &impl CompiledIndex, mut start: u64, horizon: u64) -> Vec<TermWindow> {
     let (mut windows, mut entries) = (Vec::new(), 0);
     while start <= horizon && entries < TABLE_CAP {
-        let mut window = Window::default();
+        let mut window = TermWindow::default();
         window.open(formula, start);
         (start, entries) = (window.end, entries + window.rows.len());
         windows.push(window);

@@ -6,7 +6,7 @@ use fearless_simd::{f64x8, mask64x8, prelude::*};
 /// Eight states of arms, and what the formula makes of them.
 #[derive(Clone, Copy)]
 #[repr(C, align(64))]
-pub struct Eight {
+pub struct IndexGroup {
     pub(crate) arm: [f64; 8],
     pub(crate) n: [f64; 8],
     pub(crate) mean: [f64; 8],
@@ -15,14 +15,20 @@ pub struct Eight {
     pub(crate) score: [f64; 8],
 }
 
-impl Eight {
+impl IndexGroup {
     /// A negative number marks a lane that holds no arm.
-    pub(crate) const SPARE: Self =
-        Eight { arm: [-1.0; 8], n: [1.0; 8], mean: [0.0; 8], low: [0.0; 8], high: [0.0; 8], score: [0.0; 8] };
+    pub(crate) const SPARE: Self = IndexGroup {
+        arm: [-1.0; 8],
+        n: [1.0; 8],
+        mean: [0.0; 8],
+        low: [0.0; 8],
+        high: [0.0; 8],
+        score: [0.0; 8],
+    };
 
     /// Room for so many arms.
     pub fn numbered(arms: usize) -> Vec<Self> {
-        let mut groups = vec![Eight::SPARE; arms.div_ceil(8)];
+        let mut groups = vec![IndexGroup::SPARE; arms.div_ceil(8)];
         (0..arms).for_each(|arm| groups[arm / 8].arm[arm % 8] = arm as f64);
         groups
     }
@@ -42,8 +48,8 @@ impl Eight {
 #[inline(always)]
 pub fn top_two<'a, S: Simd>(
     simd: S,
-    groups: impl Iterator<Item = &'a Eight>,
-    row: impl Fn(&Eight) -> &[f64; 8],
+    groups: impl Iterator<Item = &'a IndexGroup>,
+    row: impl Fn(&IndexGroup) -> &[f64; 8],
 ) -> (usize, f64, f64) {
     let none = f64x8::splat(simd, f64::NEG_INFINITY);
     let (mut tops, mut seconds, mut arms) = (none, none, f64x8::splat(simd, 0.0));
@@ -63,7 +69,7 @@ pub fn top_two<'a, S: Simd>(
 #[inline(always)]
 pub fn best<'a, S: Simd>(
     simd: S,
-    groups: impl Iterator<Item = &'a Eight> + Clone,
+    groups: impl Iterator<Item = &'a IndexGroup> + Clone,
     rng: &mut PolicyRng,
 ) -> Option<(usize, f64)> {
     let mut nans = mask64x8::splat(simd, false);
@@ -82,7 +88,7 @@ pub fn best<'a, S: Simd>(
 #[inline(always)]
 fn break_tie<'a, S: Simd>(
     simd: S,
-    groups: impl Iterator<Item = &'a Eight> + Clone,
+    groups: impl Iterator<Item = &'a IndexGroup> + Clone,
     top: f64,
     rng: &mut PolicyRng,
 ) -> usize {
@@ -103,7 +109,7 @@ fn break_tie<'a, S: Simd>(
 }
 
 #[inline(always)]
-fn tied<S: Simd>(simd: S, group: &Eight, top: f64) -> u64 {
+fn tied<S: Simd>(simd: S, group: &IndexGroup, top: f64) -> u64 {
     let (scores, arms) = (f64x8::load_array_ref(simd, &group.score), f64x8::load_array_ref(simd, &group.arm));
     (scores.simd_eq(top) & arms.simd_ge(0.0)).to_bitmask()
 }

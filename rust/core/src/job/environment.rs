@@ -3,10 +3,10 @@
 use super::{Job, run::Run};
 use crate::measure::ledger::{MEASURES, Stretch};
 use crate::world::rewards::Rewards;
-use crate::{memory::stats::Seen, world::Motion};
+use crate::{memory::stats::ArmStats, world::Motion};
 use fearless_simd::prelude::*;
 
-pub struct Course {
+pub struct Environment {
     /// Its statistics have the true pulls and sums, whatever a policy has seen or forgotten.
     pub run: Run,
     pub sources: Vec<Rewards>,
@@ -14,19 +14,19 @@ pub struct Course {
     motion: Option<(Motion, [f64; MEASURES])>,
 }
 
-impl Course {
+impl Environment {
     pub fn new(job: &Job, run: u64) -> Self {
         let start = Run::new(job, run);
         let sources = Rewards::of_run(start.arms(), job.seed, run);
         let motion = job.world.changes().then(|| (Motion::new(&job.world, run), [0.0; MEASURES]));
-        Course { run: start, sources, motion }
+        Environment { run: start, sources, motion }
     }
 
     /// Draws and records one reward.
     #[inline(always)]
     pub fn pull<S: Simd>(&mut self, simd: S, job: &Job, arm: usize) -> f64 {
-        let Course { run, sources, motion } = self;
-        let (Seen { n, sum, .. }, t) = (run.stats.get(arm), run.stats.t);
+        let Environment { run, sources, motion } = self;
+        let (ArmStats { n, sum, .. }, t) = (run.stats.get(arm), run.stats.t);
         let mut reward = sources[arm].after(simd, n as i64 as u64);
         match motion {
             Some((motion, totals)) => {

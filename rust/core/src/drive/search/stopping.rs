@@ -1,17 +1,17 @@
 //! The tests. Each looks at one arm's rewards alone, and so can judge a block of them before they are pulled.
 
 use super::question::{Question, Test};
-use crate::lazy_table::Ruler;
+use crate::lazy_table::LazyTable;
 use crate::{job::Job, world::arms::BLOCK};
 use fearless_simd::{f64x8, prelude::*};
 
-/// The share of its capital that the e-process can lose on one reward.
+/// The share of its wealth that the e-process can lose on one reward.
 const STAKE: f64 = 0.98;
 
-pub enum Judge {
-    Nobody,
+pub enum StoppingRule {
+    Never,
     /// Has the width for each n.
-    Hoeffding(Ruler),
+    Hoeffding(LazyTable),
     /// `shift` turns a reward into [0, 1].
     EProcess {
         threshold: f64,
@@ -21,10 +21,10 @@ pub enum Judge {
 
 /// What the e-process has won by betting that an arm is above the level, and below it.
 #[derive(Clone, Copy)]
-pub struct Capital(f64, f64);
+pub struct Wealth(f64, f64);
 
-impl Capital {
-    pub const FIRST: Self = Capital(1.0, 1.0);
+impl Wealth {
+    pub const FIRST: Self = Wealth(1.0, 1.0);
 }
 
 /// A block of rewards that follows `pulls` pulls, and the arm's means: before the block, and after each reward.
@@ -35,19 +35,20 @@ pub struct Evidence<'a> {
 }
 
 /// The width of the Hoeffding test (Kano et al., 2019).
-pub fn hoeffding_widths(job: &Job, noise: f64, delta: f64) -> Ruler {
+pub fn hoeffding_widths(job: &Job, noise: f64, delta: f64) -> LazyTable {
     let arms = job.arms as f64;
-    Ruler::new(job.horizon(), move |n| noise * (2.0 * libm::log(4.0 * arms * (n * n) / delta) / n).sqrt())
+    LazyTable::new(job.horizon(), move |n| noise * (2.0 * libm::log(4.0 * arms * (n * n) / delta) / n).sqrt())
 }
 
-impl Judge {
+impl StoppingRule {
     pub fn new(job: &Job, Question { test, noise, delta, .. }: Question) -> Self {
         match test {
-            None => Judge::Nobody,
-            Some(Test::Hoeffding) => Judge::Hoeffding(hoeffding_widths(job, noise, delta)),
-            Some(Test::EProcess) => {
-                Judge::EProcess { threshold: 2.0 * job.arms as f64 / delta, shift: job.world.minimize.into() }
-            }
+            None => StoppingRule::Never,
+            Some(Test::Hoeffding) => StoppingRule::Hoeffding(hoeffding_widths(job, noise, delta)),
+            Some(Test::EProcess) => StoppingRule::EProcess {
+                threshold: 2.0 * job.arms as f64 / delta,
+                shift: job.world.minimize.into(),
+            },
         }
     }
 
@@ -57,12 +58,12 @@ impl Judge {
         &self,
         simd: S,
         level: f64,
-        capital: &mut Capital,
+        wealth: &mut Wealth,
         seen: Evidence,
     ) -> Option<(usize, bool)> {
         match *self {
-            Judge::Nobody => None,
-            Judge::Hoeffding(ref widths) => {
+            StoppingRule::Never => None,
+            StoppingRule::Hoeffding(ref widths) => {
                 let (mut spare, means) = (None, seen.means[1..].as_chunks::<8>().0);
                 let widths = widths.row::<BLOCK>(seen.pulls + 1, &mut spare);
                 // Most blocks settle nothing, which one comparison shows.
@@ -82,12 +83,12 @@ impl Judge {
                     bounds.enumerate().find(|&(_, (low, high))| low >= level || high < level)?;
                 Some((place, low >= level))
             }
-            Judge::EProcess { threshold, shift } => capital.bet(seen, level, level + shift, threshold),
+            StoppingRule::EProcess { threshold, shift } => wealth.bet(seen, level, level + shift, threshold),
         }
     }
 }
 
-impl Capital {
+impl Wealth {
     /// After Cho et al. `share` is the level as a number in (0, 1).
     #[inline(never)]
     fn bet(&mut self, seen: Evidence, level: f64, share: f64, threshold: f64) -> Option<(usize, bool)> {

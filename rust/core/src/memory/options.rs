@@ -3,7 +3,7 @@
 use crate::{Result, require};
 
 #[derive(Clone, Copy, Debug, serde::Deserialize)]
-pub struct Outlook {
+pub struct PolicyOptions {
     /// In the user's units. Without one, it is that of each run's problem.
     pub level: Option<f64>,
     /// Without a level, the first arm's mean at step 1 stands for it.
@@ -16,17 +16,17 @@ pub struct Outlook {
     pub window: Option<usize>,
 }
 
-impl Outlook {
+impl PolicyOptions {
     pub fn parse(json: &str) -> Result<Self> {
-        let outlook: Self = crate::parse(json)?;
-        let sound = outlook.half_life.is_none_or(|h| h >= 1.0 && outlook.window.is_none());
+        let options: Self = crate::parse(json)?;
+        let sound = options.half_life.is_none_or(|h| h >= 1.0 && options.window.is_none());
         require(
             sound
-                && outlook.window.is_none_or(|size| (1..=super::Window::LARGEST).contains(&size))
-                && outlook.noise > 0.0,
+                && options.window.is_none_or(|size| (1..=super::Window::LARGEST).contains(&size))
+                && options.noise > 0.0,
             "not a valid way to learn",
         )?;
-        Ok(outlook)
+        Ok(options)
     }
 
     /// Whether an arm's statistics change only when it is pulled, and the policy never does.
