@@ -10,7 +10,7 @@ from satisfice._display.legends import short_labels
 from satisfice._display.styles import _oklab
 from satisfice._policies import POLICIES
 from satisfice._results.boxes import _has_long_tail, _thinned
-from satisfice._results.looks import _LOOKS, policy_styles, spelling
+from satisfice._results.policy_styles import _STYLES, spelling, styles_for
 from scipy import stats
 from support import THREE_ARMS
 
@@ -151,21 +151,21 @@ def test_a_label_is_never_cut_inside_maths():
 
 
 def test_no_two_curves_share_a_colour():
-    policies = [*POLICIES, *_LOOKS, "ucb1:rate=log", "kl-ucb:rate=log,window=200"]
+    policies = [*POLICIES, *_STYLES, "ucb1:rate=log", "kl-ucb:rate=log,window=200"]
     for count, apart in [(0, 0.1), (60, 0.04)]:
-        looks = policy_styles(
+        styles = styles_for(
             {policy: policy for policy in policies} | dict.fromkeys(map(str, range(count)), "")
         )
-        places = [_oklab(look["color"]) for look in looks.values()]
+        places = [_oklab(style["color"]) for style in styles.values()]
         assert min(np.linalg.norm(a - b) for a, b in combinations(places, 2)) > apart
 
 
 def test_a_policy_keeps_its_look_in_any_company_and_under_any_label():
-    alone = {name: policy_styles({name: name})[name] for name in POLICIES}
+    alone = {name: styles_for({name: name})[name] for name in POLICIES}
     spellings = {name: spelling(kind()._options()) for name, kind in POLICIES.items()}
-    together = policy_styles({"first": "ucb1:rate=log", "own": ""} | spellings)
+    together = styles_for({"first": "ucb1:rate=log", "own": ""} | spellings)
     assert {name: together[name] for name in POLICIES} == alone
-    assert policy_styles({"mine": "ucb1:rate=log"})["mine"] == alone["ucb1"]
+    assert styles_for({"mine": "ucb1:rate=log"})["mine"] == alone["ucb1"]
     labelled = {"A": "sat-ucb:exploit=ucb", "B": "sat-ucb", "C": "thompson"}
     ax = sf.simulate(THREE_ARMS, labelled, horizon=5, runs=2, seed=1).plot()
-    assert [line.get_color() for line in ax.lines] == [_LOOKS[policy][0] for policy in labelled.values()]
+    assert [line.get_color() for line in ax.lines] == [_STYLES[policy][0] for policy in labelled.values()]

@@ -12,7 +12,7 @@ import pytest
 import satisfice as sf
 from satisfice._display.progress import Progress
 from satisfice._run.executors import work
-from satisfice._run.parcels import Parcel
+from satisfice._run.payloads import Payload
 from support import THREE_ARMS, assert_same_bits, assert_same_findings, dask_client
 
 POLICIES = {"a": "sat-ucb", "b": "thompson", "c": lambda means, counts, *_: means + 1 / np.sqrt(counts)}
@@ -79,8 +79,10 @@ def test_a_dask_cluster_survives_a_killed_worker_and_refuses_another_stream_vers
 def test_large_arms_reach_a_cluster_once_and_outlive_its_workers(client, monkeypatch, tmp_path):
     values = np.random.default_rng(1).random((2, 10**6))
     problem = sf.Problem([sf.Empirical(row) for row in values], 0.5)
-    levels, sent, send = [problem, problem.with_level(0.6)], [], Parcel.__reduce__
-    monkeypatch.setattr(Parcel, "__reduce__", lambda parcel: sent.append(len(parcel.data)) or send(parcel))
+    levels, sent, send = [problem, problem.with_level(0.6)], [], Payload.__reduce__
+    monkeypatch.setattr(
+        Payload, "__reduce__", lambda payload: sent.append(len(payload.data)) or send(payload)
+    )
 
     def deadly(means, *_):
         """This test's own workers die twice in all."""

@@ -11,7 +11,7 @@ from .._display.table import Table
 from .._problems.target import Target
 
 _MOST_ARMS = 60
-_LOOKS = {"yes": ("meets it", BLUE, "o"), "no": ("misses it", RED, "X"), "": ("unclear", GREY, "s")}
+_STYLES = {"yes": ("meets it", BLUE, "o"), "no": ("misses it", RED, "X"), "": ("unclear", GREY, "s")}
 
 
 def _finish(ax: Axes, labels: list[str], title: str, target: Target) -> None:
@@ -33,7 +33,7 @@ def plot_advice(figure: Figure | None, arms: Table, policies: Table, target: Tar
     figure.set_layout_engine("constrained")
     figure.set_size_inches(12 if policies.rows else 7, max(4, 1.8 + 0.17 * order.size))
     axes = figure.subplots(1, 1 + bool(policies.rows), squeeze=False)[0]
-    for verdict, (label, colour, marker) in _LOOKS.items():
+    for verdict, (label, colour, marker) in _STYLES.items():
         rows = np.flatnonzero(verdicts == verdict if verdict else ~np.isin(verdicts, ("yes", "no")))
         if rows.size:
             reach = np.nan_to_num([mean[rows] - low[rows], high[rows] - mean[rows]], posinf=0)

@@ -22,7 +22,7 @@ _PALETTE = (
     PURPLE, BROWN, CRIMSON, MOSS, LIME, LILAC, ORCHID, FOREST, STONE, PETROL, ROYAL, MAGENTA, MAROON, VIOLET,
 )  # fmt: skip
 
-Look: TypeAlias = tuple[str, str, str]  # Colour, dashes and marker.
+Style: TypeAlias = tuple[str, str, str]  # Colour, dashes and marker.
 
 
 def _oklab(colour: str) -> Floats:
@@ -56,16 +56,16 @@ def _spare_colours(taken: list[str], number: int) -> list[str]:
     return [spare[i % len(spare)] for i in range(number)]
 
 
-def styles(wishes: Mapping[str, Look | None], taken: Sequence[str] = ()) -> dict[str, dict[str, Any]]:
-    """Each label gets the look that it wishes for, unless that colour is `taken` or an earlier label has it."""
+def styles(wishes: Mapping[str, Style | None], taken: Sequence[str] = ()) -> dict[str, dict[str, Any]]:
+    """Each label gets the style that it wishes for, unless that colour is `taken` or an earlier label has it."""
     owners = {
-        look[0]: label for label, look in reversed(list(wishes.items())) if look and look[0] not in taken
+        style[0]: label for label, style in reversed(list(wishes.items())) if style and style[0] not in taken
     }
     colours = iter(_spare_colours([*taken, *owners], len(wishes) - len(owners)))
     spare = ((next(colours), ("-", "--", "-.", ":")[i % 4], "o^sDv"[i % 5]) for i in count())
-    looks = {
-        label: look if look and owners.get(look[0]) == label else next(spare)
-        for label, look in wishes.items()
+    chosen = {
+        label: style if style and owners.get(style[0]) == label else next(spare)
+        for label, style in wishes.items()
     }
     keys = ("color", "linestyle", "marker")
-    return {label: dict(zip(keys, look, strict=True)) for label, look in looks.items()}
+    return {label: dict(zip(keys, style, strict=True)) for label, style in chosen.items()}

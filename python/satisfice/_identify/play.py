@@ -12,8 +12,8 @@ from .._engine.outcome import Watch, split
 from .._policies import Own, Player, Policy
 from .._policies.samplers import APT, AugUCB, Sampler
 from .findings import Findings, blank, paste
-from .plainly import search_plainly
 from .plan import SearchPlan
+from .twin import search_plainly
 
 
 def play(plan: SearchPlan, sampler: Player, runs: range, threads: int, watch: Watch) -> Findings:

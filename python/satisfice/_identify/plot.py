@@ -11,8 +11,8 @@ from .._display.legends import legend_below, short_labels
 from .._display.plots import axes_or_new, dress
 from .._results.bands import Spread
 from .._results.intervals import share_interval
-from .._results.looks import spelling
 from .._results.plots import draw_curves, free_styles
+from .._results.policy_styles import spelling
 from .plan import SearchPlan
 from .searches import Searches
 

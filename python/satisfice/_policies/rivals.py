@@ -177,7 +177,9 @@ class ConservativeUCB(Policy):
         return Floor(self.baseline, self.alpha)
 
     def _for_core(self, noise: float) -> str:
-        return json.dumps(json.loads(super()._for_core(noise)) | {"level": self.baseline, "on_baseline": True})
+        return json.dumps(
+            json.loads(super()._for_core(noise)) | {"level": self.baseline, "on_baseline": True}
+        )
 
 
 @dataclass(frozen=True, kw_only=True)

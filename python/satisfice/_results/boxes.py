@@ -13,8 +13,8 @@ from .._base.checks import Floats, flag
 from .._display.legends import legend_below, room_for_ticks, short_labels
 from .._display.plots import SIZE, axes_or_new, dress
 from .._display.scales import set_log
-from .looks import policy_styles, spelling
 from .measures import Runs
+from .policy_styles import spelling, styles_for
 
 _SHARES = (0.05, 0.25, 0.5, 0.75, 0.95)
 _MOST_DOTS = 200  # Of one tail. More could not be told apart, and would swell a PDF.
@@ -67,10 +67,10 @@ def plot_boxes(
     """The boxes lie on their sides, so that long labels fit. A policy that lacks the measure has an empty row."""
     log, ticks = log if log is None else flag("log", log), short_labels(policies, 36, flag("math", math))
     finals = {label: x for label, runs in policies.items() if np.isfinite(x := runs._final(measure)).all()}
-    looks = policy_styles({label: spelling(runs._options) for label, runs in policies.items()})
+    styles = styles_for({label: spelling(runs._options) for label, runs in policies.items()})
     ax = axes_or_new(ax, (SIZE[0], 1.7 + max(1.1, min(0.36 * len(policies), 2 + 0.2 * len(policies)))))
     places = [
-        _draw_box(ax, row, finals[label], runs._estimate(finals[label]).mean, looks[label]["color"])
+        _draw_box(ax, row, finals[label], runs._estimate(finals[label]).mean, styles[label]["color"])
         for row, (label, runs) in enumerate(policies.items())
         if label in finals
     ]

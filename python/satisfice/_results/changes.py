@@ -20,8 +20,8 @@ def mark_changes(ax: Axes, problem: Problem, horizon: int) -> dict[str, Any]:
     if problem._drifts and len(steps) > _MOST_TURNS:
         return {}
     low, dashes = (0, (0, (2, 3))) if len(steps) <= _MOST_LINES else (0.97, "-")
-    look: dict[str, Any] = {"colors": "0.35", "linestyles": [dashes], "linewidths": 0.8, "zorder": 1}
-    lines = ax.vlines(steps, low, 1, transform=ax.get_xaxis_transform(), **look)
+    style: dict[str, Any] = {"colors": "0.35", "linestyles": [dashes], "linewidths": 0.8, "zorder": 1}
+    lines = ax.vlines(steps, low, 1, transform=ax.get_xaxis_transform(), **style)
     return {"the drift turns" if problem._drifts else "the arms change": lines}
 
 

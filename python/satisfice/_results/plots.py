@@ -16,9 +16,9 @@ from .._display.plots import axes_or_new, dress
 from .._display.saving import BAND
 from .._display.scales import is_geometric, log_axes, set_log
 from .._problems.problem import Problem
-from . import looks
 from .bands import Spread
 from .changes import mark_changes, shade_satisficing
+from .policy_styles import styles_for
 
 
 class Options(NamedTuple):
@@ -30,17 +30,17 @@ class Options(NamedTuple):
 
 def policy_styles(policies: Sequence[str]) -> dict[str, dict[str, Any]]:
     """For policies that are labelled by their own spelling."""
-    return looks.policy_styles({policy: policy for policy in policies})
+    return styles_for({policy: policy for policy in policies})
 
 
 def free_styles(ax: Axes, policies: Mapping[str, str]) -> dict[str, dict[str, Any]]:
     """In colours that no line of the axes has yet."""
-    return looks.policy_styles(policies, [to_hex(line.get_color()).upper() for line in ax.lines])
+    return styles_for(policies, [to_hex(line.get_color()).upper() for line in ax.lines])
 
 
-def _draw_band(ax: Axes, x: NDArray[Any], curve: Spread, look: dict[str, Any], outlined: bool) -> None:
+def _draw_band(ax: Axes, x: NDArray[Any], curve: Spread, style: dict[str, Any], outlined: bool) -> None:
     # One run above zero makes the standard error equal the mean. A log axis would show their rounding.
-    low, colour = np.where(abs(curve.low) < 1e-9 * abs(curve.mean), 0, curve.low), look["color"]
+    low, colour = np.where(abs(curve.low) < 1e-9 * abs(curve.mean), 0, curve.low), style["color"]
     ax.fill_between(x, low, curve.high, color=colour, alpha=0.1 if outlined else 0.2, lw=0, label=BAND)
     if outlined:
         edges = [np.column_stack([x, edge]) for edge in (low, curve.high)]
@@ -63,10 +63,10 @@ def draw_curves(
     lines, gap = [], max(1, x.size // 8) if x.size > 16 else 1
     names = short_labels(curves, math=math)
     for index, (label, curve) in enumerate(curves.items()):
-        look, first = styles[label], index * gap // len(curves)
-        lines += ax.plot(x, curve.mean, label=names[index], markevery=(first, gap), markersize=4.5, **look)
+        style, first = styles[label], index * gap // len(curves)
+        lines += ax.plot(x, curve.mean, label=names[index], markevery=(first, gap), markersize=4.5, **style)
         if np.isfinite(curve.low).any():
-            _draw_band(ax, x, curve, look, outlined)
+            _draw_band(ax, x, curve, style, outlined)
     return lines
 
 

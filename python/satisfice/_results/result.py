@@ -17,8 +17,8 @@ from .best import best_end
 from .file import write_result
 from .intervals import compared
 from .labelled import Labelled
-from .looks import spelling
 from .measures import CURVES, Runs, check_final, final_titles
+from .policy_styles import spelling
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

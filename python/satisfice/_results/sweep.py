@@ -13,8 +13,8 @@ from .._display.headings import About, Heading, about
 from .._display.table import Cell, Table, show_keys
 from .bands import BandLike, Spread, as_band
 from .best import best_end
-from .looks import spelling
 from .measures import FINALS, Runs, check_final, final_titles
+from .policy_styles import spelling
 from .result import Log, Result, as_names
 
 if TYPE_CHECKING:

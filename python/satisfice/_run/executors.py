@@ -14,7 +14,7 @@ from .._base.text import brief
 from .._display.progress import Progress
 from .._engine.outcome import Watch
 from .._policies import Own, Player
-from .parcels import Parcel
+from .payloads import Payload
 from .tasks import Cell, Task
 
 _Done = TypeVar("_Done")
@@ -33,9 +33,9 @@ def _release() -> str:
 def work(
     release: str,
     play: Play[_Done],
-    arms: Parcel,
-    plan: Parcel,
-    policy: Parcel,
+    arms: Payload,
+    plan: Payload,
+    policy: Payload,
     start: int,
     stop: int,
     threads: int,
@@ -53,26 +53,26 @@ def work(
     return outcome, player.copies.warning if isinstance(player, Own) else None
 
 
-def _same(parcel: Parcel) -> Parcel:
-    return parcel
+def _same(payload: Payload) -> Payload:
+    return payload
 
 
-def _send_ahead(client: Any, parcel: Parcel) -> Any:
+def _send_ahead(client: Any, payload: Payload) -> Any:
     """As a task, which Dask runs again if its worker dies. Scattered data would be lost."""
-    if client is None or len(parcel.data) < _SMALL:
-        return parcel
+    if client is None or len(payload.data) < _SMALL:
+        return payload
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")
-        return client.submit(_same, parcel, pure=False)
+        return client.submit(_same, payload, pure=False)
 
 
-def _parcels(client: Any, cells: Iterable[Cell]) -> dict[Cell, list[Any]]:
-    """The parcels for `work`. Problems that differ only in their level share their arms."""
+def _payloads(client: Any, cells: Iterable[Cell]) -> dict[Cell, list[Any]]:
+    """The payloads for `work`. Problems that differ only in their level share their arms."""
     sent: dict[Hashable, Any] = {}
 
     def once(key: Hashable, content: object, apart: object = None) -> Any:
         if key not in sent:
-            sent[key] = _send_ahead(client, Parcel(content, apart))
+            sent[key] = _send_ahead(client, Payload(content, apart))
         return sent[key]
 
     return {
@@ -149,10 +149,10 @@ def run_on(
     pending: dict[concurrent.futures.Future[tuple[_Done, str | None]], Task] = {}
     try:
         with _still_open(client):
-            parcels = _parcels(client, dict(tasks))
-        unsent = deque((task, parcels[task[0]]) for task in tasks)
+            payloads = _payloads(client, dict(tasks))
+        unsent = deque((task, payloads[task[0]]) for task in tasks)
         # Dask can then forget each as soon as its tasks are done.
-        del parcels
+        del payloads
         window, on_order = _Window(executor, client), 0
         while unsent or pending:
             with _still_open(client):

@@ -40,10 +40,10 @@ class Rate(NamedTuple):
 
 
 def draw(
-    ax: Axes, steps: Ints, curves: Mapping[str, Curve], looks: Mapping[str, dict[str, Any]] | None = None
+    ax: Axes, steps: Ints, curves: Mapping[str, Curve], styles: Mapping[str, dict[str, Any]] | None = None
 ) -> list[Any]:
     spreads = {label: Spread(x.mean, x.mean - x.se, x.mean + x.se) for label, x in curves.items()}
-    return draw_curves(ax, steps, spreads, looks or policy_styles(list(curves)))
+    return draw_curves(ax, steps, spreads, styles or policy_styles(list(curves)))
 
 
 def note(runs: int) -> list[str]:

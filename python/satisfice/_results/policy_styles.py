@@ -8,7 +8,7 @@ from .._policies import POLICIES
 from .._policies.samplers import SAMPLERS
 
 # Each policy has a colour of its own. The variants and the samplers come last, and give way where they share one.
-_LOOKS: dict[str, s.Look] = {
+_STYLES: dict[str, s.Style] = {
     "sat-ucb": (s.BLUE, "-", "o"),
     "sat-ucb-plus": (s.GREEN, "-", "D"),
     "simple-sat": (s.GREY, "--", "x"),
@@ -44,7 +44,7 @@ _LOOKS: dict[str, s.Look] = {
     "apt": (s.RED, ":", "s"),
     "aug-ucb": (s.INDIGO, "--", "^"),
 }
-_RANKS = {policy: rank for rank, policy in enumerate(_LOOKS)}
+_RANKS = {policy: rank for rank, policy in enumerate(_STYLES)}
 
 
 def spelling(options: Mapping[str, Any]) -> str:
@@ -56,10 +56,10 @@ def spelling(options: Mapping[str, Any]) -> str:
     return f"{options['name']}:{changed}".removesuffix(":")
 
 
-def policy_styles(policies: Mapping[str, str], taken: Sequence[str] = ()) -> dict[str, dict[str, Any]]:
-    """`policies` has each label's `spelling`. With other options, a policy takes its usual look if that is free."""
+def styles_for(policies: Mapping[str, str], taken: Sequence[str] = ()) -> dict[str, dict[str, Any]]:
+    """`policies` has each label's `spelling`. With other options, a policy takes its usual style if that is free."""
     in_turn = sorted(policies.items(), key=lambda pair: _RANKS.get(pair[1], len(_RANKS)))
     return s.styles(
-        {label: _LOOKS.get(policy) or _LOOKS.get(policy.partition(":")[0]) for label, policy in in_turn},
+        {label: _STYLES.get(policy) or _STYLES.get(policy.partition(":")[0]) for label, policy in in_turn},
         taken,
     )

@@ -8,10 +8,10 @@ from typing import Any
 import cloudpickle
 
 
-class Parcel:
+class Payload:
     """Crosses to another process as bytes, which are opened only after the worker has been checked.
 
-    `apart` is a piece of the content that travels in a parcel of its own, since others share it.
+    `apart` is a piece of the content that travels in a payload of its own, since others share it.
     """
 
     def __init__(self, content: object, apart: object = None) -> None:
@@ -28,7 +28,7 @@ class Parcel:
         return file.getvalue()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Parcel, (None,), {"data": self.data}
+        return Payload, (None,), {"data": self.data}
 
     def __sizeof__(self) -> int:
         """Dask goes by this when it places tasks."""
