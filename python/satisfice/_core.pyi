@@ -12,8 +12,8 @@ __all__ = [
     "TABLE_CAP",
     "VERSION",
     "Call",
+    "Environment",
     "Failed",
-    "Guided",
     "IndexKernel",
     "Job",
     "Live",
@@ -42,6 +42,9 @@ __all__ = [
 ]
 
 _Floats: TypeAlias = NDArray[np.float64]
+# A plain index function comes as its scorer and that scorer's tables, and a plain rule with its opening.
+_Policy: TypeAlias = str | IndexKernel | RuleKernel | tuple[object, Sequence[_Floats] | int]
+_StoredRule: TypeAlias = tuple[list[int], NDArray[np.uint64]]
 
 MOST_CALLS: int
 STREAM_VERSION: int
@@ -77,7 +80,7 @@ class RuleKernel:
         setting: object,
         opening: int,
         state: NDArray[np.uint64],
-        reported: int,
+        layout: object,
         owner: object,
     ) -> Self: ...
 
@@ -91,37 +94,31 @@ class Job:
         measured: tuple[float, tuple[float | None, float] | None],
         seed: int,
         keep: tuple[bool, bool],
-        leap: bool,
+        engine: str,
     ) -> Self: ...
     def play(
         self,
-        policy: str | IndexKernel | RuleKernel,
+        policy: _Policy,
         runs: tuple[int, int],
         threads: int,
         watch: Callable[[int], None],
     ) -> dict[str, NDArray[Any]]: ...
 
 @final
-class Guided:
-    def __new__(cls, job: Job, runs: tuple[int, int]) -> Self: ...
+class Environment:
+    def __new__(cls, job: Job, run: int) -> Self: ...
     def pull(self, arm: int) -> float: ...
     def replay(self, arms: NDArray[np.int64]) -> _Floats: ...
-    def step(self, index: _Floats, means: _Floats, counts: _Floats, noises: _Floats) -> int | None: ...
-    def asked(self) -> list[bool]: ...
     def finish(self) -> dict[str, NDArray[Any]]: ...
 
 @final
 class SearchSetup:
     def __new__(cls, job: Job, question: str, sides: NDArray[np.int8]) -> Self: ...
-    def play(
-        self,
-        sampler: tuple[str | IndexKernel | RuleKernel, bool, Sequence[int]],
-        runs: tuple[int, int],
-        threads: int,
-        watch: Callable[[int], None],
+    def sample(
+        self, sampler: str, runs: tuple[int, int], threads: int, watch: Callable[[int], None]
     ) -> dict[str, NDArray[Any]]: ...
-    def follow(
-        self, runs: tuple[int, int], score: Callable[[int, int, _Floats, _Floats, _Floats], _Floats]
+    def play(
+        self, policy: _Policy, runs: tuple[int, int], threads: int, watch: Callable[[int], None]
     ) -> dict[str, NDArray[Any]]: ...
 
 @final
@@ -163,11 +160,15 @@ class Live:
     def withdraw(self, arm: str) -> None: ...
     def _start(
         self,
-        policy: tuple[str, float, str],
+        policy: tuple[_Policy, float, str, _StoredRule | None],
         target: tuple[Scoring, float | None],
         state: str,
         arms: tuple[list[str], list[tuple[str, int]]],
     ) -> None: ...
+    def _send_own(self, available: Iterable[str] | None, is_routed: bool) -> Call | str: ...
+    def _replace_learner(self, policy: _Policy) -> None: ...
+    def _is_choosing(self) -> bool: ...
+    def _rule_state(self) -> _StoredRule | None: ...
     @staticmethod
     def _first_state(draft: str, seed: int) -> str: ...
     def _snapshot(self) -> tuple[list[str], list[tuple[str, int]], str, list[tuple[int, bool]]]: ...

@@ -69,7 +69,7 @@ def test_machine_code_samples_as_plain_python_does(policy, monkeypatch):
     samplers = [sf.with_options(sf.compiled(policy), window=window) for window in (None, 9)]
     plain = sf.identify(PROBLEM, samplers, engine="reference", max_steps=2000, **OPTIONS)
     if not isinstance(policy, Discounted):
-        monkeypatch.delattr("satisfice._identify.play._in_python")
+        monkeypatch.delattr("satisfice._identify.play.play_plain")
     assert_same_findings(sf.identify(PROBLEM, samplers, max_steps=2000, **OPTIONS), plain)
 
 

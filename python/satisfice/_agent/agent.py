@@ -155,7 +155,7 @@ class Agent(_core.Live):
         rule = settled(policy, target)
         spec, advice = rule._spec(target.lower_scores_win), str(rule._refuse_rewards("{}"))
         scoring = target.scoring, failure_reward(rule, target)
-        self._start((spec, policy._level(target.level), advice), scoring, state, arms)
+        self._start((spec, policy._level(target.level), advice, None), scoring, state, arms)
         _agents[id(self)] = self
 
     def _after_fork(self) -> None:

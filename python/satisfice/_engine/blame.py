@@ -9,8 +9,7 @@ from .plan import Plan
 def blame(
     error: Exception, policy: Player, plan: Plan, runs: range, t: int, line: Line | None = None
 ) -> Exception:
-    which = f"run {runs[0]}" if len(runs) == 1 else f"runs {runs[0]} to {runs[-1]}"
-    error.add_note(f"in the policy {brief(str(policy))}, at step {t} of {which} with seed {plan.seed}")
+    error.add_note(f"in the policy {brief(str(policy))}, at {plan.where(runs, t)} with seed {plan.seed}")
     if line := line or line_of(error):
         error.add_note(f"at {line}")
     return error

@@ -21,7 +21,7 @@ from .._policies.own.lines import Line, call_to_its_end, first_line, line_of
 from .._policies.own.marking import require_numba
 from .._policies.rule import Rng
 from .blame import blame
-from .index_functions import checked_scores, follow_index, nan_error
+from .index_functions import checked_scores, nan_error, play_index
 from .outcome import Outcome, Watch
 from .plan import Plan
 from .rules import arm_error, first_stats, follow, shortened
@@ -33,7 +33,7 @@ _REHEARSED = 100
 def _ignore(_: int) -> None: ...
 
 
-class _Compiled(ABC):
+class Compiled(ABC):
     machine: Machine
 
     def __init__(self, plan: Plan, policy: Own, run: int, opening: int) -> None:
@@ -47,7 +47,8 @@ class _Compiled(ABC):
         """The machine code with this policy's values, as the core takes it."""
 
     @abstractmethod
-    def follow_plainly(self, plan: Plan, run: int, guided: _core.Guided) -> None: ...
+    def twin_stretches(self) -> Ints:
+        """Those of the rehearsal, as plain Python plays it."""
 
     @abstractmethod
     def repeat(self, scene: Any) -> Refusal:
@@ -56,9 +57,9 @@ class _Compiled(ABC):
     def fields(self, states: Any, runs: int) -> Floats:
         return np.empty(0)
 
-    def rows(self) -> list[int] | None:
-        """Where the state has each `per_arm` list. None if the rule replaces one, which then lies elsewhere."""
-        return []
+    def can_narrow(self) -> bool:
+        """Whether the machine code can choose among arms that come and go."""
+        return True
 
     def play(self, plan: Plan, runs: range, threads: int, watch: Watch, stretches: bool) -> dict[str, Any]:
         try:
@@ -67,26 +68,29 @@ class _Compiled(ABC):
             )
         except _core.Failed as failed:
             scene = SimpleNamespace(**failed.args[0])
+        raise self.explain(scene)
+
+    def explain(self, scene: Any) -> Refusal:
+        """Raises what plain Python does in the scene, or else says that only the machine code failed."""
         scene.counts = (scene.counts.view(np.float64) if self.weighted else scene.counts).tolist()
         with np.errstate(all="ignore"):
             refusal = self.repeat(scene)
-        refusal.reason = (
-            f"at step {scene.step} of run {scene.run}, where plain Python goes on, {refusal.reason}"
-        )
-        raise refusal
+        where = self.plan.where(range(scene.run, scene.run + 1), scene.step)
+        refusal.reason = f"at {where}, where plain Python goes on, {refusal.reason}"
+        return refusal
 
     def fail(self, error: Exception, scene: Any, line: Line | None = None) -> NoReturn:
         raise blame(error, self.policy, self.plan, range(scene.run, scene.run + 1), scene.step, line)
 
-    def plain_arms(self) -> Ints:
-        guided = _core.Guided(self._short.job(self.policy, stretches=True), (self._run, self._run + 1))
+    def twin_arms(self) -> Ints:
         with np.errstate(all="ignore"):
-            self.follow_plainly(self._short, self._run, guided)
-        return _arms(guided.finish())
+            return _arms(self.twin_stretches())
 
     def rehearsed(self, machine: Machine, plain: Ints) -> Machine:
         self.machine = machine
-        arms = _arms(self.play(self._short, range(self._run, self._run + 1), 1, _ignore, stretches=True))
+        arms = _arms(
+            self.play(self._short, range(self._run, self._run + 1), 1, _ignore, stretches=True)["stretches"]
+        )
         for step in np.flatnonzero(arms != plain)[:1].tolist():
             raise Refusal(
                 f"at step {step + 1} of run {self._run}, plain Python plays arm {plain[step]} but the machine code "
@@ -95,11 +99,11 @@ class _Compiled(ABC):
         return machine
 
 
-def _arms(outcome: dict[str, Any]) -> Ints:
-    return np.repeat(outcome["stretches"][0::3], outcome["stretches"][1::3])
+def _arms(stretches: Ints) -> Ints:
+    return np.repeat(stretches[0::3], stretches[1::3])
 
 
-class _Index(_Compiled):
+class _Index(Compiled):
     def __init__(self, plan: Plan, policy: Own, run: int) -> None:
         from .._compile.index.tracing import find_formula
 
@@ -118,7 +122,7 @@ class _Index(_Compiled):
     def _build(self) -> Machine:
         from .._compile.index.kernels import build
 
-        plain = self.plain_arms()
+        plain = self.twin_arms()
         return self.rehearsed(build(self._formula.nodes, self._formula.score), plain)
 
     def kernel(self) -> _core.IndexKernel:
@@ -126,8 +130,10 @@ class _Index(_Compiled):
             self.machine.addresses, self._formula.terms, self._formula.data, self.machine
         )
 
-    def follow_plainly(self, plan: Plan, run: int, guided: _core.Guided) -> None:
-        follow_index(self.policy, plan, range(run, run + 1), guided, _ignore)
+    def twin_stretches(self) -> Ints:
+        job, runs = self._short.job(self.policy, stretches=True), range(self._run, self._run + 1)
+        stretches: Ints = play_index(job, self.policy, self._short, runs, _ignore)["stretches"]
+        return stretches
 
     def repeat(self, scene: Any) -> Refusal:
         means, counts = np.array([scene.means]), np.array([scene.counts], float)
@@ -145,11 +151,11 @@ class _Index(_Compiled):
                     self.code(*given)
             except FloatingPointError as error:
                 line = line_of(error)
-            self.fail(nan_error(scores, self.plan, range(scene.run, scene.run + 1), scene.step), scene, line)
+            self.fail(nan_error(scores, self.plan, scene.run, scene.step), scene, line)
         return self._formula.raised or Refusal("a whole number passes 2**53, or has no value", line)
 
 
-class _Rule(_Compiled):
+class CompiledRule(Compiled):
     def __init__(self, plan: Plan, policy: Own, run: int) -> None:
         from .._compile.rule.parts import Parts
 
@@ -160,7 +166,7 @@ class _Rule(_Compiled):
     def _build(self) -> Machine:
         from .._compile.rule.build import build
 
-        digests, plain = self._parts.digests(), self.plain_arms()
+        digests, plain = self._parts.digests(), self.twin_arms()
         self._parts.check_unchanged(digests)
         kinds = self._parts.kinds_after(self._tried)
         return self.rehearsed(build(self.code, self._parts, kinds, self.weighted), plain)
@@ -171,30 +177,30 @@ class _Rule(_Compiled):
         stats = first_stats(self.policy, self.plan.problem, self.plan.horizon)
         state, reported = encode(self.machine.layout, self._parts.values, self.arms)
         [address], opening = self.machine.addresses, self.code.opening
-        return _core.RuleKernel(address, stats, opening, state, reported, self.machine)
+        rows = [slot.start + 1 for slot in self._per_arm_slots() if slot.kind.form == "row"]
+        layout = SimpleNamespace(arms=self.arms, rows=rows, reported=reported)
+        return _core.RuleKernel(address, stats, opening, state, layout, self.machine)
 
     def fields(self, states: Any, runs: int) -> Floats:
         from .._compile.rule.state import final_rows
 
         return final_rows(self.machine.layout, self.policy.fields, states.reshape(runs, -1), self.arms)
 
-    def rows(self) -> list[int] | None:
-        from .._compile.rule.state import encode
-
-        state, _ = encode(self.machine.layout, self._parts.values, self.arms)
-        slots = [
+    def _per_arm_slots(self) -> list[Any]:
+        return [
             self.machine.layout[name] for name in per_arm_fields(self.code) if name in self.machine.layout
         ]
-        return (
-            [int(state[slot.start + 1]) for slot in slots]
-            if all(x.kind.form == "row" for x in slots)
-            else None
-        )
 
-    def follow_plainly(self, plan: Plan, run: int, guided: _core.Guided) -> None:
-        self._tried = copy.deepcopy(self.code)
-        stats = first_stats(self.policy, plan.problem, self.plan.horizon, run)
-        follow(self.policy, self._tried, stats, plan, run, guided, _ignore)
+    def can_narrow(self) -> bool:
+        """A `per_arm` list that the rule replaces lies where the core cannot take an arm out of it."""
+        return all(slot.kind.form == "row" for slot in self._per_arm_slots())
+
+    def twin_stretches(self) -> Ints:
+        self._tried, short = copy.deepcopy(self.code), self._short
+        environment = _core.Environment(short.job(self.policy, stretches=True), self._run)
+        stats = first_stats(self.policy, short.problem, self.plan.horizon, self._run)
+        follow(self.policy, self._tried, stats, short, self._run, environment, _ignore)
+        return environment.finish()["stretches"]
 
     def repeat(self, scene: Any) -> Refusal:
         from .._compile.rule.scene import fields_in
@@ -225,31 +231,21 @@ class _Rule(_Compiled):
 def play_compiled(
     plan: Plan, policy: Own, runs: range, threads: int, watch: Watch, stretches: bool
 ) -> Outcome:
+    compiled = prepared(plan, policy, runs.start)
     with _refusals_told(policy):
-        compiled = _prepared(plan, policy, runs.start)
         arrays = compiled.play(plan, runs, threads, watch, stretches)
     return Outcome(**arrays)._replace(fields=compiled.fields(arrays.get("fields"), len(runs)))
 
 
-def sampling_kernel(plan: Plan, policy: Own) -> tuple[Any, bool, list[int]] | None:
-    """What the core's `SearchSetup` plays, or None if only plain Python can take an arm out of the rule's lists."""
-    with _refusals_told(policy):
-        compiled = _prepared(plan, policy, 0)
-        return None if (rows := compiled.rows()) is None else (compiled.kernel(), False, rows)
-
-
-def compile_now(plan: Plan, policy: Own) -> None:
-    with _refusals_told(policy):
-        _prepared(plan, policy, 0)
-
-
-def _prepared(plan: Plan, policy: Own, run: int) -> _Compiled:
+def prepared(plan: Plan, policy: Own, run: int = 0) -> Compiled:
+    """Compiles it if need be. `run` is the one on which new machine code is compared with its twin."""
     if policy.prepared is None or policy.prepared.plan is not plan:
         # A worker may lack it.
         require_numba()
-        policy.prepared = (_Index if policy.is_index else _Rule)(plan, policy, run)
-    prepared: _Compiled = policy.prepared
-    return prepared
+        with _refusals_told(policy):
+            policy.prepared = (_Index if policy.is_index else CompiledRule)(plan, policy, run)
+    found: Compiled = policy.prepared
+    return found
 
 
 @contextlib.contextmanager

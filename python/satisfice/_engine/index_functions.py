@@ -1,6 +1,8 @@
 """Plays an index function, which scores the arms of a whole batch of runs in one call."""
 
 import itertools
+import math
+from typing import Any
 
 import numpy as np
 
@@ -30,50 +32,52 @@ def batch_size(plan: Plan, policy: Own) -> float:
 class Scorer:
     """Asks one batch's copy of an index function, and says where it went wrong if it does."""
 
-    def __init__(self, policy: Own, plan: Plan, runs: range) -> None:
-        self._policy, self._plan, self._runs = policy, plan, runs
-        self._level, self._noise = plan.aim(policy, runs), policy._shared._first_noise(plan.problem.noise)
-        self._is_estimated, self._index = policy._shared.noise == "estimate", None
-        self._calls = itertools.count(1)
+    def __init__(self, policy: Own, plan: Plan, runs: range, index: Any = None) -> None:
+        self._policy, self._plan, self._runs, self.index = policy, plan, runs, index
+        self._shape, self._calls = (len(runs), len(plan.problem.arms)), itertools.count(1)
+        # The core keeps these up: the means, the counts, and each run's noise.
+        self.tables = np.zeros(math.prod(self._shape)), np.ones(math.prod(self._shape)), np.zeros(len(runs))
+        self._means, self._counts, noises = (read_only(flat.reshape(len(runs), -1)) for flat in self.tables)
+        is_estimated = policy._shared.noise == "estimate"
+        self._aim = (
+            plan.aim(policy, runs),
+            noises if is_estimated else policy._shared._first_noise(plan.problem.noise),
+        )
 
-    def __call__(self, step: int, t: int, means: Floats, counts: Floats, noises: Floats) -> Floats:
-        noise = noises if self._is_estimated else self._noise
-        given = means, counts, t, self._level, noise
-        index = self._index
-        if index is None:
-            index = self._index = self._policy.copies.index(lambda copy: copy(*given))
+    def score(self, step: int, t: int) -> Floats:
+        given = self._means, self._counts, t, *self._aim
+        if self.index is None:
+            self.index = self._policy.copies.index(lambda copy: copy(*given))
         self._policy.copies.check_batch(next(self._calls), given)
         try:
-            return checked_scores(index(*given), (len(self._runs), len(self._plan.problem.arms)), step)
+            self._scores = checked_scores(self.index(*given), self._shape, step)
         except Exception as error:
-            if np.ndim(self._level) or np.ndim(noise):
+            if any(map(np.ndim, self._aim)):
                 error.add_note(_COLUMNS_NOTE)
             blame(error, self._policy, self._plan, self._runs, step)
             raise
+        return self._scores
+
+    def explain(self, failed: _core.Failed) -> Exception:
+        """The core fails only where a score is NaN."""
+        run, step = failed.args[0]["run"], failed.args[0]["step"]
+        row = self._scores.reshape(self._shape)[run - self._runs.start]
+        return blame(nan_error(row, self._plan, run, step), self._policy, self._plan, self._runs, step)
 
 
-def follow_index(policy: Own, plan: Plan, runs: range, guided: _core.Guided, hear: Watch) -> None:
-    arms, score = len(plan.problem.arms), Scorer(policy, plan, runs)
-    shown = np.zeros(len(runs) * arms), np.zeros(len(runs) * arms), np.zeros(len(runs))
-    means, counts, noises = (read_only(flat.reshape(len(runs), -1)) for flat in shown)
-    t, scores = None, np.empty(0)
-    for step in range(1, plan.horizon + 1):
-        if t is not None:
-            scores = score(step, t, means, counts, noises)
-        try:
-            t = guided.step(scores, *shown)
-        except ValueError:
-            used = np.where(np.repeat(guided.asked(), arms), scores, 0)
-            raise blame(nan_error(used, plan, runs, step), policy, plan, runs, step) from None
-        if step % 16 == 0:
-            hear(step)
+def play_index(
+    core: _core.Job | _core.SearchSetup, policy: Own, plan: Plan, runs: range, watch: Watch
+) -> dict[str, Any]:
+    scorer = Scorer(policy, plan, runs)
+    try:
+        return core.play((scorer, scorer.tables), (runs.start, runs.stop), 1, watch)
+    except _core.Failed as failed:
+        raise scorer.explain(failed) from None
 
 
-def nan_error(scores: Floats, plan: Plan, runs: range, t: int) -> ValueError:
-    row, arm = divmod(int(np.isnan(scores).argmax()), len(plan.problem.arms))
-    return ValueError(
-        f"the index of arm {brief(plan.problem.names[arm])} is NaN at step {t} of run {runs[row]}"
-    )
+def nan_error(scores: Floats, plan: Plan, run: int, step: int) -> ValueError:
+    name = plan.problem.names[int(np.isnan(scores).argmax())]
+    return ValueError(f"the index of arm {brief(name)} is NaN at {plan.where(range(run, run + 1), step)}")
 
 
 def checked_scores(result: object, shape: tuple[int, int], t: int) -> Floats:

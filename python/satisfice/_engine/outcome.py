@@ -64,29 +64,33 @@ def split(runs: range, most: float) -> Iterator[range]:
 
 
 class Collector:
-    """Takes in the outcomes of the ranges that `split` made, in any order, and keeps none of them."""
+    """Takes in the outcomes of the ranges that `split` made, in any order, and keeps none of them.
 
-    def __init__(self, runs: range) -> None:
-        self._runs, self._moments = runs, _core.MergeTree()
-        self._whole: Outcome | None = None
+    Those are named tuples of this `kind`. Their arrays have a row for each run, but for a simulation's moments.
+    """
+
+    def __init__(self, runs: range, kind: Any) -> None:
+        self._runs, self.kind, self._moments = runs, kind, _core.MergeTree()
+        self._whole: Any = None
         self._tables: dict[str, NDArray[Any]] = {}
 
-    def add(self, runs: range, outcome: Outcome) -> None:
+    def add(self, runs: range, outcome: Any) -> None:
         if runs == self._runs:
             self._whole = outcome
             return
         row = runs.start - self._runs.start
-        for name in BY_RUN:
+        for name in BY_RUN if self.kind is Outcome else self.kind._fields:
             part = getattr(outcome, name)
             width = part.size // len(runs)
             if name not in self._tables:
                 self._tables[name] = np.empty(len(self._runs) * width, part.dtype)
             self._tables[name][row * width : row * width + part.size] = part
-        self._moments.insert(row, len(runs), outcome.mean, outcome.squares)
+        if self.kind is Outcome:
+            self._moments.insert(row, len(runs), outcome.mean, outcome.squares)
 
-    def finish(self) -> Outcome:
-        if self._whole is not None:
-            return self._whole
+    def finish(self) -> Any:
+        if self._whole is not None or self.kind is not Outcome:
+            return self._whole or self.kind(**self._tables)
         mean, squares = self._moments.finish()
         # Only a single run is ever traced.
         return Outcome(**self._tables, stretches=np.empty(0, np.int64), mean=mean, squares=squares)

@@ -4,7 +4,7 @@ import math
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Literal, TypeAlias, TypeGuard
+from typing import ClassVar, Literal, TypeAlias, TypeGuard
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from .._policies.own.fields import Fields, row_width
 from .._policies.own.marking import is_compiled
 from .._problems.problem import Problem
 from .leap import check_leap
-from .outcome import COLUMNS, Columns, Layout, layout, size_in_bytes
+from .outcome import COLUMNS, Collector, Columns, Layout, Outcome, layout, size_in_bytes
 from .worlds import check_world
 
 Engine: TypeAlias = Literal["fast", "reference", "leap"]
@@ -38,20 +38,27 @@ class Plan:
     steps: Ints
     runs: int
     seed: int
-    engine: str
+    engine: str  # One of ENGINES; or "stepwise", the fast engine without skipping, for tests and benchmarks.
     curves: bool
     lenience: float
     delay: int = 0
     batch: int = 1
     floor: Floor | None = None
 
+    unit: ClassVar[str] = "steps"  # Of its progress bar.
+
     @property
     def horizon(self) -> int:
         return int(self.steps[-1])
 
+    @property
+    def usual_steps(self) -> int:
+        """A guess at those of one run, which sets only the size of a piece."""
+        return self.horizon
+
     def compiles(self, policy: Player) -> TypeGuard[Own]:
         """Whether it is a user's policy that is played as machine code."""
-        return self.engine == "fast" and isinstance(policy, Own) and is_compiled(policy.code)
+        return self.engine != "reference" and isinstance(policy, Own) and is_compiled(policy.code)
 
     @property
     def units(self) -> int:
@@ -69,9 +76,9 @@ class Plan:
 
     def job(self, policy: Player, stretches: bool = False) -> _core.Job:
         learning = self.options(policy)._for_core(self.problem.noise), self.delay, self.batch
-        keep, leap = (self.curves, stretches), self.engine == "leap"
+        keep = self.curves, stretches
         measured = self.lenience, self.floor or policy._shared._floor()
-        return _core.Job(self.problem._native, learning, self.steps, measured, self.seed, keep, leap)
+        return _core.Job(self.problem._native, learning, self.steps, measured, self.seed, keep, self.engine)
 
     def aim(self, policy: Player, runs: range) -> float | Floats:
         """The level as the policy is given it: a column, if it differs between instances."""
@@ -80,6 +87,11 @@ class Plan:
             return self.problem._sign * level
         return read_only(self.problem._sign * levels[np.arange(runs.start, runs.stop) % levels.size, None])
 
+    def where(self, runs: range, step: int) -> str:
+        """Names a step in a message."""
+        which = f"run {runs[0]}" if len(runs) == 1 else f"runs {runs[0]} to {runs[-1]}"
+        return f"step {step} of {which}"
+
     def held(self, policy: Player) -> int:
         """How many rewards a run keeps: those on their way, and those in the policy's window."""
         return min(self.delay + self.batch, self.horizon) + min(policy._shared.window or 0, self.horizon)
@@ -87,6 +99,17 @@ class Plan:
     def layout(self, runs: int, fields: Fields, columns: Columns = COLUMNS) -> Layout:
         arms = len(self.problem.arms)
         return layout(arms, runs, self.steps.size, self.curves, columns, row_width(fields, arms))
+
+    def thread_bytes(self, policy: Player) -> int:
+        """Each thread holds a block of rewards for every arm."""
+        return 1100 * len(self.problem.arms) + HELD_BYTES * self.held(policy)
+
+    def collector(self, runs: range) -> Collector:
+        return Collector(runs, Outcome)
+
+    def progress(self, runs: int) -> int:
+        """What so many runs add to a progress bar, in its `unit`."""
+        return runs * self.horizon
 
     def result_bytes(self, policies: Mapping[str, Player]) -> int:
         return sum(size_in_bytes(self.layout(self.runs, fields_of(policy))) for policy in policies.values())

@@ -1,15 +1,14 @@
-"""Plays one policy over a range of runs: in Rust, or guided from Python in batches."""
+"""Plays one policy over a range of runs: in the core, or with the twin's loop."""
 
-from functools import partial
-
-import numpy as np
+from collections.abc import Callable
+from typing import Any
 
 from .. import _core
 from .._policies import Own, Player, Policy
-from .index_functions import batch_size, follow_index
-from .outcome import Collector, Outcome, Watch, split
+from .index_functions import batch_size, play_index
+from .outcome import Outcome, Watch, split
 from .plan import Plan
-from .rules import follow_rule
+from .rules import play_rule
 
 
 def play(
@@ -23,27 +22,36 @@ def play(
     if isinstance(policy, Policy) and plan.engine != "reference":
         spec = policy._on(plan.problem)._spec(plan.problem.minimize)
         return Outcome(**job.play(spec, (runs.start, runs.stop), threads, watch))
+    outcome: Outcome = play_plain(
+        job, plan, policy, runs, watch, lambda run, hear: play_rule(policy, plan, run, hear, stretches)
+    )
+    return outcome
+
+
+def play_plain(
+    core: _core.Job | _core.SearchSetup,
+    plan: Plan,
+    policy: Player,
+    runs: range,
+    watch: Watch,
+    twin: Callable[[int, Watch], Any],
+) -> Any:
+    """The `core` plays an index function, a batch of runs at a time. The `twin` plays one run of anything else."""
     index = policy if isinstance(policy, Own) and policy.is_index else None
-    whole = Collector(runs)
+    whole = plan.collector(runs)
     for batch in split(runs, batch_size(plan, index) if index else 1):
-        guided, done = _core.Guided(job, (batch.start, batch.stop)), (batch.start - runs.start) * plan.horizon
-        hear = partial(_hear, watch, done, len(batch))
-        fields = np.empty(0)
-        if index:
-            follow_index(index, plan, batch, guided, hear)
-        else:
-            fields = follow_rule(policy, plan, batch.start, guided, hear)
-        whole.add(batch, Outcome(**guided.finish())._replace(fields=fields))
+
+        def hear(more: int, done: int = plan.progress(batch.start - runs.start)) -> None:
+            watch(done + more)
+
+        piece = whole.kind(**play_index(core, index, plan, batch, hear)) if index else twin(batch.start, hear)
+        whole.add(batch, piece)
     return whole.finish()
 
 
 def get_ready(plan: Plan, policy: Player) -> None:
     """Compiles it if need be, so that a mistake shows before other policies have run or any task is sent."""
     if plan.compiles(policy):
-        from .compiled import compile_now
+        from .compiled import prepared
 
-        compile_now(plan, policy)
-
-
-def _hear(watch: Watch, done: int, runs: int, t: int) -> None:
-    watch(done + runs * t)
+        prepared(plan, policy)

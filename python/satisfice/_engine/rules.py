@@ -1,4 +1,4 @@
-"""Plays a `Rule`, be it a user's or a built-in policy's twin, one run and one step at a time."""
+"""The twin of a simulation's loop. It plays a plain `Rule`, be it a user's or a built-in policy's twin."""
 
 from dataclasses import replace
 from typing import Any
@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from .. import _core
-from .._base.checks import Floats
 from .._base.text import brief
 from .._policies import Player, Policy, fields_of
 from .._policies.own.fields import final_row, spread
@@ -16,7 +15,7 @@ from ..reference import _twin
 from ..reference.memory import late, memory_for
 from ..reference.terms import Twin
 from .blame import blame
-from .outcome import Watch
+from .outcome import Outcome, Watch
 from .plan import Plan
 
 # A rule that may have inherited state is tried for so many steps after the opening.
@@ -44,7 +43,7 @@ def fresh_rule(policy: Player, plan: Plan, run: int) -> Rule:
 
     def try_out(copy: Rule) -> Any:
         short = shortened(plan, copy.opening, _TRIAL)
-        scratch = _core.Guided(short.job(policy, stretches=True), (run, run + 1))
+        scratch = _core.Environment(short.job(policy, stretches=True), run)
         follow(
             policy,
             copy,
@@ -59,11 +58,11 @@ def fresh_rule(policy: Player, plan: Plan, run: int) -> Rule:
     return _twin(policy._on(plan.problem)) if isinstance(policy, Policy) else policy.copies.rule(run, try_out)
 
 
-def follow_rule(policy: Player, plan: Plan, run: int, guided: _core.Guided, hear: Watch) -> Floats:
-    """Returns the final values of its fields."""
-    rule = fresh_rule(policy, plan, run)
-    follow(policy, rule, first_stats(policy, plan.problem, plan.horizon, run), plan, run, guided, hear)
-    return np.array(final_row(rule, fields_of(policy), len(plan.problem.arms)))
+def play_rule(policy: Player, plan: Plan, run: int, hear: Watch, stretches: bool) -> Outcome:
+    rule, environment = fresh_rule(policy, plan, run), _core.Environment(plan.job(policy, stretches), run)
+    follow(policy, rule, first_stats(policy, plan.problem, plan.horizon, run), plan, run, environment, hear)
+    fields = np.array(final_row(rule, fields_of(policy), len(plan.problem.arms)))
+    return Outcome(**environment.finish(), fields=fields)
 
 
 def arm_error(rule: Rule, arm: object, stats: Stats, step: int) -> ValueError | None:
@@ -75,7 +74,13 @@ def arm_error(rule: Rule, arm: object, stats: Stats, step: int) -> ValueError | 
 
 
 def follow(
-    policy: Player, rule: Rule, stats: Stats, plan: Plan, run: int, guided: _core.Guided, hear: Watch
+    policy: Player,
+    rule: Rule,
+    stats: Stats,
+    plan: Plan,
+    run: int,
+    environment: _core.Environment,
+    hear: Watch,
 ) -> None:
     """`rule` is this run's copy or twin of `policy`."""
     count, rng, arm = len(stats.arms), Rng(plan.seed, run), 0
@@ -85,7 +90,7 @@ def follow(
         rule.prices, rule.pending = plan.problem.prices or [0.0] * count, pending
         rule.follow(memory)
     spread(rule, count)
-    pull = guided.pull
+    pull = environment.pull
     for step in range(1, plan.horizon + 1):
         if memory.rewards < rule.opening * count:
             arm = (step - 1) % count

@@ -5,7 +5,7 @@ from typing import Any
 from .._base.archive import read_archive
 from .._base.files import PathLike
 from .._results.plan_file import read_plan, read_stream_version, write_with_plan
-from .findings import Findings, layout
+from .findings import Findings
 from .plan import SearchPlan
 from .question import make_question
 from .searches import Searches
@@ -37,7 +37,7 @@ def read_identification(path: PathLike) -> tuple[SearchPlan, dict[str, Searches]
             raise ValueError("its steps do not fit its question")
         plan = SearchPlan(**vars(base), question=question)
         for index, sampler in enumerate(archive.header["samplers"]):
-            shapes = layout(plan, plan.runs).items()
+            shapes = plan.layout(plan.runs).items()
             arrays: dict[str, Any] = {
                 name: archive.array(f"{index}.{name}", *shape) for name, shape in shapes
             }

@@ -6,14 +6,11 @@ from .._base import limits
 from .._base.checks import choice
 from .._base.seeds import Seed
 from .._base.text import brief
-from .._display.progress import Progress
-from .._engine.outcome import size_in_bytes, split
-from .._engine.plan import HELD_BYTES, Checkpoints, make_plan, thread_count
-from .._engine.play import get_ready
+from .._engine.plan import Checkpoints, make_plan
 from .._policies import Policies, label_policies
 from .._problems.problem import Problem
-from .._run.tasks import Cell, Task
-from .findings import Findings, blank, layout, paste
+from .._run.schedule import schedule
+from .._run.tasks import Cell
 from .plan import SearchPlan, check_problem, check_samplers, usual_samplers
 from .play import play
 from .question import make_question
@@ -21,8 +18,6 @@ from .result import Identification
 from .searches import Searches
 
 _CHECKPOINTS = 20
-_TASKS = 64  # For an executor, in all.
-_BYTES_PER_ARM = 2500  # Of a run under way: a block of rewards, and their means.
 
 
 def identify(
@@ -79,40 +74,9 @@ def identify(
     plan = SearchPlan(**vars(base), question=question)
     check_problem(problem, question)
     check_samplers(plan, labelled)
-    size = len(labelled) * size_in_bytes(layout(plan, plan.runs))
-    limits.check_memory(size, "the result", "ask for fewer runs, samplers or checkpoints")
-    found = _run(plan, [Cell(plan, *pair) for pair in labelled.items()], threads, executor, progress)
-    return Identification(
-        plan, {label: Searches(plan, sampler._options(), found[label]) for label, sampler in labelled.items()}
+    limits.check_memory(
+        plan.result_bytes(labelled), "the result", "ask for fewer runs, samplers or checkpoints"
     )
-
-
-def _run(
-    plan: SearchPlan, cells: list[Cell], threads: int | None, executor: Any, progress: bool | None
-) -> dict[str, Findings]:
-    cores, runs = thread_count(threads), range(plan.runs)
-    for cell in cells:
-        size = _BYTES_PER_ARM * len(plan.problem.arms) + 4 * HELD_BYTES * plan.held(cell.policy)
-        limits.check_memory(size * min(cores, plan.runs), "the threads", "use fewer")
-        get_ready(plan, cell.policy)
-    found: dict[str, Findings] = {}
-    with Progress(plan.runs * len(cells), progress, unit="runs") as bar:
-        if executor is None:
-            for cell in cells:
-                bar.label = cell.label
-                found[cell.label] = play(plan, cell.policy, runs, cores, bar.watch)
-                bar.finish(plan.runs)
-            return found
-        from .._run.executors import run_on
-
-        def keep(task: Task, piece: Findings) -> None:
-            paste(found[task[0].label], task[1].start, piece)
-            bar.finish(len(task[1]))
-
-        def piece_bytes(task: Task) -> int:
-            return size_in_bytes(layout(plan, len(task[1])))
-
-        found |= {cell.label: blank(plan, plan.runs) for cell in cells}
-        tasks = [(cell, part) for cell in cells for part in split(runs, plan.runs * len(cells) / _TASKS)]
-        run_on(executor, play, tasks, cores if threads else 1, bar, keep, piece_bytes)
-    return found
+    cells = [Cell(plan, label, sampler) for label, sampler in labelled.items()]
+    found = zip(cells, schedule(play, cells, threads, executor, progress), strict=True)
+    return Identification(plan, {cell.label: Searches(plan, cell.policy._options(), x) for cell, x in found})

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,14 +11,16 @@ from numpy.typing import NDArray
 from .. import _core
 from .._base.text import brief
 from .._base.warn import warn_user
-from .._engine.plan import Plan
+from .._engine.outcome import COLUMNS, Collector, Columns, Layout
+from .._engine.plan import HELD_BYTES, Plan
 from .._engine.worlds import check_world
 from .._policies import Own, Player, Policy
-from .._policies.own.fields import lists_of_length
+from .._policies.own.fields import Fields, lists_of_length
 from .._policies.rivals import SatRoute
 from .._policies.rule import Rule
 from .._policies.samplers import Sampler
 from .._problems.problem import Problem
+from .findings import Findings
 from .question import Question
 
 _OWN_RULES = {"epsilon-good": "st2", "k-of-m": "lucb-km"}
@@ -30,9 +32,37 @@ class SearchPlan(Plan):
 
     question: Question
 
+    unit: ClassVar[str] = "runs"
+
+    @property
+    def usual_steps(self) -> int:
+        """Most searches end long before their cap."""
+        return self.question.budget or min(self.horizon, 1000 * len(self.problem.arms))
+
     @cached_property
     def sides(self) -> NDArray[np.int8]:
         return self.question.sides(self.problem)
+
+    def layout(self, runs: int, fields: Fields | None = None, columns: Columns = COLUMNS) -> Layout:
+        cells = runs * len(self.problem.arms)
+        return {
+            "pulls": (np.int64, cells),
+            "means": (np.float64, cells),
+            "verdicts": (np.int64, cells),
+            "mistakes": (np.bool_, runs * self.steps.size),
+            "decided": (np.bool_, runs),
+        }
+
+    def thread_bytes(self, policy: Player) -> int:
+        """A run under way has a block of rewards for every arm, and their means. Four runs take turns."""
+        return 2500 * len(self.problem.arms) + 4 * HELD_BYTES * self.held(policy)
+
+    def collector(self, runs: range) -> Collector:
+        return Collector(runs, Findings)
+
+    def progress(self, runs: int) -> int:
+        """Nobody knows how many steps they will take."""
+        return runs
 
     def setup(self, sampler: Player) -> _core.SearchSetup:
         sides: Any = self.sides.ravel() if self.question.budget else np.empty(0, np.int8)

@@ -1,19 +1,18 @@
-"""Plays one sampler over a range of runs: in Rust, with NumPy's scores, or in plain Python."""
+"""Plays one sampler over a range of runs: in the core, or with the twin's loop."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from .. import _core
-from .._base.checks import Floats, read_only
-from .._engine.blame import blame
-from .._engine.index_functions import Scorer, batch_size, nan_error
-from .._engine.outcome import Watch, split
-from .._policies import Own, Player, Policy
+from .._engine.outcome import Watch
+from .._engine.play import play_plain
+from .._policies import Player, Policy
 from .._policies.samplers import APT, AugUCB, Sampler
-from .findings import Findings, blank, paste
+from .findings import Findings
 from .plan import SearchPlan
-from .twin import search_plainly
+from .twin import search_in_python
 
 
 def play(plan: SearchPlan, sampler: Player, runs: range, threads: int, watch: Watch) -> Findings:
@@ -38,54 +37,23 @@ def play(plan: SearchPlan, sampler: Player, runs: range, threads: int, watch: Wa
 
 
 def _play(plan: SearchPlan, sampler: Player, runs: range, threads: int, watch: Watch) -> Findings:
+    setup, order = plan.setup(sampler), ((runs.start, runs.stop), threads, watch)
     if isinstance(sampler, Policy) and plan.engine == "fast":
-        described = sampler._spec(plan.problem.minimize), not isinstance(sampler, Sampler), list[int]()
-        return Findings(**plan.setup(sampler).play(described, (runs.start, runs.stop), threads, watch))
+        play = setup.sample if isinstance(sampler, Sampler) else setup.play
+        return Findings(**play(sampler._spec(plan.problem.minimize), *order))
+    twin = partial(search_in_python, plan, sampler)
     if plan.compiles(sampler):
-        from .._engine.compiled import sampling_kernel
+        from .._engine.compiled import prepared
 
-        if (kernel := sampling_kernel(plan, sampler)) is not None:
+        if (compiled := prepared(plan, sampler)).can_narrow():
             try:
-                return Findings(**plan.setup(sampler).play(kernel, (runs.start, runs.stop), threads, watch))
+                return Findings(**setup.play(compiled.kernel(), *order))
             except _core.Failed as failed:
-                [run] = failed.args
-            _in_python(plan, sampler, range(run, run + 1), lambda _: watch(0))
+                run = failed.args[0]["run"]
+            play_plain(setup, plan, sampler, range(run, run + 1), lambda _: watch(0), twin)
             raise TypeError(
                 f"the machine code of {sampler} fails in run {run}, where plain Python goes on; "
                 'use engine="reference", or leave out sf.compiled'
             )
-    return _in_python(plan, sampler, runs, watch)
-
-
-def _in_python(plan: SearchPlan, sampler: Player, runs: range, watch: Watch) -> Findings:
-    index = sampler if isinstance(sampler, Own) and sampler.is_index else None
-    whole = blank(plan, len(runs))
-    for batch in split(runs, batch_size(plan, index) if index else 1):
-
-        def hear(_: int, done: int = batch.start - runs.start) -> None:
-            watch(done)
-
-        piece = (
-            _by_scores(plan, index, batch, hear)
-            if index
-            else search_plainly(plan, sampler, batch.start, hear)
-        )
-        paste(whole, batch.start - runs.start, piece)
-    return whole
-
-
-def _by_scores(plan: SearchPlan, policy: Own, runs: range, hear: Watch) -> Findings:
-    scorer, scores, reached = Scorer(policy, plan, runs), np.empty(0), 0
-
-    def score(step: int, t: int, *known: Floats) -> Floats:
-        nonlocal scores, reached
-        scores, reached = scorer(step, t, *(read_only(flat.reshape(len(runs), -1)) for flat in known)), step
-        hear(step)
-        return scores
-
-    try:
-        return Findings(**plan.setup(policy).follow((runs.start, runs.stop), score))
-    except _core.Failed as failed:
-        run = range(failed.args[0], failed.args[0] + 1)
-    row = scores.reshape(len(runs), -1)[run.start - runs.start]
-    raise blame(nan_error(row, plan, run, reached), policy, plan, run, reached)
+    findings: Findings = play_plain(setup, plan, sampler, runs, watch, twin)
+    return findings

@@ -12,14 +12,11 @@ from typing import Any, TypeVar
 from .. import _core
 from .._base.text import brief
 from .._display.progress import Progress
-from .._engine.outcome import Watch
-from .._policies import Own, Player
+from .._policies import Own
 from .payloads import Payload
-from .tasks import Cell, Task
+from .tasks import Cell, Play, Task
 
 _Done = TypeVar("_Done")
-# Given a plan, a policy, its runs, the threads and a watch. It travels by its name.
-Play = Callable[[Any, Player, range, int, Watch], _Done]
 
 _SMALL = 2**14  # Bytes that cost less to send with each task than to make a task of.
 _AHEAD = 2**22  # Bytes of outcomes that may be on order, however few workers there are.

@@ -1,22 +1,24 @@
-"""Gets every (problem, policy) played: here or on an executor, afresh or from kept pieces."""
+"""Gets every cell of a simulation or a search played: here or on an executor, afresh or from kept pieces."""
 
 import contextlib
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from .._base.limits import check_memory
 from .._display.progress import Progress
 from .._engine.leap import Pace
-from .._engine.outcome import Collector, Outcome, piece_size, size_in_bytes, split
-from .._engine.plan import HELD_BYTES, thread_count
+from .._engine.outcome import piece_size, size_in_bytes, split
+from .._engine.plan import Plan, thread_count
 from .._engine.play import get_ready, play
 from .._policies import fields_of
 from .._results.measures import Runs
-from .tasks import Cell, Keep, Task
+from .tasks import Cell, Keep, Play, Task
 
 if TYPE_CHECKING:
     from .resume import Store
+
+_Done = TypeVar("_Done")
 
 _MOST_PIECES = 1024  # Of one policy on one problem.
 _FEWEST_TASKS = 32  # For an executor, in all.
@@ -29,16 +31,29 @@ def run_cells(
     progress: bool | None,
     store: "Store | None" = None,
 ) -> Iterator[Runs]:
+    """Simulates them."""
+    for cell, outcome in zip(cells, schedule(play, cells, threads, executor, progress, store), strict=True):
+        yield Runs(cell.plan, cell.policy._options(), outcome, fields_of(cell.policy))
+
+
+def schedule(
+    play: Play[_Done],
+    cells: Sequence[Cell],
+    threads: int | None,
+    executor: Any,
+    progress: bool | None,
+    store: "Store | None" = None,
+) -> Iterator[_Done]:
+    """What `play` makes of all runs of each cell. The cells' plans say how its pieces are sized and put together."""
     cores = thread_count(threads)
     for cell in cells:
-        # Each thread holds a block of rewards for every arm.
-        size_of_one = 1100 * len(cell.plan.problem.arms) + HELD_BYTES * cell.plan.held(cell.policy)
+        size_of_one = cell.plan.thread_bytes(cell.policy)
         check_memory(size_of_one * min(cores, cell.plan.runs), "the threads", "use fewer")
         get_ready(cell.plan, cell.policy)
-    run = partial(_run, cores if executor is None or threads else 1, executor, progress)
+    run = partial(_run, play, cores if executor is None or threads else 1, executor, progress)
     if store is not None:
         store.drop_stale(run)
-    wholes, sizes, tasks = {cell: Collector(range(cell.plan.runs)) for cell in cells}, {}, []
+    wholes, sizes, tasks = {cell: cell.plan.collector(range(cell.plan.runs)) for cell in cells}, {}, []
     for cell in cells:
         size: float = 2 * cell.plan.runs
         if executor is not None:
@@ -54,7 +69,7 @@ def run_cells(
             else:
                 tasks.append((cell, runs))
 
-    def keep(task: Task, outcome: Outcome) -> None:
+    def keep(task: Task, outcome: Any) -> None:
         cell, runs = task
         wholes[cell].add(runs, outcome)
         if store is not None:
@@ -62,18 +77,21 @@ def run_cells(
 
     run(tasks, keep)
     for cell in cells:
-        yield Runs(cell.plan, cell.policy._options(), wholes.pop(cell).finish(), fields_of(cell.policy))
+        yield wholes.pop(cell).finish()
 
 
-def _run(threads: int, executor: Any, progress: bool | None, tasks: Sequence[Task], keep: Keep) -> None:
-    with Progress(sum(len(runs) * cell.plan.horizon for cell, runs in tasks), progress) as bar:
+def _run(
+    play: Play[Any], threads: int, executor: Any, progress: bool | None, tasks: Sequence[Task], keep: Keep
+) -> None:
+    total = sum(cell.plan.progress(len(runs)) for cell, runs in tasks)
+    with Progress(total, progress, tasks[0][0].plan.unit if tasks else Plan.unit) as bar:
 
-        def done(task: Task, outcome: Outcome) -> None:
+        def done(task: Task, outcome: Any) -> None:
             keep(task, outcome)
-            bar.finish(len(task[1]) * task[0].plan.horizon)
+            bar.finish(task[0].plan.progress(len(task[1])))
 
         if executor is None:
-            return _run_here(tasks, threads, bar, done)
+            return _run_here(play, tasks, threads, bar, done)
         from .executors import run_on
 
         for cell in dict(tasks):
@@ -86,7 +104,7 @@ def _outcome_bytes(task: Task) -> int:
     return size_in_bytes(cell.plan.layout(len(runs), fields_of(cell.policy)))
 
 
-def _run_here(tasks: Sequence[Task], threads: int, bar: Progress, keep: Keep) -> None:
+def _run_here(play: Play[Any], tasks: Sequence[Task], threads: int, bar: Progress, keep: Keep) -> None:
     paced = set()
     for cell, runs in tasks:
         plan, bar.label, watch = cell.plan, cell.label, bar.watch

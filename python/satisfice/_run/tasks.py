@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
-from .._engine.outcome import Outcome
+from .._engine.outcome import Watch
 from .._engine.plan import Plan
 from .._policies import Own, Player
 
@@ -31,13 +31,16 @@ class Cell:
         if self.plan.engine == "leap":
             return 64
         if self.plan.compiles(self.policy):
-            return 5e7 / self.plan.horizon
+            return 5e7 / self.plan.usual_steps
         if self.is_batched:
-            return max(256, 2e7 / self.plan.horizon)
+            return max(256, 2e7 / self.plan.usual_steps)
         return (
             1e5 if isinstance(self.policy, Own) or self.plan.engine == "reference" else 2e8
-        ) / self.plan.horizon
+        ) / self.plan.usual_steps
 
 
+_Done = TypeVar("_Done")
+# Given a plan, a policy, its runs, the threads and a watch. It travels by its name.
+Play = Callable[[Any, Player, range, int, Watch], _Done]
 Task: TypeAlias = tuple[Cell, range]
-Keep: TypeAlias = Callable[[Task, Outcome], None]  # Hears of each task that is done.
+Keep: TypeAlias = Callable[[Task, Any], None]  # Hears of each task that is done.

@@ -45,7 +45,7 @@ def trace(
         rewards = np.empty(horizon)
         rewards[np.argsort(arms, kind="stable")] = np.concatenate(drawn)
     else:
-        rewards = _core.Guided(plan.job(resolved), (run, run + 1)).replay(arms)
+        rewards = _core.Environment(plan.job(resolved), run).replay(arms)
     rows = by_name(outcome.fields[None], fields_of(resolved), len(problem.arms))
     fields = {name: row.tolist()[0] for name, row in rows.items()}
     return Trace(problem, bar.label, plan.seed, run, arms, problem._sign * rewards + 0.0, fields)

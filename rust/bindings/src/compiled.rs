@@ -7,15 +7,15 @@
 
 use crate::draws::{self, Rng};
 use numpy::{IntoPyArray, PyArrayMethods, PyReadonlyArray1};
-use pyo3::{prelude::*, types::PyDict};
-use satisfice_core::job::Control;
-use satisfice_core::learner::{Aim, IndexGroup, Latest, RuleStats, Scene};
+use pyo3::{exceptions::PyValueError, prelude::*, types::PyDict};
+use satisfice_core::learner::{CompiledIndex, CompiledRule, IndexGroup, Latest, Loan, RuleStats, Scene};
 use satisfice_core::random::{MOST_NORMALS, PolicyRng, Words};
-use satisfice_core::skip::{bounds::CompiledIndex, rule::Batch, rule::CompiledRule};
-use satisfice_core::world::rewards::Rewards;
+use satisfice_core::{memory::Aim, world::rewards::Rewards};
 use std::cell::Cell;
 use std::mem::transmute;
 use std::num::NonZeroUsize;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 type FillTerms = unsafe extern "C" fn(data: *const f64, start: f64, terms: *mut [f64; 8]);
 type Groups = unsafe extern "C" fn(
@@ -27,7 +27,9 @@ type Groups = unsafe extern "C" fn(
 );
 
 #[pyclass(frozen, module = "satisfice._core")]
-pub struct IndexKernel {
+pub struct IndexKernel(pub Arc<IndexCode>);
+
+pub struct IndexCode {
     fill_terms: FillTerms,
     score: Groups,
     bound: Groups,
@@ -54,11 +56,18 @@ impl IndexKernel {
                 transmute::<[NonZeroUsize; 2], [Groups; 2]>([score, bound]),
             )
         };
-        Ok(IndexKernel { fill_terms, score, bound, terms, data: data.to_vec()?, _owner: owner })
+        Ok(IndexKernel(Arc::new(IndexCode {
+            fill_terms,
+            score,
+            bound,
+            terms,
+            data: data.to_vec()?,
+            _owner: owner,
+        })))
     }
 }
 
-impl CompiledIndex for IndexKernel {
+impl CompiledIndex for IndexCode {
     fn terms(&self) -> usize {
         self.terms
     }
@@ -96,9 +105,17 @@ struct RuleSetting {
     horizon: i64,
 }
 
+/// What the methods of these names in [`CompiledRule`] give.
+#[derive(FromPyObject)]
+struct RuleLayout {
+    arms: usize,
+    rows: Vec<usize>,
+    reported: usize,
+}
+
 #[repr(C)]
 struct Frame {
-    now: *mut Latest,
+    latest_pull: *mut Latest,
     aim: *const Aim,
     setting: *const RuleSetting,
     arms: usize,
@@ -121,12 +138,14 @@ type Choose = unsafe extern "C" fn(frame: *const Frame) -> i64;
 const FINISH: u64 = u64::MAX;
 
 #[pyclass(frozen, module = "satisfice._core")]
-pub struct RuleKernel {
+pub struct RuleKernel(pub Arc<RuleCode>);
+
+pub struct RuleCode {
     choose: Choose,
     setting: RuleSetting,
     opening: u64,
     state: Vec<u64>,
-    reported: usize,
+    layout: RuleLayout,
     _owner: Py<PyAny>,
 }
 
@@ -138,72 +157,86 @@ impl RuleKernel {
         setting: RuleSetting,
         opening: u64,
         state: PyReadonlyArray1<u64>,
-        reported: usize,
+        layout: RuleLayout,
         owner: Py<PyAny>,
     ) -> PyResult<Self> {
         // SAFETY: the promise at the top of this file.
         let choose = unsafe { transmute::<NonZeroUsize, Choose>(address) };
-        Ok(RuleKernel { choose, setting, opening, state: state.to_vec()?, reported, _owner: owner })
+        let state = state.to_vec()?;
+        let fits =
+            |&row: &usize| state.get(row).is_some_and(|&place| place as usize + layout.arms <= state.len());
+        if !layout.rows.iter().all(fits) {
+            return Err(PyValueError::new_err("wrong shape"));
+        }
+        Ok(RuleKernel(Arc::new(RuleCode { choose, setting, opening, state, layout, _owner: owner })))
     }
 }
 
 thread_local! {
-    /// That of the choice under way on this thread. A rule's helpers have no argument that could carry it.
-    static CONTROL: Cell<*const Control> = const { Cell::new(std::ptr::null()) };
+    /// The flag that stops the choice under way on this thread. A rule's helpers have no argument that could carry it.
+    static STOP: Cell<*const AtomicBool> = const { Cell::new(std::ptr::null()) };
 }
 
-impl CompiledRule for RuleKernel {
+/// `None` outside `under`, which is where the agent chooses.
+fn stop_flag() -> Option<bool> {
+    // SAFETY: it is set only inside `under`, which borrows the flag.
+    unsafe { STOP.get().as_ref() }.map(|stop| stop.load(Relaxed))
+}
+
+impl CompiledRule for RuleCode {
     fn opening(&self) -> u64 {
         self.opening
     }
 
-    fn first_state(&self) -> &[u64] {
-        &self.state
+    fn first_state(&self) -> (&[u64], usize) {
+        (&self.state, self.layout.arms)
+    }
+
+    fn rows(&self) -> &[usize] {
+        &self.layout.rows
     }
 
     fn reported(&self) -> usize {
-        self.reported
+        self.layout.reported
     }
 
-    fn under<T>(&self, control: &Control, work: impl FnOnce() -> T) -> T {
-        CONTROL.set(control);
+    fn under<T>(&self, stop: &AtomicBool, work: impl FnOnce() -> T) -> T {
+        STOP.set(stop);
         let done = work();
-        CONTROL.set(std::ptr::null());
+        STOP.set(std::ptr::null());
         done
     }
 
     #[inline(always)]
-    fn choose(
-        &self,
-        known: &mut RuleStats,
-        state: &mut [u64],
-        rng: &mut PolicyRng,
-        sources: &[Rewards],
-        batch: &mut Batch,
-    ) -> i64 {
+    fn is_stopped(&self) -> bool {
+        stop_flag() == Some(true)
+    }
+
+    #[inline(always)]
+    fn choose(&self, stats: &mut RuleStats, state: &mut [u64], rng: &mut PolicyRng, loan: &mut Loan) -> i64 {
         let frame = Frame {
-            now: &mut known.now,
-            aim: &known.aim,
+            latest_pull: &mut stats.latest,
+            aim: &stats.aim,
             setting: &self.setting,
-            arms: known.counts.len(),
-            counts: known.counts.as_mut_ptr(),
-            sums: known.sums.as_mut_ptr(),
-            means: known.means.as_mut_ptr(),
+            arms: stats.counts.len(),
+            counts: stats.counts.as_mut_ptr(),
+            sums: stats.sums.as_mut_ptr(),
+            means: stats.means.as_mut_ptr(),
             state: state.as_mut_ptr(),
             rng,
-            sources: sources.as_ptr(),
+            sources: loan.sources.as_ptr(),
             stride: size_of::<Rewards>() / 8,
-            room: batch.room,
-            switches: &mut batch.switches,
-            latest: batch.latest.as_mut_ptr(),
+            room: loan.room,
+            switches: &mut loan.switches,
+            latest: loan.latest.as_mut_ptr(),
         };
-        // SAFETY: every pointer is borrowed for the whole call. The lists, the sources and `latest` have an entry for
-        // each arm (a finish reads neither of the last two), the state is a copy of the one that was laid out for this code, and the code checks its indices.
+        // SAFETY: every pointer is borrowed for the whole call. The lists have an entry for each arm, and so do the sources
+        // and `latest` if there is room to play. The state was laid out for this code, and the code checks its indices.
         unsafe { (self.choose)(&frame) }
     }
 
-    fn finish(&self, known: &mut RuleStats, state: &mut [u64], rng: &mut PolicyRng) {
-        self.choose(known, state, rng, &[], &mut Batch { room: FINISH, switches: 0, latest: Vec::new() });
+    fn finish(&self, stats: &mut RuleStats, state: &mut [u64]) {
+        self.choose(stats, state, &mut PolicyRng::new(0, 0), &mut Loan { room: FINISH, ..Loan::default() });
     }
 }
 
@@ -232,9 +265,14 @@ unsafe extern "C" fn normals(rng: &mut PolicyRng, out: *mut f64, count: usize) -
     count
 }
 
+/// A long choice asks this now and then. Under the agent it lets other threads run, and leaves the exception of any
+/// signal for the agent to raise.
 extern "C" fn stopped() -> usize {
-    // SAFETY: a rule runs only inside `under`, which borrows the control.
-    unsafe { CONTROL.get().as_ref() }.is_some_and(Control::is_stopped).into()
+    let is_interrupted = |py: Python<'_>| {
+        py.detach(|| ());
+        py.check_signals().map_err(|error| error.restore(py)).is_err()
+    };
+    stop_flag().unwrap_or_else(|| Python::attach(is_interrupted)).into()
 }
 
 /// The addresses of the functions that a compiled rule calls.
@@ -251,15 +289,15 @@ pub fn callbacks() -> [(&'static str, usize); 5] {
 }
 
 pub fn export_scene(py: Python<'_>, scene: Scene) -> PyResult<Bound<'_, PyDict>> {
-    let Scene { run, step, known: RuleStats { now, aim, counts, sums, means }, state, rng } = scene;
+    let Scene { run, step, stats: RuleStats { latest, aim, counts, sums, means }, state, rng } = scene;
     let parts = PyDict::new(py);
     parts.set_item("run", run)?;
     parts.set_item("step", step)?;
     parts.set_item("level", aim.level)?;
     parts.set_item("noise", aim.noise)?;
-    parts.set_item("t", now.t)?;
-    parts.set_item("last_arm", now.last_arm)?;
-    parts.set_item("last_reward", now.last_reward)?;
+    parts.set_item("t", latest.t)?;
+    parts.set_item("last_arm", latest.last_arm)?;
+    parts.set_item("last_reward", latest.last_reward)?;
     parts.set_item("counts", counts.into_pyarray(py))?;
     parts.set_item("sums", sums)?;
     parts.set_item("means", means)?;

@@ -5,13 +5,14 @@ mod compiled;
 mod draws;
 mod facts;
 mod machine;
+mod policy;
 mod search;
 mod simulation;
 mod sums;
 
 use pyo3::exceptions::{PyException, PyMemoryError, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
-use satisfice_core::Error;
+use satisfice_core::{Error, learner::Scene};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 // Python aligns an object to 16 bytes, and vector loads need 64. What holds vectors must be boxed.
@@ -26,7 +27,7 @@ const _: () = assert!(
         draws::Rng,
         simulation::World,
         simulation::Job,
-        simulation::Guided,
+        simulation::Environment,
         search::SearchSetup
     )>() <= 16
 );
@@ -35,7 +36,7 @@ pyo3::create_exception!(
     satisfice._core,
     Failed,
     PyException,
-    "A compiled policy failed. Its argument is the scene, or for a sampler the run."
+    "A user's policy failed in the core. Its argument is the scene."
 );
 
 /// Runs core code. A panic would reach Python as a `BaseException`, which `except Exception` misses.
@@ -43,10 +44,14 @@ fn guarded<T>(work: impl FnOnce() -> satisfice_core::Result<T>) -> PyResult<T> {
     match catch_unwind(AssertUnwindSafe(work)) {
         Ok(Ok(value)) => Ok(value),
         Ok(Err(error @ Error::OutOfMemory)) => Err(PyMemoryError::new_err(error.to_string())),
-        Ok(Err(Error::Failed(scene))) => {
-            Python::attach(|py| Err(Failed::new_err((compiled::export_scene(py, *scene)?.unbind(),))))
-        }
-        Ok(Err(Error::FailedIn(run))) => Err(Failed::new_err((run,))),
+        Ok(Err(Error::Failed(failure))) => Err(match failure.downcast::<Scene>() {
+            Ok(scene) => Python::attach(|py| {
+                compiled::export_scene(py, *scene).map(|scene| Failed::new_err((scene.unbind(),)))
+            })?,
+            Err(other) => other
+                .downcast()
+                .map_or_else(|other| PyRuntimeError::new_err(other.to_string()), |raised| *raised),
+        }),
         Ok(Err(error)) => Err(PyValueError::new_err(error.to_string())),
         Err(_) => {
             Err(PyRuntimeError::new_err("a bug in satisfice's core stopped this call; please report it"))
@@ -73,7 +78,7 @@ mod _core {
     #[pymodule_export]
     use super::search::SearchSetup;
     #[pymodule_export]
-    use super::simulation::{Guided, Job, MergeTree, World};
+    use super::simulation::{Environment, Job, MergeTree, World};
     #[pymodule_export]
     use super::sums::exact_terms;
 

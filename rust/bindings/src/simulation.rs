@@ -1,18 +1,13 @@
 //! Simulations: descriptions go in, and flat arrays come out.
 
-use crate::compiled::{IndexKernel, RuleKernel};
-use crate::guarded;
-use numpy::{IntoPyArray, PyArray1, PyArrayMethods, PyReadonlyArray1, PyReadwriteArray1};
+use crate::{guarded, policy::Policy};
+use numpy::{IntoPyArray, PyArray1, PyArrayMethods, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use satisfice_core::drive::simulation::{self, Shown};
-use satisfice_core::job::{self, Feedback};
-use satisfice_core::measure::{self, Floor, Moments, Outcome};
-use satisfice_core::memory::PolicyOptions;
-use satisfice_core::policies::Spec;
-use satisfice_core::skip::{bounds, path, rule};
-use satisfice_core::world::{self, Schedule};
-use satisfice_core::{world::arms::Arm, world::rewards::first_rewards};
+use satisfice_core::job::{self, Order, Skipping};
+use satisfice_core::measure::{self, Floor, Measures, Moments, Outcome};
+use satisfice_core::world::{self, Feedback, Schedule, arms::Arm, rewards::first_rewards};
+use satisfice_core::{drive::simulation::simulate, memory::PolicyOptions, skip::Path};
 use std::sync::Arc;
 
 type Floats<'py> = PyReadonlyArray1<'py, f64>;
@@ -68,18 +63,11 @@ impl World {
         count: usize,
     ) -> PyResult<Array<'py>> {
         let walk = || {
-            path::Path::new(&self.0.arms_of(run), arm, seed, run)
+            Path::new(&self.0.arms_of(run), arm, seed, run)
                 .map(|mut path| (0..count).map(|_| path.step()).collect::<Vec<_>>())
         };
         Ok(py.detach(|| guarded(walk))?.into_pyarray(py))
     }
-}
-
-#[derive(FromPyObject)]
-pub enum Player {
-    BuiltIn(String),
-    Index(Py<IndexKernel>),
-    Rule(Py<RuleKernel>),
 }
 
 #[pyclass(frozen, module = "satisfice._core")]
@@ -97,95 +85,89 @@ impl Job {
         measured: (f64, Option<(Option<f64>, f64)>),
         seed: u64,
         keep: (bool, bool),
-        leap: bool,
+        engine: &str,
     ) -> PyResult<Self> {
         let ((options, delay, batch), (lenience, floor)) = (learning, measured);
-        let learning = (guarded(|| PolicyOptions::parse(&options))?, Feedback { delay, batch });
         let steps = steps.as_slice()?.iter().map(|&step| step as u64).collect();
-        let mut job = guarded(|| job::Job::new(world.0.clone(), learning, steps, lenience, seed))?;
-        (job.keep_curves, job.keep_stretches, job.leap) = (keep.0, keep.1, leap);
-        job.floor = floor.map(|(baseline, alpha)| Floor { baseline, alpha });
-        Ok(Job(job))
+        let mut measures = guarded(|| Measures::new(world.0.clone(), steps, lenience))?;
+        (measures.keep_curves, measures.keep_stretches) = keep;
+        measures.floor = floor.map(|(baseline, alpha)| Floor { baseline, alpha });
+        let skipping = match engine {
+            "leap" => Skipping::Leap,
+            "stepwise" => Skipping::Never,
+            _ => Skipping::Exact,
+        };
+        guarded(|| {
+            job::Job::new(
+                measures,
+                PolicyOptions::parse(&options)?,
+                Feedback { delay, batch },
+                skipping,
+                seed,
+            )
+            .map(Job)
+        })
     }
 
     /// Calls `watch` with the steps done so far.
     fn play<'py>(
         &self,
-        py: Python<'py>,
-        policy: Player,
+        policy: Policy,
         runs: (u64, u64),
         threads: usize,
-        watch: Py<PyAny>,
+        watch: Bound<'py, PyAny>,
     ) -> PyResult<Bound<'py, PyDict>> {
-        let (job, runs) = (&self.0, runs.0..runs.1);
-        let outcome = watched(py, &watch, |listen| match &policy {
-            Player::BuiltIn(spec) => simulation::simulate(job, &Spec::parse(spec)?, runs, threads, listen),
-            Player::Index(kernel) => bounds::play_index(job, kernel.get(), runs, threads, listen),
-            Player::Rule(kernel) => rule::play_rule(job, kernel.get(), runs, threads, listen),
+        let outcome = watched(&watch, (runs, threads), policy.is_plain(), |order| {
+            simulate(&self.0, policy.into_kind()?, order)
         })?;
-        export(py, outcome)
+        export(watch.py(), outcome)
     }
 }
 
-/// Does `work` without the GIL. Whatever `watch` raises, or a signal does, stops it.
+/// Does `work` for these runs and threads, and without the GIL unless it `is_plain`. Whatever `watch` raises, or a signal
+/// does, stops it.
 pub fn watched<T: Send>(
-    py: Python<'_>,
-    watch: &Py<PyAny>,
-    work: impl FnOnce(job::Watch) -> satisfice_core::Result<T> + Send,
+    watch: &Bound<'_, PyAny>,
+    (runs, threads): ((u64, u64), usize),
+    is_plain: bool,
+    work: impl FnOnce(Order) -> satisfice_core::Result<T> + Send,
 ) -> PyResult<T> {
-    let mut heard = Ok(());
+    let (py, watch, mut heard) = (watch.py(), watch.as_unbound(), Ok(()));
     let mut listen = |done| {
         heard = Python::attach(|py| py.check_signals().and_then(|()| watch.call1(py, (done,)).map(drop)));
         heard.is_ok()
     };
-    let outcome = py.detach(|| guarded(|| work(&mut listen)));
+    let work = || guarded(|| work(Order { runs: runs.0..runs.1, threads, watch: &mut listen }));
+    let outcome = if is_plain { work() } else { py.detach(work) };
     heard?;
     outcome
 }
 
+/// One run's rewards and measures, for the twin's loop. That loop sees to what the policy knows.
 #[pyclass(module = "satisfice._core")]
-pub struct Guided(simulation::Guided);
+pub struct Environment(Py<Job>, job::Environment);
 
 #[pymethods]
-impl Guided {
+impl Environment {
     #[new]
-    fn new(job: &Job, runs: (u64, u64)) -> PyResult<Self> {
-        guarded(|| simulation::Guided::new(job.0.clone(), runs.0..runs.1).map(Guided))
+    fn new(job: Py<Job>, run: u64) -> PyResult<Self> {
+        let environment = guarded(|| Ok(job::Environment::new(&job.get().0, run)))?;
+        Ok(Environment(job, environment))
     }
 
     fn pull(&mut self, arm: usize) -> PyResult<f64> {
-        guarded(|| self.0.pull(arm))
+        guarded(|| self.1.play(&self.0.get().0, arm))
     }
 
-    /// The rewards of these pulls in the first run.
+    /// The rewards of these pulls.
     fn replay<'py>(&mut self, py: Python<'py>, arms: PyReadonlyArray1<i64>) -> PyResult<Array<'py>> {
-        let arms = arms.as_slice()?;
-        let rewards: Vec<_> = guarded(|| arms.iter().map(|&arm| self.0.pull(arm as usize)).collect())?;
+        let (job, arms) = (&self.0.get().0, arms.as_slice()?);
+        let rewards: Vec<_> = guarded(|| arms.iter().map(|&arm| self.1.play(job, arm as usize)).collect())?;
         Ok(rewards.into_pyarray(py))
     }
 
-    fn step(
-        &mut self,
-        index: Floats,
-        mut means: PyReadwriteArray1<f64>,
-        mut counts: PyReadwriteArray1<f64>,
-        mut noises: PyReadwriteArray1<f64>,
-    ) -> PyResult<Option<u64>> {
-        let shown = Shown {
-            means: means.as_slice_mut()?,
-            counts: counts.as_slice_mut()?,
-            noises: noises.as_slice_mut()?,
-        };
-        let index = index.as_slice()?;
-        guarded(|| self.0.step(index, shown))
-    }
-
-    fn asked(&self) -> Vec<bool> {
-        self.0.asked()
-    }
-
     fn finish<'py>(&mut self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
-        export(py, guarded(|| self.0.finish())?)
+        export(py, guarded(|| self.1.finish(&self.0.get().0))?)
     }
 }
 

@@ -40,6 +40,11 @@ impl Cpu {
     }
 }
 
+/// A number for each of eight arms, aligned for a vector load.
+#[derive(Clone, Copy, Debug)]
+#[repr(align(64))]
+pub struct Row(pub [f64; 8]);
+
 /// Compiles `$body` once for each level and runs the one for `$cpu`.
 /// Only what is inlined into the body gains the level's instructions, hence the many `#[inline(always)]`.
 macro_rules! on_cpu {

@@ -30,15 +30,14 @@ pub enum Error {
     OutOfMemory,
     #[error("stopped before the end")]
     Stopped,
-    #[error("the policy failed at step {} of run {}", .0.step, .0.run)]
-    Failed(Box<learner::Scene>),
-    #[error("the sampler failed in run {0}")]
-    FailedIn(u64),
+    /// A user's policy failed. This holds the scene of the failure, or the exception that Python raised.
+    #[error("{0}")]
+    Failed(Box<dyn std::error::Error + Send + Sync>),
 }
 
 pub type Result<T> = std::result::Result<T, Error>;
 
-pub(crate) fn require(condition: bool, message: &str) -> Result<()> {
+pub fn require(condition: bool, message: &str) -> Result<()> {
     if condition { Ok(()) } else { Err(Error::Invalid(message.into())) }
 }
 

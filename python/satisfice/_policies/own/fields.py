@@ -93,12 +93,6 @@ def spread(rule: Rule, arms: int) -> None:
         object.__setattr__(rule, name, [value.start] * arms)
 
 
-def carry_over(first: Rule, old: Rule, new: Rule, without: int) -> None:
-    """Both are copies of `first`. The new one gets the old one's `per_arm` lists, less one arm's entry."""
-    for name in per_arm_fields(first):
-        object.__setattr__(new, name, [x for arm, x in enumerate(getattr(old, name)) if arm != without])
-
-
 def final_row(rule: Rule, fields: Fields, arms: int) -> list[float]:
     """Plain Python can put anything in a field. What is no longer a number, or one for each arm, is NaN."""
     row: list[float] = []

@@ -3,22 +3,25 @@
 mod arguments;
 mod call;
 mod names;
+mod sending;
 
 pub use call::Call;
 
-use crate::{facts, guarded};
+use crate::{facts, guarded, policy::Policy};
 use arguments::{Form, at_position, name, now};
 use names::Names;
+use numpy::{IntoPyArray, PyArray1, PyArrayMethods, PyReadonlyArray1};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::sync::MutexExt;
 use pyo3::types::{PyDict, PyString, PyTuple};
-use satisfice_core::drive::live::{Agent, LiveTarget, State, Timing};
-use satisfice_core::policies::Spec;
+use satisfice_core::drive::live::{Agent, LiveTarget, State, Timing, live_learner};
+use satisfice_core::{learner::RuleState, memory::Memory};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 type Removed = Vec<(String, u64)>;
+type StoredRule<'py> = (Vec<usize>, PyReadonlyArray1<'py, u64>);
 
 struct Inner {
     agent: Agent,
@@ -82,6 +85,8 @@ impl Inner {
 pub struct Live {
     inner: Mutex<Option<Box<Inner>>>,
     has_deadline: AtomicBool,
+    /// Whether the policy is a user's.
+    is_own: AtomicBool,
 }
 
 impl Live {
@@ -101,23 +106,6 @@ impl Live {
     fn time(agent: &Bound<'_, Self>) -> PyResult<f64> {
         if agent.get().has_deadline.load(Relaxed) { now(agent) } else { Ok(0.0) }
     }
-
-    /// `choose` gets a mask of the `available` arms, and the time on the `clock`.
-    fn send<T>(
-        agent: &Bound<'_, Self>,
-        available: Option<&Bound<'_, PyAny>>,
-        clock: fn(&Bound<'_, Self>) -> PyResult<f64>,
-        choose: impl FnOnce(&mut Inner, Option<&[bool]>, f64) -> PyResult<T>,
-    ) -> PyResult<T> {
-        let available = available.map(|given| arguments::available_arms(agent, given)).transpose()?;
-        let names =
-            available.as_ref().map(|list| list.iter().map(name).collect::<PyResult<Vec<_>>>()).transpose()?;
-        let now = clock(agent)?;
-        agent.get().with(agent.py(), |inner| {
-            let mask = names.map(|names| inner.names.mask(&names)).transpose()?;
-            choose(inner, mask.as_deref(), now)
-        })
-    }
 }
 
 #[pymethods]
@@ -125,38 +113,38 @@ impl Live {
     #[new]
     #[pyo3(signature = (*_args, **_kwargs))]
     fn new(_args: &Bound<'_, PyTuple>, _kwargs: Option<&Bound<'_, PyDict>>) -> Self {
-        Live { inner: Mutex::new(None), has_deadline: AtomicBool::new(false) }
+        Live { inner: Mutex::new(None), has_deadline: AtomicBool::new(false), is_own: AtomicBool::new(false) }
     }
 
     /// A `Call` to the arm to use now, from `available` if it is given: a list of names, or {name: bool}.
     ///
     /// Use it in a `with` block, and report its outcome there. It fails by itself at the agent's `deadline`.
     #[pyo3(signature = (available=None))]
-    fn route(agent: &Bound<'_, Self>, available: Option<&Bound<'_, PyAny>>) -> PyResult<Call> {
-        Live::send(agent, available, now, |inner, mask, started| {
-            let (arm, ticket) = guarded(|| inner.agent.route(mask, started))?;
-            let (arm, deadline) =
-                (inner.names.list[arm].clone_ref(agent.py()), inner.agent.state().settings.deadline);
-            Ok(Call {
-                agent: agent.clone().unbind(),
-                arm,
-                deadline,
-                ticket,
-                started,
-                ended: Default::default(),
-                shown: Default::default(),
-            })
-        })
+    fn route<'py>(
+        agent: &Bound<'py, Self>,
+        available: Option<&Bound<'py, PyAny>>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        sending::send(agent, available, true)
     }
 
     /// The name of the arm to use now, from `available` if it is given: a list of names, or {name: bool}.
     ///
     /// The selection has no deadline, and is pending until `update`, `fail` or `withdraw` is called for that arm.
     #[pyo3(signature = (available=None))]
-    fn select(agent: &Bound<'_, Self>, available: Option<&Bound<'_, PyAny>>) -> PyResult<Py<PyString>> {
-        Live::send(agent, available, Live::time, |inner, mask, now| {
-            Ok(inner.names.list[guarded(|| inner.agent.select(mask, now))?].clone_ref(agent.py()))
-        })
+    fn select<'py>(
+        agent: &Bound<'py, Self>,
+        available: Option<&Bound<'py, PyAny>>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        sending::send(agent, available, false)
+    }
+
+    /// What `route` or `select` gives under a user's policy. The caller sees to it that such choices take turns.
+    fn _send_own<'py>(
+        agent: &Bound<'py, Self>,
+        available: Option<&Bound<'py, PyAny>>,
+        is_routed: bool,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        sending::send_own(agent, available, is_routed)
     }
 
     /// Report an arm's `reward`, in your own units; or a batch, as a list of arms and a list of rewards.
@@ -190,18 +178,23 @@ impl Live {
         self.with(arm.py(), |inner| inner.answer(name, Agent::withdraw))
     }
 
-    /// `policy` is its description, its level, and the advice for a bad reward. `target` has a failure's reward.
+    /// `policy` has its level, the advice for a bad reward, and any state of a compiled rule. `target` has a failure's reward.
     fn _start(
         &self,
         py: Python<'_>,
-        policy: (String, f64, String),
+        policy: (Policy, f64, String, Option<StoredRule>),
         target: (PyRef<facts::Scoring>, Option<f64>),
         state: &str,
         arms: (Vec<Bound<'_, PyString>>, Removed),
     ) -> PyResult<()> {
-        let ((spec, level, advice), scoring) = (policy, target.0.0);
+        let ((policy, level, advice, stored), scoring) = (policy, target.0.0);
+        let is_own = !matches!(policy, Policy::BuiltIn(_));
+        let stored = stored
+            .map(|(shown, words)| words.to_vec().map(|words| RuleState { shown, words }))
+            .transpose()?;
         let live_target = LiveTarget { level, scoring, failure: target.1 };
-        let agent = guarded(|| Agent::new(Spec::parse(&spec)?, live_target, State::from_json(state)?))?;
+        let agent =
+            guarded(|| Agent::new((policy.into_kind()?, stored), live_target, State::from_json(state)?))?;
         if arms.0.len() != agent.state().arms.len() {
             return Err(PyValueError::new_err(
                 "its state is damaged: the arms and their names differ in number",
@@ -211,8 +204,31 @@ impl Live {
         arms.0.iter().try_for_each(|name| names.add(name))?;
         names.removed = arms.1;
         self.has_deadline.store(agent.state().settings.deadline.is_some(), Relaxed);
-        *self.lock(py) = Some(Box::new(Inner { agent, names, advice }));
+        self.is_own.store(is_own, Relaxed);
+        let old = self.lock(py).replace(Box::new(Inner { agent, names, advice }));
+        // Dropping a user's policy can run Python code, so the lock is released first.
+        drop(old);
         Ok(())
+    }
+
+    /// A user's policy again, made for other arms or another level.
+    fn _replace_learner(&self, py: Python<'_>, policy: Policy) -> PyResult<()> {
+        let aim = self.with(py, |inner| Ok(inner.agent.state().aim(0)))?;
+        let learner = guarded(|| live_learner(policy.into_kind()?, aim, None))?;
+        self.with(py, |inner| Ok(inner.agent.replace_learner(learner))).map(drop)
+    }
+
+    /// Whether a user's policy is making a choice.
+    fn _is_choosing(&self, py: Python<'_>) -> PyResult<bool> {
+        self.with(py, |inner| Ok(inner.agent.learner().is_err()))
+    }
+
+    /// The arms that a compiled rule was last shown, and its words. Its lists last only until its next choice.
+    fn _rule_state<'py>(&self, py: Python<'py>) -> PyResult<Option<(Vec<usize>, Bound<'py, PyArray1<u64>>)>> {
+        let state = self.with(py, |Inner { agent, names, .. }| {
+            guarded(|| Ok(agent.learner()?.state(0, names.list.len())))
+        })?;
+        Ok(state.map(|RuleState { shown, words }| (shown, words.into_pyarray(py))))
     }
 
     #[staticmethod]
@@ -259,7 +275,10 @@ impl Live {
     }
 
     fn _set_level(&self, py: Python<'_>, level: f64) -> PyResult<()> {
-        self.with(py, |inner| guarded(|| inner.agent.set_level(level)))
+        self.with(py, |inner| {
+            inner.agent.set_level(level);
+            Ok(())
+        })
     }
 
     fn _add(&self, arm: &Bound<'_, PyString>, price: Option<f64>) -> PyResult<()> {
@@ -272,8 +291,9 @@ impl Live {
     fn _remove(&self, py: Python<'_>, arm: &str) -> PyResult<()> {
         self.with(py, |inner| {
             let place = inner.names.place(arm)?;
-            inner.names.remove(arm, place, inner.agent.state().arms[place].pending);
-            inner.agent.remove_arm(place);
+            let pending = inner.agent.state().arms[place].pending;
+            guarded(|| inner.agent.remove_arm(place))?;
+            inner.names.remove(arm, place, pending);
             Ok(())
         })
     }

@@ -1,15 +1,16 @@
 //! The world's side of a run: each reward is handed out by itself, and measured.
 
-use super::{Job, run::Run};
-use crate::measure::ledger::{MEASURES, Stretch};
+use super::{run::Run, settings::Job};
+use crate::measure::{Outcome, Stretch, costs::MEASURES};
 use crate::world::rewards::Rewards;
+use crate::{Result, cpu::on_cpu, require};
 use crate::{memory::stats::ArmStats, world::Motion};
 use fearless_simd::prelude::*;
 
 pub struct Environment {
     /// Its statistics have the true pulls and sums, whatever a policy has seen or forgotten.
-    pub run: Run,
-    pub sources: Vec<Rewards>,
+    pub(crate) run: Run,
+    pub(crate) sources: Vec<Rewards>,
     /// Where the arms change: their means, and the measures so far.
     motion: Option<(Motion, [f64; MEASURES])>,
 }
@@ -22,21 +23,47 @@ impl Environment {
         Environment { run: start, sources, motion }
     }
 
+    /// Draws and records one reward, for a caller outside the core.
+    pub fn play(&mut self, job: &Job, arm: usize) -> Result<f64> {
+        require(arm < job.arms, "no such arm")?;
+        Ok(on_cpu!(job.cpu, simd => self.pull(simd, job, arm)))
+    }
+
+    /// The outcome of this run alone.
+    pub fn finish(&mut self, job: &Job) -> Result<Outcome> {
+        require(self.run.stats.t == job.horizon() + 1, "the run did not end at the horizon")?;
+        let mut outcome = Outcome::new(&job.measures, 1)?;
+        self.add_to(job, &mut outcome, 0);
+        Ok(outcome)
+    }
+
+    /// Adds the run to `outcome`, once it has reached the horizon.
+    pub(crate) fn add_to(&mut self, job: &Job, outcome: &mut Outcome, row: usize) {
+        let Environment { run, sources, .. } = self;
+        run.ledger.note_misses(sources.iter().map(|source| source.latest));
+        on_cpu!(job.cpu, simd => outcome.add_run(simd, row, &run.stats, &mut run.ledger));
+    }
+
     /// Draws and records one reward.
     #[inline(always)]
-    pub fn pull<S: Simd>(&mut self, simd: S, job: &Job, arm: usize) -> f64 {
+    pub(crate) fn pull<S: Simd>(&mut self, simd: S, job: &Job, arm: usize) -> f64 {
         let Environment { run, sources, motion } = self;
         let (ArmStats { n, sum, .. }, t) = (run.stats.get(arm), run.stats.t);
         let mut reward = sources[arm].after(simd, n as i64 as u64);
         match motion {
             Some((motion, totals)) => {
                 reward = motion.reward(&job.world, t, arm, reward);
-                run.ledger.add_step(job, totals, (t, arm), motion.standing(arm, job.lenience));
+                run.ledger.add_step(
+                    &job.measures,
+                    totals,
+                    (t, arm),
+                    motion.standing(arm, job.measures.lenience),
+                );
                 if let Some(deficit) = &mut run.ledger.deficit {
                     deficit.add_step(motion.mean(arm));
                 }
             }
-            None => run.ledger.note(simd, job, &run.stats, Stretch { arm, count: 1, reason: None }),
+            None => run.ledger.note(simd, &job.measures, &run.stats, Stretch { arm, count: 1, reason: None }),
         }
         run.stats.set_totals(arm, n + 1.0, sum + reward);
         (run.stats.t, sources[arm].pulls, sources[arm].sum) = (t + 1, n as i64 as u64 + 1, sum + reward);

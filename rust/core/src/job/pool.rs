@@ -1,7 +1,7 @@
 //! Shares runs among threads. They live for one call only, so a forked child inherits no dead pool.
 
-use super::Job;
-use crate::{Error, Result, memory::LANES};
+use super::settings::Job;
+use crate::{Error, Result, measure::Outcome};
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError, mpsc};
@@ -20,12 +20,22 @@ pub trait Whole: Sized + Send {
     fn add_piece(&mut self, row: usize, piece: Self) -> Result<()>;
 }
 
+impl Whole for Outcome {
+    fn new(job: &Job, runs: usize) -> Result<Self> {
+        Outcome::new(&job.measures, runs)
+    }
+
+    fn add_piece(&mut self, row: usize, piece: Self) -> Result<()> {
+        self.add_outcome(row, piece)
+    }
+}
+
 /// Work of fewer steps × arms than this is over before a thread would help, or a user could interrupt.
 const SMALL: f64 = 1e5;
 
 #[derive(Default)]
 pub struct Control {
-    stop: AtomicBool,
+    pub(crate) stop: AtomicBool,
     steps: AtomicU64,
 }
 
@@ -41,42 +51,46 @@ impl Control {
     }
 }
 
-pub fn share<W: Whole>(
-    job: &Job,
-    runs: Range<u64>,
-    threads: usize,
-    player: &Play<W>,
-    watch: Watch,
-) -> Result<W> {
-    if !runs.is_empty() && (runs.end - runs.start) as f64 * job.horizon() as f64 * job.arms as f64 <= SMALL {
-        return player(runs, &Control::default());
+/// The runs to play, how many threads may play them, and who hears of their progress.
+pub struct Order<'a> {
+    pub runs: Range<u64>,
+    pub threads: usize,
+    pub watch: Watch<'a>,
+}
+
+/// For work on the calling thread, which reports how much more it has done.
+pub fn reporting_to(watch: Watch) -> impl FnMut(u64) -> Result<()> {
+    let mut done = 0;
+    move |more| {
+        done += more;
+        if watch(done) { Ok(()) } else { Err(Error::Stopped) }
     }
-    share_on_threads(job, runs, threads, player, watch)
+}
+
+/// `together` is how many runs `play` likes to be given at once.
+pub fn share<W: Whole>(job: &Job, order: Order, together: usize, play: &Play<W>) -> Result<W> {
+    let count = order.runs.end.saturating_sub(order.runs.start);
+    if count > 0 && count as f64 * job.horizon() as f64 * job.arms as f64 <= SMALL {
+        return play(order.runs, &Control::default());
+    }
+    share_on_threads(job, order, together, play)
 }
 
 /// The calling thread only listens, however little work there is.
-pub fn share_on_threads<W: Whole>(
-    job: &Job,
-    runs: Range<u64>,
-    threads: usize,
-    player: &Play<W>,
-    watch: Watch,
-) -> Result<W> {
+pub fn share_on_threads<W: Whole>(job: &Job, order: Order, together: usize, play: &Play<W>) -> Result<W> {
+    let Order { runs, threads, watch } = order;
     crate::require(!runs.is_empty(), "there must be at least one run")?;
     let (control, count) = (Control::default(), runs.end - runs.start);
     let threads = (threads as u64).clamp(1, count);
-    // Small enough pieces for the threads to end together, but with runs to interleave.
-    let size = 1
-        << (count / threads / 32)
-            .clamp((count / threads).min(if job.is_plain() { LANES as u64 } else { 4 }), 64)
-            .ilog2();
+    // The pieces are small enough for the threads to end together.
+    let size = 1 << (count / threads / 32).clamp((count / threads).min(together as u64), 64).ilog2();
     let (whole, next) = (Mutex::new(W::new(job, count as usize)?), AtomicU64::new(0));
     let work = || loop {
         let row = next.fetch_add(size, Relaxed);
         if row >= count {
             return Ok(());
         }
-        let piece = player(runs.start + row..runs.start + count.min(row + size), &control)?;
+        let piece = play(runs.start + row..runs.start + count.min(row + size), &control)?;
         whole.lock().unwrap_or_else(PoisonError::into_inner).add_piece(row as usize, piece)?;
     };
     std::thread::scope(|scope| {

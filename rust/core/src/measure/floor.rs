@@ -1,7 +1,7 @@
 //! How far the sum of the means that a run has played ever falls below a floor that rises with each step.
 
-use super::ledger::{add_lanes, counts_after};
-use crate::{memory::stats::Row, memory::stats::Stats, target::sign, world::World};
+use super::costs::{add_lanes, counts_after};
+use crate::{cpu::Row, memory::stats::Stats, target::sign, world::World};
 use fearless_simd::{f64x8, prelude::*};
 
 /// Each step is to earn a share 1 − `alpha` of a baseline, which by default is the first arm's mean at step 1.

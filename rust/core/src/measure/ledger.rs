@@ -1,28 +1,15 @@
-//! What is measured of a run. The names and the order of a result's columns are here, and Python asks for them.
+//! Measures one run as it goes. The names and the order of a result's columns are here, and Python asks for them.
 
-use super::floor::Deficit;
-use crate::job::Job;
-use crate::world::{Standing, World};
-use crate::{cpu::vectorized, memory::stats::Stats, policies::Reason, world::arms::Arm};
-use fearless_simd::{f64x8, mask64x8, prelude::*};
+use super::costs::{COSTS, Column, Instance, MEASURES, measure};
+use super::{floor::Deficit, measures::Measures};
+use crate::{cpu::vectorized, memory::stats::Stats, policies::Reason, world::Standing};
+use fearless_simd::prelude::*;
 use std::sync::Arc;
-
-type Column<Of, T> = (&'static str, fn(&Of) -> T);
-
-/// Sums over the steps of what a pull of each arm costs. They have a value at each checkpoint.
-pub(crate) const COSTS: &[Column<Standing, f64>] = &[
-    ("regret", |arm| arm.gap),
-    ("satisficing_regret", |arm| arm.shortfall),
-    ("lenient_regret", |arm| (arm.gap - arm.lenience).max(0.0)),
-    ("avoidable_regret", |arm| if arm.realizable { arm.shortfall } else { arm.gap }),
-];
 
 /// Whole numbers that a run ends with.
 pub(crate) const EVENTS: &[Column<Ledger, i64>] =
     &[("last_miss", |ledger| ledger.last_miss as i64), ("switches", |ledger| ledger.switches)];
 
-/// At a checkpoint: the costs, and 1 if the arm played was satisficing.
-pub(crate) const MEASURES: usize = COSTS.len() + 1;
 /// At the end: the costs, the rewards' sum, and the worst deficit, which is −1 without a floor.
 pub(crate) const FINALS: usize = COSTS.len() + 2;
 
@@ -36,31 +23,6 @@ pub fn columns() -> [(&'static str, Vec<&'static str>); 3] {
     ]
 }
 
-/// One run's arms, and what a pull of each costs for as long as they stand still.
-pub struct Instance {
-    pub arms: Arc<[Arm]>,
-    /// For eight arms at a time.
-    costs: Vec<[[f64; 8]; COSTS.len()]>,
-    satisficing: Vec<bool>,
-}
-
-impl Instance {
-    pub fn new(world: &World, run: u64, lenience: f64) -> Self {
-        let (means, level) = (world.means(run, 0), world.level(run));
-        let best = means.iter().copied().fold(f64::NEG_INFINITY, f64::max);
-        let (mut costs, mut satisficing) =
-            (vec![[[0.0; 8]; COSTS.len()]; means.len().div_ceil(8)], Vec::with_capacity(means.len()));
-        for (arm, &mean) in means.iter().enumerate() {
-            let standing = Standing::new(mean, best, level, lenience);
-            for (column, (_, cost)) in costs[arm / 8].iter_mut().zip(COSTS) {
-                column[arm % 8] = cost(&standing);
-            }
-            satisficing.push(standing.is_satisficing());
-        }
-        Instance { arms: world.arms_of(run), costs, satisficing }
-    }
-}
-
 /// Pulls of one arm in a row, all but the first vouched for by a barrier.
 #[derive(Clone, Copy, Debug)]
 pub struct Stretch {
@@ -69,7 +31,6 @@ pub struct Stretch {
     pub reason: Option<Reason>,
 }
 
-/// Measures one run as it goes.
 pub struct Ledger {
     pub curve: Vec<[f64; MEASURES]>,
     pub stretches: Vec<Stretch>,
@@ -84,8 +45,8 @@ pub struct Ledger {
 }
 
 impl Ledger {
-    pub fn new(job: &Job, run: u64) -> Self {
-        let curve = Vec::with_capacity(job.checkpoints.len());
+    pub fn new(measures: &Measures, run: u64) -> Self {
+        let curve = Vec::with_capacity(measures.checkpoints.len());
         // The first pull is not a switch.
         Ledger {
             curve,
@@ -94,27 +55,27 @@ impl Ledger {
             last_miss: 0,
             last_arm: usize::MAX,
             due: 0,
-            instance: job.instance(run),
-            deficit: job.floor.map(|floor| Box::new(Deficit::new(floor, &job.world, run))),
+            instance: measures.instance(run),
+            deficit: measures.floor.map(|floor| Box::new(Deficit::new(floor, &measures.world, run))),
         }
     }
 
     /// `stats` are those from before the stretch.
     #[inline(always)]
-    pub fn note<S: Simd>(&mut self, simd: S, job: &Job, stats: &Stats, stretch: Stretch) {
-        let end = self.count(simd, job, stats, stretch);
+    pub fn note<S: Simd>(&mut self, simd: S, measures: &Measures, stats: &Stats, stretch: Stretch) {
+        let end = self.count(simd, measures, stats, stretch);
         self.last_miss =
             std::hint::select_unpredictable(self.instance.satisficing[stretch.arm], self.last_miss, end);
     }
 
     /// The same, but for the misses, which are left to `note_misses`. Returns the stretch's last step.
     #[inline(always)]
-    pub fn count<S: Simd>(&mut self, simd: S, job: &Job, stats: &Stats, stretch: Stretch) -> u64 {
+    pub fn count<S: Simd>(&mut self, simd: S, measures: &Measures, stats: &Stats, stretch: Stretch) -> u64 {
         let Stretch { arm, count, reason } = stretch;
         let end = stats.t - 1 + count;
         self.switch_to(arm);
         if end >= self.due {
-            self.write_apart(simd, job, stats, (arm, count), reason);
+            self.write_apart(simd, measures, stats, (arm, count), reason);
         }
         end
     }
@@ -123,7 +84,7 @@ impl Ledger {
     #[inline(always)]
     pub fn add_step(
         &mut self,
-        job: &Job,
+        measures: &Measures,
         totals: &mut [f64; MEASURES],
         (t, arm): (u64, usize),
         standing: Standing,
@@ -133,11 +94,11 @@ impl Ledger {
         }
         self.switch_to(arm);
         self.last_miss = std::hint::select_unpredictable(standing.is_satisficing(), self.last_miss, t);
-        if job.checkpoints.get(self.curve.len()) == Some(&t) {
+        if measures.checkpoints.get(self.curve.len()) == Some(&t) {
             totals[COSTS.len()] = f64::from(standing.is_satisficing());
             self.curve.push(*totals);
         }
-        if job.keep_stretches {
+        if measures.keep_stretches {
             self.stretches.push(Stretch { arm, count: 1, reason: None });
         }
     }
@@ -180,26 +141,26 @@ impl Ledger {
     fn write_apart<S: Simd>(
         &mut self,
         simd: S,
-        job: &Job,
+        measures: &Measures,
         stats: &Stats,
         (arm, count): (usize, u64),
         reason: Option<Reason>,
     ) {
-        vectorized!(simd, self.write(simd, job, stats, Stretch { arm, count, reason }));
+        vectorized!(simd, self.write(simd, measures, stats, Stretch { arm, count, reason }));
     }
 
     #[inline(always)]
-    fn write<S: Simd>(&mut self, simd: S, job: &Job, stats: &Stats, stretch: Stretch) {
+    fn write<S: Simd>(&mut self, simd: S, measures: &Measures, stats: &Stats, stretch: Stretch) {
         let start = stats.t - 1;
         self.due = u64::MAX;
-        for &step in &job.checkpoints[self.curve.len()..] {
+        for &step in &measures.checkpoints[self.curve.len()..] {
             if step > start + stretch.count {
                 self.due = step;
                 break;
             }
             self.curve.push(measure(simd, &self.instance, stats, stretch.arm, step - start));
         }
-        if job.keep_stretches {
+        if measures.keep_stretches {
             self.stretches.push(stretch);
             self.due = 0;
         }
@@ -208,42 +169,4 @@ impl Ledger {
             self.due = 0;
         }
     }
-}
-
-/// The measures after `more` pulls of `arm`. They depend on the counts alone, not on how stretches fell.
-#[inline(always)]
-fn measure<S: Simd>(simd: S, instance: &Instance, stats: &Stats, arm: usize, more: u64) -> [f64; MEASURES] {
-    let mut totals = [f64x8::splat(simd, 0.0); COSTS.len()];
-    for index in 0..stats.groups().len() {
-        let n = counts_after(simd, stats, index, (arm, more));
-        for (total, costs) in totals.iter_mut().zip(&instance.costs[index]) {
-            *total += n * f64x8::load_array_ref(simd, costs);
-        }
-    }
-    let mut row = [f64::from(instance.satisficing[arm]); MEASURES];
-    for (value, total) in row.iter_mut().zip(totals) {
-        *value = add_lanes(total);
-    }
-    row
-}
-
-/// A group's counts after `more` pulls of `arm`.
-#[inline(always)]
-pub(crate) fn counts_after<S: Simd>(
-    simd: S,
-    stats: &Stats,
-    group: usize,
-    (arm, more): (usize, u64),
-) -> f64x8<S> {
-    let n = f64x8::load_array_ref(simd, &stats.groups()[group].n);
-    mask64x8::from_bitmask(simd, u64::from(group == arm / 8) << (arm % 8)).select(n + more as i64 as f64, n)
-}
-
-/// In one order on every CPU.
-#[inline(always)]
-pub(crate) fn add_lanes<S: Simd>(lanes: f64x8<S>) -> f64 {
-    let (low, high) = lanes.split();
-    let (low, high) = (low + high).split();
-    let [a, b] = (low + high).to_array();
-    a + b
 }

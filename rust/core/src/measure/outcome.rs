@@ -1,8 +1,8 @@
 //! What a range of runs comes to.
 
 use super::ledger::{EVENTS, FINALS, Ledger, Stretch};
+use super::measures::Measures;
 use super::moments::{MergeTree, Moments};
-use crate::job::{Job, pool::Whole};
 use crate::{Error, Result, cpu::vectorized, memory::stats::Stats};
 use fearless_simd::Simd;
 
@@ -11,7 +11,7 @@ pub struct Outcome {
     pub pulls: Vec<i64>,
     pub finals: Vec<f64>,
     pub events: Vec<i64>,
-    /// Empty unless the job keeps them.
+    /// Empty unless they are asked for.
     pub curves: Vec<f64>,
     pub stretches: Vec<Stretch>,
     /// The words that a compiled rule reports at the end.
@@ -32,12 +32,12 @@ pub(crate) fn paste<T: Copy>(table: &mut [T], row: usize, piece: &[T], rows: usi
 }
 
 impl Outcome {
-    pub(crate) fn new(job: &Job, runs: usize) -> Result<Self> {
+    pub(crate) fn new(measures: &Measures, runs: usize) -> Result<Self> {
         Ok(Outcome {
-            pulls: zeros(runs, job.arms)?,
+            pulls: zeros(runs, measures.world.arms())?,
             finals: zeros(runs, FINALS)?,
             events: zeros(runs, EVENTS.len())?,
-            curves: zeros(runs, if job.keep_curves { job.curve_len() } else { 0 })?,
+            curves: zeros(runs, if measures.keep_curves { measures.curve_len() } else { 0 })?,
             stretches: Vec::new(),
             states: Vec::new(),
             tree: MergeTree::default(),
@@ -62,14 +62,9 @@ impl Outcome {
         self.stretches.append(&mut ledger.stretches);
         vectorized!(simd, self.tree.insert(row as u64, Moments::of(curve.into_flattened())));
     }
-}
 
-impl Whole for Outcome {
-    fn new(job: &Job, runs: usize) -> Result<Self> {
-        Outcome::new(job, runs)
-    }
-
-    fn add_piece(&mut self, row: usize, mut piece: Outcome) -> Result<()> {
+    /// Takes in the outcome of the runs from `row` on.
+    pub(crate) fn add_outcome(&mut self, row: usize, mut piece: Outcome) -> Result<()> {
         if self.states.is_empty() {
             self.states = zeros(self.runs, piece.states.len() / piece.runs)?;
         }

@@ -1,105 +1,126 @@
-//! What is known in up to eight runs that go in step. A run is named by its lane.
+//! What is known in up to eight simulated runs that go in step.
 
-use super::abreast::{Abreast, Across, LANES, for_lanes};
+use super::abreast::{Across, Columns, LANES, for_lanes};
+use super::access::{Memory, Needs, News, copy_each};
 use super::fading::{Fading, Kept};
-use super::{Overall, Part, PolicyOptions, Tally, Window, estimate_noise, is_noise_due};
-use crate::{cpu::each, cpu::vectorized, memory::stats::Group, table::Table, target::sign};
+use super::options::{Aim, PolicyOptions};
+use super::tally::{Tally, estimate_noise, is_noise_due};
+use super::{overall::Overall, stats::Group, window::Part, window::Window};
+use crate::{cpu::each, cpu::vectorized, table::Table, target::sign, world::World};
 use fearless_simd::{f64x8, prelude::*};
-
-/// What [`Knowledge::abreast`] must show besides the means.
-#[derive(Default)]
-pub struct Needs {
-    pub roots: bool,
-    /// 1/√n for whole n.
-    pub widths: Option<Table>,
-    /// Each arm's pulls that have not been seen, which the cohort counts.
-    pub pending: bool,
-    /// Each arm's squares, and the `overall` rewards.
-    pub spreads: bool,
-}
-
-/// What has changed since the last look.
-#[derive(Clone, Copy, PartialEq)]
-pub enum News {
-    Nothing,
-    /// One reward has arrived. Under a half-life every n has changed, and else only the arms that `changed` gives.
-    One,
-    Much,
-}
+use std::ops::Range;
 
 pub struct Knowledge {
-    /// How many rewards each run has seen, and the t that follows from that.
+    /// How many pulls each run has made, and how many of their rewards it has seen.
+    pub pulls: u64,
     pub rewards: u64,
-    pub t: u64,
+    /// The driver clears it once the learner has read the memory.
     pub news: News,
-    pub noise: [f64; LANES],
-    /// The latest pull that each run has seen.
-    pub last: [(usize, f64); LANES],
-    /// Set when an arm loses all its rewards from the window, and for the caller to clear.
+    /// Set when an arm loses all its rewards from the window, and for the driver to clear.
     pub may_be_emptied: bool,
-    /// One for each run, if they are needed.
-    pub overall: Vec<Overall>,
+    t: u64,
+    levels: [f64; LANES],
+    noise: [f64; LANES],
     arms: Vec<Across>,
     needs: Needs,
     fading: Option<Fading>,
     window: Option<Window>,
-    /// The arm that last lost a reward from the window.
+    /// The arms that last gained a reward, and that last lost one from the window.
+    gainers: [usize; LANES],
     losers: [usize; LANES],
     /// While the noise is estimated: what a reward of 1 arrives as, and whether each run has seen only that and 0.
     binary: Option<(f64, [bool; LANES])>,
+    /// These four are empty unless they are needed.
+    overall: Vec<Overall>,
+    prices: Vec<f64>,
+    pending: Vec<[u64; LANES]>,
+    arrivals: Vec<[u64; LANES]>,
 }
 
-impl Knowledge {
-    pub fn new((runs, arms): (usize, usize), options: &PolicyOptions, minimize: bool, needs: Needs) -> Self {
-        Knowledge {
-            rewards: 0,
-            t: 1,
-            news: News::Much,
-            noise: [options.noise; LANES],
-            last: [(0, f64::NAN); LANES],
-            may_be_emptied: false,
-            overall: vec![Overall::default(); if needs.spreads { runs } else { 0 }],
-            arms: vec![Across::default(); arms],
-            needs,
-            fading: options.half_life.map(Fading::new),
-            window: options.window.map(|size| Window::new(size, (runs, arms))),
-            losers: [0; LANES],
-            binary: options.estimate_noise.then_some((sign(minimize), [true; LANES])),
-        }
+impl Memory for Knowledge {
+    #[inline(always)]
+    fn arms(&self) -> usize {
+        self.arms.len()
     }
 
     #[inline(always)]
-    pub fn abreast<S: Simd>(&self, simd: S, levels: &[f64; LANES]) -> Abreast<'_, S> {
-        let width_scale = self.fading.as_ref().map_or(1.0, |fading| fading.width_scale);
-        Abreast { simd, width_scale, t: self.t, level: f64x8::load_array_ref(simd, levels), arms: &self.arms }
+    fn step(&self) -> u64 {
+        self.pulls + 1
     }
 
     #[inline(always)]
-    pub fn fades(&self) -> bool {
+    fn t(&self) -> u64 {
+        self.t
+    }
+
+    #[inline(always)]
+    fn aim(&self, lane: usize) -> Aim {
+        Aim { level: self.levels[lane % LANES], noise: self.noise[lane % LANES] }
+    }
+
+    #[inline(always)]
+    fn fades(&self) -> bool {
         self.fading.is_some()
     }
 
     #[inline(always)]
-    pub fn tally(&self, lane: usize, arm: usize) -> Tally {
-        let tally = self.arms[arm].get(lane);
+    fn tally(&self, lane: usize, arm: usize) -> Tally {
+        let (lane, tally) = (lane % LANES, self.arms[arm].get(lane % LANES));
         if let Some(window) = &self.window {
             let part = window.part(lane, arm);
             return Tally { n: part.n() as i64 as f64, sum: part.tally().sum, ..tally };
         }
-        let is_faded = self.fades() && arm != self.last[lane].0;
+        let is_faded = self.fades() && arm != self.gainers[lane];
         Tally { sum: if is_faded { tally.mean * tally.n } else { tally.sum }, ..tally }
     }
 
-    /// Sets n, the sum and the mean of every arm.
     #[inline(always)]
-    pub fn copy(&self, lane: usize, groups: &mut [Group]) {
+    fn price(&self, arm: usize) -> f64 {
+        self.prices.get(arm).copied().unwrap_or(0.0)
+    }
+
+    #[inline(always)]
+    fn pending(&self, lane: usize, arm: usize) -> u64 {
+        self.pending[arm][lane % LANES]
+    }
+
+    #[inline(always)]
+    fn unseen(&self) -> u64 {
+        self.pulls - self.rewards
+    }
+
+    #[inline(always)]
+    fn arrival(&self, lane: usize, arm: usize) -> u64 {
+        self.arrivals[arm][lane % LANES]
+    }
+
+    fn overall(&self, lane: usize) -> Overall {
+        self.overall[lane]
+    }
+
+    #[inline(always)]
+    fn news(&self) -> News {
+        self.news
+    }
+
+    #[inline(always)]
+    fn changed(&self, lane: usize) -> (usize, Option<usize>) {
+        let (gainer, loser) = (self.gainers[lane % LANES], self.losers[lane % LANES]);
+        (gainer, (self.window.is_some() && loser != gainer).then_some(loser))
+    }
+
+    #[inline(always)]
+    fn columns(&self) -> Option<Columns<'_>> {
+        let width_scale = self.fading.as_ref().map_or(1.0, |fading| fading.width_scale);
+        Some(Columns { t: self.t, levels: &self.levels, arms: &self.arms, width_scale })
+    }
+
+    /// Under a half-life this is done at every step, so the usual case has a loop of its own.
+    #[inline(always)]
+    fn copy(&self, lane: usize, arms: &[usize], groups: &mut [Group]) {
         let (lane, fades) = (lane % LANES, self.fades());
-        if self.window.is_some() {
-            for arm in 0..self.arms.len() {
-                let (group, place, tally) = (&mut groups[arm / 8], arm % 8, self.tally(lane, arm));
-                (group.n[place], group.sum[place], group.mean[place]) = (tally.n, tally.sum, tally.mean);
-            }
-            return;
+        if self.window.is_some() || arms.len() < self.arms.len() {
+            return copy_each(self, lane, arms, groups);
         }
         for (group, arms) in groups.iter_mut().zip(self.arms.chunks(8)) {
             for (place, arm) in (0..8).zip(arms) {
@@ -107,31 +128,59 @@ impl Knowledge {
                 group.sum[place] = if fades { arm.mean[lane] * arm.n[lane] } else { arm.sum[lane] };
             }
         }
-        let last = self.last[lane].0;
+        let last = self.gainers[lane];
         groups[last / 8].sum[last % 8] = self.arms[last].sum[lane];
     }
+}
 
-    /// The arm that gained the latest reward, and the one that lost a reward if that is another.
-    #[inline(always)]
-    pub fn changed(&self, lane: usize) -> impl Iterator<Item = usize> + use<> {
-        let (arm, loser) = (self.last[lane].0, self.losers[lane]);
-        [arm, loser].into_iter().take(1 + usize::from(self.window.is_some() && loser != arm))
-    }
-
-    /// Calls `copy` at least for each arm whose tally the news may have changed.
-    #[inline(always)]
-    pub fn for_changed(&self, lane: usize, mut copy: impl FnMut(usize, Tally)) {
-        let copy = |arm| copy(arm, self.tally(lane, arm));
-        match self.news {
-            News::Nothing => {}
-            News::One if !self.fades() => self.changed(lane).for_each(copy),
-            _ => (0..self.arms.len()).for_each(copy),
+impl Knowledge {
+    /// For at most [`LANES`] runs.
+    pub fn new(world: &World, options: &PolicyOptions, runs: Range<u64>, needs: Needs) -> Self {
+        let (count, arms) = ((runs.end - runs.start) as usize, world.arms());
+        let table = |is_needed| vec![[0; LANES]; if is_needed { arms } else { 0 }];
+        let level = |lane| options.aim(world, (runs.start + lane as u64).min(runs.end - 1)).level;
+        Knowledge {
+            pulls: 0,
+            rewards: 0,
+            news: News::Much,
+            may_be_emptied: false,
+            t: 1,
+            levels: std::array::from_fn(level),
+            noise: [options.noise; LANES],
+            arms: vec![Across::default(); arms],
+            fading: options.half_life.map(Fading::new),
+            window: options.window.map(|size| Window::new(size, (count, arms))),
+            gainers: [0; LANES],
+            losers: [0; LANES],
+            binary: options.estimate_noise.then_some((sign(world.minimize), [true; LANES])),
+            overall: vec![Overall::default(); if needs.spreads { count } else { 0 }],
+            prices: if needs.traffic { world.prices().to_vec() } else { Vec::new() },
+            pending: table(needs.traffic),
+            arrivals: table(needs.arrivals),
+            needs,
         }
     }
 
+    /// Whether the arm has lost all its rewards from the window. It is then pulled without asking the policy.
     #[inline(always)]
     pub fn is_emptied(&self, lane: usize, arm: usize) -> bool {
         self.window.as_ref().is_some_and(|window| window.part(lane, arm).is_emptied())
+    }
+
+    /// Takes note of a pull in each run. Their rewards are not known until `learn` is given them.
+    #[inline(always)]
+    pub fn send(&mut self, pulls: &[(usize, f64)]) {
+        self.pulls += 1;
+        if self.needs.traffic {
+            (0..LANES).zip(pulls).for_each(|(lane, pull)| self.pending[pull.0][lane] += 1);
+        }
+        if self.needs.arrivals {
+            for (lane, &(arm, _)) in (0..LANES).zip(pulls) {
+                if self.arrivals[arm][lane] == 0 {
+                    self.arrivals[arm][lane] = self.pulls;
+                }
+            }
+        }
     }
 
     /// Takes in an arm and its reward for each run.
@@ -157,6 +206,9 @@ impl Knowledge {
         }
         if kept.squares {
             self.follow_spreads(pulls);
+        }
+        if self.needs.traffic {
+            (0..LANES).zip(pulls).for_each(|(lane, pull)| self.pending[pull.0][lane] -= 1);
         }
     }
 
@@ -210,7 +262,7 @@ impl Knowledge {
                 }),
             );
         }
-        self.last[..pulls.len()].copy_from_slice(pulls);
+        for_lanes(pulls.len(), each!(|lane| self.gainers[lane] = pulls[lane].0));
     }
 
     #[inline(never)]

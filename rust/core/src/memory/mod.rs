@@ -2,8 +2,10 @@
 //! The live agent does the same arithmetic, in `tally` and `window`.
 
 mod abreast;
+mod access;
 mod fading;
 mod knowledge;
+mod opening;
 mod options;
 mod overall;
 pub(crate) mod stats;
@@ -12,9 +14,11 @@ pub(crate) mod view;
 mod width;
 mod window;
 
-pub use abreast::{Abreast, LANES, ROUGHNESS, Sure};
-pub use knowledge::{Knowledge, Needs, News};
-pub use options::PolicyOptions;
+pub use abreast::{Abreast, Columns, LANES, ROUGHNESS, Sure};
+pub use access::{Memory, Needs, News};
+pub use knowledge::Knowledge;
+pub use opening::{Opener, Opening};
+pub use options::{Aim, PolicyOptions};
 pub use overall::{Overall, Span};
 pub use tally::{LEAST_N, Tally, estimate_noise, fading_factor, is_noise_due, usual_half_life};
 pub use width::Width;

@@ -1,6 +1,15 @@
 //! What a policy aims at and how it learns, be it built in or the user's.
 
-use crate::{Result, require};
+use super::window::Window;
+use crate::{Result, require, target::sign, world::World};
+
+/// The level and the noise that a policy goes by. Both can differ from run to run, and are in the core's units.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[repr(C)]
+pub struct Aim {
+    pub level: f64,
+    pub noise: f64,
+}
 
 #[derive(Clone, Copy, Debug, serde::Deserialize)]
 pub struct PolicyOptions {
@@ -22,11 +31,17 @@ impl PolicyOptions {
         let sound = options.half_life.is_none_or(|h| h >= 1.0 && options.window.is_none());
         require(
             sound
-                && options.window.is_none_or(|size| (1..=super::Window::LARGEST).contains(&size))
+                && options.window.is_none_or(|size| (1..=Window::LARGEST).contains(&size))
                 && options.noise > 0.0,
             "not a valid way to learn",
         )?;
         Ok(options)
+    }
+
+    /// What the policy aims at when this run starts.
+    pub fn aim(&self, world: &World, run: u64) -> Aim {
+        let usual = || if self.on_baseline { world.means(run, 0)[0] } else { world.level(run) };
+        Aim { level: self.level.map_or_else(usual, |level| sign(world.minimize) * level), noise: self.noise }
     }
 
     /// Whether an arm's statistics change only when it is pulled, and the policy never does.

@@ -1,6 +1,7 @@
 //! What is known of the arms. The caller of a policy owns it.
 
-use crate::memory::Overall;
+use super::overall::Overall;
+use crate::{cpu::Row, world::Streak};
 
 /// Eight arms, laid out for vector loads.
 #[derive(Clone, Copy, Debug)]
@@ -18,11 +19,6 @@ const UNPLAYED: Group = Group { n: [0.0; 8], sum: [0.0; 8], mean: [0.0; 8], root
 /// Spare lanes have a mean of −∞, so they lose under every index and pass no test.
 const SPARE: Group =
     Group { n: [1.0; 8], sum: [0.0; 8], mean: [f64::NEG_INFINITY; 8], root: [1.0; 8], width: [0.0; 8] };
-
-/// A number for each of eight arms.
-#[derive(Clone, Copy, Debug)]
-#[repr(align(64))]
-pub struct Row(pub [f64; 8]);
 
 /// What eight arms cost, and how many of their pulls are still unanswered.
 #[derive(Clone, Copy, Debug)]
@@ -57,51 +53,6 @@ impl ArmStats {
     pub fn after(pulls: u64, sum: f64, streak: Streak, width: f64) -> Self {
         let n = pulls as i64 as f64;
         ArmStats { n, sum, mean: streak.mean(pulls, sum), root: n.sqrt(), width }
-    }
-}
-
-/// The equal rewards that an arm starts with. While they last its mean is exactly their value, which `sum / n`
-/// can miss: ten rewards of 0.8 add up to less than 8.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Streak {
-    value: f64,
-    length: u64,
-}
-
-impl Streak {
-    pub fn endless(value: f64) -> Self {
-        Streak { value: value + 0.0, length: u64::MAX }
-    }
-
-    /// Whether the reward that follows `pulls` pulls may still add to it.
-    #[inline(always)]
-    pub fn is_open(self, pulls: u64) -> bool {
-        self.length == pulls
-    }
-
-    /// Takes in the reward that follows `pulls` pulls.
-    #[inline(always)]
-    pub fn note(&mut self, pulls: u64, reward: f64) {
-        if self.is_open(pulls) && (pulls == 0 || reward == self.value) {
-            *self = Streak { value: reward + 0.0, length: pulls + 1 };
-        }
-    }
-
-    #[inline(always)]
-    pub fn covers(self, pulls: u64) -> bool {
-        pulls <= self.length
-    }
-
-    #[inline(always)]
-    pub fn mean(self, pulls: u64, sum: f64) -> f64 {
-        if self.covers(pulls) { self.value } else { sum / pulls as i64 as f64 }
-    }
-
-    /// A bound on how far rounding takes the sum of `pulls` such rewards from `pulls` times their value.
-    #[inline(always)]
-    pub fn drift(self, pulls: u64) -> f64 {
-        let n = pulls as i64 as f64;
-        n * n * (0.5 * f64::EPSILON) * self.value.abs()
     }
 }
 
@@ -162,24 +113,19 @@ impl Stats {
         &mut self.groups
     }
 
-    /// Gives the arm a rank, unless it has one.
-    #[inline(always)]
-    pub fn arrive(&mut self, arm: usize, rank: u64) {
-        if self.arrivals(arm / 8)[arm % 8] == f64::INFINITY {
-            self.set_arrival(arm, rank);
-        }
-    }
-
     /// The group's ranks by first pull: ∞ for an arm that has none.
     #[inline(always)]
     pub fn arrivals(&self, group: usize) -> &[f64; 8] {
         self.arrivals.get(group).map_or(&[f64::INFINITY; 8], |row| &row.0)
     }
 
-    #[cold]
-    pub fn set_arrival(&mut self, arm: usize, rank: u64) {
-        self.arrivals.resize(self.groups.len(), Row([f64::INFINITY; 8]));
-        self.arrivals[arm / 8].0[arm % 8] = rank as f64;
+    /// `step` is that of the arm's first pull, or 0 before it.
+    #[inline(always)]
+    pub fn set_arrival(&mut self, arm: usize, step: u64) {
+        if self.arrivals.len() != self.groups.len() {
+            self.arrivals.resize(self.groups.len(), Row([f64::INFINITY; 8]));
+        }
+        self.arrivals[arm / 8].0[arm % 8] = if step > 0 { step as i64 as f64 } else { f64::INFINITY };
     }
 
     #[inline(always)]

@@ -2,8 +2,8 @@
 
 use super::notes::{Shapes, Sieve};
 use super::scores::Scores;
+use crate::cpu::Row;
 use crate::cpu::{each, vectorized};
-use crate::memory::stats::Row;
 use crate::memory::view::{Arms, LOWEST, Podium, View, only};
 use crate::random::{PolicyRng, Sketch};
 use fearless_simd::{f32x8, f64x8, prelude::*};

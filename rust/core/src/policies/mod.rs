@@ -1,7 +1,6 @@
 //! The policies, and their registry. Each is written once, for every engine, reward family and CPU level.
 
 // What they are made of.
-mod brain;
 mod divergence;
 mod draws;
 mod line;
@@ -40,12 +39,12 @@ mod ucb_alpha;
 mod ucl;
 mod uniform;
 
-pub use brain::{Brain, Brains};
 pub use line::{Line, Reason, slack};
 pub use notes::{Change, MANY_ARMS, Notes, Race};
-pub use policy::{Build, Opening, Policy};
+pub use policy::{Build, Policy};
 pub use spec::{Entry, Maker, Spec, Visitor};
 
+use crate::memory::Opening;
 use policy::{NoOptions, Setting};
 
 spec::registry! {

@@ -2,7 +2,7 @@
 
 use super::{Line, Notes};
 use crate::memory::view::View;
-use crate::memory::{Abreast, Sure, Width};
+use crate::memory::{Abreast, Opening, Sure, Width};
 use crate::random::{Coin, PolicyRng};
 use crate::table::Table;
 use fearless_simd::Simd;
@@ -38,36 +38,20 @@ pub trait Build: Policy {
 #[derive(Clone, Copy, Debug, Deserialize)]
 pub struct NoOptions {}
 
-/// What the caller plays before it first asks the policy.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Opening {
-    /// Every arm in order, this many times.
-    Rounds(u64),
-    /// Every arm once, in random order.
-    Shuffled,
-}
-
-impl Opening {
-    #[inline(always)]
-    pub fn rounds(self) -> u64 {
-        if let Opening::Rounds(rounds) = self { rounds } else { 1 }
-    }
-}
-
 pub trait Policy: Sized + Send + Sync + 'static {
     /// Whether the leap engine is compiled for it. That needs a barrier with no ceiling, and no coin.
     const LEAPS: bool = false;
-    /// Clear it to save a policy without a barrier the cost of being asked for one.
+    /// Whether it has a `barrier`. Without one, no loop is compiled for it, and it is asked at every step.
     const BARRIER: bool = true;
-    /// Whether it reads `root`. The fast engine saves the square root for a policy that does not.
+    /// Whether it reads `root`. A policy that does not is spared the square root.
     const ROOTS: bool = false;
     /// The same for `width`.
     const WIDTHS: bool = true;
-    /// The same for the `arrivals`.
+    /// The same for the `arrivals`, which a policy with a barrier cannot have.
     const ARRIVALS: bool = false;
     /// The same for the `traffic`.
     const TRAFFIC: bool = false;
-    /// Whether it has the [`crate::memory::usual_half_life`] unless it is told how to forget. The fast engine then never plays it.
+    /// Whether it has the [`crate::memory::usual_half_life`] unless it is told how to forget.
     const FORGETS: bool = false;
     /// Whether the live agent learns a limit on each arm's calls in flight for it.
     const LIMITS: bool = false;
@@ -102,11 +86,11 @@ pub trait Policy: Sized + Send + Sync + 'static {
     #[inline(always)]
     fn notes(&mut self) -> impl Notes {}
 
-    /// The first half of a long rule, apart so that the fast engine can overlap it with other runs' work.
+    /// The first half of a long rule, apart so that it can overlap with other runs' work.
     #[inline(always)]
     fn prepare<S: Simd>(&mut self, _view: View<S>, _rng: &mut PolicyRng) {}
 
-    /// The plain rule, after `prepare`.
+    /// The rule itself, after `prepare`.
     fn choose<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng) -> usize;
 
     #[inline(always)]
@@ -115,7 +99,7 @@ pub trait Policy: Sized + Send + Sync + 'static {
         self.choose(view, rng)
     }
 
-    /// For eight runs of the plain engine at once: what `decide` would give without a random draw, where that is plain.
+    /// For eight runs at once: what `decide` would give without a random draw, in the runs where that is beyond doubt.
     /// It takes the level from `runs`.
     #[inline(always)]
     fn sure<S: Simd>(&self, runs: Abreast<S>) -> Sure<S> {

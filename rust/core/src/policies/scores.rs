@@ -1,6 +1,7 @@
 //! Room for a score for each arm, for rules that cannot compute them twice or eight at a time.
 
-use crate::memory::stats::{ArmStats, Row, Stats};
+use crate::cpu::Row;
+use crate::memory::stats::{ArmStats, Stats};
 use crate::memory::view::Arms;
 use fearless_simd::{f64x8, prelude::*};
 use std::ops::{Index, IndexMut};

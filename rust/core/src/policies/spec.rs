@@ -1,11 +1,11 @@
 //! Builds a policy from its description.
 
 use super::{Build, Named, Setting};
-use crate::{Result, table::Table};
+use crate::{Result, memory::Aim, table::Table};
 use serde::Deserialize;
 use std::sync::OnceLock;
 
-/// A policy's name, and what it suits besides the fast engine.
+/// A policy's name, and the drivers that it suits.
 pub struct Entry {
     pub name: &'static str,
     pub leaps: bool,
@@ -62,6 +62,7 @@ impl Spec {
         crate::parse(json)
     }
 
+    /// Tables of t get so many `entries`, and are for the usual `noise`.
     pub fn build<V: Visitor>(&self, noise: f64, entries: usize, visitor: V) -> V::Output {
         self.named.build(Shared { noise, minimize: self.minimize, entries }, visitor)
     }
@@ -87,15 +88,12 @@ impl<P: Build> Maker<P> {
         Maker { shared, options, clock: OnceLock::new() }
     }
 
-    /// The level is in the core's units.
+    /// Only policies for the usual noise share a table. Any other noise is an estimate, which will not last.
     #[inline(never)]
-    pub fn make(&self, level: f64) -> P {
-        let Shared { noise, minimize, entries } = self.shared;
-        P::new(Setting { level, noise, minimize, entries, clock: &self.clock }, self.options)
-    }
-
-    /// For a noise that will not last, and so is worth no table.
-    pub fn make_for_noise(&self, level: f64, noise: f64) -> P {
-        Self::new(Shared { noise, entries: 0, ..self.shared }, self.options).make(level)
+    pub fn make(&self, Aim { level, noise }: Aim) -> P {
+        let (Shared { minimize, entries, .. }, unshared) = (self.shared, OnceLock::new());
+        let (entries, clock) =
+            if noise == self.shared.noise { (entries, &self.clock) } else { (0, &unshared) };
+        P::new(Setting { level, noise, minimize, entries, clock }, self.options)
     }
 }

@@ -3,7 +3,7 @@
 use super::posterior::{Normals, Sketch};
 use super::tickets::{self, MOST, Pairs, Tickets};
 use super::{Key, Purpose, Words, beta, units_below};
-use crate::{cpu::seldom, memory::stats::Row};
+use crate::{cpu::Row, cpu::seldom};
 use fearless_simd::{Fallback, prelude::*};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
@@ -60,6 +60,12 @@ impl PolicyRng {
     #[inline(always)]
     pub fn index(&mut self, count: usize) -> usize {
         if count > 1 { self.below(count as u64) as usize } else { 0 }
+    }
+
+    /// One of `items`, uniformly.
+    pub fn pick<T>(&mut self, mut items: impl Iterator<Item = T> + Clone) -> Option<T> {
+        let rank = self.index(items.clone().count());
+        items.nth(rank)
     }
 
     /// Takes one draw. It leaves `take_used` alone, so that a barrier is still asked for.

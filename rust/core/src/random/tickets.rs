@@ -170,7 +170,7 @@ fn remainder(z: f64) -> f64 {
 mod tests {
     use super::*;
     use crate::cpu::{Cpu, on_cpu};
-    use crate::{memory::stats::Row, random::PolicyRng};
+    use crate::{cpu::Row, random::PolicyRng};
 
     /// Draws alone would show an error in a far tail only after billions.
     #[test]

@@ -1,24 +1,21 @@
-//! The fast engine: every reward is drawn, but the policy is asked only when its barrier gives way.
+//! Barriers: every reward is drawn, but the policy is asked only when its barrier gives way.
 
 use super::tape::{Corridor, Tape};
-use crate::job::{Control, Job, run::Run};
+use crate::cpu::{each, seldom, vectorized};
+use crate::job::{Control, Job, Run};
 use crate::measure::{Outcome, Stretch};
-use crate::random::Key;
-use crate::{
-    Result,
-    cpu::{each, seldom, vectorized},
-    memory::view::View,
-    policies::{Build, Change, Maker, Notes, Opening, Policy},
-    table::Table,
-};
+use crate::memory::{Opener, Opening, view::View};
+use crate::policies::{Build, Change, Maker, Notes, Policy};
+use crate::{Result, random::PolicyRng, table::Table, world::rewards::Stream};
 use fearless_simd::Simd;
 use std::ops::Range;
 
 /// A choice is one long chain of dependent instructions. Runs take turns, so that their chains overlap.
-const INTERLEAVED: usize = 4;
+pub const INTERLEAVED: usize = 4;
 
 struct BarrierRun<P> {
     run: Run,
+    rng: PolicyRng,
     policy: P,
     tapes: Vec<Tape>,
     row: usize,
@@ -36,28 +33,24 @@ impl<P: Policy> BarrierRun<P> {
         (row, run): (usize, u64),
         mut tapes: Vec<Tape>,
     ) -> Self {
-        let run = open(simd, job, policy.opening(), widths, run, &mut tapes);
-        BarrierRun { run, policy, tapes, row, arm: 0 }
+        let (run, rng) = open(simd, job, policy.opening(), widths, run, &mut tapes);
+        BarrierRun { run, rng, policy, tapes, row, arm: 0 }
     }
 
     #[inline(always)]
     fn choose<S: Simd>(&mut self, simd: S) {
-        self.arm = self.policy.choose(View { simd, stats: &self.run.stats }, &mut self.run.rng);
+        self.arm = self.policy.choose(View { simd, stats: &self.run.stats }, &mut self.rng);
     }
 
     /// Pulls the chosen arm for as long as it is sure to be chosen again.
     #[inline(always)]
     fn pull<S: Simd>(&mut self, simd: S, job: &Job, widths: &Table, horizon: u64) {
-        let BarrierRun { run: Run { stats, ledger, rng }, policy, arm, .. } = self;
+        let BarrierRun { run: Run { stats, ledger }, rng, policy, arm, .. } = self;
         let (arm, tape) = (*arm, &mut self.tapes[*arm]);
-        if P::ARRIVALS && tape.pulls == 0 {
-            stats.set_arrival(arm, stats.t);
-        }
         let view = View { simd, stats };
         tape.ready(simd);
         let mut stretch = Stretch { arm, count: 1, reason: None };
-        if P::BARRIER
-            && !rng.take_used()
+        if !rng.take_used()
             && let steps = window(tape.pulls)
             && let Some(floor) = policy.barrier(view, arm, steps)
         {
@@ -73,7 +66,7 @@ impl<P: Policy> BarrierRun<P> {
             tape.pulls += 1;
         }
         // What may call out comes first, so that no number has to be put aside for it.
-        tape.latest = ledger.count(simd, job, stats, stretch);
+        tape.latest = ledger.count(simd, &job.measures, stats, stretch);
         let width = if P::WIDTHS { widths.at(tape.pulls) } else { f64::NAN };
         let (was, seen) = (stats.get(arm).mean, tape.seen(tape.sum(), width));
         stats.set_some(arm, seen, P::ROOTS, P::WIDTHS);
@@ -82,32 +75,32 @@ impl<P: Policy> BarrierRun<P> {
     }
 }
 
-/// A run that has played its opening, on new `tapes`.
+/// A run that has played its opening on new `tapes`, and its generator.
 #[inline(never)]
 pub fn open<S: Simd>(
     simd: S,
     job: &Job,
     opening: Opening,
     widths: &Table,
-    run: u64,
+    number: u64,
     tapes: &mut Vec<Tape>,
-) -> Run {
+) -> (Run, PolicyRng) {
     vectorized!(simd, {
-        let key = Key::of_rewards(job.seed, run);
-        let mut run = Run::new(job, run);
+        let (mut opener, mut rng) = (Opener::new(opening, job.arms), PolicyRng::new(job.seed, number));
+        let mut run = Run::new(job, number);
         tapes.clear();
         tapes.reserve_exact(job.arms);
-        for (number, arm) in run.arms().iter().enumerate() {
-            tapes.push(Tape::new(key.child(number as u64), arm));
+        for stream in Stream::of_run(run.arms(), job.seed, number) {
+            tapes.push(Tape::new(stream));
         }
         while run.stats.t <= job.horizon()
-            && let Some(arm) = run.open(simd, opening)
+            && let Some(arm) = opener.next(&mut rng)
         {
             let sum = tapes[arm].pull(simd);
             let seen = tapes[arm].seen(sum, widths.at(tapes[arm].pulls));
             run.record(simd, job, Stretch { arm, count: 1, reason: None }, seen);
         }
-        run
+        (run, rng)
     })
 }
 
@@ -127,11 +120,11 @@ pub fn play<S: Simd, P: Build>(
     control: &Control,
 ) -> Result<Outcome> {
     let (horizon, count) = (job.horizon(), (runs.end - runs.start) as usize);
-    let mut outcome = Outcome::new(job, count)?;
+    let mut outcome = Outcome::new(&job.measures, count)?;
     // With many arms, one run fills the cache and has enough independent work of its own.
     // A policy with a coin chooses quickly, and the processor guesses its branches better in one run.
     let slots = if job.arms < 300 && maker.make(job.aim(0)).coin().is_none() { INTERLEAVED } else { 1 };
-    let turns = crate::job::turns_between_reports(job.arms);
+    let turns = job.turns_between_reports();
     let (mut runners, mut waiting) = (Vec::<BarrierRun<P>>::with_capacity(slots), runs.enumerate());
     // Fresh memory for each run's tapes would cost more than a short run does.
     let (mut finished, mut reported, mut spare) = (0, 0, Vec::new());
@@ -150,8 +143,8 @@ pub fn play<S: Simd, P: Build>(
             if !going {
                 break;
             }
-            for BarrierRun { policy, run, .. } in &mut runners {
-                policy.prepare(View { simd, stats: &run.stats }, &mut run.rng);
+            for BarrierRun { policy, run, rng, .. } in &mut runners {
+                policy.prepare(View { simd, stats: &run.stats }, rng);
             }
             for runner in &mut runners {
                 runner.choose(simd);

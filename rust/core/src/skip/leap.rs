@@ -1,10 +1,10 @@
 //! The leap engine: a block of pulls that all but surely stays above the policy's barrier is taken whole.
 
 use super::path::Path;
-use crate::job::{Control, Job, run::Run};
+use crate::job::{Control, Job, Run};
 use crate::measure::{Outcome, Stretch};
 use crate::policies::{Build, Change, Line, Maker, Notes};
-use crate::{Result, memory::view::View, table::Table};
+use crate::{Result, memory::Opener, memory::view::View, random::PolicyRng, table::Table};
 use fearless_simd::Simd;
 use std::ops::Range;
 
@@ -43,23 +43,24 @@ pub fn play<S: Simd, P: Build>(
     control: &Control,
 ) -> Result<Outcome> {
     let (horizon, arms) = (job.horizon(), job.arms);
-    let mut outcome = Outcome::new(job, (runs.end - runs.start) as usize)?;
+    let mut outcome = Outcome::new(&job.measures, (runs.end - runs.start) as usize)?;
     for (row, number) in runs.enumerate() {
         let (mut run, mut policy) = (Run::new(job, number), maker.make(job.aim(number)));
         let mut paths =
             (0..arms).map(|arm| Path::new(run.arms(), arm, job.seed, number)).collect::<Result<Vec<_>>>()?;
+        let (mut opener, mut rng) = (Opener::new(policy.opening(), arms), PolicyRng::new(job.seed, number));
         let mut windows = vec![SHORTEST_WINDOW; arms];
         while run.stats.t <= horizon {
             let start = run.stats.t;
-            for _ in 0..crate::job::turns_between_reports(arms) {
-                let opening = run.open(simd, policy.opening());
+            for _ in 0..job.turns_between_reports() {
+                let opening = opener.next(&mut rng);
                 let view = View { simd, stats: &run.stats };
                 let arm = match opening {
                     Some(arm) => arm,
-                    None => policy.decide(view, &mut run.rng),
+                    None => policy.decide(view, &mut rng),
                 };
                 let (path, steps) = (&mut paths[arm], windows[arm].min(3 + run.stats.get(arm).n as u64 / 2));
-                let is_single = run.rng.take_used() || opening.is_some();
+                let is_single = rng.take_used() || opening.is_some();
                 let line = if is_single { None } else { policy.barrier(view, arm, steps) };
                 let count = match line {
                     Some(line) => follow(path, line, steps.min(line.steps).min(horizon - view.t()) + 1),

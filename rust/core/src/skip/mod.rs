@@ -1,8 +1,15 @@
-//! Ways to avoid asking a policy at every step.
+//! Ways to avoid asking a policy at every step. Each gives the outcome that a simulation step by step would give, but
+//! for the leap engine, which draws its own rewards.
+//!
+//! Each is a loop of its own, and must pay for that. `python -m benches skipping` times them against the usual loop.
 
 pub(crate) mod barrier;
-pub mod bounds;
-pub(crate) mod leap;
-pub mod path;
-pub mod rule;
+pub(crate) mod bounds;
+pub(crate) mod built_in;
+mod leap;
+pub(crate) mod loan;
+mod path;
+mod progress;
 mod tape;
+
+pub use path::Path;

@@ -3,10 +3,10 @@
 //! Blocks of doubling length get their total first, and a block's midpoint is drawn given its ends. Each
 //! position is drawn from its own key, so the sums do not depend on which of them are ever looked at.
 
-use crate::memory::stats::{ArmStats, Streak};
 use crate::random::{Key, Purpose, Words, Ziggurat, binomial, split};
 use crate::world::arms::{Arm, Shape};
 use crate::{Error, Result, table::Table};
+use crate::{memory::stats::ArmStats, world::Streak};
 
 /// −ln 10⁻²⁵, the chance that is allowed for a block. A run has fewer than 10¹² blocks.
 const SURE: f64 = 57.6;

@@ -2,11 +2,10 @@
 
 use crate::bits::Bits;
 use crate::cpu::{apart, vectorized};
-use crate::memory::stats::{ArmStats, Streak};
 use crate::policies::Line;
-use crate::random::{Key, Lanes};
-use crate::world::arms::{Arm, BLOCK};
-use crate::world::rewards::Rewards;
+use crate::world::arms::BLOCK;
+use crate::world::rewards::{Rewards, Stream};
+use crate::{memory::stats::ArmStats, world::Streak};
 use fearless_simd::{f64x8, mask64x8, prelude::*};
 
 /// How many sums one pass compares with a line.
@@ -16,27 +15,19 @@ const SUMS: usize = BLOCK + SPAN - 1;
 
 #[repr(C)]
 pub struct Tape {
-    lanes: Lanes,
     sums: [f64; SUMS],
     pub pulls: u64,
     /// For the caller: the last step at which the arm was pulled.
     pub latest: u64,
-    arm: Arm,
     /// As far as the sums are drawn.
     streak: Streak,
+    stream: Stream,
 }
 
 impl Tape {
     #[inline(always)]
-    pub fn new(key: Key, arm: &Arm) -> Self {
-        Tape {
-            lanes: Lanes::new(key),
-            sums: [0.0; SUMS],
-            pulls: 0,
-            latest: 0,
-            arm: arm.clone(),
-            streak: arm.streak(),
-        }
+    pub fn new(stream: Stream) -> Self {
+        Tape { sums: [0.0; SUMS], pulls: 0, latest: 0, streak: stream.arm.streak(), stream }
     }
 
     /// Where the next pull's sum is. Call it once before that pull.
@@ -53,26 +44,26 @@ impl Tape {
     #[inline(never)]
     fn refill<S: Simd>(&mut self, simd: S) {
         let mut sum = self.sums[BLOCK - 1];
-        let before = self.streak.is_open(self.pulls).then(|| self.lanes.clone());
+        let before = self.streak.is_open(self.pulls).then(|| self.stream.clone());
         let Some(block) = self.sums.first_chunk_mut() else { return };
         vectorized!(
             simd,
-            self.arm.draw(simd, &mut self.lanes, block, move |reward| {
+            self.stream.draw(simd, block, move |reward| {
                 sum += reward;
                 sum
             })
         );
-        if let Some(lanes) = before
+        if let Some(stream) = before
             && (self.pulls > 0 || may_start_inexactly(&self.sums))
         {
-            self.follow_streak(simd, lanes);
+            self.follow_streak(simd, stream);
         }
     }
 
     /// Sums do not give their rewards back, so the block is drawn again.
     #[inline(never)]
-    fn follow_streak<S: Simd>(&mut self, simd: S, lanes: Lanes) {
-        let (mut rewards, mut pulls) = (Rewards::new(&self.arm, lanes), self.pulls);
+    fn follow_streak<S: Simd>(&mut self, simd: S, stream: Stream) {
+        let (mut rewards, mut pulls) = (Rewards::new(stream), self.pulls);
         while pulls < self.pulls + BLOCK as u64 && self.streak.is_open(pulls) {
             self.streak.note(pulls, rewards.after(simd, pulls));
             pulls += 1;

@@ -4,7 +4,7 @@ use crate::random::{
     Alias, Lanes, SplitMix, Ziggurat, beta, exponential, log_normal, pareto, scale, student_t, unit,
     units_below,
 };
-use crate::{Result, cpu::each, memory::stats::Streak, require};
+use crate::{Result, cpu::each, require, world::Streak};
 use fearless_simd::{f64x8, prelude::*, u64x8};
 use std::sync::Arc;
 

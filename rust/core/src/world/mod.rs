@@ -1,12 +1,16 @@
 //! The arms that a run meets: one problem for all runs or an instance for each, standing still or changing.
 
 pub mod arms;
+mod feedback;
 mod motion;
 pub mod rewards;
 mod standing;
+mod streak;
 
+pub use feedback::Feedback;
 pub use motion::Motion;
 pub use standing::Standing;
+pub use streak::Streak;
 
 use crate::{Result, require, target::sign, world::arms::Arm};
 use std::sync::Arc;

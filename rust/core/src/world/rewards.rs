@@ -1,17 +1,38 @@
-//! Each arm's stream of rewards in a run.
+//! Each arm's stream of rewards in a run. Every driver draws from these streams, but for the leap engine.
 
 use crate::cpu::{Cpu, each, on_cpu};
 use crate::random::{Key, Lanes};
 use crate::world::arms::{Arm, BLOCK, Shape};
-use crate::{Result, bits::Bits, memory::stats::Streak, require};
+use crate::{Error, Result, bits::Bits, world::Streak};
 use fearless_simd::{f64x8, prelude::*};
+
+#[derive(Clone)]
+pub struct Stream {
+    lanes: Lanes,
+    pub arm: Arm,
+}
+
+impl Stream {
+    /// One for each of the run's arms.
+    #[inline(always)]
+    pub fn of_run(arms: &[Arm], seed: u64, run: u64) -> impl Iterator<Item = Self> {
+        let key = Key::of_rewards(seed, run);
+        let lanes = each!(move |number| Lanes::new(key.child(number as u64)));
+        (0..arms.len()).map(each!(move |arm| Stream { lanes: lanes(arm), arm: Arm::clone(&arms[arm]) }))
+    }
+
+    /// Fills `block` with what `keep` makes of each of the next rewards.
+    #[inline(always)]
+    pub fn draw<S: Simd>(&mut self, simd: S, block: &mut [f64; BLOCK], keep: impl FnMut(f64) -> f64) {
+        self.arm.draw(simd, &mut self.lanes, block, keep);
+    }
+}
 
 /// An arm's first `count` rewards in a run.
 pub fn first_rewards(arms: &[Arm], arm: usize, seed: u64, run: u64, count: usize) -> Result<Vec<f64>> {
-    require(arm < arms.len(), "no such arm")?;
-    let (mut rewards, mut all) =
-        (Rewards::new(&arms[arm], Lanes::new(Key::of_rewards(seed, run).child(arm as u64))), Vec::new());
-    all.try_reserve_exact(count).map_err(|_| crate::Error::OutOfMemory)?;
+    let stream = Stream::of_run(arms, seed, run).nth(arm).ok_or(Error::Invalid("no such arm".into()))?;
+    let (mut rewards, mut all) = (Rewards::new(stream), Vec::new());
+    all.try_reserve_exact(count).map_err(|_| Error::OutOfMemory)?;
     on_cpu!(Cpu::select()?, simd => for pulls in 0..count as u64 { all.push(rewards.after(simd, pulls)) });
     Ok(all)
 }
@@ -38,13 +59,12 @@ pub struct Rewards {
     pub sum: f64,
     /// The last step at which the arm was pulled.
     pub latest: u64,
-    arm: Arm,
-    lanes: Lanes,
+    stream: Stream,
 }
 
 impl Rewards {
     #[inline(always)]
-    pub fn new(arm: &Arm, lanes: Lanes) -> Self {
+    pub fn new(stream: Stream) -> Self {
         Rewards {
             block: [0.0; BLOCK],
             lent: 0,
@@ -52,15 +72,13 @@ impl Rewards {
             pulls: 0,
             sum: 0.0,
             latest: 0,
-            arm: arm.clone(),
-            lanes,
+            stream,
         }
     }
 
     /// One for each of the run's arms.
     pub fn of_run(arms: &[Arm], seed: u64, run: u64) -> Vec<Self> {
-        let key = Key::of_rewards(seed, run);
-        (0..).zip(arms).map(|(number, arm)| Rewards::new(arm, Lanes::new(key.child(number)))).collect()
+        Stream::of_run(arms, seed, run).map(Rewards::new).collect()
     }
 
     /// The one that holds the reward last asked for.
@@ -82,16 +100,16 @@ impl Rewards {
     #[cold]
     #[inline(never)]
     fn refill<S: Simd>(&mut self, simd: S) {
-        crate::cpu::vectorized!(simd, self.arm.draw(simd, &mut self.lanes, &mut self.block, |reward| reward));
+        crate::cpu::vectorized!(simd, self.stream.draw(simd, &mut self.block, |reward| reward));
     }
 
     /// Draws the next block, and gives the arm's sum after each of its rewards. It keeps `sum` up.
     #[inline(always)]
     pub fn next_sums<S: Simd>(&mut self, simd: S, sums: &mut [f64; BLOCK]) {
-        if let Shape::Bernoulli { .. } = self.arm.shape {
+        if let Shape::Bernoulli { .. } = self.stream.arm.shape {
             // Whole numbers add up exactly in any order, so these need not wait for each other.
             self.refill(simd);
-            let (mut sum, factor) = (f64x8::splat(simd, self.sum), self.arm.factor);
+            let (mut sum, factor) = (f64x8::splat(simd, self.sum), self.stream.arm.factor);
             for (sums, rewards) in sums.as_chunks_mut::<8>().0.iter_mut().zip(self.block.as_chunks::<8>().0) {
                 let wins = &WINS[f64x8::load_array_ref(simd, rewards).simd_eq(factor).bits() as u8 as usize];
                 *sums = (sum + f64x8::load_array_ref(simd, wins) * factor).to_array();
@@ -104,7 +122,7 @@ impl Rewards {
                 (sums[place % BLOCK], place) = (sum, place + 1);
                 reward
             });
-            self.arm.draw(simd, &mut self.lanes, &mut self.block, keep);
+            self.stream.draw(simd, &mut self.block, keep);
         }
         self.sum = sums[BLOCK - 1];
     }

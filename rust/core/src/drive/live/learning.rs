@@ -2,8 +2,9 @@
 
 use super::health::{Effect, ReplyKind, Sent};
 use super::limit::{Bar, Time};
-use super::{Record, State, slip::kept_after_a_slip};
+use super::{record::Record, slip::kept_after_a_slip, state::State};
 use crate::memory::{Part, Window, estimate_noise, fading_factor, is_noise_due, usual_half_life};
+use crate::target::{allowed_misses, sign};
 
 /// What the policy aims at, and how it learns.
 #[derive(Clone, Copy)]
@@ -19,6 +20,13 @@ pub struct Aspiration {
     /// Whether it forgets unasked.
     pub forgets: bool,
     pub spreads: bool,
+}
+
+impl Aspiration {
+    pub fn new(level: f64, lower_wins: bool, forgets: bool, spreads: bool) -> Self {
+        let allowed = (forgets && !spreads).then(|| allowed_misses(level, lower_wins));
+        Aspiration { level, sign: sign(lower_wins), allowed, rate: allowed, forgets, spreads }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -42,8 +50,8 @@ pub struct Reply {
 }
 
 impl State {
-    /// `is_share` is whether the user said that the level is one.
-    pub(super) fn hear(&mut self, reply: Reply, is_share: bool, aim: Aspiration) {
+    /// `is_share` is whether the user said that the level is one. Returns whether the reward was learnt.
+    pub(super) fn hear(&mut self, reply: Reply, is_share: bool, aim: Aspiration) -> bool {
         let share = is_share.then_some(aim.level);
         let Reply { arm, sent, reward, end, is_in_batch, time, met } = reply;
         self.updates += 1;
@@ -60,7 +68,7 @@ impl State {
         // What answers no selection may be history that the user feeds in, in any order.
         let is_unasked = sent == Sent::Unknown && self.arms[arm].pending == 0;
         // A policy that was told how to forget answers a run of mere misses itself, as it does in a simulation.
-        let is_told = sent == Sent::Unknown && (self.settings.half_life.is_some() || self.window.is_some());
+        let is_told = sent == Sent::Unknown && self.forgets();
         let is_mere = kind == ReplyKind::Miss && (is_unasked || is_told) && !self.health[arm].is_down();
         let effect = match (is_unasked && is_in_batch) || is_mere {
             true => self.health[arm].hear_history(kind),
@@ -71,7 +79,8 @@ impl State {
         }
         // Driven as a simulation would drive it, the policy is left to itself.
         let is_watched = !is_unasked && (is_share || sent != Sent::Unknown);
-        if is_watched && matches!(effect, Effect::ForNow | Effect::ForGood) {
+        let is_learnt = matches!(effect, Effect::ForNow | Effect::ForGood);
+        if is_watched && is_learnt {
             self.watch(arm, reward, met, aim);
         }
         self.apply(effect, arm, reward, aim);
@@ -85,6 +94,7 @@ impl State {
         if is_noise_due(self.updates, self.window.as_ref().map_or(0, Window::kept)) {
             self.estimate_noise();
         }
+        is_learnt
     }
 
     /// For a mean: the share of failures that would alone use up all the room under the level, once any call has failed.
@@ -97,9 +107,7 @@ impl State {
     /// A policy that chooses how to forget does so at once when an arm slips.
     #[inline]
     fn watch(&mut self, arm: usize, reward: f64, met: Option<u64>, aim: Aspiration) {
-        let Some(allowed) =
-            aim.allowed.filter(|_| self.settings.half_life.is_none() && self.window.is_none())
-        else {
+        let Some(allowed) = aim.allowed.filter(|_| !self.forgets()) else {
             return;
         };
         let (record, best) = (&self.arms[arm], self.settings.range.1);
@@ -131,6 +139,7 @@ impl State {
     }
 
     fn learn(&mut self, arm: usize, reward: f64, aim: Aspiration) {
+        self.last = Some((arm, reward));
         if let Some(window) = &mut self.window {
             let set = |arms: &mut Vec<Record>, _, arm: usize, part: &Part| arms[arm].set(part.tally());
             window.make_room();

@@ -8,25 +8,32 @@ mod doubt;
 mod health;
 mod learning;
 mod limit;
+mod memory;
 mod outage;
 mod record;
 mod room;
 mod runs;
 mod slip;
 mod state;
+mod turn;
 
 pub use calls::{MOST_CALLS, Ticket};
 pub use doubt::Timing;
 pub use record::Record;
 pub use state::{Settings, State};
+pub use turn::{LiveLearner, Turn, live_learner};
 
-use crate::{Error, Result, policies::Spec, random::PolicyRng, require, target::Scoring};
+use crate::learner::{CompiledIndex, CompiledRule, Kind, Request, RuleState};
+use crate::memory::Memory;
+use crate::target::{Scoring, sign};
+use crate::{Error, Result, random::PolicyRng, require};
 use calls::{Call, Calls};
 use choice::{Choice, Selector};
 use doubt::Doubt;
 use health::Sent;
 use learning::{Aspiration, End, Reply};
 use limit::{Bar, Limit, Time};
+use std::ops::ControlFlow;
 
 /// A cancellation after this part of the deadline is a failure. A caller's own timeout starts a little before the call does.
 const NEARLY_DUE: f64 = 0.9;
@@ -55,9 +62,18 @@ pub enum CallOutcome {
     Withdrawn,
 }
 
+/// A call that has been given its arm. Only a routed one needs its ticket.
+pub struct Dispatch {
+    pub arm: usize,
+    pub ticket: Ticket,
+}
+
 pub struct Agent {
     state: State,
     selector: Selector,
+    /// There is none while it is lent out, and the rewards that it misses wait for it.
+    learner: Option<LiveLearner>,
+    missed: Vec<(usize, f64)>,
     calls: Calls,
     /// Those that have failed at their deadline, and have no outcome yet. Only a policy with limits keeps them.
     overdue: Calls,
@@ -67,17 +83,43 @@ pub struct Agent {
 }
 
 impl Agent {
-    pub fn new(spec: Spec, target: LiveTarget, mut state: State) -> Result<Self> {
+    /// A compiled rule may go on from a `stored` state.
+    pub fn new<I: CompiledIndex + 'static, R: CompiledRule + 'static>(
+        (kind, stored): (Kind<I, R>, Option<RuleState>),
+        target: LiveTarget,
+        mut state: State,
+    ) -> Result<Self> {
         state.check()?;
         require(target.failure.is_none_or(|reward| state.accepts(reward)), "a failure is out of range")?;
         require(
             target.failure.is_some() || state.settings.deadline.is_none(),
             "a deadline needs failure_as",
         )?;
-        let selector = Selector::new(spec, target.level, state.noise)?;
-        state.limits.resize(if selector.brain.limits { state.arms.len() } else { 0 }, Limit::default());
-        let bar = choose_bar(target.scoring, selector.aim(), state.settings.deadline);
-        Ok(Agent { selector, state, calls: Calls::default(), overdue: Calls::default(), bar, target })
+        let lower_wins = target.scoring.lower_wins();
+        state.level = sign(lower_wins) * target.level;
+        let learner = turn::live_learner(kind, state.aim(0), stored)?;
+        let needs = learner.needs();
+        let aspiration = Aspiration::new(target.level, lower_wins, needs.forgets, needs.spreads);
+        let selector = Selector::new(learner.opening(), needs.limits, aspiration);
+        state.limits.resize(if needs.limits { state.arms.len() } else { 0 }, Limit::default());
+        let (bar, (calls, overdue)) =
+            (choose_bar(target.scoring, aspiration, state.settings.deadline), Default::default());
+        let mut agent =
+            Agent { selector, learner: None, missed: Vec::new(), state, calls, overdue, bar, target };
+        agent.replace_learner(learner);
+        Ok(agent)
+    }
+
+    /// Another learner for the same policy. Make it with [`live_learner`], and drop the old one outside any lock.
+    pub fn replace_learner(&mut self, mut learner: LiveLearner) -> Option<LiveLearner> {
+        self.missed.clear();
+        self.state.last.iter().for_each(|&pull| learner.observe(&[pull]));
+        self.learner.replace(learner)
+    }
+
+    /// It is an error while the learner is lent out.
+    pub fn learner(&mut self) -> Result<&mut LiveLearner> {
+        self.learner.as_mut().ok_or_else(busy)
     }
 
     /// The core's reward for a value in the user's units, if the policy can take it.
@@ -89,7 +131,7 @@ impl Agent {
 
     /// True stands for a success, so it must score better than False, and a level of 95 was surely meant as a share.
     pub fn takes_flags(&self) -> bool {
-        let (scoring, aim) = (self.target.scoring, self.selector.aim());
+        let (scoring, aim) = (self.target.scoring, self.selector.aspiration);
         scoring.reward(1.0) > scoring.reward(0.0) && !(aim.spreads && aim.level > 1.0)
     }
 
@@ -98,7 +140,7 @@ impl Agent {
     pub fn settle_doubt(&mut self, value: f64, timing: Timing) -> Result<()> {
         if let Some(doubt) = self.state.settings.doubt.filter(|_| value > 0.0) {
             let within = self.target.scoring.within.map(|within| ("within", within));
-            doubt.check(value, timing, within.unwrap_or(("level", self.selector.aim().level)))?;
+            doubt.check(value, timing, within.unwrap_or(("level", self.selector.aspiration.level)))?;
             if self.reward(value).is_some() {
                 self.state.settings.doubt = None;
             }
@@ -119,14 +161,15 @@ impl Agent {
     }
 
     /// The data stay.
-    pub fn set_level(&mut self, level: f64) -> Result<()> {
-        if self.target.scoring.within.is_none() && level != self.selector.aim().level {
+    pub fn set_level(&mut self, level: f64) {
+        if self.target.scoring.within.is_none() && level != self.selector.aspiration.level {
             // The new level may be in other units than the old one.
             self.state.settings.doubt.take_if(|doubt| matches!(doubt, Doubt::Units(_)));
         }
-        self.selector.rebuild(level, self.state.noise)?;
-        self.bar = choose_bar(self.target.scoring, self.selector.aim(), self.state.settings.deadline);
-        Ok(())
+        let Aspiration { forgets, spreads, sign, .. } = self.selector.aspiration;
+        self.selector.aspiration = Aspiration::new(level, self.target.scoring.lower_wins(), forgets, spreads);
+        self.state.level = sign * level;
+        self.bar = choose_bar(self.target.scoring, self.selector.aspiration, self.state.settings.deadline);
     }
 
     pub fn set_prices(&mut self, prices: Vec<f64>) -> Result<()> {
@@ -139,10 +182,12 @@ impl Agent {
         self.state.add_arm(price)
     }
 
-    pub fn remove_arm(&mut self, arm: usize) {
+    pub fn remove_arm(&mut self, arm: usize) -> Result<()> {
+        self.learner()?.retire(arm);
         self.state.remove_arm(arm);
         self.calls.remove_arm(arm);
         self.overdue.remove_arm(arm);
+        Ok(())
     }
 
     pub fn reseed(&mut self, seed: u64) {
@@ -157,31 +202,70 @@ impl Agent {
         }
     }
 
-    /// `available` has an entry for each arm. The selection stays pending until it is answered or withdrawn.
-    pub fn select(&mut self, available: Option<&[bool]>, now: f64) -> Result<usize> {
-        Ok(self.send(available, now, false)?.0)
+    /// Chooses an arm, with a built-in policy. `available` has an entry for each arm.
+    ///
+    /// A call that `is_routed` is known by its ticket, and fails by itself at the deadline. Any other stays pending until
+    /// it is answered or withdrawn.
+    pub fn send(&mut self, available: Option<&[bool]>, now: f64, is_routed: bool) -> Result<Dispatch> {
+        let choice = match self.narrow(available, now, is_routed)? {
+            Some(choice) => choice,
+            None => {
+                let learner = self.learner.as_mut().ok_or_else(busy)?;
+                Choice::Usual(turn::choose(&mut **learner, &self.selector.eligible, &mut self.state.rng)?)
+            }
+        };
+        Ok(self.dispatch(choice, now, is_routed))
     }
 
-    /// The same for a call that is known by its ticket, and fails by itself at the deadline.
-    pub fn route(&mut self, available: Option<&[bool]>, now: f64) -> Result<(usize, Ticket)> {
-        self.failure()?;
-        let (arm, number) = self.send(available, now, true)?;
-        let ticket = Ticket(self.state.selections);
-        if let Some(oldest) =
-            self.calls.add(ticket, Call { arm, number, started: now, met: self.state.arms[arm].busy() })
-        {
-            self.end(oldest, CallOutcome::Cancelled, now);
+    /// The first half of the same for a user's policy, which must take the turn if it gets one. Until that ends, the agent
+    /// takes replies, but makes no other choice and keeps its arms.
+    pub fn begin_turn(
+        &mut self,
+        available: Option<&[bool]>,
+        now: f64,
+        is_routed: bool,
+    ) -> Result<ControlFlow<Dispatch, Turn>> {
+        Ok(match self.narrow(available, now, is_routed)? {
+            Some(choice) => ControlFlow::Break(self.dispatch(choice, now, is_routed)),
+            None => {
+                let (eligible, rng) = (std::mem::take(&mut self.selector.eligible), self.state.rng.clone());
+                ControlFlow::Continue(Turn { learner: self.learner.take().ok_or_else(busy)?, eligible, rng })
+            }
+        })
+    }
+
+    /// The policy's draws stay spent even if it failed, so that it need not fail in the same way again. Returns any learner
+    /// that has taken its place meanwhile, as one does after a fork.
+    pub fn end_turn(&mut self, Turn { mut learner, eligible, rng }: Turn) -> Option<LiveLearner> {
+        self.missed.drain(..).for_each(|pull| learner.observe(&[pull]));
+        (self.selector.eligible, self.state.rng) = (eligible, rng);
+        self.learner.replace(learner)
+    }
+
+    /// The second half, with the arm that the turn gave.
+    pub fn send_to(&mut self, arm: usize, now: f64, is_routed: bool) -> Dispatch {
+        self.dispatch(Choice::Usual(arm), now, is_routed)
+    }
+
+    /// Gives the choice if it is not the policy's to make, and else prepares the learner.
+    #[inline(always)]
+    fn narrow(&mut self, available: Option<&[bool]>, now: f64, is_routed: bool) -> Result<Option<Choice>> {
+        if is_routed {
+            self.failure()?;
         }
-        Ok((arm, ticket))
+        self.expire(now);
+        let learner = self.learner.as_mut().ok_or_else(busy)?;
+        let forced = self.selector.narrow(&mut self.state, available, now, is_routed || self.bar.1)?;
+        if forced.is_none() {
+            learner.prepare(&self.state, Request { asked: 1, eligible: &self.selector.eligible });
+        }
+        Ok(forced)
     }
 
-    /// Returns the arm, and a routed call's number.
-    fn send(&mut self, available: Option<&[bool]>, now: f64, is_routed: bool) -> Result<(usize, u64)> {
-        self.expire(now);
-        let choice = self.selector.choose(&mut self.state, available, now, is_routed || self.bar.1)?;
+    fn dispatch(&mut self, choice: Choice, now: f64, is_routed: bool) -> Dispatch {
         let (Choice::Usual(arm) | Choice::Probe(arm) | Choice::ProbeOfOutage(arm)) = choice;
         self.state.note_selection(arm, is_routed);
-        let health = &mut self.state.health[arm];
+        let (health, ticket) = (&mut self.state.health[arm], Ticket(self.state.selections));
         let number = if is_routed { health.number_a_call() } else { 0 };
         health.probes += u64::from(!matches!(choice, Choice::Usual(_)));
         if let (Choice::ProbeOfOutage(_), Some(outage)) = (choice, &mut health.outage) {
@@ -191,7 +275,11 @@ impl Agent {
                 now,
             );
         }
-        Ok((arm, number))
+        let call = Call { arm, number, started: now, met: self.state.arms[arm].busy() };
+        if is_routed && let Some(oldest) = self.calls.add(ticket, call) {
+            self.end(oldest, CallOutcome::Cancelled, now);
+        }
+        Dispatch { arm, ticket }
     }
 
     /// Fails the calls that are older than the deadline.
@@ -199,7 +287,7 @@ impl Agent {
         let Some(deadline) = self.state.settings.deadline else { return };
         while let Some((ticket, call)) = self.calls.take_oldest_if(|call, _| now - call.started > deadline) {
             self.end(call, CallOutcome::Cancelled, now);
-            if self.selector.brain.limits {
+            if self.selector.limits {
                 self.state.arms[call.arm].overdue += 1;
                 if let Some(oldest) = self.overdue.add(ticket, call) {
                     self.state.arms[oldest.arm].overdue -= 1;
@@ -306,12 +394,21 @@ impl Agent {
     }
 
     fn hear(&mut self, reply: Reply) {
-        let mut aim = self.selector.aim();
+        let mut aim = self.selector.aspiration;
         if let Some(failure) = self.target.failure.filter(|_| aim.spreads) {
             aim.rate = self.state.bearable_failures(aim.sign * aim.level, failure);
         }
-        self.state.hear(reply, self.target.scoring.within.is_some(), aim);
+        if self.state.hear(reply, self.target.scoring.within.is_some(), aim) {
+            match &mut self.learner {
+                Some(learner) => learner.observe(&[(reply.arm, reply.reward)]),
+                None => self.missed.push((reply.arm, reply.reward)),
+            }
+        }
     }
+}
+
+fn busy() -> Error {
+    Error::Invalid("a policy cannot ask its own agent for an arm, or change or save it".into())
 }
 
 /// A value that must stay low is taken for a time. If it is none, load does not move it, and only timeouts lower the limits.

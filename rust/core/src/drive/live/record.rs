@@ -51,6 +51,12 @@ impl Record {
         is_waited_for || self.withdrawn >= max_pending
     }
 
+    /// How many replies count towards the opening. Where they are forgotten, one that is left vouches for all.
+    #[inline]
+    pub(super) fn opened(&self, forgets: bool) -> u64 {
+        if forgets && self.n > 0.0 { self.replies.max(1) } else { self.n.ceil() as u64 }
+    }
+
     #[inline]
     pub fn load(&self) -> u64 {
         self.pending + self.routed

@@ -1,6 +1,7 @@
 //! Where a call goes while arms are at their limits. The agent never refuses one.
 
-use super::{Record, State, choice::least, learning::Aspiration};
+use super::{learning::Aspiration, record::Record, state::State};
+use crate::random::PolicyRng;
 
 /// An arm with this many times its limit is lost for now.
 const LOST: f64 = 2.0;
@@ -60,4 +61,14 @@ fn is_fair(&Record { n, mean, squares, .. }: &Record, aim: Aspiration) -> bool {
     let slack =
         aim.allowed.map_or_else(|| 2.0 * squares.sqrt(), |allowed| 2.0 + n * allowed * (1.0 - allowed) / 2.0);
     n * (aim.level * aim.sign - mean) <= slack
+}
+
+/// Ties are broken uniformly.
+pub(super) fn least(
+    arms: impl Iterator<Item = usize> + Clone,
+    key: impl Fn(usize) -> u64,
+    rng: &mut PolicyRng,
+) -> Option<usize> {
+    let least = arms.clone().map(&key).min()?;
+    rng.pick(arms.filter(|&arm| key(arm) == least))
 }

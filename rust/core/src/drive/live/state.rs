@@ -3,6 +3,7 @@
 use super::health::{Health, Sent};
 use super::record::{Record, is_possible};
 use super::{calls::Call, doubt::Doubt, limit::Limit, outage::Outage};
+use crate::learner::{Last, without};
 use crate::{Error, Result, memory::Overall, memory::Window, random::PolicyRng, require};
 use serde::{Deserialize, Serialize};
 use std::collections::VecDeque;
@@ -64,6 +65,12 @@ pub struct State {
     /// One for each arm under a policy that has them, and else none.
     #[serde(default)]
     pub(super) limits: Vec<Limit>,
+    /// The arm and the reward of the last reply that was learnt from, unless that arm was removed.
+    #[serde(default)]
+    pub(super) last: Last,
+    /// The one that the policy aims at, in the core's units. It is stored with the target.
+    #[serde(skip)]
+    pub(super) level: f64,
 }
 
 fn parse<T: serde::de::DeserializeOwned>(json: &str) -> Result<T> {
@@ -94,6 +101,8 @@ impl State {
             recent: VecDeque::new(),
             overall: Overall::default(),
             limits: Vec::new(),
+            last: None,
+            level: 0.0,
         };
         state.estimate_noise();
         Ok(state)
@@ -135,6 +144,7 @@ impl State {
             && self.recent.iter().all(|Recent(arm, reward, _, price)| {
                 *arm < Some(self.arms.len()) && self.accepts(*reward) && price.iter().all(is_price)
             });
+        let last = self.last.is_none_or(|(arm, reward)| arm < self.arms.len() && self.accepts(reward));
         let counts = self.updates.max(self.selections) < 1 << 62 && low.abs().max(high.abs()) <= 1e100;
         let window = self.window.as_ref().is_none_or(|window| {
             let agrees = |(arm, record): (usize, &Record)| {
@@ -152,6 +162,7 @@ impl State {
                 && limits
                 && prices
                 && recent
+                && last
                 && counts
                 && self.overall.is_valid()
                 && window
@@ -161,9 +172,10 @@ impl State {
         )
     }
 
-    /// The step about to be played, as the policy counts.
-    pub(super) fn t(&self) -> u64 {
-        1 + self.window.as_ref().map_or(self.updates, |window| window.kept() as u64)
+    /// Whether it was told how to forget.
+    #[inline]
+    pub(super) fn forgets(&self) -> bool {
+        self.settings.half_life.is_some() || self.window.is_some()
     }
 
     pub(super) fn add_arm(&mut self, price: Option<f64>) -> Result<()> {
@@ -191,6 +203,7 @@ impl State {
     pub(super) fn remove_arm(&mut self, arm: usize) {
         self.arms.remove(arm);
         self.health.remove(arm);
+        self.last = without(self.last, arm);
         if !self.prices.is_empty() {
             self.prices.remove(arm);
         }

@@ -32,7 +32,7 @@ impl Whole for Findings {
             pulls: zeros(runs, job.arms)?,
             means: zeros(runs, job.arms)?,
             verdicts: zeros(runs, job.arms)?,
-            mistakes: zeros(runs, job.checkpoints.len())?,
+            mistakes: zeros(runs, job.measures.checkpoints.len())?,
             decided: zeros(runs, 1)?,
         })
     }

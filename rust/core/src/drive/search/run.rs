@@ -4,6 +4,7 @@ use super::lookahead::Lookahead;
 use super::question::{Goal, SearchSetup};
 use crate::{random::PolicyRng, world::rewards::Rewards};
 use fearless_simd::Simd;
+use std::ops::Range;
 
 pub struct Search<'a> {
     pub setup: &'a SearchSetup,
@@ -24,8 +25,6 @@ pub struct Search<'a> {
     level: f64,
     /// The next checkpoint.
     due: u64,
-    /// How many of the opening's turns are gone.
-    opened: u64,
 }
 
 impl<'a> Search<'a> {
@@ -44,28 +43,18 @@ impl<'a> Search<'a> {
             is_over: false,
             is_decided: false,
             level: job.world.level(run),
-            due: job.checkpoints[0],
-            opened: 0,
+            due: job.measures.checkpoints[0],
         }
+    }
+
+    /// This run, as a range of runs.
+    pub fn alone(&self) -> Range<u64> {
+        self.run..self.run + 1
     }
 
     #[inline(always)]
     pub fn is_in_play(&self, arm: usize) -> bool {
         self.verdicts[arm] == 0
-    }
-
-    /// The arm to play, while an opening of so many rounds lasts.
-    #[inline(always)]
-    pub fn open(&mut self, rounds: u64) -> Option<usize> {
-        let arms = self.lookaheads.len() as u64;
-        while self.opened < rounds * arms {
-            let arm = if self.opened < arms { self.opened } else { self.opened % arms } as usize;
-            self.opened += 1;
-            if self.is_in_play(arm) {
-                return Some(arm);
-            }
-        }
-        None
     }
 
     /// Draws the arm's next reward if need be, and says whether that took a new block.
@@ -130,7 +119,7 @@ impl<'a> Search<'a> {
     #[cold]
     pub fn spend_no_more(&mut self) {
         let (good, is_wrong) = (self.seemingly_good().collect::<Vec<_>>(), self.is_wrong());
-        self.mistakes.resize(self.setup.job.checkpoints.len(), is_wrong);
+        self.mistakes.resize(self.setup.job.measures.checkpoints.len(), is_wrong);
         self.answer(|arm| good[arm]);
     }
 
@@ -147,7 +136,7 @@ impl<'a> Search<'a> {
     fn reach_checkpoint(&mut self) {
         if !self.setup.has_budget() {
             self.is_over = true;
-        } else if let Some(&next) = self.setup.job.checkpoints.get(self.mistakes.len() + 1) {
+        } else if let Some(&next) = self.setup.job.measures.checkpoints.get(self.mistakes.len() + 1) {
             self.mistakes.push(self.is_wrong());
             self.due = next;
         } else {

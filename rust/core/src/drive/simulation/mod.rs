@@ -1,85 +1,133 @@
-//! Plays policies against arms.
+//! A simulation: a policy plays to the horizon, and is measured. Steps are skipped where the policy and the job allow.
 
-mod built_in;
-pub(crate) mod cohort;
-pub(crate) mod compiled;
-mod guided;
+mod cohort;
+mod runs;
 
-pub use guided::{Guided, Shown};
-
-use crate::job::{Control, Feedback, Job, Watch, pool};
-use crate::measure::Outcome;
-use crate::policies::{Build, Maker, Spec, Visitor};
-use crate::skip::{barrier, leap};
-use crate::table::Table;
-use crate::{Result, cpu::on_cpu, require};
+use crate::job::{Control, Job, Order, Skipping, pool};
+use crate::learner::index::terms::first_windows;
+use crate::learner::{Batch, BuiltInLearner, BuiltInPolicy, CompiledIndex, CompiledRule, IndexLearner};
+use crate::learner::{Kind, Learner, PythonLearner, RuleLearner, Scene};
+use crate::memory::{Knowledge, LANES};
+use crate::skip::{barrier::INTERLEAVED, bounds, built_in, loan};
+use crate::{Error, Result, measure::Outcome, policies::Spec, require, world::Feedback};
+use cohort::Cohort;
 use std::ops::Range;
 
-/// The engines, compiled for one policy. rustc puts a method's code with that of its `Self`, so each policy
-/// is a unit of its own: the units build in parallel, and an edit rebuilds only those that it touches.
-trait Engines: Build {
-    #[inline(never)]
-    fn fast(
-        maker: &Maker<Self>,
-        job: &Job,
-        widths: &Table,
-        runs: Range<u64>,
-        control: &Control,
-    ) -> Result<Outcome> {
-        on_cpu!(job.cpu, simd => barrier::play(simd, job, maker, widths, runs, control))
-    }
-
-    #[inline(never)]
-    fn leap(
-        maker: &Maker<Self>,
-        job: &Job,
-        widths: &Table,
-        runs: Range<u64>,
-        control: &Control,
-    ) -> Result<Outcome> {
-        on_cpu!(job.cpu, simd => leap::play(simd, job, maker, widths, runs, control))
-    }
-}
-
-impl<P: Build> Engines for P {}
-
-struct Prepare<'a> {
-    job: &'a Job,
-    entries: usize,
-}
-
-impl<'a> Visitor for Prepare<'a> {
-    type Output = Result<Box<pool::Play<'a, Outcome>>>;
-
-    fn visit<P: Build>(self, maker: Maker<P>) -> Self::Output {
-        let job = self.job;
-        let widths = maker.make(job.aim(0)).widths(if P::WIDTHS || job.leap { self.entries } else { 0 });
-        require(!job.leap || (P::LEAPS && !job.is_plain()), "the leap engine cannot play this")?;
-        require(P::LIVE || job.options.is_steady(), "this policy cannot forget, or estimate the noise")?;
-        require(P::LATE || job.feedback == Feedback::AT_ONCE, "this policy cannot take late feedback")?;
-        Ok(Box::new(move |runs, control| {
-            if P::FORGETS || job.is_plain() {
-                cohort::play(job, runs, control, &|runs| {
-                    Box::new(built_in::BuiltIn::new(job, &maker, &widths, runs))
+/// The order's `watch` is called about ten times a second with the steps done, and can stop the work.
+pub fn simulate<I: CompiledIndex, R: CompiledRule>(
+    job: &Job,
+    kind: Kind<I, R>,
+    order: Order,
+) -> Result<Outcome> {
+    let together = if job.can_skip() { INTERLEAVED } else { LANES };
+    match kind {
+        Kind::BuiltIn(spec) => simulate_built_in(job, &spec, order),
+        Kind::Index(code) => {
+            let shared = first_windows(&*code, job.arms as u64 + 1, job.horizon());
+            let stepwise = |runs, control: &Control| {
+                play_in_turn(job, runs, control, LANES, |runs| {
+                    IndexLearner::new(&code, job.cpu, shared.clone(), runs)
                 })
-            } else if P::LEAPS && job.leap {
-                P::leap(&maker, job, &widths, runs, control)
-            } else {
-                P::fast(&maker, job, &widths, runs, control)
-            }
-        }))
+            };
+            pool::share(job, order, together, &|runs, control| match job.can_skip() {
+                true => with_scene(bounds::play(job, &*code, &shared, runs, control), |run, _| {
+                    stepwise(run, control)
+                }),
+                false => stepwise(runs, control),
+            })
+        }
+        Kind::Rule(code) => {
+            require(code.first_state().1 == job.arms, "wrong shape")?;
+            let play = |runs, control: &Control| {
+                let until = |runs, stop| {
+                    play_in_turn(job, runs, control, LANES, |runs| {
+                        RuleLearner::new(&code, runs).stopping_at(stop)
+                    })
+                };
+                let played =
+                    if job.can_skip() { loan::play(job, &*code, runs, control) } else { until(runs, 0) };
+                with_scene(played, until)
+            };
+            // However few the steps, one choice can take for ever.
+            pool::share_on_threads(job, order, together, &|runs, control| {
+                code.under(&control.stop, || play(runs, control))
+            })
+        }
+        Kind::Python(callback) => {
+            let Order { runs, watch, .. } = order;
+            let (batch, mut report) =
+                (Batch::new(callback, job.cpu, runs.clone()), pool::reporting_to(watch));
+            let learner = |runs| PythonLearner::new(&batch, runs);
+            let mut outcome = Outcome::new(&job.measures, runs.clone().count())?;
+            let cohorts = pieces(runs, LANES).map(|runs| Cohort::new(job, runs.clone(), learner(runs)));
+            cohort::play(
+                job,
+                &mut cohorts.collect::<Result<Vec<_>>>()?,
+                Batch::TURNS,
+                &mut report,
+                &mut outcome,
+                0,
+            )?;
+            Ok(outcome)
+        }
     }
 }
 
-/// Plays `runs` of one policy. `watch` is called about ten times a second, and can stop the work.
-pub fn simulate(job: &Job, spec: &Spec, runs: Range<u64>, threads: usize, watch: Watch) -> Result<Outcome> {
+/// From this many arms on, a run fills the cache by itself, and has enough independent work of its own.
+const CROWDED: usize = 300;
+
+fn simulate_built_in(job: &Job, spec: &Spec, order: Order) -> Result<Outcome> {
     // A table pays only if its entries are read more than once.
-    let entries = if runs.end.saturating_sub(runs.start) > 2 { job.table_entries() } else { 0 };
-    pool::share(
-        job,
-        runs,
-        threads,
-        &*spec.build(job.options.noise, entries, Prepare { job, entries })?,
-        watch,
-    )
+    let entries = if order.runs.end.saturating_sub(order.runs.start) > 2 { job.table_entries() } else { 0 };
+    if let Some(play) = built_in::find(job, spec, entries) {
+        return pool::share(job, order, INTERLEAVED, &*play);
+    }
+    let policy = BuiltInPolicy::new(spec, job.aim(0), entries);
+    require(job.skipping != Skipping::Leap, "the leap engine cannot play this")?;
+    require(policy.live || job.options.is_steady(), "this policy cannot forget, or estimate the noise")?;
+    require(policy.late || job.feedback == Feedback::AT_ONCE, "this policy cannot take late feedback")?;
+    let learner = |runs: Range<u64>| {
+        let aims: Vec<_> = runs.map(|run| job.aim(run)).collect();
+        BuiltInLearner::new(&policy, job.cpu, &aims).abreast(&job.options, job.arms)
+    };
+    let lanes = if job.arms >= CROWDED && job.can_skip() { 1 } else { LANES };
+    pool::share(job, order, lanes, &|runs, control| play_in_turn(job, runs, control, lanes, learner))
+}
+
+/// Plays `runs` step by step on the calling thread, in cohorts of at most so many `lanes`.
+fn play_in_turn<L: Learner<Knowledge>>(
+    job: &Job,
+    runs: Range<u64>,
+    control: &Control,
+    lanes: usize,
+    learner: impl Fn(Range<u64>) -> L,
+) -> Result<Outcome> {
+    let mut outcome = Outcome::new(&job.measures, runs.clone().count())?;
+    let held = job.feedback.delay + job.feedback.batch + job.options.window.unwrap_or(0) as u64;
+    // Large runs go alone, to save memory.
+    let lanes = if job.arms <= 2000 && held.min(job.horizon()) <= 1 << 16 { lanes } else { 1 };
+    for some in pieces(runs.clone(), lanes) {
+        let (row, turns) = ((some.start - runs.start) as usize, job.turns_between_reports());
+        let cohort = Cohort::new(job, some.clone(), learner(some))?;
+        cohort::play(job, &mut [cohort], turns, &mut |steps| control.report(steps), &mut outcome, row)?;
+    }
+    Ok(outcome)
+}
+
+fn pieces(runs: Range<u64>, size: usize) -> impl Iterator<Item = Range<u64>> {
+    runs.clone().step_by(size).map(move |first| first..runs.end.min(first + size as u64))
+}
+
+/// If a compiled policy failed, `replay` plays that run alone, step by step, to fail with the scene before that step.
+fn with_scene(
+    played: Result<Outcome>,
+    replay: impl FnOnce(Range<u64>, u64) -> Result<Outcome>,
+) -> Result<Outcome> {
+    match &played {
+        Err(Error::Failed(failure)) => match failure.downcast_ref::<Scene>() {
+            Some(&Scene { run, step, .. }) => replay(run..run + 1, step).and(played),
+            None => played,
+        },
+        _ => played,
+    }
 }

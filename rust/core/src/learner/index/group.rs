@@ -37,11 +37,6 @@ impl IndexGroup {
     pub fn show(&mut self, lane: usize, n: f64, mean: f64) {
         (self.n[lane], self.mean[lane]) = (n, mean);
     }
-
-    #[inline(always)]
-    pub fn score_of(&self, lane: usize) -> f64 {
-        self.score[lane]
-    }
 }
 
 /// An arm with the highest entry in `row`, that entry, and the highest of all other arms.

@@ -1,7 +1,8 @@
 //! The parts of an index that depend on t alone, its terms, over a window of steps.
 
-use crate::skip::bounds::CompiledIndex;
+use super::code::CompiledIndex;
 use crate::table::TABLE_CAP;
+use std::sync::Arc;
 
 #[derive(Default)]
 pub struct TermWindow {
@@ -43,6 +44,11 @@ impl TermWindow {
     }
 
     #[inline(always)]
+    pub fn covers(&self, t: u64) -> bool {
+        (self.start..self.end).contains(&t)
+    }
+
+    #[inline(always)]
     fn width(&self) -> usize {
         ((self.end - self.start) as usize).saturating_add(16)
     }
@@ -67,7 +73,7 @@ impl TermWindow {
 }
 
 /// The windows that all runs share, from `start` until the horizon or a table's cap.
-pub fn first_windows(formula: &impl CompiledIndex, mut start: u64, horizon: u64) -> Vec<TermWindow> {
+pub fn first_windows(formula: &impl CompiledIndex, mut start: u64, horizon: u64) -> Arc<[TermWindow]> {
     let (mut windows, mut entries) = (Vec::new(), 0);
     while start <= horizon && entries < TABLE_CAP {
         let mut window = TermWindow::default();
@@ -75,5 +81,5 @@ pub fn first_windows(formula: &impl CompiledIndex, mut start: u64, horizon: u64)
         (start, entries) = (window.end, entries + window.rows.len());
         windows.push(window);
     }
-    windows
+    windows.into()
 }

@@ -1,9 +1,31 @@
 //! An arm's next states under a compiled index, and how long their bounds keep it in the lead.
 
-use super::{Applied, CompiledIndex};
-use crate::learner::{IndexGroup, index::terms::TermWindow};
-use crate::skip::tape::Tape;
+use crate::learner::{CompiledIndex, IndexGroup, index::terms::TermWindow};
+use crate::{memory::Aim, skip::tape::Tape};
 use fearless_simd::{f64x8, prelude::*};
+
+/// A formula in one run.
+pub struct Applied<'a, F> {
+    formula: &'a F,
+    aim: Aim,
+}
+
+impl<'a, F: CompiledIndex> Applied<'a, F> {
+    #[inline(always)]
+    pub fn new(formula: &'a F, aim: Aim) -> Self {
+        Applied { formula, aim }
+    }
+
+    #[inline(always)]
+    pub fn score(&self, terms: &[[f64; 8]], groups: &mut [IndexGroup]) {
+        self.formula.score(&self.aim, terms, groups);
+    }
+
+    #[inline(always)]
+    pub fn bound(&self, spans: &[[f64; 3]], groups: &mut [IndexGroup]) {
+        self.formula.bound(&self.aim, spans, groups);
+    }
+}
 
 #[repr(C)]
 pub struct NextStates {

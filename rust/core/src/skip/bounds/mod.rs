@@ -1,4 +1,4 @@
-//! Plays a compiled index function.
+//! Bounds on a compiled index function.
 //!
 //! An arm's index depends on its own pulls and on t. So it is bounded over a window of steps, for the arm's next
 //! eight pulls at once, and the leader is played for as long as its low bound beats every rival's high one.
@@ -7,55 +7,13 @@
 mod ahead;
 mod run;
 
-use crate::drive::simulation::{cohort, compiled::Indices};
-use crate::job::{Control, Job, Watch, pool};
-use crate::learner::index::terms::{TermWindow, first_windows};
-use crate::learner::{Aim, IndexGroup, Progress};
-use crate::measure::Outcome;
-use crate::{Result, cpu::on_cpu, table::Table};
+use super::{barrier::INTERLEAVED, progress::Progress};
+use crate::job::{Control, Job};
+use crate::learner::{CompiledIndex, index::terms::TermWindow};
+use crate::{Result, cpu::on_cpu, measure::Outcome, table::Table};
 use fearless_simd::Simd;
 use run::IndexRun;
 use std::ops::Range;
-
-/// A choice is one long chain of dependent instructions. Runs take turns, so that their chains overlap.
-const INTERLEAVED: usize = 4;
-
-pub trait CompiledIndex: Sync {
-    /// How many of its parts depend on t alone.
-    fn terms(&self) -> usize;
-
-    /// Writes each term for the eight steps from `start`.
-    fn fill_terms(&self, start: u64, terms: &mut [[f64; 8]]);
-
-    /// Sets `score`, given the terms for each lane. A spare lane gets −∞, here and in `bound`.
-    fn score(&self, aim: &Aim, terms: &[[f64; 8]], groups: &mut [IndexGroup]);
-
-    /// Sets `low` and `high`, given the span of each term. They are −∞ and ∞ where the score may be NaN.
-    fn bound(&self, aim: &Aim, spans: &[[f64; 3]], groups: &mut [IndexGroup]);
-}
-
-/// A formula in one run.
-pub struct Applied<'a, F> {
-    formula: &'a F,
-    aim: Aim,
-}
-
-impl<'a, F: CompiledIndex> Applied<'a, F> {
-    #[inline(always)]
-    pub fn new(formula: &'a F, aim: Aim) -> Self {
-        Applied { formula, aim }
-    }
-
-    #[inline(always)]
-    pub fn score(&self, terms: &[[f64; 8]], groups: &mut [IndexGroup]) {
-        self.formula.score(&self.aim, terms, groups);
-    }
-
-    #[inline(always)]
-    pub fn bound(&self, spans: &[[f64; 3]], groups: &mut [IndexGroup]) {
-        self.formula.bound(&self.aim, spans, groups);
-    }
-}
 
 /// Takes the runs to the end of the window, or to the horizon, by scoring every arm at every step.
 #[inline(always)]
@@ -71,7 +29,7 @@ fn score_window<S: Simd, F: CompiledIndex>(
         }
         for runner in &mut *runners {
             if !runner.step(simd) {
-                return Err(runner.scene());
+                return Err(runner.failure());
             }
         }
         progress.reach(t * runners.len() as u64)?;
@@ -106,7 +64,7 @@ fn bound_window<S: Simd, F: CompiledIndex>(
         }
         for &index in &unsure[..count] {
             if !going[index].settle(simd) {
-                return Err(going[index].scene());
+                return Err(going[index].failure());
             }
         }
         for runner in &mut *going {
@@ -129,7 +87,7 @@ fn bound_window<S: Simd, F: CompiledIndex>(
 }
 
 #[inline(always)]
-fn play<S: Simd>(
+fn play_on<S: Simd>(
     simd: S,
     job: &Job,
     formula: &impl CompiledIndex,
@@ -137,7 +95,7 @@ fn play<S: Simd>(
     runs: Range<u64>,
     control: &Control,
 ) -> Result<Outcome> {
-    let mut outcome = Outcome::new(job, (runs.end - runs.start) as usize)?;
+    let mut outcome = Outcome::new(&job.measures, (runs.end - runs.start) as usize)?;
     let (widths, mut late) = (Table::new(0, |_| 0.0), TermWindow::default());
     // With very many arms, one run fills the cache and has enough independent work of its own.
     let slots = if job.arms <= 2000 { INTERLEAVED } else { 1 };
@@ -176,17 +134,13 @@ fn play<S: Simd>(
     Ok(outcome)
 }
 
-pub fn play_index(
+/// `shared` has the first windows of terms. A failure says only where it was.
+pub fn play(
     job: &Job,
     formula: &impl CompiledIndex,
+    shared: &[TermWindow],
     runs: Range<u64>,
-    threads: usize,
-    watch: Watch,
+    control: &Control,
 ) -> Result<Outcome> {
-    let shared = first_windows(formula, job.arms as u64 + 1, job.horizon());
-    let player = |runs, control: &Control| match job.is_plain() {
-        true => cohort::play(job, runs, control, &|runs| Box::new(Indices::new(job, formula, &shared, runs))),
-        false => on_cpu!(job.cpu, simd => play(simd, job, formula, &shared, runs, control)),
-    };
-    pool::share(job, runs, threads, &player, watch)
+    on_cpu!(job.cpu, simd => play_on(simd, job, formula, shared, runs, control))
 }

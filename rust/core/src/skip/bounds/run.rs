@@ -1,12 +1,10 @@
 //! One run of a compiled index function, and the phases of its turn: rank, score, settle, look ahead and pull.
 
-use super::ahead::{Lead, NextStates};
-use super::{Applied, CompiledIndex};
-use crate::job::{Job, run::Run};
+use super::ahead::{Applied, Lead, NextStates};
+use crate::job::{Job, Run};
 use crate::learner::index::group::{IndexGroup, best, top_two};
-use crate::learner::{Aim, RuleStats, Scene, index::terms::TermWindow};
-use crate::{Error, policies::Opening, table::Table};
-use crate::{measure::Stretch, skip::barrier};
+use crate::learner::{CompiledIndex, Scene, index::terms::TermWindow};
+use crate::{Error, measure::Stretch, memory::Opening, random::PolicyRng, skip::barrier, table::Table};
 use fearless_simd::{f64x8, mask64x8, prelude::*};
 
 /// What a choice by bounds costs, in scores of eight arms.
@@ -29,6 +27,7 @@ pub struct IndexRun<'a, F> {
     formula: Applied<'a, F>,
     pub number: u64,
     pub run: Run,
+    rng: PolicyRng,
     /// The arms as they are now.
     now: Vec<IndexGroup>,
     ahead: Vec<NextStates>,
@@ -50,7 +49,7 @@ impl<'a, F: CompiledIndex> IndexRun<'a, F> {
     #[inline(always)]
     pub fn start<S: Simd>(simd: S, job: &'a Job, formula: &'a F, widths: &Table, number: u64) -> Self {
         let mut tapes = Vec::new();
-        let run = barrier::open(simd, job, Opening::Rounds(1), widths, number, &mut tapes);
+        let (run, rng) = barrier::open(simd, job, Opening::Rounds(1), widths, number, &mut tapes);
         let arms = job.arms;
         let mut now = IndexGroup::numbered(arms);
         for (arm, seen) in run.stats.iter().enumerate() {
@@ -60,9 +59,10 @@ impl<'a, F: CompiledIndex> IndexRun<'a, F> {
         let ahead = tapes.into_iter().enumerate().map(|(arm, tape)| NextStates::new(arm, tape)).collect();
         IndexRun {
             job,
-            formula: Applied::new(formula, Aim::of(job, number)),
+            formula: Applied::new(formula, job.aim(number)),
             number,
             run,
+            rng,
             now,
             ahead,
             terms: vec![[0.0; 8]; formula.terms()],
@@ -116,7 +116,7 @@ impl<'a, F: CompiledIndex> IndexRun<'a, F> {
     #[inline(always)]
     pub fn settle<S: Simd>(&mut self, simd: S) -> bool {
         let open = self.open[..self.scored].iter().map(|&index| &self.now[index]);
-        let Some((arm, runner_up)) = best(simd, open, &mut self.run.rng) else { return false };
+        let Some((arm, runner_up)) = best(simd, open, &mut self.rng) else { return false };
         let rival = std::hint::select_unpredictable(arm == self.choice.arm, self.choice.rival, self.top);
         self.choice = Leader { arm, rival, runner_up };
         true
@@ -197,7 +197,7 @@ impl<'a, F: CompiledIndex> IndexRun<'a, F> {
     /// Plays one step by the scores alone. Returns false if one is NaN.
     #[inline(always)]
     pub fn step<S: Simd>(&mut self, simd: S) -> bool {
-        let Some((arm, _)) = best(simd, self.now.iter(), &mut self.run.rng) else { return false };
+        let Some((arm, _)) = best(simd, self.now.iter(), &mut self.rng) else { return false };
         let (tape, now) = (&mut self.ahead[arm].tape, &mut self.now[arm / 8]);
         let sum = tape.pull(simd);
         (now.n[arm % 8], now.mean[arm % 8]) = (tape.pulls as i64 as f64, tape.mean(sum));
@@ -206,18 +206,7 @@ impl<'a, F: CompiledIndex> IndexRun<'a, F> {
     }
 
     #[cold]
-    pub fn scene(&self) -> Error {
-        let mut known = RuleStats::new(self.job, self.number);
-        known.now.t = self.run.stats.t as i64;
-        for (arm, NextStates { tape, .. }) in self.ahead.iter().enumerate() {
-            (known.counts[arm], known.means[arm]) = (tape.pulls as i64, self.now[arm / 8].mean[arm % 8]);
-        }
-        Error::Failed(Box::new(Scene {
-            run: self.number,
-            step: self.run.stats.t,
-            known,
-            state: Vec::new(),
-            rng: self.run.rng.clone(),
-        }))
+    pub fn failure(&self) -> Error {
+        Scene::at(self.number, self.run.stats.t).into()
     }
 }

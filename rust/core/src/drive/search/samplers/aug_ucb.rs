@@ -1,6 +1,6 @@
 //! AugUCB (Mukherjee et al., 2017), with ρ = ⅓.
 
-use crate::drive::search::{Sampler, Search};
+use crate::drive::search::{run::Search, sampler::Sampler};
 use crate::memory::stats::{ArmStats, Stats};
 use crate::{Result, cpu::each, memory::Tally, memory::view::View};
 use fearless_simd::Simd;
@@ -27,7 +27,7 @@ impl AugUcb {
     pub fn new(search: &Search) -> Self {
         let job = &search.setup.job;
         let mut rule = AugUcb {
-            level: job.aim(search.run),
+            level: job.aim(search.run).level,
             range: 4.0 * (job.options.noise * job.options.noise),
             budget: job.horizon() as f64,
             tallies: vec![Tally::default(); job.arms],
@@ -87,7 +87,7 @@ impl AugUcb {
 }
 
 impl Sampler for AugUcb {
-    const INTERLEAVED: usize = 4;
+    const INTERLEAVED: usize = crate::drive::search::sampler::INTERLEAVED;
 
     #[inline(always)]
     fn choose<S: Simd>(&mut self, simd: S, search: &mut Search) -> Result<Option<usize>> {

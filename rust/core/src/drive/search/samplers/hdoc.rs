@@ -1,7 +1,7 @@
 //! HDoC (Kano et al., 2019): the largest m + c(t)/√n.
 
 use super::scan::{SCAN, half, lead, mark_block};
-use crate::drive::search::{Sampler, Search, SearchSetup, lookahead::Lookahead};
+use crate::drive::search::{lookahead::Lookahead, question::SearchSetup, run::Search, sampler::Sampler};
 use crate::lazy_table::LazyTable;
 use crate::memory::stats::{ArmStats, Stats};
 use crate::policies::{Change, Notes, Race, slack};
@@ -62,7 +62,7 @@ impl<'a> Hdoc<'a> {
 }
 
 impl Sampler for Hdoc<'_> {
-    const INTERLEAVED: usize = 4;
+    const INTERLEAVED: usize = crate::drive::search::sampler::INTERLEAVED;
 
     #[inline(always)]
     fn choose<S: Simd>(&mut self, simd: S, search: &mut Search) -> Result<Option<usize>> {

@@ -1,6 +1,6 @@
 //! LUCB-k-m, for any k of the best m arms (Roy Chaudhuri and Kalyanakrishnan, 2019).
 
-use crate::drive::search::{Sampler, Search, SearchSetup};
+use crate::drive::search::{question::SearchSetup, run::Search, sampler::Sampler};
 use crate::lazy_table::LazyTable;
 use crate::{Result, learner::argmax::scalar_argmax, random::PolicyRng};
 use fearless_simd::Simd;
@@ -61,7 +61,7 @@ impl<'a> LucbKm<'a> {
     ) -> Option<(usize, f64)> {
         self.scores.clear();
         self.scores.extend(self.ranking[part.clone()].iter().map(score));
-        let place = scalar_argmax(&self.scores, rng)?;
+        let place = scalar_argmax(self.scores.iter().copied(), rng)?;
         Some((self.ranking[part.start + place].arm, self.scores[place]))
     }
 

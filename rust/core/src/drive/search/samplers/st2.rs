@@ -1,6 +1,6 @@
 //! (ST)², for all arms within ε of the best (Mason et al., 2020).
 
-use crate::drive::search::{Sampler, Search, SearchSetup};
+use crate::drive::search::{question::SearchSetup, run::Search, sampler::Sampler};
 use crate::lazy_table::LazyTable;
 use crate::memory::stats::{ArmStats, Stats};
 use crate::memory::view::{Arms, View, only};
@@ -47,7 +47,7 @@ fn is_arm<S: Simd>(arms: Arms<S>) -> fearless_simd::mask64x8<S> {
 }
 
 impl Sampler for St2<'_> {
-    const INTERLEAVED: usize = 4;
+    const INTERLEAVED: usize = crate::drive::search::sampler::INTERLEAVED;
 
     #[inline(always)]
     fn choose<S: Simd>(&mut self, simd: S, search: &mut Search) -> Result<Option<usize>> {

@@ -3,7 +3,9 @@
 //! Each plays the largest of an index that moves only when its arm is pulled, so a knockout tree keeps the leader.
 
 use super::scan::{half, lead, mark_block};
-use crate::drive::search::{Sampler, Search, SearchSetup, lookahead::Lookahead, stopping::hoeffding_widths};
+use crate::drive::search::{
+    lookahead::Lookahead, question::SearchSetup, run::Search, sampler::Sampler, stopping::hoeffding_widths,
+};
 use crate::lazy_table::LazyTable;
 use crate::{Result, bits::Bits, cpu::apart, cpu::each, memory::stats::Stats, memory::view::View};
 use fearless_simd::prelude::*;
@@ -89,13 +91,13 @@ pub struct Steady<'a> {
 
 impl<'a> Steady<'a> {
     pub fn new(formula: &'a SteadyIndex, search: &Search) -> Self {
-        let (job, level) = (&search.setup.job, search.setup.job.aim(search.run));
+        let (job, level) = (&search.setup.job, search.setup.job.aim(search.run).level);
         Steady { formula, level, knockout: Knockout::new(job.arms), board: Stats::new(job.arms), rival: 0.0 }
     }
 }
 
 impl Sampler for Steady<'_> {
-    const INTERLEAVED: usize = 4;
+    const INTERLEAVED: usize = crate::drive::search::sampler::INTERLEAVED;
 
     #[inline(always)]
     fn choose<S: Simd>(&mut self, simd: S, search: &mut Search) -> Result<Option<usize>> {

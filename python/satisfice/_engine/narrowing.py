@@ -1,0 +1,101 @@
+"""A plain `Rule` among arms that come and go, as in a search or the agent. It is the twin of `RuleLearner`."""
+
+import copy
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from .._policies.own.fields import per_arm_fields
+from .._policies.rule import Rng, Rule, Stats
+from ..reference.terms import Twin
+from .rules import arm_error
+
+
+class Narrowed:
+    """The rule is shown only the eligible arms, numbered from 0.
+
+    Any of its fields could hold such a number, so it starts afresh whenever those arms change. Only the entries of its
+    `per_arm` lists stay, each with its arm.
+    """
+
+    rule: Rule
+    shown: list[int]
+
+    def __init__(self, first: Rule, arms: int, prices: Sequence[float] | None = None) -> None:
+        self._first, self._prices = first, prices
+        self._starts = {name: value.start for name, value in per_arm_fields(first).items()}
+        # Each list's entries by arm, as they were when the shown arms last changed.
+        self._entries: dict[str, dict[int, Any]] = {name: {} for name in self._starts}
+        self._restart(list(range(arms)))
+
+    def choose(self, stats: Stats, eligible: list[int], rng: Rng, step: int) -> int:
+        """`stats` has all arms."""
+        if eligible != self.shown:
+            self._store_entries()
+            self._restart(list(eligible))
+        shown = stats if len(eligible) == len(stats.arms) else _narrowed(stats, eligible)
+        try:
+            place = self.rule.choose(shown, rng)
+            if wrong := arm_error(self.rule, place, shown, step):
+                raise wrong
+        except Exception as error:
+            if shown is not stats:
+                error.add_note(shown_note(len(eligible)))
+            raise
+        return eligible[place]
+
+    def retire(self, arm: int) -> None:
+        """The arm is gone for good, and the later arms move up."""
+        self._store_entries()
+        for name, entries in self._entries.items():
+            self._entries[name] = {a - (a > arm): entry for a, entry in entries.items() if a != arm}
+        left = [other - (other > arm) for other in self.shown if other != arm]
+        if len(left) < len(self.shown):
+            self._restart(left or [0])
+        self.shown = left or [0]
+
+    def rows(self, arms: Sequence[int]) -> dict[str, list[Any]]:
+        """Each `per_arm` list, with the entries of these arms."""
+        self._store_entries()
+        return self._lists(arms)
+
+    def resume(self, shown: list[int], fields: dict[str, Any]) -> None:
+        """Goes on with these fields, in which a `per_arm` list has an entry for every arm."""
+        self._entries |= {name: dict(enumerate(fields[name])) for name in self._starts if name in fields}
+        self._restart(shown)
+        for name in fields.keys() - self._starts.keys():
+            object.__setattr__(self.rule, name, fields[name])
+
+    def _lists(self, arms: Sequence[int]) -> dict[str, list[Any]]:
+        return {
+            name: [self._entries[name].get(a, start) for a in arms] for name, start in self._starts.items()
+        }
+
+    def _store_entries(self) -> None:
+        for name, entries in self._entries.items():
+            entries.update(zip(self.shown, getattr(self.rule, name), strict=False))
+
+    def _restart(self, shown: list[int]) -> None:
+        # A twin's options are frozen, and may hold a function that cannot be copied.
+        rule = copy.copy(self._first) if isinstance(self._first, Twin) else copy.deepcopy(self._first)
+        for name, row in self._lists(shown).items():
+            # The dataclass may be frozen.
+            object.__setattr__(rule, name, row)
+        if isinstance(rule, Twin):
+            rule.skip_opening(len(shown))
+            rule.prices = [self._prices[arm] if self._prices else 0.0 for arm in shown]
+            rule.pending = [0] * len(shown)
+        self.rule, self.shown = rule, shown
+
+
+def shown_note(arms: int) -> str:
+    return f"it was shown only the {arms} arms still in play, numbered from 0"
+
+
+def _narrowed(stats: Stats, arms: list[int]) -> Stats:
+    shown, is_shown = copy.copy(stats), stats.last_arm in arms
+    shown.arms, shown.counts = range(len(arms)), [stats.counts[arm] for arm in arms]
+    shown.sums, shown.means = [stats.sums[arm] for arm in arms], [stats.means[arm] for arm in arms]
+    shown.last_arm = arms.index(stats.last_arm) if is_shown else -1
+    shown.last_reward = stats.last_reward if is_shown else math.nan
+    return shown

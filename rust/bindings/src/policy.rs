@@ -1,0 +1,94 @@
+//! A policy of any kind as Python hands it over, and the calls back into those that are plain Python.
+
+use crate::compiled::{IndexCode, IndexKernel, RuleCode, RuleKernel};
+use crate::draws::Rng;
+use numpy::{PyArray1, PyArrayMethods, PyReadonlyArray1};
+use pyo3::{intern, prelude::*};
+use satisfice_core::learner::{Answer, Callback, Kind, Query};
+use satisfice_core::{Error, Result, memory::Tally, policies::Spec, random::PolicyRng, require};
+
+#[derive(FromPyObject)]
+pub enum Policy {
+    /// Its name and options, as JSON.
+    BuiltIn(String),
+    CompiledIndex(Py<IndexKernel>),
+    CompiledRule(Py<RuleKernel>),
+    PlainIndex(PlainIndex),
+    PlainRule(PlainRule),
+}
+
+impl Policy {
+    /// A plain one needs the interpreter at every step, so it is no use to let go of it.
+    pub fn is_plain(&self) -> bool {
+        matches!(self, Policy::PlainIndex(_) | Policy::PlainRule(_))
+    }
+
+    pub fn into_kind(self) -> Result<Kind<IndexCode, RuleCode>> {
+        Ok(match self {
+            Policy::BuiltIn(spec) => Kind::BuiltIn(Spec::parse(&spec)?),
+            Policy::CompiledIndex(kernel) => Kind::Index(kernel.get().0.clone()),
+            Policy::CompiledRule(kernel) => Kind::Rule(kernel.get().0.clone()),
+            Policy::PlainIndex(index) => Kind::Python(Box::new(index)),
+            Policy::PlainRule(rule) => Kind::Python(Box::new(rule)),
+        })
+    }
+}
+
+fn attached<T>(work: impl FnOnce(Python<'_>) -> PyResult<T>) -> Result<T> {
+    Python::attach(work).map_err(|error| Error::Failed(Box::new(error)))
+}
+
+/// A `Scorer`, and the flat arrays that it shows its function: the means, the counts and each run's noise.
+#[derive(FromPyObject)]
+pub struct PlainIndex(Py<PyAny>, [Py<PyArray1<f64>>; 3]);
+
+impl Callback for PlainIndex {
+    fn opening(&self) -> u64 {
+        1
+    }
+
+    fn call(&mut self, query: &Query, _: &[usize], _: &mut PolicyRng) -> Result<Answer> {
+        attached(|py| {
+            {
+                let [means, counts, noises] = self.1.each_ref().map(|table| table.bind(py).try_readwrite());
+                let (mut means, mut counts, mut noises) = (means?, counts?, noises?);
+                let (means, counts) = (means.as_slice_mut()?, counts.as_slice_mut()?);
+                for &(cell, tally) in &query.changes {
+                    (means[cell], counts[cell]) = (tally.mean, tally.shown_count());
+                }
+                noises
+                    .as_slice_mut()?
+                    .iter_mut()
+                    .zip(&query.aims)
+                    .for_each(|(noise, aim)| *noise = aim.noise);
+            }
+            let scores = self.0.bind(py).call_method1(intern!(py, "score"), (query.step, query.t))?;
+            Ok(Answer::Scores(scores.extract::<PyReadonlyArray1<f64>>()?.to_vec()?))
+        })
+    }
+}
+
+/// The agent's `PlainRule`, and its opening.
+#[derive(FromPyObject)]
+pub struct PlainRule(Py<PyAny>, u64);
+
+impl Callback for PlainRule {
+    fn opening(&self) -> u64 {
+        self.1
+    }
+
+    fn call(&mut self, query: &Query, eligible: &[usize], rng: &mut PolicyRng) -> Result<Answer> {
+        require(query.changes.len() == query.arms, "a plain rule must be shown all arms of one run")?;
+        let column =
+            |read: fn(&Tally) -> f64| query.changes.iter().map(|(_, tally)| read(tally)).collect::<Vec<_>>();
+        let columns = (column(|arm| arm.n), column(|arm| arm.sum), column(|arm| arm.mean));
+        attached(|py| {
+            let (aim, lent) = (query.aims[0], Bound::new(py, Rng(Box::new(rng.clone())))?);
+            let given =
+                ((query.step, query.t), columns, (aim.level, aim.noise), query.last[0], eligible, &lent);
+            let arm = self.0.bind(py).call_method1(intern!(py, "choose"), given);
+            rng.clone_from(&lent.try_borrow()?.0);
+            Ok(Answer::Arm(arm?.extract()?))
+        })
+    }
+}

@@ -1,0 +1,125 @@
+//! The loop of a search, for every goal, sampler and test.
+
+use super::{findings::Findings, question::SearchSetup, run::Search, sampler::Sampler};
+use crate::job::{Control, pool::Whole};
+use crate::memory::{Opener, Opening};
+use crate::{Result, cpu::each, cpu::on_cpu};
+use fearless_simd::Simd;
+use std::ops::Range;
+
+struct SampledRun<'a, T> {
+    search: Search<'a>,
+    sampler: T,
+    opener: Opener,
+    row: usize,
+    /// The next arm, and whether the sampler chose it.
+    next: Option<(usize, bool)>,
+    /// Whether that is known without the sampler, from the opening or because the last stretch ran out of room.
+    is_known: bool,
+}
+
+impl<T: Sampler> SampledRun<'_, T> {
+    /// Takes the opening's next arm that is still in play, or else gets the sampler ready.
+    #[inline(always)]
+    fn prepare(&mut self) {
+        while let Some(arm) = self.opener.next(&mut self.search.rng) {
+            if self.search.is_in_play(arm) {
+                (self.next, self.is_known) = (Some((arm, false)), true);
+                return;
+            }
+        }
+        if !self.is_known {
+            self.sampler.prepare(&self.search);
+        }
+    }
+
+    #[inline(always)]
+    fn choose<S: Simd>(&mut self, simd: S) -> Result<()> {
+        if !self.is_known {
+            self.next = self.sampler.choose(simd, &mut self.search)?.map(each!(|arm| (arm, true)));
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn pull<S: Simd>(&mut self, simd: S) {
+        let (Some((arm, is_chosen)), search) = (self.next, &mut self.search) else { return };
+        if search.ready(simd, arm) {
+            self.sampler.mark(simd, &mut search.lookaheads[arm]);
+        }
+        let (sure, room) =
+            (if is_chosen { self.sampler.stretch(simd, search, arm) } else { 1 }, search.room(arm));
+        search.pull(arm, sure.min(room));
+        self.sampler.hear(simd, search, arm);
+        self.is_known = sure > room && search.is_in_play(arm);
+    }
+}
+
+/// Plays `runs` on the calling thread. It reports runs, since nobody knows how many steps they will take.
+pub fn play<T: Sampler>(
+    setup: &SearchSetup,
+    runs: Range<u64>,
+    control: &Control,
+    sampler: &dyn Fn(&mut Search) -> T,
+) -> Result<Findings> {
+    let slots = if setup.job.arms < 300 { T::INTERLEAVED } else { 1 };
+    play_abreast(
+        setup,
+        runs,
+        (slots, setup.job.turns_between_reports()),
+        &mut |runs| control.report(runs),
+        sampler,
+    )
+}
+
+/// The same with so many runs at a time, and a report after at most so many turns.
+#[inline(never)]
+pub fn play_abreast<T: Sampler>(
+    setup: &SearchSetup,
+    runs: Range<u64>,
+    (slots, turns): (usize, usize),
+    report: &mut dyn FnMut(u64) -> Result<()>,
+    sampler: &dyn Fn(&mut Search) -> T,
+) -> Result<Findings> {
+    let job = &setup.job;
+    let mut findings = Findings::new(job, (runs.end - runs.start) as usize)?;
+    let (mut runners, mut waiting) = (Vec::<SampledRun<T>>::with_capacity(slots), runs.enumerate());
+    loop {
+        while runners.len() < slots
+            && let Some((row, run)) = waiting.next()
+        {
+            let mut search = Search::new(setup, run);
+            let sampler = sampler(&mut search);
+            let opener = Opener::new(Opening::Rounds(sampler.opening()), job.arms);
+            runners.push(SampledRun { sampler, opener, search, row, next: None, is_known: false });
+        }
+        if runners.is_empty() {
+            return Ok(findings);
+        }
+        on_cpu!(job.cpu, simd => take_turns(simd, &mut runners, turns))?;
+        let ended = runners.extract_if(.., |runner| runner.search.is_over);
+        report(ended.map(|runner| findings.add_run(runner.row, &runner.search)).count() as u64)?;
+    }
+}
+
+/// Until a run is over.
+#[inline(always)]
+fn take_turns<S: Simd, T: Sampler>(simd: S, runners: &mut [SampledRun<T>], turns: usize) -> Result<()> {
+    for _ in 0..turns {
+        for runner in &mut *runners {
+            runner.prepare();
+        }
+        for runner in &mut *runners {
+            runner.choose(simd)?;
+        }
+        let mut is_over = false;
+        for runner in &mut *runners {
+            runner.pull(simd);
+            is_over |= runner.search.is_over;
+        }
+        if is_over {
+            break;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,38 @@
+//! What a search asks of whoever picks its arms.
+
+use super::{lookahead::Lookahead, run::Search};
+use crate::Result;
+use fearless_simd::Simd;
+
+/// A choice is one long chain of dependent instructions. Where it pays, so many runs take turns, so that their chains overlap.
+pub const INTERLEAVED: usize = 4;
+
+pub trait Sampler {
+    const INTERLEAVED: usize = 1;
+
+    /// How many times each arm is played before the first choice.
+    fn opening(&self) -> u64 {
+        1
+    }
+
+    /// Comes before `choose`, in all runs that take turns.
+    #[inline(always)]
+    fn prepare(&mut self, _search: &Search) {}
+
+    /// An arm in play, or `None` if the sampler has ended the search.
+    fn choose<S: Simd>(&mut self, simd: S, search: &mut Search) -> Result<Option<usize>>;
+
+    /// Sees each new block of an arm's means.
+    #[inline(always)]
+    fn mark<S: Simd>(&self, _simd: S, _trail: &mut Lookahead) {}
+
+    /// For how many pulls in a row it is sure to choose the arm that it just chose. Only those that there is room for,
+    /// and the one after them, are believed.
+    #[inline(always)]
+    fn stretch<S: Simd>(&self, _simd: S, _search: &Search, _arm: usize) -> usize {
+        1
+    }
+
+    /// After a stretch, which may have taken the arm out of play.
+    fn hear<S: Simd>(&mut self, simd: S, search: &mut Search, arm: usize);
+}

@@ -1,0 +1,105 @@
+//! The world's side of a cohort: its pulls, their measures, and the rewards that are still on their way.
+
+use crate::job::{Environment, Job};
+use crate::{Result, cpu::apart, measure::outcome::zeros, memory::LANES};
+use fearless_simd::Simd;
+use std::ops::Range;
+
+pub struct Runs {
+    pub environments: Vec<Environment>,
+    /// The next pulls.
+    pub arms: [usize; LANES],
+    /// A ring with a row for each pull that may be unseen, and an arm and a reward for each run.
+    late: Vec<(usize, f64)>,
+    /// Where the next row goes, and where the oldest is.
+    head: usize,
+    tail: usize,
+    /// Pulls before this step need not be told to the ledgers one by one.
+    due: u64,
+    /// The last pulls; and the switches that the ledgers have not heard of, if they are behind at all.
+    before: [usize; LANES],
+    switches: [i64; LANES],
+    is_behind: bool,
+}
+
+impl Runs {
+    pub fn new(job: &Job, runs: Range<u64>) -> Result<Self> {
+        let environments: Vec<_> = runs.map(|run| Environment::new(job, run)).collect();
+        let rows = (job.feedback.delay + job.feedback.batch).min(job.horizon());
+        Ok(Runs {
+            late: zeros(rows as usize, environments.len())?,
+            environments,
+            arms: [0; LANES],
+            head: 0,
+            tail: 0,
+            due: 0,
+            before: [0; LANES],
+            switches: [0; LANES],
+            is_behind: false,
+        })
+    }
+
+    /// Plays step `t` of each run, and returns the arms with their rewards.
+    #[inline(always)]
+    pub fn pull<S: Simd>(&mut self, simd: S, job: &Job, t: u64) -> &[(usize, f64)] {
+        let (arms, newest) = (self.arms, self.head);
+        if t < self.due {
+            let row = &mut self.late[self.head..];
+            // With a full cohort, the loop is written out.
+            match (self.environments.first_chunk_mut::<LANES>(), row.first_chunk_mut::<LANES>()) {
+                (Some(environments), Some(row)) => pull_quietly(simd, t, environments, &self.arms, row),
+                _ => pull_quietly(simd, t, &mut self.environments, &self.arms, row),
+            }
+            for ((switches, before), arm) in self.switches.iter_mut().zip(self.before).zip(arms) {
+                *switches += i64::from(arm != before);
+            }
+            self.is_behind = true;
+        } else {
+            let this = &mut *self;
+            apart!(simd, this.pull_and_measure(simd, job, t));
+        }
+        (self.before, self.head) = (arms, self.after(newest));
+        &self.late[newest..][..self.environments.len()]
+    }
+
+    #[inline(always)]
+    fn pull_and_measure<S: Simd>(&mut self, simd: S, job: &Job, t: u64) {
+        for (lane, (environment, slot)) in
+            self.environments.iter_mut().zip(&mut self.late[self.head..]).enumerate()
+        {
+            if self.is_behind {
+                environment.catch_up(t, std::mem::take(&mut self.switches[lane]), self.before[lane]);
+            }
+            *slot = (self.arms[lane], environment.pull(simd, job, self.arms[lane]));
+        }
+        let is_quiet = !job.world.changes();
+        (self.due, self.is_behind) =
+            (if is_quiet { self.environments[0].run.ledger.due() } else { 0 }, false);
+    }
+
+    /// The oldest pulls whose rewards have not been handed over.
+    #[inline(always)]
+    pub fn take_oldest(&mut self) -> &[(usize, f64)] {
+        let oldest = self.tail;
+        self.tail = self.after(oldest);
+        &self.late[oldest..][..self.environments.len()]
+    }
+
+    #[inline(always)]
+    fn after(&self, row: usize) -> usize {
+        if row + self.environments.len() == self.late.len() { 0 } else { row + self.environments.len() }
+    }
+}
+
+#[inline(always)]
+fn pull_quietly<S: Simd>(
+    simd: S,
+    t: u64,
+    environments: &mut [Environment],
+    arms: &[usize],
+    row: &mut [(usize, f64)],
+) {
+    for ((environment, slot), &arm) in environments.iter_mut().zip(row).zip(arms) {
+        *slot = (arm, environment.pull_quietly(simd, t, arm));
+    }
+}

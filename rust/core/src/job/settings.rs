@@ -1,0 +1,76 @@
+//! What all the runs of a simulation or a search have in common.
+
+use crate::memory::{Aim, PolicyOptions};
+use crate::world::{Feedback, World};
+use crate::{Result, cpu::Cpu, measure::Measures, require, table::TABLE_CAP};
+use std::sync::Arc;
+
+/// Which steps may pass without asking the policy.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Skipping {
+    /// None. This shows what skipping gains, and that it changes nothing.
+    Never,
+    /// Those whose choice is certain. Every reward is still drawn.
+    Exact,
+    /// Those whose choice is all but certain, without drawing their rewards.
+    Leap,
+}
+
+#[derive(Clone)]
+pub struct Job {
+    pub world: Arc<World>,
+    /// The number of arms.
+    pub arms: usize,
+    pub options: PolicyOptions,
+    pub feedback: Feedback,
+    pub measures: Measures,
+    pub skipping: Skipping,
+    pub seed: u64,
+    pub cpu: Cpu,
+}
+
+impl Job {
+    pub fn new(
+        measures: Measures,
+        options: PolicyOptions,
+        feedback: Feedback,
+        skipping: Skipping,
+        seed: u64,
+    ) -> Result<Self> {
+        require(
+            feedback.batch > 0 && feedback.delay.max(feedback.batch) < 1 << 52,
+            "not a valid delay or batch",
+        )?;
+        let (world, cpu) = (measures.world.clone(), Cpu::select()?);
+        Ok(Job { arms: world.arms(), world, options, feedback, measures, skipping, seed, cpu })
+    }
+
+    /// How much of a function of t or n is worth tabulating.
+    pub(crate) fn table_entries(&self) -> usize {
+        (self.horizon() + 2).min(TABLE_CAP as u64) as usize
+    }
+
+    #[inline(always)]
+    pub fn horizon(&self) -> u64 {
+        self.measures.checkpoints[self.measures.checkpoints.len() - 1]
+    }
+
+    /// What the policy aims at when this run starts.
+    pub(crate) fn aim(&self, run: u64) -> Aim {
+        self.options.aim(&self.world, run)
+    }
+
+    /// So many turns of a loop take a few milliseconds even under the slowest built-in policy.
+    pub(crate) fn turns_between_reports(&self) -> usize {
+        (16_384 / self.arms).max(1)
+    }
+
+    /// Whether steps may be skipped. So far that needs arms that stand still and answer at once, and a policy that
+    /// neither forgets nor estimates the noise.
+    pub(crate) fn can_skip(&self) -> bool {
+        self.skipping != Skipping::Never
+            && !self.world.changes()
+            && self.feedback == Feedback::AT_ONCE
+            && self.options.is_steady()
+    }
+}

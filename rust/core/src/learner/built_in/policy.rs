@@ -1,0 +1,71 @@
+//! What all runs of a built-in policy share.
+
+use super::instances::{Instances, InstancesOf};
+use crate::memory::{Aim, Needs, Opening, Width};
+use crate::policies::{Build, Maker, Spec, Visitor};
+use crate::table::Table;
+use std::sync::Arc;
+
+type Start = dyn Fn(&[Aim]) -> Box<dyn Instances> + Send + Sync;
+
+pub struct BuiltInPolicy {
+    pub(super) start: Box<Start>,
+    pub(super) opening: Opening,
+    /// All but the columns for `sure`.
+    pub(super) needs: Needs,
+    /// The policy's constants of these names.
+    pub(super) roots: bool,
+    pub(super) widths: bool,
+    pub(super) sure: bool,
+    pub live: bool,
+    pub late: bool,
+    /// Its function of n under the usual noise, and the same for whole n.
+    pub(super) noise: f64,
+    pub(super) width: Width,
+    pub(super) table: Table,
+}
+
+impl BuiltInPolicy {
+    /// `aim` is that of any run at its start. Functions of t and n are tabulated for so many `entries`.
+    pub fn new(spec: &Spec, aim: Aim, entries: usize) -> Arc<Self> {
+        Arc::new(spec.build(aim.noise, entries, Erase { aim, entries }))
+    }
+}
+
+struct Erase {
+    aim: Aim,
+    entries: usize,
+}
+
+impl Visitor for Erase {
+    type Output = BuiltInPolicy;
+
+    fn visit<P: Build>(self, maker: Maker<P>) -> BuiltInPolicy {
+        let (policy, maker) = (maker.make(self.aim), Arc::new(maker));
+        let start = move |aims: &[Aim]| -> Box<dyn Instances> {
+            let mut policies = Vec::with_capacity(aims.len());
+            aims.iter().for_each(|&aim| policies.push(maker.make(aim)));
+            Box::new(InstancesOf { maker: maker.clone(), policies })
+        };
+        BuiltInPolicy {
+            start: Box::new(start),
+            opening: policy.opening(),
+            needs: Needs {
+                traffic: P::TRAFFIC,
+                arrivals: P::ARRIVALS,
+                spreads: policy.spreads(),
+                forgets: P::FORGETS,
+                limits: P::LIMITS,
+                ..Needs::default()
+            },
+            roots: P::ROOTS,
+            widths: P::WIDTHS,
+            sure: P::SURE,
+            live: P::LIVE,
+            late: P::LATE,
+            noise: self.aim.noise,
+            width: policy.width(),
+            table: policy.widths(if P::WIDTHS { self.entries } else { 0 }),
+        }
+    }
+}

@@ -1,0 +1,18 @@
+//! The machine code of a user's index function, which the bindings hold.
+
+use super::group::IndexGroup;
+use crate::memory::Aim;
+
+pub trait CompiledIndex: Send + Sync {
+    /// How many of its parts depend on t alone.
+    fn terms(&self) -> usize;
+
+    /// Writes each term for the eight steps from `start`.
+    fn fill_terms(&self, start: u64, terms: &mut [[f64; 8]]);
+
+    /// Sets `score`, given the terms for each lane. A spare lane gets −∞, here and in `bound`.
+    fn score(&self, aim: &Aim, terms: &[[f64; 8]], groups: &mut [IndexGroup]);
+
+    /// Sets `low` and `high`, given the span of each term. They are −∞ and ∞ where the score may be NaN.
+    fn bound(&self, aim: &Aim, spans: &[[f64; 3]], groups: &mut [IndexGroup]);
+}

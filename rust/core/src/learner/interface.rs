@@ -1,0 +1,69 @@
+//! What a driver may ask of a policy.
+
+use crate::memory::{Memory, Needs, Opening};
+use crate::{Result, random::PolicyRng};
+
+/// A policy, with its state in up to eight runs that go in step. A run is named by its lane.
+///
+/// The driver plays the opening and keeps the memory `M`. For each later step it calls `prepare` and then `choose`.
+/// They are apart so that Python can score many learners' runs in one call, and so that the agent need not hold its
+/// lock while a user's code runs. That code may run only in `choose`.
+pub trait Learner<M: Memory> {
+    fn opening(&self) -> Opening {
+        Opening::Rounds(1)
+    }
+
+    fn needs(&self) -> Needs {
+        Needs::default()
+    }
+
+    /// Hears an arm and its reward for each run. Every reward comes here as it arrives, those of the opening too.
+    #[inline(always)]
+    fn observe(&mut self, _pulls: &[(usize, f64)]) {}
+
+    /// Reads what the next choices need from the memory.
+    fn prepare(&mut self, memory: &M, request: Request);
+
+    /// Sets an eligible arm for each run that is asked, and leaves the others alone. The request is that of `prepare`.
+    fn choose(&mut self, request: Request, rngs: &mut [PolicyRng], arms: &mut [usize]) -> Result<()>;
+
+    /// The arm is gone for good, and the later arms move up. One that may only not be chosen is left out of requests.
+    fn retire(&mut self, _arm: usize) {}
+
+    /// What a compiled rule keeps in this lane, given how many arms there are now.
+    fn state(&mut self, _lane: usize, _arms: usize) -> Option<RuleState> {
+        None
+    }
+
+    /// Ends the runs, and appends the words that a compiled rule reports of each.
+    fn finish(&mut self, _reported: &mut Vec<u64>) {}
+}
+
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    /// The lanes whose next arm is the policy's to choose, as bits.
+    pub asked: u64,
+    /// The arms to choose among, in order. If they have changed, the memory's news must be `Much`.
+    pub eligible: &'a [usize],
+}
+
+impl Request<'_> {
+    #[inline(always)]
+    pub fn asks(self, lane: usize) -> bool {
+        self.asked >> lane & 1 == 1
+    }
+
+    /// Where the arm stands among the eligible ones, if it is one.
+    #[inline(always)]
+    pub fn place_of(self, arm: usize) -> Option<usize> {
+        if self.eligible.get(arm) == Some(&arm) { Some(arm) } else { self.eligible.binary_search(&arm).ok() }
+    }
+}
+
+/// A compiled rule between two choices.
+pub struct RuleState {
+    /// The arms that it was last shown.
+    pub shown: Vec<usize>,
+    /// Its fields. Each `per_arm` list has an entry for every arm, shown or not.
+    pub words: Vec<u64>,
+}

@@ -1,0 +1,129 @@
+//! A call into Python as a learner. One call serves a whole batch of runs, so their learners share a [`Batch`].
+
+use super::argmax::{argmax, scalar_argmax};
+use super::interface::{Learner, Request};
+use super::scene::{Last, Scene, without};
+use crate::cpu::{Cpu, on_cpu};
+use crate::memory::{Aim, Memory, Opening, Tally};
+use crate::{Result, random::PolicyRng, require};
+use std::{borrow::Borrow, cell::RefCell, ops::Range};
+
+/// A policy in plain Python, which the bindings hold.
+pub trait Callback: Send {
+    /// How many times each arm is played before the first choice.
+    fn opening(&self) -> u64;
+
+    /// `rng` is that of the first run which is asked.
+    fn call(&mut self, query: &Query, eligible: &[usize], rng: &mut PolicyRng) -> Result<Answer>;
+}
+
+/// What is known in a batch of runs.
+#[derive(Default)]
+pub struct Query {
+    /// The step being played, which the policy's `t` may lag.
+    pub step: u64,
+    pub t: u64,
+    pub arms: usize,
+    /// The tallies that may have changed since the last call, each with its place in a table of runs × arms.
+    pub changes: Vec<(usize, Tally)>,
+    /// These two have one for each run.
+    pub aims: Vec<Aim>,
+    pub last: Vec<Last>,
+}
+
+pub enum Answer {
+    /// An index function gives a table of runs × arms.
+    Scores(Vec<f64>),
+    /// A rule plays alone, and gives an eligible arm.
+    Arm(usize),
+}
+
+pub struct Batch {
+    callback: Box<dyn Callback>,
+    cpu: Cpu,
+    first_run: u64,
+    query: Query,
+    /// There is none from a `prepare` until the first `choose` after it.
+    answer: Option<Answer>,
+}
+
+impl Batch {
+    /// Python may be slow, so its progress is reported after so many steps.
+    pub const TURNS: usize = 16;
+
+    pub fn new(callback: Box<dyn Callback>, cpu: Cpu, runs: Range<u64>) -> RefCell<Self> {
+        let count = (runs.end - runs.start) as usize;
+        let (aims, last) = (vec![Aim::default(); count], vec![None; count]);
+        let query = Query { aims, last, ..Query::default() };
+        RefCell::new(Batch { callback, cpu, first_run: runs.start, query, answer: None })
+    }
+}
+
+/// `B` is the batch, or a reference to it.
+pub struct PythonLearner<B> {
+    batch: B,
+    /// Where its runs are in the batch.
+    rows: Range<usize>,
+}
+
+impl<B: Borrow<RefCell<Batch>>> PythonLearner<B> {
+    pub fn new(batch: B, runs: Range<u64>) -> Self {
+        let first = RefCell::borrow(batch.borrow()).first_run;
+        PythonLearner { batch, rows: (runs.start - first) as usize..(runs.end - first) as usize }
+    }
+}
+
+impl<B: Borrow<RefCell<Batch>>, M: Memory> Learner<M> for PythonLearner<B> {
+    fn opening(&self) -> Opening {
+        Opening::Rounds(RefCell::borrow(self.batch.borrow()).callback.opening())
+    }
+
+    fn observe(&mut self, pulls: &[(usize, f64)]) {
+        let last = &mut self.batch.borrow().borrow_mut().query.last[self.rows.clone()];
+        last.iter_mut().zip(pulls).for_each(|(last, &pull)| *last = Some(pull));
+    }
+
+    fn prepare(&mut self, memory: &M, _: Request) {
+        let Batch { query, answer, .. } = &mut *self.batch.borrow().borrow_mut();
+        (query.step, query.t, query.arms, *answer) = (memory.step(), memory.t(), memory.arms(), None);
+        for (lane, row) in self.rows.clone().enumerate() {
+            query.aims[row] = memory.aim(lane);
+            memory.for_changed(lane, |arm, tally| query.changes.push((row * query.arms + arm, tally)));
+        }
+    }
+
+    fn choose(&mut self, request: Request, rngs: &mut [PolicyRng], arms: &mut [usize]) -> Result<()> {
+        let Batch { callback, cpu, first_run, query, answer } = &mut *self.batch.borrow().borrow_mut();
+        let (eligible, lanes) = (request.eligible, self.rows.clone().zip(rngs).zip(arms).enumerate());
+        for (_, ((row, rng), arm)) in lanes.filter(|(lane, _)| request.asks(*lane)) {
+            let answer = match answer {
+                Some(answer) => answer,
+                None => {
+                    let given = callback.call(query, eligible, rng);
+                    query.changes.clear();
+                    answer.insert(given?)
+                }
+            };
+            let chosen = match answer {
+                Answer::Arm(arm) => request.place_of(*arm).map(|_| *arm),
+                Answer::Scores(scores) => {
+                    require(scores.len() == query.aims.len() * query.arms, "wrong shape")?;
+                    let scores = &scores[row * query.arms..][..query.arms];
+                    match eligible.len() == query.arms {
+                        true => on_cpu!(*cpu, simd => argmax(simd, scores, rng)),
+                        false => scalar_argmax(eligible.iter().map(|&arm| scores[arm]), rng)
+                            .map(|place| eligible[place]),
+                    }
+                }
+            };
+            // Python still has the scores, so the scene need only say where one was NaN.
+            *arm = chosen.ok_or_else(|| Scene::at(*first_run + row as u64, query.step))?;
+        }
+        Ok(())
+    }
+
+    fn retire(&mut self, arm: usize) {
+        let last = &mut self.batch.borrow().borrow_mut().query.last[self.rows.clone()];
+        last.iter_mut().for_each(|last| *last = without(*last, arm));
+    }
+}

@@ -1,0 +1,51 @@
+//! What is to be measured, in all runs alike.
+
+use super::costs::{Instance, MEASURES};
+use super::floor::Floor;
+use crate::{Result, require, world::World};
+use std::sync::Arc;
+
+#[derive(Clone)]
+pub struct Measures {
+    /// Keep each run's curves, besides their moments.
+    pub keep_curves: bool,
+    /// Keep every stretch. They carry no run's number, so it is for a single run.
+    pub keep_stretches: bool,
+    /// Measure how far each run falls below it.
+    pub floor: Option<Floor>,
+    pub(crate) world: Arc<World>,
+    /// The last one is the horizon.
+    pub(crate) checkpoints: Vec<u64>,
+    pub(crate) lenience: f64,
+    first: Arc<Instance>,
+}
+
+impl Measures {
+    pub fn new(world: Arc<World>, checkpoints: Vec<u64>, lenience: f64) -> Result<Self> {
+        require(
+            checkpoints.first() > Some(&0) && checkpoints.is_sorted_by(|a, b| a < b && *b < 1 << 52),
+            "checkpoints must be increasing steps",
+        )?;
+        let first = Arc::new(Instance::new(&world, 0, lenience));
+        Ok(Measures {
+            keep_curves: false,
+            keep_stretches: false,
+            floor: None,
+            world,
+            checkpoints,
+            lenience,
+            first,
+        })
+    }
+
+    pub(super) fn curve_len(&self) -> usize {
+        MEASURES * self.checkpoints.len()
+    }
+
+    pub(super) fn instance(&self, run: u64) -> Arc<Instance> {
+        match self.world.instances() {
+            1 => self.first.clone(),
+            _ => Arc::new(Instance::new(&self.world, run, self.lenience)),
+        }
+    }
+}

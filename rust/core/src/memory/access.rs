@@ -1,0 +1,112 @@
+//! How a learner reads what is known, whoever keeps it.
+
+use super::abreast::{Columns, LANES};
+use super::{options::Aim, overall::Overall, stats::Group, tally::Tally};
+use crate::table::Table;
+
+/// What a learner wants kept, besides each arm's count, sum and mean.
+#[derive(Clone, Default)]
+pub struct Needs {
+    /// √n and 1/√n in the [`Columns`]. The table has the latter for whole n.
+    pub roots: bool,
+    pub widths: Option<Table>,
+    /// Each arm's price and pending pulls.
+    pub traffic: bool,
+    /// The order in which the arms were first pulled.
+    pub arrivals: bool,
+    /// Each arm's squares, and the overall record of all rewards.
+    pub spreads: bool,
+    /// A half-life by default, and a limit on each arm's calls in flight. Only the agent reads these two.
+    pub forgets: bool,
+    pub limits: bool,
+}
+
+/// What has changed since the learner last read the memory.
+#[derive(Clone, Copy, PartialEq)]
+pub enum News {
+    Nothing,
+    /// One reward has arrived. Under a half-life every n has changed, and else only the arms that `changed` gives.
+    One,
+    /// Anything may have changed, even which arms are eligible.
+    Much,
+}
+
+/// What is known in up to [`LANES`] runs that go in step. A run is named by its lane.
+pub trait Memory {
+    fn arms(&self) -> usize;
+
+    /// The step about to be played, from 1.
+    fn step(&self) -> u64;
+
+    /// That step as the policy counts it, by the rewards that it knows of.
+    fn t(&self) -> u64;
+
+    fn aim(&self, lane: usize) -> Aim;
+
+    /// Whether counts fade under a half-life, and so are not whole.
+    fn fades(&self) -> bool;
+
+    fn tally(&self, lane: usize, arm: usize) -> Tally;
+
+    fn price(&self, arm: usize) -> f64;
+
+    /// The arm's pulls whose rewards have not arrived.
+    fn pending(&self, lane: usize, arm: usize) -> u64;
+
+    /// Those of all arms together.
+    fn unseen(&self) -> u64;
+
+    /// The step of the arm's first pull, or 0 before it.
+    fn arrival(&self, lane: usize, arm: usize) -> u64;
+
+    fn overall(&self, lane: usize) -> Overall;
+
+    #[inline(always)]
+    fn news(&self) -> News {
+        News::Much
+    }
+
+    /// Under [`News::One`]: the arm that gained the reward, and the one that lost a reward if that is another.
+    #[inline(always)]
+    fn changed(&self, _lane: usize) -> (usize, Option<usize>) {
+        (0, None)
+    }
+
+    /// All runs at once, if they are kept side by side.
+    #[inline(always)]
+    fn columns(&self) -> Option<Columns<'_>> {
+        None
+    }
+
+    /// Sets the count, sum and mean of each of `arms`, in their order.
+    #[inline(always)]
+    fn copy(&self, lane: usize, arms: &[usize], groups: &mut [Group]) {
+        copy_each(self, lane, arms, groups);
+    }
+
+    /// Calls `copy` at least for each arm whose tally the news may have changed.
+    #[inline(always)]
+    fn for_changed(&self, lane: usize, mut copy: impl FnMut(usize, Tally)) {
+        match self.news() {
+            News::Nothing => {}
+            News::One if !self.fades() => {
+                let (gainer, loser) = self.changed(lane);
+                copy(gainer, self.tally(lane, gainer));
+                if let Some(loser) = loser {
+                    copy(loser, self.tally(lane, loser));
+                }
+            }
+            _ => (0..self.arms()).for_each(|arm| copy(arm, self.tally(lane, arm))),
+        }
+    }
+}
+
+#[inline(always)]
+pub(super) fn copy_each(memory: &(impl Memory + ?Sized), lane: usize, arms: &[usize], groups: &mut [Group]) {
+    for (group, arms) in groups.iter_mut().zip(arms.chunks(8)) {
+        for (place, &arm) in (0..8).zip(arms) {
+            let Tally { n, sum, mean, .. } = memory.tally(lane % LANES, arm);
+            (group.n[place], group.sum[place], group.mean[place]) = (n, sum, mean);
+        }
+    }
+}

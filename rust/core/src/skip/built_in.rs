@@ -1,0 +1,65 @@
+//! Finds the loop that skips steps for a built-in policy.
+
+use super::{barrier, leap};
+use crate::job::{Control, Job, Skipping, pool::Play};
+use crate::policies::{Build, Maker, Spec, Visitor};
+use crate::{Result, cpu::on_cpu, measure::Outcome, table::Table};
+use std::ops::Range;
+
+/// `None` if the policy must be asked at every step of this job. Tables get so many `entries`.
+pub fn find<'a>(job: &'a Job, spec: &Spec, entries: usize) -> Option<Box<Play<'a, Outcome>>> {
+    spec.build(job.options.noise, entries, Find { job, entries })
+}
+
+struct Find<'a> {
+    job: &'a Job,
+    entries: usize,
+}
+
+impl<'a> Visitor for Find<'a> {
+    type Output = Option<Box<Play<'a, Outcome>>>;
+
+    fn visit<P: Build>(self, maker: Maker<P>) -> Self::Output {
+        const { assert!(!P::BARRIER || !(P::ARRIVALS || P::FORGETS), "no loop that skips keeps those up") };
+        let (job, leaps) = (self.job, self.job.skipping == Skipping::Leap);
+        // The constant comes first, so that nothing below is compiled for a policy without a barrier.
+        if !P::BARRIER || !job.can_skip() || (leaps && !P::LEAPS) {
+            return None;
+        }
+        let widths = maker.make(job.aim(0)).widths(if P::WIDTHS || leaps { self.entries } else { 0 });
+        Some(Box::new(move |runs, control| {
+            if P::LEAPS && leaps {
+                P::leap(&maker, job, &widths, runs, control)
+            } else {
+                P::barrier_loop(&maker, job, &widths, runs, control)
+            }
+        }))
+    }
+}
+
+/// These are methods so that rustc builds their code in one unit with the policy's own.
+trait Loops: Build {
+    #[inline(never)]
+    fn barrier_loop(
+        maker: &Maker<Self>,
+        job: &Job,
+        widths: &Table,
+        runs: Range<u64>,
+        control: &Control,
+    ) -> Result<Outcome> {
+        on_cpu!(job.cpu, simd => barrier::play(simd, job, maker, widths, runs, control))
+    }
+
+    #[inline(never)]
+    fn leap(
+        maker: &Maker<Self>,
+        job: &Job,
+        widths: &Table,
+        runs: Range<u64>,
+        control: &Control,
+    ) -> Result<Outcome> {
+        on_cpu!(job.cpu, simd => leap::play(simd, job, maker, widths, runs, control))
+    }
+}
+
+impl<P: Build> Loops for P {}
