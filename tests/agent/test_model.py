@@ -255,6 +255,7 @@ class Model(RuleBasedStateMachine):
             loaded = sf.Agent.load(Path(folder, "a.json"), clock=self.clock)
         self.agent = loaded if as_file else pickle.loads(pickle.dumps(self.agent))
         self.agent._clock = self.clock
+        self.agent.__setstate__(self.agent.__getstate__())
         self.twin._part_from_parent(0)
         for sent in self.open:
             sent.end = sent.end or "withdrawn"

@@ -32,6 +32,7 @@ def direct(level=0.95, **options):
 def after(agent, seconds):
     """A call that has taken so long on the agent's own clock."""
     agent._clock = clock = Clock()
+    agent.__setstate__(agent.__getstate__())
     call, clock.now = agent.route(), seconds
     return call
 

@@ -30,6 +30,7 @@ from .options import (
     failure_reward,
     first_policy,
     is_guessed_share,
+    is_usual_clock,
     live_policy,
     pinned,
     settled,
@@ -155,7 +156,7 @@ class Agent(_core.Live):
         rule = settled(policy, target)
         spec, advice = rule._spec(target.lower_scores_win), str(rule._refuse_rewards("{}"))
         scoring = target.scoring, failure_reward(rule, target)
-        self._start((spec, policy._level(target.level), advice, None), scoring, state, arms)
+        self._start((spec, policy._level(target.level), advice, None), scoring, state, arms, is_usual_clock(self._clock))
         _agents[id(self)] = self
 
     def _after_fork(self) -> None:

@@ -1,5 +1,6 @@
 """Checks a new agent's options."""
 
+import inspect
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -100,6 +101,11 @@ def checked_clock(clock: Clock | None) -> Clock:
             f"clock must be a function that gives the time, such as time.monotonic, not {brief(clock)}"
         )
     return time.monotonic if clock is None else clock
+
+
+def is_usual_clock(clock: Clock) -> bool:
+    """A test may have put a clock of its own in the place of `time.monotonic`."""
+    return clock is time.monotonic and inspect.isbuiltin(clock)
 
 
 def failure_reward(policy: Policy, target: Target) -> float | None:

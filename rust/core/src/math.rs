@@ -2,6 +2,13 @@
 
 use libm::{exp, log, sqrt};
 
+/// A whole number below 2⁵² as an index. The sum has it in its last bits, which is cheaper than a cast that saturates.
+#[inline(always)]
+pub(crate) fn whole(n: f64) -> usize {
+    const SHIFT: f64 = (1u64 << 52) as f64;
+    ((n + SHIFT).to_bits() ^ SHIFT.to_bits()) as usize
+}
+
 /// ln f(t), with the paper's f(t) = 1 + t ln²t.
 pub fn log_f(t: f64) -> f64 {
     let log_t = log(t);

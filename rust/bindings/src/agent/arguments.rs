@@ -4,6 +4,8 @@ use super::Live;
 use pyo3::exceptions::{PyOverflowError, PyTypeError, PyValueError};
 use pyo3::types::{PyFloat, PyInt, PyList, PySet, PyString, PyTuple};
 use pyo3::{intern, prelude::*};
+use std::sync::{LazyLock, atomic::Ordering::Relaxed};
+use std::time::Instant;
 
 type Any<'py> = Bound<'py, PyAny>;
 
@@ -52,6 +54,11 @@ fn number(reward: &Any<'_>) -> PyResult<f64> {
 
 /// The time on the agent's clock.
 pub fn now(agent: &Bound<'_, Live>) -> PyResult<f64> {
+    // The usual clock counts the same seconds as `Instant`, and a call into Python would take three times as long.
+    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+    if agent.get().has_usual_clock.load(Relaxed) {
+        return Ok(START.elapsed().as_secs_f64());
+    }
     let time = agent.call_method0(intern!(agent.py(), "_clock"))?;
     match time.extract::<f64>() {
         Ok(time) if time.is_finite() => Ok(time),

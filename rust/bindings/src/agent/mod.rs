@@ -21,6 +21,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 type Removed = Vec<(String, u64)>;
+type Words<'py> = Bound<'py, PyArray1<u64>>;
 type StoredRule<'py> = (Vec<usize>, PyReadonlyArray1<'py, u64>);
 
 struct Inner {
@@ -85,6 +86,8 @@ impl Inner {
 pub struct Live {
     inner: Mutex<Option<Box<Inner>>>,
     has_deadline: AtomicBool,
+    /// Whether the clock is `time.monotonic`.
+    has_usual_clock: AtomicBool,
     /// Whether the policy is a user's.
     is_own: AtomicBool,
 }
@@ -113,7 +116,12 @@ impl Live {
     #[new]
     #[pyo3(signature = (*_args, **_kwargs))]
     fn new(_args: &Bound<'_, PyTuple>, _kwargs: Option<&Bound<'_, PyDict>>) -> Self {
-        Live { inner: Mutex::new(None), has_deadline: AtomicBool::new(false), is_own: AtomicBool::new(false) }
+        Live {
+            inner: Mutex::new(None),
+            has_deadline: AtomicBool::new(false),
+            has_usual_clock: AtomicBool::new(false),
+            is_own: AtomicBool::new(false),
+        }
     }
 
     /// A `Call` to the arm to use now, from `available` if it is given: a list of names, or {name: bool}.
@@ -186,6 +194,7 @@ impl Live {
         target: (PyRef<facts::Scoring>, Option<f64>),
         state: &str,
         arms: (Vec<Bound<'_, PyString>>, Removed),
+        has_usual_clock: bool,
     ) -> PyResult<()> {
         let ((policy, level, advice, stored), scoring) = (policy, target.0.0);
         let is_own = !matches!(policy, Policy::BuiltIn(_));
@@ -204,6 +213,7 @@ impl Live {
         arms.0.iter().try_for_each(|name| names.add(name))?;
         names.removed = arms.1;
         self.has_deadline.store(agent.state().settings.deadline.is_some(), Relaxed);
+        self.has_usual_clock.store(has_usual_clock, Relaxed);
         self.is_own.store(is_own, Relaxed);
         let old = self.lock(py).replace(Box::new(Inner { agent, names, advice }));
         // Dropping a user's policy can run Python code, so the lock is released first.
@@ -224,7 +234,7 @@ impl Live {
     }
 
     /// The arms that a compiled rule was last shown, and its words. Its lists last only until its next choice.
-    fn _rule_state<'py>(&self, py: Python<'py>) -> PyResult<Option<(Vec<usize>, Bound<'py, PyArray1<u64>>)>> {
+    fn _rule_state<'py>(&self, py: Python<'py>) -> PyResult<Option<(Vec<usize>, Words<'py>)>> {
         let state = self.with(py, |Inner { agent, names, .. }| {
             guarded(|| Ok(agent.learner()?.state(0, names.list.len())))
         })?;

@@ -1,7 +1,7 @@
 //! The arms' names, which the core does not know.
 
 use pyo3::{exceptions::PyValueError, prelude::*, types::PyString};
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 /// How many removed arms can still await replies. Beyond that, the first is forgotten.
 const MOST_REMOVED: usize = 1000;
@@ -9,7 +9,8 @@ const MOST_REMOVED: usize = 1000;
 #[derive(Default)]
 pub struct Names {
     pub list: Vec<Py<PyString>>,
-    places: HashMap<String, usize>,
+    /// The standard hash would take a twentieth of a call, to guard against keys that only the user gives.
+    places: FxHashMap<String, usize>,
     /// Arms that were removed, and how many of their selections are still pending.
     pub removed: Vec<(String, u64)>,
 }

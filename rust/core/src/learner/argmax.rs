@@ -42,6 +42,9 @@ pub fn scalar_argmax(scores: impl Iterator<Item = f64> + Clone, rng: &mut Policy
             return None;
         }
     }
+    if ties == 1 && top > f64::NEG_INFINITY {
+        return Some(first);
+    }
     scores
         .enumerate()
         .skip(first)

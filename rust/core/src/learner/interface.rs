@@ -1,6 +1,6 @@
 //! What a driver may ask of a policy.
 
-use crate::memory::{Memory, Needs, Opening};
+use crate::memory::{Knowledge, Memory, Needs, Opening};
 use crate::{Result, random::PolicyRng};
 
 /// A policy, with its state in up to eight runs that go in step. A run is named by its lane.
@@ -45,6 +45,8 @@ pub struct Request<'a> {
     pub asked: u64,
     /// The arms to choose among, in order. If they have changed, the memory's news must be `Much`.
     pub eligible: &'a [usize],
+    /// A driver of simulated runs lends its memory to `choose` as well, which saves a built-in policy a copy.
+    pub knowledge: Option<&'a Knowledge>,
 }
 
 impl Request<'_> {

@@ -67,23 +67,6 @@ impl<S: Simd> Sure<S> {
     }
 }
 
-/// Every arm in all runs, before an instruction set is chosen.
-#[derive(Clone, Copy)]
-pub struct Columns<'a> {
-    pub(super) t: u64,
-    pub(super) levels: &'a [f64; LANES],
-    pub(super) arms: &'a [Across],
-    pub(super) width_scale: f64,
-}
-
-impl<'a> Columns<'a> {
-    #[inline(always)]
-    pub fn abreast<S: Simd>(self, simd: S) -> Abreast<'a, S> {
-        let Columns { t, levels, arms, width_scale } = self;
-        Abreast { simd, t, level: f64x8::load_array_ref(simd, levels), arms, width_scale }
-    }
-}
-
 #[derive(Clone, Copy)]
 pub struct Abreast<'a, S: Simd> {
     pub simd: S,

@@ -1,13 +1,13 @@
 //! How a learner reads what is known, whoever keeps it.
 
-use super::abreast::{Columns, LANES};
+use super::abreast::LANES;
 use super::{options::Aim, overall::Overall, stats::Group, tally::Tally};
 use crate::table::Table;
 
 /// What a learner wants kept, besides each arm's count, sum and mean.
 #[derive(Clone, Default)]
 pub struct Needs {
-    /// √n and 1/√n in the [`Columns`]. The table has the latter for whole n.
+    /// √n and 1/√n for all runs abreast. The table has the latter for whole n.
     pub roots: bool,
     pub widths: Option<Table>,
     /// Each arm's price and pending pulls.
@@ -27,7 +27,7 @@ pub enum News {
     Nothing,
     /// One reward has arrived. Under a half-life every n has changed, and else only the arms that `changed` gives.
     One,
-    /// Anything may have changed, even which arms are eligible.
+    /// Anything may have changed, even the aim, and which arms are eligible.
     Much,
 }
 
@@ -70,12 +70,6 @@ pub trait Memory {
     #[inline(always)]
     fn changed(&self, _lane: usize) -> (usize, Option<usize>) {
         (0, None)
-    }
-
-    /// All runs at once, if they are kept side by side.
-    #[inline(always)]
-    fn columns(&self) -> Option<Columns<'_>> {
-        None
     }
 
     /// Sets the count, sum and mean of each of `arms`, in their order.

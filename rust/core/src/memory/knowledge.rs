@@ -1,12 +1,12 @@
 //! What is known in up to eight simulated runs that go in step.
 
-use super::abreast::{Across, Columns, LANES, for_lanes};
+use super::abreast::{Abreast, Across, LANES, for_lanes};
 use super::access::{Memory, Needs, News, copy_each};
 use super::fading::{Fading, Kept};
 use super::options::{Aim, PolicyOptions};
 use super::tally::{Tally, estimate_noise, is_noise_due};
 use super::{overall::Overall, stats::Group, window::Part, window::Window};
-use crate::{cpu::each, cpu::vectorized, table::Table, target::sign, world::World};
+use crate::{cpu::each, cpu::vectorized, math::whole, table::Table, target::sign, world::World};
 use fearless_simd::{f64x8, prelude::*};
 use std::ops::Range;
 
@@ -23,6 +23,7 @@ pub struct Knowledge {
     noise: [f64; LANES],
     arms: Vec<Across>,
     needs: Needs,
+    keeps_only_means: bool,
     fading: Option<Fading>,
     window: Option<Window>,
     /// The arms that last gained a reward, and that last lost one from the window.
@@ -109,12 +110,6 @@ impl Memory for Knowledge {
         (gainer, (self.window.is_some() && loser != gainer).then_some(loser))
     }
 
-    #[inline(always)]
-    fn columns(&self) -> Option<Columns<'_>> {
-        let width_scale = self.fading.as_ref().map_or(1.0, |fading| fading.width_scale);
-        Some(Columns { t: self.t, levels: &self.levels, arms: &self.arms, width_scale })
-    }
-
     /// Under a half-life this is done at every step, so the usual case has a loop of its own.
     #[inline(always)]
     fn copy(&self, lane: usize, arms: &[usize], groups: &mut [Group]) {
@@ -157,7 +152,21 @@ impl Knowledge {
             prices: if needs.traffic { world.prices().to_vec() } else { Vec::new() },
             pending: table(needs.traffic),
             arrivals: table(needs.arrivals),
+            keeps_only_means: options.is_steady()
+                && !(needs.roots || needs.widths.is_some() || needs.traffic || needs.spreads),
             needs,
+        }
+    }
+
+    #[inline(always)]
+    pub fn abreast<S: Simd>(&self, simd: S) -> Abreast<'_, S> {
+        let width_scale = self.fading.as_ref().map_or(1.0, |fading| fading.width_scale);
+        Abreast {
+            simd,
+            width_scale,
+            t: self.t,
+            level: f64x8::load_array_ref(simd, &self.levels),
+            arms: &self.arms,
         }
     }
 
@@ -183,11 +192,29 @@ impl Knowledge {
         }
     }
 
+    /// `learn` for one run, whose driver has already worked out the `mean` of all of the arm's rewards. If nothing is
+    /// forgotten, that saves the next choice its wait for a division.
+    #[inline(always)]
+    pub fn learn_one<S: Simd>(&mut self, simd: S, (arm, reward): (usize, f64), mean: f64) {
+        if !self.keeps_only_means {
+            return self.learn(simd, &[(arm, reward)]);
+        }
+        self.count_reward();
+        let known = &mut self.arms[arm];
+        (known.n[0], known.sum[0], known.mean[0], self.gainers[0]) =
+            (known.n[0] + 1.0, known.sum[0] + reward, mean, arm);
+    }
+
+    #[inline(always)]
+    fn count_reward(&mut self) {
+        (self.rewards, self.t) = (self.rewards + 1, self.rewards + 2);
+        self.news = if self.news == News::Nothing { News::One } else { News::Much };
+    }
+
     /// Takes in an arm and its reward for each run.
     #[inline(always)]
     pub fn learn<S: Simd>(&mut self, simd: S, pulls: &[(usize, f64)]) {
-        (self.rewards, self.t) = (self.rewards + 1, self.rewards + 2);
-        self.news = if self.news == News::Nothing { News::One } else { News::Much };
+        self.count_reward();
         let kept = Kept {
             roots: self.needs.roots,
             widths: self.needs.widths.is_some(),
@@ -252,13 +279,7 @@ impl Knowledge {
                 each!(|lane| {
                     let (arm, reward) = (&mut arms[pulls[lane].0], pulls[lane].1);
                     let n = arm.add(lane, arm.sum[lane], reward, kept);
-                    // The sum has the whole number in its last bits, which is cheaper than a cast that saturates.
-                    arm.measure(
-                        lane,
-                        kept,
-                        || n.sqrt(),
-                        || width(((n + WHOLE).to_bits() ^ WHOLE.to_bits()) as usize),
-                    );
+                    arm.measure(lane, kept, || n.sqrt(), || width(whole(n)));
                 }),
             );
         }
@@ -279,7 +300,9 @@ impl Knowledge {
                         estimate_noise((0..self.arms.len()).map(|arm| self.tally(lane, arm)), binary[lane])
                     }
                 };
-                self.noise[lane] = estimate.unwrap_or(self.noise[lane]);
+                if let Some(noise) = estimate.filter(|&noise| noise != self.noise[lane]) {
+                    (self.noise[lane], self.news) = (noise, News::Much);
+                }
             }
         }
         self.binary = Some((success, binary));
@@ -307,8 +330,6 @@ fn add_to_faded<S: Simd>(simd: S, arms: &mut [Across], pulls: &[(usize, f64)], k
         each!(|lane| arms[pulls[lane].0].measure(lane, kept, || roots[lane], || widths[lane])),
     );
 }
-
-const WHOLE: f64 = (1u64 << 52) as f64;
 
 impl Across {
     #[inline(always)]

@@ -14,7 +14,7 @@ pub(crate) mod view;
 mod width;
 mod window;
 
-pub use abreast::{Abreast, Columns, LANES, ROUGHNESS, Sure};
+pub use abreast::{Abreast, LANES, ROUGHNESS, Sure};
 pub use access::{Memory, Needs, News};
 pub use knowledge::Knowledge;
 pub use opening::{Opener, Opening};

@@ -41,13 +41,15 @@ pub struct NoOptions {}
 pub trait Policy: Sized + Send + Sync + 'static {
     /// Whether the leap engine is compiled for it. That needs a barrier with no ceiling, and no coin.
     const LEAPS: bool = false;
-    /// Whether it has a `barrier`. Without one, no loop is compiled for it, and it is asked at every step.
+    /// Whether it has a `barrier`. Without one it is asked at every step.
     const BARRIER: bool = true;
+    /// Whether the loop on tapes is compiled for it, which is most of what a policy adds to the build.
+    const OWN_LOOP: bool = Self::BARRIER;
     /// Whether it reads `root`. A policy that does not is spared the square root.
     const ROOTS: bool = false;
     /// The same for `width`.
     const WIDTHS: bool = true;
-    /// The same for the `arrivals`, which a policy with a barrier cannot have.
+    /// The same for the `arrivals`, which a policy with its own loop cannot have.
     const ARRIVALS: bool = false;
     /// The same for the `traffic`.
     const TRAFFIC: bool = false;

@@ -44,6 +44,8 @@ impl Thompson {
 
 impl Policy for Thompson {
     const BARRIER: bool = false;
+    /// It is the baseline of most experiments, and `python -m benches skipping` shows that this pays.
+    const OWN_LOOP: bool = true;
 
     fn opening(&self) -> Opening {
         Opening::Rounds(u64::from(self.model == Model::Gaussian))

@@ -6,7 +6,7 @@ use crate::job::{Control, Job, Run};
 use crate::measure::{Outcome, Stretch};
 use crate::memory::{Opener, Opening, view::View};
 use crate::policies::{Build, Change, Maker, Notes, Policy};
-use crate::{Result, random::PolicyRng, table::Table, world::rewards::Stream};
+use crate::{Result, random::PolicyRng, table::Table, world::rewards::streams};
 use fearless_simd::Simd;
 use std::ops::Range;
 
@@ -50,7 +50,8 @@ impl<P: Policy> BarrierRun<P> {
         let view = View { simd, stats };
         tape.ready(simd);
         let mut stretch = Stretch { arm, count: 1, reason: None };
-        if !rng.take_used()
+        if P::BARRIER
+            && !rng.take_used()
             && let steps = window(tape.pulls)
             && let Some(floor) = policy.barrier(view, arm, steps)
         {
@@ -90,8 +91,9 @@ pub fn open<S: Simd>(
         let mut run = Run::new(job, number);
         tapes.clear();
         tapes.reserve_exact(job.arms);
-        for stream in Stream::of_run(run.arms(), job.seed, number) {
-            tapes.push(Tape::new(stream));
+        let stream = streams(job.seed, number);
+        for (place, arm) in run.arms().iter().enumerate() {
+            tapes.push(Tape::new(stream(place), arm));
         }
         while run.stats.t <= job.horizon()
             && let Some(arm) = opener.next(&mut rng)

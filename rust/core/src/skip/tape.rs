@@ -3,8 +3,9 @@
 use crate::bits::Bits;
 use crate::cpu::{apart, vectorized};
 use crate::policies::Line;
-use crate::world::arms::BLOCK;
-use crate::world::rewards::{Rewards, Stream};
+use crate::random::Lanes;
+use crate::world::arms::{Arm, BLOCK};
+use crate::world::rewards::Rewards;
 use crate::{memory::stats::ArmStats, world::Streak};
 use fearless_simd::{f64x8, mask64x8, prelude::*};
 
@@ -13,21 +14,23 @@ const SPAN: usize = 16;
 /// A block, and room for a pass to read beyond its end.
 const SUMS: usize = BLOCK + SPAN - 1;
 
+/// Its size must not be a power of two, or the counts of all arms would share a few sets of the cache.
 #[repr(C)]
 pub struct Tape {
+    lanes: Lanes,
     sums: [f64; SUMS],
     pub pulls: u64,
     /// For the caller: the last step at which the arm was pulled.
     pub latest: u64,
+    arm: Arm,
     /// As far as the sums are drawn.
     streak: Streak,
-    stream: Stream,
 }
 
 impl Tape {
     #[inline(always)]
-    pub fn new(stream: Stream) -> Self {
-        Tape { sums: [0.0; SUMS], pulls: 0, latest: 0, streak: stream.arm.streak(), stream }
+    pub fn new(lanes: Lanes, arm: &Arm) -> Self {
+        Tape { lanes, sums: [0.0; SUMS], pulls: 0, latest: 0, arm: arm.clone(), streak: arm.streak() }
     }
 
     /// Where the next pull's sum is. Call it once before that pull.
@@ -44,26 +47,26 @@ impl Tape {
     #[inline(never)]
     fn refill<S: Simd>(&mut self, simd: S) {
         let mut sum = self.sums[BLOCK - 1];
-        let before = self.streak.is_open(self.pulls).then(|| self.stream.clone());
+        let before = self.streak.is_open(self.pulls).then(|| self.lanes.clone());
         let Some(block) = self.sums.first_chunk_mut() else { return };
         vectorized!(
             simd,
-            self.stream.draw(simd, block, move |reward| {
+            self.arm.draw(simd, &mut self.lanes, block, move |reward| {
                 sum += reward;
                 sum
             })
         );
-        if let Some(stream) = before
+        if let Some(lanes) = before
             && (self.pulls > 0 || may_start_inexactly(&self.sums))
         {
-            self.follow_streak(simd, stream);
+            self.follow_streak(simd, lanes);
         }
     }
 
     /// Sums do not give their rewards back, so the block is drawn again.
     #[inline(never)]
-    fn follow_streak<S: Simd>(&mut self, simd: S, stream: Stream) {
-        let (mut rewards, mut pulls) = (Rewards::new(stream), self.pulls);
+    fn follow_streak<S: Simd>(&mut self, simd: S, lanes: Lanes) {
+        let (mut rewards, mut pulls) = (Rewards::new(&self.arm, lanes), self.pulls);
         while pulls < self.pulls + BLOCK as u64 && self.streak.is_open(pulls) {
             self.streak.note(pulls, rewards.after(simd, pulls));
             pulls += 1;

@@ -3,36 +3,21 @@
 use crate::cpu::{Cpu, each, on_cpu};
 use crate::random::{Key, Lanes};
 use crate::world::arms::{Arm, BLOCK, Shape};
-use crate::{Error, Result, bits::Bits, world::Streak};
+use crate::{Result, bits::Bits, require, world::Streak};
 use fearless_simd::{f64x8, prelude::*};
 
-#[derive(Clone)]
-pub struct Stream {
-    lanes: Lanes,
-    pub arm: Arm,
-}
-
-impl Stream {
-    /// One for each of the run's arms.
-    #[inline(always)]
-    pub fn of_run(arms: &[Arm], seed: u64, run: u64) -> impl Iterator<Item = Self> {
-        let key = Key::of_rewards(seed, run);
-        let lanes = each!(move |number| Lanes::new(key.child(number as u64)));
-        (0..arms.len()).map(each!(move |arm| Stream { lanes: lanes(arm), arm: Arm::clone(&arms[arm]) }))
-    }
-
-    /// Fills `block` with what `keep` makes of each of the next rewards.
-    #[inline(always)]
-    pub fn draw<S: Simd>(&mut self, simd: S, block: &mut [f64; BLOCK], keep: impl FnMut(f64) -> f64) {
-        self.arm.draw(simd, &mut self.lanes, block, keep);
-    }
+/// The generator of each arm's rewards in a run, by the arm's number.
+#[inline(always)]
+pub fn streams(seed: u64, run: u64) -> impl Fn(usize) -> Lanes {
+    let key = Key::of_rewards(seed, run);
+    each!(move |arm| Lanes::new(key.child(arm as u64)))
 }
 
 /// An arm's first `count` rewards in a run.
 pub fn first_rewards(arms: &[Arm], arm: usize, seed: u64, run: u64, count: usize) -> Result<Vec<f64>> {
-    let stream = Stream::of_run(arms, seed, run).nth(arm).ok_or(Error::Invalid("no such arm".into()))?;
-    let (mut rewards, mut all) = (Rewards::new(stream), Vec::new());
-    all.try_reserve_exact(count).map_err(|_| Error::OutOfMemory)?;
+    require(arm < arms.len(), "no such arm")?;
+    let (mut rewards, mut all) = (Rewards::new(&arms[arm], streams(seed, run)(arm)), Vec::new());
+    all.try_reserve_exact(count).map_err(|_| crate::Error::OutOfMemory)?;
     on_cpu!(Cpu::select()?, simd => for pulls in 0..count as u64 { all.push(rewards.after(simd, pulls)) });
     Ok(all)
 }
@@ -59,12 +44,13 @@ pub struct Rewards {
     pub sum: f64,
     /// The last step at which the arm was pulled.
     pub latest: u64,
-    stream: Stream,
+    arm: Arm,
+    lanes: Lanes,
 }
 
 impl Rewards {
     #[inline(always)]
-    pub fn new(stream: Stream) -> Self {
+    pub fn new(arm: &Arm, lanes: Lanes) -> Self {
         Rewards {
             block: [0.0; BLOCK],
             lent: 0,
@@ -72,13 +58,15 @@ impl Rewards {
             pulls: 0,
             sum: 0.0,
             latest: 0,
-            stream,
+            arm: arm.clone(),
+            lanes,
         }
     }
 
     /// One for each of the run's arms.
     pub fn of_run(arms: &[Arm], seed: u64, run: u64) -> Vec<Self> {
-        Stream::of_run(arms, seed, run).map(Rewards::new).collect()
+        let stream = streams(seed, run);
+        (0..).zip(arms).map(|(number, arm)| Rewards::new(arm, stream(number))).collect()
     }
 
     /// The one that holds the reward last asked for.
@@ -100,16 +88,16 @@ impl Rewards {
     #[cold]
     #[inline(never)]
     fn refill<S: Simd>(&mut self, simd: S) {
-        crate::cpu::vectorized!(simd, self.stream.draw(simd, &mut self.block, |reward| reward));
+        crate::cpu::vectorized!(simd, self.arm.draw(simd, &mut self.lanes, &mut self.block, |reward| reward));
     }
 
     /// Draws the next block, and gives the arm's sum after each of its rewards. It keeps `sum` up.
     #[inline(always)]
     pub fn next_sums<S: Simd>(&mut self, simd: S, sums: &mut [f64; BLOCK]) {
-        if let Shape::Bernoulli { .. } = self.stream.arm.shape {
+        if let Shape::Bernoulli { .. } = self.arm.shape {
             // Whole numbers add up exactly in any order, so these need not wait for each other.
             self.refill(simd);
-            let (mut sum, factor) = (f64x8::splat(simd, self.sum), self.stream.arm.factor);
+            let (mut sum, factor) = (f64x8::splat(simd, self.sum), self.arm.factor);
             for (sums, rewards) in sums.as_chunks_mut::<8>().0.iter_mut().zip(self.block.as_chunks::<8>().0) {
                 let wins = &WINS[f64x8::load_array_ref(simd, rewards).simd_eq(factor).bits() as u8 as usize];
                 *sums = (sum + f64x8::load_array_ref(simd, wins) * factor).to_array();
@@ -122,7 +110,7 @@ impl Rewards {
                 (sums[place % BLOCK], place) = (sum, place + 1);
                 reward
             });
-            self.stream.draw(simd, &mut self.block, keep);
+            self.arm.draw(simd, &mut self.lanes, &mut self.block, keep);
         }
         self.sum = sums[BLOCK - 1];
     }

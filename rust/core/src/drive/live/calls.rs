@@ -26,7 +26,7 @@ impl Calls {
     /// Returns a call that had to make room.
     pub fn add(&mut self, ticket: Ticket, call: Call) -> Option<Call> {
         self.0.insert(ticket, call);
-        self.take_oldest_if(|_, count| count > MOST_CALLS).map(|(_, call)| call)
+        if self.0.len() > MOST_CALLS { self.0.pop_first().map(|(_, call)| call) } else { None }
     }
 
     /// `None` for a call that has already ended.
@@ -34,10 +34,12 @@ impl Calls {
         self.0.remove(&ticket)
     }
 
-    /// The test also gets the number of calls.
-    pub fn take_oldest_if(&mut self, test: impl FnOnce(&Call, usize) -> bool) -> Option<(Ticket, Call)> {
-        let count = self.0.len();
-        self.0.first_entry().filter(|oldest| test(oldest.get(), count)).map(|oldest| oldest.remove_entry())
+    #[inline]
+    pub fn take_oldest_if(&mut self, test: impl FnOnce(&Call) -> bool) -> Option<(Ticket, Call)> {
+        if self.0.is_empty() {
+            return None;
+        }
+        self.0.first_entry().filter(|oldest| test(oldest.get())).map(|oldest| oldest.remove_entry())
     }
 
     pub fn iter(&self) -> impl Iterator<Item = Call> {

@@ -1,6 +1,8 @@
 //! Which arms may get the next call. The policy chooses among those that are up, answering and not full.
 
-use super::{learning::Aspiration, outage::Outage, room::least, state::State};
+use super::{
+    health::Health, learning::Aspiration, outage::Outage, record::Record, room::least, state::State,
+};
 use crate::memory::{Memory, Opening};
 use crate::{Result, math::log_f, random::Words, require};
 
@@ -51,11 +53,26 @@ impl Selector {
             None => self.eligible.extend(0..arms),
         }
         require(!self.eligible.is_empty(), "no arm is available")?;
-        Ok((self.pass_over_the_down(state, now))
-            .or_else(|| self.open(state).map(Choice::Usual))
-            .or_else(|| self.pass_over_the_quiet(state))
+        Ok(self
+            .pass_over_the_troubled(state, now)
             .or_else(|| self.probe_any(state))
             .or_else(|| self.pass_over_the_full(state, is_timed)))
+    }
+
+    /// Nearly always every arm is up, has been opened and is answering, which one pass shows.
+    #[inline(always)]
+    fn pass_over_the_troubled(&mut self, state: &mut State, now: f64) -> Option<Choice> {
+        let (needs_one, max_pending) = (self.opening.rounds() <= 1, state.settings.max_pending);
+        let is_well = |(arm, health): (&Record, &Health)| {
+            (arm.n > 0.0) & (arm.unanswered.max(arm.withdrawn) < max_pending) & !health.is_down()
+        };
+        if needs_one && state.arms.iter().zip(&state.health).all(is_well) {
+            self.down.clear();
+            return None;
+        }
+        (self.pass_over_the_down(state, now))
+            .or_else(|| self.open(state).map(Choice::Usual))
+            .or_else(|| self.pass_over_the_quiet(state))
     }
 
     /// Like `pass_over_the_quiet`, it takes arms out of `eligible`, and returns a choice if that is not the policy's to make.
@@ -92,12 +109,12 @@ impl Selector {
         let (rounds, forgets) = (self.opening.rounds(), state.forgets());
         let State { arms, rng, settings, .. } = state;
         let round = |&arm: &usize| {
-            let arm = &arms[arm];
+            let (arm, lacks) = (&arms[arm], arms[arm].lacks(rounds, forgets));
             let round = match arm.n == 0.0 {
-                true if arm.routed == 0 && (rounds > 0 || arm.replies > 0) => 0,
-                _ => Some(arm.opened(forgets) + arm.load()).filter(|&calls| arm.n > 0.0 && calls < rounds)?,
+                true => (arm.routed == 0 && (rounds > 0 || arm.replies > 0)).then_some(0),
+                false => (arm.load() < lacks).then(|| rounds - lacks + arm.load()),
             };
-            (!arm.is_silent(settings.max_pending)).then_some(round)
+            round.filter(|_| !arm.is_silent(settings.max_pending))
         };
         let earliest = self.eligible.iter().filter_map(round).min()?;
         self.opening.pick(self.eligible.iter().copied().filter(|arm| round(arm) == Some(earliest)), rng)
@@ -109,7 +126,7 @@ impl Selector {
         let (t, rounds, forgets) = (state.t(), self.opening.rounds(), state.forgets());
         let State { arms, rng, settings, noise, level, .. } = state;
         let is_silent = |arm: &usize| arms[*arm].is_silent(settings.max_pending);
-        let is_quiet = |arm: &usize| is_silent(arm) || arms[*arm].opened(forgets) < rounds;
+        let is_quiet = |arm: &usize| is_silent(arm) || arms[*arm].lacks(rounds, forgets) > 0;
         self.eligible.iter().copied().find(is_quiet)?;
         // The first to answer are often those that fail, and their failures make the noise too large to rule them out.
         let is_opening = self.aspiration.spreads && self.eligible.iter().any(|&arm| arms[arm].n == 0.0);

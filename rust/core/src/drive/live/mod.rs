@@ -257,7 +257,10 @@ impl Agent {
         let learner = self.learner.as_mut().ok_or_else(busy)?;
         let forced = self.selector.narrow(&mut self.state, available, now, is_routed || self.bar.1)?;
         if forced.is_none() {
-            learner.prepare(&self.state, Request { asked: 1, eligible: &self.selector.eligible });
+            learner.prepare(
+                &self.state,
+                Request { asked: 1, eligible: &self.selector.eligible, knowledge: None },
+            );
         }
         Ok(forced)
     }
@@ -285,7 +288,7 @@ impl Agent {
     /// Fails the calls that are older than the deadline.
     pub fn expire(&mut self, now: f64) {
         let Some(deadline) = self.state.settings.deadline else { return };
-        while let Some((ticket, call)) = self.calls.take_oldest_if(|call, _| now - call.started > deadline) {
+        while let Some((ticket, call)) = self.calls.take_oldest_if(|call| now - call.started > deadline) {
             self.end(call, CallOutcome::Cancelled, now);
             if self.selector.limits {
                 self.state.arms[call.arm].overdue += 1;
@@ -295,7 +298,7 @@ impl Agent {
             }
         }
         while let Some((_, call)) =
-            self.overdue.take_oldest_if(|call, _| now - call.started > LONG_OVERDUE * deadline)
+            self.overdue.take_oldest_if(|call| now - call.started > LONG_OVERDUE * deadline)
         {
             self.state.arms[call.arm].overdue -= 1;
         }

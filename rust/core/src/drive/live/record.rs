@@ -51,10 +51,14 @@ impl Record {
         is_waited_for || self.withdrawn >= max_pending
     }
 
-    /// How many replies count towards the opening. Where they are forgotten, one that is left vouches for all.
+    /// How many replies it lacks for an opening of so many `rounds`. Those that were forgotten count, if any is left.
     #[inline]
-    pub(super) fn opened(&self, forgets: bool) -> u64 {
-        if forgets && self.n > 0.0 { self.replies.max(1) } else { self.n.ceil() as u64 }
+    pub(super) fn lacks(&self, rounds: u64, forgets: bool) -> u64 {
+        match self.n > 0.0 {
+            true if rounds <= 1 => 0,
+            true => rounds.saturating_sub(if forgets { self.replies } else { self.n as u64 }),
+            false => rounds,
+        }
     }
 
     #[inline]

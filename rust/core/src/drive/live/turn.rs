@@ -46,6 +46,6 @@ pub(super) fn choose(
     rng: &mut PolicyRng,
 ) -> Result<usize> {
     let mut arms = [0];
-    learner.choose(Request { asked: 1, eligible }, std::slice::from_mut(rng), &mut arms)?;
+    learner.choose(Request { asked: 1, eligible, knowledge: None }, std::slice::from_mut(rng), &mut arms)?;
     Ok(arms[0])
 }

@@ -75,9 +75,13 @@ pub fn search_by_policy<I: CompiledIndex, R: CompiledRule>(
             let Order { runs, watch, .. } = order;
             let (opening, slots) = (callback.opening(), runs.clone().count());
             let batch = Batch::new(callback, job.cpu, runs.clone());
-            play_abreast(setup, runs, (slots, Batch::TURNS), &mut pool::reporting_to(watch), &|search| {
-                PolicySampler::new(search, PythonLearner::new(&batch, search.alone()), opening)
-            })
+            play_abreast::<_, true>(
+                setup,
+                runs,
+                (slots, Batch::TURNS),
+                &mut pool::reporting_to(watch),
+                &|search| PolicySampler::new(search, PythonLearner::new(&batch, search.alone()), opening),
+            )
         }
     }
 }

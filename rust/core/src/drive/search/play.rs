@@ -63,7 +63,7 @@ pub fn play<T: Sampler>(
     sampler: &dyn Fn(&mut Search) -> T,
 ) -> Result<Findings> {
     let slots = if setup.job.arms < 300 { T::INTERLEAVED } else { 1 };
-    play_abreast(
+    play_abreast::<T, false>(
         setup,
         runs,
         (slots, setup.job.turns_between_reports()),
@@ -72,9 +72,10 @@ pub fn play<T: Sampler>(
     )
 }
 
-/// The same with so many runs at a time, and a report after at most so many turns.
+/// The same with so many runs at a time, and a report after at most so many turns. If they are `BATCHED`, all
+/// are prepared before any chooses.
 #[inline(never)]
-pub fn play_abreast<T: Sampler>(
+pub fn play_abreast<T: Sampler, const BATCHED: bool>(
     setup: &SearchSetup,
     runs: Range<u64>,
     (slots, turns): (usize, usize),
@@ -96,7 +97,7 @@ pub fn play_abreast<T: Sampler>(
         if runners.is_empty() {
             return Ok(findings);
         }
-        on_cpu!(job.cpu, simd => take_turns(simd, &mut runners, turns))?;
+        on_cpu!(job.cpu, simd => take_turns::<_, T, BATCHED>(simd, &mut runners, turns))?;
         let ended = runners.extract_if(.., |runner| runner.search.is_over);
         report(ended.map(|runner| findings.add_run(runner.row, &runner.search)).count() as u64)?;
     }
@@ -104,12 +105,19 @@ pub fn play_abreast<T: Sampler>(
 
 /// Until a run is over.
 #[inline(always)]
-fn take_turns<S: Simd, T: Sampler>(simd: S, runners: &mut [SampledRun<T>], turns: usize) -> Result<()> {
+fn take_turns<S: Simd, T: Sampler, const BATCHED: bool>(
+    simd: S,
+    runners: &mut [SampledRun<T>],
+    turns: usize,
+) -> Result<()> {
     for _ in 0..turns {
-        for runner in &mut *runners {
-            runner.prepare();
+        if BATCHED {
+            runners.iter_mut().for_each(SampledRun::prepare);
         }
         for runner in &mut *runners {
+            if !BATCHED {
+                runner.prepare();
+            }
             runner.choose(simd)?;
         }
         let mut is_over = false;

@@ -15,7 +15,7 @@ pub trait Sampler {
         1
     }
 
-    /// Comes before `choose`, in all runs that take turns.
+    /// Comes before `choose`.
     #[inline(always)]
     fn prepare(&mut self, _search: &Search) {}
 

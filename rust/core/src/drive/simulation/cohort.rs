@@ -43,18 +43,20 @@ fn take_turns<S: Simd, L: Learner<Knowledge>>(
     steps: u64,
 ) -> Result<()> {
     for _ in 0..steps {
-        for cohort in &mut *cohorts {
-            if cohort.is_open() {
-                cohort
-                    .learner
-                    .prepare(&cohort.knowledge, Request { asked: cohort.asked, eligible: &cohort.all_arms });
-                cohort.knowledge.news = News::Nothing;
+        for Cohort { learner, knowledge, asked, all_arms, opening_length, .. } in &mut *cohorts {
+            if knowledge.rewards >= *opening_length {
+                learner.prepare(
+                    knowledge,
+                    Request { asked: *asked, eligible: all_arms, knowledge: Some(knowledge) },
+                );
             }
         }
         for cohort in &mut *cohorts {
             if cohort.is_open() {
-                let request = Request { asked: cohort.asked, eligible: &cohort.all_arms };
-                cohort.learner.choose(request, &mut cohort.rngs, &mut cohort.runs.arms)?;
+                let Cohort { learner, knowledge, asked, all_arms, rngs, runs, .. } = cohort;
+                let request = Request { asked: *asked, eligible: all_arms, knowledge: Some(knowledge) };
+                learner.choose(request, rngs, &mut runs.arms)?;
+                knowledge.news = News::Nothing;
             }
             cohort.step(simd, job);
         }

@@ -25,7 +25,7 @@ pub fn simulate<I: CompiledIndex, R: CompiledRule>(
         Kind::Index(code) => {
             let shared = first_windows(&*code, job.arms as u64 + 1, job.horizon());
             let stepwise = |runs, control: &Control| {
-                play_in_turn(job, runs, control, LANES, |runs| {
+                play_in_turn(job, runs, control, |runs| {
                     IndexLearner::new(&code, job.cpu, shared.clone(), runs)
                 })
             };
@@ -40,9 +40,7 @@ pub fn simulate<I: CompiledIndex, R: CompiledRule>(
             require(code.first_state().1 == job.arms, "wrong shape")?;
             let play = |runs, control: &Control| {
                 let until = |runs, stop| {
-                    play_in_turn(job, runs, control, LANES, |runs| {
-                        RuleLearner::new(&code, runs).stopping_at(stop)
-                    })
+                    play_in_turn(job, runs, control, |runs| RuleLearner::new(&code, runs).stopping_at(stop))
                 };
                 let played =
                     if job.can_skip() { loan::play(job, &*code, runs, control) } else { until(runs, 0) };
@@ -73,9 +71,6 @@ pub fn simulate<I: CompiledIndex, R: CompiledRule>(
     }
 }
 
-/// From this many arms on, a run fills the cache by itself, and has enough independent work of its own.
-const CROWDED: usize = 300;
-
 fn simulate_built_in(job: &Job, spec: &Spec, order: Order) -> Result<Outcome> {
     // A table pays only if its entries are read more than once.
     let entries = if order.runs.end.saturating_sub(order.runs.start) > 2 { job.table_entries() } else { 0 };
@@ -90,22 +85,20 @@ fn simulate_built_in(job: &Job, spec: &Spec, order: Order) -> Result<Outcome> {
         let aims: Vec<_> = runs.map(|run| job.aim(run)).collect();
         BuiltInLearner::new(&policy, job.cpu, &aims).abreast(&job.options, job.arms)
     };
-    let lanes = if job.arms >= CROWDED && job.can_skip() { 1 } else { LANES };
-    pool::share(job, order, lanes, &|runs, control| play_in_turn(job, runs, control, lanes, learner))
+    pool::share(job, order, LANES, &|runs, control| play_in_turn(job, runs, control, learner))
 }
 
-/// Plays `runs` step by step on the calling thread, in cohorts of at most so many `lanes`.
+/// Plays `runs` step by step on the calling thread, a cohort at a time.
 fn play_in_turn<L: Learner<Knowledge>>(
     job: &Job,
     runs: Range<u64>,
     control: &Control,
-    lanes: usize,
     learner: impl Fn(Range<u64>) -> L,
 ) -> Result<Outcome> {
     let mut outcome = Outcome::new(&job.measures, runs.clone().count())?;
     let held = job.feedback.delay + job.feedback.batch + job.options.window.unwrap_or(0) as u64;
     // Large runs go alone, to save memory.
-    let lanes = if job.arms <= 2000 && held.min(job.horizon()) <= 1 << 16 { lanes } else { 1 };
+    let lanes = if job.arms <= 2000 && held.min(job.horizon()) <= 1 << 16 { LANES } else { 1 };
     for some in pieces(runs.clone(), lanes) {
         let (row, turns) = ((some.start - runs.start) as usize, job.turns_between_reports());
         let cohort = Cohort::new(job, some.clone(), learner(some))?;

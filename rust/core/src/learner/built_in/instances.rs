@@ -1,41 +1,12 @@
 //! A built-in policy behind a pointer. This is all the code that is compiled for a policy without a barrier.
 
+use super::shown::{Shown, Unnoted};
 use crate::cpu::{Cpu, on_cpu};
-use crate::memory::{Aim, Columns, LANES, Width, stats::Stats, view::View};
+use crate::memory::{Aim, Knowledge, LANES, Memory, News, Tally, Width, stats::ArmStats, view::View};
 use crate::policies::{Build, Change, Maker, Notes, Policy};
-use crate::{bits::Bits, learner::interface::Request, random::PolicyRng};
+use crate::{bits::Bits, learner::interface::Request, math::whole, random::PolicyRng, table::Table};
 use fearless_simd::prelude::*;
 use std::sync::Arc;
-
-/// One run as its policy is shown it.
-pub struct Shown {
-    /// These have only the eligible arms.
-    pub stats: Stats,
-    pub unnoted: Unnoted,
-    /// What the policy was built for, and the function of n that it then wanted.
-    pub aim: Aim,
-    pub width: Width,
-    /// The turn at which it will have missed no news.
-    pub current_at: u64,
-}
-
-/// What has happened to the statistics since the policy's notes were last kept up.
-#[derive(Clone, Copy)]
-pub struct Unnoted {
-    pub kind: Upkeep,
-    pub count: usize,
-    pub changes: [Change; 2],
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Upkeep {
-    /// The changes are all.
-    Changes,
-    /// Every n has changed too.
-    Fade,
-    /// Anything may have changed.
-    Forget,
-}
 
 /// One policy, with an instance for each lane.
 pub trait Instances: Send {
@@ -43,16 +14,21 @@ pub trait Instances: Send {
     fn rebuild(&mut self, lane: usize, aim: Aim) -> Width;
 
     /// An arm for each lane, and as bits the lanes in which it is surely the policy's choice.
-    fn sure(&self, cpu: Cpu, columns: Columns, arms: &mut [usize; LANES]) -> u64;
+    fn sure(&self, cpu: Cpu, knowledge: &Knowledge, arms: &mut [usize; LANES]) -> u64;
 
-    /// Keeps up the notes in these `lanes`, and chooses in those of them that are asked.
-    fn choose(&mut self, cpu: Cpu, turn: Turn);
+    /// Keeps up the notes in the turn's lanes, and chooses in those of them that are asked.
+    fn choose(&mut self, turn: &mut Turn);
 }
 
 pub struct Turn<'a> {
+    pub cpu: Cpu,
+    /// As bits: the lanes to see to, and those of them whose statistics still lack the latest news of the request's knowledge.
     pub lanes: u64,
+    pub behind: u64,
+    /// The widths, if they can be looked up.
+    pub table: Option<&'a Table>,
     pub request: Request<'a>,
-    pub runs: &'a [Shown],
+    pub runs: &'a mut [Shown],
     pub rngs: &'a mut [PolicyRng],
     pub arms: &'a mut [usize],
 }
@@ -68,12 +44,12 @@ impl<P: Build> Instances for InstancesOf<P> {
         self.policies[lane].width()
     }
 
-    fn sure(&self, cpu: Cpu, columns: Columns, arms: &mut [usize; LANES]) -> u64 {
-        if P::SURE { self.policies[0].sure_on(cpu, columns, arms) } else { 0 }
+    fn sure(&self, cpu: Cpu, knowledge: &Knowledge, arms: &mut [usize; LANES]) -> u64 {
+        if P::SURE { self.policies[0].sure_on(cpu, knowledge, arms) } else { 0 }
     }
 
-    fn choose(&mut self, cpu: Cpu, turn: Turn) {
-        P::choose_on(&mut self.policies, cpu, turn);
+    fn choose(&mut self, turn: &mut Turn) {
+        P::choose_on(&mut self.policies, turn);
     }
 }
 
@@ -81,48 +57,98 @@ impl<P: Build> Instances for InstancesOf<P> {
 /// parallel, and an edit rebuilds only those that it touches.
 trait OnCpu: Policy {
     #[inline(never)]
-    fn sure_on(&self, cpu: Cpu, columns: Columns, arms: &mut [usize; LANES]) -> u64 {
+    fn sure_on(&self, cpu: Cpu, knowledge: &Knowledge, arms: &mut [usize; LANES]) -> u64 {
         on_cpu!(cpu, simd => {
-            let sure = self.sure(columns.abreast(simd));
+            let sure = self.sure(knowledge.abreast(simd));
             *arms = sure.arms.to_array().map(|arm| arm as usize);
             sure.holds.bits()
         })
     }
 
-    /// The runs take turns in each half of the choice, so that their chains of instructions overlap.
     #[inline(never)]
-    fn choose_on(policies: &mut [Self], cpu: Cpu, turn: Turn) {
-        let Turn { lanes, request, runs, rngs, arms } = turn;
-        on_cpu!(cpu, simd => {
-            for (lane, ((policy, run), rng)) in policies.iter_mut().zip(runs).zip(&mut *rngs).enumerate() {
-                if lanes >> lane & 1 == 1 {
-                    let view = View { simd, stats: &run.stats };
-                    keep_up(policy.notes(), view, &run.unnoted);
-                    if request.asks(lane) {
-                        policy.prepare(view, rng);
-                    }
-                }
-            }
-            let asked = lanes & request.asked;
-            for (lane, (((policy, run), rng), arm)) in policies.iter_mut().zip(runs).zip(rngs).zip(arms).enumerate() {
-                if asked >> lane & 1 == 1 {
-                    *arm = request.eligible[policy.choose(View { simd, stats: &run.stats }, rng)];
-                }
-            }
-        });
+    fn choose_on(policies: &mut [Self], turn: &mut Turn) {
+        on_cpu!(turn.cpu, simd => choose_each(simd, policies, turn));
     }
 }
 
 impl<P: Policy> OnCpu for P {}
 
+/// The runs take turns in each part of the choice, so that their chains of instructions overlap.
 #[inline(always)]
-fn keep_up<S: Simd>(mut notes: impl Notes, view: View<S>, unnoted: &Unnoted) {
-    match unnoted.kind {
-        Upkeep::Forget => return notes.forget(),
-        Upkeep::Fade => notes.fade(),
-        Upkeep::Changes => {}
+fn choose_each<S: Simd, P: Policy>(simd: S, policies: &mut [P], turn: &mut Turn) {
+    let Turn { lanes, behind, table, request, .. } = *turn;
+    let count = policies.len().min(LANES);
+    let (runs, rngs, arms) = (&mut turn.runs[..count], &mut turn.rngs[..count], &mut turn.arms[..count]);
+    // All writing comes first, so that no vector load waits for it.
+    if let Some(knowledge) = request.knowledge {
+        for lane in each_bit(behind, count) {
+            follow(simd, &mut policies[lane], &mut runs[lane], (knowledge, lane), request, table);
+        }
     }
-    for &change in unnoted.changes.iter().take(unnoted.count) {
-        notes.note(view, change);
+    for lane in each_bit(lanes ^ behind, count) {
+        keep_up(policies[lane].notes(), View { simd, stats: &runs[lane].stats }, runs[lane].unnoted);
+    }
+    // Most policies prepare nothing, and the compiler can drop a loop over a range.
+    for lane in 0..count {
+        if (lanes & request.asked) >> lane & 1 == 1 {
+            policies[lane].prepare(View { simd, stats: &runs[lane].stats }, &mut rngs[lane]);
+        }
+    }
+    for lane in each_bit(lanes & request.asked, count) {
+        arms[lane] =
+            request.eligible[policies[lane].choose(View { simd, stats: &runs[lane].stats }, &mut rngs[lane])];
+    }
+}
+
+/// The places of the bits that are set, up to `count`.
+#[inline(always)]
+fn each_bit(mut bits: u64, count: usize) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(
+        #[inline(always)]
+        move || {
+            let place = bits.trailing_zeros() as usize;
+            bits &= bits.wrapping_sub(1);
+            (place < count).then_some(place)
+        },
+    )
+}
+
+/// Copies and notes the one or two arms that the latest reward has changed. Most steps need no more.
+#[inline(always)]
+fn follow<S: Simd, P: Policy>(
+    simd: S,
+    policy: &mut P,
+    run: &mut Shown,
+    (knowledge, lane): (&Knowledge, usize),
+    request: Request,
+    table: Option<&Table>,
+) {
+    (run.stats.t, run.stats.unseen) = (knowledge.t(), knowledge.unseen());
+    if knowledge.news != News::One {
+        return;
+    }
+    let (gainer, mut loser) = knowledge.changed(lane);
+    let mut next = Some(gainer);
+    while let Some(arm) = std::mem::replace(&mut next, loser.take()) {
+        let Some(place) = request.place_of(arm) else { continue };
+        let (was, Tally { n, sum, mean, .. }) = (run.stats.get(place).mean, knowledge.tally(lane, arm));
+        let width = match table {
+            _ if !P::WIDTHS => 0.0,
+            Some(table) if !P::LIVE || whole(n) < table.values().len() => table.at(whole(n) as u64),
+            _ => run.width.of(n),
+        };
+        run.stats.set_some(place, ArmStats { n, sum, mean, root: n.sqrt(), width }, P::ROOTS, P::WIDTHS);
+        policy.notes().note(View { simd, stats: &run.stats }, Change { arm: place, was, is: mean });
+    }
+}
+
+#[inline(always)]
+fn keep_up<S: Simd>(mut notes: impl Notes, view: View<S>, unnoted: Unnoted) {
+    match unnoted {
+        Unnoted::Anything => notes.forget(),
+        Unnoted::Fading(change) => {
+            notes.fade();
+            notes.note(view, change);
+        }
     }
 }

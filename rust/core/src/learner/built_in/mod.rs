@@ -1,25 +1,26 @@
 //! A built-in policy as a learner.
 //!
 //! A policy that has a `sure` rule is asked about all runs at once. Where it is not sure, or has no such rule, it is
-//! shown one run's eligible arms as [`Stats`].
+//! shown one run's eligible arms.
 
 mod instances;
 mod policy;
+mod shown;
 
 pub use policy::BuiltInPolicy;
 
 use super::interface::{Learner, Request};
-use crate::cpu::{Cpu, on_cpu};
-use crate::memory::stats::{ArmStats, Stats};
-use crate::memory::{Aim, LANES, Memory, Needs, News, Opening, PolicyOptions, Tally, Width};
+use crate::memory::{
+    Aim, Knowledge, LANES, Memory, Needs, News, Opening, PolicyOptions, Width, stats::Stats,
+};
 use crate::policies::{Change, MANY_ARMS};
-use crate::{Result, random::PolicyRng, table::Table};
-use fearless_simd::{f64x8, prelude::*};
-use instances::{Instances, Shown, Turn, Unnoted, Upkeep};
+use crate::{Result, cpu::Cpu, random::PolicyRng};
+use instances::{Instances, Turn};
+use shown::{Shown, Unnoted};
 use std::sync::Arc;
 
 /// A doubt costs a copy of all arms. Once the doubts are this many ahead of one in three choices, `sure` is left alone
-/// for `REST` turns.
+/// for `REST` steps.
 const PATIENCE: u64 = 500;
 const REST: u64 = 1024;
 
@@ -28,35 +29,36 @@ pub struct BuiltInLearner {
     cpu: Cpu,
     instances: Box<dyn Instances>,
     runs: Vec<Shown>,
-    /// How many choices have been prepared.
-    turn: u64,
-    /// The turn from which `sure` is tried, and how far its doubts are ahead.
+    /// As bits: all lanes, and those that were brought up to date for the last choice.
+    lanes: u64,
+    current: u64,
+    /// Whether the policy's table gives the widths in all lanes.
+    is_tabled: bool,
+    /// The step from which `sure` is tried, and how far its doubts are ahead.
     tried_from: u64,
     doubts: u64,
-    /// The arms that `sure` gave, and as bits the lanes that are left to the policy's `choose`.
-    sure_arms: [usize; LANES],
-    left: u64,
 }
 
 impl BuiltInLearner {
     /// `aims` has one for each run.
     pub fn new(policy: &Arc<BuiltInPolicy>, cpu: Cpu, aims: &[Aim]) -> Self {
-        let unnoted = Unnoted { kind: Upkeep::Forget, count: 0, changes: Default::default() };
-        let show = |&aim| Shown { stats: Stats::default(), unnoted, aim, width: policy.width, current_at: 0 };
+        let show =
+            |&aim| Shown { stats: Stats::default(), unnoted: Unnoted::Anything, aim, width: policy.width };
         BuiltInLearner {
             policy: policy.clone(),
             cpu,
             instances: (policy.start)(aims),
             runs: aims.iter().map(show).collect(),
-            turn: 0,
+            lanes: (1 << aims.len()) - 1,
+            current: 0,
+            // A policy that is not live may have a function of n that only its table knows.
+            is_tabled: !policy.live || !policy.table.values().is_empty(),
             tried_from: u64::MAX,
             doubts: 0,
-            sure_arms: [0; LANES],
-            left: 0,
         }
     }
 
-    /// Lets it use `sure`, for a driver that keeps its runs side by side and all arms eligible.
+    /// Lets it use `sure`, for a driver that keeps all arms eligible.
     pub fn abreast(mut self, options: &PolicyOptions, arms: usize) -> Self {
         // Among many arms the notes are quicker, unless each step makes them blank.
         if self.policy.sure && !options.estimate_noise && (options.half_life.is_some() || arms < MANY_ARMS) {
@@ -65,52 +67,73 @@ impl BuiltInLearner {
         self
     }
 
+    /// Sets the arms that the policy is sure of, and returns the lanes that are left.
     #[inline(always)]
-    fn count_doubts(&mut self) {
+    fn choose_if_sure(&mut self, knowledge: &Knowledge, request: Request, arms: &mut [usize]) -> u64 {
+        let sure = match arms.first_chunk_mut().filter(|_| request.asked == self.lanes) {
+            Some(arms) => self.instances.sure(self.cpu, knowledge, arms),
+            None => {
+                let mut all = [0; LANES];
+                let sure = self.instances.sure(self.cpu, knowledge, &mut all);
+                (0..LANES)
+                    .zip(arms)
+                    .filter(|(lane, _)| request.asks(*lane))
+                    .for_each(|(lane, arm)| *arm = all[lane]);
+                sure
+            }
+        };
+        let left = request.asked & !sure;
         self.doubts = self.doubts.saturating_sub(self.runs.len() as u64);
-        if self.left != 0 {
-            self.doubts += 3 * u64::from(self.left.count_ones());
+        if left != 0 {
+            self.doubts += 3 * u64::from(left.count_ones());
             if self.doubts > PATIENCE {
-                (self.tried_from, self.doubts) = (self.turn + REST, PATIENCE / 2);
+                (self.tried_from, self.doubts) = (knowledge.pulls + REST, PATIENCE / 2);
             }
         }
+        left
     }
 
-    /// Brings the statistics of the lanes that are left up to date.
-    #[inline(always)]
-    fn catch_up(&mut self, memory: &impl Memory, request: Request) {
-        let (policy, news, fades) = (&*self.policy, memory.news(), memory.fades());
-        for (lane, run) in self.runs.iter_mut().enumerate() {
-            if self.left >> lane & 1 == 0 {
-                continue;
-            }
-            let mut is_current = std::mem::replace(&mut run.current_at, self.turn + 1) == self.turn;
-            if run.aim != memory.aim(lane) {
-                (run.aim, is_current) = (memory.aim(lane), false);
-                run.width = self.instances.rebuild(lane, run.aim);
-            }
-            // A policy that is not live may have a function of n that only its table knows.
-            let has_table = !policy.live || !policy.table.values().is_empty();
-            let table = (has_table && !fades && run.aim.noise == policy.noise).then_some(&policy.table);
-            let reader = Reader { memory, request, lane, policy, table };
-            (run.unnoted.kind, run.unnoted.count) = (Upkeep::Changes, 0);
-            if !is_current || news == News::Much {
-                reader.copy_all(self.cpu, run);
-                run.unnoted.kind = Upkeep::Forget;
-            } else if news == News::One {
-                let (gainer, loser) = memory.changed(lane);
-                reader.copy_one(run, gainer);
-                if let Some(loser) = loser {
-                    reader.copy_one(run, loser);
+    /// Copies all eligible arms in these `lanes`. In the `current` ones, only a reward has faded the counts.
+    #[inline(never)]
+    fn copy_all(&mut self, memory: &impl Memory, request: Request, lanes: u64, current: u64) {
+        let (policy, eligible) = (&*self.policy, request.eligible);
+        for (lane, run) in (0..LANES).zip(&mut self.runs).filter(|(lane, _)| lanes >> lane & 1 == 1) {
+            let gainer = memory.changed(lane).0;
+            match request.place_of(gainer).filter(|_| current >> lane & 1 == 1) {
+                Some(arm) => {
+                    let (was, is) = (run.stats.get(arm).mean, memory.tally(lane, gainer).mean);
+                    run.unnoted = Unnoted::Fading(Change { arm, was, is });
                 }
-                if fades {
-                    reader.copy_all(self.cpu, run);
-                    run.unnoted.kind = Upkeep::Fade;
+                None => {
+                    run.unnoted = Unnoted::Anything;
+                    if run.aim != memory.aim(lane) {
+                        run.aim = memory.aim(lane);
+                        run.width = self.instances.rebuild(lane, run.aim);
+                        self.is_tabled &= run.aim.noise == policy.noise;
+                    }
+                    if run.stats.arms() != eligible.len() {
+                        run.stats.reset(eligible.len());
+                    }
                 }
             }
             (run.stats.t, run.stats.unseen) = (memory.t(), memory.unseen());
-            if policy.needs.traffic | policy.needs.arrivals | policy.needs.spreads {
-                reader.copy_extras(run);
+            memory.copy(lane, eligible, run.stats.groups_mut());
+        }
+        if policy.roots | policy.widths {
+            let table = (self.is_tabled && !memory.fades()).then_some(&policy.table);
+            shown::fill_functions_of_n(self.cpu, &mut self.runs, lanes, (policy.roots, policy.widths), table);
+        }
+    }
+
+    /// The lanes that are `behind` have missed only the latest news.
+    #[inline(always)]
+    fn copy_extras(&mut self, memory: &impl Memory, request: Request, lanes: u64, behind: u64) {
+        let needs = &self.policy.needs;
+        if needs.traffic | needs.arrivals | needs.spreads {
+            for (lane, run) in self.runs.iter_mut().enumerate().filter(|(lane, _)| lanes >> lane & 1 == 1) {
+                let is_prompt = behind >> lane & 1 == 1 && memory.unseen() == 0;
+                let gainer = request.place_of(memory.changed(lane).0).filter(|_| is_prompt);
+                run.copy_extras(memory, lane, request.eligible, needs, gainer);
             }
         }
     }
@@ -127,128 +150,42 @@ impl<M: Memory> Learner<M> for BuiltInLearner {
         Needs { roots: tries && policy.roots, widths, ..policy.needs }
     }
 
+    /// A memory that is lent to `choose` is read there, and only as far as need be.
     #[inline(always)]
     fn prepare(&mut self, memory: &M, request: Request) {
-        (self.turn, self.left) = (self.turn + 1, u64::MAX);
-        if self.turn >= self.tried_from
-            && let Some(columns) = memory.columns()
-        {
-            self.left = request.asked & !self.instances.sure(self.cpu, columns, &mut self.sure_arms);
-            self.count_doubts();
+        if request.knowledge.is_some() {
+            return;
         }
-        if self.left != 0 {
-            self.catch_up(memory, request);
+        match &mut self.runs[..] {
+            [run] if run.aim == memory.aim(0) && run.stats.arms() == request.eligible.len() => {
+                (run.stats.t, run.unnoted) = (memory.t(), Unnoted::Anything);
+                run.copy_sparingly(memory, 0, request.eligible, (self.policy.roots, self.policy.widths));
+            }
+            _ => self.copy_all(memory, request, self.lanes, 0),
         }
+        self.copy_extras(memory, request, self.lanes, 0);
     }
 
     #[inline(always)]
     fn choose(&mut self, request: Request, rngs: &mut [PolicyRng], arms: &mut [usize]) -> Result<()> {
-        if self.left != u64::MAX {
-            match arms.first_chunk_mut().filter(|_| request.asked == (1 << self.runs.len()) - 1) {
-                Some(arms) => *arms = self.sure_arms,
-                None => (0..LANES)
-                    .filter(|&lane| request.asks(lane))
-                    .for_each(|lane| arms[lane] = self.sure_arms[lane]),
+        let (mut lanes, mut behind) = (self.lanes, 0);
+        if let Some(knowledge) = request.knowledge {
+            if knowledge.pulls >= self.tried_from {
+                lanes = self.choose_if_sure(knowledge, request, arms);
             }
+            let current =
+                std::mem::replace(&mut self.current, lanes) * u64::from(knowledge.news != News::Much);
+            if lanes == 0 {
+                return Ok(());
+            }
+            behind = if knowledge.fades() && knowledge.news == News::One { 0 } else { lanes & current };
+            if lanes != behind {
+                self.copy_all(knowledge, request, lanes ^ behind, current);
+            }
+            self.copy_extras(knowledge, request, lanes, behind);
         }
-        if self.left != 0 {
-            self.instances.choose(self.cpu, Turn { lanes: self.left, request, runs: &self.runs, rngs, arms });
-        }
+        let (cpu, table, runs) = (self.cpu, self.is_tabled.then_some(&self.policy.table), &mut self.runs[..]);
+        self.instances.choose(&mut Turn { cpu, lanes, behind, table, request, runs, rngs, arms });
         Ok(())
     }
-}
-
-/// Copies from one lane of the memory into the layout that the policies read.
-struct Reader<'a, M> {
-    memory: &'a M,
-    request: Request<'a>,
-    lane: usize,
-    policy: &'a BuiltInPolicy,
-    /// The widths, if they can be looked up.
-    table: Option<&'a Table>,
-}
-
-impl<M: Memory> Reader<'_, M> {
-    #[inline(always)]
-    fn copy_one(&self, run: &mut Shown, arm: usize) {
-        let Some(place) = self.request.place_of(arm) else { return };
-        let (Tally { n, sum, mean, .. }, BuiltInPolicy { roots, widths, .. }) =
-            (self.memory.tally(self.lane, arm), self.policy);
-        run.unnoted.changes[run.unnoted.count % 2] =
-            Change { arm: place, was: run.stats.get(place).mean, is: mean };
-        run.unnoted.count += 1;
-        if self.memory.fades() {
-            return;
-        }
-        let width = match self.table {
-            _ if !widths => 0.0,
-            Some(table) => table.at(n as i64 as u64),
-            None => run.width.of(n),
-        };
-        run.stats.set(place, ArmStats { n, sum, mean, root: if *roots { n.sqrt() } else { 0.0 }, width });
-    }
-
-    #[inline(always)]
-    fn copy_all(&self, cpu: Cpu, run: &mut Shown) {
-        let (eligible, stats) = (self.request.eligible, &mut run.stats);
-        if stats.arms() != eligible.len() {
-            stats.reset(eligible.len());
-        }
-        self.memory.copy(self.lane, eligible, stats.groups_mut());
-        if self.policy.roots | self.policy.widths {
-            let widths = self.policy.widths.then_some((run.width, self.table));
-            fill_functions_of_n(cpu, stats, self.policy.roots, widths);
-        }
-    }
-
-    #[inline(never)]
-    fn copy_extras(&self, Shown { stats, unnoted, .. }: &mut Shown) {
-        let (memory, eligible, lane, needs) =
-            (self.memory, self.request.eligible, self.lane, &self.policy.needs);
-        let is_new = unnoted.kind == Upkeep::Forget;
-        if needs.traffic {
-            stats.unseen = 0;
-            for (place, &arm) in eligible.iter().enumerate() {
-                let (pending, traffic) = (memory.pending(lane, arm), &mut stats.traffic_mut()[place / 8]);
-                traffic.pending[place % 8] = pending as i64 as f64;
-                if is_new {
-                    traffic.price[place % 8] = memory.price(arm);
-                }
-                stats.unseen += pending;
-            }
-        }
-        if needs.arrivals {
-            // Unless rewards are late, only an arm that has just gained one can have had its first pull.
-            let gainer = unnoted.changes[0].arm;
-            let places = if is_new || memory.unseen() > 0 {
-                0..eligible.len()
-            } else {
-                gainer..gainer + unnoted.count.min(1)
-            };
-            places.for_each(|place| stats.set_arrival(place, memory.arrival(lane, eligible[place])));
-        }
-        if needs.spreads {
-            stats.squares.clear();
-            stats.squares.extend(eligible.iter().map(|&arm| memory.tally(lane, arm).squares));
-            stats.overall = memory.overall(lane);
-        }
-    }
-}
-
-/// Sets each arm's root if `roots`, and its width if there is a function or a table for that.
-#[inline(never)]
-fn fill_functions_of_n(cpu: Cpu, stats: &mut Stats, roots: bool, widths: Option<(Width, Option<&Table>)>) {
-    on_cpu!(cpu, simd => for group in stats.groups_mut() {
-        let n = f64x8::load_array_ref(simd, &group.n);
-        if roots {
-            group.root = n.sqrt().to_array();
-        }
-        let widths = match widths {
-            Some((_, Some(table))) => f64x8::load_array(simd, group.n.map(|n| table.at(n as i64 as u64))),
-            Some((width, None)) => width.of_eight(n),
-            None => continue,
-        };
-        let is_spare = f64x8::load_array_ref(simd, &group.mean).simd_eq(f64::NEG_INFINITY);
-        group.width = is_spare.select(f64x8::splat(simd, 0.0), widths).to_array();
-    });
 }

@@ -27,7 +27,7 @@ pub struct Change {
 }
 
 pub trait Notes {
-    /// `view` already shows the change, and may show that of another arm which is still to be noted.
+    /// `view` already shows the change.
     fn note<S: Simd>(&mut self, view: View<S>, change: Change);
 
     /// Anything may have changed, even the number of arms.

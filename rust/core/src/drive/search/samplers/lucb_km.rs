@@ -36,7 +36,6 @@ pub struct LucbKm<'a> {
     places: Vec<usize>,
     /// What is left of the round, from its last pull back.
     round: Vec<usize>,
-    scores: Vec<f64>,
 }
 
 impl<'a> LucbKm<'a> {
@@ -49,20 +48,20 @@ impl<'a> LucbKm<'a> {
         order.iter().enumerate().for_each(|(place, &arm)| places[arm] = place);
         let entry = |(lot, &arm)| Ranked { arm, lot, mean: f64::NEG_INFINITY, n: 0.0, width: 0.0 };
         let ranking = order.iter().enumerate().map(entry).collect();
-        LucbKm { radii, ranking, places, round: Vec::new(), scores: Vec::new() }
+        LucbKm { radii, ranking, places, round: Vec::new() }
     }
 
     /// The arm with the largest score in this part of the ranking, and that score.
+    #[inline(always)]
     fn best(
-        &mut self,
+        &self,
         part: std::ops::Range<usize>,
         rng: &mut PolicyRng,
         score: impl Fn(&Ranked) -> f64,
     ) -> Option<(usize, f64)> {
-        self.scores.clear();
-        self.scores.extend(self.ranking[part.clone()].iter().map(score));
-        let place = scalar_argmax(self.scores.iter().copied(), rng)?;
-        Some((self.ranking[part.start + place].arm, self.scores[place]))
+        let part = &self.ranking[part];
+        let best = &part[scalar_argmax(part.iter().map(&score), rng)?];
+        Some((best.arm, score(best)))
     }
 
     #[inline(never)]

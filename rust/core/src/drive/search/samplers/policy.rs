@@ -38,16 +38,15 @@ impl<L: Learner<Knowledge>> Sampler for PolicySampler<L> {
             self.emptied = search.in_play.iter().copied().find(|&arm| knowledge.is_emptied(0, arm));
             knowledge.may_be_emptied = self.emptied.is_some();
         }
-        self.learner
-            .prepare(knowledge, Request { asked: self.emptied.is_none().into(), eligible: &search.in_play });
-        knowledge.news = News::Nothing;
+        self.learner.prepare(knowledge, request(knowledge, self.emptied, &search.in_play));
     }
 
     #[inline(always)]
     fn choose<S: Simd>(&mut self, _: S, search: &mut Search) -> Result<Option<usize>> {
-        let request = Request { asked: self.emptied.is_none().into(), eligible: &search.in_play };
-        let mut arms = [self.emptied.unwrap_or(0)];
+        let (request, mut arms) =
+            (request(&self.knowledge, self.emptied, &search.in_play), [self.emptied.unwrap_or(0)]);
         self.learner.choose(request, std::slice::from_mut(&mut search.rng), &mut arms)?;
+        self.knowledge.news = News::Nothing;
         Ok(Some(arms[0]))
     }
 
@@ -55,10 +54,15 @@ impl<L: Learner<Knowledge>> Sampler for PolicySampler<L> {
     fn hear<S: Simd>(&mut self, simd: S, search: &mut Search, arm: usize) {
         let pull = [(arm, search.reward(arm))];
         self.knowledge.send(&pull);
-        self.knowledge.learn(simd, &pull);
+        self.knowledge.learn_one(simd, pull[0], search.lookaheads[arm].mean());
         self.learner.observe(&pull);
         if !search.is_in_play(arm) {
             self.knowledge.news = News::Much;
         }
     }
+}
+
+#[inline(always)]
+fn request<'a>(knowledge: &'a Knowledge, emptied: Option<usize>, in_play: &'a [usize]) -> Request<'a> {
+    Request { asked: emptied.is_none().into(), eligible: in_play, knowledge: Some(knowledge) }
 }

@@ -1,0 +1,108 @@
+//! One run as a built-in policy is shown it, and how that is copied from the memory.
+
+use crate::cpu::{Cpu, on_cpu};
+use crate::memory::{Aim, Memory, Needs, Tally, Width, stats::Stats};
+use crate::{policies::Change, table::Table};
+use fearless_simd::{f64x8, prelude::*};
+
+pub struct Shown {
+    /// These have only the eligible arms.
+    pub stats: Stats,
+    pub unnoted: Unnoted,
+    /// What the policy was built for, and the function of n that it then wanted.
+    pub aim: Aim,
+    pub width: Width,
+}
+
+/// What has happened to the statistics since the policy's notes were last kept up.
+#[derive(Clone, Copy)]
+pub enum Unnoted {
+    /// One arm has gained a reward, and every n has faded.
+    Fading(Change),
+    Anything,
+}
+
+impl Shown {
+    /// Copies the eligible arms, of which there are as many as before. Roots and widths are slow, so they are worked out
+    /// only if they are `wanted` and the count has changed.
+    #[inline(always)]
+    pub fn copy_sparingly(
+        &mut self,
+        memory: &impl Memory,
+        lane: usize,
+        eligible: &[usize],
+        wanted: (bool, bool),
+    ) {
+        for (group, arms) in self.stats.groups_mut().iter_mut().zip(eligible.chunks(8)) {
+            for (place, &arm) in (0..8).zip(arms) {
+                let Tally { n, sum, mean, .. } = memory.tally(lane, arm);
+                if group.n[place] != n {
+                    group.root[place] = if wanted.0 { n.sqrt() } else { 0.0 };
+                    group.width[place] = if wanted.1 { self.width.of(n) } else { 0.0 };
+                }
+                (group.n[place], group.sum[place], group.mean[place]) = (n, sum, mean);
+            }
+        }
+    }
+
+    /// Brings what few policies read up to date. `gainer` is the place of the only arm that has been pulled since, if
+    /// that is known.
+    #[inline(always)]
+    pub fn copy_extras(
+        &mut self,
+        memory: &impl Memory,
+        lane: usize,
+        eligible: &[usize],
+        needs: &Needs,
+        gainer: Option<usize>,
+    ) {
+        let stats = &mut self.stats;
+        if needs.traffic {
+            let mut unseen = 0;
+            for (traffic, arms) in stats.traffic_mut().iter_mut().zip(eligible.chunks(8)) {
+                for (place, &arm) in (0..8).zip(arms) {
+                    let pending = memory.pending(lane, arm);
+                    (traffic.pending[place], traffic.price[place]) =
+                        (pending as i64 as f64, memory.price(arm));
+                    unseen += pending;
+                }
+            }
+            stats.unseen = unseen;
+        }
+        if needs.arrivals {
+            let places = gainer.map_or(0..eligible.len(), |place| place..place + 1);
+            places.for_each(|place| stats.set_arrival(place, memory.arrival(lane, eligible[place])));
+        }
+        if needs.spreads {
+            stats.squares.clear();
+            stats.squares.extend(eligible.iter().map(|&arm| memory.tally(lane, arm).squares));
+            stats.overall = memory.overall(lane);
+        }
+    }
+}
+
+/// Sets each arm's root and width in these `lanes`, if they are `wanted`. A `table` has the widths for whole n.
+#[inline(never)]
+pub fn fill_functions_of_n(
+    cpu: Cpu,
+    runs: &mut [Shown],
+    lanes: u64,
+    wanted: (bool, bool),
+    table: Option<&Table>,
+) {
+    on_cpu!(cpu, simd => for (lane, Shown { stats, width, .. }) in runs.iter_mut().enumerate() {
+        for group in if lanes >> lane & 1 == 1 { stats.groups_mut() } else { &mut [] } {
+            let n = f64x8::load_array_ref(simd, &group.n);
+            if wanted.0 {
+                group.root = n.sqrt().to_array();
+            }
+            let widths = match table {
+                _ if !wanted.1 => continue,
+                Some(table) => f64x8::load_array(simd, group.n.map(|n| table.at(n as i64 as u64))),
+                None => width.of_eight(n),
+            };
+            let is_spare = f64x8::load_array_ref(simd, &group.mean).simd_eq(f64::NEG_INFINITY);
+            group.width = is_spare.select(f64x8::splat(simd, 0.0), widths).to_array();
+        }
+    });
+}
