@@ -207,3 +207,4 @@ class Exp3(sf.Rule):
 
 
 RULES = [Patient(0.5), SatUCB(), PotSat(), Thompson(), Eliminate(), Windowed(), Discounted(), Restless()]
+RULES += [Exp3()]

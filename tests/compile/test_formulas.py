@@ -31,7 +31,7 @@ def call(address, *given):
     )
 
 
-@settings(max_examples=40)
+@settings(max_examples=60)
 @given(grown(st.recursive(st.sampled_from(LEAVES).map("({})".format), grown, max_leaves=4)))
 @example("np.exp((m * (t - 12.5)) * (1 / (n - 1)))")
 @example("m + np.sqrt(math.log(t) / n)")

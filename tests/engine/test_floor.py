@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import satisfice as sf
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from own_indices import ucb
 from own_rules import Patient
@@ -22,7 +22,6 @@ def check(problem, policy, floor, seed, **options):
     return runs.floor_deficit
 
 
-@settings(max_examples=40)
 @given(problems(most_arms=20) | varied_problems(), st.sampled_from([0, 0, 3]), SEEDS)
 def test_the_deficit_follows_from_the_trace_and_has_the_same_bits_in_both_engines(problem, delay, seed):
     given = problem, "sat-ucb", float(problem.at().means.mean()), seed
