@@ -6,6 +6,7 @@ import pytest
 import satisfice as sf
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from satisfice._engine.outcome import COLUMNS
 from satisfice._results.measures import FIRST_COLUMNS
 from support import DATA, THREE_ARMS, assert_same_bits, problems, rewrite
 
@@ -74,6 +75,25 @@ def test_a_failed_save_leaves_the_old_file(tmp_path, monkeypatch):
     with pytest.raises(OSError, match=r"No space.*r\.npz'"):
         sf.simulate(THREE_ARMS, "ucb1", horizon=5, runs=1).save(tmp_path / "r.npz")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize("events", [["last_miss", "swatches"], ["last_miss", None], ["switches", "switches"]])
+def test_a_damaged_name_of_a_column_is_refused(tmp_path, events):
+    def rename(header, _):
+        header["columns"] = FIRST_COLUMNS | {"events": events}
+
+    with pytest.raises(ValueError, match="columns of events are damaged"):
+        sf.load(rewrite(tmp_path / "r.npz", rename))
+
+
+def test_a_column_of_a_later_release_is_passed_over(tmp_path):
+    def add_column(header, arrays):
+        header["columns"] = COLUMNS | {"events": [*COLUMNS["events"], "later"]}
+        for name in [name for name in arrays if name.endswith("events")]:
+            arrays[name] = np.pad(arrays[name].reshape(-1, len(COLUMNS["events"])), [(0, 0), (0, 1)]).ravel()
+
+    found = sf.load(rewrite(tmp_path / "r.npz", add_column, "result-v5.npz"))
+    assert repr(found.table("switches")) == repr(sf.load(DATA / "result-v5.npz").table("switches"))
 
 
 def test_columns_are_read_by_name_and_one_that_a_file_lacks_is_nan(tmp_path):

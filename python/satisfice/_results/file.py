@@ -7,7 +7,7 @@ import numpy as np
 from .._base.archive import Archive, read_archive
 from .._base.checks import choice, flag
 from .._base.files import PathLike
-from .._engine.outcome import Layout, Outcome
+from .._engine.outcome import COLUMNS, Columns, Layout, Outcome
 from .._engine.plan import Plan
 from .._policies.own.fields import KINDS, Field, Fields
 from .measures import FIRST_COLUMNS, Runs
@@ -42,6 +42,18 @@ def _read_fields(policy: dict[str, Any]) -> Fields:
     }
 
 
+def _read_columns(header: dict[str, Any]) -> Columns:
+    columns = {table: list(header.get("columns", FIRST_COLUMNS)[table]) for table in FIRST_COLUMNS}
+    for table, names in columns.items():
+        if not names:
+            raise ValueError("it names no columns")
+        # An earlier release has fewer columns and a later one more. Any other name would turn a measure into NaN.
+        found, known = set(names), set(COLUMNS[table])
+        if len(found) < len(names) or not (found <= known or found >= known):
+            raise ValueError(f"the names of its columns of {table} are damaged")
+    return columns
+
+
 def write_result(path: PathLike, plan: Plan, policies: dict[str, Runs], stream_version: int) -> None:
     header = {
         "columns": next(iter(policies.values()))._columns,
@@ -56,12 +68,7 @@ def write_result(path: PathLike, plan: Plan, policies: dict[str, Runs], stream_v
 def read_result(path: PathLike) -> tuple[Plan, dict[str, Runs], int]:
     """What `write_result` was given."""
     with read_archive(path, FORMAT, VERSION) as archive:
-        plan, policies = read_plan(archive), {}
-        columns = {
-            table: list(archive.header.get("columns", FIRST_COLUMNS)[table]) for table in FIRST_COLUMNS
-        }
-        if not all(columns.values()):
-            raise ValueError("it names no columns")
+        plan, columns, policies = read_plan(archive), _read_columns(archive.header), {}
         for index, policy in enumerate(archive.header["policies"]):
             options = {"name": policy["options"]["name"], **policy["options"]}
             fields = _read_fields(policy)
