@@ -57,6 +57,8 @@ def test_a_log_is_found_beside_the_file(run, tmp_path):
         (BASE + "problem = { means = [1], level = 1 }\nsweep.alpha = [1]", "neither delay, batch, a key"),
         (BASE + "problem.means = [1]\nsweep.level = [1, 1.0]", "must differ"),
         (BASE + "problem.means = [1]\nsweep = { level = [1], noise = [1] }", "takes one key"),
+        (BASE + "problem = { means = [1], level = 1 }\nsweep.delay = [0, -1]", "e.toml': delay must be"),
+        (BASE + "problem = { means = [1], level = 1 }\nbatch = 0", "e.toml': batch must be"),
         ("a = " + "[" * 100_000, "nested too deeply"),
         ("a." * 200_000 + "a = 1", "nested too deeply"),
         ('"a#".' * 100_000 + "a = 1", "nested too deeply"),

@@ -32,9 +32,10 @@ _TEXT = re.compile(
 def read_experiment(path: Path, **overrides: Any) -> dict[str, Any]:
     """The arguments of `sweep`. There is no `over` if the file sweeps nothing."""
     try:
-        return _arguments(_parse(path) | overrides, path.parent)
+        _check_plans(arguments := _arguments(_parse(path) | overrides, path.parent))
     except (ValueError, TypeError) as error:
         raise ValueError(f"cannot use {str(path)!r}: {error}") from None
+    return arguments
 
 
 def _parse(path: Path) -> dict[str, Any]:
@@ -104,6 +105,18 @@ def _arguments(document: dict[str, Any], folder: Path) -> dict[str, Any]:
         "policies": policies,
         "over": over,
     }
+
+
+def _check_plans(arguments: dict[str, Any]) -> None:
+    """`sweep` would refuse the same, but could not name the file. The command line may yet add policies."""
+    settings, problems = (sweep.__kwdefaults__ or {}) | arguments, arguments["problems"]
+    fixed, varying = label_policies(arguments["policies"], may_be_empty=True), settings["varying"]
+    for value, problem in problems.items() if isinstance(problems, dict) else enumerate(problems):
+        policies = label_policies(varying(value), beside=fixed) if varying else fixed
+        given = {
+            key: settings[key](value) if callable(settings[key]) else settings[key] for key in _SIMULATION
+        }
+        make_plan(problem, policies, **given)
 
 
 def _check_size(
