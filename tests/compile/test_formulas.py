@@ -42,6 +42,8 @@ def call(address, *given):
 @example("np.maximum(np.sqrt((t - 5) / n) * m + t, m)")
 @example("np.tanh(1 / (m + (t - 12) / 4))")
 @example("(m + (t - 12) / 4) ** 2")
+@example("np.sin(m + t)")
+@example("np.where(m + (t - 12) / 4 > 0.5, m, m - 1) + np.where(n > t, m - 1, m)")
 def test_scores_are_exact_and_within_their_bounds(text):
     function = eval(f"lambda m, n, t, level, noise: {text}", {"np": np, "math": math})
     formula, rng = find_formula(function, 64, {"level": 0.0, "noise": 1.0}, 20), np.random.default_rng(0)
@@ -66,7 +68,7 @@ def test_scores_are_exact_and_within_their_bounds(text):
             call(score, formula.data, None, np.repeat(terms[:, step], 8), groups, 8)
             with np.errstate(all="ignore"):
                 [plain] = function(means, counts, start + step, 0.0, 1.0)
-            np.testing.assert_array_equal(groups[:, 5].ravel(), plain)
+            assert np.array_equal(groups[:, 5].ravel(), plain, equal_nan=True), "the engines part in a score"
             assert np.where(
                 np.isnan(plain), (low == -np.inf) & (high == np.inf), (low <= plain) & (plain <= high)
-            ).all()
+            ).all(), "the engines part in a bound"

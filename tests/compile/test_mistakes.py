@@ -76,6 +76,13 @@ def failure(policy, **options):
         (RULE, "self.queue = {1: 2}  # here|return 0", "is a dict"),
         (RULE, "return 1.0 if stats.t > 500 else 0", "an arm is an int"),
         (RULE, "self.total *= 3|return self.total % 3", "step 43 of run 0.*64 bits"),
+        # These two go wrong only after the steps that are compared with plain Python.
+        (RULE, "return stats.t * 2**54 % 3", "step 512 of run 0.*64 bits"),
+        (
+            RULE,
+            "scores = [0] * 3|scores[1] = 0.5 * (stats.t > 500)  # here|return scores.index(max(scores))",
+            "is given floats",
+        ),
         (RULE, "return rng.argmax([round(m, 2) for m in stats.means])  # here", "use np.round"),
         (RULE, "return int(math.lgamma(stats.t) > 9)  # here", "use scipy.special.gammaln"),
         (RULE, "return int(math.gamma(stats.t % 5 + 1) > 9)  # here", "use scipy.special.gamma;"),

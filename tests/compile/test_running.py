@@ -9,6 +9,7 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 
 import cloudpickle
+import numpy as np
 import own_indices
 import own_rules
 import pytest
@@ -72,7 +73,31 @@ def test_other_values_of_fields_and_other_problems_compile_nothing():
 def test_a_global_that_changes_is_seen():
     exec("class Fixed(sf.Rule):\n def choose(self, stats, rng): return ARM", space := {"sf": sf})
     for space["ARM"] in (1, 2):
-        assert sf.trace(THREE_ARMS, sf.compiled(space["Fixed"]), horizon=9).arms[-1] == space["ARM"]
+        assert sf.trace(THREE_ARMS, sf.compiled(space["Fixed"]), horizon=9).arms[-1] == space["ARM"], (
+            "the engines part"
+        )
+
+
+def test_a_global_array_that_changes_is_seen():
+    source = "class Fixed(sf.Rule):\n def choose(self, stats, rng): return ARMS[stats.t % 2]"
+    exec(source, space := {"sf": sf, "ARMS": np.zeros(2, int)})
+    for arm in (1, 2):
+        space["ARMS"][:] = arm
+        assert sf.trace(THREE_ARMS, sf.compiled(space["Fixed"]), horizon=9).arms[-1] == arm, (
+            "the engines part"
+        )
+
+
+def test_a_field_of_another_kind_is_compiled_again():
+    class Leaning(sf.Rule):
+        def __init__(self, weight):
+            self.weight = weight
+
+        def choose(self, stats, rng):
+            return 2 if self.weight > 0 else 1
+
+    played = [sf.trace(THREE_ARMS, sf.compiled(Leaning(weight)), horizon=9).arms[-1] for weight in (0, 0.5)]
+    assert played == [1, 2], "the engines part"
 
 
 @pytest.mark.filterwarnings("ignore::ResourceWarning", "ignore::DeprecationWarning")

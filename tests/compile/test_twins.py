@@ -10,7 +10,7 @@ import satisfice as sf
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from satisfice.testing import assert_same_choices
-from support import SEEDS, assert_same_bits, close_races, cpu_levels, problems
+from support import SEEDS, THREE_ARMS, assert_same_bits, close_races, cpu_levels, problems
 
 
 def name(policy):
@@ -47,7 +47,9 @@ def test_same_measures_and_fields_on_every_cpu_level(policy):
         for _ in cpu_levels():
             fast = sf.simulate(problem, {"own": sf.compiled(policy)}, **options)["own"]
             assert all(map(np.array_equal, fast._outcome[:-1], plain._outcome[:-1])), "the engines part"
-            assert np.array_equal(fast._outcome.fields, plain._outcome.fields, equal_nan=True)
+            assert np.array_equal(fast._outcome.fields, plain._outcome.fields, equal_nan=True), (
+                "the engines part"
+            )
 
 
 def test_a_rival_with_loose_bounds_hides_no_other():
@@ -60,6 +62,32 @@ def test_a_rival_with_loose_bounds_hides_no_other():
         options = {"horizon": 200, "seed": seed}
         plain = arms_played(problem, loose, **options)
         assert arms_played(problem, sf.compiled(loose), **options) == plain, "the engines part"
+
+
+def renamed(means, counts, t, level, noise):
+    """A change in place shows under the array's other name."""
+    scores = changed = means * 1.0
+    changed += 3 / counts
+    return scores
+
+
+def alternating(means, counts, t, level, noise):
+    """Its branches differ only in the function that they call."""
+    return np.exp(means / counts) if t % 2 else np.cos(means / counts)
+
+
+class Asking(sf.Rule):
+    """`any` and `all` stop at their answer, which shows in how many numbers they draw."""
+
+    def choose(self, stats, rng):
+        return all(rng.uniform() < 0.8 for _ in stats.arms) + any(rng.uniform() < 0.2 for _ in stats.arms)
+
+
+@pytest.mark.parametrize("policy", [renamed, alternating, Asking], ids=name)
+def test_a_fine_point_of_python_is_kept(policy):
+    plain = sf.trace(THREE_ARMS, policy, horizon=300, seed=1).arms.tolist()
+    assert len(set(plain[3:])) > 1
+    assert arms_played(THREE_ARMS, sf.compiled(policy), horizon=300, seed=1) == plain, "the engines part"
 
 
 @pytest.mark.parametrize("value", [0.1, 0.7, 0.8])
