@@ -1,18 +1,25 @@
-"""Shows that the agreement tests catch a bug in each shortcut.
+"""Shows that the tests catch a bug in each shortcut of the core, and in each part of the compiler of policies.
 
-It copies the project, puts every bug behind a run-time switch, builds once, and runs the tests once for
-each bug. The checkout is not touched. An argument picks the bugs whose file or test has that text in its name.
+It copies the project, and runs one test for each bug. The checkout is not touched. The bugs in Rust stand behind a
+run-time switch, so the core is built once. A bug in Python gets its own copy of the package, and needs no build.
 """
 
+import argparse
+import importlib.util
 import os
+import re
 import shutil
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parent.parent
+CORE, COMPILER = "rust/core/src", "satisfice/_compile"
+# Other processes may be writing it, and Python might take it for that of a planted file.
+NO_BYTECODE = shutil.ignore_patterns("__pycache__")
 
 
 class Bug(NamedTuple):
@@ -20,9 +27,18 @@ class Bug(NamedTuple):
     file: str
     right: str
     wrong: str
-    test: str  # A policy, the name of another test, or a file of tests.
+    test: str  # A policy, the name of another test, or a file of tests. In Python, what pytest is given.
+
+    @property
+    def in_python(self) -> bool:
+        return self.file.endswith(".py")
+
+    @property
+    def source(self) -> Path:
+        return (ROOT / "python" / COMPILER if self.in_python else ROOT / CORE) / self.file
 
 
+AGREEMENT = "tests/reference/test_agreement.py"
 OWN = "tests/compile/test_twins.py"
 PLAIN = "tests/reference/test_plain_engine.py"
 SEARCH = "tests/identify/test_twins.py"
@@ -126,6 +142,65 @@ BUGS = [
     Bug("a rule is lent a streak's rewards", "rewards.rs", "!self.streak.is_open(pulls)", "true", OWN),
 ]  # fmt: skip
 
+FORMULAS = "tests/compile/test_formulas.py::test_scores_are_exact_and_within_their_bounds"
+TWINS = "tests/compile/test_twins.py::"
+STEPS = f"{TWINS}test_same_arm_at_every_step"
+MEASURES = f"{TWINS}test_same_measures_and_fields_on_every_cpu_level"
+FINE = f"{TWINS}test_a_fine_point_of_python_is_kept"
+RUNNING = "tests/compile/test_running.py::"
+REFUSALS = "tests/compile/test_mistakes.py::test_what_cannot_be_compiled -k"
+FAILURES = (
+    "tests/compile/test_mistakes.py::test_a_failure_is_that_of_plain_python_with_its_run_step_and_line -k"
+)
+PYTHON_BUGS = [
+    Bug("a square is least at an end, though its base passes zero", "index/spans.py", "self._builder.select(self._holds_zero(spans[0]), literal(0), span.low)", "span.low", FORMULAS),
+    Bug("a divisor may pass zero", "index/spans.py", "self._doubt(self._corners(node, *spans), self._holds_zero(spans[1]))", "self._corners(node, *spans)", FORMULAS),
+    Bug("a difference rises with both operands", "index/spans.py", '_RISING = {"add",', '_RISING = {"add", "subtract",', FORMULAS),
+    Bug("a sine is monotone", "index/spans.py", '"sinh",', '"sinh", "sin",', FORMULAS),
+    Bug("two values are equal only at an end", "index/spans.py", "self._any(open_, self._builder.and_(meet, moves))", "open_", FORMULAS),
+    Bug("an open condition has the low bound of its first branch", "index/spans.py", "self._hull(yes.low, no.low)[0]", "yes.low", FORMULAS),
+    Bug("a quotient under a root never underflows", "index/spans.py", "literal(1e-150)", "literal(0)", FORMULAS),
+    Bug("a table holds single precision", "index/tables.py", "graph.keep(values[number])", "graph.keep(values[number].astype(np.float32))", FORMULAS),
+    Bug("a table serves eight counts if it holds one", "index/lanes.py", 'icmp_signed("==", lanes, lanes.type(-1))', 'icmp_signed("!=", lanes, lanes.type(0))', FORMULAS),
+    Bug("a maximum drops NaN", "index/lanes.py", 'self.builder.or_(self.test(sign, a, b), self.test("uno", a, a))', "self.test(sign, a, b)", FORMULAS),
+    Bug("Python divides by zero as NumPy does", "index/tracer.py", "self.fail_if(graph.equals(nodes[1], 0))", "pass", f"{FAILURES} ZeroDivisionError-333"),
+    Bug("a float holds every whole number", "index/tracer.py", "graph.literal(2**53)", "graph.literal(np.inf)", f"{REFUSALS} 191"),
+    Bug("an assignment under a mask reaches every arm", "index/tracer.py", "self.path.graph.where(mask.node, node, self.node)", "node", f"{STEPS}[masked]"),
+    Bug("+= makes a new array", "index/tracer.py", "self.node = result.node", "self = result", f"{FINE}[renamed]"),
+    Bug("only the first test of t is followed both ways", "index/tracing.py", "list(path.branches)", "list(path.branches)[:1]", f"{STEPS}[phased]"),
+    Bug("a branch on t that raises is forgotten", "index/tracing.py", "self.graph.merge(condition, yes.fault, no.fault)", "no.fault", f"{FAILURES} KeyError-300"),
+    Bug("two branches that call different functions are alike", "index/graph.py", "(a.op, a.detail) != (b.op, b.detail)", "a.op != b.op", f"{FINE}[alternating]"),
+    Bug("t stands still within a call", "rule/driver.py", "builder.add(self._start, held.steps)", "self._start", f"{MEASURES}[Eliminate]"),
+    Bug("a stretch ends a step late", "rule/driver.py", "builder.sub(self._start, WORD(1))", "self._start", f"{MEASURES}[Eliminate]"),
+    Bug("None is an arm", "rule/driver.py", "builder.or_(status.is_error, status.is_none)", "status.is_error", f"{FAILURES} ValueError-300"),
+    Bug("a whole number wraps round", "rule/lowering.py", "self._fail_if(builder.extract_value(pair, 1))", "pass", f"{REFUSALS} 512"),
+    Bug("math.log of zero goes on", "rule/lowering.py", "self._fail_unless_finite(value, [self._as(given, types.float64) for given in call.args])", "pass", f"{FAILURES} ValueError-400"),
+    Bug("a float is cut down to fit a list", "rule/lowering.py", "KINDS.index(new.number) > KINDS.index(old.number)", "False", f"{REFUSALS} floats"),
+    Bug("a variable that one branch sets is surely set", "rule/rewriting.py", "every.intersection(", "set().union(", f"{FAILURES} UnboundLocalError"),
+    Bug("`in` sees only the first of several texts", "rule/rewriting.py", "in sorted(texts):", "in sorted(texts)[:1]:", f"{STEPS}[Restless]"),
+    Bug("all() stops at the first truth", "rule/inlining.py", "(rest, end) if consumer is all else (end, rest)", "(end, rest)", f"{FINE}[Asking]"),
+    Bug("a generator runs before the other arguments", "rule/inlining.py", "if users:", "if False:", f"{STEPS}[Restless]"),
+    Bug("max takes the last of a tie", "rule/builtins.py", "value > top", "value >= top", f"{STEPS}[Eliminate]"),
+    Bug("sorted turns ties round", "rule/builtins.py", "keys[middle] < value if reverse", "keys[middle] <= value if reverse", f"{STEPS}[Windowed]"),
+    Bug("an array is not summed in pairs", "rule/arrays.py", "_add_up(np.ascontiguousarray(values).ravel())", "values.sum()", f"{MEASURES}[Exp3]"),
+    Bug("a field never goes back to None", "rule/fields.py", "builder.zext(optional.valid, WORD)", "WORD(1)", f"{MEASURES}[Eliminate]"),
+    Bug("per_arm always starts at zero", "rule/state.py", "np.full(arms, value.start)", "np.zeros(arms)", f"{STEPS}[Eliminate]"),
+    Bug("a global is no part of the key", "rule/parts.py", "self._key.append(_digest(thing))", "pass", f"{RUNNING}test_a_global_that_changes_is_seen"),
+    Bug("an array's entries are no part of the key", "rule/parts.py", "thing.shape, thing.tobytes()", "thing.shape", f"{RUNNING}test_a_global_array_that_changes_is_seen"),
+    Bug("a field's kind is no part of the key", "rule/parts.py", "*self.kinds.items(),", "*self.kinds,", f"{RUNNING}test_a_field_of_another_kind_is_compiled_again"),
+]  # fmt: skip
+
+# Each of these shows that the planted compiler ran to its end, and that its machine code went wrong. Any other
+# failure is no catch: a crash of the compiler may surface as a refusal, or as the wrong kind of error.
+CATCH = re.compile(
+    r"""^[ |]*(
+        AssertionError:\ the\ engines\ part
+        | TypeError:\ .*\ cannot\ be\ compiled:\ at\ step\ \d+\ of\ run\ \d+,\ plain\ Python\ plays\ arm
+        | Failed:\ DID\ NOT\ RAISE
+    )""",
+    re.MULTILINE | re.VERBOSE,
+)
+
 SWITCH = """
 pub(crate) fn planted(bug: usize) -> bool {
     static BUG: std::sync::LazyLock<Option<usize>> =
@@ -147,49 +222,86 @@ def plant(source: Path) -> None:
 
 
 def build(copy: Path) -> None:
-    for name in ("rust", "python", "tests"):
+    """Puts the package, with the switch for the bugs in Rust, in `site`."""
+    for name in ("rust", "python"):
         shutil.copytree(ROOT / name, copy / name, ignore=shutil.ignore_patterns("*.so", "__pycache__"))
-    for name in ("Cargo.toml", "Cargo.lock", "pyproject.toml", "README.md", "LICENSE"):
+    for name in ("Cargo.toml", "Cargo.lock", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, copy)
-    plant(copy / "rust/core/src")
+    plant(copy / CORE)
     environment = os.environ | {"CARGO_TARGET_DIR": str(ROOT / "target/planted"), "RUSTFLAGS": "-A warnings"}
     maturin = [sys.executable, "-m", "maturin", "build", "--release", "--quiet", "--out", "wheel"]
     subprocess.run(maturin, cwd=copy, env=environment, check=True)
     shutil.unpack_archive(next((copy / "wheel").iterdir()), copy / "site", "zip")
 
 
-def passes(copy: Path, bug: str, policy: str) -> bool:
-    test = policy if policy[:2] in ("::", "") else f"::test_same_arm_at_every_step[{policy}]"
-    environment = os.environ | {"PYTHONPATH": str(copy / "site"), "PLANTED_BUG": bug}
-    command = [
-        sys.executable,
-        "-m",
-        "pytest",
-        "-xq",
-        "--hypothesis-profile=unshrunk",
-        policy if policy.startswith("tests/") else f"tests/reference/test_agreement.py{test}",
-    ]
-    done = subprocess.run(command, cwd=copy, env=environment, capture_output=True, text=True)
+def prepare(copy: Path, needs_build: bool) -> None:
+    shutil.copytree(ROOT / "tests", copy / "tests", ignore=NO_BYTECODE)
+    shutil.copy(ROOT / "pyproject.toml", copy)
+    if needs_build:
+        build(copy)
+    else:
+        shutil.copytree(ROOT / "python/satisfice", copy / "site/satisfice", ignore=NO_BYTECODE)
+        shutil.copy(importlib.util.find_spec("satisfice._core").origin, copy / "site/satisfice")
+
+
+def run_tests(copy: Path, site: Path, *tests: str, switch: str = "") -> subprocess.CompletedProcess[str]:
+    environment = os.environ | {"PYTHONPATH": str(site), "PLANTED_BUG": switch}
+    command = [sys.executable, "-m", "pytest", "-xq", "--hypothesis-profile=unshrunk", *tests]
+    return subprocess.run(command, cwd=copy, env=environment, capture_output=True, text=True)
+
+
+def run_in_rust(copy: Path, bug: Bug) -> tuple[subprocess.CompletedProcess[str], bool]:
+    test = bug.test if bug.test.startswith("::") else f"::test_same_arm_at_every_step[{bug.test}]"
+    test = bug.test if bug.test.startswith("tests/") else AGREEMENT + test
+    done = run_tests(copy, copy / "site", test, switch=str(BUGS.index(bug)))
     # A failure for any other reason, such as a counter at zero, is not a catch.
-    return done.returncode == 0 or (bool(bug) and "the engines part" not in done.stdout)
+    return done, "the engines part" in done.stdout
+
+
+def run_in_python(copy: Path, bug: Bug) -> tuple[subprocess.CompletedProcess[str], bool]:
+    with tempfile.TemporaryDirectory(dir=copy) as folder:
+        shutil.copytree(copy / "site", site := Path(folder), ignore=NO_BYTECODE, dirs_exist_ok=True)
+        code = bug.source.read_text(encoding="utf-8")
+        if code.count(bug.right) != 1:
+            sys.exit(f"{bug.file} has {code.count(bug.right)} places for the bug '{bug.what}', not one")
+        (site / COMPILER / bug.file).write_text(code.replace(bug.right, bug.wrong), encoding="utf-8")
+        done = run_tests(copy, site, "--tb=native", *bug.test.split())
+    return done, bool(CATCH.search(done.stdout))
+
+
+def verdict(copy: Path, bug: Bug) -> str:
+    """A bug is "caught", or "MISSED" by a test that passes, or it "BROKE" its test in some other way."""
+    done, is_wrong = (run_in_python if bug.in_python else run_in_rust)(copy, bug)
+    return "MISSED" if done.returncode == 0 else "caught" if is_wrong else "BROKE"
 
 
 def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "words", nargs="*", help="picks the bugs with each word in their file, test or description"
+    )
+    parser.add_argument("--python", action="store_true", help="picks the bugs in Python, which need no build")
+    parser.add_argument("--jobs", type=int, default=2, help="how many bugs run at a time (default: 2)")
+    given = parser.parse_args()
     chosen = [
-        (number, bug)
-        for number, bug in enumerate(BUGS)
-        if all(word in bug.file + bug.test for word in sys.argv[1:])
+        bug
+        for bug in (PYTHON_BUGS if given.python else BUGS + PYTHON_BUGS)
+        if all(word in f"{bug.file} {bug.test} {bug.what}" for word in given.words)
     ]
-    with tempfile.TemporaryDirectory() as folder:
-        build(copy := Path(folder))
-        if not passes(copy, "", ""):
-            sys.exit("the tests fail with no bug planted")
-        missed = 0
-        for number, bug in chosen:
-            missed += (survived := passes(copy, str(number), bug.test))
-            print(f"{'MISSED' if survived else 'caught'}  {bug.file}: {bug.what}", flush=True)
-    print(f"{len(chosen) - missed} of {len(chosen)} bugs caught")
-    return int(missed > 0)
+    if not chosen:
+        parser.error("no bug has those words")
+    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(given.jobs) as pool:
+        prepare(copy := Path(folder), needs_build=not all(bug.in_python for bug in chosen))
+        tests = dict.fromkeys(bug.test.split()[0] if bug.in_python else AGREEMENT for bug in chosen)
+        workers = [f"--numprocesses={given.jobs}"] * (given.jobs > 1)
+        if (clean := run_tests(copy, copy / "site", *workers, *tests)).returncode:
+            sys.exit(f"{clean.stdout}{clean.stderr}the tests fail with no bug planted")
+        caught = 0
+        for bug, word in zip(chosen, pool.map(lambda bug: verdict(copy, bug), chosen), strict=True):
+            caught += word == "caught"
+            print(f"{word:6}  {bug.file}: {bug.what}", flush=True)
+    print(f"{caught} of {len(chosen)} bugs caught")
+    return int(caught < len(chosen))
 
 
 if __name__ == "__main__":
