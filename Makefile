@@ -3,14 +3,21 @@ PYTHON ?= python3
 export VIRTUAL_ENV := $(CURDIR)/.venv
 export PATH := $(VIRTUAL_ENV)/bin:$(PATH)
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest -q -n auto --dist worksteal
 
-.PHONY: demo test test-rust lint lint-python lint-rust bench docs examples dist install
+.PHONY: demo test test-long test-longest test-rust lint lint-python lint-rust bench docs examples dist install
 
 demo: install
 	$(BIN)/satisfice paper --out out
 
 test: test-rust install
-	$(BIN)/pytest -q -n auto --dist worksteal
+	$(PYTEST)
+
+test-long: install
+	$(PYTEST) -m "long and not longest"
+
+test-longest: install
+	$(PYTEST) -m longest
 
 test-rust:
 	cargo test --locked -p satisfice-core --lib

@@ -113,6 +113,7 @@ def race(kind, seed, horizon=3000):
 
 
 @LONG
+@pytest.mark.longest
 @pytest.mark.parametrize("kind", RACES)
 def test_a_stated_chance_comes_true(kind):
     stated, true = np.array([pair for seed in range(300) if (pair := race(kind, seed))]).T
