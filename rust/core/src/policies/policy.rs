@@ -49,7 +49,7 @@ pub trait Policy: Sized + Send + Sync + 'static {
     const ROOTS: bool = false;
     /// The same for `width`.
     const WIDTHS: bool = true;
-    /// The same for the `arrivals`, which a policy with its own loop cannot have.
+    /// The same for the `arrivals`.
     const ARRIVALS: bool = false;
     /// The same for the `traffic`.
     const TRAFFIC: bool = false;

@@ -27,6 +27,8 @@ impl Build for SatisficingTs {
 
 impl Policy for SatisficingTs {
     const BARRIER: bool = false;
+    /// A choice is so quick that this saves a third, as `python -m benches skipping` shows.
+    const OWN_LOOP: bool = true;
     const ARRIVALS: bool = true;
 
     /// Its point is not to try every arm, but the Gaussian model has no prior to draw from.

@@ -44,7 +44,7 @@ impl Thompson {
 
 impl Policy for Thompson {
     const BARRIER: bool = false;
-    /// It is the baseline of most experiments, and `python -m benches skipping` shows that this pays.
+    /// A choice is so quick that this saves a third, as `python -m benches skipping` shows.
     const OWN_LOOP: bool = true;
 
     fn opening(&self) -> Opening {

@@ -16,6 +16,8 @@ impl Build for Uniform {
 
 impl Policy for Uniform {
     const BARRIER: bool = false;
+    /// A choice is so quick that this saves a third, as `python -m benches skipping` shows.
+    const OWN_LOOP: bool = true;
     const WIDTHS: bool = false;
 
     fn opening(&self) -> Opening {

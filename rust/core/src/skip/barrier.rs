@@ -47,6 +47,9 @@ impl<P: Policy> BarrierRun<P> {
     fn pull<S: Simd>(&mut self, simd: S, job: &Job, widths: &Table, horizon: u64) {
         let BarrierRun { run: Run { stats, ledger }, rng, policy, arm, .. } = self;
         let (arm, tape) = (*arm, &mut self.tapes[*arm]);
+        if P::ARRIVALS && tape.pulls == 0 {
+            stats.set_arrival(arm, stats.t);
+        }
         let view = View { simd, stats };
         tape.ready(simd);
         let mut stretch = Stretch { arm, count: 1, reason: None };
@@ -98,6 +101,9 @@ pub fn open<S: Simd>(
         while run.stats.t <= job.horizon()
             && let Some(arm) = opener.next(&mut rng)
         {
+            if opening == Opening::Shuffled {
+                run.stats.set_arrival(arm, run.stats.t);
+            }
             let sum = tapes[arm].pull(simd);
             let seen = tapes[arm].seen(sum, widths.at(tapes[arm].pulls));
             run.record(simd, job, Stretch { arm, count: 1, reason: None }, seen);

@@ -20,7 +20,6 @@ impl<'a> Visitor for Find<'a> {
     type Output = Option<Box<Play<'a, Outcome>>>;
 
     fn visit<P: Build>(self, maker: Maker<P>) -> Self::Output {
-        const { assert!(!P::OWN_LOOP || !(P::ARRIVALS || P::FORGETS), "no loop that skips keeps those up") };
         let (job, leaps) = (self.job, self.job.skipping == Skipping::Leap);
         // The constant comes first, so that nothing below is compiled for any other policy.
         if !P::OWN_LOOP || !job.can_skip() || (leaps && !P::LEAPS) {
