@@ -5,7 +5,7 @@ use crate::draws::Rng;
 use numpy::{PyArray1, PyArrayMethods, PyReadonlyArray1};
 use pyo3::{intern, prelude::*};
 use satisfice_core::learner::{Answer, Callback, Kind, Query};
-use satisfice_core::{Error, Result, memory::Tally, policies::Spec, random::PolicyRng, require};
+use satisfice_core::{Error, Result, policies::Spec, random::PolicyRng};
 
 #[derive(FromPyObject)]
 pub enum Policy {
@@ -53,8 +53,16 @@ impl Callback for PlainIndex {
                 let [means, counts, noises] = self.1.each_ref().map(|table| table.bind(py).try_readwrite());
                 let (mut means, mut counts, mut noises) = (means?, counts?, noises?);
                 let (means, counts) = (means.as_slice_mut()?, counts.as_slice_mut()?);
-                for &(cell, tally) in &query.changes {
-                    (means[cell], counts[cell]) = (tally.mean, tally.shown_count());
+                // The score of an arm without rewards is not used, and a count of 0 would make NumPy warn.
+                let count = |cell: usize| if query.counts[cell] == 0.0 { 1.0 } else { query.counts[cell] };
+                match &query.changed {
+                    Some(cells) => cells
+                        .iter()
+                        .for_each(|&cell| (means[cell], counts[cell]) = (query.means[cell], count(cell))),
+                    None => {
+                        means.copy_from_slice(&query.means);
+                        (0..query.counts.len()).zip(counts).for_each(|(cell, slot)| *slot = count(cell));
+                    }
                 }
                 noises
                     .as_slice_mut()?
@@ -78,10 +86,7 @@ impl Callback for PlainRule {
     }
 
     fn call(&mut self, query: &Query, eligible: &[usize], rng: &mut PolicyRng) -> Result<Answer> {
-        require(query.changes.len() == query.arms, "a plain rule must be shown all arms of one run")?;
-        let column =
-            |read: fn(&Tally) -> f64| query.changes.iter().map(|(_, tally)| read(tally)).collect::<Vec<_>>();
-        let columns = (column(|arm| arm.n), column(|arm| arm.sum), column(|arm| arm.mean));
+        let columns = (&query.counts, &query.sums, &query.means);
         attached(|py| {
             let (aim, lent) = (query.aims[0], Bound::new(py, Rng(Box::new(rng.clone())))?);
             let given =

@@ -37,7 +37,7 @@ pub enum Error {
 
 pub type Result<T> = std::result::Result<T, Error>;
 
-pub fn require(condition: bool, message: &str) -> Result<()> {
+pub(crate) fn require(condition: bool, message: &str) -> Result<()> {
     if condition { Ok(()) } else { Err(Error::Invalid(message.into())) }
 }
 

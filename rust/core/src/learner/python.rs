@@ -4,7 +4,7 @@ use super::argmax::{argmax, scalar_argmax};
 use super::interface::{Learner, Request};
 use super::scene::{Last, Scene, without};
 use crate::cpu::{Cpu, on_cpu};
-use crate::memory::{Aim, Memory, Opening, Tally};
+use crate::memory::{Aim, Memory, News, Opening, Tally};
 use crate::{Result, random::PolicyRng, require};
 use std::{borrow::Borrow, cell::RefCell, ops::Range};
 
@@ -24,8 +24,12 @@ pub struct Query {
     pub step: u64,
     pub t: u64,
     pub arms: usize,
-    /// The tallies that may have changed since the last call, each with its place in a table of runs × arms.
-    pub changes: Vec<(usize, Tally)>,
+    /// These three are tables of runs × arms.
+    pub counts: Vec<f64>,
+    pub sums: Vec<f64>,
+    pub means: Vec<f64>,
+    /// The places in them that have changed since the last call, unless any may have.
+    pub changed: Option<Vec<usize>>,
     /// These two have one for each run.
     pub aims: Vec<Aim>,
     pub last: Vec<Last>,
@@ -86,9 +90,19 @@ impl<B: Borrow<RefCell<Batch>>, M: Memory> Learner<M> for PythonLearner<B> {
     fn prepare(&mut self, memory: &M, _: Request) {
         let Batch { query, answer, .. } = &mut *self.batch.borrow().borrow_mut();
         (query.step, query.t, query.arms, *answer) = (memory.step(), memory.t(), memory.arms(), None);
+        for table in [&mut query.counts, &mut query.sums, &mut query.means] {
+            table.resize(query.aims.len() * query.arms, 0.0);
+        }
+        if memory.news() == News::Much || memory.fades() {
+            query.changed = None;
+        }
         for (lane, row) in self.rows.clone().enumerate() {
             query.aims[row] = memory.aim(lane);
-            memory.for_changed(lane, |arm, tally| query.changes.push((row * query.arms + arm, tally)));
+            memory.for_changed(lane, |arm, Tally { n, sum, mean, .. }| {
+                let cell = row * query.arms + arm;
+                (query.counts[cell], query.sums[cell], query.means[cell]) = (n, sum, mean);
+                query.changed.iter_mut().for_each(|changed| changed.push(cell));
+            });
         }
     }
 
@@ -100,7 +114,7 @@ impl<B: Borrow<RefCell<Batch>>, M: Memory> Learner<M> for PythonLearner<B> {
                 Some(answer) => answer,
                 None => {
                     let given = callback.call(query, eligible, rng);
-                    query.changes.clear();
+                    query.changed.get_or_insert_default().clear();
                     answer.insert(given?)
                 }
             };

@@ -17,7 +17,7 @@ pub struct Tally {
 }
 
 impl Tally {
-    /// What an index function is shown of n. The score of an arm without rewards is not used, and 0 would make NumPy warn.
+    /// What an index function is shown of n. The score of an arm without rewards is not used.
     #[inline(always)]
     pub fn shown_count(self) -> f64 {
         if self.n == 0.0 { 1.0 } else { self.n }
