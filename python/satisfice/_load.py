@@ -2,16 +2,18 @@
 
 import os
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from ._base.archive import format_of
 from ._base.files import PathLike
 from ._results.file import read_result
 from ._results.result import Result
 
+if TYPE_CHECKING:
+    from ._identify import Identification
 
-# With Any in place of Identification, typed programs that expect a Result need no check.
-def load(path: PathLike) -> Result | Any:
+
+def load(path: PathLike) -> "Result | Identification":
     """Read what `Result.save` or `Identification.save` wrote. The file holds no code, and none is run."""
     from ._identify import Identification, file
 
