@@ -233,7 +233,7 @@ def test_threads_lose_no_update():
             (lambda name=name: agent(name), "keeps rounds or drops arms")
             for name in ("ucb-alpha", "sat-ucl", "known-level", "select")
         ),
-        (lambda: agent(lambda *_: 0), "built-in policies only"),
+        (lambda: agent(sf.PotSat(psi=abs)), "write a Rule instead"),
         (lambda: agent(arms=""), "at least one arm"),
         (lambda: agent(arms="aa"), "already an arm named 'a'"),
         (lambda: agent(arms=[1, 2]), "must be text"),

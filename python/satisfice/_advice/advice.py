@@ -12,7 +12,8 @@ from .._base.text import printable
 from .._display.console import for_console
 from .._display.table import Table
 from .._engine.plan import thread_count
-from .._policies import Policy
+from .._policies import PolicyLike
+from .._policies.rivals import SatRoute
 from .._problems.target import Target
 
 if TYPE_CHECKING:
@@ -53,7 +54,7 @@ class Advice:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update({"rows_needed": {}, "prices": {}} | state)
 
-    def agent(self, policy: Policy | str | None = None, **options: Any) -> "Agent":
+    def agent(self, policy: PolicyLike | None = None, **options: Any) -> "Agent":
         """An `Agent` that starts from the log and its `prices`, and runs `sat-route` unless you name a `policy`.
 
         `options` are `Agent`'s, but for the target.
@@ -77,7 +78,7 @@ class Advice:
         if policy is None:
             # Times that happen to lie below 1 are no share.
             is_binary = all(sample.is_binary for sample in self._log.samples.values())
-            policy = first_policy("sat-route", stated, is_mean=not is_binary)
+            policy = first_policy(SatRoute(), stated, is_mean=not is_binary)
         return Agent._warm(policy, self._log, stated, **{"prices": self.prices or None} | options)
 
     def plot(self, *, figure: "Figure | None" = None) -> "Figure":

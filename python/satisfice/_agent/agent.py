@@ -1,12 +1,15 @@
 """`Agent`."""
 
+import contextlib
+import copy
 import json
 import os
 import threading
 import time
 import weakref
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 from .. import _core
@@ -14,12 +17,12 @@ from .._base.checks import choice, whole
 from .._base.files import PathLike
 from .._base.seeds import Seed, resolve_seed
 from .._base.text import brief
-from .._policies import Policy
+from .._policies import Own, Policy, PolicyLike, resolve_policy
 from .._problems.prices import Prices, checked_price, read_prices
 from .._problems.target import Target
 from .arguments import available_arms, batch
 from .draft import MAX_PENDING, PROBE, draft
-from .file import describe, read_options, reading_agent, write_agent
+from .file import check_same, describe, naming, read_agent, read_options, write_agent
 from .options import (
     Clock,
     arm_name,
@@ -27,6 +30,7 @@ from .options import (
     check_room,
     check_sense,
     checked_clock,
+    checked_horizon,
     failure_reward,
     first_policy,
     is_guessed_share,
@@ -34,18 +38,35 @@ from .options import (
     live_policy,
     pinned,
     settled,
+    split_policy,
 )
+from .own import LiveOwn, OwnState, as_live, first_fields, live_plan, read_own, start
 from .stated import FLAGS_AND_DURATIONS, Duration, Stated, seconds, state_target
 from .status import Status, read_status
+from .stored_fields import read_fields, write_fields
 
 if TYPE_CHECKING:
     from .._logs import Log, Source
 
-_OPTIONS = ("noise", "half_life", "window", "max_pending", "probe", "seed", "deadline", "prices", "clock")
+_OPTIONS = (
+    "noise",
+    "half_life",
+    "window",
+    "max_pending",
+    "probe",
+    "seed",
+    "deadline",
+    "prices",
+    "clock",
+    "horizon",
+)
 
 
 class Agent(_core.Live):
-    """Runs a built-in policy on live traffic among named `arms`. It is safe to share between threads.
+    """Runs a policy on live traffic among named `arms`. It is safe to share between threads.
+
+    The policy is a built-in one, or your own index function or `Rule`, plain or compiled. A rule that reads
+    `stats.horizon` needs a `horizon`, though the agent goes on beyond it.
 
     The target is stated as for a log: `level`, `minimize`, `within` and `failure_as`. `noise` is the
     rewards' scale, unless the policy sets its own. Without either,
@@ -70,7 +91,7 @@ class Agent(_core.Live):
 
     def __init__(
         self,
-        policy: Policy | str,
+        policy: PolicyLike,
         arms: Iterable[str],
         level: Duration,
         *,
@@ -86,6 +107,7 @@ class Agent(_core.Live):
         deadline: Duration | None = None,
         prices: Prices = None,
         clock: Clock | None = None,
+        horizon: int | None = None,
     ) -> None:
         given, names = locals(), arm_names(arms)
         if isinstance(arms, set | frozenset) and prices is not None and not hasattr(prices, "items"):
@@ -94,7 +116,7 @@ class Agent(_core.Live):
         self._begin(policy, stated, names, None, **{key: given[key] for key in _OPTIONS})
 
     @classmethod
-    def from_log(cls, policy: Policy | str, log: "Source", level: Duration, **options: Any) -> Self:
+    def from_log(cls, policy: PolicyLike, log: "Source", level: Duration, **options: Any) -> Self:
         """An agent that starts with a log's arms and replies.
 
         `options` are those of `Agent`, and those of `Problem.from_log` that say how to read the log and its prices.
@@ -105,13 +127,15 @@ class Agent(_core.Live):
         stated = state_target(
             level, *(options.pop(key, None) for key in ("minimize", "within", "failure_as"))
         )
-        first_policy(policy, stated)  # It is checked before the log is read, which can take long.
+        first_policy(
+            split_policy(policy)[0], stated
+        )  # It is checked before the log is read, which can take long.
         prices = options.pop("prices", None)
         read = read_log(log, stated.target, columns, directed=stated.is_directed, live=True, prices=prices)
         return cls._warm(policy, read, stated, prices=read.prices, **options)
 
     @classmethod
-    def _warm(cls, policy: Policy | str, log: "Log", stated: Stated, /, **options: Any) -> Self:
+    def _warm(cls, policy: PolicyLike, log: "Log", stated: Stated, /, **options: Any) -> Self:
         for key in options:
             choice("option", key, _OPTIONS)
         if stated.is_timed and log.is_finer_than_seconds:
@@ -133,12 +157,14 @@ class Agent(_core.Live):
         prices: Prices = None,
         clock: Clock | None = None,
         window: int | None = None,
+        horizon: int | None = None,
         **options: Any,
     ) -> None:
         target, self._clock = stated.target, checked_clock(clock)
         samples = [log.samples[name] if log else None for name in names]
         is_wide = any(sample and (sample.values[0] < 0 or sample.values[-1] > 1) for sample in samples)
-        policy = first_policy(given, stated, window, is_wide)
+        policy, own = split_policy(given)
+        policy, horizon = first_policy(policy, stated, window, is_wide), checked_horizon(horizon, own)
         check_sense(policy, target)
         is_finer = log is not None and log.is_finer_than_seconds
         doubt = stated.doubt(
@@ -146,24 +172,82 @@ class Agent(_core.Live):
         )
         rule, listed = settled(policy, target), read_prices(names, prices)
         first = draft(rule, target, samples, listed, seed is not None, doubt, **options)
-        self._resume(policy, target, (names, []), self._first_state(first, resolve_seed(seed)))
+        state = self._first_state(first, resolve_seed(seed))
+        live = (
+            start(as_live(own, policy, json.loads(state)), target, names, horizon, OwnState())
+            if own
+            else None
+        )
+        self._resume(policy, live, target, (names, []), state)
 
     def _resume(
-        self, policy: Policy, target: Target, arms: tuple[list[str], list[tuple[str, int]]], state: str
+        self,
+        policy: Policy,
+        own: LiveOwn | None,
+        target: Target,
+        arms: tuple[list[str], list[tuple[str, int]]],
+        state: str,
     ) -> None:
-        # The core has a lock for each call. This one is for changes that take several calls.
-        self._policy, self._target, self._lock = policy, target, threading.RLock()
+        """For a policy of one's `own`, `policy` has only the options."""
+        self._policy, self._own, self._target = policy, own, target
+        # The core has a lock for each call, and `_lock` is for changes that take several. A user's code runs under
+        # neither. It holds only the `_turn`, which keeps its fields from other choices, and is always taken first.
+        self._turn, self._lock = threading.RLock(), threading.RLock()
         rule = settled(policy, target)
-        spec, advice = rule._spec(target.lower_scores_win), str(rule._refuse_rewards("{}"))
+        code = own.for_core() if own else rule._spec(target.lower_scores_win)
+        learner = (
+            code,
+            policy._level(target.level),
+            str(rule._refuse_rewards("{}")),
+            own.stored_for_core() if own else None,
+        )
         scoring = target.scoring, failure_reward(rule, target)
-        self._start((spec, policy._level(target.level), advice, None), scoring, state, arms, is_usual_clock(self._clock))
+        self._start(learner, scoring, state, arms, is_usual_clock(self._clock))
         _agents[id(self)] = self
 
+    def _take_turn(self, available: Any, is_routed: bool) -> Any:
+        """The core calls this for `route` and `select`, if the policy is one's own."""
+        with self._turn:
+            try:
+                return self._send_own(available, is_routed)
+            except _core.Failed as raised:
+                failed = raised
+            assert self._own is not None
+            raise self._own.explain(self, failed)
+
+    @contextlib.contextmanager
+    def _between_choices(self) -> Iterator[None]:
+        with self._turn:
+            if self._is_choosing():
+                raise ValueError("a policy cannot change, save or copy its own agent")
+            yield
+
+    def _remade(self, names: Iterable[str], level: float) -> LiveOwn | None:
+        """One's own policy for these arms and this level. This may fail, so it comes before anything is changed."""
+        return self._own and self._own.remade(live_plan(list(names), self._target, level, self._own.horizon))
+
+    def _adopt(self, own: LiveOwn | None) -> None:
+        if own is not None and own is not self._own:
+            self._replace_learner(own.for_core())
+            self._own = own
+
     def _after_fork(self) -> None:
-        """A thread that the child lacks may have held the lock, half way through a change of level."""
-        self._lock = threading.RLock()
-        self._set_level(self._policy._level(self.level))
+        """A thread that the child lacks may have been half way through a choice, or through a change of the agent."""
+        was_busy = not self._turn.acquire(blocking=False) or self._is_choosing()
+        self._turn, self._lock = threading.RLock(), threading.RLock()
+        self._set_level(self._aim)
         self._part_from_parent(resolve_seed(None))
+        if (
+            was_busy
+            and (own := self._remade(self.arms, self._aim))
+            and (own is not self._own or self._is_choosing())
+        ):
+            self._replace_learner(own.for_core())
+            self._own = own
+
+    @property
+    def _aim(self) -> float:
+        return self._policy._level(self.level)
 
     @property
     def arms(self) -> tuple[str, ...]:
@@ -176,9 +260,12 @@ class Agent(_core.Live):
         return self._target.level
 
     @property
-    def policy(self) -> Policy:
-        """The policy's options."""
-        return self._policy
+    def policy(self) -> PolicyLike:
+        """A built-in policy's options, or your own policy as you gave it. The agent plays a copy of that."""
+        if self._own is None:
+            return self._policy
+        own = Own(self._own.policy.code, self._policy)
+        return own if own._given() else own.code
 
     @property
     def prices(self) -> dict[str, float] | None:
@@ -192,27 +279,39 @@ class Agent(_core.Live):
         A policy with an opening then tries it, and one without treats it as any unplayed arm.
         """
         name = arm_name(arm)
-        with self._lock:
+        with self._between_choices():
             check_room(name, *self._find(name))
-            self._add(name, None if price is None else checked_price(name, price))
+            own = self._remade([*self.arms, name], self._aim) if self._own else None
+            with self._lock:
+                self._add(name, None if price is None else checked_price(name, price))
+            self._adopt(own)
 
     def remove_arm(self, arm: str) -> None:
         """Forget an arm. Replies to its calls in flight are ignored. To pause one, leave it out of `available`."""
-        with self._lock:
+        with self._between_choices():
             if self._find(arm) == (1, True):
                 raise ValueError(f"{brief(arm)} is the last arm; add another first")
-            self._remove(arm)
+            arms = self.arms if self._own else ()
+            own = self._remade((name for name in arms if name != arm), self._aim)
+            with self._lock:
+                self._remove(arm)
+            if own is not None:
+                own.retire(arms.index(arm))
+                self._adopt(own)
 
     def set_level(self, level: Duration) -> None:
         """Change the target's level and keep the data. The policy aims at it, even if it had its own."""
-        with self._lock:
+        with self._between_choices():
             old = self._target
             target = state_target(level, old.minimize, old.within, old.failure_as).target
             target.check_failures()
             rule = replace(settled(self._policy, old), level=None)
             policy = live_policy(pinned(replace(self._policy, level=None), target, rule), target)
-            self._set_level(target.level)
-            self._policy, self._target = policy, target
+            own = self._remade(self.arms if self._own else (), target.level)
+            with self._lock:
+                self._set_level(target.level)
+                self._policy, self._target = policy, target
+            self._adopt(own)
 
     def set_prices(self, prices: Mapping[str, float] | None) -> None:
         """Change the prices of all arms, or with `None` do without, and keep the data."""
@@ -225,45 +324,87 @@ class Agent(_core.Live):
             names, _, state, traffic = self._snapshot()
             return read_status(names, json.loads(state), traffic, self._target)
 
-    def __getstate__(self) -> dict[str, Any]:
+    def _describe(self) -> dict[str, Any]:
+        """Call it between choices. The fields of one's own policy are still its own objects."""
         with self._lock:
-            return describe(self._policy, self._target, *self._snapshot()[:3])
+            stored = describe(self._policy, self._target, *self._snapshot()[:3])
+        if own := self._own:
+            state = own.state(self, len(stored["arms"]))
+            stored["own"] = {"name": own.policy.kind, "horizon": own.horizon, **vars(state)}
+        return stored
+
+    def __getstate__(self) -> dict[str, Any]:
+        with self._between_choices():
+            stored = self._describe()
+            if self._own:
+                stored["own"] = copy.deepcopy(stored["own"]) | {"code": self._own.policy.code}
+            return stored
 
     def __setstate__(self, stored: dict[str, Any]) -> None:
-        policy, target = read_options(stored)
-        removed = [
-            (name, whole("a count", count, 1, 2**62)) for name, count in stored.get("removed", {}).items()
-        ]
-        self._resume(policy, target, (arm_names(stored["arms"]), removed), json.dumps(stored["state"]))
+        self._restore(stored, Own(stored["own"]["code"]) if "own" in stored else None, contextlib.nullcontext)
+
+    def _restore(self, stored: dict[str, Any], own: Own | None, reading: Any) -> None:
+        """`reading` makes a context for all that can fail because of what was stored."""
+        with reading():
+            (policy, target), names = read_options(stored), arm_names(stored["arms"])
+            removed = [
+                (name, whole("a count", count, 1, 2**62)) for name, count in stored.get("removed", {}).items()
+            ]
+            state = json.dumps(stored["state"])
+            if own is not None:
+                own, kept = as_live(own, policy, stored["state"]), read_own(stored["own"], own, len(names))
+        live = start(own, target, names, *kept) if own else None
+        with reading():
+            self._resume(policy, live, target, (names, removed), state)
 
     def __deepcopy__(self, memo: object = None) -> Self:
         """Unlike a pickle, a copy has the same clock."""
-        copy = type(self).__new__(type(self))
-        copy._clock = self._clock
-        copy.__setstate__(self.__getstate__())
-        return copy
+        twin = type(self).__new__(type(self))
+        twin._clock = self._clock
+        twin.__setstate__(self.__getstate__())
+        return twin
 
     __copy__ = __deepcopy__
 
     def save(self, path: PathLike) -> None:
-        """Write the state as JSON, without the routed calls in flight. An old file survives a failed write."""
-        # Held throughout, so that an earlier state cannot land on top of a later one.
-        with self._lock:
-            write_agent(path, self.__getstate__())
+        """Write the state as JSON, without the routed calls in flight. An old file survives a failed write.
+
+        Of your own policy it holds the name, and the fields that have changed since it started.
+        """
+        # Choices wait only while the state is read. The lock keeps an earlier state from landing on top of a later one.
+        with contextlib.ExitStack() as held:
+            with self._between_choices():
+                stored = self._describe()
+                if self._own:
+                    first = first_fields(self._own.policy, len(stored["arms"]))
+                    stored["own"]["fields"] = write_fields(stored["own"]["fields"], first)
+                held.enter_context(self._lock)
+            write_agent(path, stored)
 
     @classmethod
     def load(
-        cls, path: PathLike, *, keep_pending: bool = True, seed: Seed = None, clock: Clock | None = None
+        cls,
+        path: PathLike,
+        *,
+        keep_pending: bool = True,
+        seed: Seed = None,
+        clock: Clock | None = None,
+        policy: PolicyLike | None = None,
     ) -> Self:
         """The agent that `save` wrote, which goes on with the same choices under the same stream version.
 
         After a restart no reply to an earlier selection will come: `keep_pending=False` withdraws them. Workers that
-        load one file should each give their own `seed`. A file holds no `clock`.
+        load one file should each give their own `seed`. A file holds no code, so give a `clock` or a `policy` of your
+        own again.
         """
-        agent = cls.__new__(cls)
-        agent._clock = checked_clock(clock)
-        with reading_agent(path) as stored:
-            agent.__setstate__(stored)
+        agent, (given, own) = cls.__new__(cls), (None, None) if policy is None else split_policy(policy)
+        agent._clock, stored = checked_clock(clock), read_agent(path)
+        with naming(path):
+            check_same(stored, read_options(stored)[0], given, own)
+            if own is not None:
+                first = first_fields(own, len(stored["arms"]))
+                stored["own"]["fields"] = read_fields(stored["own"]["fields"], first)
+        agent._restore(stored, own, partial(naming, path))
         if not keep_pending:
             agent._withdraw_all()
         if seed is not None:
@@ -271,7 +412,7 @@ class Agent(_core.Live):
         return agent
 
     def __repr__(self) -> str:
-        return f"Agent({str(self._policy)!r}, {len(self.arms)} arms, target: {self._target})"
+        return f"Agent({str(resolve_policy(self.policy))!r}, {len(self.arms)} arms, target: {self._target})"
 
 
 _agents = weakref.WeakValueDictionary[int, Agent]()

@@ -11,11 +11,12 @@ from .._base import limits
 from .._base.checks import choice, whole
 from .._base.files import PathLike, check_format, write_text
 from .._base.text import brief, printable
-from .._policies import POLICIES, Policy
+from .._policies import POLICIES, Own, Policy
+from .._policies.own.policy import Shared
 from .._problems.target import Target
 from .options import live_policy, pinned, reward_range, settled
 
-_FORMAT, _VERSION = "satisfice agent", 5
+_FORMAT, _VERSION = "satisfice agent", 6
 
 
 def describe(
@@ -39,7 +40,8 @@ def read_options(stored: dict[str, Any]) -> tuple[Policy, Target]:
     if whole("stream_version", stored["stream_version"], 1, 2**32) > _core.STREAM_VERSION:
         raise ValueError("its random streams are newer than this release's; upgrade satisfice")
     options, target = dict(stored["policy"]), Target(**stored["target"])
-    policy = POLICIES[choice("policy", options.pop("name"), POLICIES)](**options)
+    name = options.pop("name")
+    policy = (Shared if "own" in stored else POLICIES[choice("policy", name, POLICIES)])(**options)
     if stored["version"] < 5:
         policy = pinned(policy, target, policy._settled(lambda: True))  # Sat-Route then knew only shares.
     policy = live_policy(policy, target)
@@ -48,6 +50,23 @@ def read_options(stored: dict[str, Any]) -> tuple[Policy, Target]:
     if settings["range"] != reward_range(settled(policy, target), target) or not forgets_alike:
         raise ValueError("its state does not fit its policy")
     return policy, target
+
+
+def check_same(stored: dict[str, Any], saved: Policy, given: Policy | None, own: Own | None) -> None:
+    """`saved` has the options of the file, and `given` those of any policy that is passed with it."""
+    name = brief(stored["own"]["name"] if "own" in stored else str(saved))
+    if given is None:
+        if "own" in stored:
+            raise ValueError(
+                f"it was saved with your own policy {name}, and holds no code; pass that as policy="
+            )
+    elif own is None or "own" not in stored:
+        if given != saved or own is not None:
+            raise ValueError(f"it was saved with the policy {name}, not with {brief(str(own or given))}")
+    elif own.kind != stored["own"]["name"]:
+        raise ValueError(f"it was saved with the policy {name}, not with {brief(own.kind)}")
+    elif any(getattr(saved, option) != value for option, value in own._given().items()):
+        raise ValueError(f"its policy has other options than {brief(str(own))}; leave out with_options")
 
 
 def write_agent(path: PathLike, stored: dict[str, Any]) -> None:
@@ -60,16 +79,21 @@ def write_agent(path: PathLike, stored: dict[str, Any]) -> None:
     write_text(path, text)
 
 
-@contextlib.contextmanager
-def reading_agent(path: PathLike) -> Iterator[dict[str, Any]]:
-    """An error inside names the file."""
+def read_agent(path: PathLike) -> Any:
     with open(path, "rb") as file:
         data = file.read(limits.AGENT_BYTES + 1)
-    try:
+    with naming(path):
         if len(data) > limits.AGENT_BYTES:
             raise ValueError(f"it is larger than the limit of {limits.AGENT_BYTES:,} bytes")
-        yield json.loads(data)
-    except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
+        return json.loads(data)
+
+
+@contextlib.contextmanager
+def naming(path: PathLike) -> Iterator[None]:
+    """An error inside names the file."""
+    try:
+        yield
+    except (ValueError, TypeError, LookupError, AttributeError, RecursionError, OverflowError) as error:
         cause = (
             error if type(error) is ValueError else f"it is damaged, or not a {_FORMAT} ({brief(str(error))})"
         )

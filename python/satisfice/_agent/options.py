@@ -6,21 +6,28 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import TypeAlias
 
-from .. import _core
 from .._base import limits
+from .._base.checks import whole
 from .._base.text import brief
-from .._policies import Policy, resolve_policy
+from .._policies import Own, Policy, resolve_policy
 from .._problems.target import Target
 from .stated import Stated
 
 Clock: TypeAlias = Callable[[], float]
 
 
-def live_policy(given: object, target: Target, window: int | None = None) -> Policy:
+def split_policy(given: object) -> tuple[Policy, Own | None]:
+    """Its options, and itself if it is a policy of one's own."""
     policy = resolve_policy(given)
-    if not isinstance(policy, Policy) or getattr(policy, "psi", None):
-        raise ValueError(f"the agent runs the built-in policies only, with no Python function; not {policy}")
-    if policy.name not in _core.live_policies():
+    return (policy._shared, policy) if isinstance(policy, Own) else (policy, None)
+
+
+def live_policy(policy: Policy, target: Target, window: int | None = None) -> Policy:
+    if getattr(policy, "psi", None):
+        raise ValueError(
+            f"the agent cannot run {policy} with a Python function as its psi; write a Rule instead"
+        )
+    if not policy._can_relearn():
         raise ValueError(
             f"{policy.name} {policy._cannot_relearn()}, which live traffic would break; use sat-ucb or another policy"
         )
@@ -35,10 +42,10 @@ def live_policy(given: object, target: Target, window: int | None = None) -> Pol
     return policy
 
 
-def first_policy(given: object, stated: Stated, window: int | None = None, is_mean: bool = False) -> Policy:
+def first_policy(policy: Policy, stated: Stated, window: int | None = None, is_mean: bool = False) -> Policy:
     """A new agent's. A level that is a duration is no share, and nor is one that `is_mean` by its log."""
-    policy, target = resolve_policy(given), stated.target
-    if isinstance(policy, Policy) and target.within is None and (stated.is_timed or is_mean):
+    target = stated.target
+    if target.within is None and (stated.is_timed or is_mean):
         policy = pinned(policy, target, policy._settled(lambda: False))
     return live_policy(policy, target, window)
 
@@ -93,6 +100,12 @@ def arm_names(arms: Iterable[str]) -> list[str]:
     if not names:
         raise ValueError("an agent needs at least one arm")
     return list(names)
+
+
+def checked_horizon(horizon: int | None, own: Own | None) -> int | None:
+    if horizon is not None and (own is None or own.is_index):
+        raise ValueError("only a Rule reads a horizon, so give none for this policy")
+    return None if horizon is None else whole("horizon", horizon, 1, limits.HORIZON)
 
 
 def checked_clock(clock: Clock | None) -> Clock:

@@ -3,10 +3,9 @@
 import contextlib
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
 from dataclasses import replace
 from types import SimpleNamespace
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +18,7 @@ from .._policies import Own
 from .._policies.own.fields import per_arm_fields, spread
 from .._policies.own.lines import Line, call_to_its_end, first_line, line_of
 from .._policies.own.marking import require_numba
-from .._policies.rule import Rng
+from .._policies.rule import Rng, Rule
 from .blame import blame
 from .index_functions import checked_scores, nan_error, play_index
 from .outcome import Outcome, Watch
@@ -70,24 +69,34 @@ class Compiled(ABC):
             scene = SimpleNamespace(**failed.args[0])
         raise self.explain(scene)
 
-    def explain(self, scene: Any) -> Refusal:
+    def explain(self, scene: Any) -> TypeError:
         """Raises what plain Python does in the scene, or else says that only the machine code failed."""
         scene.counts = (scene.counts.view(np.float64) if self.weighted else scene.counts).tolist()
         with np.errstate(all="ignore"):
             refusal = self.repeat(scene)
         where = self.plan.where(range(scene.run, scene.run + 1), scene.step)
         refusal.reason = f"at {where}, where plain Python goes on, {refusal.reason}"
-        return refusal
+        return _told(refusal, self.policy)
 
-    def fail(self, error: Exception, scene: Any, line: Line | None = None) -> NoReturn:
-        raise blame(error, self.policy, self.plan, range(scene.run, scene.run + 1), scene.step, line)
+    def blamed(self, error: Exception, scene: Any, line: Line | None) -> Exception:
+        return blame(error, self.policy, self.plan, range(scene.run, scene.run + 1), scene.step, line)
 
     def twin_arms(self) -> Ints:
-        with np.errstate(all="ignore"):
-            return _arms(self.twin_stretches())
+        """The agent's rehearsal has made-up rewards. So an exception there is no fault yet, and only cuts it short."""
+        while self._short.horizon:
+            try:
+                with np.errstate(all="ignore"):
+                    return _arms(self.twin_stretches())
+            except Exception:
+                if not self.plan.is_live:
+                    raise
+                self._short = replace(self._short, steps=self._short.steps // 2)
+        return np.empty(0, np.int64)
 
     def rehearsed(self, machine: Machine, plain: Ints) -> Machine:
         self.machine = machine
+        if not plain.size:
+            return machine
         arms = _arms(
             self.play(self._short, range(self._run, self._run + 1), 1, _ignore, stretches=True)["stretches"]
         )
@@ -144,14 +153,15 @@ class _Index(Compiled):
             result, line = call_to_its_end(self.code, *given)
             scores = checked_scores(result, (1, self.arms), scene.step)
         except Exception as error:
-            self.fail(error, scene, line)
+            self.blamed(error, scene, line)
+            raise
         if np.isnan(scores).any():
             try:
                 with np.errstate(invalid="raise"):
                     self.code(*given)
             except FloatingPointError as error:
                 line = line_of(error)
-            self.fail(nan_error(scores, self.plan, scene.run, scene.step), scene, line)
+            raise self.blamed(nan_error(scores, self.plan, scene.run, scene.step), scene, line)
         return self._formula.raised or Refusal("a whole number passes 2**53, or has no value", line)
 
 
@@ -186,6 +196,21 @@ class CompiledRule(Compiled):
 
         return final_rows(self.machine.layout, self.policy.fields, states.reshape(runs, -1), self.arms)
 
+    def fields_in(self, words: Any) -> dict[str, Any]:
+        from .._compile.rule.scene import fields_in
+
+        return fields_in(self.machine.layout, words)
+
+    def words_for(self, fields: dict[str, Any]) -> Any:
+        """The state with these fields in place of the first ones, or None if the machine code cannot start with them."""
+        from .._compile.rule.state import encode, fits
+
+        layout = self.machine.layout
+        if all(fits(layout[name].kind, fields[name], self.arms) for name in fields.keys() & layout.keys()):
+            with contextlib.suppress(Refusal):
+                return encode(layout, self._parts.values | fields, self.arms)[0]
+        return None
+
     def _per_arm_slots(self) -> list[Any]:
         return [
             self.machine.layout[name] for name in per_arm_fields(self.code) if name in self.machine.layout
@@ -203,15 +228,15 @@ class CompiledRule(Compiled):
         return environment.finish()["stretches"]
 
     def repeat(self, scene: Any) -> Refusal:
-        from .._compile.rule.scene import fields_in
-
         rule, rng, line = copy.deepcopy(self.code), Rng(0, 0), None
-        spread(rule, self.arms)
-        for name, value in fields_in(self.machine.layout, scene.state).items():
+        spread(rule, len(scene.counts))
+        for name, value in self.fields_in(scene.state).items():
             if value is not None or hasattr(rule, name):
                 object.__setattr__(rule, name, value)
         names = ("t", "counts", "sums", "means", "last_arm", "last_reward", "level", "noise")
-        known = {name: getattr(scene, name) for name in names}
+        known: dict[str, Any] = {name: getattr(scene, name) for name in names} | {
+            "arms": range(len(scene.counts))
+        }
         stats, rng._native = (
             replace(first_stats(self.policy, self.plan.problem, self.plan.horizon), **known),
             scene.rng,
@@ -221,7 +246,8 @@ class CompiledRule(Compiled):
             if error := arm_error(rule, arm, stats, scene.step):
                 raise error
         except Exception as error:
-            self.fail(error, scene, line)
+            self.blamed(error, scene, line)
+            raise
         return Refusal(
             "the machine code fails: a whole number passes 64 bits or gets a negative power, a power is complex, or a "
             "NumPy number is divided by zero"
@@ -232,8 +258,7 @@ def play_compiled(
     plan: Plan, policy: Own, runs: range, threads: int, watch: Watch, stretches: bool
 ) -> Outcome:
     compiled = prepared(plan, policy, runs.start)
-    with _refusals_told(policy):
-        arrays = compiled.play(plan, runs, threads, watch, stretches)
+    arrays = compiled.play(plan, runs, threads, watch, stretches)
     return Outcome(**arrays)._replace(fields=compiled.fields(arrays.get("fields"), len(runs)))
 
 
@@ -242,19 +267,29 @@ def prepared(plan: Plan, policy: Own, run: int = 0) -> Compiled:
     if policy.prepared is None or policy.prepared.plan is not plan:
         # A worker may lack it.
         require_numba()
-        with _refusals_told(policy):
-            policy.prepared = (_Index if policy.is_index else CompiledRule)(plan, policy, run)
+        try:
+            compiled = (_Index if policy.is_index else CompiledRule)(plan, policy, run)
+            # Values that do not fit are refused here too.
+            compiled.kernel()
+        except Refusal as refusal:
+            raise _told(refusal, policy) from None
+        policy.prepared = compiled
     found: Compiled = policy.prepared
     return found
 
 
-@contextlib.contextmanager
-def _refusals_told(policy: Own) -> Iterator[None]:
+def may_read(policy: Own, attribute: str) -> bool:
+    """Whether a rule's code names this attribute, of whatever object."""
+    from .._compile.rule.parts import Parts
+
+    assert isinstance(policy.code, Rule)
     try:
-        yield
+        return attribute in Parts(policy.code).attributes
     except Refusal as refusal:
-        line = refusal.line or (policy.is_index and line_of(refusal)) or first_line(policy.code)
-        place = f"; at {line}" if line else ""
-        raise TypeError(
-            f"{brief(str(policy).partition('(')[0])} cannot be compiled: {printable(refusal.reason)}{place}"
-        ) from None
+        raise _told(refusal, policy) from None
+
+
+def _told(refusal: Refusal, policy: Own) -> TypeError:
+    line = refusal.line or (policy.is_index and line_of(refusal)) or first_line(policy.code)
+    name, place = brief(str(policy).partition("(")[0]), f"; at {line}" if line else ""
+    return TypeError(f"{name} cannot be compiled: {printable(refusal.reason)}{place}")

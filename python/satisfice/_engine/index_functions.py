@@ -22,6 +22,9 @@ _CURVE_VALUES = 2**23
 _COLUMNS_NOTE = (
     "a level or a noise that differs between runs is an array of runs × 1: use NumPy on it, not math or if"
 )
+_ESTIMATE_NOTE = (
+    "an estimated noise is an array of 1 × 1: use NumPy on it, not math or if, or give the agent a noise="
+)
 
 
 def batch_size(plan: Plan, policy: Own) -> float:
@@ -53,7 +56,7 @@ class Scorer:
             self._scores = checked_scores(self.index(*given), self._shape, step)
         except Exception as error:
             if any(map(np.ndim, self._aim)):
-                error.add_note(_COLUMNS_NOTE)
+                error.add_note(_ESTIMATE_NOTE if self._plan.is_live else _COLUMNS_NOTE)
             blame(error, self._policy, self._plan, self._runs, step)
             raise
         return self._scores

@@ -46,6 +46,7 @@ class Plan:
     floor: Floor | None = None
 
     unit: ClassVar[str] = "steps"  # Of its progress bar.
+    is_live: ClassVar[bool] = False  # Whether it only stands in for the agent.
 
     @property
     def horizon(self) -> int:

@@ -1,4 +1,4 @@
-"""The loop around a rule's `choose`: `Chooser::choose` of `rust/core/src/engine/own/rule.rs`, as LLVM code."""
+"""The loop around a rule's `choose`: `CompiledRule::choose` of `rust/core/src/learner/rule/code.rs`, as LLVM code."""
 
 from typing import Any
 
@@ -12,7 +12,7 @@ from .state import Layout
 
 _FAILED = WORD(-1)
 _FINISH = WORD(-1)  # As the room: end the run, and choose nothing.
-_BLOCK = 64  # Rewards at the start of a source, as in `rust/core/src/arms.rs`.
+_BLOCK = 64  # Rewards at the start of a source, as in `rust/core/src/world/arms.rs`.
 _BY_ARM, _LATEST = {"counts", "sums", "means"}, {"t", "last_arm", "last_reward"}
 
 
@@ -51,7 +51,7 @@ class Driver:
 
     def write(self, choose: Any, layout: Layout, per_arm: set[str]) -> Any:
         builder, frame = self._builder, self._frame
-        owning = {name: slot for name, slot in layout.items() if slot.kind.form in ("list", "array")}
+        owning = {name: slot for name, slot in layout.items() if slot.owns_memory}
         fields = {name: Field(self._context, builder, self._words, slot) for name, slot in owning.items()}
         started = cgutils.is_not_null(builder, builder.load(frame.pointer("state"))) if fields else None
         result = _Registers(builder, arm=_FAILED)

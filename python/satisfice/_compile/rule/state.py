@@ -11,7 +11,7 @@ from ..._base.checks import Floats
 from ..._policies.own.fields import Fields
 from ..._policies.rule import PerArm
 from ..refusal import Refusal
-from .kinds import Kind
+from .kinds import Kind, kind_of_field
 
 Words = NDArray[np.uint64]
 
@@ -38,6 +38,10 @@ class Slot(NamedTuple):
     @property
     def has_entries(self) -> bool:
         return self.kind.form in ("row", "list", "array")
+
+    @property
+    def owns_memory(self) -> bool:
+        return self.kind.form in ("list", "array")
 
     @property
     def value(self) -> int:
@@ -105,6 +109,21 @@ def encode(layout: Layout, values: Mapping[str, Any], arms: int) -> tuple[Words,
         parts.append(entries)
         reported += entries.size * isinstance(value, PerArm)
     return np.concatenate(parts), reported
+
+
+def fits(kind: Kind, value: Any, arms: int) -> bool:
+    """Whether a field of this kind can start with the value, and hold it unchanged."""
+    if value is None:
+        return kind.optional
+    try:
+        found = kind_of_field("", value)._replace(optional=kind.optional)
+    except Refusal:
+        return False
+    if kind.form == "row" and found.form == "list" and len(value) == arms:
+        found = found._replace(form="row")
+    if found.form == "list" and not value:
+        return kind.form == "list"
+    return (found.form, found.detail) == (kind.form, kind.detail) and kind.joined(found) == kind
 
 
 def final_rows(layout: Layout, fields: Fields, states: Any, arms: int) -> Floats:

@@ -32,14 +32,16 @@ def row_width(fields: Fields, arms: int) -> int:
     return sum(field.width(arms) for field in fields.values())
 
 
-def _attributes(rule: Rule) -> dict[str, Any]:
+def attributes(rule: object) -> dict[str, Any]:
     """Those of the object, slots included, and what its class declares with a type or as `per_arm`."""
     names = dict[str, None]()
     for kind in reversed(type(rule).__mro__):
         if kind is not Rule:
             names |= dict.fromkeys(inspect.get_annotations(kind))
             names |= {name: None for name, value in vars(kind).items() if isinstance(value, PerArm)}
-    return {name: getattr(rule, name) for name in names | vars(rule) if hasattr(rule, name)}
+    return {
+        name: getattr(rule, name) for name in names | getattr(rule, "__dict__", {}) if hasattr(rule, name)
+    }
 
 
 def annotation(rule: Rule, name: str) -> str:
@@ -65,7 +67,7 @@ def kind_of(value: object, annotated: str = "") -> str | None:
 def reported(rule: Rule) -> dict[str, Field]:
     """The fields whose final values come back: public ones that start as a number or as `per_arm`."""
     found = {}
-    for name, value in _attributes(rule).items():
+    for name, value in attributes(rule).items():
         kind = kind_of(value.start if isinstance(value, PerArm) else value, annotation(rule, name))
         if kind and not name.startswith("_"):
             found[name] = Field(kind, isinstance(value, PerArm))
@@ -73,14 +75,14 @@ def reported(rule: Rule) -> dict[str, Field]:
 
 
 def per_arm_fields(rule: Rule) -> dict[str, PerArm]:
-    return {name: value for name, value in _attributes(rule).items() if isinstance(value, PerArm)}
+    return {name: value for name, value in attributes(rule).items() if isinstance(value, PerArm)}
 
 
 def lists_of_length(rule: Rule, length: int) -> list[str]:
     """The other fields that may have an entry for each arm."""
     lists = {
         name: value
-        for name, value in _attributes(rule).items()
+        for name, value in attributes(rule).items()
         if isinstance(value, list | tuple | dict | np.ndarray)
     }
     return [name for name, value in lists.items() if getattr(value, "ndim", 1) and len(value) == length]

@@ -63,6 +63,11 @@ class Own:
     def _name(self) -> str:
         if dataclasses.is_dataclass(self.code):
             return repr(self.code).rpartition("<locals>.")[2]
+        return self.kind
+
+    @property
+    def kind(self) -> str:
+        """The name of its function or class."""
         named = getattr(self.code, "func", self.code)
         return str(getattr(named, "__name__", type(named).__name__))
 

@@ -234,11 +234,13 @@ impl Live {
     }
 
     /// The arms that a compiled rule was last shown, and its words. Its lists last only until its next choice.
-    fn _rule_state<'py>(&self, py: Python<'py>) -> PyResult<Option<(Vec<usize>, Words<'py>)>> {
+    fn _rule_state<'py>(&self, py: Python<'py>) -> PyResult<(Vec<usize>, Words<'py>)> {
         let state = self.with(py, |Inner { agent, names, .. }| {
             guarded(|| Ok(agent.learner()?.state(0, names.list.len())))
         })?;
-        Ok(state.map(|RuleState { shown, words }| (shown, words.into_pyarray(py))))
+        let RuleState { shown, words } =
+            state.ok_or_else(|| PyValueError::new_err("the policy is no compiled rule"))?;
+        Ok((shown, words.into_pyarray(py)))
     }
 
     #[staticmethod]

@@ -193,7 +193,7 @@ impl<R: CompiledRule, M: Memory> Learner<M> for RuleLearner<R> {
         self.store_entries(arms);
         let RuleInstance { state, entries, .. } = &self.runs[lane];
         let words = with_rows(&*self.code, state, entries, &(0..arms).collect::<Vec<_>>());
-        Some(RuleState { shown: self.shown.clone(), words })
+        Some(RuleState { shown: self.shown.iter().copied().filter(|&arm| arm < arms).collect(), words })
     }
 
     fn finish(&mut self, reported: &mut Vec<u64>) {

@@ -1,0 +1,286 @@
+"""A policy of one's own in the agent: what the core is handed, and the fields that it has built up."""
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field, replace
+from functools import partial
+from types import FunctionType, MemberDescriptorType, SimpleNamespace
+from typing import TYPE_CHECKING, Any, NoReturn
+from weakref import proxy
+
+import numpy as np
+
+from .. import _core
+from .._base import limits
+from .._base.checks import whole
+from .._engine.blame import blame
+from .._engine.index_functions import Scorer
+from .._engine.narrowing import Narrowed, shown_note
+from .._engine.plan import Plan
+from .._policies import Own, Policy
+from .._policies.own.fields import attributes, per_arm_fields
+from .._policies.rule import Rng, Rule, Stats
+from .._problems.arms import Bernoulli, Uniform
+from .._problems.problem import Problem
+from .._problems.target import Target
+from .options import checked_horizon
+
+if TYPE_CHECKING:
+    from .._engine.compiled import Compiled
+
+_ALONE = range(1)
+
+
+@dataclass(frozen=True, eq=False)
+class LivePlan(Plan):
+    """Stands in for the agent where a policy is compiled or blamed. Only a rehearsal draws from its arms."""
+
+    has_horizon: bool = False
+
+    is_live = True
+
+    def where(self, runs: range, step: int) -> str:
+        return f"choice {step} of the agent"
+
+
+def live_plan(names: list[str], target: Target, level: float, horizon: int | None) -> LivePlan:
+    # A policy may count on rewards that look like the real ones: in [0, 1], or of the level's sign.
+    arm = Bernoulli(0.5) if 0 <= level <= 1 else Uniform(*sorted([level / 2, level]))
+    problem = Problem(dict.fromkeys(names, arm), level, minimize=target.lower_scores_win)
+    return LivePlan(
+        problem, np.array([horizon or limits.HORIZON]), 1, 0, "fast", False, 0.0, has_horizon=bool(horizon)
+    )
+
+
+@dataclass
+class OwnState:
+    """What a policy has built up. `shown` has the arms that a rule was last shown, and None stands for all."""
+
+    fields: dict[str, Any] = field(default_factory=dict)
+    shown: list[int] | None = None
+
+
+class LiveOwn(ABC):
+    """`policy` has the agent's noise and memory as its options."""
+
+    def __init__(self, policy: Own, plan: LivePlan) -> None:
+        self.policy, self.plan = policy, plan
+        self.horizon = plan.horizon if plan.has_horizon else None
+
+    @abstractmethod
+    def for_core(self) -> Any:
+        """The core holds a plain one only weakly, since the garbage collector cannot see into the core."""
+
+    def stored_for_core(self) -> Any:
+        return None
+
+    @abstractmethod
+    def state(self, agent: _core.Live, arms: int) -> OwnState:
+        """Its fields may be the policy's own objects."""
+
+    def explain(self, agent: _core.Live, failed: _core.Failed) -> Exception:
+        """The exception for a failure that the core has met."""
+        return failed
+
+    def retire(self, arm: int) -> None:  # noqa: B027
+        """The core sees to this, but for a plain rule."""
+
+    def remade(self, plan: LivePlan) -> "LiveOwn":
+        """For other arms or another level. A rule is shown those, and so stays as it is."""
+        return self
+
+
+def as_live(own: Own, options: Policy, state: dict[str, Any]) -> Own:
+    """With the noise and the half-life that the agent's `state` has settled on."""
+    settings = state["settings"]
+    noise: Any = "estimate" if settings["estimate_noise"] else state["noise"]
+    return Own(own.code, replace(options, noise=noise, half_life=settings["half_life"]))
+
+
+def read_own(stored: dict[str, Any], own: Own, arms: int) -> tuple[int | None, OwnState]:
+    """The horizon, and what the policy has built up."""
+    shown, fields = stored["shown"], dict(stored["fields"])
+    if shown is not None and (not shown or shown != sorted({whole("an arm", x, 0, arms - 1) for x in shown})):
+        raise ValueError("the arms that its rule was shown are damaged")
+    for name in fields.keys() & (per_arm_fields(own.code) if isinstance(own.code, Rule) else ()):
+        if len(fields[name]) != arms:
+            raise ValueError(f"the field {name} of its rule does not have an entry for each arm")
+    return checked_horizon(stored["horizon"], own), OwnState(fields, shown)
+
+
+def start(policy: Own, target: Target, names: list[str], horizon: int | None, stored: OwnState) -> LiveOwn:
+    plan = live_plan(names, target, policy._shared._level(target.level), horizon)
+    # Its level is the plan's from here on, since that can change.
+    policy = Own(policy.code, replace(policy._shared, level=None))
+    if policy.is_index:
+        return _CompiledIndex(policy, plan) if plan.compiles(policy) else _PlainIndex(policy, plan, stored)
+    if plan.compiles(policy):
+        from .._engine.compiled import may_read
+
+        # Otherwise its twin plays, which makes the same choices. Only that can tell whether a horizon is really read.
+        if (horizon or not may_read(policy, "horizon")) and (
+            rule := _CompiledRule(policy, plan, stored)
+        ).can_play():
+            return rule
+    return _PlainRule(policy, plan, stored)
+
+
+def first_fields(policy: Own, arms: int) -> dict[str, Any]:
+    """Those that it starts with."""
+    if not isinstance(code := policy.code, Rule):
+        return _index_fields(code)
+    return _fields(code) | {name: [value.start] * arms for name, value in per_arm_fields(code).items()}
+
+
+def _fields(thing: object) -> dict[str, Any]:
+    members = (pair for kind in type(thing).__mro__ for pair in vars(kind).items())
+    slots = [
+        name for name, member in members if isinstance(member, MemberDescriptorType) and hasattr(thing, name)
+    ]
+    return attributes(thing) | {name: getattr(thing, name) for name in slots if not name.startswith("__")}
+
+
+def _owner(index: Any) -> Any:
+    return getattr(index, "__self__", index)
+
+
+def _index_fields(index: Any) -> dict[str, Any]:
+    return {} if isinstance(index, FunctionType | partial) else _fields(_owner(index))
+
+
+class _PlainIndex(LiveOwn):
+    def __init__(self, policy: Own, plan: LivePlan, stored: OwnState, index: Any = None) -> None:
+        super().__init__(policy, plan)
+        self._scorer = Scorer(
+            policy, plan, _ALONE, policy.copies.index(lambda _: None) if index is None else index
+        )
+        for name, value in stored.fields.items():
+            object.__setattr__(_owner(self._scorer.index), name, value)
+
+    def for_core(self) -> Any:
+        return proxy(self._scorer), self._scorer.tables
+
+    def state(self, agent: _core.Live, arms: int) -> OwnState:
+        return OwnState(_index_fields(self._scorer.index))
+
+    def explain(self, agent: _core.Live, failed: _core.Failed) -> Exception:
+        return self._scorer.explain(failed)
+
+    def remade(self, plan: LivePlan) -> LiveOwn:
+        return _PlainIndex(self.policy, plan, OwnState(), self._scorer.index)
+
+
+class _CompiledIndex(LiveOwn):
+    def __init__(self, policy: Own, plan: LivePlan) -> None:
+        from .._engine.compiled import prepared
+
+        super().__init__(policy, plan)
+        self.compiled: Compiled = prepared(plan, policy)
+
+    def for_core(self) -> Any:
+        return self.compiled.kernel()
+
+    def state(self, agent: _core.Live, arms: int) -> OwnState:
+        return OwnState()
+
+    def explain(self, agent: _core.Live, failed: _core.Failed) -> Exception:
+        return self.compiled.explain(SimpleNamespace(**failed.args[0]))
+
+    def remade(self, plan: LivePlan) -> LiveOwn:
+        """The level and the number of arms are constants of its formula."""
+        return _CompiledIndex(self.policy, plan)
+
+
+class _CompiledRule(LiveOwn):
+    def __init__(self, policy: Own, plan: LivePlan, stored: OwnState) -> None:
+        from .._engine.compiled import CompiledRule, prepared
+
+        super().__init__(policy, plan)
+        compiled = prepared(plan, policy)
+        assert isinstance(compiled, CompiledRule)
+        self.compiled: CompiledRule = compiled
+        self._first, self._words = stored, compiled.words_for(stored.fields)
+
+    def can_play(self) -> bool:
+        return self.compiled.can_narrow() and self._words is not None
+
+    def for_core(self) -> Any:
+        return self.compiled.kernel()
+
+    def stored_for_core(self) -> Any:
+        return self._first.shown or list(range(self.compiled.arms)), self._words
+
+    def state(self, agent: _core.Live, arms: int) -> OwnState:
+        shown, words = agent._rule_state()
+        return OwnState(self._first.fields | self.compiled.fields_in(words), shown)
+
+    def explain(self, agent: _core.Live, failed: _core.Failed) -> Exception:
+        from .._compile.rule.scene import with_lists_of
+
+        scene, (shown, words) = SimpleNamespace(**failed.args[0]), agent._rule_state()
+        scene.state = with_lists_of(self.compiled.machine.layout, words, scene.state)
+        try:
+            return self.compiled.explain(scene)
+        except Exception as error:
+            if len(shown) < len(agent._names()):
+                error.add_note(shown_note(len(shown)))
+            raise
+
+
+class _StatsWithoutHorizon(Stats):
+    __slots__ = ()
+
+    @property
+    def horizon(self) -> NoReturn:
+        raise AttributeError(
+            "the rule reads stats.horizon, but live traffic has no last step; give the agent a horizon="
+        )
+
+    @horizon.setter
+    def horizon(self, _: int) -> None: ...
+
+    def __repr__(self) -> str:
+        return f"Stats({', '.join(f'{name}={getattr(self, name)!r}' for name in Stats.__slots__ if name != 'horizon')})"
+
+
+class _PlainRule(LiveOwn):
+    def __init__(self, policy: Own, plan: LivePlan, stored: OwnState) -> None:
+        super().__init__(policy, plan)
+        arms = len(plan.problem.arms)
+        self._rng = Rng(0, 0)
+        self._first = policy.copies.rule(0, lambda _: None)
+        self._narrowed = Narrowed(self._first, arms)
+        self._narrowed.resume(stored.shown or list(range(arms)), stored.fields)
+
+    def for_core(self) -> Any:
+        return proxy(self), self._first.opening
+
+    def choose(
+        self,
+        clock: tuple[int, int],
+        columns: tuple[list[Any], list[float], list[float]],
+        aim: tuple[float, float],
+        last: tuple[int, float] | None,
+        eligible: list[int],
+        rng: _core.Rng,
+    ) -> int:
+        """The core calls this with the step and t, all arms' counts, sums and means, and the level and the noise."""
+        (step, t), (counts, sums, means), self._rng._native = clock, columns, rng
+        counts = counts if self.policy._shared.half_life else list(map(int, counts))
+        stats = (Stats if self.horizon else _StatsWithoutHorizon)(
+            t, range(len(counts)), counts, sums, means, *aim, self.plan.problem.minimize, self.horizon or 0,
+            *(last or (-1, math.nan)),
+        )  # fmt: skip
+        try:
+            return self._narrowed.choose(stats, eligible, self._rng, step)
+        except Exception as error:
+            blame(error, self.policy, self.plan, _ALONE, step)
+            raise
+
+    def state(self, agent: _core.Live, arms: int) -> OwnState:
+        return OwnState(
+            _fields(self._narrowed.rule) | self._narrowed.rows(range(arms)), self._narrowed.shown[:]
+        )
+
+    def retire(self, arm: int) -> None:
+        self._narrowed.retire(arm)
