@@ -6,7 +6,6 @@ mod bits;
 pub mod cpu;
 pub mod drive;
 pub mod job;
-mod lazy_table;
 pub mod learner;
 pub mod math;
 pub mod measure;

@@ -2,7 +2,6 @@
 //!
 //! With the runs in the lanes, an argmax needs no pass across a vector, and no lane is spare however few the arms.
 
-use super::fading::WIDEST;
 use crate::cpu::each;
 use fearless_simd::{f64x8, mask64x8, prelude::*, u64x8};
 
@@ -20,6 +19,9 @@ pub fn for_lanes(count: usize, mut work: impl FnMut(usize)) {
 
 /// A rough root or width is well within this share of the exact one.
 pub const ROUGHNESS: f64 = 1e-11;
+
+/// 1/√n at the least n.
+pub const WIDEST: f64 = 1e3;
 
 /// A window keeps n and the sum itself.
 #[derive(Clone, Copy, Default)]

@@ -3,13 +3,12 @@
 //! A square root and a division for every arm at every step would cost more than all the rest. So roots and widths are
 //! only scaled, which leaves them rough. A policy that is not sure of its choice by those is given exact ones.
 
-use super::{LEAST_N, abreast::Across, fading_factor};
+use super::abreast::{Across, WIDEST};
+use super::tally::{LEAST_N, fading_factor};
 use fearless_simd::{f64x8, prelude::*};
 
 /// Each step adds less than 2⁻⁵¹ to the roughness, so roots and widths are made exact after so many.
 const MOST_ROUGH_STEPS: u64 = 1024;
-/// 1/√n at the least n.
-pub(super) const WIDEST: f64 = 1e3;
 
 /// The columns that are kept up besides n and the mean.
 #[derive(Clone, Copy, PartialEq)]

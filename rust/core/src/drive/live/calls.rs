@@ -1,13 +1,27 @@
 //! The routed calls that are in flight, oldest first.
 
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
 /// Beyond this many the oldest is given up, so that calls that never end cannot fill the memory.
 pub const MOST_CALLS: usize = 100_000;
 
+/// A cancellation after this part of the deadline is a failure. A caller's own timeout starts a little before the call does.
+pub const NEARLY_DUE: f64 = 0.9;
+
 /// Names a routed call among all of the agent's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Ticket(pub(super) u64);
+
+/// Which call a reply answers.
+#[derive(Clone, Copy, PartialEq, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Sent {
+    /// A routed one, by its number among the arm's calls.
+    As(u64),
+    /// Any of the selections.
+    Unknown,
+}
 
 #[derive(Clone, Copy)]
 pub struct Call {

@@ -1,7 +1,7 @@
 //! Whether an arm is up or down. It goes down after a run of failures that is too long to be chance, and one hit
 //! brings it back.
 
-use super::{Record, outage::Outage, runs::FailureRun, runs::Runs, slip::Slip};
+use super::{calls::Sent, outage::Outage, record::Record, runs::FailureRun, runs::Runs, slip::Slip};
 use crate::memory::Tally;
 use serde::{Deserialize, Serialize};
 
@@ -24,16 +24,6 @@ pub enum ReplyKind {
     /// The worse of two rewards, where that may be usual.
     Miss,
     Failure,
-}
-
-/// Which call a reply answers.
-#[derive(Clone, Copy, PartialEq, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Sent {
-    /// A routed one, by its number among the arm's calls.
-    As(u64),
-    /// Any of the selections.
-    Unknown,
 }
 
 /// What a reply does to the arm's record.

@@ -1,6 +1,7 @@
 //! What a reply does to the state.
 
-use super::health::{Effect, ReplyKind, Sent};
+use super::calls::Sent;
+use super::health::{Effect, ReplyKind};
 use super::limit::{Bar, Time};
 use super::{record::Record, slip::kept_after_a_slip, state::State};
 use crate::memory::{Part, Window, estimate_noise, fading_factor, is_noise_due, usual_half_life};

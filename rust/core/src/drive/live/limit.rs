@@ -3,7 +3,7 @@
 //! In a queue, time grows in proportion to the load. So if the latest calls took 80% of the time that they may, the limit
 //! is their load over 0.8. An arm that is as slow under a light load would gain nothing by a limit, and its own keeps rising.
 
-use super::NEARLY_DUE;
+use super::calls::NEARLY_DUE;
 use serde::{Deserialize, Serialize};
 
 /// The limit before any reply.

@@ -27,16 +27,13 @@ use crate::learner::{CompiledIndex, CompiledRule, Kind, Request, RuleState};
 use crate::memory::Memory;
 use crate::target::{Scoring, sign};
 use crate::{Error, Result, random::PolicyRng, require};
-use calls::{Call, Calls};
+use calls::{Call, Calls, NEARLY_DUE, Sent};
 use choice::{Choice, Selector};
 use doubt::Doubt;
-use health::Sent;
 use learning::{Aspiration, End, Reply};
 use limit::{Bar, Limit, Time};
 use std::ops::ControlFlow;
 
-/// A cancellation after this part of the deadline is a failure. A caller's own timeout starts a little before the call does.
-const NEARLY_DUE: f64 = 0.9;
 /// After this many deadlines, an overdue call is taken to have been dropped.
 const LONG_OVERDUE: f64 = 10.0;
 

@@ -1,6 +1,6 @@
 //! When an arm that is down gets a probe, and which hit brings it back.
 
-use super::health::Sent;
+use super::calls::Sent;
 use serde::{Deserialize, Serialize};
 
 /// In selections. The gap between probes doubles from the first to the last.

@@ -1,6 +1,6 @@
 //! What the agent knows of one arm's rewards, and of its calls in flight.
 
-use super::health::Sent;
+use super::calls::Sent;
 use crate::memory::{LEAST_N, Tally};
 use serde::{Deserialize, Serialize};
 

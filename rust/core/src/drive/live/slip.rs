@@ -1,6 +1,6 @@
 //! Whether an arm has begun to miss more often than its record says. This is Page's cumulative sum test.
 
-use super::Record;
+use super::record::Record;
 use serde::{Deserialize, Serialize};
 
 /// The test is for odds of a miss that have tripled. This is the logarithm of that.

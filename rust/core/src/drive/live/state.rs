@@ -1,6 +1,7 @@
 //! All that an agent must store to go on exactly where it was. Its size grows only until its window is full.
 
-use super::health::{Health, Sent};
+use super::calls::Sent;
+use super::health::Health;
 use super::record::{Record, is_possible};
 use super::{calls::Call, doubt::Doubt, limit::Limit, outage::Outage};
 use crate::learner::{Last, without};

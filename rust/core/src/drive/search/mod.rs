@@ -4,16 +4,18 @@
 //! pulls a whole stretch.
 
 mod findings;
+mod lazy_table;
 mod lookahead;
 mod play;
 mod question;
 mod run;
 mod sampler;
 mod samplers;
+mod setup;
 mod stopping;
 
 pub use findings::Findings;
-pub use question::SearchSetup;
+pub use setup::SearchSetup;
 
 use crate::job::{Order, pool};
 use crate::learner::index::terms::first_windows;

@@ -1,6 +1,6 @@
 //! The loop of a search, for every goal, sampler and test.
 
-use super::{findings::Findings, question::SearchSetup, run::Search, sampler::Sampler};
+use super::{findings::Findings, run::Search, sampler::Sampler, setup::SearchSetup};
 use crate::job::{Control, pool::Whole};
 use crate::memory::{Opener, Opening};
 use crate::{Result, cpu::each, cpu::on_cpu};

@@ -1,7 +1,7 @@
 //! One run of a search: the arms in play, their rewards, and what has been said of them.
 
 use super::lookahead::Lookahead;
-use super::question::{Goal, SearchSetup};
+use super::{question::Goal, setup::SearchSetup};
 use crate::{random::PolicyRng, world::rewards::Rewards};
 use fearless_simd::Simd;
 use std::ops::Range;

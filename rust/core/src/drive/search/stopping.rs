@@ -1,7 +1,7 @@
 //! The tests. Each looks at one arm's rewards alone, and so can judge a block of them before they are pulled.
 
+use super::lazy_table::LazyTable;
 use super::question::{Question, Test};
-use crate::lazy_table::LazyTable;
 use crate::{job::Job, world::arms::BLOCK};
 use fearless_simd::{f64x8, prelude::*};
 

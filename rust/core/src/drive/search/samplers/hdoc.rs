@@ -1,8 +1,8 @@
 //! HDoC (Kano et al., 2019): the largest m + c(t)/√n.
 
 use super::scan::{SCAN, half, lead, mark_block};
-use crate::drive::search::{lookahead::Lookahead, question::SearchSetup, run::Search, sampler::Sampler};
-use crate::lazy_table::LazyTable;
+use crate::drive::search::lazy_table::LazyTable;
+use crate::drive::search::{lookahead::Lookahead, run::Search, sampler::Sampler, setup::SearchSetup};
 use crate::memory::stats::{ArmStats, Stats};
 use crate::policies::{Change, Notes, Race, slack};
 use crate::{Result, bits::Bits, cpu::each, memory::view::View};

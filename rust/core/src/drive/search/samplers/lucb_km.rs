@@ -1,7 +1,7 @@
 //! LUCB-k-m, for any k of the best m arms (Roy Chaudhuri and Kalyanakrishnan, 2019).
 
-use crate::drive::search::{question::SearchSetup, run::Search, sampler::Sampler};
-use crate::lazy_table::LazyTable;
+use crate::drive::search::lazy_table::LazyTable;
+use crate::drive::search::{run::Search, sampler::Sampler, setup::SearchSetup};
 use crate::{Result, learner::argmax::scalar_argmax, random::PolicyRng};
 use fearless_simd::Simd;
 

@@ -10,8 +10,8 @@ mod steady;
 
 pub use policy::PolicySampler;
 
-use super::question::{Goal, SearchSetup};
 use super::{findings::Findings, play::play};
+use super::{question::Goal, setup::SearchSetup};
 use crate::{Error, Result, job::pool};
 
 /// The rules that only sample.

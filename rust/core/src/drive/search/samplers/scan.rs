@@ -1,8 +1,8 @@
 //! What the samplers with an index share. The leader's next means are drawn already, so many of its indices at a time
 //! can be compared with the runner-up's.
 
+use crate::drive::search::lazy_table::LazyTable;
 use crate::drive::search::lookahead::Lookahead;
-use crate::lazy_table::LazyTable;
 use crate::world::arms::BLOCK;
 use fearless_simd::{f64x8, prelude::*};
 

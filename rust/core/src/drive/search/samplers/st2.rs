@@ -1,7 +1,7 @@
 //! (ST)², for all arms within ε of the best (Mason et al., 2020).
 
-use crate::drive::search::{question::SearchSetup, run::Search, sampler::Sampler};
-use crate::lazy_table::LazyTable;
+use crate::drive::search::lazy_table::LazyTable;
+use crate::drive::search::{run::Search, sampler::Sampler, setup::SearchSetup};
 use crate::memory::stats::{ArmStats, Stats};
 use crate::memory::view::{Arms, View, only};
 use crate::{Result, cpu::each};

@@ -3,10 +3,10 @@
 //! Each plays the largest of an index that moves only when its arm is pulled, so a knockout tree keeps the leader.
 
 use super::scan::{half, lead, mark_block};
+use crate::drive::search::lazy_table::LazyTable;
 use crate::drive::search::{
-    lookahead::Lookahead, question::SearchSetup, run::Search, sampler::Sampler, stopping::hoeffding_widths,
+    lookahead::Lookahead, run::Search, sampler::Sampler, setup::SearchSetup, stopping::hoeffding_widths,
 };
-use crate::lazy_table::LazyTable;
 use crate::{Result, bits::Bits, cpu::apart, cpu::each, memory::stats::Stats, memory::view::View};
 use fearless_simd::prelude::*;
 
