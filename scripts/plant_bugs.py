@@ -40,7 +40,7 @@ class Bug(NamedTuple):
 
 AGREEMENT = "tests/reference/test_agreement.py"
 OWN = "tests/compile/test_twins.py"
-PLAIN = "tests/reference/test_plain_engine.py"
+STEPWISE = "tests/reference/test_stepwise.py"
 SEARCH = "tests/identify/test_twins.py"
 BUGS = [
     Bug("HDoC's rivals do not rise", "engine/search/samplers/hdoc.rs", "(c - self.c) * self.widest", "(c - self.c) * 0.0", SEARCH),
@@ -55,16 +55,16 @@ BUGS = [
     Bug("the favourite is never overtaken by an equal", "policies/rising_level.rs", "n == most && arm != leader", "false", "rising-level"),
     Bug("an arm at the same price is no rival", "policies/cheapest_ucb.rs", "view.prices(arms).simd_le(price)", "view.prices(arms).simd_lt(price)", "cheapest-ucb"),
     Bug("the cheapest arm stays when it is ruled out", "policies/cheapest_ucb.rs", "rival.c", "1.1 * rival.c", "cheapest-ucb"),
-    Bug("a pull stays pending after its reward", "engine/plain/cohort.rs", "-1.0", "-0.9", PLAIN),
+    Bug("a pull stays pending after its reward", "engine/plain/cohort.rs", "-1.0", "-0.9", STEPWISE),
     Bug("a rough account is trusted", "policies/conservative_ucb.rs", "1e-9 * floor", "-1.0", "conservative-ucb"),
-    Bug("a rough score is trusted to its last bit", "memory/abreast.rs", "second.simd_lt(top - margin)", "second.simd_lt(top)", PLAIN),
-    Bug("rough widths do not grow", "memory/fading.rs", "1.0 / factor.sqrt()", "1.0", PLAIN),
-    Bug("rough roots have no floor", "memory/fading.rs", "1.0 / WIDEST", "0.0", PLAIN),
-    Bug("a seat misses the news while its policy is sure", "engine/plain/built_in.rs", "heard_until != cohort.played", "heard_until == u64::MAX", PLAIN),
-    Bug("a sure choice replaces a forced one", "engine/plain/built_in.rs", "cohort.are_all_asked()", "true", PLAIN),
-    Bug("a hopeful arm is overlooked among eight runs", "policies/sat_ucb.rs", "high.simd_lt(runs.level)", "high.simd_lt(runs.level + 0.1)", PLAIN),
-    Bug("a hopeless arm leads by z among eight runs", "policies/sat_ucb_plus.rs", "(low + c).simd_gt(margin)", "(low + 1.1 * c).simd_gt(margin)", PLAIN),
-    Bug("Sat-IMED doubts too late among eight runs", "policies/sat_imed.rs", "-self.doubt.at(runs.t)", "-1.1 * self.doubt.at(runs.t)", PLAIN),
+    Bug("a rough score is trusted to its last bit", "memory/abreast.rs", "second.simd_lt(top - margin)", "second.simd_lt(top)", STEPWISE),
+    Bug("rough widths do not grow", "memory/fading.rs", "1.0 / factor.sqrt()", "1.0", STEPWISE),
+    Bug("rough roots have no floor", "memory/fading.rs", "1.0 / WIDEST", "0.0", STEPWISE),
+    Bug("a seat misses the news while its policy is sure", "engine/plain/built_in.rs", "heard_until != cohort.played", "heard_until == u64::MAX", STEPWISE),
+    Bug("a sure choice replaces a forced one", "engine/plain/built_in.rs", "cohort.are_all_asked()", "true", STEPWISE),
+    Bug("a hopeful arm is overlooked among eight runs", "policies/sat_ucb.rs", "high.simd_lt(runs.level)", "high.simd_lt(runs.level + 0.1)", STEPWISE),
+    Bug("a hopeless arm leads by z among eight runs", "policies/sat_ucb_plus.rs", "(low + c).simd_gt(margin)", "(low + 1.1 * c).simd_gt(margin)", STEPWISE),
+    Bug("Sat-IMED doubts too late among eight runs", "policies/sat_imed.rs", "-self.doubt.at(runs.t)", "-1.1 * self.doubt.at(runs.t)", STEPWISE),
     Bug("the best mean need not be good", "policies/simple_sat.rs", "self.good.count() > 1", "true", "simple-sat"),
     Bug("a good arm need not be the best", "policies/simple_sat.rs", "self.means.rival()", "self.level", "pot-sat"),
     Bug("a tie counts as a win", "policies/line.rs", "level + slack(level.abs())", "level - slack(level.abs())", "simple-sat"),

@@ -67,7 +67,7 @@ def variants(name):
 def digest(policy, engine, horizon=HORIZON, problems=PROBLEMS):
     """A part for each problem. A refusal is pinned too."""
     parts = []
-    # The plain engine has no shortcut that only a long run would meet.
+    # The loop that goes step by step has no shortcut that only a long run would meet.
     horizon = horizon // 10 if "half_life" in str(policy) or "window" in str(policy) else horizon
     for problem in problems:
         try:

@@ -42,7 +42,7 @@ def fingerprint(code: object) -> str:
         if isinstance(thing, ModuleType | type | FunctionType):
             modules.add(name := thing.__name__ if isinstance(thing, ModuleType) else str(thing.__module__))
             return None if kind is FunctionType else [name, thing.__name__]
-        if kind in pickling.PLAIN or (
+        if kind in pickling.BUILT_IN_TYPES or (
             kind in cloudpickle.Pickler.dispatch_table and not isinstance(thing, io.IOBase)
         ):
             return None

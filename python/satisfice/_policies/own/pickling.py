@@ -11,7 +11,7 @@ from typing import Any
 import cloudpickle
 
 PROTOCOL = 4  # The next one would hand arrays over without copying them.
-PLAIN = frozenset({type(None), bool, int, float, str, bytes, tuple, list, dict, set, frozenset})
+BUILT_IN_TYPES = frozenset({type(None), bool, int, float, str, bytes, tuple, list, dict, set, frozenset})
 
 _REGISTRY = threading.Lock()
 

@@ -49,7 +49,7 @@ class Snapshot:
         self._met += 1
         if self._met > self._most:
             raise OverflowError
-        if type(thing) in pickling.PLAIN:
+        if type(thing) in pickling.BUILT_IN_TYPES:
             copied = True
         elif isinstance(thing, type):
             copied = thing in self._classes

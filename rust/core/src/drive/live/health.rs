@@ -1,7 +1,7 @@
 //! Whether an arm is up or down. It goes down after a run of failures that is too long to be chance, and one hit
 //! brings it back.
 
-use super::{calls::Sent, outage::Outage, record::Record, runs::FailureRun, runs::Runs, slip::Slip};
+use super::{calls::Sent, outage::Outage, record::Record, runs::FailureRun, runs::FailureRuns, slip::Slip};
 use crate::memory::Tally;
 use serde::{Deserialize, Serialize};
 
@@ -46,7 +46,7 @@ pub struct Health {
     /// With fading weights.
     hits: f64,
     others: f64,
-    runs: Runs,
+    runs: FailureRuns,
     /// The calls up to this one were sent before the arm last went down or came back.
     changed: u64,
     /// The record at the latest hit, and how many replies it has taken in since.

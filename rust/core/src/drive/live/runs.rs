@@ -35,7 +35,7 @@ impl FailureRun {
 /// A call in flight lies between any two runs, so they are never more than one beyond those calls.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Runs {
+pub struct FailureRuns {
     /// The arm's calls are numbered from 1.
     sent: u64,
     /// The latest call that was a hit. The runs before it are over.
@@ -43,7 +43,7 @@ pub struct Runs {
     open: VecDeque<FailureRun>,
 }
 
-impl Runs {
+impl FailureRuns {
     #[inline]
     pub fn number_a_call(&mut self) -> u64 {
         self.sent += 1;
@@ -103,7 +103,7 @@ mod tests {
     fn a_run_is_the_same_in_whatever_order_its_calls_end() {
         let mut words = SplitMix(1);
         for _ in 0..2000 {
-            let (mut runs, mut hits) = (Runs::default(), [None; 13]);
+            let (mut runs, mut hits) = (FailureRuns::default(), [None; 13]);
             let mut waiting: Vec<_> = (0..12).map(|_| runs.number_a_call() as usize).collect();
             while !waiting.is_empty() {
                 let call = waiting.swap_remove(words.below(waiting.len() as u64) as usize);

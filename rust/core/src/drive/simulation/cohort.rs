@@ -1,7 +1,7 @@
 //! The loop that plays any learner in any world, one step at a time. Eight runs go in step, so that their chains of
 //! instructions overlap, and so that the learner is called once for them all.
 
-use super::runs::Runs;
+use super::environments::Environments;
 use crate::learner::{Learner, Request};
 use crate::memory::{Knowledge, News, Opener};
 use crate::{Result, cpu::on_cpu, job::Job, measure::Outcome, random::PolicyRng, world::Feedback};
@@ -25,9 +25,9 @@ pub fn play<L: Learner<Knowledge>>(
         left -= steps;
         report(steps * runs)?;
     }
-    for Cohort { learner, runs, .. } in cohorts {
+    for Cohort { learner, world, .. } in cohorts {
         learner.finish(&mut outcome.states);
-        for environment in &mut runs.environments {
+        for environment in &mut world.environments {
             environment.add_to(job, outcome, row);
             row += 1;
         }
@@ -53,9 +53,9 @@ fn take_turns<S: Simd, L: Learner<Knowledge>>(
         }
         for cohort in &mut *cohorts {
             if cohort.is_open() {
-                let Cohort { learner, knowledge, asked, all_arms, rngs, runs, .. } = cohort;
+                let Cohort { learner, knowledge, asked, all_arms, rngs, world, .. } = cohort;
                 let request = Request { asked: *asked, eligible: all_arms, knowledge: Some(knowledge) };
-                learner.choose(request, rngs, &mut runs.arms)?;
+                learner.choose(request, rngs, &mut world.arms)?;
                 knowledge.news = News::Nothing;
             }
             cohort.step(simd, job);
@@ -66,7 +66,7 @@ fn take_turns<S: Simd, L: Learner<Knowledge>>(
 
 pub struct Cohort<L> {
     learner: L,
-    runs: Runs,
+    world: Environments,
     knowledge: Knowledge,
     rngs: Vec<PolicyRng>,
     openers: Vec<Opener>,
@@ -82,7 +82,7 @@ impl<L: Learner<Knowledge>> Cohort<L> {
     pub fn new(job: &Job, runs: Range<u64>, learner: L) -> Result<Self> {
         let opening = learner.opening();
         let mut cohort = Cohort {
-            runs: Runs::new(job, runs.clone())?,
+            world: Environments::new(job, runs.clone())?,
             opening_length: opening.rounds().saturating_mul(job.arms as u64),
             knowledge: Knowledge::new(&job.world, &job.options, runs.clone(), learner.needs()),
             rngs: runs.clone().map(|run| PolicyRng::new(job.seed, run)).collect(),
@@ -109,12 +109,12 @@ impl<L: Learner<Knowledge>> Cohort<L> {
     /// Pulls each run's arm, hands over the rewards that are due, and makes the next choices that are not the learner's.
     #[inline(always)]
     fn step<S: Simd>(&mut self, simd: S, job: &Job) {
-        let Cohort { learner, runs, knowledge, .. } = self;
-        knowledge.send(runs.pull(simd, job, knowledge.pulls + 1));
+        let Cohort { learner, world, knowledge, .. } = self;
+        knowledge.send(world.pull(simd, job, knowledge.pulls + 1));
         let Feedback { delay, batch } = job.feedback;
         if knowledge.pulls == knowledge.rewards + delay + batch {
             for _ in 0..batch {
-                let pulls = runs.take_oldest();
+                let pulls = world.take_oldest();
                 knowledge.learn(simd, pulls);
                 learner.observe(pulls);
             }
@@ -129,7 +129,7 @@ impl<L: Learner<Knowledge>> Cohort<L> {
         let (is_open, knowledge) = (self.is_open(), &self.knowledge);
         self.asked = 0;
         for (lane, ((opener, rng), arm)) in
-            self.openers.iter_mut().zip(&mut self.rngs).zip(&mut self.runs.arms).enumerate()
+            self.openers.iter_mut().zip(&mut self.rngs).zip(&mut self.world.arms).enumerate()
         {
             let forced = if !is_open {
                 // The opening goes on, round after round, until it has been seen.

@@ -1,7 +1,7 @@
 //! A simulation: a policy plays to the horizon, and is measured. Steps are skipped where the policy and the job allow.
 
 mod cohort;
-mod runs;
+mod environments;
 
 use crate::job::{Control, Job, Order, Skipping, pool};
 use crate::learner::index::terms::first_windows;

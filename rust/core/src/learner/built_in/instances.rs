@@ -16,11 +16,11 @@ pub trait Instances: Send {
     /// An arm for each lane, and as bits the lanes in which it is surely the policy's choice.
     fn sure(&self, cpu: Cpu, knowledge: &Knowledge, arms: &mut [usize; LANES]) -> u64;
 
-    /// Keeps up the notes in the turn's lanes, and chooses in those of them that are asked.
-    fn choose(&mut self, turn: &mut Turn);
+    /// Keeps up the notes in the given lanes, and chooses in those of them that are asked.
+    fn choose(&mut self, choosing: &mut Choosing);
 }
 
-pub struct Turn<'a> {
+pub struct Choosing<'a> {
     pub cpu: Cpu,
     /// As bits: the lanes to see to, and those of them whose statistics still lack the latest news of the request's knowledge.
     pub lanes: u64,
@@ -48,8 +48,8 @@ impl<P: Build> Instances for InstancesOf<P> {
         if P::SURE { self.policies[0].sure_on(cpu, knowledge, arms) } else { 0 }
     }
 
-    fn choose(&mut self, turn: &mut Turn) {
-        P::choose_on(&mut self.policies, turn);
+    fn choose(&mut self, choosing: &mut Choosing) {
+        P::choose_on(&mut self.policies, choosing);
     }
 }
 
@@ -66,8 +66,8 @@ trait OnCpu: Policy {
     }
 
     #[inline(never)]
-    fn choose_on(policies: &mut [Self], turn: &mut Turn) {
-        on_cpu!(turn.cpu, simd => choose_each(simd, policies, turn));
+    fn choose_on(policies: &mut [Self], choosing: &mut Choosing) {
+        on_cpu!(choosing.cpu, simd => choose_each(simd, policies, choosing));
     }
 }
 
@@ -75,10 +75,11 @@ impl<P: Policy> OnCpu for P {}
 
 /// The runs take turns in each part of the choice, so that their chains of instructions overlap.
 #[inline(always)]
-fn choose_each<S: Simd, P: Policy>(simd: S, policies: &mut [P], turn: &mut Turn) {
-    let Turn { lanes, behind, table, request, .. } = *turn;
+fn choose_each<S: Simd, P: Policy>(simd: S, policies: &mut [P], choosing: &mut Choosing) {
+    let Choosing { lanes, behind, table, request, .. } = *choosing;
     let count = policies.len().min(LANES);
-    let (runs, rngs, arms) = (&mut turn.runs[..count], &mut turn.rngs[..count], &mut turn.arms[..count]);
+    let (runs, rngs, arms) =
+        (&mut choosing.runs[..count], &mut choosing.rngs[..count], &mut choosing.arms[..count]);
     // All writing comes first, so that no vector load waits for it.
     if let Some(knowledge) = request.knowledge {
         for lane in each_bit(behind, count) {

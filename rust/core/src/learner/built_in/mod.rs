@@ -15,7 +15,7 @@ use crate::memory::{
 };
 use crate::policies::{Change, MANY_ARMS};
 use crate::{Result, cpu::Cpu, random::PolicyRng};
-use instances::{Instances, Turn};
+use instances::{Choosing, Instances};
 use shown::{Shown, Unnoted};
 use std::sync::Arc;
 
@@ -185,7 +185,7 @@ impl<M: Memory> Learner<M> for BuiltInLearner {
             self.copy_extras(knowledge, request, lanes, behind);
         }
         let (cpu, table, runs) = (self.cpu, self.is_tabled.then_some(&self.policy.table), &mut self.runs[..]);
-        self.instances.choose(&mut Turn { cpu, lanes, behind, table, request, runs, rngs, arms });
+        self.instances.choose(&mut Choosing { cpu, lanes, behind, table, request, runs, rngs, arms });
         Ok(())
     }
 }

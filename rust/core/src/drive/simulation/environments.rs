@@ -5,7 +5,7 @@ use crate::{Result, cpu::apart, measure::outcome::zeros, memory::LANES};
 use fearless_simd::Simd;
 use std::ops::Range;
 
-pub struct Runs {
+pub struct Environments {
     pub environments: Vec<Environment>,
     /// The next pulls.
     pub arms: [usize; LANES],
@@ -22,11 +22,11 @@ pub struct Runs {
     is_behind: bool,
 }
 
-impl Runs {
+impl Environments {
     pub fn new(job: &Job, runs: Range<u64>) -> Result<Self> {
         let environments: Vec<_> = runs.map(|run| Environment::new(job, run)).collect();
         let rows = (job.feedback.delay + job.feedback.batch).min(job.horizon());
-        Ok(Runs {
+        Ok(Environments {
             late: zeros(rows as usize, environments.len())?,
             environments,
             arms: [0; LANES],
