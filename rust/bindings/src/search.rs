@@ -18,7 +18,7 @@ impl SearchSetup {
         guarded(|| search::SearchSetup::new(job.0.clone(), question, sides).map(SearchSetup))
     }
 
-    /// With a rule that only samples, as JSON. `watch` is called with the runs done so far.
+    /// Searches with a rule that only samples, as JSON. `watch` is called with the runs done so far.
     fn sample<'py>(
         &self,
         sampler: &str,
@@ -32,7 +32,7 @@ impl SearchSetup {
         )
     }
 
-    /// The same with a policy.
+    /// Searches with a policy as the sampler.
     fn play<'py>(
         &self,
         policy: Policy,

@@ -39,7 +39,7 @@ impl World {
         })?)))
     }
 
-    /// For arms that stand still.
+    /// An arm's first `count` rewards, if the arms stand still.
     fn rewards<'py>(
         &self,
         py: Python<'py>,

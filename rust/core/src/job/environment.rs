@@ -11,7 +11,7 @@ pub struct Environment {
     /// Its statistics have the true pulls and sums, whatever a policy has seen or forgotten.
     pub(crate) run: Run,
     pub(crate) sources: Vec<Rewards>,
-    /// Where the arms change: their means, and the measures so far.
+    /// If the arms change, this has their means and the measures so far.
     motion: Option<(Motion, [f64; MEASURES])>,
 }
 

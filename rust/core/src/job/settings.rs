@@ -8,11 +8,11 @@ use std::sync::Arc;
 /// Which steps may pass without asking the policy.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Skipping {
-    /// None. This shows what skipping gains, and that it changes nothing.
+    /// No step passes. This shows what skipping gains, and that it changes nothing.
     Never,
-    /// Those whose choice is certain. Every reward is still drawn.
+    /// A step passes if its choice is certain. Every reward is still drawn.
     Exact,
-    /// Those whose choice is all but certain, without drawing their rewards.
+    /// A step passes if its choice is all but certain, and its reward is not drawn.
     Leap,
 }
 

@@ -30,7 +30,7 @@ pub struct Query {
     pub means: Vec<f64>,
     /// The places in them that have changed since the last call, unless any may have.
     pub changed: Option<Vec<usize>>,
-    /// These two have one for each run.
+    /// Each run has its own aim and last reward.
     pub aims: Vec<Aim>,
     pub last: Vec<Last>,
 }

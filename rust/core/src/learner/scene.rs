@@ -43,7 +43,7 @@ impl RuleStats {
 /// The arm and the reward that a run last observed.
 pub type Last = Option<(usize, f64)>;
 
-/// The same, once an arm has been retired.
+/// What `last` becomes when an arm is retired.
 pub fn without(last: Last, retired: usize) -> Last {
     last.filter(|last| last.0 != retired).map(|(arm, reward)| (arm - usize::from(arm > retired), reward))
 }

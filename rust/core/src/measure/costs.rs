@@ -21,7 +21,7 @@ pub(crate) const MEASURES: usize = COSTS.len() + 1;
 /// One run's arms, and what a pull of each costs for as long as they stand still.
 pub struct Instance {
     pub arms: Arc<[Arm]>,
-    /// For eight arms at a time.
+    /// Each entry has the costs of eight arms.
     costs: Vec<[[f64; 8]; COSTS.len()]>,
     pub satisficing: Vec<bool>,
 }
@@ -78,7 +78,7 @@ pub(crate) fn counts_after<S: Simd>(
     mask64x8::from_bitmask(simd, u64::from(group == arm / 8) << (arm % 8)).select(n + more as i64 as f64, n)
 }
 
-/// In one order on every CPU.
+/// Adds the lanes in the same order on every CPU.
 #[inline(always)]
 pub(crate) fn add_lanes<S: Simd>(lanes: f64x8<S>) -> f64 {
     let (low, high) = lanes.split();

@@ -7,7 +7,7 @@ use fearless_simd::{f64x8, prelude::*};
 /// Each step is to earn a share 1 − `alpha` of a baseline, which by default is the first arm's mean at step 1.
 #[derive(Clone, Copy)]
 pub struct Floor {
-    /// In the user's units.
+    /// The baseline is in the user's units.
     pub baseline: Option<f64>,
     pub alpha: f64,
 }
@@ -16,7 +16,7 @@ pub struct Deficit {
     floor: f64,
     /// How far each arm's mean is below the floor.
     debts: Vec<Row>,
-    /// Where the arms change: the deficit now.
+    /// The deficit now, which is kept only if the arms change.
     owed: f64,
     worst: f64,
 }
@@ -45,7 +45,7 @@ impl Deficit {
         self.worst = self.worst.max(add_lanes(owed));
     }
 
-    /// Where the arms change.
+    /// This takes the place of `add_stretch` if the arms change.
     pub fn add_step(&mut self, mean: f64) {
         self.owed += self.floor - mean;
         self.worst = self.worst.max(self.owed);

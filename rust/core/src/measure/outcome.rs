@@ -11,7 +11,7 @@ pub struct Outcome {
     pub pulls: Vec<i64>,
     pub finals: Vec<f64>,
     pub events: Vec<i64>,
-    /// Empty unless they are asked for.
+    /// Each run's curves are kept only if they are asked for.
     pub curves: Vec<f64>,
     pub stretches: Vec<Stretch>,
     /// The words that a compiled rule reports at the end.

@@ -73,14 +73,14 @@ impl<S: Simd> Sure<S> {
 pub struct Abreast<'a, S: Simd> {
     pub simd: S,
     pub t: u64,
-    /// Each run's.
+    /// Each run has its own level.
     pub level: f64x8<S>,
     pub(super) arms: &'a [Across],
     pub(super) width_scale: f64,
 }
 
 impl<S: Simd> Abreast<'_, S> {
-    /// `winner` for the mean plus c/√n.
+    /// Gives what `winner` does when the score is the mean plus c/√n.
     #[inline(always)]
     pub fn winner_by_ucb(self, c: f64) -> (Sure<S>, f64x8<S>, f64x8<S>) {
         let scaled = c * self.width_scale;

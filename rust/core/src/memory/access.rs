@@ -53,7 +53,7 @@ pub trait Memory {
     /// The arm's pulls whose rewards have not arrived.
     fn pending(&self, lane: usize, arm: usize) -> u64;
 
-    /// Those of all arms together.
+    /// How many pulls of any arm are still without their reward.
     fn unseen(&self) -> u64;
 
     /// The step of the arm's first pull, or 0 before it.

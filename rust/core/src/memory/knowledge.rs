@@ -129,7 +129,7 @@ impl Memory for Knowledge {
 }
 
 impl Knowledge {
-    /// For at most [`LANES`] runs.
+    /// It holds at most [`LANES`] runs.
     pub fn new(world: &World, options: &PolicyOptions, runs: Range<u64>, needs: Needs) -> Self {
         let (count, arms) = ((runs.end - runs.start) as usize, world.arms());
         let table = |is_needed| vec![[0; LANES]; if is_needed { arms } else { 0 }];

@@ -34,7 +34,7 @@ pub struct Opener {
     rounds_left: u64,
     /// How many pulls of this round are made.
     made: usize,
-    /// Only a shuffled opening lists them.
+    /// The arms that a shuffled opening has yet to pull.
     untried: Vec<usize>,
 }
 

@@ -48,7 +48,7 @@ impl ArmStats {
         ArmStats { n, sum, mean: sum / n, root: n.sqrt(), width }
     }
 
-    /// After all of an arm's `pulls`, which began with `streak`.
+    /// The statistics after all of an arm's `pulls`, which began with `streak`.
     #[inline(always)]
     pub fn after(pulls: u64, sum: f64, streak: Streak, width: f64) -> Self {
         let n = pulls as i64 as f64;
@@ -69,7 +69,7 @@ pub struct Stats {
     groups: Vec<Group>,
     /// Ranks the arms by when they were first played. Empty until one has a rank.
     arrivals: Vec<Row>,
-    /// Empty until an arm has any.
+    /// This is empty until an arm has a price or a pending pull.
     traffic: Vec<Traffic>,
 }
 
@@ -141,7 +141,7 @@ impl Stats {
         &mut self.traffic
     }
 
-    /// For the arms in order.
+    /// The prices come in the arms' order.
     pub fn set_prices(&mut self, prices: impl Iterator<Item = f64>) {
         prices.enumerate().for_each(|(arm, price)| self.traffic_mut()[arm / 8].price[arm % 8] = price);
     }

@@ -58,7 +58,7 @@ pub struct Podium {
 }
 
 impl Podium {
-    /// After another arm than the winner has shown this score.
+    /// The podium after another arm than the winner has shown this score.
     #[inline(always)]
     pub fn challenged(self, arm: usize, score: f64) -> Self {
         let higher = |score: f64| if score > self.rival { score } else { self.rival };

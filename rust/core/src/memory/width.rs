@@ -28,7 +28,7 @@ impl Width {
         }
     }
 
-    /// The same bits for each n above 0.
+    /// Gives the same bits as `of` for each n above 0.
     #[inline(always)]
     pub fn of_eight<S: Simd>(self, n: f64x8<S>) -> f64x8<S> {
         match self {

@@ -46,7 +46,7 @@ impl Part {
         }
     }
 
-    /// Without its squares.
+    /// The tally leaves out the squares.
     #[inline(always)]
     pub fn tally(&self) -> Tally {
         Tally { n: self.n.into(), sum: self.older + self.newer, mean: self.mean(), squares: 0.0 }
@@ -179,7 +179,7 @@ impl Window {
         }
     }
 
-    /// With their squares, which take a pass over the window.
+    /// These tallies have their squares, which take a pass over the window.
     pub fn tallies(&self, lane: usize) -> Vec<Tally> {
         let mut tallies: Vec<_> = self.parts.iter().map(|parts| parts[lane].tally()).collect();
         for (arm, reward) in self.oldest_first(lane) {

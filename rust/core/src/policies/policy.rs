@@ -47,11 +47,11 @@ pub trait Policy: Sized + Send + Sync + 'static {
     const OWN_LOOP: bool = Self::BARRIER;
     /// Whether it reads `root`. A policy that does not is spared the square root.
     const ROOTS: bool = false;
-    /// The same for `width`.
+    /// Whether it reads `width`.
     const WIDTHS: bool = true;
-    /// The same for the `arrivals`.
+    /// Whether it reads the `arrivals`, which is the order of the arms' first pulls.
     const ARRIVALS: bool = false;
-    /// The same for the `traffic`.
+    /// Whether it reads the `traffic`, which is each arm's price and pending pulls.
     const TRAFFIC: bool = false;
     /// Whether it has the [`crate::memory::usual_half_life`] unless it is told how to forget.
     const FORGETS: bool = false;

@@ -1,4 +1,6 @@
 //! The leap engine: a block of pulls that all but surely stays above the policy's barrier is taken whole.
+//!
+//! Only this loop reaches 10¹² steps, since its time can grow with the logarithm of the horizon.
 
 use super::path::Path;
 use crate::job::{Control, Job, Run};

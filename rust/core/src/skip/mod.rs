@@ -1,7 +1,7 @@
 //! Ways to avoid asking a policy at every step. Each gives the outcome that a simulation step by step would give, but
 //! for the leap engine, which draws its own rewards.
 //!
-//! Each is a loop of its own, and must pay for that. `python -m benches skipping` times them against the usual loop.
+//! Each is a loop of its own, and must pay for that. `python -m benches skipping leap` times them.
 
 pub(crate) mod barrier;
 pub(crate) mod bounds;

@@ -20,7 +20,7 @@ struct Node {
 
 pub struct Path {
     key: Key,
-    /// `None` for a Gaussian arm.
+    /// The chance of a success, or `None` for a Gaussian arm.
     p: Option<f64>,
     offset: f64,
     factor: f64,

@@ -20,10 +20,10 @@ pub struct Tape {
     lanes: Lanes,
     sums: [f64; SUMS],
     pub pulls: u64,
-    /// For the caller: the last step at which the arm was pulled.
+    /// The caller keeps the last step at which the arm was pulled here.
     pub latest: u64,
     arm: Arm,
-    /// As far as the sums are drawn.
+    /// The streak is known as far as the sums are drawn.
     streak: Streak,
 }
 
@@ -130,7 +130,7 @@ impl Tape {
         }
     }
 
-    /// The same, given what the first span showed.
+    /// Goes on with a stretch beyond its first span, of which `clear` sums were in the corridor.
     #[inline(always)]
     fn pull_long<S: Simd>(&mut self, simd: S, mut corridor: Corridor, limit: u64, mut clear: u64) -> u64 {
         let position = self.pulls as usize % BLOCK;

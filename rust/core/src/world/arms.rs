@@ -66,7 +66,7 @@ impl Arm {
         !matches!(self.shape, Shape::Uniform | Shape::Beta { .. } | Shape::Resampled(_) | Shape::Weighted(_))
     }
 
-    /// For an arm that can move. The mean is in the core's units.
+    /// This needs an arm that can move. The mean is in the core's units.
     pub fn with_mean(&self, mean: f64) -> Self {
         match self.shape {
             Shape::Bernoulli { .. } => Arm { shape: Shape::Bernoulli { p: mean * self.factor }, ..*self },

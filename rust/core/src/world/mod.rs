@@ -28,11 +28,11 @@ pub struct World {
     arms: Arc<[Arm]>,
     /// Instances × phases × arms.
     means: Vec<f64>,
-    /// One for each instance.
+    /// Each instance has its own level.
     levels: Vec<f64>,
     schedule: Schedule,
     pub minimize: bool,
-    /// One for each arm, or none.
+    /// There is a price for each arm, or for none.
     prices: Vec<f64>,
 }
 
@@ -94,7 +94,7 @@ impl World {
         self.levels[self.row(run)]
     }
 
-    /// At the start of a phase.
+    /// The run's means at the start of a phase.
     pub fn means(&self, run: u64, phase: usize) -> &[f64] {
         &self.means[(self.row(run) * self.schedule.starts.len() + phase) * self.arms()..][..self.arms()]
     }

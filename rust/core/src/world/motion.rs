@@ -26,13 +26,13 @@ impl Motion {
         world.arms[arm].reward(draw, self.means[arm])
     }
 
-    /// At the step of the last reward.
+    /// Where the arm stood at the step of the last reward.
     #[inline(always)]
     pub fn standing(&self, arm: usize, lenience: f64) -> Standing {
         Standing::new(self.means[arm], self.best, self.level, lenience)
     }
 
-    /// At that step too.
+    /// The arm's mean at the step of the last reward.
     #[inline(always)]
     pub fn mean(&self, arm: usize) -> f64 {
         self.means[arm]

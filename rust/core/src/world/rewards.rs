@@ -63,7 +63,7 @@ impl Rewards {
         }
     }
 
-    /// One for each of the run's arms.
+    /// Gives one for each of the run's arms.
     pub fn of_run(arms: &[Arm], seed: u64, run: u64) -> Vec<Self> {
         let stream = streams(seed, run);
         (0..).zip(arms).map(|(number, arm)| Rewards::new(arm, stream(number))).collect()

@@ -43,7 +43,7 @@ impl Calls {
         if self.0.len() > MOST_CALLS { self.0.pop_first().map(|(_, call)| call) } else { None }
     }
 
-    /// `None` for a call that has already ended.
+    /// Gives `None` for a call that has already ended.
     pub fn take(&mut self, ticket: Ticket) -> Option<Call> {
         self.0.remove(&ticket)
     }

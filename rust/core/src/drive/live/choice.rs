@@ -13,7 +13,7 @@ const STAND_IN: u64 = 2;
 
 pub enum Choice {
     Usual(usize),
-    /// Of a silent arm, or of any arm by the `probe` option.
+    /// This call tries a silent arm, or any arm under the `probe` option.
     Probe(usize),
     ProbeOfOutage(usize),
 }

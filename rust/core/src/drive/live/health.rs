@@ -43,7 +43,7 @@ pub struct Health {
     pub probes: u64,
     /// The agent's count of selections at the arm's latest hit.
     pub latest_hit: u64,
-    /// With fading weights.
+    /// Recent hits weigh more than old ones.
     hits: f64,
     others: f64,
     runs: FailureRuns,
@@ -144,7 +144,7 @@ impl Health {
         (self.hits, self.others) = (faded(self.hits) + hit, faded(self.others) + (1.0 - hit));
     }
 
-    /// After the record has taken in a reply for good.
+    /// Call it once the record has taken in a reply for good.
     #[inline]
     pub fn keep(&mut self, tally: Tally) {
         (self.kept, self.since_kept) = (tally, 0);

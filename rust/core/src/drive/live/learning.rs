@@ -10,7 +10,7 @@ use crate::target::{allowed_misses, sign};
 /// What the policy aims at, and how it learns.
 #[derive(Clone, Copy)]
 pub struct Aspiration {
-    /// In the user's units.
+    /// The level is in the user's units.
     pub level: f64,
     /// What the user's units are multiplied by.
     pub sign: f64,

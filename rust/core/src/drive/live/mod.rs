@@ -50,7 +50,7 @@ pub struct LiveTarget {
 /// How a routed call ends.
 #[derive(Clone, Copy)]
 pub enum CallOutcome {
-    /// In the user's units.
+    /// The reward is in the user's units.
     Reward(f64),
     Failure,
     /// It was sent, and nobody waits for it any more. Near the deadline, that is a failure.

@@ -31,7 +31,7 @@ impl Outage {
         Outage { selection, time: None, gap: FIRST_GAP, awaited: None, stale, turn: 0 }
     }
 
-    /// `down` is the number of arms that are.
+    /// `down` is the number of arms that are down.
     pub fn is_probe_due(&self, selection: u64, now: f64, deadline: Option<f64>, down: u64) -> bool {
         let passed = selection.saturating_sub(self.selection);
         let is_free = match self.awaited {

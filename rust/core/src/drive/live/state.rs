@@ -27,7 +27,7 @@ pub struct Settings {
     pub range: (f64, f64),
     /// What a reward of 1 arrives as: 1, or −1 if it is negated.
     pub success: f64,
-    /// In the clock's units.
+    /// The deadline is in the clock's units.
     #[serde(default)]
     pub deadline: Option<f64>,
     /// Whether the user chose the seed.
@@ -48,13 +48,13 @@ pub struct State {
     pub binary: bool,
     pub arms: Vec<Record>,
     pub rng: PolicyRng,
-    /// With one, the arms' tallies follow from it.
+    /// If there is a window, the arms' tallies follow from it.
     #[serde(default)]
     pub(super) window: Option<Window>,
-    /// One for each arm. Older files have none.
+    /// There is one for each arm. Older files have none.
     #[serde(default)]
     pub(super) health: Vec<Health>,
-    /// One for each arm, or none.
+    /// There is a price for each arm, or for none.
     #[serde(default)]
     pub prices: Vec<f64>,
     /// Oldest first.
@@ -63,7 +63,7 @@ pub struct State {
     /// Of the calls that have ended, whatever became of their arms. It is kept only for a policy that reads it.
     #[serde(default)]
     pub(super) overall: Overall,
-    /// One for each arm under a policy that has them, and else none.
+    /// Each arm has a limit if the policy uses limits, and else this is empty.
     #[serde(default)]
     pub(super) limits: Vec<Limit>,
     /// The arm and the reward of the last reply that was learnt from, unless that arm was removed.
@@ -234,7 +234,7 @@ impl State {
         (self.settings.range.0..=self.settings.range.1).contains(&reward)
     }
 
-    /// For a routed call that ends without a reply.
+    /// Ends a routed call that has had no reply.
     pub(super) fn drop_call(&mut self, call: Call) {
         let record = &mut self.arms[call.arm];
         record.routed -= 1;

@@ -18,7 +18,7 @@ pub struct Lookahead {
     start: u64,
     /// The mean before the block, and after each of its rewards. The rest let any of those start a scan.
     pub means: [f64; ROW],
-    /// The same places, for a number of the sampler's.
+    /// The sampler may keep a number of its own beside each of the means.
     pub marks: [f64; ROW],
     wealth: Wealth,
 }
@@ -34,7 +34,7 @@ impl Lookahead {
         wealth: Wealth::FIRST,
     };
 
-    /// 0 before the first pull.
+    /// The mean is 0 before the first pull.
     #[inline(always)]
     pub fn mean(&self) -> f64 {
         self.means[self.place()]
@@ -51,7 +51,7 @@ impl Lookahead {
         (self.pulls - self.start) as usize
     }
 
-    /// Of the last pull.
+    /// The reward of the last pull.
     #[inline(always)]
     pub fn reward(&self, source: &Rewards) -> f64 {
         source.block()[(self.pulls - 1) as usize % BLOCK]

@@ -31,7 +31,7 @@ pub fn search_by_name(setup: &SearchSetup, sampler: &str, order: Order) -> Resul
     share(setup, order, &*samplers::find(setup, sampler)?)
 }
 
-/// The same with a policy as the sampler.
+/// Searches with a policy as the sampler.
 pub fn search_by_policy<I: CompiledIndex, R: CompiledRule>(
     setup: &SearchSetup,
     kind: Kind<I, R>,

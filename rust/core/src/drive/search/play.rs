@@ -103,7 +103,7 @@ pub fn play_abreast<T: Sampler, const BATCHED: bool>(
     }
 }
 
-/// Until a run is over.
+/// Plays so many turns, or fewer if a run ends.
 #[inline(always)]
 fn take_turns<S: Simd, T: Sampler, const BATCHED: bool>(
     simd: S,

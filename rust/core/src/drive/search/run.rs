@@ -12,7 +12,7 @@ pub struct Search<'a> {
     pub rng: PolicyRng,
     pub lookaheads: Vec<Lookahead>,
     pub sources: Vec<Rewards>,
-    /// In order.
+    /// The arms that the test has not settled, in order.
     pub in_play: Vec<usize>,
     pub played: u64,
     /// The step at which each arm was named; minus that at which it was ruled out; or 0.
@@ -89,7 +89,7 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Of the arm's last pull.
+    /// The reward of the arm's last pull.
     #[inline(always)]
     pub fn reward(&self, arm: usize) -> f64 {
         self.lookaheads[arm].reward(&self.sources[arm])
@@ -115,7 +115,7 @@ impl<'a> Search<'a> {
         (self.is_over, self.is_decided) = (true, true);
     }
 
-    /// Under a budget: answers now, and for all later checkpoints.
+    /// Under a budget, this gives the answer now, and for all later checkpoints.
     #[cold]
     pub fn spend_no_more(&mut self) {
         let (good, is_wrong) = (self.seemingly_good().collect::<Vec<_>>(), self.is_wrong());

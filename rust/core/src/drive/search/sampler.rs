@@ -33,6 +33,6 @@ pub trait Sampler {
         1
     }
 
-    /// After a stretch, which may have taken the arm out of play.
+    /// Hears of a stretch of pulls, which may have taken the arm out of play.
     fn hear<S: Simd>(&mut self, simd: S, search: &mut Search, arm: usize);
 }

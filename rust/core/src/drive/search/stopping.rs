@@ -10,7 +10,7 @@ const STAKE: f64 = 0.98;
 
 pub enum StoppingRule {
     Never,
-    /// Has the width for each n.
+    /// The table has the width of the interval for each n.
     Hoeffding(LazyTable),
     /// `shift` turns a reward into [0, 1].
     EProcess {
@@ -89,7 +89,7 @@ impl StoppingRule {
 }
 
 impl Wealth {
-    /// After Cho et al. `share` is the level as a number in (0, 1).
+    /// Bets on each reward as Cho et al. do. `share` is the level as a number in (0, 1).
     #[inline(never)]
     fn bet(&mut self, seen: Evidence, level: f64, share: f64, threshold: f64) -> Option<(usize, bool)> {
         let (variance, most, least) = (share * (1.0 - share), STAKE / share, -STAKE / (1.0 - share));

@@ -78,7 +78,7 @@ pub struct Cohort<L> {
 }
 
 impl<L: Learner<Knowledge>> Cohort<L> {
-    /// For at most `LANES` runs.
+    /// A cohort has at most `LANES` runs.
     pub fn new(job: &Job, runs: Range<u64>, learner: L) -> Result<Self> {
         let opening = learner.opening();
         let mut cohort = Cohort {

@@ -6,7 +6,7 @@ use crate::{policies::Change, table::Table};
 use fearless_simd::{f64x8, prelude::*};
 
 pub struct Shown {
-    /// These have only the eligible arms.
+    /// The statistics have only the eligible arms.
     pub stats: Stats,
     pub unnoted: Unnoted,
     /// What the policy was built for, and the function of n that it then wanted.

@@ -23,7 +23,7 @@ pub struct IndexLearner<I> {
     shared: Arc<[TermWindow]>,
     past: usize,
     own: TermWindow,
-    /// These are of the choice that is being made.
+    /// These three describe the choice that is being made.
     step: u64,
     t: u64,
     fades: bool,

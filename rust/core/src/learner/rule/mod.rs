@@ -29,7 +29,7 @@ pub struct RuleLearner<R: CompiledRule> {
 
 struct RuleInstance {
     stats: RuleStats,
-    /// Empty once the run has ended.
+    /// The rule's fields, as words. It is empty once the run has ended.
     state: Vec<u64>,
     /// For each `per_arm` list, the entries of all arms as they were when the shown arms last changed.
     entries: Vec<Vec<u64>>,
@@ -89,7 +89,7 @@ impl<R: CompiledRule> RuleLearner<R> {
         }
     }
 
-    /// After `store_entries`.
+    /// Starts each run's rule afresh among these arms. `store_entries` must come first.
     #[cold]
     fn restart(&mut self, shown: &[usize]) {
         for RuleInstance { stats, state, entries, .. } in &mut self.runs {

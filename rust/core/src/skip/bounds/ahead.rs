@@ -29,7 +29,7 @@ impl<'a, F: CompiledIndex> Applied<'a, F> {
 
 #[repr(C)]
 pub struct NextStates {
-    /// After each of the eight pulls that the tape is at.
+    /// The arm's state after each of the eight pulls that the tape is at.
     pub states: IndexGroup,
     /// The end of the window that their bounds are for.
     until: u64,

@@ -29,7 +29,7 @@ pub struct Hdoc<'a> {
     arms: Vec<usize>,
     board: Stats,
     race: Race,
-    /// Of the last choice: the leader's place on the board, and c.
+    /// The leader's place on the board, and c, as they were at the last choice.
     place: usize,
     c: f64,
     /// No width on the board is above this. Both are renewed at step `due`.

@@ -83,9 +83,9 @@ pub struct Steady<'a> {
     formula: &'a SteadyIndex,
     level: f64,
     knockout: Knockout,
-    /// Has the indices again as its means, to settle close calls.
+    /// This has the indices again as its means, to settle close calls.
     board: Stats,
-    /// At the last choice.
+    /// No other arm's index was above this at the last choice.
     rival: f64,
 }
 
