@@ -13,6 +13,7 @@ from satisfice import _core
 SECTIONS = (
     "grid",
     "worlds",
+    "skipping",
     "identify",
     "speed",
     "peers",
