@@ -42,26 +42,35 @@ AGREEMENT = "tests/reference/test_agreement.py"
 OWN = "tests/compile/test_twins.py"
 STEPWISE = "tests/reference/test_stepwise.py"
 SEARCH = "tests/identify/test_twins.py"
+LIVE = "tests/agent/test_own.py::test_plain_and_compiled_agree_whatever_happens_to_the_arms"
 BUGS = [
-    Bug("HDoC's rivals do not rise", "engine/search/samplers/hdoc.rs", "(c - self.c) * self.widest", "(c - self.c) * 0.0", SEARCH),
-    Bug("a search takes a tie for a lead", "engine/search/samplers/steady.rs", "half(simd, marks, at).simd_gt(self.rival)", "half(simd, marks, at).simd_ge(self.rival)", SEARCH),
-    Bug("an arm's number settles a tie in a search", "engine/search/samplers/steady.rs", "top > rival | tag", "top > rival", SEARCH),
-    Bug("a stretch goes on without being sure", "engine/search/mod.rs", "sure > room", "sure >= room", SEARCH),
-    Bug("a block is passed over by the test", "engine/search/judge.rs", "high.simd_lt(level)", "high.simd_lt(level - 0.01)", SEARCH),
-    Bug("equal rewards are divided in a search", "engine/search/trail.rs", "!source.streak.covers(pulls + 1)", "true", SEARCH),
-    Bug("AugUCB drops only the pulled arm", "engine/search/samplers/aug_ucb.rs", "std::mem::take(&mut self.is_new)", "false", SEARCH),
+    Bug("HDoC's rivals do not rise", "drive/search/samplers/hdoc.rs", "(c - self.c) * self.widest", "(c - self.c) * 0.0", SEARCH),
+    Bug("a search takes a tie for a lead", "drive/search/samplers/steady.rs", "half(simd, marks, at).simd_gt(self.rival)", "half(simd, marks, at).simd_ge(self.rival)", SEARCH),
+    Bug("an arm's number settles a tie in a search", "drive/search/samplers/steady.rs", "top > rival | tag", "top > rival", SEARCH),
+    Bug("a stretch goes on without being sure", "drive/search/play.rs", "sure > room", "sure >= room", SEARCH),
+    Bug("a block is passed over by the test", "drive/search/stopping.rs", "high.simd_lt(level)", "high.simd_lt(level - 0.01)", SEARCH),
+    Bug("equal rewards are divided in a search", "drive/search/lookahead.rs", "!source.streak.covers(pulls + 1)", "true", SEARCH),
+    Bug("AugUCB drops only the pulled arm", "drive/search/samplers/aug_ucb.rs", "std::mem::take(&mut self.is_new)", "false", SEARCH),
     Bug("the rivals of a rising level do not rise", "policies/rising_level.rs", "self.span(n, view.stats.arms())", "span", "rising-level"),
     Bug("a rising level may fall below a rival", "policies/rising_level.rs", "bar + margin", "bar - 0.01 * self.noise", "rising-level"),
     Bug("the favourite is never overtaken by an equal", "policies/rising_level.rs", "n == most && arm != leader", "false", "rising-level"),
     Bug("an arm at the same price is no rival", "policies/cheapest_ucb.rs", "view.prices(arms).simd_le(price)", "view.prices(arms).simd_lt(price)", "cheapest-ucb"),
     Bug("the cheapest arm stays when it is ruled out", "policies/cheapest_ucb.rs", "rival.c", "1.1 * rival.c", "cheapest-ucb"),
-    Bug("a pull stays pending after its reward", "engine/plain/cohort.rs", "-1.0", "-0.9", STEPWISE),
+    Bug("a pull stays pending after its reward", "memory/knowledge.rs", "self.pending[pull.0][lane] -= 1", "self.pending[pull.0][lane] -= u64::from(self.rewards > 1)", STEPWISE),
     Bug("a rough account is trusted", "policies/conservative_ucb.rs", "1e-9 * floor", "-1.0", "conservative-ucb"),
     Bug("a rough score is trusted to its last bit", "memory/abreast.rs", "second.simd_lt(top - margin)", "second.simd_lt(top)", STEPWISE),
     Bug("rough widths do not grow", "memory/fading.rs", "1.0 / factor.sqrt()", "1.0", STEPWISE),
     Bug("rough roots have no floor", "memory/fading.rs", "1.0 / WIDEST", "0.0", STEPWISE),
-    Bug("a seat misses the news while its policy is sure", "engine/plain/built_in.rs", "heard_until != cohort.played", "heard_until == u64::MAX", STEPWISE),
-    Bug("a sure choice replaces a forced one", "engine/plain/built_in.rs", "cohort.are_all_asked()", "true", STEPWISE),
+    Bug("a run misses the news while its policy is sure", "learner/built_in/mod.rs", "std::mem::replace(&mut self.current, lanes)", "{ let was = self.current; self.current |= lanes; was }", STEPWISE),
+    Bug("a sure choice replaces a forced one", "learner/built_in/mod.rs", "request.asked == self.lanes", "true", STEPWISE),
+    Bug("the arm that loses a reward is not shown", "learner/built_in/instances.rs", "loser.take()", "None", STEPWISE),
+    Bug("the notes outlive a fading", "learner/built_in/instances.rs", "notes.fade()", "()", STEPWISE),
+    Bug("a new noise goes unnoticed", "memory/knowledge.rs", "(noise, News::Much)", "(noise, self.news)", STEPWISE),
+    Bug("a late first pull has no rank", "learner/built_in/mod.rs", "memory.unseen() == 0", "true", STEPWISE),
+    Bug("an arm leaves a search unnoticed", "drive/search/samplers/policy.rs", "!search.is_in_play(arm)", "!search.is_in_play(arm) && search.in_play.len() % 2 == 0", SEARCH),
+    Bug("the agent keeps a stale width", "learner/built_in/shown.rs", "group.n[place] != n", "group.n[place] + 1.0 < n", "tests/agent/test_properties.py"),
+    Bug("a rule's entries stay behind when an arm is removed", "learner/rule/mod.rs", "entries.remove(arm)", "entries.remove(entries.len() - 1)", LIVE),
+    Bug("a rule does not start afresh among as many other arms", "learner/rule/mod.rs", "self.shown != request.eligible", "self.shown.len() != request.eligible.len()", LIVE),
     Bug("a hopeful arm is overlooked among eight runs", "policies/sat_ucb.rs", "high.simd_lt(runs.level)", "high.simd_lt(runs.level + 0.1)", STEPWISE),
     Bug("a hopeless arm leads by z among eight runs", "policies/sat_ucb_plus.rs", "(low + c).simd_gt(margin)", "(low + 1.1 * c).simd_gt(margin)", STEPWISE),
     Bug("Sat-IMED doubts too late among eight runs", "policies/sat_imed.rs", "-self.doubt.at(runs.t)", "-1.1 * self.doubt.at(runs.t)", STEPWISE),
@@ -124,22 +133,22 @@ BUGS = [
     Bug("a sieve's bar is never missed", "policies/draws.rs", "bar + reach >= self.podium.top", "bar == f64::INFINITY", "::test_hundreds_of_arms[thompson]"),
     Bug("a sieve forgets the tolerance", "policies/draws.rs", "(ceiling(arms) + reach)", "ceiling(arms)", "::test_hundreds_of_arms[satisficing-ts]"),
     Bug("a sieve misses a pull", "policies/notes/sieve.rs", "((self.bar - is) / view.stats.get(arm).width - MARGIN) as f32", "*need", "::test_hundreds_of_arms[thompson]"),
-    Bug("the first of tied draws wins", "view.rs", "bits.is_power_of_two()", "true", "::test_draws_that_round_to_a_tie"),
+    Bug("the first of tied draws wins", "memory/view.rs", "bits.is_power_of_two()", "true", "::test_draws_that_round_to_a_tie"),
     Bug("a ceiling is too low", "random/box_muller.rs", "1.501", "1.4", "::test_hundreds_of_arms[thompson]"),
     Bug("a Beta posterior misses a pull", "policies/notes/shapes.rs", "self.set(view.stats, change.arm)", "()", "thompson"),
     Bug("eight Beta draws are accepted too readily", "random/tickets.rs", "most_a + most_b", "(most_a + most_b) * 0.8", "thompson"),
-    Bug("a whole block is taken unchecked", "engine/tape.rs", "inside.all_true()", "inside.any_true()", "sat-ucb"),
-    Bug("the sum of equal rewards does not drift", "engine/tape.rs", "self.streak.drift(self.pulls + limit)", "0.0", "::test_constant_arms_whose_sums_drift"),
-    Bug("a streak ends with its first block", "engine/tape.rs", "self.pulls > 0", "false", "::test_constant_arms_whose_sums_drift"),
-    Bug("a bound that ties keeps the lead", "engine/own/ahead.rs", "lead.rival", "lead.rival.next_down()", OWN),
-    Bug("bounds outlive their window", "engine/own/ahead.rs", "self.until != window.end", "self.until == 0", OWN),
-    Bug("the highest bound wins outright", "engine/own/runner.rs", "self.floor > self.choice.rival", "self.top > self.choice.rival", OWN),
-    Bug("a duel forgets the other arms", "engine/own/runner.rs", "rest.reduce_max()", "f64::NEG_INFINITY", OWN),
-    Bug("a duel reads t a step late", "engine/own/runner.rs", "self.run.stats.t + pulls - before", "self.run.stats.t + pulls - before - 1", OWN),
-    Bug("a span is a term's first value", "engine/own/windows.rs", "high.max(value)", "row[8]", OWN),
-    Bug("a root is the same all through a window", "engine/own/windows.rs", "low.sqrt() / high.sqrt()", "1.0", OWN),
-    Bug("a look-ahead ignores a streak", "engine/tape.rs", "self.streak.covers(before + 1)", "false", OWN),
-    Bug("a rule is lent a streak's rewards", "rewards.rs", "!self.streak.is_open(pulls)", "true", OWN),
+    Bug("a whole block is taken unchecked", "skip/tape.rs", "inside.all_true()", "inside.any_true()", "sat-ucb"),
+    Bug("the sum of equal rewards does not drift", "skip/tape.rs", "self.streak.drift(self.pulls + limit)", "0.0", "::test_constant_arms_whose_sums_drift"),
+    Bug("a streak ends with its first block", "skip/tape.rs", "self.pulls > 0", "false", "::test_constant_arms_whose_sums_drift"),
+    Bug("a bound that ties keeps the lead", "skip/bounds/ahead.rs", "lead.rival", "lead.rival.next_down()", OWN),
+    Bug("bounds outlive their window", "skip/bounds/ahead.rs", "self.until != window.end", "self.until == 0", OWN),
+    Bug("the highest bound wins outright", "skip/bounds/run.rs", "self.floor > self.choice.rival", "self.top > self.choice.rival", OWN),
+    Bug("a duel forgets the other arms", "skip/bounds/run.rs", "rest.reduce_max()", "f64::NEG_INFINITY", OWN),
+    Bug("a duel reads t a step late", "skip/bounds/run.rs", "self.run.stats.t + pulls - before", "self.run.stats.t + pulls - before - 1", OWN),
+    Bug("a span is a term's first value", "learner/index/terms.rs", "high.max(value)", "row[8]", OWN),
+    Bug("a root is the same all through a window", "learner/index/terms.rs", "low.sqrt() / high.sqrt()", "1.0", OWN),
+    Bug("a look-ahead ignores a streak", "skip/tape.rs", "self.streak.covers(before + 1)", "false", OWN),
+    Bug("a rule is lent a streak's rewards", "world/rewards.rs", "!self.streak.is_open(pulls)", "true", OWN),
 ]  # fmt: skip
 
 FORMULAS = "tests/compile/test_formulas.py::test_scores_are_exact_and_within_their_bounds"
@@ -190,11 +199,11 @@ PYTHON_BUGS = [
     Bug("a field's kind is no part of the key", "rule/parts.py", "*self.kinds.items(),", "*self.kinds,", f"{RUNNING}test_a_field_of_another_kind_is_compiled_again"),
 ]  # fmt: skip
 
-# Each of these shows that the planted compiler ran to its end, and that its machine code went wrong. Any other
+# Each of these shows that the planted code ran to its end, and went wrong. Any other
 # failure is no catch: a crash of the compiler may surface as a refusal, or as the wrong kind of error.
 CATCH = re.compile(
     r"""^[ |]*(
-        AssertionError:\ the\ engines\ part
+        AssertionError:\ .*the\ engines\ part
         | TypeError:\ .*\ cannot\ be\ compiled:\ at\ step\ \d+\ of\ run\ \d+,\ plain\ Python\ plays\ arm
         | Failed:\ DID\ NOT\ RAISE
     )""",
@@ -253,9 +262,8 @@ def run_tests(copy: Path, site: Path, *tests: str, switch: str = "") -> subproce
 def run_in_rust(copy: Path, bug: Bug) -> tuple[subprocess.CompletedProcess[str], bool]:
     test = bug.test if bug.test.startswith("::") else f"::test_same_arm_at_every_step[{bug.test}]"
     test = bug.test if bug.test.startswith("tests/") else AGREEMENT + test
-    done = run_tests(copy, copy / "site", test, switch=str(BUGS.index(bug)))
-    # A failure for any other reason, such as a counter at zero, is not a catch.
-    return done, "the engines part" in done.stdout
+    done = run_tests(copy, copy / "site", "--tb=native", test, switch=str(BUGS.index(bug)))
+    return done, bool(CATCH.search(done.stdout))
 
 
 def run_in_python(copy: Path, bug: Bug) -> tuple[subprocess.CompletedProcess[str], bool]:

@@ -17,7 +17,7 @@ def test_the_agent_makes_a_traces_choices(name):
         for _ in cpu_levels():
             agent = agent_for(problem, policy, seed)
             for arm, reward in zip(run.arms, run.rewards, strict=True):
-                assert agent.select() == problem.names[arm]
+                assert agent.select() == problem.names[arm], "the engines part"
                 agent.update(problem.names[arm], reward)
 
     check()
