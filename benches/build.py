@@ -6,6 +6,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 
 import satisfice as sf
@@ -18,15 +19,27 @@ EDITS = {
     "rs.rs": ("arms.n * (arms.mean", "arms.n * 0.5 * (arms.mean"),
     "ucb1.rs": ("arms.ucb(c)", "arms.ucb(0.5 * c)"),
 }
+SIZED = {"conservative-ucb": "with no barrier", "moss": "with a barrier and leaps"}
 
 
 def seconds_to_build(folder: Path, incremental: bool) -> float:
     environment = os.environ | {"CARGO_INCREMENTAL": str(int(incremental)), "CARGO_TARGET_DIR": "target"}
+    # The wheel is stripped too. A policy that is out of the registry would be warned of.
+    environment |= {"CARGO_PROFILE_RELEASE_STRIP": "true", "RUSTFLAGS": "-A dead_code"}
     start = time.perf_counter()
     subprocess.run(
         ["cargo", "build", "--release", "--locked", "--quiet"], cwd=folder, env=environment, check=True
     )
     return time.perf_counter() - start
+
+
+def size_without(folder: Path, policy: str) -> int:
+    """The bytes of code that are left once this policy is taken out of the registry too."""
+    registry = folder / "rust/core/src/policies/mod.rs"
+    lines = registry.read_text(encoding="utf-8").splitlines(keepends=True)
+    registry.write_text("".join(line for line in lines if f'"{policy}" =>' not in line), encoding="utf-8")
+    seconds_to_build(folder, True)
+    return next((folder / "target/release").glob("*_core.[sd][oly]*")).stat().st_size
 
 
 def tables() -> Iterator[sf.Table]:
@@ -44,6 +57,12 @@ def tables() -> Iterator[sf.Table]:
             code = (path := folder / "rust/core/src/policies" / file).read_text(encoding="utf-8")
             path.write_text(code.replace(old, new), encoding="utf-8")
             seconds[f"again, after an edit to {file}"] = seconds_to_build(folder, True)
+        sizes = [size_without(folder, policy) for policy in ("", *SIZED)]
     first = next(iter(seconds.values()))
     rows = [[what, round(taken), times(taken / first)] for what, taken in seconds.items()]
     yield sf.Table(["build", "seconds", "against the first"], rows, "Building")
+    added = [
+        [f"{name}, {SIZED[name]}", f"{(a - b) / sizes[0]:.1%}"]
+        for name, (a, b) in zip(SIZED, pairwise(sizes), strict=True)
+    ]
+    yield sf.Table(["policy", f"share of the core's {sizes[0] / 1e6:.1f} MB"], added, "Machine code")
