@@ -44,7 +44,7 @@ __all__ = [
 _Floats: TypeAlias = NDArray[np.float64]
 # A plain index function comes as its scorer and that scorer's tables, and a plain rule with its opening.
 _Policy: TypeAlias = str | IndexKernel | RuleKernel | tuple[object, Sequence[_Floats] | int]
-_StoredRule: TypeAlias = tuple[list[int], NDArray[np.uint64]]
+_StoredRule: TypeAlias = tuple[list[int], NDArray[np.uint64], NDArray[np.uint64] | None]
 
 MOST_CALLS: int
 STREAM_VERSION: int

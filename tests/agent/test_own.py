@@ -1,6 +1,8 @@
 """Index functions and rules of one's own in the agent, plain and compiled."""
 
+import contextlib
 import copy
+import functools
 import gc
 import json
 import os
@@ -21,6 +23,8 @@ from hypothesis import strategies as st
 from live import Clock
 from satisfice._agent import own
 from support import DATA, SEEDS, THREE_ARMS, problems
+
+pytestmark = pytest.mark.filterwarnings("ignore:the field .* seems to have an entry for each arm")
 
 BOTH = pytest.mark.parametrize("made", [lambda policy: policy, sf.compiled], ids=["plain", "compiled"])
 MEMORIES = [{}, {"window": 25}, {"half_life": 20.0}, {"noise": "estimate"}, {"level": 0.3}]
@@ -117,10 +121,24 @@ class Fewest(sf.Rule):
         return arm
 
 
+@dataclass
+class Queueing(sf.Rule):
+    """Its list holds arms' numbers, and so must never meet other arms."""
+
+    queue: list[int] = field(default_factory=list)
+    level: list[float] = sf.per_arm(0.5)
+
+    def choose(self, stats, rng):
+        self.level[stats.last_arm] += (stats.last_reward - self.level[stats.last_arm]) / 4
+        if not self.queue:
+            self.queue = [rng.argmax(self.level), rng.pick(stats.arms), stats.last_arm]
+        return self.queue.pop()
+
+
 STEPS = st.sampled_from(["select", "update", "fail", "add", "remove", "level", "store"])
 
 
-@pytest.mark.parametrize("policy", [Fewest(), own_rules.Windowed(), own_indices.moss], ids=name)
+@pytest.mark.parametrize("policy", [Fewest(), Queueing(), own_indices.moss], ids=name)
 @settings(max_examples=40)
 @given(
     st.lists(
@@ -137,11 +155,7 @@ def test_plain_and_compiled_agree_whatever_happens_to_the_arms(policy, tmp_path_
         for number, (step, x) in enumerate(steps):
             if step == "select":
                 available = [arm for i, arm in enumerate(agent.arms) if x >> i % 8 & 1] if x % 3 == 0 else []
-                try:
-                    pending.append(agent.select(available or None))
-                except ValueError as error:
-                    seen[-1].append(str(error))
-                    continue
+                pending.append(agent.select(available or None))
                 assert pending[-1] in (available or agent.arms)
                 seen[-1].append(pending[-1])
             elif step in ("update", "fail") and pending:
@@ -166,12 +180,15 @@ def stored_fields(agent, path):
 
 
 @BOTH
-def test_a_rule_starts_afresh_among_other_arms_but_for_its_entries(made, tmp_path):
+def test_a_new_copy_of_a_rule_chooses_among_other_arms_until_all_are_back(made, tmp_path):
     agent, path = sf.Agent(made(Fewest()), list("abc"), 0.5, seed=1), tmp_path / "a.json"
     chosen = Counter(play(agent, 23)[3:])
     assert stored_fields(agent, path) == {"turns": 20, "chosen": [chosen[arm] for arm in "abc"]}
     chosen.update(play(agent, 5, ["a", "c"]))
     assert stored_fields(agent, path) == {"turns": 5, "chosen": [chosen[arm] for arm in "abc"]}
+    agent = sf.Agent.load(path, policy=made(Fewest()))
+    chosen.update(play(agent, 2))
+    assert stored_fields(agent, path) == {"turns": 22, "chosen": [chosen[arm] for arm in "abc"]}
     agent.remove_arm("a")
     agent.add_arm("d")
     chosen.update(play(agent, 8)[1:])
@@ -238,6 +255,59 @@ def test_a_nan_counts_only_for_an_arm_that_may_be_chosen(made):
         assert agent.select(["b"]) == "b"
 
 
+class Stubborn(sf.Rule):
+    def choose(self, stats, rng):
+        if len(stats.arms) < 2:
+            raise KeyError("where is the other one?")
+        return 1
+
+
+@BOTH
+def test_an_arm_is_probed_though_the_policy_fails_without_it(made):
+    agent, arms = sf.Agent(made(Stubborn()), list("ab"), 0.5, failure_as=0), []
+    for step in range(100):
+        with contextlib.suppress(KeyError), agent.route() as call:
+            call.fail() if step < 40 and call.arm == "b" else call.done(1)
+            arms.append(call.arm)
+    assert (len(arms) < 100, agent.status().down, arms[-20:]) == (True, (), ["b"] * 20)
+
+
+class Echo(sf.Rule):
+    def choose(self, stats, rng):
+        self.seen = stats.last_reward
+        return stats.last_arm
+
+
+@BOTH
+def test_the_last_reward_is_that_of_an_arm_that_is_shown(made, tmp_path):
+    agent = sf.Agent(made(Echo()), list("abc"), 0.5)
+    agent.update(list("bac"), [0.2, 0.1, 0.3])
+    agent.save(tmp_path / "a.json")
+    for each in (agent, sf.Agent.load(tmp_path / "a.json", policy=made(Echo()))):
+        assert (each.select(["a", "b"]), stored_fields(each, tmp_path / "b.json")) == ("a", {"seen": 0.1})
+    agent = sf.Agent.from_log(made(Echo()), DATA / "calls.csv", 3, reward="latency_s", minimize=True)
+    mean = agent.status().arms[agent.select()].mean
+    assert stored_fields(agent, tmp_path / "b.json") == {"seen": -mean}
+
+
+@BOTH
+def test_a_list_by_arm_that_would_not_follow_its_arms_is_refused(made):
+    class Cheapest(sf.Rule):
+        def __init__(self):
+            self.price = [5, 1, 9]
+
+        def choose(self, stats, rng):
+            return min(stats.arms, key=lambda arm: self.price[arm])
+
+    with pytest.warns(UserWarning, match="price of 'Cheapest' seems to have an entry for each arm"):
+        agent = sf.Agent(made(Cheapest()), list("abc"), 0.5)
+    assert play(agent, 5) == "abcbb"
+    for work in (lambda: agent.select(["b", "c"]), lambda: agent.remove_arm("a"), lambda: agent.add_arm("d")):
+        with pytest.raises(ValueError, match="would not match"):
+            work()
+    assert (agent.arms, agent.select()) == (tuple("abc"), "b")
+
+
 class Calling(sf.Rule):
     opening = 0
     work = staticmethod(lambda: None)
@@ -265,8 +335,13 @@ def test_other_threads_go_on_while_a_policy_chooses(monkeypatch):
 
 @pytest.mark.parametrize(
     "work",
-    [sf.Agent.select, copy.copy, lambda agent: agent.add_arm("c"), lambda agent: agent.remove_arm("b")],
-    ids=["select", "copy", "add", "remove"],
+    [
+        sf.Agent.select,
+        lambda agent: agent.set_level(1),
+        lambda agent: agent.add_arm("c"),
+        lambda agent: agent.remove_arm("b"),
+    ],
+    ids=["select", "level", "add", "remove"],
 )
 def test_a_policy_cannot_use_its_own_agent_for_more_than_that(monkeypatch, work):
     agent = sf.Agent(Calling(), list("ab"), 0.5)
@@ -275,6 +350,15 @@ def test_a_policy_cannot_use_its_own_agent_for_more_than_that(monkeypatch, work)
         with pytest.raises(ValueError, match=r"a policy cannot .* its own agent"):
             agent.select()
     assert (agent.select(), agent.arms) == ("a", ("a", "b"))
+
+
+def test_a_signals_handler_can_save_during_a_choice(monkeypatch, tmp_path):
+    agent = sf.Agent(Calling(), list("ab"), 0.5)
+    agent.update("b", 1)
+    with monkeypatch.context() as patch:
+        patch.setattr(Calling, "work", lambda: agent.save(tmp_path / "a.json"))
+        assert agent.select() == "b"
+    assert sf.Agent.load(tmp_path / "a.json", policy=Calling).select() == "b"
 
 
 @BOTH
@@ -426,6 +510,61 @@ def test_an_index_object_keeps_its_state_in_a_copy_and_in_the_file(tmp_path):
     agent.set_level(0.6)
     agent.save(tmp_path / "a.json")
     assert (play(sf.Agent.load(tmp_path / "a.json", policy=policy), 3), policy.calls) == ("cab", 0)
+    agent.remove_arm("c")
+    assert (play(agent, 1), stored_fields(agent, tmp_path / "a.json")) == ("b", {"calls": 1})
+
+
+def counting(means, counts, t, level, noise, state):
+    state["calls"] += 1
+    return np.roll(np.eye(1, means.shape[1]), state["calls"])
+
+
+class Sharing(sf.Rule):
+    def __init__(self):
+        self.table, self.row = np.zeros((5, 1)), None
+
+    def choose(self, stats, rng):
+        self.row = self.table[0] if self.row is None else self.row
+        self.row += 1
+        return int(self.table[0, 0]) % 2
+
+
+class Growing(sf.Rule):
+    def __init__(self):
+        self.lately = deque(maxlen=2)
+
+    def choose(self, stats, rng):
+        self.lately = deque([*self.lately, stats.t], 5)
+        return len(self.lately) % 2
+
+
+@pytest.mark.parametrize(
+    ("policy", "message"),
+    [
+        (functools.partial(counting, state={"calls": 0}), "field of its partial, which has changed"),
+        (Sharing(), "fields table and row, which hold one and the same ndarray"),
+        (Growing(), "field lately, which has changed and holds a deque"),
+    ],
+    ids=["partial", "view", "deque"],
+)
+def test_state_that_a_file_would_change_is_refused(tmp_path, policy, message):
+    play(agent := sf.Agent(policy, list("abc"), 0.5), 7)
+    with pytest.raises(ValueError, match=message):
+        agent.save(tmp_path / "a.json")
+
+
+@pytest.mark.parametrize(
+    "policy",
+    [sf.compiled(own_indices.ucb), lambda means, *_: -means, functools.partial(counting, state={"calls": 0})],
+)
+def test_a_pickle_holds_a_policy_that_no_name_finds(policy):
+    play(agent := sf.Agent(policy, list("abc"), 0.5, seed=1), 7)
+    assert play(pickle.loads(pickle.dumps(agent)), 20) == play(agent, 20)
+
+
+def test_a_partial_that_has_not_changed_is_saved(tmp_path):
+    play(agent := sf.Agent(functools.partial(own_indices.weighted, weight=0.5), list("abcd"), 0.5), 7)
+    assert stored_fields(agent, tmp_path / "a.json") == {}
 
 
 @pytest.mark.parametrize(
@@ -434,7 +573,7 @@ def test_an_index_object_keeps_its_state_in_a_copy_and_in_the_file(tmp_path):
         (Fewest(), None, "your own policy 'Fewest', and holds no code; pass that as policy="),
         (Fewest(), Twice(), "saved with the policy 'Fewest', not with 'Twice'"),
         (Fewest(), "ucb1", "saved with the policy 'Fewest', not with 'ucb1'"),
-        (Fewest(), sf.with_options(Fewest(), window=9), "leave out with_options"),
+        (Fewest(), sf.with_options(Fewest(), window=9), "no options of its own.*leave out with_options"),
         ("ucb1", Twice(), "saved with the policy 'ucb1', not with 'Twice'"),
     ],
 )
@@ -453,7 +592,7 @@ def test_a_policy_starts_from_a_log():
 @BOTH
 def test_the_frozen_sample_of_a_rule_goes_on(made):
     agent = sf.Agent.load(DATA / "agent-with-rule.json", policy=made(Fewest()))
-    assert play(agent, 12, ["a", "c"]) == "cacacacacaca"
+    assert play(agent, 5, ["a", "c"]) + play(agent, 12) == "cacacabbbbbbcacab"
 
 
 @BOTH

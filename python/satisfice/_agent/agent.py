@@ -43,7 +43,7 @@ from .options import (
 from .own import LiveOwn, OwnState, as_live, first_fields, live_plan, read_own, start
 from .stated import FLAGS_AND_DURATIONS, Duration, Stated, seconds, state_target
 from .status import Status, read_status
-from .stored_fields import read_fields, write_fields
+from .stored_fields import Picklable, convert_fields, read_fields, write_fields
 
 if TYPE_CHECKING:
     from .._logs import Log, Source
@@ -219,7 +219,7 @@ class Agent(_core.Live):
     def _between_choices(self) -> Iterator[None]:
         with self._turn:
             if self._is_choosing():
-                raise ValueError("a policy cannot change, save or copy its own agent")
+                raise ValueError("a policy cannot change the arms or the level of its own agent")
             yield
 
     def _remade(self, names: Iterable[str], level: float) -> LiveOwn | None:
@@ -325,7 +325,7 @@ class Agent(_core.Live):
             return read_status(names, json.loads(state), traffic, self._target)
 
     def _describe(self) -> dict[str, Any]:
-        """Call it between choices. The fields of one's own policy are still its own objects."""
+        """The caller holds the turn. The fields of one's own policy are still its own objects."""
         with self._lock:
             stored = describe(self._policy, self._target, *self._snapshot()[:3])
         if own := self._own:
@@ -334,10 +334,10 @@ class Agent(_core.Live):
         return stored
 
     def __getstate__(self) -> dict[str, Any]:
-        with self._between_choices():
+        with self._turn:
             stored = self._describe()
             if self._own:
-                stored["own"] = copy.deepcopy(stored["own"]) | {"code": self._own.policy.code}
+                stored["own"] = Picklable(copy.deepcopy(stored["own"]), code=self._own.policy.code)
             return stored
 
     def __setstate__(self, stored: dict[str, Any]) -> None:
@@ -373,11 +373,11 @@ class Agent(_core.Live):
         """
         # Choices wait only while the state is read. The lock keeps an earlier state from landing on top of a later one.
         with contextlib.ExitStack() as held:
-            with self._between_choices():
+            with self._turn:
                 stored = self._describe()
                 if self._own:
                     first = first_fields(self._own.policy, len(stored["arms"]))
-                    stored["own"]["fields"] = write_fields(stored["own"]["fields"], first)
+                    stored["own"] |= convert_fields(write_fields, stored["own"], first)
                 held.enter_context(self._lock)
             write_agent(path, stored)
 
@@ -403,7 +403,7 @@ class Agent(_core.Live):
             check_same(stored, read_options(stored)[0], given, own)
             if own is not None:
                 first = first_fields(own, len(stored["arms"]))
-                stored["own"]["fields"] = read_fields(stored["own"]["fields"], first)
+                stored["own"] |= convert_fields(read_fields, stored["own"], first)
         agent._restore(stored, own, partial(naming, path))
         if not keep_pending:
             agent._withdraw_all()

@@ -9,7 +9,7 @@ from .._base.checks import number, positive, whole
 from .._base.warn import warn_user
 from .._policies import Policy
 from .._problems.target import Target
-from .options import failure_reward, reward_range
+from .options import called, failure_reward, reward_range
 from .stated import Duration, seconds
 
 if TYPE_CHECKING:
@@ -58,7 +58,7 @@ def draft(
         raise ValueError("a call fails at its deadline, so say what a failed call counts as with failure_as")
     half_life = policy.half_life if half_life is None else number("half_life", half_life, 1)
     if policy.half_life not in (None, half_life) or (policy.window and half_life):
-        raise ValueError(f"{policy} already says how to forget, so give no half_life besides")
+        raise ValueError(f"{called(policy)} already says how to forget, so give no half_life besides")
     if policy.window:
         whole(
             "an agent's window, which must hold a reply from each arm,",

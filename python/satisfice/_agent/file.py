@@ -66,7 +66,13 @@ def check_same(stored: dict[str, Any], saved: Policy, given: Policy | None, own:
     elif own.kind != stored["own"]["name"]:
         raise ValueError(f"it was saved with the policy {name}, not with {brief(own.kind)}")
     elif any(getattr(saved, option) != value for option, value in own._given().items()):
-        raise ValueError(f"its policy has other options than {brief(str(own))}; leave out with_options")
+        raise ValueError(
+            f"its policy was saved {_options(saved)}, which load restores; leave out with_options"
+        )
+
+
+def _options(saved: Policy) -> str:
+    return f"with {options}" if (options := str(saved).partition(":")[2]) else "with no options of its own"
 
 
 def write_agent(path: PathLike, stored: dict[str, Any]) -> None:

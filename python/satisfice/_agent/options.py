@@ -22,6 +22,11 @@ def split_policy(given: object) -> tuple[Policy, Own | None]:
     return (policy._shared, policy) if isinstance(policy, Own) else (policy, None)
 
 
+def called(policy: Policy) -> str:
+    """For one's own policy, only the options are at hand."""
+    return str(policy).replace("with_options:", "your policy with ")
+
+
 def live_policy(policy: Policy, target: Target, window: int | None = None) -> Policy:
     if getattr(policy, "psi", None):
         raise ValueError(
@@ -33,7 +38,7 @@ def live_policy(policy: Policy, target: Target, window: int | None = None) -> Po
         )
     if window is not None:
         if policy.half_life or policy.window not in (None, window):
-            raise ValueError(f"{policy} already says how to forget, so give no window besides")
+            raise ValueError(f"{called(policy)} already says how to forget, so give no window besides")
         policy = replace(policy, window=window)
     rule = settled(policy, target)
     rule._check_level(rule._level(target.level), target.lower_scores_win)

@@ -13,12 +13,14 @@ import numpy as np
 from .. import _core
 from .._base import limits
 from .._base.checks import whole
+from .._base.text import brief
+from .._base.warn import warn_user
 from .._engine.blame import blame
 from .._engine.index_functions import Scorer
 from .._engine.narrowing import Narrowed, shown_note
 from .._engine.plan import Plan
 from .._policies import Own, Policy
-from .._policies.own.fields import attributes, per_arm_fields
+from .._policies.own.fields import attributes, lists_of_length, per_arm_fields
 from .._policies.rule import Rng, Rule, Stats
 from .._problems.arms import Bernoulli, Uniform
 from .._problems.problem import Problem
@@ -29,6 +31,7 @@ if TYPE_CHECKING:
     from .._engine.compiled import Compiled
 
 _ALONE = range(1)
+_WHOLE = "of its partial"
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +61,8 @@ class OwnState:
 
     fields: dict[str, Any] = field(default_factory=dict)
     shown: list[int] | None = None
+    # While a rule is shown only some arms, the fields of the copy that waits for them all.
+    waiting: dict[str, Any] | None = None
 
 
 class LiveOwn(ABC):
@@ -82,6 +87,11 @@ class LiveOwn(ABC):
         """The exception for a failure that the core has met."""
         return failed
 
+    def _but_rows(self, fields: dict[str, Any]) -> dict[str, Any]:
+        """All copies of a rule share the entries of their `per_arm` lists, so those are kept only once."""
+        rows = per_arm_fields(self.policy.code) if isinstance(self.policy.code, Rule) else {}
+        return {name: value for name, value in fields.items() if name not in rows}
+
     def retire(self, arm: int) -> None:  # noqa: B027
         """The core sees to this, but for a plain rule."""
 
@@ -105,7 +115,8 @@ def read_own(stored: dict[str, Any], own: Own, arms: int) -> tuple[int | None, O
     for name in fields.keys() & (per_arm_fields(own.code) if isinstance(own.code, Rule) else ()):
         if len(fields[name]) != arms:
             raise ValueError(f"the field {name} of its rule does not have an entry for each arm")
-    return checked_horizon(stored["horizon"], own), OwnState(fields, shown)
+    waiting = None if stored["waiting"] is None else dict(stored["waiting"])
+    return checked_horizon(stored["horizon"], own), OwnState(fields, shown, waiting)
 
 
 def start(policy: Own, target: Target, names: list[str], horizon: int | None, stored: OwnState) -> LiveOwn:
@@ -114,7 +125,7 @@ def start(policy: Own, target: Target, names: list[str], horizon: int | None, st
     policy = Own(policy.code, replace(policy._shared, level=None))
     if policy.is_index:
         return _CompiledIndex(policy, plan) if plan.compiles(policy) else _PlainIndex(policy, plan, stored)
-    if plan.compiles(policy):
+    if plan.compiles(policy) and not _fixed_lists(policy, len(names)):
         from .._engine.compiled import may_read
 
         # Otherwise its twin plays, which makes the same choices. Only that can tell whether a horizon is really read.
@@ -123,6 +134,11 @@ def start(policy: Own, target: Target, names: list[str], horizon: int | None, st
         ).can_play():
             return rule
     return _PlainRule(policy, plan, stored)
+
+
+def _fixed_lists(policy: Own, arms: int) -> list[str]:
+    """The fields of a rule that seem to have an entry for each arm, and would not follow the arms."""
+    return lists_of_length(policy.code, arms) if isinstance(policy.code, Rule) and arms > 1 else []
 
 
 def first_fields(policy: Own, arms: int) -> dict[str, Any]:
@@ -145,17 +161,20 @@ def _owner(index: Any) -> Any:
 
 
 def _index_fields(index: Any) -> dict[str, Any]:
-    return {} if isinstance(index, FunctionType | partial) else _fields(_owner(index))
+    if isinstance(index, partial):
+        # Its parts cannot be set one by one.
+        return {_WHOLE: index}
+    return {} if isinstance(index, FunctionType) else _fields(_owner(index))
 
 
 class _PlainIndex(LiveOwn):
     def __init__(self, policy: Own, plan: LivePlan, stored: OwnState, index: Any = None) -> None:
         super().__init__(policy, plan)
-        self._scorer = Scorer(
-            policy, plan, _ALONE, policy.copies.index(lambda _: None) if index is None else index
-        )
-        for name, value in stored.fields.items():
-            object.__setattr__(_owner(self._scorer.index), name, value)
+        fields = dict(stored.fields)
+        index = fields.pop(_WHOLE, policy.copies.index(lambda _: None) if index is None else index)
+        for name, value in fields.items():
+            object.__setattr__(_owner(index), name, value)
+        self._scorer = Scorer(policy, plan, _ALONE, index)
 
     def for_core(self) -> Any:
         return proxy(self._scorer), self._scorer.tables
@@ -167,7 +186,9 @@ class _PlainIndex(LiveOwn):
         return self._scorer.explain(failed)
 
     def remade(self, plan: LivePlan) -> LiveOwn:
-        return _PlainIndex(self.policy, plan, OwnState(), self._scorer.index)
+        """Among other arms it starts afresh, since its state may be by arm."""
+        is_same = plan.problem.names == self.plan.problem.names
+        return _PlainIndex(self.policy, plan, OwnState(), self._scorer.index if is_same else None)
 
 
 class _CompiledIndex(LiveOwn):
@@ -200,24 +221,29 @@ class _CompiledRule(LiveOwn):
         assert isinstance(compiled, CompiledRule)
         self.compiled: CompiledRule = compiled
         self._first, self._words = stored, compiled.words_for(stored.fields)
+        self._waiting = compiled.words_for(stored.waiting or {})
 
     def can_play(self) -> bool:
-        return self.compiled.can_narrow() and self._words is not None
+        return self.compiled.can_narrow() and self._words is not None and self._waiting is not None
 
     def for_core(self) -> Any:
         return self.compiled.kernel()
 
     def stored_for_core(self) -> Any:
-        return self._first.shown or list(range(self.compiled.arms)), self._words
+        waiting = None if self._first.waiting is None else self._waiting
+        return self._first.shown or list(range(self.compiled.arms)), self._words, waiting
 
     def state(self, agent: _core.Live, arms: int) -> OwnState:
-        shown, words = agent._rule_state()
-        return OwnState(self._first.fields | self.compiled.fields_in(words), shown)
+        shown, words, waiting = agent._rule_state()
+        fields = self._first.fields | self.compiled.fields_in(words)
+        return OwnState(
+            fields, shown, None if waiting is None else self._but_rows(self.compiled.fields_in(waiting))
+        )
 
     def explain(self, agent: _core.Live, failed: _core.Failed) -> Exception:
         from .._compile.rule.scene import with_lists_of
 
-        scene, (shown, words) = SimpleNamespace(**failed.args[0]), agent._rule_state()
+        scene, (shown, words, _) = SimpleNamespace(**failed.args[0]), agent._rule_state()
         scene.state = with_lists_of(self.compiled.machine.layout, words, scene.state)
         try:
             return self.compiled.explain(scene)
@@ -250,7 +276,20 @@ class _PlainRule(LiveOwn):
         self._rng = Rng(0, 0)
         self._first = policy.copies.rule(0, lambda _: None)
         self._narrowed = Narrowed(self._first, arms)
-        self._narrowed.resume(stored.shown or list(range(arms)), stored.fields)
+        self._narrowed.resume(stored.shown or list(range(arms)), stored.fields, stored.waiting)
+        self._refusal = None
+        for name in _fixed_lists(policy, arms)[:1]:
+            self._refusal = (
+                f"the field {name} of {brief(policy.kind)} seems to have an entry for each arm, and those would not match "
+                "if an arm were left out, added or removed. The agent refuses all three, even for an arm that is down. Use "
+                "per_arm or an index function, or if its entries are not by arm, keep it in a constant outside the class"
+            )
+            warn_user(self._refusal)
+
+    def remade(self, plan: LivePlan) -> LiveOwn:
+        if self._refusal and plan.problem.names != self.plan.problem.names:
+            raise ValueError(self._refusal)
+        return self
 
     def for_core(self) -> Any:
         return proxy(self), self._first.opening
@@ -265,6 +304,8 @@ class _PlainRule(LiveOwn):
         rng: _core.Rng,
     ) -> int:
         """The core calls this with the step and t, all arms' counts, sums and means, and the level and the noise."""
+        if self._refusal and len(eligible) < len(columns[0]):
+            raise ValueError(self._refusal)
         (step, t), (counts, sums, means), self._rng._native = clock, columns, rng
         counts = counts if self.policy._shared.half_life else list(map(int, counts))
         stats = (Stats if self.horizon else _StatsWithoutHorizon)(
@@ -278,8 +319,12 @@ class _PlainRule(LiveOwn):
             raise
 
     def state(self, agent: _core.Live, arms: int) -> OwnState:
+        fields, waiting = (
+            _fields(self._narrowed.rule) | self._narrowed.rows(range(arms)),
+            self._narrowed.waiting(arms),
+        )
         return OwnState(
-            _fields(self._narrowed.rule) | self._narrowed.rows(range(arms)), self._narrowed.shown[:]
+            fields, self._narrowed.shown[:], None if waiting is None else self._but_rows(_fields(waiting))
         )
 
     def retire(self, arm: int) -> None:

@@ -1,21 +1,41 @@
-"""The fields of a user's policy as data that JSON can hold. Only those that have changed since its start are kept."""
+"""A user's policy in a pickle, and its fields in a file, which has only those that have changed since its start."""
 
 import copy
 import enum
+import json
 import math
+import pickle
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import cloudpickle
 import numpy as np
 
 _CONTAINERS: dict[str, Any] = {"tuple": tuple, "set": set, "frozenset": frozenset, "dict": dict}
+_MUTABLE = (list, dict, set, deque, np.ndarray)
 _NUMBERS = "biuf"
 
 
 class _Unfit(Exception):
     pass
+
+
+class Picklable(dict[str, Any]):
+    """It is unpickled as a dict. What cannot be found again by its name, such as a lambda, is pickled by value."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        try:
+            data = pickle.dumps(dict(self))
+        except (pickle.PicklingError, AttributeError):
+            data = cloudpickle.dumps(dict(self))
+        return pickle.loads, (data,)
+
+
+def convert_fields(convert: Any, own: Mapping[str, Any], first: Mapping[str, Any]) -> dict[str, Any]:
+    """Writes or reads the fields of the copy that chooses, and of any that waits."""
+    waiting = None if own["waiting"] is None else convert(own["waiting"], first)
+    return {"fields": convert(own["fields"], first), "waiting": waiting}
 
 
 def write_fields(fields: Mapping[str, Any], first: Mapping[str, Any]) -> dict[str, Any]:
@@ -29,9 +49,30 @@ def write_fields(fields: Mapping[str, Any], first: Mapping[str, Any]) -> dict[st
             found = unfit if isinstance(unfit, _Unfit) else "list or dict that holds itself"
             raise ValueError(
                 f"cannot save the policy's field {name}, which has changed and holds a {found}. A file holds numbers, "
-                "text, NumPy arrays, and lists, tuples, sets and dicts of those; to keep more, pickle the agent"
+                "text, NumPy arrays of numbers, and lists, tuples, sets and dicts of those; to keep more, pickle the agent"
             ) from None
+    holders: dict[int, str] = {}
+    for name, value in fields.items():
+        for part in _parts(value):
+            if id(part) in holders and stored.keys() & {name, holders[id(part)]}:
+                raise ValueError(
+                    f"cannot save the policy's fields {holders[id(part)]} and {name}, which hold one and the same "
+                    f"{type(part).__name__}, since a file would make two of it; copy it, or pickle the agent"
+                )
+            holders[id(part)] = name
     return stored
+
+
+def _parts(value: Any) -> Iterator[Any]:
+    """The lists, dicts, sets and arrays in a value. A view stands for the array that it looks into."""
+    waiting, opened = [value], set()
+    while waiting:
+        part = waiting.pop()
+        if isinstance(part, _MUTABLE):
+            yield part.base if isinstance(part, np.ndarray) and isinstance(part.base, np.ndarray) else part
+        if isinstance(part, list | tuple | deque | dict) and id(part) not in opened:
+            opened.add(id(part))
+            waiting.extend(part.values() if isinstance(part, dict) else part)
 
 
 def read_fields(stored: Mapping[str, Any], first: Mapping[str, Any]) -> dict[str, Any]:
@@ -42,7 +83,8 @@ def _is_same(value: Any, first: Any) -> bool:
     if value is first:
         return True
     try:
-        return bool(_write(value) == _write(first))
+        # As text, since 1, 1.0 and True are equal.
+        return json.dumps(_write(value)) == json.dumps(_write(first))
     except (_Unfit, RecursionError):
         # The policy's own copy was made in this way too, and a copy can pickle otherwise than its original.
         return bool(cloudpickle.dumps(value) in map(cloudpickle.dumps, (first, copy.deepcopy(first))))
@@ -53,7 +95,7 @@ def _write_field(value: Any, first: Any) -> Any:
     if type(value) is type(first) and type(value) is not dict:
         if isinstance(value, enum.Enum) and value.name in type(value).__members__:
             return {"member": value.name}
-        if isinstance(value, dict | deque):
+        if isinstance(value, dict) or (isinstance(value, deque) and value.maxlen == first.maxlen):
             return {"contents": _write(dict(value) if isinstance(value, dict) else list(value))}
     return _write(value)
 
@@ -82,7 +124,7 @@ def _write(value: Any) -> Any:
     if (kind is np.ndarray or isinstance(value, np.generic)) and value.dtype.kind in _NUMBERS:
         shape = list(value.shape) if kind is np.ndarray else None
         return {"numpy": _write(value.ravel().tolist()), "dtype": value.dtype.name, "shape": shape}
-    raise _Unfit(kind.__name__)
+    raise _Unfit(f"{kind.__name__} of {value.dtype}" if kind is np.ndarray else kind.__name__)
 
 
 def _read(data: Any) -> Any:

@@ -23,7 +23,7 @@ _COLUMNS_NOTE = (
     "a level or a noise that differs between runs is an array of runs × 1: use NumPy on it, not math or if"
 )
 _ESTIMATE_NOTE = (
-    "an estimated noise is an array of 1 × 1: use NumPy on it, not math or if, or give the agent a noise="
+    "an estimated noise is an array of 1 × 1: use NumPy on it and not math, or give the agent a noise="
 )
 
 
@@ -55,7 +55,8 @@ class Scorer:
         try:
             self._scores = checked_scores(self.index(*given), self._shape, step)
         except Exception as error:
-            if any(map(np.ndim, self._aim)):
+            # The agent has one run, and only `math` minds an array of 1 × 1.
+            if any(map(np.ndim, self._aim)) and (not self._plan.is_live or isinstance(error, TypeError)):
                 error.add_note(_ESTIMATE_NOTE if self._plan.is_live else _COLUMNS_NOTE)
             blame(error, self._policy, self._plan, self._runs, step)
             raise
@@ -65,7 +66,9 @@ class Scorer:
         """The core fails only where a score is NaN."""
         run, step = failed.args[0]["run"], failed.args[0]["step"]
         row = self._scores.reshape(self._shape)[run - self._runs.start]
-        return blame(nan_error(row, self._plan, run, step), self._policy, self._plan, self._runs, step)
+        return blame(
+            nan_error(row, self._plan, run, step), self._policy, self._plan, range(run, run + 1), step
+        )
 
 
 def play_index(

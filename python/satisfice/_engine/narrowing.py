@@ -14,8 +14,8 @@ from .rules import arm_error
 class Narrowed:
     """The rule is shown only the eligible arms, numbered from 0.
 
-    Any of its fields could hold such a number, so it starts afresh whenever those arms change. Only the entries of its
-    `per_arm` lists stay, each with its arm.
+    Any of its fields could hold such a number, so a new copy chooses whenever those arms change. The copy that had all
+    arms waits until all are back. The entries of `per_arm` lists pass from copy to copy, each with its arm.
     """
 
     rule: Rule
@@ -26,13 +26,14 @@ class Narrowed:
         self._starts = {name: value.start for name, value in per_arm_fields(first).items()}
         # Each list's entries by arm, as they were when the shown arms last changed.
         self._entries: dict[str, dict[int, Any]] = {name: {} for name in self._starts}
-        self._restart(list(range(arms)))
+        # The copy that was last shown all arms, and how many those were.
+        self._waiting: tuple[Rule, int] | None = None
+        self._show(list(range(arms)))
 
     def choose(self, stats: Stats, eligible: list[int], rng: Rng, step: int) -> int:
         """`stats` has all arms."""
         if eligible != self.shown:
-            self._store_entries()
-            self._restart(list(eligible))
+            self._switch(list(eligible), len(stats.arms))
         shown = stats if len(eligible) == len(stats.arms) else _narrowed(stats, eligible)
         try:
             place = self.rule.choose(shown, rng)
@@ -51,20 +52,23 @@ class Narrowed:
             self._entries[name] = {a - (a > arm): entry for a, entry in entries.items() if a != arm}
         left = [other - (other > arm) for other in self.shown if other != arm]
         if len(left) < len(self.shown):
-            self._restart(left or [0])
-        self.shown = left or [0]
+            self._show(left or [0])
+        self.shown, self._waiting = left or [0], None
 
     def rows(self, arms: Sequence[int]) -> dict[str, list[Any]]:
         """Each `per_arm` list, with the entries of these arms."""
         self._store_entries()
         return self._lists(arms)
 
-    def resume(self, shown: list[int], fields: dict[str, Any]) -> None:
+    def waiting(self, arms: int) -> Rule | None:
+        """The copy that waits for all of so many arms."""
+        return self._waiting[0] if self._waiting and self._waiting[1] == arms else None
+
+    def resume(self, shown: list[int], fields: dict[str, Any], waiting: dict[str, Any] | None) -> None:
         """Goes on with these fields, in which a `per_arm` list has an entry for every arm."""
         self._entries |= {name: dict(enumerate(fields[name])) for name in self._starts if name in fields}
-        self._restart(shown)
-        for name in fields.keys() - self._starts.keys():
-            object.__setattr__(self.rule, name, fields[name])
+        self._waiting = None if waiting is None else (self._copy(waiting), len(self.shown))
+        self._show(shown, self._copy(fields))
 
     def _lists(self, arms: Sequence[int]) -> dict[str, list[Any]]:
         return {
@@ -75,17 +79,33 @@ class Narrowed:
         for name, entries in self._entries.items():
             entries.update(zip(self.shown, getattr(self.rule, name), strict=False))
 
-    def _restart(self, shown: list[int]) -> None:
+    def _switch(self, shown: list[int], arms: int) -> None:
+        self._store_entries()
+        resumed = self.waiting(arms) if len(shown) == arms else None
+        if resumed is not None or len(self.shown) == arms:
+            self._waiting = (self.rule, arms) if resumed is None else None
+        self._show(shown, resumed)
+
+    def _copy(self, fields: dict[str, Any]) -> Rule:
         # A twin's options are frozen, and may hold a function that cannot be copied.
         rule = copy.copy(self._first) if isinstance(self._first, Twin) else copy.deepcopy(self._first)
-        for name, row in self._lists(shown).items():
-            # The dataclass may be frozen.
-            object.__setattr__(rule, name, row)
+        _set(rule, fields)
+        return rule
+
+    def _show(self, shown: list[int], rule: Rule | None = None) -> None:
+        rule = self._copy({}) if rule is None else rule
+        _set(rule, self._lists(shown))
         if isinstance(rule, Twin):
             rule.skip_opening(len(shown))
             rule.prices = [self._prices[arm] if self._prices else 0.0 for arm in shown]
             rule.pending = [0] * len(shown)
         self.rule, self.shown = rule, shown
+
+
+def _set(rule: Rule, fields: dict[str, Any]) -> None:
+    for name, value in fields.items():
+        # The dataclass may be frozen.
+        object.__setattr__(rule, name, value)
 
 
 def shown_note(arms: int) -> str:

@@ -89,8 +89,7 @@ impl Callback for PlainRule {
         let columns = (&query.counts, &query.sums, &query.means);
         attached(|py| {
             let (aim, lent) = (query.aims[0], Bound::new(py, Rng(Box::new(rng.clone())))?);
-            let given =
-                ((query.step, query.t), columns, (aim.level, aim.noise), query.last[0], eligible, &lent);
+            let given = ((query.step, query.t), columns, (aim.level, aim.noise), query.last, eligible, &lent);
             let arm = self.0.bind(py).call_method1(intern!(py, "choose"), given);
             rng.clone_from(&lent.try_borrow()?.0);
             Ok(Answer::Arm(arm?.extract()?))

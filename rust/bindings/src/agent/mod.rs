@@ -10,7 +10,7 @@ pub use call::Call;
 use crate::{facts, guarded, policy::Policy};
 use arguments::{Form, at_position, name, now};
 use names::Names;
-use numpy::{IntoPyArray, PyArray1, PyArrayMethods, PyReadonlyArray1};
+use numpy::{IntoPyArray, PyArray1, PyArrayMethods};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::sync::MutexExt;
@@ -22,7 +22,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 type Removed = Vec<(String, u64)>;
 type Words<'py> = Bound<'py, PyArray1<u64>>;
-type StoredRule<'py> = (Vec<usize>, PyReadonlyArray1<'py, u64>);
+type StoredRule<'py> = (Vec<usize>, Words<'py>, Option<Words<'py>>);
 
 struct Inner {
     agent: Agent,
@@ -198,9 +198,14 @@ impl Live {
     ) -> PyResult<()> {
         let ((policy, level, advice, stored), scoring) = (policy, target.0.0);
         let is_own = !matches!(policy, Policy::BuiltIn(_));
-        let stored = stored
-            .map(|(shown, words)| words.to_vec().map(|words| RuleState { shown, words }))
-            .transpose()?;
+        let read = |(shown, words, waiting): StoredRule| -> PyResult<_> {
+            Ok(RuleState {
+                shown,
+                words: words.to_vec()?,
+                waiting: waiting.map(|words| words.to_vec()).transpose()?,
+            })
+        };
+        let stored = stored.map(read).transpose()?;
         let live_target = LiveTarget { level, scoring, failure: target.1 };
         let agent =
             guarded(|| Agent::new((policy.into_kind()?, stored), live_target, State::from_json(state)?))?;
@@ -233,14 +238,14 @@ impl Live {
         self.with(py, |inner| Ok(inner.agent.learner().is_err()))
     }
 
-    /// The arms that a compiled rule was last shown, and its words. Its lists last only until its next choice.
-    fn _rule_state<'py>(&self, py: Python<'py>) -> PyResult<(Vec<usize>, Words<'py>)> {
+    /// A compiled rule's [`RuleState`]. Its lists last only until its next choice.
+    fn _rule_state<'py>(&self, py: Python<'py>) -> PyResult<StoredRule<'py>> {
         let state = self.with(py, |Inner { agent, names, .. }| {
             guarded(|| Ok(agent.learner()?.state(0, names.list.len())))
         })?;
-        let RuleState { shown, words } =
+        let RuleState { shown, words, waiting } =
             state.ok_or_else(|| PyValueError::new_err("the policy is no compiled rule"))?;
-        Ok((shown, words.into_pyarray(py)))
+        Ok((shown, words.into_pyarray(py), waiting.map(|words| words.into_pyarray(py))))
     }
 
     #[staticmethod]

@@ -97,6 +97,9 @@ pub fn send_own<'py>(
     let chosen = chosen.and_then(|arm| Ok((arm, time(agent, is_routed)?)));
     let (sending, displaced) = agent.get().with(py, |inner| {
         let displaced = inner.agent.end_turn(turn);
+        if chosen.is_err() {
+            inner.agent.pass();
+        }
         let dispatch = |(arm, now)| Ok((guarded(|| Ok(inner.agent.send_to(arm, now, is_routed)))?, now));
         let sending = chosen.and_then(dispatch).map(|(dispatch, now)| Sending::new(py, inner, dispatch, now));
         Ok((sending, displaced))

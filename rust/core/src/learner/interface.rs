@@ -68,4 +68,6 @@ pub struct RuleState {
     pub shown: Vec<usize>,
     /// Its fields. Each `per_arm` list has an entry for every arm, shown or not.
     pub words: Vec<u64>,
+    /// While it is shown only some arms, the fields of the copy that waits for them all.
+    pub waiting: Option<Vec<u64>>,
 }

@@ -6,6 +6,7 @@ pub(crate) mod argmax;
 mod built_in;
 pub(crate) mod index;
 mod interface;
+mod observed;
 mod python;
 mod rule;
 mod scene;
@@ -15,7 +16,7 @@ pub use index::{CompiledIndex, IndexGroup, IndexLearner};
 pub use interface::{Learner, Request, RuleState};
 pub use python::{Answer, Batch, Callback, PythonLearner, Query};
 pub use rule::{CompiledRule, Loan, RuleLearner};
-pub use scene::{Last, Latest, RuleStats, Scene, without};
+pub use scene::{Latest, RuleStats, Scene};
 
 use crate::policies::Spec;
 use std::sync::Arc;

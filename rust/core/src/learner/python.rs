@@ -2,7 +2,7 @@
 
 use super::argmax::{argmax, scalar_argmax};
 use super::interface::{Learner, Request};
-use super::scene::{Last, Scene, without};
+use super::{observed::Observed, scene::Scene};
 use crate::cpu::{Cpu, on_cpu};
 use crate::memory::{Aim, Memory, News, Opening, Tally};
 use crate::{Result, random::PolicyRng, require};
@@ -30,9 +30,10 @@ pub struct Query {
     pub means: Vec<f64>,
     /// The places in them that have changed since the last call, unless any may have.
     pub changed: Option<Vec<usize>>,
-    /// Each run has its own aim and last reward.
+    /// Each run has its own aim.
     pub aims: Vec<Aim>,
-    pub last: Vec<Last>,
+    /// Under the agent, the latest reward of an eligible arm, with that arm.
+    pub last: Option<(usize, f64)>,
 }
 
 pub enum Answer {
@@ -57,8 +58,7 @@ impl Batch {
 
     pub fn new(callback: Box<dyn Callback>, cpu: Cpu, runs: Range<u64>) -> RefCell<Self> {
         let count = (runs.end - runs.start) as usize;
-        let (aims, last) = (vec![Aim::default(); count], vec![None; count]);
-        let query = Query { aims, last, ..Query::default() };
+        let query = Query { aims: vec![Aim::default(); count], ..Query::default() };
         RefCell::new(Batch { callback, cpu, first_run: runs.start, query, answer: None })
     }
 }
@@ -68,12 +68,23 @@ pub struct PythonLearner<B> {
     batch: B,
     /// Where its runs are in the batch.
     rows: Range<usize>,
+    /// What its first run has observed. Only a rule reads that, and a rule plays alone.
+    observed: Observed,
 }
 
 impl<B: Borrow<RefCell<Batch>>> PythonLearner<B> {
     pub fn new(batch: B, runs: Range<u64>) -> Self {
         let first = RefCell::borrow(batch.borrow()).first_run;
-        PythonLearner { batch, rows: (runs.start - first) as usize..(runs.end - first) as usize }
+        PythonLearner {
+            batch,
+            rows: (runs.start - first) as usize..(runs.end - first) as usize,
+            observed: Observed::default(),
+        }
+    }
+
+    /// For the agent, which has one run.
+    pub fn live(batch: B) -> Self {
+        PythonLearner { batch, rows: 0..1, observed: Observed::live() }
     }
 }
 
@@ -83,13 +94,13 @@ impl<B: Borrow<RefCell<Batch>>, M: Memory> Learner<M> for PythonLearner<B> {
     }
 
     fn observe(&mut self, pulls: &[(usize, f64)]) {
-        let last = &mut self.batch.borrow().borrow_mut().query.last[self.rows.clone()];
-        last.iter_mut().zip(pulls).for_each(|(last, &pull)| *last = Some(pull));
+        self.observed.add(pulls[0]);
     }
 
-    fn prepare(&mut self, memory: &M, _: Request) {
+    fn prepare(&mut self, memory: &M, request: Request) {
         let Batch { query, answer, .. } = &mut *self.batch.borrow().borrow_mut();
         (query.step, query.t, query.arms, *answer) = (memory.step(), memory.t(), memory.arms(), None);
+        query.last = self.observed.latest(request).map(|(place, reward)| (request.eligible[place], reward));
         for table in [&mut query.counts, &mut query.sums, &mut query.means] {
             table.resize(query.aims.len() * query.arms, 0.0);
         }
@@ -137,7 +148,6 @@ impl<B: Borrow<RefCell<Batch>>, M: Memory> Learner<M> for PythonLearner<B> {
     }
 
     fn retire(&mut self, arm: usize) {
-        let last = &mut self.batch.borrow().borrow_mut().query.last[self.rows.clone()];
-        last.iter_mut().for_each(|last| *last = without(*last, arm));
+        self.observed.retire(arm);
     }
 }

@@ -40,14 +40,6 @@ impl RuleStats {
     }
 }
 
-/// The arm and the reward that a run last observed.
-pub type Last = Option<(usize, f64)>;
-
-/// What `last` becomes when an arm is retired.
-pub fn without(last: Last, retired: usize) -> Last {
-    last.filter(|last| last.0 != retired).map(|(arm, reward)| (arm - usize::from(arm > retired), reward))
-}
-
 /// A run just before the choice that failed. From it, plain Python can repeat that one choice and say why.
 #[derive(Debug, thiserror::Error)]
 #[error("the policy failed at step {step} of run {run}")]

@@ -140,7 +140,7 @@ impl State {
     }
 
     fn learn(&mut self, arm: usize, reward: f64, aim: Aspiration) {
-        self.last = Some((arm, reward));
+        self.arms[arm].last = Some((self.updates, reward));
         if let Some(window) = &mut self.window {
             let set = |arms: &mut Vec<Record>, _, arm: usize, part: &Part| arms[arm].set(part.tally());
             window.make_room();

@@ -110,7 +110,7 @@ impl Agent {
     /// Another learner for the same policy. Make it with [`live_learner`], and drop the old one outside any lock.
     pub fn replace_learner(&mut self, mut learner: LiveLearner) -> Option<LiveLearner> {
         self.missed.clear();
-        self.state.last.iter().for_each(|&pull| learner.observe(&[pull]));
+        self.state.latest_rewards().into_iter().for_each(|pull| learner.observe(&[pull]));
         self.learner.replace(learner)
     }
 
@@ -237,6 +237,12 @@ impl Agent {
         self.missed.drain(..).for_each(|pull| learner.observe(&[pull]));
         (self.selector.eligible, self.state.rng) = (eligible, rng);
         self.learner.replace(learner)
+    }
+
+    /// A turn that gave no arm still counts. Else no probe would fall due, and a policy that fails without some arm would
+    /// never get that arm back.
+    pub fn pass(&mut self) {
+        self.state.selections += 1;
     }
 
     /// The second half, with the arm that the turn gave.
@@ -408,7 +414,7 @@ impl Agent {
 }
 
 fn busy() -> Error {
-    Error::Invalid("a policy cannot ask its own agent for an arm, or change or save it".into())
+    Error::Invalid("a policy cannot ask its own agent for an arm, or change it".into())
 }
 
 /// A value that must stay low is taken for a time. If it is none, load does not move it, and only timeouts lower the limits.

@@ -35,6 +35,9 @@ pub struct Record {
     pub burst: f64,
     /// Ranks the arms by their first selection. 0 until then.
     pub arrival: u64,
+    /// The number among all updates of its latest reply that was learnt from, and that reply's reward.
+    #[serde(default)]
+    pub last: Option<(u64, f64)>,
 }
 
 impl Record {

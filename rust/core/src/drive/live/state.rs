@@ -4,7 +4,6 @@ use super::calls::Sent;
 use super::health::Health;
 use super::record::{Record, is_possible};
 use super::{calls::Call, doubt::Doubt, limit::Limit, outage::Outage};
-use crate::learner::{Last, without};
 use crate::{Error, Result, memory::Overall, memory::Window, random::PolicyRng, require};
 use serde::{Deserialize, Serialize};
 use std::collections::VecDeque;
@@ -66,9 +65,6 @@ pub struct State {
     /// Each arm has a limit if the policy uses limits, and else this is empty.
     #[serde(default)]
     pub(super) limits: Vec<Limit>,
-    /// The arm and the reward of the last reply that was learnt from, unless that arm was removed.
-    #[serde(default)]
-    pub(super) last: Last,
     /// The one that the policy aims at, in the core's units. It is stored with the target.
     #[serde(skip)]
     pub(super) level: f64,
@@ -102,7 +98,6 @@ impl State {
             recent: VecDeque::new(),
             overall: Overall::default(),
             limits: Vec::new(),
-            last: None,
             level: 0.0,
         };
         state.estimate_noise();
@@ -145,7 +140,7 @@ impl State {
             && self.recent.iter().all(|Recent(arm, reward, _, price)| {
                 *arm < Some(self.arms.len()) && self.accepts(*reward) && price.iter().all(is_price)
             });
-        let last = self.last.is_none_or(|(arm, reward)| arm < self.arms.len() && self.accepts(reward));
+        let last = self.arms.iter().filter_map(|arm| arm.last).all(|(_, reward)| self.accepts(reward));
         let counts = self.updates.max(self.selections) < 1 << 62 && low.abs().max(high.abs()) <= 1e100;
         let window = self.window.as_ref().is_none_or(|window| {
             let agrees = |(arm, record): (usize, &Record)| {
@@ -171,6 +166,16 @@ impl State {
                 && (1e-100..=1e101).contains(&self.noise),
             "its state is damaged",
         )
+    }
+
+    /// The latest reward of each arm that has had one, oldest first. A log has no order, so its mean stands for that.
+    pub(super) fn latest_rewards(&self) -> Vec<(usize, f64)> {
+        let latest = |(arm, record): (usize, &Record)| {
+            Some((arm, record.last.or((record.n > 0.0).then_some((0, record.mean)))?))
+        };
+        let mut all: Vec<_> = self.arms.iter().enumerate().filter_map(latest).collect();
+        all.sort_by_key(|&(_, (update, _))| update);
+        all.into_iter().map(|(arm, (_, reward))| (arm, reward)).collect()
     }
 
     /// Whether it was told how to forget.
@@ -204,7 +209,6 @@ impl State {
     pub(super) fn remove_arm(&mut self, arm: usize) {
         self.arms.remove(arm);
         self.health.remove(arm);
-        self.last = without(self.last, arm);
         if !self.prices.is_empty() {
             self.prices.remove(arm);
         }

@@ -22,7 +22,7 @@ pub fn live_learner<I: CompiledIndex + 'static, R: CompiledRule + 'static>(
         }
         Kind::Index(code) => Box::new(IndexLearner::new(&code, cpu, Default::default(), 0..1)),
         Kind::Rule(code) => Box::new(RuleLearner::live(&code, stored)?),
-        Kind::Python(callback) => Box::new(PythonLearner::new(Batch::new(callback, cpu, 0..1), 0..1)),
+        Kind::Python(callback) => Box::new(PythonLearner::live(Batch::new(callback, cpu, 0..1))),
     })
 }
 

@@ -1,16 +1,20 @@
 //! A user's compiled rule as a learner.
 //!
-//! A rule is shown only the eligible arms, numbered from 0. Any of its fields could hold such a number, so it starts
-//! afresh whenever those arms change. Only the entries of its `per_arm` lists stay, each with its arm.
+//! A rule is shown only the eligible arms, numbered from 0. Any of its fields could hold such a number, so a new copy
+//! chooses whenever those arms change. The copy that had all arms waits until all are back. The entries of `per_arm` lists
+//! pass from copy to copy, each with its arm.
 
 mod code;
+mod instance;
 
 pub use code::{CompiledRule, Loan};
 
 use super::interface::{Learner, Request, RuleState};
-use super::scene::{Last, Latest, RuleStats, Scene, without};
-use crate::memory::{Aim, Memory, News, Opening};
+use super::observed::Observed;
+use super::scene::{Latest, Scene};
+use crate::memory::{Memory, News, Opening};
 use crate::{Error, Result, random::PolicyRng, require};
+use instance::RuleInstance;
 use std::{ops::Range, sync::Arc};
 
 pub struct RuleLearner<R: CompiledRule> {
@@ -27,25 +31,10 @@ pub struct RuleLearner<R: CompiledRule> {
     is_live: bool,
 }
 
-struct RuleInstance {
-    stats: RuleStats,
-    /// The rule's fields, as words. It is empty once the run has ended.
-    state: Vec<u64>,
-    /// For each `per_arm` list, the entries of all arms as they were when the shown arms last changed.
-    entries: Vec<Vec<u64>>,
-    last: Last,
-}
-
 impl<R: CompiledRule> RuleLearner<R> {
     pub fn new(code: &Arc<R>, runs: Range<u64>) -> Self {
-        let (first, arms) = code.first_state();
-        let start = |_| RuleInstance {
-            stats: RuleStats::new(Aim::default(), arms),
-            state: first.to_vec(),
-            entries: vec![Vec::new(); code.rows().len()],
-            last: None,
-        };
-        let (first_run, shown, runs) = (runs.start, (0..arms).collect(), runs.map(start).collect());
+        let (first_run, shown) = (runs.start, (0..code.first_state().1).collect());
+        let runs = runs.map(|_| RuleInstance::new(&**code)).collect();
         RuleLearner { code: code.clone(), first_run, shown, runs, step: 0, stop: 0, is_live: false }
     }
 
@@ -57,47 +46,29 @@ impl<R: CompiledRule> RuleLearner<R> {
 
     /// For the agent, which may go on from a `stored` state that has the layout of the first one.
     pub fn live(code: &Arc<R>, stored: Option<RuleState>) -> Result<Self> {
-        let mut learner = Self::new(code, 0..1);
-        learner.is_live = true;
-        if let Some(RuleState { shown, words }) = stored {
-            let is_sound = shown.is_sorted_by(|a, b| a < b)
-                && shown.last().is_some_and(|&last| last < learner.shown.len());
-            require(is_sound, "its state is damaged")?;
-            learner.runs[0].state = words;
-            learner.store_entries(0);
-            let run = &mut learner.runs[0];
-            (run.state, run.stats) = (
-                with_rows(&**code, &run.state, &run.entries, &shown),
-                RuleStats::new(run.stats.aim, shown.len()),
-            );
+        let (mut learner, arms) = (Self::new(code, 0..1), code.first_state().1);
+        let run = &mut learner.runs[0];
+        (learner.is_live, run.observed) = (true, Observed::live());
+        if let Some(RuleState { shown, words, waiting }) = stored {
+            require(
+                shown.is_sorted_by(|a, b| a < b) && shown.last().is_some_and(|&last| last < arms),
+                "its state is damaged",
+            )?;
+            (run.state, run.waiting) = (words.clone(), waiting.map(|words| (words, arms)));
+            run.store_entries(&**code, &learner.shown, arms);
+            run.resume(&**code, words, &shown);
             learner.shown = shown;
         }
         Ok(learner)
     }
 
-    /// Copies the shown arms' entries out of the state. There are at least so many `arms`.
-    fn store_entries(&mut self, arms: usize) {
-        let (first, arms) = (self.code.first_state().0, arms.max(self.shown[self.shown.len() - 1] + 1));
-        for RuleInstance { state, entries, .. } in &mut self.runs {
-            for (&row, entries) in self.code.rows().iter().zip(entries) {
-                entries.resize(arms.max(entries.len()), first[first[row] as usize]);
-                self.shown
-                    .iter()
-                    .zip(&state[state[row] as usize..])
-                    .for_each(|(&arm, &entry)| entries[arm] = entry);
-            }
-        }
-    }
-
-    /// Starts each run's rule afresh among these arms. `store_entries` must come first.
     #[cold]
-    fn restart(&mut self, shown: &[usize]) {
-        for RuleInstance { stats, state, entries, .. } in &mut self.runs {
-            self.code.finish(stats, state);
-            *state = with_rows(&*self.code, self.code.first_state().0, entries, shown);
-            *stats = RuleStats::new(stats.aim, shown.len());
+    fn show(&mut self, eligible: &[usize], arms: usize) {
+        for run in &mut self.runs {
+            run.store_entries(&*self.code, &self.shown, arms);
+            run.switch(&*self.code, eligible, arms);
         }
-        self.shown = shown.to_vec();
+        self.shown = eligible.to_vec();
     }
 
     fn scene(&self, lane: usize, rng: &PolicyRng) -> Scene {
@@ -107,16 +78,6 @@ impl<R: CompiledRule> RuleLearner<R> {
     }
 }
 
-/// A copy of `state` whose `per_arm` lists have the entries of these `arms`.
-fn with_rows(code: &impl CompiledRule, state: &[u64], entries: &[Vec<u64>], arms: &[usize]) -> Vec<u64> {
-    let mut state = state.to_vec();
-    for (&row, entries) in code.rows().iter().zip(entries) {
-        (state[row], state[row + 1]) = (state.len() as u64, arms.len() as u64);
-        state.extend(arms.iter().map(|&arm| entries[arm]));
-    }
-    state
-}
-
 impl<R: CompiledRule, M: Memory> Learner<M> for RuleLearner<R> {
     fn opening(&self) -> Opening {
         Opening::Rounds(self.code.opening())
@@ -124,24 +85,23 @@ impl<R: CompiledRule, M: Memory> Learner<M> for RuleLearner<R> {
 
     #[inline(always)]
     fn observe(&mut self, pulls: &[(usize, f64)]) {
-        self.runs.iter_mut().zip(pulls).for_each(|(run, &pull)| run.last = Some(pull));
+        self.runs.iter_mut().zip(pulls).for_each(|(run, &pull)| run.observed.add(pull));
     }
 
     #[inline(always)]
     fn prepare(&mut self, memory: &M, request: Request) {
         if memory.news() == News::Much && self.shown != request.eligible {
-            self.store_entries(memory.arms());
-            self.restart(request.eligible);
+            self.show(request.eligible, memory.arms());
         }
         self.step = memory.step();
-        for (lane, RuleInstance { stats, last, .. }) in self.runs.iter_mut().enumerate() {
+        for (lane, RuleInstance { stats, observed, .. }) in self.runs.iter_mut().enumerate() {
             memory.for_changed(lane, |arm, tally| {
                 if let Some(place) = request.place_of(arm) {
                     stats.show(place, tally, memory.fades());
                 }
             });
-            let last = last.and_then(|(arm, reward)| Some((request.place_of(arm)? as i64, reward)));
-            let (last_arm, last_reward) = last.unwrap_or((-1, f64::NAN));
+            let (last_arm, last_reward) =
+                observed.latest(request).map_or((-1, f64::NAN), |(place, reward)| (place as i64, reward));
             (stats.latest, stats.aim) =
                 (Latest { t: memory.t() as i64, last_arm, last_reward }, memory.aim(lane));
         }
@@ -174,26 +134,30 @@ impl<R: CompiledRule, M: Memory> Learner<M> for RuleLearner<R> {
     }
 
     fn retire(&mut self, arm: usize) {
-        self.store_entries(arm + 2);
-        for run in &mut self.runs {
-            run.entries.iter_mut().for_each(|entries| _ = entries.remove(arm));
-            run.last = without(run.last, arm);
-        }
         let left = self.shown.iter().filter(|&&other| other != arm);
         let left: Vec<_> = left.map(|&other| other - usize::from(other > arm)).collect();
-        if left.len() == self.shown.len() {
-            self.shown = left;
-        } else {
-            // Its machine code counts on at least one arm.
-            self.restart(if left.is_empty() { &[0] } else { &left });
+        // Its machine code counts on at least one arm.
+        let (was_shown, left) = (left.len() < self.shown.len(), if left.is_empty() { vec![0] } else { left });
+        for run in &mut self.runs {
+            run.store_entries(&*self.code, &self.shown, arm + 2);
+            run.entries.iter_mut().for_each(|entries| _ = entries.remove(arm));
+            run.observed.retire(arm);
+            if was_shown {
+                run.switch(&*self.code, &left, 0);
+            }
+            run.end_waiting(&*self.code);
         }
+        self.shown = left;
     }
 
     fn state(&mut self, lane: usize, arms: usize) -> Option<RuleState> {
-        self.store_entries(arms);
-        let RuleInstance { state, entries, .. } = &self.runs[lane];
-        let words = with_rows(&*self.code, state, entries, &(0..arms).collect::<Vec<_>>());
-        Some(RuleState { shown: self.shown.iter().copied().filter(|&arm| arm < arms).collect(), words })
+        let (run, all) = (&mut self.runs[lane], (0..arms).collect::<Vec<_>>());
+        run.store_entries(&*self.code, &self.shown, arms);
+        Some(RuleState {
+            shown: self.shown.iter().copied().filter(|&arm| arm < arms).collect(),
+            words: run.with_entries(&*self.code, run.state.clone(), &all),
+            waiting: run.waiting.clone().filter(|waiting| waiting.1 == arms).map(|waiting| waiting.0),
+        })
     }
 
     fn finish(&mut self, reported: &mut Vec<u64>) {
@@ -206,8 +170,11 @@ impl<R: CompiledRule, M: Memory> Learner<M> for RuleLearner<R> {
 
 impl<R: CompiledRule> Drop for RuleLearner<R> {
     fn drop(&mut self) {
-        for RuleInstance { stats, state, .. } in self.runs.iter_mut().filter(|run| !run.state.is_empty()) {
-            self.code.finish(stats, state);
+        for run in &mut self.runs {
+            run.end_waiting(&*self.code);
+            if !run.state.is_empty() {
+                self.code.finish(&mut run.stats, &mut run.state);
+            }
         }
     }
 }
