@@ -2,10 +2,12 @@
 
 import importlib.util
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import satisfice as sf
 
+from . import own_policies
 from .routers import WindowedThompson
 from .timing import Work, race, rounded, times
 from .traffic import Scenario
@@ -14,14 +16,16 @@ MEANS = {f"provider-{i}": i / 8 for i in range(8)}
 NOISE = np.random.default_rng(1).standard_normal(200_000).tolist()
 
 
-def _agent(policy: str, **options: float) -> Work:
+def _agent(policy: Any, calls: int = len(NOISE), **options: float) -> Work:
+    noises = NOISE[:calls]
+
     def serve() -> None:
         agent = sf.Agent(policy, MEANS, 0.8, seed=1, **options)
-        for noise in NOISE:
+        for noise in noises:
             arm = agent.select()
             agent.update(arm, MEANS[arm] + noise)
 
-    return Work(serve, len(NOISE))
+    return Work(serve, calls)
 
 
 def _router(in_flight: int) -> Work:
@@ -69,7 +73,11 @@ def own_works() -> Iterator[tuple[str, Work]]:
 
 
 def tables() -> Iterator[sf.Table]:
-    works = dict(own_works()) | {"windowed Thompson in plain Python": Work(_windowed_thompson, 10_000)}
+    works = dict(own_works())
+    for name, policy in [("an index function", own_policies.ucb), ("a rule", own_policies.Patient(0.5))]:
+        works[f"{name}, compiled"] = _agent(sf.compiled(policy), noise=1)
+        works[f"{name}, plain"] = _agent(policy, 20_000, noise=1)
+    works["windowed Thompson in plain Python"] = Work(_windowed_thompson, 10_000)
     if importlib.util.find_spec("mabwiser"):
         works["mabwiser, UCB1"] = Work(_mabwiser, 2000)
     costs = race(*works.values())
