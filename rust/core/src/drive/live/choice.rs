@@ -59,14 +59,16 @@ impl Selector {
             .or_else(|| self.pass_over_the_full(state, is_timed)))
     }
 
-    /// Nearly always every arm is up, has been opened and is answering, which one pass shows.
+    /// Nearly always every arm is up, is answering and is owed no opening, which one pass shows.
     #[inline(always)]
     fn pass_over_the_troubled(&mut self, state: &mut State, now: f64) -> Option<Choice> {
-        let (needs_one, max_pending) = (self.opening.rounds() <= 1, state.settings.max_pending);
+        let (rounds, max_pending) = (self.opening.rounds(), state.settings.max_pending);
         let is_well = |(arm, health): (&Record, &Health)| {
-            (arm.n > 0.0) & (arm.unanswered.max(arm.withdrawn) < max_pending) & !health.is_down()
+            // A policy without an opening may leave an arm untried for good.
+            let is_opened = arm.n > 0.0 || rounds + arm.replies + arm.unanswered == 0;
+            is_opened & (arm.unanswered.max(arm.withdrawn) < max_pending) & !health.is_down()
         };
-        if needs_one && state.arms.iter().zip(&state.health).all(is_well) {
+        if rounds <= 1 && state.arms.iter().zip(&state.health).all(is_well) {
             self.down.clear();
             return None;
         }

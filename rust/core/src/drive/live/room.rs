@@ -27,11 +27,10 @@ impl State {
         eligible.iter().find(|&&arm| self.is_full(arm))?;
         let all = eligible.iter().copied();
         // A load that has merely not been tried is a better bet than an arm that falls short.
-        let fair = all.clone().filter(|&arm| is_fair(&self.arms[arm], aim));
+        let is_fair = |&arm: &usize| is_fair(&self.arms[arm], aim);
         let is_untried = |arm| self.is_full(arm) && !self.limits[arm].is_crowded();
-        if fair.clone().next().is_some() && fair.clone().all(is_untried) {
-            let fair = all.filter(|&arm| is_fair(&self.arms[arm], aim));
-            return least(fair, |arm| self.arms[arm].busy(), &mut self.rng);
+        if all.clone().all(|arm| is_untried(arm) || !is_fair(&arm)) && eligible.iter().any(is_fair) {
+            return least(all.filter(is_fair), |arm| self.arms[arm].busy(), &mut self.rng);
         }
         if all.clone().any(|arm| !self.is_full(arm)) {
             eligible.retain(|&arm| !self.is_full(arm));
