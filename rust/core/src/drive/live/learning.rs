@@ -147,7 +147,11 @@ impl State {
             return window.push(&[(arm, reward)], &mut self.arms, set, set);
         }
         let usual = || usual_half_life(self.arms.len(), self.arms.iter().map(Record::load).sum(), aim.rate);
-        if let Some(factor) = self.settings.half_life.or_else(|| aim.forgets.then(usual)).map(fading_factor) {
+        if let Some(half_life) = self.settings.half_life.or_else(|| aim.forgets.then(usual)) {
+            if half_life != self.fading.0 {
+                self.fading = (half_life, fading_factor(half_life));
+            }
+            let factor = self.fading.1;
             // The record of an arm that is down is frozen, so that it comes back as it was.
             for (record, _) in self.arms.iter_mut().zip(&self.health).filter(|(_, health)| !health.is_down())
             {

@@ -68,6 +68,9 @@ pub struct State {
     /// The one that the policy aims at, in the core's units. It is stored with the target.
     #[serde(skip)]
     pub(super) level: f64,
+    /// The latest half-life and its factor, which is slow to work out and seldom changes.
+    #[serde(skip)]
+    pub(super) fading: (f64, f64),
 }
 
 fn parse<T: serde::de::DeserializeOwned>(json: &str) -> Result<T> {
@@ -99,6 +102,7 @@ impl State {
             overall: Overall::default(),
             limits: Vec::new(),
             level: 0.0,
+            fading: (0.0, 0.0),
         };
         state.estimate_noise();
         Ok(state)

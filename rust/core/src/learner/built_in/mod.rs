@@ -156,8 +156,13 @@ impl<M: Memory> Learner<M> for BuiltInLearner {
         if request.knowledge.is_some() {
             return;
         }
+        // Under a half-life every count has changed, and eight roots at once are quicker.
         match &mut self.runs[..] {
-            [run] if run.aim == memory.aim(0) && run.stats.arms() == request.eligible.len() => {
+            [run]
+                if !memory.fades()
+                    && run.aim == memory.aim(0)
+                    && run.stats.arms() == request.eligible.len() =>
+            {
                 (run.stats.t, run.unnoted) = (memory.t(), Unnoted::Anything);
                 run.copy_sparingly(memory, 0, request.eligible, (self.policy.roots, self.policy.widths));
             }
