@@ -7,6 +7,7 @@ import argparse
 import importlib
 import multiprocessing
 import os
+import statistics
 import sys
 from collections.abc import Iterator
 from multiprocessing.connection import Connection
@@ -49,7 +50,10 @@ def rows(section: str, folder: str, only: str, repeats: int) -> Iterator[list[ob
     for pipe in pipes:
         pipe.send(None)
     for name, (theirs, ours) in costs.items():
-        yield [name, rounded(min(theirs)), rounded(min(ours)), f"{min(ours) / min(theirs):.3f}×"]
+        # On a busy machine one side may have the only quiet turn, but turns in a row mostly meet the same load.
+        paired = statistics.median(here / there for here, there in zip(ours, theirs, strict=True))
+        best = min(theirs), min(ours)
+        yield [name, *map(rounded, best), f"{best[1] / best[0]:.3f}×", f"{paired:.3f}×"]
 
 
 if __name__ == "__main__":
@@ -62,6 +66,6 @@ if __name__ == "__main__":
     if not os.path.isdir(os.path.join(given.folder, "satisfice")):
         parser.error(f"{given.folder} holds no satisfice")
     for section in given.sections or SECTIONS:
-        columns = ["cell", "there, ns", "here, ns", "cost against there"]
+        columns = ["cell", "there, ns", "here, ns", "best against best", "median of pairs"]
         found = list(rows(section, given.folder, given.only, given.repeats))
         print(sf.Table(columns, found, section).to_markdown(), flush=True)
