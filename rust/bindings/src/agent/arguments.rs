@@ -27,6 +27,7 @@ pub enum Form {
 }
 
 /// A reward in the user's units.
+#[inline(always)]
 pub fn reward(agent: &Bound<'_, Live>, given: &Any<'_>) -> PyResult<(f64, Form)> {
     let is_number = given.is_instance_of::<PyFloat>() || given.is_exact_instance_of::<PyInt>();
     if is_number
@@ -40,6 +41,7 @@ pub fn reward(agent: &Bound<'_, Live>, given: &Any<'_>) -> PyResult<(f64, Form)>
     Ok((number(&agent.call_method1(intern!(agent.py(), "_seconds"), (given,))?)?, Form::Duration))
 }
 
+#[inline(always)]
 fn number(reward: &Any<'_>) -> PyResult<f64> {
     reward.extract().or_else(|error: PyErr| {
         if error.is_instance_of::<PyOverflowError>(reward.py()) {

@@ -33,6 +33,7 @@ struct Inner {
 
 impl Inner {
     /// `timing` is known for a routed call.
+    #[inline(always)]
     fn checked(&mut self, (value, form): (f64, Form), timing: Option<Timing>) -> PyResult<f64> {
         if form == Form::Flag && !self.agent.takes_flags() {
             return Err(PyTypeError::new_err(
@@ -54,6 +55,7 @@ impl Inner {
     }
 
     /// Does the `work` with the arm's place, unless the arm was removed while the selection was pending.
+    #[inline(always)]
     fn answer(
         &mut self,
         arm: &str,
@@ -93,6 +95,7 @@ pub struct Live {
 }
 
 impl Live {
+    #[inline(always)]
     fn with<T>(&self, py: Python<'_>, work: impl FnOnce(&mut Inner) -> PyResult<T>) -> PyResult<T> {
         work(
             self.lock(py)

@@ -268,6 +268,7 @@ impl Agent {
         Ok(forced)
     }
 
+    #[inline(always)]
     fn dispatch(&mut self, choice: Choice, now: f64, is_routed: bool) -> Dispatch {
         let (Choice::Usual(arm) | Choice::Probe(arm) | Choice::ProbeOfOutage(arm)) = choice;
         self.state.note_selection(arm, is_routed);
@@ -353,6 +354,7 @@ impl Agent {
     }
 
     /// Takes all of the replies to selections, or none. Each is an arm, and a value in the user's units.
+    #[inline(always)]
     pub fn update(&mut self, replies: &[(usize, f64)]) -> Result<()> {
         let is_sound =
             |&(arm, value): &(usize, f64)| arm < self.state.arms.len() && self.reward(value).is_some();
@@ -399,6 +401,7 @@ impl Agent {
         self.target.failure.ok_or_else(advice)
     }
 
+    #[inline(always)]
     fn hear(&mut self, reply: Reply) {
         let mut aim = self.selector.aspiration;
         if let Some(failure) = self.target.failure.filter(|_| aim.spreads) {
