@@ -19,6 +19,7 @@ from .kinds import Kind
 from .lowering import Widen
 from .parts import Parts
 from .pipeline import OPTIONS, jit
+from .rows import JIT
 from .state import Layout, lay_out, size_of
 
 
@@ -74,5 +75,7 @@ def build(rule: Rule, parts: Parts, kinds: dict[str, Kind], weighted: bool) -> M
             return Driver(context, builder, words, parts.attributes).write(choose, layout, per_arm)
 
     body = intrinsic(lambda typing, frame: (signature, generate))
-    function = numba.cfunc(signature)(lambda frame: body(frame))
+    # Each function is optimised in turn. It takes LLVM this further round to vectorise some loops over the arms.
+    inner = numba.njit(lambda frame: body(frame), forceinline=True, **JIT)
+    function = numba.cfunc(signature)(lambda frame: inner(frame))
     return Machine(function, [function.address], layout)
