@@ -67,7 +67,13 @@ trait OnCpu: Policy {
 
     #[inline(never)]
     fn choose_on(policies: &mut [Self], choosing: &mut Choosing) {
-        on_cpu!(choosing.cpu, simd => choose_each(simd, policies, choosing));
+        match policies {
+            // Searches and the agent have one run to a learner, and gain 5% from code without the loops over lanes.
+            [policy] if Self::LIVE => {
+                on_cpu!(choosing.cpu, simd => choose_each(simd, std::slice::from_mut(policy), choosing))
+            }
+            _ => on_cpu!(choosing.cpu, simd => choose_each(simd, policies, choosing)),
+        }
     }
 }
 
