@@ -24,7 +24,7 @@ pub trait Sampler {
 
     /// Sees each new block of an arm's means.
     #[inline(always)]
-    fn mark<S: Simd>(&self, _simd: S, _trail: &mut Lookahead) {}
+    fn mark<S: Simd>(&self, _simd: S, _lookahead: &mut Lookahead) {}
 
     /// For how many pulls in a row it is sure to choose the arm that it just chose. Only those that there is room for,
     /// and the one after them, are believed.
