@@ -79,13 +79,15 @@ class Driver:
         again, done = builder.append_basic_block("again"), builder.append_basic_block("done")
         builder.branch(again)
         builder.position_at_end(again)
-        arm, steps = self._choice(choose), held.steps
+        (arm, failed), steps = self._choice(choose), held.steps
+        # With a way out for each fault, LLVM keeps what they need out of the rule's own loops.
+        self._leave_if(failed, done)
+        self._leave_if(builder.icmp_unsigned(">=", arm, frame.word("arms")), done)
         ends = builder.or_(
             builder.icmp_signed("!=", arm, held.arm), builder.icmp_signed("==", steps, held.until)
         )
         with builder.if_then(ends):
-            with cgutils.if_likely(builder, cgutils.is_not_null(builder, steps)):
-                self._end_stretch()
+            self._end_stretch()
             self._begin_stretch(arm, done)
         held.reward = builder.load(frame.pointer("sources", builder.add(held.source, steps), DOUBLE))
         held.count, held.sum = builder.add(held.count, WORD(1)), builder.fadd(held.sum, held.reward)
@@ -98,20 +100,28 @@ class Driver:
         builder.store(held.switches, frame.pointer("switches"))
         return arm
 
-    def _choice(self, choose: Any) -> Any:
+    def _choice(self, choose: Any) -> tuple[Any, Any]:
+        """The arm, and whether the rule failed to give one."""
         context, builder, kind = self._context, self._builder, choose.signature.return_type
         context.add_linking_libs([choose.library])
         status, arm = context.call_internal_no_propagate(
             builder, choose.fndesc, choose.signature, [self._words] * 3
         )
         arm = context.cast(builder, arm, getattr(kind, "type", kind), types.int64)
-        return builder.select(builder.or_(status.is_error, status.is_none), _FAILED, arm)
+        failed = builder.or_(status.is_error, status.is_none)
+        return builder.select(failed, _FAILED, arm), failed
+
+    def _leave_if(self, condition: Any, done: Any) -> None:
+        with cgutils.if_unlikely(self._builder, condition):
+            self._end_stretch()
+            self._builder.branch(done)
 
     def _end_stretch(self) -> None:
         builder, held = self._builder, self._held
-        self._store(_BY_ARM - self._read)
-        last = builder.add(builder.sub(self._start, WORD(1)), held.steps)
-        tagged(builder, builder.store(last, self._frame.pointer("latest", held.arm)), "latest")
+        with cgutils.if_likely(builder, cgutils.is_not_null(builder, held.steps)):
+            self._store(_BY_ARM - self._read)
+            last = builder.add(builder.sub(self._start, WORD(1)), held.steps)
+            tagged(builder, builder.store(last, self._frame.pointer("latest", held.arm)), "latest")
 
     def _begin_stretch(self, arm: Any, done: Any) -> None:
         builder, frame, held = self._builder, self._frame, self._held
@@ -120,7 +130,6 @@ class Driver:
             with cgutils.if_unlikely(builder, builder.icmp_unsigned(">=", a, b)):
                 builder.branch(done)
 
-        go_on_if_less(arm, frame.word("arms"))
         go_on_if_less(steps := held.steps, room := frame.word("room"))
         count, source = builder.load(frame.pointer("counts", arm)), builder.mul(arm, frame.word("stride"))
         go_on_if_less(
