@@ -167,3 +167,26 @@ def test_everyday_python_leaves_the_fields_that_it_does_plainly():
         for rule in (Everyday, sf.compiled(Everyday))
     )
     np.testing.assert_equal(fast, plain)
+
+
+def test_a_range_gives_the_values_that_it_does_plainly():
+    class Counting(sf.Rule):
+        total: int = 0
+
+        def choose(self, stats, rng):
+            start, stop = stats.t % 7 - 3, stats.t % 5 - 1
+            for arm in range(start, stop):
+                self.total += (arm + 4) * stats.counts[arm]
+            for value in range(2**62, 2**62 + 3):
+                self.total += value % 5
+            for value in range(start, stop, 2):
+                self.total += value
+            bounds = (start, stop)
+            for value in range(*bounds):
+                self.total += value * value
+            return stats.t % 3
+
+    plain, fast = (
+        sf.trace(THREE_ARMS, x, horizon=100, seed=1).fields for x in (Counting, sf.compiled(Counting))
+    )
+    assert fast == plain, "the engines part"

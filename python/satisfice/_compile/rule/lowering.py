@@ -12,7 +12,7 @@ from numba.core.lowering import Lower
 
 from ..._policies.own.fields import KINDS
 from ..refusal import Refusal
-from . import arrays, lists
+from . import arrays, lists, ranges
 from .editing import definition, known_value, line_at
 from .fields import SET, TEXT, Self, kind_of_type
 from .frame import DOUBLE, FRAME_BYTES, InFrame, call_back
@@ -54,16 +54,19 @@ class Strict(Lower):
     def _ends_soon(self, header: Any) -> bool:
         """Whether a loop is a `for` over something that is no longer than a list."""
         for step in header.find_exprs("iternext"):
-            items = definition(self.func_ir, getattr(definition(self.func_ir, step.value), "value", None))
-            if getattr(items, "op", None) != "call" or known_value(self.func_ir, items.func) is not range:
+            if (call := self._range_of(step)) is None:
                 return True
-            stop = definition(self.func_ir, items.args[-1])
-            return (
-                len(items.args) <= 2
-                and getattr(stop, "op", None) == "call"
-                and known_value(self.func_ir, stop.func) is len
-            )
+            if call.vararg or len(call.args) > 2:
+                return False
+            stop = definition(self.func_ir, call.args[-1])
+            return getattr(stop, "op", None) == "call" and known_value(self.func_ir, stop.func) is len
         return False
+
+    def _range_of(self, step: Any) -> Any:
+        """The call of `range` that a loop's step goes through, or None."""
+        items = definition(self.func_ir, getattr(definition(self.func_ir, step.value), "value", None))
+        is_range = getattr(items, "op", None) == "call" and known_value(self.func_ir, items.func) is range
+        return items if is_range else None
 
     def pre_block(self, block: Any) -> None:
         super().pre_block(block)
@@ -99,6 +102,10 @@ class Strict(Lower):
     def lower_expr(self, result: Any, expression: Any) -> Any:
         if expression.op == "build_list" and not expression.items and lists.is_of_numbers(result):
             return lists.roomy(self.context, self.builder, result)
+        call = self._range_of(expression) if expression.op == "iternext" else None
+        counts_up = call is not None and len(call.args) == 2 and not call.vararg
+        if counts_up and self._type(expression.value) == types.range_iter64_type:
+            return ranges.next_value(self.context, self.builder, result, self.loadvar(expression.value.name))
         inverts = expression.op == "unary" and expression.fn is operator.invert
         if inverts and self._type(expression.value) == types.boolean:
             raise Refusal("~ of True is -2 in Python and False in NumPy; write `not`", line_at(self.loc))
