@@ -190,3 +190,21 @@ def test_a_range_gives_the_values_that_it_does_plainly():
         sf.trace(THREE_ARMS, x, horizon=100, seed=1).fields for x in (Counting, sf.compiled(Counting))
     )
     assert fast == plain, "the engines part"
+
+
+@pytest.mark.parametrize("arms", [1, 3, 4, 5, 8, 11])
+def test_a_list_finds_the_first_of_its_equal_entries(arms):
+    class Finding(sf.Rule):
+        opening = 0
+        marks: list[bool] = sf.per_arm(False)
+
+        def choose(self, stats, rng):
+            for arm in stats.arms:
+                self.marks[arm] = rng.uniform() < 0.15
+            self.marks[rng.pick(stats.arms)] = True
+            return self.marks.index(True)
+
+    problem = sf.Problem.gaussian([0] * arms, 0)
+    plain = arms_played(problem, Finding, horizon=500, seed=1)
+    assert set(plain) == set(range(arms))
+    assert arms_played(problem, sf.compiled(Finding), horizon=500, seed=1) == plain, "the engines part"

@@ -163,7 +163,13 @@ def _count(row: Any, value: Any) -> Any:
 @overload_method(Row, "index", **INNER)
 def _index(row: Any, value: Any) -> Any:
     def index(row: Any, value: Any) -> Any:
-        for place in range(len(row)):
+        # LLVM does not unroll a search, so this passes over four entries with one branch.
+        at = 0
+        while at + 4 <= len(row) and not (
+            (row[at] == value) | (row[at + 1] == value) | (row[at + 2] == value) | (row[at + 3] == value)
+        ):
+            at += 4
+        for place in range(at, len(row)):
             if row[place] == value:
                 return place
         raise ValueError
