@@ -117,14 +117,28 @@ impl Memory for Knowledge {
         if self.window.is_some() || arms.len() < self.arms.len() {
             return copy_each(self, lane, arms, groups);
         }
-        for (group, arms) in groups.iter_mut().zip(self.arms.chunks(8)) {
-            for (place, arm) in (0..8).zip(arms) {
-                (group.n[place], group.mean[place]) = (arm.n[lane], arm.mean[lane]);
-                group.sum[place] = if fades { arm.mean[lane] * arm.n[lane] } else { arm.sum[lane] };
-            }
+        match fades {
+            true => copy_lane(&self.arms, lane, groups, |arm| arm.mean[lane] * arm.n[lane]),
+            false => copy_lane(&self.arms, lane, groups, |arm| arm.sum[lane]),
         }
         let last = self.gainers[lane];
         groups[last / 8].sum[last % 8] = self.arms[last].sum[lane];
+    }
+}
+
+/// A whole group is read before any of it is written, which lets the compiler store several arms at once.
+#[inline(always)]
+fn copy_lane(arms: &[Across], lane: usize, groups: &mut [Group], sum: impl Fn(&Across) -> f64) {
+    let (whole, rest) = arms.as_chunks::<8>();
+    for (group, arms) in groups.iter_mut().zip(whole) {
+        let arms = arms.each_ref();
+        (group.n, group.mean, group.sum) =
+            (arms.map(|arm| arm.n[lane]), arms.map(|arm| arm.mean[lane]), arms.map(&sum));
+    }
+    if let Some(group) = groups.get_mut(whole.len()) {
+        for (place, arm) in (0..8).zip(rest) {
+            (group.n[place], group.mean[place], group.sum[place]) = (arm.n[lane], arm.mean[lane], sum(arm));
+        }
     }
 }
 
