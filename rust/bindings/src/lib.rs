@@ -40,22 +40,30 @@ pyo3::create_exception!(
 );
 
 /// Runs core code. A panic would reach Python as a `BaseException`, which `except Exception` misses.
+#[inline(always)]
 fn guarded<T>(work: impl FnOnce() -> satisfice_core::Result<T>) -> PyResult<T> {
     match catch_unwind(AssertUnwindSafe(work)) {
-        Ok(Ok(value)) => Ok(value),
-        Ok(Err(error @ Error::OutOfMemory)) => Err(PyMemoryError::new_err(error.to_string())),
-        Ok(Err(Error::Failed(failure))) => Err(match failure.downcast::<Scene>() {
-            Ok(scene) => Python::attach(|py| {
-                compiled::export_scene(py, *scene).map(|scene| Failed::new_err((scene.unbind(),)))
-            })?,
-            Err(other) => other
-                .downcast()
-                .map_or_else(|other| PyRuntimeError::new_err(other.to_string()), |raised| *raised),
-        }),
-        Ok(Err(error)) => Err(PyValueError::new_err(error.to_string())),
+        Ok(result) => result.map_err(exception),
         Err(_) => {
             Err(PyRuntimeError::new_err("a bug in satisfice's core stopped this call; please report it"))
         }
+    }
+}
+
+#[cold]
+fn exception(error: Error) -> PyErr {
+    match error {
+        Error::OutOfMemory => PyMemoryError::new_err(error.to_string()),
+        Error::Failed(failure) => match failure.downcast::<Scene>() {
+            Ok(scene) => Python::attach(|py| {
+                compiled::export_scene(py, *scene)
+                    .map_or_else(|error| error, |scene| Failed::new_err((scene.unbind(),)))
+            }),
+            Err(other) => other
+                .downcast()
+                .map_or_else(|other| PyRuntimeError::new_err(other.to_string()), |raised| *raised),
+        },
+        error => PyValueError::new_err(error.to_string()),
     }
 }
 

@@ -53,10 +53,14 @@ fn locked<T>(
     let available = available.map(|given| arguments::available_arms(agent, given)).transpose()?;
     let names = available.as_ref().map(|list| list.iter().map(arguments::name).collect::<PyResult<Vec<_>>>());
     let (names, now) = (names.transpose()?, time(agent, is_routed)?);
-    agent.get().with(agent.py(), |inner| {
-        let mask = names.map(|names| inner.names.mask(&names)).transpose()?;
-        work(inner, mask.as_deref(), now)
-    })
+    agent.get().with(
+        agent.py(),
+        #[inline(always)]
+        |inner| {
+            let mask = names.map(|names| inner.names.mask(&names)).transpose()?;
+            work(inner, mask.as_deref(), now)
+        },
+    )
 }
 
 #[inline(always)]
