@@ -184,7 +184,7 @@ PYTHON_BUGS = [
     Bug("a stretch ends a step late", "rule/driver.py", "builder.sub(self._start, WORD(1))", "self._start", f"{MEASURES}[Eliminate]"),
     Bug("None is an arm", "rule/driver.py", "builder.or_(status.is_error, status.is_none)", "status.is_error", f"{FAILURES} ValueError-300"),
     Bug("a range skips every other value", "rule/ranges.py", "builder.add(value, WORD(1),", "builder.add(value, WORD(2),", f"{TWINS}test_a_range_gives_the_values_that_it_does_plainly"),
-    Bug("a search passes over every fourth entry", "rule/rows.py", "(row[at + 3] == value)", "False", f"{TWINS}test_a_list_finds_the_first_of_its_equal_entries"),
+    Bug("a search misses one entry in four", "rule/rows.py", "(row[at + 1] == value)", "False", f"{TWINS}test_a_list_finds_the_first_of_its_equal_entries"),
     Bug("a whole number wraps round", "rule/lowering.py", "self._fail_if(builder.extract_value(pair, 1))", "pass", f"{REFUSALS} 512"),
     Bug("math.log of zero goes on", "rule/lowering.py", "self._fail_unless_finite(value, [self._as(given, types.float64) for given in call.args])", "pass", f"{FAILURES} ValueError-400"),
     Bug("a float is cut down to fit a list", "rule/lowering.py", "KINDS.index(new.number) > KINDS.index(old.number)", "False", f"{REFUSALS} floats"),

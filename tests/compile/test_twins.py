@@ -201,7 +201,7 @@ def test_a_list_finds_the_first_of_its_equal_entries(arms):
         def choose(self, stats, rng):
             for arm in stats.arms:
                 self.marks[arm] = rng.uniform() < 0.15
-            self.marks[rng.pick(stats.arms)] = True
+            self.marks[-1] = True
             return self.marks.index(True)
 
     problem = sf.Problem.gaussian([0] * arms, 0)
