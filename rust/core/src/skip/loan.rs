@@ -1,6 +1,6 @@
 //! A compiled rule is lent blocks of rewards, and its machine code plays them without coming back after each step.
 //!
-//! For a simple rule that is about five times as fast as going step by step.
+//! For a simple rule that is about six times as fast as going step by step.
 
 use super::progress::Progress;
 use crate::job::{Control, Environment, Job};
