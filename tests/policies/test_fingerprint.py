@@ -94,12 +94,14 @@ def test_it_follows_the_users_modules_as_loaded_and_as_saved(package):
     for change in [
         lambda: setattr(own.policy, "D", 2),
         lambda: setattr(own.config, "C", 2),
-        lambda: setattr(own.tools.bonus, "__code__", (lambda: 2).__code__),
         *(partial((folder / f"{name}.py").write_text, "X = 2") for name in ("tools", "config", "late")),
+        lambda: setattr(sys.modules["own_pkg.late"], "L", [2]),
+        lambda: sys.modules["own_pkg.late"].L.append(3),
+        lambda: setattr(own.tools.bonus, "__code__", (lambda: 2).__code__),
     ]:
         change()
         seen.append(fingerprint(own.policy.index))
-    assert len(set(seen)) == 7
+    assert len(set(seen)) == 9
 
 
 @pytest.mark.parametrize("place", [".local/lib/python3.11/site-packages", "anywhere"])

@@ -16,6 +16,7 @@ from support import THREE_ARMS, assert_same_bits
 
 LEVELS = {level: THREE_ARMS.with_level(level) for level in (1.2, 0.6, 0.8)}
 OPTIONS = {"horizon": 200, "runs": 37, "seed": 1}
+REPLAYED = [range(1, 2), range(20, 36)]  # Of an index function's 37 runs, by the guard.
 
 
 @pytest.fixture
@@ -52,11 +53,11 @@ def scaled(factor):
 def test_a_changed_experiment_meets_no_old_piece(tmp_path, played, change):
     arguments = {"problems": [THREE_ARMS], "policies": {"a": "ucl", "b": scaled(1)}} | OPTIONS
     sf.sweep(**arguments, out=tmp_path)
+    played.clear()
     sf.sweep(**arguments, out=tmp_path)
-    # The second call only replays a few runs of the own policy.
-    assert played == [range(37), range(37), range(16)]
+    assert played == REPLAYED
     assert_same_bits(sf.sweep(**arguments | change, out=tmp_path)[0], sf.sweep(**arguments | change)[0])
-    assert len(played) == 7
+    assert sum(len(runs) >= 37 for runs in played) == 4
 
 
 EXPERIMENT = """
@@ -127,7 +128,7 @@ def test_a_change_that_no_digest_sees_is_caught_by_the_replay(tmp_path, monkeypa
         return sf.sweep(problems, {"own": policy}, engine="reference", **OPTIONS, **options)[0]
 
     with ThreadPoolExecutor(1) as pool:
-        # An executor leaves many pieces, of which the replay sees only the first.
+        # An executor leaves many pieces, of which the replay sees only two.
         old = sweep("1", out=tmp_path, executor=pool)
         for _ in range(2):
             assert_same_bits(new := sweep("9", out=tmp_path, executor=pool if remote else None), sweep("9"))
@@ -141,7 +142,7 @@ def test_policies_that_look_alike_never_share_pieces(tmp_path, monkeypatch, play
         "varying": lambda factor: {"a": scaled(factor), "b": scaled(-factor)},
     }
     fresh, _, resumed = (sf.sweep(**arguments, out=out) for out in (None, tmp_path, tmp_path))
-    assert played[8:] == [range(16)] * 4
+    assert played[24:] == REPLAYED * 4
     for value in fresh:
         assert_same_bits(resumed[value], fresh[value])
 
@@ -182,4 +183,4 @@ def test_a_rule_whose_name_shows_an_address_resumes(tmp_path, played):
     assert repr(rules[0]) != repr(rules[1])
     for rule in rules:
         sf.sweep([THREE_ARMS], rule, out=tmp_path, **OPTIONS)
-    assert played == [range(37), range(1)]
+    assert played == [range(37), *[range(1), range(36, 37)] * 2]

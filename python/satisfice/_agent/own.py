@@ -167,11 +167,20 @@ def _index_fields(index: Any) -> dict[str, Any]:
     return {} if isinstance(index, FunctionType) else _fields(_owner(index))
 
 
+def _fresh_index(policy: Own) -> Any:
+    try:
+        return policy.copies.fresh()
+    except Exception as error:
+        raise TypeError(
+            f"{brief(policy.kind)} cannot be copied, so the agent would change your object; give it a __deepcopy__"
+        ) from error
+
+
 class _PlainIndex(LiveOwn):
     def __init__(self, policy: Own, plan: LivePlan, stored: OwnState, index: Any = None) -> None:
         super().__init__(policy, plan)
         fields = dict(stored.fields)
-        index = fields.pop(_WHOLE, policy.copies.index(lambda _: None) if index is None else index)
+        index = fields.pop(_WHOLE, _fresh_index(policy) if index is None else index)
         for name, value in fields.items():
             object.__setattr__(_owner(index), name, value)
         self._scorer = Scorer(policy, plan, _ALONE, index)
@@ -274,7 +283,7 @@ class _PlainRule(LiveOwn):
         super().__init__(policy, plan)
         arms = len(plan.problem.arms)
         self._rng = Rng(0, 0)
-        self._first = policy.copies.rule(0, lambda _: None)
+        self._first = policy.copies.fresh()
         self._narrowed = Narrowed(self._first, arms)
         self._narrowed.resume(stored.shown or list(range(arms)), stored.fields, stored.waiting)
         self._refusal = None

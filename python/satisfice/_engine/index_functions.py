@@ -1,6 +1,5 @@
 """Plays an index function, which scores the arms of a whole batch of runs in one call."""
 
-import itertools
 import math
 from typing import Any
 
@@ -29,15 +28,15 @@ _ESTIMATE_NOTE = (
 
 def batch_size(plan: Plan, policy: Own) -> float:
     kept = plan.steps.size * len(COLUMNS["curves"]) + HELD_BYTES / 8 * plan.held(policy)
-    return min(_CELLS / len(plan.problem.arms), _CURVE_VALUES / kept)
+    return 1 if policy.plays_alone else min(_CELLS / len(plan.problem.arms), _CURVE_VALUES / kept)
 
 
 class Scorer:
     """Asks one batch's copy of an index function, and says where it went wrong if it does."""
 
-    def __init__(self, policy: Own, plan: Plan, runs: range, index: Any = None) -> None:
+    def __init__(self, policy: Own, plan: Plan, runs: range, index: Any) -> None:
         self._policy, self._plan, self._runs, self.index = policy, plan, runs, index
-        self._shape, self._calls = (len(runs), len(plan.problem.arms)), itertools.count(1)
+        self._shape = len(runs), len(plan.problem.arms)
         # The core keeps these up: the means, the counts, and each run's noise.
         self.tables = np.zeros(math.prod(self._shape)), np.ones(math.prod(self._shape)), np.zeros(len(runs))
         self._means, self._counts, noises = (read_only(flat.reshape(len(runs), -1)) for flat in self.tables)
@@ -49,9 +48,6 @@ class Scorer:
 
     def score(self, step: int, t: int) -> Floats:
         given = self._means, self._counts, t, *self._aim
-        if self.index is None:
-            self.index = self._policy.copies.index(lambda copy: copy(*given))
-        self._policy.copies.check_batch(next(self._calls), given)
         try:
             self._scores = checked_scores(self.index(*given), self._shape, step)
         except Exception as error:
@@ -72,9 +68,9 @@ class Scorer:
 
 
 def play_index(
-    core: _core.Job | _core.SearchSetup, policy: Own, plan: Plan, runs: range, watch: Watch
+    core: _core.Job | _core.SearchSetup, policy: Own, plan: Plan, runs: range, watch: Watch, copy: Any = None
 ) -> dict[str, Any]:
-    scorer = Scorer(policy, plan, runs)
+    scorer = Scorer(policy, plan, runs, policy.copies.fresh() if copy is None else copy)
     try:
         return core.play((scorer, scorer.tables), (runs.start, runs.stop), 1, watch)
     except _core.Failed as failed:

@@ -1,7 +1,9 @@
 """Plays one policy over a range of runs: in the core, or with the twin's loop."""
 
 from collections.abc import Callable
-from typing import Any
+from contextlib import nullcontext
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 from .. import _core
 from .._policies import Own, Player, Policy
@@ -9,6 +11,9 @@ from .index_functions import batch_size, play_index
 from .outcome import Outcome, Watch, split
 from .plan import Plan
 from .rules import play_rule
+
+if TYPE_CHECKING:
+    from .._policies.own.copies import Copies
 
 
 def play(
@@ -22,10 +27,21 @@ def play(
     if isinstance(policy, Policy) and plan.engine != "reference":
         spec = policy._on(plan.problem)._spec(plan.problem.minimize)
         return Outcome(**job.play(spec, (runs.start, runs.stop), threads, watch))
-    outcome: Outcome = play_plain(
-        job, plan, policy, runs, watch, lambda run, hear: play_rule(policy, plan, run, hear, stretches)
-    )
+    twin = partial(play_rule, policy, plan, stretches=stretches)
+    outcome: Outcome = play_plain(job, plan, policy, runs, watch, twin)
     return outcome
+
+
+def own_code(policy: Player) -> object:
+    """What of the policy is the user's Python, or None."""
+    return policy.code if isinstance(policy, Own) else getattr(policy, "psi", None)
+
+
+def copies_of(policy: Player) -> "Copies":
+    """Of its own code."""
+    from .._policies.own.copies import Copies
+
+    return policy.copies if isinstance(policy, Own) else Copies(own_code(policy))
 
 
 def play_plain(
@@ -34,18 +50,26 @@ def play_plain(
     policy: Player,
     runs: range,
     watch: Watch,
-    twin: Callable[[int, Watch], Any],
+    twin: Callable[[int, Any, Watch], Any],
 ) -> Any:
-    """The `core` plays an index function, a batch of runs at a time. The `twin` plays one run of anything else."""
+    """The `core` plays an index function, a batch of runs at a time. The `twin` plays one run of anything else.
+
+    It is given the run's number, and its copy of the user's code.
+    """
     index = policy if isinstance(policy, Own) and policy.is_index else None
-    whole = plan.collector(runs)
-    for batch in split(runs, batch_size(plan, index) if index else 1):
+    whole, copies = plan.collector(runs), None if own_code(policy) is None else copies_of(policy)
+    with copies.playing() if copies else nullcontext():
+        for batch in split(runs, batch_size(plan, index) if index else 1):
 
-        def hear(more: int, done: int = plan.progress(batch.start - runs.start)) -> None:
-            watch(done + more)
+            def hear(more: int, done: int = plan.progress(batch.start - runs.start)) -> None:
+                watch(done + more)
 
-        piece = whole.kind(**play_index(core, index, plan, batch, hear)) if index else twin(batch.start, hear)
-        whole.add(batch, piece)
+            with copies.turn(plan.seed, batch) if copies else nullcontext() as copy:
+                if index:
+                    piece = whole.kind(**play_index(core, index, plan, batch, hear, copy))
+                else:
+                    piece = twin(batch.start, copy, hear)
+            whole.add(batch, piece)
     return whole.finish()
 
 

@@ -18,9 +18,6 @@ from .blame import blame
 from .outcome import Outcome, Watch
 from .plan import Plan
 
-# A rule that may have inherited state is tried for so many steps after the opening.
-_TRIAL = 1000
-
 
 def first_stats(policy: Player, problem: Problem, horizon: int, run: int = 0) -> Stats:
     options, count = policy._shared, len(problem.arms)
@@ -38,28 +35,14 @@ def shortened(plan: Plan, opening: int, steps: int) -> Plan:
     )
 
 
-def fresh_rule(policy: Player, plan: Plan, run: int) -> Rule:
-    """This run's twin or copy of the policy."""
-
-    def try_out(copy: Rule) -> Any:
-        short = shortened(plan, copy.opening, _TRIAL)
-        scratch = _core.Environment(short.job(policy, stretches=True), run)
-        follow(
-            policy,
-            copy,
-            first_stats(policy, plan.problem, plan.horizon, run),
-            short,
-            run,
-            scratch,
-            lambda _: None,
-        )
-        return scratch.finish()["stretches"]
-
-    return _twin(policy._on(plan.problem)) if isinstance(policy, Policy) else policy.copies.rule(run, try_out)
+def fresh_rule(policy: Player, plan: Plan, copy: Any) -> Rule:
+    """This run's twin of a built-in policy, or else its `copy` of the user's."""
+    rule: Rule = _twin(policy._on(plan.problem)) if isinstance(policy, Policy) else copy
+    return rule
 
 
-def play_rule(policy: Player, plan: Plan, run: int, hear: Watch, stretches: bool) -> Outcome:
-    rule, environment = fresh_rule(policy, plan, run), _core.Environment(plan.job(policy, stretches), run)
+def play_rule(policy: Player, plan: Plan, run: int, copy: Any, hear: Watch, stretches: bool) -> Outcome:
+    rule, environment = fresh_rule(policy, plan, copy), _core.Environment(plan.job(policy, stretches), run)
     follow(policy, rule, first_stats(policy, plan.problem, plan.horizon, run), plan, run, environment, hear)
     fields = np.array(final_row(rule, fields_of(policy), len(plan.problem.arms)))
     return Outcome(**environment.finish(), fields=fields)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from types import SimpleNamespace
+from typing import Any
 
 import numpy as np
 
@@ -22,7 +23,7 @@ from .findings import Findings
 from .plan import SearchPlan
 
 
-def search_in_python(plan: SearchPlan, sampler: Player, run: int, hear: Watch) -> Findings:
+def search_in_python(plan: SearchPlan, sampler: Player, run: int, copy: Any, hear: Watch) -> Findings:
     question, problem = plan.question, plan.problem
     pull, test = (
         _core.Environment(plan.job(sampler), run).pull,
@@ -34,7 +35,7 @@ def search_in_python(plan: SearchPlan, sampler: Player, run: int, hear: Watch) -
         given = question.given() | sampler._options() | {"level": aim.level, "noise": aim.noise}
         arms = SAMPLERS[sampler.name](search, SimpleNamespace(**given))
     else:
-        arms = _by_policy(plan, sampler, run, search, aim)
+        arms = _by_policy(plan, sampler, run, copy, search, aim)
     sides, budgets = plan.sides[run % len(plan.sides)].tolist(), plan.steps.tolist()
     mistakes: list[bool] = []
 
@@ -56,8 +57,10 @@ def search_in_python(plan: SearchPlan, sampler: Player, run: int, hear: Watch) -
     return Findings(*map(np.array, tables))
 
 
-def _by_policy(plan: SearchPlan, policy: Player, run: int, search: Search, stats: Stats) -> Iterator[int]:
-    memory, first = memory_for(stats, plan.options(policy)), fresh_rule(policy, plan, run)
+def _by_policy(
+    plan: SearchPlan, policy: Player, run: int, copy: Any, search: Search, stats: Stats
+) -> Iterator[int]:
+    memory, first = memory_for(stats, plan.options(policy)), fresh_rule(policy, plan, copy)
     opening = search.opening(1 if isinstance(first, Twin) else first.opening)
     rule = Narrowed(first, len(stats.arms), plan.problem.prices)
     while True:

@@ -12,15 +12,23 @@ from typing import Any, TypeVar
 from .. import _core
 from .._base.text import brief
 from .._display.progress import Progress
+from .._engine.play import own_code
 from .._policies import Own
+from .._policies.own.fingerprint import digests
+from .._policies.own.generators import TURN
+from .._policies.own.reach import walk
 from .payloads import Payload
-from .tasks import Cell, Play, Task
+from .snapshot import WRITTEN, Snapshot
+from .tasks import Cell, Play, Report, Task, this_process
 
 _Done = TypeVar("_Done")
 
 _SMALL = 2**14  # Bytes that cost less to send with each task than to make a task of.
 _AHEAD = 2**22  # Bytes of outcomes that may be on order, however few workers there are.
 _RECOUNT = 1.0  # Seconds, after which a cluster may have grown.
+_REMEMBERED = 256  # Policies whose digests a worker keeps, since a large table takes long to read.
+
+_digests: dict[bytes, dict[str, bytes]] = {}
 
 
 def _release() -> str:
@@ -36,18 +44,32 @@ def work(
     start: int,
     stop: int,
     threads: int,
-) -> tuple[_Done, str | None]:
-    """The outcome, and any warning, which the caller would not see from here."""
+) -> tuple[_Done, Report | None]:
     if release != _release():
         raise RuntimeError(
             f"a worker has {_release()}, but the caller has {release}; install the same release everywhere"
         )
-    # An own policy is opened afresh, so that no task inherits its state.
-    player = policy.open(keep=False)
-    if isinstance(player, Own) and policy.has_travelled:
-        player.copies.branch_generators(start)
-    outcome = play(plan.open(arms.open()), player, range(start, stop), threads, lambda _: None)
-    return outcome, player.copies.warning if isinstance(player, Own) else None
+    opened, runs = plan.open(arms.open()), range(start, stop)
+    if not policy.is_own:
+        return play(opened, policy.open(), runs, threads, lambda _: None), None
+    with contextlib.ExitStack() as turn:
+        # To open a class that has travelled sets its attributes anew, under any run that is using them.
+        turn.enter_context(TURN)
+        # It is opened afresh, so that no task inherits its state.
+        player, before = policy.open(keep=False), None
+        if policy.has_travelled and policy.name not in _digests:
+            if len(_digests) == _REMEMBERED:
+                del _digests[next(iter(_digests))]
+            _digests[policy.name] = digests(nodes := list(walk(own_code(player))))
+            before = None if opened.compiles(player) else Snapshot(nodes)
+        found = _digests.get(policy.name, {})
+        if opened.compiles(player):
+            turn.close()
+        outcome = play(opened, player, runs, threads, lambda _: None)
+        if before is not None:
+            before.changed(large_too=True)
+    settings = {place: digest for place, digest in found.items() if place not in WRITTEN}
+    return outcome, Report(this_process(), settings, isinstance(player, Own) and player.copies.batch_drew)
 
 
 def _same(payload: Payload) -> Payload:
@@ -67,16 +89,16 @@ def _payloads(client: Any, cells: Iterable[Cell]) -> dict[Cell, list[Any]]:
     """The payloads for `work`. Problems that differ only in their level share their arms."""
     sent: dict[Hashable, Any] = {}
 
-    def once(key: Hashable, content: object, apart: object = None) -> Any:
+    def once(key: Hashable, content: object, apart: object = None, is_own: bool = False) -> Any:
         if key not in sent:
-            sent[key] = _send_ahead(client, Payload(content, apart))
+            sent[key] = _send_ahead(client, Payload(content, apart, is_own))
         return sent[key]
 
     return {
         cell: [
             once(tuple(map(id, arms := cell.plan.problem.arms)), arms),
             once(id(cell.plan), cell.plan, arms),
-            once(id(cell.policy), cell.policy),
+            once(id(cell.policy), cell.policy, is_own=cell.own_code is not None),
         ]
         for cell in cells
     }
@@ -131,6 +153,7 @@ def run_on(
     threads: int,
     bar: Progress,
     keep: Callable[[Task, _Done], None],
+    vet: Callable[[Task, _Done, Report | None], None],
     size: Callable[[Task], int],
 ) -> None:
     """`size` gives the bytes of a task's outcome."""
@@ -143,7 +166,7 @@ def run_on(
         raise TypeError(
             f"executor must be a Dask Client or a concurrent.futures.Executor, not {brief(executor)}"
         )
-    pending: dict[concurrent.futures.Future[tuple[_Done, str | None]], Task] = {}
+    pending: dict[concurrent.futures.Future[tuple[_Done, Report | None]], Task] = {}
     try:
         with _still_open(client):
             payloads = _payloads(client, dict(tasks))
@@ -164,10 +187,9 @@ def run_on(
                     raise RuntimeError(
                         "the executor was closed, or cancelled the work; start a new one and call again"
                     )
-                (cell, runs), (outcome, warning) = pending.pop(future), future.result()
+                (cell, runs), (outcome, report) = pending.pop(future), future.result()
                 on_order -= size((cell, runs))
-                if warning is not None and isinstance(cell.policy, Own):
-                    cell.policy.copies.warn(warning)
+                vet((cell, runs), outcome, report)
                 bar.label = cell.label
                 keep((cell, runs), outcome)
             bar.watch(0)

@@ -1,34 +1,50 @@
 """What travels to a worker. It is pickled once, however many tasks need it."""
 
+import contextlib
 import io
+import os
 import pickle
 from functools import cached_property
 from typing import Any
 
 import cloudpickle
 
+from .._policies.own.generators import TURN, global_one
+
+
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    """cloudpickle can carry lambdas, and what a notebook defines."""
+
+    def reducer_override(self, thing: Any) -> Any:
+        """A global generator stands for the worker's, where a copy of it would follow another stream."""
+        for which in (0, 1):
+            if thing is global_one(which):
+                return global_one, (which,)
+        return super().reducer_override(thing)
+
 
 class Payload:
     """Crosses to another process as bytes, which are opened only after the worker has been checked.
 
-    `apart` is a piece of the content that travels in a payload of its own, since others share it.
+    `apart` is a piece of the content that travels in a payload of its own, since others share it. `is_own` says
+    that it holds the user's code.
     """
 
-    def __init__(self, content: object, apart: object = None) -> None:
-        self._content, self._apart = content, apart
-        self.has_travelled = content is None
+    def __init__(self, content: object, apart: object = None, is_own: bool = False) -> None:
+        self._content, self._apart, self.is_own = content, apart, is_own
+        self.has_travelled, self.name = content is None, os.urandom(8)
 
     @cached_property
     def data(self) -> bytes:
-        # cloudpickle can carry lambdas, and what a notebook defines.
-        if self._apart is None:
-            return bytes(cloudpickle.dumps(self._content))
         methods = {"persistent_id": lambda _, thing: "apart" if thing is self._apart else None}
-        type("Pickler", (cloudpickle.Pickler,), methods)(file := io.BytesIO()).dump(self._content)
+        kind = _Pickler if self._apart is None else type("Pickler", (_Pickler,), methods)
+        # A pool pickles in a thread of its own, which must not catch a policy in the middle of a replay.
+        with TURN if self.is_own else contextlib.nullcontext():
+            kind(file := io.BytesIO()).dump(self._content)
         return file.getvalue()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Payload, (None,), {"data": self.data}
+        return Payload, (None, None, self.is_own), {"data": self.data, "name": self.name}
 
     def __sizeof__(self) -> int:
         """Dask goes by this when it places tasks."""

@@ -12,27 +12,22 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
 
 from .. import _core
 from .._base.archive import read_archive, write_archive
 from .._base.files import PathLike, make_folder, write_text
 from .._base.seeds import resolve_seed
 from .._base.warn import warn_user
-from .._engine.outcome import BY_RUN, COLUMNS, Outcome
+from .._engine.outcome import COLUMNS, Outcome
 from .._engine.plan import Plan
-from .._policies import Policy, fields_of
+from .._policies import Own, Policy, fields_of
 from .._policies.own.fingerprint import fingerprint
 from .._results.file import outcome_arrays, read_outcome
 from .._results.plan_file import describe_plan
-from .tasks import Cell, Keep, Task
+from .tasks import Cell
 
 _FORMAT, _VERSION = "satisfice piece", 3
-_REPLAYED_SHARE = 50  # One run in so many.
-_REPLAYED_BATCH = 16  # An index function plays this many runs for the price of one.
+_ALONE = "a"  # It follows the name if an index function was played one run at a time.
 
 
 def kept_seed(out: PathLike) -> int:
@@ -75,15 +70,21 @@ class Store:
         # For each name, the size and the first run of each piece.
         self._found: dict[str, list[tuple[int, int]]] = defaultdict(list)
         for path in self._folder.glob("*.npz"):
-            if match := re.fullmatch(r"(\w{32})-([1-9]\d*)-(\d+)", path.stem):
+            if match := re.fullmatch(r"(\w{32,33})-([1-9]\d*)-(\d+)", path.stem):
                 self._found[match[1]].append((int(match[2]), int(match[3])))
+        for cell, name in self._names.items():
+            if isinstance(cell.policy, Own) and name + _ALONE in self._found:
+                cell.policy.plays_alone = True
+
+    def _name(self, cell: Cell) -> str:
+        return self._names[cell] + _ALONE * (isinstance(cell.policy, Own) and cell.policy.plays_alone)
 
     def _path(self, cell: Cell, size: int, start: int) -> Path:
-        return self._folder / f"{self._names[cell]}-{size}-{start}.npz"
+        return self._folder / f"{self._name(cell)}-{size}-{start}.npz"
 
     def piece_size(self, cell: Cell) -> int | None:
         """That of the pieces already kept, which other threads or another executor may have chosen."""
-        return max((size for size, _ in self._found[self._names[cell]]), default=None)
+        return max((size for size, _ in self._found[self._name(cell)]), default=None)
 
     def read(self, cell: Cell, runs: range) -> Outcome | None:
         """A damaged piece is simply made again."""
@@ -105,33 +106,26 @@ class Store:
                 self._warned = True
                 warn_user(f"the sweep goes on, but cannot keep all its pieces: {error}")
 
-    def drop_stale(self, run: Callable[[Sequence[Task], Keep], None]) -> None:
-        """Plays a few kept runs of each own policy again, and drops all its pieces if they come out otherwise.
+    def drop(self, cell: Cell) -> None:
+        self._found.pop(self._name(cell), None)
+        for path in self._folder.glob(f"{self._name(cell)}-*.npz"):
+            with contextlib.suppress(OSError):
+                path.unlink()
+
+    def drop_stale(self, vouches: Callable[[Cell, range, Outcome], bool]) -> None:
+        """Drops all pieces of an own policy, unless the guard `vouches` for its first and its last.
 
         No digest sees all that Python code may depend on, such as files and the environment.
         """
-        samples = dict(
-            filter(None, (self._sample(cell) for cell in self._names if cell.own_code is not None))
-        )
+        for cell in self._names:
+            if cell.own_code is not None and (size := self.piece_size(cell)):
+                starts = sorted(start for _, start in self._found[self._name(cell)])
+                pieces = [range(cell.plan.runs)[start : start + size] for start in starts]
+                ends = dict(
+                    next(self._readable(cell, order), (range(0), None)) for order in (pieces, pieces[::-1])
+                )
+                if not all(kept is not None and vouches(cell, runs, kept) for runs, kept in ends.items()):
+                    self.drop(cell)
 
-        def compare(task: Task, outcome: Outcome) -> None:
-            same = functools.partial(np.array_equal, equal_nan=True)
-            if not all(map(same, samples[task], (getattr(outcome, table) for table in BY_RUN))):
-                for size, start in self._found.pop(self._names[task[0]]):
-                    self._path(task[0], size, start).unlink(missing_ok=True)
-
-        run(list(samples), compare)
-
-    def _sample(self, cell: Cell) -> tuple[Task, list[NDArray[Any]]] | None:
-        """The first runs that were kept, and their rows."""
-        size, found = self.piece_size(cell) or 0, self._found[self._names[cell]]
-        for start in sorted(start for _, start in found):
-            runs = range(cell.plan.runs)[start : start + size]
-            if runs and (kept := self.read(cell, runs)) is not None:
-                share = min(size * len(found), cell.plan.runs) // _REPLAYED_SHARE
-                few = runs[: max(share, _REPLAYED_BATCH if cell.is_batched else 1)]
-                tables = [getattr(kept, table) for table in BY_RUN]
-                return (cell, few), [table[: table.size // len(runs) * len(few)].copy() for table in tables]
-        # Nothing vouches for what is left.
-        found.clear()
-        return None
+    def _readable(self, cell: Cell, pieces: Sequence[range]) -> Iterator[tuple[range, Outcome | None]]:
+        return ((runs, kept) for runs in pieces if runs and (kept := self.read(cell, runs)) is not None)

@@ -1,7 +1,7 @@
 """Gets every cell of a simulation or a search played: here or on an executor, afresh or from kept pieces."""
 
 import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -16,6 +16,7 @@ from .._results.measures import Runs
 from .tasks import Cell, Keep, Play, Task
 
 if TYPE_CHECKING:
+    from .guard import Guard
     from .resume import Store
 
 _Done = TypeVar("_Done")
@@ -45,14 +46,39 @@ def schedule(
     store: "Store | None" = None,
 ) -> Iterator[_Done]:
     """What `play` makes of all runs of each cell. The cells' plans say how its pieces are sized and put together."""
+    from .guard import Guard
+
     cores = thread_count(threads)
     for cell in cells:
         size_of_one = cell.plan.thread_bytes(cell.policy)
         check_memory(size_of_one * min(cores, cell.plan.runs), "the threads", "use fewer")
         get_ready(cell.plan, cell.policy)
-    run = partial(_run, play, cores if executor is None or threads else 1, executor, progress)
-    if store is not None:
-        store.drop_stale(run)
+    with Guard(play, cells) as guard:
+        run = partial(_run, play, cores if executor is None or threads else 1, executor, progress, guard)
+        if store is not None:
+            store.drop_stale(guard.vouches)
+        outcomes: dict[Cell, _Done] = {}
+        left = cells
+        while left:
+            played = _play_all(left, run, outcomes, cores, executor, store)
+            try:
+                left = guard.check(outcomes, played)
+            finally:
+                if store is not None and guard.refused is not None:
+                    store.drop(guard.refused)
+    for cell in cells:
+        yield outcomes.pop(cell)
+
+
+def _play_all(
+    cells: Sequence[Cell],
+    run: Callable[[Sequence[Task], Keep], None],
+    outcomes: dict[Cell, Any],
+    cores: int,
+    executor: Any,
+    store: "Store | None",
+) -> dict[Cell, range]:
+    """Fills in their `outcomes`, and returns the first task of each that kept pieces did not wholly make up."""
     wholes, sizes, tasks = {cell: cell.plan.collector(range(cell.plan.runs)) for cell in cells}, {}, []
     for cell in cells:
         size: float = 2 * cell.plan.runs
@@ -72,16 +98,23 @@ def schedule(
     def keep(task: Task, outcome: Any) -> None:
         cell, runs = task
         wholes[cell].add(runs, outcome)
-        if store is not None:
+        if store is not None and not cell.drew:
             store.write(cell, runs, sizes[cell], outcome)
 
     run(tasks, keep)
     for cell in cells:
-        yield wholes.pop(cell).finish()
+        outcomes[cell] = wholes.pop(cell).finish()
+    return dict(reversed(tasks))
 
 
 def _run(
-    play: Play[Any], threads: int, executor: Any, progress: bool | None, tasks: Sequence[Task], keep: Keep
+    play: Play[Any],
+    threads: int,
+    executor: Any,
+    progress: bool | None,
+    guard: "Guard",
+    tasks: Sequence[Task],
+    keep: Keep,
 ) -> None:
     total = sum(cell.plan.progress(len(runs)) for cell, runs in tasks)
     with Progress(total, progress, tasks[0][0].plan.unit if tasks else Plan.unit) as bar:
@@ -96,7 +129,7 @@ def _run(
 
         for cell in dict(tasks):
             _probe(cell)
-        run_on(executor, play, tasks, threads, bar, done, _outcome_bytes)
+        run_on(executor, play, tasks, threads, bar, done, guard.vet, _outcome_bytes)
 
 
 def _outcome_bytes(task: Task) -> int:

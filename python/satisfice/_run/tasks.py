@@ -1,12 +1,16 @@
 """The units of work: one policy on one problem, and a range of its runs."""
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from .._engine.outcome import Watch
 from .._engine.plan import Plan
+from .._engine.play import own_code
 from .._policies import Own, Player
+
+_START = os.urandom(8).hex()
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,14 +21,24 @@ class Cell:
     swept: str = ""  # The swept value, which may be all that tells two own policies apart.
 
     @property
-    def is_batched(self) -> bool:
-        """Whether it is an index function that NumPy scores for many runs at once."""
-        return isinstance(self.policy, Own) and self.policy.is_index and not self.plan.compiles(self.policy)
+    def own_code(self) -> object:
+        return own_code(self.policy)
 
     @property
-    def own_code(self) -> object:
-        """What of the policy is the user's Python, or None."""
-        return self.policy.code if isinstance(self.policy, Own) else getattr(self.policy, "psi", None)
+    def is_plain(self) -> bool:
+        """Whether the user's Python is run as it is."""
+        return self.own_code is not None and not self.plan.compiles(self.policy)
+
+    @property
+    def is_batched(self) -> bool:
+        """Whether it is an index function that NumPy scores for many runs at once."""
+        policy = self.policy
+        return isinstance(policy, Own) and policy.is_index and self.is_plain and not policy.plays_alone
+
+    @property
+    def drew(self) -> bool:
+        """Whether the runs of one of its batches have shared random numbers."""
+        return isinstance(self.policy, Own) and self.is_batched and self.policy.copies.batch_drew
 
     def runs_in_a_second(self) -> float:
         """A rough guess, which sets only the size of a piece."""
@@ -37,6 +51,19 @@ class Cell:
         return (
             1e5 if isinstance(self.policy, Own) or self.plan.engine == "reference" else 2e8
         ) / self.plan.usual_steps
+
+
+class Report(NamedTuple):
+    """What a worker tells of a policy of one's own, beside a task's outcome."""
+
+    process: str
+    digests: dict[str, bytes]  # Of the places that its runs do not change.
+    batch_drew: bool
+
+
+def this_process() -> str:
+    """Two machines may use the same number, and a fork keeps the rest."""
+    return f"{_START} {os.getpid()}"
 
 
 _Done = TypeVar("_Done")

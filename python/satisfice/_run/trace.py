@@ -1,5 +1,7 @@
 """`trace`: one run, step by step."""
 
+from functools import partial
+
 import numpy as np
 
 from .. import _core
@@ -14,6 +16,7 @@ from .._policies.own.fields import by_name
 from .._problems.arms import Bernoulli
 from .._problems.problem import Problem
 from .._results.trace import Trace
+from .tasks import Cell
 
 
 def trace(
@@ -29,15 +32,21 @@ def trace(
     progress: bool | None = None,
 ) -> Trace:
     """Every step of run number `run` of `simulate` with the same seed."""
+    from .guard import Guard
+
     labelled = label_policies([policy])
     horizon, run = whole("horizon", horizon, 1, limits.TRACE), whole("run", run, 0, limits.RUNS - 1)
     limits.check_memory(100 * horizon, "the trace", "shorten the horizon")
     plan = make_plan(
         problem, labelled, horizon=horizon, runs=1, seed=seed, engine=engine, delay=delay, batch=batch
     )
-    with Progress(horizon, progress) as bar:
-        [(bar.label, resolved)] = labelled.items()
-        outcome = play(plan, resolved, range(run, run + 1), 1, bar.watch, stretches=True)
+    [(label, resolved)] = labelled.items()
+    cell, runs, step_by_step = Cell(plan, label, resolved), range(run, run + 1), partial(play, stretches=True)
+    with Guard(step_by_step, [cell]) as guard:
+        with Progress(horizon, progress) as bar:
+            bar.label = label
+            outcome = step_by_step(plan, resolved, runs, 1, bar.watch)
+        guard.check({cell: outcome}, {cell: runs}, run)
     arms = np.repeat(outcome.stretches[0::3], outcome.stretches[1::3])
     # Rewards follow from the pulls, so they can be drawn again.
     if engine == "leap":
@@ -48,7 +57,7 @@ def trace(
         rewards = _core.Environment(plan.job(resolved), run).replay(arms)
     rows = by_name(outcome.fields[None], fields_of(resolved), len(problem.arms))
     fields = {name: row.tolist()[0] for name, row in rows.items()}
-    return Trace(problem, bar.label, plan.seed, run, arms, problem._sign * rewards + 0.0, fields)
+    return Trace(problem, label, plan.seed, run, arms, problem._sign * rewards + 0.0, fields)
 
 
 def _leap_rewards(plan: Plan, arm: int, run: int, count: int) -> Floats:

@@ -1,4 +1,4 @@
-"""A policy of one's own: what counts as one, how each run gets a fresh one, and how a change to it is seen."""
+"""A policy of one's own: what counts as one, how each run gets a fresh one, and all that it can reach."""
 
 from .policy import IndexFunction, Own
 

@@ -1,76 +1,62 @@
-"""Gives each run of a rule, and each batch of an index function, a policy that remembers nothing of the others."""
+"""Gives each run of a rule, and each batch of an index function, its own copy of the policy and its own draws."""
 
+import contextlib
 import copy
+import pickle
+import random
+from collections.abc import Iterator
+from functools import cached_property
 from types import FunctionType
 from typing import Any
 
-import numpy as np
-
-from ..._base.text import brief
-from ..._base.warn import warn_user
 from ..rule import Rule
 from . import generators
-from .leaks import Ask, Watch
-from .mixing import mixes_runs
-from .snapshot import Snapshot
-
-_PLACES = "keeps state in a closure, a global, a default argument or a class attribute"
+from .reach import Node, walk
 
 
 class Copies:
-    def __init__(self, code: Any, name: str) -> None:
-        self._code, self._name, self._watch = code, brief(name), Watch(code)
-        self.warning: str | None = None
-        self._object: Snapshot | None = None
-        self._calls_to_check = {4, 32, 256}
-        if not isinstance(code, FunctionType | Rule):
-            try:
-                (snapshot := Snapshot(code, deep=False)).copy()
-                self._object = snapshot
-            except Exception as error:
-                self.warn(
-                    f"{self._name} cannot be copied ({brief(str(error))}), so all its runs share its state"
-                )
+    def __init__(self, code: Any) -> None:
+        self._code, self._globals = code, [generators.global_one(which) for which in (0, 1)]
+        self.batch_drew = False  # Whether runs have shared a stream of random numbers.
 
-    def warn(self, message: str) -> None:
-        if self.warning is None:
-            self.warning = message
-            warn_user(message)
+    @cached_property
+    def reached(self) -> list[Node]:
+        return [node._replace(links=[]) for node in walk(self._code)]
 
-    def index(self, ask: Ask) -> Any:
-        if self._watch.finds_leak(ask):
-            raise ValueError(
-                f"{self._name} {_PLACES}, so one batch of runs would inherit it from another; "
-                "set it in __init__ of an object with __call__, of which each batch gets a copy"
-            )
-        return self._code if self._object is None else self._object.copy()
+    @cached_property
+    def _generators(self) -> list[Any]:
+        """All but the global ones, and those that have no state."""
+        found = (x.thing for x in self.reached if issubclass(type(x.thing), generators.KINDS))
+        return [x for x in found if x not in self._globals and type(x) is not random.SystemRandom]
 
-    def check_batch(self, call: int, given: tuple[Any, ...]) -> None:
-        """Given the arguments of each call of an index function, and its number in the batch."""
-        if call in self._calls_to_check and len(given[0]) > 1 and self._watch.untouched and not self.warning:
-            self._calls_to_check.discard(call)
-            if mixes_runs(self._watch.untouched, given):
-                self.warn(
-                    f"{self._name} lets one run's scores depend on other runs, so its figures may be far off; "
-                    "its arrays have a row for each run, so give sum, max and the like axis=1, keepdims=True"
-                )
-
-    def rule(self, run: int, ask: Ask) -> Rule:
-        # Only a warning, since a rule may count its runs on purpose.
-        if self.warning is None and self._watch.finds_leak(ask):
-            self.warn(
-                f"{self._name} {_PLACES}, so its runs are not independent and its figures may be far off; "
-                "set it on self in __init__, since each run gets a copy of the object"
-            )
-        rule: Rule = copy.deepcopy(self._code, copied := dict[int, Any]())
-        generators.branch(copied.values(), run)
+    def fresh(self, run: int = 0) -> Any:
+        """A rule's copy has its own generators. An index object's shares them, and whatever cannot be copied."""
+        if isinstance(self._code, FunctionType):
+            return self._code
+        if not isinstance(self._code, Rule):
+            return copy.deepcopy(self._code, {id(x.thing): x.thing for x in self.reached if x.is_sealed})
+        shared = {id(thing): thing for thing in self._globals}
+        rule = copy.deepcopy(self._code, copied := dict(shared))
+        generators.branch((thing for key, thing in copied.items() if key not in shared), run)
         return rule
 
-    def branch_generators(self, run: int) -> None:
-        """For a task in another process, where every task starts from the same state of each."""
-        copied: dict[int, Any] = {}
-        if isinstance(self._code, Rule):
-            # These get a branch for each run, the same wherever it is played.
-            copy.deepcopy(self._code, copied)
-        found = [thing for thing in Snapshot(self._code, deep=True).shared if id(thing) not in copied]
-        generators.branch([*found, np.random.mtrand.get_bit_generator()], run)
+    def playing(self) -> contextlib.AbstractContextManager[None]:
+        """The context for all turns. To put NumPy's generator back after each would slow short runs down."""
+        return generators.borrowed(self._globals)
+
+    @contextlib.contextmanager
+    def turn(self, seed: int, runs: range) -> Iterator[Any]:
+        """Yields the policy for these runs, with generators that follow the seed and the first of them."""
+        try:
+            policy = self.fresh(runs.start)
+        except Exception:
+            if isinstance(self._code, Rule):
+                raise
+            # Any state of it is then shared as a global is, and the guard sees to that.
+            policy = self._code
+        with generators.borrowed(self._generators):
+            for number, thing in enumerate(found := self._globals + self._generators):
+                generators.seed(thing, seed, runs.start, number)
+            first = len(runs) > 1 and pickle.dumps(list(map(generators.state, found)))
+            yield policy
+            self.batch_drew |= bool(first) and first != pickle.dumps(list(map(generators.state, found)))

@@ -1,87 +1,59 @@
-"""A digest of an own policy: its cloudpickle, and the user's other modules that this leads to.
-
-It cannot see everything, so a sweep also replays a few runs before it resumes.
-"""
+"""Digests of all that a policy reaches. They leave out what differs between two starts of one program."""
 
 import hashlib
-import io
+import pickle
 import sys
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from types import CodeType, FunctionType, ModuleType
+from types import FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
-import cloudpickle
+import numpy as np
 
-from . import generators, pickling
-from .lines import in_site_packages
+from . import pickling
+from .lines import is_library
+from .reach import ATOMS, Node, Variable, is_flat, walk
 
-_NEVER_THE_USERS = {"satisfice", *sys.stdlib_module_names}
+
+def blocks(array: Any) -> Iterator[bytes]:
+    """Its bytes, a few at a time, since it may fill most of the memory."""
+    plain = np.asarray(array)
+    flat = plain.ravel("K") if plain.flags.forc else plain.flat
+    return (flat[start : start + 2**15].tobytes() for start in range(0, plain.size, 2**15))
+
+
+def digests(nodes: Iterable[Node]) -> dict[str, bytes]:
+    """One for each place."""
+    found: dict[str, Any] = defaultdict(hashlib.sha256)
+    names, counts = dict[int, object](), Counter[str]()
+
+    def name(link: object, place: str) -> object:
+        """A thing goes by where it was first met."""
+        counts[place] += 1
+        return [] if type(link) in (tuple, frozenset) else names.setdefault(id(link), [place, counts[place]])
+
+    for place, thing, links, _ in nodes:
+        pickler = pickle.Pickler(SimpleNamespace(write=found[place].update), 4)
+        # Otherwise it notes which equal strings are one object.
+        pickler.fast = True
+        if not is_flat(links):
+            links = [x if type(x) in ATOMS else name(x, place) for x in links if type(x) is not Variable]
+        pickler.dump((type(thing).__name__, links))
+        if issubclass(type(thing), np.ndarray) and not thing.dtype.hasobject:
+            for block in blocks(thing):
+                found[place].update(block)
+    return {place: digest.digest() for place, digest in found.items()}
 
 
 def fingerprint(code: object) -> str:
-    own, modules, classes, words = ("__main__", pickling.home(code)), set[str](), set[type](), set[str]()
-
-    def stand_in(thing: Any) -> object:
-        """Leaves out what differs between two starts of one program: places, identities and the order of sets."""
-        kind = type(thing)
-        if kind in (str, tuple):
-            return [thing.encode(errors="surrogatepass")] if kind is str else list(thing)
-        if kind in (set, frozenset):
-            return sorted(thing, key=repr)
-        if isinstance(thing, generators.KINDS):
-            # Each of SciPy's distributions holds the global one.
-            return [kind]
-        if kind is CodeType:
-            words.update(thing.co_names)
-            return [thing.co_code, thing.co_consts, thing.co_names]
-        if isinstance(thing, type) and (thing.__module__ in own or "<locals>" in thing.__qualname__):
-            body = {} if thing in classes else pickling.class_body(thing)
-            classes.add(thing)
-            return [thing.__qualname__, thing.__bases__, body]
-        if isinstance(thing, ModuleType | type | FunctionType):
-            modules.add(name := thing.__name__ if isinstance(thing, ModuleType) else str(thing.__module__))
-            return None if kind is FunctionType else [name, thing.__name__]
-        if kind in pickling.BUILT_IN_TYPES or (
-            kind in cloudpickle.Pickler.dispatch_table and not isinstance(thing, io.IOBase)
-        ):
-            return None
-        # A cache or a compiler stands for the function in it, and what cannot be pickled for its kind.
-        if kind.__module__ not in own and (inner := getattr(thing, "__dict__", {}).get("__wrapped__")):
-            return [kind, inner]
-        return None if isinstance(recipe := pickling.recipe(thing), tuple) else [kind, recipe]
-
-    digest = hashlib.sha256(pickling.dumps(code, stand_in))
-    helpers = dict(_helpers(modules, set(own)))
-    # What is loaded counts too: a script may set a helper's constants, and a notebook may outlive an edit.
-    digest.update(pickling.dumps([_loaded(helpers[file]) for file in sorted(helpers)], stand_in))
-    # An import inside a function may not have happened yet.
-    home = Path(getattr(sys.modules.get(own[1]), "__file__", None) or "notebook")
-    beside = {home.parent / f"{word.replace('.', '/')}.py" for word in words} - {home}
-    for file in sorted(filter(Path.is_file, {*helpers, *beside})):
-        digest.update(file.read_bytes())
+    """It covers the source of the user's other modules too, for what the walk cannot follow there."""
+    nodes = list(walk(code))
+    digest = hashlib.sha256(repr(digests(nodes)).encode())
+    things = [node.thing for node in nodes if issubclass(type(node.thing), ModuleType | type | FunctionType)]
+    names = {thing.__name__ if isinstance(thing, ModuleType) else str(thing.__module__) for thing in things}
+    for name in sorted(names - {"__main__", pickling.home(code)}):
+        file = Path(str(getattr(sys.modules.get(name), "__file__", "")))
+        if file.suffix == ".py" and file.is_file() and not is_library(str(file)):
+            digest.update(file.read_bytes())
     return digest.hexdigest()
-
-
-def _helpers(names: set[str], seen: set[str]) -> Iterator[tuple[Path, ModuleType]]:
-    """These modules and those that they import, but for Python's own and installed ones."""
-    waiting = list(names)
-    while waiting:
-        module = sys.modules.get(name := waiting.pop())
-        file = Path(str(getattr(module, "__file__", "")))
-        installed = name.partition(".")[0] in _NEVER_THE_USERS or in_site_packages(str(file))
-        if module is not None and name not in seen and file.suffix == ".py" and not installed:
-            seen.add(name)
-            yield file, module
-            things = list(vars(module).values())
-            waiting += [thing.__name__ for thing in things if isinstance(thing, ModuleType)]
-            waiting += [str(thing.__module__) for thing in things if isinstance(thing, type | FunctionType)]
-
-
-def _loaded(module: ModuleType) -> dict[str, object]:
-    """Its functions' code and its constants. Nothing is followed from here."""
-    return {
-        name: value.__code__ if type(value) is FunctionType else value
-        for name, value in vars(module).items()
-        if type(value) in (FunctionType, bool, int, float, str) and not name.startswith("__")
-    }

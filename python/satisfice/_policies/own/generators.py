@@ -1,12 +1,59 @@
-"""A policy may bring a random generator of its own. Plain copies of it would give every run the same draws."""
+"""The random generators that a policy can reach, besides the `rng` that a rule is given."""
 
 import contextlib
+import hashlib
+import os
 import random
-from collections.abc import Iterable, Iterator
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
 KINDS = (np.random.Generator, np.random.RandomState, np.random.BitGenerator, random.Random)
+# The whole process shares generators and globals, so its threads take turns at plain policies.
+TURN = threading.RLock()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=TURN._at_fork_reinit)  # type: ignore[attr-defined]
+
+
+def global_one(which: int) -> Any:
+    """The generator behind the functions of `np.random`, which SciPy uses too, or that of `random`."""
+    return (np.random.mtrand._rand, vars(random)["_inst"])[which]
+
+
+def state(thing: Any) -> Any:
+    if isinstance(thing, np.random.RandomState | random.Random):
+        return thing.getstate() if isinstance(thing, random.Random) else thing.get_state(legacy=False)
+    return getattr(thing, "bit_generator", thing).state
+
+
+def _set_state(thing: Any, value: Any) -> None:
+    if isinstance(thing, np.random.RandomState | random.Random):
+        (thing.setstate if isinstance(thing, random.Random) else thing.set_state)(value)
+    else:
+        getattr(thing, "bit_generator", thing).state = value
+
+
+@contextlib.contextmanager
+def borrowed(things: Sequence[Any]) -> Iterator[None]:
+    """They are put back afterwards, and no other thread plays a plain policy meanwhile."""
+    with TURN, contextlib.ExitStack() as undo:
+        for thing in things:
+            undo.callback(_set_state, thing, state(thing))
+        yield
+
+
+def seed(thing: Any, *numbers: int) -> None:
+    """Moves it to a stream that follows from the numbers alone."""
+    words = np.frombuffer(hashlib.sha256(repr(numbers).encode()).digest(), "<u4")
+    bits = getattr(thing, "bit_generator", getattr(thing, "_bit_generator", thing))
+    if isinstance(thing, random.Random):
+        thing.seed(words.tobytes())
+    elif isinstance(thing, np.random.RandomState) and isinstance(bits, np.random.MT19937):
+        thing.seed(words)
+    else:
+        _set_state(thing, type(bits)(words).state)
 
 
 def branch(things: Iterable[object], run: int) -> None:
@@ -19,13 +66,3 @@ def branch(things: Iterable[object], run: int) -> None:
         elif isinstance(thing, np.random.Generator | np.random.BitGenerator):
             bits = thing.bit_generator if isinstance(thing, np.random.Generator) else thing
             bits.state = type(bits)([*bits.random_raw(2).tolist(), run]).state
-
-
-@contextlib.contextmanager
-def global_ones_kept() -> Iterator[None]:
-    states = np.random.get_state(legacy=False), random.getstate()
-    try:
-        yield
-    finally:
-        np.random.set_state(states[0])
-        random.setstate(states[1])

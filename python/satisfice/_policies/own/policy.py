@@ -37,6 +37,8 @@ class Own:
 
     # Its machine code with the values for the plan that it was last played under, which the engine keeps here.
     prepared: Any = None
+    # The guard sets this for an index function whose batches mix their runs, or draw random numbers.
+    plays_alone = False
 
     def __init__(self, code: Rule | type[Rule] | IndexFunction, options: Policy = _NO_OPTIONS) -> None:
         self._shared = options
@@ -83,10 +85,10 @@ class Own:
     def copies(self) -> "Copies":
         from .copies import Copies
 
-        return Copies(self.code, str(self))
+        return Copies(self.code)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"code": self.code, "_shared": self._shared}
+        return {"code": self.code, "_shared": self._shared, "plays_alone": self.plays_alone}
 
     def _options(self) -> dict[str, Any]:
         return {"name": str(self), "own": True} | self._given()
