@@ -445,6 +445,33 @@ def test_generators_are_put_back(fails):
     assert after(call) == after(lambda: None), PARTED
 
 
+def test_another_thread_takes_no_draws_from_a_policy_and_loses_none(played):
+    """As Dask's threads may do at any time."""
+    theirs, plain = [], random.random
+
+    class Drawing(sf.Rule):
+        def choose(self, stats, rng):
+            if stats.t == 9 and os.environ.get("GUARDED_THREAD"):
+                theirs.append(other.submit(lambda: random.random()).result())
+            return random.randrange(5)
+
+    def index(means, counts, t, *_):
+        other.submit(lambda: random.random()).result()
+        return means
+
+    with ThreadPoolExecutor(1) as other, pytest.MonkeyPatch.context() as patch:
+        other.submit(int).result()
+        expected = simulate(Drawing)
+        patch.setenv("GUARDED_THREAD", "yes")
+        random.seed(1)
+        assert_same_bits(simulate(Drawing), expected)
+        played.clear()
+        simulate(index)
+    stream = random.Random(1)
+    assert theirs == [stream.random() for _ in range(12)]
+    assert (list(map(len, played)), random.random) == ([12, 1, 11], plain)
+
+
 TUNED = """
 import HELPER
 C, RARE = 2.0, [0.0]

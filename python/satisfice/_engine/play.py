@@ -56,9 +56,11 @@ def play_plain(
 
     It is given the run's number, and its copy of the user's code.
     """
+    from .bystanders import global_generators
+
     index = policy if isinstance(policy, Own) and policy.is_index else None
     whole, copies = plan.collector(runs), None if own_code(policy) is None else copies_of(policy)
-    with copies.playing() if copies else nullcontext():
+    with global_generators() if copies else nullcontext():
         for batch in split(runs, batch_size(plan, index) if index else 1):
 
             def hear(more: int, done: int = plan.progress(batch.start - runs.start)) -> None:

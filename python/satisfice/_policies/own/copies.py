@@ -40,13 +40,12 @@ class Copies:
         generators.branch((thing for key, thing in copied.items() if key not in shared), run)
         return rule
 
-    def playing(self) -> contextlib.AbstractContextManager[None]:
-        """The context for all turns. To put NumPy's generator back after each would slow short runs down."""
-        return generators.borrowed(self._globals)
-
     @contextlib.contextmanager
     def turn(self, seed: int, runs: range) -> Iterator[Any]:
-        """Yields the policy for these runs, with generators that follow the seed and the first of them."""
+        """Yields the policy for these runs, with generators that follow the seed and the first of them.
+
+        The caller has borrowed the global ones.
+        """
         try:
             policy = self.fresh(runs.start)
         except Exception:
