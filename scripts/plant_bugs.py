@@ -1,4 +1,4 @@
-"""Shows that the tests catch a bug in each shortcut of the core, and in each part of the compiler of policies.
+"""Shows that the tests catch a bug in each shortcut of the core, in the compiler of policies and in their guard.
 
 It copies the project, and runs one test for each bug. The checkout is not touched. The bugs in Rust stand behind a
 run-time switch, so the core is built once. A bug in Python gets its own copy of the package, and needs no build.
@@ -162,6 +162,7 @@ REFUSALS = "tests/compile/test_mistakes.py::test_what_cannot_be_compiled -k"
 FAILURES = (
     "tests/compile/test_mistakes.py::test_a_failure_is_that_of_plain_python_with_its_run_step_and_line -k"
 )
+GUARD = "tests/run/test_guard.py::"
 PYTHON_BUGS = [
     Bug("a square is least at an end, though its base passes zero", "index/spans.py", "self._builder.select(self._holds_zero(spans[0]), literal(0), span.low)", "span.low", FORMULAS),
     Bug("a divisor may pass zero", "index/spans.py", "self._doubt(self._corners(node, *spans), self._holds_zero(spans[1]))", "self._corners(node, *spans)", FORMULAS),
@@ -200,6 +201,13 @@ PYTHON_BUGS = [
     Bug("a global is no part of the key", "rule/parts.py", "self._key.append(_digest(thing))", "pass", f"{RUNNING}test_a_global_that_changes_is_seen"),
     Bug("an array's entries are no part of the key", "rule/parts.py", "thing.shape, thing.tobytes()", "thing.shape", f"{RUNNING}test_a_global_array_that_changes_is_seen"),
     Bug("a field's kind is no part of the key", "rule/parts.py", "*self.kinds.items(),", "*self.kinds,", f"{RUNNING}test_a_field_of_another_kind_is_compiled_again"),
+    Bug("a batch may draw", "../_run/guard.py", "return cell.drew", "return False", f"{GUARD}test_a_draw_in_a_run_that_is_not_played_again_counts_too"),
+    Bug("a mixing index keeps its batches", "../_run/guard.py", "        return anew", "        return []", f"{GUARD}test_an_index_that_mixes_runs_or_draws_is_played_one_run_at_a_time[20-late]"),
+    Bug("what the last run leaves is not tried", "../_run/guard.py", "if self._dirt or self._before.changed_again():", "if False:", f"{GUARD}test_state_that_leaks_is_refused_each_time_with_its_place[global-Mine]"),
+    Bug("a failed call's state is taken as clean", "../_run/guard.py", "if not left.has_changed()", "if False", f"{GUARD}test_what_a_failed_call_leaves_does_not_let_the_next_one_pass"),
+    Bug("a refusal is forgotten", "../_run/guard.py", "policies if _refused else ()", "()", f"{GUARD}test_what_cannot_be_put_back_is_refused_each_time_too[cache-Mine]"),
+    Bug("a worker's digests are not compared", "../_run/guard.py", "ours.get(x, digest) != digest", "False", f"{GUARD}test_a_change_that_shows_in_one_run_is_caught_on_a_worker_and_in_pieces[list]"),
+    Bug("generators are not put back", "../_policies/own/generators.py", "undo.callback(_set_state, thing, state(thing))", "pass", f"{GUARD}test_generators_are_put_back"),
 ]  # fmt: skip
 
 # Each of these shows that the planted code ran to its end, and went wrong. Any other
