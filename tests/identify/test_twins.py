@@ -111,6 +111,38 @@ def test_many_arms_leave_one_by_one(sampler):
     assert check(problem, sampler, runs=1, goal="all", seed=1)[sampler].correct.all()
 
 
+def crowd(kind, arms):
+    """Coins tie exactly. Sums of tenths also differ in their last bits, by the order in which they came."""
+    chances = np.random.default_rng(1).uniform(0.05, 0.95, arms)
+    if kind == "coins":
+        return sf.Problem.bernoulli(chances, 0.5)
+    return sf.Problem([sf.Empirical([0.1, 0.3, 0.7], [1 - p, 0.5, p]) for p in chances], 0.4, noise=0.3)
+
+
+@pytest.mark.parametrize("kind", ["coins", "tenths"])
+@pytest.mark.parametrize(
+    ("sampler", "question"),
+    [
+        ("apgai", {"max_steps": 2200}),
+        ("aug-ucb", {"budget": 1900, "checkpoints": 1}),
+        ("st2", {"goal": "epsilon-good", "epsilon": 0.3, "max_steps": 3000}),
+    ],
+)
+def test_ties_on_a_ladder(kind, sampler, question):
+    check(crowd(kind, 1600), sampler, runs=1, seed=1, **question)
+
+
+def test_the_bar_of_epsilon_good_passes_arms_on_a_ladder_both_ways():
+    problem = sf.Problem.gaussian([0] * 1600 + [3], 0, sd=[0.01] * 1600 + [1])
+    check(problem, "st2", runs=3, seed=1, goal="epsilon-good", epsilon=3, max_steps=2000)
+
+
+@pytest.mark.parametrize("kind", ["coins", "tenths"])
+def test_hdoc_is_ucb1_on_a_ladder(kind):
+    problem, options = crowd(kind, 4200), {"goal": "all", "max_steps": 200_000, "runs": 1, "seed": 1}
+    assert_same_findings(*(sf.identify(problem, x, **options) for x in ("hdoc", "ucb1:rate=log")))
+
+
 def test_aug_ucb_through_its_rounds_until_it_has_dropped_every_arm():
     problem = sf.Problem.gaussian(np.resize([0, 0.2, 0.75, 1.5], 30), 0.5, sd=0.5)
     twin = check(problem, "aug-ucb", runs=3, budget=4000, checkpoints=2, seed=1)

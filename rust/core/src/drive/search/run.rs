@@ -98,7 +98,7 @@ impl<'a> Search<'a> {
     #[cold]
     fn settle(&mut self, arm: usize, is_good: bool) {
         self.say(arm, is_good);
-        self.in_play.retain(|&other| other != arm);
+        self.in_play.remove(self.in_play.partition_point(|&other| other < arm));
         if self.in_play.is_empty() || (is_good && self.setup.question.goal == Goal::One) {
             (self.is_over, self.is_decided) = (true, true);
         }

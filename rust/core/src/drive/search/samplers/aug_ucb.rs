@@ -1,12 +1,13 @@
 //! AugUCB (Mukherjee et al., 2017), with ρ = ⅓.
 
+use super::ladder::Ladder;
 use crate::drive::search::{run::Search, sampler::Sampler};
 use crate::memory::stats::{ArmStats, Stats};
 use crate::{Result, cpu::each, memory::Tally, memory::view::View};
 use fearless_simd::Simd;
 use libm::log;
 
-pub struct AugUcb {
+pub struct AugUcb<const MANY: bool> {
     level: f64,
     /// (2σ)², by which the paper's width for rewards in [0, 1] is scaled.
     range: f64,
@@ -14,6 +15,8 @@ pub struct AugUcb {
     tallies: Vec<Tally>,
     /// An arm's mean here is 2s − |m − S|, or −∞ once it is dropped.
     board: Stats,
+    /// Among many arms, it has those numbers too.
+    ladder: Option<Box<Ladder>>,
     active: usize,
     round: i32,
     /// ψ·ln(T·e), and the step at which the round ends.
@@ -23,7 +26,7 @@ pub struct AugUcb {
     is_new: bool,
 }
 
-impl AugUcb {
+impl<const MANY: bool> AugUcb<MANY> {
     pub fn new(search: &Search) -> Self {
         let job = &search.setup.job;
         let mut rule = AugUcb {
@@ -32,6 +35,7 @@ impl AugUcb {
             budget: job.horizon() as f64,
             tallies: vec![Tally::default(); job.arms],
             board: Stats::new(job.arms),
+            ladder: MANY.then(|| Ladder::new(job.arms, 0.0, |_| (0.0, 0.0))),
             active: job.arms,
             round: 0,
             reach: 0.0,
@@ -58,13 +62,21 @@ impl AugUcb {
     fn post(&mut self, arm: usize) {
         let Tally { n, mean, squares, .. } = self.tallies[arm];
         let s = (self.reach * (squares / n + self.range) / (12.0 * n)).sqrt();
-        self.board.set(arm, ArmStats { mean: 2.0 * s - (mean - self.level).abs(), ..ArmStats::default() });
+        self.set(arm, 2.0 * s - (mean - self.level).abs());
+    }
+
+    #[inline(always)]
+    fn set(&mut self, arm: usize, index: f64) {
+        self.board.set(arm, ArmStats { mean: index, ..ArmStats::default() });
+        if MANY && let Some(ladder) = &mut self.ladder {
+            ladder.enter(arm, index, 0.0);
+        }
     }
 
     #[inline(always)]
     fn drop_if_clear(&mut self, arm: usize) {
         if self.is_active(arm) && self.board.get(arm).mean < 0.0 {
-            self.board.set(arm, ArmStats { mean: f64::NEG_INFINITY, ..ArmStats::default() });
+            self.set(arm, f64::NEG_INFINITY);
             self.active -= 1;
         }
     }
@@ -86,7 +98,7 @@ impl AugUcb {
     }
 }
 
-impl Sampler for AugUcb {
+impl<const MANY: bool> Sampler for AugUcb<MANY> {
     const INTERLEAVED: usize = crate::drive::search::sampler::INTERLEAVED;
 
     #[inline(always)]
@@ -94,6 +106,8 @@ impl Sampler for AugUcb {
         if self.active == 0 {
             search.spend_no_more();
             return Ok(None);
+        } else if MANY && let Some(ladder) = &mut self.ladder {
+            return Ok(Some(ladder.pick(&mut search.rng)));
         }
         let view = View { simd, stats: &self.board };
         Ok(Some(view.winner(&mut search.rng, view.podium(each!(|arms| arms.mean)), each!(|arms| arms.mean))))

@@ -1,5 +1,6 @@
 //! HDoC (Kano et al., 2019): the largest m + c(t)/√n.
 
+use super::ladder::Ladder;
 use super::scan::{SCAN, half, lead, mark_block};
 use crate::drive::search::lazy_table::LazyTable;
 use crate::drive::search::{lookahead::Lookahead, run::Search, sampler::Sampler, setup::SearchSetup};
@@ -7,6 +8,9 @@ use crate::memory::stats::{ArmStats, Stats};
 use crate::policies::{Change, Notes, Race, slack};
 use crate::{Result, bits::Bits, cpu::each, memory::view::View};
 use fearless_simd::prelude::*;
+
+/// On a shorter board, the race's shortlist is quicker than a ladder unless many arms tie.
+const LONG_BOARD: usize = 4000;
 
 pub struct Tables {
     /// c(t), and 1/√n.
@@ -23,12 +27,14 @@ impl Tables {
 }
 
 /// A lookahead's marks are 1/√n.
-pub struct Hdoc<'a> {
+pub struct Hdoc<'a, const MANY: bool> {
     tables: &'a Tables,
     /// Those that were in play when the board was last renewed. One that has left since has a mean of −∞.
     arms: Vec<usize>,
     board: Stats,
     race: Race,
+    /// It takes the race's place on a long board, where too many arms are level or nearly so for a shortlist.
+    ladder: Option<Box<Ladder>>,
     /// The leader's place on the board, and c, as they were at the last choice.
     place: usize,
     c: f64,
@@ -37,10 +43,10 @@ pub struct Hdoc<'a> {
     due: u64,
 }
 
-impl<'a> Hdoc<'a> {
+impl<'a, const MANY: bool> Hdoc<'a, MANY> {
     pub fn new(tables: &'a Tables, search: &Search) -> Self {
         let (race, (arms, board)) = (Race::new(4.0 * search.setup.job.options.noise), Default::default());
-        Hdoc { tables, arms, board, race, place: 0, c: 0.0, widest: 1.0, due: 0 }
+        Hdoc { tables, arms, board, race, ladder: None, place: 0, c: 0.0, widest: 1.0, due: 0 }
     }
 
     #[inline(always)]
@@ -57,11 +63,14 @@ impl<'a> Hdoc<'a> {
         search.in_play.iter().enumerate().for_each(|(place, &arm)| self.post(search, place, arm));
         self.widest = self.board.iter().fold(0.0, |widest, ArmStats { width, .. }| width.max(widest));
         self.race.forget();
+        let (c, line) = (self.tables.radius.at(search.played + 1), |seen: ArmStats| (seen.mean, seen.width));
+        self.ladder = (MANY && self.arms.len() >= LONG_BOARD)
+            .then(|| Ladder::new(self.arms.len(), c, |place| line(self.board.get(place))));
         self.due = 2 * search.played + 100;
     }
 }
 
-impl Sampler for Hdoc<'_> {
+impl<const MANY: bool> Sampler for Hdoc<'_, MANY> {
     const INTERLEAVED: usize = crate::drive::search::sampler::INTERLEAVED;
 
     #[inline(always)]
@@ -71,6 +80,11 @@ impl Sampler for Hdoc<'_> {
         }
         let (view, t, radius) = (View { simd, stats: &self.board }, search.played + 1, &self.tables.radius);
         let c = radius.at(t);
+        if MANY && let Some(ladder) = &mut self.ladder {
+            ladder.raise(c);
+            (self.place, self.c) = (ladder.pick(&mut search.rng), c);
+            return Ok(Some(self.arms[self.place]));
+        }
         self.race.run(view, (c, move |_| radius.at(t + t / 64)), each!(|arms, c| arms.ucb(c)));
         (self.place, self.c) = (self.race.winner(view, &mut search.rng, each!(move |arms| arms.ucb(c))), c);
         Ok(Some(self.arms[self.place]))
@@ -84,7 +98,11 @@ impl Sampler for Hdoc<'_> {
     #[inline(always)]
     fn stretch<S: Simd>(&self, simd: S, search: &Search, arm: usize) -> usize {
         // After the opening, c grows less than sevenfold.
-        let rival = self.race.rival() + slack(self.race.rival().abs() + 8.0 * self.c);
+        let rival = match &self.ladder {
+            Some(ladder) if MANY => ladder.rival(self.place),
+            _ => self.race.rival(),
+        };
+        let rival = rival + slack(rival.abs() + 8.0 * self.c);
         let leads = each!(|pulls, means, widths| {
             let mut spare = None;
             let c = self.tables.radius.row::<SCAN>(search.played + 1 + pulls as u64, &mut spare);
@@ -103,6 +121,10 @@ impl Sampler for Hdoc<'_> {
             self.due = 0;
         } else if self.due > 0 {
             self.post(search, self.place, arm);
+            if MANY && let Some(ladder) = &mut self.ladder {
+                let ArmStats { mean, width, .. } = self.board.get(self.place);
+                return ladder.enter(self.place, mean, width);
+            }
             self.race
                 .note(View { simd, stats: &self.board }, Change { arm: self.place, ..Change::default() });
         }

@@ -2,6 +2,7 @@
 //!
 //! Each plays the largest of an index that moves only when its arm is pulled, so a knockout tree keeps the leader.
 
+use super::ladder::Ladder;
 use super::scan::{half, lead, mark_block};
 use crate::drive::search::lazy_table::LazyTable;
 use crate::drive::search::{
@@ -79,24 +80,35 @@ impl Knockout {
 }
 
 /// A lookahead's marks are its indices. An arm that has left play has −∞.
-pub struct Steady<'a> {
+pub struct Steady<'a, const MANY: bool> {
     formula: &'a SteadyIndex,
     level: f64,
     knockout: Knockout,
     /// This has the indices again as its means, to settle close calls.
     board: Stats,
+    /// Among many arms this settles them instead, once they have proved to be common.
+    ladder: Option<Box<Ladder>>,
+    close_calls: u64,
     /// No other arm's index was above this at the last choice.
     rival: f64,
 }
 
-impl<'a> Steady<'a> {
+impl<'a, const MANY: bool> Steady<'a, MANY> {
     pub fn new(formula: &'a SteadyIndex, search: &Search) -> Self {
         let (job, level) = (&search.setup.job, search.setup.job.aim(search.run).level);
-        Steady { formula, level, knockout: Knockout::new(job.arms), board: Stats::new(job.arms), rival: 0.0 }
+        Steady {
+            formula,
+            level,
+            knockout: Knockout::new(job.arms),
+            board: Stats::new(job.arms),
+            ladder: None,
+            close_calls: 0,
+            rival: 0.0,
+        }
     }
 }
 
-impl Sampler for Steady<'_> {
+impl<const MANY: bool> Sampler for Steady<'_, MANY> {
     const INTERLEAVED: usize = crate::drive::search::sampler::INTERLEAVED;
 
     #[inline(always)]
@@ -106,7 +118,14 @@ impl Sampler for Steady<'_> {
         self.rival = rival;
         Ok(Some(match winner {
             Some(arm) => arm,
-            None => apart!(simd, view.argmax(rng, each!(|arms| arms.mean))),
+            None if MANY && self.close_calls >= 32 => {
+                let new = || Ladder::new(self.board.arms(), 0.0, |arm| (self.board.get(arm).mean, 0.0));
+                self.ladder.get_or_insert_with(new).pick(rng)
+            }
+            None => {
+                self.close_calls += 1;
+                apart!(simd, view.argmax(rng, each!(|arms| arms.mean)))
+            }
         }))
     }
 
@@ -136,5 +155,8 @@ impl Sampler for Steady<'_> {
         let index = if search.is_in_play(arm) { search.lookaheads[arm].mark() } else { f64::NEG_INFINITY };
         self.board.groups_mut()[arm / 8].mean[arm % 8] = index;
         self.knockout.enter(arm, index);
+        if MANY && let Some(ladder) = &mut self.ladder {
+            ladder.enter(arm, index, 0.0);
+        }
     }
 }
