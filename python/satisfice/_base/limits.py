@@ -4,6 +4,7 @@ import functools
 import sys
 
 from .. import _core
+from .cgroups import memory_limits
 
 MAGNITUDE = 1e100  # Squares of sums of such numbers still fit in a float.
 ARMS = 100_000
@@ -37,11 +38,13 @@ _SURELY_FITS = 2**24
 
 
 # A log is checked with each chunk of its rows.
-_installed_memory = functools.cache(_core.memory)
+@functools.cache
+def _installed_memory() -> int:
+    return min(filter(None, [_core.memory(), *memory_limits()]), default=0)
 
 
 def _memory() -> float:
-    """The least of the machine's memory, the container's limit and the process's."""
+    """The least of the machine's memory, the limits of its cgroups and the process's."""
     sizes = [_installed_memory()]
     if sys.platform != "win32":
         import resource

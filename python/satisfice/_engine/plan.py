@@ -1,7 +1,6 @@
 """The checked arguments of a simulation."""
 
 import math
-import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import ClassVar, Literal, TypeAlias, TypeGuard
@@ -178,7 +177,7 @@ def check_size(size: int) -> None:
 def thread_count(threads: int | None) -> int:
     if threads is not None:
         return whole("threads", threads, 1, limits.THREADS)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return _core.cores()
 
 
 def _steps(checkpoints: Checkpoints, horizon: int) -> Ints:

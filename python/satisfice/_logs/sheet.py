@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from .. import _core
 from .._base.checks import Ints
 from .._base.text import brief
 from .cells import Cells, Codes, Mask, take, words
@@ -20,7 +21,7 @@ SPARE = 500  # The unused columns that are looked at.
 
 
 def thread_pool() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(min(pa.cpu_count(), 4))
+    return ThreadPoolExecutor(min(pa.cpu_count(), _core.cores(), 4))
 
 
 def for_each(work: Callable[[Any], Any], arms: Mapping[Any, Any]) -> dict[Any, Any]:

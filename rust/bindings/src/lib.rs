@@ -82,7 +82,7 @@ mod _core {
         Scoring, columns, leaping_policies, live_policies, patient_policies, sign, usual_half_life,
     };
     #[pymodule_export]
-    use super::machine::{cpu_levels, memory};
+    use super::machine::{cores, cpu_levels, memory};
     #[pymodule_export]
     use super::search::SearchSetup;
     #[pymodule_export]

@@ -16,6 +16,12 @@ pub fn memory() -> u64 {
     }
 }
 
+/// How many threads can work at once. It heeds the process's affinity, and any CPU quota of its cgroup.
+#[pyfunction]
+pub fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
 #[pyfunction]
 pub fn cpu_levels() -> Vec<&'static str> {
     Cpu::available().into_iter().map(|(name, _)| name).collect()
