@@ -2,6 +2,7 @@ import os
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 import satisfice as sf
 from satisfice import _core
@@ -104,3 +105,27 @@ def test_a_generator_of_problems_is_stopped_once_the_sweep_is_too_large(monkeypa
     with pytest.raises(ValueError, match="GB of memory"):
         sf.sweep(problems, "ucb1", horizon=1, runs=10**6)
     assert len(list(problems)) == 94
+
+
+def view(*shape):
+    return np.broadcast_to(0.5, shape)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: sf.Problem.instances(view(10**8, 10), 0.5),
+        lambda: sf.Problem.instances([[0.5] * 10**5] * 10**4, 0.5),
+        lambda: sf.Problem.instances([range(10**9)], 0.5),
+        lambda: sf.Problem.instances([[1, 2]], view(10**9)),
+        lambda: sf.Problem.changing({step: view(10**6, 10) for step in range(1, 101)}, 0.5),
+        lambda: sf.Problem.gaussian([1, 2], 0.5, sd=view(10**9)),
+        lambda: sf.Problem.gaussian([1, 2], 0.5, prices=view(10**9)),
+        lambda: sf.Empirical(view(10**9)),
+        lambda: sf.Empirical([1, 2], range(10**9)),
+    ],
+)
+def test_a_billion_numbers_are_refused_before_they_are_copied(make, monkeypatch):
+    monkeypatch.setattr(limits, "_installed_memory", lambda: 10**9)
+    with pytest.raises(ValueError, match=r"would take 16\.0 GB of memory"):
+        make()

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import limits
+from .containers import count_numbers
 from .text import brief, listing, spelled_out
 
 Floats: TypeAlias = NDArray[np.float64]
@@ -85,8 +86,14 @@ def refuse_masked(name: str, values: object) -> None:
         )
 
 
+def check_room(name: str, *given: object) -> None:
+    """Before numbers are copied, once for us and once for the core."""
+    limits.check_memory(16 * sum(map(count_numbers, given)), name, "give fewer numbers")
+
+
 def floats(name: str, values: object, low: float = -limits.MAGNITUDE) -> Floats:
     """A read-only copy of a flat list of numbers."""
+    check_room(name, values)
     refuse_masked(name, values)
     try:
         array = np.asarray(

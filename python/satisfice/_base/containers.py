@@ -1,6 +1,7 @@
 """Dicts and pandas Series have labels, and sets have no order. Neither may pass for a plain list."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Mapping, Sequence, Sized
 from typing import Any
 
 from .text import listing
@@ -11,6 +12,16 @@ def labels(container: Any) -> list[str] | None:
         return None
     # str() of an enum's member is not its text.
     return [str.__str__(key) if isinstance(key, str) else str(key) for key in container.keys()]  # noqa: SIM118
+
+
+def count_numbers(container: Any, depth: int = 2) -> int:
+    """How many an array of it would hold, judged by its first row. A view or a range may stand for billions."""
+    if isinstance(shape := getattr(container, "shape", None), tuple):
+        return math.prod(size for size in shape if isinstance(size, int))
+    if not (depth and isinstance(container, Sized)) or isinstance(container, str):
+        return 1
+    first = container[0] if isinstance(container, list | tuple) and container else None
+    return len(container) * count_numbers(first, depth - 1)
 
 
 def by_name(names: Sequence[str], container: Any, what: str) -> list[Any]:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._base import limits
-from .._base.checks import Floats, flag, number, read_only, refuse_masked, whole
+from .._base.checks import Floats, check_room, flag, number, read_only, refuse_masked, whole
 from .._base.containers import by_name, labels
 from .._base.text import brief, counted
 
@@ -123,6 +123,7 @@ def read_instances(means: Any) -> tuple[Names, Variation]:
         raise TypeError(
             "means must be rows or a data frame, since a mapping could be of instances or of arms"
         )
+    check_room("the means", means)
     names, table = _numbers(means, "means")
     if table.ndim != 2:
         raise TypeError(
@@ -139,6 +140,7 @@ def read_phases(phases: Any, drift: bool) -> tuple[Names, Variation]:
     given = {whole("a step at which the means change", step, 0, limits.HORIZON): step for step in phases}
     if min(given, default=0) != 1:
         raise ValueError("the first means must be those at step 1, where a run starts")
+    check_room("the means", *phases.values())
     starts, tables = tuple(sorted(given)), list[Floats]()
     names, first = _numbers(phases[given[1]], "the means at step 1")
     for start in starts:
@@ -172,6 +174,7 @@ def read_level(level: Any, variation: Variation | None) -> Any:
     refuse_masked("level", level)
     if isinstance(level, Mapping | set | frozenset):
         raise TypeError(f"level must be a number, or a list with one for each instance, not {brief(level)}")
+    check_room("the levels", level)
     levels = tuple(number(f"level[{row}]", value) for row, value in enumerate(level))
     if len(levels) != len(variation.means):
         raise ValueError(
