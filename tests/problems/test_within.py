@@ -1,7 +1,6 @@
 """Threshold bandits: `within` on any problem."""
 
 import json
-import re
 
 import numpy as np
 import pandas as pd
@@ -96,13 +95,14 @@ def test_a_problem_of_shares_says_so_and_refuses_the_rewards_units(tmp_path):
     assert again.problem.within == 150
     assert "level 0.8 for the share of rewards at most 150" in repr(again)
     assert "a share of 0.8 or more of its rewards at most 150" in repr(sf.identify(problem, "apt", budget=5))
-    for level in (150, -3):
-        with pytest.warns(UserWarning, match="above 0 and at most 1"):
-            problem.with_level(level)
+    many = sf.Problem.instances([[100], [200]], 0.9, within=150, minimize=True)
+    for shares, level in [(problem, 95), (again.problem, 0), (many, [0.9, 95]), (many.at(run=1), -3)]:
+        with pytest.raises(ValueError, match="level is a share such as"):
+            shares.with_level(level)
     with pytest.raises(ValueError, match="the floor is a share"):
         sf.simulate(problem, "ucb1", horizon=5, floor=150)
     with pytest.raises(ValueError, match="a pull pays 0 or 1"):
-        sf.Problem.gaussian([100, 200], 0.9, within=150, noise=50)
+        sf.Problem.gaussian([100, 200], 0.9, within=150, minimize=True, noise=50)
 
 
 LOG = pd.DataFrame({"arm": ["a", "b"], "reward": [100, 200]})
@@ -119,22 +119,15 @@ TAKERS = {
 }
 
 
-@pytest.mark.parametrize("name", ["Agent", "Agent.from_log", "from_log", "advise"])
-def test_an_agent_or_a_log_insists_on_the_direction(name):
+@pytest.mark.parametrize("name", TAKERS)
+def test_everything_that_takes_within_insists_on_the_direction(name):
     with pytest.raises(ValueError, match="no direction was stated"):
         TAKERS[name](within=150)
     TAKERS[name](within=150, minimize=False)
 
 
-@pytest.mark.parametrize("name", [name for name in TAKERS if not re.search("Agent|log|advise", name)])
-def test_everything_else_that_takes_within_asks_once_for_the_direction_at_the_users_line(name):
-    with pytest.warns(UserWarning, match="no direction was stated") as warnings:
-        TAKERS[name](within=150)
-    assert [warning.filename for warning in warnings] == [__file__]
-    TAKERS[name](within=150, minimize=False)
-
-
-@pytest.mark.parametrize("name", ["from_log", "Agent", "Agent.from_log"])
-def test_a_noise_in_the_rewards_units_only_warns_where_a_release_took_it(name):
-    with pytest.warns(UserWarning, match="a noise of 30 cannot be"):
+@pytest.mark.parametrize("name", [name for name in TAKERS if name != "advise"])
+def test_a_noise_in_the_rewards_units_is_refused(name):
+    with pytest.raises(ValueError, match="a noise of 30 cannot be"):
         TAKERS[name](within=150, minimize=True, noise=30)
+    TAKERS[name](within=150, minimize=True, noise=1)

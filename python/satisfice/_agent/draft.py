@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 
 from .._base import limits
 from .._base.checks import number, positive, whole
-from .._base.warn import warn_user
 from .._policies import Policy
 from .._problems.target import Target
 from .options import called, failure_reward, reward_range
@@ -49,8 +48,7 @@ def draft(
     """For `State::from_draft`. `samples` has what a log saw of each arm."""
     sign, seen = target.sign, [sample for sample in samples if sample is not None]
     noise = None if noise is None or noise == "estimate" else positive("noise", noise)
-    if warning := target.doubt_of_noise(noise):
-        warn_user(warning)
+    target.check_noise(noise)
     noise = None if policy.noise == "estimate" else policy.noise or noise
     if noise is not None:
         policy._check_noise(noise)

@@ -11,7 +11,6 @@ from .. import _core
 from .._base import limits
 from .._base.checks import Floats, flag, floats, number, positive, whole
 from .._base.text import as_typed, brief
-from .._base.warn import warn_user
 from .arms import KINDS, Arm, Bernoulli, Gaussian
 from .building import Means, build_arms, default_noise, is_as_drawn, named_arms, read_sds
 from .families import read_family, with_mean
@@ -259,8 +258,7 @@ class Problem:
         from .._logs import read_log
 
         target = Target(level, False if minimize is None else minimize, within, failure_as)
-        if doubt := target.doubt_of_noise(noise):
-            warn_user(doubt)
+        target.check_noise(noise)
         found = read_log(log, target, options, directed=minimize is not None, prices=prices)
         bar = None if target.within is None else Bar(target.within, target.minimize)
         problem = cls(found.arms(), level, minimize=target.lower_scores_win, noise=noise)._of_shares(bar)
@@ -277,8 +275,8 @@ class Problem:
         check_same_rows(level)
         arms = dict(zip(self.names, self.arms, strict=True))
         problem = Problem._varied(arms, level, self.minimize, self.noise, self._variation)
-        if self._bar and not 0 < problem._levels.min() <= problem._levels.max() <= 1:
-            warn_user(f"the level is the share of rewards {self._bar}, so it should be above 0 and at most 1")
+        if self._bar:
+            read_bar(*self._bar, problem._levels, None)
         return problem._like(self)
 
     def at(self, *, run: int = 0, step: int = 1) -> "Problem":

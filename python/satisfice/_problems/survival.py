@@ -11,7 +11,6 @@ from .. import _core
 from .._base import limits
 from .._base.checks import number
 from .._base.text import as_typed
-from .._base.warn import warn_user
 from .arms import Arm, Bernoulli, Beta, Empirical, Exponential, Gaussian, LogNormal, Pareto, StudentT, Uniform
 from .target import Target
 from .variation import Variation
@@ -31,13 +30,12 @@ class Bar(NamedTuple):
 
 
 def read_bar(within: float, minimize: bool | None, levels: Any, noise: float | None) -> Bar:
-    """It refuses a level or a noise that must be in the rewards' own units."""
+    """It refuses a level or a noise that must be in the rewards' own units, and a bar with no direction."""
     for level in (np.min(levels), np.max(levels)):
         target = Target(level, False if minimize is None else minimize, within)
-    if doubt := target.doubt_of_noise(noise):
-        raise ValueError(doubt)
+    target.check_noise(noise)
     if minimize is None:
-        warn_user(target.doubt_of_direction())
+        raise ValueError(target.doubt_of_direction())
     return Bar(number("within", within), target.minimize)
 
 

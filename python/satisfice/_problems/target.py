@@ -69,13 +69,12 @@ class Target:
             "or, if lower is better as for a latency, with minimize=True"
         )
 
-    def doubt_of_noise(self, noise: float | None) -> str | None:
-        """If it must be in the rewards' own units, and not in those of the scores."""
-        if self.within is None or noise is None or positive("noise", noise) <= 1:
-            return None
-        return (
-            f"with within, a pull pays 0 or 1, and a noise of {noise:g} cannot be that of those; leave it out"
-        )
+    def check_noise(self, noise: float | None) -> None:
+        """Refuse one that must be in the rewards' own units, and not in those of the scores."""
+        if self.within is not None and noise is not None and positive("noise", noise) > 1:
+            raise ValueError(
+                f"with within, a pull pays 0 or 1, and a noise of {noise:g} cannot be that of those; leave it out"
+            )
 
     def __str__(self) -> str:
         side = "at most" if self.minimize else "at least"
