@@ -171,6 +171,9 @@ def cases(draw, name, **kinds):
     default = POLICIES[name]()
     unit = bool(default._instead()) or bool({"model", "target"} & set(vars(default)) and draw(st.booleans()))
     problem = draw(problems(unit=unit, **kinds) if draw(st.integers(0, 2)) else close_races(unit))
+    if name == "conservative-ucb":
+        # It takes a noise that is too small only if that is given.
+        problem = sf.Problem(problem.arms, problem.level, minimize=problem.minimize, noise=problem.noise)
     return draw(priced(problem, name)), draw(policies(name, problem, unit))
 
 

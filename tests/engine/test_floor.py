@@ -81,7 +81,7 @@ def test_floors_that_differ_are_each_policys_own_and_no_other_has_one():
     [
         (
             sf.Problem([sf.Empirical([0.1]), sf.Empirical([0, 0.9], [99, 1])], 0.5),
-            "",
+            "noise=0.09",
             "set the noise to 0.45",
         ),
         (COINS, "baseline=0.7", "mean of 0.5 is worse than its baseline"),
@@ -91,6 +91,15 @@ def test_a_promise_that_does_not_hold_is_warned_of(problem, policy, cause):
     with pytest.warns(UserWarning, match=f"may fall below its floor.*{cause}"):
         [runs] = sf.simulate(problem, f"conservative-ucb:{policy}", horizon=500, runs=500, seed=1).values()
     assert runs.floor_deficit.any()
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_default_noise_that_would_break_the_promise_is_refused():
+    problem = sf.Problem([sf.Empirical([0.1]), sf.Empirical([0, 0.9], [99, 1])], 0.5)
+    with pytest.raises(ValueError, match=r"could fall below its floor.*as in conservative-ucb:noise=0\.45$"):
+        sf.simulate(problem, "conservative-ucb", horizon=500)
+    [runs] = sf.simulate(problem, "conservative-ucb:noise=0.45", horizon=500, runs=500, seed=1).values()
+    assert not runs.floor_deficit.any()
 
 
 @pytest.mark.filterwarnings("error")

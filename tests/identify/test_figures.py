@@ -61,9 +61,8 @@ def test_the_error_is_below_delta_on_hard_problems(name):
 
 
 @pytest.mark.parametrize("name", ["gaussian", "epsilon-good", "k-of-m"])
-def test_those_problems_do_show_a_test_that_is_too_bold(name):
+def test_those_problems_do_show_a_test_that_is_too_bold(name, any_noise):
     problem, question = HARD[name]
     bold = sf.Problem(problem.arms, problem.level, minimize=problem.minimize, noise=0.1)
-    with pytest.warns(UserWarning, match="the error may be above delta.*set the noise to 1.0"):
-        found = sf.identify(bold, delta=0.1, max_steps=4000, runs=500, seed=1, **question)
+    found = sf.identify(bold, delta=0.1, max_steps=4000, runs=500, seed=1, **question)
     assert min(found.table().to_dict()["error_low"]) > 0.1

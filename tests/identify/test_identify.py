@@ -90,19 +90,18 @@ def test_a_plot_of_nothing_has_sound_axes():
     assert (ax.get_ylim()[0], ax.get_ylim()[1] >= 1, ax.get_xlim()[1] < 1000) == (0, True, True)
 
 
-def test_which_answers_are_wrong():
+def test_which_answers_are_wrong(any_noise):
     means = np.array([0.3, 0.45, 0.5, 0.6, 0.7])
     problem, options = sf.Problem.gaussian(means, 0.5, sd=0.5, noise=0.05), {"runs": 300, "seed": 1}
-    with pytest.warns(UserWarning, match="above delta"):
-        one, every, near, top = (
-            next(iter(sf.identify(problem, **options, **question).values()))
-            for question in [
-                {},
-                {"goal": "all"},
-                {"goal": "epsilon-good", "epsilon": 0.2},
-                {"goal": "k-of-m", "k": 2, "m": 2, "epsilon": 0.1},
-            ]
-        )
+    one, every, near, top = (
+        next(iter(sf.identify(problem, **options, **question).values()))
+        for question in [
+            {},
+            {"goal": "all"},
+            {"goal": "epsilon-good", "epsilon": 0.2},
+            {"goal": "k-of-m", "k": 2, "m": 2, "epsilon": 0.1},
+        ]
+    )
     decided = ~near.undecided
     assert np.array_equal(one.wrong, one.answer[:, :2].any(axis=1) | ~one.answer.any(axis=1))
     assert np.array_equal(every.correct, (every.answer == (means >= 0.5)).all(axis=1) & ~every.undecided)
@@ -153,6 +152,7 @@ MOVING = sf.Problem.changing({1: [0, 1], 5: [1, 0]}, 0.5)
         ({"epsilon": 0.1}, "epsilon does not go with the goal one"),
         ({"checkpoints": 5}, "for the curve over a budget"),
         ({"delta": 1}, "above 0 and below 1"),
+        ({"delta": 0.95}, "for 95% confidence, give 0.05"),
         ({"max_steps": 0}, "max_steps must be between"),
         ({"goal": "epsilon-good"}, "needs epsilon"),
         ({"goal": "epsilon-good", "epsilon": 0}, "above 0"),
@@ -284,11 +284,6 @@ def test_one_difference_is_that_of_the_runs():
     assert found.difference("apt", "hdoc") == pytest.approx((gap.mean(), gap.std(ddof=1) / 30**0.5))
     with pytest.raises(ValueError, match="steps"):
         found.difference("apt", "hdoc", "regret")
-
-
-def test_a_confidence_in_the_place_of_delta_gets_a_warning():
-    with pytest.warns(UserWarning, match="for 95% confidence, give 0.05"):
-        sf.identify(sf.Problem.bernoulli([0.1, 0.9], 0.5), delta=0.95, runs=2)
 
 
 def test_the_command_says_that_searches_on_a_log_are_no_verdict(cli, tmp_path):

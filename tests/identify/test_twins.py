@@ -17,7 +17,7 @@ from support import (
     problems,
 )
 
-pytestmark = pytest.mark.filterwarnings("ignore:the error may be above delta", "ignore:delta is the share")
+pytestmark = pytest.mark.usefixtures("any_noise")
 
 DELTAS = st.sampled_from([0.05, 0.5, 0.999, 1e-6])
 STEPS = st.sampled_from([1, 7, 64, 65, 130, 400, 400])

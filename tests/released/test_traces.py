@@ -44,7 +44,8 @@ PROBLEMS = [
     sf.Problem.gaussian(np.arange(150) / 150, 0.02, minimize=True),
     sf.Problem.bernoulli([0.5, 0.6, 0.6, 0.2, 0.58], 0.6),
     sf.Problem.bernoulli([0.5, 0.3, 0.32, 0.9], 0.25, minimize=True),
-    sf.Problem([sf.Bernoulli(0.78), *UNIT], 0.79),
+    # This noise is the default, which conservative-ucb takes only if it is given.
+    sf.Problem([sf.Bernoulli(0.78), *UNIT], 0.79, noise=UNIT[3].sd),
     sf.Problem([sf.Gaussian(0.5, 2), sf.Exponential(0.7), *UNIT], 0.52, minimize=True),
 ]
 

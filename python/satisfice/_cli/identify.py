@@ -111,7 +111,11 @@ def identify(
             is_short = len(found) * len(problem.arms) <= _MOST_ROWS
             return print(*opening({"": problem}), *caveat, found, *[found.arms()] * is_short, sep="\n\n")
         facts = {"level": problem.level} if found.question["goal"] in ("one", "all") else {}
-        facts |= {name: getattr(problem, name) for name in ("minimize", "within", "noise")} | found.question
+        facts |= {
+            name: getattr(found.problem, name) for name in ("minimize", "within", "noise")
+        } | found.question
+        if "delta" in facts:
+            facts["delta_is_promised"] = found._plan.question.is_promised(found.problem)
         facts |= {name: getattr(found, name) for name in ("runs", "seed", "stream_version")}
         arms = dict(zip(problem.names, problem.means.tolist(), strict=True))
         o.print_json(

@@ -11,7 +11,7 @@ from .._policies import Policies, label_policies
 from .._problems.problem import Problem
 from .._run.schedule import schedule
 from .._run.tasks import Cell
-from .plan import SearchPlan, check_problem, check_samplers, usual_samplers
+from .plan import SearchPlan, check_problem, check_samplers, fit_to_delta, usual_samplers
 from .play import play
 from .question import make_question
 from .result import Identification
@@ -49,6 +49,10 @@ def identify(
     default, takes arms out of play, and is wrong in at most a share `delta` of the runs, by default 0.05. A run that
     reaches `max_steps` is undecided. That cap is a million by default, or 10,000 for each arm if that is more.
 
+    Except under the e-process, `delta` needs a noise of each Gaussian arm's sd, and of half of each bounded arm's range.
+    The problem's default noise is raised to that, and a smaller one that you gave is refused. Other arms have no such
+    scale. They are refused unless you gave a noise, and `delta` is then not promised.
+
     With a `budget` of steps, the answer is every arm whose mean so far reaches the level. It is wrong if it misplaces
     an arm that is further than `tolerance` from the level, and is also judged at `checkpoints`, by default 20.
 
@@ -62,8 +66,9 @@ def identify(
     if checkpoints is not None and budget is None:
         raise ValueError("checkpoints are for the curve over a budget; give one, or leave them out")
     labelled = label_policies(usual_samplers(question) if samplers is None else samplers, sampling=True)
+    check_problem(problem, question)
     base = make_plan(
-        problem,
+        fit_to_delta(problem, question),
         {},
         horizon=question.budget or question.max_steps or 0,
         runs=runs,
@@ -72,7 +77,6 @@ def identify(
         checkpoints=(_CHECKPOINTS if budget else 1) if checkpoints is None else checkpoints,
     )
     plan = SearchPlan(**vars(base), question=question)
-    check_problem(problem, question)
     check_samplers(plan, labelled)
     limits.check_memory(
         plan.result_bytes(labelled), "the result", "ask for fewer runs, samplers or checkpoints"

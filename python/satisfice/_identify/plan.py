@@ -1,5 +1,6 @@
 """The checked arguments of `identify`."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -88,8 +89,31 @@ def check_problem(problem: Problem, question: Question) -> None:
         # The second is the level as it is under `minimize`.
         if not ((problem._levels > 0) & (problem._levels < 1) & (1 - problem._levels < 1)).all():
             raise ValueError(f"the e-process needs a level above 0 and below 1, not {problem._level_text()}")
-    elif question.delta is not None and (cause := problem._too_noisy_for(problem.noise)):
-        warn_user(f"the error may be above delta, since {cause}")
+
+
+def fit_to_delta(problem: Problem, question: Question) -> Problem:
+    """With a noise under which delta is kept. A stored search is not held to this, and keeps the noise that it had."""
+    if (question.delta or 0) > 0.5:
+        raise ValueError(
+            "delta is the share of wrong answers that you allow, and at most 0.5; for 95% confidence, give 0.05"
+        )
+    if question.is_promised(problem):
+        return problem
+    if problem._has_own_noise:
+        scale, name = max((x for x in problem._scales if x[0] < math.inf), default=(0, ""))
+        if scale > problem.noise:
+            raise ValueError(
+                f"the error could be above delta, since a noise of {problem.noise:.4g} is no sub-Gaussian scale for "
+                f"arm {brief(name)}; leave out the problem's noise, or set it to {scale!r} or more"
+            )
+        return problem
+    scale, name = max(problem._scales)
+    if scale == math.inf:
+        raise ValueError(
+            f"no noise keeps the error below delta, since the tail of arm {brief(name)} is too heavy; give the "
+            "problem a noise to search without that promise, or use within or a budget"
+        )
+    return problem._with_noise(scale)
 
 
 def check_samplers(plan: SearchPlan, samplers: Mapping[str, Player]) -> None:

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from .._base import limits
 from .._base.checks import chance, choice, number, positive, whole
 from .._base.text import as_typed, counted
-from .._base.warn import warn_user
 from .._problems.problem import Problem, excess
 
 GOALS = ("one", "all", "epsilon-good", "k-of-m")
@@ -36,6 +35,14 @@ class Question:
     @property
     def has_level(self) -> bool:
         return self.goal in ("one", "all")
+
+    @property
+    def rests_on_noise(self) -> bool:
+        """Whether delta is kept only if the noise is a sub-Gaussian scale of every arm."""
+        return self.delta is not None and self.test != "e-process"
+
+    def is_promised(self, problem: Problem) -> bool:
+        return not self.rests_on_noise or max(problem._scales)[0] <= problem.noise
 
     def given(self) -> dict[str, Any]:
         return {name: value for name, value in asdict(self).items() if value is not None}
@@ -71,7 +78,10 @@ class Question:
         if self.budget is not None:
             return f"{goal}: budget {self.budget:,}, tolerance {as_typed(self.tolerance or 0)}"
         test = {"hoeffding": "Hoeffding test, ", "e-process": "e-process, ", None: ""}[self.test]
-        return f"{goal}: {test}δ = {as_typed(self.delta or 0)}"
+        doubt = (
+            "" if self.is_promised(problem) else " (not promised, since the noise does not bound the tails)"
+        )
+        return f"{goal}: {test}δ = {as_typed(self.delta or 0)}{doubt}"
 
 
 def _beyond(high: Any, low: Any, gap: float) -> NDArray[np.bool_]:
@@ -100,8 +110,6 @@ def make_question(arms: int, **options: Any) -> Question:
         "max_steps": whole("max_steps", cap, 1, limits.HORIZON),
         "delta": chance("delta", given.pop("delta", 0.05)),
     }
-    if shared["delta"] > 0.5:
-        warn_user("delta is the share of wrong answers that you allow; for 95% confidence, give 0.05")
     if goal in ("one", "all"):
         _only(given, f"the goal {goal} at a fixed confidence", "test")
         return Question(goal, choice("test", given.get("test", TESTS[0]), TESTS), **shared)

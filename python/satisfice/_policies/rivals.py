@@ -7,6 +7,7 @@ from typing import Literal
 
 from .._base import limits
 from .._base.checks import chance, number
+from .._base.text import brief
 from .._base.warn import warn_user
 from .._problems.problem import Problem, excess
 from .base import Floor, Policy, between, one_of, option
@@ -163,7 +164,14 @@ class ConservativeUCB(Policy):
     def _check(self, problem: Problem, engine: str) -> None:
         super()._check(problem, engine)
         worst = float((problem._sign * problem._all_means[:, :, 0]).min())
-        cause = problem._too_noisy_for(self._first_noise(problem.noise))
+        (scale, name), cause = max(problem._scales), None
+        if (noise := self._first_noise(problem.noise)) < scale:
+            cause = f"a noise of {noise:.4g} is no sub-Gaussian scale for arm {brief(name)}; set the noise to {scale!r}"
+            # To be told the wrong noise or baseline is an experiment, whose deficit is measured. A default is none.
+            if self.noise is None and not problem._has_own_noise:
+                raise ValueError(
+                    f"{self} could fall below its floor, since {cause}, as in {replace(self, noise=scale)}"
+                )
         if self.baseline is not None and excess(problem._sign * self.baseline, worst) > 0:
             cause = f"the first arm's mean of {problem._sign * worst:g} is worse than its baseline"
         if cause:

@@ -1,5 +1,6 @@
 """A set of arms, and the level that is good enough."""
 
+import copy
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -39,7 +40,7 @@ class Problem:
 
     With `minimize`, lower is better and a mean should be at most `level`. `noise` is the scale σ that
     policies assume. It defaults to the largest standard deviation among the arms; to ½ when all rewards
-    are 0 or 1; and to 1 when every arm is constant.
+    are 0 or 1; and to 1 when every arm is constant. `identify` raises that default where its `delta` needs more.
 
     With `within`, a pull pays 1 if its reward is as good as that, and else 0, and `level` is the share wanted. Say
     with `minimize` which way is better. The problem then has those Bernoulli arms, for which higher is better.
@@ -62,6 +63,8 @@ class Problem:
     # With one, the arms are chances of clearing it.
     _bar: Bar | None = field(default=None, init=False, compare=False)
     _read: tuple[str, ...] = field(default=(), init=False, compare=False)
+    # A file or an old pickle does not say.
+    _noise_was_given: bool | None = field(default=None, init=False, compare=False)
 
     def __init__(
         self,
@@ -95,6 +98,7 @@ class Problem:
             level=number("level", level),
             minimize=minimize is not None and flag("minimize", minimize),
             noise=default_noise(list(named.values())) if noise is None else positive("noise", noise),
+            _noise_was_given=noise is not None,
         )
         self._priced(prices)
 
@@ -229,7 +233,9 @@ class Problem:
         problem = cls(arms, 0, minimize=minimize, noise=1 if noise is None else noise)
         vars(problem).update(level=read_level(level, variation), _variation=variation)
         if noise is None:
-            vars(problem).update(noise=default_noise([arm for _, arm in problem._extremes]))
+            vars(problem).update(
+                noise=default_noise([arm for _, arm in problem._extremes]), _noise_was_given=False
+            )
         return problem
 
     @classmethod
@@ -301,7 +307,12 @@ class Problem:
         return self
 
     def _like(self, other: "Problem") -> "Problem":
+        vars(self)["_noise_was_given"] = other._has_own_noise
         return self._of_shares(other._bar)._priced(other.prices)
+
+    def _with_noise(self, noise: float) -> "Problem":
+        vars(problem := copy.copy(self)).update(noise=noise)
+        return problem
 
     @property
     def within(self) -> float | None:
@@ -387,15 +398,22 @@ class Problem:
                 return f"arm {brief(name)} gives {support[0]:g} to {support[1]:g}"
         return None
 
-    def _too_noisy_for(self, noise: float) -> str | None:
-        """For a warning: why bounds that assume this noise may fail, if they may."""
-        scale, name = max((arm._scale, name) for name, arm in self._extremes)
-        remedy = f"set the noise to {scale!r}" if scale < np.inf else "its tail is too heavy for any noise"
-        return (
-            f"a noise of {noise:.4g} is no sub-Gaussian scale for arm {brief(name)}; {remedy}"
-            if scale > noise
-            else None
-        )
+    @property
+    def _has_own_noise(self) -> bool:
+        """Whether the user chose it."""
+        if self._noise_was_given is not None:
+            return self._noise_was_given
+        arms = [arm for _, arm in self._extremes]
+        return any(arm.sd == np.inf for arm in arms) or self.noise != default_noise(arms)
+
+    @cached_property
+    def _scales(self) -> list[tuple[float, str]]:
+        """For each arm, a σ for which it is surely sub-Gaussian, or infinity, and its name."""
+        # A coin whose extremes are both certain may be in doubt between them.
+        return [
+            (0.5 if self._variation and isinstance(arm, Bernoulli) else arm._scale, name)
+            for name, arm in self._extremes
+        ]
 
     def _level_text(self) -> str:
         return " to ".join(map(as_typed, sorted({self._levels.min(), self._levels.max()})))

@@ -97,6 +97,7 @@ def read_plan(archive: Archive) -> Plan:
     problem = (
         _read_varied(archive, named, described) if "variation" in described else Problem(named, **described)
     )
+    vars(problem)["_noise_was_given"] = None
     problem._of_shares(None if bar is None else Bar(number("within", bar[0]), flag("minimize", bar[1])))
     return make_plan(problem._priced(prices), {}, horizon=steps[-1], checkpoints=steps[:-1], **simulation)
 
