@@ -1,3 +1,6 @@
+import inspect
+import json
+
 import numpy as np
 import pytest
 import satisfice as sf
@@ -41,7 +44,47 @@ def test_named_values_are_plotted_as_text():
     assert "$x^$" in str(sweep)
 
 
-@pytest.mark.parametrize("over", ["level", "noise"])
-def test_a_swept_value_that_no_problem_takes_up_gets_a_warning(over):
-    with pytest.warns(UserWarning, match=f"every problem has the same {over}"):
-        sf.sweep(dict.fromkeys([0.5, 0.95], THREE_ARMS), "sat-ucb", over=over, **OPTIONS)
+SETTINGS = [name for name in inspect.signature(sf.simulate).parameters if name not in ("problem", "policies")]
+OF_PROBLEM = [name for name in inspect.signature(sf.Problem).parameters if name != "arms"]
+
+
+@pytest.mark.parametrize("over", [*SETTINGS, *OF_PROBLEM, "arms", "sd", "half_life", "epsilon"])
+def test_a_sweep_that_varies_nothing_is_refused(over):
+    copies = {value: THREE_ARMS.with_level(0.8) for value in (5, 50)}
+    for varying in (None, lambda _: "greedy"):
+        with pytest.raises(ValueError, match=f"nothing sets '{over}' to it"):
+            sf.sweep(copies, "sat-ucb", over=over, varying=varying, **OPTIONS)
+
+
+@pytest.mark.parametrize("over", ["delay", "Batch", "horizon", "runs", "lenience", "floor", "level", "noise"])
+@pytest.mark.parametrize("values", [[5], [5, 50]])
+def test_other_arms_do_not_stand_in_for_the_setting_that_is_named(over, values):
+    problems = {value: sf.Problem.gaussian([0, value], 0.8) for value in values}
+    with pytest.raises(ValueError, match=f"nothing sets '{over}' to it"):
+        sf.sweep(problems, "sat-ucb", over=over, **OPTIONS)
+
+
+def test_whatever_applies_the_value_will_do():
+    def differ(problems, **options):
+        a, b = sf.sweep(problems, **options, **OPTIONS).pivot().rows[0][1:]
+        return a != b
+
+    same = dict.fromkeys([1, 20], THREE_ARMS)
+    assert differ(same, policies="rs", over="lag", delay=lambda value: value)
+    assert differ(same, over="noise", varying=lambda value: sf.SatUCB(noise=value))
+    assert differ(same, over="horizon", varying=lambda h: lambda m, n, *_: m + h / n)
+    assert differ({"low": LEVELS[0.6], "high": LEVELS[1.2]}, policies="rs", over="level")
+    assert differ({x: sf.Problem.gaussian([0, x], 1) for x in (1, 2)}, policies="rs", over="seed")
+    assert list(sf.sweep({0.8: THREE_ARMS}, "rs", over="level", **OPTIONS)) == [0.8]
+
+
+@pytest.mark.parametrize(
+    ("swept", "message"),
+    [("horizon = [5, 50]", "is swept, but"), ("lenience = [0, 1]", "is swept, but"), ("level = [1, 2]", "")],
+)
+def test_an_experiment_file_applies_the_value_or_is_refused(swept, message, cli, tmp_path):
+    text = f"horizon = 9\npolicies = ['rs']\n[problem]\nmeans = [0, 3]\nlevel = 7\n[sweep]\n{swept}"
+    (file := tmp_path / "experiment.toml").write_text(text)
+    status, out, error = cli("run", file, "--json")
+    assert (status, message in error) == (2 if message else 0, True)
+    assert message or [result["level"] for result in json.loads(out)["results"]] == [1, 2]

@@ -122,8 +122,8 @@ def test_the_command_line(cli, tmp_path):
     assert [row["regret"] for row in summary["policies"]] == [runs.regret.final.mean()] * 2
 
 
-def test_a_sweep_over_a_delay_that_it_does_not_use_warns():
-    with pytest.warns(UserWarning, match="delay=lambda"):
+def test_a_sweep_over_a_delay_that_it_does_not_use_is_refused():
+    with pytest.raises(ValueError, match="delay=lambda"):
         sf.sweep(dict.fromkeys([0, 9], HARD), "rs", over="delay", horizon=20, runs=2)
     swept = sf.sweep(
         dict.fromkeys([0, 9], HARD), "rs", over="delay", delay=lambda d: d, horizon=20, runs=2, seed=1

@@ -14,12 +14,12 @@ from .._engine.plan import make_plan
 from .._policies import label_policies
 from .._problems.arms import Empirical
 from .._problems.problem import Problem
-from .._run.sweep import sweep
+from .._run.sweep import plan_cells, sweep
+from .._run.varied import LATE
 from .problem_options import RECIPE_KEYS, build_problem, count_arms
 
 _FORMAT, _VERSION = "satisfice experiment", 1
-_LATE = ("delay", "batch")
-_SIMULATION = ("horizon", "runs", "seed", "checkpoints", "curves", "lenience", "floor", *_LATE, "engine")
+_SIMULATION = ("horizon", "runs", "seed", "checkpoints", "curves", "lenience", "floor", *LATE, "engine")
 _BYTES_PER_ARM = 400  # Of a problem: the arm, its name, and the core's copy.
 KEYS = ("version", "policies", "problem", "sweep", *_SIMULATION)
 # Comments and the four kinds of string. One that is never closed matches too, or the search would start over.
@@ -82,7 +82,7 @@ def _arguments(document: dict[str, Any], folder: Path) -> dict[str, Any]:
         raise ValueError("policies must be a list, or a table of labels")
     labelled = policies if isinstance(policies, dict) else {str(text): text for text in policies}
     marked = {label: text for label, text in labelled.items() if f"{{{over}}}" in str(text)}
-    if over not in (*RECIPE_KEYS, *_LATE) and not marked:
+    if over not in (*RECIPE_KEYS, *LATE) and not marked:
         raise ValueError(
             f"{brief(over)} is swept, but is neither delay, batch, a key of [problem] nor in a policy as {{{over}}}"
         )
@@ -98,7 +98,7 @@ def _arguments(document: dict[str, Any], folder: Path) -> dict[str, Any]:
     _check_size(first, recipes, len(labelled) * repeats, policies, arguments)
     problems = [first, *(build_problem(other, folder, readings) for other in recipes[1:])] * repeats
     # A policy's placeholder may have either name.
-    if over in _LATE and not marked:
+    if over in LATE and not marked:
         arguments[over] = lambda value: value
     return arguments | {
         "problems": dict(zip(keys, problems, strict=True)),
@@ -109,14 +109,9 @@ def _arguments(document: dict[str, Any], folder: Path) -> dict[str, Any]:
 
 def _check_plans(arguments: dict[str, Any]) -> None:
     """`sweep` would refuse the same, but could not name the file. The command line may yet add policies."""
-    settings, problems = (sweep.__kwdefaults__ or {}) | arguments, arguments["problems"]
-    fixed, varying = label_policies(arguments["policies"], may_be_empty=True), settings["varying"]
-    for value, problem in problems.items() if isinstance(problems, dict) else enumerate(problems):
-        policies = label_policies(varying(value), beside=fixed) if varying else fixed
-        given = {
-            key: settings[key](value) if callable(settings[key]) else settings[key] for key in _SIMULATION
-        }
-        make_plan(problem, policies, **given)
+    settings = (sweep.__kwdefaults__ or {}) | arguments
+    fixed = label_policies(arguments["policies"], may_be_empty=True)
+    plan_cells(fixed=fixed, **{key: settings[key] for key in ("problems", "over", "varying", *_SIMULATION)})
 
 
 def _check_size(

@@ -4,20 +4,18 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
-import numpy as np
-
 from .._base.containers import as_mapping
 from .._base.files import PathLike
 from .._base.seeds import Seed, resolve_seed
 from .._base.text import brief
-from .._base.warn import warn_user
 from .._engine.plan import Checkpoints, Engine, check_size, make_plan
-from .._policies import Policies, label_policies, resolve_policy
+from .._policies import Player, Policies, label_policies, resolve_policy
 from .._problems.problem import Problem
 from .._results.result import Result
 from .._results.sweep import Sweep
 from .schedule import run_cells
 from .tasks import Cell
+from .varied import LATE, check_varied
 
 
 def _keyed(problems: Mapping[Any, Problem] | Iterable[Problem], over: str) -> Iterator[tuple[Any, Problem]]:
@@ -45,6 +43,29 @@ def _by_name(policies: Policies) -> Policies:
     return named if len(named) == len(given) else given
 
 
+def plan_cells(
+    problems: Mapping[Any, Problem] | Iterable[Problem],
+    fixed: dict[str, Player],
+    over: str,
+    varying: Callable[[Any], Policies] | None,
+    **settings: Any,
+) -> dict[Any, list[Cell]]:
+    """What is played for each value. `settings` are those of `make_plan`, but the late ones may be functions."""
+    cells: dict[Any, list[Cell]] = {}
+    plans, size = {}, 0
+    for value, problem in _keyed(problems, over):
+        labelled = label_policies(_by_name(varying(value)), beside=fixed) if varying else fixed
+        late = {name: settings[name](value) for name in LATE if callable(settings[name])}
+        plan = make_plan(problem, labelled, **settings | late)
+        check_size(size := size + plan.result_bytes(labelled))
+        cells[value] = [Cell(plan, label, policy, repr(value)) for label, policy in labelled.items()]
+        plans[value] = plan, [policy for label, policy in labelled.items() if label not in fixed]
+    if not cells:
+        raise ValueError("give at least one problem")
+    check_varied(str(over), plans, [name for name in LATE if callable(settings[name])])
+    return cells
+
+
 def sweep(
     problems: Mapping[Any, Problem] | Iterable[Problem],
     policies: Policies = (),
@@ -68,42 +89,23 @@ def sweep(
 ) -> Sweep:
     """`simulate` each problem of a list, or of a mapping from the swept values, with the same seed.
 
-    `over` names the swept value in tables and plots. `varying` gives further policies for each value, so
-    that a policy's option can be swept. With a folder as `out`, finished pieces are kept there, and the
-    same call picks up where an interrupted one stopped. The other arguments are those of `simulate`,
-    but `delay` and `batch` may be functions of the swept value.
+    `over` names the swept value in tables and plots, and does not apply it: a sweep that would not vary what it names
+    is refused. `varying` gives further policies for each value, so that a policy's option can be swept. With a
+    folder as `out`, finished pieces are kept there, and the same call picks up where an interrupted one stopped.
+    The other arguments are those of `simulate`, but `delay` and `batch` may be functions of the swept value.
     """
     from .resume import Store, kept_seed
 
     if not isinstance(problems, Iterable):
         raise TypeError(f"problems must be a list or a mapping of problems, not {brief(problems)}")
     seed = kept_seed(out) if seed is None and out is not None else resolve_seed(seed)
-    if over in ("delay", "batch") and varying is None and not callable(delay if over == "delay" else batch):
-        warn_user(
-            f"over only names the swept value; to use it as the {over}, pass {over}=lambda value: value"
-        )
     fixed = label_policies(policies, may_be_empty=varying is not None)
     # An iterator would be spent by the first problem.
     checkpoints = list(checkpoints) if isinstance(checkpoints, Iterator) else checkpoints
-    cells: dict[Any, list[Cell]] = {}
-    size = 0
-    for value, problem in _keyed(problems, over):
-        labelled = label_policies(_by_name(varying(value)), beside=fixed) if varying else fixed
-        plan = make_plan(
-            problem, labelled, horizon=horizon, runs=runs, seed=seed, engine=engine, checkpoints=checkpoints,
-            curves=curves, lenience=lenience, floor=floor,
-            delay=delay(value) if callable(delay) else delay, batch=batch(value) if callable(batch) else batch,
-        )  # fmt: skip
-        check_size(size := size + plan.result_bytes(labelled))
-        cells[value] = [Cell(plan, label, policy, repr(value)) for label, policy in labelled.items()]
-    if not cells:
-        raise ValueError("give at least one problem")
-    if over in ("level", "noise") and varying is None and len(cells) > 1:
-        first, *others = (getattr(row[0].plan.problem, over) for row in cells.values())
-        if all(np.array_equal(first, other) for other in others):
-            warn_user(
-                f"over only names the swept value, and every problem has the same {over}; give each its own"
-            )
+    cells = plan_cells(
+        problems, fixed, over, varying, horizon=horizon, runs=runs, seed=seed, engine=engine, checkpoints=checkpoints,
+        curves=curves, lenience=lenience, floor=floor, delay=delay, batch=batch,
+    )  # fmt: skip
     flat = [cell for row in cells.values() for cell in row]
     played = run_cells(flat, threads, executor, progress, None if out is None else Store(out, flat))
     results = {
