@@ -64,7 +64,7 @@ def _summary(result: Result) -> dict[str, Any]:
         },
         **{
             name: getattr(result, name)
-            for name in ("horizon", "runs", "seed", "delay", "batch", "engine", "stream_version")
+            for name in ("horizon", "runs", "seed", "delay", "batch", "lenience", "engine", "stream_version")
         },
         "policies": result.table(list(FINALS))._records(),
         "differences": result.differences()._records(),

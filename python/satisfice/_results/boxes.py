@@ -61,6 +61,7 @@ def plot_boxes(
     measure: str,
     title: str,
     sample: str,
+    terms: list[str],
     log: bool | None,
     math: bool,
 ) -> Axes:
@@ -74,7 +75,7 @@ def plot_boxes(
         for row, (label, runs) in enumerate(policies.items())
         if label in finals
     ]
-    note = [f"Boxes: quartiles of {sample}.", "Whiskers: 5% to 95% quantiles."]
+    note = [f"Boxes: quartiles of {sample}.", "Whiskers: 5% to 95% quantiles.", *terms]
     if log or (log is None and _has_long_tail(list(finals.values()))):
         note += set_log(ax, "x", np.concatenate([[], *places]))
     elif log is False:

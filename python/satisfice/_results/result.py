@@ -12,6 +12,7 @@ from .._base.text import as_typed, brief, counted
 from .._display.headings import About, Heading
 from .._display.table import Cell, Estimate, Table
 from .._policies import PolicyLike
+from .._policies.base import Floor
 from .bands import BandLike, as_band
 from .best import best_end
 from .file import write_result
@@ -30,6 +31,11 @@ Log: TypeAlias = Literal["x", "y", "xy", False] | None
 
 def as_names(measures: str | Sequence[str]) -> list[str]:
     return [measures] if isinstance(measures, str) else list(measures)
+
+
+def sentence(terms: Sequence[str]) -> list[str]:
+    """For the note of a plot."""
+    return [f"With {', '.join(terms)}."] * bool(terms)
 
 
 class Result(Labelled[Runs]):
@@ -68,7 +74,7 @@ class Result(Labelled[Runs]):
                 raise ValueError(f"{brief(label)} has no field {name} to compare; see Result.table")
         return names
 
-    def _caption(self) -> str:
+    def _caption(self, measures: Sequence[str]) -> str:
         problem = self.problem
         changes = sum(1 < start <= self.horizon for start in problem._starts)
         moving = (
@@ -77,24 +83,38 @@ class Result(Labelled[Runs]):
         share = f" for the share of rewards {problem._bar}" if problem._bar else ""
         return (
             f"{counted(len(problem.arms), 'arm')}{moving}, level {problem._level_text()}{share} ({problem.case}"
-            f"{', lower is better' if problem.minimize else ''}), noise {problem.noise:.4g}, {', '.join(self._made())}"
+            f"{', lower is better' if problem.minimize else ''}), noise {problem.noise:.4g}, {', '.join(self._made(measures))}"
         )
 
-    def _made(self) -> list[str]:
+    def _made(self, measures: Sequence[str]) -> list[str]:
         late = [f"delay {self.delay:,}"] * (self.delay > 0) + [f"batch {self.batch:,}"] * (self.batch > 1)
         steps = f"{counted(self.runs, 'run')} of {counted(self.horizon, 'step')}{self._instances()}"
         between = ["standard errors between instances"] * (self._plan.units < self.runs)
-        return [steps, *between, *late, *self._floor_text(), f"seed {self.seed}"]
+        # A floor that all policies share is stated beside any measure.
+        terms = self._terms([*measures, *["floor_deficit"] * bool(self._plan.floor)])
+        return [steps, *between, *late, *terms, f"seed {self.seed}"]
 
-    def _floor_text(self) -> list[str]:
-        if (floor := self._plan.floor) is None:
-            return []
+    def _terms(self, measures: Sequence[str]) -> list[str]:
+        """The settings without which these measures cannot be read."""
+        lenience = [f"lenience ε = {as_typed(self.lenience)}"] * ("lenient_regret" in measures)
+        return lenience + (self._floors() if "floor_deficit" in measures else [])
+
+    def _floors(self) -> list[str]:
+        if self._plan.floor:
+            return [self._floor_text(self._plan.floor)]
+        return [
+            f"{label}'s {self._floor_text(Floor(runs._options['baseline'], runs._options['alpha']))}"
+            for label, runs in self.items()
+            if np.isfinite(runs.floor_deficit[0])
+        ]
+
+    def _floor_text(self, floor: Floor) -> str:
         problem = self.problem
         baselines = problem._all_means[:, 0, 0] if floor.baseline is None else np.array([floor.baseline])
         # When lower is better, the share is of 1 − the mean.
         means = baselines - floor.alpha * (baselines - problem.minimize)
         span = " to ".join(dict.fromkeys(f"{mean:.6g}" for mean in (means.min(), means.max())))
-        return [f"floor at a mean of {'at most ' * problem.minimize}{span}"]
+        return f"floor at a mean of {'at most ' * problem.minimize}{span}"
 
     def _shown(self) -> list[str]:
         """The measures that printing adds to the usual ones."""
@@ -122,7 +142,7 @@ class Result(Labelled[Runs]):
             for name in names
             for suffix in ["", *(f"_q{as_typed(100 * q)}" for q in shares)]
         ]
-        return Table(["policy", *columns], rows, self._caption())
+        return Table(["policy", *columns], rows, self._caption(names))
 
     def difference(self, a: PolicyLike, b: PolicyLike, measure: str = "satisficing_regret") -> Estimate:
         """`a` minus `b` at the horizon, paired run by run: they met the same rewards."""
@@ -148,10 +168,11 @@ class Result(Labelled[Runs]):
         names = self._known(measures, base)
         others = [label for label in self if label != base]
         found = {(label, name): self._paired(label, base, name) for name in names for label in others}
+        terms = "".join(f", {term}" for term in self._terms(names))
         if confidence is not None:
-            return compared(found, confidence, self[base]._units, ("policy", base, self._sample()))
+            return compared(found, confidence, self[base]._units, ("policy", base, self._sample() + terms))
         rows: list[list[Cell]] = [[label, *(found[label, name] for name in names)] for label in others]
-        return Table(["policy", *names], rows, f"Paired differences from {base}")
+        return Table(["policy", *names], rows, f"Paired differences from {base}{terms}")
 
     def tidy(self, measures: str | Sequence[str] = tuple(CURVES)) -> Table:
         """A row for each policy and checkpoint, with the mean and standard error of each measure."""
@@ -162,7 +183,7 @@ class Result(Labelled[Runs]):
                 map(Estimate, curve.mean.tolist(), curve.se.tolist()) for curve in map(runs._curve, names)
             ]
             rows += [[label, *cells] for cells in zip(self.steps.tolist(), *curves, strict=True)]
-        return Table(["policy", "step", *names], rows, self._caption())
+        return Table(["policy", "step", *names], rows, self._caption(names))
 
     def plot(
         self,
@@ -187,7 +208,7 @@ class Result(Labelled[Runs]):
             curves[label] = shown.around(curve.mean, curve.se, runs._units, curve._curves)
         policies = {label: spelling(runs._options) for label, runs in self.items()}
         note = shown.note(self._sample(), max(runs._units for runs in self.values()))
-        options = Options(note, bool(shown.quantiles), log, math)
+        options = Options(note + sentence(self._terms([measure])), bool(shown.quantiles), log, math)
         return plot_curves(ax, self.problem, self.steps, curves, policies, CURVES[measure], options)
 
     def boxplot(
@@ -206,7 +227,9 @@ class Result(Labelled[Runs]):
         from .boxes import plot_boxes
 
         title = final_titles(self.values())[check_final(measure, self.values())]
-        return plot_boxes(ax, self._runs, measure, title, self._sample(), log, math)
+        return plot_boxes(
+            ax, self._runs, measure, title, self._sample(), sentence(self._terms([measure])), log, math
+        )
 
     def save(self, path: PathLike) -> None:
         """Write everything to one .npz file, which `load` reads. An old file survives a failed write."""

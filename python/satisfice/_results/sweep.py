@@ -15,7 +15,7 @@ from .bands import BandLike, Spread, as_band
 from .best import best_end
 from .measures import FINALS, Runs, check_final, final_titles
 from .policy_styles import spelling
-from .result import Log, Result, as_names
+from .result import Log, Result, as_names, sentence
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -60,9 +60,11 @@ class Sweep(Mapping[Any, Result]):
     def __len__(self) -> int:
         return len(self._results)
 
-    def _caption(self) -> str:
+    def _caption(self, measures: Sequence[str]) -> str:
+        return self._summary([result._made(measures) for result in self.values()])
+
+    def _summary(self, made: list[list[str]]) -> str:
         """What all results share, and then what sets some apart."""
-        made = [result._made() for result in self.values()]
         shared, alike = (
             [part for part in made[0] if all(part in parts for parts in made)],
             dict[str, list[str]](),
@@ -115,7 +117,7 @@ class Sweep(Mapping[Any, Result]):
             ends = {key: best_end(measure, self[value].problem) for value, key in keys.items()}
             columns.append(Heading(name, About(measure=measure, best=ends if any(ends.values()) else None)))
         first = Heading(self.over if self.over not in columns else "value", About("group"))
-        return Table([first, *columns], rows, self._caption())
+        return Table([first, *columns], rows, self._caption(names))
 
     def pivot(self, measure: str = "avoidable_regret") -> Table:
         """One `measure` at the horizon, with a row for each policy and a column for each value."""
@@ -133,7 +135,7 @@ class Sweep(Mapping[Any, Result]):
             [label, *(runs._estimate(runs._final(measure)) if runs else None for runs in played)]
             for label, played in self._by_policy().items()
         ]
-        return Table(columns, rows, f"{title} by {self.over}; {self._caption()}")
+        return Table(columns, rows, f"{title} by {self.over}; {self._caption([measure])}")
 
     def to_frame(self, library: Literal["pandas", "polars"] | None = None) -> Any:
         """Every measure at the horizon, as a data frame: see `Table.to_frame`."""
@@ -169,7 +171,9 @@ class Sweep(Mapping[Any, Result]):
         points = {label: list(map(point, row)) for label, row in played.items()}
         policies = {label: spelling(next(filter(None, row))._options) for label, row in played.items()}
         units = max(runs._units for runs in self._all_runs())
-        options = Options(shown.note(self._sample(), units), bool(shown.quantiles), log, math)
+        terms = [result._terms([measure]) for result in self.values()]
+        note = shown.note(self._sample(), units) + sentence([self._summary(terms)] * any(terms))
+        options = Options(note, bool(shown.quantiles), log, math)
         return plot_sweep(ax, list(map(_plain, self)), points, policies, self.over, ylabel, options)
 
     def _printed(self) -> Table:
