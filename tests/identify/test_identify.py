@@ -250,8 +250,11 @@ def test_differences_have_intervals_as_those_of_a_result_do():
         stats.ttest_rel(found["lucb-g"].steps, found["hdoc"].steps),
     )
     assert (table["sampler"], table["measure"], found.engine) == (["lucb-g"] * 2, ["steps", "error"], "fast")
-    assert (table["low"][0], table["high"][0]) == pytest.approx(tuple(test.confidence_interval(0.95)))
+    # These differences are skewed to the right, so that end is Hall's.
+    low, high = test.confidence_interval(0.95)
+    assert (table["low"][0], table["high"][0] > high) == (pytest.approx(low), True)
     assert table["p"][0] == pytest.approx(2 * test.pvalue)
+    assert table["high"][1] == -table["low"][1] == pytest.approx(stats.binomtest(0, 50).proportion_ci().high)
 
 
 def test_a_sampler_takes_options_and_prices_as_a_policy_does(cli):

@@ -7,12 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 import satisfice as sf
-from satisfice._display.table import estimate
+from satisfice._display.table import RoughEstimate, estimate
 from satisfice._results.intervals import compared, holm
-from scipy import stats
-from support import THREE_ARMS
+from satisfice._results.means import mean_of
+from scipy import optimize, stats
+from support import TEN_COINS, THREE_ARMS
 
 MEASURES = ["regret", "mean_reward"]
+WORDS = "policy", "base", "some runs"
 
 
 @dataclass
@@ -29,16 +31,24 @@ def result():
     return sf.simulate(THREE_ARMS, ["ucb1", "sat-ucb", "thompson"], horizon=100, runs=12, seed=1)
 
 
-def test_intervals_and_p_values_are_those_of_scipy(result):
-    table = result.differences(measures=MEASURES, confidence=0.9)
-    data = table.to_dict()
-    tests = [
-        stats.ttest_rel(result[policy]._final(measure), result["ucb1"]._final(measure))
-        for policy, measure in zip(data["policy"], data["measure"], strict=True)
-    ]
-    intervals = np.array([test.confidence_interval(1 - 0.1 / 4) for test in tests])
-    assert np.column_stack([data["low"], data["high"]]) == pytest.approx(intervals)
-    assert data["p"] == pytest.approx(holm([test.pvalue for test in tests]))
+def test_intervals_and_p_values_are_the_more_careful_of_students_and_halls(result):
+    table, p_values = result.differences(measures=MEASURES, confidence=0.9), []
+    for policy, measure, _, *interval, _ in table.rows:
+        gaps = result[policy]._final(measure) - result["ucb1"]._final(measure)
+
+        def hall(mean, less=0, gaps=gaps):
+            """As his paper has it."""
+            w, skew = (gaps.mean() - mean) / gaps.std(ddof=1), stats.skew(gaps)
+            return 12**0.5 * (w + skew * w**2 / 3 + skew**2 * w**3 / 27 + skew / (6 * 12)) - less
+
+        student, t = stats.ttest_1samp(gaps, 0), stats.t.isf(0.05 / 4, 11)
+        ends = [
+            *student.confidence_interval(1 - 0.1 / 4),
+            *(optimize.brentq(hall, -1e4, 1e4, x) for x in (t, -t)),
+        ]
+        assert interval == pytest.approx([min(ends), max(ends)])
+        p_values.append(max(student.pvalue, 2 * stats.t.sf(abs(hall(0)), 11)))
+    assert table.to_dict()["p"] == pytest.approx(holm(p_values))
     for words in ("from ucb1 over 12 runs", "90% intervals", "Bonferroni", "Holm", "4 comparisons"):
         assert words in table.caption
 
@@ -60,8 +70,11 @@ def test_the_intervals_hold_jointly():
     truth, t = {key: gap.mean() for key, gap in gaps.items()}, stats.t.isf(0.05, 9)
     held, uncorrected = [], []
     for start in range(0, 3000, 10):
-        found = {key: estimate(gap[start : start + 10]) for key, gap in gaps.items()}
-        rows = compared(found, 0.9, 10, ("policy", "base", "10 runs")).rows
+        some = {key: gap[start : start + 10] for key, gap in gaps.items()}
+        found, rows = (
+            {key: estimate(gap) for key, gap in some.items()},
+            compared(some, "", 0.9, 10, WORDS).rows,
+        )
         held.append(all(low <= truth[policy, name] <= high for policy, name, _, low, high, _ in rows))
         uncorrected.append(all(abs(x.mean - truth[key]) <= t * x.se for key, x in found.items()))
     assert np.mean(uncorrected) < 0.8 < 0.87 < np.mean(held) < 0.97
@@ -69,8 +82,8 @@ def test_the_intervals_hold_jointly():
 
 def test_degrees_of_freedom_come_from_the_independent_units(result, monkeypatch):
     monkeypatch.setattr(sf.Runs, "_units", 3)
-    [_, _, (mean, se), _, high, _], _ = result.differences(measures="regret", confidence=0.95).rows
-    assert (high - mean) / se == pytest.approx(stats.t.isf(0.05 / 4, 2))
+    [_, _, (mean, se), low, high, _], _ = result.differences(measures="regret", confidence=0.95).rows
+    assert min(high - mean, mean - low) / se == pytest.approx(stats.t.isf(0.05 / 4, 2))
 
 
 def test_a_difference_that_never_varies_gets_the_sign_test():
@@ -107,9 +120,8 @@ def test_a_bad_confidence(result, confidence):
 
 
 def test_bounds_show_the_digits_of_their_difference():
-    table = compared(
-        {("a", "mean_reward"): sf.Estimate(-0.851234, 0.00002)}, 0.95, 1000, ("policy", "b", "runs")
-    )
+    gaps = -0.851234 + 0.000633 * np.resize([-1, 1], 1000)
+    table = compared({("a", "mean_reward"): gaps}, "", 0.95, 1000, WORDS)
     assert (
         "| a | mean reward | -0.851234 ± 0.000020 | -0.851273 | -0.851195 | \\< 0.001 |"
         in table.to_markdown()
@@ -125,3 +137,96 @@ def test_exports(result, tmp_path):
         rows = list(csv.DictReader(file))
     assert list(rows[0]) == list(table.to_frame("pandas")) == table.to_frame("polars").columns == names
     assert (rows[0]["measure"], float(rows[0]["p"])) == ("satisficing_regret", table.rows[0][-1])
+
+
+def test_p_is_small_just_where_the_interval_leaves_zero_out():
+    rng, sides = np.random.default_rng(1), set()
+    for _ in range(300):
+        runs, confidence = rng.choice([2, 4, 7, 100]), rng.choice([0.1, 0.8, 0.95])
+        skewed = rng.choice([-1, 1]) * (rng.lognormal(0, 2, runs) - rng.uniform(0, 8))
+        for measure, gaps in [("regret", skewed), ("share", np.full(runs, rng.choice([-1.0, 0, 1])))]:
+            [[*_, low, high, p]] = compared({("a", measure): gaps}, "share", confidence, runs, WORDS).rows
+            assert (p < 1 - confidence) == (not low <= 0 <= high)
+            sides.add((measure, low > 0, high < 0))
+    assert len(sides) == 6
+
+
+def coverage(gaps):
+    """Of our interval and of Student's, in samples of 1,000 of these runs."""
+    samples = np.random.default_rng(1).choice(gaps, (1500, 1000))
+    rows = [compared({("a", "b"): x}, "", 0.95, 1000, WORDS).rows[0] for x in samples]
+    truth, t = gaps.mean(), stats.t.isf(0.025, 999)
+    return np.mean(
+        [(low <= truth <= high, abs(x.mean - truth) <= t * x.se) for _, _, x, low, high, _ in rows], 0
+    )
+
+
+@pytest.mark.long
+def test_intervals_cover_where_a_policy_fails_badly_in_a_few_runs():
+    usual, bold = sf.simulate(
+        THREE_ARMS, ["sat-ucb", "sat-ucb:noise=0.5"], horizon=10**4, runs=10**5, seed=1
+    ).values()
+    ours, students = coverage(bold.satisficing_regret.final - usual.satisficing_regret.final)
+    assert students < 0.93 < 0.95 < ours
+
+
+def test_intervals_cover_where_a_sampler_takes_long_in_a_few_runs():
+    hdoc, apgai = sf.identify(TEN_COINS, ["hdoc", "apgai"], runs=50_000, seed=1).values()
+    ours, students = coverage(apgai.steps - hdoc.steps)
+    assert students < 0.93 < 0.95 < ours
+
+
+@pytest.fixture(scope="module")
+def tailed():
+    policies = {"zero": "sat-ucb", "bold": "sat-ucb:noise=0.5"}
+    return [
+        sf.simulate(THREE_ARMS, policies, horizon=5000, runs=500, seed=1, curves=x) for x in (False, True)
+    ]
+
+
+def edges(ax):
+    """Of the last policy's band, at the last point."""
+    points = ax.collections[-1].get_paths()[0].vertices
+    last = points[points[:, 0] == points[:, 0].max(), 1]
+    return [last.min(), last.max()]
+
+
+def test_bands_are_the_same_intervals(tailed):
+    values = tailed[0]["bold"].regret.final
+    [[_, _, (mean, _), low, high, _]] = compared({("a", "b"): values}, "", 0.95, 500, WORDS).rows
+    assert high - mean > 1.5 * (mean - low)
+    for source in (*tailed, sf.Sweep("case", dict(enumerate(tailed)))):
+        assert edges(source.plot("regret", band=0.95)) == pytest.approx([low, high])
+
+
+def test_a_share_is_not_certain_because_all_runs_agree():
+    easy = sf.Problem.gaussian([1, 2], 0)
+    result = sf.simulate(easy, ["rs", "ucb1"], horizon=5, runs=50, seed=1)
+    least, most = stats.binomtest(50, 50).proportion_ci()
+    assert edges(result.plot("satisficing_share", band=0.95)) == pytest.approx([least, most])
+    [row] = result.differences(measures="satisficing_share", confidence=0.95).rows
+    assert row[3:] == pytest.approx([least - 1, 1 - least, 1])
+
+
+def test_a_mean_that_rests_on_a_few_runs_is_marked_in_text_only(tailed, tmp_path):
+    result = tailed[0]
+    table, found = result.table("regret"), sf.identify(TEN_COINS, ["hdoc", "apgai"], runs=500, seed=1)
+    swept = sf.Sweep("case", {"a": result})
+    for marked in (table, swept.pivot(), found.table()):
+        *_, sound, rough, note = repr(marked).splitlines()
+        assert ("†" in sound, "†" in rough, "a few runs" in note) == (False, True, True)
+    for marked in (result.differences(), result.differences(confidence=0.9), found.differences()):
+        assert "a few runs" in repr(marked)
+    assert all(text.count("†") == 2 for text in (table.to_markdown(bold=True), table._repr_html_()))
+    assert table.to_latex(bold=True).count(r"$\dagger$") == 1
+    plain = sf.Table(table.columns, [[label, sf.Estimate(*x)] for label, x in table.rows], table.caption)
+    assert (table, table.to_dict(), repr(table.rows)) == (plain, plain.to_dict(), repr(plain.rows))
+    table.to_csv(tmp_path / "table.csv")
+    assert "†" not in (tmp_path / "table.csv").read_text("utf-8") + str(result.difference("bold", "zero"))
+
+
+def test_the_mark_goes_by_instances_and_spares_normal_runs():
+    rng = np.random.default_rng(1)
+    assert not any(isinstance(mean_of(rng.normal(size=200), 200), RoughEstimate) for _ in range(200))
+    one_hard_instance = np.tile(np.arange(40) == 0, 50) + rng.normal(0, 0.01, 2000)
+    assert [isinstance(mean_of(one_hard_instance, x), RoughEstimate) for x in (2000, 40)] == [False, True]

@@ -10,6 +10,7 @@ from satisfice._display.legends import short_labels
 from satisfice._display.styles import _oklab
 from satisfice._policies import POLICIES
 from satisfice._results.boxes import _has_long_tail, _thinned
+from satisfice._results.intervals import mean_interval
 from satisfice._results.policy_styles import _STYLES, spelling, styles_for
 from scipy import stats
 from support import THREE_ARMS
@@ -36,7 +37,7 @@ def edges(ax, x):
         ("se", REGRET.mean[-1] + REGRET.se[-1] * np.array([-1, 1]), "± 1 standard error"),
         (
             0.9,
-            stats.t.interval(0.9, 29, REGRET.mean[-1], REGRET.se[-1]),
+            mean_interval(REGRET.mean[-1], REGRET.se[-1], stats.skew(REGRET.final) / 30**0.5, 30, 0.05),
             "pointwise 90% confidence intervals",
         ),
         ((0.025, 0.8), np.quantile(REGRET.final, [0.025, 0.8]), "2.5% to 80% quantiles"),

@@ -27,7 +27,7 @@ def test_any_spelling_finds_a_policy(result):
 def test_the_table_shows_the_noise_and_each_estimate(result):
     regret = result["ucb1"].regret
     assert "noise 1," in str(result)
-    assert str(sf.Estimate(regret.mean[-1], regret.se[-1])) in str(result).splitlines()[-1]
+    assert str(sf.Estimate(regret.mean[-1], regret.se[-1])) in str(result).splitlines()[5]
     assert result.table("regret", quantiles=[0.9]).to_dict()["regret_q90"][2] == np.quantile(
         regret.final, 0.9
     )

@@ -4,10 +4,10 @@ import locale
 import sys
 
 _PLAIN = {
-    "─": "-", "±": "+/-", "−": "-", "×": "x", "·": "*", "…": "...", "⁺": "+",
+    "─": "-", "±": "+/-", "−": "-", "×": "x", "·": "*", "…": "...", "⁺": "+", "†": "!",
     "α": "alpha", "δ": "delta", "ε": "epsilon", "μ": "mu", "ψ": "psi",
 }  # fmt: skip
-_IN_EVERY_TABLE = "─±"
+_IN_EVERY_TABLE = "─±†"
 
 
 def _encodes(text: str, encoding: str) -> bool:

@@ -17,6 +17,7 @@ _LATEX = {char: "\\" + char for char in "&%$#_{}"} | {
     "*": "{*}",
     "±": r"$\pm$",
 }
+_IN_NUMBERS = {"-": "$-$", "±": r"$\pm$", "<": "$<$", "†": r"$\dagger$", "inf": r"$\infty$", "nan": "--"}
 
 
 def for_plot(text: str) -> str:
@@ -44,9 +45,9 @@ def numbers_for_latex(text: str) -> str:
     def typeset(match: re.Match[str]) -> str:
         if match[1]:
             return rf"${{\times}}$10$^{{{int(match[1])}}}$"
-        return {"-": "$-$", "±": r"$\pm$", "<": "$<$", "inf": r"$\infty$", "nan": "--"}[match[0]]
+        return _IN_NUMBERS[match[0]]
 
-    return re.sub(r"e([+-]\d+)|[-±<]|inf|nan", typeset, text)
+    return re.sub(r"e([+-]\d+)|[-±<†]|inf|nan", typeset, text)
 
 
 def for_spreadsheet(text: str) -> str:

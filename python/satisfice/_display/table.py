@@ -43,6 +43,19 @@ class Estimate(NamedTuple):
         return f"{self._rounded(self.mean)} ± {self._rounded(self.se, 2)}"
 
 
+class RoughEstimate(Estimate):
+    """One that rests on a few runs. Only the text of a table tells it from another."""
+
+    __slots__ = ()
+
+    def __repr__(self) -> str:
+        return repr(Estimate(*self))
+
+
+_ROUGH = (
+    "† Most of the variance behind this mean comes from a few runs, so its error is rough. Take more runs."
+)
+
 Cell: TypeAlias = str | float | Estimate | None
 
 
@@ -65,7 +78,7 @@ def _show(cell: Cell) -> str:
     if isinstance(cell, bool):
         return "yes" if cell else "no"
     if isinstance(cell, Estimate):
-        return cell._text()
+        return "† " * isinstance(cell, RoughEstimate) + cell._text()
     return "" if cell is None else _number(cell) if isinstance(cell, float | int) else str(cell)
 
 
@@ -97,7 +110,7 @@ def show_keys(keys: list[Cell]) -> list[str]:
 
 def _read(text: str) -> float:
     """The number that a reader sees in a cell."""
-    return float(text.removeprefix("< ").split()[0].replace(",", ""))
+    return float(text.lstrip("<† ").split()[0].replace(",", ""))
 
 
 @dataclass(frozen=True, repr=False)
@@ -152,6 +165,9 @@ class Table:
             places += [(at, i) for at in best_rows(entries, groups, best)]
         return places
 
+    def _footnotes(self) -> list[str]:
+        return [_ROUGH] * any(isinstance(cell, RoughEstimate) for row in self.rows for cell in row)
+
     def _is_text(self) -> list[bool]:
         return [any(isinstance(row[i], str | bool) for row in self.rows) for i in range(len(self.columns))]
 
@@ -167,7 +183,8 @@ class Table:
         widths = [max(map(cell_len, column)) for column in zip_longest(*shown, fillvalue="")]
         header, *rows = ("  ".join(map(pad, row, widths, is_text)).rstrip(" ") for row in shown)
         caption = [for_console(printable(self.caption))] if self.caption else []
-        return "\n".join([*caption, header, for_console("─") * (sum(widths) + 2 * len(widths) - 2), *rows])
+        rule = for_console("─") * (sum(widths) + 2 * len(widths) - 2)
+        return "\n".join([*caption, header, rule, *rows, *map(for_console, self._footnotes())])
 
     def _repr_html_(self) -> str:
         from html import escape
@@ -178,6 +195,7 @@ class Table:
             *("<td>" + "</td><td>".join(row) + "</td>" for row in rows),
         ]
         body = "".join(f"<tr>{line}</tr>" for line in lines)
+        body += "".join(f'<tr><td colspan="{len(header)}">{note}</td></tr>' for note in self._footnotes())
         caption = f"<caption>{escape(printable(self.caption))}</caption>"
         return f'<table class="tex2jax_ignore mathjax_ignore">{caption}{body}</table>'
 
@@ -188,6 +206,7 @@ class Table:
             rows[row][column] = f"**{rows[row][column]}**"
         rule = ["---" if is_text else "--:" for is_text in self._is_text()]
         lines = ["| " + " | ".join(row) + " |" for row in (header, rule, *rows)]
+        lines += [f"\n{note}" for note in self._footnotes()]
         return "\n".join([for_markdown(self.caption), "", *lines] if self.caption else lines) + "\n"
 
     def _spanning(self, math: bool) -> list[str]:
@@ -219,6 +238,7 @@ class Table:
         top = [rf"\begin{{tabular}}{{{align}}}", r"\toprule", *self._spanning(math), header]
         lines = [*top, r"\midrule", *rows, r"\bottomrule"]
         caption = [f"% {printable(self.caption)}"] if self.caption else []
+        caption += [f"% {note}" for note in self._footnotes()]
         return "\n".join([*caption, *lines, r"\end{tabular}"]) + "\n"
 
     def to_dict(self) -> dict[str, list[Any]]:

@@ -9,10 +9,11 @@ from .._base.checks import Floats, Ints, choice
 from .._base.files import PathLike
 from .._base.text import counted
 from .._display.headings import About, Heading
-from .._display.table import Cell, Estimate, Table, estimate
+from .._display.table import Cell, Estimate, Table
 from .._policies import PolicyLike
 from .._results.intervals import check_confidence, compared, percent, share_interval
 from .._results.labelled import Labelled
+from .._results.means import mean_of
 from .file import write_identification
 from .plan import SearchPlan
 from .searches import Searches
@@ -66,7 +67,7 @@ class Identification(Labelled[Searches]):
         for label, searches in self.items():
             steps = searches.steps[~searches.undecided]
             first = [_median(np.fmin.reduce(searches.named_at, axis=1))] * (question.goal == "all")
-            mean = estimate(steps) if steps.size else None
+            mean = mean_of(steps, steps.size) if steps.size else None
             rows.append(
                 [label, mean, _median(searches.steps), *first, self.runs - steps.size, *errors[label]]
             )
@@ -85,9 +86,10 @@ class Identification(Labelled[Searches]):
 
     def difference(self, a: PolicyLike, b: PolicyLike, measure: str = "steps") -> Estimate:
         """`a` minus `b` in "steps" or "error", paired run by run: they met the same rewards."""
-        if choice("measure", measure, _MEASURES) == "steps":
-            return estimate(self[a].steps - self[b].steps)
-        return estimate(1.0 * self[a].wrong - self[b].wrong)
+        return mean_of(self._paired(a, b, choice("measure", measure, _MEASURES)), self.runs)
+
+    def _paired(self, a: PolicyLike, b: PolicyLike, measure: str) -> Floats:
+        return self[a].steps - self[b].steps if measure == "steps" else 1.0 * self[a].wrong - self[b].wrong
 
     def differences(self, baseline: PolicyLike | None = None, *, confidence: float | None = None) -> Table:
         """Every other sampler less `baseline`, by default the first. They are paired, since all met the same rewards.
@@ -96,10 +98,12 @@ class Identification(Labelled[Searches]):
         """
         base = next(iter(self)) if baseline is None else self._label(baseline)
         others = [label for label in self if label != base]
-        found = {(label, name): self.difference(label, base, name) for name in _MEASURES for label in others}
+        found = {(label, name): self._paired(label, base, name) for name in _MEASURES for label in others}
         if confidence is not None:
-            return compared(found, confidence, self.runs, ("sampler", base, self._sample()))
-        rows: list[list[Cell]] = [[label, *(found[label, name] for name in _MEASURES)] for label in others]
+            return compared(found, "error", confidence, self.runs, ("sampler", base, self._sample()))
+        rows: list[list[Cell]] = [
+            [label, *(mean_of(found[label, name], self.runs) for name in _MEASURES)] for label in others
+        ]
         columns = [Heading(name, About(best="min")) for name in _MEASURES]
         return Table(["sampler", *columns], rows, f"Paired differences from {base}")
 

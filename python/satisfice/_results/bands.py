@@ -9,7 +9,9 @@ import numpy as np
 
 from .._base.checks import Floats, number
 from .._base.text import brief
-from .intervals import check_confidence, percent, reach
+from .intervals import check_confidence, mean_interval, percent, share_interval
+from .means import skew_of_mean
+from .measures import SHARE
 
 BandLike: TypeAlias = Literal["se"] | float | Sequence[float] | None
 
@@ -30,13 +32,20 @@ class Band:
     confidence: float | None = None
     quantiles: tuple[float, float] | None = None
 
-    def around(self, mean: Any, se: Any, units: int, values: Floats | None) -> Spread:
-        """`values` has a row for each run, if they were kept."""
+    def around(
+        self, measure: str, mean: Any, se: Any, units: int, values: Floats | None, final: Floats
+    ) -> Spread:
+        """`values` has a row for each run, if they were kept. If not, the skew is taken to be that of `final`."""
         if self.quantiles:
             if values is None:
                 raise ValueError("a band of quantiles needs each run's curve; pass curves=True to simulate")
             return Spread(mean, *np.quantile(values, self.quantiles, axis=0))
-        errors = reach(self.confidence, units) if self.confidence else 1 if self.drawn else np.nan
+        if self.confidence and units > 1:
+            if measure == SHARE:
+                return Spread(mean, *share_interval(mean * units, units, self.confidence))
+            skew = skew_of_mean(final if values is None else values, units)
+            return Spread(mean, *mean_interval(mean, se, skew, units, (1 - self.confidence) / 2))
+        errors = 1 if self.drawn else np.nan
         return Spread(mean, mean - errors * se, mean + errors * se)
 
     def note(self, sample: str, units: int) -> list[str]:

@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 
 from .._base.checks import Floats, Ints, choice, read_only
 from .._display.console import for_console
-from .._display.table import Estimate, estimate
+from .._display.table import Estimate
 from .._engine.outcome import COLUMNS, Columns, Outcome
 from .._engine.plan import Plan
 from .._policies import with_defaults
 from .._policies.own.fields import Fields, by_name
+from .means import error_by_instance, mean_of
 
 # What release 0.1.0 measured. Its files and pickles do not name their columns.
 FIRST_COLUMNS: Columns = {
@@ -25,6 +26,8 @@ FIRST_COLUMNS: Columns = {
 # Each measure's name on an axis: of all, and of those that have a value at each checkpoint.
 FINALS: dict[str, str] = {}
 CURVES: dict[str, str] = {}
+# The measure that is 0 or 1 in each run.
+SHARE = "satisficing_share"
 
 _Getter = TypeVar("_Getter", bound=Callable[..., Any])
 
@@ -181,9 +184,7 @@ class Runs:
 
     def _estimate(self, values: Floats) -> Estimate:
         """The mean of a number for each run."""
-        if self._units == self._plan.runs:
-            return estimate(values)
-        return Estimate(float(values.mean()), float(_error_by_instance(values, self._units)))
+        return mean_of(values, self._units)
 
     def _column(self, table: str, name: str) -> NDArray[Any]:
         """It is NaN in a result that was saved before it was measured."""
@@ -196,7 +197,7 @@ class Runs:
         runs = self._plan.runs
         curves = self._column("curves", name).reshape(runs, -1) if self._plan.curves else None
         if curves is not None and self._units < runs:
-            se = _error_by_instance(curves, self._units)
+            se = error_by_instance(curves, self._units)
         else:
             se = np.sqrt(self._column("squares", name) / (runs * (runs - 1) or np.nan))
         return Measure(
@@ -218,16 +219,6 @@ class Runs:
 
     def __repr__(self) -> str:
         return f"Runs({self._options['name']!r}, runs={self._plan.runs}, horizon={self._plan.horizon})"
-
-
-def _error_by_instance(values: Floats, instances: int) -> Floats:
-    """The standard error of the mean over runs, where those of one instance count as one observation."""
-    totals, mean = np.zeros((instances, *values.shape[1:])), values.mean(axis=0)
-    rounds, rest = divmod(len(values), instances)
-    totals += values[: rounds * instances].reshape(rounds, *totals.shape).sum(axis=0) - rounds * mean
-    totals[:rest] += values[rounds * instances :] - mean
-    error: Floats = np.sqrt((totals**2).sum(axis=0) * instances / (instances - 1)) / len(values)
-    return error
 
 
 def final_titles(policies: Iterable[Runs]) -> dict[str, str]:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal, TypeAlias
 
 import numpy as np
 
-from .._base.checks import Ints, number
+from .._base.checks import Floats, Ints, number
 from .._base.files import PathLike
 from .._base.text import as_typed, brief, counted
 from .._display.headings import About, Heading
@@ -18,7 +18,7 @@ from .best import best_end
 from .file import write_result
 from .intervals import compared
 from .labelled import Labelled
-from .measures import CURVES, Runs, check_final, final_titles
+from .measures import CURVES, SHARE, Runs, check_final, final_titles
 from .policy_styles import spelling
 
 if TYPE_CHECKING:
@@ -81,9 +81,10 @@ class Result(Labelled[Runs]):
             " that drift" if problem._drifts else f" with {counted(changes, 'change')}" if changes else ""
         )
         share = f" for the share of rewards {problem._bar}" if problem._bar else ""
+        made = ", ".join(self._made(measures))
         return (
             f"{counted(len(problem.arms), 'arm')}{moving}, level {problem._level_text()}{share} ({problem.case}"
-            f"{', lower is better' if problem.minimize else ''}), noise {problem.noise:.4g}, {', '.join(self._made(measures))}"
+            f"{', lower is better' if problem.minimize else ''}), noise {problem.noise:.4g}, {made}"
         )
 
     def _made(self, measures: Sequence[str]) -> list[str]:
@@ -126,7 +127,7 @@ class Result(Labelled[Runs]):
     ) -> Table:
         """Each policy's `measures` at the horizon: the mean ± its standard error, and any `quantiles`.
 
-        A field of a `Rule` is a measure too.
+        A field of a `Rule` is a measure too. As text, a mean that rests on a few runs has a †.
         """
         return self._table(self._known(measures), quantiles)
 
@@ -147,10 +148,10 @@ class Result(Labelled[Runs]):
     def difference(self, a: PolicyLike, b: PolicyLike, measure: str = "satisficing_regret") -> Estimate:
         """`a` minus `b` at the horizon, paired run by run: they met the same rewards."""
         self._known([measure], a, b)
-        return self._paired(a, b, measure)
+        return self[a]._estimate(self._paired(a, b, measure))
 
-    def _paired(self, a: PolicyLike, b: PolicyLike, measure: str) -> Estimate:
-        return self[a]._estimate(self[a]._final(measure) - self[b]._final(measure))
+    def _paired(self, a: PolicyLike, b: PolicyLike, measure: str) -> Floats:
+        return self[a]._final(measure) - self[b]._final(measure)
 
     def differences(
         self,
@@ -162,7 +163,8 @@ class Result(Labelled[Runs]):
         """The paired `difference` of every other policy from `baseline`, by default the first.
 
         With a `confidence`, such as 0.95, there is a row for each policy and measure. Its interval, from `low` to
-        `high`, holds jointly with all others of the table (Student's t, Bonferroni), and `p` is adjusted by Holm's method.
+        `high`, holds jointly with all others of the table by Bonferroni's rule. It is the wider of Student's and
+        Hall's, which allows for skew. `p` goes with it, and is adjusted by Holm's method.
         """
         base = next(iter(self)) if baseline is None else self._label(baseline)
         names = self._known(measures, base)
@@ -170,8 +172,12 @@ class Result(Labelled[Runs]):
         found = {(label, name): self._paired(label, base, name) for name in names for label in others}
         terms = "".join(f", {term}" for term in self._terms(names))
         if confidence is not None:
-            return compared(found, confidence, self[base]._units, ("policy", base, self._sample() + terms))
-        rows: list[list[Cell]] = [[label, *(found[label, name] for name in names)] for label in others]
+            return compared(
+                found, SHARE, confidence, self[base]._units, ("policy", base, self._sample() + terms)
+            )
+        rows: list[list[Cell]] = [
+            [label, *(self[base]._estimate(found[label, name]) for name in names)] for label in others
+        ]
         return Table(["policy", *names], rows, f"Paired differences from {base}{terms}")
 
     def tidy(self, measures: str | Sequence[str] = tuple(CURVES)) -> Table:
@@ -205,7 +211,9 @@ class Result(Labelled[Runs]):
         shown, curves = as_band(band), {}
         for label, runs in self.items():
             curve = runs._curve(measure)
-            curves[label] = shown.around(curve.mean, curve.se, runs._units, curve._curves)
+            curves[label] = shown.around(
+                measure, curve.mean, curve.se, runs._units, curve._curves, curve.final
+            )
         policies = {label: spelling(runs._options) for label, runs in self.items()}
         note = shown.note(self._sample(), max(runs._units for runs in self.values()))
         options = Options(note + sentence(self._terms([measure])), bool(shown.quantiles), log, math)

@@ -166,7 +166,7 @@ class Sweep(Mapping[Any, Result]):
             if runs is None:
                 return Spread(np.nan, np.nan, np.nan)
             values = runs._final(measure)
-            return shown.around(*runs._estimate(values), runs._units, values)
+            return shown.around(measure, *runs._estimate(values), runs._units, values, values)
 
         points = {label: list(map(point, row)) for label, row in played.items()}
         policies = {label: spelling(next(filter(None, row))._options) for label, row in played.items()}
