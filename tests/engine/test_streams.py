@@ -19,6 +19,7 @@ MIXED = sf.Problem(
         sf.Empirical([0, 1], [1, 3]),
     ],
     0.77,
+    noise=0.5,
 )
 HEAVY = [sf.LogNormal(0.5, sigma=1), sf.Pareto(0.5, shape=2.5), sf.StudentT(0.5, df=3, scale=2)]
 EVERY_FAMILY = sf.Problem(
