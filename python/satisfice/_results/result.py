@@ -103,10 +103,12 @@ class Result(Labelled[Runs]):
     def _floors(self) -> list[str]:
         if self._plan.floor:
             return [self._floor_text(self._plan.floor)]
+        # Only a conservative policy has a baseline.
+        own = {label: (x._options.get("baseline", ""), x._options.get("alpha")) for label, x in self.items()}
         return [
-            f"{label}'s {self._floor_text(Floor(runs._options['baseline'], runs._options['alpha']))}"
-            for label, runs in self.items()
-            if np.isfinite(runs.floor_deficit[0])
+            f"{label}'s {self._floor_text(Floor(baseline, alpha))}"
+            for label, (baseline, alpha) in own.items()
+            if isinstance(baseline, float | None) and isinstance(alpha, float)
         ]
 
     def _floor_text(self, floor: Floor) -> str:
