@@ -99,6 +99,9 @@ class Spans:
         # Of any other function, only that it stays put while its operands do.
         value = self._lanes.apply(node, *(span.low for span in spans))
         moves = [self._test("!=", span.low, span.high) for span in spans]
+        if op in ("ufunc", "libm"):
+            # A zero may change its sign, which shows in copysign and arctan2.
+            moves += [self._test("==", span.low, literal(0)) for span in spans if len(span.ends) > 1]
         return self._doubt(self._inherit(self.between(value, value), *spans), *moves)
 
     def settled(self, span: Span) -> tuple[Value, Value]:
