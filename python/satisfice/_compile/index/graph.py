@@ -97,6 +97,24 @@ class Graph:
 
         return merged(yes, no)
 
+    def same(self, first: int, second: int) -> bool:
+        """Whether they are one formula with equal constants, as when a mask is written twice."""
+
+        @functools.cache
+        def same(first: int, second: int) -> bool:
+            a, b = self.nodes[first], self.nodes[second]
+            return first == second or (
+                (a.op, self._meaning(a)) == (b.op, self._meaning(b))
+                and all(map(same, a.operands, b.operands))
+            )
+
+        return same(first, second)
+
+    def _meaning(self, node: Node) -> Hashable:
+        return (
+            self._data[cast(int, node.detail)].tobytes() if node.op in ("constant", "lookup") else node.detail
+        )
+
     def truth(self, node: int) -> int:
         return self.add("not_equal", node, self.literal(0))
 
@@ -112,8 +130,18 @@ class Graph:
     def equals(self, node: int, value: float) -> int:
         return self.add("equal", node, self.literal(value))
 
+    def is_negative(self, node: int) -> int:
+        return self.add("less", node, self.literal(0))
+
+    def is_within(self, node: int, limit: float) -> int:
+        return self.add("less", self.add("absolute", node), self.literal(limit))
+
     def is_finite(self, node: int) -> int:
-        return self.add("less", self.add("absolute", node), self.literal(np.inf))
+        return self.is_within(node, np.inf)
+
+    def whole(self, node: int) -> int:
+        """A whole number has no negative zero, and adding zero removes it."""
+        return self.add("add", node, self.literal(0))
 
 
 def needed(nodes: Nodes, wanted: list[int], given: list[int]) -> list[int]:

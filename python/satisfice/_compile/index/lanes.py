@@ -31,6 +31,34 @@ def literal(value: float) -> Value:
     return ir.Constant(EIGHT, [value] * 8)
 
 
+def _whole_power(module: Any) -> Value:
+    """A function for the float nearest to a power below 2**127, which the C library's `pow` can miss. It takes no signs."""
+    function = cgutils.get_or_insert_function(module, ir.FunctionType(DOUBLE, [DOUBLE] * 2), "whole_power")
+    if function.blocks:
+        return function
+    function.linkage = "internal"
+    function.attributes.add("noinline")
+    builder, wide = ir.IRBuilder(function.append_basic_block()), ir.IntType(128)
+    factor, times = (
+        builder.fptoui(
+            builder.select(builder.fcmp_ordered("<", value, DOUBLE(most)), value, DOUBLE(most)), WORD
+        )
+        for value, most in zip(function.args, (2.0**53, 127.0), strict=True)
+    )
+    product = cgutils.alloca_once_value(builder, wide(1))
+    with cgutils.for_range(builder, times):
+        builder.store(builder.mul(builder.load(product), builder.zext(factor, wide)), product)
+    power = builder.load(product)
+    # The top 64 bits round as the whole does, if the last of them says whether any below are set.
+    top = builder.trunc(builder.lshr(power, wide(64)), WORD)
+    excess = builder.sub(WORD(64), builder.ctlz(top, cgutils.false_bit))
+    kept = builder.lshr(power, shift := builder.zext(excess, wide))
+    lost = builder.zext(builder.icmp_unsigned("!=", builder.shl(kept, shift), power), WORD)
+    scale = builder.bitcast(builder.shl(builder.add(excess, WORD(1023)), WORD(52)), DOUBLE)
+    builder.ret(builder.fmul(builder.uitofp(builder.or_(builder.trunc(kept, WORD), lost), DOUBLE), scale))
+    return function
+
+
 class Lanes:
     def __init__(self, builder: Any, nodes: Nodes, data: Value) -> None:
         self.builder, self.nodes, self._data = builder, nodes, data
@@ -73,6 +101,11 @@ class Lanes:
                 return literal(float.fromhex(str(node.detail)))
             case "constant":
                 return self.splat(self._entry(self._ends(node.detail)[0]))
+            case "spread":
+                return values[0]
+            case "whole_power":
+                power = _whole_power(builder.module)
+                return self._each(lambda *numbers: builder.call(power, numbers), *values)
             case "square":
                 return builder.fmul(*values, *values)
             case "maximum" | "minimum":
