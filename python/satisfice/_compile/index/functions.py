@@ -1,64 +1,173 @@
-"""The functions of NumPy that are no ufuncs, and that a compiled index can use all the same."""
+"""What NumPy's functions that are no ufuncs are in a formula. Parameters have NumPy's names and order."""
 
 import math
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from .tracer import Tracer, as_numpy, lift_all, refuse_function
+from ..refusal import Refusal
+from .tracer import ALONE, Call, Tracer, require_64_bits
+from .ufuncs import is_repeated, loosen_zero, store, writable
+
+# Whether np.clip between two scalars leaves a zero as it is. NumPy's versions differ.
+_CLIP_KEEPS_ZEROS = bool(np.signbit(np.clip(-np.zeros(2), 0.0, 1.0))[0])
 
 
-def _where(*given: Any) -> Tracer:
-    if len(given) == 1:
-        refuse_function("nonzero")
-    condition, yes, no = operands = lift_all(*given)
-    graph, sample = condition.path.graph, np.where(*(operand.sample for operand in operands))
-    return condition.derive(graph.where(graph.truth(condition.node), yes.node, no.node), sample, yes, no)
+def _kind(call: Call) -> str:
+    require_64_bits(dtype := getattr(call.sample, "dtype", type(call.sample)))
+    return np.dtype(dtype).kind
 
 
-def _select(conditions: list[Any], choices: list[Any], default: Any = 0) -> Any:
-    for condition, choice in reversed(list(zip(conditions, choices, strict=True))):
-        default = np.where(condition, choice, default)
-    return default
+def _fixed(*options: object) -> None:
+    if any(isinstance(option, Tracer) for option in options):
+        raise Refusal("this option of NumPy's cannot depend on t or on the arms")
 
 
-def _clip(a: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: Any = None) -> Any:
-    for limit, function in ((a_min, np.maximum), (min, np.maximum), (a_max, np.minimum), (max, np.minimum)):
-        a = a if limit is None else function(a, limit)
-    return a
+def _deliver(result: Tracer, out: Any) -> Tracer:
+    return result if out is None else store(writable(out), result)
 
 
-def _full_like(a: Any, fill_value: Any, dtype: Any = None) -> Tracer:
-    like, value = lift_all(a, fill_value)
-    sample = np.ones_like(np.asarray(like.sample), dtype)
-    return like.derive(as_numpy(value).astype(sample.dtype).node, sample, value)
+def _check_out(out: Any, *operands: Tracer) -> None:
+    """With `out`, the sample has that array's dtype and not the one that is computed in."""
+    if (
+        out is not None
+        and np.result_type(*(operand.sample for operand in operands)) != writable(out).sample.dtype
+    ):
+        raise Refusal("`out` must have the dtype of the result here")
 
 
-def _round(a: Tracer, decimals: int = 0) -> Any:
-    scale = 10.0 ** abs(decimals)
-    return np.rint(a * scale) / scale if decimals >= 0 else np.rint(a / scale) * scale
+def convert(call: Call, a: Any, /, dtype: Any = None, *, copy: Any = None) -> Tracer:
+    """A copy, a cast or a view, whichever the sample has become."""
+    value = call.path.lift(a)
+    _fixed(dtype, copy)
+    result = call.path.result(value.cast(_kind(call)), call.sample, value)
+    if np.shares_memory(call.sample, value.sample):
+        result.cell, result.sample = value.cell, call.sample
+    return result
 
 
-def _nan_to_num(x: Any, nan: float = 0.0, posinf: float | None = None, neginf: float | None = None) -> Any:
-    largest = np.finfo(float).max
-    choices = [nan, largest if posinf is None else posinf, -largest if neginf is None else neginf]
-    return _select([np.isnan(x), x == math.inf, x == -math.inf], choices, x)
+def broadcast_to(call: Call, array: Any, /, shape: Any) -> Tracer:
+    _fixed(*(shape if isinstance(shape, tuple | list) else [shape]))
+    if call.path.lift(array).picked:
+        raise Refusal(f"it moves values from one arm to another, {ALONE}")
+    result = convert(call, array)
+    # Even that of a scalar is read-only, and repeats one entry.
+    result.sample = call.sample
+    return result
 
 
-FUNCTIONS: dict[object, Callable[..., Any]] = {
-    np.where: _where,
-    np.select: _select,
-    np.clip: _clip,
-    np.round: _round,
-    np.around: _round,
-    np.nan_to_num: _nan_to_num,
-    np.copy: as_numpy,
-    np.full_like: _full_like,
-    np.ones_like: lambda a, dtype=None: _full_like(a, 1, dtype),
-    np.zeros_like: lambda a, dtype=None: _full_like(a, 0, dtype),
-    np.empty_like: lambda a, dtype=None: _full_like(a, 0, dtype),
-    np.broadcast_to: lambda a, shape: a.derive(a.node, np.broadcast_to(a.sample, shape)),
-    np.shape: lambda a: as_numpy(a).shape,
-    np.ndim: lambda a: np.ndim(a.sample),
-}
+def where(call: Call, condition: Any, /, *choices: Any) -> Tracer:
+    if not choices:
+        raise Refusal(f"it mixes arms with nonzero, {ALONE}")
+    return select(call, [condition], choices[:1], choices[1])
+
+
+def select(call: Call, condlist: Any, /, choicelist: Any, default: Any = 0) -> Tracer:
+    path, kind = call.path, _kind(call)
+    conditions, choices = ([path.lift(x) for x in part] for part in (condlist, [*choicelist, default]))
+    node = choices[-1].cast(kind)
+    for condition, choice in reversed(list(zip(conditions, choices, strict=False))):
+        node = path.graph.where(condition.cast("b"), choice.cast(kind), node)
+    return path.result(node, call.sample, *conditions, *choices)
+
+
+def clip(
+    call: Call,
+    a: Any,
+    /,
+    a_min: Any = None,
+    a_max: Any = None,
+    out: Any = None,
+    *,
+    min: Any = None,
+    max: Any = None,
+) -> Tracer:
+    path, kind, value = call.path, _kind(call), call.path.lift(a)
+    given = {"maximum": min if a_min is None else a_min, "minimum": max if a_max is None else a_max}
+    limits = {op: path.lift(limit) for op, limit in given.items() if limit is not None}
+    _check_out(out, value, *limits.values())
+    node, both = value.cast(kind), len(limits) == 2
+    keeps = both and _CLIP_KEEPS_ZEROS and not any(limit.axes for limit in limits.values())
+    loose = both and not keeps and all(not limit.axes or is_repeated(limit) for limit in limits.values())
+    for op, limit in limits.items():
+        # Of two zeros, the second is the result.
+        pair = (limit.cast(kind), node) if keeps else (node, limit.cast(kind))
+        node = path.graph.add(op, *pair)
+        if loose:
+            loosen_zero(path, node, *pair)
+    return _deliver(path.result(node, call.sample, value, *limits.values()), out)
+
+
+def round_to(call: Call, a: Any, /, decimals: Any = 0, out: Any = None) -> Tracer:
+    graph, value, kind = call.path.graph, call.path.lift(a), _kind(call)
+    _fixed(decimals)
+    _check_out(out, value)
+    if abs(decimals) > 22:
+        raise Refusal("it rounds to more than 22 places, where a power of ten is no exact float")
+    if kind != "f" and decimals >= 0:
+        return _deliver(convert(call, a), out)
+    scale, ops = (
+        graph.constant(10 ** abs(int(decimals))),
+        ("multiply", "divide")[:: 1 if decimals >= 0 else -1],
+    )
+    node = graph.add(ops[1], graph.add("rint", graph.add(ops[0], value.cast(kind), scale)), scale)
+    return _deliver(call.path.result(node if kind == "f" else graph.whole(node), call.sample, value), out)
+
+
+def nan_to_num(
+    call: Call, x: Any, /, copy: Any = True, nan: Any = 0.0, posinf: Any = None, neginf: Any = None
+) -> Tracer:
+    path, graph, largest = call.path, call.path.graph, np.finfo(float).max
+    _fixed(copy)
+    if _kind(call) != "f":
+        return convert(call, x)
+    value = path.lift(x)
+    tests = [
+        graph.add("isnan", value.node),
+        *(graph.equals(value.node, end) for end in (math.inf, -math.inf)),
+    ]
+    given = [nan, largest if posinf is None else posinf, -largest if neginf is None else neginf]
+    node, others = value.node, [path.lift(other) for other in given]
+    for test, other in zip(tests, others, strict=True):
+        node = graph.where(test, other.cast("f"), node)
+    result = path.result(node, call.sample, value, *others)
+    if copy or not isinstance(x, np.ndarray):
+        return result
+    target = store(writable(x), result)
+    return target if target.axes else result
+
+
+def full(call: Call, shape: Any, /, fill_value: Any, dtype: Any = None) -> Tracer:
+    _fixed(*(shape if isinstance(shape, tuple | list) else [shape]))
+    value = call.path.lift(fill_value)
+    return call.path.result(value.cast(_kind(call)), call.sample, value, Tracer(call.path, 0, call.sample))
+
+
+def full_like(call: Call, a: Any, /, fill_value: Any, dtype: Any = None) -> Tracer:
+    value = call.path.lift(fill_value)
+    return call.path.result(value.cast(_kind(call)), call.sample, value, call.path.lift(a))
+
+
+def filled(value: int, call: Call, /, shape: Any, dtype: Any = None) -> Tracer:
+    return full(call, shape, value)
+
+
+def filled_like(value: int, call: Call, a: Any, /, dtype: Any = None) -> Tracer:
+    return full_like(call, a, value)
+
+
+def of_type(call: Call, value: Any, /, *_: object) -> Any:
+    """What hangs on the type alone is the same for the sample."""
+    return call.sample
+
+
+def shape_of(call: Call, a: Any, /) -> Any:
+    if call.path.lift(a).picked:
+        raise Refusal(f"it mixes arms with count_nonzero, {ALONE}")
+    return call.sample
+
+
+def duplicate(call: Call, x: Any, /) -> Tracer:
+    if not isinstance(x, Tracer):
+        raise Refusal("a compiled index can copy a number or an array, but not what holds one")
+    return call.path.result(x.node, call.sample, x)

@@ -1,11 +1,13 @@
-"""A copy of an index function in which `math`, `float`, tables and NumPy's constructors take tracers too."""
+"""A copy of an index function, in which what comes from a library hands tracers to the list of operations."""
 
+import builtins
+import collections
 import copy
 import functools
-import math
+import inspect
+import operator
 import random
-from collections.abc import Callable
-from types import FunctionType, MethodType, ModuleType
+from types import CellType, FrameType, FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any, NoReturn
 
 import numpy as np
@@ -13,11 +15,14 @@ import numpy as np
 from ..._policies.own import generators, pickling
 from .. import cloning
 from ..refusal import Refusal
-from .tracer import Path, Tracer, as_numpy, lift_all
+from .operations import OPERATIONS, perform
+from .tracer import Path, Tracer, real_type
+from .watch import StandIn, Watch, holds_tracer, unwrapped
 
-# Python's `math` calls the C library's functions of these names.
-_LIBM = {"log", "log2", "log10", "log1p", "exp", "exp2", "expm1", "pow", "cbrt", "erf", "erfc"}
-_LIBM |= {"sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "asinh", "acosh", "atanh"}
+# Other classes ask a tracer for its value or only hold it, and many must stay themselves for `except` or `super`.
+_CLASSES = (type, float, int, np.float64, np.int64)
+_CONSTRUCTORS = (np.zeros, np.ones, np.empty, np.full)
+_CONVERTERS = (np.array, np.asarray, np.ascontiguousarray, np.asanyarray)
 
 
 def refuse_draws(*_: object, **__: object) -> NoReturn:
@@ -30,109 +35,100 @@ class _Draws:
     __getattr__ = __call__ = refuse_draws
 
 
-def _math(function: Callable[..., Any]) -> Callable[..., Any]:
-    name = function.__name__
+class _Guard(StandIn):
+    """Stands for a library's module or function."""
 
-    def traced(*given: Any) -> Any:
-        if not any(isinstance(value, Tracer) for value in given):
-            return function(*given)
-        if name == "log" and len(given) == 2:
-            return traced(given[0]) / traced(given[1])
-        operands = lift_all(*given)
-        first, nodes = operands[0], [operand.node for operand in operands]
-        if any(operand.is_array for operand in operands):
-            raise Refusal(f"math.{name} takes one number, not an array; use NumPy's function")
-        graph = first.path.graph
-        node = graph.add("libm", *nodes, detail=name) if name in _LIBM else graph.add("sqrt", *nodes)
-        first.fail_unless_finite(node, nodes)
-        return first.derive(node, 1.0)
+    surroundings: "Surroundings"
 
-    return traced
+    def __call__(self, /, *given: Any, **options: Any) -> Any:
+        return self.surroundings.call_library(self.real, given, options)
 
+    def __getattr__(self, name: str) -> Any:
+        return self.surroundings.swap(getattr(self.real, name))
 
-class _Number:
-    """Stands for `float`, `int` or one of NumPy's, also as a dtype and in `isinstance`."""
+    def __setattr__(self, name: str, _: object) -> NoReturn:
+        raise Refusal(f"it sets {name} on a module or a function, but a compiled index cannot keep state")
 
-    def __init__(self, kind: type) -> None:
-        self._kind, self.dtype = kind, np.dtype(kind)
+    def __eq__(self, other: object) -> bool:
+        return bool(self.real == unwrapped(other))
 
-    def __call__(self, value: Any = 0) -> Any:
-        if not isinstance(value, Tracer):
-            return self._kind(value)
-        if issubclass(self._kind, np.generic):
-            return as_numpy(value).astype(self.dtype)
-        if value.is_array:
-            float(value)
-        return value.whole("trunc") if self._kind is int else value.derive(value.node, 1.0)
+    def __hash__(self) -> int:
+        return hash(self.real)
 
-    def __instancecheck__(self, value: object) -> bool:
-        return isinstance(value.sample if isinstance(value, Tracer) else value, self._kind)
+    def __repr__(self) -> str:
+        return repr(self.real)
 
 
-def _look_up(table: Any, key: Any) -> Any:
-    """`table[key]`, or NotImplemented if no tracer is in the key."""
-    if not isinstance(key, Tracer):
-        return NotImplemented
-    entries = np.asarray(table)
-    if entries.ndim != 1 or entries.dtype.kind not in "biuf" or np.asarray(key.sample).dtype.kind == "b":
-        raise Refusal("a compiled index can look up only in a flat list or array of numbers, by position")
-    sample, graph = table[key.sample * 0], key.path.graph
-    size = graph.constant(len(table))
-    position = graph.where(
-        graph.add("less", key.node, graph.literal(0)), graph.add("add", key.node, size), key.node
-    )
-    key.fail_if(
-        graph.either(
-            graph.add("less", position, graph.literal(0)), graph.add("greater_equal", position, size)
-        )
-    )
-    return key.derive(graph.lookup(entries.astype(float), position), sample)
+class _ClassGuard(_Guard, type):
+    """Stands for `float` or the like, also as a dtype, in `isinstance` and in `match`."""
+
+    def __instancecheck__(cls, value: object) -> bool:
+        return isinstance(value, cls.real)
+
+    def __subclasscheck__(cls, kind: type) -> bool:
+        return issubclass(unwrapped(kind), cls.real)
 
 
 def _table(kind: Any) -> Any:
     def get(self: Any, key: Any) -> Any:
-        found = _look_up(self, key)
-        return kind.__getitem__(self, key) if found is NotImplemented else found
+        if isinstance(key, Tracer):
+            return perform(key.path, operator.getitem, (self, key), {})
+        return kind.__getitem__(self, key)
 
-    return type(kind.__name__, (kind,), {"__getitem__": get})
+    def wrap(self: Any, array: Any, *_: object) -> Any:
+        """A sum is a scalar, where that of a subclass would be an array without axes."""
+        return array.view(type(self)) if array.ndim else array[()]
+
+    body = {"__getitem__": get, "_stands_for": kind} | (
+        {"__array_wrap__": wrap} if kind is np.ndarray else {}
+    )
+    return type(kind.__name__, (kind,), body)
 
 
 _TABLES = {kind: _table(kind) for kind in (list, tuple, np.ndarray)}
 
 
-class _Module:
-    def __init__(self, module: ModuleType, swap: cloning.Swap) -> None:
-        self.__module, self.__swap = module, swap
+def _is_safe(function: Any) -> bool:
+    """Unswapped, a listed function still has to ask the tracer. But `sum` and `pow` do so in ways that round otherwise."""
+    return function is tuple.__new__ or (function in OPERATIONS and function not in (sum, pow, operator.pow))
 
-    def __getattr__(self, name: str) -> Any:
-        return self.__swap(getattr(self.__module, name))
+
+def _contents(thing: Any) -> list[object]:
+    if isinstance(thing, FunctionType):
+        cells = [cell.cell_contents for cell in thing.__closure__ or () if "empty" not in repr(cell)]
+        return [*thing.__globals__.values(), *cells, *vars(thing).values()]
+    if isinstance(thing, np.ndarray):
+        return [thing.tobytes()]
+    return list(thing.values() if hasattr(thing, "values") else thing)
 
 
 class Surroundings:
-    """`function` is the copy. It shares nothing that it could change with the user's."""
+    """The copy shares nothing that it could change with the user's function."""
 
-    path: Path
+    _path: Path
 
     def __init__(self, code: Any) -> None:
         self._copies: dict[int, tuple[object, Any]] = {}
         self._changeable: list[Any] = []
         self._home = pickling.home(code)
-        self.function = self._swap(code)
+        self._builtins = vars(builtins) | {"__import__": self._import}
+        self._function = self.swap(code)
 
-    def contents(self) -> list[object]:
-        """Everything that the function could remember a call by."""
-        found: list[object] = []
-        for thing in self._changeable:
-            if isinstance(thing, FunctionType):
-                cells = [cell.cell_contents for cell in thing.__closure__ or () if "empty" not in repr(cell)]
-                found += [*thing.__globals__.values(), *cells, *vars(thing).values()]
-            elif isinstance(thing, np.ndarray):
-                found.append(thing.tobytes())
-            else:
-                found += thing.values() if hasattr(thing, "values") else thing
-        return found
+    def call(self, path: Path, *given: Any) -> Any:
+        self._path = path
+        return Watch(path, self._is_copy, _is_safe).call(self._function, *given)
 
-    def _swap(self, thing: Any) -> Any:
+    def _is_copy(self, frame: FrameType) -> bool:
+        return frame.f_builtins is self._builtins
+
+    def _import(self, *given: Any, **options: Any) -> Any:
+        return self.swap(__import__(*given, **options))
+
+    def contents(self) -> list[list[object]]:
+        """Everything that the function could remember a call by. An import in a call adds to the end."""
+        return list(map(_contents, self._changeable))
+
+    def swap(self, thing: Any) -> Any:
         if id(thing) not in self._copies:
             self._copies[id(thing)] = thing, self._stand_in(thing)
         return self._copies[id(thing)][1]
@@ -147,13 +143,13 @@ class Surroundings:
         if function := cloning.own_function(thing) or (
             kind is FunctionType and thing.__module__ == self._home and thing
         ):
-            self._keep(thing, clone := cloning.blank_clone(function), clone)
-            cloning.fill_clone(clone, function, self._swap)
+            self._keep(thing, clone := self._blank_clone(function), clone)
+            cloning.fill_clone(clone, function, self.swap)
             vars(clone).update(vars(function))
             return clone
         if kind is functools.partial:
-            options = {name: self._swap(value) for name, value in thing.keywords.items()}
-            return functools.partial(self._swap(thing.func), *map(self._swap, thing.args), **options)
+            options = {name: self.swap(value) for name, value in thing.keywords.items()}
+            return functools.partial(self.swap(thing.func), *map(self.swap, thing.args), **options)
         if (
             thing is random
             or thing is np.random
@@ -161,23 +157,42 @@ class Surroundings:
         ):
             return _Draws()
         if kind is MethodType:
-            return MethodType(self._swap(thing.__func__), self._swap(thing.__self__))
+            return MethodType(self.swap(thing.__func__), self.swap(thing.__self__))
         if kind in (staticmethod, classmethod, property):
-            return kind(self._swap(thing.fget if kind is property else thing.__func__))
-        if kind in (list, tuple, np.ndarray, dict, set):
+            return kind(self.swap(thing.fget if kind is property else thing.__func__))
+        if kind in (list, tuple, np.ndarray, dict, set, SimpleNamespace):
             return self._container(thing)
         if kind.__module__ == self._home or cloning.own_function(getattr(kind, "__call__", None)):  # noqa: B004
             return self._object(thing)
+        # These stay the user's own, but a change to them is seen.
+        if isinstance(thing, type) and thing.__module__ == self._home:
+            self._changeable.append(vars(thing))
+        elif isinstance(thing, list | dict | set | collections.deque):
+            self._changeable.append(thing)
         return self._library(thing)
+
+    def _blank_clone(self, function: FunctionType) -> FunctionType:
+        """A function takes its built-ins when it is made, and these swap what it imports."""
+        space = {name: function.__globals__.get(name) for name in ("__name__", "__package__")}
+        cells = tuple(CellType() for _ in function.__closure__ or ())
+        return FunctionType(
+            function.__code__, space | {"__builtins__": self._builtins}, function.__name__, None, cells
+        )
 
     def _container(self, thing: Any) -> Any:
         kind = type(thing)
         if kind is np.ndarray:
-            made = thing.copy().view(_TABLES[kind])
+            # A reversed view stays one, since NumPy's last bits hang on that.
+            flips = (*(slice(None, None, -1 if stride < 0 else 1) for stride in thing.strides), ...)
+            made = thing[flips].copy()[flips].view(_TABLES[kind])
+        elif kind is SimpleNamespace:
+            self._keep(thing, made := SimpleNamespace(), vars(made))
+            vars(made).update({name: self.swap(value) for name, value in vars(thing).items()})
+            return made
         elif kind is dict:
-            made = {key: self._swap(value) for key, value in thing.items()}
+            made = {key: self.swap(value) for key, value in thing.items()}
         else:
-            made = _TABLES.get(kind, kind)(map(self._swap, thing))
+            made = _TABLES.get(kind, kind)(map(self.swap, thing))
         self._changeable.append(made)
         return made
 
@@ -186,39 +201,49 @@ class Surroundings:
         if made is thing or not hasattr(made, "__dict__"):
             return made
         self._keep(thing, made, vars(made))
-        vars(made).update({name: self._swap(value) for name, value in vars(made).items()})
+        vars(made).update({name: self.swap(value) for name, value in vars(made).items()})
         bodies = [pickling.class_body(kind) for kind in reversed(type(thing).__mro__[:-1])]
-        body = {name: self._swap(value) for part in bodies for name, value in part.items()}
+        body = {name: self.swap(value) for part in bodies for name, value in part.items()}
         object.__setattr__(
-            made, "__class__", type(type(thing).__name__, (type(thing),), {**body, "__slots__": ()})
+            made,
+            "__class__",
+            type(type(thing).__name__, (type(thing),), {**body, "__slots__": (), "_stands_for": type(thing)}),
         )
         return made
 
     def _library(self, thing: Any) -> Any:
-        if thing is math or thing is np:
-            return _Module(thing, self._swap)
-        if any(thing is kind for kind in (float, int, np.float64, np.int64)):
-            return _Number(thing)
-        if getattr(thing, "__self__", None) is math and thing.__name__ in {"sqrt", *_LIBM}:
-            return _math(thing)
-        if any(thing is maker for maker in (np.array, np.asarray, np.ascontiguousarray, np.asanyarray)):
-            return functools.partial(self._convert, thing)
-        if any(thing is maker for maker in (np.zeros, np.ones, np.empty, np.full)):
-            return functools.partial(self._construct, np.zeros if thing is np.empty else thing)
+        state = {"real": thing, "surroundings": self}
+        if any(thing is kind for kind in _CLASSES):
+            return _ClassGuard(thing.__name__, (), state | {"dtype": np.dtype(thing)})
+        # The watch sees what is written in Python, and a ufunc always asks the tracer.
+        compiled = callable(thing) and inspect.isroutine(thing) and not isinstance(thing, FunctionType)
+        if (
+            compiled
+            or isinstance(thing, ModuleType)
+            or (isinstance(thing, FunctionType) and thing in OPERATIONS)
+        ):
+            vars(guard := _Guard()).update(state)
+            return guard
         return thing
 
-    def _convert(self, maker: Any, value: Any, dtype: Any = None, **options: Any) -> Any:
-        if not isinstance(value, Tracer):
-            return maker(value, dtype, **options).view(_TABLES[np.ndarray])
-        value = value if value.is_array else as_numpy(value)
-        return value.astype(dtype or value.dtype, copy=options.get("copy", maker is np.array))
+    def call_library(self, function: Any, given: tuple[Any, ...], options: dict[str, Any]) -> Any:
+        if function in (eval, exec, globals, locals) or (function in (vars, dir) and not given):
+            self._path.refuse(f"{function.__name__} reaches variables out of a compiled index's sight")
+        if holds_tracer(given, options) or (
+            function in _CONSTRUCTORS and self._fits_scores(*given, **options)
+        ):
+            return perform(self._path, function, given, options)
+        if function is type and len(given) == 1:
+            return self.swap(real_type(unwrapped(given[0])))
+        result = function(
+            *map(unwrapped, given), **{name: unwrapped(value) for name, value in options.items()}
+        )
+        return (
+            result.view(_TABLES[np.ndarray])
+            if function in _CONVERTERS and type(result) is np.ndarray
+            else result
+        )
 
-    def _construct(self, maker: Any, shape: Any, *given: Any, **options: Any) -> Any:
+    def _fits_scores(self, shape: Any = None, *_: object, **__: object) -> bool:
         """An array with a score's shape must be able to take a tracer in."""
-        if np.shape(shape) != (2,) or tuple(shape) != self.path.shape:
-            return maker(shape, *given, **options)
-        if maker is not np.full:
-            given = (int(maker is np.ones), *(given or [options.pop("dtype", float)]))
-        value = as_numpy(self.path.lift(given[0] if given else options.pop("fill_value")))
-        like = Tracer(self.path, value.node, np.ones(shape, value.dtype))
-        return np.full_like(like, value, *given[1:], **options)
+        return np.shape(shape) == (2,) and tuple(shape) in (self._path.shape, (1, self._path.shape[1]))

@@ -8,11 +8,11 @@ import numpy as np
 from ..._base.checks import Floats
 from ..._policies.own.lines import line_of
 from ..refusal import Refusal
-from .functions import FUNCTIONS
 from .graph import Graph, Nodes, Reads, terms
+from .operations import perform
 from .surroundings import Surroundings, refuse_draws
 from .tables import tabulate
-from .tracer import Path, Tracer
+from .tracer import RUNS, Path, Tracer
 
 MOST_PATHS = 256
 
@@ -44,11 +44,12 @@ class _Explorer:
     def explore(self, forced: list[bool]) -> _Result:
         """The score wherever the first tests go as `forced` says."""
         self._paths += 1
-        path = Path(self.graph, self._arms, forced, FUNCTIONS)
-        result = self._call(path)
-        # Libraries such as SciPy draw out of the surroundings' sight, but then the constants differ.
-        if result != self._call(Path(self.graph, self._arms, forced, FUNCTIONS)):
-            refuse_draws()
+        result = self._call(path := self._path(forced, runs=1))
+        if result != self._call(self._path(forced, runs=2)):
+            # Libraries such as SciPy draw out of the surroundings' sight, but then the constants differ.
+            if result != self._call(self._path(forced, runs=1)):
+                refuse_draws()
+            raise Refusal(f"its scores hang on the size of a batch: shapes {RUNS}")
         if self._paths > MOST_PATHS:
             raise Refusal(f"its tests of t can go more than {MOST_PATHS} ways")
         conditions = list(path.branches)
@@ -58,6 +59,9 @@ class _Explorer:
             result = self._merge(conditions[depth], result, other)
         return result
 
+    def _path(self, forced: list[bool], runs: int) -> Path:
+        return Path(self.graph, (runs, self._arms), forced, perform)
+
     def _merge(self, condition: int, yes: _Result, no: _Result) -> _Result:
         fault = self.graph.merge(condition, yes.fault, no.fault)
         if yes.score is None or no.score is None:
@@ -66,7 +70,7 @@ class _Explorer:
 
     def _call(self, path: Path) -> _Result:
         graph, surroundings, ones = self.graph, self._surroundings, np.ones(path.shape)
-        ones.flags.writeable, surroundings.path = False, path
+        ones.flags.writeable = False
         means, counts = (Tracer(path, graph.add(op, reads=Reads.ARM), ones) for op in ("mean", "n"))
         t = Tracer(path, graph.add("t", reads=Reads.STEP), 1)
         # What differs between runs is no part of a term, which all runs share.
@@ -76,15 +80,14 @@ class _Explorer:
         ]
         before = surroundings.contents()
         try:
-            result = surroundings.function(means, counts, t, *aim)
-            after = surroundings.contents()
-            if len(before) != len(after) or not all(map(_unchanged, before, after)):
+            result = surroundings.call(path, means, counts, t, *aim)
+            if not all(map(_unchanged, before, surroundings.contents())):
                 raise Refusal(
                     "it keeps state from one call to the next, which a compiled index cannot; write a Rule"
                 )
             if (
-                not isinstance(result, Tracer | np.ndarray | list)
-                or (score := path.lift(result)).shape != path.shape
+                not isinstance(result, np.ndarray | list)
+                or np.shape((score := path.lift(result)).sample) != path.shape
             ):
                 raise ValueError("it does not return a score for each arm")
         except Exception as error:
@@ -93,8 +96,11 @@ class _Explorer:
         return _Result(score.node, graph.either(*dict.fromkeys(path.faults)))
 
 
-def _unchanged(before: object, after: object) -> bool:
-    return before is after or (isinstance(before, bytes) and before == after)
+def _unchanged(before: list[object], after: list[object]) -> bool:
+    pairs = zip(before, after, strict=False)
+    return len(before) == len(after) and all(
+        a is b or (type(a) is type(b) is bytes and a == b) for a, b in pairs
+    )
 
 
 def find_formula(code: Any, arms: int, fixed: Mapping[str, float | None], most_pulls: int | None) -> Formula:
