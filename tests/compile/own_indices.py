@@ -1,4 +1,4 @@
-"""Index functions as users write them. Between them they use every operation that can be compiled."""
+"""Index functions as users write them. test_index_operations.py has every operation that can be compiled."""
 
 import functools
 import math
