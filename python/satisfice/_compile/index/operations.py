@@ -183,6 +183,10 @@ def _signatures(key: Any) -> tuple[inspect.Signature | None, inspect.Signature]:
         return None, ours
 
 
+def _is_default(value: object, default: object) -> bool:
+    return value is default or (type(value) is str and value == default)
+
+
 def _bind(
     key: Any, given: tuple[Any, ...], options: dict[str, Any]
 ) -> tuple[tuple[Any, ...], dict[str, Any]]:
@@ -198,7 +202,7 @@ def _bind(
                 given += (value,)
             elif parameter.kind is parameter.VAR_KEYWORD:
                 options |= value
-            elif name in ours.parameters or value is not parameter.default:
+            elif name in ours.parameters or not _is_default(value, parameter.default):
                 options[name] = value
     try:
         ours.bind(*given, **options)
