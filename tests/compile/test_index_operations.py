@@ -145,6 +145,8 @@ FINE_POINTS = {
         ),
         "a = m + 1; b = np.broadcast_to(a, m.shape); b += 1; a",
         "a = m + 1; b = a[m > 0]; b += 1; a",
+        "a = np.array(2.0); np.multiply(a, 2, out=a)",
+        "a = np.array(t / 4); np.round(np.float64(t / 7), 1, a)",
         "a = m + 1; np.clip(m, 0, 1, a); a",
     ],
 }

@@ -23,8 +23,10 @@ def _fixed(*options: object) -> None:
         raise Refusal("this option of NumPy's cannot depend on t or on the arms")
 
 
-def _deliver(result: Tracer, out: Any) -> Tracer:
-    return result if out is None else store(writable(out), result)
+def _deliver(call: Call, result: Tracer, out: Any) -> Tracer:
+    """A scalar's methods fill `out` too, but give back a scalar."""
+    target = result if out is None else store(writable(out), result)
+    return target if call.sample is target.sample else result
 
 
 def _check_out(out: Any, *operands: Tracer) -> None:
@@ -95,7 +97,7 @@ def clip(
         node = path.graph.add(op, *pair)
         if loose:
             loosen_zero(path, node, *pair)
-    return _deliver(path.result(node, call.sample, value, *limits.values()), out)
+    return _deliver(call, path.result(node, call.sample, value, *limits.values()), out)
 
 
 def round_to(call: Call, a: Any, /, decimals: Any = 0, out: Any = None) -> Tracer:
@@ -105,13 +107,15 @@ def round_to(call: Call, a: Any, /, decimals: Any = 0, out: Any = None) -> Trace
     if abs(decimals) > 22:
         raise Refusal("it rounds to more than 22 places, where a power of ten is no exact float")
     if kind != "f" and decimals >= 0:
-        return _deliver(convert(call, a), out)
+        return _deliver(call, convert(call, a), out)
     scale, ops = (
         graph.constant(10 ** abs(int(decimals))),
         ("multiply", "divide")[:: 1 if decimals >= 0 else -1],
     )
     node = graph.add(ops[1], graph.add("rint", graph.add(ops[0], value.cast(kind), scale)), scale)
-    return _deliver(call.path.result(node if kind == "f" else graph.whole(node), call.sample, value), out)
+    return _deliver(
+        call, call.path.result(node if kind == "f" else graph.whole(node), call.sample, value), out
+    )
 
 
 def nan_to_num(

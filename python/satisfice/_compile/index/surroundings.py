@@ -77,7 +77,7 @@ def _table(kind: Any) -> Any:
 
     def wrap(self: Any, array: Any, *_: object) -> Any:
         """A sum is a scalar, where that of a subclass would be an array without axes."""
-        return array.view(type(self)) if array.ndim else array[()]
+        return _as_table(array) if array.ndim else array[()]
 
     body = {"__getitem__": get, "_stands_for": kind} | (
         {"__array_wrap__": wrap} if kind is np.ndarray else {}
@@ -86,6 +86,11 @@ def _table(kind: Any) -> Any:
 
 
 _TABLES = {kind: _table(kind) for kind in (list, tuple, np.ndarray)}
+
+
+def _as_table(array: Any) -> Any:
+    """An array without axes is no table, and must stay an array when it is an `out`."""
+    return array.view(_TABLES[np.ndarray]) if type(array) is np.ndarray and array.ndim else array
 
 
 def _is_safe(function: Any) -> bool:
@@ -184,7 +189,7 @@ class Surroundings:
         if kind is np.ndarray:
             # A reversed view stays one, since NumPy's last bits hang on that.
             flips = (*(slice(None, None, -1 if stride < 0 else 1) for stride in thing.strides), ...)
-            made = thing[flips].copy()[flips].view(_TABLES[kind])
+            made = _as_table(thing[flips].copy()[flips])
         elif kind is SimpleNamespace:
             self._keep(thing, made := SimpleNamespace(), vars(made))
             vars(made).update({name: self.swap(value) for name, value in vars(thing).items()})
@@ -238,11 +243,7 @@ class Surroundings:
         result = function(
             *map(unwrapped, given), **{name: unwrapped(value) for name, value in options.items()}
         )
-        return (
-            result.view(_TABLES[np.ndarray])
-            if function in _CONVERTERS and type(result) is np.ndarray
-            else result
-        )
+        return _as_table(result) if function in _CONVERTERS else result
 
     def _fits_scores(self, shape: Any = None, *_: object, **__: object) -> bool:
         """An array with a score's shape must be able to take a tracer in."""
