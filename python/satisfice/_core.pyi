@@ -11,9 +11,11 @@ __all__ = [
     "STREAM_VERSION",
     "TABLE_CAP",
     "VERSION",
+    "Audit",
     "Call",
     "Environment",
     "Failed",
+    "Heap",
     "IndexKernel",
     "Job",
     "Live",
@@ -23,7 +25,7 @@ __all__ = [
     "Scoring",
     "SearchSetup",
     "World",
-    "callbacks",
+    "callback_addresses",
     "columns",
     "cores",
     "cpu_levels",
@@ -44,8 +46,10 @@ __all__ = [
 
 _Floats: TypeAlias = NDArray[np.float64]
 # A plain index function comes as its scorer and that scorer's tables, and a plain rule with its opening.
-_Policy: TypeAlias = str | IndexKernel | RuleKernel | tuple[object, Sequence[_Floats] | int]
-_StoredRule: TypeAlias = tuple[list[int], NDArray[np.uint64], NDArray[np.uint64] | None]
+_Policy: TypeAlias = (
+    str | IndexKernel | RuleKernel | tuple[object, Sequence[_Floats]] | tuple[object, int, bool]
+)
+_StoredRule: TypeAlias = tuple[list[int], Heap, Heap | None]
 
 MOST_CALLS: int
 STREAM_VERSION: int
@@ -70,19 +74,32 @@ class World:
 class Failed(Exception): ...
 
 @final
+class Audit:
+    def __new__(cls, planned: Sequence[tuple[int, int]], room: int, left: Sequence[int]) -> Self: ...
+    def left(self) -> bytes: ...
+    def pop(self) -> dict[str, Any] | None: ...
+
+@final
+class Heap:
+    def __new__(cls, limit: int) -> Self: ...
+    def add(
+        self, words: NDArray[np.uint64], entries: int, entry: tuple[int, int], is_shared: bool
+    ) -> int: ...
+    def place(self, handle: int) -> tuple[int, int, int]: ...
+    def set_fields(self, fields: Sequence[int], links: Sequence[int], temporaries: int) -> None: ...
+    def fields(self) -> list[int]: ...
+    def size(self) -> int: ...
+
+@final
 class IndexKernel:
-    def __new__(cls, addresses: Sequence[int], terms: int, data: _Floats, owner: object) -> Self: ...
+    def __new__(
+        cls, addresses: Sequence[int], terms: int, data: _Floats, audit: Audit, owner: object
+    ) -> Self: ...
 
 @final
 class RuleKernel:
     def __new__(
-        cls,
-        address: int,
-        setting: object,
-        opening: int,
-        state: NDArray[np.uint64],
-        layout: object,
-        owner: object,
+        cls, addresses: Sequence[int], setting: tuple[bool, int], facts: object, audit: Audit, owner: object
     ) -> Self: ...
 
 @final
@@ -171,6 +188,7 @@ class Live:
     def _replace_learner(self, policy: _Policy) -> None: ...
     def _is_choosing(self) -> bool: ...
     def _rule_state(self) -> _StoredRule: ...
+    def _news(self, earlier: Sequence[tuple[int, float]]) -> list[tuple[int, float]]: ...
     @staticmethod
     def _first_state(draft: str, seed: int) -> str: ...
     def _snapshot(self) -> tuple[list[str], list[tuple[str, int]], str, list[tuple[int, bool]]]: ...
@@ -193,7 +211,7 @@ class Rng:
     def normals(self, count: int) -> list[float]: ...
     def beta(self, a: float, b: float) -> float: ...
 
-def callbacks() -> list[tuple[str, int]]: ...
+def callback_addresses() -> list[tuple[str, int]]: ...
 def cores() -> int: ...
 def cpu_levels() -> list[str]: ...
 def log(x: float) -> float: ...

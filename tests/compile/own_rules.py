@@ -192,10 +192,8 @@ class Exp3(sf.Rule):
     def choose(self, stats, rng):
         if self.losses is None:
             self.losses = np.zeros(len(stats.arms))
-        else:
-            self.losses[stats.last_arm] += (
-                special.expit((stats.level - stats.last_reward) / stats.noise) / self.chance
-            )
+        for arm, reward in stats.news:
+            self.losses[arm] += special.expit((stats.level - reward) / stats.noise) / self.chance
         weights = np.exp(-SETTINGS["rate"] * (self.losses - self.losses.min())) ** 1.5 + LIMITS.floor
         weights /= weights.sum()
         self.spread += (

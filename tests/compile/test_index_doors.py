@@ -13,9 +13,8 @@ import types
 import numpy as np
 import pytest
 import satisfice as sf
-from fuzz_indices import call
 from satisfice._compile.cache import MACHINES
-from satisfice._compile.index.kernels import build
+from satisfice._compile.index.kernels import build, first_steps
 from satisfice._compile.index.tracing import find_formula
 from scipy import interpolate, special
 from support import THREE_ARMS
@@ -216,13 +215,11 @@ def test_a_mask_written_twice_needs_no_new_code_for_other_constants():
     assert len({(formula.nodes, formula.score) for formula in found}) == 1
 
 
-def test_a_formula_names_its_conditions_on_t():
+def test_each_way_through_the_tests_of_t_has_its_first_step():
     def policy(means, counts, t, level, noise):
-        return -counts if t < 4 or t % 3 == 0 else np.where(t > 6, means, 0)
+        return -counts if t < 4 or t % 7 == 0 else np.where(t > 6, means, 0)
 
-    formula, truths = find_formula(policy, 3, {"level": 0.0, "noise": 1.0}, 10), []
-    for condition in formula.branches:
-        machine = build(formula.nodes, condition)
-        call(machine.addresses[0], formula.data, 1.0, steps := np.zeros(8))
-        truths.append((np.flatnonzero(steps) + 1).tolist())
-    assert truths == [[1, 2, 3], [3, 6]]
+    formula = find_formula(policy, 3, {"level": 0.0, "noise": 1.0}, 10)
+    machine, ways = build(formula.nodes, formula.score, formula.ways), len(formula.ways)
+    assert sorted(first_steps(machine, formula.data, ways, 2, 100)) == [2, 4, 7]
+    assert sorted(first_steps(machine, formula.data, ways, 5, 6)) == [5]

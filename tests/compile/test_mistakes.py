@@ -53,44 +53,32 @@ def failure(policy, **options):
         (INDEX, "if t > 500:|    SEEN.append(1)|return means", "keeps state"),
         (INDEX, "return means + scipy.stats.norm.ppf(1 / t)  # here", "needs the value of t"),
         (INDEX, "return means.astype(np.float32)  # here", "float32"),
-        (RULE, "x = 1|return int(scipy.stats.norm.cdf(x))  # here", "numba has no scipy.stats.norm"),
         (INDEX, "return means + len(means) / counts  # here", r"means.shape\[1\]"),
         (INDEX, "return means + t**7 % 3  # here", r"step 191 of run 0.*2\*\*53"),
-        (RULE, "return int(stats.t > 500 and ~(stats.t > 1) < 0)  # here", "write `not`"),
-        (
-            RULE,
-            "return rng.argmax(stats.means + np.sqrt(np.log(stats.t) / stats.counts))  # here",
-            "wrap a list",
-        ),
-        (RULE, "self.queue = [(1, 2.0)]  # here|return 0", "a list of tuples"),
+        (RULE, "x = 1|return int(scipy.stats.norm.cdf(x))  # here", r"norm\w*\.cdf is not on the list"),
+        (RULE, "return int(scipy.special.hankel1(1, 2) == 0)  # here", "hankel1 is not on the list"),
         (RULE, "return random.randrange(3)  # here", "use `rng`"),
         (RULE, "return np.random.randint(3)  # here", "use `rng`"),
-        (RULE, "SEEN.append(1)  # here|return 0", "global list|cannot use SEEN"),
+        (RULE, "SEEN.append(1)  # here|return 0", "all runs share"),
+        (RULE, "table = TABLE|table[0] = 1  # here|return 0", "all runs share"),
+        (RULE, "global SEEN|SEEN = 1  # here|return 0", "changes a global"),
+        (RULE, "import math  # here|return 0", "import at the top"),
+        (RULE, "stats.t = 1  # here|return 0", "something other than self"),
         (RULE, "if stats.t > 500:|    stats.means[0] = 1  # here|return 0", "not to be changed"),
-        (
-            RULE,
-            "scores = [0] * 3|scores[1] = stats.means[1]  # here|return rng.argmax(scores)",
-            "start it with 0.0",
-        ),
         (RULE, "self.queue = stats.means  # here|return 0", r"copy it with list\(\)"),
-        (RULE, "self.queue = {1: 2}  # here|return 0", "is a dict"),
-        (RULE, "return 1.0 if stats.t > 500 else 0", "an arm is an int"),
-        (RULE, "self.total *= 3|return self.total % 3", "step 43 of run 0.*64 bits"),
-        # These two go wrong only after the steps that are compared with plain Python.
-        (RULE, "return stats.t * 2**54 % 3", "step 512 of run 0.*64 bits"),
-        (
-            RULE,
-            "scores = [0] * 3|scores[1] = 0.5 * (stats.t > 500)  # here|return scores.index(max(scores))",
-            "is given floats",
-        ),
-        (RULE, "return rng.argmax([round(m, 2) for m in stats.means])  # here", "use np.round"),
-        (RULE, "return int(math.lgamma(stats.t) > 9)  # here", "use scipy.special.gammaln"),
-        (RULE, "return int(math.gamma(stats.t % 5 + 1) > 9)  # here", "use scipy.special.gamma;"),
-        (RULE, "return int(math.hypot(stats.t, 1.5) > 9)  # here", "use np.hypot"),
-        (RULE, "self.queue = (stats.t, stats.level)  # here|return 0", "a field of its own"),
-        (RULE, "self.queue = str(stats.t)  # here|return 0", "write the text where it is set"),
-        (RULE, "return int((300 - stats.t) ** 0.5 == 2)", "step 301 of run 0.*a power is complex"),
+        (RULE, "self.queue = str(stats.t)  # here|return 0", "cannot hold this text"),
+        (RULE, "self.queue = lambda: stats.t  # here|return 0", "cannot hold this function"),
+        (RULE, "return len({stats.t})  # here", "sets are not compiled"),
+        (RULE, "return len(tuple(stats.means))  # here", "use a list"),
+        (RULE, "x = ()|for arm in stats.arms:|    x += (arm,)  # here|return 0", "keeps growing"),
+        (RULE, "return super().opening  # here", r"as in Base.choose"),
+        (RULE, "return self.choose(stats, rng) if stats.t < 0 else 0  # here", "choose calls itself"),
+        (RULE, "return int(stats.t < 10**30)  # here", "more than 64 bits"),
         (RULE, "try:|    return 0|except ValueError:  # here|    return 1", "`try`"),
+        (RULE, "self.total *= 3  # here|return self.total % 3", "step 43 of run 0.*64 bits"),
+        (RULE, "return stats.t * 2**54 % 3  # here", "step 512 of run 0.*64 bits"),
+        (RULE, "return int((300 - stats.t) ** 0.5 == 2)  # here", "step 301 of run 0.*a power is complex"),
+        (RULE, "return sorted([0, 1], key=lambda _: math.nan)[0]  # here", "sorts or looks for NaN"),
     ],
 )
 def test_what_cannot_be_compiled(tmp_path, head, body, reason):
@@ -111,6 +99,7 @@ def test_what_cannot_be_compiled(tmp_path, head, body, reason):
         (INDEX, "return means + math.log(300 - t)  # here", ValueError, 300),
         (INDEX, "if t == 300:|    raise KeyError('mine')  # here|return means", KeyError, 300),
         (RULE, "if stats.t < 300:|    return 0|return 3  # here", ValueError, 300),
+        (RULE, "return 1.0 if stats.t > 500 else 0  # here", ValueError, 501),
         (RULE, "return -1 if stats.t > 300 else 0  # here", ValueError, 301),
         (RULE, "if stats.t < 300:  # here|    return 0", ValueError, 300),
         (RULE, "return int(stats.means[stats.t // 100] > 0)  # here", IndexError, 300),
@@ -167,7 +156,7 @@ def test_the_run_that_is_named_fails_there_in_plain_python(tmp_path, head, body)
     assert plain.value.__notes__[0] == caught.value.__notes__[0]
 
 
-def test_fields_that_share_a_list_or_are_frozen_are_refused():
+def test_a_frozen_rule_that_sets_a_field_is_refused():
     @dataclass(frozen=True)
     class Late(sf.Rule):
         wins: list[float]
@@ -178,9 +167,6 @@ def test_fields_that_share_a_list_or_are_frozen_are_refused():
                 self.losses = [self.wins[0]]
             return 0
 
-    assert "self.wins and self.losses are one and the same list" in str(
-        failure(sf.compiled(Late(*[[1.0]] * 2)))
-    )
     assert "its dataclass is frozen" in str(failure(sf.compiled(Late([1.0], [1.0]))))
 
 
@@ -192,13 +178,7 @@ def test_a_list_on_the_class_is_refused():
             self.wins[stats.last_arm] += 1
             return 0
 
-    assert "wins belongs to the class" in str(failure(sf.compiled(Shared)))
-
-
-def test_machine_code_that_strays_from_its_twin_is_refused(tmp_path):
-    # numba gives a variable one type, so it rounds this whole number to a float.
-    policy, _ = define(tmp_path, RULE, "x = 2**60 + stats.t if stats.t else 0.5|return int(x % 3)")
-    assert "plain Python plays arm" in str(failure(sf.compiled(policy)))
+    assert "all runs share" in str(failure(sf.compiled(Shared)))
 
 
 @pytest.mark.parametrize("policy", ["ucb1", sf.UCB1(), sf.UCB1, 3])

@@ -14,12 +14,16 @@ import own_indices
 import own_rules
 import pytest
 import satisfice as sf
-from satisfice._compile.cache import MACHINES
 from satisfice._engine.plan import make_plan
 from satisfice._run import schedule
 from support import THREE_ARMS, assert_same_bits, dask_client
 
 OPTIONS = {"horizon": 400, "runs": 40, "seed": 1}
+# How many times this process has compiled a policy.
+COUNT = (
+    "len((x := __import__('satisfice._compile.rule.fitted')._compile).cache.MACHINES)"
+    " + sum(map(len, x.rule.fitted.MACHINES.values()))"
+)
 
 
 def in_a_notebook():
@@ -41,7 +45,7 @@ def lenient(means, counts, t, level, noise):
     return means + noise * math.log(t) / counts
 """
     exec(f"import math\n{cell}", space := {"__name__": "__main__", "sf": sf, "dataclass": dataclass})
-    return [space["Sticky"](0.8), space["Sticky"](1), space["lenient"]]
+    return [space["Sticky"](0.8), space["Sticky"](1.0), space["lenient"]]
 
 
 def test_what_is_passed_stays_plain_and_what_comes_back_still_works():
@@ -64,10 +68,10 @@ def test_other_values_of_fields_and_other_problems_compile_nothing():
         assert_same_bits(
             fast, sf.simulate(problem, policies, horizon=200, runs=2, seed=1, engine="reference")
         )
-        return len(MACHINES)
+        return eval(COUNT)
 
     first = play(0.3, THREE_ARMS)
-    assert {play(value, sf.paper.setting(1)) for value in (0.5, 1, 2, 0.8)} == {first}
+    assert {play(value, sf.paper.setting(1)) for value in (0.5, 1.0, 2.0, 0.8)} == {first}
 
 
 def test_a_global_that_changes_is_seen():
@@ -110,12 +114,7 @@ def test_a_worker_compiles_each_policy_once_and_gives_the_same_bits(kind):
     plain = sf.simulate(THREE_ARMS, in_a_notebook(), engine="reference", **OPTIONS)
     with pool as executor:
         assert_same_bits(sf.simulate(THREE_ARMS, in_a_notebook(), executor=executor, **OPTIONS), plain)
-        assert (
-            executor.submit(
-                eval, "len(__import__('satisfice._compile.cache')._compile.cache.MACHINES)"
-            ).result()
-            == 2
-        )
+        assert executor.submit(eval, COUNT).result() == 2
     assert_same_bits(sf.simulate(THREE_ARMS, in_a_notebook(), threads=3, **OPTIONS), plain)
 
 
@@ -141,8 +140,15 @@ class Stuck(sf.Rule):
         return 0
 
 
+class Nested(sf.Rule):
+    def choose(self, stats, rng):
+        wide = np.ones(10**4)
+        return int(sum(a * b * c for a in wide for b in wide for c in wide) > 0)
+
+
 @pytest.mark.parametrize(
-    ("policy", "horizon"), [(Stuck, 300), (own_rules.Patient, 10**11), (own_indices.ucb, 10**11)]
+    ("policy", "horizon"),
+    [(Stuck, 300), (Nested, 300), (own_rules.Patient, 10**11), (own_indices.ucb, 10**11)],
 )
 def test_ctrl_c_stops_it_and_python_runs_meanwhile(policy, horizon, ctrl_c):
     with pytest.raises(KeyboardInterrupt):

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -107,7 +108,29 @@ def test_a_failure_names_its_place(mark):
         sf.identify(sf.Problem.gaussian([9, 0.5], 0.5), mark(nan_late), **OPTIONS)
 
 
-def test_a_list_that_would_not_follow_its_arms_is_warned_of():
+PRICES, SETTINGS = np.arange(5), SimpleNamespace(prices=[1, 2, 3, 4, 5])
+
+
+@pytest.mark.parametrize(
+    ("choose", "place"),
+    [
+        (lambda self, stats, rng: int(PRICES[: len(stats.arms)].argmin()), "the global .*PRICES"),
+        (
+            lambda self, stats, rng: min(stats.arms, key=SETTINGS.prices.__getitem__),
+            "a list in the global .*SETTINGS",
+        ),
+        (
+            lambda self, stats, rng: min(stats.arms, key=[5, 4, 3, 2, 1].__getitem__),
+            r"the list \[5, 4, 3, 2, 1\]",
+        ),
+    ],
+)
+def test_a_list_from_outside_that_would_not_follow_its_arms_is_refused(choose, place):
+    with pytest.raises(ValueError, match=f"{place}.* would not match once an arm has left"):
+        sf.identify(PROBLEM, type("Priced", (sf.Rule,), {"choose": choose})(), **OPTIONS)
+
+
+def test_a_field_that_would_not_follow_its_arms_is_refused():
     @dataclass
     class Priced(sf.Rule):
         prices: tuple = (1, 2, 3, 4, 5)
@@ -115,6 +138,9 @@ def test_a_list_that_would_not_follow_its_arms_is_warned_of():
         def choose(self, stats, rng):
             return rng.argmax([-price for price, _ in zip(self.prices, stats.arms, strict=False)])
 
-    with pytest.warns(UserWarning, match="If its prices has an entry for each arm"):
-        sf.identify(PROBLEM, Priced(), **OPTIONS)
+    for rule in (Priced(), sf.compiled(Priced())):
+        with pytest.raises(
+            ValueError, match="the field prices would not match once an arm has left; use per_arm"
+        ):
+            sf.identify(PROBLEM, rule, **OPTIONS)
     assert sf.identify(PROBLEM, Priced(), budget=20, runs=1)[Priced()].pulls.tolist() == [[16, 1, 1, 1, 1]]

@@ -329,7 +329,7 @@ class Agent(_core.Live):
         with self._lock:
             stored = describe(self._policy, self._target, *self._snapshot()[:3])
         if own := self._own:
-            state = own.state(self, len(stored["arms"]))
+            state = replace(own.state(self, len(stored["arms"])), news=self._news([]))
             stored["own"] = {"name": own.policy.kind, "horizon": own.horizon, **vars(state)}
         return stored
 
@@ -356,6 +356,8 @@ class Agent(_core.Live):
         live = start(own, target, names, *kept) if own else None
         with reading():
             self._resume(policy, live, target, (names, removed), state)
+        if own is not None:
+            self._news(kept[1].news)
 
     def __deepcopy__(self, memo: object = None) -> Self:
         """Unlike a pickle, a copy has the same clock."""

@@ -4,7 +4,8 @@ import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, replace
 from functools import partial
-from types import FunctionType, MemberDescriptorType, SimpleNamespace
+from itertools import islice
+from types import CodeType, FunctionType, MemberDescriptorType
 from typing import TYPE_CHECKING, Any, NoReturn
 from weakref import proxy
 
@@ -12,15 +13,17 @@ import numpy as np
 
 from .. import _core
 from .._base import limits
-from .._base.checks import whole
+from .._base.checks import number, whole
 from .._base.text import brief
 from .._base.warn import warn_user
+from .._engine.audit import Audited
 from .._engine.blame import blame
+from .._engine.compiled import prepared
 from .._engine.index_functions import Scorer
-from .._engine.narrowing import Narrowed, shown_note
+from .._engine.narrowing import Narrowed, lists_by_arm, shown_note
 from .._engine.plan import Plan
 from .._policies import Own, Policy
-from .._policies.own.fields import attributes, lists_of_length, per_arm_fields
+from .._policies.own.fields import attributes, per_arm_fields
 from .._policies.rule import Rng, Rule, Stats
 from .._problems.arms import Bernoulli, Uniform
 from .._problems.problem import Problem
@@ -28,7 +31,7 @@ from .._problems.target import Target
 from .options import checked_horizon
 
 if TYPE_CHECKING:
-    from .._engine.compiled import Compiled
+    from .._engine.compiled_rule import CompiledRule
 
 _ALONE = range(1)
 _WHOLE = "of its partial"
@@ -63,6 +66,8 @@ class OwnState:
     shown: list[int] | None = None
     # While a rule is shown only some arms, the fields of the copy that waits for them all.
     waiting: dict[str, Any] | None = None
+    # The rewards that a rule which reads its news has not been shown, with their arms.
+    news: list[tuple[int, float]] = field(default_factory=list)
 
 
 class LiveOwn(ABC):
@@ -116,7 +121,8 @@ def read_own(stored: dict[str, Any], own: Own, arms: int) -> tuple[int | None, O
         if len(fields[name]) != arms:
             raise ValueError(f"the field {name} of its rule does not have an entry for each arm")
     waiting = None if stored["waiting"] is None else dict(stored["waiting"])
-    return checked_horizon(stored["horizon"], own), OwnState(fields, shown, waiting)
+    news = [(whole("an arm", arm, 0, arms - 1), number("a reward", x)) for arm, x in stored.get("news", ())]
+    return checked_horizon(stored["horizon"], own), OwnState(fields, shown, waiting, news)
 
 
 def start(policy: Own, target: Target, names: list[str], horizon: int | None, stored: OwnState) -> LiveOwn:
@@ -125,20 +131,20 @@ def start(policy: Own, target: Target, names: list[str], horizon: int | None, st
     policy = Own(policy.code, replace(policy._shared, level=None))
     if policy.is_index:
         return _CompiledIndex(policy, plan) if plan.compiles(policy) else _PlainIndex(policy, plan, stored)
-    if plan.compiles(policy) and not _fixed_lists(policy, len(names)):
-        from .._engine.compiled import may_read
-
-        # Otherwise its twin plays, which makes the same choices. Only that can tell whether a horizon is really read.
-        if (horizon or not may_read(policy, "horizon")) and (
-            rule := _CompiledRule(policy, plan, stored)
-        ).can_play():
+    if plan.compiles(policy) and not any(lists_by_arm(policy, len(names))):
+        # Otherwise its twin plays, which makes the same choices.
+        rule = _CompiledRule(policy, plan, stored)
+        if rule.can_play():
             return rule
     return _PlainRule(policy, plan, stored)
 
 
-def _fixed_lists(policy: Own, arms: int) -> list[str]:
-    """The fields of a rule that seem to have an entry for each arm, and would not follow the arms."""
-    return lists_of_length(policy.code, arms) if isinstance(policy.code, Rule) and arms > 1 else []
+def _rehearsed(policy: Own, plan: LivePlan) -> Any:
+    """Live choices are not checked, so the twin first checks a short run."""
+    compiled = prepared(plan, policy)
+    if compiled.machine.is_new:
+        compiled.rehearse(100)
+    return compiled
 
 
 def first_fields(policy: Own, arms: int) -> dict[str, Any]:
@@ -202,10 +208,8 @@ class _PlainIndex(LiveOwn):
 
 class _CompiledIndex(LiveOwn):
     def __init__(self, policy: Own, plan: LivePlan) -> None:
-        from .._engine.compiled import prepared
-
         super().__init__(policy, plan)
-        self.compiled: Compiled = prepared(plan, policy)
+        self.compiled: Audited = _rehearsed(policy, plan)
 
     def for_core(self) -> Any:
         return self.compiled.kernel()
@@ -214,7 +218,7 @@ class _CompiledIndex(LiveOwn):
         return OwnState()
 
     def explain(self, agent: _core.Live, failed: _core.Failed) -> Exception:
-        return self.compiled.explain(SimpleNamespace(**failed.args[0]))
+        return self.compiled.explain(failed.args[0])
 
     def remade(self, plan: LivePlan) -> LiveOwn:
         """The level and the number of arms are constants of its formula."""
@@ -223,39 +227,34 @@ class _CompiledIndex(LiveOwn):
 
 class _CompiledRule(LiveOwn):
     def __init__(self, policy: Own, plan: LivePlan, stored: OwnState) -> None:
-        from .._engine.compiled import CompiledRule, prepared
-
         super().__init__(policy, plan)
-        compiled = prepared(plan, policy)
-        assert isinstance(compiled, CompiledRule)
-        self.compiled: CompiledRule = compiled
-        self._first, self._words = stored, compiled.words_for(stored.fields)
-        self._waiting = compiled.words_for(stored.waiting or {})
+        self.compiled: CompiledRule = _rehearsed(policy, plan)
+        self._first = stored
+        self._heaps = [self.compiled.fitted.heap_for(x) for x in (stored.fields, stored.waiting or {})]
 
     def can_play(self) -> bool:
-        return self.compiled.can_narrow() and self._words is not None and self._waiting is not None
+        """Only the twin can tell whether a horizon is really read."""
+        is_endless = self.horizon is None and "horizon" in self.compiled.fitted.machine.reads
+        return self.compiled.can_narrow() and None not in self._heaps and not is_endless
 
     def for_core(self) -> Any:
         return self.compiled.kernel()
 
     def stored_for_core(self) -> Any:
-        waiting = None if self._first.waiting is None else self._waiting
-        return self._first.shown or list(range(self.compiled.arms)), self._words, waiting
+        waiting = None if self._first.waiting is None else self._heaps[1]
+        return self._first.shown or list(range(self.compiled.arms)), self._heaps[0], waiting
 
     def state(self, agent: _core.Live, arms: int) -> OwnState:
-        shown, words, waiting = agent._rule_state()
-        fields = self._first.fields | self.compiled.fields_in(words)
+        shown, heap, waiting = agent._rule_state()
+        read = self.compiled.fitted.fields_in
         return OwnState(
-            fields, shown, None if waiting is None else self._but_rows(self.compiled.fields_in(waiting))
+            self._first.fields | read(heap), shown, None if waiting is None else self._but_rows(read(waiting))
         )
 
     def explain(self, agent: _core.Live, failed: _core.Failed) -> Exception:
-        from .._compile.rule.scene import with_lists_of
-
-        scene, (shown, words, _) = SimpleNamespace(**failed.args[0]), agent._rule_state()
-        scene.state = with_lists_of(self.compiled.machine.layout, words, scene.state)
+        shown = agent._rule_state()[0]
         try:
-            return self.compiled.explain(scene)
+            return self.compiled.explain(failed.args[0])
         except Exception as error:
             if len(shown) < len(agent._names()):
                 error.add_note(shown_note(len(shown)))
@@ -287,11 +286,11 @@ class _PlainRule(LiveOwn):
         self._narrowed = Narrowed(self._first, arms)
         self._narrowed.resume(stored.shown or list(range(arms)), stored.fields, stored.waiting)
         self._refusal = None
-        for name in _fixed_lists(policy, arms)[:1]:
+        for place in islice(lists_by_arm(policy, arms), 1):
             self._refusal = (
-                f"the field {name} of {brief(policy.kind)} seems to have an entry for each arm, and those would not match "
+                f"{place} of {brief(policy.kind)} seems to have an entry for each arm, and those would not match "
                 "if an arm were left out, added or removed. The agent refuses all three, even for an arm that is down. Use "
-                "per_arm or an index function, or if its entries are not by arm, keep it in a constant outside the class"
+                "per_arm or an index function, or if its entries are not by arm, add a spare one"
             )
             warn_user(self._refusal)
 
@@ -301,25 +300,32 @@ class _PlainRule(LiveOwn):
         return self
 
     def for_core(self) -> Any:
-        return proxy(self), self._first.opening
+        # The core keeps rewards only for a rule that may ask for them.
+        codes = (node.thing for node in self.policy.copies.reached if isinstance(node.thing, CodeType))
+        return (
+            proxy(self),
+            self._first.opening,
+            any("news" in (*code.co_names, *code.co_consts) for code in codes),
+        )
 
     def choose(
         self,
         clock: tuple[int, int],
         columns: tuple[list[Any], list[float], list[float]],
         aim: tuple[float, float],
-        last: tuple[int, float] | None,
+        pulls: tuple[tuple[int, float] | None, list[tuple[int, float]]],
         eligible: list[int],
         rng: _core.Rng,
     ) -> int:
-        """The core calls this with the step and t, all arms' counts, sums and means, and the level and the noise."""
+        """The core calls this with the step and t, all arms' counts, sums and means, the level and the noise,
+        and the last pull and the news."""
         if self._refusal and len(eligible) < len(columns[0]):
             raise ValueError(self._refusal)
         (step, t), (counts, sums, means), self._rng._native = clock, columns, rng
         counts = counts if self.policy._shared.half_life else list(map(int, counts))
         stats = (Stats if self.horizon else _StatsWithoutHorizon)(
             t, range(len(counts)), counts, sums, means, *aim, self.plan.problem.minimize, self.horizon or 0,
-            *(last or (-1, math.nan)),
+            *(pulls[0] or (-1, math.nan)), pulls[1],
         )  # fmt: skip
         try:
             return self._narrowed.choose(stats, eligible, self._rng, step)

@@ -53,9 +53,13 @@ def _memory() -> float:
     return min((size for size in sizes if size > 0), default=2**40)
 
 
+def usable_memory() -> float:
+    """Half of it: joining or saving what is there may need a copy."""
+    return _memory() / 2
+
+
 def check_memory(size: float, what: str, remedy: str) -> None:
-    """Refuse what would take over half of the memory: joining or saving it may need a copy."""
-    if size > _SURELY_FITS and size > (room := _memory() / 2):
+    if size > _SURELY_FITS and size > (room := usable_memory()):
         raise ValueError(
             f"{what} would take {size / 1e9:,.1f} GB of memory, over the limit of {room / 1e9:,.1f} GB "
             f"(half of what there is); {remedy}"

@@ -1,12 +1,19 @@
 """A plain `Rule` among arms that come and go, as in a search or the agent. It is the twin of `RuleLearner`."""
 
 import copy
+import dis
+import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from types import CodeType
 from typing import Any
 
-from .._policies.own.fields import per_arm_fields
-from .._policies.rule import Rng, Rule, Stats
+import numpy as np
+
+from .._policies import Own
+from .._policies.own.fields import attributes, per_arm_fields
+from .._policies.own.reach import Variable
+from .._policies.rule import Rng, Rule, Stats, withheld
 from ..reference.terms import Twin
 from .rules import arm_error
 
@@ -30,13 +37,13 @@ class Narrowed:
         self._waiting: tuple[Rule, int] | None = None
         self._show(list(range(arms)))
 
-    def choose(self, stats: Stats, eligible: list[int], rng: Rng, step: int) -> int:
+    def choose(self, stats: Stats, eligible: list[int], rng: Rng, step: int, withholds: bool = False) -> int:
         """`stats` has all arms."""
         if eligible != self.shown:
             self._switch(list(eligible), len(stats.arms))
         shown = stats if len(eligible) == len(stats.arms) else _narrowed(stats, eligible)
         try:
-            place = self.rule.choose(shown, rng)
+            place = self.rule.choose(withheld(shown) if withholds and shown.last_arm >= 0 else shown, rng)
             if wrong := arm_error(self.rule, place, shown, step):
                 raise wrong
         except Exception as error:
@@ -108,6 +115,34 @@ def _set(rule: Rule, fields: dict[str, Any]) -> None:
         object.__setattr__(rule, name, value)
 
 
+def lists_by_arm(policy: Own, arms: int) -> Iterator[str]:
+    """Where a rule seems to have a list with an entry for each arm, which would not follow the arms that it is shown."""
+
+    def is_one(value: Any) -> bool:
+        if isinstance(value, np.ndarray):
+            return arms in value.shape
+        return isinstance(value, list | tuple | dict) and len(value) == arms
+
+    if policy.is_index or arms < 2:
+        return
+    yield from (f"the field {name}" for name, value in attributes(policy.code).items() if is_one(value))
+    for place, thing, *_ in policy.copies.reached:
+        if isinstance(thing, CodeType) and not thing.co_name.startswith("__"):
+            steps = itertools.pairwise(dis.get_instructions(thing))
+            written = [step.argval for step, user in steps if user.opname in ("LIST_EXTEND", "STORE_FAST")]
+            yield from (
+                f"the list {list(x)} in {thing.co_name}" for x in written if type(x) is tuple and is_one(x)
+            )
+        elif (
+            isinstance(thing, Variable)
+            and not thing.name.startswith("__")
+            and any(map(is_one, thing.value()))
+        ):
+            yield place
+        elif isinstance(thing, list | np.ndarray) and is_one(thing):
+            yield f"a list in {place}"
+
+
 def shown_note(arms: int) -> str:
     return f"it was shown only the {arms} arms still in play, numbered from 0"
 
@@ -118,4 +153,5 @@ def _narrowed(stats: Stats, arms: list[int]) -> Stats:
     shown.sums, shown.means = [stats.sums[arm] for arm in arms], [stats.means[arm] for arm in arms]
     shown.last_arm = arms.index(stats.last_arm) if is_shown else -1
     shown.last_reward = stats.last_reward if is_shown else math.nan
+    shown.news = [(arms.index(arm), reward) for arm, reward in stats.news if arm in arms]
     return shown

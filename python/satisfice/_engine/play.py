@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from .. import _core
 from .._policies import Own, Player, Policy
+from .compiled import prepared
 from .index_functions import batch_size, play_index
 from .outcome import Outcome, Watch, split
 from .plan import Plan
@@ -19,11 +20,9 @@ if TYPE_CHECKING:
 def play(
     plan: Plan, policy: Player, runs: range, threads: int, watch: Watch, stretches: bool = False
 ) -> Outcome:
-    if plan.compiles(policy):
-        from .compiled import play_compiled
-
-        return play_compiled(plan, policy, runs, threads, watch, stretches)
     job = plan.job(policy, stretches)
+    if plan.compiles(policy):
+        return Outcome(**prepared(plan, policy).play(job, runs, threads, watch))
     if isinstance(policy, Policy) and plan.engine != "reference":
         spec = policy._on(plan.problem)._spec(plan.problem.minimize)
         return Outcome(**job.play(spec, (runs.start, runs.stop), threads, watch))
@@ -78,6 +77,4 @@ def play_plain(
 def get_ready(plan: Plan, policy: Player) -> None:
     """Compiles it if need be, so that a mistake shows before other policies have run or any task is sent."""
     if plan.compiles(policy):
-        from .compiled import prepared
-
         prepared(plan, policy)

@@ -1,6 +1,5 @@
 """The twin of a simulation's loop. It plays a plain `Rule`, be it a user's or a built-in policy's twin."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,12 +8,13 @@ from .. import _core
 from .._base.text import brief
 from .._policies import Player, Policy, fields_of
 from .._policies.own.fields import final_row, spread
-from .._policies.rule import Rng, Rule, Stats
+from .._policies.rule import Rng, Rule, Stats, withheld
 from .._problems.problem import Problem
 from ..reference import _twin
 from ..reference.memory import late, memory_for
 from ..reference.terms import Twin
 from .blame import blame
+from .news import Newsdesk, keeps_books
 from .outcome import Outcome, Watch
 from .plan import Plan
 
@@ -27,14 +27,6 @@ def first_stats(policy: Player, problem: Problem, horizon: int, run: int = 0) ->
     return Stats(1, range(count), counts, zeros, zeros[:], level, noise, problem.minimize, horizon)
 
 
-def shortened(plan: Plan, opening: int, steps: int) -> Plan:
-    """For a trial of a policy: its opening and so many more steps, with feedback that arrives well within them."""
-    horizon = min(plan.horizon, opening * len(plan.problem.arms) + steps)
-    return replace(
-        plan, steps=np.array([horizon], np.int64), delay=min(plan.delay, 5), batch=min(plan.batch, 5)
-    )
-
-
 def fresh_rule(policy: Player, plan: Plan, copy: Any) -> Rule:
     """This run's twin of a built-in policy, or else its `copy` of the user's."""
     rule: Rule = _twin(policy._on(plan.problem)) if isinstance(policy, Policy) else copy
@@ -45,7 +37,7 @@ def play_rule(policy: Player, plan: Plan, run: int, copy: Any, hear: Watch, stre
     rule, environment = fresh_rule(policy, plan, copy), _core.Environment(plan.job(policy, stretches), run)
     follow(policy, rule, first_stats(policy, plan.problem, plan.horizon, run), plan, run, environment, hear)
     fields = np.array(final_row(rule, fields_of(policy), len(plan.problem.arms)))
-    return Outcome(**environment.finish(), fields=fields)
+    return Outcome(**environment.finish())._replace(fields=fields)
 
 
 def arm_error(rule: Rule, arm: object, stats: Stats, step: int) -> ValueError | None:
@@ -68,7 +60,8 @@ def follow(
     """`rule` is this run's copy or twin of `policy`."""
     count, rng, arm = len(stats.arms), Rng(plan.seed, run), 0
     memory, pending = memory_for(stats, plan.options(policy)), [0] * count
-    learn = late(memory.learn, plan.delay, plan.batch, pending)
+    desk = Newsdesk(keeps_books(policy, plan), rule, stats, memory.learn)
+    learn = late(desk.learn, plan.delay, plan.batch, pending)
     if isinstance(rule, Twin):
         rule.prices, rule.pending = plan.problem.prices or [0.0] * count, pending
         rule.follow(memory)
@@ -82,7 +75,7 @@ def follow(
             arm = min([other for other in memory.emptied if other > arm] or memory.emptied)
         else:
             try:
-                arm = rule.choose(stats, rng)
+                arm = rule.choose(withheld(stats) if desk.for_choice() else stats, rng)
                 if not (type(arm) is int and 0 <= arm < count):
                     if wrong := arm_error(rule, arm, stats, step):
                         raise wrong

@@ -11,14 +11,13 @@ from numpy.typing import NDArray
 
 from .. import _core
 from .._base.text import brief
-from .._base.warn import warn_user
+from .._engine.narrowing import lists_by_arm
 from .._engine.outcome import COLUMNS, Collector, Columns, Layout
 from .._engine.plan import HELD_BYTES, Plan
 from .._engine.worlds import check_world
 from .._policies import Own, Player, Policy
-from .._policies.own.fields import Fields, lists_of_length
+from .._policies.own.fields import Fields
 from .._policies.rivals import SatRoute
-from .._policies.rule import Rule
 from .._policies.samplers import Sampler
 from .._problems.problem import Problem
 from .findings import Findings
@@ -126,11 +125,11 @@ def check_samplers(plan: SearchPlan, samplers: Mapping[str, Player]) -> None:
                 "use another sampler, or rewards in [0, 1]"
             )
         check_world(plan.problem, label, sampler, plan.engine, is_late=False)
-        if isinstance(sampler, Own) and isinstance(sampler.code, Rule) and plan.question.test:
-            for name in lists_of_length(sampler.code, len(plan.problem.arms))[:1]:
-                warn_user(
-                    f"{brief(label)} is shown only the arms in play, numbered from 0. If its {name} has an entry for "
-                    "each arm, they will not match once an arm has left; use per_arm, or an index function"
+        if isinstance(sampler, Own) and plan.question.test:
+            for place in lists_by_arm(sampler, len(plan.problem.arms)):
+                raise ValueError(
+                    f"{brief(label)} is shown only the arms in play, numbered from 0, so {place} would not match once an "
+                    "arm has left; use per_arm or an index function, or if its entries are not by arm, add a spare one"
                 )
 
 

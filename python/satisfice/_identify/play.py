@@ -5,7 +5,6 @@ from functools import partial
 
 import numpy as np
 
-from .. import _core
 from .._engine.outcome import Watch
 from .._engine.play import play_plain
 from .._policies import Player, Policy
@@ -46,14 +45,6 @@ def _play(plan: SearchPlan, sampler: Player, runs: range, threads: int, watch: W
         from .._engine.compiled import prepared
 
         if (compiled := prepared(plan, sampler)).can_narrow():
-            try:
-                return Findings(**setup.play(compiled.kernel(), *order))
-            except _core.Failed as failed:
-                run = failed.args[0]["run"]
-            play_plain(setup, plan, sampler, range(run, run + 1), lambda _: watch(0), twin)
-            raise TypeError(
-                f"the machine code of {sampler} fails in run {run}, where plain Python goes on; "
-                'use engine="reference", or leave out sf.compiled'
-            )
+            return Findings(**compiled.play(setup, runs, threads, watch))
     findings: Findings = play_plain(setup, plan, sampler, runs, watch, twin)
     return findings

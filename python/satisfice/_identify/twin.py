@@ -9,6 +9,7 @@ import numpy as np
 from .. import _core
 from .._engine.blame import blame
 from .._engine.narrowing import Narrowed
+from .._engine.news import Newsdesk, keeps_books
 from .._engine.outcome import Watch
 from .._engine.rules import first_stats, fresh_rule
 from .._policies import Player, Policy
@@ -62,14 +63,17 @@ def _by_policy(
 ) -> Iterator[int]:
     memory, first = memory_for(stats, plan.options(policy)), fresh_rule(policy, plan, copy)
     opening = search.opening(1 if isinstance(first, Twin) else first.opening)
-    rule = Narrowed(first, len(stats.arms), plan.problem.prices)
+    rule, desk = (
+        Narrowed(first, len(stats.arms), plan.problem.prices),
+        Newsdesk(keeps_books(policy, plan), first, stats, memory.learn),
+    )
     while True:
         arm = next(opening, min(memory.emptied.intersection(search.in_play), default=None))
         if arm is None:
             try:
-                arm = rule.choose(stats, search.in_play, search.rng, search.played + 1)
+                arm = rule.choose(stats, search.in_play, search.rng, search.played + 1, desk.for_choice())
             except Exception as error:
                 blame(error, policy, plan, range(run, run + 1), search.played + 1)
                 raise
         yield arm
-        memory.learn(arm, search.stats.last_reward)
+        desk.learn(arm, search.stats.last_reward)

@@ -4,8 +4,8 @@ import math
 import numbers
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -21,6 +21,7 @@ class Stats:
     Higher is always better here. Under `minimize`, the rewards and `level` arrive negated.
     `arms` is the range of the arms' numbers. The lists are the engine's own: read them, and do not change them.
     `horizon` is the run's last step. `last_arm` and `last_reward` are of step `t - 1`: -1 and NaN at step 1.
+    `news` has an (arm, reward) for each reward that has arrived since the rule's last choice, the opening included.
 
     With late feedback, all of this is as of the rewards that have arrived, and `t` is their number plus one. Under a
     half-life the counts are floats.
@@ -37,10 +38,33 @@ class Stats:
     horizon: int = 0
     last_arm: int = -1
     last_reward: float = math.nan
+    news: list[tuple[int, float]] = field(default_factory=list)
 
     def __setstate__(self, state: tuple[None, dict[str, Any]]) -> None:
-        """A pickle of release 0.1.0 lacks the last three."""
+        """The pickles of earlier releases lack some of the last four."""
         Stats.__init__(self, **state[1])
+
+
+class _Withheld(Stats):
+    __slots__ = ()
+
+    @property
+    def last_reward(self) -> NoReturn:
+        raise ValueError(
+            "the rule keeps its books from stats.last_reward, but that is not the one reward since its last "
+            "choice, so it would miss some or count one twice; go through stats.news, which has each reward once"
+        )
+
+    @last_reward.setter
+    def last_reward(self, _: float) -> None: ...
+
+    def __repr__(self) -> str:
+        return f"Stats({', '.join(f'{name}={getattr(self, name)!r}' for name in Stats.__slots__ if name != 'last_reward')})"
+
+
+def withheld(stats: Stats) -> Stats:
+    """The same, for a rule that would get its books wrong from the last reward."""
+    return _Withheld(*(getattr(stats, name) for name in Stats.__slots__))
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,8 @@ const _: () = assert!(
     align_of::<(
         agent::Call,
         agent::Live,
+        compiled::Audit,
+        compiled::Heap,
         compiled::IndexKernel,
         compiled::RuleKernel,
         facts::Scoring,
@@ -74,7 +76,7 @@ mod _core {
     #[pymodule_export]
     use super::agent::{Call, Live};
     #[pymodule_export]
-    use super::compiled::{IndexKernel, RuleKernel, callbacks};
+    use super::compiled::{Audit, Heap, IndexKernel, RuleKernel, callback_addresses};
     #[pymodule_export]
     use super::draws::{Rng, fading_factor, kl_upper, log, log_f, power, upper_quantile};
     #[pymodule_export]

@@ -76,20 +76,31 @@ impl Callback for PlainIndex {
     }
 }
 
-/// The agent's `PlainRule`, and its opening.
+/// The agent's `PlainRule`, its opening, and whether it reads the news.
 #[derive(FromPyObject)]
-pub struct PlainRule(Py<PyAny>, u64);
+pub struct PlainRule(Py<PyAny>, u64, bool);
 
 impl Callback for PlainRule {
     fn opening(&self) -> u64 {
         self.1
     }
 
+    fn reads_news(&self) -> bool {
+        self.2
+    }
+
     fn call(&mut self, query: &Query, eligible: &[usize], rng: &mut PolicyRng) -> Result<Answer> {
         let columns = (&query.counts, &query.sums, &query.means);
         attached(|py| {
             let (aim, lent) = (query.aims[0], Bound::new(py, Rng(Box::new(rng.clone())))?);
-            let given = ((query.step, query.t), columns, (aim.level, aim.noise), query.last, eligible, &lent);
+            let given = (
+                (query.step, query.t),
+                columns,
+                (aim.level, aim.noise),
+                (query.last, &query.news),
+                eligible,
+                &lent,
+            );
             let arm = self.0.bind(py).call_method1(intern!(py, "choose"), given);
             rng.clone_from(&lent.try_borrow()?.0);
             Ok(Answer::Arm(arm?.extract()?))

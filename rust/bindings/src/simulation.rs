@@ -173,7 +173,7 @@ impl Environment {
 
 /// The arrays by name.
 fn export(py: Python<'_>, outcome: Outcome) -> PyResult<Bound<'_, PyDict>> {
-    let Outcome { pulls, finals, events, curves, stretches, states, tree, .. } = outcome;
+    let Outcome { pulls, finals, events, curves, stretches, fields, tree, .. } = outcome;
     let Moments { mean, squares, .. } = tree.finish();
     let row = |stretch: &measure::Stretch| {
         [stretch.arm as i64, stretch.count as i64, stretch.reason.map_or(-1, |reason| reason as i64)]
@@ -183,12 +183,10 @@ fn export(py: Python<'_>, outcome: Outcome) -> PyResult<Bound<'_, PyDict>> {
     for (name, table) in [("pulls", pulls), ("events", events), ("stretches", stretches)] {
         arrays.set_item(name, table.into_pyarray(py))?;
     }
-    for (name, table) in [("finals", finals), ("curves", curves), ("mean", mean), ("squares", squares)] {
+    for (name, table) in
+        [("finals", finals), ("curves", curves), ("mean", mean), ("squares", squares), ("fields", fields)]
+    {
         arrays.set_item(name, table.into_pyarray(py))?;
-    }
-    // A compiled rule's words, which Python turns into numbers.
-    if !states.is_empty() {
-        arrays.set_item("fields", states.into_pyarray(py))?;
     }
     Ok(arrays)
 }

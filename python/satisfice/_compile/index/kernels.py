@@ -1,17 +1,19 @@
-"""The three C functions of `rust/bindings/src/compiled.rs` that stand for a formula."""
+"""The three C functions of `rust/bindings/src/compiled/index.rs` that stand for a formula, and one for its audit."""
 
+import ctypes
 import itertools
 import math
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
-from numba.core.compiler_lock import global_compiler_lock
-from numba.core.registry import cpu_target
 
 from ... import _core
+from ..._base.checks import Floats
 from ..cache import Machine
+from ..linking import link, new_module
 from .graph import Nodes, Reads, needed, terms
 from .lanes import DOUBLE, EIGHT, WORD, Lanes, Value, literal
 from .spans import Spans, exactly
@@ -43,8 +45,7 @@ def _evaluate(
     return [values[number] for number in wanted]
 
 
-@global_compiler_lock
-def build(nodes: Nodes, score: int) -> Machine:
+def build(nodes: Nodes, score: int, ways: tuple[int, ...] = ()) -> Machine:
     parts = terms(nodes, score)
 
     def fill_terms(lanes: Lanes, start: Value, out: Value) -> None:
@@ -52,6 +53,17 @@ def build(nodes: Nodes, score: int) -> Machine:
         given = {number: t for number, node in enumerate(nodes) if node.op == "t"}
         for term, value in enumerate(_evaluate(nodes, parts, given, lanes.apply)):
             lanes.builder.store(value, lanes.at(out, term), align=8)
+
+    def find_ways(lanes: Lanes, first: Value, groups: Value, firsts: Value) -> None:
+        builder = lanes.builder
+        with cgutils.for_range(builder, groups) as loop:
+            start = builder.sitofp(builder.add(first, builder.mul(loop.index, WORD(8))), DOUBLE)
+            t = builder.fadd(lanes.splat(start), ir.Constant(EIGHT, list(map(float, range(8)))))
+            given = {number: t for number, node in enumerate(nodes) if node.op == "t"}
+            for way, truth in enumerate(_evaluate(nodes, list(ways), given, lanes.apply)):
+                found = builder.select(lanes.test("==", truth, literal(1)), t, literal(math.inf))
+                least = lanes.extreme("<", builder.load(lanes.at(firsts, way), align=8), found)
+                builder.store(least, lanes.at(firsts, way), align=8)
 
     def on_groups(work: Callable[[Lanes, Value, dict[int, Value]], dict[str, Value]]) -> Any:
         def write(lanes: Lanes, aim: Value, given: Value, groups: Value, count: Value) -> None:
@@ -89,16 +101,23 @@ def build(nodes: Nodes, score: int) -> Machine:
         low, high = spans.settled(_evaluate(nodes, [score], values, spans.apply)[0])
         return {"low": low, "high": high}
 
-    library = cpu_target.target_context.codegen().create_library("satisfice")
-    module, serial = library.create_ir_module("index"), next(_SERIAL)
+    module, serial = new_module(), next(_SERIAL)
     writers = {
         "terms": ([DOUBLE, _FLOATS], fill_terms),
         "score": ([_FLOATS, _FLOATS, _FLOATS, WORD], on_groups(scores)),
         "bound": ([_FLOATS, _FLOATS, _FLOATS, WORD], on_groups(bounds)),
+        "ways": ([WORD, WORD, _FLOATS], find_ways),
     }
     for name, writer in writers.items():
         _write_function(module, f"satisfice_{name}_{serial}", nodes, *writer)
-    library.add_ir_module(module)
-    return Machine(
-        library, [library.get_pointer_to_function(f"satisfice_{name}_{serial}") for name in writers]
+    return Machine(*link(module, [f"satisfice_{name}_{serial}" for name in writers]))
+
+
+def first_steps(machine: Machine, data: Floats, ways: int, first: int, last: int) -> list[int]:
+    """For each way through the tests of t, the first t in this range that takes it, if any does."""
+    firsts = np.full((ways, 8), np.inf)
+    find = ctypes.CFUNCTYPE(None, ctypes.c_void_p, *[ctypes.c_int64] * 2, ctypes.c_void_p)(
+        machine.addresses[3]
     )
+    find(data.ctypes.data, first, (last - first) // 8 + 1, firsts.ctypes.data)
+    return [int(t) for t in firsts.min(axis=1) if t <= last]

@@ -13,8 +13,8 @@ from typing import Any, NoReturn
 import numpy as np
 
 from ..._policies.own import generators, pickling
-from .. import cloning
 from ..refusal import Refusal
+from . import cloning
 from .operations import OPERATIONS, perform
 from .tracer import Path, Tracer, real_type
 from .watch import StandIn, Watch, holds_tracer, unwrapped

@@ -1,5 +1,6 @@
 """Finds an index function's formula, by calling it once for each way through its tests of t."""
 
+import functools
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -24,8 +25,8 @@ class Formula(NamedTuple):
     data: Floats
     # What a path raised. Its score is NaN, and plain Python then shows whether the fault is the user's.
     raised: Refusal | None
-    # The truth of each condition on t that the function tests.
-    branches: tuple[int, ...]
+    # If it tests t, the truth under which it takes each way through those tests.
+    ways: tuple[int, ...]
 
 
 class _Result(NamedTuple):
@@ -39,7 +40,7 @@ class _Explorer:
         self.graph, self._arms, self._fixed = Graph(), arms, fixed
         self._surroundings, self._paths = Surroundings(code), 0
         self.raised: Refusal | None = None
-        self.branches: set[int] = set()
+        self.ways: list[int] = []
 
     def explore(self, forced: list[bool]) -> _Result:
         """The score wherever the first tests go as `forced` says."""
@@ -53,7 +54,8 @@ class _Explorer:
         if self._paths > MOST_PATHS:
             raise Refusal(f"its tests of t can go more than {MOST_PATHS} ways")
         conditions = list(path.branches)
-        self.branches.update(conditions)
+        truths = [x if is_true else self.graph.negation(x) for x, is_true in path.branches.items()]
+        self.ways += [functools.reduce(self.graph.both, truths)] if truths else []
         for depth in reversed(range(len(forced), len(conditions))):
             other = self.explore([*forced, *[True] * (depth - len(forced)), False])
             result = self._merge(conditions[depth], result, other)
@@ -113,5 +115,6 @@ def find_formula(code: Any, arms: int, fixed: Mapping[str, float | None], most_p
             nan if found is None else found if fault == graph.literal(0) else graph.where(fault, nan, found)
         )
         nodes = tuple(graph.nodes) if most_pulls is None else tabulate(graph, score, most_pulls)
-    branches = tuple(sorted(explorer.branches))
-    return Formula(nodes, score, len(terms(nodes, score)), graph.data(), explorer.raised, branches)
+    return Formula(
+        nodes, score, len(terms(nodes, score)), graph.data(), explorer.raised, tuple(explorer.ways)
+    )

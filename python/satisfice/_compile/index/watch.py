@@ -13,8 +13,8 @@ from typing import Any, NoReturn
 import numpy as np
 
 from ..._policies.own.lines import is_library
-from .. import cloning
 from ..refusal import Refusal
+from . import cloning
 from .tracer import Path, Tracer
 
 _OURS = str(__package__)

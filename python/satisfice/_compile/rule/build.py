@@ -1,81 +1,221 @@
-"""Compiles a rule into the C function that the core calls."""
+"""Compiles a rule into the two C functions that the core calls: one that chooses, and one that reports its fields."""
 
-import functools
-from typing import Any
+import itertools
+import warnings
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
-import numba
-from numba import types
-from numba.extending import intrinsic, overload_attribute, overload_method
+import numpy as np
+from llvmlite import binding, ir
 
+from ... import _core
+from ..._policies.own.fields import Fields
 from ..._policies.own.lines import Line
-from ..._policies.rule import PerArm, Rule
 from ..cache import Machine
+from ..linking import link, new_module
 from ..refusal import Refusal
-from .arguments import RNG, STATS, WEIGHTED_STATS
+from . import kinds, library, primitives
 from .driver import Driver
-from .fields import self_type
-from .frame import Frame, on_the_stack
-from .kinds import Kind
-from .lowering import Widen
-from .parts import Parts
-from .pipeline import OPTIONS, jit
-from .rows import JIT
-from .state import Layout, lay_out, size_of
+from .frame import FRAME_BYTES, Frame
+from .kinds import Kind, List
+from .listing import is_number, is_sequence, is_whole
+from .outside import Node, Step
+from .primitives.arrays import SHARED
+from .primitives.asking import Question
+from .primitives.lists import entry, read_head
+from .primitives.numbers import real
+from .primitives.objects import TURNS
+from .program import Program
+from .writer import DOUBLE, NOTHING, TYPES, WORD, Value, constant, number
+
+_LISTED = library, primitives
+# The twin checks each branch so many times, the first in which the machine code takes it.
+CHECKED_TIMES = 3
+_LIGHT = 8  # Keepers.
+_SERIAL = itertools.count()
+
+for _name, _address in _core.callback_addresses():
+    binding.add_symbol(f"satisfice_{_name}", _address)
 
 
-def _compile_choose(rule: Rule, layout: Layout, weighted: bool) -> Any:
-    parts, kind = Parts(rule, jit), self_type(layout)
-    register = {"strict": False, "jit_options": OPTIONS}
-    for name, function in parts.methods.items():
-        overload_method(type(kind), name, **register)(_typing(function))
-    for name, function in parts.properties.items():
-        overload_attribute(type(kind), name, **register)(_typing(function))
-    for name, value in parts.callables.items():
-        overload_attribute(type(kind), name, strict=False)(_typing(_giving(value)))
-    choose = jit(parts.methods["choose"], forceinline=True)
-    choose.compile((kind, WEIGHTED_STATS if weighted else STATS, RNG))
-    [compiled] = choose.overloads.values()
-    result = compiled.signature.return_type
-    if not isinstance(getattr(result, "type", result), types.Integer):
-        code = choose.py_func.__code__
-        raise Refusal(
-            f"choose can return a {types.unliteral(result)}, but an arm is an int",
-            Line(code.co_filename, code.co_firstlineno),
+class Place(NamedTuple):
+    """Where a field or a table lies among the words of the heap, and where its first value is found."""
+
+    kind: Kind
+    start: int
+    node: int
+    is_shared: bool
+    can_change: bool
+
+    @property
+    def words(self) -> slice:
+        return slice(self.start, self.start + len(kinds.words(self.kind)))
+
+
+@dataclass(eq=False)
+class RuleMachine(Machine):
+    trail: list[Step]
+    # A field goes by its name.
+    layout: dict[str | Node, Place]
+    # With the keepers.
+    words: int
+    questions: list[Question]
+    # For each way to fail, the reason if Python would go on, and the line.
+    faults: list[tuple[str, Line | None]]
+    reads: set[str]
+    # Whether it has arrays whose entries Python leaves to chance.
+    has_blanks: bool
+
+
+class _Builder:
+    def __init__(self, rule: object, reported: Fields, per_arm: set[str], weighted: bool) -> None:
+        self.program = Program(rule)
+        self._reported, self._per_arm, self._weighted = reported, per_arm, weighted
+        self.layout: dict[str | Node, Place] = {}
+
+    def _facts(self) -> object:
+        program = self.program
+        return program.w.facts(), [field.is_set for field in program.fields.values()], set(program.reads)
+
+    def settle(self) -> None:
+        """Finds the kinds."""
+        facts = None
+        while facts != (facts := self._facts()):
+            self._write(NOTHING, NOTHING)
+        for entries in self.program.w.entries.values():
+            if entries.root.is_shared and entries.root.changed_at:
+                raise Refusal(SHARED, entries.root.changed_at)
+
+    def compile(self, skipped: set[int]) -> tuple[Any, list[int]]:
+        """The `skipped` branches leave no mark when they are taken."""
+        module, serial, frame = new_module(), next(_SERIAL), WORD.as_pointer()
+        choose = ir.Function(module, ir.FunctionType(WORD, [frame]), f"satisfice_choose_{serial}")
+        report = ir.Function(
+            module, ir.FunctionType(ir.VoidType(), [frame, WORD]), f"satisfice_report_{serial}"
         )
-    return compiled
+        # LLVM may then load from the frame ahead of a loop or a test.
+        choose.args[0].attributes.dereferenceable, choose.args[0].attributes.align = FRAME_BYTES, 8
+        self.program.skipped = skipped
+        self._write(choose, report)
+        return link(module, [choose.name, report.name])
+
+    def _write(self, choose: Any, report: Any) -> None:
+        # Samples may draw warnings that the real values do not.
+        with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+            try:
+                self._pass(choose, report)
+            except RecursionError:
+                raise Refusal("its calls or its lists are nested too deeply", self.program.w.line) from None
+
+    def _pass(self, choose: Any, report: Any) -> None:
+        """Writes these two functions."""
+        program, w, start = self.program, self.program.w, 0
+        w.steps, w.questions = 0, []
+        for name, field in program.fields.items():
+            self.layout[name] = Place(
+                w.kinds[name], start, field.node.number, field.is_shared, field.is_set or not field.is_shared
+            )
+            start = self.layout[name].words.stop
+        self.field_words, w.keepers, failed = start, start, self._begin(choose)
+        program.taken = [w.variable(WORD) for _ in range(0, len(program.branches), 64)]
+        choice = Driver(w, program.frame, program.reads, program.taken).write(self._choose, failed)
+        for name, place in self.layout.items():
+            if program.fields[name].is_set and place.kind == w.kinds[name]:
+                for word, pointer in zip(w.load(name).words, self._pointers(place), strict=True):
+                    w.b.store(word, pointer)
+        w.b.ret(choice)
+        failed = self._begin(report)
+        self._report(NOTHING if report is NOTHING else report.args[1])
+        w.b.ret_void()
+        w.b.position_at_end(failed)
+        w.b.ret_void()
+
+    def _pointers(self, place: Place) -> list[Any]:
+        w, letters = self.program.w, enumerate(kinds.words(place.kind), place.start)
+        return [w.at(w.member("words"), at, TYPES[letter]) for at, letter in letters]
+
+    def _begin(self, function: Any) -> Any:
+        """Loads the frame and the fields, and gives the block for failures."""
+        program, w = self.program, self.program.w
+        builder = NOTHING if function is NOTHING else ir.IRBuilder(function.append_basic_block())
+        w.start(builder, failed := function.append_basic_block())
+        program.frame = Frame(w, NOTHING if function is NOTHING else function.args[0], self._weighted)
+        w.member = program.frame.member
+        builder.store(WORD(TURNS), w.turns)
+        program.fixed = {}
+        for name, place in self.layout.items():
+            value = Value(place.kind, tuple(map(builder.load, self._pointers(place))))
+            if program.fields[name].is_set:
+                w.store(name, value)
+            elif (
+                len(place.kind) == 1 and isinstance(value.shape, List) and not value.shape.of.root.is_resized
+            ):
+                # LLVM then sees that a `per_arm` list is as long as the lists of `stats`.
+                size = w.member("arms") if name in self._per_arm else read_head(w, value.words[0], "entries")
+                program.fixed[name] = value._replace(span=(read_head(w, value.words[0], "address"), size))
+            else:
+                program.fixed[name] = value
+        return failed
+
+    def _choose(self) -> Any:
+        program, w = self.program, self.program.w
+        choose = program.attribute(Value((kinds.SELF,)), "choose")
+        choice = program.call(choose, [Value((kinds.STATS,)), Value((kinds.RNG,))], {})
+        [arm] = w.split(
+            [choice], lambda one: number(int, *one.words) if is_whole(one.shape) else w.fail()
+        ).words
+        w.fail_if(w.b.icmp_unsigned(">=", arm, w.member("arms")))
+        return arm
+
+    def _report(self, numbers: Any) -> None:
+        """As `final_row` does for a plain rule. The numbers start as NaN."""
+        w, start = self.program.w, WORD(0)
+
+        def put(value: Value, offset: Any) -> Value:
+            word = real(w, value) if is_number(value.shape) else DOUBLE(np.nan)
+            w.b.store(word, w.at(numbers, w.b.add(start, offset), DOUBLE))
+            return constant(None)
+
+        def put_row(values: Value) -> Value:
+            def put_entry(place: Value) -> None:
+                w.split([w.call(entry, values, place)], lambda value: put(value, *place.words))
+
+            def put_all() -> Value:
+                self.program.iterate(w.call(iter, w.call(range, w.call(len, values))), put_entry)
+                return constant(None)
+
+            if not is_sequence(values.shape):
+                return constant(None)
+            fits = w.b.icmp_signed("==", *w.call(len, values).words, w.member("arms"))
+            return w.either(fits, put_all, lambda: constant(None))
+
+        for name, field in self._reported.items():
+            with w.inside("report", name):
+                w.split(
+                    [self.program.field(name)],
+                    put_row if field.per_arm else lambda value: put(value, WORD(0)),
+                )
+            start = w.b.add(start, w.member("arms") if field.per_arm else WORD(1))
 
 
-def _typing(function: Any) -> Any:
-    def typing(*_: object, **__: object) -> Any:
-        return function
+def build(rule: object, reported: Fields, per_arm: set[str], weighted: bool) -> tuple[RuleMachine, list[Any]]:
+    """Also the objects on its trail."""
+    builder = _Builder(rule, reported, per_arm, weighted)
+    program, w = builder.program, builder.program.w
+    builder.settle()
+    owner, addresses = builder.compile(skipped=set())
+    machine = RuleMachine(
+        [owner], addresses, program.outside.steps, builder.layout, w.keepers, w.questions, list(w.faults), program.reads,
+        bool(program.used & {np.empty, np.empty_like}), unchecked=[CHECKED_TIMES] * len(program.branches),
+    )  # fmt: skip
 
-    # numba matches the arguments of a call against this.
-    return functools.wraps(function)(typing)
+    def lighten() -> None:
+        owner, machine.addresses = builder.compile(
+            {x for x, left in enumerate(machine.unchecked) if not left}
+        )
+        machine.owner.append(owner)
 
-
-def _giving(value: object) -> Any:
-    return lambda _: value
-
-
-def build(rule: Rule, parts: Parts, kinds: dict[str, Kind], weighted: bool) -> Machine:
-    """A field's kind grows until it holds all that the code can put there."""
-    while True:
-        try:
-            choose = _compile_choose(rule, layout := lay_out(kinds), weighted)
-            break
-        except Widen as widen:
-            if kinds[widen.name] == widen.kind:
-                raise widen.refusal from None
-            kinds = {**kinds, widen.name: widen.kind}
-    per_arm = {name for name in layout if isinstance(getattr(rule, name, None), PerArm)}
-    signature = types.int64(types.CPointer(types.int64))
-
-    def generate(context: Any, builder: Any, _: object, given: Any) -> Any:
-        with on_the_stack(Frame(context, builder, given[0]), builder, size_of(layout)) as words:
-            return Driver(context, builder, words, parts.attributes).write(choose, layout, per_arm)
-
-    body = intrinsic(lambda typing, frame: (signature, generate))
-    # Each function is optimised in turn. It takes LLVM this further round to vectorise some loops over the arms.
-    inner = numba.njit(lambda frame: body(frame), forceinline=True, **JIT)
-    function = numba.cfunc(signature)(lambda frame: inner(frame))
-    return Machine(function, [function.address], layout)
+    # Beside a new list or a call to Python, a mark costs nothing worth a second compilation.
+    if program.branches and w.keepers - builder.field_words < _LIGHT and not w.questions:
+        machine.lighten = lighten
+    return machine, program.outside.found

@@ -1,17 +1,13 @@
 """The loop around a rule's `choose`: `CompiledRule::choose` of `rust/core/src/learner/rule/code.rs`, as LLVM code."""
 
+import contextlib
+import functools
+from collections.abc import Callable
 from typing import Any
 
-from numba import types
-from numba.core import cgutils
+from .frame import Frame
+from .writer import BYTE, DOUBLE, WORD, Unreached, Writer
 
-from .fields import Field
-from .frame import DOUBLE, STATS_TYPES, Frame
-from .rows import WORD, Row, tagged
-from .state import Layout
-
-_FAILED = WORD(-1)
-_FINISH = WORD(-1)  # As the room: end the run, and choose nothing.
 _BLOCK = 64  # Rewards at the start of a source, as in `rust/core/src/world/arms.rs`.
 _BY_ARM, _LATEST = {"counts", "sums", "means"}, {"t", "last_arm", "last_reward"}
 
@@ -19,9 +15,11 @@ _BY_ARM, _LATEST = {"counts", "sums", "means"}, {"t", "last_arm", "last_reward"}
 class _Registers:
     """Local variables, by attribute."""
 
-    def __init__(self, builder: Any, **values: Any) -> None:
-        places = {name: cgutils.alloca_once_value(builder, value) for name, value in values.items()}
-        vars(self).update(builder=builder, places=places)
+    def __init__(self, w: Writer, reals: list[str], **wholes: Any) -> None:
+        places = {name: w.variable(DOUBLE if name in reals else WORD) for name in [*reals, *wholes]}
+        vars(self).update(builder=w.b, places=places)
+        for name in places:
+            setattr(self, name, wholes.get(name, DOUBLE(0)))
 
     def __getattr__(self, name: str) -> Any:
         return self.builder.load(self.places[name])
@@ -31,136 +29,113 @@ class _Registers:
 
 
 class Driver:
-    """`read` holds the names of all attributes that the rule reads. What else `stats` has is kept in registers
-    while the arm stays."""
+    """`reads` names what the rule reads of `stats`. The rest is kept in registers while the arm stays.
 
-    def __init__(self, context: Any, builder: Any, words: Any, read: set[str]) -> None:
-        self._context, self._builder, self._words, self._read = (
-            context,
-            builder,
-            words,
-            read & (_BY_ARM | _LATEST),
-        )
-        self._frame = Frame(context, builder, words)
-        self._start = self._frame.read("t")
+    `taken` has a bit for each branch of the rule, which that sets.
+    """
+
+    def __init__(self, w: Writer, frame: Frame, reads: set[str], taken: list[Any]) -> None:
+        self._w, self._frame, self._taken = w, frame, taken
+        self._read, self._start = reads & {*_BY_ARM, *_LATEST, "news"}, frame.get("t")
         # The stretch lasts `until` so many `steps` are done, and `source + steps` is where its next reward is.
-        counters = dict.fromkeys(["count", "steps", "until", "source", "switches"], WORD(0))
-        self._held = _Registers(
-            builder, arm=self._frame.read("last_arm"), sum=DOUBLE(0), reward=DOUBLE(0), **counters
-        )
+        counters = dict.fromkeys(["count", "steps", "until", "source", "switches", "choice"], WORD(0))
+        self._held = _Registers(w, ["sum", "reward"], arm=frame.get("last_arm"), **counters)
+        self._watched = [w.b.load_atomic(self._at("watched", x), "monotonic", 8) for x in range(len(taken))]
 
-    def write(self, choose: Any, layout: Layout, per_arm: set[str]) -> Any:
-        builder, frame = self._builder, self._frame
-        owning = {name: slot for name, slot in layout.items() if slot.owns_memory}
-        fields = {name: Field(self._context, builder, self._words, slot) for name, slot in owning.items()}
-        started = cgutils.is_not_null(builder, builder.load(frame.pointer("state"))) if fields else None
-        result = _Registers(builder, arm=_FAILED)
-        with builder.if_else(builder.icmp_signed("==", frame.word("room"), _FINISH), likely=False) as (
-            ending,
-            going,
-        ):
-            with ending:
-                if fields:
-                    with builder.if_then(started):
-                        for name, field in fields.items():
-                            field.finish(name in per_arm)
-            with going:
-                if fields:
-                    with cgutils.if_unlikely(builder, builder.not_(started)):
-                        builder.store(WORD(1), frame.pointer("state"))
-                        for field in fields.values():
-                            field.start()
-                result.arm = self._play(choose)
-        return result.arm
+    def _at(self, name: str, index: Any, kind: Any = WORD) -> Any:
+        return self._w.at(self._frame.member(name), index, kind)
 
-    def _play(self, choose: Any) -> Any:
-        """Returns the choice that it could not play."""
-        builder, frame, held = self._builder, self._frame, self._held
-        again, done = builder.append_basic_block("again"), builder.append_basic_block("done")
-        builder.branch(again)
-        builder.position_at_end(again)
-        (arm, failed), steps = self._choice(choose), held.steps
-        # With a way out for each fault, LLVM keeps what they need out of the rule's own loops.
-        self._leave_if(failed, done)
-        self._leave_if(builder.icmp_unsigned(">=", arm, frame.word("arms")), done)
-        ends = builder.or_(
-            builder.icmp_signed("!=", arm, held.arm), builder.icmp_signed("==", steps, held.until)
-        )
-        with builder.if_then(ends):
-            self._end_stretch()
-            self._begin_stretch(arm, done)
-        held.reward = builder.load(frame.pointer("sources", builder.add(held.source, steps), DOUBLE))
-        held.count, held.sum = builder.add(held.count, WORD(1)), builder.fadd(held.sum, held.reward)
-        held.steps = builder.add(steps, WORD(1))
-        self._store(self._read)
-        builder.branch(again)
-        builder.position_at_end(done)
-        with builder.if_then(cgutils.is_not_null(builder, held.steps)):
+    def write(self, choose: Callable[[], Any], failed: Any) -> Any:
+        """Gives the choice that it could not play, or the fault. `choose` writes the code that gives an arm."""
+        w, b, held = self._w, self._w.b, self._held
+        again, ending, done = w.block(), w.block(), w.block()
+        b.branch(again)
+        b.position_at_end(again)
+        with contextlib.suppress(Unreached):
+            # Marks that last only for one choice cost nothing in one that leaves none.
+            for bits in self._taken:
+                b.store(WORD(0), bits)
+            held.choice = arm = choose()
+            unseen = [
+                b.and_(b.load(bits), mask) for bits, mask in zip(self._taken, self._watched, strict=True)
+            ]
+            with w.seldom(w.is_set(functools.reduce(b.or_, unseen, WORD(0)))):
+                b.store(BYTE(1), self._frame.member("has_unseen"))
+                for place, bits in enumerate(unseen):
+                    b.store(bits, self._at("unseen", place))
+                b.branch(ending)
+                raise Unreached
+            steps = held.steps
+            with b.if_then(b.or_(b.icmp_signed("!=", arm, held.arm), b.icmp_signed("==", steps, held.until))):
+                self._end_stretch()
+                self._begin_stretch(arm, done)
+            held.reward = w.tagged(b.load(self._at("sources", b.add(held.source, steps), DOUBLE)), "sources")
+            held.count, held.sum = b.add(held.count, WORD(1)), b.fadd(held.sum, held.reward)
+            held.steps = b.add(steps, WORD(1))
+            self._store(self._read)
+            b.branch(again)
+        b.position_at_end(failed)
+        held.choice = b.load(w.fault)
+        b.branch(ending)
+        b.position_at_end(ending)
+        self._end_stretch()
+        b.branch(done)
+        b.position_at_end(done)
+        with b.if_then(w.is_set(held.steps)):
             self._store(_LATEST - self._read)
-        builder.store(held.switches, frame.pointer("switches"))
-        return arm
-
-    def _choice(self, choose: Any) -> tuple[Any, Any]:
-        """The arm, and whether the rule failed to give one."""
-        context, builder, kind = self._context, self._builder, choose.signature.return_type
-        context.add_linking_libs([choose.library])
-        status, arm = context.call_internal_no_propagate(
-            builder, choose.fndesc, choose.signature, [self._words] * 3
-        )
-        arm = context.cast(builder, arm, getattr(kind, "type", kind), types.int64)
-        failed = builder.or_(status.is_error, status.is_none)
-        return builder.select(failed, _FAILED, arm), failed
-
-    def _leave_if(self, condition: Any, done: Any) -> None:
-        with cgutils.if_unlikely(self._builder, condition):
-            self._end_stretch()
-            self._builder.branch(done)
+        self._frame.write_back()
+        b.store(held.switches, self._at("switches", 0))
+        return held.choice
 
     def _end_stretch(self) -> None:
-        builder, held = self._builder, self._held
-        with cgutils.if_likely(builder, cgutils.is_not_null(builder, held.steps)):
+        w, held = self._w, self._held
+        with w.b.if_then(w.is_set(held.steps), likely=True):
             self._store(_BY_ARM - self._read)
-            last = builder.add(builder.sub(self._start, WORD(1)), held.steps)
-            tagged(builder, builder.store(last, self._frame.pointer("latest", held.arm)), "latest")
+            last = w.b.add(w.b.sub(self._start, WORD(1)), held.steps)
+            w.tagged(w.b.store(last, self._at("latest", held.arm)), "latest")
 
     def _begin_stretch(self, arm: Any, done: Any) -> None:
-        builder, frame, held = self._builder, self._frame, self._held
+        w, b, held = self._w, self._w.b, self._held
 
-        def go_on_if_less(a: Any, b: Any) -> None:
-            with cgutils.if_unlikely(builder, builder.icmp_unsigned(">=", a, b)):
-                builder.branch(done)
+        def go_on_if_less(first: Any, second: Any) -> None:
+            with b.if_then(b.icmp_unsigned(">=", first, second), likely=False):
+                b.branch(done)
 
-        go_on_if_less(steps := held.steps, room := frame.word("room"))
-        count, source = builder.load(frame.pointer("counts", arm)), builder.mul(arm, frame.word("stride"))
+        go_on_if_less(steps := held.steps, room := self._frame.member("room"))
+        count, source = (
+            w.tagged(b.load(self._at("counts", arm)), "counts"),
+            b.mul(arm, self._frame.member("stride")),
+        )
         go_on_if_less(
-            count, lent := builder.load(frame.pointer("sources", builder.add(source, WORD(_BLOCK))))
+            count, lent := w.tagged(b.load(self._at("sources", b.add(source, WORD(_BLOCK)))), "sources")
         )
-        held.switches = builder.add(
-            held.switches, builder.zext(builder.icmp_signed("!=", arm, held.arm), WORD)
-        )
-        until = builder.add(steps, builder.sub(lent, count))
-        held.until = builder.select(builder.icmp_signed("<", until, room), until, room)
-        held.arm, held.count, held.sum = arm, count, builder.load(frame.pointer("sums", arm, DOUBLE))
-        held.source = builder.sub(builder.add(source, builder.urem(count, WORD(_BLOCK))), steps)
+        held.switches = b.add(held.switches, b.zext(b.icmp_signed("!=", arm, held.arm), WORD))
+        until = b.add(steps, b.sub(lent, count))
+        held.until = b.select(b.icmp_signed("<", until, room), until, room)
+        held.arm, held.count, held.sum = arm, count, w.tagged(b.load(self._at("sums", arm, DOUBLE)), "sums")
+        held.source = b.sub(b.add(source, b.urem(count, WORD(_BLOCK))), steps)
 
     def _store(self, names: set[str]) -> None:
-        builder, frame, held = self._builder, self._frame, self._held
+        w, b, held = self._w, self._w.b, self._held
         values = {
             "counts": held.count,
             "sums": held.sum,
-            "means": builder.fdiv(held.sum, builder.sitofp(held.count, DOUBLE)),
+            "means": b.fdiv(held.sum, b.sitofp(held.count, DOUBLE)),
         }
         values |= {
-            "t": builder.add(self._start, held.steps),
+            "t": b.add(self._start, held.steps),
             "last_arm": held.arm,
             "last_reward": held.reward,
+            "news": WORD(1),
         }
         for name in sorted(names):
-            if isinstance(kind := STATS_TYPES[name], Row):
-                tagged(
-                    builder,
-                    builder.store(values[name], frame.pointer(name, held.arm, values[name].type)),
-                    kind,
+            if name in _BY_ARM:
+                w.tagged(
+                    b.store(values[name], self._at(name, held.arm, WORD if name == "counts" else DOUBLE)),
+                    name,
                 )
             else:
-                tagged(builder, builder.store(values[name], frame.place(name)), name)
+                self._frame.set(name, values[name])
+        if "news" in names:
+            w.tagged(b.store(held.arm, self._at("news", 0)), "news")
+            w.tagged(b.store(held.reward, self._at("news", 1, DOUBLE)), "news")

@@ -1,138 +1,87 @@
-"""The `Frame` of `rust/bindings/src/compiled.rs`, and the functions there that a rule calls back."""
+"""The `Frame` of `rust/bindings/src/compiled/rule.rs`, as the machine code reads it."""
 
-import contextlib
-from collections.abc import Iterator
 from typing import Any
 
-from llvmlite import binding, ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import models
+from .kinds import Kind, Number, Record, Row
+from .writer import BYTE, DOUBLE, TYPES, WORD, Value, Writer, constant, number, record
 
-from ... import _core
-from .rows import WORD, Row, make_row, tagged
-
-DOUBLE = ir.DoubleType()
-
-_FRAME = [
-    "now",
-    "aim",
-    "setting",
-    "arms",
-    "counts",
-    "sums",
-    "means",
-    "state",
-    "rng",
-    "sources",
-    "stride",
-    "room",
-    "switches",
-    "latest",
-]
-# Members that compiled code never follows as pointers.
-_WORDS = ("arms", "stride", "room", "rng")
-# Compiled code gets a copy, in which `state` has only the slots. The entries of rows stay where they are.
-_COPY = [*_FRAME, "entries"]
-FRAME_BYTES = 8 * len(_COPY)
-_NOW = {"t": types.int64, "last_arm": types.int64, "last_reward": types.float64}
-_AIM = {"level": types.float64, "noise": types.float64}
-_SETTING = {"minimize": types.boolean, "horizon": types.int64}
-_PARTS = {"now": _NOW, "aim": _AIM, "setting": _SETTING}
-_LISTS = {
-    "counts": Row(types.int64, False),
-    "sums": Row(types.float64, False),
-    "means": Row(types.float64, False),
-}
-STATS_TYPES = {"arms": types.range_state64_type, **_NOW, **_AIM, **_SETTING, **_LISTS}
-
-for _name, _address in _core.callbacks():
-    binding.add_symbol(f"satisfice_{_name}", _address)
-
-
-def call_back(builder: Any, name: str, result: Any, *given: Any) -> Any:
-    kind = ir.FunctionType(result, [value.type for value in given])
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"satisfice_{name}"), given)
+_MEMBERS = ["now", "aim", "setting", "arms", "counts", "sums", "means", "news", "words", "heap", "rng"]
+_MEMBERS += ["sources", "room", "switches", "latest", "unseen", "flags"]
+_SETTING = ["minimize", "horizon", "stride", "watched", "owner"]
+FRAME_BYTES = 8 * len(_MEMBERS)
+# What changes with each step. LLVM can hold it in registers, since it is copied in and out.
+_NOW = {"t": "w", "last_arm": "w", "last_reward": "f", "news": "w", "is_withheld": "w"}
+_FIXED: dict[str, tuple[str, int, type]] = {"level": ("aim", 0, float), "noise": ("aim", 1, float)}
+_FIXED |= {"minimize": ("setting", 0, bool), "horizon": ("setting", 1, int)}
+_WHOLE: Kind = (Number(int),)
+_REAL: Kind = (Number(float),)
 
 
 class Frame:
-    def __init__(self, context: Any, builder: Any, words: Any) -> None:
-        self._context, self._builder, self._words = context, builder, words
+    """Under a half-life it is `weighted`, and the counts are floats."""
 
-    def fixed(self, place: Any) -> Any:
-        """Loads what no rule changes, which lets LLVM keep it in a register."""
-        return tagged(self._builder, self._builder.load(place), "fixed")
+    def __init__(self, w: Writer, address: Any, weighted: bool) -> None:
+        self._w, self._weighted = w, weighted
+        self._address = address
+        self._settings = {
+            name: number(kind, self._fixed(w.at(self.member(part), place, DOUBLE if kind is float else WORD)))
+            for name, (part, place, kind) in _FIXED.items()
+        }
+        self._now = {name: w.variable(TYPES[letter]) for name, letter in _NOW.items()}
+        for name, variable in self._now.items():
+            w.b.store(w.b.load(self._place(name)), variable)
 
-    def word(self, name: str) -> Any:
-        word = self.fixed(self._builder.gep(self._words, [WORD(_COPY.index(name))]))
-        if name == "arms":
-            word.set_metadata("range", self._builder.module.add_metadata([WORD(1), WORD(2**32)]))
+    def _fixed(self, pointer: Any) -> Any:
+        """Loads what no rule changes. LLVM can then load it again, and need not find room for it meanwhile."""
+        word, describe = self._w.b.load(pointer), self._w.b.module.add_metadata
+        word.set_metadata("invariant.load", describe([]))
         return word
 
-    def pointer(self, name: str, index: Any = 0, kind: Any = WORD) -> Any:
-        builder, describe = self._builder, self._builder.module.add_metadata
-        place = builder.gep(self._words, [WORD(_COPY.index(name))])
-        start = self.fixed(builder.bitcast(place, kind.as_pointer().as_pointer()))
-        if isinstance(index, int):
-            # LLVM may then load the entry ahead of a loop or a test.
-            start.set_metadata("dereferenceable", describe([WORD(8 * index + 8)]))
-            start.set_metadata("align", describe([WORD(8)]))
-        return builder.gep(start, [WORD(index) if isinstance(index, int) else index])
-
-    def place(self, name: str) -> Any:
-        part, members = next(pair for pair in _PARTS.items() if name in pair[1])
-        return self.pointer(
-            part, list(members).index(name), DOUBLE if members[name] == types.float64 else WORD
-        )
-
-    def read(self, name: str) -> Any:
-        builder = self._builder
+    def member(self, name: str) -> Any:
+        """A word of the frame or of its setting. The owner and the flags come as pointers to them."""
+        w = self._w
+        if name in _SETTING:
+            place = w.at(self.member("setting"), _SETTING.index(name))
+            return w.b.ptrtoint(place, WORD) if name == "owner" else self._fixed(place)
+        if name in ("has_unseen", "is_replay"):
+            return w.b.inttoptr(
+                w.b.add(self.member("flags"), WORD(int(name == "is_replay"))), BYTE.as_pointer()
+            )
+        place = w.b.gep(self._address, [WORD(_MEMBERS.index(name))])
+        word = self._fixed(place)
         if name == "arms":
-            return cgutils.make_anonymous_struct(builder, [WORD(0), self.word("arms"), WORD(1)])
-        if name in _LISTS:
-            return make_row(builder, self.pointer(name), self.word("arms"))
-        place = self.place(name)
-        value = tagged(builder, builder.load(place), name) if name in _NOW else self.fixed(place)
-        return cgutils.is_not_null(builder, value) if name == "minimize" else value
+            word.set_metadata("range", w.b.module.add_metadata([WORD(1), WORD(2**32)]))
+        return word
 
+    def _place(self, name: str) -> Any:
+        return self._w.at(self.member("now"), list(_NOW).index(name), TYPES[_NOW[name]])
 
-def _frame_of(builder: Any, **members: Any) -> Any:
-    words = cgutils.alloca_once(builder, WORD, size=len(_COPY))
-    for name, value in members.items():
-        builder.store(
-            value, builder.bitcast(builder.gep(words, [WORD(_COPY.index(name))]), value.type.as_pointer())
-        )
-    return words
+    def get(self, name: str) -> Any:
+        return self._w.b.load(self._now[name])
 
+    def set(self, name: str, word: Any) -> None:
+        self._w.b.store(word, self._now[name])
 
-def frame_of_state(builder: Any, address: Any) -> Any:
-    """A frame that has nothing else."""
-    return _frame_of(builder, state=address, entries=address)
+    def write_back(self) -> None:
+        for name in ("t", "last_arm", "last_reward"):
+            self._w.b.store(self.get(name), self._place(name))
 
-
-@contextlib.contextmanager
-def on_the_stack(frame: Frame, builder: Any, slots: int) -> Iterator[Any]:
-    """A copy of a frame and of its single numbers, which LLVM can then hold in registers. Changes are written back."""
-
-    def copy(source: Any, target: Any, size: int) -> None:
-        for word in map(WORD, range(size)):
-            builder.store(builder.load(builder.gep(source, [word])), builder.gep(target, [word]))
-
-    sizes = {part: len(members) for part, members in _PARTS.items()} | {"state": slots}
-    copies = {name: cgutils.alloca_once(builder, WORD, size=size) for name, size in sizes.items()}
-    for name, size in sizes.items():
-        copy(frame.pointer(name), copies[name], size)
-    members = {name: frame.word(name) if name in _WORDS else frame.pointer(name) for name in _FRAME}
-    yield _frame_of(builder, **members | copies, entries=members["state"])
-    for name in ("now", "state"):
-        copy(copies[name], frame.pointer(name), sizes[name])
-
-
-class InFrame(types.Type):
-    """`self`, `stats` and `rng` are all a pointer to the frame. So LLVM sees that their lists are of one length, and
-    drops the bounds checks from a loop over the arms."""
-
-
-class InFrameModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, kind: InFrame) -> None:
-        super().__init__(manager, kind, WORD.as_pointer())
+    def stats(self, name: str) -> Value:
+        """An attribute of `stats`."""
+        w, arms = self._w, self.member("arms")
+        match name:
+            case "arms":
+                return record(range, constant(0), number(int, arms, is_length=True), constant(1))
+            case "counts" | "sums" | "means":
+                entry = _WHOLE if name == "counts" and not self._weighted else _REAL
+                return Value((Row(name, entry),), (self.member(name), arms))
+            case "news":
+                return Value(
+                    (Row(name, (Record(tuple, (_WHOLE, _REAL)),)),), (self.member(name), self.get(name))
+                )
+            case "t" | "last_arm":
+                return number(int, self.get(name))
+            case "last_reward":
+                w.fail_if(w.is_set(self.get("is_withheld")))
+                return number(float, self.get(name))
+        return self._settings.get(name) or w.fail()

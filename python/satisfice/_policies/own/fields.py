@@ -78,16 +78,6 @@ def per_arm_fields(rule: Rule) -> dict[str, PerArm]:
     return {name: value for name, value in attributes(rule).items() if isinstance(value, PerArm)}
 
 
-def lists_of_length(rule: Rule, length: int) -> list[str]:
-    """The other fields that may have an entry for each arm."""
-    lists = {
-        name: value
-        for name, value in attributes(rule).items()
-        if isinstance(value, list | tuple | dict | np.ndarray)
-    }
-    return [name for name, value in lists.items() if getattr(value, "ndim", 1) and len(value) == length]
-
-
 def spread(rule: Rule, arms: int) -> None:
     """Turns each `per_arm` of a run's copy into its list."""
     for name, value in per_arm_fields(rule).items():

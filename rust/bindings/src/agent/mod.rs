@@ -7,10 +7,9 @@ mod sending;
 
 pub use call::Call;
 
-use crate::{facts, guarded, policy::Policy};
+use crate::{compiled::Heap, facts, guarded, policy::Policy};
 use arguments::{Form, at_position, name, now};
 use names::Names;
-use numpy::{IntoPyArray, PyArray1, PyArrayMethods};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::sync::MutexExt;
@@ -21,8 +20,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 type Removed = Vec<(String, u64)>;
-type Words<'py> = Bound<'py, PyArray1<u64>>;
-type StoredRule<'py> = (Vec<usize>, Words<'py>, Option<Words<'py>>);
+type StoredRule = (Vec<usize>, Heap, Option<Heap>);
 
 struct Inner {
     agent: Agent,
@@ -201,14 +199,11 @@ impl Live {
     ) -> PyResult<()> {
         let ((policy, level, advice, stored), scoring) = (policy, target.0.0);
         let is_own = !matches!(policy, Policy::BuiltIn(_));
-        let read = |(shown, words, waiting): StoredRule| -> PyResult<_> {
-            Ok(RuleState {
-                shown,
-                words: words.to_vec()?,
-                waiting: waiting.map(|words| words.to_vec()).transpose()?,
-            })
-        };
-        let stored = stored.map(read).transpose()?;
+        let stored = stored.map(|(shown, heap, waiting)| RuleState {
+            shown,
+            heap: heap.0,
+            waiting: waiting.map(|heap| heap.0),
+        });
         let live_target = LiveTarget { level, scoring, failure: target.1 };
         let agent =
             guarded(|| Agent::new((policy.into_kind()?, stored), live_target, State::from_json(state)?))?;
@@ -241,14 +236,26 @@ impl Live {
         self.with(py, |inner| Ok(inner.agent.learner().is_err()))
     }
 
-    /// A compiled rule's [`RuleState`]. Its lists last only until its next choice.
-    fn _rule_state<'py>(&self, py: Python<'py>) -> PyResult<StoredRule<'py>> {
+    /// A compiled rule's [`RuleState`].
+    fn _rule_state(&self, py: Python<'_>) -> PyResult<StoredRule> {
         let state = self.with(py, |Inner { agent, names, .. }| {
             guarded(|| Ok(agent.learner()?.state(0, names.list.len())))
         })?;
-        let RuleState { shown, words, waiting } =
+        let RuleState { shown, heap, waiting } =
             state.ok_or_else(|| PyValueError::new_err("the policy is no compiled rule"))?;
-        Ok((shown, words.into_pyarray(py), waiting.map(|words| words.into_pyarray(py))))
+        Ok((shown, Heap(heap), waiting.map(Heap)))
+    }
+
+    /// The rewards that a user's rule is yet to be shown, with their arms, after putting `earlier` ones before them.
+    fn _news(&self, py: Python<'_>, earlier: Vec<(usize, f64)>) -> PyResult<Vec<(usize, f64)>> {
+        self.with(py, |inner| {
+            // A learner that is choosing has just been shown its news.
+            let Some(news) = inner.agent.learner().ok().and_then(|learner| learner.news()) else {
+                return Ok(Vec::new());
+            };
+            news.splice(..0, earlier);
+            Ok(news.clone())
+        })
     }
 
     #[staticmethod]

@@ -7,6 +7,7 @@ use crate::{Result, cpu::on_cpu, require};
 use crate::{memory::stats::ArmStats, world::Motion};
 use fearless_simd::prelude::*;
 
+#[derive(Clone)]
 pub struct Environment {
     /// Its statistics have the true pulls and sums, whatever a policy has seen or forgotten.
     pub(crate) run: Run,

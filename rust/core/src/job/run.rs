@@ -6,6 +6,7 @@ use crate::memory::stats::{ArmStats, Stats};
 use crate::world::arms::Arm;
 use fearless_simd::prelude::*;
 
+#[derive(Clone)]
 pub struct Run {
     pub stats: Stats,
     pub ledger: Ledger,

@@ -1,5 +1,6 @@
 //! What a driver may ask of a policy.
 
+use super::heap::Heap;
 use crate::memory::{Knowledge, Memory, Needs, Opening};
 use crate::{Result, random::PolicyRng};
 
@@ -30,13 +31,18 @@ pub trait Learner<M: Memory> {
     /// The arm is gone for good, and the later arms move up. One that may only not be chosen is left out of requests.
     fn retire(&mut self, _arm: usize) {}
 
+    /// The rewards that a user's rule has observed in its first run and is yet to be shown, if it reads them.
+    fn news(&mut self) -> Option<&mut Vec<(usize, f64)>> {
+        None
+    }
+
     /// What a compiled rule keeps in this lane, given how many arms there are now.
     fn state(&mut self, _lane: usize, _arms: usize) -> Option<RuleState> {
         None
     }
 
-    /// Ends the runs, and appends the words that a compiled rule reports of each.
-    fn finish(&mut self, _reported: &mut Vec<u64>) {}
+    /// Ends the runs, and appends the numbers that a compiled rule reports of each.
+    fn finish(&mut self, _reported: &mut Vec<f64>) {}
 }
 
 #[derive(Clone, Copy)]
@@ -67,7 +73,7 @@ pub struct RuleState {
     /// The arms that it was last shown.
     pub shown: Vec<usize>,
     /// Its fields. Each `per_arm` list has an entry for every arm, shown or not.
-    pub words: Vec<u64>,
+    pub heap: Heap,
     /// While it is shown only some arms, the fields of the copy that waits for them all.
-    pub waiting: Option<Vec<u64>>,
+    pub waiting: Option<Heap>,
 }

@@ -3,7 +3,9 @@
 //! A simulation, a search and the live agent all speak to a [`Learner`]. Each kind of policy is adapted to it once.
 
 pub(crate) mod argmax;
+mod audit;
 mod built_in;
+mod heap;
 pub(crate) mod index;
 mod interface;
 mod observed;
@@ -11,12 +13,14 @@ mod python;
 mod rule;
 mod scene;
 
+pub use audit::{Audit, Sample, Schedule};
 pub use built_in::{BuiltInLearner, BuiltInPolicy};
+pub use heap::{Entry, Heap};
 pub use index::{CompiledIndex, IndexGroup, IndexLearner};
 pub use interface::{Learner, Request, RuleState};
 pub use python::{Answer, Batch, Callback, PythonLearner, Query};
-pub use rule::{CompiledRule, Loan, RuleLearner};
-pub use scene::{Latest, RuleStats, Scene};
+pub use rule::{Chooser, CompiledRule, Loan, Pausable, RuleFacts, RuleLearner, play_audited};
+pub use scene::{Flags, Latest, Pull, RuleStats, Scene};
 
 use crate::policies::Spec;
 use std::sync::Arc;

@@ -1,4 +1,4 @@
-//! The latest reward that a rule is shown.
+//! The rewards that a rule is shown one by one: the latest, and the news.
 
 use super::interface::Request;
 
@@ -8,22 +8,48 @@ pub struct Observed {
     /// In the agent, each arm's latest reward with its number among all rewards, from 1.
     by_arm: Option<Vec<(u64, f64)>>,
     count: u64,
+    /// The count at the last choice.
+    chosen_at: Option<u64>,
+    /// The rewards that it has not been shown, if the rule reads them.
+    pub news: Option<Vec<(usize, f64)>>,
 }
 
 impl Observed {
+    pub fn new(reads_news: bool) -> Self {
+        Observed { news: reads_news.then(Vec::new), ..Observed::default() }
+    }
+
     /// The agent often leaves out the arm that replied last. A rule that has had its opening counts on a reward all the same.
-    pub fn live() -> Self {
-        Observed { by_arm: Some(Vec::new()), ..Observed::default() }
+    pub fn go_live(&mut self) {
+        self.by_arm = Some(Vec::new());
     }
 
     #[inline(always)]
     pub fn add(&mut self, (arm, reward): (usize, f64)) {
-        self.last = Some((arm, reward));
+        (self.last, self.count) = (Some((arm, reward)), self.count + 1);
+        self.news.iter_mut().for_each(|news| news.push((arm, reward)));
         if let Some(by_arm) = &mut self.by_arm {
-            self.count += 1;
             by_arm.resize(by_arm.len().max(arm + 1), (0, 0.0));
             by_arm[arm] = (self.count, reward);
         }
+    }
+
+    /// For a choice: shows the news of the eligible arms, by their places. In the agent the rest waits until its arm is back.
+    /// Returns whether the latest reward is the only one since the last choice, or since the opening.
+    #[inline(always)]
+    pub fn take_news(
+        &mut self,
+        request: Request,
+        has_opening: bool,
+        mut show: impl FnMut(usize, f64),
+    ) -> bool {
+        if let Some(news) = &mut self.news {
+            news.retain(|&(arm, reward)| {
+                request.place_of(arm).map(|place| show(place, reward)).is_none() && self.by_arm.is_some()
+            });
+        }
+        let before = self.chosen_at.replace(self.count);
+        before.map_or(has_opening || self.count == 1, |before| self.count == before + 1)
     }
 
     /// The place of an eligible arm among those, and its reward.
@@ -40,6 +66,10 @@ impl Observed {
     /// The later arms move up.
     pub fn retire(&mut self, arm: usize) {
         self.last = None;
+        for news in self.news.iter_mut() {
+            news.retain(|pull| pull.0 != arm);
+            news.iter_mut().for_each(|pull| pull.0 -= usize::from(pull.0 > arm));
+        }
         self.by_arm.iter_mut().filter(|by_arm| arm < by_arm.len()).for_each(|by_arm| _ = by_arm.remove(arm));
     }
 }

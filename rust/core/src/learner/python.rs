@@ -13,6 +13,10 @@ pub trait Callback: Send {
     /// How many times each arm is played before the first choice.
     fn opening(&self) -> u64;
 
+    fn reads_news(&self) -> bool {
+        false
+    }
+
     /// `rng` is that of the first run which is asked.
     fn call(&mut self, query: &Query, eligible: &[usize], rng: &mut PolicyRng) -> Result<Answer>;
 }
@@ -34,6 +38,8 @@ pub struct Query {
     pub aims: Vec<Aim>,
     /// Under the agent, the latest reward of an eligible arm, with that arm.
     pub last: Option<(usize, f64)>,
+    /// Under the agent, the rewards of eligible arms that a rule has not been shown.
+    pub news: Vec<(usize, f64)>,
 }
 
 pub enum Answer {
@@ -84,7 +90,9 @@ impl<B: Borrow<RefCell<Batch>>> PythonLearner<B> {
 
     /// For the agent, which has one run.
     pub fn live(batch: B) -> Self {
-        PythonLearner { batch, rows: 0..1, observed: Observed::live() }
+        let mut observed = Observed::new(RefCell::borrow(batch.borrow()).callback.reads_news());
+        observed.go_live();
+        PythonLearner { batch, rows: 0..1, observed }
     }
 }
 
@@ -124,6 +132,9 @@ impl<B: Borrow<RefCell<Batch>>, M: Memory> Learner<M> for PythonLearner<B> {
             let answer = match answer {
                 Some(answer) => answer,
                 None => {
+                    query.news.clear();
+                    self.observed
+                        .take_news(request, true, |place, reward| query.news.push((eligible[place], reward)));
                     let given = callback.call(query, eligible, rng);
                     query.changed.get_or_insert_default().clear();
                     answer.insert(given?)
@@ -145,6 +156,10 @@ impl<B: Borrow<RefCell<Batch>>, M: Memory> Learner<M> for PythonLearner<B> {
             *arm = chosen.ok_or_else(|| Scene::at(*first_run + row as u64, query.step))?;
         }
         Ok(())
+    }
+
+    fn news(&mut self) -> Option<&mut Vec<(usize, f64)>> {
+        self.observed.news.as_mut()
     }
 
     fn retire(&mut self, arm: usize) {

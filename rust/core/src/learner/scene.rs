@@ -1,7 +1,9 @@
-//! What a user's rule is shown, and what is kept of a choice that failed.
+//! What a user's rule is shown, and what is kept of a choice that failed or is to be checked.
 
+use super::heap::Heap;
 use crate::memory::{Aim, Tally};
-use crate::random::PolicyRng;
+use crate::{Result, random::PolicyRng};
+use std::ops::Range;
 
 /// The core's side of `satisfice.Stats`.
 #[derive(Clone, Debug)]
@@ -12,6 +14,27 @@ pub struct RuleStats {
     pub counts: Vec<i64>,
     pub sums: Vec<f64>,
     pub means: Vec<f64>,
+    /// It is empty for a rule that does not read it.
+    pub news: Vec<Pull>,
+    pub flags: Flags,
+    /// As bits, the branches that the last choice took and the audit had not seen.
+    pub unseen: Vec<u64>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C)]
+pub struct Flags {
+    /// The machine code sets this and `unseen` when it takes such a branch, and the core clears it.
+    pub has_unseen: bool,
+    /// A choice that has been made before prints nothing.
+    pub is_replay: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Pull {
+    pub arm: i64,
+    pub reward: f64,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -21,16 +44,27 @@ pub struct Latest {
     /// These are −1 and NaN if there is none to show.
     pub last_arm: i64,
     pub last_reward: f64,
+    /// How many pulls the news has.
+    pub news: usize,
+    /// 1 if it is an error to read the last reward.
+    pub is_withheld: u64,
 }
 
 impl Latest {
-    pub const FIRST: Self = Latest { t: 1, last_arm: -1, last_reward: f64::NAN };
+    pub const FIRST: Self = Latest { t: 1, last_arm: -1, last_reward: f64::NAN, news: 0, is_withheld: 0 };
 }
 
 impl RuleStats {
     pub fn new(aim: Aim, arms: usize) -> Self {
         let zeros = vec![0.0; arms];
-        RuleStats { latest: Latest::FIRST, aim, counts: vec![0; arms], sums: zeros.clone(), means: zeros }
+        let (news, flags, unseen) = Default::default();
+        let (counts, sums) = (vec![0; arms], zeros.clone());
+        RuleStats { latest: Latest::FIRST, aim, counts, sums, means: zeros, news, flags, unseen }
+    }
+
+    /// For so many other arms.
+    pub fn clear(&mut self, arms: usize) {
+        (self.counts, self.sums, self.means) = (vec![0; arms], vec![0.0; arms], vec![0.0; arms]);
     }
 
     #[inline(always)]
@@ -40,7 +74,7 @@ impl RuleStats {
     }
 }
 
-/// A run just before the choice that failed. From it, plain Python can repeat that one choice and say why.
+/// A run just before a choice. From it, plain Python can repeat that one choice, to check it or to say why it failed.
 #[derive(Debug, thiserror::Error)]
 #[error("the policy failed at step {step} of run {run}")]
 pub struct Scene {
@@ -49,15 +83,33 @@ pub struct Scene {
     pub step: u64,
     pub stats: RuleStats,
     /// A compiled rule's fields.
-    pub state: Vec<u64>,
+    pub heap: Heap,
     pub rng: PolicyRng,
+    /// What a compiled rule that failed gave in place of an arm.
+    pub fault: i64,
 }
 
 impl Scene {
     /// One that only says where the failure was.
     pub fn at(run: u64, step: u64) -> Self {
         let stats = RuleStats::new(Aim::default(), 0);
-        Scene { run, step, stats, state: Vec::new(), rng: PolicyRng::new(0, 0) }
+        Scene { run, step, stats, heap: Heap::default(), rng: PolicyRng::new(0, 0), fault: 0 }
+    }
+
+    /// If a compiled policy failed, `replay` plays that run alone and step by step, to fail with the whole scene. It is given the
+    /// run, and the run with the step.
+    pub fn complete<T>(
+        played: Result<T>,
+        replay: impl FnOnce(Range<u64>, (u64, u64)) -> Result<T>,
+    ) -> Result<T> {
+        match played.as_ref().err().and_then(Scene::of) {
+            Some(&Scene { run, step, .. }) => replay(run..run + 1, (run, step)).and(played),
+            None => played,
+        }
+    }
+
+    pub fn of(error: &crate::Error) -> Option<&Self> {
+        if let crate::Error::Failed(failure) = error { failure.downcast_ref() } else { None }
     }
 }
 

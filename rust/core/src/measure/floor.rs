@@ -12,6 +12,7 @@ pub struct Floor {
     pub alpha: f64,
 }
 
+#[derive(Clone)]
 pub struct Deficit {
     floor: f64,
     /// How far each arm's mean is below the floor.

@@ -31,6 +31,7 @@ pub struct Stretch {
     pub reason: Option<Reason>,
 }
 
+#[derive(Clone)]
 pub struct Ledger {
     pub curve: Vec<[f64; MEASURES]>,
     pub stretches: Vec<Stretch>,

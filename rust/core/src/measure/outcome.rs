@@ -14,8 +14,8 @@ pub struct Outcome {
     /// Each run's curves are kept only if they are asked for.
     pub curves: Vec<f64>,
     pub stretches: Vec<Stretch>,
-    /// The words that a compiled rule reports at the end.
-    pub states: Vec<u64>,
+    /// The numbers in a compiled rule's fields at the end.
+    pub fields: Vec<f64>,
     pub tree: MergeTree,
     runs: usize,
 }
@@ -39,7 +39,7 @@ impl Outcome {
             events: zeros(runs, EVENTS.len())?,
             curves: zeros(runs, if measures.keep_curves { measures.curve_len() } else { 0 })?,
             stretches: Vec::new(),
-            states: Vec::new(),
+            fields: Vec::new(),
             tree: MergeTree::default(),
             runs,
         })
@@ -65,10 +65,10 @@ impl Outcome {
 
     /// Takes in the outcome of the runs from `row` on.
     pub(crate) fn add_outcome(&mut self, row: usize, mut piece: Outcome) -> Result<()> {
-        if self.states.is_empty() {
-            self.states = zeros(self.runs, piece.states.len() / piece.runs)?;
+        if self.fields.is_empty() {
+            self.fields = zeros(self.runs, piece.fields.len() / piece.runs)?;
         }
-        paste(&mut self.states, row, &piece.states, piece.runs);
+        paste(&mut self.fields, row, &piece.fields, piece.runs);
         paste(&mut self.pulls, row, &piece.pulls, piece.runs);
         paste(&mut self.finals, row, &piece.finals, piece.runs);
         paste(&mut self.events, row, &piece.events, piece.runs);

@@ -18,6 +18,7 @@ pub struct Kept {
     pub squares: bool,
 }
 
+#[derive(Clone)]
 pub struct Fading {
     factor: f64,
     root_factor: f64,

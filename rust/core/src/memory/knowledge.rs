@@ -10,6 +10,7 @@ use crate::{cpu::each, cpu::vectorized, math::whole, table::Table, target::sign,
 use fearless_simd::{f64x8, prelude::*};
 use std::ops::Range;
 
+#[derive(Clone)]
 pub struct Knowledge {
     /// How many pulls each run has made, and how many of their rewards it has seen.
     pub pulls: u64,

@@ -28,6 +28,7 @@ impl Opening {
 }
 
 /// Goes through the opening of one run.
+#[derive(Clone)]
 pub struct Opener {
     opening: Opening,
     arms: usize,

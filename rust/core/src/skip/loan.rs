@@ -4,7 +4,7 @@
 
 use super::progress::Progress;
 use crate::job::{Control, Environment, Job};
-use crate::learner::{CompiledRule, Latest, Loan, RuleStats, Scene};
+use crate::learner::{Chooser, CompiledRule, Latest, Loan, Pausable, Pull, play_audited};
 use crate::memory::{Opener, Opening};
 use crate::{Result, cpu::on_cpu, measure::Outcome, random::PolicyRng};
 use fearless_simd::Simd;
@@ -13,12 +13,16 @@ use std::ops::Range;
 /// The most steps between two looks at whether to stop.
 const ROOM: u64 = 256;
 
+#[derive(Clone)]
 struct RuleRun {
-    number: u64,
     environment: Environment,
     rng: PolicyRng,
-    stats: RuleStats,
-    state: Vec<u64>,
+    opener: Opener,
+    chooser: Chooser,
+    /// Each arm's last step that the rule played by itself.
+    latest: Vec<u64>,
+    /// Whether the environment's totals lack some of those steps.
+    is_behind: bool,
 }
 
 impl RuleRun {
@@ -28,23 +32,28 @@ impl RuleRun {
         simd: S,
         job: &Job,
         rule: &impl CompiledRule,
-        control: &Control,
+        until: u64,
+        mut progress: Progress,
     ) -> Result<()> {
-        let RuleRun { number, environment, rng, stats, state } = self;
-        let (horizon, mut progress) = (job.horizon(), Progress::new(control));
-        let mut opener = Opener::new(Opening::Rounds(rule.opening()), job.arms);
-        let (mut latest, mut is_behind) = (vec![0; job.arms], false);
-        let mut choice = match opener.next(rng) {
-            Some(arm) => arm as i64,
-            None => rule.choose(stats, state, rng, &mut Loan::default()),
-        };
-        while environment.run.stats.t <= horizon {
-            let (t, arm) = (environment.run.stats.t, choice as usize);
-            if arm >= job.arms {
-                return Err(Scene::at(*number, t).into());
-            }
+        let RuleRun { environment, rng, opener, chooser, latest, is_behind } = self;
+        let (horizon, start, reads_news) = (job.horizon(), environment.run.stats.t, rule.facts().reads_news);
+        while environment.run.stats.t <= until {
+            let arm = match opener.next(rng) {
+                Some(arm) => arm,
+                None => {
+                    let t = environment.run.stats.t;
+                    let room = environment.run.ledger.due().min(horizon).saturating_sub(t).min(ROOM);
+                    let mut loan = Loan { room, sources: &environment.sources, switches: 0, latest };
+                    let arm = chooser.choose(rule, t, rng, &mut loan)?;
+                    environment.run.ledger.skip(loan.switches, chooser.stats.latest.last_arm as usize);
+                    environment.run.stats.t = chooser.stats.latest.t as u64;
+                    *is_behind |= environment.run.stats.t > t;
+                    arm
+                }
+            };
+            let (t, stats) = (environment.run.stats.t, &mut chooser.stats);
             // The horizon is due too, so the totals are true at the end.
-            if t >= environment.run.ledger.due() && std::mem::take(&mut is_behind) {
+            if t >= environment.run.ledger.due() && std::mem::take(is_behind) {
                 for (arm, (&count, &sum)) in stats.counts.iter().zip(&stats.sums).enumerate() {
                     environment.run.stats.set_totals(arm, count as f64, sum);
                 }
@@ -56,22 +65,34 @@ impl RuleRun {
             source.streak.note(pulls - 1, reward);
             (stats.counts[arm], stats.sums[arm]) = (pulls as i64, seen.sum);
             stats.means[arm] = source.streak.mean(pulls, seen.sum);
-            stats.latest = Latest { t: t as i64 + 1, last_arm: choice, last_reward: reward };
-            source.lend(pulls);
-            if let Some(arm) = opener.next(rng) {
-                choice = arm as i64;
-            } else if t < horizon {
-                let room = environment.run.ledger.due().min(horizon).saturating_sub(t + 1).min(ROOM);
-                let mut loan = Loan { room, sources: &environment.sources, switches: 0, latest: &mut latest };
-                choice = rule.choose(stats, state, rng, &mut loan);
-                environment.run.ledger.skip(loan.switches, stats.latest.last_arm as usize);
-                environment.run.stats.t = stats.latest.t as u64;
-                is_behind |= environment.run.stats.t > t + 1;
+            stats.latest =
+                Latest { t: t as i64 + 1, last_arm: arm as i64, last_reward: reward, ..Latest::FIRST };
+            if reads_news {
+                stats.news.push(Pull { arm: arm as i64, reward });
             }
-            progress.reach(t)?;
+            source.lend(pulls);
+            progress.reach(t - start)?;
         }
-        environment.run.ledger.note_misses(latest.into_iter());
-        progress.report(horizon)
+        progress.report(environment.run.stats.t - start)
+    }
+}
+
+struct Lender<'a, R>(RuleRun, &'a Job, &'a R, &'a Control);
+
+impl<R> Clone for Lender<'_, R> {
+    fn clone(&self) -> Self {
+        Lender(self.0.clone(), self.1, self.2, self.3)
+    }
+}
+
+impl<R: CompiledRule> Pausable for Lender<'_, R> {
+    fn advance(&mut self, until: u64, is_replay: bool) -> Result<()> {
+        let Lender(run, job, rule, control) = self;
+        on_cpu!(job.cpu, simd => run.play(simd, job, *rule, until, Progress::new(control).unless(is_replay)))
+    }
+
+    fn choosers(&mut self) -> impl Iterator<Item = &mut Chooser> {
+        std::iter::once(&mut self.0.chooser)
     }
 }
 
@@ -79,18 +100,21 @@ impl RuleRun {
 pub fn play(job: &Job, rule: &impl CompiledRule, runs: Range<u64>, control: &Control) -> Result<Outcome> {
     let mut outcome = Outcome::new(&job.measures, (runs.end - runs.start) as usize)?;
     for (row, number) in runs.enumerate() {
-        let mut run = RuleRun {
-            number,
-            environment: Environment::new(job, number),
-            rng: PolicyRng::new(job.seed, number),
-            stats: RuleStats::new(job.aim(number), job.arms),
-            state: rule.first_state().0.to_vec(),
+        let start = || {
+            let run = RuleRun {
+                environment: Environment::new(job, number),
+                rng: PolicyRng::new(job.seed, number),
+                opener: Opener::new(Opening::Rounds(rule.facts().opening), job.arms),
+                chooser: Chooser::new(rule, job.aim(number), number),
+                latest: vec![0; job.arms],
+                is_behind: false,
+            };
+            Ok(Lender(run, job, rule, control))
         };
-        let played = on_cpu!(job.cpu, simd => run.play(simd, job, rule, control));
-        rule.finish(&mut run.stats, &mut run.state);
-        played?;
+        let Lender(mut run, ..) = play_audited(rule, number..number + 1, job.horizon(), start)?;
+        run.environment.run.ledger.note_misses(run.latest.into_iter());
         run.environment.add_to(job, &mut outcome, row);
-        outcome.states.extend(&run.state[..rule.reported()]);
+        rule.report(&mut run.chooser.stats, &mut run.chooser.heap, &mut outcome.fields);
     }
     Ok(outcome)
 }

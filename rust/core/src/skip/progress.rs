@@ -6,13 +6,19 @@ use crate::{Result, job::Control};
 pub struct Progress<'a> {
     control: &'a Control,
     reported: u64,
+    counts: bool,
 }
 
 impl<'a> Progress<'a> {
     pub const EVERY: u64 = 1 << 14;
 
     pub fn new(control: &'a Control) -> Self {
-        Progress { control, reported: 0 }
+        Progress { control, reported: 0, counts: true }
+    }
+
+    /// Steps that are played again do not count.
+    pub fn unless(self, is_replay: bool) -> Self {
+        Progress { counts: !is_replay, ..self }
     }
 
     #[inline(always)]
@@ -26,6 +32,7 @@ impl<'a> Progress<'a> {
 
     #[cold]
     pub fn report(&mut self, steps: u64) -> Result<()> {
-        self.control.report(steps - std::mem::replace(&mut self.reported, steps))
+        let more = steps - std::mem::replace(&mut self.reported, steps);
+        self.control.report(if self.counts { more } else { 0 })
     }
 }

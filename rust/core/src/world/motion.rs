@@ -2,6 +2,7 @@
 
 use super::{Standing, World};
 
+#[derive(Clone)]
 pub struct Motion {
     run: u64,
     level: f64,

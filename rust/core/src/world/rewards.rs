@@ -33,6 +33,7 @@ static WINS: [[f64; 8]; 256] = {
 };
 
 /// One arm's rewards in one run, one at a time. A compiled rule reads the first two fields.
+#[derive(Clone)]
 #[repr(C)]
 pub struct Rewards {
     block: [f64; BLOCK],

@@ -111,6 +111,8 @@ impl Agent {
     pub fn replace_learner(&mut self, mut learner: LiveLearner) -> Option<LiveLearner> {
         self.missed.clear();
         self.state.latest_rewards().into_iter().for_each(|pull| learner.observe(&[pull]));
+        // Those were shown before, or come from a log.
+        learner.news().into_iter().for_each(Vec::clear);
         self.learner.replace(learner)
     }
 

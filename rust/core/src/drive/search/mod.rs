@@ -20,7 +20,7 @@ pub use setup::SearchSetup;
 use crate::job::{Order, pool};
 use crate::learner::index::terms::first_windows;
 use crate::learner::{Batch, BuiltInLearner, BuiltInPolicy, CompiledIndex, CompiledRule, IndexLearner};
-use crate::learner::{Kind, PythonLearner, RuleLearner};
+use crate::learner::{Kind, PythonLearner, RuleLearner, Scene};
 use crate::{Result, require};
 use play::{play, play_abreast};
 use samplers::PolicySampler;
@@ -66,10 +66,28 @@ pub fn search_by_policy<I: CompiledIndex, R: CompiledRule>(
             })
         }
         Kind::Rule(code) => share(setup, order, &|runs, control| {
+            let search = |runs, again: Option<&[(u64, u64)]>| {
+                let sampler = |search: &mut run::Search| {
+                    let learner = RuleLearner::new(&code, search.alone());
+                    let learner = if let Some(steps) = again { learner.replaying(steps) } else { learner };
+                    PolicySampler::new(search, learner, code.facts().opening)
+                };
+                let mut report = |runs| control.report(if again.is_some() { 0 } else { runs });
+                play_abreast::<_, false>(
+                    setup,
+                    runs,
+                    play::pace::<PolicySampler<RuleLearner<R>>>(job),
+                    &mut report,
+                    &sampler,
+                )
+            };
             code.under(&control.stop, || {
-                play(setup, runs, control, &|search| {
-                    PolicySampler::new(search, RuleLearner::new(&code, search.alone()), code.opening())
-                })
+                let findings =
+                    Scene::complete(search(runs.clone(), None), |run, at| search(run, Some(&[at])))?;
+                for firsts in code.audit().take_firsts(&runs).chunk_by(|a, b| a.0 == b.0) {
+                    search(firsts[0].0..firsts[0].0 + 1, Some(firsts))?;
+                }
+                Ok(findings)
             })
         }),
         Kind::Python(callback) => {

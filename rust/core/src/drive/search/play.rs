@@ -1,7 +1,7 @@
 //! The loop of a search, for every goal, sampler and test.
 
 use super::{findings::Findings, run::Search, sampler::Sampler, setup::SearchSetup};
-use crate::job::{Control, pool::Whole};
+use crate::job::{Control, Job, pool::Whole};
 use crate::memory::{Opener, Opening};
 use crate::{Result, cpu::each, cpu::on_cpu};
 use fearless_simd::Simd;
@@ -62,14 +62,12 @@ pub fn play<T: Sampler>(
     control: &Control,
     sampler: &dyn Fn(&mut Search) -> T,
 ) -> Result<Findings> {
-    let slots = if setup.job.arms < 300 { T::INTERLEAVED } else { 1 };
-    play_abreast::<T, false>(
-        setup,
-        runs,
-        (slots, setup.job.turns_between_reports()),
-        &mut |runs| control.report(runs),
-        sampler,
-    )
+    play_abreast::<T, false>(setup, runs, pace::<T>(&setup.job), &mut |runs| control.report(runs), sampler)
+}
+
+/// How many runs take turns, and after how many turns they report.
+pub fn pace<T: Sampler>(job: &Job) -> (usize, usize) {
+    (if job.arms < 300 { T::INTERLEAVED } else { 1 }, job.turns_between_reports())
 }
 
 /// The same with so many runs at a time, and a report after at most so many turns. If they are `BATCHED`, all

@@ -8,29 +8,19 @@ use crate::{Result, cpu::on_cpu, job::Job, measure::Outcome, random::PolicyRng, 
 use fearless_simd::Simd;
 use std::ops::Range;
 
-/// Plays the cohorts in step to the horizon, and puts their runs into `outcome` from `row` on. After so many `turns`,
-/// `report` hears how many more steps are done.
-pub fn play<L: Learner<Knowledge>>(
+/// Plays the cohorts in step to the end of step `until`. After so many `turns`, `report` hears how many more steps are done.
+pub fn advance<L: Learner<Knowledge>>(
     job: &Job,
     cohorts: &mut [Cohort<L>],
-    turns: usize,
+    (until, turns): (u64, usize),
     report: &mut dyn FnMut(u64) -> Result<()>,
-    outcome: &mut Outcome,
-    mut row: usize,
 ) -> Result<()> {
-    let (runs, mut left) =
-        (cohorts.iter().map(|cohort| cohort.rngs.len() as u64).sum::<u64>(), job.horizon());
+    let runs = cohorts.iter().map(|cohort| cohort.rngs.len() as u64).sum::<u64>();
+    let mut left = until - cohorts[0].knowledge.pulls;
     while let steps @ 1.. = left.min(turns as u64) {
         on_cpu!(job.cpu, simd => take_turns(simd, job, cohorts, steps))?;
         left -= steps;
         report(steps * runs)?;
-    }
-    for Cohort { learner, world, .. } in cohorts {
-        learner.finish(&mut outcome.states);
-        for environment in &mut world.environments {
-            environment.add_to(job, outcome, row);
-            row += 1;
-        }
     }
     Ok(())
 }
@@ -64,8 +54,9 @@ fn take_turns<S: Simd, L: Learner<Knowledge>>(
     Ok(())
 }
 
+#[derive(Clone)]
 pub struct Cohort<L> {
-    learner: L,
+    pub learner: L,
     world: Environments,
     knowledge: Knowledge,
     rngs: Vec<PolicyRng>,
@@ -93,6 +84,14 @@ impl<L: Learner<Knowledge>> Cohort<L> {
         };
         cohort.direct(job);
         Ok(cohort)
+    }
+
+    /// Puts its runs into `outcome` from `row` on, once they have reached the horizon.
+    pub fn add_to(mut self, job: &Job, outcome: &mut Outcome, row: usize) {
+        self.learner.finish(&mut outcome.fields);
+        for (lane, environment) in self.world.environments.iter_mut().enumerate() {
+            environment.add_to(job, outcome, row + lane);
+        }
     }
 
     #[inline(always)]

@@ -5,6 +5,7 @@ use crate::{Result, cpu::apart, measure::outcome::zeros, memory::LANES};
 use fearless_simd::Simd;
 use std::ops::Range;
 
+#[derive(Clone)]
 pub struct Environments {
     pub environments: Vec<Environment>,
     /// The next pulls.

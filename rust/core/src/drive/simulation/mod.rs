@@ -6,10 +6,10 @@ mod environments;
 use crate::job::{Control, Job, Order, Skipping, pool};
 use crate::learner::index::terms::first_windows;
 use crate::learner::{Batch, BuiltInLearner, BuiltInPolicy, CompiledIndex, CompiledRule, IndexLearner};
-use crate::learner::{Kind, Learner, PythonLearner, RuleLearner, Scene};
+use crate::learner::{Chooser, Kind, Learner, Pausable, PythonLearner, RuleLearner, Scene, play_audited};
 use crate::memory::{Knowledge, LANES};
 use crate::skip::{barrier::INTERLEAVED, bounds, built_in, loan};
-use crate::{Error, Result, measure::Outcome, policies::Spec, require, world::Feedback};
+use crate::{Result, measure::Outcome, policies::Spec, require, world::Feedback};
 use cohort::Cohort;
 use std::ops::Range;
 
@@ -30,21 +30,26 @@ pub fn simulate<I: CompiledIndex, R: CompiledRule>(
                 })
             };
             pool::share(job, order, together, &|runs, control| match job.can_skip() {
-                true => with_scene(bounds::play(job, &*code, &shared, runs, control), |run, _| {
+                true => Scene::complete(bounds::play(job, &*code, &shared, runs, control), |run, _| {
                     stepwise(run, control)
                 }),
                 false => stepwise(runs, control),
             })
         }
         Kind::Rule(code) => {
-            require(code.first_state().1 == job.arms, "wrong shape")?;
+            require(code.facts().arms == job.arms, "wrong shape")?;
             let play = |runs, control: &Control| {
-                let until = |runs, stop| {
-                    play_in_turn(job, runs, control, |runs| RuleLearner::new(&code, runs).stopping_at(stop))
+                let audited = |runs: Range<u64>| {
+                    let start = || Cohort::new(job, runs.clone(), RuleLearner::new(&code, runs.clone()));
+                    play_audited(&*code, runs.clone(), job.horizon(), || Ok(InTurn(start()?, job, control)))
                 };
-                let played =
-                    if job.can_skip() { loan::play(job, &*code, runs, control) } else { until(runs, 0) };
-                with_scene(played, until)
+                let played = match job.can_skip() {
+                    true => loan::play(job, &*code, runs, control),
+                    false => by_cohorts(job, runs, |runs| Ok(audited(runs)?.0)),
+                };
+                Scene::complete(played, |run, at| {
+                    play_in_turn(job, run, control, |run| RuleLearner::new(&code, run).replaying(&[at]))
+                })
             };
             // However few the steps, one choice can take for ever.
             pool::share_on_threads(job, order, together, &|runs, control| {
@@ -58,14 +63,11 @@ pub fn simulate<I: CompiledIndex, R: CompiledRule>(
             let learner = |runs| PythonLearner::new(&batch, runs);
             let mut outcome = Outcome::new(&job.measures, runs.clone().count())?;
             let cohorts = pieces(runs, LANES).map(|runs| Cohort::new(job, runs.clone(), learner(runs)));
-            cohort::play(
-                job,
-                &mut cohorts.collect::<Result<Vec<_>>>()?,
-                Batch::TURNS,
-                &mut report,
-                &mut outcome,
-                0,
-            )?;
+            let mut cohorts = cohorts.collect::<Result<Vec<_>>>()?;
+            cohort::advance(job, &mut cohorts, (job.horizon(), Batch::TURNS), &mut report)?;
+            for (place, cohort) in cohorts.into_iter().enumerate() {
+                cohort.add_to(job, &mut outcome, place * LANES);
+            }
             Ok(outcome)
         }
     }
@@ -95,32 +97,49 @@ fn play_in_turn<L: Learner<Knowledge>>(
     control: &Control,
     learner: impl Fn(Range<u64>) -> L,
 ) -> Result<Outcome> {
+    by_cohorts(job, runs, |runs| {
+        let mut playing = InTurn(Cohort::new(job, runs.clone(), learner(runs))?, job, control);
+        playing.play(job.horizon(), true).map(|()| playing.0)
+    })
+}
+
+/// `play` takes a cohort of these runs to the horizon.
+fn by_cohorts<L: Learner<Knowledge>>(
+    job: &Job,
+    runs: Range<u64>,
+    play: impl Fn(Range<u64>) -> Result<Cohort<L>>,
+) -> Result<Outcome> {
     let mut outcome = Outcome::new(&job.measures, runs.clone().count())?;
     let held = job.feedback.delay + job.feedback.batch + job.options.window.unwrap_or(0) as u64;
     // Large runs go alone, to save memory.
     let lanes = if job.arms <= 2000 && held.min(job.horizon()) <= 1 << 16 { LANES } else { 1 };
     for some in pieces(runs.clone(), lanes) {
-        let (row, turns) = ((some.start - runs.start) as usize, job.turns_between_reports());
-        let cohort = Cohort::new(job, some.clone(), learner(some))?;
-        cohort::play(job, &mut [cohort], turns, &mut |steps| control.report(steps), &mut outcome, row)?;
+        play(some.clone())?.add_to(job, &mut outcome, (some.start - runs.start) as usize);
     }
     Ok(outcome)
 }
 
-fn pieces(runs: Range<u64>, size: usize) -> impl Iterator<Item = Range<u64>> {
-    runs.clone().step_by(size).map(move |first| first..runs.end.min(first + size as u64))
+#[derive(Clone)]
+struct InTurn<'a, L>(Cohort<L>, &'a Job, &'a Control);
+
+impl<L: Learner<Knowledge>> InTurn<'_, L> {
+    fn play(&mut self, until: u64, counts: bool) -> Result<()> {
+        let InTurn(cohort, job, control) = self;
+        let mut report = |steps| control.report(if counts { steps } else { 0 });
+        cohort::advance(job, std::slice::from_mut(cohort), (until, job.turns_between_reports()), &mut report)
+    }
 }
 
-/// If a compiled policy failed, `replay` plays that run alone, step by step, to fail with the scene before that step.
-fn with_scene(
-    played: Result<Outcome>,
-    replay: impl FnOnce(Range<u64>, u64) -> Result<Outcome>,
-) -> Result<Outcome> {
-    match &played {
-        Err(Error::Failed(failure)) => match failure.downcast_ref::<Scene>() {
-            Some(&Scene { run, step, .. }) => replay(run..run + 1, step).and(played),
-            None => played,
-        },
-        _ => played,
+impl<R: CompiledRule> Pausable for InTurn<'_, RuleLearner<R>> {
+    fn advance(&mut self, until: u64, is_replay: bool) -> Result<()> {
+        self.play(until, !is_replay)
     }
+
+    fn choosers(&mut self) -> impl Iterator<Item = &mut Chooser> {
+        self.0.learner.choosers()
+    }
+}
+
+fn pieces(runs: Range<u64>, size: usize) -> impl Iterator<Item = Range<u64>> {
+    runs.clone().step_by(size).map(move |first| first..runs.end.min(first + size as u64))
 }

@@ -1,9 +1,11 @@
 //! The machine code of a user's index function, which the bindings hold.
 
 use super::group::IndexGroup;
-use crate::memory::Aim;
+use crate::{learner::audit::Audit, memory::Aim};
 
 pub trait CompiledIndex: Send + Sync {
+    fn audit(&self) -> &Audit;
+
     /// How many of its parts depend on t alone.
     fn terms(&self) -> usize;
 

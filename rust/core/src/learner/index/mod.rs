@@ -2,15 +2,16 @@
 
 pub(crate) mod code;
 pub(crate) mod group;
+pub(crate) mod scene;
 pub(crate) mod terms;
 
 pub use code::CompiledIndex;
 pub use group::IndexGroup;
 
 use super::interface::{Learner, Request};
-use super::{argmax::scalar_argmax, scene::RuleStats, scene::Scene};
+use super::{argmax::scalar_argmax, audit::Schedule, scene::Scene};
 use crate::cpu::{Cpu, on_cpu};
-use crate::memory::{Aim, Memory, Tally};
+use crate::memory::{Aim, Memory};
 use crate::{Result, random::PolicyRng};
 use std::{ops::Range, sync::Arc};
 use terms::TermWindow;
@@ -18,7 +19,9 @@ use terms::TermWindow;
 pub struct IndexLearner<I> {
     code: Arc<I>,
     cpu: Cpu,
-    first_run: u64,
+    schedules: Vec<Schedule>,
+    /// The first step on any of those.
+    due: u64,
     /// The windows of terms that all runs share, how many of those are past, and a window for any other step.
     shared: Arc<[TermWindow]>,
     past: usize,
@@ -37,7 +40,8 @@ impl<I: CompiledIndex> IndexLearner<I> {
         IndexLearner {
             code: code.clone(),
             cpu,
-            first_run: runs.start,
+            schedules: runs.clone().map(|run| code.audit().schedule(run)).collect(),
+            due: 0,
             shared,
             past: 0,
             own: TermWindow::default(),
@@ -60,16 +64,21 @@ impl<I: CompiledIndex> IndexLearner<I> {
         shared.unwrap_or(&self.own).at(self.t, &mut self.terms);
     }
 
+    fn scene(&self, lane: usize) -> Scene {
+        let (aim, groups) = &self.runs[lane];
+        scene::index_scene([self.schedules[lane].run, self.step, self.t], *aim, self.arms, groups, self.fades)
+    }
+
     #[cold]
-    fn scene(&self, lane: usize, rng: &PolicyRng) -> Scene {
-        let ((aim, groups), run) = (&self.runs[lane], self.first_run + lane as u64);
-        let mut stats = RuleStats::new(*aim, self.arms);
-        stats.latest.t = self.t as i64;
-        for arm in 0..self.arms {
-            let (n, mean) = (groups[arm / 8].n[arm % 8], groups[arm / 8].mean[arm % 8]);
-            stats.show(arm, Tally { n, mean, ..Tally::default() }, self.fades);
+    fn sample(&mut self, request: Request, arms: &[usize]) {
+        for lane in (0..self.runs.len()).filter(|&lane| request.asks(lane)) {
+            if self.schedules[lane].next <= self.step {
+                self.schedules[lane].pass(self.step);
+                let arm = (request.eligible.len() == self.arms).then_some(arms[lane]);
+                scene::keep_sample(self.code.audit(), self.scene(lane), &self.runs[lane].1, arm);
+            }
         }
-        Scene { run, step: self.step, stats, state: Vec::new(), rng: rng.clone() }
+        self.due = self.schedules.iter().map(|schedule| schedule.next).min().unwrap_or(u64::MAX);
     }
 }
 
@@ -96,7 +105,7 @@ impl<I: CompiledIndex, M: Memory> Learner<M> for IndexLearner<I> {
         }
         let eligible = request.eligible;
         on_cpu!(self.cpu, simd => {
-            for (lane, (((_, groups), rng), arm)) in self.runs.iter().zip(rngs).zip(arms).enumerate() {
+            for (lane, (((_, groups), rng), arm)) in self.runs.iter().zip(rngs).zip(&mut *arms).enumerate() {
                 if !request.asks(lane) {
                     continue;
                 }
@@ -106,10 +115,14 @@ impl<I: CompiledIndex, M: Memory> Learner<M> for IndexLearner<I> {
                     let scores = eligible.iter().map(|&arm| groups[arm / 8].score[arm % 8]);
                     scalar_argmax(scores, rng).map(|place| eligible[place])
                 };
-                let Some(best) = best else { return Err(self.scene(lane, rng).into()) };
+                let Some(best) = best else { return Err(self.scene(lane).into()) };
                 *arm = best;
             }
-            Ok(())
-        })
+            Ok::<_, crate::Error>(())
+        })?;
+        if self.step >= self.due {
+            self.sample(request, arms);
+        }
+        Ok(())
     }
 }

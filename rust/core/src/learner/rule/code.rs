@@ -1,21 +1,27 @@
 //! The machine code of a user's rule, which the bindings hold.
 
-use crate::learner::scene::RuleStats;
+use crate::learner::{audit::Audit, heap::Heap, scene::RuleStats};
 use crate::{random::PolicyRng, world::rewards::Rewards};
 use std::sync::atomic::AtomicBool;
 
-pub trait CompiledRule: Send + Sync {
+/// What the core must know of a rule to play it.
+pub struct RuleFacts {
     /// How many times each arm is played before the first choice.
-    fn opening(&self) -> u64;
+    pub opening: u64,
+    /// Its fields at the start of a run, and how many arms they are made for.
+    pub first: Heap,
+    pub arms: usize,
+    /// For each `per_arm` list, the word that has its handle.
+    pub rows: Vec<usize>,
+    pub reads_news: bool,
+    /// Whether its last reward is withheld from it when that is not the one reward since its last choice.
+    pub keeps_books: bool,
+}
 
-    /// The rule's fields at the start of a run, as words, and how many arms they are laid out for.
-    fn first_state(&self) -> (&[u64], usize);
+pub trait CompiledRule: Send + Sync {
+    fn facts(&self) -> &RuleFacts;
 
-    /// For each `per_arm` list, the word that says where in the state its entries start. The next word is their count.
-    fn rows(&self) -> &[usize];
-
-    /// How many words at the start of the state come back with the outcome.
-    fn reported(&self) -> usize;
+    fn audit(&self) -> &Audit;
 
     /// Does `work`, during which a choice that takes long gives up once `stop` is set.
     fn under<T>(&self, stop: &AtomicBool, work: impl FnOnce() -> T) -> T;
@@ -23,12 +29,12 @@ pub trait CompiledRule: Send + Sync {
     /// Whether that has been set. A driver cannot tell how long a choice takes, so this is asked after each.
     fn is_stopped(&self) -> bool;
 
-    /// Chooses, and plays by itself for as long as the `loan` allows. Returns the choice that it could not play, which is
-    /// no arm's number if the rule fails.
-    fn choose(&self, stats: &mut RuleStats, state: &mut [u64], rng: &mut PolicyRng, loan: &mut Loan) -> i64;
+    /// Chooses, and plays by itself for as long as the `loan` allows and it takes no unseen branch. Returns the choice that
+    /// it did not play. If the rule fails that is negative, and tells the compiler why.
+    fn choose(&self, stats: &mut RuleStats, heap: &mut Heap, rng: &mut PolicyRng, loan: &mut Loan) -> i64;
 
-    /// Ends a run: frees the lists in the state, and leaves what is reported of them.
-    fn finish(&self, stats: &mut RuleStats, state: &mut [u64]);
+    /// Appends the numbers in the fields that come back with a result.
+    fn report(&self, stats: &mut RuleStats, heap: &mut Heap, numbers: &mut Vec<f64>);
 }
 
 /// The rewards that a rule may take into its statistics by itself. By default there are none.

@@ -1,73 +1,61 @@
 //! A compiled rule's fields in one run, as the arms that it is shown change.
 
-use super::code::CompiledRule;
-use crate::learner::{observed::Observed, scene::RuleStats};
+use super::{chooser::Chooser, code::CompiledRule};
+use crate::learner::{heap::Heap, observed::Observed};
 use crate::memory::Aim;
 
+#[derive(Clone)]
 pub struct RuleInstance {
-    pub stats: RuleStats,
-    /// The rule's fields, as words. It is empty once the run has ended.
-    pub state: Vec<u64>,
-    /// The state of the copy that was last shown all arms, and how many those were.
-    pub waiting: Option<(Vec<u64>, usize)>,
+    pub chooser: Chooser,
+    /// The heap of the copy that was last shown all arms, and how many those were.
+    pub waiting: Option<(Heap, usize)>,
     /// For each `per_arm` list, the entries of all arms as they were when the shown arms last changed.
-    pub entries: Vec<Vec<u64>>,
+    pub entries: Vec<Vec<Vec<u64>>>,
     pub observed: Observed,
 }
 
 impl RuleInstance {
-    pub fn new(code: &impl CompiledRule) -> Self {
-        let (first, arms) = code.first_state();
-        let (stats, entries) = (RuleStats::new(Aim::default(), arms), vec![Vec::new(); code.rows().len()]);
-        RuleInstance { stats, state: first.to_vec(), waiting: None, entries, observed: Observed::default() }
+    pub fn new(code: &impl CompiledRule, run: u64) -> Self {
+        let (chooser, entries) =
+            (Chooser::new(code, Aim::default(), run), vec![Vec::new(); code.facts().rows.len()]);
+        RuleInstance { chooser, waiting: None, entries, observed: Observed::new(code.facts().reads_news) }
     }
 
-    /// Copies the entries of the `shown` arms out of the state. There are at least so many `arms`.
+    /// Copies the entries of the `shown` arms out of the heap. There are at least so many `arms`.
     pub fn store_entries(&mut self, code: &impl CompiledRule, shown: &[usize], arms: usize) {
-        let (first, arms) = (code.first_state().0, arms.max(shown[shown.len() - 1] + 1));
-        for (&row, entries) in code.rows().iter().zip(&mut self.entries) {
-            entries.resize(arms.max(entries.len()), first[first[row] as usize]);
-            let kept = &self.state[self.state[row] as usize..];
-            shown.iter().zip(kept).for_each(|(&arm, &entry)| entries[arm] = entry);
+        let (first, heap) = (&code.facts().first, &self.chooser.heap);
+        for (&row, entries) in code.facts().rows.iter().zip(&mut self.entries) {
+            let (entry, starts) = first.entries(first.words[row]);
+            let count = arms.max(shown[shown.len() - 1] + 1).max(entries.len());
+            entries.resize(count, starts[..entry.width].to_vec());
+            let kept = heap.entries(heap.words[row]).1.chunks(entry.width);
+            shown.iter().zip(kept).for_each(|(&arm, words)| entries[arm].copy_from_slice(words));
         }
     }
 
-    /// Gives `state` the stored entries of these arms. A list of another length moves to the state's end.
-    pub fn with_entries(&self, code: &impl CompiledRule, mut state: Vec<u64>, shown: &[usize]) -> Vec<u64> {
-        for (&row, entries) in code.rows().iter().zip(&self.entries) {
-            if state[row + 1] != shown.len() as u64 {
-                (state[row], state[row + 1]) = (state.len() as u64, shown.len() as u64);
-                state.resize(state.len() + shown.len(), 0);
-            }
-            let place = state[row] as usize;
-            state[place..].iter_mut().zip(shown).for_each(|(slot, &arm)| *slot = entries[arm]);
+    /// Gives `heap` new lists, with the stored entries of these arms.
+    pub fn with_entries(&self, code: &impl CompiledRule, mut heap: Heap, shown: &[usize]) -> Heap {
+        for (&row, entries) in code.facts().rows.iter().zip(&self.entries) {
+            let (old, words) = (heap.words[row], shown.iter().flat_map(|&arm| &entries[arm]).copied());
+            let new = heap.add(heap.entries(old).0, shown.len(), words.collect(), false);
+            heap.swap(old, new);
+            heap.words[row] = new;
         }
-        state
+        heap
     }
 
     /// Changes to the copy for the `shown` ones of so many `arms`. `store_entries` must come first.
     pub fn switch(&mut self, code: &impl CompiledRule, shown: &[usize], arms: usize) {
-        let mut old = (std::mem::take(&mut self.state), self.stats.counts.len());
+        let old = (std::mem::take(&mut self.chooser.heap), self.chooser.stats.counts.len());
         let resumed = self.waiting.take_if(|waiting| waiting.1 == arms && shown.len() == arms);
         if old.1 == arms {
-            self.end_waiting(code);
             self.waiting = Some(old);
-        } else {
-            code.finish(&mut self.stats, &mut old.0);
         }
-        let state = resumed.map_or_else(|| code.first_state().0.to_vec(), |waiting| waiting.0);
-        self.resume(code, state, shown);
+        self.resume(code, resumed.map_or_else(|| code.facts().first.clone(), |waiting| waiting.0), shown);
     }
 
-    pub fn resume(&mut self, code: &impl CompiledRule, state: Vec<u64>, shown: &[usize]) {
-        (self.state, self.stats) =
-            (self.with_entries(code, state, shown), RuleStats::new(self.stats.aim, shown.len()));
-    }
-
-    /// Frees the lists of any copy that waits.
-    pub fn end_waiting(&mut self, code: &impl CompiledRule) {
-        if let Some((mut state, _)) = self.waiting.take() {
-            code.finish(&mut self.stats, &mut state);
-        }
+    pub fn resume(&mut self, code: &impl CompiledRule, heap: Heap, shown: &[usize]) {
+        self.chooser.heap = self.with_entries(code, heap, shown);
+        self.chooser.stats.clear(shown.len());
     }
 }

@@ -4,59 +4,71 @@
 //! chooses whenever those arms change. The copy that had all arms waits until all are back. The entries of `per_arm` lists
 //! pass from copy to copy, each with its arm.
 
+mod chooser;
 mod code;
 mod instance;
+mod rewind;
 
-pub use code::{CompiledRule, Loan};
+pub use chooser::Chooser;
+pub use code::{CompiledRule, Loan, RuleFacts};
+pub use rewind::{Pausable, play_audited};
 
 use super::interface::{Learner, Request, RuleState};
-use super::observed::Observed;
-use super::scene::{Latest, Scene};
+use super::scene::{Latest, Pull, Scene};
 use crate::memory::{Memory, News, Opening};
 use crate::{Error, Result, random::PolicyRng, require};
 use instance::RuleInstance;
 use std::{ops::Range, sync::Arc};
 
-pub struct RuleLearner<R: CompiledRule> {
+/// The agent copies a heap of up to so many words before each choice, to tell why that choice fails.
+const COPIED: usize = 1 << 12;
+
+pub struct RuleLearner<R> {
     code: Arc<R>,
-    first_run: u64,
     shown: Vec<usize>,
     runs: Vec<RuleInstance>,
     /// The step whose choice is being made.
     step: u64,
-    /// A choice that fails may have changed the state and drawn. For a scene from before that, a run is played again
-    /// up to this step.
-    stop: u64,
-    /// A live run cannot be played again, so it is copied before each choice.
     is_live: bool,
+}
+
+impl<R> Clone for RuleLearner<R> {
+    fn clone(&self) -> Self {
+        RuleLearner { code: self.code.clone(), shown: self.shown.clone(), runs: self.runs.clone(), ..*self }
+    }
 }
 
 impl<R: CompiledRule> RuleLearner<R> {
     pub fn new(code: &Arc<R>, runs: Range<u64>) -> Self {
-        let (first_run, shown) = (runs.start, (0..code.first_state().1).collect());
-        let runs = runs.map(|_| RuleInstance::new(&**code)).collect();
-        RuleLearner { code: code.clone(), first_run, shown, runs, step: 0, stop: 0, is_live: false }
+        let (shown, runs) =
+            ((0..code.facts().arms).collect(), runs.map(|run| RuleInstance::new(&**code, run)));
+        RuleLearner { code: code.clone(), shown, runs: runs.collect(), step: 0, is_live: false }
     }
 
-    /// Fails with the scene just before the choice at this step.
-    pub fn stopping_at(mut self, step: u64) -> Self {
-        self.stop = step;
+    pub fn choosers(&mut self) -> impl Iterator<Item = &mut Chooser> {
+        self.runs.iter_mut().map(|run| &mut run.chooser)
+    }
+
+    /// For runs that have been played before: it copies the choices at these runs and steps.
+    pub fn replaying(mut self, steps: &[(u64, u64)]) -> Self {
+        self.choosers().for_each(|chooser| chooser.replay(steps));
         self
     }
 
     /// For the agent, which may go on from a `stored` state that has the layout of the first one.
     pub fn live(code: &Arc<R>, stored: Option<RuleState>) -> Result<Self> {
-        let (mut learner, arms) = (Self::new(code, 0..1), code.first_state().1);
+        let (mut learner, arms) = (Self::new(code, 0..1), code.facts().arms);
         let run = &mut learner.runs[0];
-        (learner.is_live, run.observed) = (true, Observed::live());
-        if let Some(RuleState { shown, words, waiting }) = stored {
+        learner.is_live = true;
+        run.observed.go_live();
+        if let Some(RuleState { shown, heap, waiting }) = stored {
             require(
                 shown.is_sorted_by(|a, b| a < b) && shown.last().is_some_and(|&last| last < arms),
                 "its state is damaged",
             )?;
-            (run.state, run.waiting) = (words.clone(), waiting.map(|words| (words, arms)));
+            (run.chooser.heap, run.waiting) = (heap.clone(), waiting.map(|heap| (heap, arms)));
             run.store_entries(&**code, &learner.shown, arms);
-            run.resume(&**code, words, &shown);
+            run.resume(&**code, heap, &shown);
             learner.shown = shown;
         }
         Ok(learner)
@@ -70,17 +82,29 @@ impl<R: CompiledRule> RuleLearner<R> {
         }
         self.shown = eligible.to_vec();
     }
+}
 
-    fn scene(&self, lane: usize, rng: &PolicyRng) -> Scene {
-        let RuleInstance { stats, state, .. } = &self.runs[lane];
-        let run = self.first_run + lane as u64;
-        Scene { run, step: self.step, stats: stats.clone(), state: state.clone(), rng: rng.clone() }
-    }
+/// A live run cannot be played again, so a small one is copied before each choice. A large one is shown as it is afterwards.
+#[inline(never)]
+fn choose_live(
+    chooser: &mut Chooser,
+    code: &impl CompiledRule,
+    step: u64,
+    rng: &mut PolicyRng,
+) -> Result<usize> {
+    chooser.heap.drop_temporaries();
+    let (stats, drawn) = (chooser.stats.clone(), rng.clone());
+    let before = (chooser.heap.size() <= COPIED).then(|| chooser.heap.clone());
+    chooser.choose(code, step, rng, &mut Loan::default()).map_err(|error| {
+        let (heap, fault) =
+            (before.unwrap_or_else(|| chooser.heap.clone()), Scene::of(&error).map_or(0, |at| at.fault));
+        Scene { run: 0, step, stats, heap, rng: drawn, fault }.into()
+    })
 }
 
 impl<R: CompiledRule, M: Memory> Learner<M> for RuleLearner<R> {
     fn opening(&self) -> Opening {
-        Opening::Rounds(self.code.opening())
+        Opening::Rounds(self.code.facts().opening)
     }
 
     #[inline(always)]
@@ -94,7 +118,8 @@ impl<R: CompiledRule, M: Memory> Learner<M> for RuleLearner<R> {
             self.show(request.eligible, memory.arms());
         }
         self.step = memory.step();
-        for (lane, RuleInstance { stats, observed, .. }) in self.runs.iter_mut().enumerate() {
+        for (lane, RuleInstance { chooser, observed, .. }) in self.runs.iter_mut().enumerate() {
+            let stats = &mut chooser.stats;
             memory.for_changed(lane, |arm, tally| {
                 if let Some(place) = request.place_of(arm) {
                     stats.show(place, tally, memory.fades());
@@ -103,7 +128,7 @@ impl<R: CompiledRule, M: Memory> Learner<M> for RuleLearner<R> {
             let (last_arm, last_reward) =
                 observed.latest(request).map_or((-1, f64::NAN), |(place, reward)| (place as i64, reward));
             (stats.latest, stats.aim) =
-                (Latest { t: memory.t() as i64, last_arm, last_reward }, memory.aim(lane));
+                (Latest { t: memory.t() as i64, last_arm, last_reward, ..Latest::FIRST }, memory.aim(lane));
         }
     }
 
@@ -112,25 +137,30 @@ impl<R: CompiledRule, M: Memory> Learner<M> for RuleLearner<R> {
         for (lane, (rng, arm)) in
             rngs.iter_mut().zip(arms).enumerate().filter(|(lane, _)| request.asks(*lane))
         {
-            let before = self.is_live.then(|| Box::new(self.scene(lane, rng)));
-            let RuleInstance { stats, state, .. } = &mut self.runs[lane];
-            let place = match self.step == self.stop {
-                true => -1,
-                false => self.code.choose(stats, state, rng, &mut Loan::default()),
+            let (RuleInstance { chooser, observed, .. }, facts) = (&mut self.runs[lane], self.code.facts());
+            if facts.reads_news || facts.keeps_books {
+                let stats = &mut chooser.stats;
+                let is_alone = observed.take_news(request, facts.opening > 0, |place, reward| {
+                    stats.news.push(Pull { arm: place as i64, reward })
+                });
+                stats.latest.is_withheld =
+                    (facts.keeps_books && !is_alone && stats.latest.last_arm >= 0).into();
+            }
+            let place = match self.is_live {
+                true => choose_live(chooser, &*self.code, self.step, rng),
+                false => chooser.choose(&*self.code, self.step, rng, &mut Loan::default()),
             };
-            match (request.eligible.get(place as usize), before) {
-                (Some(&chosen), _) => *arm = chosen,
-                _ if self.code.is_stopped() => break,
-                (None, Some(scene)) => return Err((*scene).into()),
-                (None, None) => {
-                    // The scene points to the state's lists, which must therefore outlive the learner.
-                    let scene = self.scene(lane, rng);
-                    self.runs[lane].state.clear();
-                    return Err(scene.into());
-                }
+            match place {
+                Ok(place) => *arm = request.eligible[place],
+                Err(_) if self.code.is_stopped() => break,
+                Err(error) => return Err(error),
             }
         }
         if self.code.is_stopped() { Err(Error::Stopped) } else { Ok(()) }
+    }
+
+    fn news(&mut self) -> Option<&mut Vec<(usize, f64)>> {
+        self.runs[0].observed.news.as_mut()
     }
 
     fn retire(&mut self, arm: usize) {
@@ -145,7 +175,7 @@ impl<R: CompiledRule, M: Memory> Learner<M> for RuleLearner<R> {
             if was_shown {
                 run.switch(&*self.code, &left, 0);
             }
-            run.end_waiting(&*self.code);
+            run.waiting = None;
         }
         self.shown = left;
     }
@@ -155,26 +185,14 @@ impl<R: CompiledRule, M: Memory> Learner<M> for RuleLearner<R> {
         run.store_entries(&*self.code, &self.shown, arms);
         Some(RuleState {
             shown: self.shown.iter().copied().filter(|&arm| arm < arms).collect(),
-            words: run.with_entries(&*self.code, run.state.clone(), &all),
+            heap: run.with_entries(&*self.code, run.chooser.heap.clone(), &all),
             waiting: run.waiting.clone().filter(|waiting| waiting.1 == arms).map(|waiting| waiting.0),
         })
     }
 
-    fn finish(&mut self, reported: &mut Vec<u64>) {
-        for RuleInstance { mut stats, mut state, .. } in self.runs.drain(..) {
-            self.code.finish(&mut stats, &mut state);
-            reported.extend(&state[..self.code.reported()]);
-        }
-    }
-}
-
-impl<R: CompiledRule> Drop for RuleLearner<R> {
-    fn drop(&mut self) {
-        for run in &mut self.runs {
-            run.end_waiting(&*self.code);
-            if !run.state.is_empty() {
-                self.code.finish(&mut run.stats, &mut run.state);
-            }
+    fn finish(&mut self, reported: &mut Vec<f64>) {
+        for RuleInstance { chooser: Chooser { stats, heap, .. }, .. } in &mut self.runs {
+            self.code.report(stats, heap, reported);
         }
     }
 }

@@ -16,16 +16,16 @@ use fearless_simd::Simd;
 use run::IndexRun;
 use std::ops::Range;
 
-/// Takes the runs to the end of the window, or to the horizon, by scoring every arm at every step. This saves up to a
+/// Takes the runs up to the step `end` of the window, by scoring every arm at every step. This saves up to a
 /// third where the bounds are loose, as for a formula with a cap or a table.
 #[inline(always)]
 fn score_window<S: Simd, F: CompiledIndex>(
     simd: S,
     runners: &mut [IndexRun<F>],
-    window: &TermWindow,
+    (window, end): (&TermWindow, u64),
     progress: &mut Progress,
 ) -> Result<()> {
-    for t in runners[0].run.stats.t..window.end.min(runners[0].job.horizon() + 1) {
+    for t in runners[0].run.stats.t..end {
         for runner in &mut *runners {
             runner.score_all(window);
         }
@@ -44,10 +44,9 @@ fn score_window<S: Simd, F: CompiledIndex>(
 fn bound_window<S: Simd, F: CompiledIndex>(
     simd: S,
     runners: &mut [IndexRun<F>],
-    window: &TermWindow,
+    (window, end): (&TermWindow, u64),
     progress: &mut Progress,
 ) -> Result<()> {
-    let end = window.end.min(runners[0].job.horizon() + 1);
     let mut steps = (runners[0].run.stats.t - 1) * runners.len() as u64;
     let mut all: Vec<_> = runners.iter_mut().collect();
     let mut going = &mut all[..];
@@ -107,30 +106,43 @@ fn play_on<S: Simd>(
             runners.push(IndexRun::start(simd, job, formula, &widths, run));
         }
         let (mut shared, mut progress, mut scored_until) = (shared.iter(), Progress::new(control), 0);
-        while runners[0].run.stats.t <= job.horizon() {
+        while let start = runners[0].run.stats.t
+            && start <= job.horizon()
+        {
             let window = match shared.next() {
                 Some(window) => window,
                 None => {
-                    late.open(formula, runners[0].run.stats.t);
+                    late.open(formula, start);
                     &late
                 }
             };
-            let t = runners[0].run.stats.t;
-            if t < scored_until {
-                score_window(simd, &mut runners, window, &mut progress)?;
-                continue;
+            let (end, mut work) = (window.end.min(job.horizon() + 1), 0);
+            // The runs pause before and after a step that is on the audit's schedule.
+            while let t = runners[0].run.stats.t
+                && t < end
+            {
+                let due = runners.iter().map(|runner| runner.schedule.next).fold(end, u64::min);
+                if due <= t {
+                    runners.iter_mut().for_each(|runner| runner.hold_scene(window));
+                }
+                if start < scored_until {
+                    score_window(simd, &mut runners, (window, due.max(t + 1)), &mut progress)?;
+                } else {
+                    bound_window(simd, &mut runners, (window, due.max(t + 1)), &mut progress)?;
+                    work += runners.iter().map(|runner| runner.work as u64).sum::<u64>();
+                }
+                if due <= t {
+                    runners.iter_mut().for_each(|runner| runner.hand_in(formula.audit()));
+                }
             }
-            bound_window(simd, &mut runners, window, &mut progress)?;
-            let (work, steps) =
-                (runners.iter().map(|runner| runner.work).sum::<usize>(), runners[0].run.stats.t - t);
             // Bounds do not pay early on, while the lead changes at every step, or where they are loose.
-            if work as u64 > steps * (runners.len() * (job.arms.div_ceil(8) + 1)) as u64 {
-                scored_until = window.end.saturating_add(t / 2);
+            if work > (end - start) * (runners.len() * (job.arms.div_ceil(8) + 1)) as u64 {
+                scored_until = window.end.saturating_add(start / 2);
             }
         }
         progress.report(job.horizon() * runners.len() as u64)?;
-        for IndexRun { run, number, .. } in &mut runners {
-            outcome.add_run(simd, (*number - runs.start) as usize, &run.stats, &mut run.ledger);
+        for IndexRun { run, schedule, .. } in &mut runners {
+            outcome.add_run(simd, (schedule.run - runs.start) as usize, &run.stats, &mut run.ledger);
         }
     }
     Ok(outcome)

@@ -3,7 +3,8 @@
 use super::ahead::{Applied, Lead, NextStates};
 use crate::job::{Job, Run};
 use crate::learner::index::group::{IndexGroup, best, top_two};
-use crate::learner::{CompiledIndex, Scene, index::terms::TermWindow};
+use crate::learner::index::scene::{index_scene, keep_sample};
+use crate::learner::{Audit, CompiledIndex, Scene, Schedule, index::terms::TermWindow};
 use crate::{Error, measure::Stretch, memory::Opening, random::PolicyRng, skip::barrier, table::Table};
 use fearless_simd::{f64x8, mask64x8, prelude::*};
 
@@ -25,7 +26,9 @@ struct Leader {
 pub struct IndexRun<'a, F> {
     pub job: &'a Job,
     formula: Applied<'a, F>,
-    pub number: u64,
+    pub schedule: Schedule,
+    /// The scene of a step on the schedule and its scores, while that step is played.
+    held: Option<(Scene, Vec<IndexGroup>)>,
     pub run: Run,
     rng: PolicyRng,
     /// The arms as they are now.
@@ -60,7 +63,8 @@ impl<'a, F: CompiledIndex> IndexRun<'a, F> {
         IndexRun {
             job,
             formula: Applied::new(formula, job.aim(number)),
-            number,
+            schedule: formula.audit().schedule(number),
+            held: None,
             run,
             rng,
             now,
@@ -205,8 +209,30 @@ impl<'a, F: CompiledIndex> IndexRun<'a, F> {
         true
     }
 
+    /// Copies the next step's scene, if that is on the schedule.
+    #[cold]
+    pub fn hold_scene(&mut self, window: &TermWindow) {
+        let (run, t) = (self.schedule.run, self.run.stats.t);
+        if self.schedule.next <= t {
+            self.schedule.pass(t);
+            self.score_all(window);
+            let scene = index_scene([run, t, t], self.job.aim(run), self.job.arms, &self.now, false);
+            self.held = Some((scene, self.now.clone()));
+        }
+    }
+
+    /// After that step, the counts show which arm it played.
+    #[cold]
+    pub fn hand_in(&mut self, audit: &Audit) {
+        if let Some((scene, before)) = self.held.take() {
+            let arm =
+                (0..self.job.arms).find(|arm| self.now[arm / 8].n[arm % 8] != before[arm / 8].n[arm % 8]);
+            keep_sample(audit, scene, &before, arm);
+        }
+    }
+
     #[cold]
     pub fn failure(&self) -> Error {
-        Scene::at(self.number, self.run.stats.t).into()
+        Scene::at(self.schedule.run, self.run.stats.t).into()
     }
 }

@@ -3,12 +3,11 @@
 import builtins
 import dis
 import functools
-import itertools
 from collections.abc import Callable, Iterator
 from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any
 
-from .._policies.own.lines import Line, is_library
+from ..._policies.own.lines import is_library
 
 Swap = Callable[[Any], Any]
 
@@ -30,40 +29,6 @@ def names(code: CodeType, *operations: str) -> tuple[str, ...]:
 
 def attributes(code: CodeType) -> tuple[str, ...]:
     return names(code, "LOAD_ATTR", "LOAD_METHOD", "LOAD_SUPER_ATTR")
-
-
-@functools.lru_cache(maxsize=1024)
-def own_attributes(code: CodeType) -> tuple[str, ...]:
-    """Those that are read or set on a plain variable, as `self` is, other than `stats` and `rng`."""
-    found = []
-    for part in codes(code):
-        steps = [step for step in dis.get_instructions(part) if step.opname not in ("EXTENDED_ARG", "COPY")]
-        for owner, step in itertools.pairwise(steps):
-            on_variable = "_FAST" in owner.opname or owner.opname == "LOAD_DEREF"
-            if (
-                on_variable
-                and owner.argval not in ("stats", "rng")
-                and step.opname.endswith(("_ATTR", "_METHOD"))
-            ):
-                found.append(step.argval)
-    return tuple(dict.fromkeys(found))
-
-
-def first_use(code: CodeType, name: str) -> Line | None:
-    steps = (step for part in codes(code) for step in dis.get_instructions(part) if step.argval == name)
-    return next(
-        (Line(code.co_filename, step.positions.lineno or 0) for step in steps if step.positions), None
-    )
-
-
-def first_try(code: CodeType) -> Line | None:
-    """Where the first handler of an exception is."""
-    steps = (step for part in codes(code) for step in dis.get_instructions(part))
-    later = itertools.dropwhile(lambda step: step.opname != "PUSH_EXC_INFO", steps)
-    return next(
-        (Line(code.co_filename, x.positions.lineno) for x in later if x.positions and x.positions.lineno),
-        None,
-    )
 
 
 def own_function(thing: object) -> FunctionType | None:

@@ -1,0 +1,16 @@
+"""The entries of the list that are written in Python. They are compiled with the rule, and checked as its code is."""
+
+from . import arrays, by_python, dicts, draws, indexing, iterators, lists, numbers, operators, statistics
+
+__all__ = [
+    "arrays",
+    "by_python",
+    "dicts",
+    "draws",
+    "indexing",
+    "iterators",
+    "lists",
+    "numbers",
+    "operators",
+    "statistics",
+]

@@ -1,0 +1,134 @@
+"""A compiled rule, and its twin in the same scenes."""
+
+import contextlib
+import copy
+import io
+import threading
+from dataclasses import replace
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from .. import _core
+from .._base import limits
+from .._base.text import brief
+from .._compile.refusal import Refusal
+from .._compile.rule.fitted import fitted
+from .._compile.rule.primitives.lists import TOO_MUCH
+from .._policies import Own
+from .._policies.own.fields import per_arm_fields, row_width, spread
+from .._policies.own.lines import call_to_its_end
+from .._policies.rule import Rng, Rule, withheld
+from .audit import Audited
+from .narrowing import shown_note
+from .news import keeps_books
+from .plan import Plan
+from .rules import arm_error, first_stats
+
+_SEEN = ("t", "counts", "sums", "means", "last_arm", "last_reward", "level", "noise", "news")
+
+
+class CompiledRule(Audited):
+    def __init__(self, plan: Plan, policy: Own) -> None:
+        super().__init__(plan, policy)
+        assert isinstance(policy.code, Rule)
+        # The machine code is fitted to this copy, which then serves as the twin in one scene after another.
+        self._rule, self._lock = copy.deepcopy(policy.code), threading.Lock()
+        self._per_arm = list(per_arm_fields(self._rule))
+        spread(self._rule, self.arms)
+        self.fitted = fitted(self._rule, policy.fields, self._per_arm, self.weighted)
+        self.machine = self.fitted.machine
+        self._stats = first_stats(policy, plan.problem, plan.horizon)
+        limits.check_memory(8 * self.fitted.first.size(), "the rule's fields", "make them smaller")
+
+    def kernel(self, audit: _core.Audit | None = None) -> _core.RuleKernel:
+        machine = self.fitted.machine
+        facts = SimpleNamespace(
+            opening=self._rule.opening,
+            first=self.fitted.first,
+            arms=self.arms,
+            rows=self.fitted.rows(self._per_arm) or [],
+            reads_news="news" in machine.reads,
+            keeps_books="last_reward" in machine.reads and keeps_books(self.policy, self.plan),
+            reported=row_width(self.policy.fields, self.arms),
+        )
+        audit = audit or _core.Audit([], 0, [0] * len(machine.unchecked))
+        setting = self.plan.problem.minimize, self.plan.horizon
+        return _core.RuleKernel(machine.addresses, setting, facts, audit, self.fitted)
+
+    def can_narrow(self) -> bool:
+        return self.fitted.rows(self._per_arm) is not None
+
+    def _choose(self, scene: Any, is_traced: bool) -> tuple[int, Rng]:
+        """Has the twin make the scene's choice. If that `is_traced`, a wrong arm is told with its line."""
+        rule, rng, line = self._rule, Rng(0, 0), None
+        for name in self.fitted.changing:
+            with contextlib.suppress(AttributeError):
+                object.__delattr__(rule, name)
+        for name, value in self.fitted.fields_in(scene.heap).items():
+            object.__setattr__(rule, name, value)
+        stats = replace(
+            self._stats, arms=range(len(scene.counts)), **{name: getattr(scene, name) for name in _SEEN}
+        )
+        stats, rng._native = withheld(stats) if scene.is_withheld else stats, scene.rng
+        # It has printed already.
+        quiet = contextlib.redirect_stdout(io.StringIO()) if self.fitted.prints else contextlib.nullcontext()
+        try:
+            with quiet:
+                arm, line = (
+                    call_to_its_end(rule.choose, stats, rng) if is_traced else (rule.choose(stats, rng), None)
+                )
+            if error := arm_error(rule, arm, stats, scene.step):
+                raise error
+        except Exception as error:
+            if len(scene.counts) < self.arms and not self.plan.is_live:
+                error.add_note(shown_note(len(scene.counts)))
+            self.blamed(error, scene, line)
+            raise
+        return arm, rng
+
+    def difference(self, scene: Any) -> str | None:
+        heap, drawn = scene.after
+        with self._lock:
+            arm, rng = self._choose(scene, is_traced=False)
+            if arm != scene.arm:
+                return f"plain Python plays arm {arm} but the machine code plays arm {scene.arm}"
+            fields = self.fitted.fields_in(heap)
+            for name in self.fitted.changing:
+                plain, value = getattr(self._rule, name, None), fields.get(name)
+                if not _same(plain, value, self.fitted.machine.has_blanks):
+                    return f"plain Python sets self.{name} to {brief(plain)} but the machine code to {brief(value)}"
+        plain, compiled = ((x.uniform(), x.normals(1), x.beta(1, 1)) for x in (rng._native, drawn))
+        return None if plain == compiled else "plain Python makes other random draws than the machine code"
+
+    def repeat(self, scene: Any) -> Refusal:
+        reason, line = self.fitted.fault(scene.fault)
+        # Plain Python might take all the memory that there is.
+        if reason == TOO_MUCH:
+            raise self.blamed(MemoryError(f"the rule stops, since {reason}"), scene, line)
+        if scene.counts:
+            with self._lock:
+                self._choose(scene, is_traced=True)
+        return Refusal(reason or "the machine code fails", line)
+
+
+def _same(plain: Any, compiled: Any, has_blanks: bool) -> bool:
+    """To the last bit, but for those of a NaN. Where `np.empty` leaves an entry to chance, the machine code has 0."""
+    if isinstance(plain, np.ndarray) and isinstance(compiled, np.ndarray):
+        if (plain.shape, plain.dtype) != (compiled.shape, compiled.dtype):
+            return False
+        is_same = ((plain == compiled) & (np.signbit(plain) == np.signbit(compiled))) | (
+            has_blanks & (compiled == 0)
+        )
+        return plain.tobytes() == compiled.tobytes() or bool(
+            (is_same | ((plain != plain) & (compiled != compiled))).all()
+        )
+    if isinstance(plain, list | tuple | dict) and type(plain) is type(compiled) and plain is not compiled:
+        parts = (list(x.items()) if isinstance(x, dict) else x for x in (plain, compiled))
+        return len(plain) == len(compiled) and all(
+            _same(a, b, has_blanks) for a, b in zip(*parts, strict=True)
+        )
+    # A helper under numba's own decorator hands back Python's numbers in place of NumPy's.
+    plain, compiled = (x.item() if isinstance(x, np.generic) else x for x in (plain, compiled))
+    return plain is compiled or (type(plain) is type(compiled) and repr(plain) == repr(compiled))

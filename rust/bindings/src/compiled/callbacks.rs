@@ -1,0 +1,130 @@
+//! The functions that a compiled rule calls. It gives them the `rng` and the heap of its frame, which nothing else uses meanwhile.
+
+use super::heap;
+use crate::draws;
+use pyo3::{exceptions::PyException, intern, prelude::*};
+use satisfice_core::learner::{Entry, Heap};
+use satisfice_core::random::{MOST_NORMALS, PolicyRng, Words};
+use std::cell::Cell;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+thread_local! {
+    /// The flag that stops the choices under way on this thread.
+    static STOP: Cell<*const AtomicBool> = const { Cell::new(std::ptr::null()) };
+}
+
+pub fn under<T>(stop: &AtomicBool, work: impl FnOnce() -> T) -> T {
+    STOP.set(stop);
+    let done = work();
+    STOP.set(std::ptr::null());
+    done
+}
+
+/// `None` outside `under`, which is where the agent chooses.
+#[inline(always)]
+pub fn stop_flag() -> Option<bool> {
+    // SAFETY: it is set only inside `under`, which borrows the flag.
+    unsafe { STOP.get().as_ref() }.map(|stop| stop.load(Relaxed))
+}
+
+/// A long choice asks this now and then. Under the agent it lets other threads run, and leaves the exception of any
+/// signal for the agent to raise.
+extern "C" fn stopped() -> usize {
+    let is_interrupted = |py: Python<'_>| {
+        py.detach(|| ());
+        py.check_signals().map_err(|error| error.restore(py)).is_err()
+    };
+    stop_flag().unwrap_or_else(|| Python::attach(is_interrupted)).into()
+}
+
+extern "C" fn index(rng: &mut PolicyRng, count: usize) -> usize {
+    rng.index(count)
+}
+
+extern "C" fn uniform(rng: &mut PolicyRng) -> f64 {
+    rng.uniform()
+}
+
+/// NaN if the shapes are refused.
+extern "C" fn beta(rng: &mut PolicyRng, a: f64, b: f64) -> f64 {
+    draws::checked_beta(rng, a, b).unwrap_or(f64::NAN)
+}
+
+/// Returns how many draws it wrote: none if they are too many.
+unsafe extern "C" fn normals(rng: &mut PolicyRng, out: *mut f64, count: usize) -> usize {
+    if count > MOST_NORMALS {
+        return 0;
+    }
+    // SAFETY: the caller has just made room for `count` numbers at `out`.
+    rng.fill_normals(unsafe { std::slice::from_raw_parts_mut(out, count) });
+    count
+}
+
+/// The quotient, rounded once. The divisor is not 0.
+extern "C" fn divide(a: i64, b: i64) -> f64 {
+    // At least 63 bits of it, and one more that says whether any follow.
+    let shift = a.unsigned_abs().leading_zeros().min(63) + 63;
+    let (wide, divisor) = (u128::from(a.unsigned_abs()) << shift, u128::from(b.unsigned_abs()).max(1));
+    let size = ((wide / divisor) << 1 | u128::from(wide % divisor != 0)) as f64 / (2u128 << shift) as f64;
+    if (a < 0) == (b < 0) { size } else { -size }
+}
+
+extern "C" fn renew(heap: &mut Heap, old: u64, width: usize, links: u64, room: usize) -> u64 {
+    heap.renew(old, Entry { width, links }, room)
+}
+
+extern "C" fn reserve(heap: &mut Heap, handle: u64, room: usize) -> usize {
+    heap.reserve(handle, room).into()
+}
+
+extern "C" fn swap(heap: &mut Heap, old: u64, new: u64) {
+    heap.swap(old, new);
+}
+
+/// Has Python make a call that the machine code leaves to it. The `count` words of the arguments become those of the result.
+/// Returns 0 if it raised. The twin will raise that again, so only an interruption is kept.
+unsafe extern "C" fn ask(
+    owner: &Py<PyAny>,
+    heap: &mut Heap,
+    site: usize,
+    words: *mut u64,
+    count: usize,
+) -> usize {
+    // SAFETY: the caller has so many words there.
+    let words = unsafe { std::slice::from_raw_parts_mut(words, count) };
+    Python::attach(|py| {
+        let answer = Bound::new(py, heap::Heap(std::mem::take(heap))).and_then(|lent| {
+            let answer = owner.call_method1(py, intern!(py, "answer"), (site, &*words, &lent));
+            *heap = std::mem::take(&mut lent.try_borrow_mut()?.0);
+            answer?.extract::<Vec<u64>>(py)
+        });
+        match answer {
+            Ok(answer) => words.iter_mut().zip(answer).for_each(|(word, new)| *word = new),
+            Err(error) => {
+                if !error.is_instance_of::<PyException>(py) && stop_flag().is_none() {
+                    error.restore(py);
+                }
+                return 0;
+            }
+        }
+        1
+    })
+}
+
+/// Their addresses.
+#[pyfunction]
+pub fn callback_addresses() -> [(&'static str, usize); 10] {
+    let all = [
+        ("stopped", stopped as *const ()),
+        ("index", index as _),
+        ("uniform", uniform as _),
+        ("beta", beta as _),
+        ("normals", normals as _),
+        ("divide", divide as _),
+        ("renew", renew as _),
+        ("reserve", reserve as _),
+        ("swap", swap as _),
+        ("ask", ask as _),
+    ];
+    all.map(|(name, function)| (name, function as usize))
+}

@@ -1,0 +1,95 @@
+//! The machine code of an index function.
+
+use super::audit::Audit;
+use numpy::{PyArrayMethods, PyReadonlyArray1};
+use pyo3::prelude::*;
+use satisfice_core::learner::{self, CompiledIndex, IndexGroup};
+use satisfice_core::memory::Aim;
+use std::{mem::transmute, num::NonZeroUsize, sync::Arc};
+
+type FillTerms = unsafe extern "C" fn(data: *const f64, start: f64, terms: *mut [f64; 8]);
+type Groups = unsafe extern "C" fn(
+    data: *const f64,
+    aim: *const Aim,
+    terms: *const f64,
+    groups: *mut IndexGroup,
+    count: usize,
+);
+
+#[pyclass(frozen, module = "satisfice._core")]
+pub struct IndexKernel(pub Arc<IndexCode>);
+
+pub struct IndexCode {
+    fill_terms: FillTerms,
+    score: Groups,
+    bound: Groups,
+    terms: usize,
+    /// The formula's constants.
+    data: Vec<f64>,
+    audit: Arc<learner::Audit>,
+    _owner: Py<PyAny>,
+}
+
+#[pymethods]
+impl IndexKernel {
+    #[new]
+    fn new(
+        addresses: [NonZeroUsize; 3],
+        terms: usize,
+        data: PyReadonlyArray1<f64>,
+        audit: &Audit,
+        owner: Py<PyAny>,
+    ) -> PyResult<Self> {
+        let [fill_terms, score, bound] = addresses;
+        // SAFETY: the promise at the top of this folder.
+        let (fill_terms, [score, bound]) = unsafe {
+            (
+                transmute::<NonZeroUsize, FillTerms>(fill_terms),
+                transmute::<[NonZeroUsize; 2], [Groups; 2]>([score, bound]),
+            )
+        };
+        Ok(IndexKernel(Arc::new(IndexCode {
+            fill_terms,
+            score,
+            bound,
+            terms,
+            data: data.to_vec()?,
+            audit: audit.0.clone(),
+            _owner: owner,
+        })))
+    }
+}
+
+impl CompiledIndex for IndexCode {
+    fn audit(&self) -> &learner::Audit {
+        &self.audit
+    }
+
+    fn terms(&self) -> usize {
+        self.terms
+    }
+
+    fn fill_terms(&self, start: u64, terms: &mut [[f64; 8]]) {
+        assert_eq!(terms.len(), self.terms);
+        // SAFETY: it writes that many terms.
+        unsafe { (self.fill_terms)(self.data.as_ptr(), start as f64, terms.as_mut_ptr()) }
+    }
+
+    #[inline(always)]
+    fn score(&self, aim: &Aim, terms: &[[f64; 8]], groups: &mut [IndexGroup]) {
+        assert_eq!(terms.len(), self.terms);
+        // SAFETY: it reads that many terms, and clamps every place that it looks up in `data`.
+        unsafe {
+            (self.score)(self.data.as_ptr(), aim, terms.as_ptr().cast(), groups.as_mut_ptr(), groups.len())
+        }
+    }
+
+    #[inline(always)]
+    fn bound(&self, aim: &Aim, spans: &[[f64; 3]], groups: &mut [IndexGroup]) {
+        assert_eq!(spans.len(), self.terms);
+        // SAFETY: as for `score`, with three numbers for each term.
+        unsafe {
+            (self.bound)(self.data.as_ptr(), aim, spans.as_ptr().cast(), groups.as_mut_ptr(), groups.len())
+        }
+    }
+}
