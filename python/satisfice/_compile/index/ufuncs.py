@@ -18,7 +18,7 @@ _ON_TRUTHS |= {name: name.replace("bitwise", "logical") for name in _BITWISE}
 # and whether a float beside a whole number past 64 bits makes a float of it.
 _PROBE = np.linspace(0.1, 10, 30_000)
 _SHORTCUTS = [
-    x for x in (0.5, 2, -1) if (np.power(_PROBE, x) != np.power(_PROBE, np.full_like(_PROBE, x))).any()
+    x for x in (0.5, 2, -1, 1) if (np.power(_PROBE, x) != np.power(_PROBE, np.full_like(_PROBE, x))).any()
 ]
 _ROUNDS_HUGE = (np.ones(1) * 2**70).dtype == float
 
@@ -246,6 +246,7 @@ def _float_power(operands: list[Tracer], in_python: bool, is_operator: bool) -> 
         0.5: graph.add("sqrt", base.node),
         2: graph.add("square", base.node),
         -1: graph.add("divide", graph.literal(1), base.node),
+        1: base.node,
     }
     if scalars or not is_operator:
         shortcuts = {value: shortcuts[value] for value in _SHORTCUTS}
