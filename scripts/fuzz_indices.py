@@ -235,7 +235,7 @@ def _written_forms():
         usual = [f"F: np.{name}(a)", f"B: np.{name}(a, float)", f"i: np.{name}(a, dtype=float)"]
         add(getattr(np, name), usual, *(f"np.{name}({end}" for end in others))
     add(np.copy, "F: np.copy(a) | f: np.copy(a=a)", "np.copy(a, 'F')")
-    add("copy", "F: a.copy() | F: a.copy(order='C')", "a.copy('F')")
+    add("copy", "F: a.copy()", "a.copy('F')", "a.copy(order='C')")
     add(
         "astype",
         "B: a.astype(float) | I: a.astype(bool)",

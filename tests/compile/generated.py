@@ -322,8 +322,10 @@ def at_random(draw, entry):
     return written(entry, given, {name: draw.choice(KEYWORDS.get(name, pool))} if draw.random() < 0.3 else {})
 
 
-def is_safe(text):
-    """Otherwise NumPy leaves some of the result to chance."""
+def is_safe(entry, text):
+    """Otherwise NumPy leaves some of the result to chance, as NumPy 1 does when it deletes from a scalar."""
+    if entry is np.delete and re.match(r"F\(\$n[bix]\b", text):
+        return False
     return not ("where=" in text and "out=" not in text)
 
 
@@ -353,7 +355,7 @@ def calls(draw, entry, count):
     for make in [*makers, lambda: at_random(draw, entry)]:
         wanted, raising = len(found) + count + (0 if makers else 2), None
         for _ in range(400):
-            if (text := make()) and is_safe(text):
+            if (text := make()) and is_safe(entry, text):
                 if statement := tried(entry, text):
                     found[statement] = None
                 raising = raising or (None if statement else f"self.result = {text}")

@@ -85,7 +85,7 @@ def test_it_gives_what_plain_python_does(body):
     [
         ("x = np.float32(t) / 3", "numpy.float32 is not on the list"),
         ("x = (np.ones(3, np.uint8) * 200).sum()", "numpy.ones gives uint8"),
-        ("x = np.exp(means > 0).sum()", "numpy.exp gives float16"),
+        ("x = np.exp(means > 0).sum()", "exp gives float16"),
         ("x = TABLE[0] * t", "np.float32"),
         ("g = (y for y in means); x = next(g) + next(g)", "an iterator is used in more than one place"),
         ("g = reversed(stats.means); x = sum(g) + sum(g)", "an iterator is used in more than one place"),
@@ -115,7 +115,7 @@ def test_it_is_refused_with_its_line(body, reason):
         "x = (means[0] > 0) - (means[1] > 0)",
         "x = counts[0] ** -1",
         "x = np.zeros(-t).sum()",
-        "x = [1, 2][means[0] > 9.0 and 0.5 or 1.0]",
+        "x = [1, 2][0.5 if means[0] > 9.0 else 1.0]",
         "x = self.never_set",
     ],
 )

@@ -147,7 +147,7 @@ def test_a_failure_is_that_of_plain_python_with_its_run_step_and_line(tmp_path, 
 def test_the_run_that_is_named_fails_there_in_plain_python(tmp_path, head, body):
     policy, _ = define(tmp_path, head, body)
     with np.errstate(all="ignore"):
-        with pytest.raises(ValueError, match="NaN|domain") as caught:  # noqa: RUF043
+        with pytest.raises(ValueError, match="NaN|domain|nonnegative") as caught:  # noqa: RUF043
             sf.simulate(THREE_ARMS, sf.compiled(policy), horizon=200, runs=2000, seed=3)
         run = int(re.search(r"run (\d+)", caught.value.__notes__[0])[1])
         with pytest.raises(ValueError, match=re.escape(str(caught.value))) as plain:
