@@ -5,8 +5,10 @@ import multiprocessing
 import pickle
 import subprocess
 import sys
+import tomllib
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from pathlib import Path
 
 import cloudpickle
 import numpy as np
@@ -14,6 +16,7 @@ import own_indices
 import own_rules
 import pytest
 import satisfice as sf
+from satisfice._compile import linking
 from satisfice._engine.plan import make_plan
 from satisfice._run import schedule
 from support import THREE_ARMS, assert_same_bits, dask_client
@@ -160,6 +163,17 @@ def test_numba_is_needed_only_to_compile():
     code = "import sys; sys.modules['numba'] = None; import satisfice as sf; sf.compiled(lambda *given: 0)"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert done.stderr.splitlines()[-1].startswith("ImportError: sf.compiled needs numba; install")
+
+
+def test_a_numba_beyond_the_cap_is_refused(monkeypatch):
+    import numba
+
+    monkeypatch.setattr(numba, "version_info", numba.version_info._replace(short=(0, 69)))
+    with pytest.raises(ImportError, match="has not been tested with numba") as caught:
+        linking._generator.__wrapped__()
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text(encoding="utf-8"))
+    [requirement] = project["project"]["optional-dependencies"]["compiled"]
+    assert str(caught.value).endswith(f'pip install "{requirement}"')
 
 
 FILE = """

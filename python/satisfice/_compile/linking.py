@@ -5,6 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
+from .._policies.own.marking import FIRST_UNTESTED_NUMBA, INSTALL_NUMBA, OLDEST_NUMBA
 from .refusal import Refusal
 
 _Result = TypeVar("_Result")
@@ -18,6 +19,13 @@ def undisturbed(work: Callable[[], _Result]) -> _Result:
 
 @functools.cache
 def _generator() -> Any:
+    import numba
+
+    if not (0, OLDEST_NUMBA) <= numba.version_info.short < (0, FIRST_UNTESTED_NUMBA):
+        raise ImportError(
+            f"sf.compiled has not been tested with numba {numba.__version__}; run: {INSTALL_NUMBA}"
+        )
+
     from llvmlite import binding
     from numba.core.registry import cpu_target
 

@@ -14,13 +14,14 @@ from ..rule import Rule
 _Code = TypeVar("_Code")
 
 _MARK = "_satisfice_compiled"
+# The compiler uses numba's internals, so it takes only the versions that were tested.
+OLDEST_NUMBA, FIRST_UNTESTED_NUMBA = 61, 69
+INSTALL_NUMBA = f'pip install "numba>=0.{OLDEST_NUMBA},<0.{FIRST_UNTESTED_NUMBA}"'
 
 
 def require_numba() -> None:
     if importlib.util.find_spec("numba") is None:
-        raise ImportError(
-            'sf.compiled needs numba; install it with: pip install "satisfice[compiled]", or pip install numba'
-        )
+        raise ImportError(f"sf.compiled needs numba; install it with: {INSTALL_NUMBA}")
 
 
 def is_compiled(code: object) -> bool:
