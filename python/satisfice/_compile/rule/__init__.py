@@ -1,1 +1,1 @@
-"""numba compiles a rule's `choose` as it stands, with types of ours for `self`, `stats` and `rng`."""
+"""Turns a rule's bytecode into LLVM code, in which each value keeps the type that it has in Python."""
