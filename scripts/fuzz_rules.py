@@ -20,7 +20,9 @@ def play(number: int) -> None:
     import generated
     import programs
 
+    # A crash, or a round that hangs, ends it with a traceback.
     faulthandler.enable()
+    faulthandler.dump_traceback_later(300, exit=True)
     draw, entries = random.Random(number), generated.entries()
     for name in draw.sample(sorted(entries), 25):
         print(f"# {name}", flush=True)

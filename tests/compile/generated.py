@@ -461,10 +461,10 @@ def outcome(kind, fields, case):
     return "same"
 
 
-# With a large count, plain Python would take for ever or all memory.
+# With a large count, plain Python would take for ever or all memory. So would its SVD of an infinity.
 _COUNTING = re.compile(
     "range|mul|pow|shift|zeros|ones|empty|full|eye|identity|space|repeat|tile|normals|factorial|comb|diff|histogram"
-    "|bincount|round|diag|tri|special|kron"
+    "|bincount|round|diag|tri|special|kron|pinv|norm$"
 )
 
 
