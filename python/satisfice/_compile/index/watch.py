@@ -92,7 +92,8 @@ def _identity_tests(code: CodeType) -> dict[int, list[dis.Instruction]]:
     for step in dis.get_instructions(code):
         run = [] if step.is_jump_target else run
         # Python 3.14 adds one of its own before `all(x for ...)`, and makes a plain call if it fails.
-        if step.opname == "IS_OP" and [x.opname for x in run[-2:]] != ["COPY", "LOAD_COMMON_CONSTANT"]:
+        is_pythons = [x.opname for x in run[-2:]] == ["COPY", "LOAD_COMMON_CONSTANT"]
+        if step.opname == "IS_OP" and not (is_pythons and run[-1].argrepr.startswith("<")):
             tests[step.offset] = list(run)
         run += [step] if step.opname != "EXTENDED_ARG" else []
     return tests
@@ -101,7 +102,7 @@ def _identity_tests(code: CodeType) -> dict[int, list[dis.Instruction]]:
 def _pop_operand(frame: FrameType, steps: list[dis.Instruction]) -> Any:
     """The value that the last steps load, if it is a constant, a name or an attribute of one."""
     step = steps.pop() if steps else None
-    if step and step.opname in ("LOAD_CONST", "LOAD_SMALL_INT"):
+    if step and step.opname in ("LOAD_CONST", "LOAD_SMALL_INT", "LOAD_COMMON_CONSTANT"):
         return step.argval
     if step and step.opname == "LOAD_GLOBAL":
         return frame.f_globals.get(step.argval, frame.f_builtins.get(step.argval, _UNKNOWN))

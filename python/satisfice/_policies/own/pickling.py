@@ -14,6 +14,6 @@ def class_body(kind: type) -> dict[str, Any]:
     return {
         name: value
         for name, value in vars(kind).items()
-        if isinstance(value, FunctionType)
+        if (isinstance(value, FunctionType) and not name.startswith("__annotate"))
         or not (name.startswith(("__", "_abc_")) or isinstance(value, MemberDescriptorType))
     }
