@@ -43,6 +43,8 @@ OWN = "tests/compile/test_twins.py"
 STEPWISE = "tests/reference/test_stepwise.py"
 SEARCH = "tests/identify/test_twins.py"
 LIVE = "tests/agent/test_own.py::test_plain_and_compiled_agree_whatever_happens_to_the_arms"
+AUDIT = "tests/compile/test_audit.py::"
+ONCE = f"{AUDIT}test_a_branch_that_is_taken_once_is_checked_each_time_that_it_is_asked_for"
 BUGS = [
     Bug("HDoC's rivals do not rise", "drive/search/samplers/hdoc.rs", "(c - self.c) * self.widest", "(c - self.c) * 0.0", SEARCH),
     Bug("a search takes a tie for a lead", "drive/search/samplers/steady.rs", "half(simd, marks, at).simd_gt(self.rival)", "half(simd, marks, at).simd_ge(self.rival)", SEARCH),
@@ -153,6 +155,8 @@ BUGS = [
     Bug("a root is the same all through a window", "learner/index/terms.rs", "low.sqrt() / high.sqrt()", "1.0", OWN),
     Bug("a look-ahead ignores a streak", "skip/tape.rs", "self.streak.covers(before + 1)", "false", OWN),
     Bug("a rule is lent a streak's rewards", "world/rewards.rs", "!self.streak.is_open(pulls)", "true", OWN),
+    Bug("a branch's first choice is not played again", "learner/rule/rewind.rs", "again.advance(last, true)", "again.advance(last - 1, true)", ONCE),
+    Bug("a rule plays past a planned check", "learner/rule/chooser.rs", "self.schedule.next - step - 1", "u64::MAX", ONCE),
 ]  # fmt: skip
 
 FORMULAS = "tests/compile/test_formulas.py::test_scores_are_exact_and_within_their_bounds"
@@ -165,6 +169,8 @@ REFUSALS = "tests/compile/test_mistakes.py::test_what_cannot_be_compiled -k"
 FAILURES = (
     "tests/compile/test_mistakes.py::test_a_failure_is_that_of_plain_python_with_its_run_step_and_line -k"
 )
+ENTRY = "tests/compile/test_list.py::test_an_entry_does_as_in_python"
+CASES = "tests/compile/test_cases.py::test_it_gives_what_plain_python_does"
 GUARD = "tests/run/test_guard.py::"
 PYTHON_BUGS = [
     Bug("a square is least at an end, though its base passes zero", "index/spans.py", "self._builder.select(self._holds_zero(spans[0]), literal(0), span.low)", "span.low", FORMULAS),
@@ -184,26 +190,27 @@ PYTHON_BUGS = [
     Bug("only the first test of t is followed both ways", "index/tracing.py", "list(path.branches)", "list(path.branches)[:1]", f"{STEPS}[phased]"),
     Bug("a branch on t that raises is forgotten", "index/tracing.py", "self.graph.merge(condition, yes.fault, no.fault)", "no.fault", f"{FAILURES} KeyError-300"),
     Bug("two branches that call different functions are alike", "index/graph.py", "(a.op, a.detail) != (b.op, b.detail)", "a.op != b.op", f"{FINE}[alternating]"),
-    Bug("t stands still within a call", "rule/driver.py", "builder.add(self._start, held.steps)", "self._start", f"{MEASURES}[Eliminate]"),
-    Bug("a stretch ends a step late", "rule/driver.py", "builder.sub(self._start, WORD(1))", "self._start", f"{MEASURES}[Eliminate]"),
-    Bug("None is an arm", "rule/driver.py", "builder.or_(status.is_error, status.is_none)", "status.is_error", f"{FAILURES} ValueError-300"),
-    Bug("a range skips every other value", "rule/ranges.py", "builder.add(value, WORD(1),", "builder.add(value, WORD(2),", f"{TWINS}test_a_range_gives_the_values_that_it_does_plainly"),
-    Bug("a search misses one entry in four", "rule/rows.py", "(row[at + 1] == value)", "False", f"{TWINS}test_a_list_finds_the_first_of_its_equal_entries"),
-    Bug("a whole number wraps round", "rule/lowering.py", "self._fail_if(builder.extract_value(pair, 1))", "pass", f"{REFUSALS} 512"),
-    Bug("math.log of zero goes on", "rule/lowering.py", "self._fail_unless_finite(value, [self._as(given, types.float64) for given in call.args])", "pass", f"{FAILURES} ValueError-400"),
-    Bug("a float is cut down to fit a list", "rule/lowering.py", "KINDS.index(new.number) > KINDS.index(old.number)", "False", f"{REFUSALS} floats"),
-    Bug("a variable that one branch sets is surely set", "rule/rewriting.py", "every.intersection(", "set().union(", f"{FAILURES} UnboundLocalError"),
-    Bug("`in` sees only the first of several texts", "rule/rewriting.py", "in sorted(texts):", "in sorted(texts)[:1]:", f"{STEPS}[Restless]"),
-    Bug("all() stops at the first truth", "rule/inlining.py", "(rest, end) if consumer is all else (end, rest)", "(end, rest)", f"{FINE}[Asking]"),
-    Bug("a generator runs before the other arguments", "rule/inlining.py", "if users:", "if False:", f"{STEPS}[Restless]"),
-    Bug("max takes the last of a tie", "rule/builtins.py", "value > top", "value >= top", f"{STEPS}[Eliminate]"),
-    Bug("sorted turns ties round", "rule/builtins.py", "keys[middle] < value if reverse", "keys[middle] <= value if reverse", f"{STEPS}[Windowed]"),
-    Bug("an array is not summed in pairs", "rule/arrays.py", "_add_up(np.ascontiguousarray(values).ravel())", "values.sum()", f"{MEASURES}[Exp3]"),
-    Bug("a field never goes back to None", "rule/fields.py", "builder.zext(optional.valid, WORD)", "WORD(1)", f"{MEASURES}[Eliminate]"),
-    Bug("per_arm always starts at zero", "rule/state.py", "np.full(arms, value.start)", "np.zeros(arms)", f"{STEPS}[Eliminate]"),
-    Bug("a global is no part of the key", "rule/parts.py", "self._key.append(_digest(thing))", "pass", f"{RUNNING}test_a_global_that_changes_is_seen"),
-    Bug("an array's entries are no part of the key", "rule/parts.py", "thing.shape, thing.tobytes()", "thing.shape", f"{RUNNING}test_a_global_array_that_changes_is_seen"),
-    Bug("a field's kind is no part of the key", "rule/parts.py", "*self.kinds.items(),", "*self.kinds,", f"{RUNNING}test_a_field_of_another_kind_is_compiled_again"),
+    Bug("t stands still within a call", "rule/driver.py", "b.add(self._start, held.steps)", "self._start", f"{MEASURES}[Eliminate]"),
+    Bug("a stretch ends a step late", "rule/driver.py", "w.b.sub(self._start, WORD(1))", "self._start", f"{MEASURES}[Eliminate]"),
+    Bug("None is an arm", "rule/build.py", "if is_whole(one.shape) else w.fail()", "if is_whole(one.shape) else constant(0)", f"{FAILURES} ValueError-300"),
+    Bug("a range skips every other value", "rule/library/iterators.py", "value += step", "value += 2 * step", f"{TWINS}test_a_range_gives_the_values_that_it_does_plainly"),
+    Bug("a search misses one entry in four", "rule/library/lists.py", "same(entry(items, place + 1), value)", "False", f"{TWINS}test_a_list_finds_the_first_of_its_equal_entries"),
+    Bug("a whole number wraps round", "rule/primitives/numbers.py", "w.fail_if(b.extract_value(pair, 1), TOO_LARGE)", "pass", f"{REFUSALS} 512"),
+    Bug("math.log of zero goes on", "rule/primitives/numbers.py", "fail_unless_finite(w, result := c_function(w, function.__name__, x), [x])", "result = c_function(w, function.__name__, x)", f"{FAILURES} ValueError-400"),
+    Bug("a quotient of whole numbers rounds towards zero", "rule/primitives/numbers.py", "b.sub(b.sdiv(x, y), b.zext(is_off, WORD))", "b.sdiv(x, y)", f"{ENTRY}[_operator.floordiv]"),
+    Bug("whole numbers are rounded before they are compared", "rule/primitives/numbers.py", "all(reals) or not _in_python(a, b)", "True", CASES),
+    Bug("all() stops at the first truth", "rule/library/iterators.py", "bool(item) == (function is any)", "bool(item)", f"{FINE}[Asking]"),
+    Bug("max takes the last of a tie", "rule/library/iterators.py", "value > top", "value >= top", f"{STEPS}[Eliminate]"),
+    Bug("sorted turns ties round", "rule/library/lists.py", "not entry(keys, entry(runs, right)) < entry(keys, entry(runs, left))", "entry(keys, entry(runs, left)) < entry(keys, entry(runs, right))", f"{STEPS}[Windowed]"),
+    Bug("an array is not summed in pairs", "rule/library/statistics.py", "reduced(np.add, 0, _counted(values))", "np.cumsum(values)[-1]", f"{MEASURES}[Exp3]"),
+    Bug("argsort keeps the order of ties", "rule/library/statistics.py", "kind is not None or _has_ties(array, places)", "kind is not None", CASES),
+    Bug("+= on a list makes a new one", "rule/library/operators.py", "items.extend(other)", "return items + list(other)", f"{ENTRY}[_operator.iadd]"),
+    Bug("a global is no part of the trail", "rule/outside.py", "return type(thing), repr(thing)", "return type(thing)", f"{RUNNING}test_a_global_that_changes_is_seen"),
+    Bug("a field's type need not fit", "rule/storage.py", "type(thing) is shape.type and is_number(thing)", "is_number(thing)", f"{RUNNING}test_a_field_of_another_kind_is_compiled_again"),
+    Bug("a branch leaves no mark", "rule/activation.py", "self._program.mark((self._code, start, outcome))", "pass", ONCE),
+    Bug("only the last step is checked", "../_engine/audit.py", "math.ceil(last**share if place % 2 else last * share)", "last", f"{AUDIT}test_steps_without_a_branch_are_checked_over_the_horizon_and_the_runs"),
+    Bug("the twin's draws are not compared", "../_engine/compiled_rule.py", "None if plain == compiled else", "None if True else", f"{AUDIT}test_a_search_is_checked"),
+    Bug("an index's turning points are passed over", "../_engine/compiled_index.py", "if not formula.ways:", "if True:", f"{AUDIT}test_an_index_function_is_checked"),
     Bug("a batch may draw", "../_run/guard.py", "return cell.drew", "return False", f"{GUARD}test_a_draw_in_a_run_that_is_not_played_again_counts_too"),
     Bug("a mixing index keeps its batches", "../_run/guard.py", "        return anew", "        return []", f"{GUARD}test_an_index_that_mixes_runs_or_draws_is_played_one_run_at_a_time[20-late]"),
     Bug("what the last run leaves is not tried", "../_run/guard.py", "if self._dirt or self._before.changed_again():", "if False:", f"{GUARD}test_state_that_leaks_is_refused_each_time_with_its_place[global-Mine]"),
@@ -218,7 +225,7 @@ PYTHON_BUGS = [
 CATCH = re.compile(
     r"""^[ |]*(
         AssertionError:\ .*the\ engines\ part
-        | TypeError:\ .*\ cannot\ be\ compiled:\ at\ step\ \d+\ of\ run\ \d+,\ plain\ Python\ plays\ arm
+        | TypeError:\ .*\ cannot\ be\ compiled:\ at\ step\ \d+\ of\ run\ \d+,\ plain\ Python\ (plays|sets|makes|gives)
         | Failed:\ DID\ NOT\ RAISE
     )""",
     re.MULTILINE | re.VERBOSE,
