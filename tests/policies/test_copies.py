@@ -1,133 +1,112 @@
-"""No run inherits what an own policy remembers of another, or repeats its random draws."""
+"""A run's copy of a policy behaves as the original would: its lambdas see it, and its views stay views."""
 
+import copy
 import multiprocessing
-import random
-import threading
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from functools import partial, update_wrapper
+from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 import pytest
 import satisfice as sf
-from support import assert_same_bits
+from support import THREE_ARMS, assert_same_bits, assert_same_findings
 
-# Two batches of 512 runs.
-PROBLEM, OPTIONS = sf.Problem.gaussian(np.arange(16) / 16, 0.8), {"horizon": 60, "runs": 1024, "seed": 1}
-STATE = {}
-
-
-def eliminate(state, means, counts, t, level, noise):
-    width = noise / np.sqrt(counts)
-    state["dropped"] = state.get("dropped", False) | (
-        means + width < (means - width).max(axis=1, keepdims=True)
-    )
-    return np.where(state["dropped"], -np.inf, -counts)
+BOTH = pytest.mark.parametrize("made", [lambda rule: rule, sf.compiled], ids=["plain", "compiled"])
+OPTIONS = {"horizon": 200, "runs": 4, "seed": 1}
 
 
-def resetting(means, counts, t, *rest):
-    if t == 17:
-        STATE.clear()
-    return eliminate(STATE, means, counts, t, *rest)
-
-
-class Eliminate:
+class Decaying(sf.Rule):
     def __init__(self):
-        # The last three cannot be copied.
-        self.state, self.lock, self.library, self.rule = {}, threading.Lock(), np, lambda *x: eliminate(*x)
+        self.calls = 0
 
-    def __call__(self, *arguments):
-        return self.rule(self.state, *arguments)
+    def rate(self):
+        return 5 / self.calls
 
-
-def play(index, **options):
-    return sf.simulate(PROBLEM, {"own": index}, **OPTIONS | options)
-
-
-@pytest.mark.parametrize(
-    "index",
-    [
-        Eliminate(),
-        Eliminate().__call__,
-        partial(eliminate, {}),
-        update_wrapper(partial(eliminate, {}), resetting),
-    ],
-    ids=["object", "method", "partial", "named partial"],
-)
-def test_each_batch_and_call_gets_a_fresh_copy(index):
-    expected = play(resetting)
-    assert_same_bits(play(index), expected)
-    with ThreadPoolExecutor(2) as pool:
-        assert_same_bits(play(index, executor=pool), expected)
+    def choose(self, stats, rng):
+        self.calls += 1
+        return rng.pick(stats.arms) if rng.uniform() < self.rate() else rng.argmax(stats.means)
 
 
-@pytest.fixture(scope="module")
-def processes():
+class ByLambda(Decaying):
+    def __init__(self):
+        def calls(rule=self):
+            return rule.calls
+
+        self.calls, self.rate = 0, lambda: 5 / (calls() + self.calls - calls())
+
+
+class ByRows(sf.Rule):
+    def __init__(self):
+        self.table = np.ones((2, 4))
+
+    def rows(self):
+        return self.table[0], self.table[1, ::-1]
+
+    def choose(self, stats, rng):
+        for arm, reward in stats.news:
+            self.table[0, arm] += reward
+            self.table[1, 3 - arm] += 1
+        totals, counts = self.rows()
+        return rng.argmax([totals[arm] / counts[arm] + 1 / counts[arm] for arm in stats.arms])
+
+
+class ByViews(ByRows):
+    def __init__(self):
+        super().__init__()
+        self.views = super().rows()
+
+    def rows(self):
+        return self.views
+
+
+PAIRS = pytest.mark.parametrize(("tied", "untied"), [(ByLambda, Decaying), (ByViews, ByRows)])
+
+
+@BOTH
+@PAIRS
+def test_it_plays_as_the_same_rule_without_ties(made, tied, untied):
+    for policy in (made(tied), made(tied())):
+        assert_same_bits(*(sf.simulate(THREE_ARMS, {"x": x}, **OPTIONS) for x in (policy, untied)))
+    search = {"goal": "all", "runs": 3, "seed": 1, "max_steps": 500}
+    assert_same_findings(*(sf.identify(THREE_ARMS, {"x": x}, **search) for x in (made(tied), untied)))
+
+
+def test_views_reach_a_worker():
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        yield pool
+        for policy in (ByViews(), sf.compiled(ByViews())):
+            there = sf.simulate(THREE_ARMS, {"x": policy}, executor=pool, **OPTIONS)
+            assert_same_bits(there, sf.simulate(THREE_ARMS, {"x": ByRows}, **OPTIONS))
 
 
-GENERATORS = [np.random.default_rng, np.random.RandomState, random.Random]
-
-
-@pytest.mark.parametrize("remote", [False, True])
-@pytest.mark.parametrize("generator", GENERATORS)
-def test_no_two_runs_get_the_same_draws_from_a_generator_of_ones_own(generator, remote, processes):
-    class Index:
+def test_an_index_object_is_copied_with_its_lambda():
+    class Cooling:
         def __init__(self):
-            self.rng = generator(1)
+            self.calls, self.bonus = 0, lambda counts: 9 / (self.calls * counts)
 
-        def __call__(self, means, *_):
-            return np.eye(16)[[int(16 * self.rng.random()) for _ in means]]
+        def __call__(self, means, counts, t, level, noise):
+            self.calls += 1
+            return means + self.bonus(counts)
 
-    class Rule(sf.Rule):
-        def __init__(self):
-            self.rng = generator(1)
-
-        def choose(self, stats, rng):
-            return int(16 * self.rng.random())
-
-    shared, executor = generator(1), processes if remote else None
-    closed = type("Closed", (sf.Rule,), {"choose": lambda *_: int(16 * shared.random())})
-    for policy, runs in [(Index(), 64), (Rule, 64), (closed, 64)]:
-        assert len(np.unique(play(policy, runs=runs, executor=executor)["own"].pulls, axis=0)) == runs
-    assert_same_bits(play(Rule, runs=64, executor=executor), play(Rule, runs=64))
+    policies = Cooling(), lambda means, counts, t, *_: means + 9 / ((t - 3) * counts)
+    assert_same_bits(*(sf.simulate(THREE_ARMS, {"x": x}, **OPTIONS) for x in policies))
 
 
-# The arms of runs 0 and 3 at steps 17 to 22, which must not change.
-RELEASED = [
-    [[8, 15, 2, 15, 4, 6], [9, 15, 1, 14, 1, 10]],
-    [[6, 11, 0, 4, 2, 1], [8, 10, 10, 14, 2, 10]],
-    [[2, 13, 12, 4, 7, 7], [11, 15, 2, 13, 15, 6]],
-]
+def played(agent, steps):
+    arms = [agent.select() for _ in range(steps)]
+    agent.update(arms, [0.5] * steps)
+    return arms
 
 
-@pytest.mark.parametrize(("generator", "arms"), list(zip(GENERATORS, RELEASED, strict=True)))
-def test_a_generator_on_a_rule_keeps_its_released_draws(generator, arms):
-    class Rule(sf.Rule):
-        def __init__(self):
-            self.rng = generator(1)
-
-        def choose(self, stats, rng):
-            return int(16 * self.rng.random())
-
-    assert [sf.trace(PROBLEM, Rule, horizon=22, seed=5, run=run).arms[16:].tolist() for run in (0, 3)] == arms
-
-
-class Stubborn:
-    def __init__(self, index):
-        self.index, self.state = index, {}
-
-    def __call__(self, *arguments):
-        return self.index(self.state, *arguments)
-
-    def __reduce__(self):
-        return int, ("no",)
+@BOTH
+def test_an_agents_lambda_follows_a_copy_and_a_file(made, tmp_path):
+    agent = sf.Agent(made(ByLambda()), list("abc"), 0.5, seed=1)
+    agent.update(list("abc"), [1, 0, 0])
+    played(agent, 5)
+    agent.save(path := tmp_path / "agent.json")
+    others = copy.copy(agent), sf.Agent.load(path, policy=made(ByLambda()))
+    expected = played(agent, 100)
+    assert [played(other, 100) for other in others] == [expected] * 2
 
 
-def test_an_object_that_cannot_be_copied_gets_the_right_answer_or_an_error():
-    stateless = Stubborn(lambda state, means, *_: means)
-    assert_same_bits(play(stateless), play("greedy"))
-    with pytest.raises(ValueError, match="keeps state"):
-        play(Stubborn(eliminate))
-    with pytest.raises(TypeError, match="'Stubborn' cannot be copied"):
-        sf.Agent(stateless, ["a", "b"], 0.5)
+@BOTH
+def test_an_agent_with_views_is_not_copied_into_one_without(made):
+    with pytest.raises(ValueError, match="is a view of another"):
+        copy.copy(sf.Agent(made(ByViews()), list("abc"), 0.5))

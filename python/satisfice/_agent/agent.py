@@ -1,7 +1,6 @@
 """`Agent`."""
 
 import contextlib
-import copy
 import json
 import os
 import threading
@@ -43,7 +42,7 @@ from .options import (
 from .own import LiveOwn, OwnState, as_live, first_fields, live_plan, read_own, start
 from .stated import FLAGS_AND_DURATIONS, Duration, Stated, seconds, state_target
 from .status import Status, read_status
-from .stored_fields import Picklable, convert_fields, read_fields, write_fields
+from .stored_fields import Picklable, convert_fields, copied_fields, read_fields, write_fields
 
 if TYPE_CHECKING:
     from .._logs import Log, Source
@@ -329,7 +328,7 @@ class Agent(_core.Live):
         with self._lock:
             stored = describe(self._policy, self._target, *self._snapshot()[:3])
         if own := self._own:
-            state = replace(own.state(self, len(stored["arms"])), news=self._news([]))
+            state = replace(own.but_lambdas(own.state(self, len(stored["arms"]))), news=self._news([]))
             stored["own"] = {"name": own.policy.kind, "horizon": own.horizon, **vars(state)}
         return stored
 
@@ -337,7 +336,7 @@ class Agent(_core.Live):
         with self._turn:
             stored = self._describe()
             if self._own:
-                stored["own"] = Picklable(copy.deepcopy(stored["own"]), code=self._own.policy.code)
+                stored["own"] = Picklable(copied_fields(stored["own"]), code=self._own.policy.code)
             return stored
 
     def __setstate__(self, stored: dict[str, Any]) -> None:

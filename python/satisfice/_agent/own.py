@@ -92,6 +92,18 @@ class LiveOwn(ABC):
         """The exception for a failure that the core has met."""
         return failed
 
+    def but_lambdas(self, state: OwnState) -> OwnState:
+        """A function that the policy starts with comes with each new copy, and then sees that copy."""
+        first = _fields(_owner(self.policy.code))
+        codes = {name: value.__code__ for name, value in first.items() if type(value) is FunctionType}
+
+        def kept(fields: dict[str, Any]) -> dict[str, Any]:
+            return {
+                k: v for k, v in fields.items() if type(v) is not FunctionType or v.__code__ != codes.get(k)
+            }
+
+        return replace(state, fields=kept(state.fields), waiting=state.waiting and kept(state.waiting))
+
     def _but_rows(self, fields: dict[str, Any]) -> dict[str, Any]:
         """All copies of a rule share the entries of their `per_arm` lists, so those are kept only once."""
         rows = per_arm_fields(self.policy.code) if isinstance(self.policy.code, Rule) else {}

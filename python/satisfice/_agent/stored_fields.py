@@ -12,6 +12,8 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
+from .._policies.blueprint import Blueprint
+
 _CONTAINERS: dict[str, Any] = {"tuple": tuple, "set": set, "frozenset": frozenset, "dict": dict}
 _MUTABLE = (list, dict, set, deque, np.ndarray)
 _NUMBERS = "biuf"
@@ -30,6 +32,15 @@ class Picklable(dict[str, Any]):
         except (pickle.PicklingError, AttributeError):
             data = cloudpickle.dumps(dict(self))
         return pickle.loads, (data,)
+
+
+def copied_fields(own: Any) -> Any:
+    if (blueprint := Blueprint(own)).overlaps:
+        raise ValueError(
+            "cannot copy or pickle the agent, since an array of its policy is a view of another, and they would part; "
+            "take that view where it is used, as in a property"
+        )
+    return blueprint.copy()[0]
 
 
 def convert_fields(convert: Any, own: Mapping[str, Any], first: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,7 +1,6 @@
 """A compiled rule, and its twin in the same scenes."""
 
 import contextlib
-import copy
 import io
 import threading
 from dataclasses import replace
@@ -34,7 +33,7 @@ class CompiledRule(Audited):
         super().__init__(plan, policy)
         assert isinstance(policy.code, Rule)
         # The machine code is fitted to this copy, which then serves as the twin in one scene after another.
-        self._rule, self._lock = copy.deepcopy(policy.code), threading.Lock()
+        self._rule, self._lock = policy.copies.blueprint.copy()[0], threading.Lock()
         self._per_arm = list(per_arm_fields(self._rule))
         spread(self._rule, self.arms)
         self.fitted = fitted(self._rule, policy.fields, self._per_arm, self.weighted)

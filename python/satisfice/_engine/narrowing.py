@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from .._policies import Own
+from .._policies.blueprint import Blueprint
 from .._policies.own.fields import attributes, per_arm_fields
 from .._policies.own.reach import Variable
 from .._policies.rule import Rng, Rule, Stats, withheld
@@ -30,6 +31,8 @@ class Narrowed:
 
     def __init__(self, first: Rule, arms: int, prices: Sequence[float] | None = None) -> None:
         self._first, self._prices = first, prices
+        # A twin's options are frozen, and may hold a function that cannot be copied.
+        self._blueprint = None if isinstance(first, Twin) else Blueprint(first)
         self._starts = {name: value.start for name, value in per_arm_fields(first).items()}
         # Each list's entries by arm, as they were when the shown arms last changed.
         self._entries: dict[str, dict[int, Any]] = {name: {} for name in self._starts}
@@ -94,8 +97,7 @@ class Narrowed:
         self._show(shown, resumed)
 
     def _copy(self, fields: dict[str, Any]) -> Rule:
-        # A twin's options are frozen, and may hold a function that cannot be copied.
-        rule = copy.copy(self._first) if isinstance(self._first, Twin) else copy.deepcopy(self._first)
+        rule: Rule = self._blueprint.copy()[0] if self._blueprint else copy.copy(self._first)
         _set(rule, fields)
         return rule
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ... import _core
+from ..._policies.blueprint import bounds
 from . import kinds
 from .kinds import FLOATS, Array, Kind, Known, List, Number, Phrase, Record, Row, Shape
 from .outside import is_data, is_number, is_tuple
@@ -183,14 +184,13 @@ class Storage:
         for handle, (low, high) in self._blocks.items():
             if low <= start < high:
                 return handle, start - low
-        reaches = [
-            (size - 1) * stride for size, stride in zip(array.shape, array.strides, strict=True) if array.size
-        ]
-        before, size = (
-            -sum(min(x, 0) for x in reaches),
-            sum(map(abs, reaches)) + array.itemsize * (array.size > 0),
-        )
-        words = np.zeros(size // 8 + 1, np.uint64)
+        is_view = isinstance(array.base, np.ndarray) and array.size and not is_shared
+        low, high = bounds(array.base if is_view else array) if array.size else (start, start)
+        words = np.zeros((size := high - low) // 8 + 1, np.uint64)
         if size:
-            words.view(np.uint8)[:size] = np.asarray(_Memory(array, start - before, np.uint8, (size,), None))
-        return self.heap.add(words, 0, (1, 0), is_shared), before
+            words.view(np.uint8)[:size] = np.asarray(_Memory(array, low, np.uint8, (size,), None))
+        handle = self.heap.add(words, 0, (1, 0), is_shared)
+        if is_view:
+            # The other views of its base then find this block.
+            self._blocks[handle] = low, high
+        return handle, start - low

@@ -1,7 +1,6 @@
 """Gives each run of a rule, and each batch of an index function, its own copy of the policy and its own draws."""
 
 import contextlib
-import copy
 import pickle
 import random
 from collections.abc import Iterator
@@ -9,14 +8,16 @@ from functools import cached_property
 from types import FunctionType
 from typing import Any
 
+from ..blueprint import Blueprint, Overlap
 from ..rule import Rule
 from . import generators
 from .reach import Node, walk
 
 
 class Copies:
-    def __init__(self, code: Any) -> None:
+    def __init__(self, code: Any, overlaps: list[Overlap] | None = None) -> None:
         self._code, self._globals = code, [generators.global_one(which) for which in (0, 1)]
+        self._overlaps = overlaps
         self.batch_drew = False  # Whether runs have shared a stream of random numbers.
 
     @cached_property
@@ -29,16 +30,19 @@ class Copies:
         found = (x.thing for x in self.reached if issubclass(type(x.thing), generators.KINDS))
         return [x for x in found if x not in self._globals and type(x) is not random.SystemRandom]
 
-    def fresh(self, run: int = 0) -> Any:
+    @cached_property
+    def blueprint(self) -> Blueprint:
         """A rule's copy has its own generators. An index object's shares them, and whatever cannot be copied."""
+        is_rule = isinstance(self._code, Rule)
+        shared = self._globals if is_rule else [x.thing for x in self.reached if x.is_sealed]
+        return Blueprint(self._code, shared, self._overlaps)
+
+    def fresh(self, run: int = 0) -> Any:
         if isinstance(self._code, FunctionType):
             return self._code
-        if not isinstance(self._code, Rule):
-            return copy.deepcopy(self._code, {id(x.thing): x.thing for x in self.reached if x.is_sealed})
-        shared = {id(thing): thing for thing in self._globals}
-        rule = copy.deepcopy(self._code, copied := dict(shared))
-        generators.branch((thing for key, thing in copied.items() if key not in shared), run)
-        return rule
+        policy, parts = self.blueprint.copy()
+        generators.branch(parts, run)
+        return policy
 
     @contextlib.contextmanager
     def turn(self, seed: int, runs: range) -> Iterator[Any]:

@@ -1,6 +1,5 @@
 """`compiled`, which only marks a policy. It is compiled where it is first played."""
 
-import copy
 import functools
 import importlib.util
 import inspect
@@ -9,6 +8,7 @@ from typing import Any, TypeVar
 
 from ..._base.text import brief
 from ..base import Policy
+from ..blueprint import shallow_copy
 from ..rule import Rule
 
 _Code = TypeVar("_Code")
@@ -70,5 +70,5 @@ def _marked(code: Any) -> Any:
     if isinstance(code, MethodType) or not hasattr(code, "__dict__"):
         code = functools.partial(code)
     # The dataclass may be frozen.
-    object.__setattr__(code := copy.copy(code), _MARK, True)
+    object.__setattr__(code := shallow_copy(code), _MARK, True)
     return code

@@ -1,5 +1,6 @@
 """Users' own policies, wrapped so that they can stand beside the built-in ones."""
 
+import contextlib
 import dataclasses
 import inspect
 from collections.abc import Callable
@@ -81,14 +82,20 @@ class Own:
     def fields(self) -> Fields:
         return reported(self.code) if isinstance(self.code, Rule) else {}
 
-    @cached_property
-    def copies(self) -> "Copies":
+    def _copies(self) -> "Copies":
         from .copies import Copies
 
-        return Copies(self.code)
+        return Copies(self.code, vars(self).get("overlaps"))
+
+    copies = cached_property(_copies)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"code": self.code, "_shared": self._shared, "plays_alone": self.plays_alone}
+        state = {"code": self.code, "_shared": self._shared, "plays_alone": self.plays_alone}
+        # What cannot be copied gets its error where it is played.
+        with contextlib.suppress(Exception):
+            if not inspect.isfunction(self.code) and (overlaps := self._copies().blueprint.overlaps):
+                state["overlaps"] = overlaps
+        return state
 
     def _options(self) -> dict[str, Any]:
         return {"name": str(self), "own": True} | self._given()
