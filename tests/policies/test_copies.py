@@ -110,3 +110,24 @@ def test_an_agents_lambda_follows_a_copy_and_a_file(made, tmp_path):
 def test_an_agent_with_views_is_not_copied_into_one_without(made):
     with pytest.raises(ValueError, match="is a view of another"):
         copy.copy(sf.Agent(made(ByViews()), list("abc"), 0.5))
+
+
+@pytest.mark.parametrize("change", ["x[0] += 1", "x.sort()", "x += [1]", "del x[0]", "x.pop()"])
+@pytest.mark.parametrize("name", ["counts", "sums", "means"])
+def test_a_rule_cannot_change_the_engines_lists_but_may_change_a_copy(name, change):
+    class Changing(sf.Rule):
+        def __init__(self, take):
+            self.take = take
+
+        def choose(self, stats, rng):
+            exec(change, {"x": self.take(getattr(stats, name))})
+            return stats.t % len(stats.arms)
+
+    for play in (
+        lambda x: sf.simulate(THREE_ARMS, x, horizon=9, runs=1),
+        lambda x: sf.identify(THREE_ARMS, x, runs=1),
+    ):
+        with pytest.raises(TypeError, match=r"not to be changed; copy one first"):
+            play(Changing(lambda x: x))
+    for take in (list, copy.copy, copy.deepcopy, lambda x: x[:]):
+        assert sf.trace(THREE_ARMS, Changing(take), horizon=6).arms.tolist() == [0, 1, 2, 1, 2, 0]

@@ -6,9 +6,9 @@ import numpy as np
 
 from .. import _core
 from .._base.text import brief
-from .._policies import Player, Policy, fields_of
+from .._policies import Own, Player, Policy, fields_of
 from .._policies.own.fields import final_row, spread
-from .._policies.rule import Rng, Rule, Stats, withheld
+from .._policies.rule import ReadOnly, Rng, Rule, Stats, withheld
 from .._problems.problem import Problem
 from ..reference import _twin
 from ..reference.memory import late, memory_for
@@ -22,9 +22,10 @@ from .plan import Plan
 def first_stats(policy: Player, problem: Problem, horizon: int, run: int = 0) -> Stats:
     options, count = policy._shared, len(problem.arms)
     level = problem._sign * options._aim(problem, run)
-    noise, zeros = options._first_noise(problem.noise), [0.0] * count
-    counts: list[Any] = zeros[:] if options.half_life else [0] * count
-    return Stats(1, range(count), counts, zeros, zeros[:], level, noise, problem.minimize, horizon)
+    noise, made = options._first_noise(problem.noise), ReadOnly if isinstance(policy, Own) else list
+    starts: list[Any] = [0.0 if options.half_life else 0, 0.0, 0.0]
+    counts, sums, means = (made([start] * count) for start in starts)
+    return Stats(1, range(count), counts, sums, means, level, noise, problem.minimize, horizon)
 
 
 def fresh_rule(policy: Player, plan: Plan, copy: Any) -> Rule:

@@ -19,7 +19,7 @@ class Stats:
     """What a rule knows: the step `t` about to be played (from 1), and the arms' `counts`, `sums` and `means`.
 
     Higher is always better here. Under `minimize`, the rewards and `level` arrive negated.
-    `arms` is the range of the arms' numbers. The lists are the engine's own: read them, and do not change them.
+    `arms` is the range of the arms' numbers. The lists are the engine's own, and cannot be changed.
     `horizon` is the run's last step. `last_arm` and `last_reward` are of step `t - 1`: -1 and NaN at step 1.
     `news` has an (arm, reward) for each reward that has arrived since the rule's last choice, the opening included.
 
@@ -43,6 +43,22 @@ class Stats:
     def __setstate__(self, state: tuple[None, dict[str, Any]]) -> None:
         """The pickles of earlier releases lack some of the last four."""
         Stats.__init__(self, **state[1])
+
+
+class ReadOnly(list[Any]):
+    """A list of `Stats`, as a user's rule gets it. The engine sets an entry with `list.__setitem__`."""
+
+    __slots__ = ()
+
+    def _refuse(self, *_: object, **__: object) -> NoReturn:
+        raise TypeError("the lists of `stats` are not to be changed; copy one first, as in list(stats.means)")
+
+    __setitem__ = __delitem__ = __iadd__ = __imul__ = _refuse
+    append = clear = extend = insert = pop = remove = reverse = sort = _refuse
+
+    def __reduce_ex__(self, _: object) -> tuple[Any, ...]:
+        """A copy is an ordinary list."""
+        return list, (self[:],)
 
 
 class _Withheld(Stats):
@@ -103,7 +119,7 @@ class Rng:
 
     def argmax(self, scores: Sequence[float] | Mapping[int, float]) -> int:
         """The arm with the largest score, from a list or from {arm: score}. Ties are broken uniformly."""
-        pairs = list(enumerate(scores)) if type(scores) is list else _scored_arms(scores)
+        pairs = list(enumerate(scores)) if isinstance(scores, list) else _scored_arms(scores)
         for arm, score in pairs:
             if score != score:
                 raise ValueError(f"the score of arm {arm} is NaN")

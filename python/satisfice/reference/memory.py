@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from functools import reduce
 from math import sqrt
 from operator import add
+from typing import Any
 
 from .._core import fading_factor  # 2^(−1/h).
 from .._policies import Policy
@@ -14,6 +15,8 @@ LEAST_N = 1e-6
 LEAST_SQUARE = 1e-280  # What tells rewards that differ by a hair from equal ones.
 
 Learn = Callable[[int, float], None]
+# It sets an entry, even of the lists that a user's rule cannot change.
+put: Callable[[list[Any], int, float], None] = list.__setitem__
 
 
 def total(values: Iterable[float]) -> float:
@@ -61,11 +64,11 @@ class Memory:
     def add(self, arm: int, reward: float) -> None:
         stats, squares = self.stats, self.squares[arm]
         before, n = stats.means[arm], stats.counts[arm]
-        stats.counts[arm] = n + 1
-        stats.sums[arm] = added = stats.sums[arm] + reward
+        put(stats.counts, arm, n + 1)
+        put(stats.sums, arm, added := stats.sums[arm] + reward)
         # While an arm's rewards are all equal its mean is exactly that value, which the division can miss.
         if squares or n == 0 or reward != before:
-            stats.means[arm] = mean = added / (n + 1)
+            put(stats.means, arm, mean := added / (n + 1))
             # Most policies need no more of the squares than whether they are 0.
             if n and (self.keeps_squares or not squares):
                 self.squares[arm] += max((reward - before) * (reward - mean), LEAST_SQUARE)
@@ -94,8 +97,8 @@ class Fading(Memory):
             if n:
                 faded = max(n * self.factor, LEAST_N)
                 self.squares[other] *= faded / n
-                stats.counts[other] = faded  # type: ignore[call-overload]
-                stats.sums[other] = stats.means[other] * faded
+                put(stats.counts, other, faded)
+                put(stats.sums, other, stats.means[other] * faded)
         super().add(arm, reward)
 
 
@@ -119,16 +122,16 @@ class Window(Memory):
                     self.older[other].append(self.older[other][-1] + old)
             loser = self.pulls.popleft()[0]
             self.older[loser].pop()
-            stats.counts[loser] -= 1
+            put(stats.counts, loser, stats.counts[loser] - 1)
         self.pulls.append((arm, reward))
         stats.t = len(self.pulls) + 1
-        stats.counts[arm] += 1
+        put(stats.counts, arm, stats.counts[arm] + 1)
         self.newer[arm] += reward
         self.last[arm] = reward + 0.0, self.last[arm][1] + 1 if reward == self.last[arm][0] else 1
         for changed in (loser, arm):
             n, (value, equal) = stats.counts[changed], self.last[changed]
-            stats.sums[changed] = self.older[changed][-1] + self.newer[changed]
-            stats.means[changed] = 0.0 if n == 0 else value if equal >= n else stats.sums[changed] / n
+            put(stats.sums, changed, self.older[changed][-1] + self.newer[changed])
+            put(stats.means, changed, 0.0 if n == 0 else value if equal >= n else stats.sums[changed] / n)
             (self.emptied.discard if n else self.emptied.add)(changed)
 
     def period(self) -> int:
