@@ -92,6 +92,8 @@ def rule(opening, body):
         (0, "self.wins[stats.last_arm] += stats.last_reward"),
         (1, "arm, reward = stats.last_arm, stats.last_reward; self.wins[arm] += reward**2"),
         (1, "if stats.last_reward > 0.5:;  self.wins[stats.last_arm] += 1"),
+        (1, "if stats.last_reward < 0.5: return self.arm; self.wins[stats.last_arm] += 1"),
+        (1, "self.wins[stats.last_arm] += (lambda seen: seen.last_reward)(stats)"),
     ],
 )
 def test_books_from_the_last_reward_are_refused_where_it_skips_some(made, world, window, opening, body):
@@ -104,8 +106,13 @@ def test_books_from_the_last_reward_are_refused_where_it_skips_some(made, world,
 
 
 @BOTH
-def test_a_rule_may_react_to_the_latest_reward_under_a_batch(made):
-    policy = made(
-        rule(1, "if stats.last_reward < 0.5:;  self.arm = rng.pick(stats.arms); self.wins[self.arm] += 1")
-    )
-    assert sum(sf.trace(THREE_ARMS, policy, horizon=200, batch=20, seed=1).fields["wins"]) == 180
+def test_a_rule_without_state_may_react_to_the_latest_reward_under_a_batch(made):
+    @dataclass
+    class Shifting(sf.Rule):
+        bar: float = 0.5
+
+        def choose(self, stats, rng):
+            return (stats.last_arm + (stats.last_reward < self.bar)) % 3
+
+    run = sf.trace(THREE_ARMS, made(Shifting()), horizon=200, batch=20, seed=1)
+    assert run.arms[20::20].tolist() == ((run.arms + (run.rewards < 0.5))[19:-1:20] % 3).tolist()

@@ -1,48 +1,40 @@
 """Tells a plain rule each reward once, and keeps a rule from adding up a `last_reward` that leaves some out."""
 
 import dis
-from types import CodeType
+import enum
+from types import CodeType, FunctionType
 
 from .._policies import Own, Player
+from .._policies.own.fields import attributes
+from .._policies.own.reach import ATOMS
 from .._policies.rule import Rule, Stats
 from ..reference.memory import Learn
 from .plan import Plan
 
-_KEEPS = ("STORE_ATTR", "STORE_SUBSCR")
+_SETTERS = {"setattr", "__setattr__", "vars", "__dict__"}
 
 
 def keeps_books(policy: Player, plan: Plan) -> bool:
-    """Whether it is a rule that counts on seeing each reward in `stats.last_reward`, in a world where it may not.
+    """Whether it is a rule that could remember `stats.last_reward`, in a world where that may skip or repeat a reward.
 
-    One without an opening says so. Another may only react to the latest reward, which is no fault.
+    What it remembers cannot be told from its code. So that is any rule that sets a field or holds what can be changed.
     """
     if plan.is_live or not isinstance(policy, Own) or (plan.batch == 1 and not policy._shared.window):
         return False
     codes = (node.thing for node in policy.copies.reached if isinstance(node.thing, CodeType))
-    return getattr(policy.code, "opening", 1) == 0 or any(map(_stores_last_reward, codes))
+    return not all(map(_is_fixed, attributes(policy.code).values())) or any(map(_sets_a_field, codes))
 
 
-def _stores_last_reward(code: CodeType) -> bool:
-    """Whether something made of it is stored or handed to a method, or decides if a counter moves."""
-    steps, holders, is_held, has_ended = list(dis.get_instructions(code)), {"last_reward"}, False, False
-    for at, step in enumerate(steps):
-        names = step.argval if isinstance(step.argval, tuple) else (step.argval,)
-        if "STORE_FAST" in step.opname or step.opname == "STORE_DEREF":
-            holders |= set(names[:1]) if is_held else set()
-        elif is_held and (
-            step.opname in _KEEPS or (step.opname == "POP_TOP" and "print" not in code.co_names)
-        ):
-            return True
-        elif is_held and "JUMP" in step.opname:
-            guarded = [later for later in steps[at:] if later.offset < step.argval]
-            if any(x.argrepr in ("+=", "-=") for x in guarded) and any(x.opname in _KEEPS for x in guarded):
-                return True
-        if "LOAD" in step.opname and "CONST" not in step.opname:
-            has_ended |= step.opname.startswith("STORE")
-            is_held, has_ended = (is_held and not has_ended) or not holders.isdisjoint(names), False
-        else:
-            has_ended |= step.opname.startswith(("STORE", "POP", "RETURN"))
-    return False
+def _is_fixed(value: object) -> bool:
+    if isinstance(value, tuple | frozenset):
+        return all(map(_is_fixed, value))
+    return type(value) in ATOMS or isinstance(value, enum.Enum | FunctionType)
+
+
+def _sets_a_field(code: CodeType) -> bool:
+    if code.co_name.startswith("__") and code.co_name != "__call__":
+        return False
+    return not _SETTERS.isdisjoint(code.co_names) or any(x.opname == "STORE_ATTR" for x in dis.Bytecode(code))
 
 
 class Newsdesk:

@@ -67,7 +67,7 @@ class _Withheld(Stats):
     @property
     def last_reward(self) -> NoReturn:
         raise ValueError(
-            "the rule keeps its books from stats.last_reward, but that is not the one reward since its last "
+            "the rule keeps state and reads stats.last_reward, but that is not the one reward since its last "
             "choice, so it would miss some or count one twice; go through stats.news, which has each reward once"
         )
 
