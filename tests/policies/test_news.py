@@ -116,3 +116,30 @@ def test_a_rule_without_state_may_react_to_the_latest_reward_under_a_batch(made)
 
     run = sf.trace(THREE_ARMS, made(Shifting()), horizon=200, batch=20, seed=1)
     assert run.arms[20::20].tolist() == ((run.arms + (run.rewards < 0.5))[19:-1:20] % 3).tolist()
+
+
+@dataclass
+class Histories(sf.Rule):
+    opening: int = 1
+    rewards: list[list[float]] = sf.per_arm([])
+
+    def choose(self, stats, rng):
+        for arm, reward in stats.news:
+            self.rewards[arm].append(reward)
+        assert [len(each) for each in self.rewards] == stats.counts
+        return rng.argmax([(sum(each) + 3) / (len(each) + 1) for each in self.rewards])
+
+
+@BOTH
+def test_each_arm_can_have_a_list_that_follows_it(made, tmp_path):
+    expected = sf.trace(THREE_ARMS, Books(), horizon=200, seed=1).arms.tolist()
+    assert sf.trace(THREE_ARMS, made(Histories()), horizon=200, seed=1).arms.tolist() == expected
+    search = {"goal": "all", "runs": 5, "seed": 1, "max_steps": 3000}
+    assert_same_findings(*(sf.identify(THREE_ARMS, {"x": x}, **search) for x in (made(Histories()), Books())))
+    agent = sf.Agent(made(Histories()), list("abc"), 0.5, seed=1)
+    agent.update(list("abc"), [1, 0.5, 0.25])
+    agent.withdraw(agent.select())
+    agent.remove_arm("a")
+    agent.save(path := tmp_path / "agent.json")
+    loaded = sf.Agent.load(path, policy=made(Histories()))
+    assert (loaded.select(), loaded.__getstate__()["own"]["fields"]["rewards"]) == ("b", [[0.5], [0.25]])

@@ -163,7 +163,7 @@ def first_fields(policy: Own, arms: int) -> dict[str, Any]:
     """Those that it starts with."""
     if not isinstance(code := policy.code, Rule):
         return _index_fields(code)
-    return _fields(code) | {name: [value.start] * arms for name, value in per_arm_fields(code).items()}
+    return _fields(code) | {name: value.entries(arms) for name, value in per_arm_fields(code).items()}
 
 
 def _fields(thing: object) -> dict[str, Any]:

@@ -33,7 +33,7 @@ class Narrowed:
         self._first, self._prices = first, prices
         # A twin's options are frozen, and may hold a function that cannot be copied.
         self._blueprint = None if isinstance(first, Twin) else Blueprint(first)
-        self._starts = {name: value.start for name, value in per_arm_fields(first).items()}
+        self._starts = per_arm_fields(first)
         # Each list's entries by arm, as they were when the shown arms last changed.
         self._entries: dict[str, dict[int, Any]] = {name: {} for name in self._starts}
         # The copy that was last shown all arms, and how many those were.
@@ -82,7 +82,8 @@ class Narrowed:
 
     def _lists(self, arms: Sequence[int]) -> dict[str, list[Any]]:
         return {
-            name: [self._entries[name].get(a, start) for a in arms] for name, start in self._starts.items()
+            name: list(map(self._entries[name].get, arms, start.entries(len(arms))))
+            for name, start in self._starts.items()
         }
 
     def _store_entries(self) -> None:

@@ -1,8 +1,10 @@
 """The interface of a policy written in Python. The reference policies use it too."""
 
+import copy
 import math
 import numbers
 from abc import ABC, abstractmethod
+from collections import deque
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NoReturn
@@ -85,16 +87,24 @@ def withheld(stats: Stats) -> Stats:
 
 @dataclass(frozen=True)
 class PerArm:
-    start: float
+    start: Any
+
+    def entries(self, arms: int) -> list[Any]:
+        is_number = isinstance(self.start, numbers.Real)
+        return [self.start] * arms if is_number else [copy.deepcopy(self.start) for _ in range(arms)]
 
     def __repr__(self) -> str:
         return f"per_arm({self.start})"
 
 
-def per_arm(start: float) -> Any:
-    """The value for a field of a `Rule` that each run turns into a list, with `start` for each arm."""
-    if not isinstance(start, numbers.Real | np.bool_):
-        raise TypeError(f"per_arm takes one number, True or False, not {brief(start)}")
+def per_arm(start: Any) -> Any:
+    """The value for a field of a `Rule` that each run turns into a list, with its own `start` for each arm."""
+    if not isinstance(start, numbers.Real | np.bool_) and not (
+        isinstance(start, list | dict | deque) and not start
+    ):
+        raise TypeError(
+            f"per_arm takes one number, True or False, or an empty list, dict or deque, not {brief(start)}"
+        )
     return PerArm(start.item() if isinstance(start, np.generic) else start)
 
 

@@ -82,7 +82,7 @@ def spread(rule: Rule, arms: int) -> None:
     """Turns each `per_arm` of a run's copy into its list."""
     for name, value in per_arm_fields(rule).items():
         # The dataclass may be frozen.
-        object.__setattr__(rule, name, [value.start] * arms)
+        object.__setattr__(rule, name, value.entries(arms))
 
 
 def final_row(rule: Rule, fields: Fields, arms: int) -> list[float]:
