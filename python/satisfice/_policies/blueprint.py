@@ -54,6 +54,13 @@ class Blueprint:
         return made, [part for key, part in memo.items() if key not in self._shared]
 
 
+def overlaps_in(thing: Any) -> list[Overlap]:
+    """What cannot be copied has none, and gets its error where it is played."""
+    with contextlib.suppress(Exception):
+        return Blueprint(thing).overlaps
+    return []
+
+
 def shallow_copy(thing: Any) -> Any:
     """It shares its parts with the original, unless a function in them could lead back to that."""
     with contextlib.suppress(Exception):

@@ -1,6 +1,5 @@
 """Users' own policies, wrapped so that they can stand beside the built-in ones."""
 
-import contextlib
 import dataclasses
 import inspect
 from collections.abc import Callable
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from ..._base.checks import Floats, whole
 from ..._problems.problem import Problem
 from ..base import SHARED, Policy
+from ..blueprint import overlaps_in
 from ..rule import Rule
 from .fields import Fields, reported
 
@@ -82,20 +82,19 @@ class Own:
     def fields(self) -> Fields:
         return reported(self.code) if isinstance(self.code, Rule) else {}
 
-    def _copies(self) -> "Copies":
+    @cached_property
+    def copies(self) -> "Copies":
         from .copies import Copies
 
         return Copies(self.code, vars(self).get("overlaps"))
 
-    copies = cached_property(_copies)
-
     def __getstate__(self) -> dict[str, Any]:
         state = {"code": self.code, "_shared": self._shared, "plays_alone": self.plays_alone}
-        # What cannot be copied gets its error where it is played.
-        with contextlib.suppress(Exception):
-            if not inspect.isfunction(self.code) and (overlaps := self._copies().blueprint.overlaps):
-                state["overlaps"] = overlaps
-        return state
+        return state | (
+            {"overlaps": overlaps}
+            if (overlaps := overlaps_in(self.code) or vars(self).get("overlaps"))
+            else {}
+        )
 
     def _options(self) -> dict[str, Any]:
         return {"name": str(self), "own": True} | self._given()
