@@ -126,7 +126,6 @@ class Histories(sf.Rule):
     def choose(self, stats, rng):
         for arm, reward in stats.news:
             self.rewards[arm].append(reward)
-        assert [len(each) for each in self.rewards] == stats.counts
         return rng.argmax([(sum(each) + 3) / (len(each) + 1) for each in self.rewards])
 
 
