@@ -1,6 +1,7 @@
 """Python that machine code could easily get wrong. Each case comes into play only after 300 steps."""
 
 import contextlib
+import enum
 import math
 import os
 import signal
@@ -19,7 +20,7 @@ class Late(sf.Rule):
     value: float = 0.0
 
     def __init__(self):
-        self.seen = []
+        self.seen, self.weights, self.state = [], None, {"n": 0, "last": None, "all": []}
 
     def choose(self, stats, rng):
         t, means, counts = stats.t, np.array(stats.means), np.array(stats.counts)
@@ -74,6 +75,8 @@ def played(rule):
         "x = (1 / t**7 * 2.0**110 + (t**7 + 1) / -(3**35) * 2**48) % 8 + (2**60 + t > 2.0**60)",
         "a = b = [t]; a[0] = 2; x = b[0]",
         "x = (y := t % 4) + y",
+        "self.weights = means * t; x = np.cumsum(self.weights)[1] + np.where(means > 0, self.weights, 0)[0]",
+        "self.state['n'] += 1; self.state['all'].append(t); x = self.state['n'] + sum(self.state['all'])",
     ],
 )
 def test_it_gives_what_plain_python_does(body):
@@ -126,6 +129,13 @@ def test_it_raises_what_plain_python_does(body):
             played(rule)
         errors.append((type(caught.value), str(caught.value), caught.value.__notes__))
     assert errors[0] == errors[1], "the engines part"
+
+
+@pytest.mark.parametrize("value", ["Phase.LATE", "TABLE[0]", "np.array(2.0)", "np.full((1, 1), 2)"])
+def test_a_field_comes_back_if_it_holds_any_kind_of_number(value):
+    names = {"Phase": enum.IntEnum("Phase", "EARLY LATE"), "TABLE": np.full(3, 2, np.float32)}
+    rule = late(f"self.value = {value}; return 0", **names)
+    assert [played(x)[1]["value"] for x in (rule, sf.compiled(rule))] == [2, 2], "the engines part"
 
 
 @pytest.mark.parametrize("body", ["x = np.zeros(10**13)[0]", "x = len([0.0] * 10**15)"])

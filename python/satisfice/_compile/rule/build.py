@@ -18,7 +18,7 @@ from . import kinds, library, primitives
 from .driver import Driver
 from .frame import FRAME_BYTES, Frame
 from .kinds import Kind, List
-from .listing import is_number, is_sequence, is_whole
+from .listing import is_array, is_number, is_sequence, is_whole
 from .outside import Node, Step
 from .primitives.arrays import SHARED
 from .primitives.asking import Question
@@ -172,6 +172,10 @@ class _Builder:
         w, start = self.program.w, WORD(0)
 
         def put(value: Value, offset: Any) -> Value:
+            if isinstance(value.shape, kinds.Known):
+                value = w.look(float, value)
+            elif is_array(value.shape):
+                return w.split([w.call("lone entry", value)], lambda lone: put(lone, offset))
             word = real(w, value) if is_number(value.shape) else DOUBLE(np.nan)
             w.b.store(word, w.at(numbers, w.b.add(start, offset), DOUBLE))
             return constant(None)
@@ -201,8 +205,16 @@ class _Builder:
 def build(rule: object, reported: Fields, per_arm: set[str], weighted: bool) -> tuple[RuleMachine, list[Any]]:
     """Also the objects on its trail."""
     builder = _Builder(rule, reported, per_arm, weighted)
+    try:
+        builder.settle()
+    except Refusal:
+        if not builder.program.outside.has_settings:
+            raise
+        # A dict that it changes holds no settings after all.
+        builder = _Builder(rule, reported, per_arm, weighted)
+        builder.program.outside.takes_settings = False
+        builder.settle()
     program, w = builder.program, builder.program.w
-    builder.settle()
     owner, addresses = builder.compile(skipped=set())
     machine = RuleMachine(
         [owner], addresses, program.outside.steps, builder.layout, w.keepers, w.questions, list(w.faults), program.reads,

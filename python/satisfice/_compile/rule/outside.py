@@ -89,6 +89,8 @@ class Outside:
     def __init__(self, w: Writer, rule: object) -> None:
         self._w, self.steps, self.found = w, list[Step](), [rule]
         self._numbers, self._firsts = dict[Hashable, int](), {id(rule): 0}
+        # Whether a field's dict with texts as its keys is taken for constants, and whether one has been.
+        self.takes_settings, self.has_settings = True, False
 
     def look(self, function: Callable[..., Any], *given: Any, is_field: bool = False) -> Node:
         """Calls a function that changes nothing. If it raises, the result is `ABSENT`."""
@@ -138,7 +140,8 @@ class Outside:
             return (Record(make, tuple(of_part(_entry, *pair) for pair in enumerate(short(thing)))),)
         if type(thing) is list:
             return list_of(id(thing), _entry, thing)
-        if type(thing) is dict and (is_data(thing) or all(map(is_number, thing.values()))):
+        is_state = not (self.takes_settings or is_shared)
+        if type(thing) is dict and (is_state or is_data(thing) or all(map(is_number, thing.values()))):
             slots = self._w.entries.setdefault((id(thing), "slots"), Entries())
             slots.widen((Number(int),))
             keys, values = (
@@ -146,6 +149,7 @@ class Outside:
                 list_of(id(thing), _value, thing.values()),
             )
             return (Record(dict, (keys, values, (List(slots),))),)
+        self.has_settings |= type(thing) is dict and not is_shared
         if is_data(thing):
             return (Array(np.dtype(thing.dtype.name).type, thing.ndim, is_shared),)
         return (kinds.known(thing) if is_universal(thing) else self.known(locate()),)

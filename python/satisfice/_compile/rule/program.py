@@ -25,7 +25,7 @@ _HINTS = {
     "super": "call the method by its class, as in Base.choose(self, …)",
     "hasattr": "let the field start as None",
     "set": "use a list",
-    "tuple": "use a list",
+    "tuple": "use a list, and put no * before one in a call",
 }
 
 

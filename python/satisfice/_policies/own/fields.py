@@ -91,7 +91,9 @@ def final_row(rule: Rule, fields: Fields, arms: int) -> list[float]:
     for name, field in fields.items():
         value: Any = getattr(rule, name, None)
         try:
-            values = [float(entry) for entry in (value if field.per_arm else [value])]
+            values = [
+                float(x.item() if type(x) is np.ndarray else x) for x in (value if field.per_arm else [value])
+            ]
         except (TypeError, ValueError, OverflowError):
             values = []
         row += values if len(values) == field.width(arms) else [math.nan] * field.width(arms)

@@ -284,3 +284,10 @@ def _clip_below(values: Operand, low: Operand, high: Nothing, /) -> Any:
 @listed(bool, int, float)
 def _as_number(function: Any, array: AnArray, /) -> Any:
     return function(only_entry(array)) if array.ndim == 0 else ask(function, array)
+
+
+@listed("lone entry")
+def _lone_entry(array: AnArray) -> Any:
+    if array.size != 1:
+        return None
+    return _lone_entry(array[0]) if array.ndim > 1 else entry(array, 0) if array.ndim else only_entry(array)

@@ -11,7 +11,7 @@ _OF_NUMPY = """
     all allclose amax amin any append arange argmax argmin argpartition argsort argwhere around array
     array_equal asarray ascontiguousarray atleast_1d atleast_2d average bincount clip column_stack
     concatenate convolve copy corrcoef correlate count_nonzero cov cumprod cumsum delete diag diff digitize
-    dot expand_dims extract eye flatnonzero flip full full_like histogram hstack identity inner insert
+    dot expand_dims extract eye fill_diagonal flatnonzero flip full full_like histogram hstack identity inner insert
     interp intersect1d isclose isin kron lexsort linspace logspace max mean median min nan_to_num nanargmax
     nanargmin nancumsum nanmax nanmean nanmedian nanmin nanpercentile nanprod nanquantile nanstd nansum
     nanvar ndim nonzero ones ones_like outer partition percentile polyval prod ptp quantile ravel repeat

@@ -117,6 +117,12 @@ def _set(table: ADict, key: Any, value: Any, /) -> Any:
         values.append(value)
 
 
+@listed(dict.update)
+def _update(table: ADict, source: Iterable, /) -> Any:
+    for key, value in list(source.items()) if isinstance(source, dict) else source:
+        table[key] = value
+
+
 @listed(dict.setdefault)
 def _set_default(table: ADict, key: Any, default: Any = None, /) -> Any:
     if key not in table:

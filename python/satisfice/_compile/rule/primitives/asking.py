@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ...refusal import Refusal
 from .. import kinds, samples
 from ..kinds import Kind
@@ -31,6 +33,9 @@ def result_kind(w: Writer, function: Any, given: list[Value], names: tuple[str, 
     kind: Kind = ()
     try:
         for result in samples.results(function, given, names):
+            if getattr(result, "dtype", None) == np.dtype(object) and kinds.NONE in (x.shape for x in given):
+                # A field that starts as None is seldom still that here.
+                w.fail(f"{w.called} is given None")
             kind = kinds.join(kind, samples.kind_of_result(w, result))
     except samples.NoSample:
         taken = ", ".join(kinds.describe(value.shape) for value in given)
