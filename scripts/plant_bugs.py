@@ -170,6 +170,7 @@ FAILURES = (
     "tests/compile/test_mistakes.py::test_a_failure_is_that_of_plain_python_with_its_run_step_and_line -k"
 )
 ENTRY = "tests/compile/test_list.py::test_an_entry_does_as_in_python"
+OPERATOR = "tests/compile/test_list.py::test_an_operator_does_as_in_python_for_each_pair_of_numbers"
 CASES = "tests/compile/test_cases.py::test_it_gives_what_plain_python_does"
 GUARD = "tests/run/test_guard.py::"
 PYTHON_BUGS = [
@@ -192,13 +193,13 @@ PYTHON_BUGS = [
     Bug("two branches that call different functions are alike", "index/graph.py", "(a.op, a.detail) != (b.op, b.detail)", "a.op != b.op", f"{FINE}[alternating]"),
     Bug("t stands still within a call", "rule/driver.py", "b.add(self._start, held.steps)", "self._start", f"{MEASURES}[Eliminate]"),
     Bug("a stretch ends a step late", "rule/driver.py", "w.b.sub(self._start, WORD(1))", "self._start", f"{MEASURES}[Eliminate]"),
-    Bug("None is an arm", "rule/build.py", "if is_whole(one.shape) else w.fail()", "if is_whole(one.shape) else constant(0)", f"{FAILURES} ValueError-300"),
+    Bug("a float is an arm", "rule/build.py", "if is_whole(one.shape) else w.fail()", "if is_whole(one.shape) else constant(0)", f"{FAILURES} ValueError-501"),
     Bug("a range skips every other value", "rule/library/iterators.py", "value += step", "value += 2 * step", f"{TWINS}test_a_range_gives_the_values_that_it_does_plainly"),
     Bug("a search misses one entry in four", "rule/library/lists.py", "same(entry(items, place + 1), value)", "False", f"{TWINS}test_a_list_finds_the_first_of_its_equal_entries"),
-    Bug("a whole number wraps round", "rule/primitives/numbers.py", "w.fail_if(b.extract_value(pair, 1), TOO_LARGE)", "pass", f"{REFUSALS} 512"),
+    Bug("a whole number wraps round", "rule/primitives/numbers.py", "w.fail_if(b.extract_value(pair, 1), TOO_LARGE)", "pass", f"{OPERATOR}[mul]"),
     Bug("math.log of zero goes on", "rule/primitives/numbers.py", "fail_unless_finite(w, result := c_function(w, function.__name__, x), [x])", "result = c_function(w, function.__name__, x)", f"{FAILURES} ValueError-400"),
-    Bug("a quotient of whole numbers rounds towards zero", "rule/primitives/numbers.py", "b.sub(b.sdiv(x, y), b.zext(is_off, WORD))", "b.sdiv(x, y)", f"{ENTRY}[_operator.floordiv]"),
-    Bug("whole numbers are rounded before they are compared", "rule/primitives/numbers.py", "all(reals) or not _in_python(a, b)", "True", CASES),
+    Bug("a quotient of whole numbers rounds towards zero", "rule/primitives/numbers.py", "b.sub(b.sdiv(x, y), b.zext(is_off, WORD))", "b.sdiv(x, y)", f"{OPERATOR}[floordiv]"),
+    Bug("whole numbers are rounded before they are compared", "rule/primitives/numbers.py", "all(reals) or not _in_python(a, b)", "True", f"{OPERATOR}[gt]"),
     Bug("all() stops at the first truth", "rule/library/iterators.py", "bool(item) == (function is any)", "bool(item)", f"{FINE}[Asking]"),
     Bug("max takes the last of a tie", "rule/library/iterators.py", "value > top", "value >= top", f"{STEPS}[Eliminate]"),
     Bug("sorted turns ties round", "rule/library/lists.py", "not entry(keys, entry(runs, right)) < entry(keys, entry(runs, left))", "entry(keys, entry(runs, left)) < entry(keys, entry(runs, right))", f"{STEPS}[Windowed]"),

@@ -1,11 +1,14 @@
 """Each entry on the list of what a rule may use does as it does in Python, and so do random rules made of them."""
 
+import itertools
+import operator
 import random
 
 import generated
+import numpy as np
 import programs
 import pytest
-from satisfice._compile.rule.primitives.numbers import TOO_LARGE
+from satisfice._compile.rule.primitives.numbers import ARITHMETIC, COMPARISONS, TOO_LARGE
 
 ENTRIES = generated.entries()
 
@@ -18,6 +21,35 @@ def test_an_entry_does_as_in_python(name):
         if any("same" in each for each in outcomes.values()):
             return
     pytest.fail(f"no call of it compiles and runs: {outcomes}")
+
+
+NUMBERS = [
+    True,
+    0,
+    3,
+    -7,
+    2**53 + 1,
+    np.int64(2),
+    np.int64(-7),
+    -0.0,
+    2.5,
+    -7.0,
+    2.0**53,
+    np.nan,
+    np.float64(-np.inf),
+]
+
+
+@pytest.mark.parametrize("entry", [*ARITHMETIC, *COMPARISONS], ids=lambda entry: entry.__name__)
+def test_an_operator_does_as_in_python_for_each_pair_of_numbers(entry):
+    kind = generated.rule_of(["self.result = F(self.all[0], self.all[1])"], entry)
+    outcomes = [
+        generated.outcome(kind, {"all": [a, b, *NUMBERS]}, 0)
+        for a, b in itertools.product(NUMBERS, repeat=2)
+        # Plain Python would take all the memory.
+        if not (entry in (operator.pow, operator.lshift) and type(b) is int and b > 64)
+    ]
+    assert outcomes.count("same") > 25
 
 
 @pytest.mark.parametrize("seed", range(12))

@@ -135,8 +135,10 @@ def test_a_failure_is_that_of_plain_python_with_its_run_step_and_line(tmp_path, 
     policy, place = define(tmp_path, head, body)
     error = failure(sf.compiled(policy))
     assert type(error) is kind
-    assert str(error) == str(failure(policy))
-    assert error.__notes__[0] == f"in the policy 'policy', at step {step} of run 0 with seed 1"
+    assert str(error) == str(failure(policy)), "the engines part"
+    assert error.__notes__[0] == f"in the policy 'policy', at step {step} of run 0 with seed 1", (
+        "the engines part"
+    )
     assert place in error.__notes__[1]
 
 
