@@ -11,8 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._policies.own.fingerprint import blocks
-from .._policies.own.pickling import class_body
-from .._policies.own.reach import Node, Variable, entries_of, key
+from .._policies.own.reach import Node, Variable, class_body, entries_of, key
 
 _COPIED_BYTES = (
     2**26

@@ -12,7 +12,9 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from ..._policies.own import generators, pickling
+from ..._policies.own import generators
+from ..._policies.own.lines import home
+from ..._policies.own.reach import class_body
 from ..refusal import Refusal
 from . import cloning
 from .operations import OPERATIONS, perform
@@ -115,7 +117,7 @@ class Surroundings:
     def __init__(self, code: Any) -> None:
         self._copies: dict[int, tuple[object, Any]] = {}
         self._changeable: list[Any] = []
-        self._home = pickling.home(code)
+        self._home = home(code)
         self._builtins = vars(builtins) | {"__import__": self._import}
         self._function = self.swap(code)
 
@@ -207,7 +209,7 @@ class Surroundings:
             return made
         self._keep(thing, made, vars(made))
         vars(made).update({name: self.swap(value) for name, value in vars(made).items()})
-        bodies = [pickling.class_body(kind) for kind in reversed(type(thing).__mro__[:-1])]
+        bodies = [class_body(kind) for kind in reversed(type(thing).__mro__[:-1])]
         body = {name: self.swap(value) for part in bodies for name, value in part.items()}
         object.__setattr__(
             made,

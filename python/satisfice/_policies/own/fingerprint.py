@@ -11,8 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from . import pickling
-from .lines import is_library
+from .lines import home, is_library
 from .reach import ATOMS, Node, Variable, is_flat, walk
 
 
@@ -52,7 +51,7 @@ def fingerprint(code: object) -> str:
     digest = hashlib.sha256(repr(digests(nodes)).encode())
     things = [node.thing for node in nodes if issubclass(type(node.thing), ModuleType | type | FunctionType)]
     names = {thing.__name__ if isinstance(thing, ModuleType) else str(thing.__module__) for thing in things}
-    for name in sorted(names - {"__main__", pickling.home(code)}):
+    for name in sorted(names - {"__main__", home(code)}):
         file = Path(str(getattr(sys.modules.get(name), "__file__", "")))
         if file.suffix == ".py" and file.is_file() and not is_library(str(file)):
             digest.update(file.read_bytes())

@@ -67,3 +67,8 @@ def call_to_its_end(function: Callable[..., Any], *arguments: object) -> tuple[A
         return function(*arguments), last[0]
     finally:
         sys.setprofile(before)
+
+
+def home(code: object) -> str:
+    """The name of the module that a policy was written in."""
+    return str(getattr(getattr(code, "func", code), "__module__", None))

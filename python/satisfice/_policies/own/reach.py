@@ -17,8 +17,8 @@ from typing import Any, NamedTuple
 import cloudpickle
 import numpy as np
 
-from . import generators, pickling
-from .lines import is_library
+from . import generators
+from .lines import home, is_library
 
 ATOMS = {type(None), bool, int, float, complex, str, bytes, range, *np.sctypeDict.values()} - {np.void}
 # A library's object that holds one of these is at work, perhaps in another thread, and is left alone.
@@ -91,7 +91,7 @@ def _operations(code: CodeType) -> list[tuple[str, Any]]:
 class _Walker:
     def __init__(self, code: object) -> None:
         # The policy's own package is the user's, even where it is installed.
-        self._packages = dict.fromkeys({"__main__", pickling.home(code).partition(".")[0]} - _LIBRARIES, True)
+        self._packages = dict.fromkeys({"__main__", home(code).partition(".")[0]} - _LIBRARIES, True)
         self._modules: list[dict[str, Any]] = []
         self._words, self._stored = set[str](), set[str]()
 
@@ -128,7 +128,7 @@ class _Walker:
         if issubclass(kind, type):
             if not self._is_users_class(thing):
                 return [thing.__module__, thing.__qualname__], True
-            names = sorted(pickling.class_body(thing).keys() | vars(thing).keys() & {"__call__"})
+            names = sorted(class_body(thing).keys() | vars(thing).keys() & {"__call__"})
             body = [Variable(thing, x, f"the class attribute {thing.__name__}.{x}") for x in names]
             # A class that travels loses the attributes that only repeat those of its base.
             new = [x for x in names if all(vars(thing)[x] is not vars(b).get(x) for b in thing.__mro__[1:])]
@@ -198,3 +198,13 @@ def _of_librarys(thing: Any) -> tuple[list[Any], bool]:
             entries = [entry for part in recipe[3:5] for entry in part or ()]
             return [kind, *recipe[1:3], *entries], bool(special)
     return [kind, *(value for value in held.values() if type(value) is FunctionType)], True
+
+
+def class_body(kind: type) -> dict[str, Any]:
+    """Its methods and data, without Python's own bookkeeping."""
+    return {
+        name: value
+        for name, value in vars(kind).items()
+        if (isinstance(value, FunctionType) and not name.startswith("__annotate"))
+        or not (name.startswith(("__", "_abc_")) or isinstance(value, MemberDescriptorType))
+    }
