@@ -23,6 +23,11 @@ CASES = [
 ]
 
 
+def own_works() -> Iterator[tuple[str, Work]]:
+    for name, code, _ in CASES:
+        yield name, ours(sf.paper.setting(1), sf.compiled(eval(code, vars(own_policies))), HORIZON, RUNS)
+
+
 def first_call(code: str) -> float:
     """In a new process, so that it includes importing numba and waking it up."""
     call = f"sf.simulate(sf.paper.setting(1), sf.compiled(own_policies.{code}), horizon=200, runs=1)"
