@@ -68,14 +68,14 @@ class CompiledIndex(Audited):
             raise
 
     def difference(self, scene: Any) -> str | None:
-        scores, names = self._scores(scene, is_traced=False)[0], self.plan.problem.names
-        for arm in np.flatnonzero((scores != scene.scores) & ~(np.isnan(scores) & np.isnan(scene.scores)))[
-            :1
-        ]:
-            plain, compiled = float(scores[arm]), float(scene.scores[arm])
-            return f"plain Python gives arm {names[arm]} the score {plain!r} but the machine code gives it {compiled!r}"
-        if scene.arm is not None and scores[scene.arm] != scores.max():
-            return f"plain Python plays arm {scores.argmax()} but the machine code plays arm {scene.arm}"
+        scores = self._scores(scene, is_traced=False)[0]
+        if scores.tobytes() != scene.scores.tobytes():
+            for arm, pair in enumerate(zip(scores.tolist(), scene.scores.tolist(), strict=True)):
+                if pair[0] != pair[1] and not np.isnan(pair).all():
+                    name = self.plan.problem.names[arm]
+                    return f"plain Python gives arm {name} the score {pair[0]!r} but the machine code gives it {pair[1]!r}"
+        if scene.arm is not None and scores[scene.arm] != scores[best := scores.argmax()]:
+            return f"plain Python plays arm {best} but the machine code plays arm {scene.arm}"
         return None
 
     def repeat(self, scene: Any) -> Refusal:

@@ -50,13 +50,13 @@ class Own:
         try:
             if isinstance(code, type):
                 raise TypeError
-            inspect.signature(self.code).bind(*range(5))
+            (signature := inspect.signature(self.code)).bind(*range(5))
         except (TypeError, ValueError):
             raise TypeError(
                 f"{self} is not a policy: subclass Rule, or write a function of (means, counts, t, level, noise)"
             ) from None
 
-        for name, meant in zip(inspect.signature(self.code).parameters, _ARGUMENTS, strict=False):
+        for name, meant in zip(signature.parameters, _ARGUMENTS, strict=False):
             if name in _ARGUMENTS and name != meant:
                 raise TypeError(f"{self} must take its arguments in the order ({', '.join(_ARGUMENTS)})")
 
