@@ -19,7 +19,7 @@ pub struct Environment {
 impl Environment {
     pub fn new(job: &Job, run: u64) -> Self {
         let start = Run::new(job, run);
-        let sources = Rewards::of_run(start.arms(), job.seed, run);
+        let sources = Rewards::of_run(job.cpu, start.arms(), job.seed, run);
         let motion = job.world.changes().then(|| (Motion::new(&job.world, run), [0.0; MEASURES]));
         Environment { run: start, sources, motion }
     }

@@ -65,9 +65,13 @@ impl Rewards {
     }
 
     /// Gives one for each of the run's arms.
-    pub fn of_run(arms: &[Arm], seed: u64, run: u64) -> Vec<Self> {
-        let stream = streams(seed, run);
-        (0..).zip(arms).map(|(number, arm)| Rewards::new(arm, stream(number))).collect()
+    pub fn of_run(cpu: Cpu, arms: &[Arm], seed: u64, run: u64) -> Vec<Self> {
+        let (stream, mut all) = (streams(seed, run), Vec::with_capacity(arms.len()));
+        // Seeding is all multiplications, which wide vectors do several times as fast.
+        on_cpu!(cpu, _simd => for (number, arm) in (0..).zip(arms) {
+            all.push(Rewards::new(arm, stream(number)));
+        });
+        all
     }
 
     /// The one that holds the reward last asked for.

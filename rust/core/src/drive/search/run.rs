@@ -35,7 +35,7 @@ impl<'a> Search<'a> {
             run,
             rng: PolicyRng::new(job.seed, run),
             lookaheads: (0..job.arms).map(|_| Lookahead::NEW).collect(),
-            sources: Rewards::of_run(&job.world.arms_of(run), job.seed, run),
+            sources: Rewards::of_run(job.cpu, &job.world.arms_of(run), job.seed, run),
             in_play: (0..job.arms).collect(),
             played: 0,
             verdicts: vec![0; job.arms],
