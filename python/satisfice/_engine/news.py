@@ -51,6 +51,8 @@ class Newsdesk:
 
     def for_choice(self) -> bool:
         """Puts the news into `stats`, and says whether the last reward is to be withheld."""
-        is_alone = len(self._news) == 1 or self._is_excused
-        self._stats.news, self._news, self._is_excused = self._news, [], False
-        return self._keeps_books and not is_alone and self._stats.last_arm >= 0
+        self._stats.news, self._news = self._news, []
+        if not self._keeps_books:
+            return False
+        is_alone, self._is_excused = len(self._stats.news) == 1 or self._is_excused, False
+        return not is_alone and self._stats.last_arm >= 0
