@@ -22,7 +22,7 @@ from .plan import Plan
 
 # The twin checks at least so many scenes of all runs, and at most so many of one range of runs.
 _FEWEST, _MOST = 2, 4096
-# What a scene usually costs the twin, and what a step costs the machine code at least, in seconds.
+# What a scene is taken to cost at least, and what a step of the machine code is, in seconds.
 _SCENE, _STEP = 1e-4, 2e-9
 # The words that the planned scenes of one range of runs may take, which are 16 MB, and how many more for each step.
 _ROOM, _ROOM_FOR_A_STEP, _MOST_ROOM = 2**21, 0.01, 2**25
@@ -156,7 +156,8 @@ class Audited(ABC):
                 with np.errstate(all="ignore"):
                     if difference := self.difference(scene):
                         raise told(Refusal(f"at {self._where(scene)}, {difference}"), self.policy)
-                _allowance.seconds -= (time.thread_time() - start) * (not parts["is_first"])
+                # Even a quick scene has cost the core a pause and a copy.
+                _allowance.seconds -= max(time.thread_time() - start, _SCENE) * (not parts["is_first"])
         # Only now, so that the next call looks again at where the two part.
         self.machine.unchecked[:], self.machine.is_new = map(min, self.machine.unchecked, audit.left()), False
 
