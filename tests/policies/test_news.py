@@ -72,11 +72,11 @@ def test_the_agent_keeps_news_until_its_arm_is_shown_and_in_its_file(made, tmp_p
         assert (fields["heard"], fields["totals"]) == ([2, 2, 2], [1, 1.5, 1.25])
 
 
-def rule(opening, body):
+def rule(opening, body, choice):
     lines = "".join(f"  {line}\n" for line in body.split("; "))
-    head = f"class Last(sf.Rule):\n opening = {opening}\n wins = sf.per_arm(0.0)\n arm = 0\n def choose(self, stats, rng):\n"
+    head = f"class Last(sf.Rule):\n opening = {opening}\n wins = sf.per_arm(0.0)\n def choose(self, stats, rng):\n"
     exec(
-        f"{head}  if stats.t < 4: return stats.t - 1\n{lines}  return self.arm",
+        f"{head}  if stats.t < 4: return stats.t - 1\n{lines}  return {choice}",
         space := {"sf": sf, "__name__": "__main__"},
     )
     return space["Last"]
@@ -87,32 +87,37 @@ def rule(opening, body):
     ("world", "window"), [({"batch": 20}, None), ({"batch": 2, "delay": 3}, None), ({}, 10)]
 )
 @pytest.mark.parametrize(
-    ("opening", "body"),
+    ("opening", "body", "choice"),
     [
-        (0, "self.wins[stats.last_arm] += stats.last_reward"),
-        (1, "arm, reward = stats.last_arm, stats.last_reward; self.wins[arm] += reward**2"),
-        (1, "if stats.last_reward > 0.5:;  self.wins[stats.last_arm] += 1"),
-        (1, "if stats.last_reward < 0.5: return self.arm; self.wins[stats.last_arm] += 1"),
-        (1, "self.wins[stats.last_arm] += (lambda seen: seen.last_reward)(stats)"),
+        (0, "self.wins[stats.last_arm] += stats.last_reward", "0"),
+        (1, "arm, reward = stats.last_arm, stats.last_reward; self.wins[arm] += reward**2", "0"),
+        (1, "if stats.last_reward > 0.5:;  self.wins[stats.last_arm] += 1", "0"),
+        (1, "if stats.last_reward < 0.5: return 0; self.wins[stats.last_arm] += 1", "rng.argmax(self.wins)"),
+        (1, "self.wins[stats.last_arm] += (lambda seen: seen.last_reward)(stats)", "rng.argmax(self.wins)"),
     ],
 )
-def test_books_from_the_last_reward_are_refused_where_it_skips_some(made, world, window, opening, body):
-    policy = made(rule(opening, body))
+def test_books_from_the_last_reward_are_refused_where_it_skips_some(
+    made, world, window, opening, body, choice
+):
+    policy = made(rule(opening, body, choice))
     with pytest.raises(ValueError, match=r"miss some or count one twice; go through stats\.news"):
         sf.simulate(THREE_ARMS, sf.with_options(policy, window=window), horizon=200, runs=2, **world)
     # A delay alone skips nothing.
     run = sf.trace(THREE_ARMS, policy, horizon=200, delay=5, seed=1)
-    assert run.fields["wins"][0] > 0
+    assert any(run.fields["wins"])
 
 
 @BOTH
-def test_a_rule_without_state_may_react_to_the_latest_reward_under_a_batch(made):
+def test_a_rule_that_only_counts_its_choices_may_react_to_the_latest_reward_under_a_batch(made):
     @dataclass
     class Shifting(sf.Rule):
         bar: float = 0.5
+        picks: list[int] = sf.per_arm(0)
 
         def choose(self, stats, rng):
-            return (stats.last_arm + (stats.last_reward < self.bar)) % 3
+            arm = stats.last_arm if stats.last_reward >= self.bar else (stats.last_arm + 1) % 3
+            self.picks[arm] += 1
+            return arm
 
     run = sf.trace(THREE_ARMS, made(Shifting()), horizon=200, batch=20, seed=1)
     assert run.arms[20::20].tolist() == ((run.arms + (run.rewards < 0.5))[19:-1:20] % 3).tolist()

@@ -20,8 +20,8 @@ from .._policies.own.fields import per_arm_fields, row_width, spread
 from .._policies.own.lines import call_to_its_end
 from .._policies.rule import Rng, Rule, withheld
 from .audit import Audited
+from .books import keeps_books
 from .narrowing import shown_note
-from .news import keeps_books
 from .plan import Plan
 from .rules import arm_error, first_stats
 

@@ -14,7 +14,8 @@ from ..reference import _twin
 from ..reference.memory import late, memory_for
 from ..reference.terms import Twin
 from .blame import blame
-from .news import Newsdesk, keeps_books
+from .books import keeps_books
+from .news import Newsdesk
 from .outcome import Outcome, Watch
 from .plan import Plan
 

@@ -8,8 +8,9 @@ import numpy as np
 
 from .. import _core
 from .._engine.blame import blame
+from .._engine.books import keeps_books
 from .._engine.narrowing import Narrowed
-from .._engine.news import Newsdesk, keeps_books
+from .._engine.news import Newsdesk
 from .._engine.outcome import Watch
 from .._engine.rules import first_stats, fresh_rule
 from .._policies import Player, Policy
