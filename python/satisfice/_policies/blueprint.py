@@ -51,7 +51,10 @@ class Blueprint:
             twin.__defaults__ = tuple(memo.get(id(value), value) for value in function.__defaults__ or ())
             twin.__kwdefaults__ = {name: memo.get(id(value), value) for name, value in named.items()}
             vars(twin).update(vars(function))
-        return made, [part for key, part in memo.items() if key not in self._shared]
+        parts = [part for key, part in memo.items() if key not in self._shared and key != id(memo)]
+        if self.functions:
+            _put_functions(parts, {id(function): memo[id(function)] for function, _ in self.functions})
+        return made, parts
 
 
 def overlaps_in(thing: Any) -> list[Overlap]:
@@ -63,10 +66,11 @@ def overlaps_in(thing: Any) -> list[Overlap]:
 
 def shallow_copy(thing: Any) -> Any:
     """It shares its parts with the original, unless a function in them could lead back to that."""
-    with contextlib.suppress(Exception):
-        if (blueprint := Blueprint(thing)).functions:
-            return blueprint.copy()[0]
-    return copy.copy(thing)
+    try:
+        blueprint = Blueprint(thing)
+    except Exception:
+        return copy.copy(thing)
+    return blueprint.copy()[0] if blueprint.functions else copy.copy(thing)
 
 
 def _held(function: FunctionType) -> list[tuple[Any, Any]]:
@@ -76,8 +80,23 @@ def _held(function: FunctionType) -> list[tuple[Any, Any]]:
     return cells + [(value, None) for value in defaults]
 
 
-def _bound_functions(parts: list[Any]) -> list[tuple[FunctionType, list[Any]]]:
-    """Those in the parts that hold a part or another such function, each with the cells in which it does."""
+def _put_functions(parts: list[Any], twins: dict[int, FunctionType]) -> None:
+    """From Python 3.14 on, `deepcopy` passes over a function even if it has been given a copy for it."""
+    for part in parts:
+        holder = part if isinstance(part, list | dict) else getattr(part, "__dict__", {})
+        for key, value in enumerate(holder) if isinstance(holder, list) else holder.items():
+            if id(value) in twins:
+                holder[key] = twins[id(value)]
+    for left in _functions_in(parts):
+        if id(left) in twins:
+            raise TypeError(
+                f"{left.__qualname__} refers to the policy's own object, and cannot be made to see a run's copy; "
+                "make it a method, or keep it in a plain attribute, a list or a dict"
+            )
+
+
+def _functions_in(parts: list[Any]) -> list[FunctionType]:
+    """Also those that they hold."""
     waiting, functions = list(filter(gc.is_tracked, gc.get_referents(*parts))), dict[FunctionType, None]()
     while waiting:
         if type(thing := waiting.pop()) is tuple:
@@ -85,6 +104,12 @@ def _bound_functions(parts: list[Any]) -> list[tuple[FunctionType, list[Any]]]:
         elif type(thing) is FunctionType and thing not in functions:
             functions[thing] = None
             waiting += [value for value, _ in _held(thing)]
+    return list(functions)
+
+
+def _bound_functions(parts: list[Any]) -> list[tuple[FunctionType, list[Any]]]:
+    """Those in the parts that hold a part or another such function, each with the cells in which it does."""
+    functions = _functions_in(parts)
     copied, count = set(map(id, parts)), None
     while count != (count := len(copied)):
         copied |= {id(x) for x in functions if any(id(value) in copied for value, _ in _held(x))}
