@@ -223,6 +223,11 @@ def _differ(a: Shape, b: Shape) -> bool:
 
 @listed(operator.eq, operator.ne, when=_differ)
 def _unlike(w: Writer, function: Any, a: Any, b: Any, /) -> Value:
+    if any(isinstance(x.shape, Number) for x in (a, b)):
+        # A number of NumPy's answers a text with a truth of NumPy's.
+        return constant(
+            function(*(x.shape.type(1) if isinstance(x.shape, Number) else x.constant for x in (a, b)))
+        )
     return constant(function is operator.ne)
 
 

@@ -60,8 +60,9 @@ def _on_arrays(w: Writer, ufunc: Any, *given: Value) -> Value:
 
     result: Any = result_kind(w, ufunc, list(given))[0]
     found = find_loop(ufunc, tuple(np.dtype(value.shape.type) for value in given))
-    # The loop for powers of whole numbers raises by itself.
-    if found is None or found.dtypes[-1] != result.type or (ufunc is np.power and result.type is np.int64):
+    # The loop for powers of whole numbers raises by itself, and `ldexp` does for an exponent beyond 32 bits.
+    may_raise = ufunc is np.ldexp or (ufunc is np.power and result.type is np.int64)
+    if found is None or found.dtypes[-1] != result.type or may_raise:
         return by_python()
     if isinstance(result, Number) and ufunc in _INSTRUCTIONS and result.type is np.float64:
         return number(np.float64, instruction(w, _INSTRUCTIONS[ufunc], real(w, given[0])))
