@@ -75,6 +75,7 @@ def played(rule):
         "x = (1 / t**7 * 2.0**110 + (t**7 + 1) / -(3**35) * 2**48) % 8 + (2**60 + t > 2.0**60)",
         "a = b = [t]; a[0] = 2; x = b[0]",
         "x = (y := t % 4) + y",
+        "y = np.array([t / 777]); y **= np.array([-1]); x = y[0] * 2**50 % 8",
         "x = (counts[0] != 'text') + (means[0] != 'text') + (t != 'text')",
         "self.weights = means * t; x = np.cumsum(self.weights)[1] + np.where(means > 0, self.weights, 0)[0]",
         "self.state['n'] += 1; self.state['all'].append(t); x = self.state['n'] + sum(self.state['all'])",

@@ -24,6 +24,7 @@ _UFUNCS |= {
     operator.ne: np.not_equal,
 }
 _UFUNCS |= {operator.gt: np.greater, operator.ge: np.greater_equal}
+_SEVERAL = (np.ndarray, list, tuple, range)
 _UNARY: dict[Any, Any] = {operator.neg: np.negative, operator.pos: np.positive, operator.invert: np.invert}
 _UNARY |= {abs: np.absolute, operator.abs: np.absolute}
 
@@ -52,7 +53,11 @@ def _of_one(plain: Any, ufunc: Any) -> None:
 def _in_place(changed: Any, plain: Any) -> None:
     @listed(changed)
     def _of_array(array: AnArray, other: Any, /) -> Any:
-        _take_over(changing(array), plain(array, other))
+        # NumPy has other code, with other last bits, for a power of one entry in place.
+        if plain is operator.pow and isinstance(other, _SEVERAL) and array.size == 1:
+            ask(changed, changing(array), other)
+        else:
+            _take_over(changing(array), plain(array, other))
         return array
 
     @listed(changed, when=lambda a, b: not involves_numpy(plain, a, b))
