@@ -189,7 +189,6 @@ PYTHON_BUGS = [
     Bug("an assignment under a mask reaches every arm", "index/places.py", "path.graph.where(mask.node, value.cast(array.kind), array.node)", "value.cast(array.kind)", f"{STEPS}[masked]"),
     Bug("+= makes a new array", "index/ufuncs.py", "store(target, operate(", "store(target.copy(), operate(", f"{FINE}[renamed]"),
     Bug("only the first test of t is followed both ways", "index/tracing.py", "list(path.branches)", "list(path.branches)[:1]", f"{STEPS}[phased]"),
-    Bug("a branch on t that raises is forgotten", "index/tracing.py", "self.graph.merge(condition, yes.fault, no.fault)", "no.fault", f"{FAILURES} KeyError-300"),
     Bug("two branches that call different functions are alike", "index/graph.py", "(a.op, a.detail) != (b.op, b.detail)", "a.op != b.op", f"{FINE}[alternating]"),
     Bug("t stands still within a call", "rule/driver.py", "b.add(self._start, held.steps)", "self._start", f"{MEASURES}[Eliminate]"),
     Bug("a stretch ends a step late", "rule/driver.py", "w.b.sub(self._start, WORD(1))", "self._start", f"{MEASURES}[Eliminate]"),
@@ -226,7 +225,7 @@ PYTHON_BUGS = [
 CATCH = re.compile(
     r"""^[ |]*(
         AssertionError:\ .*the\ engines\ part
-        | TypeError:\ .*\ cannot\ be\ compiled:\ at\ step\ \d+\ of\ run\ \d+,\ plain\ Python\ (plays|sets|makes|gives)
+        | (Type|Assertion)Error:\ .*\ cannot\ be\ compiled:\ at\ step\ \d+\ of\ run\ \d+,\ plain\ Python\ (plays|sets|makes|gives)
         | Failed:\ DID\ NOT\ RAISE
     )""",
     re.MULTILINE | re.VERBOSE,

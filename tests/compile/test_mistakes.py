@@ -85,7 +85,7 @@ def test_what_cannot_be_compiled(tmp_path, head, body, reason):
     policy, place = define(tmp_path, head, body)
     error = failure(sf.compiled(policy))
     assert isinstance(error, TypeError)
-    assert re.fullmatch(f"'policy' cannot be compiled: .*({reason}).*", str(error))
+    assert re.fullmatch(f"'policy' cannot be compiled: .*({reason}).*", str(error)), str(error)
     assert place in str(error)
 
 
