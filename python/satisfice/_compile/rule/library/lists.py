@@ -16,6 +16,7 @@ from ..listing import (
     Num,
     Sequence,
     is_array,
+    is_made,
     listed,
 )
 from ..primitives.lists import drop_last, entry, position, reserve, set_entry
@@ -196,7 +197,7 @@ def _is_in_range(values: ARange, value: Index, /) -> Any:
     ) % step == 0
 
 
-@listed(operator.contains, when=lambda items, _: not is_array(items))
+@listed(operator.contains, when=lambda items, _: not is_array(items) and not is_made(items, dict))
 def _contains(items: Iterable | ATable, value: Any, /) -> Any:
     for item in items:  # noqa: SIM110
         if same(item, value):
