@@ -75,6 +75,7 @@ def played(rule):
         "x = (1 / t**7 * 2.0**110 + (t**7 + 1) / -(3**35) * 2**48) % 8 + (2**60 + t > 2.0**60)",
         "a = b = [t]; a[0] = 2; x = b[0]",
         "x = (y := t % 4) + y",
+        "y = z = stats.means; y += counts; z *= counts; x = y[0] + z[1]",
         "y = np.array([t / 777]); y **= np.array([-1]); x = y[0] * 2**50 % 8",
         "x = (counts[0] != 'text') + (means[0] != 'text') + (t != 'text')",
         "self.weights = means * t; x = np.cumsum(self.weights)[1] + np.where(means > 0, self.weights, 0)[0]",
@@ -122,6 +123,7 @@ def test_it_is_refused_with_its_line(body, reason):
         "x = np.zeros(-t).sum()",
         "x = [1, 2][0.5 if means[0] > 9.0 else 1.0]",
         "x = self.never_set",
+        "x = counts[:0] in {t: 1}",
     ],
 )
 def test_it_raises_what_plain_python_does(body):

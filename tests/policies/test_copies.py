@@ -125,7 +125,7 @@ def test_a_rule_cannot_change_the_engines_lists_but_may_change_a_copy(name, chan
 
     for play in (
         lambda x: sf.simulate(THREE_ARMS, x, horizon=9, runs=1),
-        lambda x: sf.identify(THREE_ARMS, x, runs=1),
+        lambda x: sf.identify(THREE_ARMS, x, runs=1, seed=1),
     ):
         with pytest.raises(TypeError, match=r"not to be changed; copy one first"):
             play(Changing(lambda x: x))

@@ -55,8 +55,15 @@ class ReadOnly(list[Any]):
     def _refuse(self, *_: object, **__: object) -> NoReturn:
         raise TypeError("the lists of `stats` are not to be changed; copy one first, as in list(stats.means)")
 
-    __setitem__ = __delitem__ = __iadd__ = __imul__ = _refuse
+    __setitem__ = __delitem__ = _refuse
     append = clear = extend = insert = pop = remove = reverse = sort = _refuse
+
+    def __iadd__(self, other: Any) -> Any:  # type: ignore[misc]
+        """With NumPy on the right, `+=` and `*=` make an array, and leave the list alone."""
+        return np.add(self, other) if isinstance(other, np.ndarray | np.generic) else self._refuse()
+
+    def __imul__(self, other: Any) -> Any:  # type: ignore[misc]
+        return np.multiply(self, other) if isinstance(other, np.ndarray) else self._refuse()
 
     def __reduce_ex__(self, _: object) -> tuple[Any, ...]:
         """A copy is an ordinary list."""
