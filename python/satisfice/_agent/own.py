@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
 from types import CodeType, FunctionType, MemberDescriptorType
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any
 from weakref import proxy
 
 import numpy as np
@@ -24,7 +24,7 @@ from .._engine.narrowing import Narrowed, lists_by_arm, shown_note
 from .._engine.plan import Plan
 from .._policies import Own, Policy
 from .._policies.own.fields import attributes, per_arm_fields
-from .._policies.rule import Rng, Rule, Stats
+from .._policies.rule import Rng, Rule, Stats, stats_without
 from .._problems.arms import Bernoulli, Uniform
 from .._problems.problem import Problem
 from .._problems.target import Target
@@ -273,20 +273,11 @@ class _CompiledRule(LiveOwn):
             raise
 
 
-class _StatsWithoutHorizon(Stats):
-    __slots__ = ()
-
-    @property
-    def horizon(self) -> NoReturn:
-        raise AttributeError(
-            "the rule reads stats.horizon, but live traffic has no last step; give the agent a horizon="
-        )
-
-    @horizon.setter
-    def horizon(self, _: int) -> None: ...
-
-    def __repr__(self) -> str:
-        return f"Stats({', '.join(f'{name}={getattr(self, name)!r}' for name in Stats.__slots__ if name != 'horizon')})"
+_StatsWithoutHorizon = stats_without(
+    "horizon",
+    AttributeError,
+    "the rule reads stats.horizon, but live traffic has no last step; give the agent a horizon=",
+)
 
 
 class _PlainRule(LiveOwn):

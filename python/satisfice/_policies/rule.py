@@ -70,21 +70,26 @@ class ReadOnly(list[Any]):
         return list, (self[:],)
 
 
-class _Withheld(Stats):
-    __slots__ = ()
+def stats_without(lacking: str, error: type[Exception], reason: str) -> type[Stats]:
+    """A kind of `Stats` in which it is an error to read that field."""
 
-    @property
-    def last_reward(self) -> NoReturn:
-        raise ValueError(
-            "the rule keeps state and reads stats.last_reward, but that is not the one reward since its last "
-            "choice, so it would miss some or count one twice; go through stats.news, which has each reward once"
-        )
+    def refuse(_: Stats) -> NoReturn:
+        raise error(reason)
 
-    @last_reward.setter
-    def last_reward(self, _: float) -> None: ...
+    def show(stats: Stats) -> str:
+        return f"Stats({', '.join(f'{x}={getattr(stats, x)!r}' for x in Stats.__slots__ if x != lacking)})"
 
-    def __repr__(self) -> str:
-        return f"Stats({', '.join(f'{name}={getattr(self, name)!r}' for name in Stats.__slots__ if name != 'last_reward')})"
+    return type(
+        "Stats", (Stats,), {"__slots__": (), "__repr__": show, lacking: property(refuse, lambda *_: None)}
+    )
+
+
+_Withheld = stats_without(
+    "last_reward",
+    ValueError,
+    "the rule keeps state and reads stats.last_reward, but that is not the one reward since its last "
+    "choice, so it would miss some or count one twice; go through stats.news, which has each reward once",
+)
 
 
 def withheld(stats: Stats) -> Stats:
