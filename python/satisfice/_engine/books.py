@@ -2,6 +2,7 @@
 
 import dis
 import enum
+import functools
 from types import CodeType, FunctionType
 
 from .._policies import Own, Player
@@ -23,7 +24,7 @@ def keeps_books(policy: Player, plan: Plan) -> bool:
     reached = (node.thing for node in policy.copies.reached if isinstance(node.thing, CodeType))
     codes = [code for code in reached if not code.co_name.startswith("__") or code.co_name == "__call__"]
     state = {name for name, value in attributes(policy.code).items() if not _is_fixed(value)}
-    state |= {step.argval for code in codes for step in dis.Bytecode(code) if step.opname == "STORE_ATTR"}
+    state = state.union(*map(_set, codes))
     return any(state & _read(x) or _SETTERS & set(x.co_names) or _stores_last_reward(x) for x in codes)
 
 
@@ -33,6 +34,13 @@ def _is_fixed(value: object) -> bool:
     return type(value) in ATOMS or isinstance(value, enum.Enum | FunctionType)
 
 
+# Each run of a plain rule asks again, so what its code says is kept.
+@functools.lru_cache(1024)
+def _set(code: CodeType) -> set[str]:
+    return {step.argval for step in dis.Bytecode(code) if step.opname == "STORE_ATTR"}
+
+
+@functools.lru_cache(1024)
 def _read(code: CodeType) -> set[str]:
     """The attributes that it may read, other than as the target of an assignment such as `self.picks[arm] += 1`."""
 
@@ -46,6 +54,7 @@ def _read(code: CodeType) -> set[str]:
     return {step.argval for step in loads if type(step.argval) is str and start(step) not in targets}
 
 
+@functools.lru_cache(1024)
 def _stores_last_reward(code: CodeType) -> bool:
     """Whether something made of it is stored or handed to a method, or decides if a counter moves."""
     steps, holders, is_held, has_ended = list(dis.get_instructions(code)), {"last_reward"}, False, False
