@@ -43,14 +43,6 @@ def is_own_module(thing: object) -> bool:
     return file is not None and not is_library(file)
 
 
-def blank_clone(function: FunctionType) -> FunctionType:
-    """To be filled apart, since a function may lead back to itself."""
-    cells = tuple(CellType() for _ in function.__closure__ or ())
-    clone = FunctionType(function.__code__, {"__name__": function.__module__}, function.__name__, None, cells)
-    clone.__qualname__ = function.__qualname__
-    return clone
-
-
 def fill_clone(clone: FunctionType, function: FunctionType, swap: Swap) -> None:
     """Gives it what `swap` makes of each global, built-in, closed-over value and default that the function uses."""
     code = function.__code__

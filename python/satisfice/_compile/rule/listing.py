@@ -182,7 +182,6 @@ Real: TypeAlias = Annotated[Any, lambda shape: isinstance(shape, Number) and sha
 Whole: TypeAlias = Annotated[Any, is_whole]
 Index: TypeAlias = Annotated[Any, is_index]
 Nothing: TypeAlias = Annotated[Any, lambda shape: shape == NONE]
-IndexOrNone: TypeAlias = Annotated[Any, lambda shape: shape == NONE or is_index(shape)]
 AList: TypeAlias = Annotated[Any, is_list]
 ATuple: TypeAlias = Annotated[Any, lambda shape: is_made(shape, tuple)]
 ARange: TypeAlias = Annotated[Any, lambda shape: is_made(shape, range)]
