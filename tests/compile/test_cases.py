@@ -142,6 +142,16 @@ def test_a_field_comes_back_if_it_holds_any_kind_of_number(value):
     assert [played(x)[1]["value"] for x in (rule, sf.compiled(rule))] == [2, 2], "the engines part"
 
 
+def test_a_helper_under_njit_is_taken_as_its_python():
+    import numba
+
+    def width(t):
+        return math.sqrt(2 * math.log(t))
+
+    compiled = sf.compiled(late("x = width(t)", width=numba.njit(width)))
+    assert played(compiled) == played(late("x = width(t)", width=width)), "the engines part"
+
+
 @pytest.mark.parametrize("body", ["x = np.zeros(10**13)[0]", "x = len([0.0] * 10**15)"])
 def test_it_does_not_take_all_the_memory(body):
     with pytest.raises(MemoryError, match="half of the memory"):
