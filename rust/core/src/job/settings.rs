@@ -52,7 +52,7 @@ impl Job {
 
     #[inline(always)]
     pub fn horizon(&self) -> u64 {
-        self.measures.checkpoints[self.measures.checkpoints.len() - 1]
+        self.measures.horizon()
     }
 
     /// What the policy aims at when this run starts.

@@ -23,6 +23,7 @@ pub struct Instance {
     pub arms: Arc<[Arm]>,
     /// Each entry has the costs of eight arms.
     costs: Vec<[[f64; 8]; COSTS.len()]>,
+    /// If the arms change, their course finds the misses, and all pass here.
     pub satisficing: Vec<bool>,
 }
 
@@ -37,7 +38,7 @@ impl Instance {
             for (column, (_, cost)) in costs[arm / 8].iter_mut().zip(COSTS) {
                 column[arm % 8] = cost(&standing);
             }
-            satisficing.push(standing.is_satisficing());
+            satisficing.push(standing.is_satisficing() || world.changes());
         }
         Instance { arms: world.arms_of(run), costs, satisficing }
     }

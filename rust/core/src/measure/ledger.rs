@@ -1,8 +1,8 @@
 //! Measures one run as it goes. The names and the order of a result's columns are here, and Python asks for them.
 
 use super::costs::{COSTS, Column, Instance, MEASURES, measure};
-use super::{floor::Deficit, measures::Measures};
-use crate::{cpu::vectorized, memory::stats::Stats, policies::Reason, world::Standing};
+use super::{course::Course, floor::Deficit, measures::Measures};
+use crate::{cpu::vectorized, memory::stats::Stats, policies::Reason};
 use fearless_simd::prelude::*;
 use std::sync::Arc;
 
@@ -42,7 +42,9 @@ pub struct Ledger {
     /// The next step at which there is more to do than count.
     due: u64,
     pub instance: Arc<Instance>,
-    pub deficit: Option<Box<Deficit>>,
+    deficit: Option<Box<Deficit>>,
+    /// If the arms change, this has their means. It measures all but the switches, and hands that over at the horizon.
+    pub course: Option<Box<Course>>,
 }
 
 impl Ledger {
@@ -57,7 +59,8 @@ impl Ledger {
             last_arm: usize::MAX,
             due: 0,
             instance: measures.instance(run),
-            deficit: measures.floor.map(|floor| Box::new(Deficit::new(floor, &measures.world, run))),
+            deficit: measures.deficit(run).filter(|_| !measures.world.changes()),
+            course: measures.world.changes().then(|| Box::new(Course::new(measures, run))),
         }
     }
 
@@ -79,29 +82,6 @@ impl Ledger {
             self.write_apart(simd, measures, stats, (arm, count), reason);
         }
         end
-    }
-
-    /// In place of `note` where the arms change, so that the counts do not give the costs. `totals` has those so far.
-    #[inline(always)]
-    pub fn add_step(
-        &mut self,
-        measures: &Measures,
-        totals: &mut [f64; MEASURES],
-        (t, arm): (u64, usize),
-        standing: Standing,
-    ) {
-        for (total, (_, cost)) in totals.iter_mut().zip(COSTS) {
-            *total += cost(&standing);
-        }
-        self.switch_to(arm);
-        self.last_miss = std::hint::select_unpredictable(standing.is_satisficing(), self.last_miss, t);
-        if measures.checkpoints.get(self.curve.len()) == Some(&t) {
-            totals[COSTS.len()] = f64::from(standing.is_satisficing());
-            self.curve.push(*totals);
-        }
-        if measures.keep_stretches {
-            self.stretches.push(Stretch { arm, count: 1, reason: None });
-        }
     }
 
     /// The next step that `note` must see with the true counts.
@@ -152,6 +132,19 @@ impl Ledger {
 
     #[inline(always)]
     fn write<S: Simd>(&mut self, simd: S, measures: &Measures, stats: &Stats, stretch: Stretch) {
+        if self.course.is_some() {
+            self.close_course(simd, measures, stats.t - 1 + stretch.count);
+        } else {
+            self.measure_counts(simd, measures, stats, stretch);
+        }
+        if measures.keep_stretches {
+            self.stretches.push(stretch);
+            self.due = 0;
+        }
+    }
+
+    #[inline(always)]
+    fn measure_counts<S: Simd>(&mut self, simd: S, measures: &Measures, stats: &Stats, stretch: Stretch) {
         let start = stats.t - 1;
         self.due = u64::MAX;
         for &step in &measures.checkpoints[self.curve.len()..] {
@@ -161,13 +154,19 @@ impl Ledger {
             }
             self.curve.push(measure(simd, &self.instance, stats, stretch.arm, step - start));
         }
-        if measures.keep_stretches {
-            self.stretches.push(stretch);
-            self.due = 0;
-        }
         if let Some(deficit) = &mut self.deficit {
             deficit.add_stretch(simd, stats, stretch.arm, stretch.count);
             self.due = 0;
+        }
+    }
+
+    /// Takes over what the course has measured, if step `end` is the last.
+    fn close_course<S: Simd>(&mut self, simd: S, measures: &Measures, end: u64) {
+        self.due = measures.horizon();
+        if let Some(course) = self.course.as_mut().filter(|_| end == self.due) {
+            course.measure(simd, measures, end);
+            (self.curve, self.deficit) = (std::mem::take(&mut course.curve), course.deficit.take());
+            self.last_miss = course.last_miss;
         }
     }
 }

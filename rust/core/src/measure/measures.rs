@@ -1,7 +1,7 @@
 //! What is to be measured, in all runs alike.
 
 use super::costs::{Instance, MEASURES};
-use super::floor::Floor;
+use super::floor::{Deficit, Floor};
 use crate::{Result, require, world::World};
 use std::sync::Arc;
 
@@ -38,8 +38,17 @@ impl Measures {
         })
     }
 
+    #[inline(always)]
+    pub fn horizon(&self) -> u64 {
+        self.checkpoints[self.checkpoints.len() - 1]
+    }
+
     pub(super) fn curve_len(&self) -> usize {
         MEASURES * self.checkpoints.len()
+    }
+
+    pub(super) fn deficit(&self, run: u64) -> Option<Box<Deficit>> {
+        self.floor.map(|floor| Box::new(Deficit::new(floor, &self.world, run)))
     }
 
     pub(super) fn instance(&self, run: u64) -> Arc<Instance> {

@@ -1,12 +1,14 @@
 //! What is measured of a run, and what a range of runs comes to.
 
 pub(crate) mod costs;
+mod course;
 mod floor;
 pub(crate) mod ledger;
 mod measures;
 mod moments;
 pub(crate) mod outcome;
 
+pub use course::Course;
 pub use floor::Floor;
 pub use ledger::{Stretch, columns};
 pub use measures::Measures;

@@ -2,13 +2,12 @@
 
 pub mod arms;
 mod feedback;
-mod motion;
+pub mod motion;
 pub mod rewards;
 mod standing;
 mod streak;
 
 pub use feedback::Feedback;
-pub use motion::Motion;
 pub use standing::Standing;
 pub use streak::Streak;
 
@@ -97,6 +96,12 @@ impl World {
     /// The run's means at the start of a phase.
     pub fn means(&self, run: u64, phase: usize) -> &[f64] {
         &self.means[(self.row(run) * self.schedule.starts.len() + phase) * self.arms()..][..self.arms()]
+    }
+
+    /// The arm as it is at the start.
+    #[inline(always)]
+    pub fn arm(&self, arm: usize) -> &Arm {
+        &self.arms[arm]
     }
 
     /// What the run draws from. A changing arm's draws are not yet rewards: see [`Arm::standard`].

@@ -48,8 +48,10 @@ impl Environments {
             let row = &mut self.late[self.head..];
             // With a full cohort, the loop is written out.
             match (self.environments.first_chunk_mut::<LANES>(), row.first_chunk_mut::<LANES>()) {
-                (Some(environments), Some(row)) => pull_quietly(simd, t, environments, &self.arms, row),
-                _ => pull_quietly(simd, t, &mut self.environments, &self.arms, row),
+                (Some(environments), Some(row)) if !job.world.changes() => {
+                    pull_quietly::<S, false>(simd, job, t, environments, &self.arms, row)
+                }
+                _ => pull_quietly::<S, true>(simd, job, t, &mut self.environments, &self.arms, row),
             }
             for ((switches, before), arm) in self.switches.iter_mut().zip(self.before).zip(arms) {
                 *switches += i64::from(arm != before);
@@ -73,9 +75,7 @@ impl Environments {
             }
             *slot = (self.arms[lane], environment.pull(simd, job, self.arms[lane]));
         }
-        let is_quiet = !job.world.changes();
-        (self.due, self.is_behind) =
-            (if is_quiet { self.environments[0].run.ledger.due() } else { 0 }, false);
+        (self.due, self.is_behind) = (self.environments[0].run.ledger.due(), false);
     }
 
     /// The oldest pulls whose rewards have not been handed over.
@@ -93,14 +93,15 @@ impl Environments {
 }
 
 #[inline(always)]
-fn pull_quietly<S: Simd>(
+fn pull_quietly<S: Simd, const PAID: bool>(
     simd: S,
+    job: &Job,
     t: u64,
     environments: &mut [Environment],
     arms: &[usize],
     row: &mut [(usize, f64)],
 ) {
     for ((environment, slot), &arm) in environments.iter_mut().zip(row).zip(arms) {
-        *slot = (arm, environment.pull_quietly(simd, t, arm));
+        *slot = (arm, environment.pull_quietly::<S, PAID>(simd, job, t, arm));
     }
 }
