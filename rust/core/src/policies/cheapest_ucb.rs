@@ -1,13 +1,13 @@
 //! The cheapest hopeful arm, after MTR-UCB (Juneja, Joe-Wong and Yağan, 2025).
 
-use super::{Build, Line, NoOptions, Policy, Reason, Setting, rival::Rival, ucb1};
+use super::{Build, Clock, Line, NoOptions, Policy, Reason, Setting, rival::Rival, ucb1};
 use crate::memory::view::{View, only};
-use crate::{cpu::each, random::PolicyRng, table::Table};
+use crate::{cpu::each, random::PolicyRng};
 use fearless_simd::prelude::*;
 
 pub struct CheapestUcb {
     level: f64,
-    radius: Table,
+    radius: Clock,
 }
 
 impl Build for CheapestUcb {

@@ -4,16 +4,16 @@
 //! tangent at one rate near the top bounds them all closely.
 
 use super::divergence::{Divergences, NEARLY_ONE, ROUNDING, Rate, margin, settle, within};
-use super::{Build, Line, Notes, Policy, Setting, rival::Rival, ucb1::Options, unit::Unit};
+use super::{Build, Clock, Line, Notes, Policy, Setting, rival::Rival, ucb1::Options, unit::Unit};
 use crate::cpu::{apart, each};
 use crate::math::kl_upper;
 use crate::memory::view::{Arms, View};
-use crate::{memory::stats::ArmStats, random::PolicyRng, table::Table};
+use crate::{memory::stats::ArmStats, random::PolicyRng};
 use fearless_simd::{f64x8, prelude::*};
 
 pub struct KlUcb {
     unit: Unit,
-    budget: Table,
+    budget: Clock,
     divergences: Divergences,
     /// Where the tangents touch. It never changes a choice.
     anchor: Rate,

@@ -1,6 +1,7 @@
 //! The policies, and their registry. Each is written once, for every engine, reward family and CPU level.
 
 // What they are made of.
+mod clock;
 mod divergence;
 mod draws;
 mod line;
@@ -45,6 +46,7 @@ pub use policy::{Build, Policy};
 pub use spec::{Entry, Maker, Spec, Visitor};
 
 use crate::memory::Opening;
+use clock::Clock;
 use policy::{NoOptions, Setting};
 
 spec::registry! {

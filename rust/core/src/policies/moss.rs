@@ -1,15 +1,15 @@
 //! MOSS (Audibert and Bubeck, 2009), with the step in place of the horizon.
 
-use super::{Build, Line, NoOptions, Notes, Policy, Reason, Setting, line::slack, notes::Race};
+use super::{Build, Clock, Line, NoOptions, Notes, Policy, Reason, Setting, line::slack, notes::Race};
 use crate::memory::Width;
 use crate::memory::view::{Arms, View};
-use crate::{cpu::each, random::PolicyRng, table::Table};
+use crate::{cpu::each, random::PolicyRng};
 use fearless_simd::{f64x8, prelude::*};
 
 /// Each arm's `width` is ln n.
 pub struct Moss {
     noise: f64,
-    logs: Table,
+    logs: Clock,
     race: Race,
     /// The last winner's index.
     top: f64,

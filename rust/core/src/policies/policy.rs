@@ -1,13 +1,12 @@
 //! What a policy is to the engines that play it.
 
-use super::{Line, Notes};
+use super::{Clock, Line, Notes, clock::ClockTable};
 use crate::memory::view::View;
 use crate::memory::{Abreast, Opening, Sure, Width};
 use crate::random::{Coin, PolicyRng};
 use crate::table::Table;
 use fearless_simd::Simd;
 use serde::{Deserialize, de::DeserializeOwned};
-use std::sync::OnceLock;
 
 /// What a policy is built from, besides its options.
 #[derive(Clone, Copy)]
@@ -16,15 +15,13 @@ pub struct Setting<'a> {
     pub noise: f64,
     /// Rewards arrive negated.
     pub minimize: bool,
-    /// How many values of t are worth tabulating.
-    pub(super) entries: usize,
-    pub(super) clock: &'a OnceLock<Table>,
+    pub(super) clocks: &'a ClockTable,
 }
 
 impl Setting<'_> {
-    /// The policy's one function of t. Runs with other levels share its table, so it must not depend on the level.
-    pub fn clock(self, formula: impl Fn(f64) -> f64 + Send + Sync + 'static) -> Table {
-        self.clock.get_or_init(|| Table::new(self.entries, formula)).clone()
+    /// The policy's one function of t. It must depend on neither the level nor the noise: see [`Clock::times`].
+    pub fn clock(self, formula: impl Fn(f64) -> f64 + Send + Sync + 'static) -> Clock {
+        self.clocks.clock(formula)
     }
 }
 

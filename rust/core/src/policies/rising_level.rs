@@ -1,8 +1,8 @@
 //! The rising level, our own policy: Sat-UCB⁺ as its authors ran it, aiming a little above the most-played arm.
 
-use super::{Build, Change, Line, Notes, Policy, Reason, Setting, line::slack, ucb1};
+use super::{Build, Change, Clock, Line, Notes, Policy, Reason, Setting, line::slack, ucb1};
 use crate::memory::view::{Podium, View, only};
-use crate::{cpu::apart, cpu::each, random::PolicyRng, table::Table};
+use crate::{cpu::apart, cpu::each, random::PolicyRng};
 use fearless_simd::prelude::*;
 
 #[derive(Clone, Copy, Debug, serde::Deserialize)]
@@ -16,7 +16,7 @@ pub struct RisingLevel {
     level: f64,
     noise: f64,
     /// c(t), for the UCB m + c/√n.
-    radius: Table,
+    radius: Clock,
     favourite: Favourite,
     /// The favourite's n and the number of arms at the last choice, and the `span` that they gave.
     last: ((f64, usize), f64),

@@ -1,8 +1,8 @@
 //! A bound on the other arms' best index, which creeps up with t while they are not pulled.
 
-use super::line::{Line, Reason, slack};
+use super::{Clock, Line, Reason, slack};
 use crate::memory::view::{Arms, View};
-use crate::{cpu::each, memory::stats::ArmStats, table::Table};
+use crate::{cpu::each, memory::stats::ArmStats};
 use fearless_simd::{Simd, f64x8};
 
 /// After k of `steps` more steps, no rival's index is above `now + k * rise`.
@@ -21,7 +21,7 @@ impl Rival {
     pub fn new<S: Simd>(
         view: View<S>,
         arm: usize,
-        radius: &Table,
+        radius: &Clock,
         (time, steps): (u64, u64),
         index: impl Fn(Arms<S>, f64) -> f64x8<S>,
     ) -> Self {

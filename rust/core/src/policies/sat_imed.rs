@@ -4,11 +4,9 @@ use super::divergence::within;
 use super::imed::{self, Imed};
 use super::notes::{Memo, Race};
 use super::unit::{Model, Unit};
-use super::{Build, Line, Notes, Policy, Reason, Setting, line::slack, sat_ucb::sure_z};
+use super::{Build, Clock, Line, Notes, Policy, Reason, Setting, line::slack, sat_ucb::sure_z};
 use crate::memory::{Abreast, Sure, Width};
-use crate::{
-    cpu::each, math::kl, memory::stats::ArmStats, memory::view::View, random::PolicyRng, table::Table,
-};
+use crate::{cpu::each, math::kl, memory::stats::ArmStats, memory::view::View, random::PolicyRng};
 use fearless_simd::prelude::*;
 
 pub struct SatImed {
@@ -17,7 +15,7 @@ pub struct SatImed {
     level: f64,
     unit: Unit,
     /// An arm is worth playing while its score is at least minus this: √(ln t), times σ if the score is z.
-    doubt: Table,
+    doubt: Clock,
     z: Race,
     zetas: Memo,
     /// Whether the last choice went by the score, and not to IMED.
@@ -34,7 +32,7 @@ impl Build for SatImed {
             model: options.model,
             level: setting.level,
             unit: Unit::new(setting),
-            doubt: setting.clock(move |t| scale * libm::log(t).sqrt()),
+            doubt: setting.clock(|t| libm::log(t).sqrt()).times(scale),
             z: Race::new(4.0 * setting.noise),
             zetas: Memo::default(),
             by_zeta: false,

@@ -1,9 +1,8 @@
 //! Builds a policy from its description.
 
-use super::{Build, Named, Setting};
-use crate::{Result, memory::Aim, table::Table};
+use super::{Build, Named, Setting, clock::ClockTable};
+use crate::{Result, memory::Aim};
 use serde::Deserialize;
-use std::sync::OnceLock;
 
 /// A policy's name, and the drivers that it suits.
 pub struct Entry {
@@ -32,9 +31,9 @@ macro_rules! registry {
         }
 
         impl Named {
-            fn build<V: Visitor>(self, shared: spec::Shared, visitor: V) -> V::Output {
+            fn build<V: Visitor>(self, minimize: bool, entries: usize, visitor: V) -> V::Output {
                 match self {
-                    $(Named::$policy(options) => visitor.visit(Maker::<$file::$policy>::new(shared, options))),*
+                    $(Named::$policy(options) => visitor.visit(Maker::<$file::$policy>::new(minimize, entries, options))),*
                 }
             }
         }
@@ -62,38 +61,32 @@ impl Spec {
         crate::parse(json)
     }
 
-    /// Tables of t get so many `entries`, and are for the usual `noise`.
-    pub fn build<V: Visitor>(&self, noise: f64, entries: usize, visitor: V) -> V::Output {
-        self.named.build(Shared { noise, minimize: self.minimize, entries }, visitor)
+    /// Tables of t get so many `entries`.
+    pub fn build<V: Visitor>(&self, entries: usize, visitor: V) -> V::Output {
+        self.named.build(self.minimize, entries, visitor)
     }
 }
 
-/// What is the same in all runs.
-#[derive(Clone, Copy)]
-pub(super) struct Shared {
-    noise: f64,
-    minimize: bool,
-    entries: usize,
-}
-
-/// Builds a fresh policy for each run.
+/// Builds a fresh policy for each run. A thread that builds many should have a copy of its own.
 pub struct Maker<P: Build> {
-    shared: Shared,
+    minimize: bool,
     options: P::Options,
-    clock: OnceLock<Table>,
+    clocks: ClockTable,
 }
 
 impl<P: Build> Maker<P> {
-    pub(super) fn new(shared: Shared, options: P::Options) -> Self {
-        Maker { shared, options, clock: OnceLock::new() }
+    pub(super) fn new(minimize: bool, entries: usize, options: P::Options) -> Self {
+        Maker { minimize, options, clocks: ClockTable::new(entries) }
     }
 
-    /// Only policies for the usual noise share a table. Any other noise is an estimate, which will not last.
     #[inline(never)]
     pub fn make(&self, Aim { level, noise }: Aim) -> P {
-        let (Shared { minimize, entries, .. }, unshared) = (self.shared, OnceLock::new());
-        let (entries, clock) =
-            if noise == self.shared.noise { (entries, &self.clock) } else { (0, &unshared) };
-        P::new(Setting { level, noise, minimize, entries, clock }, self.options)
+        P::new(Setting { level, noise, minimize: self.minimize, clocks: &self.clocks }, self.options)
+    }
+}
+
+impl<P: Build> Clone for Maker<P> {
+    fn clone(&self) -> Self {
+        Maker { clocks: self.clocks.clone(), ..*self }
     }
 }

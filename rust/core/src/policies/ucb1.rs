@@ -1,9 +1,9 @@
 //! UCB1 (Auer, Cesa-Bianchi and Fischer, 2002), with the confidence width of the paper's equation 1.
 
-use super::{Build, Line, Notes, Policy, Setting, line::slack, notes::Race, rival::Rival};
+use super::{Build, Clock, Line, Notes, Policy, Setting, line::slack, notes::Race, rival::Rival};
 use crate::cpu::{each, vectorized};
 use crate::memory::{Abreast, Sure};
-use crate::{math::log_f, memory::view::View, random::PolicyRng, table::Table};
+use crate::{math::log_f, memory::view::View, random::PolicyRng};
 use fearless_simd::{f64x8, prelude::*};
 
 /// How fast confidence grows with t.
@@ -30,15 +30,14 @@ impl Options {
     }
 
     /// c(t), for the UCB m + c/√n.
-    pub(super) fn radius(self, setting: Setting) -> Table {
-        let noise = setting.noise;
-        setting.clock(move |t| noise * (2.0 * self.budget(t)).sqrt())
+    pub(super) fn radius(self, setting: Setting) -> Clock {
+        setting.clock(move |t| (2.0 * self.budget(t)).sqrt()).times(setting.noise)
     }
 }
 
 pub struct Ucb1 {
     /// c(t) = σ√(2 ln f(t)), so that UCB = m + c/√n. It is increasing and concave.
-    pub(super) radius: Table,
+    pub(super) radius: Clock,
     pub(super) race: Race,
     c: f64,
     /// From now on, c gains at most `slope` in a step, and no width is above `widest`. Both are renewed at step `due`.
@@ -56,7 +55,7 @@ impl Build for Ucb1 {
 }
 
 impl Ucb1 {
-    pub(super) fn with_radius(radius: Table, noise: f64) -> Self {
+    pub(super) fn with_radius(radius: Clock, noise: f64) -> Self {
         Ucb1 { radius, race: Race::new(4.0 * noise), c: 0.0, slope: 0.0, widest: 0.0, due: 0 }
     }
 

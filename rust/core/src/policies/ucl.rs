@@ -34,7 +34,7 @@ impl Build for Ucl {
             let d = (noise / sd) * (noise / sd);
             (d, d * (sign(minimize) * mean))
         });
-        let radius = setting.clock(move |t| noise * upper_quantile(-LOG_K - a * libm::log(t)));
+        let radius = setting.clock(move |t| upper_quantile(-LOG_K - a * libm::log(t))).times(noise);
         Ucl { flat: Ucb1::with_radius(radius, noise), prior }
     }
 }

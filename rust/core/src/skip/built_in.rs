@@ -8,7 +8,7 @@ use std::ops::Range;
 
 /// `None` if the policy must be asked at every step of this job. Tables get so many `entries`.
 pub fn find<'a>(job: &'a Job, spec: &Spec, entries: usize) -> Option<Box<Play<'a, Outcome>>> {
-    spec.build(job.options.noise, entries, Find { job, entries })
+    spec.build(entries, Find { job, entries })
 }
 
 struct Find<'a> {

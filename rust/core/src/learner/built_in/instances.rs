@@ -6,7 +6,6 @@ use crate::memory::{Aim, Knowledge, LANES, Memory, News, Tally, Width, stats::Ar
 use crate::policies::{Build, Change, Maker, Notes, Policy};
 use crate::{bits::Bits, learner::interface::Request, math::whole, random::PolicyRng, table::Table};
 use fearless_simd::prelude::*;
-use std::sync::Arc;
 
 /// One policy, with an instance for each lane.
 pub trait Instances: Send {
@@ -34,7 +33,7 @@ pub struct Choosing<'a> {
 }
 
 pub struct InstancesOf<P: Build> {
-    pub maker: Arc<Maker<P>>,
+    pub maker: Maker<P>,
     pub policies: Vec<P>,
 }
 

@@ -109,7 +109,7 @@ impl BuiltInLearner {
                     if run.aim != memory.aim(lane) {
                         run.aim = memory.aim(lane);
                         run.width = self.instances.rebuild(lane, run.aim);
-                        self.is_tabled &= run.aim.noise == policy.noise;
+                        self.is_tabled &= run.width == policy.width;
                     }
                     if run.stats.arms() != eligible.len() {
                         run.stats.reset(eligible.len());

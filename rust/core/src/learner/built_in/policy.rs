@@ -20,7 +20,6 @@ pub struct BuiltInPolicy {
     pub live: bool,
     pub late: bool,
     /// Its function of n under the usual noise, and the same for whole n.
-    pub(super) noise: f64,
     pub(super) width: Width,
     pub(super) table: Table,
 }
@@ -28,7 +27,7 @@ pub struct BuiltInPolicy {
 impl BuiltInPolicy {
     /// `aim` is that of any run at its start. Functions of t and n are tabulated for so many `entries`.
     pub fn new(spec: &Spec, aim: Aim, entries: usize) -> Arc<Self> {
-        Arc::new(spec.build(aim.noise, entries, Erase { aim, entries }))
+        Arc::new(spec.build(entries, Erase { aim, entries }))
     }
 }
 
@@ -41,11 +40,11 @@ impl Visitor for Erase {
     type Output = BuiltInPolicy;
 
     fn visit<P: Build>(self, maker: Maker<P>) -> BuiltInPolicy {
-        let (policy, maker) = (maker.make(self.aim), Arc::new(maker));
+        let policy = maker.make(self.aim);
         let start = move |aims: &[Aim]| -> Box<dyn Instances> {
-            let mut policies = Vec::with_capacity(aims.len());
+            let (maker, mut policies) = (maker.clone(), Vec::with_capacity(aims.len()));
             aims.iter().for_each(|&aim| policies.push(maker.make(aim)));
-            Box::new(InstancesOf { maker: maker.clone(), policies })
+            Box::new(InstancesOf { maker, policies })
         };
         BuiltInPolicy {
             start: Box::new(start),
@@ -63,7 +62,6 @@ impl Visitor for Erase {
             sure: P::SURE,
             live: P::LIVE,
             late: P::LATE,
-            noise: self.aim.noise,
             width: policy.width(),
             table: policy.widths(if P::WIDTHS { self.entries } else { 0 }),
         }

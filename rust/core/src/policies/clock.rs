@@ -1,0 +1,52 @@
+//! A policy's one function of t. All runs share a table of it, whatever their level and noise.
+
+use crate::table::Table;
+use std::sync::{Arc, OnceLock};
+
+#[derive(Clone)]
+pub struct Clock {
+    table: Arc<Table>,
+    scale: f64,
+}
+
+impl Clock {
+    #[inline(always)]
+    pub fn at(&self, t: u64) -> f64 {
+        self.scale * self.table.at(t)
+    }
+
+    /// The function itself, before `times`.
+    #[inline(always)]
+    pub fn unscaled(&self, t: u64) -> f64 {
+        self.table.at(t)
+    }
+
+    pub fn times(self, scale: f64) -> Self {
+        Clock { scale, ..self }
+    }
+}
+
+/// Hands out the clocks. Each copy counts its own references, since a policy that estimates its noise is built again
+/// so often that threads would queue for one count.
+pub(super) struct ClockTable {
+    entries: usize,
+    shared: Arc<OnceLock<Table>>,
+    own: OnceLock<Arc<Table>>,
+}
+
+impl ClockTable {
+    pub fn new(entries: usize) -> Self {
+        ClockTable { entries, shared: Arc::default(), own: OnceLock::new() }
+    }
+
+    pub fn clock(&self, formula: impl Fn(f64) -> f64 + Send + Sync + 'static) -> Clock {
+        let copy = || Arc::new(self.shared.get_or_init(|| Table::new(self.entries, formula)).clone());
+        Clock { table: self.own.get_or_init(copy).clone(), scale: 1.0 }
+    }
+}
+
+impl Clone for ClockTable {
+    fn clone(&self) -> Self {
+        ClockTable { entries: self.entries, shared: self.shared.clone(), own: OnceLock::new() }
+    }
+}
