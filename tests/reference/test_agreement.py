@@ -13,7 +13,7 @@ from satisfice._engine.play import play
 from satisfice._policies import POLICIES
 from support import SEEDS, assert_same_bits, cases, cpu_levels
 
-REASONS = ["mean", "good", "z", "index", "good index", "divergence", "round"]  # As in line.rs.
+REASONS = ["mean", "good", "z", "index", "good index", "divergence", "round", "bystander", "fence"]  # As in line.rs.
 SHORTCUTS = {
     "simple-sat": {"mean"},
     "pot-sat": {"mean"},

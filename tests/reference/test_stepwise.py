@@ -1,12 +1,16 @@
 """Under changing arms, late feedback and forgetting too, every policy chooses as its Python twin does."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import satisfice as sf
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from satisfice import _core
-from satisfice._policies import POLICIES
+from satisfice._engine.plan import make_plan
+from satisfice._engine.play import play
+from satisfice._policies import POLICIES, label_policies
 from support import (
     LATENESS,
     SEEDS,
@@ -32,11 +36,16 @@ def worlds(draw, name):
     return problem, policy, draw(LATENESS) if name in _core.patient_policies() else {}
 
 
-def check_run(problem, policy, **options):
-    expected = sf.trace(problem, policy, engine="reference", **options).arms
+def check_run(problem, policy, run=0, **options):
+    """A single run is played with barriers if the policy has any, so it is also played in a cohort."""
+    expected = sf.trace(problem, policy, engine="reference", run=run, **options).arms
+    [policy] = label_policies([policy]).values()
+    plan = make_plan(problem, {}, runs=1, engine="fast", **options)
     for level in cpu_levels():
-        parted = np.flatnonzero(sf.trace(problem, policy, **options).arms != expected)
-        assert not parted.size, f"the engines part at step {parted[0] + 1} on {level}"
+        for engine in ("fast", "stepwise"):
+            played = play(replace(plan, engine=engine), policy, range(run, run + 1), 1, lambda _: None, True)
+            parted = np.flatnonzero(np.repeat(played.stretches[::3], played.stretches[1::3]) != expected)
+            assert not parted.size, f"the engines part at step {parted[0] + 1} on {level}, {engine}"
 
 
 @pytest.mark.parametrize("policy", ["sat-ucb", "sat-ucb-plus"])
@@ -81,7 +90,7 @@ def test_a_large_window_estimates_its_noise_as_seldom_as_the_twin():
     check_run(problem, "thompson:window=1100,noise=estimate", horizon=4000, seed=1)
 
 
-SURE = ["ucb1", "ucl", "sat-ucb", "sat-ucb-plus", "sat-ucb-plus:explore=fraction", "sat-imed"]
+SURE = ["ucb1", "ucl", "sat-ucb", "sat-ucb-plus", "sat-ucb-plus:explore=fraction", "sat-imed", "imed", "thompson"]
 
 
 @pytest.mark.parametrize("policy", SURE)

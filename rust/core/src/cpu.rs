@@ -88,6 +88,15 @@ pub(crate) fn seldom<T>(work: impl FnOnce() -> T) -> T {
     work()
 }
 
+/// A loop over the first `count` of eight lanes, which is written out if that is known to be all of them.
+#[inline(always)]
+pub fn for_lanes(count: usize, mut work: impl FnMut(usize)) {
+    if count < 8 {
+        return (0..count).for_each(work);
+    }
+    let _: [(); 8] = [work(0), work(1), work(2), work(3), work(4), work(5), work(6), work(7)];
+}
+
 /// A closure that is certain to be inlined, and so compiled for its caller's level.
 macro_rules! each {
     (|$($argument:ident),+| $body:expr) => {{

@@ -65,12 +65,18 @@ impl Job {
         (16_384 / self.arms).max(1)
     }
 
-    /// Whether steps may be skipped. So far that needs arms that stand still and answer at once, and a policy that
-    /// neither forgets nor estimates the noise.
+    /// Whether the arms stand still and answer at once, and the policy neither forgets nor estimates the noise.
+    pub(crate) fn is_plain(&self) -> bool {
+        !self.world.changes() && self.feedback == Feedback::AT_ONCE && self.options.is_steady()
+    }
+
     pub(crate) fn can_skip(&self) -> bool {
-        self.skipping != Skipping::Never
-            && !self.world.changes()
-            && self.feedback == Feedback::AT_ONCE
-            && self.options.is_steady()
+        self.skipping != Skipping::Never && self.is_plain()
+    }
+
+    /// Whether a run holds so many rewards that runs should go alone, to save memory.
+    pub(crate) fn is_large(&self) -> bool {
+        let held = self.feedback.delay + self.feedback.batch + self.options.window.unwrap_or(0) as u64;
+        held.min(self.horizon()) > 1 << 16
     }
 }

@@ -5,7 +5,7 @@
 use super::costs::{COSTS, MEASURES};
 use super::{floor::Deficit, measures::Measures};
 use crate::world::motion::{Motion, SPAN, Steps, place_in_span};
-use crate::{bits::Bits, cpu::vectorized, world::Standing};
+use crate::{bits::Bits, cpu::each, cpu::for_lanes, cpu::vectorized, world::Standing};
 use fearless_simd::{f64x8, prelude::*};
 
 /// Steps must come in order, and the last arm whose mean is asked for at a step is the one that was played there.
@@ -46,15 +46,22 @@ impl Course {
         self.played[place_in_span(t)]
     }
 
-    /// The arm's means at the eight steps from `t`, and how many of them are to be used.
+    /// The arm's means at the 16 steps from `t`, and how many of them are to be used.
     #[inline(always)]
-    pub fn means<S: Simd>(&mut self, simd: S, measures: &Measures, arm: usize, t: u64) -> (f64x8<S>, usize) {
+    pub fn means<S: Simd>(
+        &mut self,
+        simd: S,
+        measures: &Measures,
+        arm: usize,
+        t: u64,
+    ) -> ([f64x8<S>; 2], usize) {
         if t >= self.motion.until {
             self.advance(simd, measures);
         }
         let means = self.motion.means(simd, arm, t);
-        means.store_slice(&mut self.played[place_in_span(t)..][..8]);
-        (means, (self.motion.until - t).min(8) as usize)
+        means[0].store_slice(&mut self.played[place_in_span(t)..][..8]);
+        means[1].store_slice(&mut self.played[place_in_span(t) + 8..][..8]);
+        (means, (self.motion.until - t).min(16) as usize)
     }
 
     #[cold]
@@ -70,46 +77,52 @@ impl Course {
     #[inline(never)]
     pub(super) fn measure<S: Simd>(&mut self, simd: S, measures: &Measures, end: u64) {
         vectorized!(simd, {
-            let (mut costs, mut shortfalls) = ([[0.0; SPAN]; COSTS.len()], [0.0; SPAN]);
-            for (place, shortfall) in shortfalls.iter_mut().enumerate() {
-                let (mean, best) = (self.played[place], self.motion.best[place]);
-                let standing = Standing::new(mean, best, self.level, measures.lenience);
-                for (column, (_, cost)) in costs.iter_mut().zip(COSTS) {
-                    column[place] = cost(&standing);
+            let (mut totals, mut measured) = (self.totals, self.measured);
+            while measured < end {
+                let due = measures.checkpoints[self.curve.len()];
+                let (place, count) = (place_in_span(measured + 1), (end.min(due) - measured).min(8) as usize);
+                let (costs, shortfalls) = self.costs(place, measures.lenience);
+                // They are added one step after another, so that their bits do not depend on how the steps are grouped.
+                for_lanes(
+                    count,
+                    each!(|lane| totals
+                        .iter_mut()
+                        .zip(&costs)
+                        .for_each(|(total, column)| *total += column[lane])),
+                );
+                let misses = f64x8::load_array(simd, shortfalls).simd_gt(0.0).bits() & ((1 << count) - 1);
+                let last_miss = measured + u64::from(u64::BITS - misses.leading_zeros());
+                self.last_miss = std::hint::select_unpredictable(misses == 0, self.last_miss, last_miss);
+                measured += count as u64;
+                if measured == due {
+                    let mut row = [f64::from(self.last_miss != due); MEASURES];
+                    row[..COSTS.len()].copy_from_slice(&totals);
+                    self.curve.push(row);
                 }
-                *shortfall = standing.shortfall;
-            }
-            let (count, mut misses) = ((end - self.measured) as usize, 0);
-            for shortfalls in shortfalls.as_chunks::<8>().0.iter().rev() {
-                misses = misses << 8 | f64x8::load_array_ref(simd, shortfalls).simd_gt(0.0).bits();
-            }
-            if let Some(place) = (misses & u64::MAX >> (SPAN - count)).checked_ilog2() {
-                self.last_miss = self.measured + 1 + u64::from(place);
             }
             if let Some(deficit) = &mut self.deficit {
-                self.played[..count].iter().for_each(|&mean| deficit.add_step(mean));
+                self.played[..(end - self.measured) as usize].iter().for_each(|&mean| deficit.add_step(mean));
             }
-            self.add_up(measures, &costs, misses, end);
+            (self.totals, self.measured) = (totals, end);
         });
     }
 
-    /// The costs are added one step after another, so that their bits do not depend on how the spans fall.
+    /// Each cost, and the shortfall, at eight places of the span. The compiler turns this loop into vectors.
     #[inline(always)]
-    fn add_up(&mut self, measures: &Measures, costs: &[[f64; SPAN]; COSTS.len()], misses: u64, end: u64) {
-        let mut totals = self.totals;
-        while self.measured < end {
-            let checkpoint = measures.checkpoints.get(self.curve.len()).copied().filter(|&step| step <= end);
-            let (first, last) = (place_in_span(self.measured + 1), place_in_span(checkpoint.unwrap_or(end)));
-            for place in first..last + 1 {
-                totals.iter_mut().zip(costs).for_each(|(total, column)| *total += column[place]);
+    fn costs(&self, first: usize, lenience: f64) -> ([[f64; 8]; COSTS.len()], [f64; 8]) {
+        let (mut costs, mut shortfalls) = ([[0.0; 8]; COSTS.len()], [0.0; 8]);
+        for (lane, shortfall) in shortfalls.iter_mut().enumerate() {
+            let standing = Standing::new(
+                self.played[first + lane],
+                self.motion.best[first + lane],
+                self.level,
+                lenience,
+            );
+            for (column, (_, cost)) in costs.iter_mut().zip(COSTS) {
+                column[lane] = cost(&standing);
             }
-            if checkpoint.is_some() {
-                let mut row = [f64::from(misses >> last & 1 == 0); MEASURES];
-                row[..COSTS.len()].copy_from_slice(&totals);
-                self.curve.push(row);
-            }
-            self.measured = checkpoint.unwrap_or(end);
+            *shortfall = standing.shortfall;
         }
-        self.totals = totals;
+        (costs, shortfalls)
     }
 }

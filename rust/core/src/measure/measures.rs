@@ -38,6 +38,12 @@ impl Measures {
         })
     }
 
+    /// These keep the stretches of so many `steps`, and little else.
+    pub(crate) fn of_stretches(&self, steps: u64) -> Self {
+        let (world, first, checkpoints) = (self.world.clone(), self.first.clone(), vec![steps]);
+        Measures { keep_curves: false, keep_stretches: true, floor: None, world, checkpoints, first, ..*self }
+    }
+
     #[inline(always)]
     pub fn horizon(&self) -> u64 {
         self.checkpoints[self.checkpoints.len() - 1]

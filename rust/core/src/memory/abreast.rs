@@ -8,22 +8,13 @@ use fearless_simd::{f64x8, mask64x8, prelude::*, u64x8};
 /// How many runs go in step.
 pub const LANES: usize = 8;
 
-/// A loop over the first `count` lanes, which is written out if that is known to be all of them.
-#[inline(always)]
-pub fn for_lanes(count: usize, mut work: impl FnMut(usize)) {
-    if count < LANES {
-        return (0..count).for_each(work);
-    }
-    let _: [(); LANES] = [work(0), work(1), work(2), work(3), work(4), work(5), work(6), work(7)];
-}
-
-/// A rough root or width is well within this share of the exact one.
+/// A rough width is well within this share of the exact one, and a rough logarithm within this of the exact one.
 pub const ROUGHNESS: f64 = 1e-11;
 
 /// 1/√n at the least n.
 pub const WIDEST: f64 = 1e3;
 
-/// A window keeps n and the sum itself.
+/// A window keeps the sum itself.
 #[derive(Clone, Copy, Default)]
 #[repr(C, align(64))]
 pub struct Across {
@@ -32,17 +23,18 @@ pub struct Across {
     pub mean: [f64; LANES],
     /// Unless the noise is estimated, these only tell whether they are 0.
     pub squares: [f64; LANES],
-    /// √n and 1/√n, for a policy that wants them. Under a half-life they are rough, and the widths have a scale.
-    pub root: [f64; LANES],
+    /// 1/√n or ln n, for a policy that wants it. Under a half-life it is rough, and leaves out what all arms share.
     pub width: [f64; LANES],
 }
 
 /// What a score may read of an arm.
 #[derive(Clone, Copy)]
 pub struct Rough<S: Simd> {
+    pub n: f64x8<S>,
     pub mean: f64x8<S>,
-    pub root: f64x8<S>,
-    width: f64x8<S>,
+    /// 1/√n over the `width_scale`, or ln n less a number that is the same for all arms.
+    pub width: f64x8<S>,
+    pub number: usize,
 }
 
 /// An arm for each run, and the runs in which it is surely the policy's choice.
@@ -73,35 +65,56 @@ impl<S: Simd> Sure<S> {
 pub struct Abreast<'a, S: Simd> {
     pub simd: S,
     pub t: u64,
-    /// Each run has its own level.
+    /// Each run has its own level and noise.
     pub level: f64x8<S>,
+    pub noise: f64x8<S>,
+    pub width_scale: f64,
+    /// A standard normal draw for each arm, if the policy takes them.
+    pub normals: &'a [[f32; LANES]],
     pub(super) arms: &'a [Across],
-    pub(super) width_scale: f64,
 }
 
 impl<S: Simd> Abreast<'_, S> {
     /// Gives what `winner` does when the score is the mean plus c/√n.
     #[inline(always)]
-    pub fn winner_by_ucb(self, c: f64) -> (Sure<S>, f64x8<S>, f64x8<S>) {
+    pub fn winner_by_ucb(self, c: f64x8<S>) -> (Sure<S>, f64x8<S>, f64x8<S>) {
         let scaled = c * self.width_scale;
-        self.winner(WIDEST * c, each!(|arm| arm.width.mul_add(scaled, arm.mean)))
+        self.winner(c * WIDEST, each!(|arm| arm.width.mul_add(scaled, arm.mean)))
+    }
+
+    #[inline(always)]
+    pub fn best_mean(self) -> f64x8<S> {
+        let mean = {
+            #[inline(always)]
+            |arm: &Across| f64x8::load_array_ref(self.simd, &arm.mean)
+        };
+        let (pairs, odd) = self.arms.as_chunks::<2>();
+        let mut best = mean(odd.first().unwrap_or(&self.arms[0]));
+        for [a, b] in pairs {
+            best = best.max(mean(a).max(mean(b)));
+        }
+        best
     }
 
     /// The arm whose score beats all others by more than roughness could make up, and a bound below and above that
     /// score. A score may be off by a share of its own size plus `size`.
     #[inline(always)]
-    pub fn winner(self, size: f64, score: impl Fn(Rough<S>) -> f64x8<S>) -> (Sure<S>, f64x8<S>, f64x8<S>) {
+    pub fn winner(
+        self,
+        size: f64x8<S>,
+        score: impl Fn(Rough<S>) -> f64x8<S>,
+    ) -> (Sure<S>, f64x8<S>, f64x8<S>) {
         let simd = self.simd;
         // Each score carries its arm's number in its last bits, which makes it only a little rougher.
-        let (tag, mut number) = (self.arms.len().next_power_of_two() as u64 - 1, u64x8::splat(simd, 0));
+        let (tag, mut numbers, mut number) =
+            (self.arms.len().next_power_of_two() as u64 - 1, u64x8::splat(simd, 0), 0);
         let mut tagged = {
             #[inline(always)]
-            |Across { mean, root, width, .. }: &Across| {
-                let (root, width) = (f64x8::load_array_ref(simd, root), f64x8::load_array_ref(simd, width));
-                let bits = score(Rough { mean: f64x8::load_array_ref(simd, mean), root, width })
-                    .bitcast::<u64x8<S>>();
-                let tagged = (bits & !tag | number).bitcast::<f64x8<S>>();
-                number += 1;
+            |Across { n, mean, width, .. }: &Across| {
+                let (n, mean) = (f64x8::load_array_ref(simd, n), f64x8::load_array_ref(simd, mean));
+                let score = score(Rough { n, mean, width: f64x8::load_array_ref(simd, width), number });
+                let tagged = (score.bitcast::<u64x8<S>>() & !tag | numbers).bitcast::<f64x8<S>>();
+                (numbers, number) = (numbers + 1, number + 1);
                 tagged
             }
         };

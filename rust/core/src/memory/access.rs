@@ -1,15 +1,14 @@
 //! How a learner reads what is known, whoever keeps it.
 
 use super::abreast::LANES;
-use super::{options::Aim, overall::Overall, stats::Group, tally::Tally};
+use super::{options::Aim, overall::Overall, stats::Group, tally::Tally, width::Width};
 use crate::table::Table;
 
 /// What a learner wants kept, besides each arm's count, sum and mean.
 #[derive(Clone, Default)]
 pub struct Needs {
-    /// √n and 1/√n for all runs abreast. The table has the latter for whole n.
-    pub roots: bool,
-    pub widths: Option<Table>,
+    /// 1/√n or ln n for all runs abreast, with a table of it for whole n.
+    pub widths: Option<(Width, Table)>,
     /// Each arm's price and pending pulls.
     pub traffic: bool,
     /// The order in which the arms were first pulled.

@@ -1,12 +1,12 @@
 //! What is known in up to eight simulated runs that go in step.
 
-use super::abreast::{Abreast, Across, LANES, for_lanes};
+use super::abreast::{Abreast, Across, LANES};
 use super::access::{Memory, Needs, News, copy_each};
 use super::fading::{Fading, Kept};
 use super::options::{Aim, PolicyOptions};
 use super::tally::{Tally, estimate_noise, is_noise_due};
 use super::{overall::Overall, stats::Group, window::Part, window::Window};
-use crate::{cpu::each, cpu::vectorized, math::whole, table::Table, target::sign, world::World};
+use crate::{cpu::each, cpu::for_lanes, cpu::vectorized, math::whole, target::sign, world::World};
 use fearless_simd::{f64x8, prelude::*};
 use std::ops::Range;
 
@@ -168,7 +168,7 @@ impl Knowledge {
             pending: table(needs.traffic),
             arrivals: table(needs.arrivals),
             keeps_only_means: options.is_steady()
-                && !(needs.roots || needs.widths.is_some() || needs.traffic || needs.spreads),
+                && !(needs.widths.is_some() || needs.traffic || needs.spreads),
             needs,
         }
     }
@@ -181,6 +181,8 @@ impl Knowledge {
             width_scale,
             t: self.t,
             level: f64x8::load_array_ref(simd, &self.levels),
+            noise: f64x8::load_array_ref(simd, &self.noise),
+            normals: &[],
             arms: &self.arms,
         }
     }
@@ -230,20 +232,16 @@ impl Knowledge {
     #[inline(always)]
     pub fn learn<S: Simd>(&mut self, simd: S, pulls: &[(usize, f64)]) {
         self.count_reward();
-        let kept = Kept {
-            roots: self.needs.roots,
-            widths: self.needs.widths.is_some(),
-            squares: self.binary.is_some() || self.needs.spreads,
-        };
-        // The usual cases get loops of their own, which test no flag and are written out.
-        const WIDTHS: Kept = Kept { roots: false, widths: true, squares: false };
-        const BOTH: Kept = Kept { roots: true, ..WIDTHS };
+        let width = self.needs.widths.as_ref().map(|widths| widths.0);
+        let kept = Kept { width, squares: self.binary.is_some() || self.needs.spreads };
         let most = self.window.as_ref().map_or(self.rewards, |window| self.rewards.min(window.size() as u64));
         let is_tabled = self.fades()
-            || self.needs.widths.as_ref().is_some_and(|table| most < table.values().len() as u64);
-        match (pulls.first_chunk::<LANES>().filter(|_| is_tabled), kept) {
-            (Some(pulls), WIDTHS) => vectorized!(simd, self.take(simd, pulls, WIDTHS, true)),
-            (Some(pulls), BOTH) => vectorized!(simd, self.take(simd, pulls, BOTH, true)),
+            || self.needs.widths.as_ref().is_some_and(|widths| most < widths.1.values().len() as u64);
+        // The usual case gets loops of its own, which test no flag and are written out.
+        match (pulls.first_chunk::<LANES>().filter(|_| is_tabled && !kept.squares), width) {
+            (Some(pulls), Some(width)) => {
+                vectorized!(simd, self.take(simd, pulls, Kept { width: Some(width), squares: false }, true))
+            }
             _ => vectorized!(simd, self.take(simd, &pulls[..pulls.len().min(LANES)], kept, false)),
         }
         if kept.squares {
@@ -256,12 +254,20 @@ impl Knowledge {
 
     #[inline(always)]
     fn take<S: Simd>(&mut self, simd: S, pulls: &[(usize, f64)], kept: Kept, is_tabled: bool) {
-        let (arms, widths) = (&mut self.arms[..], self.needs.widths.as_ref().map_or(&[][..], Table::values));
-        let width =
-            |n: usize| if is_tabled || n < widths.len() { widths[n] } else { 1.0 / (n as i64 as f64).sqrt() };
+        let (arms, widths) =
+            (&mut self.arms[..], self.needs.widths.as_ref().map_or(&[][..], |widths| widths.1.values()));
+        let measure = {
+            #[inline(always)]
+            |arm: &mut Across, lane: usize, n: usize| {
+                if let Some(width) = kept.width {
+                    arm.width[lane] =
+                        if is_tabled || n < widths.len() { widths[n] } else { width.of(n as i64 as f64) };
+                }
+            }
+        };
         if let Some(fading) = &mut self.fading {
             fading.apply(simd, arms, kept, self.rewards);
-            add_to_faded(simd, arms, pulls, kept, fading.width_scale);
+            add_to_faded(simd, arms, pulls, kept, fading);
         } else if let Some(window) = &mut self.window {
             window.make_room();
             // The compiler then checks an arm's number once.
@@ -269,8 +275,8 @@ impl Knowledge {
             let show = {
                 #[inline(always)]
                 |arm: &mut Across, lane: usize, part: &Part| {
-                    arm.mean[lane] = part.mean();
-                    arm.measure(lane, kept, || (part.n() as i64 as f64).sqrt(), || width(part.n()));
+                    (arm.n[lane], arm.mean[lane]) = (part.tally().n, part.mean());
+                    measure(arm, lane, part.n());
                 }
             };
             window.push(
@@ -294,7 +300,7 @@ impl Knowledge {
                 each!(|lane| {
                     let (arm, reward) = (&mut arms[pulls[lane].0], pulls[lane].1);
                     let n = arm.add(lane, arm.sum[lane], reward, kept);
-                    arm.measure(lane, kept, || n.sqrt(), || width(whole(n)));
+                    measure(arm, lane, whole(n));
                 }),
             );
         }
@@ -324,9 +330,9 @@ impl Knowledge {
     }
 }
 
-/// Roots and widths are slow to work out one at a time, so those of all runs are taken together.
+/// Widths are slow to work out one at a time, so those of all runs are taken together.
 #[inline(always)]
-fn add_to_faded<S: Simd>(simd: S, arms: &mut [Across], pulls: &[(usize, f64)], kept: Kept, width_scale: f64) {
+fn add_to_faded<S: Simd>(simd: S, arms: &mut [Across], pulls: &[(usize, f64)], kept: Kept, fading: &Fading) {
     let mut counts = [1.0; LANES];
     for_lanes(
         pulls.len(),
@@ -335,15 +341,10 @@ fn add_to_faded<S: Simd>(simd: S, arms: &mut [Across], pulls: &[(usize, f64)], k
             counts[lane] = arm.add(lane, arm.mean[lane] * arm.n[lane], reward, kept);
         }),
     );
-    if !kept.roots && !kept.widths {
-        return;
+    if let Some(width) = kept.width {
+        let widths = fading.stored(width, f64x8::load_array(simd, counts)).to_array();
+        for_lanes(pulls.len(), each!(|lane| arms[pulls[lane].0].width[lane] = widths[lane]));
     }
-    let roots = f64x8::load_array(simd, counts).sqrt();
-    let (roots, widths) = (roots.to_array(), (1.0 / (roots * width_scale)).to_array());
-    for_lanes(
-        pulls.len(),
-        each!(|lane| arms[pulls[lane].0].measure(lane, kept, || roots[lane], || widths[lane])),
-    );
 }
 
 impl Across {
@@ -369,15 +370,5 @@ impl Across {
         let tally = Tally { sum, ..self.get(lane) }.plus(reward);
         self.squares[lane] = tally.squares;
         tally.mean
-    }
-
-    #[inline(always)]
-    fn measure(&mut self, lane: usize, kept: Kept, root: impl FnOnce() -> f64, width: impl FnOnce() -> f64) {
-        if kept.roots {
-            self.root[lane] = root();
-        }
-        if kept.widths {
-            self.width[lane] = width();
-        }
     }
 }

@@ -8,18 +8,22 @@ mod knowledge;
 mod opening;
 mod options;
 mod overall;
+mod recall;
 pub(crate) mod stats;
 mod tally;
 pub(crate) mod view;
 mod width;
 mod window;
 
-pub use abreast::{Abreast, LANES, ROUGHNESS, Sure};
+pub use abreast::{Abreast, LANES, ROUGHNESS, Rough, Sure, WIDEST};
 pub use access::{Memory, Needs, News};
 pub use knowledge::Knowledge;
 pub use opening::{Opener, Opening};
 pub use options::{Aim, PolicyOptions};
 pub use overall::{Overall, Span};
-pub use tally::{LEAST_N, Tally, estimate_noise, fading_factor, is_noise_due, usual_half_life};
+pub use recall::Recall;
+pub use tally::{
+    LEAST_N, Tally, estimate_noise, fading_factor, is_noise_due, rewards_until_noise, usual_half_life,
+};
 pub use width::Width;
 pub use window::{Part, Window};

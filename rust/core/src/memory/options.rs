@@ -44,8 +44,12 @@ impl PolicyOptions {
         Aim { level: self.level.map_or_else(usual, |level| sign(world.minimize) * level), noise: self.noise }
     }
 
+    pub fn forgets(&self) -> bool {
+        self.half_life.is_some() || self.window.is_some()
+    }
+
     /// Whether an arm's statistics change only when it is pulled, and the policy never does.
     pub fn is_steady(&self) -> bool {
-        self.half_life.is_none() && self.window.is_none() && !self.estimate_noise
+        !self.forgets() && !self.estimate_noise
     }
 }

@@ -1,7 +1,8 @@
 //! What is known of the arms. The caller of a policy owns it.
 
-use super::overall::Overall;
-use crate::{cpu::Row, world::Streak};
+use super::{overall::Overall, width::Width};
+use crate::{cpu::Row, table::Table, world::Streak};
+use fearless_simd::{f64x8, prelude::*};
 
 /// Eight arms, laid out for vector loads.
 #[derive(Clone, Copy, Debug)]
@@ -174,6 +175,30 @@ impl Stats {
     pub fn set_totals(&mut self, arm: usize, n: f64, sum: f64) {
         let (g, i) = (&mut self.groups[arm / 8], arm % 8);
         (g.n[i], g.sum[i]) = (n, sum);
+    }
+
+    /// Sets each arm's root if the `roots` are wanted, and its `width` if there is one. A `table` has that for whole n.
+    #[inline(always)]
+    pub fn fill_functions<S: Simd>(
+        &mut self,
+        simd: S,
+        roots: bool,
+        width: Option<Width>,
+        table: Option<&Table>,
+    ) {
+        for group in &mut self.groups {
+            let n = f64x8::load_array_ref(simd, &group.n);
+            if roots {
+                group.root = n.sqrt().to_array();
+            }
+            let widths = match (width, table) {
+                (None, _) => continue,
+                (_, Some(table)) => f64x8::load_array(simd, group.n.map(|n| table.at(n as i64 as u64))),
+                (Some(width), None) => width.of_eight(n),
+            };
+            let is_spare = f64x8::load_array_ref(simd, &group.mean).simd_eq(f64::NEG_INFINITY);
+            group.width = is_spare.select(f64x8::splat(simd, 0.0), widths).to_array();
+        }
     }
 
     #[inline(always)]

@@ -6,6 +6,10 @@ pub const LEAST_N: f64 = 1e-6;
 /// What a reward adds to `squares` at least, once they are not all equal. Forgetting cannot take it down to 0.
 const LEAST_SQUARE: f64 = 1e-280;
 
+/// The noise is estimated after each of the first so many rewards, and then at most once in so many.
+const EARLY: u64 = 128;
+const PERIOD: u64 = 32;
+
 #[derive(Clone, Copy, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct Tally {
     /// The rewards' total weight, which is their number if nothing is forgotten.
@@ -42,11 +46,12 @@ impl Tally {
     }
 
     /// The mean stays.
+    #[inline(always)]
     pub fn faded(self, factor: f64) -> Self {
         if self.n == 0.0 {
             return self;
         }
-        let n = (self.n * factor).max(LEAST_N);
+        let n = if self.n * factor > LEAST_N { self.n * factor } else { LEAST_N };
         Tally { n, sum: self.mean * n, squares: self.squares * (n / self.n), ..self }
     }
 }
@@ -67,19 +72,28 @@ pub fn usual_half_life(arms: usize, in_flight: u64, allowed: Option<f64>) -> f64
 /// policy, and a pass over the window, so it is not taken each time.
 #[inline(always)]
 pub fn is_noise_due(rewards: u64, kept: usize) -> bool {
-    rewards <= 128 || rewards.is_multiple_of((kept.next_power_of_two() as u64 / 8).max(32))
+    rewards <= EARLY || rewards.is_multiple_of((kept.next_power_of_two() as u64 / 8).max(PERIOD))
+}
+
+/// The noise is not due before so many more rewards.
+#[inline(always)]
+pub fn rewards_until_noise(rewards: u64) -> u64 {
+    if rewards < EARLY { 1 } else { PERIOD - rewards % PERIOD }
 }
 
 /// ½ for rewards of 0 and 1. Otherwise the largest of the arms' standard deviations, where each arm's variance counts
 /// one more observation at the variance of all rewards together. `None` without a reward.
 pub fn estimate_noise(arms: impl Iterator<Item = Tally> + Clone, binary: bool) -> Option<f64> {
-    let n = Some(arms.clone().map(|arm| arm.n).sum::<f64>()).filter(|&n| n > 0.0)?;
-    let mean = arms.clone().map(|arm| arm.sum).sum::<f64>() / n;
+    let (n, sum) = arms.clone().fold((0.0, 0.0), |(n, sum), arm| (n + arm.n, sum + arm.sum));
+    if n <= 0.0 || binary {
+        return (n > 0.0).then_some(0.5);
+    }
+    let mean = sum / n;
     let overall =
         arms.clone().map(|arm| arm.squares + arm.n * (arm.mean - mean) * (arm.mean - mean)).sum::<f64>() / n;
     let variances = arms.filter(|arm| arm.n >= 1.0).map(|arm| (arm.squares + overall) / arm.n);
-    let sd = variances.fold(0.0, f64::max).sqrt();
+    let sd = variances.fold(0.0, |most, variance| if variance > most { variance } else { most }).sqrt();
     // While all rewards are equal, only their size gives a scale.
     let scale = if sd > 1e-12 * mean.abs() { sd } else { mean.abs() };
-    Some(if binary { 0.5 } else { scale.clamp(1e-100, 1e100) })
+    Some(scale.clamp(1e-100, 1e100))
 }

@@ -3,8 +3,8 @@
 //! Nothing is ever subtracted, so a huge reward leaves no trace in a sum when it goes. Each time the ring is full,
 //! every slot is given the sum of its arm's later rewards, which is what remains of the old ones when it is overwritten.
 
-use super::{LANES, Tally, abreast::for_lanes};
-use crate::{Error, cpu::each, require};
+use super::{LANES, Tally};
+use crate::{Error, cpu::each, cpu::for_lanes, require};
 use serde::{Deserialize, Serialize};
 
 /// In place of an arm that was removed, or of a reward that was taken back.
@@ -56,6 +56,11 @@ impl Part {
     #[inline(always)]
     pub fn is_emptied(&self) -> bool {
         self.n == 0 && self.equal > 0
+    }
+
+    #[inline(always)]
+    fn lose(&mut self, oldest: &Held) {
+        (self.n, self.older) = (self.n - 1, oldest.rest);
     }
 
     #[inline(always)]
@@ -122,7 +127,7 @@ impl Window {
             each!(|lane| {
                 let slot = row[lane];
                 if let Some(parts) = parts.get_mut(slot.arm) {
-                    (parts[lane].n, parts[lane].older) = (parts[lane].n - 1, slot.rest);
+                    parts[lane].lose(&slot);
                     lost(listener, lane, slot.arm, &{ parts[lane] });
                 }
             }),
@@ -138,6 +143,36 @@ impl Window {
             }),
         );
         (self.next, self.kept) = (self.next + self.runs, self.size.min(self.kept + 1));
+    }
+
+    /// Takes rewards of one arm into a single run's window, until `lost` or `gained` objects to a part that has changed,
+    /// or the ring is full. The first hears only of other arms. Returns the count, and whether neither objected.
+    #[inline(always)]
+    pub fn take(
+        &mut self,
+        (arm, rewards): (usize, &[f64]),
+        mut lost: impl FnMut(usize, &Part) -> bool,
+        gained: impl Fn(&Part) -> bool,
+    ) -> (usize, bool) {
+        self.make_room();
+        let (mut part, mut count, mut holds) = (self.parts[arm][0], 0, true);
+        for (slot, &reward) in self.slots[self.next..].iter_mut().zip(rewards) {
+            if slot.arm == arm {
+                part.lose(slot);
+            } else if let Some([other, ..]) = self.parts.get_mut(slot.arm) {
+                other.lose(slot);
+                holds = lost(slot.arm, other);
+            }
+            (slot.arm, slot.reward, part.newer) = (arm, reward, part.newer + reward);
+            part.count(reward);
+            (count, holds) = (count + 1, holds && gained(&part));
+            if !holds {
+                break;
+            }
+        }
+        (self.parts[arm][0], self.next, self.kept) =
+            (part, self.next + count, self.size.min(self.kept + count));
+        (count, holds)
     }
 
     /// Call it before each `push`.
@@ -175,6 +210,7 @@ impl Window {
         };
         match (self.runs, &mut self.slots[self.next..]) {
             (LANES, slots) => slots.as_chunks_mut::<LANES>().0.iter_mut().rev().for_each(|row| age(row)),
+            (1, slots) => age_one(slots, &mut self.parts),
             (runs, slots) => slots.chunks_exact_mut(runs).rev().for_each(age),
         }
     }
@@ -229,6 +265,19 @@ impl Window {
             slot.arm = if slot.arm == arm { NOBODY } else { slot.arm - 1 };
         }
     }
+}
+
+/// `age` for a single run. An arm mostly has many slots in a row, over which its sum stays in a register.
+fn age_one(slots: &mut [Held], parts: &mut [[Part; LANES]]) {
+    let (mut arm, mut sum) = (NOBODY, 0.0);
+    for slot in slots.iter_mut().rev() {
+        if slot.arm != arm {
+            parts.get_mut(arm).into_iter().for_each(|parts| parts[0].older = sum);
+            (arm, sum) = (slot.arm, parts.get(slot.arm).map_or(0.0, |parts| parts[0].older));
+        }
+        (slot.rest, sum) = (sum, sum + slot.reward);
+    }
+    parts.get_mut(arm).into_iter().for_each(|parts| parts[0].older = sum);
 }
 
 /// All that the sums of one run's window follow from, to the last bit.

@@ -1,6 +1,7 @@
 //! A policy's one function of t. All runs share a table of it, whatever their level and noise.
 
-use crate::table::Table;
+use crate::{memory::Abreast, table::Table};
+use fearless_simd::{Simd, f64x8};
 use std::sync::{Arc, OnceLock};
 
 #[derive(Clone)]
@@ -15,10 +16,10 @@ impl Clock {
         self.scale * self.table.at(t)
     }
 
-    /// The function itself, before `times`.
+    /// For a clock that is scaled by the noise: its value in each of the runs.
     #[inline(always)]
-    pub fn unscaled(&self, t: u64) -> f64 {
-        self.table.at(t)
+    pub fn abreast<S: Simd>(&self, runs: Abreast<S>) -> f64x8<S> {
+        runs.noise * self.table.at(runs.t)
     }
 
     pub fn times(self, scale: f64) -> Self {

@@ -1,7 +1,7 @@
 //! ε-Thompson sampling, for lenient regret (Merlis and Mannor, 2021).
 
 use super::{
-    Build, Line, Notes, Opening, Policy, Reason, Setting,
+    Build, Fence, Leeway, Line, Notes, Opening, Policy, Reason, Setting,
     draws::Draws,
     notes::{Race, Shapes},
     unit::Unit,
@@ -51,6 +51,7 @@ fn played_mean<S: Simd>(arms: Arms<S>) -> f64x8<S> {
 }
 
 impl Policy for EpsilonTs {
+    const FENCE: bool = true;
     const WIDTHS: bool = false;
 
     fn opening(&self) -> Opening {
@@ -78,5 +79,11 @@ impl Policy for EpsilonTs {
     fn barrier<S: Simd>(&self, view: View<S>, arm: usize, _steps: u64) -> Option<Line> {
         let rival = self.means.rival().max(self.threshold);
         self.content.then(|| Line::flat(Reason::Mean, view.stats.get(arm), rival))
+    }
+
+    #[inline(always)]
+    fn fence<S: Simd>(&self, _view: View<S>, _arm: usize, leeway: Leeway) -> Option<Fence> {
+        let bar = leeway.bar(self.means.rival().max(self.threshold), self.means.best());
+        self.content.then(|| Fence::at(bar, 0.0))
     }
 }

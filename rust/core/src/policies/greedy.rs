@@ -1,6 +1,6 @@
 //! Greedy and ε-greedy.
 
-use super::{Build, Line, Notes, Policy, Reason, Setting, notes::Best};
+use super::{Build, Fence, Leeway, Line, Notes, Policy, Reason, Setting, notes::Best};
 use crate::{
     memory::view::View,
     random::{Coin, PolicyRng},
@@ -26,6 +26,7 @@ impl Build for Greedy {
 }
 
 impl Policy for Greedy {
+    const FENCE: bool = true;
     const WIDTHS: bool = false;
 
     #[inline(always)]
@@ -51,5 +52,10 @@ impl Policy for Greedy {
     #[inline(always)]
     fn coin(&self) -> Option<Coin> {
         self.coin
+    }
+
+    #[inline(always)]
+    fn fence<S: Simd>(&self, _view: View<S>, _arm: usize, leeway: Leeway) -> Option<Fence> {
+        Some(Fence::at(leeway.bar(self.best.podium().rival, self.best.podium().top), 0.0))
     }
 }

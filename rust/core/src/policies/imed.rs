@@ -3,10 +3,10 @@
 use super::divergence::{Divergences, NEARLY_ONE, ROUNDING, Rate, margin, settle, within};
 use super::notes::{Best, Race};
 use super::unit::{Model, Unit};
-use super::{Build, Line, Notes, Policy, Reason, Setting, line::slack, rival::Rival};
+use super::{Build, Corridor, Line, Notes, Policy, Reason, Setting, line::slack, rival::Rival};
 use crate::cpu::{apart, each};
-use crate::memory::Width;
 use crate::memory::view::{Arms, LOWEST, View, only};
+use crate::memory::{Abreast, Rough, Sure, Width};
 use crate::{math::kl, memory::stats::ArmStats, random::PolicyRng};
 use fearless_simd::{f64x8, prelude::*};
 
@@ -139,6 +139,7 @@ impl Imed {
 
 impl Policy for Imed {
     const LEAPS: bool = true;
+    const SURE: bool = true;
 
     fn width(&self) -> Width {
         Width::Log
@@ -156,6 +157,20 @@ impl Policy for Imed {
             Model::Gaussian => self.choose_gaussian(view, rng, best),
             Model::Bernoulli => self.choose_bernoulli(view, rng, best),
         }
+    }
+
+    fn has_sure(&self) -> bool {
+        self.model == Model::Gaussian
+    }
+
+    #[inline(always)]
+    fn sure<S: Simd>(&self, runs: Abreast<S>) -> Sure<S> {
+        let (best, weight) = (runs.best_mean(), -0.5 / (runs.noise * runs.noise));
+        let score = each!(|arm| {
+            let Rough { n, mean, width, .. } = arm;
+            ((best - mean) * (best - mean)).mul_sub(n * weight, width)
+        });
+        runs.winner(f64x8::splat(runs.simd, 100.0), score).0
     }
 
     #[inline(always)]
@@ -189,5 +204,41 @@ impl Policy for Imed {
                 }
             }
         }
+    }
+
+    #[inline(always)]
+    fn bystander<S: Simd>(
+        &self,
+        view: View<S>,
+        (arm, other): (usize, usize),
+        steps: u64,
+    ) -> Option<Corridor> {
+        let (seen, them, best) = (view.stats.get(arm), view.stats.get(other), self.best.podium().top);
+        if self.model != Model::Gaussian {
+            return None;
+        }
+        let gap = (best - seen.mean) * self.precision;
+        let own = 0.5 * seen.n * (gap * gap) + seen.width;
+        // An arm with this ln n has an index of `bar` when it trails the best mean by this over √n.
+        let credit = |bar: f64, log: f64| self.noise * (2.0 * (bar - log).max(0.0)).sqrt();
+        if them.mean < best {
+            return Some(Corridor::below(them, steps, credit(own + MARGIN, them.width), best));
+        }
+        // Every index moves with the best mean. The arm's must stay below a bar, and all the others above it.
+        let bar = 0.5 * (own + self.rival);
+        if bar - own <= 2.0 * MARGIN {
+            return None;
+        }
+        let lowest = view.rival(
+            arm,
+            each!(|arms| {
+                let lag = ((bar + MARGIN - arms.width).max(0.0) * 2.0 / arms.n).sqrt() * self.noise;
+                only(arms.besides(other), arms.mean + lag)
+            }),
+        );
+        let highest = seen.mean + credit(bar - MARGIN, seen.width) / seen.n.sqrt();
+        let margin = slack(best.abs() + seen.mean.abs() + 10.0 * self.noise);
+        let floor = Line::flat(Reason::Bystander, them, lowest.max(seen.mean) + margin);
+        Some(Corridor { floor, ceiling: Some(Line::flat(Reason::Bystander, them, margin - highest)) })
     }
 }

@@ -1,6 +1,7 @@
 //! Barriers: straight lines above which an arm's running sum keeps it chosen.
 
-use crate::memory::stats::ArmStats;
+use crate::memory::{stats::ArmStats, view::LOWEST};
+use fearless_simd::{f64x8, mask64x8, prelude::*};
 
 /// 64 roundings' worth. An index and its line take fewer than 16 between them.
 const SLACK: f64 = 1.0 / (1u64 << 47) as f64;
@@ -28,6 +29,10 @@ pub enum Reason {
     Divergence,
     /// It is played so many times, whatever its rewards.
     Round,
+    /// Another arm gets the rewards, and does not overtake it.
+    Bystander,
+    /// All arms stay on their sides of a fence.
+    Fence,
 }
 
 /// After k more pulls, the sum must be above `base + slope * k`. It says nothing of k beyond `steps`.
@@ -80,5 +85,57 @@ impl Line {
     #[inline(always)]
     pub fn or(self, other: Option<Line>) -> Self {
         other.filter(|other| other.base < self.base).unwrap_or(self)
+    }
+}
+
+/// Where a policy's barrier wants the sum to stay.
+#[derive(Clone, Copy)]
+pub struct Corridor {
+    pub floor: Line,
+    pub ceiling: Option<Line>,
+}
+
+impl Corridor {
+    /// It holds any sum.
+    pub const OPEN: Self = Corridor {
+        floor: Line { base: LOWEST, slope: 0.0, steps: u64::MAX, reason: Reason::Round },
+        ceiling: None,
+    };
+
+    /// Keeps m + c/√n below `level` for `steps` pulls, with c of either sign.
+    #[inline(always)]
+    pub fn below(seen: ArmStats, steps: u64, c: f64, level: f64) -> Self {
+        let seen = ArmStats { width: 1.0 / seen.n.sqrt(), ..seen };
+        Corridor::under(Line::curve(Reason::Bystander, seen, steps, -c, -level))
+    }
+
+    /// The negated sum must clear the `ceiling`, and there is no floor.
+    #[inline(always)]
+    pub fn under(ceiling: Line) -> Self {
+        Corridor { floor: Line { base: LOWEST, slope: 0.0, ..ceiling }, ceiling: Some(ceiling) }
+    }
+
+    #[inline(always)]
+    pub fn narrowed(self, by: f64) -> Self {
+        Corridor { floor: self.floor.raised(by), ceiling: self.ceiling.map(|line| line.raised(by)) }
+    }
+
+    /// What is left of it after so many pulls.
+    #[inline(always)]
+    pub fn after(self, pulls: u64) -> Self {
+        let rest = |line: Line| Line { base: line.at(pulls), ..line };
+        Corridor { floor: rest(self.floor), ceiling: self.ceiling.map(rest) }
+    }
+
+    /// Tests a group of eight in `sums`, whose first entry is the sum after one pull.
+    #[inline(always)]
+    pub fn holds<S: Simd>(self, simd: S, sums: &[f64], group: usize) -> mask64x8<S> {
+        let k = f64x8::from_fn(simd, |lane| (8 * group + lane + 1) as f64);
+        let sums = f64x8::from_slice(simd, &sums[8 * group..][..8]);
+        let above = sums.simd_gt(k * self.floor.slope + self.floor.base);
+        match self.ceiling {
+            Some(ceiling) => above & (-sums).simd_gt(k * ceiling.slope + ceiling.base),
+            None => above,
+        }
     }
 }

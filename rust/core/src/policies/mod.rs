@@ -4,6 +4,7 @@
 mod clock;
 mod divergence;
 mod draws;
+mod fence;
 mod line;
 mod notes;
 mod policy;
@@ -40,7 +41,8 @@ mod ucb_alpha;
 mod ucl;
 mod uniform;
 
-pub use line::{Line, Reason, slack};
+pub use fence::{Fence, Leeway};
+pub use line::{Corridor, Line, Reason, slack};
 pub use notes::{Change, MANY_ARMS, Notes, Race};
 pub use policy::{Build, Policy};
 pub use spec::{Entry, Maker, Spec, Visitor};

@@ -1,6 +1,6 @@
 //! What a policy is to the engines that play it.
 
-use super::{Clock, Line, Notes, clock::ClockTable};
+use super::{Clock, Corridor, Fence, Leeway, Line, Notes, clock::ClockTable};
 use crate::memory::view::View;
 use crate::memory::{Abreast, Opening, Sure, Width};
 use crate::random::{Coin, PolicyRng};
@@ -58,8 +58,11 @@ pub trait Policy: Sized + Send + Sync + 'static {
     const LIVE: bool = true;
     /// Whether it can take rewards that arrive after later choices.
     const LATE: bool = true;
-    /// Whether it has a `sure`.
+    /// Whether it has a `fence`.
+    const FENCE: bool = false;
+    /// Whether a `sure` is compiled for it, and whether that reads the normal draws which `decide` would take.
     const SURE: bool = false;
+    const NORMALS: bool = false;
 
     fn opening(&self) -> Opening {
         Opening::Rounds(1)
@@ -98,8 +101,13 @@ pub trait Policy: Sized + Send + Sync + 'static {
         self.choose(view, rng)
     }
 
-    /// For eight runs at once: what `decide` would give without a random draw, in the runs where that is beyond doubt.
-    /// It takes the level from `runs`.
+    /// Whether `sure` may be asked, given the policy's options.
+    fn has_sure(&self) -> bool {
+        Self::SURE
+    }
+
+    /// For eight runs at once: what `decide` would give without breaking a tie, in the runs where that is beyond doubt.
+    /// It takes the level and the noise from `runs`.
     #[inline(always)]
     fn sure<S: Simd>(&self, runs: Abreast<S>) -> Sure<S> {
         Sure::never(runs.simd)
@@ -111,6 +119,24 @@ pub trait Policy: Sized + Send + Sync + 'static {
     #[inline(always)]
     fn barrier<S: Simd>(&self, _view: View<S>, _arm: usize, _steps: u64) -> Option<Line> {
         None
+    }
+
+    /// Asked after `choose` gave `arm`. Promises that `choose` would give it again, without a random draw, for any
+    /// statistics in which all arms are on their sides of the fence. They need not be so now.
+    #[inline(always)]
+    fn fence<S: Simd>(&self, _view: View<S>, _arm: usize, _leeway: Leeway) -> Option<Fence> {
+        None
+    }
+
+    /// Promises what `barrier` does, but while the rewards of an `other` arm arrive and its sum stays in the corridor.
+    #[inline(always)]
+    fn bystander<S: Simd>(
+        &self,
+        view: View<S>,
+        (arm, other): (usize, usize),
+        steps: u64,
+    ) -> Option<Corridor> {
+        self.fence(view, arm, Leeway::for_rivals(steps))?.corridor(view, (arm, other), steps)
     }
 
     /// For a rule that first tosses a coin: the barrier holds only while it comes up false,

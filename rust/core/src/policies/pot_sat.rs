@@ -1,6 +1,9 @@
 //! Pot-Sat: Algorithm 4 of the paper, with the potential ψ(x) = x^power.
 
-use super::{Build, Change, Line, NoOptions, Notes, Policy, Setting, simple_sat::SimpleSat, wheel::Wheel};
+use super::{
+    Build, Change, Fence, Leeway, Line, NoOptions, Notes, Policy, Setting, simple_sat::SimpleSat,
+    wheel::Wheel,
+};
 use crate::memory::stats::Stats;
 use crate::random::{PolicyRng, Words, unit};
 use crate::{cpu::seldom, memory::view::View};
@@ -82,6 +85,7 @@ impl Notes for PotSat {
 }
 
 impl Policy for PotSat {
+    const FENCE: bool = true;
     const LEAPS: bool = true;
     const WIDTHS: bool = false;
 
@@ -109,5 +113,10 @@ impl Policy for PotSat {
     #[inline(always)]
     fn barrier<S: Simd>(&self, view: View<S>, arm: usize, steps: u64) -> Option<Line> {
         self.simple.barrier(view, arm, steps)
+    }
+
+    #[inline(always)]
+    fn fence<S: Simd>(&self, view: View<S>, arm: usize, leeway: Leeway) -> Option<Fence> {
+        self.simple.fence(view, arm, leeway)
     }
 }

@@ -22,16 +22,16 @@ pub struct RisingLevel {
     last: ((f64, usize), f64),
 }
 
-/// The most-played arm, of equals that with the largest mean, and its n.
+/// The most-played arm, of equals that with the largest mean, with its n and that mean.
 #[derive(Default)]
-struct Favourite(Option<(usize, f64)>);
+struct Favourite(Option<(usize, f64, f64)>);
 
 impl Notes for Favourite {
     #[inline(always)]
     fn note<S: Simd>(&mut self, view: View<S>, Change { arm, is: mean, .. }: Change) {
-        let (Some((leader, most)), n) = (self.0, view.stats.get(arm).n) else { return };
-        if n > most || (n == most && arm != leader && mean > view.stats.get(leader).mean) {
-            self.0 = Some((arm, n));
+        let (Some((leader, most, best)), n) = (self.0, view.stats.get(arm).n) else { return };
+        if n > most || (n == most && arm != leader && mean > best) {
+            self.0 = Some((arm, n, mean));
         } else if arm == leader {
             self.forget();
         }
@@ -45,14 +45,14 @@ impl Notes for Favourite {
 impl Favourite {
     #[inline(always)]
     fn find<S: Simd>(&mut self, view: View<S>) -> usize {
-        if let Some((arm, _)) = self.0 {
+        if let Some((arm, ..)) = self.0 {
             return arm;
         }
-        let (most, Podium { arm, .. }) = apart!(view.simd, {
+        let (most, Podium { arm, top, .. }) = apart!(view.simd, {
             let most = view.max(each!(|arms| only(arms.mean.simd_gt(f64::NEG_INFINITY), arms.n)));
             (most, view.podium(each!(|arms| only(arms.n.simd_eq(most), arms.mean))))
         });
-        self.0 = Some((arm, most));
+        self.0 = Some((arm, most, top));
         arm
     }
 }
@@ -113,7 +113,7 @@ impl Policy for RisingLevel {
     /// The favourite's z is minus the span, so it stays while the level that it sets is above every other m + span/√n.
     #[inline(always)]
     fn barrier<S: Simd>(&self, view: View<S>, arm: usize, steps: u64) -> Option<Line> {
-        let (seen, (leader, _)) = (view.stats.get(arm), self.favourite.0?);
+        let (seen, (leader, ..)) = (view.stats.get(arm), self.favourite.0?);
         if arm != leader {
             return None;
         }

@@ -1,6 +1,6 @@
 //! RS, risk-sensitive satisficing (Tamatsukuri and Takahashi, 2019).
 
-use super::{Build, Line, NoOptions, Notes, Policy, Reason, Setting, notes::Race};
+use super::{Build, Corridor, Line, NoOptions, Notes, Policy, Reason, Setting, notes::Race};
 use crate::{cpu::each, memory::view::View, random::PolicyRng};
 use fearless_simd::Simd;
 
@@ -35,5 +35,12 @@ impl Policy for Rs {
     #[inline(always)]
     fn barrier<S: Simd>(&self, view: View<S>, arm: usize, _steps: u64) -> Option<Line> {
         Some(Line::flat(Reason::Index, view.stats.get(arm), self.level).raised(self.race.rival()))
+    }
+
+    #[inline(always)]
+    fn bystander<S: Simd>(&self, view: View<S>, (_, other): (usize, usize), _steps: u64) -> Option<Corridor> {
+        Some(Corridor::under(
+            Line::flat(Reason::Bystander, view.stats.get(other), -self.level).raised(-self.race.best()),
+        ))
     }
 }

@@ -4,7 +4,9 @@ use super::divergence::within;
 use super::imed::{self, Imed};
 use super::notes::{Memo, Race};
 use super::unit::{Model, Unit};
-use super::{Build, Clock, Line, Notes, Policy, Reason, Setting, line::slack, sat_ucb::sure_z};
+use super::{
+    Build, Clock, Corridor, Fence, Leeway, Line, Notes, Policy, Reason, Setting, line::slack, sat_ucb::sure_z,
+};
 use crate::memory::{Abreast, Sure, Width};
 use crate::{cpu::each, math::kl, memory::stats::ArmStats, memory::view::View, random::PolicyRng};
 use fearless_simd::prelude::*;
@@ -41,6 +43,7 @@ impl Build for SatImed {
 }
 
 impl Policy for SatImed {
+    const FENCE: bool = true;
     const LEAPS: bool = true;
     const SURE: bool = true;
     const ROOTS: bool = true;
@@ -76,13 +79,15 @@ impl Policy for SatImed {
         self.imed.choose(view, rng)
     }
 
+    fn has_sure(&self) -> bool {
+        self.model == Model::Gaussian
+    }
+
     #[inline(always)]
     fn sure<S: Simd>(&self, runs: Abreast<S>) -> Sure<S> {
-        if self.model != Model::Gaussian {
-            return Sure::never(runs.simd);
-        }
-        let (by_z, low, _) = sure_z(runs);
-        by_z.only_if(low.simd_ge(-self.doubt.at(runs.t)))
+        let ((by_z, low, high), doubt) = (sure_z(runs), self.doubt.abreast(runs));
+        let (by_z, is_doubted) = (by_z.only_if(low.simd_ge(-doubt * doubt)), high.simd_lt(-doubt * doubt));
+        if is_doubted.any_true() { by_z.or(self.imed.sure(runs).only_if(is_doubted)) } else { by_z }
     }
 
     #[inline(always)]
@@ -109,5 +114,45 @@ impl Policy for SatImed {
         }
         // Pinsker's inequality gives ζ ≥ 2z for a good arm. The margin covers kl's cancellation near the level.
         Some(Line::curve(Reason::Good, seen, steps, 0.5 * depth, self.level + 1e-7))
+    }
+
+    #[inline(always)]
+    fn fence<S: Simd>(&self, view: View<S>, arm: usize, leeway: Leeway) -> Option<Fence> {
+        if !self.by_zeta {
+            return None;
+        } else if self.model == Model::Gaussian {
+            let least = self.z.rival().max(-self.doubt.at(view.t()));
+            return Some(Fence::at(self.level, leeway.bar(least, self.z.best())));
+        }
+        // A good arm's ζ lies between 2z and z√(2/(q(1 − q))). The margins cover kl's cancellation near the level.
+        let (seen, q) = (view.stats.get(arm), self.unit.rate(self.level));
+        let (rival, own) =
+            (view.rival(arm, each!(|arms| self.zetas.of(arms))), 2.0 * (seen.mean - self.level) * seen.root);
+        let bar = leeway.bar(2.0 * rival.max(0.0), own);
+        let (leader, rivals) =
+            ((self.level + 1e-7, 0.5 * bar), (self.level - 1e-7, bar * (0.5 * q * (1.0 - q)).sqrt()));
+        (bar > 0.0).then(|| Fence::new(leader, rivals, u64::MAX))
+    }
+
+    #[inline(always)]
+    fn bystander<S: Simd>(
+        &self,
+        view: View<S>,
+        (arm, other): (usize, usize),
+        steps: u64,
+    ) -> Option<Corridor> {
+        if self.by_zeta {
+            return self.fence(view, arm, Leeway::for_rivals(steps))?.corridor(view, (arm, other), steps);
+        } else if self.model != Model::Gaussian {
+            return None;
+        }
+        // While no arm is worth playing, IMED chooses.
+        let depth = self.doubt.at(view.t() + steps) * (1.0 + slack(1.0));
+        if self.z.best() >= -depth {
+            return None;
+        }
+        let doubted = Corridor::below(view.stats.get(other), steps, depth, self.level).ceiling?;
+        let Corridor { floor, ceiling } = self.imed.bystander(view, (arm, other), steps)?;
+        Some(Corridor { floor, ceiling: Some(doubted.and(ceiling?)) })
     }
 }

@@ -1,7 +1,9 @@
 //! Sat-UCB: Algorithm 2 of the paper, with the exploitation rules of its section 4.1.
 
 use super::notes::{Good, Race, Roster};
-use super::{Build, Line, Notes, Policy, Reason, Setting, line::slack, rival::Rival, ucb1::Ucb1};
+use super::{
+    Build, Fence, Leeway, Line, Notes, Policy, Reason, Setting, line::slack, rival::Rival, ucb1::Ucb1,
+};
 use crate::cpu::{apart, each};
 use crate::memory::view::{View, only};
 use crate::memory::{Abreast, Sure};
@@ -44,10 +46,13 @@ impl Build for SatUcb {
     }
 }
 
-/// The arm with the largest z, and a bound below and above that.
+/// The arm with the largest z, and a bound below and above its z·|z|, which needs no root.
 #[inline(always)]
 pub(super) fn sure_z<S: Simd>(runs: Abreast<S>) -> (Sure<S>, f64x8<S>, f64x8<S>) {
-    runs.winner(1e-280, each!(|arm| (arm.mean - runs.level) * arm.root))
+    runs.winner(
+        f64x8::splat(runs.simd, 1e-280),
+        each!(|arm| (arm.mean - runs.level) * (arm.mean - runs.level).abs() * arm.n),
+    )
 }
 
 impl SatUcb {
@@ -111,6 +116,18 @@ impl SatUcb {
         }
     }
 
+    /// After `exploit` gave the arm.
+    #[inline(always)]
+    pub(super) fn fence_for_good<S: Simd>(&self, view: View<S>, arm: usize, leeway: Leeway) -> Fence {
+        let (level, seen, is_alone) = (self.level, view.stats.get(arm), self.good.count() == 1);
+        let rival = |least: f64| if is_alone { least } else { self.contest.rival().max(least) };
+        match self.rule {
+            Exploit::Fraction => Fence::at(level, leeway.bar(rival(0.0), (seen.mean - level) * seen.root)),
+            Exploit::Mean => Fence::at(leeway.bar(rival(level), seen.mean), 0.0),
+            Exploit::Ucb => Fence::at(level, 0.0),
+        }
+    }
+
     /// Line 6, if there is a choice among the hopeful arms.
     #[inline(always)]
     fn explore<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng) -> Option<usize> {
@@ -130,6 +147,7 @@ impl SatUcb {
 }
 
 impl Policy for SatUcb {
+    const FENCE: bool = true;
     const LEAPS: bool = true;
     const SURE: bool = true;
     const ROOTS: bool = true;
@@ -174,6 +192,15 @@ impl Policy for SatUcb {
         match self.good.count() {
             0 => exploring(self.ucb.rival(view, steps)),
             _ => Some(self.exploiting(view, arm, steps, exploring)),
+        }
+    }
+
+    /// While no rival is hopeful, all three branches of the rule give the arm with the best UCB.
+    #[inline(always)]
+    fn fence<S: Simd>(&self, view: View<S>, arm: usize, leeway: Leeway) -> Option<Fence> {
+        match self.good.count() {
+            0 => Some(self.ucb.fence_below(view, leeway, self.level)),
+            _ => Some(self.fence_for_good(view, arm, leeway)),
         }
     }
 }

@@ -1,11 +1,13 @@
 //! Sat-UCB⁺: Algorithm 3 of the paper, in both of its readings.
 
 use super::sat_ucb::{self, Exploit, SatUcb, sure_z};
-use super::{Build, Line, Notes, Policy, Reason, Setting, line::slack, notes::Race, rival::Rival};
+use super::{
+    Build, Fence, Leeway, Line, Notes, Policy, Reason, Setting, line::slack, notes::Race, rival::Rival,
+};
 use crate::{
     cpu::{apart, each},
     memory::view::View,
-    memory::{Abreast, ROUGHNESS, Sure},
+    memory::{Abreast, LEAST_N, ROUGHNESS, Sure},
     random::PolicyRng,
 };
 use fearless_simd::prelude::*;
@@ -65,6 +67,7 @@ impl SatUcbPlus {
 }
 
 impl Policy for SatUcbPlus {
+    const FENCE: bool = true;
     const LEAPS: bool = true;
     const SURE: bool = true;
     const ROOTS: bool = true;
@@ -96,7 +99,7 @@ impl Policy for SatUcbPlus {
 
     #[inline(always)]
     fn sure<S: Simd>(&self, runs: Abreast<S>) -> Sure<S> {
-        let ((by_z, low, high), c) = (sure_z(runs), self.base.ucb.radius.at(runs.t));
+        let ((by_z, low, high), c) = (sure_z(runs), self.base.ucb.radius.abreast(runs));
         let (good, none_good) = (self.base.surely_exploiting(by_z, low), high.simd_lt(0.0));
         if !none_good.any_true() {
             return good;
@@ -105,7 +108,7 @@ impl Policy for SatUcbPlus {
         }
         // As in `is_hopeful`, since no n is above t.
         let margin = (runs.level.abs() * (runs.t as i64 as f64).sqrt() + c) * ROUGHNESS;
-        let hopeful = (low + c).simd_gt(margin);
+        let hopeful = low.simd_gt((margin - c) * (margin - c).abs());
         let sure = good.or(by_z.only_if(none_good & hopeful));
         if hopeful.all_true() { sure } else { sure.or(self.base.surely_hopeless(runs)) }
     }
@@ -120,6 +123,26 @@ impl Policy for SatUcbPlus {
             0 if ucb.race.leader() == arm => exploring(ucb.rival(view, steps)),
             0 => None,
             _ => Some(self.base.exploiting(view, arm, steps, exploring)),
+        }
+    }
+
+    #[inline(always)]
+    fn fence<S: Simd>(&self, view: View<S>, arm: usize, leeway: Leeway) -> Option<Fence> {
+        let (level, t) = (self.base.level, view.t());
+        let leeway = Leeway { steps: leeway.steps.min(t), ..leeway };
+        match self.base.good.count() {
+            // No rival is good, and the arm stays as hopeful as the runner-up is now.
+            0 if self.by_z => {
+                let bar = (level, leeway.bar(self.z.rival(), self.z.best()));
+                Some(Fence::new(bar, bar, leeway.steps))
+            }
+            0 => {
+                // As in `exploring`. No n is above t, and none is below the least that fading leaves.
+                let most = ((t + leeway.steps) as i64 as f64 / LEAST_N).sqrt();
+                let margin = slack(level.abs() + 8.0 * self.base.ucb.radius.at(t)) * most;
+                Some(self.base.ucb.fence_below(view, leeway, level - margin))
+            }
+            _ => Some(self.base.fence_for_good(view, arm, leeway)),
         }
     }
 }

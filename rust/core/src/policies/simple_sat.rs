@@ -1,7 +1,7 @@
 //! Simple-Sat: Algorithm 1 of the paper.
 
 use super::notes::{Good, Race};
-use super::{Build, Line, NoOptions, Notes, Policy, Reason, Setting};
+use super::{Build, Fence, Leeway, Line, NoOptions, Notes, Policy, Reason, Setting};
 use crate::{cpu::each, memory::view::View, random::PolicyRng};
 use fearless_simd::prelude::*;
 
@@ -32,6 +32,7 @@ impl SimpleSat {
 }
 
 impl Policy for SimpleSat {
+    const FENCE: bool = true;
     const LEAPS: bool = true;
     const WIDTHS: bool = false;
 
@@ -52,5 +53,11 @@ impl Policy for SimpleSat {
     fn barrier<S: Simd>(&self, view: View<S>, arm: usize, _steps: u64) -> Option<Line> {
         let rival = if self.good.count() > 1 { self.means.rival() } else { self.level };
         Some(Line::flat(Reason::Mean, view.stats.get(arm), rival))
+    }
+
+    #[inline(always)]
+    fn fence<S: Simd>(&self, view: View<S>, arm: usize, leeway: Leeway) -> Option<Fence> {
+        let rival = if self.good.count() > 1 { self.means.rival() } else { self.level };
+        Some(Fence::at(leeway.bar(rival, view.stats.get(arm).mean).max(self.level), 0.0))
     }
 }

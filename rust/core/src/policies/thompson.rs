@@ -2,9 +2,9 @@
 
 use super::unit::{Model, Unit};
 use super::{Build, Notes, Opening, Policy, Setting, draws::Draws, notes::Shapes};
-use crate::memory::Width;
-use crate::{memory::view::View, random::PolicyRng};
-use fearless_simd::Simd;
+use crate::memory::{Abreast, Sure, WIDEST, Width};
+use crate::{cpu::each, memory::view::View, random::PolicyRng};
+use fearless_simd::{f32x8, prelude::*};
 
 #[derive(Clone, Copy, Debug, serde::Deserialize)]
 pub struct Options {
@@ -46,6 +46,8 @@ impl Policy for Thompson {
     const BARRIER: bool = false;
     /// A choice is so quick that this saves a third, as `python -m benches skipping` shows.
     const OWN_LOOP: bool = true;
+    const SURE: bool = true;
+    const NORMALS: bool = true;
 
     fn opening(&self) -> Opening {
         Opening::Rounds(u64::from(self.model == Model::Gaussian))
@@ -68,5 +70,23 @@ impl Policy for Thompson {
     #[inline(always)]
     fn choose<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng) -> usize {
         self.draws.winner(view, rng)
+    }
+
+    fn has_sure(&self) -> bool {
+        self.model == Model::Gaussian
+    }
+
+    #[inline(always)]
+    fn sure<S: Simd>(&self, runs: Abreast<S>) -> Sure<S> {
+        let scale = runs.noise * runs.width_scale;
+        // No normal draw is as large as 8.
+        runs.winner(
+            runs.noise * (8.0 * WIDEST),
+            each!(|arm| {
+                let (low, high) = f32x8::load_array_ref(runs.simd, &runs.normals[arm.number]).widen();
+                (arm.width * scale).mul_add(low.combine(high), arm.mean)
+            }),
+        )
+        .0
     }
 }

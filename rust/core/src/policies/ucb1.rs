@@ -1,6 +1,8 @@
 //! UCB1 (Auer, Cesa-Bianchi and Fischer, 2002), with the confidence width of the paper's equation 1.
 
-use super::{Build, Clock, Line, Notes, Policy, Setting, line::slack, notes::Race, rival::Rival};
+use super::{
+    Build, Clock, Fence, Leeway, Line, Notes, Policy, Setting, line::slack, notes::Race, rival::Rival,
+};
 use crate::cpu::{each, vectorized};
 use crate::memory::{Abreast, Sure};
 use crate::{math::log_f, memory::view::View, random::PolicyRng};
@@ -80,7 +82,7 @@ impl Ucb1 {
     /// The arm with the largest UCB, and a bound above that.
     #[inline(always)]
     pub(super) fn sure_winner<S: Simd>(&self, runs: Abreast<S>) -> (Sure<S>, f64x8<S>) {
-        let (winner, _, high) = runs.winner_by_ucb(self.radius.at(runs.t));
+        let (winner, _, high) = runs.winner_by_ucb(self.radius.abreast(runs));
         (winner, high)
     }
 
@@ -89,6 +91,15 @@ impl Ucb1 {
     pub(super) fn winner<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng) -> usize {
         let c = self.c;
         self.race.winner(view, rng, each!(move |arms| arms.ucb(c)))
+    }
+
+    /// After `run`: a fence between the winner's UCB and the others', which also keeps those below `cap`.
+    #[inline(always)]
+    pub(super) fn fence_below<S: Simd>(&self, view: View<S>, leeway: Leeway, cap: f64) -> Fence {
+        let bar = leeway.bar(self.race.rival(), self.race.best().min(cap)).min(cap);
+        // The fence should end about when the runner-up would creep up to it.
+        let steps = leeway.steps.min(((bar - self.race.rival()) / (self.slope * self.widest)) as u64);
+        Fence::new((bar, -self.radius.at(view.t())), (bar, -self.radius.at(view.t() + steps)), steps)
     }
 
     /// The winner's rivals. Most leads are too short to repay a closer look at them.
@@ -106,6 +117,7 @@ impl Ucb1 {
 }
 
 impl Policy for Ucb1 {
+    const FENCE: bool = true;
     const LEAPS: bool = true;
     const SURE: bool = true;
 
@@ -128,5 +140,10 @@ impl Policy for Ucb1 {
     #[inline(always)]
     fn barrier<S: Simd>(&self, view: View<S>, arm: usize, steps: u64) -> Option<Line> {
         Some(self.rival(view, steps).beaten(view.stats.get(arm)))
+    }
+
+    #[inline(always)]
+    fn fence<S: Simd>(&self, view: View<S>, _arm: usize, leeway: Leeway) -> Option<Fence> {
+        Some(self.fence_below(view, leeway, f64::INFINITY))
     }
 }

@@ -1,6 +1,6 @@
 //! Deterministic UCL (Reverdy, Srivastava and Leonard, 2014).
 
-use super::{Build, Line, Notes, Policy, Setting, rival::Rival, ucb1::Ucb1};
+use super::{Build, Fence, Leeway, Line, Notes, Policy, Setting, rival::Rival, ucb1::Ucb1};
 use crate::memory::view::{Arms, View};
 use crate::memory::{Abreast, Sure, Width};
 use crate::{cpu::each, math::upper_quantile, memory::stats::ArmStats, random::PolicyRng, target::sign};
@@ -71,6 +71,7 @@ impl Ucl {
 }
 
 impl Policy for Ucl {
+    const FENCE: bool = true;
     const LEAPS: bool = true;
     const SURE: bool = true;
 
@@ -92,9 +93,13 @@ impl Policy for Ucl {
         view.argmax(rng, each!(|arms| self.limit(arms, c)))
     }
 
+    fn has_sure(&self) -> bool {
+        self.prior.is_none()
+    }
+
     #[inline(always)]
     fn sure<S: Simd>(&self, runs: Abreast<S>) -> Sure<S> {
-        if self.prior.is_none() { self.flat.sure(runs) } else { Sure::never(runs.simd) }
+        self.flat.sure(runs)
     }
 
     #[inline(always)]
@@ -103,5 +108,10 @@ impl Policy for Ucl {
             None => self.flat.barrier(view, arm, steps),
             Some(_) => self.leads(view, arm, (view.t(), steps), None),
         }
+    }
+
+    #[inline(always)]
+    fn fence<S: Simd>(&self, view: View<S>, arm: usize, leeway: Leeway) -> Option<Fence> {
+        if self.prior.is_none() { self.flat.fence(view, arm, leeway) } else { None }
     }
 }

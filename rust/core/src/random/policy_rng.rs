@@ -3,8 +3,8 @@
 use super::posterior::{Normals, Sketch};
 use super::tickets::{self, MOST, Pairs, Tickets};
 use super::{Key, Purpose, Words, beta, units_below};
-use crate::{cpu::Row, cpu::seldom};
-use fearless_simd::{Fallback, prelude::*};
+use crate::{cpu::Row, cpu::each, cpu::for_lanes, cpu::seldom};
+use fearless_simd::{Fallback, f32x4, prelude::*};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
 use serde::{Deserialize, Serialize};
@@ -98,7 +98,48 @@ impl PolicyRng {
     /// `count` standard normal draws, and then at least eight finite numbers that are not to be used.
     #[inline(always)]
     pub fn normals<S: Simd>(&mut self, simd: S, count: usize) -> &[f32] {
+        self.used = true;
         self.normals.take(simd, count)
+    }
+
+    /// The same draws from each of up to eight generators that is `asked`, as a bit. Row i gets the i-th draw of each.
+    #[inline(always)]
+    pub fn normals_abreast<S: Simd>(
+        simd: S,
+        (asked, rngs): (u64, &mut [Self]),
+        count: usize,
+        rows: &mut Vec<[f32; 8]>,
+    ) {
+        rows.resize(count.next_multiple_of(4), [0.0; 8]);
+        let rows = rows.as_chunks_mut::<4>().0;
+        let (mut draws, mut rngs) = ([None; 8], rngs.iter_mut());
+        for_lanes(
+            8,
+            each!(|lane| if let Some(rng) = rngs.next()
+                && asked >> lane & 1 == 1
+            {
+                draws[lane] = Some(&rng.normals.take(simd, count).as_chunks::<4>().0[..rows.len()]);
+            }),
+        );
+        // The other lanes may hold anything.
+        let Some(any) = draws.into_iter().flatten().next() else { return };
+        let draws = draws.map(|draws| draws.unwrap_or(any));
+        for (group, rows) in rows.iter_mut().enumerate() {
+            for first in [0, 4] {
+                let load = each!(|lane| f32x4::load_array_ref(simd, &draws[first + lane as usize][group]));
+                let ((ac, ac2), (bd, bd2)) = (load(0).interleave(load(2)), load(1).interleave(load(3)));
+                let ((zero, one), (two, three)) = (ac.interleave(bd), ac2.interleave(bd2));
+                zero.store_slice(&mut rows[0][first..][..4]);
+                one.store_slice(&mut rows[1][first..][..4]);
+                two.store_slice(&mut rows[2][first..][..4]);
+                three.store_slice(&mut rows[3][first..][..4]);
+            }
+        }
+    }
+
+    /// The next so many normal draws will be those that were just taken.
+    pub fn put_back(&mut self, count: usize) {
+        self.normals.put_back(count);
     }
 
     /// The same draws, for a caller without a CPU level.
@@ -110,6 +151,7 @@ impl PolicyRng {
     /// The same draws, for a caller that needs only a few of many.
     #[inline(always)]
     pub fn sketch<S: Simd>(&mut self, simd: S, count: usize) -> Sketch<'_> {
+        self.used = true;
         self.normals.sketch(simd, count)
     }
 
@@ -122,6 +164,7 @@ impl PolicyRng {
     /// What `beta` would give for each of the first `count` pairs in turn.
     #[inline(always)]
     pub fn betas<S: Simd>(&mut self, simd: S, pairs: &[Pairs], mut count: usize, out: &mut [Row]) {
+        self.used = true;
         let tickets = tickets(&mut self.tickets, &mut self.scalar);
         for (pairs, out) in pairs.chunks(MOST / 8).zip(out.chunks_mut(MOST / 8)) {
             let ([x, y, e], mut doubtful) = (tickets.take(simd, count.min(MOST)), 0);
@@ -141,7 +184,7 @@ impl PolicyRng {
         }
     }
 
-    /// Whether a word was drawn since the last call. A random choice seldom starts a stretch.
+    /// Whether anything was drawn since the last call. A random choice seldom starts a stretch.
     #[inline(always)]
     pub fn take_used(&mut self) -> bool {
         std::mem::take(&mut self.used)

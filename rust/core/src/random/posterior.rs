@@ -68,6 +68,10 @@ impl Normals {
         &cache.numbers[first..]
     }
 
+    pub fn put_back(&mut self, count: usize) {
+        self.used -= count;
+    }
+
     #[inline(always)]
     pub fn sketch<S: Simd>(&mut self, simd: S, count: usize) -> Sketch<'_> {
         let (cache, first) = self.spend(simd, count, true);

@@ -21,8 +21,9 @@ impl<'a> Visitor for Find<'a> {
 
     fn visit<P: Build>(self, maker: Maker<P>) -> Self::Output {
         let (job, leaps) = (self.job, self.job.skipping == Skipping::Leap);
+        let suits = if leaps { P::LEAPS && job.is_plain() } else { job.is_plain() || barrier::is_fed::<P>() };
         // The constant comes first, so that nothing below is compiled for any other policy.
-        if !P::OWN_LOOP || !job.can_skip() || (leaps && !P::LEAPS) {
+        if !P::OWN_LOOP || job.skipping == Skipping::Never || !suits {
             return None;
         }
         let widths = maker.make(job.aim(0)).widths(if P::WIDTHS || leaps { self.entries } else { 0 });

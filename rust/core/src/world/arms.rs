@@ -93,6 +93,19 @@ impl Arm {
         }
     }
 
+    /// Gives the bits of `reward` for eight draws.
+    #[inline(always)]
+    pub fn rewards<S: Simd>(&self, draws: f64x8<S>, means: f64x8<S>) -> f64x8<S> {
+        match self.shape {
+            Shape::Bernoulli { .. } => {
+                let (win, loss) = (f64x8::splat(draws.simd, self.factor), f64x8::splat(draws.simd, 0.0));
+                draws.simd_lt(means * self.factor).select(win, loss)
+            }
+            Shape::Gaussian | Shape::StudentT { .. } => means + draws,
+            _ => means * draws,
+        }
+    }
+
     /// What is known of its streak before any pull: it never ends if no draw can move the reward.
     #[inline]
     pub fn streak(&self) -> Streak {

@@ -4,10 +4,10 @@ use super::World;
 use fearless_simd::{f64x8, prelude::*};
 
 /// Step t has place (t − 1) mod this in its span.
-pub const SPAN: usize = 64;
+pub const SPAN: usize = 256;
 
-/// A number for each step of a span, and room to go on for eight from the last.
-pub type Steps = [f64; SPAN + 7];
+/// A number for each step of a span, and room to go on for 16 from the last.
+pub type Steps = [f64; SPAN + 15];
 
 /// Far more than rounding can move a drifting mean by, as a share of its ends.
 const ROUNDING: f64 = 1e-14;
@@ -43,10 +43,14 @@ impl Motion {
         self.lines[arm].0 + self.lines[arm].1 * self.shares[place_in_span(t)]
     }
 
-    /// The arm's means at the eight steps from `t`. Those from `until` on are not to be used.
+    /// The arm's means at the 16 steps from `t`. Those from `until` on are not to be used.
     #[inline(always)]
-    pub fn means<S: Simd>(&self, simd: S, arm: usize, t: u64) -> f64x8<S> {
-        f64x8::from_slice(simd, &self.shares[place_in_span(t)..][..8]) * self.lines[arm].1 + self.lines[arm].0
+    pub fn means<S: Simd>(&self, simd: S, arm: usize, t: u64) -> [f64x8<S>; 2] {
+        let ((from, gain), shares) = (self.lines[arm], &self.shares[place_in_span(t)..][..16]);
+        [
+            f64x8::from_slice(simd, &shares[..8]) * gain + from,
+            f64x8::from_slice(simd, &shares[8..]) * gain + from,
+        ]
     }
 
     /// Moves `until` on, at most to the end of its span.

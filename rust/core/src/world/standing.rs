@@ -3,7 +3,7 @@
 /// max(high − low, 0), where a few units in the last place count as zero.
 #[inline(always)]
 fn excess(high: f64, low: f64) -> f64 {
-    let size = high.abs().max(low.abs());
+    let size = if high.abs() > low.abs() { high.abs() } else { low.abs() };
     if high - low > 4.0 * (f64::from_bits(size.to_bits() + 1) - size) { high - low } else { 0.0 }
 }
 

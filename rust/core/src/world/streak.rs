@@ -27,6 +27,18 @@ impl Streak {
         }
     }
 
+    /// Takes in the `rewards` that follow `pulls` pulls, in place of any that it was given before. It must cover those pulls.
+    #[cold]
+    pub fn renote(&mut self, pulls: u64, rewards: &[f64]) {
+        self.length = pulls;
+        for (pulls, &reward) in (pulls..).zip(rewards) {
+            self.note(pulls, reward);
+            if !self.covers(pulls + 1) {
+                return;
+            }
+        }
+    }
+
     #[inline(always)]
     pub fn covers(self, pulls: u64) -> bool {
         pulls <= self.length

@@ -2,6 +2,7 @@
 
 mod cohort;
 mod environments;
+mod pilot;
 
 use crate::job::{Control, Job, Order, Skipping, pool};
 use crate::learner::index::terms::first_windows;
@@ -76,13 +77,16 @@ pub fn simulate<I: CompiledIndex, R: CompiledRule>(
 fn simulate_built_in(job: &Job, spec: &Spec, order: Order) -> Result<Outcome> {
     // A table pays only if its entries are read more than once.
     let entries = if order.runs.end.saturating_sub(order.runs.start) > 2 { job.table_entries() } else { 0 };
-    if let Some(play) = built_in::find(job, spec, entries) {
-        return pool::share(job, order, INTERLEAVED, &*play);
-    }
-    let policy = BuiltInPolicy::new(spec, job.aim(0), entries);
-    require(job.skipping != Skipping::Leap, "the leap engine cannot play this")?;
+    let policy = BuiltInPolicy::new(spec, job.aim(0), 0);
     require(policy.live || job.options.is_steady(), "this policy cannot forget, or estimate the noise")?;
     require(policy.late || job.feedback == Feedback::AT_ONCE, "this policy cannot take late feedback")?;
+    if !pilot::prefers_cohorts(job, spec, &order, policy.is_abreast(&job.options, job.arms))?
+        && let Some(play) = built_in::find(job, spec, entries)
+    {
+        return pool::share(job, order, INTERLEAVED, &*play);
+    }
+    require(job.skipping != Skipping::Leap, "the leap engine cannot play this")?;
+    let policy = BuiltInPolicy::new(spec, job.aim(0), entries);
     let learner = |runs: Range<u64>| {
         let aims: Vec<_> = runs.map(|run| job.aim(run)).collect();
         BuiltInLearner::new(&policy, job.cpu, &aims).abreast(&job.options, job.arms)
@@ -110,9 +114,7 @@ fn by_cohorts<L: Learner<Knowledge>>(
     play: impl Fn(Range<u64>) -> Result<Cohort<L>>,
 ) -> Result<Outcome> {
     let mut outcome = Outcome::new(&job.measures, runs.clone().count())?;
-    let held = job.feedback.delay + job.feedback.batch + job.options.window.unwrap_or(0) as u64;
-    // Large runs go alone, to save memory.
-    let lanes = if job.arms <= 2000 && held.min(job.horizon()) <= 1 << 16 { LANES } else { 1 };
+    let lanes = if job.arms <= 2000 && !job.is_large() { LANES } else { 1 };
     for some in pieces(runs.clone(), lanes) {
         play(some.clone())?.add_to(job, &mut outcome, (some.start - runs.start) as usize);
     }

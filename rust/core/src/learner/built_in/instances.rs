@@ -12,11 +12,20 @@ pub trait Instances: Send {
     /// Starts the lane's instance afresh.
     fn rebuild(&mut self, lane: usize, aim: Aim) -> Width;
 
-    /// An arm for each lane, and as bits the lanes in which it is surely the policy's choice.
-    fn sure(&self, cpu: Cpu, knowledge: &Knowledge, arms: &mut [usize; LANES]) -> u64;
+    /// Sets an arm for each lane, and returns as bits the lanes in which it is surely the policy's choice. Only those of
+    /// them that are asked spend any draws.
+    fn sure(&mut self, asking: &mut Asking) -> u64;
 
     /// Keeps up the notes in the given lanes, and chooses in those of them that are asked.
     fn choose(&mut self, choosing: &mut Choosing);
+}
+
+pub struct Asking<'a> {
+    pub cpu: Cpu,
+    pub knowledge: &'a Knowledge,
+    pub asked: u64,
+    pub rngs: &'a mut [PolicyRng],
+    pub arms: &'a mut [usize; LANES],
 }
 
 pub struct Choosing<'a> {
@@ -35,6 +44,8 @@ pub struct Choosing<'a> {
 pub struct InstancesOf<P: Build> {
     pub maker: Maker<P>,
     pub policies: Vec<P>,
+    /// Room for the draws that `sure` takes.
+    pub normals: Vec<[f32; LANES]>,
 }
 
 impl<P: Build> Instances for InstancesOf<P> {
@@ -43,8 +54,8 @@ impl<P: Build> Instances for InstancesOf<P> {
         self.policies[lane].width()
     }
 
-    fn sure(&self, cpu: Cpu, knowledge: &Knowledge, arms: &mut [usize; LANES]) -> u64 {
-        if P::SURE { self.policies[0].sure_on(cpu, knowledge, arms) } else { 0 }
+    fn sure(&mut self, asking: &mut Asking) -> u64 {
+        if P::SURE { self.policies[0].sure_on(asking, &mut self.normals) } else { 0 }
     }
 
     fn choose(&mut self, choosing: &mut Choosing) {
@@ -56,10 +67,19 @@ impl<P: Build> Instances for InstancesOf<P> {
 /// parallel, and an edit rebuilds only those that it touches.
 trait OnCpu: Policy {
     #[inline(never)]
-    fn sure_on(&self, cpu: Cpu, knowledge: &Knowledge, arms: &mut [usize; LANES]) -> u64 {
-        on_cpu!(cpu, simd => {
-            let sure = self.sure(knowledge.abreast(simd));
-            *arms = sure.arms.to_array().map(|arm| arm as usize);
+    fn sure_on(&self, asking: &mut Asking, normals: &mut Vec<[f32; LANES]>) -> u64 {
+        on_cpu!(asking.cpu, simd => {
+            let Asking { knowledge, asked, ref mut rngs, ref mut arms, .. } = *asking;
+            let mut runs = knowledge.abreast(simd);
+            if Self::NORMALS {
+                PolicyRng::normals_abreast(simd, (asked, rngs), knowledge.arms(), normals);
+                runs.normals = normals;
+            }
+            let sure = self.sure(runs);
+            **arms = sure.arms.to_array().map(|arm| arm as usize);
+            if Self::NORMALS {
+                each_bit(asked & !sure.holds.bits(), rngs.len()).for_each(|lane| rngs[lane].put_back(knowledge.arms()));
+            }
             sure.holds.bits()
         })
     }

@@ -10,12 +10,10 @@ mod shown;
 pub use policy::BuiltInPolicy;
 
 use super::interface::{Learner, Request};
-use crate::memory::{
-    Aim, Knowledge, LANES, Memory, Needs, News, Opening, PolicyOptions, Width, stats::Stats,
-};
-use crate::policies::{Change, MANY_ARMS};
+use crate::memory::{Aim, Knowledge, LANES, Memory, Needs, News, Opening, PolicyOptions, stats::Stats};
+use crate::policies::Change;
 use crate::{Result, cpu::Cpu, random::PolicyRng};
-use instances::{Choosing, Instances};
+use instances::{Asking, Choosing, Instances};
 use shown::{Shown, Unnoted};
 use std::sync::Arc;
 
@@ -60,8 +58,7 @@ impl BuiltInLearner {
 
     /// Lets it use `sure`, for a driver that keeps all arms eligible.
     pub fn abreast(mut self, options: &PolicyOptions, arms: usize) -> Self {
-        // Among many arms the notes are quicker, unless each step makes them blank.
-        if self.policy.sure && !options.estimate_noise && (options.half_life.is_some() || arms < MANY_ARMS) {
+        if self.policy.is_abreast(options, arms) {
             self.tried_from = 0;
         }
         self
@@ -69,12 +66,19 @@ impl BuiltInLearner {
 
     /// Sets the arms that the policy is sure of, and returns the lanes that are left.
     #[inline(always)]
-    fn choose_if_sure(&mut self, knowledge: &Knowledge, request: Request, arms: &mut [usize]) -> u64 {
+    fn choose_if_sure(
+        &mut self,
+        knowledge: &Knowledge,
+        request: Request,
+        rngs: &mut [PolicyRng],
+        arms: &mut [usize],
+    ) -> u64 {
+        let (cpu, asked) = (self.cpu, request.asked);
         let sure = match arms.first_chunk_mut().filter(|_| request.asked == self.lanes) {
-            Some(arms) => self.instances.sure(self.cpu, knowledge, arms),
+            Some(arms) => self.instances.sure(&mut Asking { cpu, knowledge, asked, rngs, arms }),
             None => {
                 let mut all = [0; LANES];
-                let sure = self.instances.sure(self.cpu, knowledge, &mut all);
+                let sure = self.instances.sure(&mut Asking { cpu, knowledge, asked, rngs, arms: &mut all });
                 (0..LANES)
                     .zip(arms)
                     .filter(|(lane, _)| request.asks(*lane))
@@ -145,9 +149,7 @@ impl<M: Memory> Learner<M> for BuiltInLearner {
     }
 
     fn needs(&self) -> Needs {
-        let (policy, tries) = (&self.policy, self.tried_from == 0);
-        let widths = (tries && policy.width == Width::INVERSE_ROOT).then(|| policy.table.clone());
-        Needs { roots: tries && policy.roots, widths, ..policy.needs }
+        Needs { widths: self.policy.sure.clone().filter(|_| self.tried_from == 0), ..self.policy.needs }
     }
 
     /// A memory that is lent to `choose` is read there, and only as far as need be.
@@ -176,7 +178,7 @@ impl<M: Memory> Learner<M> for BuiltInLearner {
         let (mut lanes, mut behind) = (self.lanes, 0);
         if let Some(knowledge) = request.knowledge {
             if knowledge.pulls >= self.tried_from {
-                lanes = self.choose_if_sure(knowledge, request, arms);
+                lanes = self.choose_if_sure(knowledge, request, rngs, arms);
             }
             let current =
                 std::mem::replace(&mut self.current, lanes) * u64::from(knowledge.news != News::Much);

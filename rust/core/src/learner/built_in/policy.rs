@@ -1,8 +1,8 @@
 //! What all runs of a built-in policy share.
 
 use super::instances::{Instances, InstancesOf};
-use crate::memory::{Aim, Needs, Opening, Width};
-use crate::policies::{Build, Maker, Spec, Visitor};
+use crate::memory::{Aim, Needs, Opening, PolicyOptions, Width};
+use crate::policies::{Build, MANY_ARMS, Maker, Spec, Visitor};
 use crate::table::Table;
 use std::sync::Arc;
 
@@ -16,9 +16,10 @@ pub struct BuiltInPolicy {
     /// The policy's constants of these names.
     pub(super) roots: bool,
     pub(super) widths: bool,
-    pub(super) sure: bool,
     pub live: bool,
     pub late: bool,
+    /// If it has a `sure`: the function of n that this reads, and the same for whole n.
+    pub(super) sure: Option<(Width, Table)>,
     /// Its function of n under the usual noise, and the same for whole n.
     pub(super) width: Width,
     pub(super) table: Table,
@@ -28,6 +29,11 @@ impl BuiltInPolicy {
     /// `aim` is that of any run at its start. Functions of t and n are tabulated for so many `entries`.
     pub fn new(spec: &Spec, aim: Aim, entries: usize) -> Arc<Self> {
         Arc::new(spec.build(entries, Erase { aim, entries }))
+    }
+
+    /// Whether it chooses for eight runs at once. Among many arms the notes are quicker, unless each step makes them blank.
+    pub fn is_abreast(&self, options: &PolicyOptions, arms: usize) -> bool {
+        self.sure.is_some() && (options.half_life.is_some() || arms < MANY_ARMS)
     }
 }
 
@@ -41,10 +47,12 @@ impl Visitor for Erase {
 
     fn visit<P: Build>(self, maker: Maker<P>) -> BuiltInPolicy {
         let policy = maker.make(self.aim);
+        let table = policy.widths(if P::WIDTHS { self.entries } else { 0 });
+        let rough = if policy.width() == Width::Log { Width::Log } else { Width::INVERSE_ROOT };
         let start = move |aims: &[Aim]| -> Box<dyn Instances> {
             let (maker, mut policies) = (maker.clone(), Vec::with_capacity(aims.len()));
             aims.iter().for_each(|&aim| policies.push(maker.make(aim)));
-            Box::new(InstancesOf { maker, policies })
+            Box::new(InstancesOf { maker, policies, normals: Vec::new() })
         };
         BuiltInPolicy {
             start: Box::new(start),
@@ -59,11 +67,13 @@ impl Visitor for Erase {
             },
             roots: P::ROOTS,
             widths: P::WIDTHS,
-            sure: P::SURE,
+            sure: policy.has_sure().then(|| {
+                (rough, if rough == policy.width() { table.clone() } else { rough.table(self.entries) })
+            }),
             live: P::LIVE,
             late: P::LATE,
             width: policy.width(),
-            table: policy.widths(if P::WIDTHS { self.entries } else { 0 }),
+            table,
         }
     }
 }

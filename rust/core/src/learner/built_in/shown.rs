@@ -3,7 +3,6 @@
 use crate::cpu::{Cpu, on_cpu};
 use crate::memory::{Aim, Memory, Needs, Tally, Width, stats::Stats};
 use crate::{policies::Change, table::Table};
-use fearless_simd::{f64x8, prelude::*};
 
 pub struct Shown {
     /// The statistics have only the eligible arms.
@@ -91,18 +90,8 @@ pub fn fill_functions_of_n(
     table: Option<&Table>,
 ) {
     on_cpu!(cpu, simd => for (lane, Shown { stats, width, .. }) in runs.iter_mut().enumerate() {
-        for group in if lanes >> lane & 1 == 1 { stats.groups_mut() } else { &mut [] } {
-            let n = f64x8::load_array_ref(simd, &group.n);
-            if wanted.0 {
-                group.root = n.sqrt().to_array();
-            }
-            let widths = match table {
-                _ if !wanted.1 => continue,
-                Some(table) => f64x8::load_array(simd, group.n.map(|n| table.at(n as i64 as u64))),
-                None => width.of_eight(n),
-            };
-            let is_spare = f64x8::load_array_ref(simd, &group.mean).simd_eq(f64::NEG_INFINITY);
-            group.width = is_spare.select(f64x8::splat(simd, 0.0), widths).to_array();
+        if lanes >> lane & 1 == 1 {
+            stats.fill_functions(simd, wanted.0, wanted.1.then_some(*width), table);
         }
     });
 }

@@ -27,7 +27,7 @@ pub struct Change {
 }
 
 pub trait Notes {
-    /// `view` already shows the change.
+    /// `view` already shows the change, and may show those that are noted next.
     fn note<S: Simd>(&mut self, view: View<S>, change: Change);
 
     /// Anything may have changed, even the number of arms.

@@ -120,6 +120,12 @@ impl Race {
         self.winner(view, rng, score)
     }
 
+    /// The winner's score.
+    #[inline(always)]
+    pub fn best(&self) -> f64 {
+        self.podium.top
+    }
+
     /// No other arm than the winner had a score above this.
     #[inline(always)]
     pub fn rival(&self) -> f64 {

@@ -1,13 +1,19 @@
-//! An arm's running sums, drawn a block ahead. They do not depend on when the arm is pulled.
+//! An arm's running sums, drawn a block ahead. They do not depend on when the arm is pulled, unless it changes.
+
+mod moving;
+mod spread;
+
+pub use moving::Timing;
 
 use crate::bits::Bits;
 use crate::cpu::{apart, vectorized};
-use crate::policies::Line;
 use crate::random::Lanes;
 use crate::world::arms::{Arm, BLOCK};
 use crate::world::rewards::Rewards;
+use crate::{job::Job, policies::Corridor, target::sign};
 use crate::{memory::stats::ArmStats, world::Streak};
-use fearless_simd::{f64x8, mask64x8, prelude::*};
+use fearless_simd::{f64x8, prelude::*};
+use spread::Spread;
 
 /// How many sums one pass compares with a line.
 const SPAN: usize = 16;
@@ -25,12 +31,30 @@ pub struct Tape {
     arm: Arm,
     /// The streak is known as far as the sums are drawn.
     streak: Streak,
+    /// These are kept only if the arm changes, if the policy forgets or estimates the noise, and if it does the latter.
+    draws: Option<Box<[f64; SUMS]>>,
+    rewards: Option<Box<[f64; BLOCK]>>,
+    spread: Option<Box<Spread>>,
 }
 
 impl Tape {
     #[inline(always)]
-    pub fn new(lanes: Lanes, arm: &Arm) -> Self {
-        Tape { lanes, sums: [0.0; SUMS], pulls: 0, latest: 0, arm: arm.clone(), streak: arm.streak() }
+    pub fn new(job: &Job, lanes: Lanes, arm: &Arm) -> Self {
+        let draws = job.world.changes().then(|| Box::new([0.0; _]));
+        let rewards = (!job.options.is_steady()).then(|| Box::new([0.0; _]));
+        let spread = job.options.estimate_noise.then(|| Spread::new(sign(job.world.minimize)));
+        let streak = if draws.is_some() { Streak::default() } else { arm.streak() };
+        Tape {
+            lanes,
+            sums: [0.0; SUMS],
+            pulls: 0,
+            latest: 0,
+            arm: arm.clone(),
+            streak,
+            draws,
+            rewards,
+            spread,
+        }
     }
 
     /// Where the next pull's sum is. Call it once before that pull.
@@ -47,6 +71,9 @@ impl Tape {
     #[inline(never)]
     fn refill<S: Simd>(&mut self, simd: S) {
         let mut sum = self.sums[BLOCK - 1];
+        if self.rewards.is_some() {
+            return self.refill_and_keep(simd);
+        }
         let before = self.streak.is_open(self.pulls).then(|| self.lanes.clone());
         let Some(block) = self.sums.first_chunk_mut() else { return };
         vectorized!(
@@ -61,6 +88,43 @@ impl Tape {
         {
             self.follow_streak(simd, lanes);
         }
+    }
+
+    #[inline(never)]
+    fn refill_and_keep<S: Simd>(&mut self, simd: S) {
+        let (before, mut rewards) = (self.sum(), [0.0; BLOCK]);
+        vectorized!(simd, self.arm.draw(simd, &mut self.lanes, &mut rewards, |reward| reward));
+        self.keep(before, &rewards);
+        let mut sum = before;
+        for (slot, reward) in self.sums.iter_mut().zip(rewards) {
+            sum += reward;
+            *slot = sum;
+        }
+    }
+
+    /// Follows up the `rewards` of the next pulls, in place of any that it was given for them before. `sum` is the arm's now.
+    #[inline(never)]
+    fn keep(&mut self, sum: f64, rewards: &[f64]) {
+        let before = (self.pulls, sum, self.mean(sum));
+        self.spread.iter_mut().for_each(|spread| spread.follow(before, rewards));
+        if let Some(kept) = &mut self.rewards {
+            kept[self.pulls as usize % BLOCK..][..rewards.len()].copy_from_slice(rewards);
+        }
+        if self.streak.covers(self.pulls) {
+            self.streak.renote(self.pulls, rewards);
+        }
+    }
+
+    /// So many of the next rewards, if they are kept and known.
+    #[inline(always)]
+    pub fn rewards(&self, count: usize) -> &[f64] {
+        self.rewards.as_ref().map_or(&[], |rewards| &rewards[self.pulls as usize % BLOCK..][..count])
+    }
+
+    /// If they are kept: the arm's squares, and whether all its rewards have been 0 or 1.
+    #[inline(always)]
+    pub fn spread(&self) -> (f64, bool) {
+        self.spread.as_ref().map_or((0.0, false), |spread| spread.after(self.pulls))
     }
 
     /// Sums do not give their rewards back, so the block is drawn again.
@@ -106,10 +170,10 @@ impl Tape {
         self.streak.mean(self.pulls, sum)
     }
 
-    /// The sum after the last pull.
+    /// The sum after the last pull, or 0 before the first.
     #[inline(always)]
     pub fn sum(&self) -> f64 {
-        self.sums[(self.pulls as usize - 1) % BLOCK]
+        self.sums[(self.pulls as usize).wrapping_sub(1) % BLOCK]
     }
 
     /// After `ready`: pulls until the sum leaves the corridor, `limit` times at most. Returns the count.
@@ -177,37 +241,4 @@ impl Tape {
 /// of them, and a value with too many digits for 2⁴⁰ of it to add up exactly.
 fn may_start_inexactly(&[one, two, three, ..]: &[f64; SUMS]) -> bool {
     two == one + one && three == two + one && one.to_bits().trailing_zeros() < 40
-}
-
-/// Where a policy's barrier wants the sum to stay.
-#[derive(Clone, Copy)]
-pub struct Corridor {
-    pub floor: Line,
-    pub ceiling: Option<Line>,
-}
-
-impl Corridor {
-    #[inline(always)]
-    fn narrowed(self, by: f64) -> Self {
-        Corridor { floor: self.floor.raised(by), ceiling: self.ceiling.map(|line| line.raised(by)) }
-    }
-
-    /// What is left of it after so many pulls.
-    #[inline(always)]
-    fn after(self, pulls: u64) -> Self {
-        let rest = |line: Line| Line { base: line.at(pulls), ..line };
-        Corridor { floor: rest(self.floor), ceiling: self.ceiling.map(rest) }
-    }
-
-    /// Tests a group of eight in `sums`, whose first entry is the sum after one pull.
-    #[inline(always)]
-    fn holds<S: Simd>(self, simd: S, sums: &[f64], group: usize) -> mask64x8<S> {
-        let k = f64x8::from_fn(simd, |lane| (8 * group + lane + 1) as f64);
-        let sums = f64x8::from_slice(simd, &sums[8 * group..][..8]);
-        let above = sums.simd_gt(k * self.floor.slope + self.floor.base);
-        match self.ceiling {
-            Some(ceiling) => above & (-sums).simd_gt(k * ceiling.slope + ceiling.base),
-            None => above,
-        }
-    }
 }

@@ -1,0 +1,36 @@
+//! Decides between the two loops that can play a built-in policy outside a plain job. Both give the same bits.
+//!
+//! Barriers pay for each turn, and cohorts for each step. How many turns a policy takes depends on the problem, so the
+//! start of one run is played to count them.
+
+use crate::job::{Control, Job, Order};
+use crate::{Result, memory::LANES, policies::Spec, skip::built_in};
+
+/// The pilot has at most this share of the job's steps, and ends within a fraction of a second.
+const SHARE: u64 = 64;
+const LONGEST: u64 = 1 << 16;
+const MOST_WORK: u64 = 1 << 26;
+
+/// Whether cohorts would be quicker, given whether the policy chooses for eight runs at once.
+pub fn prefers_cohorts(job: &Job, spec: &Spec, order: &Order, is_abreast: bool) -> Result<bool> {
+    let runs = order.runs.end.saturating_sub(order.runs.start);
+    let most_turns = match (is_abreast, job.options.forgets()) {
+        _ if job.is_plain() || runs < (LANES / 2 * order.threads) as u64 => return Ok(false),
+        (false, false) => return Ok(false),
+        (false, true) => 0.5,
+        (true, false) => 0.25,
+        (true, true) => 0.1,
+    };
+    let longest = job.horizon().min(LONGEST).min(MOST_WORK / job.arms as u64);
+    let steps = (runs.saturating_mul(job.horizon()) / SHARE).min(longest).max(1);
+    let pilot = Job { measures: job.measures.of_stretches(steps), ..job.clone() };
+    let Some(play) = built_in::find(&pilot, spec, 0) else { return Ok(true) };
+    let stretches = play(order.runs.start..order.runs.start + 1, &Control::default())?.stretches;
+    // Any policy changes its arm often at first, so only the second half counts.
+    let mut played = 0;
+    let late = stretches.iter().filter(|stretch| {
+        played += stretch.count;
+        2 * played > steps
+    });
+    Ok(late.count() as f64 > most_turns * 0.5 * steps as f64)
+}

@@ -1,0 +1,78 @@
+//! A stretch of rewards for a policy that forgets. No policy affects this code, so it is compiled once.
+
+use super::columns::Columns;
+use crate::cpu::{each, vectorized};
+use crate::job::{Job, Run};
+use crate::memory::{Recall, stats::Stats};
+use crate::policies::{Change, Fence, Reason};
+use crate::skip::tape::{Tape, Timing};
+use crate::{measure::Stretch, world::arms::BLOCK};
+use fearless_simd::Simd;
+
+pub struct Forgetful {
+    pub recall: Recall,
+    /// The true pulls and sums. Those of the run are the policy's.
+    pub truth: Stats,
+    /// What the last stretch did to the policy's statistics.
+    pub changes: Vec<Change>,
+}
+
+impl Forgetful {
+    pub fn new(job: &Job) -> Self {
+        Forgetful {
+            recall: Recall::new(job.arms, &job.options),
+            truth: Stats::new(job.arms),
+            changes: Vec::new(),
+        }
+    }
+
+    /// Pulls the arm up to `most` times, for as long as all arms stay on their sides of the fence around the chosen one.
+    /// Returns the count.
+    #[inline(never)]
+    pub fn pull<S: Simd>(
+        &mut self,
+        simd: S,
+        (job, run, tape): (&Job, &mut Run, &mut Tape),
+        fence: Option<(&Fence, usize)>,
+        (arm, most): (usize, u64),
+    ) -> u64 {
+        vectorized!(simd, {
+            let (mut count, mut holds) = (0, true);
+            while holds && count < most {
+                let known = match &mut run.ledger.course {
+                    Some(course) => tape.time(simd, &mut Timing { job, course, arm, t: self.truth.t }, count),
+                    None => (BLOCK - tape.ready(simd)) as u64,
+                };
+                let (rewards, taken) = ((arm, tape.rewards(known.min(most - count) as usize)), &mut 0);
+                (*taken, holds) = match fence {
+                    Some((fence, chosen)) => {
+                        let own = fence.side(arm == chosen);
+                        let others = each!(|arm, n, mean| fence.side(arm == chosen).admits(n, mean));
+                        self.recall.take(simd, rewards, each!(move |n, mean| own.admits(n, mean)), others)
+                    }
+                    None => self.recall.take(simd, rewards, |_, _| true, |_, _, _| true),
+                };
+                (tape.pulls, count) = (tape.pulls + *taken as u64, count + *taken as u64);
+            }
+            let stretch = Stretch { arm, count, reason: fence.map(|_| Reason::Fence) };
+            tape.latest = run.ledger.count(simd, &job.measures, &self.truth, stretch);
+            self.truth.set_totals(arm, tape.pulls as i64 as f64, tape.sum());
+            self.truth.t = tape.latest + 1;
+            count
+        })
+    }
+
+    /// Copies the arms that a stretch of `arm` has changed. What has only faded waits for `show_faded`.
+    #[inline(never)]
+    pub fn show(&mut self, stats: &mut Stats, mut columns: Columns, arm: usize) {
+        self.changes.clear();
+        if self.recall.fades() {
+            (columns.roots, columns.widths) = (false, false);
+        }
+        for arm in std::iter::once(arm).chain(self.recall.losers.iter().copied()) {
+            self.changes.push(columns.show(stats, arm, self.recall.tally(arm)));
+        }
+        self.recall.losers.clear();
+        stats.t = self.recall.t();
+    }
+}
