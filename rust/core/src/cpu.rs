@@ -28,6 +28,11 @@ impl Cpu {
         levels
     }
 
+    /// `select`, for a caller that comes after it has succeeded.
+    pub fn selected() -> Cpu {
+        Cpu::select().unwrap_or(Cpu::Portable(Fallback::new()))
+    }
+
     /// The level that `SATISFICE_SIMD` names, or else the fastest.
     pub fn select() -> Result<Cpu> {
         let levels = Cpu::available();
@@ -99,6 +104,10 @@ pub fn for_lanes(count: usize, mut work: impl FnMut(usize)) {
 
 /// A closure that is certain to be inlined, and so compiled for its caller's level.
 macro_rules! each {
+    (|| $body:expr) => {{
+        #[inline(always)]
+        || $body
+    }};
     (|$($argument:ident),+| $body:expr) => {{
         #[inline(always)]
         |$($argument),+| $body

@@ -9,10 +9,30 @@ pub(crate) fn whole(n: f64) -> usize {
     ((n + SHIFT).to_bits() ^ SHIFT.to_bits()) as usize
 }
 
+/// Gives the bits of `libm::log` for normal numbers above 0. It has no branch, so the compiler turns a loop of them into
+/// vectors. With x = 2ᵏ(1 + f) and s = f/(2 + f), ln(1 + f) is an odd series in s.
+#[inline(always)]
+pub(crate) fn plain_log(x: f64) -> f64 {
+    const ODD: [f64; 4] = [0.6666666666666735, 0.2857142874366239, 0.1818357216161805, 0.14798198605116586];
+    const EVEN: [f64; 3] = [0.3999999999940942, 0.22222198432149784, 0.15313837699209373];
+    const LN_2: (f64, f64) = (0.6931471803691238, 1.9082149292705877e-10);
+    const ROOT_HALF: u64 = 0x3fe6_a09e << 32;
+    const WHOLE: f64 = (1u64 << 52) as f64;
+    let bits = x.to_bits().wrapping_add(1f64.to_bits() - ROOT_HALF);
+    let k = f64::from_bits((bits >> 52) | WHOLE.to_bits()) - (WHOLE + 1023.0);
+    let f = f64::from_bits((bits & ((1 << 52) - 1)) + ROOT_HALF) - 1.0;
+    let (half_square, s) = (f * 0.5 * f, f / (f + 2.0));
+    let (z, w) = (s * s, (s * s) * (s * s));
+    let series =
+        z * (w * (w * (w * ODD[3] + ODD[2]) + ODD[1]) + ODD[0]) + w * (w * (w * EVEN[2] + EVEN[1]) + EVEN[0]);
+    s * (half_square + series) + k * LN_2.1 - half_square + f + k * LN_2.0
+}
+
 /// ln f(t), with the paper's f(t) = 1 + t ln²t.
+#[inline(always)]
 pub fn log_f(t: f64) -> f64 {
-    let log_t = log(t);
-    log(1.0 + t * (log_t * log_t))
+    let log_t = plain_log(t);
+    plain_log(1.0 + t * (log_t * log_t))
 }
 
 /// The Kullback-Leibler divergence between Bernoulli distributions with means p and q.

@@ -1,5 +1,6 @@
 //! A function of a count (t or n), with its first values looked up.
 
+use crate::cpu::{Cpu, on_cpu};
 use std::sync::Arc;
 
 /// The most entries in a table: 1 MB, whatever the horizon.
@@ -13,7 +14,13 @@ pub struct Table {
 
 impl Table {
     pub fn new(entries: usize, formula: impl Fn(f64) -> f64 + Send + Sync + 'static) -> Self {
-        let values = (0..entries.min(TABLE_CAP)).map(|count| formula(count as f64)).collect();
+        let mut values: Arc<[f64]> = std::iter::repeat_n(0.0, entries.min(TABLE_CAP)).collect();
+        if let Some(values) = Arc::get_mut(&mut values).filter(|values| !values.is_empty()) {
+            // Every level gives the same bits, and a formula without branches is worked out in vectors.
+            on_cpu!(Cpu::selected(), _simd => for (count, value) in (0i32..).zip(values) {
+                *value = formula(count.into());
+            });
+        }
         Table { values, formula: Arc::new(formula) }
     }
 

@@ -4,11 +4,11 @@
 
 use super::costs::{COSTS, MEASURES};
 use super::{floor::Deficit, measures::Measures};
-use crate::world::motion::{Motion, SPAN, Steps, place_in_span};
+use crate::world::motion::{Motion, Pace, SPAN, Steps, place_in_span};
 use crate::{bits::Bits, cpu::each, cpu::for_lanes, cpu::vectorized, world::Standing};
 use fearless_simd::{f64x8, prelude::*};
 
-/// Steps must come in order, and the last arm whose mean is asked for at a step is the one that was played there.
+/// It must hear of every step, in order.
 #[derive(Clone)]
 pub struct Course {
     motion: Motion,
@@ -36,7 +36,7 @@ impl Course {
         }
     }
 
-    /// The arm's mean at step `t`.
+    /// Plays the arm at step `t`, and returns its mean.
     #[inline(always)]
     pub fn mean<S: Simd>(&mut self, simd: S, measures: &Measures, arm: usize, t: u64) -> f64 {
         if t >= self.motion.until {
@@ -46,22 +46,31 @@ impl Course {
         self.played[place_in_span(t)]
     }
 
-    /// The arm's means at the 16 steps from `t`, and how many of them are to be used.
+    /// The arm's pace from step `t` on, and for how many steps it holds.
     #[inline(always)]
-    pub fn means<S: Simd>(
-        &mut self,
-        simd: S,
-        measures: &Measures,
-        arm: usize,
-        t: u64,
-    ) -> ([f64x8<S>; 2], usize) {
+    pub fn pace<S: Simd>(&mut self, simd: S, measures: &Measures, arm: usize, t: u64) -> (Pace, u64) {
         if t >= self.motion.until {
             self.advance(simd, measures);
         }
-        let means = self.motion.means(simd, arm, t);
-        means[0].store_slice(&mut self.played[place_in_span(t)..][..8]);
-        means[1].store_slice(&mut self.played[place_in_span(t) + 8..][..8]);
-        (means, (self.motion.until - t).min(16) as usize)
+        self.motion.pace(arm, t)
+    }
+
+    /// The arm was played at so many steps from `t` on.
+    #[inline(always)]
+    pub fn play<S: Simd>(&mut self, simd: S, measures: &Measures, (arm, count): (usize, u64), mut t: u64) {
+        let end = t + count;
+        loop {
+            if t >= self.motion.until {
+                self.advance(simd, measures);
+            }
+            let [first, second] = self.motion.means(simd, arm, t);
+            first.store_slice(&mut self.played[place_in_span(t)..][..8]);
+            second.store_slice(&mut self.played[place_in_span(t) + 8..][..8]);
+            t = self.motion.until.min(t + 16);
+            if t >= end {
+                return;
+            }
+        }
     }
 
     #[cold]

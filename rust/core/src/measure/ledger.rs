@@ -2,7 +2,7 @@
 
 use super::costs::{COSTS, Column, Instance, MEASURES, measure};
 use super::{course::Course, floor::Deficit, measures::Measures};
-use crate::{cpu::vectorized, memory::stats::Stats, policies::Reason};
+use crate::{cpu::vectorized, memory::stats::Stats, policies::Reason, world::motion::Pace};
 use fearless_simd::prelude::*;
 use std::sync::Arc;
 
@@ -82,6 +82,30 @@ impl Ledger {
             self.write_apart(simd, measures, stats, (arm, count), reason);
         }
         end
+    }
+
+    /// Where the arms change: one's pace from step `t` on, and for how many steps it holds.
+    #[inline(always)]
+    pub fn pace<S: Simd>(&mut self, simd: S, measures: &Measures, arm: usize, t: u64) -> (Pace, u64) {
+        match &mut self.course {
+            Some(course) => course.pace(simd, measures, arm, t),
+            None => Default::default(),
+        }
+    }
+
+    /// `count`, where the arms may change.
+    #[inline(always)]
+    pub fn count_anywhere<S: Simd>(
+        &mut self,
+        simd: S,
+        measures: &Measures,
+        stats: &Stats,
+        stretch: Stretch,
+    ) -> u64 {
+        if let Some(course) = &mut self.course {
+            course.play(simd, measures, (stretch.arm, stretch.count), stats.t);
+        }
+        self.count(simd, measures, stats, stretch)
     }
 
     /// The next step that `note` must see with the true counts.

@@ -8,7 +8,6 @@ mod measures;
 mod moments;
 pub(crate) mod outcome;
 
-pub use course::Course;
 pub use floor::Floor;
 pub use ledger::{Stretch, columns};
 pub use measures::Measures;

@@ -2,14 +2,17 @@
 //!
 //! With the runs in the lanes, an argmax needs no pass across a vector, and no lane is spare however few the arms.
 
-use crate::cpu::each;
-use fearless_simd::{f64x8, mask64x8, prelude::*, u64x8};
+use crate::{cpu::each, random::SLOP};
+use fearless_simd::{f32x8, f64x8, mask64x8, prelude::*, u16x32, u64x8};
 
 /// How many runs go in step.
 pub const LANES: usize = 8;
 
 /// A rough width is well within this share of the exact one, and a rough logarithm within this of the exact one.
 pub const ROUGHNESS: f64 = 1e-11;
+
+/// Each score carries its arm's number in its last 16 bits, which makes it only a little rougher.
+pub const MOST_ABREAST: usize = 1 << 16;
 
 /// 1/√n at the least n.
 pub const WIDEST: f64 = 1e3;
@@ -25,6 +28,8 @@ pub struct Across {
     pub squares: [f64; LANES],
     /// 1/√n or ln n, for a policy that wants it. Under a half-life it is rough, and leaves out what all arms share.
     pub width: [f64; LANES],
+    /// The arm's number, in every lane.
+    pub number: [u64; LANES],
 }
 
 /// What a score may read of an arm.
@@ -34,7 +39,7 @@ pub struct Rough<S: Simd> {
     pub mean: f64x8<S>,
     /// 1/√n over the `width_scale`, or ln n less a number that is the same for all arms.
     pub width: f64x8<S>,
-    pub number: usize,
+    place: usize,
 }
 
 /// An arm for each run, and the runs in which it is surely the policy's choice.
@@ -68,10 +73,10 @@ pub struct Abreast<'a, S: Simd> {
     /// Each run has its own level and noise.
     pub level: f64x8<S>,
     pub noise: f64x8<S>,
-    pub width_scale: f64,
-    /// A standard normal draw for each arm, if the policy takes them.
+    /// A standard normal draw for each arm, if the policy takes them. It may be too high by [`SLOP`].
     pub normals: &'a [[f32; LANES]],
     pub(super) arms: &'a [Across],
+    pub(super) width_scale: f64,
 }
 
 impl<S: Simd> Abreast<'_, S> {
@@ -80,6 +85,24 @@ impl<S: Simd> Abreast<'_, S> {
     pub fn winner_by_ucb(self, c: f64x8<S>) -> (Sure<S>, f64x8<S>, f64x8<S>) {
         let scaled = c * self.width_scale;
         self.winner(c * WIDEST, each!(|arm| arm.width.mul_add(scaled, arm.mean)))
+    }
+
+    /// The arm with the highest draw from a normal posterior, whose deviation is the noise over √n.
+    #[inline(always)]
+    pub fn winner_by_draws(self) -> Sure<S> {
+        let scale = self.noise * self.width_scale;
+        let draw = each!(|arm| {
+            let Rough { mean, width, place, .. } = arm;
+            let (low, high) = f32x8::load_array_ref(self.simd, &self.normals[place]).widen();
+            (width * scale).mul_add(low.combine(high), mean)
+        });
+        // No normal draw is as large as 8.
+        let (arms, second, low, _) = self.podium(self.noise * (8.0 * WIDEST), draw);
+        let places = arms.to_array();
+        let widths = f64x8::from_fn(self.simd, |lane| {
+            self.arms.get(places[lane] as usize).map_or(WIDEST, |arm| arm.width[lane])
+        });
+        Sure { arms, holds: second.simd_lt(low - widths * scale * f64::from(SLOP)) }
     }
 
     #[inline(always)]
@@ -104,18 +127,28 @@ impl<S: Simd> Abreast<'_, S> {
         size: f64x8<S>,
         score: impl Fn(Rough<S>) -> f64x8<S>,
     ) -> (Sure<S>, f64x8<S>, f64x8<S>) {
+        let (arms, second, low, high) = self.podium(size, score);
+        (Sure { arms, holds: second.simd_lt(low) }, low, high)
+    }
+
+    /// The arm with the best score, the second best score, and those two bounds.
+    #[inline(always)]
+    fn podium(
+        self,
+        size: f64x8<S>,
+        score: impl Fn(Rough<S>) -> f64x8<S>,
+    ) -> (u64x8<S>, f64x8<S>, f64x8<S>, f64x8<S>) {
         let simd = self.simd;
-        // Each score carries its arm's number in its last bits, which makes it only a little rougher.
-        let (tag, mut numbers, mut number) =
-            (self.arms.len().next_power_of_two() as u64 - 1, u64x8::splat(simd, 0), 0);
+        let (is_last, mut place) = (u16x32::from_fn(simd, |part| part as u16 % 4).simd_eq(0), 0);
         let mut tagged = {
             #[inline(always)]
-            |Across { n, mean, width, .. }: &Across| {
+            |Across { n, mean, width, number, .. }: &Across| {
                 let (n, mean) = (f64x8::load_array_ref(simd, n), f64x8::load_array_ref(simd, mean));
-                let score = score(Rough { n, mean, width: f64x8::load_array_ref(simd, width), number });
-                let tagged = (score.bitcast::<u64x8<S>>() & !tag | numbers).bitcast::<f64x8<S>>();
-                (numbers, number) = (numbers + 1, number + 1);
-                tagged
+                let score = score(Rough { n, mean, width: f64x8::load_array_ref(simd, width), place });
+                place += 1;
+                is_last
+                    .select(u64x8::load_array_ref(simd, number).bitcast::<u16x32<S>>(), score.bitcast())
+                    .bitcast::<f64x8<S>>()
             }
         };
         let (mut top, mut second) =
@@ -130,8 +163,7 @@ impl<S: Simd> Abreast<'_, S> {
             let last = tagged(last);
             (top, second) = (top.max(last), second.max(top.min(last)));
         }
-        let margin = (top.abs() + size) * (ROUGHNESS + 4.0 * f64::EPSILON * tag as i64 as f64);
-        let sure = Sure { arms: top.bitcast::<u64x8<S>>() & tag, holds: second.simd_lt(top - margin) };
-        (sure, top - margin, top + margin)
+        let margin = (top.abs() + size) * (ROUGHNESS + 4.0 * f64::EPSILON * MOST_ABREAST as f64);
+        (top.bitcast::<u64x8<S>>() & (MOST_ABREAST as u64 - 1), second, top - margin, top + margin)
     }
 }

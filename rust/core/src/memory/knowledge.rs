@@ -157,7 +157,9 @@ impl Knowledge {
             t: 1,
             levels: std::array::from_fn(level),
             noise: [options.noise; LANES],
-            arms: vec![Across::default(); arms],
+            arms: (0..arms as u64)
+                .map(|number| Across { number: [number; _], ..Across::default() })
+                .collect(),
             fading: options.half_life.map(Fading::new),
             window: options.window.map(|size| Window::new(size, (count, arms))),
             gainers: [0; LANES],

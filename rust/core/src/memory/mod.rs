@@ -15,7 +15,7 @@ pub(crate) mod view;
 mod width;
 mod window;
 
-pub use abreast::{Abreast, LANES, ROUGHNESS, Rough, Sure, WIDEST};
+pub use abreast::{Abreast, LANES, MOST_ABREAST, ROUGHNESS, Rough, Sure};
 pub use access::{Memory, Needs, News};
 pub use knowledge::Knowledge;
 pub use opening::{Opener, Opening};

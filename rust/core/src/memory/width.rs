@@ -1,6 +1,6 @@
 //! The function of n that a policy wants kept for each arm.
 
-use crate::table::Table;
+use crate::{cpu::each, math::plain_log, table::Table};
 use fearless_simd::{f64x8, prelude::*};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -17,7 +17,14 @@ impl Width {
     pub const INVERSE_ROOT: Width = Width::InverseRoot { prior: 0.0, scale: 1.0 };
 
     pub fn table(self, entries: usize) -> Table {
-        Table::new(entries, move |n| self.of(n))
+        match self {
+            Width::Log => {
+                Table::new(entries, each!(|n| if n > 0.0 { plain_log(n) } else { f64::NEG_INFINITY }))
+            }
+            Width::InverseRoot { prior, scale } => {
+                Table::new(entries, each!(move |n| Width::InverseRoot { prior, scale }.of(n)))
+            }
+        }
     }
 
     #[inline(always)]
@@ -33,28 +40,9 @@ impl Width {
     pub fn of_eight<S: Simd>(self, n: f64x8<S>) -> f64x8<S> {
         match self {
             Width::InverseRoot { prior, scale } => 1.0 / (n + prior).sqrt() * scale,
-            Width::Log => log(n),
+            Width::Log => f64x8::from_fn(n.simd, each!(|lane| plain_log(n[lane]))),
         }
     }
-}
-
-/// Rounds at every step as `libm::log` does, for normal numbers above 0. With x = 2ᵏ(1 + f) and s = f/(2 + f),
-/// ln(1 + f) is an odd series in s.
-#[inline(always)]
-fn log<S: Simd>(x: f64x8<S>) -> f64x8<S> {
-    const ODD: [f64; 4] = [0.6666666666666735, 0.2857142874366239, 0.1818357216161805, 0.14798198605116586];
-    const EVEN: [f64; 3] = [0.3999999999940942, 0.22222198432149784, 0.15313837699209373];
-    const LN_2: (f64, f64) = (0.6931471803691238, 1.9082149292705877e-10);
-    const ROOT_HALF: u64 = 0x3fe6_a09e << 32;
-    const WHOLE: f64 = (1u64 << 52) as f64;
-    let bits = x.bitcast::<fearless_simd::u64x8<S>>() + (1f64.to_bits() - ROOT_HALF);
-    let k = ((bits >> 52) | WHOLE.to_bits()).bitcast::<f64x8<S>>() - (WHOLE + 1023.0);
-    let f = ((bits & ((1 << 52) - 1)) + ROOT_HALF).bitcast::<f64x8<S>>() - 1.0;
-    let (half_square, s) = (f * 0.5 * f, f / (f + 2.0));
-    let (z, w) = (s * s, (s * s) * (s * s));
-    let series =
-        z * (w * (w * (w * ODD[3] + ODD[2]) + ODD[1]) + ODD[0]) + w * (w * (w * EVEN[2] + EVEN[1]) + EVEN[0]);
-    s * (half_square + series) + k * LN_2.1 - half_square + f + k * LN_2.0
 }
 
 #[cfg(test)]

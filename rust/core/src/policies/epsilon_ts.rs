@@ -51,7 +51,6 @@ fn played_mean<S: Simd>(arms: Arms<S>) -> f64x8<S> {
 }
 
 impl Policy for EpsilonTs {
-    const FENCE: bool = true;
     const WIDTHS: bool = false;
 
     fn opening(&self) -> Opening {

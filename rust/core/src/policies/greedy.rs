@@ -26,7 +26,6 @@ impl Build for Greedy {
 }
 
 impl Policy for Greedy {
-    const FENCE: bool = true;
     const WIDTHS: bool = false;
 
     #[inline(always)]

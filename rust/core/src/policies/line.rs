@@ -96,12 +96,6 @@ pub struct Corridor {
 }
 
 impl Corridor {
-    /// It holds any sum.
-    pub const OPEN: Self = Corridor {
-        floor: Line { base: LOWEST, slope: 0.0, steps: u64::MAX, reason: Reason::Round },
-        ceiling: None,
-    };
-
     /// Keeps m + c/√n below `level` for `steps` pulls, with c of either sign.
     #[inline(always)]
     pub fn below(seen: ArmStats, steps: u64, c: f64, level: f64) -> Self {

@@ -3,7 +3,7 @@
 use super::{Build, Clock, Line, NoOptions, Notes, Policy, Reason, Setting, line::slack, notes::Race};
 use crate::memory::Width;
 use crate::memory::view::{Arms, View};
-use crate::{cpu::each, random::PolicyRng};
+use crate::{cpu::each, math::plain_log, random::PolicyRng};
 use fearless_simd::{f64x8, prelude::*};
 
 /// Each arm's `width` is ln n.
@@ -21,7 +21,7 @@ impl Build for Moss {
     fn new(setting: Setting, _: NoOptions) -> Self {
         Moss {
             noise: setting.noise,
-            logs: setting.clock(libm::log),
+            logs: setting.clock(plain_log),
             race: Race::new(4.0 * setting.noise),
             top: 0.0,
         }

@@ -58,8 +58,6 @@ pub trait Policy: Sized + Send + Sync + 'static {
     const LIVE: bool = true;
     /// Whether it can take rewards that arrive after later choices.
     const LATE: bool = true;
-    /// Whether it has a `fence`.
-    const FENCE: bool = false;
     /// Whether a `sure` is compiled for it, and whether that reads the normal draws which `decide` would take.
     const SURE: bool = false;
     const NORMALS: bool = false;

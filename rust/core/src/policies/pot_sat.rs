@@ -85,7 +85,6 @@ impl Notes for PotSat {
 }
 
 impl Policy for PotSat {
-    const FENCE: bool = true;
     const LEAPS: bool = true;
     const WIDTHS: bool = false;
 

@@ -8,7 +8,9 @@ use super::{
     Build, Clock, Corridor, Fence, Leeway, Line, Notes, Policy, Reason, Setting, line::slack, sat_ucb::sure_z,
 };
 use crate::memory::{Abreast, Sure, Width};
-use crate::{cpu::each, math::kl, memory::stats::ArmStats, memory::view::View, random::PolicyRng};
+use crate::{
+    cpu::each, math::kl, math::plain_log, memory::stats::ArmStats, memory::view::View, random::PolicyRng,
+};
 use fearless_simd::prelude::*;
 
 pub struct SatImed {
@@ -34,7 +36,7 @@ impl Build for SatImed {
             model: options.model,
             level: setting.level,
             unit: Unit::new(setting),
-            doubt: setting.clock(|t| libm::log(t).sqrt()).times(scale),
+            doubt: setting.clock(each!(|t| plain_log(t).sqrt())).times(scale),
             z: Race::new(4.0 * setting.noise),
             zetas: Memo::default(),
             by_zeta: false,
@@ -43,7 +45,6 @@ impl Build for SatImed {
 }
 
 impl Policy for SatImed {
-    const FENCE: bool = true;
     const LEAPS: bool = true;
     const SURE: bool = true;
     const ROOTS: bool = true;

@@ -147,7 +147,6 @@ impl SatUcb {
 }
 
 impl Policy for SatUcb {
-    const FENCE: bool = true;
     const LEAPS: bool = true;
     const SURE: bool = true;
     const ROOTS: bool = true;

@@ -67,7 +67,6 @@ impl SatUcbPlus {
 }
 
 impl Policy for SatUcbPlus {
-    const FENCE: bool = true;
     const LEAPS: bool = true;
     const SURE: bool = true;
     const ROOTS: bool = true;

@@ -32,7 +32,6 @@ impl SimpleSat {
 }
 
 impl Policy for SimpleSat {
-    const FENCE: bool = true;
     const LEAPS: bool = true;
     const WIDTHS: bool = false;
 

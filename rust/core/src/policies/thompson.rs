@@ -2,9 +2,9 @@
 
 use super::unit::{Model, Unit};
 use super::{Build, Notes, Opening, Policy, Setting, draws::Draws, notes::Shapes};
-use crate::memory::{Abreast, Sure, WIDEST, Width};
-use crate::{cpu::each, memory::view::View, random::PolicyRng};
-use fearless_simd::{f32x8, prelude::*};
+use crate::memory::{Abreast, Sure, Width};
+use crate::{memory::view::View, random::PolicyRng};
+use fearless_simd::Simd;
 
 #[derive(Clone, Copy, Debug, serde::Deserialize)]
 pub struct Options {
@@ -78,15 +78,6 @@ impl Policy for Thompson {
 
     #[inline(always)]
     fn sure<S: Simd>(&self, runs: Abreast<S>) -> Sure<S> {
-        let scale = runs.noise * runs.width_scale;
-        // No normal draw is as large as 8.
-        runs.winner(
-            runs.noise * (8.0 * WIDEST),
-            each!(|arm| {
-                let (low, high) = f32x8::load_array_ref(runs.simd, &runs.normals[arm.number]).widen();
-                (arm.width * scale).mul_add(low.combine(high), arm.mean)
-            }),
-        )
-        .0
+        runs.winner_by_draws()
     }
 }

@@ -5,7 +5,7 @@ use super::{
 };
 use crate::cpu::{each, vectorized};
 use crate::memory::{Abreast, Sure};
-use crate::{math::log_f, memory::view::View, random::PolicyRng};
+use crate::{math::log_f, math::plain_log, memory::view::View, random::PolicyRng};
 use fearless_simd::{f64x8, prelude::*};
 
 /// How fast confidence grows with t.
@@ -24,16 +24,17 @@ pub struct Options {
 
 impl Options {
     /// ln f(t), or ln t.
+    #[inline(always)]
     pub(super) fn budget(self, t: f64) -> f64 {
         match self.rate {
             Growth::Paper => log_f(t),
-            Growth::Log => libm::log(t),
+            Growth::Log => plain_log(t),
         }
     }
 
     /// c(t), for the UCB m + c/√n.
     pub(super) fn radius(self, setting: Setting) -> Clock {
-        setting.clock(move |t| (2.0 * self.budget(t)).sqrt()).times(setting.noise)
+        setting.clock(each!(move |t| (2.0 * self.budget(t)).sqrt())).times(setting.noise)
     }
 }
 
@@ -117,7 +118,6 @@ impl Ucb1 {
 }
 
 impl Policy for Ucb1 {
-    const FENCE: bool = true;
     const LEAPS: bool = true;
     const SURE: bool = true;
 

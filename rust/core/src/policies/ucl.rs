@@ -71,7 +71,6 @@ impl Ucl {
 }
 
 impl Policy for Ucl {
-    const FENCE: bool = true;
     const LEAPS: bool = true;
     const SURE: bool = true;
 

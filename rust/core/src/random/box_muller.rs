@@ -10,6 +10,9 @@ use std::f32::consts::{FRAC_1_SQRT_2, FRAC_PI_2, LN_2};
 
 pub(super) const BATCH: usize = 256;
 
+/// How far a rough draw may be above the true one.
+pub const SLOP: f32 = 2.5e-4;
+
 /// Each stage runs over a whole batch, because one draw is a chain too long for the processor to overlap.
 #[inline(never)]
 pub(super) fn fill<S: Simd>(simd: S, lanes: &mut Lanes, draws: &mut [f32]) {
@@ -30,6 +33,48 @@ pub(super) fn fill<S: Simd>(simd: S, lanes: &mut Lanes, draws: &mut [f32]) {
             }
         }
     });
+}
+
+/// Numbers that are at least the draws of `fill`, and within [`SLOP`] of them. They take little more than half its time.
+#[inline(never)]
+pub(super) fn fill_roughly<S: Simd>(simd: S, lanes: &mut Lanes, draws: &mut [f32]) {
+    vectorized!(simd, {
+        for batch in draws.as_chunks_mut::<BATCH>().0 {
+            let (a, b) = (lanes.block(simd), lanes.block(simd));
+            let mut radii = [f32x16::splat(simd, 0.0); 8];
+            for (i, radius) in radii.iter_mut().enumerate() {
+                *radius = rough_radius(a[i].bitcast(), b[i].bitcast());
+            }
+            let radii = std::hint::black_box(&radii);
+            for (i, draws) in batch.as_chunks_mut::<32>().0.iter_mut().enumerate() {
+                let (x, y) = rough_pair(radii[i], b[i].bitcast());
+                x.store_slice(&mut draws[..16]);
+                y.store_slice(&mut draws[16..]);
+            }
+        }
+    });
+}
+
+/// The root of `half_square`, with a cubic in place of the logarithm's series and its division.
+#[inline(always)]
+fn rough_radius<S: Simd>(a: u32x16<S>, b: u32x16<S>) -> f32x16<S> {
+    // The last bits of 2¹⁴ count in 512ths.
+    let fraction = f32x16::from_bits((b & 511) | 16384f32.to_bits()) - (16384.0 - 1.0 / 1024.0);
+    let bits =
+        (float(a >> 1) + fraction).bitcast::<i32x16<S>>() - (FRAC_1_SQRT_2.to_bits() as i32 + (31 << 23));
+    let f = ((bits & ((1 << 23) - 1)) + FRAC_1_SQRT_2.to_bits() as i32).bitcast::<f32x16<S>>() - 1.0;
+    let rest = f.mul_add(0.2309618, -0.35957113).mul_add(f, 0.50223315).mul_add(f, -0.999286) * f;
+    (bits >> 23).to_float::<f32x16<S>>().mul_add(-LN_2, rest).sqrt()
+}
+
+#[inline(always)]
+fn rough_pair<S: Simd>(radius: f32x16<S>, b: u32x16<S>) -> (f32x16<S>, f32x16<S>) {
+    let t = float((b << 2) ^ (1 << 31)) * (1.0 / (1u32 << 31) as f32);
+    let square = t * t;
+    let sin_over_t = square.mul_add(0.002427103, -0.080713995).mul_add(square, 0.78539425);
+    let cos = square.mul_add(0.015371783, -0.3082451).mul_add(square, 0.99999005);
+    let (x, y) = ((-t).mul_add(sin_over_t, cos), t.mul_add(sin_over_t, cos));
+    (signed(x, b).mul_add(radius, 0.5 * SLOP), signed(y, b << 1).mul_add(radius, 0.5 * SLOP))
 }
 
 #[inline(never)]
@@ -122,11 +167,12 @@ fn ln<S: Simd>(x: f32x16<S>) -> f32x16<S> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::cpu::{Cpu, on_cpu};
     use crate::random::{SplitMix, Words};
     use fearless_simd::Fallback;
 
     #[test]
-    fn a_ceiling_is_never_below_its_draw() {
+    fn a_ceiling_is_never_below_its_draw_and_a_rough_draw_is_just_above_it() {
         let (simd, mut words) = (Fallback::new(), SplitMix(1));
         for shifts in 0..32 * 32 * 100 {
             // Small words give large radii, and angles near either end of their range.
@@ -136,6 +182,17 @@ mod tests {
             });
             let (size, (x, y), (most_x, most_y)) = (half_square(a, b).sqrt(), direction(b), ceiling(a, b));
             assert!((most_x.simd_ge(x * size) & most_y.simd_ge(y * size)).all_true(), "{a:?} {b:?}");
+            for (_, cpu) in Cpu::available() {
+                let rough = on_cpu!(cpu, simd => {
+                    let (a, b) = (u32x16::load_array(simd, a.to_array()), u32x16::load_array(simd, b.to_array()));
+                    let (x, y) = rough_pair(rough_radius(a, b), b);
+                    [x.to_array(), y.to_array()]
+                });
+                let exact = [(x * size).to_array(), (y * size).to_array()];
+                for (rough, exact) in rough.as_flattened().iter().zip(exact.as_flattened()) {
+                    assert!((0.05 * SLOP..0.95 * SLOP).contains(&(rough - exact)), "{rough} for {exact}");
+                }
+            }
         }
     }
 

@@ -15,6 +15,7 @@ mod posterior;
 mod tickets;
 
 pub use alias::Alias;
+pub use box_muller::SLOP;
 pub use continuous::{beta, exponential, log_normal, pareto, student_t};
 pub use discrete::{binomial, split};
 pub use lanes::Lanes;

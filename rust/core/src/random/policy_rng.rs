@@ -102,7 +102,8 @@ impl PolicyRng {
         self.normals.take(simd, count)
     }
 
-    /// The same draws from each of up to eight generators that is `asked`, as a bit. Row i gets the i-th draw of each.
+    /// The same draws from each of up to eight generators that is `asked`, as a bit. Row i gets the i-th draw of each, which
+    /// may be too high by [`super::SLOP`].
     #[inline(always)]
     pub fn normals_abreast<S: Simd>(
         simd: S,
@@ -118,7 +119,7 @@ impl PolicyRng {
             each!(|lane| if let Some(rng) = rngs.next()
                 && asked >> lane & 1 == 1
             {
-                draws[lane] = Some(&rng.normals.take(simd, count).as_chunks::<4>().0[..rows.len()]);
+                draws[lane] = Some(&rng.normals.take_roughly(simd, count).as_chunks::<4>().0[..rows.len()]);
             }),
         );
         // The other lanes may hold anything.

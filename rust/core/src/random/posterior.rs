@@ -1,6 +1,6 @@
-//! A policy's stream of normal draws, which it takes either whole or as a sketch.
+//! A policy's stream of normal draws, which it takes whole, roughly or as a sketch.
 
-use super::box_muller::{BATCH, direction, fill, fill_ceilings, half_square};
+use super::box_muller::{BATCH, direction, fill, fill_ceilings, fill_roughly, half_square};
 use super::{Key, Lanes};
 use crate::cpu::seldom;
 use fearless_simd::{f32x16, mask32x16, prelude::*, u32x16};
@@ -19,12 +19,20 @@ pub struct Normals {
     cache: Option<Cache>,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Form {
+    Whole,
+    Rough,
+    Sketch,
+}
+
 #[derive(Clone, Debug)]
 struct Cache {
-    /// With room to read beyond them. They are only ceilings if the `words` are kept.
+    form: Form,
+    /// With room to read beyond them.
     numbers: Vec<f32>,
-    /// For each 32 numbers, the 16 words a and the 16 words b.
-    words: Option<Vec<[u32; 32]>>,
+    /// In a sketch: for each 32 numbers, the 16 words a and the 16 words b.
+    words: Vec<[u32; 32]>,
     /// The generator after them.
     after: Lanes,
 }
@@ -64,7 +72,13 @@ impl Normals {
 
     #[inline(always)]
     pub fn take<S: Simd>(&mut self, simd: S, count: usize) -> &[f32] {
-        let (cache, first) = self.spend(simd, count, false);
+        let (cache, first) = self.spend(simd, count, Form::Whole);
+        &cache.numbers[first..]
+    }
+
+    #[inline(always)]
+    pub fn take_roughly<S: Simd>(&mut self, simd: S, count: usize) -> &[f32] {
+        let (cache, first) = self.spend(simd, count, Form::Rough);
         &cache.numbers[first..]
     }
 
@@ -74,21 +88,26 @@ impl Normals {
 
     #[inline(always)]
     pub fn sketch<S: Simd>(&mut self, simd: S, count: usize) -> Sketch<'_> {
-        let (cache, first) = self.spend(simd, count, true);
-        Sketch { ceilings: &cache.numbers[first..], words: cache.words.as_deref().unwrap_or_default(), first }
+        let (cache, first) = self.spend(simd, count, Form::Sketch);
+        Sketch { ceilings: &cache.numbers[first..], words: &cache.words, first }
     }
 
     /// Returns where the numbers start. If too few are left, they are dropped.
     #[inline(always)]
-    fn spend<S: Simd>(&mut self, simd: S, count: usize, rough: bool) -> (&Cache, usize) {
-        if self.cache.as_ref().is_some_and(|cache| cache.words.is_some() != rough) {
+    fn spend<S: Simd>(&mut self, simd: S, count: usize, form: Form) -> (&Cache, usize) {
+        // Whole draws serve as rough ones.
+        if self
+            .cache
+            .as_ref()
+            .is_some_and(|cache| cache.form != form && (cache.form, form) != (Form::Whole, Form::Rough))
+        {
             seldom(|| self.cache = None);
         }
         let Normals { start, drawn, used, cache } = self;
-        let cache = cache.get_or_insert_with(|| Cache::new(simd, start, *drawn, rough));
+        let cache = cache.get_or_insert_with(|| Cache::new(simd, start, *drawn, form));
         if *used + count > *drawn {
             (*drawn, *used) = (count.max(4 * BATCH).next_multiple_of(BATCH), 0);
-            cache.advance(simd, start, *drawn);
+            cache.advance(simd, start, *drawn, form);
         }
         *used += count;
         (cache, *used - count)
@@ -97,22 +116,24 @@ impl Normals {
 
 impl Cache {
     #[cold]
-    fn new<S: Simd>(simd: S, start: &mut Lanes, count: usize, rough: bool) -> Self {
-        let mut cache = Cache { numbers: Vec::new(), words: rough.then(Vec::new), after: start.clone() };
-        cache.advance(simd, start, count);
+    fn new<S: Simd>(simd: S, start: &mut Lanes, count: usize, form: Form) -> Self {
+        let mut cache = Cache { form, numbers: Vec::new(), words: Vec::new(), after: start.clone() };
+        cache.advance(simd, start, count, form);
         cache
     }
 
     /// Goes on to the next `count` numbers, and tells where they `start`.
     #[inline(never)]
-    fn advance<S: Simd>(&mut self, simd: S, start: &mut Lanes, count: usize) {
+    fn advance<S: Simd>(&mut self, simd: S, start: &mut Lanes, count: usize, form: Form) {
         start.clone_from(&self.after);
+        self.form = form;
         self.numbers.resize(count + 64, 0.0);
-        match &mut self.words {
-            None => fill(simd, &mut self.after, &mut self.numbers),
-            Some(words) => {
-                words.resize(count / 32, [0; 32]);
-                fill_ceilings(simd, &mut self.after, &mut self.numbers, words);
+        match form {
+            Form::Whole => fill(simd, &mut self.after, &mut self.numbers),
+            Form::Rough => fill_roughly(simd, &mut self.after, &mut self.numbers),
+            Form::Sketch => {
+                self.words.resize(count / 32, [0; 32]);
+                fill_ceilings(simd, &mut self.after, &mut self.numbers, &mut self.words);
             }
         }
     }

@@ -4,12 +4,22 @@ use crate::random::{
     Alias, Lanes, SplitMix, Ziggurat, beta, exponential, log_normal, pareto, scale, student_t, unit,
     units_below,
 };
-use crate::{Result, cpu::each, require, world::Streak};
-use fearless_simd::{f64x8, prelude::*, u64x8};
+use crate::{Result, bits::Bits, cpu::each, require, world::Streak};
+use fearless_simd::{f64x8, mask64x8, prelude::*, u64x8};
 use std::sync::Arc;
 
 /// How many rewards an arm draws at once.
 pub const BLOCK: usize = 64;
+
+/// For eight coins, given as bits: how many have won so far, after each.
+static WINS: [[f64; 8]; 256] = {
+    let (mut table, mut cell) = ([[0.0; 8]; 256], 0usize);
+    while cell < 256 * 8 {
+        table[cell / 8][cell % 8] = ((cell / 8) % (2 << (cell % 8))).count_ones() as f64;
+        cell += 1;
+    }
+    table
+};
 
 #[derive(Clone, Debug)]
 pub enum Shape {
@@ -119,6 +129,73 @@ impl Arm {
         }
     }
 
+    /// Draws the next block, and stores the sum after each reward, given that `before` them.
+    #[inline(always)]
+    pub fn draw_sums<S: Simd>(&self, simd: S, lanes: &mut Lanes, mut sum: f64, sums: &mut [f64; BLOCK]) {
+        let Shape::Bernoulli { p } = self.shape else {
+            return self.draw(simd, lanes, sums, move |reward| {
+                sum += reward;
+                sum
+            });
+        };
+        self.toss(simd, lanes, (p, sum), sums, |_, _| ());
+    }
+
+    /// The same, with the rewards too.
+    #[inline(always)]
+    pub fn draw_with_sums<S: Simd>(
+        &self,
+        simd: S,
+        lanes: &mut Lanes,
+        mut sum: f64,
+        rewards: &mut [f64; BLOCK],
+        sums: &mut [f64; BLOCK],
+    ) {
+        let Shape::Bernoulli { p } = self.shape else {
+            let mut place = 0;
+            return self.draw(
+                simd,
+                lanes,
+                rewards,
+                each!(move |reward| {
+                    sum += reward;
+                    (sums[place % BLOCK], place) = (sum, place + 1);
+                    reward
+                }),
+            );
+        };
+        let (win, loss, rewards) =
+            (f64x8::splat(simd, self.factor), f64x8::splat(simd, 0.0), rewards.as_chunks_mut::<8>().0);
+        self.toss(
+            simd,
+            lanes,
+            (p, sum),
+            sums,
+            each!(|group, wins| rewards[group] = mask64x8::select(wins, win, loss).to_array()),
+        );
+    }
+
+    /// Whole numbers add up exactly in any order, so a coin's sums need not wait for each other. `hear` gets each eight's wins.
+    #[inline(always)]
+    fn toss<S: Simd>(
+        &self,
+        simd: S,
+        lanes: &mut Lanes,
+        (p, mut sum): (f64, f64),
+        sums: &mut [f64; BLOCK],
+        mut hear: impl FnMut(usize, mask64x8<S>),
+    ) {
+        let (mut copy, threshold) = (lanes.clone(), units_below(p) as i64);
+        for (group, sums) in sums.as_chunks_mut::<8>().0.iter_mut().enumerate() {
+            let wins = (copy.next(simd) >> 11).cast_signed().simd_lt(threshold);
+            let counts = &WINS[wins.bits() as u8 as usize];
+            *sums = (f64x8::load_array_ref(simd, counts) * self.factor + sum).to_array();
+            sum += counts[7] * self.factor;
+            hear(group, wins);
+        }
+        *lanes = copy;
+    }
+
     /// Draws the next block, and stores what `keep` makes of each reward in turn.
     #[inline(always)]
     pub fn draw<S: Simd>(
@@ -159,7 +236,10 @@ impl Arm {
             &Shape::Bernoulli { p } => {
                 let threshold = units_below(p);
                 let (win, loss) = (f64x8::splat(simd, factor), f64x8::splat(simd, 0.0));
-                let bulk = in_bulk(&words, each!(|words| (words >> 11).simd_lt(threshold).select(win, loss)));
+                let bulk = in_bulk(
+                    &words,
+                    each!(|words| (words >> 11).cast_signed().simd_lt(threshold as i64).select(win, loss)),
+                );
                 let bulk = std::hint::black_box(&bulk);
                 fill!(|group, lane| bulk[group][lane])
             }

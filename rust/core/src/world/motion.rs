@@ -17,10 +17,42 @@ pub fn place_in_span(t: u64) -> usize {
     (t - 1) as usize % SPAN
 }
 
+/// An arm's means within a phase: it has `from` at the start, and gains `gain` over the phase's `length`.
+#[derive(Clone, Copy, Default)]
+pub struct Pace {
+    pub from: f64,
+    pub gain: f64,
+    pub length: f64,
+    /// How many of its steps have gone by.
+    pub age: f64,
+}
+
+impl Pace {
+    #[inline(always)]
+    pub fn is_still(self) -> bool {
+        self.gain == 0.0
+    }
+
+    /// The means at eight steps in a row, of which the first is so many `later`.
+    #[inline(always)]
+    pub fn means<S: Simd>(self, simd: S, later: u64) -> f64x8<S> {
+        if self.is_still() {
+            return f64x8::splat(simd, self.from);
+        }
+        (f64x8::from_fn(simd, |lane| lane as f64) + (self.age + later as i64 as f64)) / self.length
+            * self.gain
+            + self.from
+    }
+}
+
 #[derive(Clone)]
 pub struct Motion {
     run: u64,
     phase: usize,
+    /// Its first step and the next phase's, and for how many steps its means drift. That is ∞ if they stand still.
+    start: u64,
+    end: u64,
+    length: f64,
     /// Each arm's mean at the start of the phase, and what it gains by the end.
     lines: Vec<(f64, f64)>,
     /// The lines of the only arms that can have the best mean before step `calm`.
@@ -35,7 +67,19 @@ pub struct Motion {
 impl Motion {
     pub fn new(run: u64) -> Self {
         let (lines, contenders) = Default::default();
-        Motion { run, phase: 0, lines, contenders, calm: 1, shares: [0.0; _], best: [0.0; _], until: 1 }
+        Motion {
+            run,
+            phase: 0,
+            start: 1,
+            end: 1,
+            length: 0.0,
+            lines,
+            contenders,
+            calm: 1,
+            shares: [0.0; _],
+            best: [0.0; _],
+            until: 1,
+        }
     }
 
     #[inline(always)]
@@ -53,6 +97,13 @@ impl Motion {
         ]
     }
 
+    /// The arm's pace from step `t` on, and for how many steps it holds.
+    #[inline(always)]
+    pub fn pace(&self, arm: usize, t: u64) -> (Pace, u64) {
+        let (from, gain) = self.lines[arm];
+        (Pace { from, gain, length: self.length, age: (t - self.start) as i64 as f64 }, self.end - t)
+    }
+
     /// Moves `until` on, at most to the end of its span.
     #[inline(always)]
     pub fn advance<S: Simd>(&mut self, simd: S, world: &World) {
@@ -60,8 +111,12 @@ impl Motion {
         if t >= self.calm {
             self.look_ahead(world, t);
         }
-        let (first, (start, length)) = (place_in_span(t), self.extent(world));
+        let (first, start, length) = (place_in_span(t), self.start, self.length);
         self.until = self.calm.min(t + (SPAN - first) as u64);
+        if length.is_infinite() && t - start >= SPAN as u64 {
+            // Every place has this phase's numbers already.
+            return;
+        }
         let mut age = f64x8::from_fn(simd, |lane| lane as f64) + (t - start) as i64 as f64;
         for place in (first..=place_in_span(self.until - 1)).step_by(8) {
             let shares = if length.is_finite() { age / length } else { f64x8::splat(simd, 0.0) };
@@ -75,46 +130,46 @@ impl Motion {
         }
     }
 
-    /// The phase's first step, and for how many steps its means drift. That is ∞ if they stand still.
+    /// Finds the phase of step `t`, its best arm, and how long it is before another arm can catch up.
     #[inline(always)]
-    fn extent(&self, world: &World) -> (u64, f64) {
-        let (start, end) = (world.schedule.starts[self.phase], world.schedule.starts.get(self.phase + 1));
-        (start, end.filter(|_| world.schedule.drift).map_or(f64::INFINITY, |end| (end - start) as i64 as f64))
+    fn look_ahead(&mut self, world: &World, t: u64) {
+        if t == self.end {
+            self.enter_phase(world, t);
+        }
+        self.calm = self.end;
+        // For so few steps, it is quicker to take the best of all arms than to foresee which it is.
+        if self.end - t <= 16 {
+            return self.contenders.clone_from(&self.lines);
+        }
+        let share = (t - self.start) as i64 as f64 / self.length;
+        let mean = |(from, gain): (f64, f64)| from + gain * share;
+        let best = self.lines.iter().map(|&line| mean(line)).fold(f64::NEG_INFINITY, f64::max);
+        self.contenders.clear();
+        let (top, mut room) =
+            (self.lines.iter().copied().find(|&line| mean(line) == best).unwrap_or_default(), 1.0);
+        self.contenders.push(top);
+        for &line in self.lines.iter().filter(|&&line| line != top) {
+            let size = line.0.abs() + line.1.abs() + top.0.abs() + top.1.abs();
+            let lead = best - mean(line) - (ROUNDING * size + 1e-290);
+            if lead <= 0.0 {
+                self.contenders.push(line);
+            } else if lead < room * (line.1 - top.1) {
+                room = lead / (line.1 - top.1);
+            }
+        }
+        self.calm = self.end.min((t + 1).saturating_add((room * self.length) as u64));
     }
 
-    /// Finds the phase of step `t`, its best arm, and how long it is before another arm can catch up.
-    #[inline(never)]
-    fn look_ahead(&mut self, world: &World, t: u64) {
-        let starts = &world.schedule.starts;
-        self.phase += usize::from(starts.get(self.phase + 1) == Some(&t));
-        let (start, length) = self.extent(world);
-        if t == start {
-            let to = world.means(self.run, self.phase + usize::from(length.is_finite()));
-            self.lines.clear();
-            self.lines.extend(
-                world.means(self.run, self.phase).iter().zip(to).map(|(from, to)| (*from, to - from)),
-            );
-        }
-        let share = (t - start) as i64 as f64 / length;
-        let mean = |(from, gain): (f64, f64)| from + gain * share;
-        let higher =
-            |top: (f64, (f64, f64)), &line| if mean(line) > top.0 { (mean(line), line) } else { top };
-        let (best, top) = self.lines.iter().fold((f64::NEG_INFINITY, (0.0, 0.0)), higher);
-        self.contenders.clear();
-        self.contenders.push(top);
-        self.calm = starts.get(self.phase + 1).copied().unwrap_or(u64::MAX);
-        if length.is_finite() && self.calm > t + 1 {
-            let mut room = 1.0f64;
-            for &line in self.lines.iter().filter(|&&line| line != top) {
-                let size = line.0.abs() + line.1.abs() + top.0.abs() + top.1.abs();
-                let lead = best - mean(line) - (ROUNDING * size + 1e-290);
-                if lead <= 0.0 {
-                    self.contenders.push(line);
-                } else if lead < room * (line.1 - top.1) {
-                    room = lead / (line.1 - top.1);
-                }
-            }
-            self.calm = self.calm.min(t + 1 + (room * length) as u64);
-        }
+    #[inline(always)]
+    fn enter_phase(&mut self, world: &World, t: u64) {
+        self.phase += usize::from(t > 1);
+        let end = world.schedule.starts.get(self.phase + 1).copied();
+        let drifts = world.schedule.drift && end.is_some();
+        (self.start, self.end) = (t, end.unwrap_or(u64::MAX));
+        self.length = if drifts { (self.end - t) as i64 as f64 } else { f64::INFINITY };
+        let (from, to) =
+            (world.means(self.run, self.phase), world.means(self.run, self.phase + usize::from(drifts)));
+        self.lines.clear();
+        self.lines.extend(from.iter().zip(to).map(|(from, to)| (*from, to - from)));
     }
 }

@@ -2,9 +2,9 @@
 
 use crate::cpu::{Cpu, each, on_cpu};
 use crate::random::{Key, Lanes};
-use crate::world::arms::{Arm, BLOCK, Shape};
-use crate::{Result, bits::Bits, require, world::Streak};
-use fearless_simd::{f64x8, prelude::*};
+use crate::world::arms::{Arm, BLOCK};
+use crate::{Result, require, world::Streak};
+use fearless_simd::Simd;
 
 /// The generator of each arm's rewards in a run, by the arm's number.
 #[inline(always)]
@@ -21,16 +21,6 @@ pub fn first_rewards(arms: &[Arm], arm: usize, seed: u64, run: u64, count: usize
     on_cpu!(Cpu::select()?, simd => for pulls in 0..count as u64 { all.push(rewards.after(simd, pulls)) });
     Ok(all)
 }
-
-/// For eight coins, given as bits: how many have won so far, after each.
-static WINS: [[f64; 8]; 256] = {
-    let (mut table, mut cell) = ([[0.0; 8]; 256], 0usize);
-    while cell < 256 * 8 {
-        table[cell / 8][cell % 8] = ((cell / 8) % (2 << (cell % 8))).count_ones() as f64;
-        cell += 1;
-    }
-    table
-};
 
 /// One arm's rewards in one run, one at a time. A compiled rule reads the first two fields.
 #[derive(Clone)]
@@ -99,24 +89,7 @@ impl Rewards {
     /// Draws the next block, and gives the arm's sum after each of its rewards. It keeps `sum` up.
     #[inline(always)]
     pub fn next_sums<S: Simd>(&mut self, simd: S, sums: &mut [f64; BLOCK]) {
-        if let Shape::Bernoulli { .. } = self.arm.shape {
-            // Whole numbers add up exactly in any order, so these need not wait for each other.
-            self.refill(simd);
-            let (mut sum, factor) = (f64x8::splat(simd, self.sum), self.arm.factor);
-            for (sums, rewards) in sums.as_chunks_mut::<8>().0.iter_mut().zip(self.block.as_chunks::<8>().0) {
-                let wins = &WINS[f64x8::load_array_ref(simd, rewards).simd_eq(factor).bits() as u8 as usize];
-                *sums = (sum + f64x8::load_array_ref(simd, wins) * factor).to_array();
-                sum += wins[7] * factor;
-            }
-        } else {
-            let (mut sum, mut place) = (self.sum, 0);
-            let keep = each!(|reward| {
-                sum += reward;
-                (sums[place % BLOCK], place) = (sum, place + 1);
-                reward
-            });
-            self.arm.draw(simd, &mut self.lanes, &mut self.block, keep);
-        }
+        self.arm.draw_with_sums(simd, &mut self.lanes, self.sum, &mut self.block, sums);
         self.sum = sums[BLOCK - 1];
     }
 

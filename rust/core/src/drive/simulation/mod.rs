@@ -80,7 +80,7 @@ fn simulate_built_in(job: &Job, spec: &Spec, order: Order) -> Result<Outcome> {
     let policy = BuiltInPolicy::new(spec, job.aim(0), 0);
     require(policy.live || job.options.is_steady(), "this policy cannot forget, or estimate the noise")?;
     require(policy.late || job.feedback == Feedback::AT_ONCE, "this policy cannot take late feedback")?;
-    if !pilot::prefers_cohorts(job, spec, &order, policy.is_abreast(&job.options, job.arms))?
+    if !pilot::prefers_cohorts(job, (spec, &policy), &order)?
         && let Some(play) = built_in::find(job, spec, entries)
     {
         return pool::share(job, order, INTERLEAVED, &*play);

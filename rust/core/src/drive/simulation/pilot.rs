@@ -1,25 +1,30 @@
-//! Decides between the two loops that can play a built-in policy outside a plain job. Both give the same bits.
+//! Decides between the two loops that can play a built-in policy. Both give the same bits.
 //!
 //! Barriers pay for each turn, and cohorts for each step. How many turns a policy takes depends on the problem, so the
 //! start of one run is played to count them.
 
 use crate::job::{Control, Job, Order};
-use crate::{Result, memory::LANES, policies::Spec, skip::built_in};
+use crate::{Result, learner::BuiltInPolicy, memory::LANES, policies::Spec, skip::built_in};
 
 /// The pilot has at most this share of the job's steps, and ends within a fraction of a second.
 const SHARE: u64 = 64;
 const LONGEST: u64 = 1 << 16;
 const MOST_WORK: u64 = 1 << 26;
 
-/// Whether cohorts would be quicker, given whether the policy chooses for eight runs at once.
-pub fn prefers_cohorts(job: &Job, spec: &Spec, order: &Order, is_abreast: bool) -> Result<bool> {
-    let runs = order.runs.end.saturating_sub(order.runs.start);
+pub fn prefers_cohorts(job: &Job, (spec, policy): (&Spec, &BuiltInPolicy), order: &Order) -> Result<bool> {
+    let (runs, is_abreast) =
+        (order.runs.end.saturating_sub(order.runs.start), policy.is_abreast(&job.options, job.arms));
+    // The share of steps with a turn at which the two cost the same. A cohort's step grows faster with the arms.
     let most_turns = match (is_abreast, job.options.forgets()) {
-        _ if job.is_plain() || runs < (LANES / 2 * order.threads) as u64 => return Ok(false),
+        _ if runs < (if job.is_plain() { LANES } else { LANES / 2 } * order.threads) as u64 => {
+            return Ok(false);
+        }
+        _ if !policy.barrier => return Ok(is_abreast),
+        _ if job.is_plain() => return Ok(false),
         (false, false) => return Ok(false),
         (false, true) => 0.5,
-        (true, false) => 0.25,
-        (true, true) => 0.1,
+        (true, false) => (job.arms + 40) as f64 / 400.0,
+        (true, true) => (job.arms + 40).min(375) as f64 / 750.0,
     };
     let longest = job.horizon().min(LONGEST).min(MOST_WORK / job.arms as u64);
     let steps = (runs.saturating_mul(job.horizon()) / SHARE).min(longest).max(1);

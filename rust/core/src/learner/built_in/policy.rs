@@ -1,7 +1,7 @@
 //! What all runs of a built-in policy share.
 
 use super::instances::{Instances, InstancesOf};
-use crate::memory::{Aim, Needs, Opening, PolicyOptions, Width};
+use crate::memory::{Aim, MOST_ABREAST, Needs, Opening, PolicyOptions, Width};
 use crate::policies::{Build, MANY_ARMS, Maker, Spec, Visitor};
 use crate::table::Table;
 use std::sync::Arc;
@@ -16,6 +16,7 @@ pub struct BuiltInPolicy {
     /// The policy's constants of these names.
     pub(super) roots: bool,
     pub(super) widths: bool,
+    pub barrier: bool,
     pub live: bool,
     pub late: bool,
     /// If it has a `sure`: the function of n that this reads, and the same for whole n.
@@ -33,7 +34,7 @@ impl BuiltInPolicy {
 
     /// Whether it chooses for eight runs at once. Among many arms the notes are quicker, unless each step makes them blank.
     pub fn is_abreast(&self, options: &PolicyOptions, arms: usize) -> bool {
-        self.sure.is_some() && (options.half_life.is_some() || arms < MANY_ARMS)
+        self.sure.is_some() && arms < if options.half_life.is_some() { MOST_ABREAST } else { MANY_ARMS }
     }
 }
 
@@ -70,6 +71,7 @@ impl Visitor for Erase {
             sure: policy.has_sure().then(|| {
                 (rough, if rough == policy.width() { table.clone() } else { rough.table(self.entries) })
             }),
+            barrier: P::BARRIER,
             live: P::LIVE,
             late: P::LATE,
             width: policy.width(),

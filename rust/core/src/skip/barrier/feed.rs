@@ -3,10 +3,10 @@
 use super::{columns::Columns, forgetful::Forgetful, queue::Queue, run::BarrierRun, run::window};
 use crate::cpu::each;
 use crate::job::{Job, Run};
-use crate::memory::{Aim, Opener, Tally, stats::Stats, view::View};
+use crate::memory::{Aim, Opener, Recall, Tally, stats::Stats, view::View};
 use crate::memory::{estimate_noise, is_noise_due, rewards_until_noise};
-use crate::policies::{Build, Corridor, Leeway, Maker, Notes};
-use crate::skip::tape::{Tape, Timing};
+use crate::policies::{Build, Corridor, Fence, Leeway, Maker, Notes, Reason};
+use crate::skip::tape::Tape;
 use crate::{Result, measure::Stretch, random::PolicyRng, table::Table};
 use fearless_simd::Simd;
 
@@ -15,6 +15,9 @@ const LONGEST: u64 = 2048;
 
 pub struct Feed<'a> {
     pub queue: Queue,
+    arrival: Arrival,
+    /// The pulls of this turn.
+    stretch: Stretch,
     pub forgetful: Option<Forgetful>,
     columns: Columns<'a>,
     opener: Opener,
@@ -37,6 +40,8 @@ impl<'a> Feed<'a> {
             || Estimate { noise: aim.noise, is_binary: true, tallies: vec![Tally::default(); job.arms] };
         Ok(Box::new(Feed {
             queue: Queue::new(job)?,
+            arrival: Arrival::default(),
+            stretch: Stretch { arm: 0, count: 0, reason: None },
             forgetful: job.options.forgets().then(|| Forgetful::new(job)),
             columns: Columns {
                 roots: P::ROOTS,
@@ -83,54 +88,121 @@ impl Estimate {
     }
 }
 
+/// The arm whose rewards arrive in this turn. No choice comes before `free` of them have, and `most` can be taken if
+/// the last choice is sure to be made again meanwhile. Both are 0 in a turn without rewards.
+#[derive(Clone, Copy, Default)]
+pub struct Arrival {
+    arm: usize,
+    free: u64,
+    most: u64,
+}
+
+/// These three phases follow `choose`.
 impl<P: Build> BarrierRun<'_, P> {
-    /// Sends off the choice, and once no more are due, takes in a stretch of rewards. Returns how many have been taken.
+    /// Sends off the choice, and once no more are due, gets the tape of the next arrival ready.
     #[inline(always)]
-    pub fn feed<S: Simd>(&mut self, simd: S, job: &Job, maker: &Maker<P>) -> u64 {
+    pub fn send<S: Simd>(&mut self, simd: S, job: &Job) {
         let BarrierRun { run, rng, policy, tapes, is_asked, arm: chosen, feed: Some(feed), .. } = self else {
+            return;
+        };
+        // The same statistics give the same choice, unless the policy draws or keeps a state of its own.
+        let mut may_stay = *is_asked && !rng.take_used();
+        if *is_asked {
+            let rest = if P::LIVE && may_stay { feed.queue.open() - 1 } else { 0 };
+            feed.queue.push(*chosen, 1 + rng.tossing(policy.coin(), rest, |steps| steps));
+        }
+        if feed.queue.open() > 0 {
+            return feed.arrival = Arrival::default();
+        }
+        may_stay &= job.feedback.batch == 1 || (P::LIVE && policy.coin().is_none());
+        let (arm, mut most) = feed.queue.front();
+        most =
+            most.min(if feed.estimate.is_some() { rewards_until_noise(feed.queue.played) } else { LONGEST });
+        let t = feed.queue.played + 1;
+        most = most.min(tapes[arm].ready_at(simd, t, each!(|| run.ledger.pace(simd, &job.measures, arm, t))));
+        let free = most.min(feed.queue.rest_of_batch());
+        feed.arrival = Arrival { arm, free, most: if may_stay { most } else { free } };
+    }
+
+    /// Pulls that arm for as long as no choice can change.
+    #[inline(always)]
+    pub fn take<S: Simd>(&mut self, simd: S) {
+        let BarrierRun { run, rng, policy, tapes, arm: chosen, feed: Some(feed), .. } = self else {
+            return;
+        };
+        let (arrival, view) = (feed.arrival, View { simd, stats: &run.stats });
+        let Arrival { arm, free, most } = arrival;
+        let (tape, stretch) = (&mut tapes[arm], &mut feed.stretch);
+        *stretch = Stretch { arm, count: 0, reason: None };
+        if free == 0 {
+            return;
+        }
+        let Some(forgetful) = &mut feed.forgetful else {
+            match corridor(policy, view, (*chosen, tape.pulls), arrival) {
+                Some((corridor, steps)) if steps >= free => {
+                    let follow = each!(|more| tape.pull_while(simd, corridor, more + 1) - 1);
+                    stretch.count = 1 + rng.tossing(policy.coin(), steps.min(most - 1), follow);
+                    stretch.reason = Some(corridor.floor.reason);
+                }
+                _ => {
+                    tape.pull_many(simd, free);
+                    stretch.count = free;
+                }
+            }
+            return;
+        };
+        let (fence, more, coin) = match fence(policy, view, (*chosen, &forgetful.recall), arrival) {
+            Some((fence, steps)) if steps >= free => (Some(fence), steps.min(most - 1), policy.coin()),
+            _ => (None, free - 1, None),
+        };
+        let fence = fence.as_ref().map(|fence| (fence, *chosen));
+        stretch.count =
+            1 + rng.tossing(coin, more, each!(|more| forgetful.pull(simd, tape, fence, (arm, more + 1)) - 1));
+        stretch.reason = fence.map(|_| Reason::Fence);
+    }
+
+    /// Measures the stretch, shows it to the policy, and makes the next choice if that is not the policy's.
+    /// Returns how many steps have been played.
+    #[inline(always)]
+    pub fn settle<S: Simd>(&mut self, simd: S, job: &Job, maker: &Maker<P>) -> u64 {
+        let BarrierRun { run: Run { stats, ledger }, rng, policy, tapes, is_asked, feed: Some(feed), .. } =
+            self
+        else {
             return u64::MAX;
         };
-        let (chosen, mut is_repeatable) = (*chosen, false);
-        if *is_asked {
-            // The same statistics give the same choice, unless the policy draws or keeps a state of its own.
-            is_repeatable = !rng.take_used();
-            let rest = if P::LIVE && is_repeatable { feed.queue.open() - 1 } else { 0 };
-            feed.queue.push(chosen, 1 + rng.tossing(policy.coin(), rest, |steps| steps));
-            is_repeatable &= job.feedback.batch == 1 || (P::LIVE && policy.coin().is_none());
-        }
-        if feed.queue.open() == 0 {
-            let (arm, mut most) = feed.queue.front();
-            most = most.min(if feed.estimate.is_some() {
-                rewards_until_noise(feed.queue.played)
-            } else {
-                LONGEST
-            });
-            let turn =
-                Turn { job, run: &mut *run, rng: &mut *rng, policy: &mut *policy, tape: &mut tapes[arm] };
-            let pulls = Pulls {
-                arm,
-                free: most.min(feed.queue.rest_of_batch()),
-                most,
-                chosen: is_repeatable.then_some(chosen),
-            };
-            let count = match &mut feed.forgetful {
-                None => {
-                    turn.remember(simd, pulls, Columns { roots: P::ROOTS, widths: P::WIDTHS, ..feed.columns })
+        let (Stretch { arm, count, .. }, tape) = (feed.stretch, &mut tapes[feed.stretch.arm]);
+        if count > 0 {
+            let truth = feed.forgetful.as_ref().map_or(&*stats, |forgetful| &forgetful.truth);
+            tape.latest = ledger.count_anywhere(simd, &job.measures, truth, feed.stretch);
+            if let Some(forgetful) = &mut feed.forgetful {
+                forgetful.show(stats, &feed.columns, (arm, tape));
+                let (view, mut notes) = (View { simd, stats }, policy.notes());
+                if forgetful.recall.fades() {
+                    notes.fade();
                 }
-                Some(forgetful) => turn.forget(simd, pulls, feed.columns, forgetful),
-            };
+                for &change in &forgetful.changes {
+                    notes.note(view, change);
+                }
+            } else {
+                let (n, sum) = (tape.pulls as i64 as f64, tape.sum());
+                let columns = Columns { roots: P::ROOTS, widths: P::WIDTHS, ..feed.columns };
+                let change = columns.show(stats, arm, Tally { n, sum, mean: tape.mean(sum), squares: 0.0 });
+                stats.t = tape.latest + 1;
+                policy.notes().note(View { simd, stats }, change);
+            }
             feed.queue.pop(count);
             if let Some(estimate) = &mut feed.estimate {
-                estimate.follow((&run.stats, feed.forgetful.as_ref()), (arm, &tapes[arm]), feed.queue.played);
+                estimate.follow((stats, feed.forgetful.as_ref()), (arm, tape), feed.queue.played);
             }
         }
         *is_asked = feed.queue.open() > 0;
-        if *is_asked && let Some(arm) = feed.forced(job, rng) {
+        let last = feed.queue.chosen + LONGEST;
+        while *is_asked && let Some(arm) = feed.forced(job, rng) {
             feed.queue.push(arm, 1);
-            *is_asked = false;
+            *is_asked = feed.queue.open() > 0 && feed.queue.chosen < last;
         }
         if *is_asked {
-            run.stats.unseen = feed.queue.chosen - feed.queue.seen;
+            stats.unseen = feed.queue.chosen - feed.queue.seen;
             let faded =
                 feed.forgetful.as_ref().map(|forgetful| &forgetful.recall).filter(|recall| recall.fades());
             let mut is_stale = faded.is_some();
@@ -143,112 +215,48 @@ impl<P: Build> BarrierRun<'_, P> {
                 }
             }
             if is_stale {
-                feed.columns.show_all(simd, &mut run.stats, faded);
+                feed.columns.show_all(simd, stats, faded);
             }
         }
         feed.queue.played
     }
 }
 
-/// The arm whose rewards arrive next. No choice comes before `free` of them have, and `most` can be taken if the
-/// `chosen` arm is sure to be chosen again meanwhile.
-#[derive(Clone, Copy)]
-struct Pulls {
-    arm: usize,
-    free: u64,
-    most: u64,
-    chosen: Option<usize>,
+/// Where the sum of the arriving arm keeps the `chosen` one chosen, given its `pulls` so far, and for how many more.
+#[inline(always)]
+fn corridor<S: Simd, P: Build>(
+    policy: &P,
+    view: View<S>,
+    (chosen, pulls): (usize, u64),
+    Arrival { arm, free, most }: Arrival,
+) -> Option<(Corridor, u64)> {
+    let mut steps = window(pulls);
+    let corridor = if most == free || pulls == 0 {
+        return None;
+    } else if arm == chosen {
+        Corridor { floor: policy.barrier(view, arm, steps)?, ceiling: policy.ceiling(view, arm, steps) }
+    } else {
+        // A bystander is seldom near its bound, so a longer and more cautious one will do.
+        steps *= 4;
+        policy.bystander(view, (chosen, arm), steps)?
+    };
+    Some((corridor, steps.min(corridor.floor.steps)))
 }
 
-struct Turn<'a, P> {
-    job: &'a Job,
-    run: &'a mut Run,
-    rng: &'a mut PolicyRng,
-    policy: &'a mut P,
-    tape: &'a mut Tape,
-}
-
-impl<P: Build> Turn<'_, P> {
-    /// A stretch for a policy that forgets nothing. Returns its length.
-    #[inline(always)]
-    fn remember<S: Simd>(self, simd: S, Pulls { arm, free, most, chosen }: Pulls, columns: Columns) -> u64 {
-        let Turn { job, run: Run { stats, ledger }, rng, policy, tape } = self;
-        let (view, steps) = (View { simd, stats }, window(tape.pulls));
-        let mut timing = ledger.course.as_deref_mut().map(|course| Timing { job, course, arm, t: view.t() });
-        let known = match &mut timing {
-            Some(timing) => tape.time(simd, timing, 0),
-            None => tape.ready(simd) as u64,
-        };
-        let corridor = match chosen {
-            Some(chosen) if most > free && chosen == arm => match policy.barrier(view, arm, steps) {
-                Some(floor) => Some((Corridor { floor, ceiling: policy.ceiling(view, arm, steps) }, steps)),
-                None => None,
-            },
-            Some(chosen) if most > free && tape.pulls > 0 => {
-                policy.bystander(view, (chosen, arm), 4 * steps).zip(Some(4 * steps))
-            }
-            _ => None,
-        };
-        let (corridor, more, coin) = match corridor {
-            Some((corridor, steps)) if steps.min(corridor.floor.steps) >= free => {
-                (corridor, steps.min(corridor.floor.steps).min(most - 1), policy.coin())
-            }
-            _ => (Corridor::OPEN, free - 1, None),
-        };
-        let follow = each!(|more| match timing {
-            Some(timing) => tape.pull_moving(simd, timing, known, corridor, more + 1) - 1,
-            None => tape.pull_while(simd, corridor, more + 1) - 1,
-        });
-        let count = 1 + rng.tossing(coin, more, follow);
-        let reason = (count > free).then_some(corridor.floor.reason);
-        tape.latest = ledger.count(simd, &job.measures, stats, Stretch { arm, count, reason });
-        let (n, sum) = (tape.pulls as i64 as f64, tape.sum());
-        let change = columns.show(stats, arm, Tally { n, sum, mean: tape.mean(sum), squares: 0.0 });
-        stats.t = tape.latest + 1;
-        policy.notes().note(View { simd, stats }, change);
-        count
+/// What keeps the `chosen` arm chosen by a policy that forgets, and for how many rewards at most.
+#[inline(always)]
+fn fence<S: Simd, P: Build>(
+    policy: &P,
+    view: View<S>,
+    (chosen, recall): (usize, &Recall),
+    Arrival { arm, free, most }: Arrival,
+) -> Option<(Fence, u64)> {
+    if most == free {
+        return None;
     }
-
-    /// The same under a window or a half-life.
-    #[inline(always)]
-    fn forget<S: Simd>(
-        self,
-        simd: S,
-        Pulls { arm, free, most, chosen }: Pulls,
-        columns: Columns,
-        forgetful: &mut Forgetful,
-    ) -> u64 {
-        let Turn { job, run, rng, policy, tape } = self;
-        let (view, ticks) = (View { simd, stats: &run.stats }, forgetful.recall.ticks());
-        let (mut fence, mut steps) = (None, 0);
-        if let Some(chosen) = chosen.filter(|_| P::FENCE && most > free) {
-            let (ahead, share) =
-                (if ticks { window(view.t()) } else { 0 }, if arm == chosen { 0.125 } else { 0.875 });
-            if let Some(found) = policy.fence(view, chosen, Leeway { steps: ahead, share }) {
-                steps = found.lasts(view, (chosen, arm), forgetful.recall.decay()).min(if ticks {
-                    found.steps
-                } else {
-                    u64::MAX
-                });
-                fence = Some((found, chosen)).filter(|_| steps >= free);
-            }
-        }
-        let (more, coin) =
-            if fence.is_some() { (steps.min(most - 1), policy.coin()) } else { (free - 1, None) };
-        let fence = fence.as_ref().map(|(fence, chosen)| (fence, *chosen));
-        let count = 1 + rng.tossing(
-            coin,
-            more,
-            each!(|more| forgetful.pull(simd, (job, run, tape), fence, (arm, more + 1)) - 1),
-        );
-        forgetful.show(&mut run.stats, columns, arm);
-        let (view, mut notes) = (View { simd, stats: &run.stats }, policy.notes());
-        if forgetful.recall.fades() {
-            notes.fade();
-        }
-        for &change in &forgetful.changes {
-            notes.note(view, change);
-        }
-        count
-    }
+    let (steps, share) =
+        (if recall.ticks() { window(view.t()) } else { 0 }, if arm == chosen { 0.125 } else { 0.875 });
+    let fence = policy.fence(view, chosen, Leeway { steps, share })?;
+    let lasts = fence.lasts(view, (chosen, arm), recall.decay());
+    Some((fence, if recall.ticks() { lasts.min(fence.steps) } else { lasts }))
 }

@@ -2,11 +2,11 @@
 
 use super::columns::Columns;
 use crate::cpu::{each, vectorized};
-use crate::job::{Job, Run};
+use crate::job::Job;
 use crate::memory::{Recall, stats::Stats};
-use crate::policies::{Change, Fence, Reason};
-use crate::skip::tape::{Tape, Timing};
-use crate::{measure::Stretch, world::arms::BLOCK};
+use crate::policies::{Change, Fence};
+use crate::skip::tape::Tape;
+use crate::world::arms::BLOCK;
 use fearless_simd::Simd;
 
 pub struct Forgetful {
@@ -26,24 +26,23 @@ impl Forgetful {
         }
     }
 
-    /// Pulls the arm up to `most` times, for as long as all arms stay on their sides of the fence around the chosen one.
+    /// Pulls an arm whose tape is ready up to `most` times, for as long as all arms stay on their sides of the fence around the chosen one.
     /// Returns the count.
     #[inline(never)]
     pub fn pull<S: Simd>(
         &mut self,
         simd: S,
-        (job, run, tape): (&Job, &mut Run, &mut Tape),
+        tape: &mut Tape,
         fence: Option<(&Fence, usize)>,
         (arm, most): (usize, u64),
     ) -> u64 {
         vectorized!(simd, {
             let (mut count, mut holds) = (0, true);
+            tape.finish_block(simd);
             while holds && count < most {
-                let known = match &mut run.ledger.course {
-                    Some(course) => tape.time(simd, &mut Timing { job, course, arm, t: self.truth.t }, count),
-                    None => (BLOCK - tape.ready(simd)) as u64,
-                };
-                let (rewards, taken) = ((arm, tape.rewards(known.min(most - count) as usize)), &mut 0);
+                let position = if count == 0 { tape.pulls as usize % BLOCK } else { tape.ready(simd) };
+                let (rewards, taken) =
+                    ((arm, tape.rewards((BLOCK - position).min((most - count) as usize))), &mut 0);
                 (*taken, holds) = match fence {
                     Some((fence, chosen)) => {
                         let own = fence.side(arm == chosen);
@@ -54,17 +53,15 @@ impl Forgetful {
                 };
                 (tape.pulls, count) = (tape.pulls + *taken as u64, count + *taken as u64);
             }
-            let stretch = Stretch { arm, count, reason: fence.map(|_| Reason::Fence) };
-            tape.latest = run.ledger.count(simd, &job.measures, &self.truth, stretch);
-            self.truth.set_totals(arm, tape.pulls as i64 as f64, tape.sum());
-            self.truth.t = tape.latest + 1;
             count
         })
     }
 
     /// Copies the arms that a stretch of `arm` has changed. What has only faded waits for `show_faded`.
     #[inline(never)]
-    pub fn show(&mut self, stats: &mut Stats, mut columns: Columns, arm: usize) {
+    pub fn show(&mut self, stats: &mut Stats, &(mut columns): &Columns, (arm, tape): (usize, &Tape)) {
+        self.truth.set_totals(arm, tape.pulls as i64 as f64, tape.sum());
+        self.truth.t = tape.latest + 1;
         self.changes.clear();
         if self.recall.fades() {
             (columns.roots, columns.widths) = (false, false);

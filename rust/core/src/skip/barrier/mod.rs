@@ -96,9 +96,15 @@ trait Fed: Build {
     #[inline(never)]
     fn feed_all<S: Simd>(simd: S, job: &Job, maker: &Maker<Self>, runners: &mut [BarrierRun<Self>]) -> bool {
         vectorized!(simd, {
+            for runner in &mut *runners {
+                runner.send(simd, job);
+            }
+            for runner in &mut *runners {
+                runner.take(simd);
+            }
             let mut latest = 0;
             for runner in runners {
-                latest = latest.max(runner.feed(simd, job, maker));
+                latest = latest.max(runner.settle(simd, job, maker));
             }
             latest < job.horizon()
         })

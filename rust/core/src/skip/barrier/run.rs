@@ -122,7 +122,7 @@ pub fn open<S: Simd>(
         tapes.reserve_exact(job.arms);
         let stream = streams(job.seed, number);
         for (place, arm) in run.arms().iter().enumerate() {
-            tapes.push(Tape::new(job, stream(place), arm));
+            tapes.push(Tape::new(job, stream(place), (place, arm)));
         }
         while run.stats.t <= job.horizon()
             && let Some(arm) = opener.next(&mut rng)

@@ -3,8 +3,6 @@
 mod moving;
 mod spread;
 
-pub use moving::Timing;
-
 use crate::bits::Bits;
 use crate::cpu::{apart, vectorized};
 use crate::random::Lanes;
@@ -13,7 +11,7 @@ use crate::world::rewards::Rewards;
 use crate::{job::Job, policies::Corridor, target::sign};
 use crate::{memory::stats::ArmStats, world::Streak};
 use fearless_simd::{f64x8, prelude::*};
-use spread::Spread;
+use {moving::Moving, spread::Spread};
 
 /// How many sums one pass compares with a line.
 const SPAN: usize = 16;
@@ -32,18 +30,23 @@ pub struct Tape {
     /// The streak is known as far as the sums are drawn.
     streak: Streak,
     /// These are kept only if the arm changes, if the policy forgets or estimates the noise, and if it does the latter.
-    draws: Option<Box<[f64; SUMS]>>,
+    moving: Option<Box<Moving>>,
     rewards: Option<Box<[f64; BLOCK]>>,
     spread: Option<Box<Spread>>,
+    /// Before this step, the sums of an arm that changes hold whenever it is pulled.
+    holds_until: u64,
+    _padding: [u8; 64],
 }
+
+const _: () = assert!(!size_of::<Tape>().is_power_of_two());
 
 impl Tape {
     #[inline(always)]
-    pub fn new(job: &Job, lanes: Lanes, arm: &Arm) -> Self {
-        let draws = job.world.changes().then(|| Box::new([0.0; _]));
+    pub fn new(job: &Job, lanes: Lanes, (number, arm): (usize, &Arm)) -> Self {
+        let moving = job.world.changes().then(|| Moving::new(job.world.arm(number)));
         let rewards = (!job.options.is_steady()).then(|| Box::new([0.0; _]));
         let spread = job.options.estimate_noise.then(|| Spread::new(sign(job.world.minimize)));
-        let streak = if draws.is_some() { Streak::default() } else { arm.streak() };
+        let streak = if moving.is_some() { Streak::default() } else { arm.streak() };
         Tape {
             lanes,
             sums: [0.0; SUMS],
@@ -51,9 +54,11 @@ impl Tape {
             latest: 0,
             arm: arm.clone(),
             streak,
-            draws,
+            moving,
             rewards,
             spread,
+            holds_until: if job.world.changes() { 0 } else { u64::MAX },
+            _padding: [0; _],
         }
     }
 
@@ -70,19 +75,15 @@ impl Tape {
     #[cold]
     #[inline(never)]
     fn refill<S: Simd>(&mut self, simd: S) {
-        let mut sum = self.sums[BLOCK - 1];
-        if self.rewards.is_some() {
+        let sum = self.sums[BLOCK - 1];
+        if self.moving.is_some() {
+            return self.refill_moving(simd);
+        } else if self.rewards.is_some() {
             return self.refill_and_keep(simd);
         }
         let before = self.streak.is_open(self.pulls).then(|| self.lanes.clone());
         let Some(block) = self.sums.first_chunk_mut() else { return };
-        vectorized!(
-            simd,
-            self.arm.draw(simd, &mut self.lanes, block, move |reward| {
-                sum += reward;
-                sum
-            })
-        );
+        vectorized!(simd, self.arm.draw_sums(simd, &mut self.lanes, sum, block));
         if let Some(lanes) = before
             && (self.pulls > 0 || may_start_inexactly(&self.sums))
         {
@@ -93,13 +94,9 @@ impl Tape {
     #[inline(never)]
     fn refill_and_keep<S: Simd>(&mut self, simd: S) {
         let (before, mut rewards) = (self.sum(), [0.0; BLOCK]);
-        vectorized!(simd, self.arm.draw(simd, &mut self.lanes, &mut rewards, |reward| reward));
+        let Some(sums) = self.sums.first_chunk_mut() else { return };
+        vectorized!(simd, self.arm.draw_with_sums(simd, &mut self.lanes, before, &mut rewards, sums));
         self.keep(before, &rewards);
-        let mut sum = before;
-        for (slot, reward) in self.sums.iter_mut().zip(rewards) {
-            sum += reward;
-            *slot = sum;
-        }
     }
 
     /// Follows up the `rewards` of the next pulls, in place of any that it was given for them before. `sum` is the arm's now.
@@ -176,6 +173,21 @@ impl Tape {
         self.sums[(self.pulls as usize).wrapping_sub(1) % BLOCK]
     }
 
+    /// After `ready`: pulls so many times.
+    #[inline(always)]
+    pub fn pull_many<S: Simd>(&mut self, simd: S, count: u64) {
+        let (end, position) = (self.pulls + count, self.pulls as usize % BLOCK);
+        if count > (BLOCK - position).min(SPAN) as u64 {
+            self.finish_block(simd);
+            self.pulls += (BLOCK - position) as u64;
+            while self.pulls < end {
+                self.refill(simd);
+                self.pulls += BLOCK as u64;
+            }
+        }
+        self.pulls = end;
+    }
+
     /// After `ready`: pulls until the sum leaves the corridor, `limit` times at most. Returns the count.
     #[inline(always)]
     pub fn pull_while<S: Simd>(&mut self, simd: S, corridor: Corridor, limit: u64) -> u64 {
@@ -199,6 +211,7 @@ impl Tape {
     fn pull_long<S: Simd>(&mut self, simd: S, mut corridor: Corridor, limit: u64, mut clear: u64) -> u64 {
         let position = self.pulls as usize % BLOCK;
         let (mut count, mut room) = (0, (BLOCK - position).min(SPAN) as u64);
+        self.finish_block(simd);
         // A line is for the sum that gives the mean, and in a streak the tape's sum has drifted from that.
         if self.streak.covers(self.pulls) {
             corridor = corridor.narrowed(self.streak.drift(self.pulls + limit));
@@ -223,8 +236,15 @@ impl Tape {
     #[inline(always)]
     fn span<S: Simd>(&self, simd: S, position: usize, corridor: Corridor) -> (u64, u64) {
         let sums = &self.sums[position..][..SPAN];
-        let bits = corridor.holds(simd, sums, 0).bits() | corridor.holds(simd, sums, 1).bits() << 8;
-        (u64::from(bits.trailing_ones()), (BLOCK - position).min(SPAN) as u64)
+        // Joining the two masks would make the compiler pack them, which takes several times as long on AVX2.
+        let (first, second) = (
+            corridor.holds(simd, sums, 0).bits().trailing_ones(),
+            corridor.holds(simd, sums, 1).bits().trailing_ones(),
+        );
+        (
+            u64::from(first + std::hint::select_unpredictable(first == 8, second, 0)),
+            (BLOCK - position).min(SPAN) as u64,
+        )
     }
 
     #[inline(always)]

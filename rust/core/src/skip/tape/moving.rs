@@ -1,37 +1,87 @@
-//! The tape of an arm that changes. Its rewards depend on when it is pulled, so they are made of its draws only a span ahead.
+//! The tape of an arm that changes. Its rewards depend on when it is pulled, so they are made of its draws again
+//! whenever that turns out otherwise.
 
-use super::{SPAN, Tape};
-use crate::world::arms::BLOCK;
-use crate::{cpu::apart, cpu::each, job::Job, measure::Course, policies::Corridor};
+use super::{SPAN, SUMS, Tape};
+use crate::cpu::{each, vectorized};
+use crate::world::arms::{Arm, BLOCK};
+use crate::world::motion::Pace;
 use fearless_simd::{f64x8, prelude::*};
 
-/// An arm that is about to be pulled at step `t`, and again at each step that follows.
-pub struct Timing<'a> {
-    pub job: &'a Job,
-    pub course: &'a mut Course,
-    pub arm: usize,
-    pub t: u64,
+pub struct Moving {
+    draws: [f64; SUMS],
+    /// The arm whose standard form the draws are from.
+    arm: Arm,
+    /// The rewards are for this pace, with its age counted from the arm's first pull.
+    pace: Pace,
+    /// Whether they reach the end of the block, and not only one span ahead.
+    is_whole: bool,
+}
+
+impl Moving {
+    pub fn new(arm: &Arm) -> Box<Self> {
+        Box::new(Moving { draws: [0.0; _], arm: arm.clone(), pace: Pace::default(), is_whole: false })
+    }
 }
 
 impl Tape {
-    /// It takes the place of `ready`, once `done` of those pulls are made. Returns how many of the next sums are known.
+    /// It takes the place of `ready` for a pull at step `t`, and returns for how many steps in a row the sums are right.
+    /// If they must be made again, `pace` gives the arm's, and for how many steps that holds.
     #[inline(always)]
-    pub fn time<S: Simd>(&mut self, simd: S, timing: &mut Timing, done: u64) -> u64 {
-        let (position, before) = (self.pulls as usize % BLOCK, self.sum());
-        if position == 0 {
-            self.refill_draws(simd);
+    pub fn ready_at<S: Simd>(&mut self, simd: S, t: u64, pace: impl FnOnce() -> (Pace, u64)) -> u64 {
+        let Some(moving) = self.moving.as_deref_mut().filter(|_| t >= self.holds_until) else {
+            self.ready(simd);
+            return self.holds_until - t;
+        };
+        let (pace, steps) = pace();
+        moving.pace = Pace { age: pace.age - self.pulls as i64 as f64, ..pace };
+        let lasts = pace.is_still() && steps >= BLOCK as u64;
+        if self.pulls.is_multiple_of(BLOCK as u64) {
+            self.refill(simd);
+        } else if lasts {
+            self.pay_rest(simd);
+        } else {
+            self.pay::<S, SPAN>(simd, self.pulls as usize % BLOCK, self.sum());
         }
-        let Some(draws) = self.draws.as_deref() else { return 0 };
-        let (means, known) = timing.course.means(simd, &timing.job.measures, timing.arm, timing.t + done);
-        let (arm, mut rewards) = (timing.job.world.arm(timing.arm), [0.0; SPAN]);
-        for (half, means) in means.into_iter().enumerate() {
-            let draws = f64x8::from_slice(simd, &draws[position + 8 * half..][..8]);
-            arm.rewards(draws, means).store_slice(&mut rewards[8 * half..][..8]);
+        self.holds_until = if lasts { t + steps } else { 0 };
+        steps
+    }
+
+    /// Makes sure that the sums reach the end of the block.
+    #[inline(always)]
+    pub fn finish_block<S: Simd>(&mut self, simd: S) {
+        if self.moving.as_ref().is_some_and(|moving| !moving.is_whole) {
+            self.pay_rest(simd);
         }
-        let mut sum = before;
+    }
+
+    #[inline(never)]
+    pub(super) fn refill_moving<S: Simd>(&mut self, simd: S) {
+        if let Some(block) = self.moving.as_mut().and_then(|moving| moving.draws.first_chunk_mut()) {
+            vectorized!(simd, self.arm.draw(simd, &mut self.lanes, block, |draw| draw));
+        }
+        self.pay_rest(simd);
+    }
+
+    #[inline(never)]
+    fn pay_rest<S: Simd>(&mut self, simd: S) {
+        vectorized!(simd, self.pay::<S, BLOCK>(simd, self.pulls as usize % BLOCK, self.sum()));
+    }
+
+    /// Makes the next `MOST` sums, or those up to the end of the block.
+    #[inline(always)]
+    fn pay<S: Simd, const MOST: usize>(&mut self, simd: S, position: usize, before: f64) {
+        let Some(moving) = self.moving.as_deref_mut() else { return };
+        let (mut rewards, mut sum, count) = ([0.0; MOST], before, MOST.min(BLOCK - position));
+        let groups = if MOST == BLOCK { count.div_ceil(8) } else { MOST / 8 };
+        for (group, rewards) in rewards.as_chunks_mut::<8>().0[..groups].iter_mut().enumerate() {
+            let draws = f64x8::from_slice(simd, &moving.draws[position + 8 * group..][..8]);
+            let means = moving.pace.means(simd, self.pulls + 8 * group as u64);
+            *rewards = moving.arm.rewards(draws, means).to_array();
+        }
+        moving.is_whole = MOST == BLOCK;
         // Loads are quicker than taking the vectors apart.
-        let groups = std::hint::black_box(&rewards).as_chunks::<8>().0;
-        for (slots, rewards) in self.sums[position..][..SPAN].as_chunks_mut::<8>().0.iter_mut().zip(groups) {
+        for (group, rewards) in std::hint::black_box(&rewards).as_chunks::<8>().0[..groups].iter().enumerate()
+        {
             // A vector that is loaded soon after must have been stored whole, or it waits for all earlier work.
             let sums = f64x8::from_fn(
                 simd,
@@ -40,53 +90,10 @@ impl Tape {
                     sum
                 }),
             );
-            sums.store_array(slots);
+            sums.store_slice(&mut self.sums[position + 8 * group..][..8]);
         }
-        let known = known.min(BLOCK - position);
         if self.rewards.is_some() || self.streak.covers(self.pulls) {
-            self.keep(before, &rewards[..known]);
+            self.keep(before, &rewards[..count]);
         }
-        known as u64
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn refill_draws<S: Simd>(&mut self, simd: S) {
-        if let Some(block) = self.draws.as_mut().and_then(|draws| draws.first_chunk_mut()) {
-            crate::cpu::vectorized!(simd, self.arm.draw(simd, &mut self.lanes, block, |draw| draw));
-        }
-    }
-
-    /// What `pull_while` does, after `time` has made so many sums `known`.
-    #[inline(always)]
-    pub fn pull_moving<S: Simd>(
-        &mut self,
-        simd: S,
-        mut timing: Timing,
-        known: u64,
-        corridor: Corridor,
-        limit: u64,
-    ) -> u64 {
-        let count = limit.min(self.span(simd, self.pulls as usize % BLOCK, corridor).0 + 1);
-        if count <= known && !self.streak.covers(self.pulls) {
-            self.pulls += count;
-            return count;
-        }
-        apart!(simd, {
-            let (mut count, mut known) = (0, known);
-            loop {
-                let mut ahead = corridor.after(count);
-                if self.streak.covers(self.pulls) {
-                    ahead = ahead.narrowed(self.streak.drift(self.pulls + known));
-                }
-                let sure = (limit - count).min(self.span(simd, self.pulls as usize % BLOCK, ahead).0 + 1);
-                if sure <= known {
-                    self.pulls += sure;
-                    return count + sure;
-                }
-                (self.pulls, count) = (self.pulls + known, count + known);
-                known = self.time(simd, &mut timing, count);
-            }
-        })
     }
 }
