@@ -90,18 +90,16 @@ impl<S: Simd> Abreast<'_, S> {
     /// The arm with the highest draw from a normal posterior, whose deviation is the noise over √n.
     #[inline(always)]
     pub fn winner_by_draws(self) -> Sure<S> {
-        let scale = self.noise * self.width_scale;
+        let (scale, normals) = (self.noise * self.width_scale, &self.normals[..self.arms.len()]);
         let draw = each!(|arm| {
             let Rough { mean, width, place, .. } = arm;
-            let (low, high) = f32x8::load_array_ref(self.simd, &self.normals[place]).widen();
+            let (low, high) = f32x8::load_array_ref(self.simd, &normals[place]).widen();
             (width * scale).mul_add(low.combine(high), mean)
         });
         // No normal draw is as large as 8.
         let (arms, second, low, _) = self.podium(self.noise * (8.0 * WIDEST), draw);
         let places = arms.to_array();
-        let widths = f64x8::from_fn(self.simd, |lane| {
-            self.arms.get(places[lane] as usize).map_or(WIDEST, |arm| arm.width[lane])
-        });
+        let widths = f64x8::from_fn(self.simd, |lane| self.arms[places[lane] as usize].width[lane]);
         Sure { arms, holds: second.simd_lt(low - widths * scale * f64::from(SLOP)) }
     }
 

@@ -68,6 +68,15 @@ impl Podium {
             Podium { rival: higher(score), ..self }
         }
     }
+
+    /// The same without a branch, for scores whose order cannot be foreseen.
+    #[inline(always)]
+    pub fn challenged_blindly(self, arm: usize, score: f64) -> Self {
+        let higher = |a: f64, b: f64| if a > b { a } else { b };
+        let (arm, loser) =
+            (std::hint::select_unpredictable(score > self.top, arm, self.arm), -higher(-score, -self.top));
+        Podium { arm, top: higher(score, self.top), rival: higher(loser, self.rival) }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -100,6 +109,19 @@ impl<S: Simd> View<'_, S> {
     #[inline(always)]
     pub fn around(self, arm: usize) -> Arms<S> {
         self.load(arm / 8, &self.stats.groups()[arm / 8])
+    }
+
+    /// One arm in every lane. Unlike `around`, it need not wait for the arm's last update to reach the cache.
+    #[inline(always)]
+    pub fn alone(self, arm: usize) -> Arms<S> {
+        let (seen, all) = (self.stats.get(arm), each!(|value| f64x8::splat(self.simd, value)));
+        Arms {
+            n: all(seen.n),
+            mean: all(seen.mean),
+            root: all(seen.root),
+            width: all(seen.width),
+            group: arm / 8,
+        }
     }
 
     #[inline(always)]

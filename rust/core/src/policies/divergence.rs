@@ -42,6 +42,13 @@ impl Rate {
         Rate { q, ln_win: ln(q), ln_loss: ln(1.0 - q) }
     }
 
+    /// Whether an arm with rate `p` will most likely use up this `room` for its n·kl with its next reward. A barrier would
+    /// then cost more than it saves.
+    #[inline(always)]
+    pub fn is_near(self, p: f64, room: f64) -> bool {
+        p < 0.5 && room < -self.ln_loss
+    }
+
     #[inline(always)]
     pub fn variance(self) -> f64 {
         self.q * (1.0 - self.q)

@@ -54,10 +54,23 @@ impl Draws {
         }));
     }
 
+    /// A draw from each arm's Beta posterior. As for `gaussian`, only the `winner` matters without a `reach`.
     #[inline(never)]
-    pub fn beta<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng, shapes: &mut Shapes) {
+    pub fn beta<S: Simd>(
+        &mut self,
+        view: View<S>,
+        rng: &mut PolicyRng,
+        shapes: &mut Shapes,
+        reach: Option<f64>,
+    ) {
         vectorized!(view.simd, {
-            rng.betas(view.simd, shapes.update(view.stats), view.stats.arms(), self.all(view));
+            let pairs = shapes.update(view.stats);
+            if reach.is_none()
+                && let Some(arm) = rng.highest_beta(view.simd, pairs, view.stats.arms())
+            {
+                return self.podium = Podium { arm, top: 0.0, rival: LOWEST };
+            }
+            rng.betas(view.simd, pairs, view.stats.arms(), self.all(view));
             self.podium = view.podium(each!(|arms| self.values.of(arms)));
         });
     }
@@ -132,7 +145,7 @@ impl Draws {
             for (&arm, draw) in arms.iter().zip(sketch.draws(view.simd, arms).to_array()) {
                 let seen = view.stats.get(arm);
                 let value = seen.mean + seen.width * f64::from(draw);
-                (self.values[arm], podium) = (value, podium.challenged(arm, value));
+                (self.values[arm], podium) = (value, podium.challenged_blindly(arm, value));
             }
         }
         self.podium = podium;

@@ -70,7 +70,7 @@ impl Policy for EpsilonTs {
         if self.content {
             return self.means.winner(view, rng, mean);
         }
-        self.draws.beta(view, rng, &mut self.shapes);
+        self.draws.beta(view, rng, &mut self.shapes, None);
         self.draws.winner(view, rng)
     }
 

@@ -180,6 +180,14 @@ impl Policy for Imed {
         let room = self.rival.min(50.0) - seen.width - MARGIN;
         match (self.model, seen.mean > best.rival) {
             (Model::Gaussian, false) => self.trailing(seen, best.top, room, steps),
+            (Model::Bernoulli, false)
+                if self.rate.is_near(
+                    self.unit.rate(seen.mean),
+                    room - 1.0 / seen.n - self.divergences.at(arm, seen, self.rate),
+                ) =>
+            {
+                None
+            }
             (Model::Bernoulli, false) => within(self.unit, seen, self.rate.q, (room, 1.0 / seen.n), steps),
             (Model::Gaussian, true) => {
                 // The arms off a shortlist are beaten within its limits.

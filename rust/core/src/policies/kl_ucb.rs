@@ -7,7 +7,7 @@ use super::divergence::{Divergences, NEARLY_ONE, ROUNDING, Rate, margin, settle,
 use super::{Build, Clock, Line, Notes, Policy, Setting, rival::Rival, ucb1::Options, unit::Unit};
 use crate::cpu::{apart, each};
 use crate::math::kl_upper;
-use crate::memory::view::{Arms, View};
+use crate::memory::view::{Arms, Podium, View, only};
 use crate::{memory::stats::ArmStats, random::PolicyRng};
 use fearless_simd::{f64x8, prelude::*};
 
@@ -39,6 +39,18 @@ impl KlUcb {
         (gap.simd_gt(1e-14) & gap.simd_lt(2.0)).select(tangent, arms.mean + 3.0)
     }
 
+    /// Whether the index of the podium's arm is surely above its `rival`, which becomes the anchor.
+    #[inline(always)]
+    fn is_ahead<S: Simd>(&mut self, view: View<S>, podium: Podium, budget: f64) -> bool {
+        if podium.rival >= podium.top.min(NEARLY_ONE - 1e-15) {
+            return false;
+        }
+        self.move_anchor(podium.rival + 1e-15);
+        let seen = view.stats.get(podium.arm);
+        let spent = self.divergences.at(podium.arm, seen, self.anchor);
+        self.unit.rate(seen.mean) > self.anchor.q || spent < budget - margin(budget + seen.n)
+    }
+
     #[inline(always)]
     fn move_anchor(&mut self, q: f64) {
         self.anchor = Rate::new(q.clamp(1e-13, NEARLY_ONE));
@@ -58,15 +70,25 @@ impl Policy for KlUcb {
         let (unit, budget) = (self.unit, self.budget.at(view.t()));
         self.divergences.update(view);
         let podium = view.podium(each!(|arms| self.bound(arms, budget)));
-        let seen = view.stats.get(podium.arm);
-        if podium.rival < podium.top.min(NEARLY_ONE - 1e-15) {
-            self.move_anchor(podium.rival + 1e-15);
-            let spent = self.divergences.at(podium.arm, seen, self.anchor);
-            if unit.rate(seen.mean) > self.anchor.q || spent < budget - margin(budget + seen.n) {
-                return podium.arm;
-            }
+        if self.is_ahead(view, podium, budget) {
+            return podium.arm;
         }
         apart!(view.simd, {
+            // Mostly the top is shared by arms with the very same record, or the tangents touched too far away.
+            let mut podium = podium;
+            for _ in 0..2 {
+                let ArmStats { n, mean, .. } = view.stats.get(podium.arm);
+                let is_alike = {
+                    #[inline(always)]
+                    |arms: Arms<S>| arms.n.simd_eq(n) & arms.mean.simd_eq(mean)
+                };
+                podium.rival = view.max(each!(|arms| only(!is_alike(arms), self.bound(arms, budget))));
+                if self.is_ahead(view, Podium { top: f64::INFINITY, ..podium }, budget) {
+                    return view.pick(rng, is_alike).unwrap_or(podium.arm);
+                }
+                podium = view.podium(each!(|arms| self.bound(arms, budget)));
+            }
+            let seen = view.stats.get(podium.arm);
             let index = |seen: ArmStats| kl_upper(unit.rate(seen.mean), budget / seen.n);
             let bar = index(seen);
             self.move_anchor(bar);
@@ -76,9 +98,17 @@ impl Policy for KlUcb {
 
     #[inline(always)]
     fn barrier<S: Simd>(&self, view: View<S>, arm: usize, steps: u64) -> Option<Line> {
+        let seen = view.stats.get(arm);
+        let (p, room) = (
+            self.unit.rate(seen.mean),
+            self.budget.at(view.t()) - self.divergences.at(arm, seen, self.anchor),
+        );
+        if self.anchor.is_near(p, room) {
+            return None;
+        }
         let rival =
             Rival::new(view, arm, &self.budget, (view.t(), steps), each!(|arms, b| self.bound(arms, b)));
-        let (seen, k) = (view.stats.get(arm), steps as i64 as f64);
+        let k = steps as i64 as f64;
         let (now, later) = (rival.now.max(1e-13) + 1e-15, rival.now.max(1e-13) + 1e-15 + rival.rise * k);
         // As the rivals' bound rises, n·kl from it gains n(q − m)/(q(1 − q)) for each unit, and m is within `reach`.
         let widest = now.min(0.5) * (1.0 - now.min(0.5));

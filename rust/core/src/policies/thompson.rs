@@ -37,7 +37,7 @@ impl Thompson {
     pub(super) fn draw<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng, reach: Option<f64>) {
         match self.model {
             Model::Gaussian => self.draws.gaussian(view, rng, reach),
-            Model::Bernoulli => self.draws.beta(view, rng, &mut self.shapes),
+            Model::Bernoulli => self.draws.beta(view, rng, &mut self.shapes, reach),
         }
     }
 }

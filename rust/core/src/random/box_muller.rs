@@ -4,7 +4,7 @@
 //! all vector arithmetic. A draw is good to about 10⁻⁶, and the tails reach 7.5 standard deviations.
 
 use super::Lanes;
-use crate::cpu::vectorized;
+use crate::cpu::{each, vectorized};
 use fearless_simd::{f32x16, i32x16, prelude::*, u32x16};
 use std::f32::consts::{FRAC_1_SQRT_2, FRAC_PI_2, LN_2};
 
@@ -19,10 +19,7 @@ pub(super) fn fill<S: Simd>(simd: S, lanes: &mut Lanes, draws: &mut [f32]) {
     vectorized!(simd, {
         for batch in draws.as_chunks_mut::<BATCH>().0 {
             let (a, b) = (lanes.block(simd), lanes.block(simd));
-            let mut radii = [f32x16::splat(simd, 0.0); 8];
-            for (i, radius) in radii.iter_mut().enumerate() {
-                *radius = half_square(a[i].bitcast(), b[i].bitcast());
-            }
+            let mut radii = half_squares(simd, each!(|i| (a[i].bitcast(), b[i].bitcast())));
             for radius in std::hint::black_box(&mut radii) {
                 *radius = radius.sqrt();
             }
@@ -58,10 +55,7 @@ pub(super) fn fill_roughly<S: Simd>(simd: S, lanes: &mut Lanes, draws: &mut [f32
 /// The root of `half_square`, with a cubic in place of the logarithm's series and its division.
 #[inline(always)]
 fn rough_radius<S: Simd>(a: u32x16<S>, b: u32x16<S>) -> f32x16<S> {
-    // The last bits of 2¹⁴ count in 512ths.
-    let fraction = f32x16::from_bits((b & 511) | 16384f32.to_bits()) - (16384.0 - 1.0 / 1024.0);
-    let bits =
-        (float(a >> 1) + fraction).bitcast::<i32x16<S>>() - (FRAC_1_SQRT_2.to_bits() as i32 + (31 << 23));
+    let bits = scaled_uniform(a, b);
     let f = ((bits & ((1 << 23) - 1)) + FRAC_1_SQRT_2.to_bits() as i32).bitcast::<f32x16<S>>() - 1.0;
     let rest = f.mul_add(0.2309618, -0.35957113).mul_add(f, 0.50223315).mul_add(f, -0.999286) * f;
     (bits >> 23).to_float::<f32x16<S>>().mul_add(-LN_2, rest).sqrt()
@@ -108,23 +102,52 @@ pub(super) fn fill_ceilings<S: Simd>(
 fn ceiling<S: Simd>(a: u32x16<S>, b: u32x16<S>) -> (f32x16<S>, f32x16<S>) {
     // A number's bits, read as a whole number, bound its logarithm from below, and r is at most (r² + 9)/6.
     const PER_BIT: f32 = LN_2 / 3.0 / (1 << 23) as f32;
-    let radius = (1.501 + 158.0 * LN_2 / 3.0) - float(float(a >> 1).to_bits()) * PER_BIT;
-    // For a share s of a right angle, the cosine is at most 1 − s², and the sine at most s(2 − s).
-    let s = float((b << 2) >> 1) * (1.0 / (1u32 << 31) as f32);
-    let (cos, sin) = (1.0001 - s * s, s * (2.0 - s) + 0.0001);
-    (signed(radius * cos, b).max(0.0), signed(radius * sin, b << 1).max(0.0))
+    let radius = float(float(a >> 1).to_bits()).mul_add(-PER_BIT, 1.501 + 158.0 * LN_2 / 3.0);
+    // For a share s of a right angle, the cosine is at most 1 − s², and the sine at most 1 − (1 − s)².
+    let s = f32x16::from_bits((b >> 7) & ((1 << 23) - 1) | 1f32.to_bits());
+    let (s, rest) = (s - 1.0, s - 2.0);
+    let (cos, sin) = ((-s).mul_add(s, 1.0001), (-rest).mul_add(rest, 1.0001));
+    let if_positive = each!(|size, top_bit| {
+        let zero = f32x16::splat(a.simd, 0.0);
+        u32x16::cast_signed(top_bit).simd_lt(0).select(zero, size)
+    });
+    (if_positive(radius * cos, b), if_positive(radius * sin, b << 1))
 }
 
-/// With mean 1.
-#[inline(always)]
-pub(super) fn exponential<S: Simd>(words: u32x16<S>) -> f32x16<S> {
-    half_square(words, words << 8)
+/// Draws with mean 1, half a batch at a time.
+#[inline(never)]
+pub(super) fn fill_exponentials<S: Simd>(simd: S, lanes: &mut Lanes, draws: &mut [f32]) {
+    vectorized!(simd, {
+        for draws in draws.as_chunks_mut::<{ BATCH / 2 }>().0 {
+            let words = lanes.block(simd);
+            let halves =
+                half_squares(simd, each!(|i| (words[i].bitcast(), words[i].bitcast::<u32x16<S>>() << 8)));
+            for (sixteen, half) in draws.as_chunks_mut::<16>().0.iter_mut().zip(&halves) {
+                half.store_array(sixteen);
+            }
+        }
+    });
 }
 
 /// Half of the radius's square, from the 31 high bits of `a` and the 9 low bits of `b`.
 #[inline(always)]
 pub(super) fn half_square<S: Simd>(a: u32x16<S>, b: u32x16<S>) -> f32x16<S> {
-    0.0 - ln((float(a >> 1) + (float(b & 511) + 0.5) * (1.0 / 512.0)) * (1.0 / (1u32 << 31) as f32))
+    0.0 - ln(split(a, b))
+}
+
+/// The same for eight pairs of words, in two stages.
+#[inline(always)]
+fn half_squares<S: Simd>(simd: S, words: impl Fn(usize) -> (u32x16<S>, u32x16<S>)) -> [f32x16<S>; 8] {
+    let mut halves = [f32x16::splat(simd, 0.0); 8];
+    let mut parts = [(halves[0], halves[0]); 8];
+    for (i, parts) in parts.iter_mut().enumerate() {
+        let (a, b) = words(i);
+        *parts = split(a, b);
+    }
+    for (half, &parts) in halves.iter_mut().zip(std::hint::black_box(&parts)) {
+        *half = 0.0 - ln(parts);
+    }
+    halves
 }
 
 /// A vector of length √2. Its angle within a quadrant takes 21 bits of `b`, and its signs the top 2.
@@ -154,14 +177,26 @@ fn series<S: Simd>(x: f32x16<S>, [a, b, c, d, e]: [f32; 5]) -> f32x16<S> {
     (x * d + e) + square * ((x * b + c) + square * a)
 }
 
-/// Splits x into 2ᵉ m with m within a factor √2 of 1, and sums ln m = 2 artanh((m − 1)/(m + 1)).
+/// Splits the words' uniform number into 2ᵉ m with m within a factor √2 of 1. Gives e, and s = (m − 1)/(m + 1).
 #[inline(always)]
-fn ln<S: Simd>(x: f32x16<S>) -> f32x16<S> {
-    let bits: i32x16<S> = x.bitcast();
-    let exponent = (bits - FRAC_1_SQRT_2.to_bits() as i32) >> 23;
-    let m: f32x16<S> = (bits - (exponent << 23)).bitcast();
-    let s = (m - 1.0) / (m + 1.0);
-    exponent.to_float::<f32x16<S>>() * LN_2 + s * series(s * s, [2.0 / 9.0, 2.0 / 7.0, 0.4, 2.0 / 3.0, 2.0])
+fn split<S: Simd>(a: u32x16<S>, b: u32x16<S>) -> (f32x16<S>, f32x16<S>) {
+    let bits = scaled_uniform(a, b);
+    let m: f32x16<S> = ((bits & ((1 << 23) - 1)) + FRAC_1_SQRT_2.to_bits() as i32).bitcast();
+    ((bits >> 23).to_float(), (m - 1.0) / (m + 1.0))
+}
+
+/// The bits of that number, less those of 1/√2.
+#[inline(always)]
+fn scaled_uniform<S: Simd>(a: u32x16<S>, b: u32x16<S>) -> i32x16<S> {
+    // The last bits of 2¹⁴ count in 512ths.
+    let fraction = f32x16::from_bits((b & 511) | 16384f32.to_bits()) - (16384.0 - 1.0 / 1024.0);
+    (float(a >> 1) + fraction).bitcast::<i32x16<S>>() - (FRAC_1_SQRT_2.to_bits() as i32 + (31 << 23))
+}
+
+/// Its logarithm, with ln m = 2 artanh s.
+#[inline(always)]
+fn ln<S: Simd>((exponent, s): (f32x16<S>, f32x16<S>)) -> f32x16<S> {
+    exponent * LN_2 + s * series(s * s, [2.0 / 9.0, 2.0 / 7.0, 0.4, 2.0 / 3.0, 2.0])
 }
 
 #[cfg(test)]

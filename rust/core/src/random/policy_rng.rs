@@ -3,7 +3,7 @@
 use super::posterior::{Normals, Sketch};
 use super::tickets::{self, MOST, Pairs, Tickets};
 use super::{Key, Purpose, Words, beta, units_below};
-use crate::{cpu::Row, cpu::each, cpu::for_lanes, cpu::seldom};
+use crate::{cpu::Row, cpu::each, cpu::seldom};
 use fearless_simd::{Fallback, f32x4, prelude::*};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
@@ -102,33 +102,21 @@ impl PolicyRng {
         self.normals.take(simd, count)
     }
 
-    /// The same draws from each of up to eight generators that is `asked`, as a bit. Row i gets the i-th draw of each, which
-    /// may be too high by [`super::SLOP`].
+    /// The same draws from each of up to eight generators. Row i gets the i-th draw of each, which may be too high by
+    /// [`super::SLOP`].
     #[inline(always)]
-    pub fn normals_abreast<S: Simd>(
-        simd: S,
-        (asked, rngs): (u64, &mut [Self]),
-        count: usize,
-        rows: &mut Vec<[f32; 8]>,
-    ) {
+    pub fn normals_abreast<S: Simd>(simd: S, rngs: &mut [Self], count: usize, rows: &mut Vec<[f32; 8]>) {
         rows.resize(count.next_multiple_of(4), [0.0; 8]);
         let rows = rows.as_chunks_mut::<4>().0;
-        let (mut draws, mut rngs) = ([None; 8], rngs.iter_mut());
-        for_lanes(
-            8,
-            each!(|lane| if let Some(rng) = rngs.next()
-                && asked >> lane & 1 == 1
-            {
-                draws[lane] = Some(&rng.normals.take_roughly(simd, count).as_chunks::<4>().0[..rows.len()]);
-            }),
-        );
-        // The other lanes may hold anything.
-        let Some(any) = draws.into_iter().flatten().next() else { return };
-        let draws = draws.map(|draws| draws.unwrap_or(any));
-        for (group, rows) in rows.iter_mut().enumerate() {
-            for first in [0, 4] {
-                let load = each!(|lane| f32x4::load_array_ref(simd, &draws[first + lane as usize][group]));
-                let ((ac, ac2), (bd, bd2)) = (load(0).interleave(load(2)), load(1).interleave(load(3)));
+        for (first, rngs) in [0, 4].into_iter().zip(rngs.chunks_mut(4)) {
+            let mut rngs = rngs.iter_mut();
+            let mut next = each!(|| Some(rngs.next()?.rough_fours(simd, count)));
+            // A lane without a run may hold anything.
+            let Some(a) = next() else { return };
+            let (b, c, d) = (next().unwrap_or(a), next().unwrap_or(a), next().unwrap_or(a));
+            for (rows, (((a, b), c), d)) in rows.iter_mut().zip(a.iter().zip(b).zip(c).zip(d)) {
+                let load = each!(|four| f32x4::load_array_ref(simd, four));
+                let ((ac, ac2), (bd, bd2)) = (load(a).interleave(load(c)), load(b).interleave(load(d)));
                 let ((zero, one), (two, three)) = (ac.interleave(bd), ac2.interleave(bd2));
                 zero.store_slice(&mut rows[0][first..][..4]);
                 one.store_slice(&mut rows[1][first..][..4]);
@@ -136,6 +124,11 @@ impl PolicyRng {
                 three.store_slice(&mut rows[3][first..][..4]);
             }
         }
+    }
+
+    #[inline(always)]
+    fn rough_fours<S: Simd>(&mut self, simd: S, count: usize) -> &[[f32; 4]] {
+        self.normals.take_roughly(simd, count).as_chunks().0
     }
 
     /// The next so many normal draws will be those that were just taken.
@@ -177,12 +170,28 @@ impl PolicyRng {
                 && i < count.min(MOST)
             {
                 let (a, b) = pairs[i / 8].shapes[i % 8];
-                out[i / 8].0[i % 8] =
-                    tickets::draw([x[i], y[i], e[i]], a, b).unwrap_or_else(|| beta(a, b, &mut self.scalar));
+                out[i / 8].0[i % 8] = pairs[i / 8]
+                    .draw_one(i % 8, [x[i], y[i], e[i]])
+                    .unwrap_or_else(|| beta(a, b, &mut self.scalar));
                 doubtful &= doubtful - 1;
             }
             count = count.saturating_sub(MOST);
         }
+    }
+
+    /// Which of the draws of `betas` would be the highest, if that is quick to tell. Otherwise nothing is drawn.
+    #[inline(always)]
+    pub fn highest_beta<S: Simd>(&mut self, simd: S, pairs: &[Pairs], count: usize) -> Option<usize> {
+        if count > MOST {
+            return None;
+        }
+        self.used = true;
+        let tickets = tickets(&mut self.tickets, &mut self.scalar);
+        let winner = tickets::sole_winner(simd, pairs, count, tickets.take(simd, count));
+        if winner.is_none() {
+            tickets.put_back(count);
+        }
+        winner
     }
 
     /// Whether anything was drawn since the last call. A random choice seldom starts a stretch.

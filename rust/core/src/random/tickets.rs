@@ -5,8 +5,7 @@
 //! numbers and one exponential number that accepts or rejects both. A rejected draw is made by the plain sampler.
 
 use super::{Key, Lanes, box_muller};
-use crate::cpu::vectorized;
-use fearless_simd::{f32x8, f32x16, f64x8, prelude::*};
+use fearless_simd::{f32x8, f32x16, f64x8, prelude::*, u32x8};
 use serde::{Deserialize, Serialize};
 use std::ops::{Add, Div, Mul};
 
@@ -53,6 +52,10 @@ impl Tickets {
         [&x[place..][..MOST], &y[place..][..MOST], &e[place..][..MOST]]
     }
 
+    pub fn put_back(&mut self, count: usize) {
+        self.spent -= count as u64;
+    }
+
     #[cold]
     fn refill<S: Simd>(&mut self, simd: S) {
         let batch = self.spent.max(self.end) / BATCH as u64;
@@ -64,12 +67,7 @@ impl Tickets {
         for column in &mut self.columns[..2] {
             box_muller::fill(simd, &mut lanes, &mut column[MOST..][..BATCH]);
         }
-        vectorized!(simd, {
-            let mut lanes = lanes.clone();
-            for sixteen in self.columns[2][MOST..][..BATCH].as_chunks_mut::<16>().0 {
-                box_muller::exponential::<S>(lanes.next(simd).bitcast()).store_array(sixteen);
-            }
-        });
+        box_muller::fill_exponentials(simd, &mut lanes, &mut self.columns[2][MOST..][..BATCH]);
     }
 }
 
@@ -79,12 +77,18 @@ impl Tickets {
 pub struct Pairs {
     d: [[f64; 8]; 2],
     c: [f32; 16],
+    rough_d: [f32; 16],
     pub(super) shapes: [(f64, f64); 8],
 }
 
 impl Pairs {
     /// A lane that was never set draws −∞.
-    pub const SPARE: Pairs = Pairs { d: [[-1.0; 8], [1.0; 8]], c: [0.0; 16], shapes: [(1.0, 1.0); 8] };
+    pub const SPARE: Pairs = Pairs {
+        d: [[-1.0; 8], [1.0; 8]],
+        c: [0.0; 16],
+        rough_d: [-1., -1., -1., -1., -1., -1., -1., -1., 1., 1., 1., 1., 1., 1., 1., 1.],
+        shapes: [(1.0, 1.0); 8],
+    };
 
     /// What `set` gives for each of the first `count` lanes, in loops that the compiler turns into vectors.
     #[inline(always)]
@@ -99,28 +103,79 @@ impl Pairs {
             (pairs.d[0][lane], pairs.d[1][lane]) = (d[0][lane], d[1][lane]);
             (pairs.c[lane], pairs.c[8 + lane]) = (c[lane], c[8 + lane]);
         }
+        pairs.rough_d.iter_mut().zip(pairs.d.as_flattened()).for_each(|(rough, &d)| *rough = d as f32);
         pairs
     }
 
     #[inline(always)]
     pub fn set(&mut self, lane: usize, a: f64, b: f64) {
         ((self.d[0][lane], self.c[lane]), (self.d[1][lane], self.c[8 + lane])) = (constants(a), constants(b));
+        (self.rough_d[lane], self.rough_d[8 + lane]) = (self.d[0][lane] as f32, self.d[1][lane] as f32);
         self.shapes[lane] = (a, b);
     }
 
-    /// The draws, and as bits those that only the scalar `draw` can decide on.
+    /// Each gamma draw's z, and as bits the pairs whose acceptance only the scalar `draw` can decide on.
     #[inline(always)]
-    pub(super) fn draw<S: Simd>(&self, simd: S, [x, y, e]: [&[f32]; 3]) -> (f64x8<S>, u64) {
+    fn deviations<S: Simd>(&self, simd: S, [x, y, e]: [&[f32]; 3]) -> (f32x16<S>, u64) {
         let x = f32x8::from_slice(simd, x).combine(f32x8::from_slice(simd, y));
         let z = x * f32x16::load_array_ref(simd, &self.c);
         let (most_a, most_b) = ((x * z) * (x * z) * (z + 5.0) / ((z + 1.0).max(0.0) * 60.0)).split();
-        let sure = f32x8::from_slice(simd, e).simd_gt(most_a + most_b);
+        (z, !f32x8::from_slice(simd, e).simd_gt(most_a + most_b).to_bitmask() & 0xff)
+    }
+
+    /// The draws, and those bits.
+    #[inline(always)]
+    pub(super) fn draw<S: Simd>(&self, simd: S, tickets: [&[f32]; 3]) -> (f64x8<S>, u64) {
+        let (z, doubtful) = self.deviations(simd, tickets);
         let ((za, zb), [da, db]) = (z.widen(), &self.d);
-        let draws =
-            ratio(f64x8::load_array_ref(simd, da), za + 1.0, f64x8::load_array_ref(simd, db), zb + 1.0);
-        (draws, !sure.to_bitmask() & 0xff)
+        (
+            ratio(f64x8::load_array_ref(simd, da), za + 1.0, f64x8::load_array_ref(simd, db), zb + 1.0),
+            doubtful,
+        )
+    }
+
+    /// One of those that only the scalar `draw` can decide on.
+    #[inline(always)]
+    pub(super) fn draw_one(&self, lane: usize, ticket: [f32; 3]) -> Option<f64> {
+        draw_with(ticket, (self.d[0][lane], self.c[lane]), (self.d[1][lane], self.c[8 + lane]))
+    }
+
+    /// What `draw` gives, with each draw's odds in single precision.
+    #[inline(always)]
+    fn odds<S: Simd>(&self, simd: S, tickets: [&[f32]; 3]) -> (f32x8<S>, u64) {
+        let (z, doubtful) = self.deviations(simd, tickets);
+        let (x, y) =
+            ((f32x16::load_array_ref(simd, &self.rough_d) * (z + 1.0)) * ((z + 1.0) * (z + 1.0))).split();
+        (x / y, doubtful)
     }
 }
+
+/// Which of up to [`MOST`] pairs has the highest draw, if no ticket is rejected and single precision can tell.
+#[inline(always)]
+pub fn sole_winner<S: Simd>(simd: S, pairs: &[Pairs], count: usize, [x, y, e]: [&[f32]; 3]) -> Option<usize> {
+    let (mut tops, mut doubtful) = (f32x8::splat(simd, 0.0), 0);
+    let (mut seconds, mut starts) = (tops, u32x8::splat(simd, 0));
+    for (pairs, at) in pairs.iter().zip((0..MOST).step_by(8)) {
+        let (odds, bits) = pairs.odds(simd, [&x[at..][..8], &y[at..][..8], &e[at..][..8]]);
+        starts = odds.simd_gt(tops).select(u32x8::splat(simd, at as u32), starts);
+        (tops, seconds, doubtful) = (tops.max(odds), seconds.max(tops.min(odds)), doubtful | bits << at);
+    }
+    while let i = doubtful.trailing_zeros() as usize
+        && i < count
+    {
+        pairs[i / 8].draw_one(i % 8, [x[i], y[i], e[i]])?;
+        doubtful &= doubtful - 1;
+    }
+    // Beyond these odds, draws that differ could be rounded alike.
+    let top = tops.reduce_max();
+    let (lanes, bar) = (tops.simd_ge(top * (1.0 - ODDS_MARGIN)).to_bitmask(), top * (1.0 - ODDS_MARGIN));
+    let is_clear = lanes.is_power_of_two() & !seconds.simd_ge(bar).any_true() & (1e-20..1e9).contains(&top);
+    let lane = lanes.trailing_zeros() as usize % 8;
+    is_clear.then_some(starts[lane] as usize + lane)
+}
+
+/// Several times what single precision can do to the odds.
+const ODDS_MARGIN: f32 = 5e-6;
 
 const THIRD: f64 = 1.0 / 3.0;
 
@@ -137,8 +192,12 @@ fn constants(shape: f64) -> (f64, f32) {
 
 /// `None` for a rejection, which is certain for a shape of a third or less.
 #[inline(always)]
-pub fn draw([x, y, e]: [f32; 3], a: f64, b: f64) -> Option<f64> {
-    let ((da, ca), (db, cb)) = (constants(a), constants(b));
+pub fn draw(ticket: [f32; 3], a: f64, b: f64) -> Option<f64> {
+    draw_with(ticket, constants(a), constants(b))
+}
+
+#[inline(always)]
+fn draw_with([x, y, e]: [f32; 3], (da, ca): (f64, f32), (db, cb): (f64, f32)) -> Option<f64> {
     let (za, zb) = (x * ca, y * cb);
     // e must exceed the sum of 3d·remainder(z). That is (xz)²/3 times the integral of t³/(1 + zt) from 0 to 1,
     // and 1/(1 + zt) is convex in t, so its chord and its value at the weighted centre bound it.

@@ -72,13 +72,13 @@ trait OnCpu: Policy {
             let Asking { knowledge, asked, ref mut rngs, ref mut arms, .. } = *asking;
             let mut runs = knowledge.abreast(simd);
             if Self::NORMALS {
-                PolicyRng::normals_abreast(simd, (asked, rngs), knowledge.arms(), normals);
+                PolicyRng::normals_abreast(simd, rngs, knowledge.arms(), normals);
                 runs.normals = normals;
             }
             let sure = self.sure(runs);
             **arms = sure.arms.to_array().map(|arm| arm as usize);
             if Self::NORMALS {
-                each_bit(asked & !sure.holds.bits(), rngs.len()).for_each(|lane| rngs[lane].put_back(knowledge.arms()));
+                each_bit(!(asked & sure.holds.bits()), rngs.len()).for_each(|lane| rngs[lane].put_back(knowledge.arms()));
             }
             sure.holds.bits()
         })

@@ -3,7 +3,6 @@
 //! The test may depend on one number x that only rises, and an arm that passes must go on passing as it does.
 
 use super::{Change, Notes};
-use crate::bits::Bits;
 use crate::cpu::{apart, each};
 use crate::memory::view::{Arms, View, only};
 use crate::random::PolicyRng;
@@ -46,12 +45,12 @@ impl Roster {
                 view.list(roll, test);
                 *calm = (-view.max(earliest)).max(f64::MIN);
             });
-        } else if picked < view.stats.arms() && test(view.around(picked)).bits() >> (picked % 8) & 1 == 0 {
+        } else if picked < view.stats.arms() && !test(view.alone(picked)).any_true() {
             apart!(view.simd, {
                 if let Ok(place) = roll.binary_search(&picked) {
                     roll.remove(place);
                 }
-                *calm = calm.min(-earliest(view.around(picked)).reduce_max()).max(f64::MIN);
+                *calm = calm.min(-earliest(view.alone(picked)).reduce_max()).max(f64::MIN);
             });
         }
         self.picked = usize::MAX;

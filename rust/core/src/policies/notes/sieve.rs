@@ -23,17 +23,26 @@ impl Sieve {
     #[inline(always)]
     pub fn list<S: Simd>(&self, simd: S, list: &mut Vec<usize>, ceilings: &[f32]) -> f64 {
         list.clear();
-        for (word, (needs, ceilings)) in
-            self.needs.as_chunks::<64>().0.iter().zip(ceilings.as_chunks::<64>().0).enumerate()
+        for (first, (needs, ceilings)) in
+            (0..).step_by(64 * 64).zip(self.needs.chunks(64 * 64).zip(ceilings.chunks(64 * 64)))
         {
-            let mut bits = 0;
-            for at in [0, 16, 32, 48] {
-                let ceilings = f32x16::from_slice(simd, &ceilings[at..][..16]);
-                bits |= ceilings.simd_ge(f32x16::from_slice(simd, &needs[at..][..16])).to_bitmask() << at;
+            let (mut words, mut any) = ([0; 64], 0u64);
+            for (word, (needs, ceilings)) in
+                needs.as_chunks::<64>().0.iter().zip(ceilings.as_chunks::<64>().0).enumerate()
+            {
+                let mut bits = 0;
+                for at in [0, 16, 32, 48] {
+                    let ceilings = f32x16::from_slice(simd, &ceilings[at..][..16]);
+                    bits |= ceilings.simd_ge(f32x16::from_slice(simd, &needs[at..][..16])).to_bitmask() << at;
+                }
+                (words[word % 64], any) = (bits, any | u64::from(bits != 0) << word);
             }
-            while bits != 0 {
-                list.push(64 * word + bits.trailing_zeros() as usize);
-                bits &= bits - 1;
+            // A loop for each word would end unforeseen each time, and this one does so only once.
+            while any != 0 {
+                let word = any.trailing_zeros() as usize % 64;
+                list.push(first + 64 * word + words[word].trailing_zeros() as usize);
+                words[word] &= words[word] - 1;
+                any ^= u64::from(words[word] == 0) << word;
             }
         }
         if self.needs.is_empty() { f64::INFINITY } else { self.bar }

@@ -37,11 +37,15 @@ pub fn play<S: Simd, P: Build>(
 ) -> Result<Outcome> {
     let (horizon, count) = (job.horizon(), (runs.end - runs.start) as usize);
     let mut outcome = Outcome::new(&job.measures, count)?;
-    // With many arms, one run fills the cache and has enough independent work of its own.
+    // With many arms, fewer runs fill the cache, and each has more independent work of its own.
     // A policy with a coin chooses quickly, and the processor guesses its branches better in one run.
-    let is_alone = job.arms >= 300 || job.is_large() || maker.make(job.aim(0)).coin().is_some();
-    let (slots, turns, is_plain) =
-        (if is_alone { 1 } else { INTERLEAVED }, job.turns_between_reports(), job.is_plain());
+    let slots = match job.arms {
+        _ if job.is_large() || maker.make(job.aim(0)).coin().is_some() => 1,
+        ..300 => INTERLEAVED,
+        ..2000 if P::BARRIER => 2,
+        _ => 1,
+    };
+    let (turns, is_plain) = (job.turns_between_reports(), job.is_plain());
     let (mut runners, mut waiting) = (Vec::<BarrierRun<P>>::with_capacity(slots), runs.enumerate());
     // Fresh memory for each run's tapes would cost more than a short run does.
     let (mut finished, mut reported, mut spare, maker) = (0, 0, Vec::new(), &maker.clone());
