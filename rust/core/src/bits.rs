@@ -29,7 +29,7 @@ impl<S: Simd> Bits for mask64x8<S> {
     }
 }
 
-/// The position of the set bit with `rank` set bits below it. It has no branch to mispredict.
+/// The position of the set bit with `rank` set bits below it.
 #[inline(always)]
 pub fn nth_bit<S: Simd>(#[allow(unused_variables)] simd: S, bits: u64, rank: usize) -> usize {
     // Some processors with AVX2 take hundreds of cycles for this instruction. None with AVX-512 does.
@@ -44,14 +44,34 @@ pub fn nth_bit<S: Simd>(#[allow(unused_variables)] simd: S, bits: u64, rank: usi
         return deposit(avx512, 1 << rank, bits).trailing_zeros() as usize;
     }
     let (mut position, mut rank) = (0, rank as u32);
-    for half in [32, 16, 8, 4, 2, 1] {
-        let below = (bits >> position & ((1 << half) - 1)).count_ones();
-        let pass = 0u32.wrapping_sub(u32::from(rank >= below));
-        rank -= below & pass;
-        position += half & pass;
+    let mut halve = {
+        #[inline(always)]
+        |half: u32| {
+            let below = (bits >> position & ((1 << half) - 1)).count_ones();
+            let pass = 0u32.wrapping_sub(u32::from(rank >= below));
+            (rank, position) = (rank - (below & pass), position + (half & pass));
+        }
+    };
+    if bits >> 16 != 0 {
+        halve(32);
+        halve(16);
     }
-    position as usize
+    halve(8);
+    position as usize + usize::from(PLACES[(bits >> position) as u8 as usize][rank as usize % 8])
 }
+
+/// The positions of each byte's set bits.
+static PLACES: [[u8; 8]; 256] = {
+    let (mut table, mut cell) = ([[0; 8]; 256], 0usize);
+    while cell < 256 * 8 {
+        let (byte, place) = (cell / 8, cell % 8);
+        if byte >> place & 1 == 1 {
+            table[byte][(byte % (1 << place)).count_ones() as usize] = place as u8;
+        }
+        cell += 1;
+    }
+    table
+};
 
 #[cfg(test)]
 mod tests {

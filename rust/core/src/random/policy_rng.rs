@@ -62,6 +62,19 @@ impl PolicyRng {
         if count > 1 { self.below(count as u64) as usize } else { 0 }
     }
 
+    /// The words that the next calls of `index` would draw.
+    #[inline(always)]
+    pub fn peek<const N: usize>(&self) -> [u64; N] {
+        let mut ahead = self.scalar.clone();
+        std::array::from_fn(|_| ahead.next_u64())
+    }
+
+    /// Spends so many of those.
+    #[inline(always)]
+    pub fn skip(&mut self, words: usize) {
+        (0..words).for_each(|_| _ = self.scalar.next_u64());
+    }
+
     /// One of `items`, uniformly.
     pub fn pick<T>(&mut self, mut items: impl Iterator<Item = T> + Clone) -> Option<T> {
         let rank = self.index(items.clone().count());
@@ -90,7 +103,7 @@ impl PolicyRng {
         if coin.is_some() && played == count {
             self.scalar = ahead;
         } else if coin.is_some() {
-            (0..played).for_each(|_| _ = self.scalar.next_u64());
+            self.skip(played as usize);
         }
         played
     }

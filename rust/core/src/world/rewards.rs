@@ -2,8 +2,8 @@
 
 use crate::cpu::{Cpu, each, on_cpu};
 use crate::random::{Key, Lanes};
-use crate::world::arms::{Arm, BLOCK};
-use crate::{Result, require, world::Streak};
+use crate::world::arms::{Arm, BLOCK, Shape};
+use crate::{Result, require, world::Streak, world::World};
 use fearless_simd::Simd;
 
 /// The generator of each arm's rewards in a run, by the arm's number.
@@ -62,6 +62,25 @@ impl Rewards {
             all.push(Rewards::new(arm, stream(number)));
         });
         all
+    }
+
+    /// Makes those that `of_run` gave the same for another run of this world.
+    pub fn restart_all(cpu: Cpu, all: &mut [Self], world: &World, (seed, run): (u64, u64)) {
+        if world.instances() > 1 {
+            all.iter_mut()
+                .zip(world.arms_of(run).iter())
+                .for_each(|(rewards, arm)| rewards.arm = arm.clone());
+        }
+        let stream = streams(seed, run);
+        on_cpu!(cpu, _simd => for (number, rewards) in all.iter_mut().enumerate() {
+            (rewards.lanes, rewards.streak) = (stream(number), Streak::default());
+            (rewards.lent, rewards.pulls, rewards.sum, rewards.latest) = (0, 0, 0.0, 0);
+        });
+    }
+
+    #[inline(always)]
+    pub fn is_coin(&self) -> bool {
+        matches!(self.arm.shape, Shape::Bernoulli { .. })
     }
 
     /// The one that holds the reward last asked for.

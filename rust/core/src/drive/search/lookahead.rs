@@ -34,6 +34,12 @@ impl Lookahead {
         wealth: Wealth::FIRST,
     };
 
+    /// No more of the rows is read before it is written.
+    pub fn restart(&mut self) {
+        (self.pulls, self.known, self.verdict, self.start) = (0, 0, None, 0);
+        (self.means[0], self.marks[0], self.wealth) = (0.0, 0.0, Wealth::FIRST);
+    }
+
     /// The mean is 0 before the first pull.
     #[inline(always)]
     pub fn mean(&self) -> f64 {
@@ -71,12 +77,14 @@ impl Lookahead {
             {
                 (*means, n) = ((f64x8::load_array_ref(simd, sums) / n).to_array(), n + 8.0);
             }
-            for (place, pulls) in (0..BLOCK).zip(self.start..) {
-                source.streak.note(pulls, source.block()[place]);
-                if !source.streak.covers(pulls + 1) {
-                    break;
+            // A coin's equal rewards add up exactly, so their mean is right as it is.
+            if source.streak.covers(self.start) && !source.is_coin() {
+                source.streak.renote(self.start, &{ *source.block() });
+                for (place, pulls) in
+                    (0..BLOCK).zip(self.start + 1..).take_while(|&(_, pulls)| source.streak.covers(pulls))
+                {
+                    self.means[1 + place] = source.streak.mean(pulls, sums[place]);
                 }
-                self.means[1 + place] = source.streak.mean(pulls + 1, sums[place]);
             }
             let means = self.means.first_chunk().expect("it is longer");
             let found = stopping.verdict(

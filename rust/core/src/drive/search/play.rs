@@ -2,13 +2,13 @@
 
 use super::{findings::Findings, run::Search, sampler::Sampler, setup::SearchSetup};
 use crate::job::{Control, Job, pool::Whole};
-use crate::memory::{Opener, Opening};
+use crate::memory::{LANES, Opener, Opening};
 use crate::{Result, cpu::each, cpu::on_cpu};
 use fearless_simd::Simd;
 use std::ops::Range;
 
 struct SampledRun<'a, T> {
-    search: Search<'a>,
+    search: Box<Search<'a>>,
     sampler: T,
     opener: Opener,
     row: usize,
@@ -83,21 +83,49 @@ pub fn play_abreast<T: Sampler, const BATCHED: bool>(
     let job = &setup.job;
     let mut findings = Findings::new(job, (runs.end - runs.start) as usize)?;
     let (mut runners, mut waiting) = (Vec::<SampledRun<T>>::with_capacity(slots), runs.enumerate());
+    // Fresh memory for each run would cost more than a short search does.
+    let (mut started, mut spare) = (Vec::new(), Vec::<Box<Search>>::new());
+    let has_head_start = T::has_head_start(setup);
     loop {
-        while runners.len() < slots
-            && let Some((row, run)) = waiting.next()
-        {
-            let mut search = Search::new(setup, run);
-            let sampler = sampler(&mut search);
-            let opener = Opener::new(Opening::Rounds(sampler.opening()), job.arms);
-            runners.push(SampledRun { sampler, opener, search, row, next: None, is_known: false });
+        let mut ended = 0;
+        if runners.len() < slots {
+            let count = if has_head_start { LANES } else { slots - runners.len() };
+            started.extend(waiting.by_ref().take(count).map(|(row, run)| match spare.pop() {
+                Some(mut search) => {
+                    search.restart(run);
+                    (row, search)
+                }
+                None => (row, Box::new(Search::new(setup, run))),
+            }));
+            if runners.is_empty() && started.is_empty() {
+                return Ok(findings);
+            }
         }
-        if runners.is_empty() {
-            return Ok(findings);
+        if has_head_start && let Some((_, first)) = started.first_mut() {
+            let sampler = sampler(first);
+            on_cpu!(job.cpu, simd => sampler.head_start(simd, &mut started));
         }
-        on_cpu!(job.cpu, simd => take_turns::<_, T, BATCHED>(simd, &mut runners, turns))?;
-        let ended = runners.extract_if(.., |runner| runner.search.is_over);
-        report(ended.map(|runner| findings.add_run(runner.row, &runner.search)).count() as u64)?;
+        for (row, mut search) in started.drain(..) {
+            if search.is_over {
+                findings.add_run(row, &search);
+                spare.push(search);
+                ended += 1;
+            } else {
+                let sampler = sampler(&mut search);
+                let rounds = if search.played == 0 { sampler.opening() } else { 0 };
+                let opener = Opener::new(Opening::Rounds(rounds), job.arms);
+                runners.push(SampledRun { sampler, opener, search, row, next: None, is_known: false });
+            }
+        }
+        if runners.len() >= slots || waiting.size_hint().0 == 0 {
+            on_cpu!(job.cpu, simd => take_turns::<_, T, BATCHED>(simd, &mut runners, turns))?;
+        }
+        for SampledRun { row, search, .. } in runners.extract_if(.., |runner| runner.search.is_over) {
+            findings.add_run(row, &search);
+            spare.push(search);
+            ended += 1;
+        }
+        report(ended)?;
     }
 }
 
@@ -108,7 +136,7 @@ fn take_turns<S: Simd, T: Sampler, const BATCHED: bool>(
     runners: &mut [SampledRun<T>],
     turns: usize,
 ) -> Result<()> {
-    for _ in 0..turns {
+    for _ in 0..if runners.is_empty() { 0 } else { turns } {
         if BATCHED {
             runners.iter_mut().for_each(SampledRun::prepare);
         }

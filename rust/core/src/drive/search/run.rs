@@ -47,6 +47,20 @@ impl<'a> Search<'a> {
         }
     }
 
+    /// Makes it what `new` would give.
+    pub fn restart(&mut self, run: u64) {
+        let job = &self.setup.job;
+        (self.run, self.rng, self.level) = (run, PolicyRng::new(job.seed, run), job.world.level(run));
+        self.lookaheads.iter_mut().for_each(Lookahead::restart);
+        Rewards::restart_all(job.cpu, &mut self.sources, &job.world, (job.seed, run));
+        self.in_play.clear();
+        self.in_play.extend(0..job.arms);
+        self.verdicts.fill(0);
+        self.mistakes.clear();
+        (self.played, self.is_over, self.is_decided, self.due) =
+            (0, false, false, job.measures.checkpoints[0]);
+    }
+
     /// This run, as a range of runs.
     pub fn alone(&self) -> Range<u64> {
         self.run..self.run + 1
@@ -74,19 +88,20 @@ impl<'a> Search<'a> {
         (self.lookaheads[arm].known - self.lookaheads[arm].pulls).min(self.due - self.played) as usize
     }
 
-    /// No more than there is `room` for.
+    /// No more than there is `room` for. Returns whether that was all that happened.
     #[inline(always)]
-    pub fn pull(&mut self, arm: usize, count: usize) {
+    pub fn pull(&mut self, arm: usize, count: usize) -> bool {
         let lookahead = &mut self.lookaheads[arm];
         (lookahead.pulls, self.played) = (lookahead.pulls + count as u64, self.played + count as u64);
-        if let Some(is_good) = lookahead.verdict
-            && lookahead.pulls == lookahead.known
-        {
+        let verdict = if lookahead.pulls == lookahead.known { lookahead.verdict } else { None };
+        if let Some(is_good) = verdict {
             self.settle(arm, is_good);
         }
-        if self.played == self.due {
+        let is_due = self.played == self.due;
+        if is_due {
             self.reach_checkpoint();
         }
+        verdict.is_none() && !is_due
     }
 
     /// The reward of the arm's last pull.

@@ -1,6 +1,6 @@
 //! What a search asks of whoever picks its arms.
 
-use super::{lookahead::Lookahead, run::Search};
+use super::{lookahead::Lookahead, run::Search, setup::SearchSetup};
 use crate::Result;
 use fearless_simd::Simd;
 
@@ -14,6 +14,16 @@ pub trait Sampler {
     fn opening(&self) -> u64 {
         1
     }
+
+    /// Whether it has a `head_start` for these searches.
+    fn has_head_start(_setup: &SearchSetup) -> bool {
+        false
+    }
+
+    /// Plays the opening and the first steps of up to eight new runs, each given with its row. A new sampler goes on
+    /// with each that is not over.
+    #[inline(always)]
+    fn head_start<S: Simd>(&self, _simd: S, _runs: &mut [(usize, Box<Search>)]) {}
 
     /// Comes before `choose`.
     #[inline(always)]

@@ -2,7 +2,7 @@
 
 use super::lazy_table::LazyTable;
 use super::question::{Question, Test};
-use crate::{job::Job, world::arms::BLOCK};
+use crate::{bits::Bits, job::Job, world::arms::BLOCK};
 use fearless_simd::{f64x8, prelude::*};
 
 /// The share of its wealth that the e-process can lose on one reward.
@@ -77,11 +77,15 @@ impl StoppingRule {
                 if !(low.simd_ge(level) | high.simd_lt(level)).any_true() {
                     return None;
                 }
-                let bounds =
-                    seen.means[1..].iter().zip(widths).map(|(mean, width)| (mean - width, mean + width));
-                let (place, (low, _)) =
-                    bounds.enumerate().find(|&(_, (low, high))| low >= level || high < level)?;
-                Some((place, low >= level))
+                let (mut good, mut bad) = (0, 0);
+                for (means, widths) in means.iter().zip(widths.as_chunks::<8>().0).rev() {
+                    let (means, widths) =
+                        (f64x8::load_array_ref(simd, means), f64x8::load_array_ref(simd, widths));
+                    good = good << 8 | (means - widths).simd_ge(level).bits();
+                    bad = bad << 8 | (means + widths).simd_lt(level).bits();
+                }
+                let place = (good | bad).trailing_zeros() as usize % BLOCK;
+                Some((place, good >> place & 1 == 1))
             }
             StoppingRule::EProcess { threshold, shift } => wealth.bet(seen, level, level + shift, threshold),
         }

@@ -1,7 +1,7 @@
 //! HDoC (Kano et al., 2019): the largest m + c(t)/√n.
 
-use super::ladder::Ladder;
 use super::scan::{SCAN, half, lead, mark_block};
+use super::{head_start, ladder::Ladder};
 use crate::drive::search::lazy_table::LazyTable;
 use crate::drive::search::{lookahead::Lookahead, run::Search, sampler::Sampler, setup::SearchSetup};
 use crate::memory::stats::{ArmStats, Stats};
@@ -72,6 +72,15 @@ impl<'a, const MANY: bool> Hdoc<'a, MANY> {
 
 impl<const MANY: bool> Sampler for Hdoc<'_, MANY> {
     const INTERLEAVED: usize = crate::drive::search::sampler::INTERLEAVED;
+
+    fn has_head_start(setup: &SearchSetup) -> bool {
+        !MANY && setup.job.arms <= head_start::MOST_ARMS
+    }
+
+    #[inline(always)]
+    fn head_start<S: Simd>(&self, simd: S, runs: &mut [(usize, Box<Search>)]) {
+        head_start::play(simd, runs, &self.tables.radius, each!(|lookahead| self.mark(simd, lookahead)));
+    }
 
     #[inline(always)]
     fn choose<S: Simd>(&mut self, simd: S, search: &mut Search) -> Result<Option<usize>> {

@@ -2,6 +2,7 @@
 
 mod aug_ucb;
 mod hdoc;
+mod head_start;
 mod ladder;
 mod lucb_km;
 mod policy;
