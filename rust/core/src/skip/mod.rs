@@ -10,6 +10,7 @@ mod leap;
 pub(crate) mod loan;
 mod path;
 mod progress;
+mod queue;
 mod tape;
 
 pub use path::Path;

@@ -1,12 +1,12 @@
 //! A run's turn where arms change, feedback is late, or the policy forgets or estimates the noise.
 
-use super::{columns::Columns, forgetful::Forgetful, queue::Queue, run::BarrierRun, run::window};
+use super::{columns::Columns, forgetful::Forgetful, run::BarrierRun, run::window};
 use crate::cpu::each;
 use crate::job::{Job, Run};
 use crate::memory::{Aim, Opener, Recall, Tally, stats::Stats, view::View};
 use crate::memory::{estimate_noise, is_noise_due, rewards_until_noise};
 use crate::policies::{Build, Corridor, Fence, Leeway, Maker, Notes, Reason};
-use crate::skip::tape::Tape;
+use crate::skip::{queue::Queue, tape::Tape};
 use crate::{Result, measure::Stretch, random::PolicyRng, table::Table};
 use fearless_simd::Simd;
 

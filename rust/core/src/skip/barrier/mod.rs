@@ -6,7 +6,6 @@
 mod columns;
 mod feed;
 mod forgetful;
-mod queue;
 mod run;
 
 pub use run::open;
