@@ -70,10 +70,6 @@ impl Job {
         !self.world.changes() && self.feedback == Feedback::AT_ONCE && self.options.is_steady()
     }
 
-    pub(crate) fn can_skip(&self) -> bool {
-        self.skipping != Skipping::Never && self.is_plain()
-    }
-
     /// Whether a run holds so many rewards that runs should go alone, to save memory.
     pub(crate) fn is_large(&self) -> bool {
         let held = self.feedback.delay + self.feedback.batch + self.options.window.unwrap_or(0) as u64;

@@ -93,19 +93,12 @@ impl Ledger {
         }
     }
 
-    /// `count`, where the arms may change.
+    /// Where the arms may change, this must come before `note` or `count` for a stretch that starts at step `t`.
     #[inline(always)]
-    pub fn count_anywhere<S: Simd>(
-        &mut self,
-        simd: S,
-        measures: &Measures,
-        stats: &Stats,
-        stretch: Stretch,
-    ) -> u64 {
+    pub fn follow_course<S: Simd>(&mut self, simd: S, measures: &Measures, t: u64, stretch: Stretch) {
         if let Some(course) = &mut self.course {
-            course.play(simd, measures, (stretch.arm, stretch.count), stats.t);
+            course.play(simd, measures, (stretch.arm, stretch.count), t);
         }
-        self.count(simd, measures, stats, stretch)
     }
 
     /// The next step that `note` must see with the true counts.

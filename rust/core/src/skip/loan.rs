@@ -3,7 +3,7 @@
 //! For a simple rule that is about six times as fast as going step by step.
 
 use super::progress::Progress;
-use crate::job::{Control, Environment, Job};
+use crate::job::{Control, Environment, Job, Skipping};
 use crate::learner::{Chooser, CompiledRule, Latest, Loan, Pausable, Pull, play_audited};
 use crate::memory::{Opener, Opening};
 use crate::{Result, cpu::on_cpu, measure::Outcome, random::PolicyRng};
@@ -94,6 +94,11 @@ impl<R: CompiledRule> Pausable for Lender<'_, R> {
     fn choosers(&mut self) -> impl Iterator<Item = &mut Chooser> {
         std::iter::once(&mut self.0.chooser)
     }
+}
+
+/// Whether it can play this job.
+pub fn suits(job: &Job) -> bool {
+    job.skipping != Skipping::Never && job.is_plain()
 }
 
 /// A failure says only where it was.

@@ -20,7 +20,7 @@ pub fn simulate<I: CompiledIndex, R: CompiledRule>(
     kind: Kind<I, R>,
     order: Order,
 ) -> Result<Outcome> {
-    let together = if job.can_skip() { INTERLEAVED } else { LANES };
+    let together = |skips| if skips { INTERLEAVED } else { LANES };
     match kind {
         Kind::BuiltIn(spec) => simulate_built_in(job, &spec, order),
         Kind::Index(code) => {
@@ -30,7 +30,7 @@ pub fn simulate<I: CompiledIndex, R: CompiledRule>(
                     IndexLearner::new(&code, job.cpu, shared.clone(), runs)
                 })
             };
-            pool::share(job, order, together, &|runs, control| match job.can_skip() {
+            pool::share(job, order, together(bounds::suits(job)), &|runs, control| match bounds::suits(job) {
                 true => Scene::complete(bounds::play(job, &*code, &shared, runs, control), |run, _| {
                     stepwise(run, control)
                 }),
@@ -44,7 +44,7 @@ pub fn simulate<I: CompiledIndex, R: CompiledRule>(
                     let start = || Cohort::new(job, runs.clone(), RuleLearner::new(&code, runs.clone()));
                     play_audited(&*code, runs.clone(), job.horizon(), || Ok(InTurn(start()?, job, control)))
                 };
-                let played = match job.can_skip() {
+                let played = match loan::suits(job) {
                     true => loan::play(job, &*code, runs, control),
                     false => by_cohorts(job, runs, |runs| Ok(audited(runs)?.0)),
                 };
@@ -53,7 +53,7 @@ pub fn simulate<I: CompiledIndex, R: CompiledRule>(
                 })
             };
             // However few the steps, one choice can take for ever.
-            pool::share_on_threads(job, order, together, &|runs, control| {
+            pool::share_on_threads(job, order, together(loan::suits(job)), &|runs, control| {
                 code.under(&control.stop, || play(runs, control))
             })
         }

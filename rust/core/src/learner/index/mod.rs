@@ -11,7 +11,7 @@ pub use group::IndexGroup;
 use super::interface::{Learner, Request};
 use super::{argmax::scalar_argmax, audit::Schedule, scene::Scene};
 use crate::cpu::{Cpu, on_cpu};
-use crate::memory::{Aim, Memory};
+use crate::memory::{Aim, Memory, News};
 use crate::{Result, random::PolicyRng};
 use std::{ops::Range, sync::Arc};
 use terms::TermWindow;
@@ -31,6 +31,8 @@ pub struct IndexLearner<I> {
     t: u64,
     fades: bool,
     terms: Vec<[f64; 8]>,
+    /// As bits, the lanes whose last choice took no draw and has seen no news, so that it stands. Batches have many.
+    settled: u64,
     arms: usize,
     runs: Vec<(Aim, Vec<IndexGroup>)>,
 }
@@ -49,6 +51,7 @@ impl<I: CompiledIndex> IndexLearner<I> {
             t: 0,
             fades: false,
             terms: vec![[0.0; 8]; code.terms()],
+            settled: 0,
             arms: 0,
             runs: runs.map(|_| (Aim::default(), Vec::new())).collect(),
         }
@@ -62,6 +65,31 @@ impl<I: CompiledIndex> IndexLearner<I> {
             self.own.open(&*self.code, self.t);
         }
         shared.unwrap_or(&self.own).at(self.t, &mut self.terms);
+    }
+
+    #[inline(always)]
+    fn score(&mut self, request: Request, rngs: &mut [PolicyRng], arms: &mut [usize]) -> Result<()> {
+        self.read_terms();
+        for (aim, groups) in &mut self.runs {
+            self.code.score(aim, &self.terms, groups);
+        }
+        let eligible = request.eligible;
+        on_cpu!(self.cpu, simd => {
+            for (lane, (((_, groups), rng), arm)) in self.runs.iter().zip(rngs).zip(&mut *arms).enumerate() {
+                if (request.asked & !self.settled) >> lane & 1 == 0 {
+                    continue;
+                }
+                let best = if eligible.len() == self.arms {
+                    group::best(simd, groups.iter(), rng).map(|(arm, _)| arm)
+                } else {
+                    let scores = eligible.iter().map(|&arm| groups[arm / 8].score[arm % 8]);
+                    scalar_argmax(scores, rng).map(|place| eligible[place])
+                };
+                let Some(best) = best else { return Err(self.scene(lane).into()) };
+                (*arm, self.settled) = (best, self.settled | u64::from(!rng.take_used()) << lane);
+            }
+            Ok(())
+        })
     }
 
     fn scene(&self, lane: usize) -> Scene {
@@ -86,6 +114,9 @@ impl<I: CompiledIndex, M: Memory> Learner<M> for IndexLearner<I> {
     #[inline(always)]
     fn prepare(&mut self, memory: &M, _: Request) {
         (self.step, self.t, self.fades) = (memory.step(), memory.t(), memory.fades());
+        if memory.news() != News::Nothing {
+            self.settled = 0;
+        }
         if std::mem::replace(&mut self.arms, memory.arms()) != memory.arms() {
             self.runs.iter_mut().for_each(|run| run.1 = IndexGroup::numbered(memory.arms()));
         }
@@ -99,27 +130,9 @@ impl<I: CompiledIndex, M: Memory> Learner<M> for IndexLearner<I> {
 
     #[inline(always)]
     fn choose(&mut self, request: Request, rngs: &mut [PolicyRng], arms: &mut [usize]) -> Result<()> {
-        self.read_terms();
-        for (aim, groups) in &mut self.runs {
-            self.code.score(aim, &self.terms, groups);
+        if request.asked & !self.settled != 0 {
+            self.score(request, rngs, arms)?;
         }
-        let eligible = request.eligible;
-        on_cpu!(self.cpu, simd => {
-            for (lane, (((_, groups), rng), arm)) in self.runs.iter().zip(rngs).zip(&mut *arms).enumerate() {
-                if !request.asks(lane) {
-                    continue;
-                }
-                let best = if eligible.len() == self.arms {
-                    group::best(simd, groups.iter(), rng).map(|(arm, _)| arm)
-                } else {
-                    let scores = eligible.iter().map(|&arm| groups[arm / 8].score[arm % 8]);
-                    scalar_argmax(scores, rng).map(|place| eligible[place])
-                };
-                let Some(best) = best else { return Err(self.scene(lane).into()) };
-                *arm = best;
-            }
-            Ok::<_, crate::Error>(())
-        })?;
         if self.step >= self.due {
             self.sample(request, arms);
         }

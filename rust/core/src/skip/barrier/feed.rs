@@ -173,7 +173,8 @@ impl<P: Build> BarrierRun<'_, P> {
         let (Stretch { arm, count, .. }, tape) = (feed.stretch, &mut tapes[feed.stretch.arm]);
         if count > 0 {
             let truth = feed.forgetful.as_ref().map_or(&*stats, |forgetful| &forgetful.truth);
-            tape.latest = ledger.count_anywhere(simd, &job.measures, truth, feed.stretch);
+            ledger.follow_course(simd, &job.measures, truth.t, feed.stretch);
+            tape.latest = ledger.count(simd, &job.measures, truth, feed.stretch);
             if let Some(forgetful) = &mut feed.forgetful {
                 forgetful.show(stats, &feed.columns, (arm, tape));
                 let (view, mut notes) = (View { simd, stats }, policy.notes());

@@ -8,8 +8,6 @@ mod feed;
 mod forgetful;
 mod run;
 
-pub use run::open;
-
 use crate::job::{Control, Job};
 use crate::policies::{Build, Maker};
 use crate::{Result, cpu::seldom, cpu::vectorized, measure::Outcome, table::Table};

@@ -6,7 +6,7 @@ use crate::job::{Job, Run};
 use crate::measure::{Outcome, Stretch};
 use crate::memory::{Opener, Opening, view::View};
 use crate::policies::{Build, Change, Corridor, Maker, Notes};
-use crate::{Result, random::PolicyRng, skip::tape::Tape, table::Table, world::rewards::streams};
+use crate::{Result, random::PolicyRng, skip::tape::Tape, table::Table};
 use fearless_simd::Simd;
 
 pub struct BarrierRun<'a, P> {
@@ -107,7 +107,7 @@ impl<'a, P: Build> BarrierRun<'a, P> {
 
 /// A run that has played its opening on new `tapes`, and its generator.
 #[inline(never)]
-pub fn open<S: Simd>(
+fn open<S: Simd>(
     simd: S,
     job: &Job,
     opening: Opening,
@@ -118,12 +118,7 @@ pub fn open<S: Simd>(
     vectorized!(simd, {
         let (mut opener, mut rng) = (Opener::new(opening, job.arms), PolicyRng::new(job.seed, number));
         let mut run = Run::new(job, number);
-        tapes.clear();
-        tapes.reserve_exact(job.arms);
-        let stream = streams(job.seed, number);
-        for (place, arm) in run.arms().iter().enumerate() {
-            tapes.push(Tape::new(job, stream(place), (place, arm)));
-        }
+        Tape::start_all(simd, job, (number, run.arms()), tapes);
         while run.stats.t <= job.horizon()
             && let Some(arm) = opener.next(&mut rng)
         {

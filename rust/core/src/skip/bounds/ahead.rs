@@ -38,8 +38,9 @@ pub struct NextStates {
 
 #[derive(Clone, Copy)]
 pub struct Lead {
-    /// The highest bound of any other arm.
+    /// The highest bound of any other arm. If this one `trails`, it is the chosen arm's low bound.
     pub rival: f64,
+    pub trails: bool,
     /// The lanes of the present states that are known to win, whatever their bounds.
     pub won: u64,
     /// The most pulls that the arm may reach.
@@ -51,30 +52,22 @@ impl NextStates {
         NextStates { states: IndexGroup { arm: [arm as f64; 8], ..IndexGroup::SPARE }, until: 0, tape }
     }
 
-    /// Makes the states those of the next pull and of this window. Returns whether that took work.
+    /// Whether the states are not those of the next pull and of this window, if that is at step `t`.
     #[inline(always)]
-    pub fn refresh<S: Simd>(
-        &mut self,
-        simd: S,
-        formula: &Applied<impl CompiledIndex>,
-        window: &TermWindow,
-    ) -> bool {
-        let stale = self.tape.pulls.is_multiple_of(8) | (self.until != window.end);
-        if stale {
-            self.bound(simd, formula, window);
-            self.until = window.end;
-        }
-        stale
+    pub fn is_stale(&self, window: &TermWindow, t: u64) -> bool {
+        self.tape.pulls.is_multiple_of(8) | (self.until != window.end) | !self.tape.holds_at(t)
     }
 
+    /// Makes them so, once the tape is ready.
     #[inline(always)]
-    fn bound<S: Simd>(&mut self, simd: S, formula: &Applied<impl CompiledIndex>, window: &TermWindow) {
+    pub fn bound<S: Simd>(&mut self, simd: S, formula: &Applied<impl CompiledIndex>, window: &TermWindow) {
         let (n, mean) = self.tape.eight(simd);
         (self.states.n, self.states.mean) = (n.to_array(), mean.to_array());
+        self.until = window.end;
         formula.bound(&window.spans, std::slice::from_mut(&mut self.states));
     }
 
-    /// The count of the first state that is not sure to win. The tape moves on to the eight that holds it.
+    /// The count of the first state that is not sure to leave the choice as it is. The tape moves on to the eight that holds it.
     #[inline(always)]
     pub fn stay<S: Simd>(
         &mut self,
@@ -85,13 +78,18 @@ impl NextStates {
     ) -> u64 {
         let (mut first, mut won) = (self.tape.pulls / 8 * 8, lead.won | ((1 << (self.tape.pulls % 8)) - 1));
         loop {
-            won |= f64x8::load_array_ref(simd, &self.states.low).simd_gt(lead.rival).to_bitmask();
+            won |= match lead.trails {
+                false => f64x8::load_array_ref(simd, &self.states.low).simd_gt(lead.rival).to_bitmask(),
+                true => f64x8::load_array_ref(simd, &self.states.high).simd_lt(lead.rival).to_bitmask(),
+            };
             // A branch that is foreseen lets the next eight start before these are done.
             if won != 0xff || first + 8 >= lead.last {
                 return (first + u64::from(won.trailing_ones()) + 1).min(lead.last);
             }
             (first, won) = (first + 8, 0);
             self.tape.pulls = first;
+            self.tape.ready(simd);
+            self.tape.finish_block(simd);
             self.bound(simd, formula, window);
         }
     }

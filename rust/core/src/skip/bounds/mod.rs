@@ -9,9 +9,9 @@ mod ahead;
 mod run;
 
 use super::{barrier::INTERLEAVED, progress::Progress};
-use crate::job::{Control, Job};
+use crate::job::{Control, Job, Skipping};
 use crate::learner::{CompiledIndex, index::terms::TermWindow};
-use crate::{Result, cpu::on_cpu, measure::Outcome, table::Table};
+use crate::{Result, cpu::on_cpu, measure::Outcome};
 use fearless_simd::Simd;
 use run::IndexRun;
 use std::ops::Range;
@@ -97,17 +97,18 @@ fn play_on<S: Simd>(
     control: &Control,
 ) -> Result<Outcome> {
     let mut outcome = Outcome::new(&job.measures, (runs.end - runs.start) as usize)?;
-    let (widths, mut late) = (Table::new(0, |_| 0.0), TermWindow::default());
+    // The choices for the last steps are made before their t is reached.
+    let (last, mut late) = (job.horizon().saturating_sub(job.feedback.delay), TermWindow::default());
     // With very many arms, one run fills the cache and has enough independent work of its own.
     let slots = if job.arms <= 2000 { INTERLEAVED } else { 1 };
     for first in runs.clone().step_by(slots) {
         let mut runners = Vec::with_capacity(slots);
         for run in first..runs.end.min(first + slots as u64) {
-            runners.push(IndexRun::start(simd, job, formula, &widths, run));
+            runners.push(IndexRun::start(simd, job, formula, run)?);
         }
         let (mut shared, mut progress, mut scored_until) = (shared.iter(), Progress::new(control), 0);
         while let start = runners[0].run.stats.t
-            && start <= job.horizon()
+            && start <= last
         {
             let window = match shared.next() {
                 Some(window) => window,
@@ -116,12 +117,12 @@ fn play_on<S: Simd>(
                     &late
                 }
             };
-            let (end, mut work) = (window.end.min(job.horizon() + 1), 0);
+            let (end, mut work) = (window.end.min(last + 1), 0);
             // The runs pause before and after a step that is on the audit's schedule.
             while let t = runners[0].run.stats.t
                 && t < end
             {
-                let due = runners.iter().map(|runner| runner.schedule.next).fold(end, u64::min);
+                let due = runners.iter().map(IndexRun::due).fold(end, u64::min);
                 if due <= t {
                     runners.iter_mut().for_each(|runner| runner.hold_scene(window));
                 }
@@ -140,12 +141,22 @@ fn play_on<S: Simd>(
                 scored_until = window.end.saturating_add(start / 2);
             }
         }
+        for runner in &mut runners {
+            while runner.run.stats.t <= job.horizon() {
+                runner.play(simd, 0);
+            }
+        }
         progress.report(job.horizon() * runners.len() as u64)?;
         for IndexRun { run, schedule, .. } in &mut runners {
             outcome.add_run(simd, (schedule.run - runs.start) as usize, &run.stats, &mut run.ledger);
         }
     }
     Ok(outcome)
+}
+
+/// Whether it can play this job.
+pub fn suits(job: &Job) -> bool {
+    job.skipping != Skipping::Never && job.options.is_steady() && job.feedback.batch == 1 && !job.is_large()
 }
 
 /// `shared` has the first windows of terms. A failure says only where it was.

@@ -5,7 +5,8 @@ use crate::job::{Job, Run};
 use crate::learner::index::group::{IndexGroup, best, top_two};
 use crate::learner::index::scene::{index_scene, keep_sample};
 use crate::learner::{Audit, CompiledIndex, Scene, Schedule, index::terms::TermWindow};
-use crate::{Error, measure::Stretch, memory::Opening, random::PolicyRng, skip::barrier, table::Table};
+use crate::skip::{queue::Queue, tape::Tape};
+use crate::{Error, Result, cpu::each, measure::Stretch, random::PolicyRng};
 use fearless_simd::{f64x8, mask64x8, prelude::*};
 
 /// What a choice by bounds costs, in scores of eight arms.
@@ -31,6 +32,10 @@ pub struct IndexRun<'a, F> {
     held: Option<(Scene, Vec<IndexGroup>)>,
     pub run: Run,
     rng: PolicyRng,
+    /// Under a delay, a step is played when its reward arrives, and its choice waits here till then.
+    queue: Option<Box<Queue>>,
+    /// The arm that is pulled in this turn, and how many times at most.
+    next: (usize, u64),
     /// The arms as they are now.
     now: Vec<IndexGroup>,
     ahead: Vec<NextStates>,
@@ -49,25 +54,23 @@ pub struct IndexRun<'a, F> {
 }
 
 impl<'a, F: CompiledIndex> IndexRun<'a, F> {
+    /// Plays the opening.
     #[inline(always)]
-    pub fn start<S: Simd>(simd: S, job: &'a Job, formula: &'a F, widths: &Table, number: u64) -> Self {
-        let mut tapes = Vec::new();
-        let (run, rng) = barrier::open(simd, job, Opening::Rounds(1), widths, number, &mut tapes);
-        let arms = job.arms;
-        let mut now = IndexGroup::numbered(arms);
-        for (arm, seen) in run.stats.iter().enumerate() {
-            let (group, lane) = (&mut now[arm / 8], arm % 8);
-            (group.n[lane], group.mean[lane]) = (seen.n, seen.mean);
-        }
+    pub fn start<S: Simd>(simd: S, job: &'a Job, formula: &'a F, number: u64) -> Result<Self> {
+        let (mut tapes, arms, run) = (Vec::new(), job.arms, Run::new(job, number));
+        Tape::start_all(simd, job, (number, run.arms()), &mut tapes);
         let ahead = tapes.into_iter().enumerate().map(|(arm, tape)| NextStates::new(arm, tape)).collect();
-        IndexRun {
+        let queue = if job.feedback.delay > 0 { Some(Box::new(Queue::new(job)?)) } else { None };
+        let mut runner = IndexRun {
             job,
             formula: Applied::new(formula, job.aim(number)),
             schedule: formula.audit().schedule(number),
             held: None,
             run,
-            rng,
-            now,
+            rng: PolicyRng::new(job.seed, number),
+            queue,
+            next: (0, 0),
+            now: IndexGroup::numbered(arms),
             ahead,
             terms: vec![[0.0; 8]; formula.terms()],
             rival: IndexGroup::SPARE,
@@ -77,7 +80,16 @@ impl<'a, F: CompiledIndex> IndexRun<'a, F> {
             open: vec![0; arms.div_ceil(8)],
             scored: 0,
             work: 0,
+        };
+        // The opening goes on, round after round, until it has been seen.
+        if let Some(queue) = &mut runner.queue {
+            (0..job.feedback.delay.min(job.horizon() - 1))
+                .for_each(|step| queue.push(step as usize % arms, 1));
         }
+        for t in 0..job.horizon().min(arms as u64) {
+            runner.play(simd, (t + job.feedback.delay.min(job.horizon() - 1)) as usize % arms);
+        }
+        Ok(runner)
     }
 
     /// Bounds all arms for a new window.
@@ -159,20 +171,42 @@ impl<'a, F: CompiledIndex> IndexRun<'a, F> {
         wins.to_bitmask()
     }
 
+    /// Sends off the choice, if any is left to be made. Returns the arm of the next step, and for how many it can go on.
     #[inline(always)]
-    pub fn look_ahead<S: Simd>(&mut self, simd: S, window: &TermWindow) {
-        let ahead = &mut self.ahead[self.choice.arm];
-        self.work += 2 * usize::from(ahead.refresh(simd, &self.formula, window));
+    fn send(&mut self, arm: usize) -> (usize, u64) {
+        let Some(queue) = &mut self.queue else { return (arm, u64::MAX) };
+        if queue.open() > 0 {
+            queue.push(arm, 1);
+        }
+        queue.front()
     }
 
-    /// Pulls the chosen arm once, and again while it is sure to win: `limit` times at most.
+    #[inline(always)]
+    pub fn look_ahead<S: Simd>(&mut self, simd: S, window: &TermWindow) {
+        let (arm, most) = self.send(self.choice.arm);
+        let (ahead, t) = (&mut self.ahead[arm], self.run.stats.t);
+        let is_stale = ahead.is_stale(window, t);
+        let steps =
+            ahead.tape.ready_at(simd, t, each!(|| self.run.ledger.pace(simd, &self.job.measures, arm, t)));
+        if is_stale {
+            ahead.bound(simd, &self.formula, window);
+        }
+        (self.next, self.work) = ((arm, most.min(steps)), self.work + 2 * usize::from(is_stale));
+    }
+
+    /// Pulls the next arm once, and again while the choice is sure to stay: `limit` times at most.
     #[inline(always)]
     pub fn pull<S: Simd>(&mut self, simd: S, window: &TermWindow, limit: u64) {
-        let Leader { arm, rival, runner_up } = self.choice;
-        let (before, mut won) = (self.ahead[arm].tape.pulls, 0);
+        let (Leader { arm: chosen, mut rival, mut runner_up }, arm) = (self.choice, self.next.0);
+        let (before, mut won, mut limit) = (self.ahead[arm].tape.pulls, 0, limit.min(self.next.1));
+        if arm != chosen {
+            // No other arm changes, so the chosen one must beat them by the bounds alone.
+            let floor = self.now[chosen / 8].low[chosen % 8];
+            (limit, rival, runner_up) = (if floor > rival { limit } else { 1 }, floor, f64::INFINITY);
+        }
         let pulls = loop {
             let ahead = &mut self.ahead[arm];
-            let lead = Lead { rival, won, last: before + limit };
+            let lead = Lead { rival, trails: arm != chosen, won, last: before + limit };
             let pulls = ahead.stay(simd, &self.formula, window, lead);
             let lane = (pulls - 1) % 8;
             if (ahead.states.high[lane as usize] <= runner_up) | (pulls == before + limit) {
@@ -189,7 +223,18 @@ impl<'a, F: CompiledIndex> IndexRun<'a, F> {
         let (from, now, to) = ((tape.pulls - 1) as usize % 8, &mut self.now[arm / 8], arm % 8);
         (now.n[to], now.mean[to]) = (states.n[from], states.mean[from]);
         (now.low[to], now.high[to]) = (states.low[from], states.high[from]);
-        self.run.tally(simd, self.job, Stretch { arm, count, reason: None }, states.n[from], tape.sum());
+        let totals = (states.n[from], tape.sum());
+        self.tally(simd, (arm, count), totals);
+    }
+
+    #[inline(always)]
+    fn tally<S: Simd>(&mut self, simd: S, (arm, count): (usize, u64), (n, sum): (f64, f64)) {
+        let stretch = Stretch { arm, count, reason: None };
+        self.run.ledger.follow_course(simd, &self.job.measures, self.run.stats.t, stretch);
+        self.run.tally(simd, self.job, stretch, n, sum);
+        if let Some(queue) = &mut self.queue {
+            queue.pop(count);
+        }
     }
 
     #[inline(always)]
@@ -202,37 +247,57 @@ impl<'a, F: CompiledIndex> IndexRun<'a, F> {
     #[inline(always)]
     pub fn step<S: Simd>(&mut self, simd: S) -> bool {
         let Some((arm, _)) = best(simd, self.now.iter(), &mut self.rng) else { return false };
-        let (tape, now) = (&mut self.ahead[arm].tape, &mut self.now[arm / 8]);
-        let sum = tape.pull(simd);
-        (now.n[arm % 8], now.mean[arm % 8]) = (tape.pulls as i64 as f64, tape.mean(sum));
-        self.run.tally(simd, self.job, Stretch { arm, count: 1, reason: None }, now.n[arm % 8], sum);
+        self.play(simd, arm);
         true
+    }
+
+    /// Plays one step, after a choice of this arm.
+    #[inline(always)]
+    pub fn play<S: Simd>(&mut self, simd: S, chosen: usize) {
+        let ((arm, _), t) = (self.send(chosen), self.run.stats.t);
+        let (tape, now) = (&mut self.ahead[arm].tape, &mut self.now[arm / 8]);
+        tape.ready_at(simd, t, each!(|| self.run.ledger.pace(simd, &self.job.measures, arm, t)));
+        tape.pulls += 1;
+        let (n, sum) = (tape.pulls as i64 as f64, tape.sum());
+        now.show(arm % 8, n, tape.mean(sum));
+        self.tally(simd, (arm, 1), (n, sum));
+    }
+
+    /// The t of the next choice that is on the audit's schedule.
+    pub fn due(&self) -> u64 {
+        self.schedule.next.saturating_sub(self.job.feedback.delay)
     }
 
     /// Copies the next step's scene, if that is on the schedule.
     #[cold]
     pub fn hold_scene(&mut self, window: &TermWindow) {
         let (run, t) = (self.schedule.run, self.run.stats.t);
-        if self.schedule.next <= t {
-            self.schedule.pass(t);
+        if self.due() <= t {
+            self.schedule.pass(t + self.job.feedback.delay);
             self.score_all(window);
-            let scene = index_scene([run, t, t], self.job.aim(run), self.job.arms, &self.now, false);
+            let scene = index_scene(
+                [run, t + self.job.feedback.delay, t],
+                self.job.aim(run),
+                self.job.arms,
+                &self.now,
+                false,
+            );
             self.held = Some((scene, self.now.clone()));
         }
     }
 
-    /// After that step, the counts show which arm it played.
+    /// After that step, the counts show which arm it played, or the queue which it will.
     #[cold]
     pub fn hand_in(&mut self, audit: &Audit) {
         if let Some((scene, before)) = self.held.take() {
             let arm =
                 (0..self.job.arms).find(|arm| self.now[arm / 8].n[arm % 8] != before[arm / 8].n[arm % 8]);
-            keep_sample(audit, scene, &before, arm);
+            keep_sample(audit, scene, &before, self.queue.as_ref().map(|queue| queue.arm).or(arm));
         }
     }
 
     #[cold]
     pub fn failure(&self) -> Error {
-        Scene::at(self.schedule.run, self.run.stats.t).into()
+        Scene::at(self.schedule.run, self.run.stats.t + self.job.feedback.delay).into()
     }
 }

@@ -7,7 +7,7 @@ use crate::bits::Bits;
 use crate::cpu::{apart, vectorized};
 use crate::random::Lanes;
 use crate::world::arms::{Arm, BLOCK};
-use crate::world::rewards::Rewards;
+use crate::world::rewards::{Rewards, streams};
 use crate::{job::Job, policies::Corridor, target::sign};
 use crate::{memory::stats::ArmStats, world::Streak};
 use fearless_simd::{f64x8, prelude::*};
@@ -41,8 +41,22 @@ pub struct Tape {
 const _: () = assert!(!size_of::<Tape>().is_power_of_two());
 
 impl Tape {
+    /// Replaces `tapes` by those of a run's arms.
+    #[inline(never)]
+    pub fn start_all<S: Simd>(simd: S, job: &Job, (run, arms): (u64, &[Arm]), tapes: &mut Vec<Tape>) {
+        tapes.clear();
+        tapes.reserve_exact(job.arms);
+        let stream = streams(job.seed, run);
+        vectorized!(
+            simd,
+            for (number, arm) in arms.iter().enumerate() {
+                tapes.push(Tape::new(job, stream(number), (number, arm)));
+            }
+        );
+    }
+
     #[inline(always)]
-    pub fn new(job: &Job, lanes: Lanes, (number, arm): (usize, &Arm)) -> Self {
+    fn new(job: &Job, lanes: Lanes, (number, arm): (usize, &Arm)) -> Self {
         let moving = job.world.changes().then(|| Moving::new(job.world.arm(number)));
         let rewards = (!job.options.is_steady()).then(|| Box::new([0.0; _]));
         let spread = job.options.estimate_noise.then(|| Spread::new(sign(job.world.minimize)));
@@ -148,11 +162,10 @@ impl Tape {
         self.sums[position]
     }
 
-    /// The counts and means after each pull of the eight that the next one is among. The caller must then add at
-    /// least one to `pulls`, and not go beyond these eight.
+    /// The counts and means after each pull of the eight that the next one is among, on a tape that is ready.
     #[inline(always)]
-    pub fn eight<S: Simd>(&mut self, simd: S) -> (f64x8<S>, f64x8<S>) {
-        let (position, before) = (self.ready(simd) / 8 * 8, self.pulls / 8 * 8);
+    pub fn eight<S: Simd>(&self, simd: S) -> (f64x8<S>, f64x8<S>) {
+        let (position, before) = (self.pulls as usize % BLOCK / 8 * 8, self.pulls / 8 * 8);
         let sums = &self.sums[position..][..8];
         let n = f64x8::from_fn(simd, |lane| (lane + 1) as f64) + before as i64 as f64;
         if self.streak.covers(before + 1) {

@@ -46,6 +46,12 @@ impl Tape {
         steps
     }
 
+    /// Whether `ready_at` would leave the sums of this block as they are.
+    #[inline(always)]
+    pub fn holds_at(&self, t: u64) -> bool {
+        t < self.holds_until
+    }
+
     /// Makes sure that the sums reach the end of the block.
     #[inline(always)]
     pub fn finish_block<S: Simd>(&mut self, simd: S) {
