@@ -42,6 +42,41 @@ def dask_client(workers, threads):
         yield client
 
 
+# Why a stretch was skipped, and which reasons each policy has among arms that stand still.
+REASONS = [
+    "mean",
+    "good",
+    "z",
+    "index",
+    "good index",
+    "divergence",
+    "round",
+    "bystander",
+    "fence",
+]  # As in line.rs.
+SHORTCUTS = {
+    "simple-sat": {"mean"},
+    "pot-sat": {"mean"},
+    "sat-ucb": {"mean", "good", "z", "index", "good index"},
+    "sat-ucb-plus": {"mean", "good", "z", "index", "good index"},
+    "ucb1": {"index"},
+    "ucb-alpha": {"index"},
+    "ucl": {"index"},
+    "sat-ucl": {"index"},
+    "sat-imed": {"z", "good", "mean", "index", "divergence"},
+    "rising-level": {"index"},
+    "rs": {"index"},
+    "known-level": {"good"},
+    "select": {"round", "good"},
+    "epsilon-ts": {"mean"},
+    "kl-ucb": {"divergence"},
+    "imed": {"mean", "index", "divergence"},
+    "moss": {"index"},
+    "greedy": {"mean"},
+    "cheapest-ucb": {"index"},
+}
+
+
 def cpu_levels():
     for level in _core.cpu_levels():
         with mock.patch.dict(os.environ, SATISFICE_SIMD=level):

@@ -11,30 +11,7 @@ from satisfice import _core
 from satisfice._engine.plan import make_plan
 from satisfice._engine.play import play
 from satisfice._policies import POLICIES
-from support import SEEDS, assert_same_bits, cases, cpu_levels
-
-REASONS = ["mean", "good", "z", "index", "good index", "divergence", "round", "bystander", "fence"]  # As in line.rs.
-SHORTCUTS = {
-    "simple-sat": {"mean"},
-    "pot-sat": {"mean"},
-    "sat-ucb": {"mean", "good", "z", "index", "good index"},
-    "sat-ucb-plus": {"mean", "good", "z", "index", "good index"},
-    "ucb1": {"index"},
-    "ucb-alpha": {"index"},
-    "ucl": {"index"},
-    "sat-ucl": {"index"},
-    "sat-imed": {"z", "good", "mean", "index", "divergence"},
-    "rising-level": {"index"},
-    "rs": {"index"},
-    "known-level": {"good"},
-    "select": {"round", "good"},
-    "epsilon-ts": {"mean"},
-    "kl-ucb": {"divergence"},
-    "imed": {"mean", "index", "divergence"},
-    "moss": {"index"},
-    "greedy": {"mean"},
-    "cheapest-ucb": {"index"},
-}
+from support import REASONS, SEEDS, SHORTCUTS, assert_same_bits, cases, cpu_levels
 
 
 def check_run(problem, policy, horizon, seed, run=0):

@@ -90,7 +90,16 @@ def test_a_large_window_estimates_its_noise_as_seldom_as_the_twin():
     check_run(problem, "thompson:window=1100,noise=estimate", horizon=4000, seed=1)
 
 
-SURE = ["ucb1", "ucl", "sat-ucb", "sat-ucb-plus", "sat-ucb-plus:explore=fraction", "sat-imed", "imed", "thompson"]
+SURE = [
+    "ucb1",
+    "ucl",
+    "sat-ucb",
+    "sat-ucb-plus",
+    "sat-ucb-plus:explore=fraction",
+    "sat-imed",
+    "imed",
+    "thompson",
+]
 
 
 @pytest.mark.parametrize("policy", SURE)

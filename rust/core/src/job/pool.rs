@@ -82,8 +82,11 @@ pub fn share_on_threads<W: Whole>(job: &Job, order: Order, together: usize, play
     crate::require(!runs.is_empty(), "there must be at least one run")?;
     let (control, count) = (Control::default(), runs.end - runs.start);
     let threads = (threads as u64).clamp(1, count);
-    // The pieces are small enough for the threads to end together.
-    let size = 1 << (count / threads / 32).clamp((count / threads).min(together as u64), 512).ilog2();
+    // The pieces are small enough for the threads to end together, and to add little to the memory.
+    let size = 1
+        << (count / threads / if threads == 1 { 8 } else { 32 })
+            .clamp((count / threads).min(together as u64), 512)
+            .ilog2();
     let (whole, next) = (Mutex::new(W::new(job, count as usize)?), AtomicU64::new(0));
     let work = || loop {
         let row = next.fetch_add(size, Relaxed);

@@ -90,7 +90,10 @@ impl Course {
             while measured < end {
                 let due = measures.checkpoints[self.curve.len()];
                 let (place, count) = (place_in_span(measured + 1), (end.min(due) - measured).min(8) as usize);
-                let (costs, shortfalls) = self.costs(place, measures.lenience);
+                let (costs, shortfalls) = match self.motion.steady_best(self.measured + 1) {
+                    Some(best) => self.costs(place, measures.lenience, |_| best),
+                    None => self.costs(place, measures.lenience, |place| self.motion.best[place]),
+                };
                 // They are added one step after another, so that their bits do not depend on how the steps are grouped.
                 for_lanes(
                     count,
@@ -118,15 +121,15 @@ impl Course {
 
     /// Each cost, and the shortfall, at eight places of the span. The compiler turns this loop into vectors.
     #[inline(always)]
-    fn costs(&self, first: usize, lenience: f64) -> ([[f64; 8]; COSTS.len()], [f64; 8]) {
+    fn costs(
+        &self,
+        first: usize,
+        lenience: f64,
+        best: impl Fn(usize) -> f64,
+    ) -> ([[f64; 8]; COSTS.len()], [f64; 8]) {
         let (mut costs, mut shortfalls) = ([[0.0; 8]; COSTS.len()], [0.0; 8]);
         for (lane, shortfall) in shortfalls.iter_mut().enumerate() {
-            let standing = Standing::new(
-                self.played[first + lane],
-                self.motion.best[first + lane],
-                self.level,
-                lenience,
-            );
+            let standing = Standing::new(self.played[first + lane], best(first + lane), self.level, lenience);
             for (column, (_, cost)) in costs.iter_mut().zip(COSTS) {
                 column[lane] = cost(&standing);
             }

@@ -77,6 +77,7 @@ pub struct Abreast<'a, S: Simd> {
     pub normals: &'a [[f32; LANES]],
     pub(super) arms: &'a [Across],
     pub(super) width_scale: f64,
+    pub(super) fades: bool,
 }
 
 impl<S: Simd> Abreast<'_, S> {
@@ -98,6 +99,11 @@ impl<S: Simd> Abreast<'_, S> {
         });
         // No normal draw is as large as 8.
         let (arms, second, low, _) = self.podium(self.noise * (8.0 * WIDEST), draw);
+        // No whole count has a width above 1, which mostly saves looking up the winner's.
+        let holds = second.simd_lt(low - scale * f64::from(SLOP));
+        if !self.fades && holds.all_true() {
+            return Sure { arms, holds };
+        }
         let places = arms.to_array();
         let widths = f64x8::from_fn(self.simd, |lane| self.arms[places[lane] as usize].width[lane]);
         Sure { arms, holds: second.simd_lt(low - widths * scale * f64::from(SLOP)) }

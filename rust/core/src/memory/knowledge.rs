@@ -185,8 +185,15 @@ impl Knowledge {
             level: f64x8::load_array_ref(simd, &self.levels),
             noise: f64x8::load_array_ref(simd, &self.noise),
             normals: &[],
+            fades: self.fades(),
             arms: &self.arms,
         }
+    }
+
+    /// Each arm's, in all runs.
+    #[inline(always)]
+    pub fn counts_and_means(&self) -> impl Iterator<Item = (&[f64; LANES], &[f64; LANES])> {
+        self.arms.iter().map(|arm| (&arm.n, &arm.mean))
     }
 
     /// Whether the arm has lost all its rewards from the window. It is then pulled without asking the policy.
@@ -238,11 +245,15 @@ impl Knowledge {
         let kept = Kept { width, squares: self.binary.is_some() || self.needs.spreads };
         let most = self.window.as_ref().map_or(self.rewards, |window| self.rewards.min(window.size() as u64));
         let is_tabled = self.fades()
+            || width.is_none()
             || self.needs.widths.as_ref().is_some_and(|widths| most < widths.1.values().len() as u64);
-        // The usual case gets loops of its own, which test no flag and are written out.
+        // The usual cases get loops of their own, which test no flag and are written out.
         match (pulls.first_chunk::<LANES>().filter(|_| is_tabled && !kept.squares), width) {
             (Some(pulls), Some(width)) => {
                 vectorized!(simd, self.take(simd, pulls, Kept { width: Some(width), squares: false }, true))
+            }
+            (Some(pulls), None) => {
+                vectorized!(simd, self.take(simd, pulls, Kept { width: None, squares: false }, true))
             }
             _ => vectorized!(simd, self.take(simd, &pulls[..pulls.len().min(LANES)], kept, false)),
         }

@@ -108,7 +108,7 @@ impl Recall {
         found
     }
 
-    /// Takes one or more of the arm's `rewards`. It stops once `own` refuses the arm's count and mean, or `others` those of
+    /// Takes one or more of the arm's `rewards`, which are a block at most. It stops once `own` refuses the arm's count and mean, or `others` those of
     /// an arm that has lost a reward. Returns how many it took, and whether neither refused.
     #[inline(always)]
     pub fn take<S: Simd>(
@@ -173,7 +173,7 @@ impl Faded {
             // Each mean waits for the last, which leaves time to fade the other arms.
             for (counts, squares) in self.counts.iter_mut().zip(&mut self.squares) {
                 let before = f64x8::load_array_ref(simd, &counts.0);
-                let n = faded(before, factor);
+                let n = if SQUARES { faded(before, factor) } else { before * factor };
                 counts.0 = n.to_array();
                 if SQUARES {
                     squares.0 =
@@ -184,6 +184,11 @@ impl Faded {
             tally =
                 if SQUARES { older } else { Tally { squares: tally.squares, ..older } }.plus(rewards[count]);
             (count, holds) = (count + 1, admits(tally.n, tally.mean));
+        }
+        // A count that has reached its least stays there, so that need only be seen to once. None has underflowed yet.
+        for counts in &mut self.counts {
+            let n = f64x8::load_array_ref(simd, &counts.0);
+            counts.0 = n.simd_gt(0.0).select(n.max(LEAST_N), n).to_array();
         }
         (self.counts[arm / 8].0[arm % 8], self.squares[arm / 8].0[arm % 8]) = (tally.n, tally.squares);
         (self.means[arm], self.gainer, self.rewards) =

@@ -44,6 +44,14 @@ impl Build for EpsilonTs {
     }
 }
 
+impl EpsilonTs {
+    /// What the best mean must stay above.
+    #[inline(always)]
+    fn rival(&self) -> f64 {
+        self.means.rival().max(self.threshold)
+    }
+}
+
 /// Below any threshold for an arm that was never played.
 #[inline(always)]
 fn played_mean<S: Simd>(arms: Arms<S>) -> f64x8<S> {
@@ -76,13 +84,12 @@ impl Policy for EpsilonTs {
 
     #[inline(always)]
     fn barrier<S: Simd>(&self, view: View<S>, arm: usize, _steps: u64) -> Option<Line> {
-        let rival = self.means.rival().max(self.threshold);
-        self.content.then(|| Line::flat(Reason::Mean, view.stats.get(arm), rival))
+        self.content.then(|| Line::flat(Reason::Mean, view.stats.get(arm), self.rival()))
     }
 
     #[inline(always)]
     fn fence<S: Simd>(&self, _view: View<S>, _arm: usize, leeway: Leeway) -> Option<Fence> {
-        let bar = leeway.bar(self.means.rival().max(self.threshold), self.means.best());
+        let bar = leeway.bar(self.rival(), self.means.best());
         self.content.then(|| Fence::at(bar, 0.0))
     }
 }

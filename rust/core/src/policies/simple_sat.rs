@@ -20,6 +20,12 @@ impl Build for SimpleSat {
 }
 
 impl SimpleSat {
+    /// After `exploit` gave an arm: what its mean must stay above.
+    #[inline(always)]
+    fn rival(&self) -> f64 {
+        if self.good.count() > 1 { self.means.rival() } else { self.level }
+    }
+
     /// Lines 3 and 4: the best mean, if it is good.
     #[inline(always)]
     pub(super) fn exploit<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng) -> Option<usize> {
@@ -50,13 +56,11 @@ impl Policy for SimpleSat {
 
     #[inline(always)]
     fn barrier<S: Simd>(&self, view: View<S>, arm: usize, _steps: u64) -> Option<Line> {
-        let rival = if self.good.count() > 1 { self.means.rival() } else { self.level };
-        Some(Line::flat(Reason::Mean, view.stats.get(arm), rival))
+        Some(Line::flat(Reason::Mean, view.stats.get(arm), self.rival()))
     }
 
     #[inline(always)]
     fn fence<S: Simd>(&self, view: View<S>, arm: usize, leeway: Leeway) -> Option<Fence> {
-        let rival = if self.good.count() > 1 { self.means.rival() } else { self.level };
-        Some(Fence::at(leeway.bar(rival, view.stats.get(arm).mean).max(self.level), 0.0))
+        Some(Fence::at(leeway.bar(self.rival(), view.stats.get(arm).mean).max(self.level), 0.0))
     }
 }

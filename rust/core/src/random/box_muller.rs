@@ -63,7 +63,8 @@ fn rough_radius<S: Simd>(a: u32x16<S>, b: u32x16<S>) -> f32x16<S> {
 
 #[inline(always)]
 fn rough_pair<S: Simd>(radius: f32x16<S>, b: u32x16<S>) -> (f32x16<S>, f32x16<S>) {
-    let t = float((b << 2) ^ (1 << 31)) * (1.0 / (1u32 << 31) as f32);
+    // The angle, from −1 to 1.
+    let t = f32x16::from_bits((b >> 7) & ((1 << 23) - 1) | 2f32.to_bits()) - 3.0;
     let square = t * t;
     let sin_over_t = square.mul_add(0.002427103, -0.080713995).mul_add(square, 0.78539425);
     let cos = square.mul_add(0.015371783, -0.3082451).mul_add(square, 0.99999005);

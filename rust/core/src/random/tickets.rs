@@ -246,6 +246,24 @@ mod tests {
         }
     }
 
+    /// With shapes this large and this alike, the best two draws often agree to single precision.
+    #[test]
+    fn a_winner_in_single_precision_is_that_of_the_draws() {
+        for (size, count) in [(1.0, 3), (1e4, 64), (1e10, 11), (1e12, 11), (1e14, 2)] {
+            let (mut pairs, mut out) = (vec![Pairs::SPARE; usize::div_ceil(count, 8)], [Row([0.0; 8]); 8]);
+            (0..count).for_each(|i| pairs[i / 8].set(i % 8, size + i as f64, 3.0 * size));
+            let (simd, mut rng, mut answers) = (fearless_simd::Fallback::new(), PolicyRng::new(1, 2), 0);
+            for _ in 0..5000 {
+                let winner = rng.clone().highest_beta(simd, &pairs, count);
+                rng.betas(simd, &pairs, count, &mut out);
+                let draws: Vec<_> = out.iter().flat_map(|row| row.0).take(count).collect();
+                assert!(winner.is_none_or(|arm| (0..count).all(|i| i == arm || draws[i] < draws[arm])));
+                answers += usize::from(winner.is_some());
+            }
+            assert!(answers > 1000 || size > 1e10, "{answers} answers for {size}");
+        }
+    }
+
     #[test]
     fn eight_at_a_time_gives_the_same_bits() {
         let sizes = [0.2, 0.5, 1.0, 1.5, 3.0, 1e3, 1e9, 1e50];

@@ -84,6 +84,10 @@ impl World {
         self.schedule.starts.len() > 1
     }
 
+    pub fn drifts(&self) -> bool {
+        self.schedule.drift && self.changes()
+    }
+
     /// The run's instance.
     pub fn row(&self, run: u64) -> usize {
         (run % self.instances() as u64) as usize

@@ -104,6 +104,12 @@ impl Motion {
         (Pace { from, gain, length: self.length, age: (t - self.start) as i64 as f64 }, self.end - t)
     }
 
+    /// The best mean, if it has stood still since step `t`.
+    #[inline(always)]
+    pub fn steady_best(&self, t: u64) -> Option<f64> {
+        (self.length.is_infinite() && self.start <= t).then_some(self.best[place_in_span(t)])
+    }
+
     /// Moves `until` on, at most to the end of its span.
     #[inline(always)]
     pub fn advance<S: Simd>(&mut self, simd: S, world: &World) {

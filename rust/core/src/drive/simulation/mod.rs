@@ -27,7 +27,7 @@ pub fn simulate<I: CompiledIndex, R: CompiledRule>(
             let shared = first_windows(&*code, job.arms as u64 + 1, job.horizon());
             let stepwise = |runs, control: &Control| {
                 play_in_turn(job, runs, control, |runs| {
-                    IndexLearner::new(&code, job.cpu, shared.clone(), runs)
+                    IndexLearner::new(&code, job.cpu, shared.clone(), runs).abreast(job)
                 })
             };
             pool::share(job, order, together(bounds::suits(job)), &|runs, control| match bounds::suits(job) {

@@ -6,8 +6,9 @@
 use crate::job::{Control, Job, Order};
 use crate::{Result, learner::BuiltInPolicy, memory::LANES, policies::Spec, skip::built_in};
 
-/// The pilot has at most this share of the job's steps, and ends within a fraction of a second.
-const SHARE: u64 = 64;
+/// The pilot has this share of the job's steps, but enough to get past the start, and it ends within a fraction of a second.
+const SHARE: u64 = 256;
+const SHORTEST: u64 = 1 << 11;
 const LONGEST: u64 = 1 << 16;
 const MOST_WORK: u64 = 1 << 26;
 
@@ -23,11 +24,11 @@ pub fn prefers_cohorts(job: &Job, (spec, policy): (&Spec, &BuiltInPolicy), order
         _ if job.is_plain() => return Ok(false),
         (false, false) => return Ok(false),
         (false, true) => 0.5,
-        (true, false) => (job.arms + 40) as f64 / 400.0,
+        (true, false) => (job.arms + 40) as f64 / if job.world.drifts() { 500.0 } else { 400.0 },
         (true, true) => (job.arms + 40).min(375) as f64 / 750.0,
     };
-    let longest = job.horizon().min(LONGEST).min(MOST_WORK / job.arms as u64);
-    let steps = (runs.saturating_mul(job.horizon()) / SHARE).min(longest).max(1);
+    let longest = job.horizon().min(LONGEST).min(1 + MOST_WORK / job.arms as u64);
+    let steps = (runs.saturating_mul(job.horizon()) / SHARE).max(SHORTEST).min(longest);
     let pilot = Job { measures: job.measures.of_stretches(steps), ..job.clone() };
     let Some(play) = built_in::find(&pilot, spec, 0) else { return Ok(true) };
     let stretches = play(order.runs.start..order.runs.start + 1, &Control::default())?.stretches;

@@ -1,5 +1,6 @@
 //! A user's compiled index function as a learner. It scores every arm, and the best of the eligible ones is chosen.
 
+mod abreast;
 pub(crate) mod code;
 pub(crate) mod group;
 pub(crate) mod scene;
@@ -11,8 +12,8 @@ pub use group::IndexGroup;
 use super::interface::{Learner, Request};
 use super::{argmax::scalar_argmax, audit::Schedule, scene::Scene};
 use crate::cpu::{Cpu, on_cpu};
-use crate::memory::{Aim, Memory, News};
-use crate::{Result, random::PolicyRng};
+use crate::memory::{Aim, LANES, Memory, News};
+use crate::{Result, job::Job, random::PolicyRng};
 use std::{ops::Range, sync::Arc};
 use terms::TermWindow;
 
@@ -35,6 +36,8 @@ pub struct IndexLearner<I> {
     settled: u64,
     arms: usize,
     runs: Vec<(Aim, Vec<IndexGroup>)>,
+    /// Unless this is empty, it has a group for each arm, and a run's own groups are only filled in when they are needed.
+    abreast: Vec<IndexGroup>,
 }
 
 impl<I: CompiledIndex> IndexLearner<I> {
@@ -53,8 +56,21 @@ impl<I: CompiledIndex> IndexLearner<I> {
             terms: vec![[0.0; 8]; code.terms()],
             settled: 0,
             arms: 0,
+            abreast: Vec::new(),
             runs: runs.map(|_| (Aim::default(), Vec::new())).collect(),
         }
+    }
+
+    /// Lets it score all runs at once, for a driver that lends its memory and keeps all arms eligible. A formula is given
+    /// one aim, so they must share that.
+    pub fn abreast(mut self, job: &Job) -> Self {
+        let aim = |schedule: &Schedule| job.aim(schedule.run);
+        let is_shared = self.schedules.iter().all(|schedule| aim(schedule) == aim(&self.schedules[0]));
+        if is_shared && !job.options.estimate_noise && self.runs.len() > LANES / 2 {
+            self.abreast =
+                (0..job.arms).map(|arm| IndexGroup { arm: [arm as f64; 8], ..IndexGroup::SPARE }).collect();
+        }
+        self
     }
 
     #[inline(always)]
@@ -67,29 +83,59 @@ impl<I: CompiledIndex> IndexLearner<I> {
         shared.unwrap_or(&self.own).at(self.t, &mut self.terms);
     }
 
+    /// Chooses in the given `lanes`.
     #[inline(always)]
-    fn score(&mut self, request: Request, rngs: &mut [PolicyRng], arms: &mut [usize]) -> Result<()> {
+    fn score(
+        &mut self,
+        request: Request,
+        mut lanes: u64,
+        rngs: &mut [PolicyRng],
+        arms: &mut [usize],
+    ) -> Result<()> {
         self.read_terms();
-        for (aim, groups) in &mut self.runs {
-            self.code.score(aim, &self.terms, groups);
+        let (eligible, mut settled) = (request.eligible, self.settled | lanes);
+        if let Some(knowledge) = request.knowledge.filter(|_| !self.abreast.is_empty()) {
+            let (winners, alone) = on_cpu!(self.cpu, simd => {
+                abreast::show(simd, knowledge, &mut self.abreast);
+                self.code.score(&self.runs[0].0, &self.terms, &mut self.abreast);
+                abreast::winners(simd, &self.abreast)
+            });
+            for (lane, (arm, winner)) in arms.iter_mut().zip(winners).enumerate() {
+                *arm = if lanes >> lane & 1 == 1 { winner } else { *arm };
+            }
+            lanes &= !alone;
+            (0..self.runs.len()).filter(|lane| lanes >> lane & 1 == 1).for_each(|lane| self.fill_in(lane));
+        } else {
+            self.runs.iter_mut().for_each(|(aim, groups)| self.code.score(aim, &self.terms, groups));
         }
-        let eligible = request.eligible;
-        on_cpu!(self.cpu, simd => {
-            for (lane, (((_, groups), rng), arm)) in self.runs.iter().zip(rngs).zip(&mut *arms).enumerate() {
-                if (request.asked & !self.settled) >> lane & 1 == 0 {
+        let (runs, is_whole, standing) = (&self.runs, eligible.len() == self.arms, &mut settled);
+        let failed = on_cpu!(self.cpu, simd => {
+            for (lane, (((_, groups), rng), arm)) in runs.iter().zip(rngs).zip(arms).enumerate() {
+                if lanes >> lane & 1 == 0 {
                     continue;
                 }
-                let best = if eligible.len() == self.arms {
+                let best = if is_whole {
                     group::best(simd, groups.iter(), rng).map(|(arm, _)| arm)
                 } else {
                     let scores = eligible.iter().map(|&arm| groups[arm / 8].score[arm % 8]);
                     scalar_argmax(scores, rng).map(|place| eligible[place])
                 };
-                let Some(best) = best else { return Err(self.scene(lane).into()) };
-                (*arm, self.settled) = (best, self.settled | u64::from(!rng.take_used()) << lane);
+                let Some(best) = best else { return Some(lane) };
+                *arm = best;
+                if rng.take_used() {
+                    *standing &= !(1 << lane);
+                }
             }
-            Ok(())
-        })
+            None
+        });
+        self.settled = settled;
+        failed.map_or(Ok(()), |lane| Err(self.scene(lane).into()))
+    }
+
+    fn fill_in(&mut self, lane: usize) {
+        if !self.abreast.is_empty() {
+            abreast::copy_run(&self.abreast, lane, &mut self.runs[lane].1);
+        }
     }
 
     fn scene(&self, lane: usize) -> Scene {
@@ -101,6 +147,7 @@ impl<I: CompiledIndex> IndexLearner<I> {
     fn sample(&mut self, request: Request, arms: &[usize]) {
         for lane in (0..self.runs.len()).filter(|&lane| request.asks(lane)) {
             if self.schedules[lane].next <= self.step {
+                self.fill_in(lane);
                 self.schedules[lane].pass(self.step);
                 let arm = (request.eligible.len() == self.arms).then_some(arms[lane]);
                 scene::keep_sample(self.code.audit(), self.scene(lane), &self.runs[lane].1, arm);
@@ -122,6 +169,9 @@ impl<I: CompiledIndex, M: Memory> Learner<M> for IndexLearner<I> {
         }
         for (lane, (aim, groups)) in self.runs.iter_mut().enumerate() {
             *aim = memory.aim(lane);
+            if !self.abreast.is_empty() {
+                continue;
+            }
             memory.for_changed(lane, |arm, tally| {
                 groups[arm / 8].show(arm % 8, tally.shown_count(), tally.mean)
             });
@@ -130,8 +180,8 @@ impl<I: CompiledIndex, M: Memory> Learner<M> for IndexLearner<I> {
 
     #[inline(always)]
     fn choose(&mut self, request: Request, rngs: &mut [PolicyRng], arms: &mut [usize]) -> Result<()> {
-        if request.asked & !self.settled != 0 {
-            self.score(request, rngs, arms)?;
+        if let lanes @ 1.. = request.asked & !self.settled {
+            self.score(request, lanes, rngs, arms)?;
         }
         if self.step >= self.due {
             self.sample(request, arms);

@@ -7,6 +7,7 @@ mod columns;
 mod feed;
 mod forgetful;
 mod run;
+mod turn;
 
 use crate::job::{Control, Job};
 use crate::policies::{Build, Maker};
@@ -44,7 +45,6 @@ pub fn play<S: Simd, P: Build>(
     };
     let (turns, is_plain) = (job.turns_between_reports(), job.is_plain());
     let (mut runners, mut waiting) = (Vec::<BarrierRun<P>>::with_capacity(slots), runs.enumerate());
-    // Fresh memory for each run's tapes would cost more than a short run does.
     let (mut finished, mut reported, mut spare, maker) = (0, 0, Vec::new(), &maker.clone());
     loop {
         while runners.len() < slots

@@ -2,16 +2,16 @@
 
 mod moving;
 mod spread;
+mod stretch;
 
-use crate::bits::Bits;
-use crate::cpu::{apart, vectorized};
+use crate::cpu::vectorized;
 use crate::random::Lanes;
 use crate::world::arms::{Arm, BLOCK};
 use crate::world::rewards::{Rewards, streams};
-use crate::{job::Job, policies::Corridor, target::sign};
-use crate::{memory::stats::ArmStats, world::Streak};
+use crate::{job::Job, target::sign};
+use crate::{memory::stats::ArmStats, world::Streak, world::motion::Pace};
 use fearless_simd::{f64x8, prelude::*};
-use {moving::Moving, spread::Spread};
+use spread::Spread;
 
 /// How many sums one pass compares with a line.
 const SPAN: usize = 16;
@@ -40,24 +40,51 @@ pub struct Tape {
 
 const _: () = assert!(!size_of::<Tape>().is_power_of_two());
 
+/// What the rewards of an arm that changes are made of.
+struct Moving {
+    draws: [f64; SUMS],
+    /// The arm whose standard form the draws are from.
+    arm: Arm,
+    /// The rewards are for this pace, with its age counted from the arm's first pull.
+    pace: Pace,
+    /// Whether they reach the end of the block, and not only one span ahead.
+    is_whole: bool,
+}
+
 impl Tape {
-    /// Replaces `tapes` by those of a run's arms.
+    /// Makes `tapes` those of a run's arms. Any that it has must be of the same job, since fresh memory for each run
+    /// would cost more than a short run does.
     #[inline(never)]
     pub fn start_all<S: Simd>(simd: S, job: &Job, (run, arms): (u64, &[Arm]), tapes: &mut Vec<Tape>) {
-        tapes.clear();
-        tapes.reserve_exact(job.arms);
         let stream = streams(job.seed, run);
+        tapes.reserve_exact(job.arms - tapes.len());
         vectorized!(
             simd,
             for (number, arm) in arms.iter().enumerate() {
-                tapes.push(Tape::new(job, stream(number), (number, arm)));
+                match tapes.get_mut(number) {
+                    Some(tape) => tape.rewind(stream(number), arm),
+                    None => tapes.push(Tape::new(job, stream(number), (number, arm))),
+                }
             }
         );
     }
 
     #[inline(always)]
+    fn rewind(&mut self, lanes: Lanes, arm: &Arm) {
+        (self.lanes, self.arm, self.pulls, self.latest) = (lanes, arm.clone(), 0, 0);
+        (self.sums[BLOCK - 1], self.streak) = (0.0, arm.streak());
+        if self.moving.is_some() {
+            (self.streak, self.holds_until) = (Streak::default(), 0);
+        }
+        self.spread.iter_mut().for_each(|spread| spread.rewind());
+    }
+
+    #[inline(always)]
     fn new(job: &Job, lanes: Lanes, (number, arm): (usize, &Arm)) -> Self {
-        let moving = job.world.changes().then(|| Moving::new(job.world.arm(number)));
+        let moving = job.world.changes().then(|| {
+            let arm = job.world.arm(number).clone();
+            Box::new(Moving { draws: [0.0; _], arm, pace: Pace::default(), is_whole: false })
+        });
         let rewards = (!job.options.is_steady()).then(|| Box::new([0.0; _]));
         let spread = job.options.estimate_noise.then(|| Spread::new(sign(job.world.minimize)));
         let streak = if moving.is_some() { Streak::default() } else { arm.streak() };
@@ -71,8 +98,8 @@ impl Tape {
             moving,
             rewards,
             spread,
-            holds_until: if job.world.changes() { 0 } else { u64::MAX },
             _padding: [0; _],
+            holds_until: if job.world.changes() { 0 } else { u64::MAX },
         }
     }
 
@@ -107,10 +134,13 @@ impl Tape {
 
     #[inline(never)]
     fn refill_and_keep<S: Simd>(&mut self, simd: S) {
-        let (before, mut rewards) = (self.sum(), [0.0; BLOCK]);
-        let Some(sums) = self.sums.first_chunk_mut() else { return };
+        let before = self.sum();
+        let (Some(sums), Some(mut rewards)) = (self.sums.first_chunk_mut(), self.rewards.take()) else {
+            return;
+        };
         vectorized!(simd, self.arm.draw_with_sums(simd, &mut self.lanes, before, &mut rewards, sums));
-        self.keep(before, &rewards);
+        self.keep(before, &*rewards);
+        self.rewards = Some(rewards);
     }
 
     /// Follows up the `rewards` of the next pulls, in place of any that it was given for them before. `sum` is the arm's now.
@@ -184,89 +214,6 @@ impl Tape {
     #[inline(always)]
     pub fn sum(&self) -> f64 {
         self.sums[(self.pulls as usize).wrapping_sub(1) % BLOCK]
-    }
-
-    /// After `ready`: pulls so many times.
-    #[inline(always)]
-    pub fn pull_many<S: Simd>(&mut self, simd: S, count: u64) {
-        let (end, position) = (self.pulls + count, self.pulls as usize % BLOCK);
-        if count > (BLOCK - position).min(SPAN) as u64 {
-            self.finish_block(simd);
-            self.pulls += (BLOCK - position) as u64;
-            while self.pulls < end {
-                self.refill(simd);
-                self.pulls += BLOCK as u64;
-            }
-        }
-        self.pulls = end;
-    }
-
-    /// After `ready`: pulls until the sum leaves the corridor, `limit` times at most. Returns the count.
-    #[inline(always)]
-    pub fn pull_while<S: Simd>(&mut self, simd: S, corridor: Corridor, limit: u64) -> u64 {
-        let (clear, room) = self.span(simd, self.pulls as usize % BLOCK, corridor);
-        let count = limit.min(clear + 1);
-        if count <= room && !self.streak.covers(self.pulls) {
-            self.pulls += count;
-            return count;
-        }
-        let Corridor { floor, ceiling } = corridor;
-        match ceiling {
-            None => apart!(simd, self.pull_long(simd, Corridor { floor, ceiling: None }, limit, clear)),
-            Some(ceiling) => {
-                apart!(simd, self.pull_long(simd, Corridor { floor, ceiling: Some(ceiling) }, limit, clear))
-            }
-        }
-    }
-
-    /// Goes on with a stretch beyond its first span, of which `clear` sums were in the corridor.
-    #[inline(always)]
-    fn pull_long<S: Simd>(&mut self, simd: S, mut corridor: Corridor, limit: u64, mut clear: u64) -> u64 {
-        let position = self.pulls as usize % BLOCK;
-        let (mut count, mut room) = (0, (BLOCK - position).min(SPAN) as u64);
-        self.finish_block(simd);
-        // A line is for the sum that gives the mean, and in a streak the tape's sum has drifted from that.
-        if self.streak.covers(self.pulls) {
-            corridor = corridor.narrowed(self.streak.drift(self.pulls + limit));
-            (clear, room) = self.span(simd, position, corridor);
-        }
-        loop {
-            let sure = (limit - count).min(clear + 1);
-            self.pulls += sure.min(room);
-            if sure <= room {
-                return count + sure;
-            }
-            count += room;
-            let (position, ahead) = (self.ready(simd), corridor.after(count));
-            // Most stretches are short, and only one that has lasted is tried a whole block at a time.
-            let whole = count >= SPAN as u64 && position == 0 && self.block_is_inside(simd, ahead);
-            (clear, room) =
-                if whole { (BLOCK as u64, BLOCK as u64) } else { self.span(simd, position, ahead) };
-        }
-    }
-
-    /// How many sums from `position` on are in the corridor, and how many were truly looked at.
-    #[inline(always)]
-    fn span<S: Simd>(&self, simd: S, position: usize, corridor: Corridor) -> (u64, u64) {
-        let sums = &self.sums[position..][..SPAN];
-        // Joining the two masks would make the compiler pack them, which takes several times as long on AVX2.
-        let (first, second) = (
-            corridor.holds(simd, sums, 0).bits().trailing_ones(),
-            corridor.holds(simd, sums, 1).bits().trailing_ones(),
-        );
-        (
-            u64::from(first + std::hint::select_unpredictable(first == 8, second, 0)),
-            (BLOCK - position).min(SPAN) as u64,
-        )
-    }
-
-    #[inline(always)]
-    fn block_is_inside<S: Simd>(&self, simd: S, corridor: Corridor) -> bool {
-        let mut inside = corridor.holds(simd, &self.sums, 0);
-        for group in 1..BLOCK / 8 {
-            inside &= corridor.holds(simd, &self.sums, group);
-        }
-        inside.all_true()
     }
 }
 

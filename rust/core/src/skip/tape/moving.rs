@@ -1,27 +1,11 @@
 //! The tape of an arm that changes. Its rewards depend on when it is pulled, so they are made of its draws again
 //! whenever that turns out otherwise.
 
-use super::{SPAN, SUMS, Tape};
+use super::{SPAN, Tape};
 use crate::cpu::{each, vectorized};
-use crate::world::arms::{Arm, BLOCK};
+use crate::world::arms::BLOCK;
 use crate::world::motion::Pace;
 use fearless_simd::{f64x8, prelude::*};
-
-pub struct Moving {
-    draws: [f64; SUMS],
-    /// The arm whose standard form the draws are from.
-    arm: Arm,
-    /// The rewards are for this pace, with its age counted from the arm's first pull.
-    pace: Pace,
-    /// Whether they reach the end of the block, and not only one span ahead.
-    is_whole: bool,
-}
-
-impl Moving {
-    pub fn new(arm: &Arm) -> Box<Self> {
-        Box::new(Moving { draws: [0.0; _], arm: arm.clone(), pace: Pace::default(), is_whole: false })
-    }
-}
 
 impl Tape {
     /// It takes the place of `ready` for a pull at step `t`, and returns for how many steps in a row the sums are right.
@@ -62,9 +46,10 @@ impl Tape {
 
     #[inline(never)]
     pub(super) fn refill_moving<S: Simd>(&mut self, simd: S) {
-        if let Some(block) = self.moving.as_mut().and_then(|moving| moving.draws.first_chunk_mut()) {
-            vectorized!(simd, self.arm.draw(simd, &mut self.lanes, block, |draw| draw));
-        }
+        let Some(block) = self.moving.as_mut().and_then(|moving| moving.draws.first_chunk_mut()) else {
+            return;
+        };
+        vectorized!(simd, self.arm.draw(simd, &mut self.lanes, block, |draw| draw));
         self.pay_rest(simd);
     }
 

@@ -14,6 +14,10 @@ impl Spread {
         Box::new(Spread { squares: [0.0; _], binary: [true; _], success })
     }
 
+    pub fn rewind(&mut self) {
+        (self.squares[BLOCK - 1], self.binary[BLOCK - 1]) = (0.0, true);
+    }
+
     /// Both, after so many pulls.
     #[inline(always)]
     pub fn after(&self, pulls: u64) -> (f64, bool) {
