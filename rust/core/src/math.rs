@@ -1,6 +1,8 @@
 //! Functions whose last bit decides ties. The Python reference calls these too.
 
+use fearless_simd::{f64x8, prelude::*, u64x8};
 use libm::{exp, log, sqrt};
+use std::ops::{Add, Div, Mul, Sub};
 
 /// A whole number below 2⁵² as an index. The sum has it in its last bits, which is cheaper than a cast that saturates.
 #[inline(always)]
@@ -9,18 +11,37 @@ pub(crate) fn whole(n: f64) -> usize {
     ((n + SHIFT).to_bits() ^ SHIFT.to_bits()) as usize
 }
 
+const ROOT_HALF: u64 = 0x3fe6_a09e << 32;
+const WHOLE: f64 = (1u64 << 52) as f64;
+
 /// Gives the bits of `libm::log` for normal numbers above 0. It has no branch, so the compiler turns a loop of them into
-/// vectors. With x = 2ᵏ(1 + f) and s = f/(2 + f), ln(1 + f) is an odd series in s.
+/// vectors.
 #[inline(always)]
 pub(crate) fn plain_log(x: f64) -> f64 {
+    let bits = x.to_bits().wrapping_add(1f64.to_bits() - ROOT_HALF);
+    log_of_parts(
+        f64::from_bits((bits >> 52) | WHOLE.to_bits()),
+        f64::from_bits((bits & ((1 << 52) - 1)) + ROOT_HALF),
+    )
+}
+
+#[inline(always)]
+pub(crate) fn eight_logs<S: Simd>(x: f64x8<S>) -> f64x8<S> {
+    let bits = x.bitcast::<u64x8<S>>() + (1f64.to_bits() - ROOT_HALF);
+    log_of_parts(((bits >> 52) | WHOLE.to_bits()).bitcast(), ((bits & ((1 << 52) - 1)) + ROOT_HALF).bitcast())
+}
+
+/// The parts of x = 2ᵏ(1 + f) are 2⁵² + 1023 + k, and 1 + f. With s = f/(2 + f), ln(1 + f) is an odd series in s.
+#[inline(always)]
+fn log_of_parts<T>(exponent: T, fraction: T) -> T
+where
+    T: Copy + Add<Output = T> + Sub<Output = T> + Mul<Output = T> + Div<Output = T>,
+    T: Add<f64, Output = T> + Sub<f64, Output = T> + Mul<f64, Output = T>,
+{
     const ODD: [f64; 4] = [0.6666666666666735, 0.2857142874366239, 0.1818357216161805, 0.14798198605116586];
     const EVEN: [f64; 3] = [0.3999999999940942, 0.22222198432149784, 0.15313837699209373];
     const LN_2: (f64, f64) = (0.6931471803691238, 1.9082149292705877e-10);
-    const ROOT_HALF: u64 = 0x3fe6_a09e << 32;
-    const WHOLE: f64 = (1u64 << 52) as f64;
-    let bits = x.to_bits().wrapping_add(1f64.to_bits() - ROOT_HALF);
-    let k = f64::from_bits((bits >> 52) | WHOLE.to_bits()) - (WHOLE + 1023.0);
-    let f = f64::from_bits((bits & ((1 << 52) - 1)) + ROOT_HALF) - 1.0;
+    let (k, f) = (exponent - (WHOLE + 1023.0), fraction - 1.0);
     let (half_square, s) = (f * 0.5 * f, f / (f + 2.0));
     let (z, w) = (s * s, (s * s) * (s * s));
     let series =

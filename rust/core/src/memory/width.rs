@@ -1,6 +1,6 @@
 //! The function of n that a policy wants kept for each arm.
 
-use crate::{cpu::each, math::plain_log, table::Table};
+use crate::{cpu::each, math::eight_logs, math::plain_log, table::Table};
 use fearless_simd::{f64x8, prelude::*};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -40,7 +40,7 @@ impl Width {
     pub fn of_eight<S: Simd>(self, n: f64x8<S>) -> f64x8<S> {
         match self {
             Width::InverseRoot { prior, scale } => 1.0 / (n + prior).sqrt() * scale,
-            Width::Log => f64x8::from_fn(n.simd, each!(|lane| plain_log(n[lane]))),
+            Width::Log => eight_logs(n),
         }
     }
 }
@@ -63,6 +63,7 @@ mod tests {
                     assert_eq!(eight, n.map(|n| width.of(n)));
                 }
             }
+            assert_eq!(n.map(plain_log), n.map(libm::log));
         }
     }
 }

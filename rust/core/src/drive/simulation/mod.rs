@@ -76,7 +76,11 @@ pub fn simulate<I: CompiledIndex, R: CompiledRule>(
 
 fn simulate_built_in(job: &Job, spec: &Spec, order: Order) -> Result<Outcome> {
     // A table pays only if its entries are read more than once.
-    let entries = if order.runs.end.saturating_sub(order.runs.start) > 2 { job.table_entries() } else { 0 };
+    let entries = if order.runs.end.saturating_sub(order.runs.start) > 2 || job.options.forgets() {
+        job.table_entries()
+    } else {
+        0
+    };
     let policy = BuiltInPolicy::new(spec, job.aim(0), 0);
     require(policy.live || job.options.is_steady(), "this policy cannot forget, or estimate the noise")?;
     require(policy.late || job.feedback == Feedback::AT_ONCE, "this policy cannot take late feedback")?;

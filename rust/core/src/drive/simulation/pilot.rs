@@ -4,7 +4,9 @@
 //! start of one run is played to count them.
 
 use crate::job::{Control, Job, Order};
-use crate::{Result, learner::BuiltInPolicy, memory::LANES, policies::Spec, skip::built_in};
+use crate::{
+    Result, learner::BuiltInPolicy, memory::LANES, policies::MANY_ARMS, policies::Spec, skip::built_in,
+};
 
 /// The pilot has this share of the job's steps, but enough to get past the start, and it ends within a fraction of a second.
 const SHARE: u64 = 256;
@@ -22,8 +24,11 @@ pub fn prefers_cohorts(job: &Job, (spec, policy): (&Spec, &BuiltInPolicy), order
         }
         _ if !policy.barrier => return Ok(is_abreast),
         _ if job.is_plain() => return Ok(false),
-        (false, false) => return Ok(false),
-        (false, true) => 0.5,
+        // Such a policy is asked at every step of a batch.
+        _ if !policy.live && job.feedback.batch > 1 => return Ok(true),
+        // Among many arms, a pilot would not get past the start.
+        (false, false) if job.arms >= MANY_ARMS => return Ok(false),
+        (false, _) => 0.4,
         (true, false) => (job.arms + 40) as f64 / if job.world.drifts() { 500.0 } else { 400.0 },
         (true, true) => (job.arms + 40).min(375) as f64 / 750.0,
     };

@@ -38,7 +38,7 @@ pub fn play<S: Simd, P: Build>(
     // With many arms, fewer runs fill the cache, and each has more independent work of its own.
     // A policy with a coin chooses quickly, and the processor guesses its branches better in one run.
     let slots = match job.arms {
-        _ if job.is_large() || maker.make(job.aim(0)).coin().is_some() => 1,
+        _ if job.is_large() || (job.is_plain() && maker.make(job.aim(0)).coin().is_some()) => 1,
         ..300 => INTERLEAVED,
         ..2000 if P::BARRIER => 2,
         _ => 1,
