@@ -37,7 +37,7 @@ lint-rust: .venv/.ready
 
 bench: install
 	$(BIN)/python -m pip install --quiet --group bench
-	$(BIN)/python -m benches --chart docs/pictures/grid.png
+	$(BIN)/python -m benches --write
 
 # A broken link or a page that no menu holds is an error.
 docs: install

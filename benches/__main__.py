@@ -2,16 +2,12 @@
 
 import argparse
 import importlib
-import os
-import platform
-from pathlib import Path
 
-import numpy as np
-import satisfice as sf
-from satisfice import _core
+from . import pages
 
 SECTIONS = (
     "grid",
+    "wide",
     "worlds",
     "skipping",
     "identify",
@@ -29,16 +25,19 @@ SECTIONS = (
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"{', '.join(SECTIONS)}; or build")
-parser.add_argument("--chart", type=Path, metavar="FILE", help="also draw the grid")
+parser.add_argument(
+    "--write", action="store_true", help="also put the figures into the manual and the README"
+)
 arguments = parser.parse_args()
 sections = arguments.sections or SECTIONS
 if unknown := set(sections) - {*SECTIONS, "build"}:
     parser.error(f"unknown section {unknown.pop()!r}")
-simd = os.environ.get("SATISFICE_SIMD") or _core.cpu_levels()[-1]
-print(
-    f"satisfice {sf.__version__}, SIMD {simd}, {os.cpu_count()} cores, {platform.machine()}, NumPy {np.__version__}\n"
-)
+if arguments.write and arguments.sections and not pages.is_this_machine():
+    parser.error("the manual's other tables are from another machine, so write them all")
+print(pages.machine(), end="\n\n")
 for section in sections:
-    options = {"chart": arguments.chart} if section == "grid" else {}
+    options = {"chart": pages.CHART} if section == "grid" and arguments.write else {}
     for table in importlib.import_module(f"benches.{section}").tables(**options):
         print(table.to_markdown(), flush=True)
+        if arguments.write:
+            pages.write(table)

@@ -17,7 +17,7 @@ import satisfice as sf
 
 from .timing import race, rounded
 
-SECTIONS = ("grid", "worlds", "identify", "compiled", "agent")
+SECTIONS = ("grid", "wide", "worlds", "identify", "compiled", "agent")
 
 
 def serve(section: str, pipe: Connection) -> None:

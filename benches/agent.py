@@ -82,6 +82,5 @@ def tables() -> Iterator[sf.Table]:
         works["mabwiser, UCB1"] = Work(_mabwiser, 2000)
     costs = race(*works.values())
     rows = [[name, rounded(cost), times(cost / costs[0])] for name, cost in zip(works, costs, strict=True)]
-    yield sf.Table(
-        ["agent", "ns for a choice and its outcome", "cost against Sat-UCB"], rows, "The live agent, 8 arms"
-    )
+    columns = ["agent", "ns for a choice and its outcome", "cost against Sat-UCB"]
+    yield sf.Table(columns, rows, "The live agent, 8 arms")

@@ -111,4 +111,4 @@ def tables(chart: Path | None = None) -> Iterator[sf.Table]:
         draw(speed_ups, chart)
     speeds = [f"speed-up, {path}" for path in paths()]
     columns = ["one core", "T", "numba, ns/step", "ours, ns/step", *speeds, "regret, numba / ours"]
-    yield sf.Table(columns, rows, "Against tuned numba")
+    yield sf.Table(columns, rows, "The grid")

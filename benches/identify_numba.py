@@ -8,8 +8,7 @@ run's steps.
 import numpy as np
 from numba import njit
 
-from .world_numba import tuned
-
+tuned = njit(fastmath=True, error_model="numpy")
 inlined = njit(fastmath=True, error_model="numpy", inline="always")
 
 

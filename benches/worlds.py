@@ -1,43 +1,16 @@
-"""Forgetting and delay against tuned numba, and what instances, changes and heavy tails cost."""
+"""What instances, an estimated noise and heavy tails cost, and the memory of windows and delays."""
 
 from collections.abc import Iterator
-from functools import partial
 from typing import Any
 
 import numpy as np
 import satisfice as sf
 
-from . import world_numba
 from .grid import TWENTY, on_path, paths
-from .timing import Work, check_agreement, costs_against_first, fresh_process, ours, race, rounded, times
+from .timing import Work, costs_against_first, fresh_process, ours, race, rounded, times
 
 HORIZON, RUNS = 10_000, 256
-CELLS = [("half_life", 1000), ("window", 2000), ("delay", 100)]
-ARMS = (20, 5, 80)
-
-
-def ucb1_under(what: str, size: int, arms: int) -> Work:
-    policy, late = ("ucb1", {what: size}) if what == "delay" else (f"ucb1:{what}={size}", {})
-    return ours(sf.Problem.gaussian(np.arange(arms) / arms, 0.8), {"ours": policy}, HORIZON, RUNS, **late)
-
-
-def against_numba(what: str, size: int, arms: int) -> list[Any]:
-    means = np.arange(arms) / arms
-
-    def peer(runs: int) -> Any:
-        rng = np.random.Generator(np.random.SFC64(0))
-        return getattr(world_numba, what)(means, size, HORIZON, runs, rng) / runs
-
-    own, their_regret = ucb1_under(what, size, arms), peer(RUNS) @ (means[-1] - means)
-    agreement = check_agreement(what, their_regret, RUNS, own.call()["ours"].regret)
-    theirs = Work(partial(peer, RUNS // 2), HORIZON * (RUNS // 2))
-    costs = race(theirs, *(on_path(path, own) for path in paths()), repeats=40)
-    return [
-        f"{what}={size}, {arms} arms",
-        *map(rounded, costs[:2]),
-        *(times(costs[0] / cost) for cost in costs[1:]),
-        agreement,
-    ]
+ESTIMATING = ("ucb1", "thompson", "imed", "sat-imed")
 
 
 def instances(policy: Any, levels: bool, horizon: int) -> tuple[str, Work, Work]:
@@ -65,32 +38,24 @@ INSTANCES = [
 
 
 def others() -> dict[str, Work]:
-    means = {1: TWENTY.means, HORIZON // 2: TWENTY.means[::-1]}
-    worlds = {
-        "arms that stand still": (TWENTY, "ucb1"),
-        "an abrupt change": (sf.Problem.changing(means, 0.8), "ucb1"),
-        "a drift": (sf.Problem.changing(means, 0.8, drift=True), "ucb1"),
-        "an estimated noise": (TWENTY, "ucb1:noise=estimate"),
-        "Student's t arms": (
-            sf.Problem([sf.StudentT(m, df=3, scale=3**-0.5) for m in TWENTY.means], 0.8),
-            "ucb1",
-        ),
-        "Thompson, window=2000": (TWENTY, "thompson:window=2000"),
-        "Thompson, half_life=1000": (TWENTY, "thompson:half_life=1000"),
-        "Sat-IMED, half_life=1000": (TWENTY, "sat-imed:half_life=1000"),
-        "IMED, half_life=1000": (TWENTY, "imed:half_life=1000"),
+    heavy = sf.Problem([sf.StudentT(m, df=3, scale=3**-0.5) for m in TWENTY.means], 0.8)
+    return {
+        "Gaussian arms": ours(TWENTY, "ucb1", HORIZON, RUNS),
+        "Student's t arms": ours(heavy, "ucb1", HORIZON, RUNS),
     }
-    return {name: ours(*world, HORIZON, 64) for name, world in worlds.items()}
+
+
+def estimating(policy: str) -> list[Work]:
+    return [ours(TWENTY, name, HORIZON, RUNS) for name in (policy, f"{policy}:noise=estimate")]
 
 
 def own_works() -> Iterator[tuple[str, Work]]:
-    for arms in ARMS:
-        for what, size in CELLS:
-            yield f"{what}={size}, {arms} arms", ucb1_under(what, size, arms)
     for case in INSTANCES:
         name, _, many = instances(*case)
         yield f"instances, {name}, T={case[2]}", many
     yield from others().items()
+    for policy in ESTIMATING:
+        yield f"{policy}, an estimated noise", estimating(policy)[1]
 
 
 def peak(horizon: int, size: int) -> float:
@@ -99,23 +64,23 @@ def peak(horizon: int, size: int) -> float:
 
 
 def tables() -> Iterator[sf.Table]:
-    speeds = [f"speed-up, {path}" for path in paths()]
-    columns = ["UCB1", "numba, ns/step", "ours, ns/step", *speeds, "regret, numba / ours"]
-    yield sf.Table(
-        columns,
-        [against_numba(*cell, arms) for arms in ARMS for cell in CELLS],
-        "Forgetting and delay against tuned numba",
-    )
     rows = []
     for case in INSTANCES:
         name, *works = instances(*case)
         one, many = race(*works, repeats=40)
         rows.append([name, case[2], times(many / one)])
     yield sf.Table(["20 arms", "T", "cost against one problem"], rows, "Instances")
+    rows = []
+    for policy in ESTIMATING:
+        costs = race(*(on_path(path, work) for path in paths() for work in estimating(policy)), repeats=30)
+        rows.append(
+            [policy, *(times(later / known) for known, later in zip(costs[::2], costs[1::2], strict=True))]
+        )
     yield sf.Table(
-        ["20 arms, UCB1 unless named", "cost against UCB1 among arms that stand still"],
-        costs_against_first(others()),
-        "Other worlds",
+        ["20 arms", *(f"cost against a known noise, {path}" for path in paths())], rows, "An estimated noise"
+    )
+    yield sf.Table(
+        ["UCB1, 20 arms", "cost against Gaussian arms"], costs_against_first(others()), "Heavy tails"
     )
     sizes = [(10**5, 100), (10**8, 100), (10**7, 10**6), (10**8, 10**6)]
     peaks = [peak(*size) for size in sizes]
