@@ -43,6 +43,7 @@ OWN = "tests/compile/test_twins.py"
 STEPWISE = "tests/reference/test_stepwise.py"
 WORLDS = "tests/reference/test_barriers.py"
 SKIPPING = f"{WORLDS}::test_skipping_changes_nothing_in_any_world"
+NEAR = f"{WORLDS}::test_a_level_that_is_only_just_out_of_reach"
 SUMS = f"{WORLDS}::test_the_measures_of_changing_arms_are_sums_over_the_steps"
 BOUNDS = f"{WORLDS}::test_the_bounds_of_a_compiled_index_change_nothing_in_any_world"
 ABREAST = f"{WORLDS}::test_a_compiled_index_chooses_abreast_as_its_twin_does"
@@ -56,7 +57,7 @@ BUGS = [
     Bug("an arm's number settles a tie in a search", "drive/search/samplers/steady.rs", "top > rival | tag", "top > rival", SEARCH),
     Bug("a stretch goes on without being sure", "drive/search/play.rs", "sure > room", "sure >= room", SEARCH),
     Bug("a block is passed over by the test", "drive/search/stopping.rs", "high.simd_lt(level)", "high.simd_lt(level - 0.01)", SEARCH),
-    Bug("equal rewards are divided in a search", "drive/search/lookahead.rs", "!source.is_coin()", "false", SEARCH),
+    Bug("equal rewards are divided in a search", "drive/search/lookahead.rs", "!source.streak.covers(pulls + 1)", "true", SEARCH),
     Bug("a ladder's match stands for ever", "drive/search/samplers/ladder.rs", "c + lead / gain", "f64::INFINITY", SEARCH),
     Bug("a ladder forgets a tie", "drive/search/samplers/ladder.rs", "a.equals + b.equals", "a.equals", SEARCH),
     Bug("an arm stays in the answer below the bar", "drive/search/samplers/st2.rs", "-last_in.top() < self.bar", "false", SEARCH),
@@ -133,7 +134,7 @@ BUGS = [
     Bug("a tree's totals are stale", "policies/wheel.rs", "self.sums[node ^ 1]", "0.99 * self.sums[node ^ 1]", "::test_hundreds_of_arms[pot-sat]"),
     Bug("the best mean is never overtaken", "policies/notes/best.rs", "self.0.challenged(arm, mean)", "self.0", "greedy"),
     Bug("a mean at the level is not good", "policies/notes/good.rs", "is >= self.level", "is > self.level", "simple-sat"),
-    Bug("only the last pull is remembered", "policies/notes/memo.rs", "[Stale::None, Stale::One(arm)].contains(&self.stale)", "self.stale != Stale::All", "sat-imed"),
+    Bug("only the last pull is remembered", "policies/notes/memo.rs", "self.stale.get_mut(self.count)", "self.stale.get_mut(0)", "sat-imed"),
     Bug("a shortlist outlives its floor", "policies/notes/race.rs", "podium.top > list.floor", "true", "::test_hundreds_of_arms[rs]"),
     Bug("a shortlist outlives its limit", "policies/notes/race.rs", "score(arms, limit)", "score(arms, x)", "::test_hundreds_of_arms[ucb1]"),
     Bug("the arms off a shortlist are no rivals", "policies/notes/race.rs", "podium.rival.max(self.floor())", "podium.rival", "::test_hundreds_of_arms[rs]"),
@@ -166,7 +167,7 @@ BUGS = [
     Bug("a long stretch reads sums that are not made", "skip/tape/moving.rs", "!moving.is_whole", "false", f"{SKIPPING}[ucb1]"),
     Bug("a streak keeps rewards that were never paid", "world/streak.rs", "self.length = pulls", "()", f"{SKIPPING}[greedy]"),
     Bug("a used tape keeps its squares", "skip/tape/mod.rs", "spread.rewind()", "()", WORLDS),
-    Bug("a reward stays binary", "skip/tape/spread.rs", "self.binary = [false; _]", "()", f"{SKIPPING}[ucb1]"),
+    Bug("an arm's rewards stay binary", "skip/tape/spread.rs", "pulls <= self.binary", "self.binary > 0", f"{SKIPPING}[ucb1]"),
     Bug("a choice stays for a batch that it did not last through", "skip/queue.rs", "if beyond == 0 { self.batch } else { 0 }", "0", f"{SKIPPING}[ucb1]"),
     Bug("a random choice serves its batch", "skip/barrier/turn.rs", "P::LIVE && may_stay", "P::LIVE", f"{SKIPPING}[sat-ucb]"),
     Bug("a coin's choice serves a batch", "skip/barrier/turn.rs", "P::LIVE && policy.coin().is_none()", "true", f"{SKIPPING}[greedy:epsilon=0.02]"),
@@ -178,14 +179,14 @@ BUGS = [
     Bug("an arm that loses a reward stays on its side", "memory/recall.rs", "others(loser, part.n() as i64 as f64, part.mean())", "true", f"{SKIPPING}[sat-imed]"),
     Bug("an emptied arm waits for the stretch to end", "memory/recall.rs", "part.n() > 0", "true", WORLDS),
     Bug("a count fades below its least", "memory/recall.rs", "n.max(LEAST_N)", "n", WORLDS),
-    Bug("a faded sum is stale", "memory/recall.rs", "is_spare.select(n, mean * n)", "f64x8::load_array_ref(simd, &group.sum)", f"{SKIPPING}[epsilon-ts]"),
+    Bug("a faded sum is stale", "memory/recall.rs", "is_spare.select(n, mean * n)", "is_spare.select(n, mean * n * 0.9)", f"{SKIPPING}[epsilon-ts]"),
     Bug("the rivals behind a fence do not rise", "policies/ucb1.rs", "-self.radius.at(view.t() + steps)", "-self.radius.at(view.t())", f"{SKIPPING}[ucb1]"),
     Bug("a rival turns hopeful behind a fence", "policies/sat_ucb.rs", "self.ucb.fence_below(view, leeway, self.level)", "self.ucb.fence_below(view, leeway, f64::INFINITY)", f"{SKIPPING}[sat-ucb]"),
     Bug("the arm within a fence need not be good", "policies/sat_ucb.rs", "rival(0.0)", "rival(-0.3)", f"{SKIPPING}[sat-ucb]"),
-    Bug("a hopeful rival is behind a fence of UCBs", "policies/sat_ucb_plus.rs", "self.base.ucb.fence_below(view, leeway, level - margin)", "self.base.ucb.fence_below(view, leeway, f64::INFINITY)", f"{SKIPPING}[sat-ucb-plus:explore=fraction]"),
+    Bug("a hopeful rival is behind a fence of UCBs", "policies/sat_ucb_plus.rs", "self.base.ucb.fence_below(view, leeway, level - margin)", "self.base.ucb.fence_below(view, leeway, f64::INFINITY)", NEAR),
     Bug("the z within a fence need not be worth playing", "policies/sat_imed.rs", "self.z.rival().max(-self.doubt.at(view.t()))", "self.z.rival()", f"{SKIPPING}[sat-imed]"),
     Bug("a good rival's ζ is at most 2z", "policies/sat_imed.rs", "(0.5 * q * (1.0 - q)).sqrt()", "0.7", f"{SKIPPING}[sat-imed:model=bernoulli]"),
-    Bug("a bystander becomes worth playing unseen", "policies/sat_imed.rs", "doubted.and(ceiling?)", "ceiling?", f"{SKIPPING}[sat-imed]"),
+    Bug("a bystander becomes worth playing unseen", "policies/sat_imed.rs", "doubted.and(ceiling?)", "ceiling?", NEAR),
     Bug("a bystander may come closer to the best mean", "policies/imed.rs", "credit(own + MARGIN, them.width)", "0.8 * credit(own + MARGIN, them.width)", f"{SKIPPING}[imed]"),
     Bug("the best mean may fall further", "policies/imed.rs", "lowest.max(seen.mean)", "seen.mean", f"{SKIPPING}[imed]"),
     Bug("the best mean may rise further", "policies/imed.rs", "credit(bar - MARGIN, seen.width)", "1.5 * credit(bar - MARGIN, seen.width)", f"{SKIPPING}[imed]"),
@@ -199,6 +200,7 @@ BUGS = [
     Bug("a rejected ticket can win", "random/tickets.rs", "pairs[i / 8].draw_one(i % 8, [x[i], y[i], e[i]])", "Some(0.0)", "thompson"),
     Bug("a search spends no word on a tie", "drive/search/samplers/head_start.rs", "search.rng.skip(used)", "()", SEARCH),
     Bug("a head start's opening is short", "drive/search/samplers/head_start.rs", "t <= arms as u64", "t <= arms as u64 - 1", SEARCH),
+    Bug("a glimpse is bet on twice", "drive/search/lookahead.rs", "self.wealth = Wealth::FIRST", "()", SEARCH),
     Bug("a used search keeps its wealth", "drive/search/lookahead.rs", "(0.0, 0.0, Wealth::FIRST)", "(0.0, 0.0, self.wealth)", SEARCH),
     Bug("a bound that ties keeps the lead", "skip/bounds/ahead.rs", "f64x8::load_array_ref(simd, &self.states.low).simd_gt(lead.rival)", "f64x8::load_array_ref(simd, &self.states.low).simd_ge(lead.rival)", OWN),
     Bug("bounds outlive their window", "skip/bounds/ahead.rs", "self.until != window.end", "self.until == 0", OWN),

@@ -163,3 +163,10 @@ def test_each_run_meets_its_own_instance(question):
 def test_hdoc_is_ucb1_with_ln_t():
     a, b = (sf.identify(TEN_COINS, x, goal="all", runs=30, seed=1) for x in ("hdoc", "ucb1:rate=log"))
     assert_same_findings(a, b)
+
+
+@pytest.mark.parametrize("test", ["hoeffding", "e-process"])
+@pytest.mark.parametrize("sampler", ["hdoc", "apt"])
+def test_a_search_takes_over_the_memory_of_an_earlier_one(sampler, test):
+    problem = sf.Problem.instances([[0.1, 0.8, 0.3], [0.9, 0.2, 0.7]], [0.5, 0.55], family="bernoulli")
+    check(problem, sampler, runs=140, goal="one", test=test, delta=0.3, seed=1, threads=1)

@@ -71,14 +71,14 @@ def is_same(one, other):
     return all(np.array_equal(a, b, equal_nan=True) for a, b in zip(one, other, strict=True))
 
 
-def check(policy, case, runs):
+def check(policy, case, runs, threads=1):
     problem, learns, options = case
     policy = sf.with_options(policy, **learns)
     labelled = label_policies({"it": policy})
     plan = make_plan(problem, labelled, runs=runs, engine="fast", checkpoints=17, curves=True, **options)
     fast, stepwise = (
-        play(replace(plan, engine=engine), labelled["it"], range(runs), 1, lambda _: None)
-        for engine in ("fast", "stepwise")
+        play(replace(plan, engine=engine), labelled["it"], range(runs), count, lambda _: None)
+        for engine, count in [("fast", threads), ("stepwise", 1)]
     )
     if not is_same(fast, stepwise):
         twin = play(replace(plan, engine="reference"), labelled["it"], range(runs), 1, lambda _: None)
@@ -117,13 +117,24 @@ def test_the_bounds_of_a_compiled_index_change_nothing_in_any_world(name):
     assert min(longest[False], longest[True]) > 50
 
 
+@pytest.mark.parametrize(
+    ("policy", "learns", "delay"),
+    [("sat-imed", {}, 10), ("sat-ucb-plus", {"window": 300}, 0), ("sat-ucb-plus:explore=fraction", {}, 10)],
+)
+def test_a_level_that_is_only_just_out_of_reach(policy, learns, delay):
+    """The policy then keeps changing between the branches of its rule."""
+    for seed in range(150):
+        problem = sf.Problem.gaussian([0.3, 0.4, 0.45], 0.5 + seed / 300, noise=[1, 0.3][seed % 2])
+        check(policy, (problem, learns, {"horizon": 2000, "seed": seed, "delay": delay}), runs=3)
+
+
 @pytest.mark.parametrize("arms", [2, 7, 21])
 def test_rough_draws_leave_a_close_call_to_the_true_ones(arms):
-    """Step by step, Thompson chooses abreast by rough draws. So few runs of a plain job otherwise take the true ones."""
+    """Step by step, Thompson chooses abreast by rough draws. So few runs for each thread otherwise take the true ones."""
     problem = sf.Problem.gaussian([0.5] * arms, 0.5, sd=0.01, noise=1)
-    for seed in range(12):
+    for seed in range(6):
         with on_a_level(seed):
-            check("thompson", (problem, {}, {"horizon": 10_000, "seed": seed}), runs=3)
+            check("thompson", (problem, {}, {"horizon": 10_000, "seed": seed}), runs=8 if seed % 2 else 7, threads=2)
 
 
 @pytest.mark.parametrize("learns", [{"window": 40}, {"half_life": 30}], ids=str)
@@ -149,6 +160,7 @@ def test_the_measures_of_changing_arms_are_sums_over_the_steps(starts, drift):
     phases = (
         rng.choice([0.1, 0.3, 0.1 + 0.2, 0.9], (len(starts), 30)) + np.r_[rng.random(15), np.zeros(15)] / 2
     )
+    phases[0] = 0.5
     problem = sf.Problem.changing(dict(zip(starts, phases, strict=True)), 1.1, drift=drift)
     means = phases[np.searchsorted(starts, steps, side="right") - 1]
     if drift:

@@ -119,6 +119,11 @@ def test_a_full_cohort_in_and_out_of_doubt(policy, learns):
         assert np.array_equal(runs.mean_reward[:2], expected.mean_reward)
 
 
+@pytest.mark.parametrize("policy", ["imed", "ucb1"])
+def test_an_arm_so_bad_that_its_count_fades_to_the_least(policy):
+    check_run(sf.Problem.gaussian([0, 0.1, -10_000], 0.5), f"{policy}:half_life=2", horizon=600, seed=1)
+
+
 @pytest.mark.parametrize("half_life", [7, 40, 300])
 def test_a_choice_that_turns_on_the_last_bit_of_a_mean(half_life):
     def problem(mean):

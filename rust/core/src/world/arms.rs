@@ -164,6 +164,19 @@ impl Arm {
                 }),
             );
         };
+        self.toss_with_sums(simd, lanes, (p, sum), rewards, sums);
+    }
+
+    /// The same for a coin with chance `p`, and for any number of eights.
+    #[inline(always)]
+    pub fn toss_with_sums<S: Simd>(
+        &self,
+        simd: S,
+        lanes: &mut Lanes,
+        (p, sum): (f64, f64),
+        rewards: &mut [f64],
+        sums: &mut [f64],
+    ) {
         let (win, loss, rewards) =
             (f64x8::splat(simd, self.factor), f64x8::splat(simd, 0.0), rewards.as_chunks_mut::<8>().0);
         self.toss(
@@ -182,7 +195,7 @@ impl Arm {
         simd: S,
         lanes: &mut Lanes,
         (p, mut sum): (f64, f64),
-        sums: &mut [f64; BLOCK],
+        sums: &mut [f64],
         mut hear: impl FnMut(usize, mask64x8<S>),
     ) {
         let (mut copy, threshold) = (lanes.clone(), units_below(p) as i64);

@@ -112,6 +112,14 @@ impl Rewards {
         self.sum = sums[BLOCK - 1];
     }
 
+    /// For a coin: the first rewards and sums that `next_sums` will give.
+    #[inline(always)]
+    pub fn peek_sums<S: Simd>(&mut self, simd: S, sums: &mut [f64]) {
+        if let Shape::Bernoulli { p } = self.arm.shape {
+            self.arm.toss_with_sums(simd, &mut self.lanes.clone(), (p, self.sum), &mut self.block, sums);
+        }
+    }
+
     /// Lends the rest of the block, unless the streak goes on: the borrower would take the sum over n for the mean.
     #[inline(always)]
     pub fn lend(&mut self, pulls: u64) {

@@ -7,6 +7,8 @@ use fearless_simd::{f64x8, prelude::*};
 
 /// How many indices are compared at once.
 pub const SCAN: usize = 16;
+/// A short search pulls most arms only a few times.
+const GLIMPSE: usize = 16;
 const ROW: usize = 1 + BLOCK + SCAN;
 
 pub struct Lookahead {
@@ -63,38 +65,63 @@ impl Lookahead {
         source.block()[(self.pulls - 1) as usize % BLOCK]
     }
 
-    /// Draws and judges the next block, once this one is used up.
+    /// The pulls before this block.
+    #[inline(always)]
+    pub fn start(&self) -> u64 {
+        self.start
+    }
+
+    /// Draws and judges more, once what is known is used up. That is a block, but at first only a glimpse of a coin's.
     #[inline(never)]
     pub fn extend<S: Simd>(&mut self, simd: S, source: &mut Rewards, stopping: &StoppingRule, level: f64) {
-        (self.means[0], self.start) = (self.mean(), self.pulls);
-        let mut sums = [0.0; BLOCK];
-        vectorized!(simd, {
-            source.next_sums(simd, &mut sums);
-            let mut n =
-                f64x8::load_array(simd, [1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0]) + self.start as i64 as f64;
-            for (means, sums) in
-                self.means[1..=BLOCK].as_chunks_mut::<8>().0.iter_mut().zip(sums.as_chunks::<8>().0)
-            {
-                (*means, n) = ((f64x8::load_array_ref(simd, sums) / n).to_array(), n + 8.0);
-            }
-            // A coin's equal rewards add up exactly, so their mean is right as it is.
-            if source.streak.covers(self.start) && !source.is_coin() {
-                source.streak.renote(self.start, &{ *source.block() });
-                for (place, pulls) in
-                    (0..BLOCK).zip(self.start + 1..).take_while(|&(_, pulls)| source.streak.covers(pulls))
-                {
-                    self.means[1 + place] = source.streak.mean(pulls, sums[place]);
+        vectorized!(
+            simd,
+            if self.pulls == 0 && source.is_coin() {
+                let mut sums = [0.0; GLIMPSE];
+                source.peek_sums(simd, &mut sums);
+                self.divide(simd, &sums);
+                self.judge(simd, &source.block()[..GLIMPSE], (stopping, level));
+                self.wealth = Wealth::FIRST;
+            } else {
+                if self.place() == BLOCK {
+                    (self.means[0], self.start) = (self.mean(), self.pulls);
                 }
+                let mut sums = [0.0; BLOCK];
+                source.next_sums(simd, &mut sums);
+                self.divide(simd, &sums);
+                // A coin's equal rewards add up exactly, so their mean is right as it is.
+                if source.streak.covers(self.start) && !source.is_coin() {
+                    self.follow_streak(source, &sums);
+                }
+                self.judge(simd, source.block(), (stopping, level));
             }
-            let means = self.means.first_chunk().expect("it is longer");
-            let found = stopping.verdict(
-                simd,
-                level,
-                &mut self.wealth,
-                Evidence { pulls: self.start, rewards: source.block(), means },
-            );
-            self.known = self.start + found.map_or(BLOCK, |(place, _)| place + 1) as u64;
-            self.verdict = found.map(|(_, is_good)| is_good);
-        });
+        );
+    }
+
+    #[inline(always)]
+    fn divide<S: Simd>(&mut self, simd: S, sums: &[f64]) {
+        let mut n = f64x8::from_fn(simd, |lane| (lane + 1) as f64) + self.start as i64 as f64;
+        for (means, sums) in self.means[1..].as_chunks_mut::<8>().0.iter_mut().zip(sums.as_chunks::<8>().0) {
+            (*means, n) = ((f64x8::load_array_ref(simd, sums) / n).to_array(), n + 8.0);
+        }
+    }
+
+    #[inline(always)]
+    fn follow_streak(&mut self, source: &mut Rewards, sums: &[f64; BLOCK]) {
+        for (place, pulls) in (0..BLOCK).zip(self.start..) {
+            source.streak.note(pulls, source.block()[place]);
+            if !source.streak.covers(pulls + 1) {
+                break;
+            }
+            self.means[1 + place] = source.streak.mean(pulls + 1, sums[place]);
+        }
+    }
+
+    #[inline(always)]
+    fn judge<S: Simd>(&mut self, simd: S, rewards: &[f64], (stopping, level): (&StoppingRule, f64)) {
+        let seen = Evidence { pulls: self.start, rewards, means: &self.means[..rewards.len() + 1] };
+        let found = stopping.verdict(simd, level, &mut self.wealth, seen);
+        self.known = self.start + found.map_or(rewards.len(), |(place, _)| place + 1) as u64;
+        self.verdict = found.map(|(_, is_good)| is_good);
     }
 }

@@ -27,11 +27,11 @@ impl Wealth {
     pub const FIRST: Self = Wealth(1.0, 1.0);
 }
 
-/// A block of rewards that follows `pulls` pulls, and the arm's means: before the block, and after each reward.
+/// Up to a block of rewards that follow `pulls` pulls, and the arm's means: before the block, and after each reward.
 pub struct Evidence<'a> {
     pub pulls: u64,
-    pub rewards: &'a [f64; BLOCK],
-    pub means: &'a [f64; BLOCK + 1],
+    pub rewards: &'a [f64],
+    pub means: &'a [f64],
 }
 
 /// The width of the Hoeffding test (Kano et al., 2019).
@@ -98,7 +98,7 @@ impl Wealth {
     fn bet(&mut self, seen: Evidence, level: f64, share: f64, threshold: f64) -> Option<(usize, bool)> {
         let (variance, most, least) = (share * (1.0 - share), STAKE / share, -STAKE / (1.0 - share));
         // Nothing is staked on the first reward.
-        for place in usize::from(seen.pulls == 0)..BLOCK {
+        for place in usize::from(seen.pulls == 0)..seen.rewards.len() {
             let (stake, gain) = ((seen.means[place] - level) / variance, seen.rewards[place] - level);
             self.0 *= 1.0 + stake.max(0.0).min(most) * gain;
             self.1 *= 1.0 + stake.min(0.0).max(least) * gain;

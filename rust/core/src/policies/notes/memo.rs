@@ -1,4 +1,4 @@
-//! A costly function of each arm's statistics, which is worked out again only for the arm that was pulled.
+//! A costly function of each arm's statistics, which is worked out again only for the arms that have changed.
 
 use super::{Change, Notes};
 use crate::memory::stats::ArmStats;
@@ -6,28 +6,31 @@ use crate::memory::view::{Arms, View};
 use crate::policies::scores::Scores;
 use fearless_simd::{Simd, f64x8};
 
-#[derive(Clone, Copy, Default, PartialEq)]
-enum Stale {
-    None,
-    One(usize),
-    #[default]
-    All,
-}
+/// Under a window, one reward changes two arms, and a stretch a few more.
+const MOST: usize = 6;
 
-#[derive(Default)]
 pub struct Memo {
     values: Scores,
-    stale: Stale,
+    /// The first `count` have changed since. With more than that can hold, any may have.
+    stale: [usize; MOST],
+    count: usize,
+}
+
+impl Default for Memo {
+    fn default() -> Self {
+        Memo { values: Scores::default(), stale: [0; _], count: MOST + 1 }
+    }
 }
 
 impl Memo {
     /// `value` must be the same function each time.
     #[inline(always)]
     pub fn update<S: Simd>(&mut self, view: View<S>, value: impl Fn(ArmStats) -> f64) {
-        match std::mem::replace(&mut self.stale, Stale::None) {
-            Stale::None => {}
-            Stale::One(arm) => self.values[arm] = value(view.stats.get(arm)),
-            Stale::All => crate::cpu::seldom(|| self.values.fill(view.stats, value)),
+        let Some(arms) = self.stale.get(..std::mem::take(&mut self.count)) else {
+            return crate::cpu::seldom(|| self.values.fill(view.stats, value));
+        };
+        for &arm in arms {
+            self.values[arm] = value(view.stats.get(arm));
         }
     }
 
@@ -46,11 +49,13 @@ impl Memo {
 impl Notes for Memo {
     #[inline(always)]
     fn note<S: Simd>(&mut self, _: View<S>, Change { arm, .. }: Change) {
-        self.stale =
-            if [Stale::None, Stale::One(arm)].contains(&self.stale) { Stale::One(arm) } else { Stale::All };
+        if let Some(slot) = self.stale.get_mut(self.count) {
+            *slot = arm;
+        }
+        self.count += 1;
     }
 
     fn forget(&mut self) {
-        self.stale = Stale::All;
+        self.count = MOST + 1;
     }
 }

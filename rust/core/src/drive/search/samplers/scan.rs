@@ -22,7 +22,8 @@ pub fn mark_block<S: Simd>(
     mark: impl Fn(f64x8<S>, f64x8<S>) -> f64x8<S>,
 ) {
     let mut spare = None;
-    let of_n = of_n.row::<BLOCK>(lookahead.pulls + 1, &mut spare).as_chunks::<8>().0;
+    let of_n = of_n.row::<BLOCK>(lookahead.start() + 1, &mut spare).as_chunks::<8>().0;
+    let of_n = &of_n[..((lookahead.known - lookahead.start()) as usize).div_ceil(8)];
     let (marks, means) =
         (lookahead.marks[1..].as_chunks_mut::<8>().0, lookahead.means[1..].as_chunks::<8>().0);
     for ((marks, means), of_n) in marks.iter_mut().zip(means).zip(of_n) {
