@@ -134,7 +134,12 @@ def test_rough_draws_leave_a_close_call_to_the_true_ones(arms):
     problem = sf.Problem.gaussian([0.5] * arms, 0.5, sd=0.01, noise=1)
     for seed in range(6):
         with on_a_level(seed):
-            check("thompson", (problem, {}, {"horizon": 10_000, "seed": seed}), runs=8 if seed % 2 else 7, threads=2)
+            check(
+                "thompson",
+                (problem, {}, {"horizon": 10_000, "seed": seed}),
+                runs=8 if seed % 2 else 7,
+                threads=2,
+            )
 
 
 @pytest.mark.parametrize("learns", [{"window": 40}, {"half_life": 30}], ids=str)

@@ -101,8 +101,12 @@ class Plan:
         return layout(arms, runs, self.steps.size, self.curves, columns, row_width(fields, arms))
 
     def thread_bytes(self, policy: Player) -> int:
-        """Each thread holds a block of rewards for every arm."""
-        return 1100 * len(self.problem.arms) + HELD_BYTES * self.held(policy)
+        """Each thread holds a block of sums for every arm, and more blocks if they change or the policy needs them."""
+        shared = policy._shared
+        more = (len(self.problem._starts) > 1) + 2 * bool(
+            shared.half_life or shared.window or shared.noise == "estimate"
+        )
+        return (1300 + 1100 * more) * len(self.problem.arms) + HELD_BYTES * self.held(policy)
 
     def collector(self, runs: range) -> Collector:
         return Collector(runs, Outcome)

@@ -28,11 +28,6 @@ impl Cpu {
         levels
     }
 
-    /// `select`, for a caller that comes after it has succeeded.
-    pub fn selected() -> Cpu {
-        Cpu::select().unwrap_or(Cpu::Portable(Fallback::new()))
-    }
-
     /// The level that `SATISFICE_SIMD` names, or else the fastest.
     pub fn select() -> Result<Cpu> {
         let levels = Cpu::available();

@@ -1,6 +1,5 @@
 //! A function of a count (t or n), with its first values looked up.
 
-use crate::cpu::{Cpu, on_cpu};
 use std::sync::Arc;
 
 /// The most entries in a table: 1 MB, whatever the horizon.
@@ -14,13 +13,8 @@ pub struct Table {
 
 impl Table {
     pub fn new(entries: usize, formula: impl Fn(f64) -> f64 + Send + Sync + 'static) -> Self {
-        let mut values: Arc<[f64]> = std::iter::repeat_n(0.0, entries.min(TABLE_CAP)).collect();
-        if let Some(values) = Arc::get_mut(&mut values).filter(|values| !values.is_empty()) {
-            // Every level gives the same bits, and a formula without branches is worked out in vectors.
-            on_cpu!(Cpu::selected(), _simd => for (count, value) in (0i32..).zip(values) {
-                *value = formula(count.into());
-            });
-        }
+        // The compiler works out a formula without branches in vectors, given a count of 32 bits.
+        let values = (0..entries.min(TABLE_CAP) as i32).map(|count| formula(count.into())).collect();
         Table { values, formula: Arc::new(formula) }
     }
 

@@ -70,9 +70,14 @@ impl Job {
         !self.world.changes() && self.feedback == Feedback::AT_ONCE && self.options.is_steady()
     }
 
-    /// Whether a run holds so many rewards that runs should go alone, to save memory.
+    /// How many rewards of a run are on their way or in its window, at most.
+    pub(crate) fn held(&self) -> u64 {
+        (self.feedback.delay + self.feedback.batch + self.options.window.unwrap_or(0) as u64)
+            .min(self.horizon())
+    }
+
+    /// Whether that is so many that runs should go alone, to save memory.
     pub(crate) fn is_large(&self) -> bool {
-        let held = self.feedback.delay + self.feedback.batch + self.options.window.unwrap_or(0) as u64;
-        held.min(self.horizon()) > 1 << 16
+        self.held() > 1 << 16
     }
 }
