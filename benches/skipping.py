@@ -59,7 +59,7 @@ def tables() -> Iterator[sf.Table]:
     rows = []
     for name, policy, family in RELATIVES:
         cases = (wide.case(policy, worlds, 20, family) for worlds in WORLDS)
-        costs = [race(*both_ways(policy, problem, **late), repeats=3) for problem, policy, late in cases]
+        costs = [race(*both_ways(policy, problem, **late), repeats=6) for problem, policy, late in cases]
         rows.append([name, *(times(stepwise / special) for special, stepwise in costs)])
     columns = [" and ".join(wide.NAMES[world] for world in worlds) for worlds in WORLDS]
     yield sf.Table(["20 arms", *columns], rows, "Skipping in harder worlds")

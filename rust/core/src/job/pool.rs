@@ -37,12 +37,25 @@ const SMALL: f64 = 1e5;
 pub struct Control {
     pub(crate) stop: AtomicBool,
     steps: AtomicU64,
+    /// How many turns barriers have taken, and for how many steps.
+    turns: Mutex<(u64, u64)>,
 }
 
 impl Control {
     pub fn report(&self, steps: u64) -> Result<()> {
         self.steps.fetch_add(steps, Relaxed);
         if self.is_stopped() { Err(Error::Stopped) } else { Ok(()) }
+    }
+
+    pub fn report_turns(&self, turns: u64, steps: u64) {
+        let mut totals = self.turns.lock().unwrap_or_else(PoisonError::into_inner);
+        *totals = (totals.0.saturating_add(turns), totals.1.saturating_add(steps));
+    }
+
+    /// It is 0 before any report.
+    pub fn share_of_turns(&self) -> f64 {
+        let (turns, steps) = *self.turns.lock().unwrap_or_else(PoisonError::into_inner);
+        turns as f64 / steps.max(1) as f64
     }
 
     #[inline(always)]

@@ -44,7 +44,7 @@ impl Thompson {
 
 impl Policy for Thompson {
     const BARRIER: bool = false;
-    /// A choice is so quick that this saves a third, as `python -m benches skipping` shows.
+    /// A choice is so quick that this saves a third, where `sure` is not used.
     const OWN_LOOP: bool = true;
     const SURE: bool = true;
     const NORMALS: bool = true;

@@ -39,6 +39,7 @@ pub struct PolicyRng {
 }
 
 impl PolicyRng {
+    #[inline(always)]
     pub fn new(seed: u64, run: u64) -> Self {
         PolicyRng {
             scalar: Xoshiro256PlusPlus::seed_from_u64(Key::new(seed, run, Purpose::Choices).words().word()),

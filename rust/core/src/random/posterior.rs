@@ -62,6 +62,7 @@ impl Sketch<'_> {
 }
 
 impl Normals {
+    #[inline(always)]
     pub fn new(key: Key) -> Self {
         Normals { start: Lanes::new(key), drawn: 0, used: 0, cache: None }
     }

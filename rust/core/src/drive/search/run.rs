@@ -2,7 +2,7 @@
 
 use super::lookahead::Lookahead;
 use super::{question::Goal, setup::SearchSetup};
-use crate::{random::PolicyRng, world::rewards::Rewards};
+use crate::{cpu::on_cpu, random::PolicyRng, world::rewards::Rewards};
 use fearless_simd::Simd;
 use std::ops::Range;
 
@@ -50,7 +50,9 @@ impl<'a> Search<'a> {
     /// Makes it what `new` would give.
     pub fn restart(&mut self, run: u64) {
         let job = &self.setup.job;
-        (self.run, self.rng, self.level) = (run, PolicyRng::new(job.seed, run), job.world.level(run));
+        (self.run, self.level) = (run, job.world.level(run));
+        // Seeding is all multiplications, which wide vectors do several times as fast.
+        on_cpu!(job.cpu, _simd => self.rng = PolicyRng::new(job.seed, run));
         self.lookaheads.iter_mut().for_each(Lookahead::restart);
         Rewards::restart_all(job.cpu, &mut self.sources, &job.world, (job.seed, run));
         self.in_play.clear();

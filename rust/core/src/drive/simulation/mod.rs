@@ -12,7 +12,7 @@ use crate::memory::{Knowledge, LANES};
 use crate::skip::{barrier::INTERLEAVED, bounds, built_in, loan};
 use crate::{Result, measure::Outcome, policies::Spec, require, world::Feedback};
 use cohort::Cohort;
-use std::ops::Range;
+use std::{ops::Range, sync::LazyLock};
 
 /// The order's `watch` is called about ten times a second with the steps done, and can stop the work.
 pub fn simulate<I: CompiledIndex, R: CompiledRule>(
@@ -84,18 +84,22 @@ fn simulate_built_in(job: &Job, spec: &Spec, order: Order) -> Result<Outcome> {
     let policy = BuiltInPolicy::new(spec, job.aim(0), 0);
     require(policy.live || job.options.is_steady(), "this policy cannot forget, or estimate the noise")?;
     require(policy.late || job.feedback == Feedback::AT_ONCE, "this policy cannot take late feedback")?;
-    if !pilot::prefers_cohorts(job, (spec, &policy), &order)?
-        && let Some(play) = built_in::find(job, spec, entries)
-    {
-        return pool::share(job, order, INTERLEAVED, &*play);
+    let (most_turns, runs) = (pilot::most_turns(job, &policy, &order), order.runs.clone());
+    let is_stepwise = pilot::is_too_many(job, spec, most_turns, (runs.start, runs.count() as u64))?;
+    let skipping = if is_stepwise { None } else { built_in::find(job, spec, entries) };
+    if let Some(play) = skipping.as_ref().filter(|_| most_turns.is_infinite()) {
+        return pool::share(job, order, INTERLEAVED, &**play);
     }
     require(job.skipping != Skipping::Leap, "the leap engine cannot play this")?;
-    let policy = BuiltInPolicy::new(spec, job.aim(0), entries);
+    let policy = LazyLock::new(|| BuiltInPolicy::new(spec, job.aim(0), entries));
     let learner = |runs: Range<u64>| {
         let aims: Vec<_> = runs.map(|run| job.aim(run)).collect();
         BuiltInLearner::new(&policy, job.cpu, &aims).abreast(&job.options, job.arms)
     };
-    pool::share(job, order, LANES, &|runs, control| play_in_turn(job, runs, control, learner))
+    pool::share(job, order, LANES, &|runs, control| match &skipping {
+        Some(play) if !pilot::has_been_too_many(control, most_turns) => play(runs, control),
+        _ => play_in_turn(job, runs, control, learner),
+    })
 }
 
 /// Plays `runs` step by step on the calling thread, a cohort at a time.

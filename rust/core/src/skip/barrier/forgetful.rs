@@ -26,8 +26,8 @@ impl Forgetful {
         }
     }
 
-    /// Pulls an arm whose tape is ready up to `most` times, for as long as all arms stay on their sides of the fence around the chosen one.
-    /// Returns the count.
+    /// Pulls an arm whose tape is ready up to `most` times, while all arms stay on their sides of the chosen arm's
+    /// fence. Returns the count.
     #[inline(never)]
     pub fn pull<S: Simd>(
         &mut self,
@@ -41,9 +41,8 @@ impl Forgetful {
             tape.finish_block(simd);
             while holds && count < most {
                 let position = if count == 0 { tape.pulls as usize % BLOCK } else { tape.ready(simd) };
-                let (rewards, taken) =
-                    ((arm, tape.rewards((BLOCK - position).min((most - count) as usize))), &mut 0);
-                (*taken, holds) = match fence {
+                let rewards = (arm, tape.rewards((BLOCK - position).min((most - count) as usize)));
+                let (taken, is_admitted) = match fence {
                     Some((fence, chosen)) => {
                         let own = fence.side(arm == chosen);
                         let others = each!(|arm, n, mean| fence.side(arm == chosen).admits(n, mean));
@@ -51,13 +50,13 @@ impl Forgetful {
                     }
                     None => self.recall.take(simd, rewards, |_, _| true, |_, _, _| true),
                 };
-                (tape.pulls, count) = (tape.pulls + *taken as u64, count + *taken as u64);
+                (tape.pulls, count, holds) = (tape.pulls + taken as u64, count + taken as u64, is_admitted);
             }
             count
         })
     }
 
-    /// Copies the arms that a stretch of `arm` has changed. What has only faded waits for `show_faded`.
+    /// Copies the arms that a stretch of `arm` has changed. What has only faded waits for `Columns::show_all`.
     #[inline(never)]
     pub fn show(&mut self, stats: &mut Stats, &(mut columns): &Columns, (arm, tape): (usize, &Tape)) {
         self.truth.set_totals(arm, tape.pulls as i64 as f64, tape.sum());

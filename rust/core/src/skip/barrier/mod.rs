@@ -1,7 +1,7 @@
 //! Barriers: every reward is drawn, but the policy is asked only when its barrier gives way.
 //!
-//! That is several times as fast as going step by step for a policy that seldom changes its arm, and a third faster for
-//! UCB1. Some quick policies without a barrier gain as much from the tapes alone.
+//! That is several times as fast as going step by step for a policy that seldom changes its arm. Some quick
+//! policies without a barrier gain a third from the tapes alone.
 
 mod columns;
 mod feed;
@@ -46,6 +46,8 @@ pub fn play<S: Simd, P: Build>(
     let (turns, is_plain) = (job.turns_between_reports(), job.is_plain());
     let (mut runners, mut waiting) = (Vec::<BarrierRun<P>>::with_capacity(slots), runs.enumerate());
     let (mut finished, mut reported, mut spare, maker) = (0, 0, Vec::new(), &maker.clone());
+    // The turns are counted only if the job is not plain.
+    let mut taken = 0;
     loop {
         while runners.len() < slots
             && let Some(next) = waiting.next()
@@ -58,6 +60,7 @@ pub fn play<S: Simd, P: Build>(
             )?);
         }
         if runners.is_empty() {
+            control.report_turns(taken, finished);
             return Ok(outcome);
         }
         let mut going = runners.iter().all(|runner| runner.played() < horizon);
@@ -73,6 +76,7 @@ pub fn play<S: Simd, P: Build>(
             }
             if is_fed::<P>() && !is_plain {
                 going = P::feed_all(simd, job, maker, &mut runners);
+                taken += runners.len() as u64;
                 continue;
             }
             for runner in &mut runners {

@@ -13,7 +13,7 @@ pub const MOST_ARMS: usize = 64;
 const ROUNDS: u64 = 24;
 
 /// So many words for breaking ties are drawn ahead. A branch on whether there is a tie could not be foreseen.
-const WORDS: usize = 16;
+const WORDS: usize = 32;
 
 /// `mark` puts 1/√n beside a new block of means.
 #[inline(always)]
@@ -25,13 +25,13 @@ pub fn play<S: Simd>(
 ) {
     let (arms, mut going) = (runs[0].1.in_play.len(), u8::MAX >> (LANES - runs.len()));
     let (mut board, mut words) =
-        (vec![(Row([0.0; LANES]), Row([0.0; LANES])); arms], [([0; WORDS], 0); LANES]);
+        (vec![(Row([0.0; LANES]), Row([0.0; LANES]), Row([0.0; LANES])); arms], [([0; WORDS], 0); LANES]);
     for (words, (_, search)) in words.iter_mut().zip(&*runs) {
         words.0 = search.rng.peek();
     }
     for t in 1..=ROUNDS * arms as u64 {
         let leaders =
-            if t <= arms as u64 { [1 << (t - 1); LANES] } else { leaders(simd, &board, radius.at(t)) };
+            if t <= arms as u64 { [1 << (t - 1); LANES] } else { leaders(simd, &mut board, radius.at(t)) };
         let (mut chosen, mut lanes) = ([0; LANES], going);
         for lane in 0..LANES {
             let ((words, used), ties) = (&mut words[lane], leaders[lane].count_ones());
@@ -48,7 +48,7 @@ pub fn play<S: Simd>(
                 mark(&mut search.lookaheads[arm]);
             }
             let is_quiet = search.pull(arm, 1);
-            let (lookahead, (means, widths)) = (&search.lookaheads[arm], &mut board[arm]);
+            let (lookahead, (means, widths, _)) = (&search.lookaheads[arm], &mut board[arm]);
             (means.0[lane], widths.0[lane], lanes) =
                 (lookahead.mean(), lookahead.mark(), lanes & (lanes - 1));
             if !is_quiet {
@@ -65,18 +65,20 @@ pub fn play<S: Simd>(
     }
 }
 
-/// For each of eight runs: the arms with the largest index, as bits. The board has each arm's means and widths.
+/// For each of eight runs: the arms with the largest index, as bits. The board has each arm's means and widths, and room for
+/// its indices.
 #[inline(always)]
-fn leaders<S: Simd>(simd: S, board: &[(Row, Row)], c: f64) -> [u64; 8] {
+fn leaders<S: Simd>(simd: S, board: &mut [(Row, Row, Row)], c: f64) -> [u64; 8] {
     let index =
         each!(|means, widths| f64x8::load_array_ref(simd, means) + f64x8::load_array_ref(simd, widths) * c);
     let (mut top, mut bits) = (f64x8::splat(simd, f64::NEG_INFINITY), u64x8::splat(simd, 0));
-    for (means, widths) in board {
-        top = top.max(index(&means.0, &widths.0));
+    for (means, widths, indices) in &mut *board {
+        let index = index(&means.0, &widths.0);
+        (top, indices.0) = (top.max(index), index.to_array());
     }
-    for (means, widths) in board.iter().rev() {
+    for (.., indices) in board.iter().rev() {
         // A lane that passes is −1.
-        bits = bits + bits - index(&means.0, &widths.0).simd_eq(top).to_vector().cast_unsigned();
+        bits = bits + bits - f64x8::load_array_ref(simd, &indices.0).simd_eq(top).to_vector().cast_unsigned();
     }
     bits.to_array()
 }
