@@ -177,6 +177,7 @@ BUGS = [
     Bug("a leader that waits does not fade across a fence", "policies/fence.rs", "chosen == gainer", "true", WORLDS),
     Bug("a bystander has more room", "policies/fence.rs", "Corridor::below(seen, steps, least, level)", "Corridor::below(seen, steps, least - 0.1 * least.abs(), level)", f"{SKIPPING}[ucb1]"),
     Bug("an arm that loses a reward stays on its side", "memory/recall.rs", "others(loser, part.n() as i64 as f64, part.mean())", "true", f"{SKIPPING}[sat-imed]"),
+    Bug("a stretch goes on while its window wraps", "memory/window.rs", "self.next < self.size", "true", f"{WORLDS}::test_rewards_that_differ_only_in_their_last_bits"),
     Bug("an emptied arm waits for the stretch to end", "memory/recall.rs", "part.n() > 0", "true", WORLDS),
     Bug("a count fades below its least", "memory/recall.rs", "n.max(LEAST_N)", "n", WORLDS),
     Bug("a faded sum is stale", "memory/recall.rs", "is_spare.select(n, mean * n)", "is_spare.select(n, mean * n * 0.9)", f"{SKIPPING}[epsilon-ts]"),

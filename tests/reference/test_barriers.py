@@ -50,7 +50,7 @@ def world(name, seed):
     family = "bernoulli" if is_unit else pick("gaussian", "gaussian", "gaussian", "bernoulli", "exponential")
     shift, options = 0, {"family": family, "minimize": pick(False, False, True)}
     if family == "gaussian":
-        shift, options["sd"] = pick(0, 0, -3, 1e6), pick(1, 1, 0.2, 0.02, 0)
+        shift, options["sd"] = pick(0, 0, -3, 1e6), pick(1, 1, 0.2, 0.02, 1e-15, 0)
     if kind == "cheapest-ucb":
         options["prices"] = rng.integers(1, 4, arms).tolist()
     level, starts = shift + pick(0.3, 0.5, 0.7, 0.95), rng.integers(2, horizon, pick(0, 0, 1, 3, 40)).tolist()
@@ -126,6 +126,17 @@ def test_a_level_that_is_only_just_out_of_reach(policy, learns, delay):
     for seed in range(150):
         problem = sf.Problem.gaussian([0.3, 0.4, 0.45], 0.5 + seed / 300, noise=[1, 0.3][seed % 2])
         check(policy, (problem, learns, {"horizon": 2000, "seed": seed, "delay": delay}), runs=3)
+
+
+@pytest.mark.parametrize(
+    "learns", [{"window": 37}, {"window": 517}, {"half_life": 90}, {"noise": "estimate"}], ids=str
+)
+@pytest.mark.parametrize("batch", [1, 10])
+def test_rewards_that_differ_only_in_their_last_bits(learns, batch):
+    """Each choice then turns on how the means were rounded."""
+    problem = sf.Problem.gaussian([0.6, 0.6, 0.5], 0.5, sd=1e-15)
+    for seed in range(980, 1010):
+        check("ucb1", (problem, learns, {"horizon": 4000, "seed": seed, "batch": batch}), runs=3)
 
 
 @pytest.mark.parametrize("arms", [2, 7, 21])

@@ -109,7 +109,7 @@ impl Recall {
     }
 
     /// Takes one or more of the arm's `rewards`, which are a block at most. It stops once `own` refuses the arm's count and mean, or `others` those of
-    /// an arm that has lost a reward. Returns how many it took, and whether neither refused.
+    /// an arm that has lost a reward. Returns how many it took, and whether more may follow before the arms are read.
     #[inline(always)]
     pub fn take<S: Simd>(
         &mut self,

@@ -145,8 +145,10 @@ impl Window {
         (self.next, self.kept) = (self.next + self.runs, self.size.min(self.kept + 1));
     }
 
-    /// Takes rewards of one arm into a single run's window, until `lost` or `gained` objects to a part that has changed,
-    /// or the ring is full. The first hears only of other arms. Returns the count, and whether neither objected.
+    /// Takes rewards of one arm into a single run's window, until `lost` or `gained` objects to a part that has changed.
+    /// The first hears only of other arms. Returns the count, and whether the caller may go on without reading the parts.
+    ///
+    /// A full ring stops it too. The next reward rounds every sum anew, while a mean stands as of the arm's last change.
     #[inline(always)]
     pub fn take(
         &mut self,
@@ -172,7 +174,7 @@ impl Window {
         }
         (self.parts[arm][0], self.next, self.kept) =
             (part, self.next + count, self.size.min(self.kept + count));
-        (count, holds)
+        (count, holds && self.next < self.size)
     }
 
     /// Call it before each `push`.
