@@ -43,6 +43,7 @@ OWN = "tests/compile/test_twins.py"
 STEPWISE = "tests/reference/test_stepwise.py"
 WORLDS = "tests/reference/test_barriers.py"
 SKIPPING = f"{WORLDS}::test_skipping_changes_nothing_in_any_world"
+OUTLASTING = f"{WORLDS}::test_only_a_choice_that_needs_no_noise_outlasts_its_estimate"
 NEAR = f"{WORLDS}::test_a_level_that_is_only_just_out_of_reach"
 SUMS = f"{WORLDS}::test_the_measures_of_changing_arms_are_sums_over_the_steps"
 BOUNDS = f"{WORLDS}::test_the_bounds_of_a_compiled_index_change_nothing_in_any_world"
@@ -172,6 +173,12 @@ BUGS = [
     Bug("a random choice serves its batch", "skip/barrier/turn.rs", "P::LIVE && may_stay", "P::LIVE", f"{SKIPPING}[sat-ucb]"),
     Bug("a coin's choice serves a batch", "skip/barrier/turn.rs", "P::LIVE && policy.coin().is_none()", "true", f"{SKIPPING}[greedy:epsilon=0.02]"),
     Bug("a stretch outlasts its noise", "memory/tally.rs", "PERIOD - rewards % PERIOD", "PERIOD", f"{SKIPPING}[ucb1]"),
+    Bug("an arm below the level outlasts its noise", "skip/barrier/turn.rs", "run.stats.get(*chosen).mean >= feed.aim.level", "true", OUTLASTING),
+    Bug("an arm that falls below the level outlasts its noise", "skip/barrier/turn.rs", "Some(feed.aim.level)", "None", OUTLASTING),
+    Bug("a choice by UCBs outlasts its noise", "policies/sat_ucb.rs", "!matches!(self.rule, Exploit::Ucb)", "true", OUTLASTING),
+    Bug("the noise is estimated where a stretch ends", "skip/barrier/feed.rs", "tape.tally(ago)", "tape.tally(0)", OUTLASTING),
+    Bug("a block's squares go by the later mean", "skip/tape/spread.rs", "[means[0], means[1]]", "[means[1], means[1]]", f"{SKIPPING}[ucb1]"),
+    Bug("eight runs' squares go by the later mean", "memory/knowledge.rs", "[self.mean[lane], mean]", "[mean, mean]", f"{SKIPPING}[ucb1]"),
     Bug("a fence outlasts its t", "skip/barrier/turn.rs", "lasts.min(fence.steps)", "lasts", f"{SKIPPING}[ucb1]"),
     Bug("a rival does not fade across a fence", "policies/fence.rs", "self.rivals.lasts(-nearest, decay)", "self.rivals.lasts(-nearest, 0.0)", WORLDS),
     Bug("a leader that waits does not fade across a fence", "policies/fence.rs", "chosen == gainer", "true", WORLDS),

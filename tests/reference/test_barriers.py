@@ -128,6 +128,17 @@ def test_a_level_that_is_only_just_out_of_reach(policy, learns, delay):
         check(policy, (problem, learns, {"horizon": 2000, "seed": seed, "delay": delay}), runs=3)
 
 
+@pytest.mark.parametrize("policy", ["sat-ucb", "sat-ucb:exploit=ucb", "sat-ucb-plus", "sat-imed", "pot-sat"])
+def test_only_a_choice_that_needs_no_noise_outlasts_its_estimate(policy):
+    """Heavy tails make the estimate jump, and the arms keep crossing the level."""
+    longest = 0
+    for seed in range(120):
+        problem = sf.Problem([sf.StudentT(mean, df=2.5) for mean in (0.3, 0.5, 0.55)], 0.3 + seed / 200)
+        options = {"horizon": 2000, "seed": seed, "delay": [0, 0, 20][seed % 3]}
+        longest = max(longest, check(policy, (problem, {"noise": "estimate"}, options), runs=3)[:, 1].max())
+    assert (longest > 32) == (policy != "sat-ucb:exploit=ucb")
+
+
 @pytest.mark.parametrize(
     "learns", [{"window": 37}, {"window": 517}, {"half_life": 90}, {"noise": "estimate"}], ids=str
 )

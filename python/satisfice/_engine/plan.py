@@ -103,9 +103,9 @@ class Plan:
     def thread_bytes(self, policy: Player) -> int:
         """Each thread holds a block of sums for every arm, and more blocks if they change or the policy needs them."""
         shared = policy._shared
-        more = (len(self.problem._starts) > 1) + 2 * bool(
-            shared.half_life or shared.window or shared.noise == "estimate"
-        )
+        estimates = shared.noise == "estimate"
+        keeps_rewards = bool(shared.half_life or shared.window or estimates)
+        more = (len(self.problem._starts) > 1) + keeps_rewards + 2 * estimates
         return (1300 + 1100 * more) * len(self.problem.arms) + HELD_BYTES * self.held(policy)
 
     def collector(self, runs: range) -> Collector:

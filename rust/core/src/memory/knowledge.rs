@@ -4,7 +4,7 @@ use super::abreast::{Abreast, Across, LANES};
 use super::access::{Memory, Needs, News, copy_each};
 use super::fading::{Fading, Kept};
 use super::options::{Aim, PolicyOptions};
-use super::tally::{Tally, estimate_noise, is_noise_due};
+use super::tally::{Tally, added_square, estimate_noise, is_noise_due};
 use super::{overall::Overall, stats::Group, window::Part, window::Window};
 use crate::{cpu::each, cpu::for_lanes, cpu::vectorized, math::whole, target::sign, world::World};
 use fearless_simd::{f64x8, prelude::*};
@@ -248,7 +248,10 @@ impl Knowledge {
             || width.is_none()
             || self.needs.widths.as_ref().is_some_and(|widths| most < widths.1.values().len() as u64);
         // The usual cases get loops of their own, which test no flag and are written out.
-        match (pulls.first_chunk::<LANES>().filter(|_| is_tabled && !kept.squares), width) {
+        match (pulls.first_chunk::<LANES>().filter(|_| is_tabled), width) {
+            (Some(pulls), _) if kept.squares => {
+                vectorized!(simd, self.take(simd, pulls, Kept { width, squares: true }, true))
+            }
             (Some(pulls), Some(width)) => {
                 vectorized!(simd, self.take(simd, pulls, Kept { width: Some(width), squares: false }, true))
             }
@@ -325,21 +328,23 @@ impl Knowledge {
         self.overall.iter_mut().zip(pulls).for_each(|(overall, &(_, reward))| overall.add(reward));
         let Some((success, mut binary)) = self.binary else { return };
         let is_due = is_noise_due(self.rewards, self.window.as_ref().map_or(0, Window::kept));
-        for (lane, &(_, reward)) in pulls.iter().enumerate() {
-            binary[lane] &= reward == 0.0 || reward == success;
-            if is_due {
+        if binary != [false; LANES] {
+            for (is_binary, &(_, reward)) in binary.iter_mut().zip(pulls) {
+                *is_binary &= (reward == 0.0) | (reward == success);
+            }
+            self.binary = Some((success, binary));
+        }
+        if is_due {
+            for (lane, &is_binary) in binary.iter().enumerate().take(pulls.len()) {
                 let estimate = match &self.window {
-                    Some(window) => estimate_noise(window.tallies(lane).into_iter(), binary[lane]),
-                    None => {
-                        estimate_noise((0..self.arms.len()).map(|arm| self.tally(lane, arm)), binary[lane])
-                    }
+                    Some(window) => estimate_noise(window.tallies(lane).into_iter(), is_binary),
+                    None => estimate_noise((0..self.arms.len()).map(|arm| self.tally(lane, arm)), is_binary),
                 };
                 if let Some(noise) = estimate.filter(|&noise| noise != self.noise[lane]) {
                     (self.noise[lane], self.news) = (noise, News::Much);
                 }
             }
         }
-        self.binary = Some((success, binary));
     }
 }
 
@@ -370,8 +375,11 @@ impl Across {
     #[inline(always)]
     fn add(&mut self, lane: usize, sum: f64, reward: f64, kept: Kept) -> f64 {
         let n = self.n[lane] + 1.0;
-        let is_division = self.squares[lane].to_bits() != 0 && !kept.squares;
+        let is_division = self.squares[lane].to_bits() != 0;
         let mean = if is_division { (sum + reward) / n } else { self.add_square(lane, sum, reward) };
+        if is_division && kept.squares {
+            self.squares[lane] += added_square(reward, [self.mean[lane], mean]);
+        }
         (self.n[lane], self.sum[lane], self.mean[lane]) = (n, sum + reward, mean);
         n
     }

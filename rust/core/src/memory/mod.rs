@@ -23,7 +23,8 @@ pub use options::{Aim, PolicyOptions};
 pub use overall::{Overall, Span};
 pub use recall::Recall;
 pub use tally::{
-    LEAST_N, Tally, estimate_noise, fading_factor, is_noise_due, rewards_until_noise, usual_half_life,
+    LEAST_N, Tally, added_square, estimate_noise, fading_factor, is_noise_due, rewards_since_noise,
+    rewards_until_noise, usual_half_life,
 };
 pub use width::Width;
 pub use window::{Part, Window};

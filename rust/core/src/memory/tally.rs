@@ -33,13 +33,7 @@ impl Tally {
         let (n, sum) = (self.n + 1.0, self.sum + reward);
         if self.squares > 0.0 || (self.n > 0.0 && reward != self.mean) {
             let mean = sum / n;
-            let square = (reward - self.mean) * (reward - mean);
-            Tally {
-                n,
-                sum,
-                mean,
-                squares: self.squares + if square > LEAST_SQUARE { square } else { LEAST_SQUARE },
-            }
+            Tally { n, sum, mean, squares: self.squares + added_square(reward, [self.mean, mean]) }
         } else {
             Tally { n, sum, mean: if self.n > 0.0 { self.mean } else { sum }, ..self }
         }
@@ -54,6 +48,13 @@ impl Tally {
         let n = if self.n * factor > LEAST_N { self.n * factor } else { LEAST_N };
         Tally { n, sum: self.mean * n, squares: self.squares * (n / self.n), ..self }
     }
+}
+
+/// What a reward adds to `squares`, given the means before and after it.
+#[inline(always)]
+pub fn added_square(reward: f64, [before, after]: [f64; 2]) -> f64 {
+    let square = (reward - before) * (reward - after);
+    if square > LEAST_SQUARE { square } else { LEAST_SQUARE }
 }
 
 /// What each reward multiplies all earlier weights by.
@@ -72,7 +73,13 @@ pub fn usual_half_life(arms: usize, in_flight: u64, allowed: Option<f64>) -> f64
 /// policy, and a pass over the window, so it is not taken each time.
 #[inline(always)]
 pub fn is_noise_due(rewards: u64, kept: usize) -> bool {
-    rewards <= EARLY || rewards.is_multiple_of((kept.next_power_of_two() as u64 / 8).max(PERIOD))
+    rewards_since_noise(rewards, kept) == 0
+}
+
+/// How many rewards ago it was last due.
+#[inline(always)]
+pub fn rewards_since_noise(rewards: u64, kept: usize) -> u64 {
+    if rewards <= EARLY { 0 } else { rewards % (kept.next_power_of_two() as u64 / 8).max(PERIOD) }
 }
 
 /// The noise is not due before so many more rewards.

@@ -57,4 +57,9 @@ impl Policy for Greedy {
     fn fence<S: Simd>(&self, _view: View<S>, _arm: usize, leeway: Leeway) -> Option<Fence> {
         Some(Fence::at(leeway.bar(self.best.podium().rival, self.best.podium().top), 0.0))
     }
+
+    #[inline(always)]
+    fn exploits_without_noise(&self) -> bool {
+        true
+    }
 }

@@ -137,6 +137,13 @@ pub trait Policy: Sized + Send + Sync + 'static {
         self.fence(view, arm, Leeway::for_rivals(steps))?.corridor(view, (arm, other), steps)
     }
 
+    /// Whether the noise has no part in a choice while some arm's mean reaches the level. A stretch of such choices need not
+    /// end where a new estimate of it is due.
+    #[inline(always)]
+    fn exploits_without_noise(&self) -> bool {
+        false
+    }
+
     /// For a rule that first tosses a coin: the barrier holds only while it comes up false,
     /// and each step that it vouches for takes one toss.
     #[inline(always)]

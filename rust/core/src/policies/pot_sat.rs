@@ -118,4 +118,9 @@ impl Policy for PotSat {
     fn fence<S: Simd>(&self, view: View<S>, arm: usize, leeway: Leeway) -> Option<Fence> {
         self.simple.fence(view, arm, leeway)
     }
+
+    #[inline(always)]
+    fn exploits_without_noise(&self) -> bool {
+        true
+    }
 }

@@ -43,4 +43,9 @@ impl Policy for Rs {
             Line::flat(Reason::Bystander, view.stats.get(other), -self.level).raised(-self.race.best()),
         ))
     }
+
+    #[inline(always)]
+    fn exploits_without_noise(&self) -> bool {
+        true
+    }
 }

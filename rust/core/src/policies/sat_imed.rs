@@ -156,4 +156,9 @@ impl Policy for SatImed {
         let Corridor { floor, ceiling } = self.imed.bystander(view, (arm, other), steps)?;
         Some(Corridor { floor, ceiling: Some(doubted.and(ceiling?)) })
     }
+
+    #[inline(always)]
+    fn exploits_without_noise(&self) -> bool {
+        true
+    }
 }

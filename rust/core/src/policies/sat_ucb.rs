@@ -202,4 +202,9 @@ impl Policy for SatUcb {
             _ => Some(self.fence_for_good(view, arm, leeway)),
         }
     }
+
+    #[inline(always)]
+    fn exploits_without_noise(&self) -> bool {
+        !matches!(self.rule, Exploit::Ucb)
+    }
 }

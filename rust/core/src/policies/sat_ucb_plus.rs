@@ -144,4 +144,9 @@ impl Policy for SatUcbPlus {
             _ => Some(self.base.fence_for_good(view, arm, leeway)),
         }
     }
+
+    #[inline(always)]
+    fn exploits_without_noise(&self) -> bool {
+        self.base.exploits_without_noise()
+    }
 }

@@ -63,4 +63,9 @@ impl Policy for SimpleSat {
     fn fence<S: Simd>(&self, view: View<S>, arm: usize, leeway: Leeway) -> Option<Fence> {
         Some(Fence::at(leeway.bar(self.rival(), view.stats.get(arm).mean).max(self.level), 0.0))
     }
+
+    #[inline(always)]
+    fn exploits_without_noise(&self) -> bool {
+        true
+    }
 }

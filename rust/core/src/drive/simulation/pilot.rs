@@ -32,6 +32,7 @@ pub fn most_turns(job: &Job, policy: &BuiltInPolicy, order: &Order) -> f64 {
         (false, true) if job.arms < MANY_ARMS && job.options.window.is_some() => 0.15,
         (false, _) => 0.35,
         // A cohort's step grows faster with the arms than a turn does.
+        (true, false) if job.options.estimate_noise => (job.arms + 40) as f64 / 600.0,
         (true, false) => (job.arms + 40) as f64 / if job.world.drifts() { 500.0 } else { 400.0 },
         (true, true) => (job.arms + 40).min(375) as f64 / 750.0,
     }

@@ -1,7 +1,7 @@
 //! What stands between a policy's choices and its statistics, in a job that is not plain.
 
 use super::{columns::Columns, forgetful::Forgetful};
-use crate::memory::{Aim, Opener, Tally, estimate_noise, is_noise_due, stats::Stats};
+use crate::memory::{Aim, Opener, Tally, estimate_noise, rewards_since_noise};
 use crate::skip::{queue::Queue, tape::Tape};
 use crate::{Result, job::Job, measure::Stretch, policies::Build, random::PolicyRng, table::Table};
 
@@ -61,23 +61,26 @@ impl<'a> Feed<'a> {
 }
 
 impl Estimate {
-    /// After a stretch of `arm`, which brought the rewards to this number.
+    /// After a `stretch`, which brought the rewards to this number. If the policy forgets, the noise must not have been due
+    /// before its end.
     #[inline(always)]
-    pub fn follow(
-        &mut self,
-        (stats, forgetful): (&Stats, Option<&Forgetful>),
-        (arm, tape): (usize, &Tape),
-        rewards: u64,
-    ) {
-        let ((squares, is_binary), seen) = (tape.spread(), stats.get(arm));
-        (self.tallies[arm], self.is_binary) =
-            (Tally { n: seen.n, sum: seen.sum, mean: seen.mean, squares }, self.is_binary & is_binary);
-        if is_noise_due(rewards, forgetful.map_or(0, |forgetful| forgetful.recall.kept())) {
+    pub fn follow(&mut self, stretch: Stretch, (tape, forgetful): (&Tape, Option<&Forgetful>), rewards: u64) {
+        let ago = rewards_since_noise(rewards, forgetful.map_or(0, |forgetful| forgetful.recall.kept()));
+        if ago < stretch.count {
+            self.note(stretch.arm, tape.tally(ago));
             if let Some(forgetful) = forgetful {
                 forgetful.recall.fill_tallies(&mut self.tallies);
             }
             self.noise = estimate_noise(self.tallies.iter().copied(), self.is_binary).unwrap_or(self.noise);
         }
+        if ago > 0 {
+            self.note(stretch.arm, tape.tally(0));
+        }
+    }
+
+    #[inline(always)]
+    fn note(&mut self, arm: usize, (tally, is_binary): (Tally, bool)) {
+        (self.tallies[arm], self.is_binary) = (tally, self.is_binary & is_binary);
     }
 }
 
@@ -88,4 +91,6 @@ pub struct Arrival {
     pub arm: usize,
     pub free: u64,
     pub most: u64,
+    /// If so many would outlast the noise: the level that the chosen arm must keep reaching.
+    pub level: Option<f64>,
 }

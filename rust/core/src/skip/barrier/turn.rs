@@ -3,7 +3,7 @@
 use super::{columns::Columns, feed::Arrival, run::BarrierRun, run::window};
 use crate::job::{Job, Run};
 use crate::memory::{Recall, Tally, rewards_until_noise, view::View};
-use crate::policies::{Build, Corridor, Fence, Leeway, Maker, Notes, Reason};
+use crate::policies::{Build, Corridor, Fence, Leeway, Line, Maker, Notes, Reason};
 use crate::{cpu::each, measure::Stretch};
 use fearless_simd::Simd;
 
@@ -28,13 +28,21 @@ impl<P: Build> BarrierRun<'_, P> {
             return feed.arrival = Arrival::default();
         }
         may_stay &= job.feedback.batch == 1 || (P::LIVE && policy.coin().is_none());
-        let (arm, mut most) = feed.queue.front();
-        most =
-            most.min(if feed.estimate.is_some() { rewards_until_noise(feed.queue.played) } else { LONGEST });
-        let t = feed.queue.played + 1;
-        most = most.min(tapes[arm].ready_at(simd, t, each!(|| run.ledger.pace(simd, &job.measures, arm, t))));
+        let ((arm, most), t) = (feed.queue.front(), feed.queue.played + 1);
+        let ready = tapes[arm].ready_at(simd, t, each!(|| run.ledger.pace(simd, &job.measures, arm, t)));
+        let most = most.min(ready).min(LONGEST);
         let free = most.min(feed.queue.rest_of_batch());
-        feed.arrival = Arrival { arm, free, most: if may_stay { most } else { free } };
+        feed.arrival = Arrival { arm, free, most: if may_stay { most } else { free }, level: None };
+        if feed.estimate.is_some() {
+            let (due, arrival) = (rewards_until_noise(feed.queue.played), &mut feed.arrival);
+            if feed.forgetful.is_some() {
+                (arrival.free, arrival.most) = (free.min(due), arrival.most.min(due));
+            } else if policy.exploits_without_noise() && run.stats.get(*chosen).mean >= feed.aim.level {
+                arrival.level = Some(feed.aim.level);
+            } else {
+                arrival.most = arrival.most.min(due).max(free);
+            }
+        }
     }
 
     /// Pulls that arm for as long as no choice can change.
@@ -44,7 +52,7 @@ impl<P: Build> BarrierRun<'_, P> {
             return;
         };
         let (arrival, view) = (feed.arrival, View { simd, stats: &run.stats });
-        let Arrival { arm, free, most } = arrival;
+        let Arrival { arm, free, most, .. } = arrival;
         let (tape, stretch) = (&mut tapes[arm], &mut feed.stretch);
         *stretch = Stretch { arm, count: 0, reason: None };
         if free == 0 {
@@ -106,7 +114,7 @@ impl<P: Build> BarrierRun<'_, P> {
             }
             feed.queue.pop(count);
             if let Some(estimate) = &mut feed.estimate {
-                estimate.follow((stats, feed.forgetful.as_ref()), (arm, tape), feed.queue.played);
+                estimate.follow(feed.stretch, (tape, feed.forgetful.as_ref()), feed.queue.played);
             }
         }
         *is_asked = feed.queue.open() > 0;
@@ -142,13 +150,17 @@ fn corridor<S: Simd, P: Build>(
     policy: &P,
     view: View<S>,
     (chosen, pulls): (usize, u64),
-    Arrival { arm, free, most }: Arrival,
+    Arrival { arm, free, most, level }: Arrival,
 ) -> Option<(Corridor, u64)> {
     let mut steps = window(pulls);
     let corridor = if most == free || pulls == 0 {
         return None;
     } else if arm == chosen {
-        Corridor { floor: policy.barrier(view, arm, steps)?, ceiling: policy.ceiling(view, arm, steps) }
+        let mut floor = policy.barrier(view, arm, steps)?;
+        if let Some(level) = level {
+            floor = floor.and(Line { steps, ..Line::flat(floor.reason, view.stats.get(arm), level) });
+        }
+        Corridor { floor, ceiling: policy.ceiling(view, arm, steps) }
     } else {
         // A bystander is seldom near its bound, so a longer and more cautious one will do.
         steps *= 4;
@@ -163,7 +175,7 @@ fn fence<S: Simd, P: Build>(
     policy: &P,
     view: View<S>,
     (chosen, recall): (usize, &Recall),
-    Arrival { arm, free, most }: Arrival,
+    Arrival { arm, free, most, .. }: Arrival,
 ) -> Option<(Fence, u64)> {
     if most == free {
         return None;

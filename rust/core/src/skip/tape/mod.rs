@@ -9,7 +9,7 @@ use crate::random::Lanes;
 use crate::world::arms::{Arm, BLOCK};
 use crate::world::rewards::{Rewards, streams};
 use crate::{job::Job, target::sign};
-use crate::{memory::stats::ArmStats, world::Streak, world::motion::Pace};
+use crate::{memory::Tally, memory::stats::ArmStats, world::Streak, world::motion::Pace};
 use fearless_simd::{f64x8, prelude::*};
 use spread::Spread;
 
@@ -139,17 +139,19 @@ impl Tape {
             return;
         };
         vectorized!(simd, self.arm.draw_with_sums(simd, &mut self.lanes, before, &mut rewards, sums));
-        self.keep(before, &*rewards);
+        self.keep(simd, before, &*rewards);
         self.rewards = Some(rewards);
     }
 
     /// Follows up the `rewards` of the next pulls, in place of any that it was given for them before. `sum` is the arm's now.
     #[inline(never)]
-    fn keep(&mut self, sum: f64, rewards: &[f64]) {
-        let before = (self.pulls, sum, self.mean(sum));
-        self.spread.iter_mut().for_each(|spread| spread.follow(before, rewards));
+    fn keep<S: Simd>(&mut self, simd: S, sum: f64, rewards: &[f64]) {
+        let (before, position) = ((self.pulls, sum, self.mean(sum)), self.pulls as usize % BLOCK);
+        if let Some(spread) = &mut self.spread {
+            vectorized!(simd, spread.follow(before, rewards, &self.sums[position..][..rewards.len()]));
+        }
         if let Some(kept) = &mut self.rewards {
-            kept[self.pulls as usize % BLOCK..][..rewards.len()].copy_from_slice(rewards);
+            kept[position..][..rewards.len()].copy_from_slice(rewards);
         }
         if self.streak.covers(self.pulls) {
             self.streak.renote(self.pulls, rewards);
@@ -162,10 +164,13 @@ impl Tape {
         self.rewards.as_ref().map_or(&[], |rewards| &rewards[self.pulls as usize % BLOCK..][..count])
     }
 
-    /// If they are kept: the arm's squares, and whether all its rewards have been 0 or 1.
+    /// If the noise is estimated: the arm's tally as it was up to a block `ago`, and whether all its rewards were 0 or 1.
     #[inline(always)]
-    pub fn spread(&self) -> (f64, bool) {
-        self.spread.as_ref().map_or((0.0, false), |spread| spread.after(self.pulls))
+    pub fn tally(&self, ago: u64) -> (Tally, bool) {
+        let pulls = self.pulls - ago;
+        let (sum, squares, is_binary) =
+            self.spread.as_ref().map_or((0.0, 0.0, false), |spread| spread.after(pulls));
+        (Tally { n: pulls as i64 as f64, sum, mean: self.streak.mean(pulls, sum), squares }, is_binary)
     }
 
     /// Sums do not give their rewards back, so the block is drawn again.

@@ -84,7 +84,7 @@ impl Tape {
             sums.store_slice(&mut self.sums[position + 8 * group..][..8]);
         }
         if self.rewards.is_some() || self.streak.covers(self.pulls) {
-            self.keep(before, &rewards[..count]);
+            self.keep(simd, before, &rewards[..count]);
         }
     }
 }
