@@ -70,6 +70,22 @@ def test_sampling_rules(name, problem, seed, data):
     check(problem, sampler, seed=seed, **data.draw(questions(problem, budgets)))
 
 
+@settings(max_examples=40)
+@given(problem=ANY, seed=SEEDS, runs=st.integers(3, 14), data=st.data())
+def test_hdoc_starts_several_runs_abreast(problem, seed, runs, data):
+    check(problem, "hdoc", runs=runs, seed=seed, threads=1, **data.draw(questions(problem)))
+
+
+@pytest.mark.parametrize("goal", ["one", "all"])
+@pytest.mark.parametrize("noise", [0.5, 0.2])
+def test_runs_that_end_abreast_make_room_for_others(goal, noise):
+    """A thread's share is then many times eight runs. UCB1 makes the same choices, one run at a time."""
+    problem = sf.Problem.bernoulli([0.05, 0.2, 0.2, 0.8, 0.95], 0.5, noise=noise)
+    options = {"goal": goal, "runs": 600, "seed": 1, "max_steps": 150, "threads": 1}
+    for _ in cpu_levels():
+        assert_same_findings(*(sf.identify(problem, x, **options) for x in ("hdoc", "ucb1:rate=log")))
+
+
 @pytest.mark.parametrize("name", _core.live_policies())
 @settings(max_examples=15)
 @given(seed=SEEDS, data=st.data())

@@ -5,6 +5,7 @@
 
 mod findings;
 mod lazy_table;
+mod lineup;
 mod lookahead;
 mod play;
 mod question;

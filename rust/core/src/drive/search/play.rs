@@ -1,8 +1,8 @@
 //! The loop of a search, for every goal, sampler and test.
 
-use super::{findings::Findings, run::Search, sampler::Sampler, setup::SearchSetup};
-use crate::job::{Control, Job, pool::Whole};
-use crate::memory::{LANES, Opener, Opening};
+use super::{findings::Findings, lineup::Lineup, run::Search, sampler::Sampler, setup::SearchSetup};
+use crate::job::{Control, Job};
+use crate::memory::{Opener, Opening};
 use crate::{Result, cpu::each, cpu::on_cpu};
 use fearless_simd::Simd;
 use std::ops::Range;
@@ -11,7 +11,6 @@ struct SampledRun<'a, T> {
     search: Box<Search<'a>>,
     sampler: T,
     opener: Opener,
-    row: usize,
     /// The next arm, and whether the sampler chose it.
     next: Option<(usize, bool)>,
     /// Whether that is known without the sampler, from the opening or because the last stretch ran out of room.
@@ -81,52 +80,32 @@ pub fn play_abreast<T: Sampler, const BATCHED: bool>(
     sampler: &dyn Fn(&mut Search) -> T,
 ) -> Result<Findings> {
     let job = &setup.job;
-    let mut findings = Findings::new(job, (runs.end - runs.start) as usize)?;
-    let (mut runners, mut waiting) = (Vec::<SampledRun<T>>::with_capacity(slots), runs.enumerate());
-    // Fresh memory for each run would cost more than a short search does.
-    let (mut started, mut spare) = (Vec::new(), Vec::<Box<Search>>::new());
+    let (mut lineup, mut runners) = (Lineup::new(setup, runs)?, Vec::<SampledRun<T>>::with_capacity(slots));
     let has_head_start = T::has_head_start(setup);
-    loop {
-        let mut ended = 0;
-        if runners.len() < slots {
-            let count = if has_head_start { LANES } else { slots - runners.len() };
-            started.extend(waiting.by_ref().take(count).map(|(row, run)| match spare.pop() {
-                Some(mut search) => {
-                    search.restart(run);
-                    (row, search)
-                }
-                None => (row, Box::new(Search::new(setup, run))),
-            }));
-            if runners.is_empty() && started.is_empty() {
-                return Ok(findings);
-            }
-        }
-        if has_head_start && let Some((_, first)) = started.first_mut() {
-            let sampler = sampler(first);
-            on_cpu!(job.cpu, simd => sampler.head_start(simd, &mut started));
-        }
-        for (row, mut search) in started.drain(..) {
-            if search.is_over {
-                findings.add_run(row, &search);
-                spare.push(search);
-                ended += 1;
+    while !(runners.is_empty() && lineup.to_come.is_empty()) {
+        while runners.len() < slots
+            && let Some(mut search) = lineup.start()
+        {
+            if has_head_start {
+                let sampler = sampler(&mut search);
+                on_cpu!(job.cpu, simd => sampler.head_start(simd, search, &mut lineup));
             } else {
+                lineup.give_back(search);
+            }
+            runners.extend(lineup.waiting.drain(..).map(|mut search| {
                 let sampler = sampler(&mut search);
                 let rounds = if search.played == 0 { sampler.opening() } else { 0 };
                 let opener = Opener::new(Opening::Rounds(rounds), job.arms);
-                runners.push(SampledRun { sampler, opener, search, row, next: None, is_known: false });
-            }
+                SampledRun { sampler, opener, search, next: None, is_known: false }
+            }));
         }
-        if runners.len() >= slots || waiting.size_hint().0 == 0 {
-            on_cpu!(job.cpu, simd => take_turns::<_, T, BATCHED>(simd, &mut runners, turns))?;
+        on_cpu!(job.cpu, simd => take_turns::<_, T, BATCHED>(simd, &mut runners, turns))?;
+        for runner in runners.extract_if(.., |runner| runner.search.is_over) {
+            lineup.give_back(runner.search);
         }
-        for SampledRun { row, search, .. } in runners.extract_if(.., |runner| runner.search.is_over) {
-            findings.add_run(row, &search);
-            spare.push(search);
-            ended += 1;
-        }
-        report(ended)?;
+        report(std::mem::take(&mut lineup.ended))?;
     }
+    Ok(lineup.findings)
 }
 
 /// Plays so many turns, or fewer if a run ends.

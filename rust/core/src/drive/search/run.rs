@@ -106,6 +106,20 @@ impl<'a> Search<'a> {
         verdict.is_none() && !is_due
     }
 
+    /// Pulls once if that needs no new block and nothing else would happen. It then gives the arm's mean and mark.
+    #[inline(always)]
+    pub fn pull_quietly(&mut self, arm: usize) -> Option<(f64, f64)> {
+        let lookahead = &mut self.lookaheads[arm];
+        let (pulls, played) = (lookahead.pulls + 1, self.played + 1);
+        if (pulls >= lookahead.known) | (played == self.due) {
+            return None;
+        }
+        lookahead.pulls = pulls;
+        let seen = (lookahead.mean(), lookahead.mark());
+        self.played = played;
+        Some(seen)
+    }
+
     /// The reward of the arm's last pull.
     #[inline(always)]
     pub fn reward(&self, arm: usize) -> f64 {

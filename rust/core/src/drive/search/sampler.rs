@@ -1,6 +1,6 @@
 //! What a search asks of whoever picks its arms.
 
-use super::{lookahead::Lookahead, run::Search, setup::SearchSetup};
+use super::{lineup::Lineup, lookahead::Lookahead, run::Search, setup::SearchSetup};
 use crate::Result;
 use fearless_simd::Simd;
 
@@ -20,10 +20,12 @@ pub trait Sampler {
         false
     }
 
-    /// Plays the opening and the first steps of up to eight new runs, each given with its row. A new sampler goes on
-    /// with each that is not over.
+    /// Plays the opening and the first steps of a new run, and of more that it may take from the `lineup`. It gives each
+    /// back, and a new sampler goes on with those that are not over.
     #[inline(always)]
-    fn head_start<S: Simd>(&self, _simd: S, _runs: &mut [(usize, Box<Search>)]) {}
+    fn head_start<'a, S: Simd>(&self, _simd: S, first: Box<Search<'a>>, lineup: &mut Lineup<'a>) {
+        lineup.give_back(first);
+    }
 
     /// Comes before `choose`.
     #[inline(always)]

@@ -3,7 +3,9 @@
 use super::scan::{SCAN, half, lead, mark_block};
 use super::{head_start, ladder::Ladder};
 use crate::drive::search::lazy_table::LazyTable;
-use crate::drive::search::{lookahead::Lookahead, run::Search, sampler::Sampler, setup::SearchSetup};
+use crate::drive::search::{
+    lineup::Lineup, lookahead::Lookahead, run::Search, sampler::Sampler, setup::SearchSetup,
+};
 use crate::memory::stats::{ArmStats, Stats};
 use crate::policies::{Change, Notes, Race, slack};
 use crate::{Result, bits::Bits, cpu::each, memory::view::View};
@@ -78,8 +80,13 @@ impl<const MANY: bool> Sampler for Hdoc<'_, MANY> {
     }
 
     #[inline(always)]
-    fn head_start<S: Simd>(&self, simd: S, runs: &mut [(usize, Box<Search>)]) {
-        head_start::play(simd, runs, &self.tables.radius, each!(|lookahead| self.mark(simd, lookahead)));
+    fn head_start<'a, S: Simd>(&self, simd: S, first: Box<Search<'a>>, lineup: &mut Lineup<'a>) {
+        head_start::play(
+            simd,
+            (first, lineup),
+            &self.tables.radius,
+            each!(|lookahead| self.mark(simd, lookahead)),
+        );
     }
 
     #[inline(always)]

@@ -1,9 +1,10 @@
-//! The first steps of eight searches by the largest m + c(t)/√n.
+//! The first steps of searches, eight at a time, by the largest m + c(t)/√n.
 //!
 //! At first the lead changes at most steps, often by a tie. So all runs choose at once, and none looks ahead.
 
-use crate::drive::search::{lazy_table::LazyTable, lookahead::Lookahead, run::Search};
-use crate::{bits::nth_bit, cpu::Row, cpu::each, memory::LANES, random::scale};
+use crate::cpu::{Row, each, for_lanes, seldom, vectorized};
+use crate::drive::search::{lazy_table::LazyTable, lineup::Lineup, lookahead::Lookahead, run::Search};
+use crate::{bits::nth_bit, memory::LANES, random::scale};
 use fearless_simd::{f64x8, prelude::*, u64x8};
 
 /// A run's leaders are the bits of a word.
@@ -15,60 +16,111 @@ const ROUNDS: u64 = 24;
 /// So many words for breaking ties are drawn ahead. A branch on whether there is a tie could not be foreseen.
 const WORDS: usize = 32;
 
+/// A run that ends makes room for a new one, until so many wait to go on.
+const MOST_WAITING: usize = 4;
+
+/// Fewer runs than this are quicker one by one.
+const FEWEST: u32 = 3;
+
+/// Each arm's means and widths, and room for its indices.
+type Board = [(Row, Row, Row)];
+
 /// `mark` puts 1/√n beside a new block of means.
 #[inline(always)]
-pub fn play<S: Simd>(
+pub fn play<'a, S: Simd>(
     simd: S,
-    runs: &mut [(usize, Box<Search>)],
+    (first, lineup): (Box<Search<'a>>, &mut Lineup<'a>),
     radius: &LazyTable,
     mark: impl Fn(&mut Lookahead),
 ) {
-    let (arms, mut going) = (runs[0].1.in_play.len(), u8::MAX >> (LANES - runs.len()));
-    let (mut board, mut words) =
-        (vec![(Row([0.0; LANES]), Row([0.0; LANES]), Row([0.0; LANES])); arms], [([0; WORDS], 0); LANES]);
-    for (words, (_, search)) in words.iter_mut().zip(&*runs) {
-        words.0 = search.rng.peek();
-    }
-    for t in 1..=ROUNDS * arms as u64 {
-        let leaders =
-            if t <= arms as u64 { [1 << (t - 1); LANES] } else { leaders(simd, &mut board, radius.at(t)) };
-        let (mut chosen, mut lanes) = ([0; LANES], going);
-        for lane in 0..LANES {
-            let ((words, used), ties) = (&mut words[lane], leaders[lane].count_ones());
-            chosen[lane] = nth_bit(simd, leaders[lane], scale(words[*used % WORDS], ties.into()).0 as usize);
-            *used += usize::from(ties > 1);
+    let (arms, mut first) = (first.in_play.len(), Some(first));
+    let (mut board, mut c) =
+        (vec![(Row([0.0; LANES]), Row([0.0; LANES]), Row([0.0; LANES])); arms], Row([0.0; LANES]));
+    let (mut runs, mut words) = ([const { None }; LANES], [([0; WORDS], 0); LANES]);
+    let radii: Vec<_> = (1..=ROUNDS * arms as u64).map(|t| radius.at(t)).collect();
+    // The lanes that have a run, as bits.
+    let mut going = 0u8;
+    loop {
+        while lineup.waiting.len() < MOST_WAITING
+            && let lane @ ..LANES = going.trailing_ones() as usize
+            && let Some(mut search) = first.take().or_else(|| lineup.start())
+        {
+            for (arm, (means, widths, _)) in board.iter_mut().enumerate() {
+                if !search.is_over {
+                    (means.0[lane], widths.0[lane]) = pull(simd, &mut search, arm, &mark);
+                }
+            }
+            if search.is_over {
+                lineup.give_back(search);
+                continue;
+            }
+            (words[lane], c.0[lane]) = ((search.rng.peek(), 0), radii[arms]);
+            (runs[lane], going) = (Some(search), going | 1 << lane);
         }
-        while let lane @ ..LANES = lanes.trailing_zeros() as usize {
-            let (search, arm) = (&mut *runs[lane].1, chosen[lane]);
-            if words[lane].1 == WORDS {
-                search.rng.skip(WORDS);
-                words[lane] = (search.rng.peek(), 0);
-            }
-            if search.ready(simd, arm) {
-                mark(&mut search.lookaheads[arm]);
-            }
-            let is_quiet = search.pull(arm, 1);
-            let (lookahead, (means, widths, _)) = (&search.lookaheads[arm], &mut board[arm]);
-            (means.0[lane], widths.0[lane], lanes) =
-                (lookahead.mean(), lookahead.mark(), lanes & (lanes - 1));
-            if !is_quiet {
-                means.0[lane] = if search.is_in_play(arm) { means.0[lane] } else { f64::NEG_INFINITY };
-                going ^= u8::from(search.is_over) << lane;
-            }
-        }
+        let mut leaving = if going.count_ones() < FEWEST { going } else { 0 };
         if going == 0 {
             return;
         }
-    }
-    for (&(_, used), (_, search)) in words.iter().zip(runs).filter(|(_, (_, search))| !search.is_over) {
-        search.rng.skip(used);
+        while leaving == 0 {
+            let (leaders, mut chosen) = (leaders(simd, &mut board, &c), [0; LANES]);
+            for lane in 0..LANES {
+                let ((words, used), ties) = (&mut words[lane], leaders[lane].count_ones());
+                chosen[lane] =
+                    nth_bit(simd, leaders[lane], scale(words[*used % WORDS], ties.into()).0 as usize);
+                *used += usize::from(ties > 1);
+            }
+            for_lanes(
+                LANES,
+                each!(|lane| {
+                    let (Some(search), arm) = (&mut runs[lane], chosen[lane]) else { return };
+                    let (step, (means, widths, _)) = (search.played as usize + 1, &mut board[arm]);
+                    (means.0[lane], widths.0[lane]) = match search.pull_quietly(arm) {
+                        Some(seen) => seen,
+                        None => {
+                            let seen = pull(simd, search, arm, &mark);
+                            leaving |= u8::from(search.is_over) << lane;
+                            seen
+                        }
+                    };
+                    match radii.get(step) {
+                        Some(&next) => c.0[lane] = next,
+                        None => leaving |= 1 << lane,
+                    }
+                    if words[lane].1 == WORDS {
+                        seldom(|| {
+                            search.rng.skip(WORDS);
+                            words[lane] = (search.rng.peek(), 0);
+                        });
+                    }
+                }),
+            );
+        }
+        going ^= leaving;
+        for lane in (0..LANES).filter(|lane| leaving >> lane & 1 == 1) {
+            let Some(mut search) = runs[lane].take() else { continue };
+            if !search.is_over {
+                search.rng.skip(words[lane].1);
+            }
+            lineup.give_back(search);
+        }
     }
 }
 
-/// For each of eight runs: the arms with the largest index, as bits. The board has each arm's means and widths, and room for
-/// its indices.
+/// Pulls once, whatever that leads to. It gives the arm's mean and width, and an arm that has left has a mean of −∞.
+#[inline(never)]
+fn pull<S: Simd>(simd: S, search: &mut Search, arm: usize, mark: &impl Fn(&mut Lookahead)) -> (f64, f64) {
+    if search.ready(simd, arm) {
+        vectorized!(simd, mark(&mut search.lookaheads[arm]));
+    }
+    search.pull(arm, 1);
+    let lookahead = &search.lookaheads[arm];
+    (if search.is_in_play(arm) { lookahead.mean() } else { f64::NEG_INFINITY }, lookahead.mark())
+}
+
+/// For each of eight runs: the arms with the largest index, as bits.
 #[inline(always)]
-fn leaders<S: Simd>(simd: S, board: &mut [(Row, Row, Row)], c: f64) -> [u64; 8] {
+fn leaders<S: Simd>(simd: S, board: &mut Board, c: &Row) -> [u64; 8] {
+    let c = f64x8::load_array_ref(simd, &c.0);
     let index =
         each!(|means, widths| f64x8::load_array_ref(simd, means) + f64x8::load_array_ref(simd, widths) * c);
     let (mut top, mut bits) = (f64x8::splat(simd, f64::NEG_INFINITY), u64x8::splat(simd, 0));
