@@ -162,6 +162,7 @@ BUGS = [
     Bug("the best drifting arm is never overtaken", "world/motion.rs", "room * self.length", "2.0 * room * self.length", SUMS),
     Bug("an arm that is level with the best is no contender", "world/motion.rs", "self.contenders.push(line)", "()", SUMS),
     Bug("a span keeps the best mean of the phase before", "world/motion.rs", "t - start >= SPAN as u64", "t > start", SUMS),
+    Bug("a short drift has one best mean", "world/motion.rs", "self.length == 1.0", "self.length <= 16.0", SUMS),
     Bug("a span with a change has one best mean", "world/motion.rs", "self.start <= t", "true", SUMS),
     Bug("a tape outlives its phase", "skip/tape/moving.rs", "t + steps", "t + steps + 1", f"{SKIPPING}[ucb1]"),
     Bug("a drifting tape is made only once", "skip/tape/moving.rs", "pace.is_still() && steps >= BLOCK as u64", "steps >= BLOCK as u64", f"{SKIPPING}[ucb1]"),

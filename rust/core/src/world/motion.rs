@@ -115,7 +115,7 @@ impl Motion {
     pub fn advance<S: Simd>(&mut self, simd: S, world: &World) {
         let t = self.until;
         if t >= self.calm {
-            self.look_ahead(world, t);
+            self.look_ahead(simd, world, t);
         }
         let (first, start, length) = (place_in_span(t), self.start, self.length);
         self.until = self.calm.min(t + (SPAN - first) as u64);
@@ -138,11 +138,15 @@ impl Motion {
 
     /// Finds the phase of step `t`, its best arm, and how long it is before another arm can catch up.
     #[inline(always)]
-    fn look_ahead(&mut self, world: &World, t: u64) {
+    fn look_ahead<S: Simd>(&mut self, simd: S, world: &World, t: u64) {
         if t == self.end {
             self.enter_phase(world, t);
         }
         self.calm = self.end;
+        if self.length.is_infinite() || self.length == 1.0 {
+            self.contenders.clear();
+            return self.contenders.push((largest(simd, world.means(self.run, self.phase)), 0.0));
+        }
         // For so few steps, it is quicker to take the best of all arms than to foresee which it is.
         if self.end - t <= 16 {
             return self.contenders.clone_from(&self.lines);
@@ -175,7 +179,21 @@ impl Motion {
         self.length = if drifts { (self.end - t) as i64 as f64 } else { f64::INFINITY };
         let (from, to) =
             (world.means(self.run, self.phase), world.means(self.run, self.phase + usize::from(drifts)));
-        self.lines.clear();
-        self.lines.extend(from.iter().zip(to).map(|(from, to)| (*from, to - from)));
+        self.lines.resize(from.len(), (0.0, 0.0));
+        for (line, (from, to)) in self.lines.iter_mut().zip(from.iter().zip(to)) {
+            *line = (*from, to - from);
+        }
     }
+}
+
+#[inline(always)]
+fn largest<S: Simd>(simd: S, means: &[f64]) -> f64 {
+    let Some(last) = means.last_chunk() else {
+        return means.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+    };
+    let mut best = f64x8::load_array_ref(simd, last);
+    for eight in means.as_chunks().0 {
+        best = best.max(f64x8::load_array_ref(simd, eight));
+    }
+    best.reduce_max()
 }
