@@ -4,6 +4,7 @@ use super::{findings::Findings, run::Search, setup::SearchSetup};
 use crate::{Result, job::pool::Whole};
 use std::ops::Range;
 
+#[expect(clippy::vec_box, reason = "a search is large, and moves often")]
 pub struct Lineup<'a> {
     setup: &'a SearchSetup,
     first: u64,
