@@ -13,6 +13,9 @@ pub(super) const BATCH: usize = 256;
 /// How far a rough draw may be above the true one.
 pub const SLOP: f32 = 2.5e-4;
 
+/// Beyond this half square, the uniform number is so small that its low bits count. Its batch is then drawn whole.
+const MOST_ROUGH: f32 = 11.0;
+
 /// Each stage runs over a whole batch, because one draw is a chain too long for the processor to overlap.
 #[inline(never)]
 pub(super) fn fill<S: Simd>(simd: S, lanes: &mut Lanes, draws: &mut [f32]) {
@@ -32,33 +35,41 @@ pub(super) fn fill<S: Simd>(simd: S, lanes: &mut Lanes, draws: &mut [f32]) {
     });
 }
 
-/// Numbers that are at least the draws of `fill`, and within [`SLOP`] of them. They take little more than half its time.
+/// Numbers that are at least the draws of `fill`, and within [`SLOP`] of them. They take about half its time.
 #[inline(never)]
 pub(super) fn fill_roughly<S: Simd>(simd: S, lanes: &mut Lanes, draws: &mut [f32]) {
     vectorized!(simd, {
+        let (mut words, mut halves) = ([u32x16::splat(simd, 0); 8], [f32x16::splat(simd, 0.0); 8]);
+        // If the compiler knew their lengths, it would write the loops out and run out of registers.
+        let (words, halves) = std::hint::black_box((&mut words[..], &mut halves[..]));
         for batch in draws.as_chunks_mut::<BATCH>().0 {
-            let (a, b) = (lanes.block(simd), lanes.block(simd));
-            let mut radii = [f32x16::splat(simd, 0.0); 8];
-            for (i, radius) in radii.iter_mut().enumerate() {
-                *radius = rough_radius(a[i].bitcast(), b[i].bitcast());
+            let (mut after, mut most) = (lanes.clone(), f32x16::splat(simd, 0.0));
+            for word in &mut *words {
+                *word = scaled(float(after.next(simd).bitcast::<u32x16<S>>() >> 1)).cast_unsigned();
             }
-            let radii = std::hint::black_box(&radii);
-            for (i, draws) in batch.as_chunks_mut::<32>().0.iter_mut().enumerate() {
-                let (x, y) = rough_pair(radii[i], b[i].bitcast());
+            for (word, half) in words.iter_mut().zip(&mut *halves) {
+                (*half, *word) = (rough_half_square(word.cast_signed()), after.next(simd).bitcast());
+            }
+            for ((&word, &half), draws) in words.iter().zip(&*halves).zip(batch.as_chunks_mut::<32>().0) {
+                let (x, y) = rough_pair(half.sqrt(), word);
                 x.store_slice(&mut draws[..16]);
                 y.store_slice(&mut draws[16..]);
+                most = most.max(half);
             }
+            if most.simd_gt(MOST_ROUGH).any_true() {
+                fill(simd, lanes, batch);
+            }
+            *lanes = after;
         }
     });
 }
 
-/// The root of `half_square`, with a cubic in place of the logarithm's series and its division.
+/// `half_square` for the `scaled` high bits alone, with a cubic in place of the logarithm's series and its division.
 #[inline(always)]
-fn rough_radius<S: Simd>(a: u32x16<S>, b: u32x16<S>) -> f32x16<S> {
-    let bits = scaled_uniform(a, b);
-    let f = ((bits & ((1 << 23) - 1)) + FRAC_1_SQRT_2.to_bits() as i32).bitcast::<f32x16<S>>() - 1.0;
-    let rest = f.mul_add(0.2309618, -0.35957113).mul_add(f, 0.50223315).mul_add(f, -0.999286) * f;
-    (bits >> 23).to_float::<f32x16<S>>().mul_add(-LN_2, rest).sqrt()
+fn rough_half_square<S: Simd>(bits: i32x16<S>) -> f32x16<S> {
+    let f = fraction(bits) - 1.0;
+    let rest = f.mul_add(0.2309618, -0.35957113).mul_add(f, 0.50223315).mul_add(f, -0.999286);
+    rest.mul_add(f, (bits >> 23).to_float::<f32x16<S>>() * -LN_2)
 }
 
 #[inline(always)]
@@ -69,7 +80,7 @@ fn rough_pair<S: Simd>(radius: f32x16<S>, b: u32x16<S>) -> (f32x16<S>, f32x16<S>
     let sin_over_t = square.mul_add(0.002427103, -0.080713995).mul_add(square, 0.78539425);
     let cos = square.mul_add(0.015371783, -0.3082451).mul_add(square, 0.99999005);
     let (x, y) = ((-t).mul_add(sin_over_t, cos), t.mul_add(sin_over_t, cos));
-    (signed(x, b).mul_add(radius, 0.5 * SLOP), signed(y, b << 1).mul_add(radius, 0.5 * SLOP))
+    (x.mul_add(signed(radius, b), 0.5 * SLOP), y.mul_add(signed(radius, b << 1), 0.5 * SLOP))
 }
 
 #[inline(never)]
@@ -181,17 +192,22 @@ fn series<S: Simd>(x: f32x16<S>, [a, b, c, d, e]: [f32; 5]) -> f32x16<S> {
 /// Splits the words' uniform number into 2ᵉ m with m within a factor √2 of 1. Gives e, and s = (m − 1)/(m + 1).
 #[inline(always)]
 fn split<S: Simd>(a: u32x16<S>, b: u32x16<S>) -> (f32x16<S>, f32x16<S>) {
-    let bits = scaled_uniform(a, b);
-    let m: f32x16<S> = ((bits & ((1 << 23) - 1)) + FRAC_1_SQRT_2.to_bits() as i32).bitcast();
-    ((bits >> 23).to_float(), (m - 1.0) / (m + 1.0))
+    // The last bits of 2¹⁴ count in 512ths.
+    let low = f32x16::from_bits((b & 511) | 16384f32.to_bits()) - (16384.0 - 1.0 / 1024.0);
+    let bits = scaled(float(a >> 1) + low);
+    ((bits >> 23).to_float(), (fraction(bits) - 1.0) / (fraction(bits) + 1.0))
 }
 
-/// The bits of that number, less those of 1/√2.
+/// The bits of that number less those of 1/√2, given its 2³¹-fold.
 #[inline(always)]
-fn scaled_uniform<S: Simd>(a: u32x16<S>, b: u32x16<S>) -> i32x16<S> {
-    // The last bits of 2¹⁴ count in 512ths.
-    let fraction = f32x16::from_bits((b & 511) | 16384f32.to_bits()) - (16384.0 - 1.0 / 1024.0);
-    (float(a >> 1) + fraction).bitcast::<i32x16<S>>() - (FRAC_1_SQRT_2.to_bits() as i32 + (31 << 23))
+fn scaled<S: Simd>(uniform: f32x16<S>) -> i32x16<S> {
+    uniform.bitcast::<i32x16<S>>() - (FRAC_1_SQRT_2.to_bits() as i32 + (31 << 23))
+}
+
+/// Its m, given those bits.
+#[inline(always)]
+fn fraction<S: Simd>(bits: i32x16<S>) -> f32x16<S> {
+    ((bits & ((1 << 23) - 1)) + FRAC_1_SQRT_2.to_bits() as i32).bitcast()
 }
 
 /// Its logarithm, with ln m = 2 artanh s.
@@ -204,7 +220,7 @@ fn ln<S: Simd>((exponent, s): (f32x16<S>, f32x16<S>)) -> f32x16<S> {
 mod tests {
     use super::*;
     use crate::cpu::{Cpu, on_cpu};
-    use crate::random::{SplitMix, Words};
+    use crate::random::{Key, Purpose, SplitMix, Words};
     use fearless_simd::Fallback;
 
     #[test]
@@ -221,14 +237,30 @@ mod tests {
             for (_, cpu) in Cpu::available() {
                 let rough = on_cpu!(cpu, simd => {
                     let (a, b) = (u32x16::load_array(simd, a.to_array()), u32x16::load_array(simd, b.to_array()));
-                    let (x, y) = rough_pair(rough_radius(a, b), b);
-                    [x.to_array(), y.to_array()]
+                    let half = rough_half_square(scaled(float(a >> 1)));
+                    let (x, y) = rough_pair(half.sqrt(), b);
+                    [half.to_array(), x.to_array(), y.to_array()]
                 });
-                let exact = [(x * size).to_array(), (y * size).to_array()];
-                for (rough, exact) in rough.as_flattened().iter().zip(exact.as_flattened()) {
-                    assert!((0.05 * SLOP..0.95 * SLOP).contains(&(rough - exact)), "{rough} for {exact}");
+                for lane in (0..16).filter(|&lane| rough[0][lane] <= MOST_ROUGH) {
+                    for (rough, exact) in
+                        [(rough[1][lane], x[lane] * size[lane]), (rough[2][lane], y[lane] * size[lane])]
+                    {
+                        assert!((0.05 * SLOP..0.95 * SLOP).contains(&(rough - exact)), "{rough} for {exact}");
+                    }
                 }
             }
+        }
+    }
+
+    /// About one batch in 500 is drawn whole.
+    #[test]
+    fn rough_batches_keep_in_step_with_whole_ones() {
+        for (_, cpu) in Cpu::available() {
+            let mut lanes = [0, 1].map(|_| Lanes::new(Key::new(1, 2, Purpose::Posteriors)));
+            let (mut rough, mut exact) = (vec![0.0; 4000 * BATCH], vec![0.0; 4000 * BATCH]);
+            on_cpu!(cpu, simd => (fill_roughly(simd, &mut lanes[0], &mut rough), fill(simd, &mut lanes[1], &mut exact)));
+            assert!(rough.iter().zip(&exact).all(|(rough, exact)| (0.0..SLOP).contains(&(rough - exact))));
+            assert!(rough.chunks(BATCH).zip(exact.chunks(BATCH)).any(|(rough, exact)| rough == exact));
         }
     }
 
