@@ -103,9 +103,9 @@ macro_rules! each {
         #[inline(always)]
         || $body
     }};
-    (|$($argument:ident),+| $body:expr) => {{
+    (|$($argument:ident $(: $kind:ty)?),+| $body:expr) => {{
         #[inline(always)]
-        |$($argument),+| $body
+        |$($argument $(: $kind)?),+| $body
     }};
     (move |$($argument:ident),+| $body:expr) => {{
         #[inline(always)]

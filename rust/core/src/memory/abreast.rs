@@ -2,7 +2,7 @@
 //!
 //! With the runs in the lanes, an argmax needs no pass across a vector, and no lane is spare however few the arms.
 
-use crate::{cpu::each, random::SLOP};
+use crate::{cpu::each, random::RoughDraws, random::SLOP};
 use fearless_simd::{f32x8, f64x8, mask64x8, prelude::*, u16x32, u64x8};
 
 /// How many runs go in step.
@@ -39,7 +39,6 @@ pub struct Rough<S: Simd> {
     pub mean: f64x8<S>,
     /// 1/√n over the `width_scale`, or ln n less a number that is the same for all arms.
     pub width: f64x8<S>,
-    place: usize,
 }
 
 /// An arm for each run, and the runs in which it is surely the policy's choice.
@@ -73,8 +72,6 @@ pub struct Abreast<'a, S: Simd> {
     /// Each run has its own level and noise.
     pub level: f64x8<S>,
     pub noise: f64x8<S>,
-    /// A standard normal draw for each arm, if the policy takes them. It may be too high by [`SLOP`].
-    pub normals: &'a [[f32; LANES]],
     pub(super) arms: &'a [Across],
     pub(super) width_scale: f64,
     pub(super) fades: bool,
@@ -90,15 +87,15 @@ impl<S: Simd> Abreast<'_, S> {
 
     /// The arm with the highest draw from a normal posterior, whose deviation is the noise over √n.
     #[inline(always)]
-    pub fn winner_by_draws(self) -> Sure<S> {
-        let (scale, normals) = (self.noise * self.width_scale, &self.normals[..self.arms.len()]);
-        let draw = each!(|arm| {
-            let Rough { mean, width, place, .. } = arm;
-            let (low, high) = f32x8::load_array_ref(self.simd, &normals[place]).widen();
-            (width * scale).mul_add(low.combine(high), mean)
+    pub fn winner_by_draws(self, normals: RoughDraws) -> Sure<S> {
+        let scale = self.noise * self.width_scale;
+        let draw = each!(|arm: Rough<S>, normals: f32x8<S>| {
+            let (low, high) = normals.widen();
+            (arm.width * scale).mul_add(low.combine(high), arm.mean)
         });
         // No normal draw is as large as 8.
-        let (arms, second, low, _) = self.podium(self.noise * (8.0 * WIDEST), draw);
+        let (arms, second, low, _) =
+            self.podium(self.noise * (8.0 * WIDEST), each!(|four| normals.four(self.simd, four)), draw);
         // No whole count has a width above 1, which mostly saves looking up the winner's.
         let holds = second.simd_lt(low - scale * f64::from(SLOP));
         if !self.fades && holds.all_true() {
@@ -131,41 +128,45 @@ impl<S: Simd> Abreast<'_, S> {
         size: f64x8<S>,
         score: impl Fn(Rough<S>) -> f64x8<S>,
     ) -> (Sure<S>, f64x8<S>, f64x8<S>) {
-        let (arms, second, low, high) = self.podium(size, score);
+        let (arms, second, low, high) = self.podium(size, |_| [(); 4], each!(|arm, _nothing| score(arm)));
         (Sure { arms, holds: second.simd_lt(low) }, low, high)
     }
 
-    /// The arm with the best score, the second best score, and those two bounds.
+    /// The arm with the best score, the second best score, and those two bounds. `extras` gives what else the scores of
+    /// each four arms read.
     #[inline(always)]
-    fn podium(
+    fn podium<T: Copy>(
         self,
         size: f64x8<S>,
-        score: impl Fn(Rough<S>) -> f64x8<S>,
+        extras: impl Fn(usize) -> [T; 4],
+        score: impl Fn(Rough<S>, T) -> f64x8<S>,
     ) -> (u64x8<S>, f64x8<S>, f64x8<S>, f64x8<S>) {
         let simd = self.simd;
-        let (is_last, mut place) = (u16x32::from_fn(simd, |part| part as u16 % 4).simd_eq(0), 0);
-        let mut tagged = {
-            #[inline(always)]
-            |Across { n, mean, width, number, .. }: &Across| {
-                let (n, mean) = (f64x8::load_array_ref(simd, n), f64x8::load_array_ref(simd, mean));
-                let score = score(Rough { n, mean, width: f64x8::load_array_ref(simd, width), place });
-                place += 1;
-                is_last
-                    .select(u64x8::load_array_ref(simd, number).bitcast::<u16x32<S>>(), score.bitcast())
-                    .bitcast::<f64x8<S>>()
-            }
-        };
+        let is_last = u16x32::from_fn(simd, |part| part as u16 % 4).simd_eq(0);
+        let tagged = each!(|arm: &Across, extra| {
+            let load = each!(|row| f64x8::load_array_ref(simd, row));
+            let score =
+                score(Rough { n: load(&arm.n), mean: load(&arm.mean), width: load(&arm.width) }, extra);
+            let number = u64x8::load_array_ref(simd, &arm.number).bitcast::<u16x32<S>>();
+            is_last.select(number, score.bitcast()).bitcast::<f64x8<S>>()
+        });
         let (mut top, mut second) =
             (f64x8::splat(simd, f64::NEG_INFINITY), f64x8::splat(simd, f64::NEG_INFINITY));
         // Two at a time, so that the maxima wait for each other half as often.
-        let (pairs, odd) = self.arms.as_chunks::<2>();
-        for [a, b] in pairs {
-            let (a, b) = (tagged(a), tagged(b));
-            (top, second) = (top.max(a.max(b)), second.max(a.min(b).max(top.min(a.max(b)))));
+        let mut enter = each!(|a: f64x8<S>, b| {
+            (top, second) = (top.max(a.max(b)), second.max(a.min(b).max(top.min(a.max(b)))))
+        });
+        let (fours, rest) = self.arms.as_chunks::<4>();
+        for (four, [a, b, c, d]) in fours.iter().enumerate() {
+            let extras = extras(four);
+            enter(tagged(a, extras[0]), tagged(b, extras[1]));
+            enter(tagged(c, extras[2]), tagged(d, extras[3]));
         }
-        if let [last] = odd {
-            let last = tagged(last);
-            (top, second) = (top.max(last), second.max(top.min(last)));
+        if !rest.is_empty() {
+            for (arm, extra) in rest.iter().zip(extras(fours.len())) {
+                let score = tagged(arm, extra);
+                (top, second) = (top.max(score), second.max(top.min(score)));
+            }
         }
         let margin = (top.abs() + size) * (ROUGHNESS + 4.0 * f64::EPSILON * MOST_ABREAST as f64);
         (top.bitcast::<u64x8<S>>() & (MOST_ABREAST as u64 - 1), second, top - margin, top + margin)

@@ -184,7 +184,6 @@ impl Knowledge {
             t: self.t,
             level: f64x8::load_array_ref(simd, &self.levels),
             noise: f64x8::load_array_ref(simd, &self.noise),
-            normals: &[],
             fades: self.fades(),
             arms: &self.arms,
         }

@@ -58,8 +58,9 @@ pub trait Policy: Sized + Send + Sync + 'static {
     const LIVE: bool = true;
     /// Whether it can take rewards that arrive after later choices.
     const LATE: bool = true;
-    /// Whether a `sure` is compiled for it, and whether that reads the normal draws which `decide` would take.
+    /// Whether it can choose for eight runs at once.
     const SURE: bool = false;
+    /// Whether it then plays the highest draw from the arms' normal posteriors. It needs no `sure` for that.
     const NORMALS: bool = false;
 
     fn opening(&self) -> Opening {

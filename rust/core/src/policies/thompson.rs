@@ -2,7 +2,7 @@
 
 use super::unit::{Model, Unit};
 use super::{Build, Notes, Opening, Policy, Setting, draws::Draws, notes::Shapes};
-use crate::memory::{Abreast, Sure, Width};
+use crate::memory::Width;
 use crate::{memory::view::View, random::PolicyRng};
 use fearless_simd::Simd;
 
@@ -74,10 +74,5 @@ impl Policy for Thompson {
 
     fn has_sure(&self) -> bool {
         self.model == Model::Gaussian
-    }
-
-    #[inline(always)]
-    fn sure<S: Simd>(&self, runs: Abreast<S>) -> Sure<S> {
-        runs.winner_by_draws()
     }
 }

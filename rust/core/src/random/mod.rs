@@ -21,7 +21,7 @@ pub use discrete::{binomial, split};
 pub use lanes::Lanes;
 pub use normal::Ziggurat;
 pub use policy_rng::{Coin, PolicyRng};
-pub use posterior::{MOST_NORMALS, Sketch};
+pub use posterior::{MOST_NORMALS, RoughDraws, Sketch};
 pub use tickets::Pairs;
 
 const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;

@@ -1,10 +1,10 @@
 //! A policy's own randomness, apart from the rewards.
 
-use super::posterior::{Normals, Sketch};
+use super::posterior::{Normals, RoughDraws, Sketch};
 use super::tickets::{self, MOST, Pairs, Tickets};
 use super::{Key, Purpose, Words, beta, units_below};
-use crate::{cpu::Row, cpu::each, cpu::seldom};
-use fearless_simd::{Fallback, f32x4, prelude::*};
+use crate::{cpu::Row, cpu::each, cpu::for_lanes, cpu::seldom};
+use fearless_simd::{Fallback, prelude::*};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
 use serde::{Deserialize, Serialize};
@@ -116,33 +116,21 @@ impl PolicyRng {
         self.normals.take(simd, count)
     }
 
-    /// The same draws from each of up to eight generators. Row i gets the i-th draw of each, which may be too high by
-    /// [`super::SLOP`].
+    /// The same draws from each of up to eight generators, but each may be too high by [`super::SLOP`].
     #[inline(always)]
-    pub fn normals_abreast<S: Simd>(simd: S, rngs: &mut [Self], count: usize, rows: &mut Vec<[f32; 8]>) {
-        rows.resize(count.next_multiple_of(4), [0.0; 8]);
-        let rows = rows.as_chunks_mut::<4>().0;
-        for (first, rngs) in [0, 4].into_iter().zip(rngs.chunks_mut(4)) {
-            let mut rngs = rngs.iter_mut();
-            let mut next = each!(|| Some(rngs.next()?.rough_fours(simd, count)));
-            // A lane without a run may hold anything.
-            let Some(a) = next() else { return };
-            let (b, c, d) = (next().unwrap_or(a), next().unwrap_or(a), next().unwrap_or(a));
-            for (rows, (((a, b), c), d)) in rows.iter_mut().zip(a.iter().zip(b).zip(c).zip(d)) {
-                let load = each!(|four| f32x4::load_array_ref(simd, four));
-                let ((ac, ac2), (bd, bd2)) = (load(a).interleave(load(c)), load(b).interleave(load(d)));
-                let ((zero, one), (two, three)) = (ac.interleave(bd), ac2.interleave(bd2));
-                zero.store_slice(&mut rows[0][first..][..4]);
-                one.store_slice(&mut rows[1][first..][..4]);
-                two.store_slice(&mut rows[2][first..][..4]);
-                three.store_slice(&mut rows[3][first..][..4]);
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn rough_fours<S: Simd>(&mut self, simd: S, count: usize) -> &[[f32; 4]] {
-        self.normals.take_roughly(simd, count).as_chunks().0
+    pub fn normals_abreast<S: Simd>(simd: S, rngs: &mut [Self], count: usize) -> RoughDraws<'_> {
+        let (mut rngs, mut runs) = (rngs.iter_mut(), [&[][..]; 8]);
+        for_lanes(
+            8,
+            each!(|lane| {
+                // A lane without a run may hold anything.
+                runs[lane] = match rngs.next() {
+                    Some(rng) => rng.normals.take_roughly(simd, count),
+                    None => &runs[0][..count.div_ceil(4)],
+                };
+            }),
+        );
+        RoughDraws(runs)
     }
 
     /// The next so many normal draws will be those that were just taken.

@@ -44,8 +44,6 @@ pub struct Choosing<'a> {
 pub struct InstancesOf<P: Build> {
     pub maker: Maker<P>,
     pub policies: Vec<P>,
-    /// Room for the draws that `sure` takes.
-    pub normals: Vec<[f32; LANES]>,
 }
 
 impl<P: Build> Instances for InstancesOf<P> {
@@ -55,7 +53,7 @@ impl<P: Build> Instances for InstancesOf<P> {
     }
 
     fn sure(&mut self, asking: &mut Asking) -> u64 {
-        if P::SURE { self.policies[0].sure_on(asking, &mut self.normals) } else { 0 }
+        if P::SURE { self.policies[0].sure_on(asking) } else { 0 }
     }
 
     fn choose(&mut self, choosing: &mut Choosing) {
@@ -67,15 +65,14 @@ impl<P: Build> Instances for InstancesOf<P> {
 /// parallel, and an edit rebuilds only those that it touches.
 trait OnCpu: Policy {
     #[inline(never)]
-    fn sure_on(&self, asking: &mut Asking, normals: &mut Vec<[f32; LANES]>) -> u64 {
+    fn sure_on(&self, asking: &mut Asking) -> u64 {
         on_cpu!(asking.cpu, simd => {
             let Asking { knowledge, asked, ref mut rngs, ref mut arms, .. } = *asking;
-            let mut runs = knowledge.abreast(simd);
-            if Self::NORMALS {
-                PolicyRng::normals_abreast(simd, rngs, knowledge.arms(), normals);
-                runs.normals = normals;
-            }
-            let sure = self.sure(runs);
+            let runs = knowledge.abreast(simd);
+            let sure = match Self::NORMALS {
+                true => runs.winner_by_draws(PolicyRng::normals_abreast(simd, rngs, knowledge.arms())),
+                false => self.sure(runs),
+            };
             **arms = sure.arms.to_array().map(|arm| arm as usize);
             if Self::NORMALS {
                 each_bit(!(asked & sure.holds.bits()), rngs.len()).for_each(|lane| rngs[lane].put_back(knowledge.arms()));

@@ -53,7 +53,7 @@ impl Visitor for Erase {
         let start = move |aims: &[Aim]| -> Box<dyn Instances> {
             let (maker, mut policies) = (maker.clone(), Vec::with_capacity(aims.len()));
             aims.iter().for_each(|&aim| policies.push(maker.make(aim)));
-            Box::new(InstancesOf { maker, policies, normals: Vec::new() })
+            Box::new(InstancesOf { maker, policies })
         };
         BuiltInPolicy {
             start: Box::new(start),
