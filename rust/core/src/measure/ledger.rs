@@ -181,9 +181,9 @@ impl Ledger {
     fn close_course<S: Simd>(&mut self, simd: S, measures: &Measures, end: u64) {
         self.due = measures.horizon();
         if let Some(course) = self.course.as_mut().filter(|_| end == self.due) {
-            course.measure(simd, measures, end);
-            (self.curve, self.deficit) = (std::mem::take(&mut course.curve), course.deficit.take());
-            self.last_miss = course.last_miss;
+            let account = course.close(simd, measures);
+            (self.curve, self.deficit) = (std::mem::take(&mut account.curve), account.deficit.take());
+            self.last_miss = account.last_miss;
         }
     }
 }

@@ -12,6 +12,7 @@ pub use standing::Standing;
 pub use streak::Streak;
 
 use crate::{Result, require, target::sign, world::arms::Arm};
+use fearless_simd::{f64x8, prelude::*};
 use std::sync::Arc;
 
 /// When the means change.
@@ -100,6 +101,26 @@ impl World {
     /// The run's means at the start of a phase.
     pub fn means(&self, run: u64, phase: usize) -> &[f64] {
         &self.means[(self.row(run) * self.schedule.starts.len() + phase) * self.arms()..][..self.arms()]
+    }
+
+    /// The best of them.
+    #[inline(always)]
+    pub fn best_mean<S: Simd>(&self, simd: S, run: u64, phase: usize) -> f64 {
+        let means = self.means(run, phase);
+        let Some(last) = means.last_chunk() else {
+            return means.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+        };
+        let mut best = f64x8::load_array_ref(simd, last);
+        for eight in means.as_chunks().0 {
+            best = best.max(f64x8::load_array_ref(simd, eight));
+        }
+        best.reduce_max()
+    }
+
+    /// The first step after a phase, unless it is the last.
+    #[inline(always)]
+    pub fn end_of(&self, phase: usize) -> Option<u64> {
+        self.schedule.starts.get(phase + 1).copied()
     }
 
     /// The arm as it is at the start.

@@ -1,4 +1,4 @@
-//! One run's means as they change, worked out a span of steps ahead.
+//! One run's means as they drift, worked out a span of steps ahead.
 
 use super::World;
 use fearless_simd::{f64x8, prelude::*};
@@ -49,7 +49,7 @@ impl Pace {
 pub struct Motion {
     run: u64,
     phase: usize,
-    /// Its first step and the next phase's, and for how many steps its means drift. That is ∞ if they stand still.
+    /// Its first step and the next phase's, and for how many steps its means drift. That is ∞ in the last, where they stand still.
     start: u64,
     end: u64,
     length: f64,
@@ -104,12 +104,6 @@ impl Motion {
         (Pace { from, gain, length: self.length, age: (t - self.start) as i64 as f64 }, self.end - t)
     }
 
-    /// The best mean, if it has stood still since step `t`.
-    #[inline(always)]
-    pub fn steady_best(&self, t: u64) -> Option<f64> {
-        (self.length.is_infinite() && self.start <= t).then_some(self.best[place_in_span(t)])
-    }
-
     /// Moves `until` on, at most to the end of its span.
     #[inline(always)]
     pub fn advance<S: Simd>(&mut self, simd: S, world: &World) {
@@ -145,7 +139,7 @@ impl Motion {
         self.calm = self.end;
         if self.length.is_infinite() || self.length == 1.0 {
             self.contenders.clear();
-            return self.contenders.push((largest(simd, world.means(self.run, self.phase)), 0.0));
+            return self.contenders.push((world.best_mean(simd, self.run, self.phase), 0.0));
         }
         // For so few steps, it is quicker to take the best of all arms than to foresee which it is.
         if self.end - t <= 16 {
@@ -173,8 +167,8 @@ impl Motion {
     #[inline(always)]
     fn enter_phase(&mut self, world: &World, t: u64) {
         self.phase += usize::from(t > 1);
-        let end = world.schedule.starts.get(self.phase + 1).copied();
-        let drifts = world.schedule.drift && end.is_some();
+        let end = world.end_of(self.phase);
+        let drifts = end.is_some();
         (self.start, self.end) = (t, end.unwrap_or(u64::MAX));
         self.length = if drifts { (self.end - t) as i64 as f64 } else { f64::INFINITY };
         let (from, to) =
@@ -184,16 +178,4 @@ impl Motion {
             *line = (*from, to - from);
         }
     }
-}
-
-#[inline(always)]
-fn largest<S: Simd>(simd: S, means: &[f64]) -> f64 {
-    let Some(last) = means.last_chunk() else {
-        return means.iter().copied().fold(f64::NEG_INFINITY, f64::max);
-    };
-    let mut best = f64x8::load_array_ref(simd, last);
-    for eight in means.as_chunks().0 {
-        best = best.max(f64x8::load_array_ref(simd, eight));
-    }
-    best.reduce_max()
 }
