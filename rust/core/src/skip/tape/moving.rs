@@ -3,7 +3,7 @@
 
 use super::{SPAN, Tape};
 use crate::cpu::{each, vectorized};
-use crate::world::arms::BLOCK;
+use crate::world::arms::{BLOCK, Shape};
 use crate::world::motion::Pace;
 use fearless_simd::{f64x8, prelude::*};
 
@@ -46,11 +46,32 @@ impl Tape {
 
     #[inline(never)]
     pub(super) fn refill_moving<S: Simd>(&mut self, simd: S) {
-        let Some(block) = self.moving.as_mut().and_then(|moving| moving.draws.first_chunk_mut()) else {
-            return;
-        };
-        vectorized!(simd, self.arm.draw(simd, &mut self.lanes, block, |draw| draw));
-        self.pay_rest(simd);
+        let (before, is_kept) = (self.sum(), self.rewards.is_some() || self.streak.covers(self.pulls));
+        let Tape { moving: Some(moving), arm, lanes, sums, pulls, .. } = self else { return };
+        let Some(draws) = moving.draws.first_chunk_mut() else { return };
+        if is_kept || !matches!(arm.shape, Shape::Gaussian) {
+            vectorized!(simd, arm.draw(simd, lanes, draws, |draw| draw));
+            return self.pay_rest(simd);
+        }
+        // Each sum waits for the last, which leaves time to draw.
+        vectorized!(simd, {
+            let (mut means, mut sum, mut place) = ([[0.0; 8]; BLOCK / 8], before, 0);
+            for (means, later) in means.iter_mut().zip((*pulls..).step_by(8)) {
+                *means = moving.pace.means(simd, later).to_array();
+            }
+            let means = std::hint::black_box(&means).as_flattened();
+            arm.draw(
+                simd,
+                lanes,
+                draws,
+                each!(move |draw| {
+                    sum += means[place % BLOCK] + draw;
+                    (sums[place % BLOCK], place) = (sum, place + 1);
+                    draw
+                }),
+            );
+        });
+        moving.is_whole = true;
     }
 
     #[inline(never)]
