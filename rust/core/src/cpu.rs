@@ -15,9 +15,11 @@ pub enum Cpu {
 }
 
 impl Cpu {
+    pub const PORTABLE: Cpu = Cpu::Portable(Fallback::new());
+
     /// The levels that this machine can run, slowest first.
     pub fn available() -> Vec<(&'static str, Cpu)> {
-        let mut levels = vec![("off", Cpu::Portable(Fallback::new()))];
+        let mut levels = vec![("off", Cpu::PORTABLE)];
         #[cfg(target_arch = "x86_64")]
         {
             levels.extend(Level::new().as_avx2().map(|simd| ("avx2", Cpu::Avx2(simd))));

@@ -1,5 +1,6 @@
 //! A function of a count (t or n), with its first values looked up.
 
+use crate::cpu::{Cpu, on_cpu};
 use std::sync::Arc;
 
 /// The most entries in a table: 1 MB, whatever the horizon.
@@ -13,8 +14,13 @@ pub struct Table {
 
 impl Table {
     pub fn new(entries: usize, formula: impl Fn(f64) -> f64 + Send + Sync + 'static) -> Self {
+        let mut values: Arc<[f64]> = std::iter::repeat_n(0.0, entries.min(TABLE_CAP)).collect();
         // The compiler works out a formula without branches in vectors, given a count of 32 bits.
-        let values = (0..entries.min(TABLE_CAP) as i32).map(|count| formula(count.into())).collect();
+        if let Some(values @ [_, ..]) = Arc::get_mut(&mut values) {
+            on_cpu!(Cpu::select().unwrap_or(Cpu::PORTABLE), _simd => for (count, value) in (0i32..).zip(values) {
+                *value = formula(count.into());
+            });
+        }
         Table { values, formula: Arc::new(formula) }
     }
 
