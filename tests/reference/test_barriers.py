@@ -71,18 +71,19 @@ def is_same(one, other):
     return all(np.array_equal(a, b, equal_nan=True) for a, b in zip(one, other, strict=True))
 
 
-def check(policy, case, runs, threads=1):
+def check(policy, case, runs):
     problem, learns, options = case
     policy = sf.with_options(policy, **learns)
     labelled = label_policies({"it": policy})
     plan = make_plan(problem, labelled, runs=runs, engine="fast", checkpoints=17, curves=True, **options)
-    fast, stepwise = (
-        play(replace(plan, engine=engine), labelled["it"], range(runs), count, lambda _: None)
-        for engine, count in [("fast", threads), ("stepwise", 1)]
+    plan = replace(plan, engine="skipping")
+    skipping, stepwise = (
+        play(replace(plan, engine=engine), labelled["it"], range(runs), 1, lambda _: None)
+        for engine in ("skipping", "stepwise")
     )
-    if not is_same(fast, stepwise):
+    if not is_same(skipping, stepwise):
         twin = play(replace(plan, engine="reference"), labelled["it"], range(runs), 1, lambda _: None)
-        wrong = [name for name, one in [("fast", fast), ("stepwise", stepwise)] if not is_same(one, twin)]
+        wrong = [name for name, one in [("skipping", skipping), ("stepwise", stepwise)] if not is_same(one, twin)]
         raise AssertionError(
             f"the engines part under {learns} and {options}, and the twin is against {wrong}"
         )
@@ -99,7 +100,7 @@ def test_skipping_changes_nothing_in_any_world(name):
     saved = Counter()
     for seed in range(200 if POLICIES[name] else 60):
         with on_a_level(seed):
-            # Three runs are too few for a cohort, and a fifth takes over the tapes of a first.
+            # A fifth run takes over the tapes of a first.
             stretches = check(name, world(name, seed), runs=3 if seed % 8 else 6)
         for reason in np.unique(stretches[stretches[:, 2] >= 0, 2]):
             saved[REASONS[reason]] += (stretches[stretches[:, 2] == reason, 1] - 1).sum()
@@ -152,16 +153,11 @@ def test_rewards_that_differ_only_in_their_last_bits(learns, batch):
 
 @pytest.mark.parametrize("arms", [2, 7, 21])
 def test_rough_draws_leave_a_close_call_to_the_true_ones(arms):
-    """Step by step, Thompson chooses abreast by rough draws. So few runs for each thread otherwise take the true ones."""
+    """Step by step, Thompson chooses abreast by rough draws. The loop on tapes takes the true ones."""
     problem = sf.Problem.gaussian([0.5] * arms, 0.5, sd=0.01, noise=1)
     for seed in range(6):
         with on_a_level(seed):
-            check(
-                "thompson",
-                (problem, {}, {"horizon": 10_000, "seed": seed}),
-                runs=8 if seed % 2 else 7,
-                threads=2,
-            )
+            check("thompson", (problem, {}, {"horizon": 10_000, "seed": seed}), runs=8 if seed % 2 else 7)
 
 
 @pytest.mark.parametrize("learns", [{"window": 40}, {"half_life": 30}], ids=str)

@@ -37,12 +37,12 @@ def worlds(draw, name):
 
 
 def check_run(problem, policy, run=0, **options):
-    """A single run is played with barriers if the policy has any, so it is also played in a cohort."""
+    """The run is played with barriers if the policy has any, and in a cohort."""
     expected = sf.trace(problem, policy, engine="reference", run=run, **options).arms
     [policy] = label_policies([policy]).values()
     plan = make_plan(problem, {}, runs=1, engine="fast", **options)
     for level in cpu_levels():
-        for engine in ("fast", "stepwise"):
+        for engine in ("skipping", "stepwise"):
             played = play(replace(plan, engine=engine), policy, range(run, run + 1), 1, lambda _: None, True)
             parted = np.flatnonzero(np.repeat(played.stretches[::3], played.stretches[1::3]) != expected)
             assert not parted.size, f"the engines part at step {parted[0] + 1} on {level}, {engine}"

@@ -37,7 +37,8 @@ class Plan:
     steps: Ints
     runs: int
     seed: int
-    engine: str  # One of ENGINES; or "stepwise", the fast engine without skipping, for tests and benchmarks.
+    # One of ENGINES. Tests and benchmarks can hold the fast one to a loop, by "stepwise" or "skipping".
+    engine: str
     curves: bool
     lenience: float
     delay: int = 0

@@ -95,6 +95,7 @@ impl Job {
         let skipping = match engine {
             "leap" => Skipping::Leap,
             "stepwise" => Skipping::Never,
+            "skipping" => Skipping::Always,
             _ => Skipping::Exact,
         };
         guarded(|| {

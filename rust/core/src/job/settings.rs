@@ -10,8 +10,10 @@ use std::sync::Arc;
 pub enum Skipping {
     /// No step passes. This shows what skipping gains, and that it changes nothing.
     Never,
-    /// A step passes if its choice is certain. Every reward is still drawn.
+    /// A step passes if its choice is certain, unless going step by step is quicker. Every reward is still drawn.
     Exact,
+    /// The same even where it is slower, so that tests reach every shortcut.
+    Always,
     /// A step passes if its choice is all but certain, and its reward is not drawn.
     Leap,
 }

@@ -3,7 +3,7 @@
 //! Barriers pay for each turn, and cohorts for each step. How many turns a policy takes depends on the problem, so the
 //! start of one run is played to count them. Runs differ, so the count goes on while barriers play.
 
-use crate::job::{Control, Job, Order};
+use crate::job::{Control, Job, Order, Skipping};
 use crate::policies::{MANY_ARMS, Spec};
 use crate::{Result, learner::BuiltInPolicy, memory::LANES, skip::built_in};
 
@@ -22,6 +22,7 @@ pub fn most_turns(job: &Job, policy: &BuiltInPolicy, order: &Order) -> f64 {
     let (is_abreast, fewest) =
         (policy.is_abreast(&job.options, job.arms), if job.is_plain() { LANES } else { LANES / 2 });
     match (is_abreast, job.options.forgets()) {
+        _ if job.skipping != Skipping::Exact => f64::INFINITY,
         _ if runs < fewest as u64 => f64::INFINITY,
         (true, _) if !policy.barrier => 0.0,
         _ if job.is_plain() || job.is_large() => f64::INFINITY,
