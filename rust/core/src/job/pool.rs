@@ -37,8 +37,15 @@ const SMALL: f64 = 1e5;
 pub struct Control {
     pub(crate) stop: AtomicBool,
     steps: AtomicU64,
-    /// How many turns barriers have taken, and for how many steps.
-    turns: Mutex<(u64, u64)>,
+    turns: Mutex<Turns>,
+}
+
+/// How many turns barriers have taken, how many of those made a random choice, and for how many steps.
+#[derive(Clone, Copy, Default)]
+pub struct Turns {
+    pub all: u64,
+    pub random: u64,
+    pub steps: u64,
 }
 
 impl Control {
@@ -47,15 +54,13 @@ impl Control {
         if self.is_stopped() { Err(Error::Stopped) } else { Ok(()) }
     }
 
-    pub fn report_turns(&self, turns: u64, steps: u64) {
-        let mut totals = self.turns.lock().unwrap_or_else(PoisonError::into_inner);
-        *totals = (totals.0.saturating_add(turns), totals.1.saturating_add(steps));
+    pub fn report_turns(&self, more: Turns) {
+        let Turns { all, random, steps } = &mut *self.turns.lock().unwrap_or_else(PoisonError::into_inner);
+        (*all, *random, *steps) = (*all + more.all, *random + more.random, steps.saturating_add(more.steps));
     }
 
-    /// It is 0 before any report.
-    pub fn share_of_turns(&self) -> f64 {
-        let (turns, steps) = *self.turns.lock().unwrap_or_else(PoisonError::into_inner);
-        turns as f64 / steps.max(1) as f64
+    pub fn turns(&self) -> Turns {
+        *self.turns.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     #[inline(always)]

@@ -12,6 +12,7 @@ use crate::memory::{Knowledge, LANES};
 use crate::skip::{barrier::INTERLEAVED, bounds, built_in, loan};
 use crate::{Result, measure::Outcome, policies::Spec, require, world::Feedback};
 use cohort::Cohort;
+use pilot::Pilot;
 use std::{ops::Range, sync::LazyLock};
 
 /// The order's `watch` is called about ten times a second with the steps done, and can stop the work.
@@ -84,10 +85,10 @@ fn simulate_built_in(job: &Job, spec: &Spec, order: Order) -> Result<Outcome> {
     let policy = BuiltInPolicy::new(spec, job.aim(0), 0);
     require(policy.live || job.options.is_steady(), "this policy cannot forget, or estimate the noise")?;
     require(policy.late || job.feedback == Feedback::AT_ONCE, "this policy cannot take late feedback")?;
-    let (most_turns, runs) = (pilot::most_turns(job, &policy, &order), order.runs.clone());
-    let is_stepwise = pilot::is_too_many(job, spec, most_turns, (runs.start, runs.count() as u64))?;
+    let (pilot, runs) = (Pilot::new(job, &policy, &order), order.runs.clone());
+    let is_stepwise = pilot.foresees_too_many(job, spec, (runs.start, runs.count() as u64))?;
     let skipping = if is_stepwise { None } else { built_in::find(job, spec, entries) };
-    if let Some(play) = skipping.as_ref().filter(|_| most_turns.is_infinite()) {
+    if let Some(play) = skipping.as_ref().filter(|_| pilot.always_skips()) {
         return pool::share(job, order, INTERLEAVED, &**play);
     }
     require(job.skipping != Skipping::Leap, "the leap engine cannot play this")?;
@@ -97,7 +98,7 @@ fn simulate_built_in(job: &Job, spec: &Spec, order: Order) -> Result<Outcome> {
         BuiltInLearner::new(&policy, job.cpu, &aims).abreast(&job.options, job.arms)
     };
     pool::share(job, order, LANES, &|runs, control| match &skipping {
-        Some(play) if !pilot::has_been_too_many(control, most_turns) => play(runs, control),
+        Some(play) if !pilot.has_seen_too_many(control) => play(runs, control),
         _ => play_in_turn(job, runs, control, learner),
     })
 }

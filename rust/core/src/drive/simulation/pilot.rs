@@ -3,62 +3,83 @@
 //! Barriers pay for each turn, and cohorts for each step. How many turns a policy takes depends on the problem, so the
 //! start of one run is played to count them. Runs differ, so the count goes on while barriers play.
 
-use crate::job::{Control, Job, Order, Skipping};
+use crate::job::{Control, Job, Order, Skipping, pool::Turns};
 use crate::policies::{MANY_ARMS, Spec};
 use crate::{Result, learner::BuiltInPolicy, memory::LANES, skip::built_in};
 
 /// The pilot has this share of the job's steps, but enough to get past the start. It ends within a fraction of a second.
-const SHARE: u64 = 256;
+const SHARE: u64 = 512;
 const SHORTEST: u64 = 1 << 11;
 const LONGEST: u64 = 1 << 16;
 const MOST_WORK: u64 = 1 << 26;
 
-/// Barriers give up only when they take this many times the turns that would pay, since those of each start count too.
-const PATIENCE: f64 = 1.4;
+/// A cohort that chooses abreast must leave a random choice to the policy's own rule, which makes up for so much of a turn.
+const RANDOM_REBATE: f64 = 0.6;
 
-/// The share of steps with a turn at which the two loops cost the same: ∞ if barriers always win, and 0 if cohorts do.
-pub fn most_turns(job: &Job, policy: &BuiltInPolicy, order: &Order) -> f64 {
-    let runs = order.runs.end.saturating_sub(order.runs.start) / order.threads.max(1) as u64;
-    let (is_abreast, fewest) =
-        (policy.is_abreast(&job.options, job.arms), if job.is_plain() { LANES } else { LANES / 2 });
-    match (is_abreast, job.options.forgets()) {
-        _ if job.skipping != Skipping::Exact => f64::INFINITY,
-        _ if runs < fewest as u64 => f64::INFINITY,
-        (true, _) if !policy.barrier => 0.0,
-        _ if job.is_plain() || job.is_large() => f64::INFINITY,
-        // Such a policy is asked at every step of a batch.
-        _ if !policy.live && job.feedback.batch > 1 => 0.0,
-        // Among many arms, a pilot would not get past the start.
-        (false, false) if job.arms >= MANY_ARMS => f64::INFINITY,
-        (false, true) if job.arms < MANY_ARMS && job.options.window.is_some() => 0.15,
-        (false, _) => 0.35,
+pub struct Pilot {
+    /// The share of steps with a turn at which the two loops cost the same: ∞ if barriers always win, and 0 if cohorts do.
+    most_turns: f64,
+    is_abreast: bool,
+}
+
+impl Pilot {
+    pub fn new(job: &Job, policy: &BuiltInPolicy, order: &Order) -> Self {
+        let runs = order.runs.end.saturating_sub(order.runs.start).div_ceil(order.threads.max(1) as u64);
         // A cohort's step grows faster with the arms than a turn does.
-        (true, false) if job.options.estimate_noise => (job.arms + 40) as f64 / 600.0,
-        (true, false) => (job.arms + 40) as f64 / if job.world.drifts() { 500.0 } else { 400.0 },
-        (true, true) => (job.arms + 40).min(375) as f64 / 750.0,
+        let (is_abreast, size) = (policy.is_abreast(&job.options, job.arms), (job.arms + 40) as f64);
+        let when_full = match (is_abreast, job.options.forgets()) {
+            _ if job.skipping != Skipping::Exact => f64::INFINITY,
+            (true, _) if !policy.barrier && runs >= LANES as u64 => 0.0,
+            _ if job.is_plain() || job.is_large() => f64::INFINITY,
+            // Such a policy is asked at every step of a batch.
+            _ if !policy.live && job.feedback.batch > 1 => 0.0,
+            // Among many arms, a pilot would not get past the start.
+            (false, false) if job.arms >= MANY_ARMS => f64::INFINITY,
+            (false, false) => size / 180.0,
+            (false, true) if job.arms < MANY_ARMS && job.options.window.is_some() => 0.15,
+            (false, true) => 0.35,
+            (true, false) if job.options.estimate_noise || job.world.drifts() => size / 450.0,
+            (true, false) => size / 350.0,
+            (true, true) => size.min(375.0) / 750.0,
+        };
+        // A cohort of few runs costs nearly as much as a full one.
+        Pilot { most_turns: when_full * (6.0 / runs.max(1) as f64).max(1.0), is_abreast }
     }
-}
 
-/// Whether barriers would take more than `most_turns` in the run with this `number`, which is one of so many `runs`.
-pub fn is_too_many(job: &Job, spec: &Spec, most_turns: f64, (number, runs): (u64, u64)) -> Result<bool> {
-    if most_turns == 0.0 || most_turns.is_infinite() {
-        return Ok(most_turns == 0.0);
+    /// No policy takes more than about one turn in a step.
+    pub fn always_skips(&self) -> bool {
+        self.most_turns >= 1.0
     }
-    let longest = job.horizon().min(LONGEST).min(1 + MOST_WORK / job.arms as u64);
-    let steps = (runs.saturating_mul(job.horizon()) / SHARE).max(SHORTEST + 2 * job.held()).min(longest);
-    let pilot = Job { measures: job.measures.of_stretches(steps), ..job.clone() };
-    let Some(play) = built_in::find(&pilot, spec, 0) else { return Ok(true) };
-    let stretches = play(number..number + 1, &Control::default())?.stretches;
-    // Any policy changes its arm often at first, so only the second half counts.
-    let mut played = 0;
-    let late = stretches.iter().filter(|stretch| {
-        played += stretch.count;
-        2 * played > steps
-    });
-    Ok(late.count() as f64 > most_turns * 0.5 * steps as f64)
-}
 
-/// The same, by the runs that barriers have finished.
-pub fn has_been_too_many(control: &Control, most_turns: f64) -> bool {
-    control.share_of_turns() > PATIENCE * most_turns
+    /// Whether barriers would take too many turns in the run with this `number`, which is one of so many `runs`.
+    pub fn foresees_too_many(&self, job: &Job, spec: &Spec, (number, runs): (u64, u64)) -> Result<bool> {
+        if self.most_turns == 0.0 || self.always_skips() {
+            return Ok(self.most_turns == 0.0);
+        }
+        let longest = job.horizon().min(LONGEST).min(1 + MOST_WORK / job.arms as u64);
+        let steps = (runs.saturating_mul(job.horizon()) / SHARE).max(SHORTEST + 2 * job.held()).min(longest);
+        let (allowed, start) = (self.most_turns * job.horizon() as f64, steps.div_ceil(4));
+        let turns_until = |steps: u64| -> Result<f64> {
+            let (pilot, control) = (Job { measures: job.measures.until(steps), ..job.clone() }, Control::default());
+            let Some(play) = built_in::find(&pilot, spec, 0) else { return Ok(f64::INFINITY) };
+            play(number..number + 1, &control).map(|_| self.weigh(control.turns()))
+        };
+        let early = turns_until(start)?;
+        if early > allowed || start == steps {
+            return Ok(early > allowed);
+        }
+        // Any policy changes its arm often at first, so the rest of the run goes by the later turns.
+        let pace = (turns_until(steps)? - early) / (steps - start) as f64;
+        Ok(early + pace * (job.horizon() - start) as f64 > allowed)
+    }
+
+    /// The same, by the runs that barriers have finished.
+    pub fn has_seen_too_many(&self, control: &Control) -> bool {
+        let turns = control.turns();
+        self.weigh(turns) > self.most_turns * turns.steps as f64
+    }
+
+    fn weigh(&self, Turns { all, random, .. }: Turns) -> f64 {
+        all as f64 - if self.is_abreast { RANDOM_REBATE * random as f64 } else { 0.0 }
+    }
 }

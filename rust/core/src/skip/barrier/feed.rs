@@ -18,6 +18,8 @@ pub struct Feed<'a> {
     /// What the policy was built for.
     pub aim: Aim,
     pub estimate: Option<Estimate>,
+    /// How many choices took a random draw.
+    pub random_choices: u64,
 }
 
 /// The noise, and what it was last worked out from.
@@ -46,6 +48,7 @@ impl<'a> Feed<'a> {
             opening_length: policy.opening().rounds().saturating_mul(job.arms as u64),
             aim,
             estimate: job.options.estimate_noise.then(estimate),
+            random_choices: 0,
         }))
     }
 

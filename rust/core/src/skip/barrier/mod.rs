@@ -9,7 +9,7 @@ mod forgetful;
 mod run;
 mod turn;
 
-use crate::job::{Control, Job};
+use crate::job::{Control, Job, pool::Turns};
 use crate::policies::{Build, Maker};
 use crate::{Result, cpu::seldom, cpu::vectorized, measure::Outcome, table::Table};
 use fearless_simd::Simd;
@@ -47,7 +47,7 @@ pub fn play<S: Simd, P: Build>(
     let (mut runners, mut waiting) = (Vec::<BarrierRun<P>>::with_capacity(slots), runs.enumerate());
     let (mut finished, mut reported, mut spare, maker) = (0, 0, Vec::new(), &maker.clone());
     // The turns are counted only if the job is not plain.
-    let mut taken = 0;
+    let mut taken = Turns::default();
     loop {
         while runners.len() < slots
             && let Some(next) = waiting.next()
@@ -60,7 +60,7 @@ pub fn play<S: Simd, P: Build>(
             )?);
         }
         if runners.is_empty() {
-            control.report_turns(taken, finished);
+            control.report_turns(Turns { steps: finished, ..taken });
             return Ok(outcome);
         }
         let mut going = runners.iter().all(|runner| runner.played() < horizon);
@@ -76,7 +76,7 @@ pub fn play<S: Simd, P: Build>(
             }
             if is_fed::<P>() && !is_plain {
                 going = P::feed_all(simd, job, maker, &mut runners);
-                taken += runners.len() as u64;
+                taken.all += runners.len() as u64;
                 continue;
             }
             for runner in &mut runners {
@@ -87,6 +87,7 @@ pub fn play<S: Simd, P: Build>(
         }
         for mut runner in runners.extract_if(.., |runner| runner.played() >= horizon) {
             runner.add_to(simd, &mut outcome);
+            taken.random += runner.feed.as_ref().map_or(0, |feed| feed.random_choices);
             finished += horizon;
             spare.push(runner.tapes);
         }

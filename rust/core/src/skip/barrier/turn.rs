@@ -21,6 +21,7 @@ impl<P: Build> BarrierRun<'_, P> {
         // The same statistics give the same choice, unless the policy draws or keeps a state of its own.
         let mut may_stay = *is_asked && !rng.take_used();
         if *is_asked {
+            feed.random_choices += u64::from(!may_stay);
             let rest = if P::LIVE && may_stay { feed.queue.open() - 1 } else { 0 };
             feed.queue.push(*chosen, 1 + rng.tossing(policy.coin(), rest, |steps| steps));
         }
