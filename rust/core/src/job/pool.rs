@@ -100,11 +100,7 @@ pub fn share_on_threads<W: Whole>(job: &Job, order: Order, together: usize, play
     crate::require(!runs.is_empty(), "there must be at least one run")?;
     let (control, count) = (Control::default(), runs.end - runs.start);
     let threads = (threads as u64).clamp(1, count);
-    // The pieces are small enough for the threads to end together, and to add little to the memory.
-    let size = 1
-        << (count / threads / if threads == 1 { 8 } else { 32 })
-            .clamp((count / threads).min(together as u64), 512)
-            .ilog2();
+    let size = piece_size(count, threads, together as u64);
     let (whole, next) = (Mutex::new(W::new(job, count as usize)?), AtomicU64::new(0));
     let work = || loop {
         let row = next.fetch_add(size, Relaxed);
@@ -130,6 +126,19 @@ pub fn share_on_threads<W: Whole>(job: &Job, order: Order, together: usize, play
     Ok(whole.into_inner().unwrap_or_else(PoisonError::into_inner))
 }
 
+/// It is a power of two, which the merging of moments needs. The pieces are small enough for the threads to end together,
+/// and to add little to the memory.
+fn piece_size(count: u64, threads: u64, together: u64) -> u64 {
+    let each = count / threads;
+    let size = 1 << (each / if threads == 1 { 8 } else { 32 }).clamp(each.min(together), 512).ilog2();
+    let most_for_a_thread = |size: u64| match count / size {
+        pieces if pieces % threads == 0 => pieces / threads * size + count % size,
+        pieces => pieces.div_ceil(threads) * size,
+    };
+    // Three runs together are quicker than two and then one.
+    if size < together && most_for_a_thread(2 * size) <= most_for_a_thread(size) { 2 * size } else { size }
+}
+
 fn supervise(ends: &mpsc::Receiver<Result<()>>, control: &Control, watch: Watch) -> Result<()> {
     loop {
         match ends.recv_timeout(Duration::from_millis(100)) {
@@ -138,5 +147,16 @@ fn supervise(ends: &mpsc::Receiver<Result<()>>, control: &Control, watch: Watch)
             Err(mpsc::RecvTimeoutError::Timeout) if watch(control.steps.load(Relaxed)) => {}
             Err(mpsc::RecvTimeoutError::Timeout) => return Err(Error::Stopped),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn few_runs_go_together_unless_that_leaves_a_thread_with_more() {
+        let sizes = [(3, 1), (7, 1), (6, 2), (10, 2), (2, 2), (3, 2), (100, 16), (4096, 1)];
+        assert_eq!(sizes.map(|(count, threads)| piece_size(count, threads, 8)), [4, 8, 4, 4, 1, 2, 4, 512]);
     }
 }
