@@ -41,7 +41,15 @@ impl Measures {
     /// The least that can be measured of so many `steps`.
     pub(crate) fn until(&self, steps: u64) -> Self {
         let (world, first, checkpoints) = (self.world.clone(), self.first.clone(), vec![steps]);
-        Measures { keep_curves: false, keep_stretches: false, floor: None, world, checkpoints, first, ..*self }
+        Measures {
+            keep_curves: false,
+            keep_stretches: false,
+            floor: None,
+            world,
+            checkpoints,
+            first,
+            ..*self
+        }
     }
 
     #[inline(always)]

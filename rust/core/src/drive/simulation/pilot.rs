@@ -7,9 +7,10 @@ use crate::job::{Control, Job, Order, Skipping, pool::Turns};
 use crate::policies::{MANY_ARMS, Spec};
 use crate::{Result, learner::BuiltInPolicy, memory::LANES, skip::built_in};
 
-/// The pilot has this share of the job's steps, but enough to get past the start. It ends within a fraction of a second.
-const SHARE: u64 = 512;
-const SHORTEST: u64 = 1 << 11;
+/// The pilot has a share of the job's steps. That is the larger one if it takes so much to get past the start. It ends
+/// within a fraction of a second.
+const SHARES: (u64, u64) = (512, 64);
+const START: u64 = 1 << 11;
 const LONGEST: u64 = 1 << 16;
 const MOST_WORK: u64 = 1 << 26;
 
@@ -39,7 +40,7 @@ impl Pilot {
             (false, true) if job.arms < MANY_ARMS && job.options.window.is_some() => 0.15,
             (false, true) => 0.35,
             (true, false) if job.options.estimate_noise || job.world.drifts() => size / 450.0,
-            (true, false) => size / 350.0,
+            (true, false) => size / 300.0,
             (true, true) => size.min(375.0) / 750.0,
         };
         // A cohort of few runs costs nearly as much as a full one.
@@ -57,10 +58,12 @@ impl Pilot {
             return Ok(self.most_turns == 0.0);
         }
         let longest = job.horizon().min(LONGEST).min(1 + MOST_WORK / job.arms as u64);
-        let steps = (runs.saturating_mul(job.horizon()) / SHARE).max(SHORTEST + 2 * job.held()).min(longest);
+        let all = runs.saturating_mul(job.horizon());
+        let steps = (START + 2 * job.held()).clamp(all / SHARES.0, all / SHARES.1).clamp(1, longest);
         let (allowed, start) = (self.most_turns * job.horizon() as f64, steps.div_ceil(4));
         let turns_until = |steps: u64| -> Result<f64> {
-            let (pilot, control) = (Job { measures: job.measures.until(steps), ..job.clone() }, Control::default());
+            let (pilot, control) =
+                (Job { measures: job.measures.until(steps), ..job.clone() }, Control::default());
             let Some(play) = built_in::find(&pilot, spec, 0) else { return Ok(f64::INFINITY) };
             play(number..number + 1, &control).map(|_| self.weigh(control.turns()))
         };
