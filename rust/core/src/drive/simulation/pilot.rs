@@ -14,8 +14,13 @@ const START: u64 = 1 << 11;
 const LONGEST: u64 = 1 << 16;
 const MOST_WORK: u64 = 1 << 26;
 
-/// A cohort that chooses abreast must leave a random choice to the policy's own rule, which makes up for so much of a turn.
-const RANDOM_REBATE: f64 = 0.6;
+/// What a turn with a random choice counts as. That choice is dear in a cohort that is abreast, since it is left to the
+/// policy's own rule. In any other cohort, it is among the cheapest.
+const RANDOM_IF_ABREAST: f64 = 0.4;
+const RANDOM_OTHERWISE: f64 = 1.8;
+
+/// Unless the policy forgets, its turns get rarer. The rest of a run is taken to have this share of the pilot's pace.
+const SETTLING: f64 = 0.7;
 
 pub struct Pilot {
     /// The share of steps with a turn at which the two loops cost the same: ∞ if barriers always win, and 0 if cohorts do.
@@ -36,20 +41,19 @@ impl Pilot {
             _ if !policy.live && job.feedback.batch > 1 => 0.0,
             // Among many arms, a pilot would not get past the start.
             (false, false) if job.arms >= MANY_ARMS => f64::INFINITY,
-            (false, false) => size / 180.0,
-            (false, true) if job.arms < MANY_ARMS && job.options.window.is_some() => 0.15,
-            (false, true) => 0.35,
+            (false, _) => 0.65,
             (true, false) if job.options.estimate_noise || job.world.drifts() => size / 450.0,
             (true, false) => size / 300.0,
             (true, true) => size.min(375.0) / 750.0,
         };
-        // A cohort of few runs costs nearly as much as a full one.
-        Pilot { most_turns: when_full * (6.0 / runs.max(1) as f64).max(1.0), is_abreast }
+        // A cohort costs no less than one of so many runs.
+        let least: f64 = if is_abreast { 6.0 } else { 1.5 };
+        Pilot { most_turns: when_full * (least / runs.max(1) as f64).max(1.0), is_abreast }
     }
 
     /// No policy takes more than about one turn in a step.
     pub fn always_skips(&self) -> bool {
-        self.most_turns >= 1.0
+        self.most_turns > 1.0
     }
 
     /// Whether barriers would take too many turns in the run with this `number`, which is one of so many `runs`.
@@ -73,7 +77,8 @@ impl Pilot {
         }
         // Any policy changes its arm often at first, so the rest of the run goes by the later turns.
         let pace = (turns_until(steps)? - early) / (steps - start) as f64;
-        Ok(early + pace * (job.horizon() - start) as f64 > allowed)
+        let rest = (job.horizon() - steps) as f64 * if job.options.forgets() { 1.0 } else { SETTLING };
+        Ok(early + pace * ((steps - start) as f64 + rest) > allowed)
     }
 
     /// The same, by the runs that barriers have finished.
@@ -83,6 +88,7 @@ impl Pilot {
     }
 
     fn weigh(&self, Turns { all, random, .. }: Turns) -> f64 {
-        all as f64 - if self.is_abreast { RANDOM_REBATE * random as f64 } else { 0.0 }
+        (all - random) as f64
+            + random as f64 * if self.is_abreast { RANDOM_IF_ABREAST } else { RANDOM_OTHERWISE }
     }
 }
