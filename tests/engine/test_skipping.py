@@ -40,3 +40,30 @@ def test_nothing_is_skipped_step_by_step():
         for engine in ("fast", "stepwise")
     )
     assert (fast[1::3].max() > 10, stepwise[1::3].max()) == (True, 1)
+
+
+MEANS = np.arange(20) / 20
+STILL = sf.Problem.gaussian(MEANS, 0.8)
+CHANGING = sf.Problem.changing({1 + 2500 * phase: np.roll(MEANS, 7 * phase) for phase in range(4)}, 0.8)
+
+
+@pytest.mark.parametrize(
+    ("problem", "policy", "late", "runs", "skips"),
+    [
+        (STILL, "sat-imed:half_life=1000", {}, 32, True),
+        (STILL, "ucb1:half_life=1000", {}, 32, False),
+        (STILL, "ucb1:half_life=1000", {}, 2, False),
+        (STILL, "ucb1:window=2000", {}, 32, False),
+        (STILL, "ucb1", {"delay": 100}, 32, True),
+        (STILL, "moss", {"delay": 100}, 32, True),
+        (STILL, "moss:window=2000", {}, 32, False),
+        (CHANGING, "sat-ucb", {}, 32, True),
+    ],
+)
+def test_the_pilot_skips_steps_where_few_need_a_turn(problem, policy, late, runs, skips):
+    """In each of these cases, one loop is clearly the quicker."""
+    labelled = label_policies({"it": policy})
+    plan = make_plan(problem, labelled, horizon=10_000, runs=runs, seed=1, engine="fast", **late)
+    counts = play(plan, labelled["it"], range(runs), 1, lambda _: None, stretches=True).stretches[1::3]
+    assert counts.sum() == runs * 10_000
+    assert (counts.size < counts.sum()) == skips

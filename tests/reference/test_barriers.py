@@ -83,7 +83,9 @@ def check(policy, case, runs):
     )
     if not is_same(skipping, stepwise):
         twin = play(replace(plan, engine="reference"), labelled["it"], range(runs), 1, lambda _: None)
-        wrong = [name for name, one in [("skipping", skipping), ("stepwise", stepwise)] if not is_same(one, twin)]
+        wrong = [
+            name for name, one in [("skipping", skipping), ("stepwise", stepwise)] if not is_same(one, twin)
+        ]
         raise AssertionError(
             f"the engines part under {learns} and {options}, and the twin is against {wrong}"
         )
