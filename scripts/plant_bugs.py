@@ -48,6 +48,7 @@ NEAR = f"{WORLDS}::test_a_level_that_is_only_just_out_of_reach"
 SUMS = f"{WORLDS}::test_the_measures_of_changing_arms_are_sums_over_the_steps"
 BOUNDS = f"{WORLDS}::test_the_bounds_of_a_compiled_index_change_nothing_in_any_world"
 ABREAST = f"{WORLDS}::test_a_compiled_index_chooses_abreast_as_its_twin_does"
+DRAWS = f"{WORLDS}::test_rough_draws_leave_a_close_call_to_the_true_ones"
 SEARCH = "tests/identify/test_twins.py"
 LIVE = "tests/agent/test_own.py::test_plain_and_compiled_agree_whatever_happens_to_the_arms"
 AUDIT = "tests/compile/test_audit.py::"
@@ -158,6 +159,10 @@ BUGS = [
     Bug("all runs go by the first noise", "policies/clock.rs", "runs.noise * self.table.at(runs.t)", "<f64x8<S> as fearless_simd::SimdBase<S>>::splat(runs.simd, self.at(runs.t))", STEPWISE),
     Bug("a rough draw is trusted", "memory/abreast.rs", "low - scale * f64::from(SLOP)", "low", WORLDS),
     Bug("a rough draw is trusted, whatever its width", "memory/abreast.rs", "low - widths * scale * f64::from(SLOP)", "low", WORLDS),
+    Bug("a batch that is drawn whole takes the next words", "random/box_muller.rs", "fill(simd, lanes, batch)", "fill(simd, &mut after.clone(), batch)", DRAWS),
+    Bug("rough draws serve as whole ones", "random/posterior.rs", "(self.form, form) == (Form::Whole, Form::Rough)", "self.form != Form::Blank", DRAWS),
+    Bug("two runs share their draws", "random/posterior.rs", "load(run + 4)", "load(run)", DRAWS),
+    Bug("the last arms take the draws of the first", "memory/abreast.rs", "extras(fours.len())", "extras(0)", DRAWS),
     Bug("a run in doubt draws again", "random/posterior.rs", "self.used -= count", "()", WORLDS),
     Bug("the best drifting arm is never overtaken", "world/motion.rs", "room * self.length", "2.0 * room * self.length", SUMS),
     Bug("an arm that is level with the best is no contender", "world/motion.rs", "self.contenders.push(line)", "()", SUMS),
@@ -192,6 +197,9 @@ BUGS = [
     Bug("an emptied arm waits for the stretch to end", "memory/recall.rs", "part.n() > 0", "true", WORLDS),
     Bug("a count fades below its least", "memory/recall.rs", "n.max(LEAST_N)", "n", WORLDS),
     Bug("a faded sum is stale", "memory/recall.rs", "is_spare.select(n, mean * n)", "is_spare.select(n, mean * n * 0.9)", f"{SKIPPING}[epsilon-ts]"),
+    Bug("greedy's rivals may reach its mean", "policies/greedy.rs", "Fence::at(leeway.bar(self.best.podium().rival, self.best.podium().top), 0.0)", "Fence::new((self.best.podium().rival, 0.0), (self.best.podium().top, 0.0), u64::MAX)", f"{SKIPPING}[greedy]"),
+    Bug("the mean within a fence need not be good", "policies/simple_sat.rs", "leeway.bar(self.rival(), view.stats.get(arm).mean).max(self.level)", "self.rival() - 0.02", f"{SKIPPING}[simple-sat]"),
+    Bug("the mean within a fence may fall below the cap", "policies/epsilon_ts.rs", "leeway.bar(self.rival(), self.means.best())", "self.rival() - 0.02", f"{SKIPPING}[epsilon-ts]"),
     Bug("the rivals behind a fence do not rise", "policies/ucb1.rs", "-self.radius.at(view.t() + steps)", "-self.radius.at(view.t())", f"{SKIPPING}[ucb1]"),
     Bug("a rival turns hopeful behind a fence", "policies/sat_ucb.rs", "self.ucb.fence_below(view, leeway, self.level)", "self.ucb.fence_below(view, leeway, f64::INFINITY)", f"{SKIPPING}[sat-ucb]"),
     Bug("the arm within a fence need not be good", "policies/sat_ucb.rs", "rival(0.0)", "rival(-0.3)", f"{SKIPPING}[sat-ucb]"),
@@ -209,6 +217,7 @@ BUGS = [
     Bug("a tie stands for its batch", "learner/index/mod.rs", "rng.take_used()", "false", ABREAST),
     Bug("the first of tied scores wins among eight runs", "learner/index/abreast.rs", "top.simd_gt(second)", "top.simd_ge(second)", ABREAST),
     Bug("arms with as many pulls are alike", "policies/kl_ucb.rs", "arms.mean.simd_eq(mean)", "arms.mean.simd_ge(mean - 0.3)", "kl-ucb"),
+    Bug("odds that are close count as the highest", "random/tickets.rs", "odds.simd_gt(tops)", "odds.simd_gt(tops * 0.98)", "thompson"),
     Bug("a rejected ticket can win", "random/tickets.rs", "pairs[i / 8].draw_one(i % 8, [x[i], y[i], e[i]])", "Some(0.0)", "thompson"),
     Bug("a search spends no word on a tie", "drive/search/samplers/head_start.rs", "search.rng.skip(words[lane].1)", "()", SEARCH),
     Bug("a head start lags by a step", "drive/search/samplers/head_start.rs", "radii.get(step)", "radii.get(step - 1)", SEARCH),
