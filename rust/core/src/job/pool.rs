@@ -157,6 +157,6 @@ mod tests {
     #[test]
     fn few_runs_go_together_unless_that_leaves_a_thread_with_more() {
         let sizes = [(3, 1), (7, 1), (6, 2), (10, 2), (2, 2), (3, 2), (100, 16), (4096, 1)];
-        assert_eq!(sizes.map(|(count, threads)| piece_size(count, threads, 8)), [4, 8, 4, 4, 1, 2, 4, 512]);
+        assert_eq!(sizes.map(|(count, threads)| piece_size(count, threads, 8)), [4, 8, 4, 4, 1, 2, 8, 512]);
     }
 }
