@@ -49,11 +49,16 @@ def rows(section: str, folder: str, only: str, repeats: int) -> Iterator[list[ob
                 own.append(pipe.recv())
     for pipe in pipes:
         pipe.send(None)
+    ratios = []
     for name, (theirs, ours) in costs.items():
         # On a busy machine one side may have the only quiet turn, but turns in a row mostly meet the same load.
         paired = statistics.median(here / there for here, there in zip(ours, theirs, strict=True))
         best = min(theirs), min(ours)
-        yield [name, *map(rounded, best), f"{best[1] / best[0]:.3f}×", f"{paired:.3f}×"]
+        ratios.append((best[1] / best[0], paired))
+        yield [name, *map(rounded, best), *(f"{ratio:.3f}×" for ratio in ratios[-1])]
+    means = map(statistics.geometric_mean, zip(*ratios, strict=True))
+    if ratios:
+        yield ["geometric mean", "", "", *(f"{mean:.3f}×" for mean in means)]
 
 
 if __name__ == "__main__":
