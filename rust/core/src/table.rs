@@ -6,6 +6,17 @@ use std::sync::Arc;
 /// The most entries in a table: 1 MB, whatever the horizon.
 pub const TABLE_CAP: usize = 1 << 17;
 
+/// How many values to tabulate, and the instructions to work them out with.
+#[derive(Clone, Copy)]
+pub struct Entries {
+    pub count: usize,
+    pub cpu: Cpu,
+}
+
+impl Entries {
+    pub const NONE: Self = Entries { count: 0, cpu: Cpu::PORTABLE };
+}
+
 #[derive(Clone)]
 pub struct Table {
     values: Arc<[f64]>,
@@ -13,11 +24,11 @@ pub struct Table {
 }
 
 impl Table {
-    pub fn new(entries: usize, formula: impl Fn(f64) -> f64 + Send + Sync + 'static) -> Self {
-        let mut values: Arc<[f64]> = std::iter::repeat_n(0.0, entries.min(TABLE_CAP)).collect();
+    pub fn new(entries: Entries, formula: impl Fn(f64) -> f64 + Send + Sync + 'static) -> Self {
+        let mut values: Arc<[f64]> = std::iter::repeat_n(0.0, entries.count.min(TABLE_CAP)).collect();
         // The compiler works out a formula without branches in vectors, given a count of 32 bits.
-        if let Some(values @ [_, ..]) = Arc::get_mut(&mut values) {
-            on_cpu!(Cpu::select().unwrap_or(Cpu::PORTABLE), _simd => for (count, value) in (0i32..).zip(values) {
+        if let Some(values) = Arc::get_mut(&mut values) {
+            on_cpu!(entries.cpu, _simd => for (count, value) in (0i32..).zip(values) {
                 *value = formula(count.into());
             });
         }

@@ -2,7 +2,7 @@
 
 use crate::memory::{Aim, PolicyOptions};
 use crate::world::{Feedback, World};
-use crate::{Result, cpu::Cpu, measure::Measures, require, table::TABLE_CAP};
+use crate::{Result, cpu::Cpu, measure::Measures, require, table::Entries, table::TABLE_CAP};
 use std::sync::Arc;
 
 /// Which steps may pass without asking the policy.
@@ -48,8 +48,8 @@ impl Job {
     }
 
     /// How much of a function of t or n is worth tabulating.
-    pub(crate) fn table_entries(&self) -> usize {
-        (self.horizon() + 2).min(TABLE_CAP as u64) as usize
+    pub(crate) fn table_entries(&self) -> Entries {
+        Entries { count: (self.horizon() + 2).min(TABLE_CAP as u64) as usize, cpu: self.cpu }
     }
 
     #[inline(always)]

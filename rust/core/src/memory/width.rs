@@ -1,6 +1,6 @@
 //! The function of n that a policy wants kept for each arm.
 
-use crate::{cpu::each, math::eight_logs, math::plain_log, table::Table};
+use crate::{cpu::each, math::eight_logs, math::plain_log, table::Entries, table::Table};
 use fearless_simd::{f64x8, prelude::*};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -16,7 +16,7 @@ pub enum Width {
 impl Width {
     pub const INVERSE_ROOT: Width = Width::InverseRoot { prior: 0.0, scale: 1.0 };
 
-    pub fn table(self, entries: usize) -> Table {
+    pub fn table(self, entries: Entries) -> Table {
         match self {
             Width::Log => {
                 Table::new(entries, each!(|n| if n > 0.0 { plain_log(n) } else { f64::NEG_INFINITY }))

@@ -1,6 +1,6 @@
 //! A policy's one function of t. All runs share a table of it, whatever their level and noise.
 
-use crate::{memory::Abreast, table::Table};
+use crate::{memory::Abreast, table::Entries, table::Table};
 use fearless_simd::{Simd, f64x8};
 use std::sync::{Arc, OnceLock};
 
@@ -30,13 +30,13 @@ impl Clock {
 /// Hands out the clocks. Each copy counts its own references, since a policy that estimates its noise is built again
 /// so often that threads would queue for one count.
 pub(super) struct ClockTable {
-    entries: usize,
+    entries: Entries,
     shared: Arc<OnceLock<Table>>,
     own: OnceLock<Arc<Table>>,
 }
 
 impl ClockTable {
-    pub fn new(entries: usize) -> Self {
+    pub fn new(entries: Entries) -> Self {
         ClockTable { entries, shared: Arc::default(), own: OnceLock::new() }
     }
 

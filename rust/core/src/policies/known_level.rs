@@ -1,7 +1,9 @@
 //! The policy for a known best mean (Garivier, Ménard and Stoltz, 2019, appendix C), with S for μ*.
 
 use super::{Build, Line, NoOptions, Notes, Policy, Reason, Setting, notes::Roster, round::Round};
-use crate::{cpu::each, memory::stats::ArmStats, memory::view::View, random::PolicyRng, table::Table};
+use crate::{
+    cpu::each, memory::stats::ArmStats, memory::view::View, random::PolicyRng, table::Entries, table::Table,
+};
 use fearless_simd::{f64x8, prelude::*};
 
 pub struct KnownLevel {
@@ -32,7 +34,7 @@ pub(super) fn allowance(noise: f64, n: f64) -> f64 {
 impl Policy for KnownLevel {
     const LIVE: bool = false;
 
-    fn widths(&self, entries: usize) -> Table {
+    fn widths(&self, entries: Entries) -> Table {
         let noise = self.noise;
         Table::new(entries, move |n| allowance(noise, n))
     }

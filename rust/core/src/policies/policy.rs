@@ -4,7 +4,7 @@ use super::{Clock, Corridor, Fence, Leeway, Line, Notes, clock::ClockTable};
 use crate::memory::view::View;
 use crate::memory::{Abreast, Opening, Sure, Width};
 use crate::random::{Coin, PolicyRng};
-use crate::table::Table;
+use crate::table::{Entries, Table};
 use fearless_simd::Simd;
 use serde::{Deserialize, de::DeserializeOwned};
 
@@ -79,7 +79,7 @@ pub trait Policy: Sized + Send + Sync + 'static {
     }
 
     /// The same for whole n. A policy that is not `LIVE` meets no other, and may give any function here.
-    fn widths(&self, entries: usize) -> Table {
+    fn widths(&self, entries: Entries) -> Table {
         self.width().table(entries)
     }
 

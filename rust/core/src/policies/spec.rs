@@ -1,7 +1,7 @@
 //! Builds a policy from its description.
 
 use super::{Build, Named, Setting, clock::ClockTable};
-use crate::{Result, memory::Aim};
+use crate::{Result, memory::Aim, table::Entries};
 use serde::Deserialize;
 
 /// A policy's name, and the drivers that it suits.
@@ -31,7 +31,7 @@ macro_rules! registry {
         }
 
         impl Named {
-            fn build<V: Visitor>(self, minimize: bool, entries: usize, visitor: V) -> V::Output {
+            fn build<V: Visitor>(self, minimize: bool, entries: $crate::table::Entries, visitor: V) -> V::Output {
                 match self {
                     $(Named::$policy(options) => visitor.visit(Maker::<$file::$policy>::new(minimize, entries, options))),*
                 }
@@ -62,7 +62,7 @@ impl Spec {
     }
 
     /// Tables of t get so many `entries`.
-    pub fn build<V: Visitor>(&self, entries: usize, visitor: V) -> V::Output {
+    pub fn build<V: Visitor>(&self, entries: Entries, visitor: V) -> V::Output {
         self.named.build(self.minimize, entries, visitor)
     }
 }
@@ -75,7 +75,7 @@ pub struct Maker<P: Build> {
 }
 
 impl<P: Build> Maker<P> {
-    pub(super) fn new(minimize: bool, entries: usize, options: P::Options) -> Self {
+    pub(super) fn new(minimize: bool, entries: Entries, options: P::Options) -> Self {
         Maker { minimize, options, clocks: ClockTable::new(entries) }
     }
 

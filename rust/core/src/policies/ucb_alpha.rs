@@ -2,7 +2,7 @@
 
 use super::{Build, Line, Opening, Policy, Reason, Setting, scores::Scores};
 use crate::memory::view::{LOWEST, View, only};
-use crate::{cpu::each, memory::stats::ArmStats, random::PolicyRng, table::Table};
+use crate::{cpu::each, memory::stats::ArmStats, random::PolicyRng, table::Entries, table::Table};
 use fearless_simd::prelude::*;
 use libm::log;
 
@@ -73,7 +73,7 @@ impl Policy for UcbAlpha {
         Opening::Rounds(2)
     }
 
-    fn widths(&self, entries: usize) -> Table {
+    fn widths(&self, entries: Entries) -> Table {
         let (noise, delta) = (self.noise, self.options.delta);
         Table::new(entries, move |n| noise * (2.0 / n * log(3.0 * (log(n) * log(n)) / delta)).sqrt())
     }

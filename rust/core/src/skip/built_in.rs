@@ -3,17 +3,17 @@
 use super::{barrier, leap};
 use crate::job::{Control, Job, Skipping, pool::Play};
 use crate::policies::{Build, Maker, Spec, Visitor};
-use crate::{Result, cpu::on_cpu, measure::Outcome, table::Table};
+use crate::{Result, cpu::on_cpu, measure::Outcome, table::Entries, table::Table};
 use std::ops::Range;
 
 /// `None` if the policy must be asked at every step of this job. Tables get so many `entries`.
-pub fn find<'a>(job: &'a Job, spec: &Spec, entries: usize) -> Option<Box<Play<'a, Outcome>>> {
+pub fn find<'a>(job: &'a Job, spec: &Spec, entries: Entries) -> Option<Box<Play<'a, Outcome>>> {
     spec.build(entries, Find { job, entries })
 }
 
 struct Find<'a> {
     job: &'a Job,
-    entries: usize,
+    entries: Entries,
 }
 
 impl<'a> Visitor for Find<'a> {
@@ -26,7 +26,8 @@ impl<'a> Visitor for Find<'a> {
         if !P::OWN_LOOP || job.skipping == Skipping::Never || !suits {
             return None;
         }
-        let widths = maker.make(job.aim(0)).widths(if P::WIDTHS || leaps { self.entries } else { 0 });
+        let widths =
+            maker.make(job.aim(0)).widths(if P::WIDTHS || leaps { self.entries } else { Entries::NONE });
         Some(Box::new(move |runs, control| {
             if P::LEAPS && leaps {
                 P::leap(&maker, job, &widths, runs, control)

@@ -3,6 +3,7 @@
 use super::state::State;
 use crate::learner::{Batch, BuiltInLearner, BuiltInPolicy, CompiledIndex, CompiledRule, IndexLearner};
 use crate::learner::{Kind, Learner, PythonLearner, Request, RuleLearner, RuleState};
+use crate::table::Entries;
 use crate::{Result, cpu::Cpu, memory::Aim, random::PolicyRng, require};
 
 pub type LiveLearner = Box<dyn Learner<State> + Send>;
@@ -16,7 +17,7 @@ pub fn live_learner<I: CompiledIndex + 'static, R: CompiledRule + 'static>(
     let cpu = Cpu::select()?;
     Ok(match kind {
         Kind::BuiltIn(spec) => {
-            let policy = BuiltInPolicy::new(&spec, aim, 0);
+            let policy = BuiltInPolicy::new(&spec, aim, Entries::NONE);
             require(policy.live, "this policy cannot choose among arms that come and go")?;
             Box::new(BuiltInLearner::new(&policy, cpu, &[aim]))
         }

@@ -10,7 +10,7 @@ use crate::learner::{Batch, BuiltInLearner, BuiltInPolicy, CompiledIndex, Compil
 use crate::learner::{Chooser, Kind, Learner, Pausable, PythonLearner, RuleLearner, Scene, play_audited};
 use crate::memory::{Knowledge, LANES};
 use crate::skip::{barrier::INTERLEAVED, bounds, built_in, loan};
-use crate::{Result, measure::Outcome, policies::Spec, require, world::Feedback};
+use crate::{Result, measure::Outcome, policies::Spec, require, table::Entries, world::Feedback};
 use cohort::Cohort;
 use pilot::Pilot;
 use std::{ops::Range, sync::LazyLock};
@@ -80,9 +80,9 @@ fn simulate_built_in(job: &Job, spec: &Spec, order: Order) -> Result<Outcome> {
     let entries = if order.runs.end.saturating_sub(order.runs.start) > 2 || job.options.forgets() {
         job.table_entries()
     } else {
-        0
+        Entries::NONE
     };
-    let policy = BuiltInPolicy::new(spec, job.aim(0), 0);
+    let policy = BuiltInPolicy::new(spec, job.aim(0), Entries::NONE);
     require(policy.live || job.options.is_steady(), "this policy cannot forget, or estimate the noise")?;
     require(policy.late || job.feedback == Feedback::AT_ONCE, "this policy cannot take late feedback")?;
     let (pilot, runs) = (Pilot::new(job, &policy, &order), order.runs.clone());

@@ -5,17 +5,18 @@
 
 use crate::job::{Control, Job, Order, Skipping, pool::Turns};
 use crate::policies::{MANY_ARMS, Spec};
-use crate::{Result, learner::BuiltInPolicy, memory::LANES, skip::built_in};
+use crate::{Result, learner::BuiltInPolicy, memory::LANES, skip::built_in, table::Entries};
 
-/// The pilot has a share of the job's steps. That is the larger one if it takes so much to get past the start. It ends
-/// within a fraction of a second.
-const SHARES: (u64, u64) = (512, 64);
+/// The pilot plays one in so many of the job's steps, or up to one in the second number to get past the `START`.
+const ONE_IN: (u64, u64) = (512, 64);
 const START: u64 = 1 << 11;
+
+/// These make it end within a fraction of a second.
 const LONGEST: u64 = 1 << 16;
 const MOST_WORK: u64 = 1 << 26;
 
-/// What a turn with a random choice counts as. That choice is dear in a cohort that is abreast, since it is left to the
-/// policy's own rule. In any other cohort, it is among the cheapest.
+/// How much of a turn one with a random choice counts as. A cohort that is abreast pays dearly for such a choice, since it
+/// must leave it to the policy's own rule. For any other cohort it is among the cheapest.
 const RANDOM_IF_ABREAST: f64 = 0.4;
 const RANDOM_OTHERWISE: f64 = 1.8;
 
@@ -63,12 +64,12 @@ impl Pilot {
         }
         let longest = job.horizon().min(LONGEST).min(1 + MOST_WORK / job.arms as u64);
         let all = runs.saturating_mul(job.horizon());
-        let steps = (START + 2 * job.held()).clamp(all / SHARES.0, all / SHARES.1).clamp(1, longest);
+        let steps = (START + 2 * job.held()).clamp(all / ONE_IN.0, all / ONE_IN.1).clamp(1, longest);
         let (allowed, start) = (self.most_turns * job.horizon() as f64, steps.div_ceil(4));
         let turns_until = |steps: u64| -> Result<f64> {
             let (pilot, control) =
                 (Job { measures: job.measures.until(steps), ..job.clone() }, Control::default());
-            let Some(play) = built_in::find(&pilot, spec, 0) else { return Ok(f64::INFINITY) };
+            let Some(play) = built_in::find(&pilot, spec, Entries::NONE) else { return Ok(f64::INFINITY) };
             play(number..number + 1, &control).map(|_| self.weigh(control.turns()))
         };
         let early = turns_until(start)?;

@@ -3,7 +3,7 @@
 use super::instances::{Instances, InstancesOf};
 use crate::memory::{Aim, MOST_ABREAST, Needs, Opening, PolicyOptions, Width};
 use crate::policies::{Build, MANY_ARMS, Maker, Spec, Visitor};
-use crate::table::Table;
+use crate::table::{Entries, Table};
 use std::sync::Arc;
 
 type Start = dyn Fn(&[Aim]) -> Box<dyn Instances> + Send + Sync;
@@ -28,7 +28,7 @@ pub struct BuiltInPolicy {
 
 impl BuiltInPolicy {
     /// `aim` is that of any run at its start. Functions of t and n are tabulated for so many `entries`.
-    pub fn new(spec: &Spec, aim: Aim, entries: usize) -> Arc<Self> {
+    pub fn new(spec: &Spec, aim: Aim, entries: Entries) -> Arc<Self> {
         Arc::new(spec.build(entries, Erase { aim, entries }))
     }
 
@@ -40,7 +40,7 @@ impl BuiltInPolicy {
 
 struct Erase {
     aim: Aim,
-    entries: usize,
+    entries: Entries,
 }
 
 impl Visitor for Erase {
@@ -48,7 +48,7 @@ impl Visitor for Erase {
 
     fn visit<P: Build>(self, maker: Maker<P>) -> BuiltInPolicy {
         let policy = maker.make(self.aim);
-        let table = policy.widths(if P::WIDTHS { self.entries } else { 0 });
+        let table = policy.widths(if P::WIDTHS { self.entries } else { Entries::NONE });
         let rough = if policy.width() == Width::Log { Width::Log } else { Width::INVERSE_ROOT };
         let start = move |aims: &[Aim]| -> Box<dyn Instances> {
             let (maker, mut policies) = (maker.clone(), Vec::with_capacity(aims.len()));
