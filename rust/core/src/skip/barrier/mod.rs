@@ -19,6 +19,9 @@ use std::ops::Range;
 /// A choice is one long chain of dependent instructions. Runs take turns, so that their chains overlap.
 pub const INTERLEAVED: usize = 4;
 
+/// In a job that is not plain, a turn can take thousands of dear steps. So many still leave time to stop for Ctrl-C.
+const MOST_FED_TURNS: usize = 128;
+
 /// Whether the loop plays the policy in any job, and not only in a plain one.
 pub const fn is_fed<P: Build>() -> bool {
     P::BARRIER && !P::ARRIVALS
@@ -43,7 +46,8 @@ pub fn play<S: Simd, P: Build>(
         ..2000 if P::BARRIER => 2,
         _ => 1,
     };
-    let (turns, is_plain) = (job.turns_between_reports(), job.is_plain());
+    let is_plain = job.is_plain();
+    let turns = job.turns_between_reports().min(if is_plain { usize::MAX } else { MOST_FED_TURNS });
     let (mut runners, mut waiting) = (Vec::<BarrierRun<P>>::with_capacity(slots), runs.enumerate());
     let (mut finished, mut reported, mut spare, maker) = (0, 0, Vec::new(), &maker.clone());
     // The turns are counted only if the job is not plain.
