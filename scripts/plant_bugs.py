@@ -75,6 +75,7 @@ BUGS = [
     Bug("rough widths do not grow", "memory/fading.rs", "1.0 / factor.sqrt()", "1.0", STEPWISE),
     Bug("rough logarithms have no floor", "memory/fading.rs", "(width + log_factor).max(LEAST_LOG)", "width + log_factor", STEPWISE),
     Bug("a run misses the news while its policy is sure", "learner/built_in/mod.rs", "std::mem::replace(&mut self.current, lanes)", "{ let was = self.current; self.current |= lanes; was }", STEPWISE),
+    Bug("an arm's late first pull is not shown", "learner/built_in/shown.rs", "step > 0", "true", STEPWISE),
     Bug("a sure choice replaces a forced one", "learner/built_in/mod.rs", "request.asked == self.lanes", "true", STEPWISE),
     Bug("the arm that loses a reward is not shown", "learner/built_in/instances.rs", "loser.take()", "None", STEPWISE),
     Bug("the notes outlive a fading", "learner/built_in/instances.rs", "notes.fade()", "()", STEPWISE),

@@ -40,8 +40,13 @@ pub struct BuiltInLearner {
 impl BuiltInLearner {
     /// `aims` has one for each run.
     pub fn new(policy: &Arc<BuiltInPolicy>, cpu: Cpu, aims: &[Aim]) -> Self {
-        let show =
-            |&aim| Shown { stats: Stats::default(), unnoted: Unnoted::Anything, aim, width: policy.width };
+        let show = |&aim| Shown {
+            stats: Stats::default(),
+            unnoted: Unnoted::Anything,
+            aim,
+            width: policy.width,
+            has_arrivals: false,
+        };
         BuiltInLearner {
             policy: policy.clone(),
             cpu,
@@ -135,9 +140,7 @@ impl BuiltInLearner {
         let needs = &self.policy.needs;
         if needs.traffic | needs.arrivals | needs.spreads {
             for (lane, run) in self.runs.iter_mut().enumerate().filter(|(lane, _)| lanes >> lane & 1 == 1) {
-                let is_prompt = behind >> lane & 1 == 1 && memory.unseen() == 0;
-                let gainer = request.place_of(memory.changed(lane).0).filter(|_| is_prompt);
-                run.copy_extras(memory, lane, request.eligible, needs, gainer);
+                run.copy_extras(memory, lane, request, needs, behind >> lane & 1 == 1);
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use crate::cpu::{Cpu, on_cpu};
 use crate::memory::{Aim, Memory, Needs, Tally, Width, stats::Stats};
-use crate::{policies::Change, table::Table};
+use crate::{learner::interface::Request, policies::Change, table::Table};
 
 pub struct Shown {
     /// The statistics have only the eligible arms.
@@ -11,6 +11,8 @@ pub struct Shown {
     /// What the policy was built for, and the function of n that it then wanted.
     pub aim: Aim,
     pub width: Width,
+    /// Whether the statistics have the first pull of every arm.
+    pub has_arrivals: bool,
 }
 
 /// What has happened to the statistics since the policy's notes were last kept up.
@@ -44,18 +46,17 @@ impl Shown {
         }
     }
 
-    /// Brings what few policies read up to date. `gainer` is the place of the only arm that has been pulled since, if
-    /// that is known.
+    /// Brings what few policies read up to date. If the run `is_behind`, it has missed only the latest news.
     #[inline(always)]
     pub fn copy_extras(
         &mut self,
         memory: &impl Memory,
         lane: usize,
-        eligible: &[usize],
+        request: Request,
         needs: &Needs,
-        gainer: Option<usize>,
+        is_behind: bool,
     ) {
-        let stats = &mut self.stats;
+        let (stats, eligible) = (&mut self.stats, request.eligible);
         if needs.traffic {
             let mut unseen = 0;
             for (traffic, arms) in stats.traffic_mut().iter_mut().zip(eligible.chunks(8)) {
@@ -68,9 +69,15 @@ impl Shown {
             }
             stats.unseen = unseen;
         }
-        if needs.arrivals {
-            let places = gainer.map_or(0..eligible.len(), |place| place..place + 1);
-            places.for_each(|place| stats.set_arrival(place, memory.arrival(lane, eligible[place])));
+        if needs.arrivals && !(is_behind && self.has_arrivals) {
+            let gainer =
+                request.place_of(memory.changed(lane).0).filter(|_| is_behind && memory.unseen() == 0);
+            self.has_arrivals = gainer.is_none();
+            for place in gainer.map_or(0..eligible.len(), |place| place..place + 1) {
+                let step = memory.arrival(lane, eligible[place]);
+                stats.set_arrival(place, step);
+                self.has_arrivals &= step > 0;
+            }
         }
         if needs.spreads {
             stats.squares.clear();
