@@ -32,24 +32,30 @@ pub struct Pilot {
 impl Pilot {
     pub fn new(job: &Job, policy: &BuiltInPolicy, order: &Order) -> Self {
         let runs = order.runs.end.saturating_sub(order.runs.start).div_ceil(order.threads.max(1) as u64);
+        let (is_abreast, forgets) =
+            (policy.is_abreast(&job.options, job.arms, runs as usize), job.options.forgets());
         // A cohort's step grows faster with the arms than a turn does.
-        let (is_abreast, size) = (policy.is_abreast(&job.options, job.arms), (job.arms + 40) as f64);
-        let when_full = match (is_abreast, job.options.forgets()) {
+        let size = (job.arms + 40) as f64;
+        let when_full = match (is_abreast, forgets) {
             _ if job.skipping != Skipping::Exact => f64::INFINITY,
             (true, _) if !policy.barrier && runs >= LANES as u64 => 0.0,
             _ if job.is_plain() || job.is_large() => f64::INFINITY,
             // Such a policy is asked at every step of a batch.
             _ if !policy.live && job.feedback.batch > 1 => 0.0,
-            // Among many arms, a pilot would not get past the start.
-            (false, false) if job.arms >= MANY_ARMS => f64::INFINITY,
-            (false, _) => 0.65,
-            (true, false) if job.options.estimate_noise || job.world.drifts() => size / 450.0,
-            (true, false) => size / 300.0,
+            (false, false) => 0.65,
+            (false, true) => 0.4,
+            (true, false) => size / if job.options.estimate_noise { 450.0 } else { 300.0 },
             (true, true) => size.min(375.0) / 750.0,
+        };
+        // A turn is dearer if it makes rewards anew, and more so if they are kept.
+        let dearness = match (job.world.drifts(), job.world.changes() && !job.options.is_steady()) {
+            (false, false) => 1.0,
+            (true, false) | (false, true) => 1.4,
+            (true, true) => 3.0,
         };
         // A cohort costs no less than one of so many runs.
         let least: f64 = if is_abreast { 6.0 } else { 1.5 };
-        Pilot { most_turns: when_full * (least / runs.max(1) as f64).max(1.0), is_abreast }
+        Pilot { most_turns: when_full / dearness * (least / runs.max(1) as f64).max(1.0), is_abreast }
     }
 
     /// No policy takes more than about one turn in a step.
@@ -59,13 +65,16 @@ impl Pilot {
 
     /// Whether barriers would take too many turns in the run with this `number`, which is one of so many `runs`.
     pub fn foresees_too_many(&self, job: &Job, spec: &Spec, (number, runs): (u64, u64)) -> Result<bool> {
-        if self.most_turns == 0.0 || self.always_skips() {
-            return Ok(self.most_turns == 0.0);
+        // Each step of the opening is a turn. Among many arms that is all we know, since a pilot would not get past the start.
+        let allowed = self.most_turns * job.horizon() as f64;
+        let opening = (job.arms as u64 + job.feedback.delay + job.feedback.batch).min(job.horizon()) as f64;
+        if opening > allowed || self.always_skips() || (job.arms >= MANY_ARMS && !job.options.forgets()) {
+            return Ok(opening > allowed);
         }
         let longest = job.horizon().min(LONGEST).min(1 + MOST_WORK / job.arms as u64);
         let all = runs.saturating_mul(job.horizon());
         let steps = (START + 2 * job.held()).clamp(all / ONE_IN.0, all / ONE_IN.1).clamp(1, longest);
-        let (allowed, start) = (self.most_turns * job.horizon() as f64, steps.div_ceil(4));
+        let start = steps.div_ceil(4);
         let turns_until = |steps: u64| -> Result<f64> {
             let (pilot, control) =
                 (Job { measures: job.measures.until(steps), ..job.clone() }, Control::default());

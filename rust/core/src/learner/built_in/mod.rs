@@ -63,7 +63,7 @@ impl BuiltInLearner {
 
     /// Lets it use `sure`, for a driver that keeps all arms eligible.
     pub fn abreast(mut self, options: &PolicyOptions, arms: usize) -> Self {
-        if self.policy.is_abreast(options, arms) {
+        if self.policy.is_abreast(options, arms, self.runs.len()) {
             self.tried_from = 0;
         }
         self

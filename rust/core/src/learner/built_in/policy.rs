@@ -32,9 +32,10 @@ impl BuiltInPolicy {
         Arc::new(spec.build(entries, Erase { aim, entries }))
     }
 
-    /// Whether it chooses for eight runs at once. Among many arms the notes are quicker, unless each step makes them blank.
-    pub fn is_abreast(&self, options: &PolicyOptions, arms: usize) -> bool {
-        self.sure.is_some() && arms < if options.half_life.is_some() { MOST_ABREAST } else { MANY_ARMS }
+    /// Whether it chooses for all `runs` at once. Among many arms the notes are quicker, unless each step makes them blank.
+    pub fn is_abreast(&self, options: &PolicyOptions, arms: usize, runs: usize) -> bool {
+        let most = if options.half_life.is_some() { MOST_ABREAST } else { MANY_ARMS };
+        self.sure.is_some() && arms < most && runs > 1
     }
 }
 
