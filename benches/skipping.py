@@ -37,7 +37,7 @@ RELATIVES: list[tuple[str, Any, str]] = [
     ("(m − S)·√n, compiled", sf.compiled(own_policies.z_score), "gaussian"),
     ("UCB, compiled", sf.compiled(own_policies.ucb), "gaussian"),
 ]
-WORLDS = [*((name,) for name in wide.SIZES), ("change", "delay"), ("change", "window")]
+WORLDS = [*((name,) for name in wide.NAMES), ("change", "delay"), ("change", "window")]
 
 
 def both_ways(policy: Any, problem: sf.Problem = TWENTY, **late: int) -> list[Work]:

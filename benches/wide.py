@@ -17,6 +17,7 @@ from .timing import Work, ours, race, rounded, times
 POLICIES = {"ucb1": "UCB1", "thompson": "Thompson", "imed": "IMED", "sat-imed": "Sat-IMED"}
 SIZES = {"change": 2500, "drift": 2500, "delay": 100, "batch": 100, "half_life": 1000, "window": 2000}
 NAMES = {name: name for name in SIZES} | {"change": "changes", "batch": "batches", "half_life": "half-life"}
+NAMES["noise"] = "estimated noise"
 HORIZON, LEVEL = 10_000, 0.8
 
 
@@ -39,7 +40,8 @@ def case(
         {name: SIZES[name] for name in worlds if name in kind}
         for kind in [("half_life", "window"), ("delay", "batch")]
     )
-    return problem, sf.with_options(policy, **learns), late
+    noise = {"noise": "estimate"} if "noise" in worlds else {}
+    return problem, sf.with_options(policy, **learns, **noise), late
 
 
 def own_work(policy: str, world: str, arms: int = 20) -> Work:
