@@ -162,6 +162,17 @@ def test_rough_draws_leave_a_close_call_to_the_true_ones(arms):
             check("thompson", (problem, {}, {"horizon": 10_000, "seed": seed}), runs=8 if seed % 2 else 7)
 
 
+@pytest.mark.parametrize("arms", [3, 20])
+def test_rough_odds_find_the_highest_beta_draw(arms):
+    """Equal coins make many close calls, also between arms that share a lane of the vectors."""
+    problem, options = sf.Problem.bernoulli([0.5] * arms, 0.5), {"horizon": 1500, "seed": 1}
+    twin = sf.trace(problem, "thompson:model=bernoulli", engine="reference", **options).arms
+    for seed in range(3):
+        with on_a_level(seed):
+            played = sf.trace(problem, "thompson:model=bernoulli", **options).arms
+        assert np.array_equal(played, twin), "the engines part"
+
+
 @pytest.mark.parametrize("learns", [{"window": 40}, {"half_life": 30}], ids=str)
 @pytest.mark.parametrize("index", [own_indices.ucb, own_indices.masked], ids=["ucb", "masked"])
 def test_a_compiled_index_chooses_abreast_as_its_twin_does(index, learns):
