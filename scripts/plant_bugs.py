@@ -80,7 +80,7 @@ BUGS = [
     Bug("the arm that loses a reward is not shown", "learner/built_in/instances.rs", "loser.take()", "None", STEPWISE),
     Bug("the notes outlive a fading", "learner/built_in/instances.rs", "notes.fade()", "()", STEPWISE),
     Bug("a new noise goes unnoticed", "memory/knowledge.rs", "(noise, News::Much)", "(noise, self.news)", STEPWISE),
-    Bug("a late first pull has no rank", "learner/built_in/mod.rs", "memory.unseen() == 0", "true", STEPWISE),
+    Bug("a late first pull has no rank", "learner/built_in/shown.rs", "memory.unseen() == 0", "true", STEPWISE),
     Bug("a search leaves a reward out of a sum", "memory/knowledge.rs", "known.sum[0] + reward", "known.sum[0]", SEARCH),
     Bug("the agent keeps a stale width", "learner/built_in/shown.rs", "group.n[place] != n", "group.n[place] + 1.0 < n", "tests/agent/test_properties.py"),
     Bug("a rule's entries stay behind when an arm is removed", "learner/rule/mod.rs", "entries.remove(arm)", "entries.remove(entries.len() - 1)", LIVE),
