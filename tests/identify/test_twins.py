@@ -77,11 +77,11 @@ def test_hdoc_starts_several_runs_abreast(problem, seed, runs, data):
 
 
 @pytest.mark.parametrize("goal", ["one", "all"])
-@pytest.mark.parametrize("noise", [0.5, 0.2])
-def test_runs_that_end_abreast_make_room_for_others(goal, noise):
+@pytest.mark.parametrize(("noise", "cap"), [(0.5, 150), (0.2, 150), (0.5, 70)])
+def test_runs_that_end_abreast_make_room_for_others(goal, noise, cap):
     """A thread's share is then many times eight runs. UCB1 makes the same choices, one run at a time."""
     problem = sf.Problem.bernoulli([0.05, 0.2, 0.2, 0.8, 0.95], 0.5, noise=noise)
-    options = {"goal": goal, "runs": 600, "seed": 1, "max_steps": 150, "threads": 1}
+    options = {"goal": goal, "runs": 600, "seed": 1, "max_steps": cap, "threads": 1}
     for _ in cpu_levels():
         assert_same_findings(*(sf.identify(problem, x, **options) for x in ("hdoc", "ucb1:rate=log")))
 

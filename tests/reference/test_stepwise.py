@@ -37,15 +37,20 @@ def worlds(draw, name):
 
 
 def check_run(problem, policy, run=0, **options):
-    """The run is played with barriers if the policy has any, and in a cohort."""
+    """The run is played with barriers if the policy has any, alone in a cohort, and abreast with the next run."""
     expected = sf.trace(problem, policy, engine="reference", run=run, **options).arms
     [policy] = label_policies([policy]).values()
     plan = make_plan(problem, {}, runs=1, engine="fast", **options)
     for level in cpu_levels():
-        for engine in ("skipping", "stepwise"):
-            played = play(replace(plan, engine=engine), policy, range(run, run + 1), 1, lambda _: None, True)
-            parted = np.flatnonzero(np.repeat(played.stretches[::3], played.stretches[1::3]) != expected)
-            assert not parted.size, f"the engines part at step {parted[0] + 1} on {level}, {engine}"
+        for engine, runs in [("skipping", 1), ("stepwise", 1), ("stepwise", 2)]:
+            played = play(
+                replace(plan, engine=engine), policy, range(run, run + runs), 1, lambda _: None, True
+            )
+            arms = np.repeat(played.stretches[::3], played.stretches[1::3]).reshape(runs, -1)[0]
+            parted = np.flatnonzero(arms != expected)
+            assert not parted.size, (
+                f"the engines part at step {parted[0] + 1} on {level}, {engine} for {runs}"
+            )
 
 
 @pytest.mark.parametrize("policy", ["sat-ucb", "sat-ucb-plus"])
