@@ -8,6 +8,7 @@ use std::sync::Arc;
 pub type Column<Of, T> = (&'static str, fn(&Of) -> T);
 
 /// Sums over the steps of what a pull of each arm costs. They have a value at each checkpoint.
+/// No cost may be negative, since [`crate::sum::add_repeatedly`] counts on totals that only rise.
 pub(crate) const COSTS: &[Column<Standing, f64>] = &[
     ("regret", |arm| arm.gap),
     ("satisficing_regret", |arm| arm.shortfall),
