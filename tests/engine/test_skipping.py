@@ -45,6 +45,8 @@ def test_nothing_is_skipped_step_by_step():
 MEANS = np.arange(20) / 20
 STILL = sf.Problem.gaussian(MEANS, 0.8)
 CHANGING = sf.Problem.changing({1 + 2500 * phase: np.roll(MEANS, 7 * phase) for phase in range(4)}, 0.8)
+DRIFTING = sf.Problem.changing({1: [0.3, 0.6, 0.1], 5000: [0.7, 0.5, 0]}, 0.8, family="bernoulli", drift=True)
+MANY = sf.Problem.gaussian(np.arange(130) / 130, 0.8)
 
 
 @pytest.mark.parametrize(
@@ -58,6 +60,9 @@ CHANGING = sf.Problem.changing({1 + 2500 * phase: np.roll(MEANS, 7 * phase) for 
         (STILL, "moss", {"delay": 100}, 32, True),
         (STILL, "moss:window=2000", {}, 32, False),
         (CHANGING, "sat-ucb", {}, 32, True),
+        (DRIFTING, "rs:window=2000,noise=estimate", {"batch": 2}, 32, False),
+        (MANY, "sat-ucb", {"delay": 100}, 8, True),
+        (MANY, "sat-ucb", {"delay": 9000}, 8, False),
     ],
 )
 def test_the_pilot_skips_steps_where_few_need_a_turn(problem, policy, late, runs, skips):
