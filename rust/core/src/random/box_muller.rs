@@ -35,7 +35,7 @@ pub(super) fn fill<S: Simd>(simd: S, lanes: &mut Lanes, draws: &mut [f32]) {
     });
 }
 
-/// Numbers that are at least the draws of `fill`, and within [`SLOP`] of them. They take about half its time.
+/// Numbers that are at least the draws of `fill`, and within [`SLOP`] of them. They are quicker to work out.
 #[inline(never)]
 pub(super) fn fill_roughly<S: Simd>(simd: S, lanes: &mut Lanes, draws: &mut [f32]) {
     vectorized!(simd, {
