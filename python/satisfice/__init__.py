@@ -27,7 +27,8 @@ from ._policies.rivals import (
     Thompson,
     UniformPlay,
 )
-from ._policies.rule import Rng, Rule, Stats, per_arm
+from ._policies.rng import Rng
+from ._policies.rule import Rule, Stats, per_arm
 from ._problems.arms import (
     Arm,
     Bernoulli,

@@ -27,7 +27,7 @@ from satisfice._engine.compiled import prepared
 from satisfice._engine.plan import make_plan
 from satisfice._engine.rules import first_stats
 from satisfice._policies import Own
-from satisfice._policies.rule import Rng
+from satisfice._policies.rng import Rng
 from scipy import special
 
 linking.load()

@@ -24,7 +24,8 @@ from .._engine.narrowing import Narrowed, lists_by_arm, shown_note
 from .._engine.plan import Plan
 from .._policies import Own, Policy
 from .._policies.own.fields import attributes, per_arm_fields
-from .._policies.rule import Rng, Rule, Stats, stats_without
+from .._policies.rng import Rng
+from .._policies.rule import Rule, Stats, stats_without
 from .._problems.arms import Bernoulli, Uniform
 from .._problems.problem import Problem
 from .._problems.target import Target

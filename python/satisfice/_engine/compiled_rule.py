@@ -18,7 +18,8 @@ from .._compile.rule.primitives.lists import TOO_MUCH
 from .._policies import Own
 from .._policies.own.fields import per_arm_fields, row_width, spread
 from .._policies.own.lines import call_to_its_end
-from .._policies.rule import Rng, Rule, withheld
+from .._policies.rng import Rng
+from .._policies.rule import Rule, withheld
 from .audit import Audited
 from .books import keeps_books
 from .narrowing import shown_note

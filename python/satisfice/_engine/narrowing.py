@@ -14,7 +14,8 @@ from .._policies import Own
 from .._policies.blueprint import Blueprint
 from .._policies.own.fields import attributes, per_arm_fields
 from .._policies.own.reach import Variable
-from .._policies.rule import Rng, Rule, Stats, withheld
+from .._policies.rng import Rng
+from .._policies.rule import Rule, Stats, withheld
 from ..reference.terms import Twin
 from .rules import arm_error
 

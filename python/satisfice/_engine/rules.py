@@ -8,7 +8,8 @@ from .. import _core
 from .._base.text import brief
 from .._policies import Own, Player, Policy, fields_of
 from .._policies.own.fields import final_row, spread
-from .._policies.rule import ReadOnly, Rng, Rule, Stats, withheld
+from .._policies.rng import Rng
+from .._policies.rule import ReadOnly, Rule, Stats, withheld
 from .._problems.problem import Problem
 from ..reference import _twin
 from ..reference.memory import late, memory_for

@@ -14,7 +14,8 @@ from .._engine.news import Newsdesk
 from .._engine.outcome import Watch
 from .._engine.rules import first_stats, fresh_rule
 from .._policies import Player, Policy
-from .._policies.rule import Rng, Stats
+from .._policies.rng import Rng
+from .._policies.rule import Stats
 from .._policies.samplers import Sampler
 from ..reference.identification.samplers import SAMPLERS
 from ..reference.identification.search import Search

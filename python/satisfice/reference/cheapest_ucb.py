@@ -1,6 +1,7 @@
 """The cheapest hopeful arm."""
 
-from .._policies.rule import Rng, Stats
+from .._policies.rng import Rng
+from .._policies.rule import Stats
 from .terms import Twin, cheapest, reaching, ucb
 
 

@@ -2,7 +2,8 @@
 
 from math import floor
 
-from .._policies.rule import Rng, Stats
+from .._policies.rng import Rng
+from .._policies.rule import Stats
 from .terms import Twin, rate, wins
 
 

@@ -1,6 +1,7 @@
 """Greedy and ε-greedy."""
 
-from .._policies.rule import Rng, Stats
+from .._policies.rng import Rng
+from .._policies.rule import Stats
 from .terms import Twin
 
 

@@ -1,7 +1,8 @@
 """IMED."""
 
 from .._core import log
-from .._policies.rule import Rng, Stats
+from .._policies.rng import Rng
+from .._policies.rule import Stats
 from .terms import Twin, kl, rate
 
 

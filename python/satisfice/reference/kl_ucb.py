@@ -1,7 +1,8 @@
 """KL-UCB."""
 
 from .._core import kl_upper  # The largest q ≥ p with kl(p, q) ≤ budget.
-from .._policies.rule import Rng, Stats
+from .._policies.rng import Rng
+from .._policies.rule import Stats
 from .terms import RATES, Twin, rate
 
 

@@ -1,6 +1,7 @@
 """The policy for a known best mean, with S for μ*."""
 
-from .._policies.rule import Rng, Stats
+from .._policies.rng import Rng
+from .._policies.rule import Stats
 from .terms import Twin, allowance
 
 

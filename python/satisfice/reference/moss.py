@@ -3,7 +3,8 @@
 from math import sqrt
 
 from .._core import log
-from .._policies.rule import Rng, Stats
+from .._policies.rng import Rng
+from .._policies.rule import Stats
 from .terms import Twin
 
 

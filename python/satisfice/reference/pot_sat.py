@@ -5,7 +5,8 @@ from itertools import accumulate
 from math import inf
 
 from .._core import power
-from .._policies.rule import Rng, Stats
+from .._policies.rng import Rng
+from .._policies.rule import Stats
 from .terms import Twin, reaching
 
 

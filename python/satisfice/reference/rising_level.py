@@ -4,7 +4,8 @@ from dataclasses import replace
 from math import sqrt
 
 from .._core import log
-from .._policies.rule import Rng, Stats
+from .._policies.rng import Rng
+from .._policies.rule import Stats
 from .terms import Twin, reaching, ucb, z
 
 

@@ -3,7 +3,8 @@
 from math import sqrt
 from typing import Any
 
-from .._policies.rule import Rng, Stats
+from .._policies.rng import Rng
+from .._policies.rule import Stats
 from .memory import Memory, Span, total
 from .terms import Twin, cheapest, rate
 from .thompson import posterior_draws

@@ -1,6 +1,7 @@
 """Sat-UCB: Algorithm 2."""
 
-from .._policies.rule import Rng, Stats
+from .._policies.rng import Rng
+from .._policies.rule import Stats
 from .terms import Twin, reaching, ucb, z
 
 

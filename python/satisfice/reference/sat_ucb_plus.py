@@ -1,6 +1,7 @@
 """Sat-UCB⁺: Algorithm 3, and the reading that its authors ran."""
 
-from .._policies.rule import Rng, Stats
+from .._policies.rng import Rng
+from .._policies.rule import Stats
 from .sat_ucb import exploit
 from .terms import Twin, reaching, ucb, z
 

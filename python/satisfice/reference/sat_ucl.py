@@ -1,6 +1,7 @@
 """Satisfaction-in-mean-reward UCL, in the rounds of section 4.3.2."""
 
-from .._policies.rule import Rng, Stats
+from .._policies.rng import Rng
+from .._policies.rule import Stats
 from .terms import Twin, reaching
 from .ucl import credible_limits
 

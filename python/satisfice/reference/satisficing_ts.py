@@ -1,6 +1,7 @@
 """Satisficing Thompson sampling."""
 
-from .._policies.rule import Rng, Stats
+from .._policies.rng import Rng
+from .._policies.rule import Stats
 from .terms import Twin
 from .thompson import posterior_draws
 

@@ -4,7 +4,8 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import accumulate, count
 
-from .._policies.rule import Rng, Stats
+from .._policies.rng import Rng
+from .._policies.rule import Stats
 from .terms import Twin, allowance
 from .thompson import gaussian_draws
 

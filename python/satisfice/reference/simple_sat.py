@@ -1,6 +1,7 @@
 """Simple-Sat: Algorithm 1."""
 
-from .._policies.rule import Rng, Stats
+from .._policies.rng import Rng
+from .._policies.rule import Stats
 from .terms import Twin, reaching
 
 

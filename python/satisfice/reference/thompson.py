@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from math import sqrt
 from typing import Any
 
-from .._policies.rule import Rng, Stats
+from .._policies.rng import Rng
+from .._policies.rule import Stats
 from .terms import Twin, wins
 
 

@@ -1,6 +1,7 @@
 """UCB1, with the confidence width of equation 1."""
 
-from .._policies.rule import Rng, Stats
+from .._policies.rng import Rng
+from .._policies.rule import Stats
 from .terms import Twin, ucb
 
 

@@ -4,7 +4,8 @@ from math import sqrt
 from typing import Any
 
 from .._core import log, upper_quantile
-from .._policies.rule import Rng, Stats
+from .._policies.rng import Rng
+from .._policies.rule import Stats
 from .terms import Twin
 
 LOG_K = 1.4189385332046727  # ln √(2πe)

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from types import FunctionType, GetSetDescriptorType, MemberDescriptorType
 from typing import Any
 
-from ..._policies.rule import Rng
+from ..._policies.rng import Rng
 from ..refusal import Refusal
 from . import kinds, outside
 from .frame import Frame

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Collection, Iterator
 
 from ..._policies import Policy
-from ..._policies.rule import Rng, Stats
+from ..._policies.rng import Rng
+from ..._policies.rule import Stats
 from ..memory import Memory
 from .tests import Test
 

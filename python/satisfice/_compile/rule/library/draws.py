@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ...._policies.rule import Rng
+from ...._policies.rng import Rng
 from ..listing import ADict, Index, Iterable, Sequence, listed
 from ..primitives.arrays import blank
 from ..primitives.draws import draw_below, fill_with_normals

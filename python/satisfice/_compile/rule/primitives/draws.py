@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ...._policies.rule import Rng
+from ...._policies.rng import Rng
 from ..listing import Index, Num, Vector, listed
 from ..writer import DOUBLE, WORD, Value, Writer, constant, number
 from .arrays import address, sizes
