@@ -224,7 +224,7 @@ def entries():
         for x in [*FORMS, *ASKED]
         if not isinstance(x, str) and "_compile" not in str(getattr(x, "__module__", ""))
     )
-    public = [x for x in inner if x is not np.ufunc]
+    public = [x for x in inner if x not in (np.ufunc, Rng._draw, Rng._places)]
     ufuncs = [x for home in (np, special) for x in vars(home).values() if is_ufunc(x)]
     return dict(sorted({name_of(x): x for x in [*public, *ufuncs] if x is not CLIP}.items()))
 
@@ -463,7 +463,7 @@ def outcome(kind, fields, case):
 
 # With a large count, plain Python would take for ever or all memory. So would its SVD of an infinity.
 _COUNTING = re.compile(
-    "range|mul|pow|shift|zeros|ones|empty|full|eye|identity|space|repeat|tile|normals|factorial|comb|diff|histogram"
+    "range|mul|pow|shift|zeros|ones|empty|full|eye|identity|space|repeat|tile|rng|factorial|comb|diff|histogram"
     "|bincount|round|diag|tri|special|kron|pinv|norm$"
 )
 

@@ -5,7 +5,6 @@ import math
 import numpy as np
 import pytest
 import satisfice as sf
-from satisfice import _core
 from scipy import stats
 
 
@@ -23,8 +22,8 @@ def test_posterior_draws_are_independent_normals():
     [(0.2, 2), (0.5, 0.5), (1, 1), (2, 50), (30, 0.7), (0.5, 1e9), (1e9, 1), (40, 1e9), (1e9, 1e9)],
 )
 def test_beta_draws(a, b):
-    beta, tail = _core.Rng(1, 0).beta, np.array([0, 1e-5, 1e-4, 1e-3, 3e-3, 0.01])
-    x = np.array([beta(a, b) for _ in range(1_500_000)])
+    tail = np.array([0, 1e-5, 1e-4, 1e-3, 3e-3, 0.01])
+    x = sf.Rng(1, 0).beta(a, b, 1_500_000)
     shares = np.concatenate([tail, np.linspace(0.02, 0.98, 49), 1 - tail[::-1]])
     counts, expected = np.histogram(x, stats.beta.ppf(shares, a, b))[0], np.diff(shares) * x.size
     assert stats.chisquare(counts, expected).pvalue > 1e-3

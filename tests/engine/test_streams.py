@@ -27,19 +27,27 @@ EVERY_FAMILY = sf.Problem(
 )
 
 
+CALLS = """
+    normal(size=999) lognormal() standard_t(3) exponential(size=999) gamma([0.5,1,3]) gumbel() laplace() integers(10**9)
+    binomial([1,99,99,10**6],[0.3,0.01,0.5,0.3]) poisson([2,10**6]) geometric(1e-6) dirichlet([0.5,0.5]) dirichlet([1,2])
+    multinomial(10**6,[0.4,0.6]) choice(10**9,9,False) choice(99,9,False,[1/99]*99) choice(99,p=[1/99]*99) permutation(99)
+""".split()  # noqa: SIM905
+
+
 def run(policies=tuple(POLICIES), **options):
     return sf.simulate(MIXED, policies, **{"horizon": 700, "runs": 75, "seed": 5, "curves": True} | options)
 
 
 def fingerprint():
     rewards = [EVERY_FAMILY._native.rewards(arm, 7, 3, 5000) for arm in range(11)]
-    rng = _core.Rng(7, 3)
+    rng, other = sf.Rng(7, 3), sf.Rng(7, 3)
     leap = sf.Problem([sf.Gaussian(0.5, 2), sf.Bernoulli(0.3)], 0)._native
     return {
         "trees": [leap.tree_sums(arm, 7, 3, 5000)[[0, 2, 99, 4999]].tolist() for arm in range(2)],
         "stream_version": _core.STREAM_VERSION,
         "rewards": [[*x[:3].tolist(), float(x.cumsum()[-1])] for x in rewards],
-        "choices": [rng.index(1000), rng.uniform(), *rng.normals(3), rng.beta(2, 3)],
+        "choices": [rng.pick(range(1000)), rng.uniform(), *rng.normals(3), rng.beta(2, 3)],
+        "methods": {call: float(np.ravel(eval(f"rng.{call}", {"rng": other}))[-1]) for call in CALLS},
     }
 
 

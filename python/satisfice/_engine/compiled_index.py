@@ -11,7 +11,7 @@ from .._compile.index.kernels import build, first_steps
 from .._compile.index.tracing import find_formula
 from .._compile.refusal import Refusal
 from .._policies import Own
-from .._policies.own.lines import Line, call_to_its_end, line_of
+from .._policies.own.lines import Line, line_of, returning_line
 from .audit import Audited
 from .index_functions import checked_scores, nan_error
 from .plan import Plan
@@ -59,7 +59,9 @@ class CompiledIndex(Audited):
         aim = (np.full((1, 1), getattr(scene, name)) if x is None else x for name, x in self._fixed.items())
         given, line = (means, counts, scene.t, *aim), None
         try:
-            result, line = call_to_its_end(self._code, *given) if is_traced else (self._code(*given), None)
+            with returning_line(is_traced) as last:
+                result = self._code(*given)
+            [line] = last
             return checked_scores(result, (1, self.arms), scene.step), line
         except FloatingPointError:
             raise

@@ -17,7 +17,7 @@ from .._compile.rule.fitted import fitted
 from .._compile.rule.primitives.lists import TOO_MUCH
 from .._policies import Own
 from .._policies.own.fields import per_arm_fields, row_width, spread
-from .._policies.own.lines import call_to_its_end
+from .._policies.own.lines import returning_line
 from .._policies.rng import Rng
 from .._policies.rule import Rule, withheld
 from .audit import Audited
@@ -75,10 +75,9 @@ class CompiledRule(Audited):
         # It has printed already.
         quiet = contextlib.redirect_stdout(io.StringIO()) if self.fitted.prints else contextlib.nullcontext()
         try:
-            with quiet:
-                arm, line = (
-                    call_to_its_end(rule.choose, stats, rng) if is_traced else (rule.choose(stats, rng), None)
-                )
+            with quiet, returning_line(is_traced) as last:
+                arm = rule.choose(stats, rng)
+            [line] = last
             if error := arm_error(rule, arm, stats, scene.step):
                 raise error
         except Exception as error:
@@ -99,8 +98,12 @@ class CompiledRule(Audited):
                 plain, value = getattr(self._rule, name, None), fields.get(name)
                 if not _same(plain, value, self.fitted.machine.has_blanks):
                     return f"plain Python sets self.{name} to {brief(plain)} but the machine code to {brief(value)}"
-        plain, compiled = ((x.uniform(), x.normals(1), x.beta(1, 1)) for x in (rng._native, drawn))
-        return None if plain == compiled else "plain Python makes other random draws than the machine code"
+        plain, rng._native = _next_draws(rng), drawn
+        return (
+            None
+            if plain == _next_draws(rng)
+            else "plain Python makes other random draws than the machine code"
+        )
 
     def repeat(self, scene: Any) -> Refusal:
         reason, line = self.fitted.fault(scene.fault)
@@ -111,6 +114,11 @@ class CompiledRule(Audited):
             with self._lock:
                 self._choose(scene, is_traced=True)
         return Refusal(reason or "the machine code fails", line)
+
+
+def _next_draws(rng: Rng) -> object:
+    """One from each of its streams."""
+    return rng.uniform(), rng.normals(1), rng.beta(1, 1)
 
 
 def _same(plain: Any, compiled: Any, has_blanks: bool) -> bool:

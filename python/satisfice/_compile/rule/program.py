@@ -11,6 +11,7 @@ import numpy as np
 
 from ..._policies.own import generators
 from ..._policies.own.lines import is_library
+from ..._policies.rng import counterpart
 from ..refusal import Refusal
 from . import kinds, samples
 from .activation import Activation
@@ -20,7 +21,7 @@ from .listing import ASKED, FORMS, Form, entry_of, name_of
 from .writer import WORD, Value, constant, record
 
 _DEEPEST = 40  # Calls within calls.
-_DRAWS = "it draws from a generator that does not follow the seed; use `rng`"
+_DRAWS = "it draws from a generator that does not follow the seed"
 _HINTS = {
     "super": "call the method by its class, as in Base.choose(self, …)",
     "hasattr": "let the field start as None",
@@ -90,7 +91,8 @@ class Program(Attributes):
         if isinstance(getattr(thing, "__self__", None), generators.KINDS) or "random" in name_of(thing).split(
             "."
         ):
-            raise Refusal(_DRAWS)
+            method = counterpart(getattr(thing, "__name__", ""))
+            raise Refusal(f"{_DRAWS}; use `rng{f'.{method}' if method else ''}`")
         hint = f"; {_HINTS[name]}" if (name := name_of(thing)) in _HINTS else ""
         raise Refusal(f"{name} is not on the list of what can be compiled{hint}")
 

@@ -1,10 +1,11 @@
 """Finds the line of the user's code at which something happened."""
 
+import contextlib
 import linecache
 import sys
 import sysconfig
 import traceback
-from collections.abc import Callable
+from collections.abc import Iterator
 from pathlib import Path
 from types import FrameType
 from typing import Any, NamedTuple
@@ -53,18 +54,22 @@ def first_line(policy: Any) -> Line | None:
     return code and Line(code.co_filename, code.co_firstlineno)
 
 
-def call_to_its_end(function: Callable[..., Any], *arguments: object) -> tuple[Any, Line | None]:
-    """What a policy returns, and the line that does so."""
+@contextlib.contextmanager
+def returning_line(is_wanted: bool) -> Iterator[list[Line | None]]:
+    """Yields a list whose one entry becomes the line at which a policy returns."""
     last: list[Line | None] = [None]
 
     def listen(frame: FrameType, event: str, _: object) -> None:
-        if event == "return" and not frame.f_code.co_filename.startswith(_PACKAGE):
+        if event == "return" and not frame.f_code.co_filename.startswith((_PACKAGE, contextlib.__file__)):
             last[0] = Line(frame.f_code.co_filename, frame.f_lineno)
 
     before = sys.getprofile()
+    if not is_wanted:
+        yield last
+        return
     sys.setprofile(listen)
     try:
-        return function(*arguments), last[0]
+        yield last
     finally:
         sys.setprofile(before)
 

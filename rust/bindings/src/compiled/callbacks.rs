@@ -1,10 +1,9 @@
 //! The functions that a compiled rule calls. It gives them the `rng` and the heap of its frame, which nothing else uses meanwhile.
 
 use super::heap;
-use crate::draws;
 use pyo3::{exceptions::PyException, intern, prelude::*};
 use satisfice_core::learner::{Entry, Heap};
-use satisfice_core::random::{MOST_NORMALS, PolicyRng, Words};
+use satisfice_core::random::{LAWS, MOST_NORMALS, PolicyRng, Words, vectors};
 use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -45,19 +44,66 @@ extern "C" fn uniform(rng: &mut PolicyRng) -> f64 {
     rng.uniform()
 }
 
-/// NaN if the shapes are refused.
-extern "C" fn beta(rng: &mut PolicyRng, a: f64, b: f64) -> f64 {
-    draws::checked_beta(rng, a, b).unwrap_or(f64::NAN)
+/// The entries of an array that lie in order. An array that is written to is a new one, and so overlaps no other.
+#[repr(C)]
+struct Packed {
+    address: usize,
+    count: usize,
 }
 
-/// Returns how many draws it wrote: none if they are too many.
-unsafe extern "C" fn normals(rng: &mut PolicyRng, out: *mut f64, count: usize) -> usize {
-    if count > MOST_NORMALS {
-        return 0;
+impl Packed {
+    unsafe fn read<T>(&self) -> &[T] {
+        // SAFETY: the caller's array has so many words there, and even an empty one has an address.
+        unsafe { std::slice::from_raw_parts(self.address as *const T, self.count) }
     }
-    // SAFETY: the caller has just made room for `count` numbers at `out`.
-    rng.fill_normals(unsafe { std::slice::from_raw_parts_mut(out, count) });
-    count
+
+    unsafe fn write<T>(&mut self) -> &mut [T] {
+        // SAFETY: as for `read`.
+        unsafe { std::slice::from_raw_parts_mut(self.address as *mut T, self.count) }
+    }
+}
+
+/// This and the next three return 0 if their arguments are refused.
+unsafe extern "C" fn fill(rng: &mut PolicyRng, law: usize, [a, b, out]: &mut [Packed; 3]) -> usize {
+    // SAFETY: all are arrays of words.
+    unsafe { (LAWS[law].fill)(rng, a.read(), b.read(), out.write()).is_none().into() }
+}
+
+/// The chances are left out if they have no address.
+unsafe extern "C" fn choice(
+    rng: &mut PolicyRng,
+    count: u64,
+    replace: usize,
+    [chances, out]: &mut [Packed; 2],
+) -> usize {
+    // SAFETY: both are arrays of words.
+    let (chances, out) = unsafe { ((chances.address != 0).then(|| chances.read()), out.write()) };
+    vectors::choice(rng, count, replace != 0, chances, out).is_ok().into()
+}
+
+unsafe extern "C" fn dirichlet(rng: &mut PolicyRng, [alpha, out]: &mut [Packed; 2]) -> usize {
+    // SAFETY: both are arrays of floats.
+    unsafe { vectors::dirichlet(rng, alpha.read(), out.write()).is_ok().into() }
+}
+
+unsafe extern "C" fn multinomial(rng: &mut PolicyRng, n: f64, [chances, out]: &mut [Packed; 2]) -> usize {
+    // SAFETY: both are arrays of words.
+    unsafe { vectors::multinomial(rng, n, chances.read(), out.write()).is_ok().into() }
+}
+
+/// Returns 0 if they are too many.
+unsafe extern "C" fn normals(rng: &mut PolicyRng, [out]: &mut [Packed; 1]) -> usize {
+    // SAFETY: it is an array of floats.
+    (out.count <= MOST_NORMALS).then(|| rng.fill_normals(unsafe { out.write() })).is_some().into()
+}
+
+/// Puts floats in order: all of them, or for a `place` below their count, only as much as brings the right one there.
+unsafe extern "C" fn sort(place: usize, [values]: &mut [Packed; 1]) {
+    // SAFETY: it is an array of floats.
+    match unsafe { values.write() } {
+        values if place < values.len() => _ = values.select_nth_unstable_by(place, f64::total_cmp),
+        values => values.sort_unstable_by(f64::total_cmp),
+    }
 }
 
 /// The quotient, rounded once. The divisor is not 0.
@@ -113,12 +159,16 @@ unsafe extern "C" fn ask(
 
 /// Their addresses.
 #[pyfunction]
-pub fn callback_addresses() -> [(&'static str, usize); 10] {
+pub fn callback_addresses() -> [(&'static str, usize); 14] {
     let all = [
         ("stopped", stopped as *const ()),
         ("index", index as _),
         ("uniform", uniform as _),
-        ("beta", beta as _),
+        ("fill", fill as _),
+        ("choice", choice as _),
+        ("dirichlet", dirichlet as _),
+        ("multinomial", multinomial as _),
+        ("sort", sort as _),
         ("normals", normals as _),
         ("divide", divide as _),
         ("renew", renew as _),

@@ -28,7 +28,7 @@ pub fn student_t(df: f64, word: u64) -> f64 {
 }
 
 /// Marsaglia and Tsang (2000), "A simple method for generating gamma variables". For a shape of 1 or more.
-fn gamma(shape: f64, words: &mut impl Words) -> f64 {
+pub(super) fn gamma(shape: f64, words: &mut impl Words) -> f64 {
     let ziggurat = Ziggurat::get();
     let d = shape - 1.0 / 3.0;
     let c = 1.0 / sqrt(9.0 * d);
@@ -45,7 +45,7 @@ fn gamma(shape: f64, words: &mut impl Words) -> f64 {
     }
 }
 
-fn log_gamma_draw(shape: f64, words: &mut impl Words) -> f64 {
+pub(super) fn log_gamma_draw(shape: f64, words: &mut impl Words) -> f64 {
     log(gamma(shape + 1.0, words)) + log(words.positive()) / shape
 }
 

@@ -1,6 +1,6 @@
-//! Binomial and hypergeometric draws that stay accurate for counts up to 10¹².
+//! Binomial, Poisson and hypergeometric draws that stay accurate for counts up to 10¹².
 //!
-//! Both use the ratio of uniforms of Stadlober (1990), "The ratio of uniforms approach for generating
+//! All use the ratio of uniforms of Stadlober (1990), "The ratio of uniforms approach for generating
 //! discrete random variates". Ratios of factorials are taken about the mode, so no large terms cancel.
 
 use super::Words;
@@ -63,17 +63,38 @@ pub fn binomial(n: f64, p: f64, words: &mut impl Words) -> f64 {
     if n * p >= 10.0 {
         return binomial_law(n, p).sample(words);
     }
-    // Inversion. Rounding can leave a sliver of chance beyond the last term, and then it starts again.
+    invert(exp(n * log1p(-p)), |k| (n - k) / (k + 1.0) * (p / (1.0 - p)), words)
+}
+
+/// For a law with a small mean. `first` is P(0), and `step(k)` is P(k + 1) / P(k).
+#[inline(always)]
+fn invert(first: f64, step: impl Fn(f64) -> f64, words: &mut impl Words) -> f64 {
+    // Rounding can leave a sliver of chance beyond the last term, and then it starts again.
     loop {
-        let (mut k, mut chance, mut u) = (0.0, exp(n * log1p(-p)), words.uniform());
+        let (mut k, mut chance, mut u) = (0.0, first, words.uniform());
         while u >= chance && chance > 0.0 {
             u -= chance;
-            chance *= (n - k) / (k + 1.0) * (p / (1.0 - p));
+            chance *= step(k);
             k += 1.0;
         }
         if u < chance {
             return k;
         }
+    }
+}
+
+fn poisson_law(mean: f64) -> Law<impl Fn(f64) -> f64> {
+    let mode = mean.floor();
+    let tilt = log1p((mean - mode - 1.0) / (mode + 1.0));
+    let log_ratio = move |d| d * tilt - factorial_excess(mode, d);
+    Law { mean, variance: mean, mode, most: f64::MAX, log_ratio }
+}
+
+pub fn poisson(mean: f64, words: &mut impl Words) -> f64 {
+    if mean >= 10.0 {
+        poisson_law(mean).sample(words)
+    } else {
+        invert(exp(-mean), |k| mean / (k + 1.0), words)
     }
 }
 
@@ -163,6 +184,13 @@ mod tests {
             |k| (500.0 - k) / (k + 1.0) / 9.0,
             |words| 500.0 - binomial(500.0, 0.9, words),
         );
+    }
+
+    #[test]
+    fn poisson_draws_follow_their_law() {
+        for mean in [0.2, 1.0, 9.9, 10.0, 47.5, 1e6, 1e12] {
+            check(&poisson_law(mean), |k| mean / (k + 1.0), |words| poisson(mean, words));
+        }
     }
 
     #[test]

@@ -169,12 +169,13 @@ def _counts(sizes: Any) -> Any:
     return (operator.index(sizes[0]),) + _counts(sizes[1:]) if sizes else ()  # noqa: RUF005
 
 
+def as_shape(sizes: Any) -> Any:
+    return _counts(sizes if isinstance(sizes, tuple) else (sizes,))
+
+
 @listed(np.full)
 def _full(shape: Sizes, fill_value: Num, dtype: DTypeOrNone = None) -> Any:
-    array = blank(
-        _counts(shape if isinstance(shape, tuple) else (shape,)),
-        type_of(fill_value if dtype is None else dtype),
-    )
+    array = blank(as_shape(shape), type_of(fill_value if dtype is None else dtype))
     assign(array, fill_value)
     return array
 
@@ -235,7 +236,7 @@ def _nonzero(values: Flat, /) -> Any:
     return (np.flatnonzero(values),)
 
 
-def _broadcast(size: Any, value: Any) -> Any:
+def broadcast(size: Any, value: Any) -> Any:
     """The size of a result that has this operand too."""
     if not isinstance(value, np.ndarray) or len(value) == 1 or len(value) == size:
         return size
@@ -255,7 +256,7 @@ def _as_operand(value: Any) -> Any:
 def _chosen(condition: Any, yes: Any, no: Any) -> Any:
     if not (isinstance(condition, np.ndarray) or isinstance(yes, np.ndarray) or isinstance(no, np.ndarray)):
         return np.full((), yes if condition else no, _wider(yes, no))
-    chosen = blank((_broadcast(_broadcast(_broadcast(1, condition), yes), no),), _wider(yes, no))
+    chosen = blank((broadcast(broadcast(broadcast(1, condition), yes), no),), _wider(yes, no))
     for place in range(len(chosen)):
         put(chosen, _at(yes, place) if _at(condition, place) else _at(no, place), place)
     return chosen

@@ -1,11 +1,88 @@
 """The methods of `rng` that are made of its draws."""
 
-from typing import Any
+from typing import Annotated, Any, TypeAlias
 
-from ...._policies.rng import Rng
-from ..listing import ADict, Index, Iterable, Sequence, listed
-from ..primitives.arrays import blank
-from ..primitives.draws import draw_below, fill_with_normals
+import numpy as np
+
+from ...._policies.rng import LAWS, Rng
+from ..listing import ADict, Flat, Index, Iterable, Nothing, Num, Sequence, is_array, listed
+from ..primitives.arrays import blank, is_packed, only_entry, put
+from ..primitives.draws import (
+    draw_below,
+    draw_counts,
+    draw_many,
+    draw_normals,
+    draw_one,
+    draw_places,
+    draw_shares,
+    type_drawn,
+)
+from .arrays import Sizes, as_shape, broadcast, converted
+
+Lone: TypeAlias = Annotated[Any, lambda shape: is_array(shape, 0)]
+
+# These only call the private methods, which have their code below.
+for _name in [*LAWS, "random", "standard_normal", "chisquare", "choice", "permutation", "shuffle"]:
+    listed(getattr(Rng, _name))(getattr(Rng, _name))
+
+
+def _is_lone(values: Any) -> Any:
+    return isinstance(values, (int, float, np.generic)) or (
+        isinstance(values, np.ndarray) and values.ndim == 0
+    )
+
+
+def _floats(values: Any) -> Any:
+    """A number or a flat sequence, as a packed array."""
+    if _is_lone(values):
+        put(array := blank((1,), float), float(values), 0)
+        return array
+    array = np.asarray(values, float)
+    return array if is_packed(array) else converted(array, float)
+
+
+def _fits_rows(values: Any, shape: Any) -> Any:
+    return _is_lone(values) or shape[-1] == len(values) or len(values) == 1
+
+
+@listed(Rng._draw)
+def _one(self: Any, name: Any, a: Num | Lone, b: Num | Lone, size: Nothing) -> Any:
+    return draw_one(name, float(a), float(b))
+
+
+@listed(Rng._draw)
+def _one_for_each(self: Any, name: Any, a: Num | Lone | Flat, b: Num | Lone | Flat, size: Nothing) -> Any:
+    first, second = _floats(a), _floats(b)
+    return draw_many(name, first, second, blank((broadcast(len(first), second),), type_drawn(name)))
+
+
+@listed(Rng._draw)
+def _so_many(self: Any, name: Any, a: Num | Lone | Flat, b: Num | Lone | Flat, size: Sizes) -> Any:
+    shape = as_shape(size)
+    if not (_fits_rows(a, shape) and _fits_rows(b, shape)):
+        raise ValueError
+    return draw_many(name, _floats(a), _floats(b), blank(shape, type_drawn(name)))
+
+
+@listed(Rng._places)
+def _places(self: Any, count: Index, size: Sizes | Nothing, replace: Index, p: Flat | Nothing) -> Any:
+    out = blank(() if size is None else as_shape(size), int)
+    draw_places(max(int(count), 0), replace, None if p is None else _floats(p), out)
+    return int(only_entry(out)) if size is None else out
+
+
+def _rows(size: Any, width: Any, dtype: Any) -> Any:
+    return blank((() if size is None else as_shape(size)) + (width,), dtype)
+
+
+@listed(Rng.dirichlet)
+def _dirichlet(self: Any, alpha: Flat, size: Sizes | Nothing = None) -> Any:
+    return draw_shares(_floats(alpha), _rows(size, len(alpha), float))
+
+
+@listed(Rng.multinomial)
+def _multinomial(self: Any, n: Num, pvals: Flat, size: Sizes | Nothing = None) -> Any:
+    return draw_counts(n, _floats(pvals), _rows(size, len(pvals), int))
 
 
 @listed(Rng.pick)
@@ -15,8 +92,7 @@ def _pick(self: Any, arms: Sequence | ADict) -> Any:
 
 @listed(Rng.normals)
 def _normals(self: Any, count: Index) -> Any:
-    fill_with_normals(draws := blank((count,), float))
-    return [float(draw) for draw in draws]
+    return [float(draw) for draw in draw_normals(blank((count,), float))]
 
 
 @listed(Rng.argmax)

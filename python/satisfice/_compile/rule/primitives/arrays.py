@@ -50,6 +50,18 @@ def scratch(w: Writer, kind: type) -> Any:
     return w.b.bitcast(w.b.gep(w.variable(WORD, 3), [WORD(1)]), _MACHINE[kind].as_pointer())
 
 
+def handed_over(w: Writer, *arrays: Value) -> Any:
+    """The address and the size of each packed array, as a callback of the core takes them. Both are 0 for None."""
+    start = w.b.ptrtoint(w.variable(WORD, 2 * len(arrays)), WORD)
+    for place, array in enumerate(arrays):
+        words = (
+            [address(w, array), *_size(w, array).words] if isinstance(array.shape, Array) else [WORD(0)] * 2
+        )
+        for at, word in enumerate(words, 2 * place):
+            w.b.store(word, w.at(start, at))
+    return start
+
+
 @listed()
 def blank(w: Writer, shape: ATuple, dtype: DType) -> Value:
     """A new array, whose entries must all be set."""
