@@ -47,10 +47,9 @@ __all__ = [
 
 _Floats: TypeAlias = NDArray[np.float64]
 _Words: TypeAlias = NDArray[np.uint64]
-# A plain index function comes as its scorer and that scorer's tables, and a plain rule with its opening.
-_Policy: TypeAlias = (
-    str | IndexKernel | RuleKernel | tuple[object, Sequence[_Floats]] | tuple[object, int, bool]
-)
+_Tables: TypeAlias = tuple[Sequence[_Floats], _Floats | None]
+# A plain index function comes as its scorer and that scorer's tables, and a plain rule with its opening and what it reads.
+_Policy: TypeAlias = str | IndexKernel | RuleKernel | tuple[object, _Tables] | tuple[object, int, set[str]]
 _StoredRule: TypeAlias = tuple[list[int], Heap, Heap | None]
 
 MOST_CALLS: int
@@ -95,7 +94,12 @@ class Heap:
 @final
 class IndexKernel:
     def __new__(
-        cls, addresses: Sequence[int], terms: int, data: _Floats, audit: Audit, owner: object
+        cls,
+        addresses: Sequence[int],
+        facts: tuple[int, bool, bool],
+        data: _Floats,
+        audit: Audit,
+        owner: object,
     ) -> Self: ...
 
 @final

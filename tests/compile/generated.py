@@ -28,6 +28,7 @@ from satisfice._engine.plan import make_plan
 from satisfice._engine.rules import first_stats
 from satisfice._policies import Own
 from satisfice._policies.rng import Rng
+from satisfice.reference.history import Histories
 from scipy import special
 
 linking.load()
@@ -231,6 +232,7 @@ def entries():
 
 def space(fields):
     stats = first_stats(Own(lambda *_: 0), PLAN.problem, 1)
+    stats._rewards = Histories(3)
     return NAMES | {"self": type("Fields", (), fields)(), "stats": stats, "rng": Rng(1, 0)}
 
 
@@ -277,6 +279,8 @@ def written(entry, given, named=None):
         return f"np.{['add', 'maximum'][len(''.join(rest)) % 2]}.{entry.__name__}({', '.join(rest)})"
     if getattr(Rng, entry.__name__, None) is entry:
         return f"rng.{entry.__name__}({', '.join(rest[1:])})"
+    if entry is sf.Stats.rewards:
+        return f"stats.rewards({', '.join(rest[1:])})"
     if owner and given and issubclass(kinds.python_type(SHAPES[given[0]]), owner):
         return f"({given[0]}).{entry.__name__}({', '.join(rest[1:])})"
     return f"F({', '.join(rest)})"

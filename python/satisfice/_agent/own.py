@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
-from types import CodeType, FunctionType, MemberDescriptorType
+from types import FunctionType, MemberDescriptorType
 from typing import TYPE_CHECKING, Any
 from weakref import proxy
 
@@ -13,7 +13,7 @@ import numpy as np
 
 from .. import _core
 from .._base import limits
-from .._base.checks import number, whole
+from .._base.checks import Floats, number, read_only, whole
 from .._base.text import brief
 from .._base.warn import warn_user
 from .._engine.audit import Audited
@@ -24,6 +24,7 @@ from .._engine.narrowing import Narrowed, lists_by_arm, shown_note
 from .._engine.plan import Plan
 from .._policies import Own, Policy
 from .._policies.own.fields import attributes, per_arm_fields
+from .._policies.own.reads import surely_reads
 from .._policies.rng import Rng
 from .._policies.rule import Rule, Stats, stats_without
 from .._problems.arms import Bernoulli, Uniform
@@ -34,7 +35,7 @@ from .options import checked_horizon
 if TYPE_CHECKING:
     from .._engine.compiled_rule import CompiledRule
 
-_ALONE = range(1)
+_ALONE, _NO_REWARDS = range(1), np.empty(0)
 _WHOLE = "of its partial"
 
 
@@ -144,12 +145,25 @@ def start(policy: Own, target: Target, names: list[str], horizon: int | None, st
     policy = Own(policy.code, replace(policy._shared, level=None))
     if policy.is_index:
         return _CompiledIndex(policy, plan) if plan.compiles(policy) else _PlainIndex(policy, plan, stored)
+    if not policy._shared.window and _reads_rewards(policy, plan):
+        raise ValueError(
+            f"{brief(policy.kind)} reads stats.rewards, which would grow for as long as the agent runs; give the agent "
+            "a window, such as window=1000"
+        )
     if plan.compiles(policy) and not any(lists_by_arm(policy, len(names))):
         # Otherwise its twin plays, which makes the same choices.
         rule = _CompiledRule(policy, plan, stored)
         if rule.can_play():
             return rule
     return _PlainRule(policy, plan, stored)
+
+
+def _reads_rewards(rule: Own, plan: LivePlan) -> bool:
+    """A plain rule that does so only in a helper gets its error from `stats`, at that choice."""
+    if "rewards" in rule.reads and plan.compiles(rule):
+        return "rewards" in prepared(plan, rule).reads()
+    choose = getattr(getattr(rule.code, "choose", None), "__code__", None)
+    return choose is not None and surely_reads(choose, "rewards")
 
 
 def _rehearsed(policy: Own, plan: LivePlan) -> Any:
@@ -304,32 +318,29 @@ class _PlainRule(LiveOwn):
         return self
 
     def for_core(self) -> Any:
-        # The core keeps rewards only for a rule that may ask for them.
-        codes = (node.thing for node in self.policy.copies.reached if isinstance(node.thing, CodeType))
-        return (
-            proxy(self),
-            self._first.opening,
-            any("news" in (*code.co_names, *code.co_consts) for code in codes),
-        )
+        reads = self.policy.reads - (set() if self.policy._shared.window else {"rewards"})
+        return proxy(self), self._first.opening, reads
 
     def choose(
         self,
         clock: tuple[int, int],
-        columns: tuple[list[Any], list[float], list[float]],
+        columns: tuple[list[Any], list[float], list[float], list[float], list[float]],
         aim: tuple[float, float],
-        pulls: tuple[tuple[int, float] | None, list[tuple[int, float]]],
+        pulls: tuple[tuple[int, float] | None, list[tuple[int, float]], list[Floats]],
         eligible: list[int],
         rng: _core.Rng,
     ) -> int:
-        """The core calls this with the step and t, all arms' counts, sums and means, the level and the noise,
-        and the last pull and the news."""
+        """The core calls this with the step and t; all arms' counts, sums, means, variances and prices; the level and
+        the noise; and the last pull, the news and each eligible arm's rewards."""
         if self._refusal and len(eligible) < len(columns[0]):
             raise ValueError(self._refusal)
-        (step, t), (counts, sums, means), self._rng._native = clock, columns, rng
+        (step, t), (counts, sums, means, variances, prices), self._rng._native = clock, columns, rng
         counts = counts if self.policy._shared.half_life else list(map(int, counts))
+        held = dict(zip(eligible, map(read_only, pulls[2]), strict=False))
+        rewards = [held.get(arm, _NO_REWARDS) for arm in range(len(counts))] if held else None
         stats = (Stats if self.horizon else _StatsWithoutHorizon)(
             t, range(len(counts)), counts, sums, means, *aim, self.plan.problem.minimize, self.horizon or 0,
-            *(pulls[0] or (-1, math.nan)), pulls[1],
+            *(pulls[0] or (-1, math.nan)), pulls[1], prices, variances or None, rewards,
         )  # fmt: skip
         try:
             return self._narrowed.choose(stats, eligible, self._rng, step)

@@ -75,6 +75,10 @@ class Audited(ABC):
         """
         return []
 
+    def reads(self) -> set[str]:
+        """The attributes of `stats` that a rule reads."""
+        return set()
+
     def can_narrow(self) -> bool:
         """Whether the machine code can choose among arms that come and go."""
         return True

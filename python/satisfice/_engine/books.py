@@ -21,8 +21,7 @@ def keeps_books(policy: Player, plan: Plan) -> bool:
     """
     if plan.is_live or not isinstance(policy, Own) or (plan.batch == 1 and not policy._shared.window):
         return False
-    reached = (node.thing for node in policy.copies.reached if isinstance(node.thing, CodeType))
-    codes = [code for code in reached if not code.co_name.startswith("__") or code.co_name == "__call__"]
+    codes = [code for code in policy.codes if not code.co_name.startswith("__") or code.co_name == "__call__"]
     state = {name for name, value in attributes(policy.code).items() if not _is_fixed(value)}
     state = state.union(*map(_set, codes))
     return any(state & _read(x) or _SETTERS & set(x.co_names) or _stores_last_reward(x) for x in codes)

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 
 from .. import _core
-from .._base.checks import Floats
+from .._base.checks import Floats, read_only
 from .._compile.cache import once
+from .._compile.index.graph import has_bounds
 from .._compile.index.kernels import build, first_steps
 from .._compile.index.tracing import find_formula
 from .._compile.refusal import Refusal
@@ -30,14 +31,19 @@ class CompiledIndex(Audited):
         }
         self._code: Any = policy.code
         self._formula = formula = find_formula(
-            self._code, self.arms, self._fixed, None if self.weighted else plan.horizon
+            self._code,
+            self.arms,
+            self._fixed,
+            None if self.weighted else plan.horizon,
+            policy.takes_variances,
         )
         self.machine = once(key := (formula.nodes, formula.score, formula.ways), lambda: build(*key))
 
     def kernel(self, audit: _core.Audit | None = None) -> _core.IndexKernel:
         formula, machine = self._formula, self.machine
+        facts = formula.terms, self.policy.takes_variances, has_bounds(formula.nodes, formula.score)
         return _core.IndexKernel(
-            machine.addresses[:3], formula.terms, formula.data, audit or _core.Audit([], 0, []), machine
+            machine.addresses[:3], facts, formula.data, audit or _core.Audit([], 0, []), machine
         )
 
     def turning_points(self, steps: int) -> list[int]:
@@ -57,10 +63,11 @@ class CompiledIndex(Audited):
         means, counts = np.array([scene.means]), np.array([scene.counts], float)
         means.flags.writeable = counts.flags.writeable = False
         aim = (np.full((1, 1), getattr(scene, name)) if x is None else x for name, x in self._fixed.items())
+        named = {"variances": read_only(np.array([scene.variances]))} if self.policy.takes_variances else {}
         given, line = (means, counts, scene.t, *aim), None
         try:
             with returning_line(is_traced) as last:
-                result = self._code(*given)
+                result = self._code(*given, **named)
             [line] = last
             return checked_scores(result, (1, self.arms), scene.step), line
         except FloatingPointError:

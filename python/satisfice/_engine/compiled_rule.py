@@ -11,6 +11,7 @@ import numpy as np
 
 from .. import _core
 from .._base import limits
+from .._base.checks import read_only
 from .._base.text import brief
 from .._compile.refusal import Refusal
 from .._compile.rule.fitted import fitted
@@ -26,7 +27,7 @@ from .narrowing import shown_note
 from .plan import Plan
 from .rules import arm_error, first_stats
 
-_SEEN = ("t", "counts", "sums", "means", "last_arm", "last_reward", "level", "noise", "news")
+_SEEN = ("t", "counts", "sums", "means", "last_arm", "last_reward", "level", "noise", "news", "prices")
 
 
 class CompiledRule(Audited):
@@ -49,13 +50,16 @@ class CompiledRule(Audited):
             first=self.fitted.first,
             arms=self.arms,
             rows=self.fitted.rows(self._per_arm) or [],
-            reads_news="news" in machine.reads,
+            reads=machine.reads,
             keeps_books="last_reward" in machine.reads and keeps_books(self.policy, self.plan),
             reported=row_width(self.policy.fields, self.arms),
         )
         audit = audit or _core.Audit([], 0, [0] * len(machine.unchecked))
         setting = self.plan.problem.minimize, self.plan.horizon
         return _core.RuleKernel(machine.addresses, setting, facts, audit, self.fitted)
+
+    def reads(self) -> set[str]:
+        return self.fitted.machine.reads
 
     def can_narrow(self) -> bool:
         return self.fitted.rows(self._per_arm) is not None
@@ -68,9 +72,9 @@ class CompiledRule(Audited):
                 object.__delattr__(rule, name)
         for name, value in self.fitted.fields_in(scene.heap).items():
             object.__setattr__(rule, name, value)
-        stats = replace(
-            self._stats, arms=range(len(scene.counts)), **{name: getattr(scene, name) for name in _SEEN}
-        )
+        seen = {name: getattr(scene, name) for name in _SEEN}
+        seen |= {"_variances": scene.variances, "_rewards": [read_only(x.view(float)) for x in scene.rewards]}
+        stats = replace(self._stats, arms=range(len(scene.counts)), **seen)
         stats, rng._native = withheld(stats) if scene.is_withheld else stats, scene.rng
         # It has printed already.
         quiet = contextlib.redirect_stdout(io.StringIO()) if self.fitted.prints else contextlib.nullcontext()

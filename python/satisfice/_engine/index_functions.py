@@ -37,9 +37,14 @@ class Scorer:
     def __init__(self, policy: Own, plan: Plan, runs: range, index: Any) -> None:
         self._policy, self._plan, self._runs, self.index = policy, plan, runs, index
         self._shape = len(runs), len(plan.problem.arms)
-        # The core keeps these up: the means, the counts, and each run's noise.
-        self.tables = np.zeros(math.prod(self._shape)), np.ones(math.prod(self._shape)), np.zeros(len(runs))
-        self._means, self._counts, noises = (read_only(flat.reshape(len(runs), -1)) for flat in self.tables)
+        # The core keeps these up: the means, the counts and each run's noise, and any variances.
+        cells = math.prod(self._shape)
+        usual = np.zeros(cells), np.ones(cells), np.zeros(len(runs))
+        self.tables = usual, np.zeros(cells) if policy.takes_variances else None
+        self._means, self._counts, noises = (read_only(flat.reshape(len(runs), -1)) for flat in usual)
+        self._named = {
+            "variances": read_only(x.reshape(self._shape)) for x in self.tables[1:] if x is not None
+        }
         is_estimated = policy._shared.noise == "estimate"
         self._aim = (
             plan.aim(policy, runs),
@@ -49,7 +54,7 @@ class Scorer:
     def score(self, step: int, t: int) -> Floats:
         given = self._means, self._counts, t, *self._aim
         try:
-            self._scores = checked_scores(self.index(*given), self._shape, step)
+            self._scores = checked_scores(self.index(*given, **self._named), self._shape, step)
         except Exception as error:
             # The agent has one run, and only `math` minds an array of 1 × 1.
             if any(map(np.ndim, self._aim)) and (not self._plan.is_live or isinstance(error, TypeError)):

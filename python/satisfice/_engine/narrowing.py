@@ -30,8 +30,8 @@ class Narrowed:
     rule: Rule
     shown: list[int]
 
-    def __init__(self, first: Rule, arms: int, prices: Sequence[float] | None = None) -> None:
-        self._first, self._prices = first, prices
+    def __init__(self, first: Rule, arms: int) -> None:
+        self._first = first
         # A twin's options are frozen, and may hold a function that cannot be copied.
         self._blueprint = None if isinstance(first, Twin) else Blueprint(first)
         self._starts = per_arm_fields(first)
@@ -108,7 +108,6 @@ class Narrowed:
         _set(rule, self._lists(shown))
         if isinstance(rule, Twin):
             rule.skip_opening(len(shown))
-            rule.prices = [self._prices[arm] if self._prices else 0.0 for arm in shown]
             rule.pending = [0] * len(shown)
         self.rule, self.shown = rule, shown
 
@@ -153,8 +152,10 @@ def shown_note(arms: int) -> str:
 
 def _narrowed(stats: Stats, arms: list[int]) -> Stats:
     shown, is_shown = copy.copy(stats), stats.last_arm in arms
-    shown.arms, shown.counts = range(len(arms)), [stats.counts[arm] for arm in arms]
-    shown.sums, shown.means = [stats.sums[arm] for arm in arms], [stats.means[arm] for arm in arms]
+    shown.arms = range(len(arms))
+    for name in ("counts", "sums", "means", "prices", "_variances", "_rewards"):
+        if column := getattr(stats, name):
+            setattr(shown, name, [column[arm] for arm in arms])
     shown.last_arm = arms.index(stats.last_arm) if is_shown else -1
     shown.last_reward = stats.last_reward if is_shown else math.nan
     shown.news = [(arms.index(arm), reward) for arm, reward in stats.news if arm in arms]

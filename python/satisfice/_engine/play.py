@@ -1,16 +1,19 @@
 """Plays one policy over a range of runs: in the core, or with the twin's loop."""
 
+import math
 from collections.abc import Callable
 from contextlib import nullcontext
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from .. import _core
+from .._base import limits
 from .._policies import Own, Player, Policy
+from ..reference.history import TOO_LONG
 from .compiled import prepared
 from .index_functions import batch_size, play_index
 from .outcome import Outcome, Watch, split
-from .plan import Plan
+from .plan import HELD_BYTES, Plan
 from .rules import play_rule
 
 if TYPE_CHECKING:
@@ -74,7 +77,13 @@ def play_plain(
     return whole.finish()
 
 
-def get_ready(plan: Plan, policy: Player) -> None:
-    """Compiles it if need be, so that a mistake shows before other policies have run or any task is sent."""
-    if plan.compiles(policy):
-        prepared(plan, policy)
+def get_ready(plan: Plan, policy: Player, threads: int) -> None:
+    """Compiles it if need be, so that a mistake or a lack of memory shows before other policies have run."""
+    reads = set[str]()
+    if isinstance(policy, Own):
+        reads = prepared(plan, policy).reads() if plan.compiles(policy) else policy.reads
+    histories = HELD_BYTES * min(plan.usual_steps, policy._shared.window or math.inf) * ("rewards" in reads)
+    limits.check_memory(histories, *TOO_LONG)
+    limits.check_memory(
+        (plan.thread_bytes(policy) + histories) * min(threads, plan.runs), "the threads", "use fewer"
+    )

@@ -12,7 +12,7 @@ from .._policies.rng import Rng
 from .._policies.rule import ReadOnly, Rule, Stats, withheld
 from .._problems.problem import Problem
 from ..reference import _twin
-from ..reference.memory import late, memory_for
+from ..reference.memory import Memory, late, memory_for
 from ..reference.terms import Twin
 from .blame import blame
 from .books import keeps_books
@@ -27,7 +27,14 @@ def first_stats(policy: Player, problem: Problem, horizon: int, run: int = 0) ->
     noise, made = options._first_noise(problem.noise), ReadOnly if isinstance(policy, Own) else list
     starts: list[Any] = [0.0 if options.half_life else 0, 0.0, 0.0]
     counts, sums, means = (made([start] * count) for start in starts)
-    return Stats(1, range(count), counts, sums, means, level, noise, problem.minimize, horizon)
+    prices = made(problem.prices or [0.0] * count)
+    return Stats(1, range(count), counts, sums, means, level, noise, problem.minimize, horizon, prices=prices)
+
+
+def twin_memory(policy: Player, plan: Plan, stats: Stats) -> Memory:
+    memory = memory_for(stats, plan.options(policy))
+    memory.keep(policy.reads if isinstance(policy, Own) else ())
+    return memory
 
 
 def fresh_rule(policy: Player, plan: Plan, copy: Any) -> Rule:
@@ -62,11 +69,11 @@ def follow(
 ) -> None:
     """`rule` is this run's copy or twin of `policy`."""
     count, rng, arm = len(stats.arms), Rng(plan.seed, run), 0
-    memory, pending = memory_for(stats, plan.options(policy)), [0] * count
+    memory, pending = twin_memory(policy, plan, stats), [0] * count
     desk = Newsdesk(keeps_books(policy, plan), rule, stats, memory.learn)
     learn = late(desk.learn, plan.delay, plan.batch, pending)
     if isinstance(rule, Twin):
-        rule.prices, rule.pending = plan.problem.prices or [0.0] * count, pending
+        rule.pending = pending
         rule.follow(memory)
     spread(rule, count)
     pull = environment.pull

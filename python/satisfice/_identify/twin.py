@@ -12,7 +12,7 @@ from .._engine.books import keeps_books
 from .._engine.narrowing import Narrowed
 from .._engine.news import Newsdesk
 from .._engine.outcome import Watch
-from .._engine.rules import first_stats, fresh_rule
+from .._engine.rules import first_stats, fresh_rule, twin_memory
 from .._policies import Player, Policy
 from .._policies.rng import Rng
 from .._policies.rule import Stats
@@ -20,7 +20,6 @@ from .._policies.samplers import Sampler
 from ..reference.identification.samplers import SAMPLERS
 from ..reference.identification.search import Search
 from ..reference.identification.tests import make_test
-from ..reference.memory import memory_for
 from ..reference.terms import Twin
 from .findings import Findings
 from .plan import SearchPlan
@@ -63,10 +62,10 @@ def search_in_python(plan: SearchPlan, sampler: Player, run: int, copy: Any, hea
 def _by_policy(
     plan: SearchPlan, policy: Player, run: int, copy: Any, search: Search, stats: Stats
 ) -> Iterator[int]:
-    memory, first = memory_for(stats, plan.options(policy)), fresh_rule(policy, plan, copy)
+    memory, first = twin_memory(policy, plan, stats), fresh_rule(policy, plan, copy)
     opening = search.opening(1 if isinstance(first, Twin) else first.opening)
     rule, desk = (
-        Narrowed(first, len(stats.arms), plan.problem.prices),
+        Narrowed(first, len(stats.arms)),
         Newsdesk(keeps_books(policy, plan), first, stats, memory.learn),
     )
     while True:

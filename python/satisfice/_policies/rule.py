@@ -3,13 +3,16 @@
 import copy
 import math
 import numbers
+import operator
 from abc import ABC, abstractmethod
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
 import numpy as np
 
+from .._base.checks import Floats
 from .._base.text import brief
 from .rng import Rng
 
@@ -22,6 +25,7 @@ class Stats:
     `arms` is the range of the arms' numbers. The lists are the engine's own, and cannot be changed.
     `horizon` is the run's last step. `last_arm` and `last_reward` are of step `t - 1`: -1 and NaN at step 1.
     `news` has an (arm, reward) for each reward that has arrived since the rule's last choice, the opening included.
+    `prices` has each arm's price, which is 0 in a problem without prices.
 
     With late feedback, all of this is as of the rewards that have arrived, and `t` is their number plus one. Under a
     half-life the counts are floats.
@@ -39,9 +43,28 @@ class Stats:
     last_arm: int = -1
     last_reward: float = math.nan
     news: list[tuple[int, float]] = field(default_factory=list)
+    prices: list[float] = field(default_factory=list)
+    # These two are kept only for a rule that reads them.
+    _variances: list[float] | None = field(default=None, repr=False)
+    _rewards: Sequence[Floats] | None = field(default=None, repr=False)
+
+    @property
+    def variances(self) -> list[float]:
+        """The variance of each arm's rewards, taken over n. It is 0 without a reward, and forgets as the mean does."""
+        if self._variances is None:
+            raise ValueError("stats.variances are kept only for a rule whose own code names them")
+        return self._variances
+
+    def rewards(self, arm: int) -> Floats:
+        """The arm's rewards as a read-only array, oldest first. A window leaves only its own, and a half-life all."""
+        if self._rewards is None:
+            raise ValueError(
+                "stats.rewards are kept only for a rule whose own code names them, and in an agent only if that has a window"
+            )
+        return self._rewards[operator.index(arm)]
 
     def __setstate__(self, state: tuple[None, dict[str, Any]]) -> None:
-        """The pickles of earlier releases lack some of the last four."""
+        """The pickles of earlier releases lack some of the fields that have defaults."""
         Stats.__init__(self, **state[1])
 
 
@@ -75,7 +98,8 @@ def stats_without(lacking: str, error: type[Exception], reason: str) -> type[Sta
         raise error(reason)
 
     def show(stats: Stats) -> str:
-        return f"Stats({', '.join(f'{x}={getattr(stats, x)!r}' for x in Stats.__slots__ if x != lacking)})"
+        names = (name for name in Stats.__slots__ if name != lacking and not name.startswith("_"))
+        return f"Stats({', '.join(f'{name}={getattr(stats, name)!r}' for name in names)})"
 
     return type(
         "Stats", (Stats,), {"__slots__": (), "__repr__": show, lacking: property(refuse, lambda *_: None)}

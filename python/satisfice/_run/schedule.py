@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from .._base.limits import check_memory
 from .._display.progress import Progress
 from .._engine.leap import Pace
 from .._engine.outcome import piece_size, size_in_bytes, split
@@ -50,9 +49,7 @@ def schedule(
 
     cores = thread_count(threads)
     for cell in cells:
-        size_of_one = cell.plan.thread_bytes(cell.policy)
-        check_memory(size_of_one * min(cores, cell.plan.runs), "the threads", "use fewer")
-        get_ready(cell.plan, cell.policy)
+        get_ready(cell.plan, cell.policy, cores)
     with Guard(play, cells) as guard:
         run = partial(_run, play, cores if executor is None or threads else 1, executor, progress, guard)
         if store is not None:

@@ -10,7 +10,7 @@ from .._base.checks import Floats, whole
 from .._base.seeds import Seed
 from .._display.progress import Progress
 from .._engine.plan import Engine, Plan, make_plan
-from .._engine.play import play
+from .._engine.play import get_ready, play
 from .._policies import PolicyLike, fields_of, label_policies
 from .._policies.own.fields import by_name
 from .._problems.arms import Bernoulli
@@ -41,6 +41,7 @@ def trace(
         problem, labelled, horizon=horizon, runs=1, seed=seed, engine=engine, delay=delay, batch=batch
     )
     [(label, resolved)] = labelled.items()
+    get_ready(plan, resolved, 1)
     cell, runs, step_by_step = Cell(plan, label, resolved), range(run, run + 1), partial(play, stretches=True)
     with Guard(step_by_step, [cell]) as guard:
         with Progress(horizon, progress) as bar:

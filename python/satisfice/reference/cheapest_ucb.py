@@ -7,4 +7,4 @@ from .terms import Twin, cheapest, reaching, ucb
 
 class CheapestUCB(Twin):
     def choose(self, stats: Stats, rng: Rng) -> int:
-        return rng.pick(cheapest(self.prices, reaching(stats, ucb(stats))) or stats.arms)
+        return rng.pick(cheapest(stats.prices, reaching(stats, ucb(stats))) or stats.arms)

@@ -1,7 +1,7 @@
 """What a policy knows of the rewards: all that have arrived, all with fading weights, or the last so many."""
 
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from functools import reduce
 from math import sqrt
 from operator import add
@@ -9,10 +9,11 @@ from typing import Any
 
 from .._core import fading_factor  # 2^(−1/h).
 from .._policies import Policy
-from .._policies.rule import Stats
+from .._policies.rule import ReadOnly, Stats
+from .history import Histories
+from .spreads import LEAST_SQUARE, Spreads
 
 LEAST_N = 1e-6
-LEAST_SQUARE = 1e-280  # What tells rewards that differ by a hair from equal ones.
 
 Learn = Callable[[int, float], None]
 # It sets an entry, even of the lists that a user's rule cannot change.
@@ -48,12 +49,25 @@ class Memory:
         # The arms that have lost all their rewards, and so are played first.
         self.emptied: set[int] = set()
         self.spans: list[Span] = []
+        self.histories: Histories | None = None
+
+    def keep(self, names: Container[str]) -> None:
+        """Starts on those things of `stats` that only some rules read."""
+        if "rewards" in names:
+            self.stats._rewards = self.histories = Histories(len(self.stats.arms))
+        if "variances" in names:
+            self.stats._variances, self.keeps_squares = ReadOnly([0.0] * len(self.stats.arms)), True
 
     def learn(self, arm: int, reward: float) -> None:
         stats = self.stats
         self.rewards += 1
         stats.t, stats.last_arm, stats.last_reward = self.rewards + 1, arm, reward
         self.add(arm, reward)
+        if self.histories is not None:
+            self.histories.add(arm, reward)
+        if stats._variances is not None:
+            for changed, variance in self.new_variances(arm):
+                put(stats._variances, changed, variance)
         for span in self.spans:
             span.add(reward)
         if self.estimates_noise:
@@ -72,6 +86,10 @@ class Memory:
             # Most policies need no more of the squares than whether they are 0.
             if n and (self.keeps_squares or not squares):
                 self.squares[arm] += max((reward - before) * (reward - mean), LEAST_SQUARE)
+
+    def new_variances(self, arm: int) -> Iterable[tuple[int, float]]:
+        """Those that a reward of this arm may have changed, each after its arm."""
+        return [(arm, self.squares[arm] / self.stats.counts[arm])]
 
     def period(self) -> int:
         return 32
@@ -101,6 +119,9 @@ class Fading(Memory):
                 put(stats.sums, other, stats.means[other] * faded)
         super().add(arm, reward)
 
+    def new_variances(self, arm: int) -> Iterable[tuple[int, float]]:
+        return ((other, self.squares[other] / (n or 1)) for other, n in enumerate(self.stats.counts))
+
 
 class Window(Memory):
     """A sum has two parts: the rewards since the window last filled, added in order, and what is left of the older
@@ -112,17 +133,26 @@ class Window(Memory):
         self.newer, self.older = [0.0 for _ in stats.arms], [[0.0] for _ in stats.arms]
         # Each arm's last reward, and how many in a row were equal to it.
         self.last = [(0.0, 0) for _ in stats.arms]
+        self.spreads = Spreads(len(stats.arms))
 
     def add(self, arm: int, reward: float) -> None:
-        stats, loser = self.stats, arm
+        stats, loser, has_spreads = self.stats, arm, self.stats._variances is not None
         if len(self.pulls) == self.size:
             if (self.rewards - 1) % self.size == 0:
                 self.newer, self.older = [0.0 for _ in stats.arms], [[0.0] for _ in stats.arms]
                 for other, old in reversed(self.pulls):
                     self.older[other].append(self.older[other][-1] + old)
+                if has_spreads:
+                    self.spreads = Spreads(len(stats.arms), reversed(self.pulls))
             loser = self.pulls.popleft()[0]
             self.older[loser].pop()
             put(stats.counts, loser, stats.counts[loser] - 1)
+            if has_spreads:
+                self.spreads.older[loser].pop()
+            if self.histories is not None:
+                self.histories.drop_oldest(loser)
+        if has_spreads:
+            self.spreads.newer[arm] = self.spreads.newer[arm].plus(reward)
         self.pulls.append((arm, reward))
         stats.t = len(self.pulls) + 1
         put(stats.counts, arm, stats.counts[arm] + 1)
@@ -133,6 +163,9 @@ class Window(Memory):
             put(stats.sums, changed, self.older[changed][-1] + self.newer[changed])
             put(stats.means, changed, 0.0 if n == 0 else value if equal >= n else stats.sums[changed] / n)
             (self.emptied.discard if n else self.emptied.add)(changed)
+
+    def new_variances(self, arm: int) -> Iterable[tuple[int, float]]:
+        return enumerate(map(self.spreads.variance, self.stats.arms))
 
     def period(self) -> int:
         """An estimate takes a pass over the window."""

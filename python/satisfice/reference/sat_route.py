@@ -39,8 +39,8 @@ class SatRoute(Twin):
         thrift, lately = max(min((short + 4) / 8, long / 5, 0.95), 0), self.spans[0]
         odds = thrift / (1 - thrift)
         worth = (odds * odds) * (odds * odds) * sqrt((lately.squares + prior) / (lately.n + 1))
-        least, most = min(self.prices), max(self.prices)
-        for arm, price in enumerate(self.prices):
+        least, most = min(stats.prices), max(stats.prices)
+        for arm, price in enumerate(stats.prices):
             if price > least:
                 scores[arm] -= worth * ((price - least) / (most - least))
         return rng.argmax(scores)
@@ -64,4 +64,4 @@ class SatRoute(Twin):
             x = max(miss_rates[arm], allowed / 2)
             return x * x * x * (self.pending[arm] + 1)
 
-        return rng.argmax({arm: -strain(arm) for arm in cheapest(self.prices, seemingly_good) or stats.arms})
+        return rng.argmax({arm: -strain(arm) for arm in cheapest(stats.prices, seemingly_good) or stats.arms})

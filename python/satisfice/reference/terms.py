@@ -10,8 +10,7 @@ from .memory import Memory
 
 
 class Twin(Rule):
-    # The engine sets each arm's price, and keeps the number of its pulls whose rewards have not arrived.
-    prices: Sequence[float]
+    # The engine keeps the number of each arm's pulls whose rewards have not arrived.
     pending: Sequence[int]
 
     def __init__(self, options: Any) -> None:

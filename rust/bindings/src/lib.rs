@@ -6,6 +6,7 @@ mod draws;
 mod facts;
 mod machine;
 mod policy;
+mod reads;
 mod search;
 mod simulation;
 mod sums;
@@ -55,7 +56,7 @@ fn guarded<T>(work: impl FnOnce() -> satisfice_core::Result<T>) -> PyResult<T> {
 #[cold]
 fn exception(error: Error) -> PyErr {
     match error {
-        Error::OutOfMemory => PyMemoryError::new_err(error.to_string()),
+        Error::OutOfMemory | Error::HistoriesTooLong => PyMemoryError::new_err(error.to_string()),
         Error::Failed(failure) => match failure.downcast::<Scene>() {
             Ok(scene) => Python::attach(|py| {
                 compiled::export_scene(py, *scene)

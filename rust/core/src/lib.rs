@@ -27,6 +27,8 @@ pub enum Error {
     Invalid(String),
     #[error("the result does not fit in memory")]
     OutOfMemory,
+    #[error("the rewards that the rule reads pass half of the memory; give it a window")]
+    HistoriesTooLong,
     #[error("stopped before the end")]
     Stopped,
     /// A user's policy failed. This holds the scene of the failure, or the exception that Python raised.

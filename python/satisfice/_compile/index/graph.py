@@ -158,3 +158,8 @@ def terms(nodes: Nodes, score: int) -> list[int]:
     users = [number for number in needed(nodes, [score], []) if Reads.ARM in nodes[number].reads]
     parts = {score, *(operand for user in users for operand in nodes[user].operands)}
     return sorted(part for part in parts if nodes[part].reads == Reads.STEP)
+
+
+def has_bounds(nodes: Nodes, score: int) -> bool:
+    """The engine can follow an arm's score ahead only if its count and its mean say all about it."""
+    return not any(nodes[number].op == "variance" for number in needed(nodes, [score], []))

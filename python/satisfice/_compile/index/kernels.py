@@ -18,8 +18,8 @@ from .graph import Nodes, Reads, needed, terms
 from .lanes import DOUBLE, EIGHT, WORD, Lanes, Value, literal
 from .spans import Spans, exactly
 
-# The rows of the core's `Eight`, and the members of its `Aim`.
-_ROWS = {name: row for row, name in enumerate(["arm", "n", "mean", "low", "high", "score"])}
+# The rows of the core's `IndexGroup`, and the members of its `Aim`.
+_ROWS = {name: row for row, name in enumerate(["arm", "n", "mean", "low", "high", "score", "variance"])}
 _AIM = ["level", "noise"]
 _SERIAL = itertools.count()
 _FLOATS = DOUBLE.as_pointer()

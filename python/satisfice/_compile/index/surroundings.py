@@ -121,9 +121,9 @@ class Surroundings:
         self._builtins = vars(builtins) | {"__import__": self._import}
         self._function = self.swap(code)
 
-    def call(self, path: Path, *given: Any) -> Any:
+    def call(self, path: Path, *given: Any, **named: Any) -> Any:
         self._path = path
-        return Watch(path, self._is_copy, _is_safe).call(self._function, *given)
+        return Watch(path, self._is_copy, _is_safe).call(self._function, *given, **named)
 
     def _is_copy(self, frame: FrameType) -> bool:
         return frame.f_builtins is self._builtins

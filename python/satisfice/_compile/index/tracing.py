@@ -36,8 +36,10 @@ class _Result(NamedTuple):
 
 
 class _Explorer:
-    def __init__(self, code: Any, arms: int, fixed: Mapping[str, float | None]) -> None:
-        self.graph, self._arms, self._fixed = Graph(), arms, fixed
+    def __init__(
+        self, code: Any, arms: int, fixed: Mapping[str, float | None], takes_variances: bool
+    ) -> None:
+        self.graph, self._arms, self._fixed, self._takes_variances = Graph(), arms, fixed, takes_variances
         self._surroundings, self._paths = Surroundings(code), 0
         self.raised: Refusal | None = None
         self.ways: list[int] = []
@@ -80,9 +82,14 @@ class _Explorer:
             Tracer(path, graph.add(name, reads=Reads.ARM), ones[:, :1]) if value is None else value
             for name, value in self._fixed.items()
         ]
+        named = (
+            {"variances": Tracer(path, graph.add("variance", reads=Reads.ARM), ones)}
+            if self._takes_variances
+            else {}
+        )
         before = surroundings.contents()
         try:
-            result = surroundings.call(path, means, counts, t, *aim)
+            result = surroundings.call(path, means, counts, t, *aim, **named)
             if not all(map(_unchanged, before, surroundings.contents())):
                 raise Refusal(
                     "it keeps state from one call to the next, which a compiled index cannot; write a Rule"
@@ -105,9 +112,15 @@ def _unchanged(before: list[object], after: list[object]) -> bool:
     )
 
 
-def find_formula(code: Any, arms: int, fixed: Mapping[str, float | None], most_pulls: int | None) -> Formula:
+def find_formula(
+    code: Any,
+    arms: int,
+    fixed: Mapping[str, float | None],
+    most_pulls: int | None,
+    takes_variances: bool = False,
+) -> Formula:
     """`fixed` has the level and the noise, or None for one that varies. `most_pulls` is None unless counts are whole."""
-    explorer = _Explorer(code, arms, fixed)
+    explorer = _Explorer(code, arms, fixed, takes_variances)
     graph, nan = explorer.graph, explorer.graph.literal(np.nan)
     with np.errstate(all="ignore"):
         found, fault = explorer.explore([])

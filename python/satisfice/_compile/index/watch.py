@@ -149,13 +149,13 @@ class Watch:
     ) -> None:
         self._path, self._is_copy, self._is_safe = path, is_copy, is_safe
 
-    def call(self, function: Callable[..., Any], *given: Any) -> Any:
+    def call(self, function: Callable[..., Any], *given: Any, **named: Any) -> Any:
         before = sys.gettrace()
         # Python 3.12 reports instructions only if some frame has asked for them before tracing starts.
         sys._getframe().f_trace_opcodes = True
         sys.settrace(self._enter)
         try:
-            result = as_user(function, *given)
+            result = as_user(function, *given, **named)
         finally:
             sys.settrace(before)
         if self._path.doubt:

@@ -2,11 +2,12 @@
 
 from typing import Any
 
-from .kinds import Kind, Number, Record, Row
+from ..._policies.rule import Stats
+from .kinds import BOUND, STATS, Kind, Number, Record, Row
 from .writer import BYTE, DOUBLE, TYPES, WORD, Value, Writer, constant, number, record
 
 _MEMBERS = ["now", "aim", "setting", "arms", "counts", "sums", "means", "news", "words", "heap", "rng"]
-_MEMBERS += ["sources", "room", "switches", "latest", "unseen", "flags"]
+_MEMBERS += ["sources", "room", "switches", "latest", "unseen", "flags", "variances", "prices", "rewards"]
 _SETTING = ["minimize", "horizon", "stride", "watched", "owner"]
 FRAME_BYTES = 8 * len(_MEMBERS)
 # What changes with each step. LLVM can hold it in registers, since it is copied in and out.
@@ -72,13 +73,15 @@ class Frame:
         match name:
             case "arms":
                 return record(range, constant(0), number(int, arms, is_length=True), constant(1))
-            case "counts" | "sums" | "means":
+            case "counts" | "sums" | "means" | "variances" | "prices":
                 entry = _WHOLE if name == "counts" and not self._weighted else _REAL
                 return Value((Row(name, entry),), (self.member(name), arms))
             case "news":
                 return Value(
                     (Row(name, (Record(tuple, (_WHOLE, _REAL)),)),), (self.member(name), self.get(name))
                 )
+            case "rewards":
+                return record(BOUND, constant(Stats.rewards), Value((STATS,)))
             case "t" | "last_arm":
                 return number(int, self.get(name))
             case "last_reward":

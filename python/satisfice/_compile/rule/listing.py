@@ -104,7 +104,7 @@ def name_of(thing: Any) -> str:
     module = getattr(thing, "__module__", None) or ""
     name = getattr(thing, "__name__", None) or f"a {type(thing).__name__}"
     if str(module).startswith("satisfice"):
-        return str(thing.__qualname__).replace("Rng", "rng")
+        return str(thing.__qualname__).replace("Rng", "rng").replace("Stats", "stats")
     if owner is not None and not inspect.ismodule(owner) and not isinstance(thing, type):
         return f"{getattr(owner, '__name__', type(owner).__name__)}.{name}"
     parts = [part for part in module.split(".")[:2] if part[:1] not in ("_", "") and part != "builtins"]

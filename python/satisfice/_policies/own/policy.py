@@ -4,19 +4,21 @@ import dataclasses
 import inspect
 from collections.abc import Callable
 from functools import cached_property
+from types import CodeType
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from ..._base.checks import Floats, whole
+from ..._base.checks import whole
 from ..._problems.problem import Problem
 from ..base import SHARED, Policy
 from ..blueprint import overlaps_in
 from ..rule import Rule
 from .fields import Fields, reported
+from .reads import may_read
 
 if TYPE_CHECKING:
     from .copies import Copies
 
-IndexFunction: TypeAlias = Callable[[Floats, Floats, int, float, float], Any]
+IndexFunction: TypeAlias = Callable[..., Any]
 
 _ARGUMENTS = ("means", "counts", "t", "level", "noise")
 
@@ -50,10 +52,12 @@ class Own:
         try:
             if isinstance(code, type):
                 raise TypeError
-            (signature := inspect.signature(self.code)).bind(*range(5))
+            signature = inspect.signature(self.code)
+            signature.bind(*range(5), **({"variances": 5} if self.takes_variances else {}))
         except (TypeError, ValueError):
             raise TypeError(
-                f"{self} is not a policy: subclass Rule, or write a function of (means, counts, t, level, noise)"
+                f"{self} is not a policy: subclass Rule, or write a function of (means, counts, t, level, noise), "
+                "after which it may ask for variances"
             ) from None
 
         for name, meant in zip(signature.parameters, _ARGUMENTS, strict=False):
@@ -81,6 +85,24 @@ class Own:
     @cached_property
     def fields(self) -> Fields:
         return reported(self.code) if isinstance(self.code, Rule) else {}
+
+    @cached_property
+    def takes_variances(self) -> bool:
+        """Whether it is an index function that asks for them. A parameter with a default is the user's own."""
+        later = (
+            [] if isinstance(self.code, Rule) else list(inspect.signature(self.code).parameters.values())[5:]
+        )
+        return any(x.name == "variances" and x.default is x.empty for x in later)
+
+    @cached_property
+    def codes(self) -> list[CodeType]:
+        """All of the user's code that it can reach."""
+        return [node.thing for node in self.copies.reached if isinstance(node.thing, CodeType)]
+
+    @cached_property
+    def reads(self) -> set[str]:
+        """What it may read of `stats` as a plain rule, of the things that are kept only on request."""
+        return set() if self.is_index else may_read(self.codes)
 
     @cached_property
     def copies(self) -> "Copies":

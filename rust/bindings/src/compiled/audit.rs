@@ -2,9 +2,9 @@
 
 use super::heap::Heap;
 use crate::draws::Rng;
-use numpy::IntoPyArray;
+use numpy::{IntoPyArray, ToPyArray};
 use pyo3::{prelude::*, types::PyDict};
-use satisfice_core::learner::{self, RuleStats, Sample, Scene};
+use satisfice_core::learner::{self, History, RuleStats, Sample, Scene};
 use std::sync::Arc;
 
 #[pyclass(frozen, module = "satisfice._core")]
@@ -38,7 +38,11 @@ impl Audit {
 
 pub fn export_scene(py: Python<'_>, scene: Scene) -> PyResult<Bound<'_, PyDict>> {
     let Scene { run, step, stats, heap, rng, fault } = scene;
-    let (RuleStats { latest, aim, counts, sums, means, news, .. }, parts) = (stats, PyDict::new(py));
+    let RuleStats { latest, aim, counts, sums, means, news, variances, prices, rewards, .. } = stats;
+    let (parts, bits) = (PyDict::new(py), |history: History| history.rewards(&heap).to_pyarray(py));
+    parts.set_item("rewards", rewards.into_iter().map(bits).collect::<Vec<_>>())?;
+    parts.set_item("variances", variances)?;
+    parts.set_item("prices", prices)?;
     parts.set_item("run", run)?;
     parts.set_item("step", step)?;
     parts.set_item("level", aim.level)?;

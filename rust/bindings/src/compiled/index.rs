@@ -24,6 +24,8 @@ pub struct IndexCode {
     score: Groups,
     bound: Groups,
     terms: usize,
+    reads_variances: bool,
+    has_bounds: bool,
     /// The formula's constants.
     data: Vec<f64>,
     audit: Arc<learner::Audit>,
@@ -32,15 +34,16 @@ pub struct IndexCode {
 
 #[pymethods]
 impl IndexKernel {
+    /// `facts` has the number of terms, whether it reads the variances, and whether it has bounds.
     #[new]
     fn new(
         addresses: [NonZeroUsize; 3],
-        terms: usize,
+        facts: (usize, bool, bool),
         data: PyReadonlyArray1<f64>,
         audit: &Audit,
         owner: Py<PyAny>,
     ) -> PyResult<Self> {
-        let [fill_terms, score, bound] = addresses;
+        let ([fill_terms, score, bound], (terms, reads_variances, has_bounds)) = (addresses, facts);
         // SAFETY: the promise at the top of this folder.
         let (fill_terms, [score, bound]) = unsafe {
             (
@@ -53,6 +56,8 @@ impl IndexKernel {
             score,
             bound,
             terms,
+            reads_variances,
+            has_bounds,
             data: data.to_vec()?,
             audit: audit.0.clone(),
             _owner: owner,
@@ -67,6 +72,15 @@ impl CompiledIndex for IndexCode {
 
     fn terms(&self) -> usize {
         self.terms
+    }
+
+    #[inline(always)]
+    fn reads_variances(&self) -> bool {
+        self.reads_variances
+    }
+
+    fn has_bounds(&self) -> bool {
+        self.has_bounds
     }
 
     fn fill_terms(&self, start: u64, terms: &mut [[f64; 8]]) {

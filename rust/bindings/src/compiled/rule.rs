@@ -1,8 +1,11 @@
 //! The machine code of a rule.
 
 use super::{audit::Audit, callbacks, heap};
+use crate::reads::Reads;
 use pyo3::prelude::*;
-use satisfice_core::learner::{self, CompiledRule, Flags, Heap, Latest, Loan, Pull, RuleFacts, RuleStats};
+use satisfice_core::learner::{
+    self, CompiledRule, Flags, Heap, History, Latest, Loan, Pull, RuleFacts, RuleStats,
+};
 use satisfice_core::{memory::Aim, random::PolicyRng, world::rewards::Rewards};
 use std::sync::atomic::AtomicBool;
 use std::{mem::transmute, num::NonZeroUsize, sync::Arc};
@@ -26,7 +29,7 @@ struct Facts {
     first: heap::Heap,
     arms: usize,
     rows: Vec<usize>,
-    reads_news: bool,
+    reads: Reads,
     keeps_books: bool,
     /// How many numbers it reports.
     reported: usize,
@@ -51,6 +54,9 @@ struct Frame {
     latest: *mut u64,
     unseen: *mut u64,
     flags: *mut Flags,
+    variances: *const f64,
+    prices: *const f64,
+    rewards: *const History,
 }
 
 type Choose = unsafe extern "C" fn(frame: *const Frame) -> i64;
@@ -83,9 +89,16 @@ impl RuleKernel {
         let (choose, report) = unsafe {
             (transmute::<NonZeroUsize, Choose>(addresses[0]), transmute::<NonZeroUsize, Report>(addresses[1]))
         };
-        let Facts { opening, first: heap::Heap(first), arms, rows, reads_news, keeps_books, reported } =
-            facts;
-        let facts = RuleFacts { opening, first, arms, rows, reads_news, keeps_books };
+        let Facts {
+            opening,
+            first: heap::Heap(first),
+            arms,
+            rows,
+            reads: Reads(reads),
+            keeps_books,
+            reported,
+        } = facts;
+        let facts = RuleFacts { opening, first, arms, rows, reads, keeps_books };
         let (stride, watched) = (size_of::<Rewards>() / 8, audit.0.unseen.as_ptr() as usize);
         let setting = RuleSetting { minimize: setting.0, horizon: setting.1, stride, watched, owner };
         RuleKernel(Arc::new(RuleCode { choose, report, setting, facts, reported, audit: audit.0.clone() }))
@@ -113,6 +126,9 @@ impl RuleCode {
             latest: loan.latest.as_mut_ptr(),
             unseen: stats.unseen.as_mut_ptr(),
             flags: &mut stats.flags,
+            variances: stats.variances.as_ptr(),
+            prices: stats.prices.as_ptr(),
+            rewards: stats.rewards.as_ptr(),
         }
     }
 }
@@ -139,7 +155,7 @@ impl CompiledRule for RuleCode {
 
     #[inline(always)]
     fn choose(&self, stats: &mut RuleStats, heap: &mut Heap, rng: &mut PolicyRng, loan: &mut Loan) -> i64 {
-        // SAFETY: every pointer is borrowed for the whole call. The lists have an entry for each arm, and so do the sources
+        // SAFETY: every pointer is borrowed for the whole call. The lists that it reads have an entry for each arm, and so do the sources
         // and `latest` if there is room to play. The rule plays only after a pull, for which any news has had room. The heap
         // and the audit were laid out for this code, and the code checks its indices.
         unsafe { (self.choose)(&self.frame(stats, heap, rng, loan)) }

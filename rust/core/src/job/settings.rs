@@ -5,6 +5,8 @@ use crate::world::{Feedback, World};
 use crate::{Result, cpu::Cpu, measure::Measures, require, table::Entries, table::TABLE_CAP};
 use std::sync::Arc;
 
+const MANY_REWARDS: u64 = 1 << 16;
+
 /// Which steps may pass without asking the policy.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Skipping {
@@ -80,6 +82,11 @@ impl Job {
 
     /// Whether that is so many that runs should go alone, to save memory.
     pub(crate) fn is_large(&self) -> bool {
-        self.held() > 1 << 16
+        self.held() > MANY_REWARDS
+    }
+
+    /// The same for a policy that keeps every reward which is not forgotten.
+    pub(crate) fn has_long_histories(&self) -> bool {
+        self.options.window.is_none() && self.horizon() > MANY_REWARDS
     }
 }

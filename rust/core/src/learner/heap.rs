@@ -3,6 +3,7 @@
 //! The machine code names a block by its handle, never by its address. So a copy of the heap is a copy of the rule, in
 //! which two names for one list are still one list.
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -114,6 +115,24 @@ impl Heap {
     pub fn entries(&self, handle: u64) -> (Entry, &[u64]) {
         let block = &self.blocks[handle as usize];
         (block.entry, &block.words()[..self.heads[handle as usize].entries * block.entry.width])
+    }
+
+    /// All words of a block, whatever its entries.
+    #[inline(always)]
+    pub(super) fn block(&self, handle: u64) -> &[u64] {
+        &self.blocks[handle as usize].own
+    }
+
+    #[inline(always)]
+    pub(super) fn block_mut(&mut self, handle: u64) -> &mut [u64] {
+        &mut self.blocks[handle as usize].own
+    }
+
+    /// Copies these words of one block to the start of another.
+    pub(super) fn copy(&mut self, from: u64, words: Range<usize>, to: u64) {
+        let [from, to] =
+            self.blocks.get_disjoint_mut([from as usize, to as usize]).expect("they are two blocks");
+        to.own[..words.len()].copy_from_slice(&from.own[words]);
     }
 
     /// A block with these words, to which nothing refers yet.

@@ -45,6 +45,21 @@ pub trait Learner<M: Memory> {
     fn finish(&mut self, _reported: &mut Vec<f64>) {}
 }
 
+/// What a user's policy reads, of the things that are kept only for those that do.
+#[derive(Clone, Copy, Default)]
+pub struct Reads {
+    pub news: bool,
+    pub rewards: bool,
+    pub variances: bool,
+    pub prices: bool,
+}
+
+impl Reads {
+    pub(super) fn needs(self) -> Needs {
+        Needs { variances: self.variances, ..Needs::default() }
+    }
+}
+
 #[derive(Clone, Copy)]
 pub struct Request<'a> {
     /// The lanes whose next arm is the policy's to choose, as bits.
@@ -64,8 +79,25 @@ impl Request<'_> {
     /// Where the arm stands among the eligible ones, if it is one.
     #[inline(always)]
     pub fn place_of(self, arm: usize) -> Option<usize> {
-        if self.eligible.get(arm) == Some(&arm) { Some(arm) } else { self.eligible.binary_search(&arm).ok() }
+        place_among(self.eligible, arm)
     }
+}
+
+/// The `arms` are in order.
+#[inline(always)]
+pub(super) fn place_among(arms: &[usize], arm: usize) -> Option<usize> {
+    if arms.get(arm) == Some(&arm) { Some(arm) } else { arms.binary_search(&arm).ok() }
+}
+
+/// Each eligible arm's rewards in the first run's window, oldest first and in the form that `of` gives them.
+pub(super) fn held_rewards<T>(memory: &impl Memory, request: Request, of: fn(f64) -> T) -> Vec<Vec<T>> {
+    let with_room =
+        |&arm: &usize| Vec::with_capacity(memory.window().map_or(0, |window| window.part(0, arm).n() + 1));
+    let mut rewards: Vec<_> = request.eligible.iter().map(with_room).collect();
+    for (arm, reward) in memory.window().into_iter().flat_map(|window| window.oldest_first(0)) {
+        request.place_of(arm).into_iter().for_each(|place| rewards[place].push(of(reward)));
+    }
+    rewards
 }
 
 /// A compiled rule between two choices.

@@ -1,10 +1,10 @@
 //! A call into Python as a learner. One call serves a whole batch of runs, so their learners share a [`Batch`].
 
 use super::argmax::{argmax, scalar_argmax};
-use super::interface::{Learner, Request};
+use super::interface::{Learner, Reads, Request, held_rewards};
 use super::{observed::Observed, scene::Scene};
 use crate::cpu::{Cpu, on_cpu};
-use crate::memory::{Aim, Memory, News, Opening, Tally};
+use crate::memory::{Aim, Memory, Needs, News, Opening, Tally};
 use crate::{Result, random::PolicyRng, require};
 use std::{borrow::Borrow, cell::RefCell, ops::Range};
 
@@ -13,9 +13,7 @@ pub trait Callback: Send {
     /// How many times each arm is played before the first choice.
     fn opening(&self) -> u64;
 
-    fn reads_news(&self) -> bool {
-        false
-    }
+    fn reads(&self) -> Reads;
 
     /// `rng` is that of the first run which is asked.
     fn call(&mut self, query: &Query, eligible: &[usize], rng: &mut PolicyRng) -> Result<Answer>;
@@ -32,7 +30,9 @@ pub struct Query {
     pub counts: Vec<f64>,
     pub sums: Vec<f64>,
     pub means: Vec<f64>,
-    /// The places in them that have changed since the last call, unless any may have.
+    /// This is such a table too, if the policy reads it.
+    pub variances: Vec<f64>,
+    /// The places in the first three that have changed since the last call, unless any may have.
     pub changed: Option<Vec<usize>>,
     /// Each run has its own aim.
     pub aims: Vec<Aim>,
@@ -40,6 +40,9 @@ pub struct Query {
     pub last: Option<(usize, f64)>,
     /// Under the agent, the rewards of eligible arms that a rule has not been shown.
     pub news: Vec<(usize, f64)>,
+    /// Under the agent, and if a rule reads them: all arms' prices, and each eligible arm's rewards in the window.
+    pub prices: Vec<f64>,
+    pub rewards: Vec<Vec<f64>>,
 }
 
 pub enum Answer {
@@ -90,7 +93,7 @@ impl<B: Borrow<RefCell<Batch>>> PythonLearner<B> {
 
     /// For the agent, which has one run.
     pub fn live(batch: B) -> Self {
-        let mut observed = Observed::new(RefCell::borrow(batch.borrow()).callback.reads_news());
+        let mut observed = Observed::new(RefCell::borrow(batch.borrow()).callback.reads().news);
         observed.go_live();
         PythonLearner { batch, rows: 0..1, observed }
     }
@@ -101,12 +104,16 @@ impl<B: Borrow<RefCell<Batch>>, M: Memory> Learner<M> for PythonLearner<B> {
         Opening::Rounds(RefCell::borrow(self.batch.borrow()).callback.opening())
     }
 
+    fn needs(&self) -> Needs {
+        RefCell::borrow(self.batch.borrow()).callback.reads().needs()
+    }
+
     fn observe(&mut self, pulls: &[(usize, f64)]) {
         self.observed.add(pulls[0]);
     }
 
     fn prepare(&mut self, memory: &M, request: Request) {
-        let Batch { query, answer, .. } = &mut *self.batch.borrow().borrow_mut();
+        let Batch { callback, query, answer, .. } = &mut *self.batch.borrow().borrow_mut();
         (query.step, query.t, query.arms, *answer) = (memory.step(), memory.t(), memory.arms(), None);
         query.last = self.observed.latest(request).map(|(place, reward)| (request.eligible[place], reward));
         for table in [&mut query.counts, &mut query.sums, &mut query.means] {
@@ -115,8 +122,20 @@ impl<B: Borrow<RefCell<Batch>>, M: Memory> Learner<M> for PythonLearner<B> {
         if memory.news() == News::Much || memory.fades() {
             query.changed = None;
         }
+        let reads = callback.reads();
+        if reads.prices {
+            query.prices = (0..query.arms).map(|arm| memory.price(arm)).collect();
+        }
+        if reads.rewards {
+            query.rewards = held_rewards(memory, request, |reward| reward);
+        }
         for (lane, row) in self.rows.clone().enumerate() {
             query.aims[row] = memory.aim(lane);
+            if reads.variances {
+                query.variances.resize(query.means.len(), 0.0);
+                memory
+                    .for_variances(lane, |arm, variance| query.variances[row * query.arms + arm] = variance);
+            }
             memory.for_changed(lane, |arm, Tally { n, sum, mean, .. }| {
                 let cell = row * query.arms + arm;
                 (query.counts[cell], query.sums[cell], query.means[cell]) = (n, sum, mean);

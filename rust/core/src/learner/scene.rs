@@ -1,6 +1,6 @@
 //! What a user's rule is shown, and what is kept of a choice that failed or is to be checked.
 
-use super::heap::Heap;
+use super::{heap::Heap, history::History, interface::Reads};
 use crate::memory::{Aim, Tally};
 use crate::{Result, random::PolicyRng};
 use std::ops::Range;
@@ -14,8 +14,11 @@ pub struct RuleStats {
     pub counts: Vec<i64>,
     pub sums: Vec<f64>,
     pub means: Vec<f64>,
-    /// It is empty for a rule that does not read it.
+    /// Each of these four is empty for a rule that does not read it.
     pub news: Vec<Pull>,
+    pub variances: Vec<f64>,
+    pub prices: Vec<f64>,
+    pub rewards: Vec<History>,
     pub flags: Flags,
     /// As bits, the branches that the last choice took and the audit had not seen.
     pub unseen: Vec<u64>,
@@ -57,13 +60,15 @@ impl Latest {
 impl RuleStats {
     pub fn new(aim: Aim, arms: usize) -> Self {
         let zeros = vec![0.0; arms];
-        let (news, flags, unseen) = Default::default();
-        let (counts, sums) = (vec![0; arms], zeros.clone());
-        RuleStats { latest: Latest::FIRST, aim, counts, sums, means: zeros, news, flags, unseen }
+        let (news, variances, prices, rewards, flags, unseen) = Default::default();
+        let (latest, counts, sums, means) = (Latest::FIRST, vec![0; arms], zeros.clone(), zeros);
+        RuleStats { latest, aim, counts, sums, means, news, variances, prices, rewards, flags, unseen }
     }
 
     /// For so many other arms.
-    pub fn clear(&mut self, arms: usize) {
+    pub fn clear(&mut self, arms: usize, reads: Reads) {
+        let zeros = |is_read| vec![0.0; if is_read { arms } else { 0 }];
+        (self.variances, self.prices) = (zeros(reads.variances), zeros(reads.prices));
         (self.counts, self.sums, self.means) = (vec![0; arms], vec![0.0; arms], vec![0.0; arms]);
     }
 

@@ -24,7 +24,7 @@ pub struct Across {
     pub n: [f64; LANES],
     pub sum: [f64; LANES],
     pub mean: [f64; LANES],
-    /// Unless the noise is estimated, these only tell whether they are 0.
+    /// Unless the noise or a variance is wanted, these only tell whether they are 0.
     pub squares: [f64; LANES],
     /// 1/√n or ln n, for a policy that wants it. Under a half-life it is rough, and leaves out what all arms share.
     pub width: [f64; LANES],

@@ -1,7 +1,7 @@
 //! How a learner reads what is known, whoever keeps it.
 
 use super::abreast::LANES;
-use super::{options::Aim, overall::Overall, stats::Group, tally::Tally, width::Width};
+use super::{options::Aim, overall::Overall, stats::Group, tally::Tally, width::Width, window::Window};
 use crate::table::Table;
 
 /// What a learner wants kept, besides each arm's count, sum and mean.
@@ -9,12 +9,14 @@ use crate::table::Table;
 pub struct Needs {
     /// 1/√n or ln n for all runs abreast, with a table of it for whole n.
     pub widths: Option<(Width, Table)>,
-    /// Each arm's price and pending pulls.
+    /// Each arm's pending pulls.
     pub traffic: bool,
     /// The order in which the arms were first pulled.
     pub arrivals: bool,
     /// Each arm's squares, and the overall record of all rewards.
     pub spreads: bool,
+    /// Each arm's variance, also under a window.
+    pub variances: bool,
     /// A half-life by default, and a limit on each arm's calls in flight. Only the agent reads these two.
     pub forgets: bool,
     pub limits: bool,
@@ -46,6 +48,11 @@ pub trait Memory {
     fn fades(&self) -> bool;
 
     fn tally(&self, lane: usize, arm: usize) -> Tally;
+
+    /// Calls `copy` at least for each arm whose variance the news may have changed. They must be among the [`Needs`].
+    fn for_variances(&self, lane: usize, copy: impl FnMut(usize, f64));
+
+    fn window(&self) -> Option<&Window>;
 
     fn price(&self, arm: usize) -> f64;
 

@@ -5,7 +5,7 @@ use super::access::{Memory, Needs, News, copy_each};
 use super::fading::{Fading, Kept};
 use super::options::{Aim, PolicyOptions};
 use super::tally::{Tally, added_square, estimate_noise, is_noise_due};
-use super::{overall::Overall, stats::Group, window::Part, window::Window};
+use super::{overall::Overall, spreads::Spreads, stats::Group, window::Part, window::Window};
 use crate::{cpu::each, cpu::for_lanes, cpu::vectorized, math::whole, target::sign, world::World};
 use fearless_simd::{f64x8, prelude::*};
 use std::ops::Range;
@@ -32,9 +32,10 @@ pub struct Knowledge {
     losers: [usize; LANES],
     /// While the noise is estimated: what a reward of 1 arrives as, and whether each run has seen only that and 0.
     binary: Option<(f64, [bool; LANES])>,
+    prices: Vec<f64>,
     /// These four are empty unless they are needed.
     overall: Vec<Overall>,
-    prices: Vec<f64>,
+    spreads: Vec<Spreads>,
     pending: Vec<[u64; LANES]>,
     arrivals: Vec<[u64; LANES]>,
 }
@@ -74,6 +75,18 @@ impl Memory for Knowledge {
         }
         let is_faded = self.fades() && arm != self.gainers[lane];
         Tally { sum: if is_faded { tally.mean * tally.n } else { tally.sum }, ..tally }
+    }
+
+    #[inline(always)]
+    fn for_variances(&self, lane: usize, mut copy: impl FnMut(usize, f64)) {
+        match self.spreads.get(lane) {
+            Some(spreads) => spreads.variances().enumerate().for_each(|(arm, variance)| copy(arm, variance)),
+            None => self.for_changed(lane, |arm, tally| copy(arm, tally.variance())),
+        }
+    }
+
+    fn window(&self) -> Option<&Window> {
+        self.window.as_ref()
     }
 
     #[inline(always)]
@@ -149,6 +162,8 @@ impl Knowledge {
         let (count, arms) = ((runs.end - runs.start) as usize, world.arms());
         let table = |is_needed| vec![[0; LANES]; if is_needed { arms } else { 0 }];
         let level = |lane| options.aim(world, (runs.start + lane as u64).min(runs.end - 1)).level;
+        let window = options.window.map(|size| Window::new(size, (count, arms)));
+        let spreads = window.as_ref().filter(|_| needs.variances).map(|window| Spreads::of(window, 0));
         Knowledge {
             pulls: 0,
             rewards: 0,
@@ -161,16 +176,17 @@ impl Knowledge {
                 .map(|number| Across { number: [number; _], ..Across::default() })
                 .collect(),
             fading: options.half_life.map(Fading::new),
-            window: options.window.map(|size| Window::new(size, (count, arms))),
+            window,
+            spreads: spreads.map_or(Vec::new(), |spreads| vec![spreads; count]),
             gainers: [0; LANES],
             losers: [0; LANES],
             binary: options.estimate_noise.then_some((sign(world.minimize), [true; LANES])),
             overall: vec![Overall::default(); if needs.spreads { count } else { 0 }],
-            prices: if needs.traffic { world.prices().to_vec() } else { Vec::new() },
+            prices: world.prices().to_vec(),
             pending: table(needs.traffic),
             arrivals: table(needs.arrivals),
             keeps_only_means: options.is_steady()
-                && !(needs.widths.is_some() || needs.traffic || needs.spreads),
+                && !(needs.widths.is_some() || needs.traffic || needs.spreads || needs.variances),
             needs,
         }
     }
@@ -241,7 +257,8 @@ impl Knowledge {
     pub fn learn<S: Simd>(&mut self, simd: S, pulls: &[(usize, f64)]) {
         self.count_reward();
         let width = self.needs.widths.as_ref().map(|widths| widths.0);
-        let kept = Kept { width, squares: self.binary.is_some() || self.needs.spreads };
+        let kept =
+            Kept { width, squares: self.binary.is_some() || self.needs.spreads || self.needs.variances };
         let most = self.window.as_ref().map_or(self.rewards, |window| self.rewards.min(window.size() as u64));
         let is_tabled = self.fades()
             || width.is_none()
@@ -325,6 +342,11 @@ impl Knowledge {
     #[inline(never)]
     fn follow_spreads(&mut self, pulls: &[(usize, f64)]) {
         self.overall.iter_mut().zip(pulls).for_each(|(overall, &(_, reward))| overall.add(reward));
+        if let Some(window) = &self.window {
+            for (lane, (spreads, &pull)) in self.spreads.iter_mut().zip(pulls).enumerate() {
+                spreads.follow(window, lane, pull, self.losers[lane]);
+            }
+        }
         let Some((success, mut binary)) = self.binary else { return };
         let is_due = is_noise_due(self.rewards, self.window.as_ref().map_or(0, Window::kept));
         if binary != [false; LANES] {

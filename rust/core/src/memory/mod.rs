@@ -9,6 +9,7 @@ mod opening;
 mod options;
 mod overall;
 mod recall;
+mod spreads;
 pub(crate) mod stats;
 mod tally;
 pub(crate) mod view;
@@ -22,6 +23,7 @@ pub use opening::{Opener, Opening};
 pub use options::{Aim, PolicyOptions};
 pub use overall::{Overall, Span};
 pub use recall::Recall;
+pub use spreads::Spreads;
 pub use tally::{
     LEAST_N, Tally, added_square, estimate_noise, fading_factor, is_noise_due, rewards_since_noise,
     rewards_until_noise, usual_half_life,

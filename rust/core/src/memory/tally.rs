@@ -27,6 +27,12 @@ impl Tally {
         if self.n == 0.0 { 1.0 } else { self.n }
     }
 
+    /// It is taken over n, and is 0 without a reward.
+    #[inline(always)]
+    pub fn variance(self) -> f64 {
+        self.squares / self.shown_count()
+    }
+
     /// The mean is exactly the rewards' value while all are equal, and then a true division.
     #[inline(always)]
     pub fn plus(self, reward: f64) -> Self {

@@ -228,10 +228,25 @@ impl Window {
     }
 
     pub fn oldest_first(&self, lane: usize) -> impl Iterator<Item = (usize, f64)> {
-        let (newer, older) = self.slots.split_at(self.next);
-        let slots =
-            older.chunks_exact(self.runs).chain(newer.chunks_exact(self.runs)).map(move |row| row[lane]);
-        slots.filter(|slot| slot.arm != NOBODY).map(|slot| (slot.arm, slot.reward))
+        let (older, newer) = self.halves(lane);
+        older.chain(newer)
+    }
+
+    /// A run's pulls from before and after the ring was last full.
+    pub(super) fn halves(
+        &self,
+        lane: usize,
+    ) -> (impl DoubleEndedIterator<Item = (usize, f64)>, impl Iterator<Item = (usize, f64)>) {
+        let pulls = |places: std::ops::Range<usize>| {
+            let slots = self.slots[places].chunks_exact(self.runs).map(move |row| row[lane]);
+            slots.filter(|slot| slot.arm != NOBODY).map(|slot| (slot.arm, slot.reward))
+        };
+        (pulls(self.next..self.slots.len()), pulls(0..self.next))
+    }
+
+    /// Whether the last pull was the first of the newer ones.
+    pub(super) fn has_just_wrapped(&self) -> bool {
+        self.next == self.runs
     }
 
     pub fn add_arm(&mut self) {

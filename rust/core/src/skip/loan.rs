@@ -4,7 +4,7 @@
 
 use super::progress::Progress;
 use crate::job::{Control, Environment, Job, Skipping};
-use crate::learner::{Chooser, CompiledRule, Latest, Loan, Pausable, Pull, play_audited};
+use crate::learner::{Chooser, CompiledRule, Latest, Loan, Pausable, Pull, RuleFacts, play_audited};
 use crate::memory::{Opener, Opening};
 use crate::{Result, cpu::on_cpu, measure::Outcome, random::PolicyRng};
 use fearless_simd::Simd;
@@ -36,7 +36,7 @@ impl RuleRun {
         mut progress: Progress,
     ) -> Result<()> {
         let RuleRun { environment, rng, opener, chooser, latest, is_behind } = self;
-        let (horizon, start, reads_news) = (job.horizon(), environment.run.stats.t, rule.facts().reads_news);
+        let (horizon, start, reads_news) = (job.horizon(), environment.run.stats.t, rule.facts().reads.news);
         while environment.run.stats.t <= until {
             let arm = match opener.next(rng) {
                 Some(arm) => arm,
@@ -96,9 +96,9 @@ impl<R: CompiledRule> Pausable for Lender<'_, R> {
     }
 }
 
-/// Whether it can play this job.
-pub fn suits(job: &Job) -> bool {
-    job.skipping != Skipping::Never && job.is_plain()
+/// Whether it can play this job. By itself, the machine code keeps up no history and no variance.
+pub fn suits(job: &Job, rule: &RuleFacts) -> bool {
+    job.skipping != Skipping::Never && job.is_plain() && !rule.reads.rewards && !rule.reads.variances
 }
 
 /// A failure says only where it was.
@@ -106,11 +106,13 @@ pub fn play(job: &Job, rule: &impl CompiledRule, runs: Range<u64>, control: &Con
     let mut outcome = Outcome::new(&job.measures, (runs.end - runs.start) as usize)?;
     for (row, number) in runs.enumerate() {
         let start = || {
+            let mut chooser = Chooser::new(rule, job.aim(number), number);
+            chooser.stats.prices.iter_mut().zip(job.world.prices()).for_each(|(slot, &price)| *slot = price);
             let run = RuleRun {
                 environment: Environment::new(job, number),
                 rng: PolicyRng::new(job.seed, number),
                 opener: Opener::new(Opening::Rounds(rule.facts().opening), job.arms),
-                chooser: Chooser::new(rule, job.aim(number), number),
+                chooser,
                 latest: vec![0; job.arms],
                 is_behind: false,
             };

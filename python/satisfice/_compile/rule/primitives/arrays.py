@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from ...._policies.rule import Stats
 from ...refusal import Refusal
 from ..kinds import Array
 from ..listing import AnArray, ATuple, DType, Index, Num, dtype_of, listed
 from ..writer import BYTE, DOUBLE, WORD, Value, Writer, constant, number, record
-from .lists import entry, new_block, read_head
+from .lists import entry, new_block, position, read_head
 from .numbers import cast
 
 _MACHINE = {np.bool_: BYTE, np.int64: WORD, np.float64: DOUBLE}
@@ -73,6 +74,17 @@ def blank(w: Writer, shape: ATuple, dtype: DType) -> Value:
     handle = new_block(w, (1, 0), w.b.add(w.b.lshr(steps[0].words[0], WORD(3)), WORD(1)))
     return Value(
         (Array(kind, len(lengths)),), (handle, WORD(0), *(x.words[0] for x in (*lengths, *steps[1:])))
+    )
+
+
+@listed(Stats.rewards)
+def _rewards(w: Writer, self: Any, arm: Index) -> Value:
+    """Reads a `History` of `rust/core/src/learner/history.rs`, which holds its block for the whole choice."""
+    first = w.b.mul(*position(w, arm, number(int, w.member("arms"))).words, WORD(3))
+    places = (w.at(w.member("rewards"), w.b.add(first, WORD(at))) for at in range(3))
+    handle, start, count = (w.tagged(w.b.load(place), "rewards") for place in places)
+    return Value(
+        (Array(np.float64, 1, is_read_only=True),), (handle, w.b.shl(start, WORD(3)), count, WORD(8))
     )
 
 

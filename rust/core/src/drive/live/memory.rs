@@ -1,7 +1,7 @@
 //! The agent's records, as a learner reads them. They are one run, and anything may change between two choices.
 
 use super::state::State;
-use crate::memory::{Aim, Memory, Overall, Tally};
+use crate::memory::{Aim, Memory, Overall, Spreads, Tally, Window};
 
 impl Memory for State {
     #[inline(always)]
@@ -33,6 +33,18 @@ impl Memory for State {
     #[inline(always)]
     fn tally(&self, _: usize, arm: usize) -> Tally {
         self.arms[arm].tally()
+    }
+
+    /// Under a window this takes a pass over it, since an outage may have taken any of its rewards back.
+    fn for_variances(&self, _: usize, mut copy: impl FnMut(usize, f64)) {
+        match &self.window {
+            Some(window) => Spreads::of(window, 0).variances().enumerate().for_each(|(arm, x)| copy(arm, x)),
+            None => self.for_changed(0, |arm, tally| copy(arm, tally.variance())),
+        }
+    }
+
+    fn window(&self) -> Option<&Window> {
+        self.window.as_ref()
     }
 
     #[inline(always)]

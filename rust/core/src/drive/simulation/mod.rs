@@ -31,7 +31,8 @@ pub fn simulate<I: CompiledIndex, R: CompiledRule>(
                     IndexLearner::new(&code, job.cpu, shared.clone(), runs).abreast(job)
                 })
             };
-            pool::share(job, order, together(bounds::suits(job)), &|runs, control| match bounds::suits(job) {
+            let skips = bounds::suits(job) && code.has_bounds();
+            pool::share(job, order, together(skips), &|runs, control| match skips {
                 true => Scene::complete(bounds::play(job, &*code, &shared, runs, control), |run, _| {
                     stepwise(run, control)
                 }),
@@ -40,21 +41,23 @@ pub fn simulate<I: CompiledIndex, R: CompiledRule>(
         }
         Kind::Rule(code) => {
             require(code.facts().arms == job.arms, "wrong shape")?;
+            let is_lent = loan::suits(job, code.facts());
+            let is_large = job.is_large() || (code.facts().reads.rewards && job.has_long_histories());
             let play = |runs, control: &Control| {
                 let audited = |runs: Range<u64>| {
                     let start = || Cohort::new(job, runs.clone(), RuleLearner::new(&code, runs.clone()));
                     play_audited(&*code, runs.clone(), job.horizon(), || Ok(InTurn(start()?, job, control)))
                 };
-                let played = match loan::suits(job) {
+                let played = match is_lent {
                     true => loan::play(job, &*code, runs, control),
-                    false => by_cohorts(job, runs, |runs| Ok(audited(runs)?.0)),
+                    false => by_cohorts(job, runs, is_large, |runs| Ok(audited(runs)?.0)),
                 };
                 Scene::complete(played, |run, at| {
                     play_in_turn(job, run, control, |run| RuleLearner::new(&code, run).replaying(&[at]))
                 })
             };
             // However few the steps, one choice can take for ever.
-            pool::share_on_threads(job, order, together(loan::suits(job)), &|runs, control| {
+            pool::share_on_threads(job, order, together(is_lent), &|runs, control| {
                 code.under(&control.stop, || play(runs, control))
             })
         }
@@ -110,20 +113,21 @@ fn play_in_turn<L: Learner<Knowledge>>(
     control: &Control,
     learner: impl Fn(Range<u64>) -> L,
 ) -> Result<Outcome> {
-    by_cohorts(job, runs, |runs| {
+    by_cohorts(job, runs, job.is_large(), |runs| {
         let mut playing = InTurn(Cohort::new(job, runs.clone(), learner(runs))?, job, control);
         playing.play(job.horizon(), true).map(|()| playing.0)
     })
 }
 
-/// `play` takes a cohort of these runs to the horizon.
+/// `play` takes a cohort of these runs to the horizon. A run that `is_large` goes alone, to save memory.
 fn by_cohorts<L: Learner<Knowledge>>(
     job: &Job,
     runs: Range<u64>,
+    is_large: bool,
     play: impl Fn(Range<u64>) -> Result<Cohort<L>>,
 ) -> Result<Outcome> {
     let mut outcome = Outcome::new(&job.measures, runs.clone().count())?;
-    let lanes = if job.arms <= 2000 && !job.is_large() { LANES } else { 1 };
+    let lanes = if job.arms <= 2000 && !is_large { LANES } else { 1 };
     for some in pieces(runs.clone(), lanes) {
         play(some.clone())?.add_to(job, &mut outcome, (some.start - runs.start) as usize);
     }

@@ -29,11 +29,12 @@ pub fn winners<S: Simd>(simd: S, groups: &[IndexGroup]) -> ([usize; LANES], u64)
     (arms.to_array().map(whole), (top.simd_gt(second) & !nans).bits())
 }
 
-/// Copies one run's counts, means and scores into groups of eight arms.
+/// Copies one run's statistics and scores into groups of eight arms.
 pub fn copy_run(groups: &[IndexGroup], lane: usize, run: &mut [IndexGroup]) {
     for (arm, group) in groups.iter().enumerate() {
         run[arm / 8].show(arm % 8, group.n[lane], group.mean[lane]);
-        run[arm / 8].score[arm % 8] = group.score[lane];
+        (run[arm / 8].score[arm % 8], run[arm / 8].variance[arm % 8]) =
+            (group.score[lane], group.variance[lane]);
     }
     // A spare lane is never scored here.
     run[(groups.len() - 1) / 8].score[(groups.len() - 1) % 8 + 1..].fill(f64::NEG_INFINITY);

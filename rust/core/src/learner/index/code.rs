@@ -9,6 +9,11 @@ pub trait CompiledIndex: Send + Sync {
     /// How many of its parts depend on t alone.
     fn terms(&self) -> usize;
 
+    fn reads_variances(&self) -> bool;
+
+    /// Whether an arm's score reads nothing but its own count and mean, so that `bound` holds while other arms are pulled.
+    fn has_bounds(&self) -> bool;
+
     /// Writes each term for the eight steps from `start`.
     fn fill_terms(&self, start: u64, terms: &mut [[f64; 8]]);
 

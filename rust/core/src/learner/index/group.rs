@@ -13,6 +13,7 @@ pub struct IndexGroup {
     pub(crate) low: [f64; 8],
     pub(crate) high: [f64; 8],
     pub(crate) score: [f64; 8],
+    pub(crate) variance: [f64; 8],
 }
 
 impl IndexGroup {
@@ -24,6 +25,7 @@ impl IndexGroup {
         low: [0.0; 8],
         high: [0.0; 8],
         score: [0.0; 8],
+        variance: [0.0; 8],
     };
 
     /// Room for so many arms.

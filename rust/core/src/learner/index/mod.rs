@@ -12,7 +12,7 @@ pub use group::IndexGroup;
 use super::interface::{Learner, Request};
 use super::{argmax::scalar_argmax, audit::Schedule, scene::Scene};
 use crate::cpu::{Cpu, on_cpu};
-use crate::memory::{Aim, LANES, Memory, News};
+use crate::memory::{Aim, LANES, Memory, Needs, News};
 use crate::{Result, job::Job, random::PolicyRng};
 use std::{ops::Range, sync::Arc};
 use terms::TermWindow;
@@ -132,6 +132,16 @@ impl<I: CompiledIndex> IndexLearner<I> {
         failed.map_or(Ok(()), |lane| Err(self.scene(lane).into()))
     }
 
+    #[inline(never)]
+    fn show_variances(&mut self, memory: &impl Memory) {
+        for (lane, (_, groups)) in self.runs.iter_mut().enumerate() {
+            memory.for_variances(lane, |arm, variance| match self.abreast.get_mut(arm) {
+                Some(group) => group.variance[lane] = variance,
+                None => groups[arm / 8].variance[arm % 8] = variance,
+            });
+        }
+    }
+
     fn fill_in(&mut self, lane: usize) {
         if !self.abreast.is_empty() {
             abreast::copy_run(&self.abreast, lane, &mut self.runs[lane].1);
@@ -158,6 +168,10 @@ impl<I: CompiledIndex> IndexLearner<I> {
 }
 
 impl<I: CompiledIndex, M: Memory> Learner<M> for IndexLearner<I> {
+    fn needs(&self) -> Needs {
+        Needs { variances: self.code.reads_variances(), ..Needs::default() }
+    }
+
     #[inline(always)]
     fn prepare(&mut self, memory: &M, _: Request) {
         (self.step, self.t, self.fades) = (memory.step(), memory.t(), memory.fades());
@@ -175,6 +189,9 @@ impl<I: CompiledIndex, M: Memory> Learner<M> for IndexLearner<I> {
             memory.for_changed(lane, |arm, tally| {
                 groups[arm / 8].show(arm % 8, tally.shown_count(), tally.mean)
             });
+        }
+        if self.code.reads_variances() {
+            self.show_variances(memory);
         }
     }
 

@@ -13,6 +13,7 @@ pub fn index_scene(clock: [u64; 3], aim: Aim, arms: usize, groups: &[IndexGroup]
     for arm in 0..arms {
         let (n, mean) = (groups[arm / 8].n[arm % 8], groups[arm / 8].mean[arm % 8]);
         stats.show(arm, Tally { n, mean, ..Tally::default() }, fades);
+        stats.variances.push(groups[arm / 8].variance[arm % 8]);
     }
     Scene { stats, ..Scene::at(run, step) }
 }

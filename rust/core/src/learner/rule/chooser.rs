@@ -2,8 +2,8 @@
 
 use super::code::{CompiledRule, Loan};
 use crate::learner::audit::{Sample, Schedule};
-use crate::learner::heap::Heap;
 use crate::learner::scene::{RuleStats, Scene};
+use crate::learner::{heap::Heap, history::History};
 use crate::{Result, memory::Aim, random::PolicyRng};
 
 #[derive(Clone)]
@@ -15,7 +15,8 @@ pub struct Chooser {
 
 impl Chooser {
     pub fn new(code: &impl CompiledRule, aim: Aim, run: u64) -> Self {
-        let mut stats = RuleStats::new(aim, code.facts().arms);
+        let mut stats = RuleStats::new(aim, 0);
+        stats.clear(code.facts().arms, code.facts().reads);
         stats.unseen = vec![0; code.audit().unseen.len()];
         Chooser { stats, heap: code.facts().first.clone(), schedule: code.audit().schedule(run) }
     }
@@ -24,6 +25,19 @@ impl Chooser {
     pub fn replay(&mut self, steps: &[(u64, u64)]) {
         self.schedule.replay(steps);
         self.stats.flags.is_replay = true;
+    }
+
+    /// Takes the shown arms' rewards out of the heap, by their bits.
+    pub fn take_histories(&mut self) -> Vec<Vec<u64>> {
+        let rewards = self.stats.rewards.iter().map(|history| history.rewards(&self.heap).to_vec()).collect();
+        self.set_histories([]);
+        rewards
+    }
+
+    pub fn set_histories(&mut self, rewards: impl IntoIterator<Item = Vec<u64>>) {
+        let Chooser { stats, heap, .. } = self;
+        stats.rewards.drain(..).for_each(|history| history.release(heap));
+        stats.rewards.extend(rewards.into_iter().map(|rewards| History::new(heap, rewards)));
     }
 
     fn scene(&self, step: u64, rng: &PolicyRng) -> Scene {

@@ -1,6 +1,6 @@
 //! The machine code of a user's rule, which the bindings hold.
 
-use crate::learner::{audit::Audit, heap::Heap, scene::RuleStats};
+use crate::learner::{audit::Audit, heap::Heap, interface::Reads, scene::RuleStats};
 use crate::{random::PolicyRng, world::rewards::Rewards};
 use std::sync::atomic::AtomicBool;
 
@@ -13,7 +13,7 @@ pub struct RuleFacts {
     pub arms: usize,
     /// For each `per_arm` list, the word that has its handle.
     pub rows: Vec<usize>,
-    pub reads_news: bool,
+    pub reads: Reads,
     /// Whether its last reward is withheld from it when that is not the one reward since its last choice.
     pub keeps_books: bool,
 }

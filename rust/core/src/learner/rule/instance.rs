@@ -18,7 +18,7 @@ impl RuleInstance {
     pub fn new(code: &impl CompiledRule, run: u64) -> Self {
         let (chooser, entries) =
             (Chooser::new(code, Aim::default(), run), vec![Vec::new(); code.facts().rows.len()]);
-        RuleInstance { chooser, waiting: None, entries, observed: Observed::new(code.facts().reads_news) }
+        RuleInstance { chooser, waiting: None, entries, observed: Observed::new(code.facts().reads.news) }
     }
 
     /// Copies the entries of the `shown` arms out of the heap. There are at least so many `arms`.
@@ -56,6 +56,6 @@ impl RuleInstance {
 
     pub fn resume(&mut self, code: &impl CompiledRule, heap: Heap, shown: &[usize]) {
         self.chooser.heap = self.with_entries(code, heap, shown);
-        self.chooser.stats.clear(shown.len());
+        self.chooser.stats.clear(shown.len(), code.facts().reads);
     }
 }

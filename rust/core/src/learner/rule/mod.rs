@@ -13,9 +13,9 @@ pub use chooser::Chooser;
 pub use code::{CompiledRule, Loan, RuleFacts};
 pub use rewind::{Pausable, play_audited};
 
-use super::interface::{Learner, Request, RuleState};
+use super::interface::{Learner, Request, RuleState, held_rewards, place_among};
 use super::scene::{Latest, Pull, Scene};
-use crate::memory::{Memory, News, Opening};
+use crate::memory::{Memory, Needs, News, Opening};
 use crate::{Error, Result, random::PolicyRng, require};
 use instance::RuleInstance;
 use std::{ops::Range, sync::Arc};
@@ -30,6 +30,8 @@ pub struct RuleLearner<R> {
     /// The step whose choice is being made.
     step: u64,
     is_live: bool,
+    /// Whether a reward has found no room in its history.
+    is_full: bool,
 }
 
 impl<R> Clone for RuleLearner<R> {
@@ -40,9 +42,24 @@ impl<R> Clone for RuleLearner<R> {
 
 impl<R: CompiledRule> RuleLearner<R> {
     pub fn new(code: &Arc<R>, runs: Range<u64>) -> Self {
+        let mut learner = Self::without_histories(code, runs);
+        if code.facts().reads.rewards {
+            learner.choosers().for_each(|chooser| chooser.set_histories(vec![Vec::new(); code.facts().arms]));
+        }
+        learner
+    }
+
+    fn without_histories(code: &Arc<R>, runs: Range<u64>) -> Self {
         let (shown, runs) =
             ((0..code.facts().arms).collect(), runs.map(|run| RuleInstance::new(&**code, run)));
-        RuleLearner { code: code.clone(), shown, runs: runs.collect(), step: 0, is_live: false }
+        RuleLearner {
+            code: code.clone(),
+            shown,
+            runs: runs.collect(),
+            step: 0,
+            is_live: false,
+            is_full: false,
+        }
     }
 
     pub fn choosers(&mut self) -> impl Iterator<Item = &mut Chooser> {
@@ -57,7 +74,7 @@ impl<R: CompiledRule> RuleLearner<R> {
 
     /// For the agent, which may go on from a `stored` state that has the layout of the first one.
     pub fn live(code: &Arc<R>, stored: Option<RuleState>) -> Result<Self> {
-        let (mut learner, arms) = (Self::new(code, 0..1), code.facts().arms);
+        let (mut learner, arms) = (Self::without_histories(code, 0..1), code.facts().arms);
         let run = &mut learner.runs[0];
         learner.is_live = true;
         run.observed.go_live();
@@ -78,9 +95,55 @@ impl<R: CompiledRule> RuleLearner<R> {
     fn show(&mut self, eligible: &[usize], arms: usize) {
         for run in &mut self.runs {
             run.store_entries(&*self.code, &self.shown, arms);
+            let histories = self.shown.iter().zip(run.chooser.take_histories());
             run.switch(&*self.code, eligible, arms);
+            // In a search, no arm comes back. The agent's histories are read anew for each choice.
+            let left = histories.filter(|(arm, _)| eligible.binary_search(arm).is_ok());
+            run.chooser.set_histories(left.map(|(_, rewards)| rewards));
         }
         self.shown = eligible.to_vec();
+    }
+
+    /// Brings up to date what is kept only for a rule that reads it.
+    #[inline(never)]
+    fn prepare_extras(&mut self, memory: &impl Memory, request: Request) {
+        let reads = self.code.facts().reads;
+        for (lane, RuleInstance { chooser, .. }) in self.runs.iter_mut().enumerate() {
+            let stats = &mut chooser.stats;
+            if reads.variances {
+                memory.for_variances(lane, |arm, variance| {
+                    request.place_of(arm).into_iter().for_each(|place| stats.variances[place] = variance)
+                });
+            }
+            if memory.news() == News::Much {
+                stats
+                    .prices
+                    .iter_mut()
+                    .zip(request.eligible)
+                    .for_each(|(price, &arm)| *price = memory.price(arm));
+            }
+            if reads.rewards && self.is_live {
+                chooser.set_histories(held_rewards(memory, request, f64::to_bits));
+            } else if reads.rewards && memory.window().is_some() {
+                memory.for_changed(lane, |arm, tally| {
+                    request
+                        .place_of(arm)
+                        .into_iter()
+                        .for_each(|place| stats.rewards[place].keep_last(tally.n as usize))
+                });
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn record(&mut self, pulls: &[(usize, f64)]) {
+        for (RuleInstance { chooser: Chooser { stats, heap, .. }, .. }, &(arm, reward)) in
+            self.runs.iter_mut().zip(pulls)
+        {
+            if let Some(place) = place_among(&self.shown, arm) {
+                self.is_full |= !stats.rewards[place].push(heap, reward);
+            }
+        }
     }
 }
 
@@ -107,9 +170,16 @@ impl<R: CompiledRule, M: Memory> Learner<M> for RuleLearner<R> {
         Opening::Rounds(self.code.facts().opening)
     }
 
+    fn needs(&self) -> Needs {
+        self.code.facts().reads.needs()
+    }
+
     #[inline(always)]
     fn observe(&mut self, pulls: &[(usize, f64)]) {
         self.runs.iter_mut().zip(pulls).for_each(|(run, &pull)| run.observed.add(pull));
+        if self.code.facts().reads.rewards && !self.is_live {
+            self.record(pulls);
+        }
     }
 
     #[inline(always)]
@@ -130,15 +200,22 @@ impl<R: CompiledRule, M: Memory> Learner<M> for RuleLearner<R> {
             (stats.latest, stats.aim) =
                 (Latest { t: memory.t() as i64, last_arm, last_reward, ..Latest::FIRST }, memory.aim(lane));
         }
+        let reads = self.code.facts().reads;
+        if reads.rewards | reads.variances | reads.prices {
+            self.prepare_extras(memory, request);
+        }
     }
 
     #[inline(always)]
     fn choose(&mut self, request: Request, rngs: &mut [PolicyRng], arms: &mut [usize]) -> Result<()> {
+        if self.is_full {
+            return Err(Error::HistoriesTooLong);
+        }
         for (lane, (rng, arm)) in
             rngs.iter_mut().zip(arms).enumerate().filter(|(lane, _)| request.asks(*lane))
         {
             let (RuleInstance { chooser, observed, .. }, facts) = (&mut self.runs[lane], self.code.facts());
-            if facts.reads_news || facts.keeps_books {
+            if facts.reads.news || facts.keeps_books {
                 let stats = &mut chooser.stats;
                 let is_alone = observed.take_news(request, facts.opening > 0, |place, reward| {
                     stats.news.push(Pull { arm: place as i64, reward })
@@ -172,6 +249,7 @@ impl<R: CompiledRule, M: Memory> Learner<M> for RuleLearner<R> {
             run.store_entries(&*self.code, &self.shown, arm + 2);
             run.entries.iter_mut().for_each(|entries| _ = entries.remove(arm));
             run.observed.retire(arm);
+            run.chooser.set_histories([]);
             if was_shown {
                 run.switch(&*self.code, &left, 0);
             }
