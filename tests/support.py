@@ -283,7 +283,7 @@ def agent_for(problem, policy, seed):
 
 
 def _assert_same_measures(a, b):
-    """For a result from before a column was added."""
+    """For a result from before a column was added, or a field had a curve."""
     for name in ("pulls", "events", "fields"):
         assert np.array_equal(
             getattr(a._outcome, name), getattr(b._outcome, name), equal_nan=name == "fields"
@@ -300,13 +300,13 @@ def assert_same_bits(a, b):
     assert list(a) == list(b)
     assert (a.seed, a.problem, a.steps.tolist()) == (b.seed, b.problem, b.steps.tolist())
     for label in a:
-        if a[label]._columns != b[label]._columns:
+        if (a[label]._columns, a[label]._fields) != (b[label]._columns, b[label]._fields):
             _assert_same_measures(a[label], b[label])
             continue
         for name, ours, theirs in zip(
             a[label]._outcome._fields, a[label]._outcome, b[label]._outcome, strict=True
         ):
-            assert np.array_equal(ours, theirs, equal_nan=name == "fields"), f"{label}: {name} differ"
+            assert np.array_equal(ours, theirs, equal_nan=bool(a[label]._fields)), f"{label}: {name} differ"
 
 
 def rewrite(path, change, sample="result-v1.npz"):

@@ -366,10 +366,10 @@ def plainly(source):
     )
     with quietly() as printed:
         try:
-            follow(policy, rule, stats, PLAN, 0, environment, lambda _: None)
+            curves = follow(policy, rule, stats, PLAN, 0, environment, lambda _: None)
         except Exception:
             return stats.t
-    return environment.finish()["stretches"], rule, printed.getvalue()
+    return environment.finish(curves)["stretches"], rule, printed.getvalue()
 
 
 def write(draw):

@@ -35,7 +35,7 @@ def test_nothing_is_skipped_step_by_step():
     plan = make_plan(COINS, labelled, horizon=3000, runs=1, seed=5, engine="fast")
     fast, stepwise = (
         play(
-            replace(plan, engine=engine), labelled["it"], range(1), 1, lambda _: None, stretches=True
+            replace(plan, engine=engine), labelled["it"], range(1), 1, lambda _: None, ending=lambda _: None
         ).stretches
         for engine in ("fast", "stepwise")
     )
@@ -69,6 +69,6 @@ def test_the_pilot_skips_steps_where_few_need_a_turn(problem, policy, late, runs
     """In each of these cases, one loop is clearly the quicker."""
     labelled = label_policies({"it": policy})
     plan = make_plan(problem, labelled, horizon=10_000, runs=runs, seed=1, engine="fast", **late)
-    counts = play(plan, labelled["it"], range(runs), 1, lambda _: None, stretches=True).stretches[1::3]
+    counts = play(plan, labelled["it"], range(runs), 1, lambda _: None, ending=lambda _: None).stretches[1::3]
     assert counts.sum() == runs * 10_000
     assert (counts.size < counts.sum()) == skips

@@ -59,7 +59,8 @@ def test_a_rule_sees_the_horizon_and_the_last_pull(minimize):
 @pytest.mark.parametrize("mark", [sf.compiled, lambda rule: rule])
 def test_a_trace_has_the_fields_of_its_run(mark):
     fields = sf.trace(THREE_ARMS, mark(Diary()), horizon=8, seed=1, run=3).fields
-    np.testing.assert_equal(fields, {name: rows[3] for name, rows in diaries()["diary"].fields.items()})
+    expected = {name: rows[3] for name, rows in diaries()["diary"].fields.items()}
+    np.testing.assert_equal(fields, expected | {"notes": []})
     assert sf.trace(THREE_ARMS, "ucb1", horizon=8).fields == {}
 
 
@@ -80,8 +81,6 @@ def test_a_field_is_a_measure():
             result.differences("ucb1", name)
         with pytest.raises(ValueError, match=message):
             result.difference("diary", "ucb1", name)
-    with pytest.raises(ValueError, match="no curve"):
-        result.plot("total")
 
 
 def test_fields_survive_executors_pieces_pickles_and_files(tmp_path):

@@ -17,7 +17,7 @@ from .._compile.refusal import Refusal
 from .._policies import Own
 from .._policies.own.lines import Line, first_line, line_of
 from .blame import blame
-from .outcome import Watch
+from .outcome import Ending, Watch
 from .plan import Plan
 
 # The twin checks at least so many scenes of all runs, and at most so many of one range of runs.
@@ -57,7 +57,7 @@ class Audited(ABC):
         self.arms, self.weighted = len(plan.problem.arms), policy._shared.half_life is not None
 
     @abstractmethod
-    def kernel(self, audit: _core.Audit | None = None) -> Any:
+    def kernel(self, audit: _core.Audit | None = None, is_trace: bool = False) -> Any:
         """The machine code with this policy's values, as the core takes it."""
 
     @abstractmethod
@@ -79,12 +79,21 @@ class Audited(ABC):
         """The attributes of `stats` that a rule reads."""
         return set()
 
+    def last_fields(self, kernel: Any) -> dict[str, Any]:
+        """Those of a rule, after the run of a trace."""
+        return {}
+
     def can_narrow(self) -> bool:
         """Whether the machine code can choose among arms that come and go."""
         return True
 
     def play(
-        self, core: _core.Job | _core.SearchSetup, runs: range, threads: int, watch: Watch
+        self,
+        core: _core.Job | _core.SearchSetup,
+        runs: range,
+        threads: int,
+        watch: Watch,
+        ending: Ending | None = None,
     ) -> dict[str, Any]:
         steps = len(runs) * self.plan.usual_steps
         turning = (
@@ -99,13 +108,16 @@ class Audited(ABC):
         _allowance.earn(_allowance.SAVED)
         room = min(_ROOM + int(_ROOM_FOR_A_STEP * steps), _MOST_ROOM)
         audit = _core.Audit([*self._planned(runs, steps), *turning], room, self.machine.unchecked)
+        kernel = self.kernel(audit, is_trace=ending is not None)
         try:
-            arrays = core.play(self.kernel(audit), (runs.start, runs.stop), threads, watch)
+            arrays = core.play(kernel, (runs.start, runs.stop), threads, watch)
         except _core.Failed as failed:
             scene = failed.args[0]
         else:
             _allowance.earn(math.inf)
             self._check(audit, set(turning))
+            if ending is not None:
+                ending(self.last_fields(kernel))
             return arrays
         raise self.explain(scene)
 

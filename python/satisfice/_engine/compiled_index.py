@@ -39,7 +39,7 @@ class CompiledIndex(Audited):
         )
         self.machine = once(key := (formula.nodes, formula.score, formula.ways), lambda: build(*key))
 
-    def kernel(self, audit: _core.Audit | None = None) -> _core.IndexKernel:
+    def kernel(self, audit: _core.Audit | None = None, is_trace: bool = False) -> _core.IndexKernel:
         formula, machine = self._formula, self.machine
         facts = formula.terms, self.policy.takes_variances, has_bounds(formula.nodes, formula.score)
         return _core.IndexKernel(

@@ -17,7 +17,7 @@ from .._compile.refusal import Refusal
 from .._compile.rule.fitted import fitted
 from .._compile.rule.primitives.lists import TOO_MUCH
 from .._policies import Own
-from .._policies.own.fields import per_arm_fields, row_width, spread
+from .._policies.own.fields import attributes, per_arm_fields, row_width, spread
 from .._policies.own.lines import returning_line
 from .._policies.rng import Rng
 from .._policies.rule import Rule, withheld
@@ -43,7 +43,7 @@ class CompiledRule(Audited):
         self._stats = first_stats(policy, plan.problem, plan.horizon)
         limits.check_memory(8 * self.fitted.first.size(), "the rule's fields", "make them smaller")
 
-    def kernel(self, audit: _core.Audit | None = None) -> _core.RuleKernel:
+    def kernel(self, audit: _core.Audit | None = None, is_trace: bool = False) -> _core.RuleKernel:
         machine = self.fitted.machine
         facts = SimpleNamespace(
             opening=self._rule.opening,
@@ -52,7 +52,8 @@ class CompiledRule(Audited):
             rows=self.fitted.rows(self._per_arm) or [],
             reads=machine.reads,
             keeps_books="last_reward" in machine.reads and keeps_books(self.policy, self.plan),
-            reported=row_width(self.policy.fields, self.arms),
+            reported=[row_width(self.policy.fields, row) for row in (0, self.arms)],
+            keeps_last=is_trace,
         )
         audit = audit or _core.Audit([], 0, [0] * len(machine.unchecked))
         setting = self.plan.problem.minimize, self.plan.horizon
@@ -60,6 +61,11 @@ class CompiledRule(Audited):
 
     def reads(self) -> set[str]:
         return self.fitted.machine.reads
+
+    def last_fields(self, kernel: Any) -> dict[str, Any]:
+        # The machine code has only those that it uses, and the others are as they began.
+        spread(untouched := self.policy.copies.blueprint.copy()[0], self.arms)
+        return attributes(untouched) | self.fitted.fields_in(kernel.take_last())
 
     def can_narrow(self) -> bool:
         return self.fitted.rows(self._per_arm) is not None

@@ -42,9 +42,8 @@ class Scorer:
         usual = np.zeros(cells), np.ones(cells), np.zeros(len(runs))
         self.tables = usual, np.zeros(cells) if policy.takes_variances else None
         self._means, self._counts, noises = (read_only(flat.reshape(len(runs), -1)) for flat in usual)
-        self._named = {
-            "variances": read_only(x.reshape(self._shape)) for x in self.tables[1:] if x is not None
-        }
+        variances = self.tables[1]
+        self._named = {} if variances is None else {"variances": read_only(variances.reshape(self._shape))}
         is_estimated = policy._shared.noise == "estimate"
         self._aim = (
             plan.aim(policy, runs),

@@ -8,12 +8,15 @@ from numpy.typing import NDArray
 
 from .. import _core
 from .._base.checks import Floats, Ints
+from .._policies.own.fields import Fields, row_width, with_curves
 
 # The names of the columns in `finals`, `events` and `curves`. `mean` and `squares` have those of `curves`.
+# In those three, a rule's number fields follow.
 Columns: TypeAlias = dict[str, list[str]]
 Layout: TypeAlias = dict[str, tuple[type, int]]
 
 Watch: TypeAlias = Callable[[int], None]  # Hears how many steps are done.
+Ending: TypeAlias = Callable[[dict[str, Any]], None]  # In a trace, hears all of a rule's fields at the end.
 
 COLUMNS: Columns = _core.columns()
 BY_RUN = ("pulls", "finals", "events", "curves", "fields")
@@ -32,11 +35,9 @@ class Outcome(NamedTuple):
     fields: Floats = np.empty(0)
 
 
-def layout(
-    arms: int, runs: int, checkpoints: int, curves: bool, columns: Columns = COLUMNS, fields: int = 0
-) -> Layout:
+def layout(arms: int, runs: int, checkpoints: int, curves: bool, columns: Columns, fields: Fields) -> Layout:
     """The type and size of each array in an outcome."""
-    curve = len(columns["curves"]) * checkpoints
+    curve = (len(columns["curves"]) + len(with_curves(fields))) * checkpoints
     return {
         "pulls": (np.int64, runs * arms),
         "finals": (np.float64, runs * len(columns["finals"])),
@@ -45,7 +46,7 @@ def layout(
         "stretches": (np.int64, 0),
         "mean": (np.float64, curve),
         "squares": (np.float64, curve),
-        "fields": (np.float64, runs * fields),
+        "fields": (np.float64, runs * row_width(fields, arms)),
     }
 
 

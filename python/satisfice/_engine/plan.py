@@ -14,7 +14,7 @@ from .._base.seeds import Seed, resolve_seed
 from .._base.text import brief
 from .._policies import Own, Player, Policy, fields_of
 from .._policies.base import Floor
-from .._policies.own.fields import Fields, row_width
+from .._policies.own.fields import Fields, with_curves
 from .._policies.own.marking import is_compiled
 from .._problems.problem import Problem
 from .leap import check_leap
@@ -77,7 +77,7 @@ class Plan:
 
     def job(self, policy: Player, stretches: bool = False) -> _core.Job:
         learning = self.options(policy)._for_core(self.problem.noise), self.delay, self.batch
-        keep = self.curves, stretches
+        keep = self.curves, stretches, len(with_curves(fields_of(policy)))
         measured = self.lenience, self.floor or policy._shared._floor()
         return _core.Job(self.problem._native, learning, self.steps, measured, self.seed, keep, self.engine)
 
@@ -98,8 +98,7 @@ class Plan:
         return min(self.delay + self.batch, self.horizon) + min(policy._shared.window or 0, self.horizon)
 
     def layout(self, runs: int, fields: Fields, columns: Columns = COLUMNS) -> Layout:
-        arms = len(self.problem.arms)
-        return layout(arms, runs, self.steps.size, self.curves, columns, row_width(fields, arms))
+        return layout(len(self.problem.arms), runs, self.steps.size, self.curves, columns, fields)
 
     def thread_bytes(self, policy: Player) -> int:
         """Each thread holds a block of sums for every arm, and more blocks if they change or the policy needs them."""

@@ -12,7 +12,7 @@ from .._policies import Own, Player, Policy
 from ..reference.history import TOO_LONG
 from .compiled import prepared
 from .index_functions import batch_size, play_index
-from .outcome import Outcome, Watch, split
+from .outcome import Ending, Outcome, Watch, split
 from .plan import HELD_BYTES, Plan
 from .rules import play_rule
 
@@ -21,15 +21,16 @@ if TYPE_CHECKING:
 
 
 def play(
-    plan: Plan, policy: Player, runs: range, threads: int, watch: Watch, stretches: bool = False
+    plan: Plan, policy: Player, runs: range, threads: int, watch: Watch, ending: Ending | None = None
 ) -> Outcome:
-    job = plan.job(policy, stretches)
+    """With an `ending` it is a trace, whose stretches are kept."""
+    job = plan.job(policy, stretches=ending is not None)
     if plan.compiles(policy):
-        return Outcome(**prepared(plan, policy).play(job, runs, threads, watch))
+        return Outcome(**prepared(plan, policy).play(job, runs, threads, watch, ending))
     if isinstance(policy, Policy) and plan.engine != "reference":
         spec = policy._on(plan.problem)._spec(plan.problem.minimize)
         return Outcome(**job.play(spec, (runs.start, runs.stop), threads, watch))
-    twin = partial(play_rule, policy, plan, stretches=stretches)
+    twin = partial(play_rule, policy, plan, ending=ending)
     outcome: Outcome = play_plain(job, plan, policy, runs, watch, twin)
     return outcome
 

@@ -7,7 +7,7 @@ import numpy as np
 from .. import _core
 from .._base.text import brief
 from .._policies import Own, Player, Policy, fields_of
-from .._policies.own.fields import final_row, spread
+from .._policies.own.fields import attributes, row_of, spread, with_curves
 from .._policies.rng import Rng
 from .._policies.rule import ReadOnly, Rule, Stats, withheld
 from .._problems.problem import Problem
@@ -17,7 +17,7 @@ from ..reference.terms import Twin
 from .blame import blame
 from .books import keeps_books
 from .news import Newsdesk
-from .outcome import Outcome, Watch
+from .outcome import Ending, Outcome, Watch
 from .plan import Plan
 
 
@@ -43,11 +43,18 @@ def fresh_rule(policy: Player, plan: Plan, copy: Any) -> Rule:
     return rule
 
 
-def play_rule(policy: Player, plan: Plan, run: int, copy: Any, hear: Watch, stretches: bool) -> Outcome:
-    rule, environment = fresh_rule(policy, plan, copy), _core.Environment(plan.job(policy, stretches), run)
-    follow(policy, rule, first_stats(policy, plan.problem, plan.horizon, run), plan, run, environment, hear)
-    fields = np.array(final_row(rule, fields_of(policy), len(plan.problem.arms)))
-    return Outcome(**environment.finish())._replace(fields=fields)
+def play_rule(policy: Player, plan: Plan, run: int, copy: Any, hear: Watch, ending: Ending | None) -> Outcome:
+    rule, environment = (
+        fresh_rule(policy, plan, copy),
+        _core.Environment(plan.job(policy, ending is not None), run),
+    )
+    stats, fields = first_stats(policy, plan.problem, plan.horizon, run), fields_of(policy)
+    curves = follow(policy, rule, stats, plan, run, environment, hear)
+    if ending is not None and isinstance(policy, Own):
+        ending(attributes(rule))
+    return Outcome(**environment.finish(curves))._replace(
+        fields=np.array(row_of(rule, fields, len(stats.arms)))
+    )
 
 
 def arm_error(rule: Rule, arm: object, stats: Stats, step: int) -> ValueError | None:
@@ -66,8 +73,8 @@ def follow(
     run: int,
     environment: _core.Environment,
     hear: Watch,
-) -> None:
-    """`rule` is this run's copy or twin of `policy`."""
+) -> list[float]:
+    """Returns the rule's number fields at each checkpoint. `rule` is this run's copy or twin of `policy`."""
     count, rng, arm = len(stats.arms), Rng(plan.seed, run), 0
     memory, pending = twin_memory(policy, plan, stats), [0] * count
     desk = Newsdesk(keeps_books(policy, plan), rule, stats, memory.learn)
@@ -76,7 +83,8 @@ def follow(
         rule.pending = pending
         rule.follow(memory)
     spread(rule, count)
-    pull = environment.pull
+    pull, checkpoints = environment.pull, iter(plan.steps.tolist())
+    checkpoint, followed, curves = next(checkpoints), with_curves(fields_of(policy)), list[float]()
     for step in range(1, plan.horizon + 1):
         if memory.rewards < rule.opening * count:
             arm = (step - 1) % count
@@ -96,3 +104,7 @@ def follow(
         learn(arm, pull(arm))
         if step % 64 == 1:
             hear(step)
+        if followed and step == checkpoint:
+            checkpoint = next(checkpoints, 0)
+            curves += row_of(rule, followed, count)
+    return curves

@@ -19,7 +19,7 @@ class Law(NamedTuple):
     address: int
 
 
-LAWS = {name: Law(number, *rest) for number, (name, *rest) in enumerate(_core.laws())}
+LAWS = {name: Law(number, is_whole, address) for number, (name, is_whole, address) in enumerate(_core.laws())}
 _NUMBERS = (float, int, np.generic)
 # The names of `random` and of NumPy's older interface that are others here.
 _RENAMED = {"rand": "random", "random_sample": "random", "randn": "standard_normal", "randint": "integers"}

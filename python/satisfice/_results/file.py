@@ -13,7 +13,7 @@ from .._policies.own.fields import KINDS, Field, Fields
 from .measures import FIRST_COLUMNS, Runs
 from .plan_file import Arrays, read_plan, read_stream_version, write_with_plan
 
-FORMAT, VERSION = "satisfice result", 5
+FORMAT, VERSION = "satisfice result", 6
 
 
 def outcome_arrays(outcome: Outcome, prefix: str = "") -> Arrays:
@@ -35,9 +35,13 @@ def _describe_policy(label: str, runs: Runs) -> dict[str, Any]:
 
 
 def _read_fields(policy: dict[str, Any]) -> Fields:
-    """Version 1 has none."""
+    """Version 1 has none, and before version 6 none has a curve."""
     return {
-        str(field["name"]): Field(choice("kind", field["kind"], KINDS), flag("per_arm", field["per_arm"]))
+        str(field["name"]): Field(
+            choice("kind", field["kind"], KINDS),
+            flag("per_arm", field["per_arm"]),
+            flag("has_curve", field.get("has_curve", False)),
+        )
         for field in policy.get("fields", ())
     }
 

@@ -13,7 +13,7 @@ from .._display.table import Estimate
 from .._engine.outcome import COLUMNS, Columns, Outcome
 from .._engine.plan import Plan
 from .._policies import with_defaults
-from .._policies.own.fields import Fields, by_name
+from .._policies.own.fields import Fields, by_name, with_curves
 from .means import error_by_instance, mean_of
 
 # What release 0.1.0 measured. Its files and pickles do not name their columns.
@@ -186,29 +186,39 @@ class Runs:
         """The mean of a number for each run."""
         return mean_of(values, self._units)
 
-    def _column(self, table: str, name: str) -> NDArray[Any]:
-        """It is NaN in a result that was saved before it was measured."""
-        flat, names = getattr(self._outcome, table), self._columns.get(table, self._columns["curves"])
+    def _column(self, table: str, name: str | int) -> NDArray[Any]:
+        """It is NaN in a result that was saved before it was measured. A field goes by its place among those with curves."""
+        names: list[str | int] = [*self._columns.get(table, self._columns["curves"])]
+        names += range(len(with_curves(self._fields)) if table in ("curves", "mean", "squares") else 0)
+        flat = getattr(self._outcome, table)
         if name not in names:
             return np.full(flat.size // len(names), np.nan)
         return np.asarray(flat[names.index(name) :: len(names)])
 
-    def _measure(self, name: str, final: Floats | None = None) -> Measure:
+    def _measure(self, name: str | int, final: Floats | None = None) -> Measure:
         runs = self._plan.runs
         curves = self._column("curves", name).reshape(runs, -1) if self._plan.curves else None
         if curves is not None and self._units < runs:
-            se = error_by_instance(curves, self._units)
+            # A field may be infinite.
+            with np.errstate(invalid="ignore", over="ignore"):
+                se = error_by_instance(curves, self._units)
         else:
             se = np.sqrt(self._column("squares", name) / (runs * (runs - 1) or np.nan))
         return Measure(
             self._column("finals", name) if final is None else final, self._column("mean", name), se, curves
         )
 
-    def _curve(self, measure: str) -> Measure:
-        if measure in final_titles([self]) and measure not in CURVES:
-            raise ValueError(f"{measure} is one number for each run, and has no curve; see Result.table")
-        curve: Measure = getattr(self, choice("measure", measure, CURVES))
-        return curve
+    def measure(self, name: str) -> Measure:
+        """One that has a value at each checkpoint, by its name: a regret, the share, or a number field of a `Rule`."""
+        return self._curve(check_curve(name, [self]))
+
+    def _curve(self, name: str) -> Measure:
+        """NaN for a field that only other policies have."""
+        if name in CURVES:
+            curve: Measure = getattr(self, name)
+            return curve
+        followed = list(with_curves(self._fields))
+        return self._measure(followed.index(name) if name in followed else -1, self._final(name))
 
     def _final(self, measure: str) -> Floats:
         """NaN for a field that only other policies have."""
@@ -238,4 +248,24 @@ def check_final(measure: str, policies: Collection[Runs]) -> str:
         raise ValueError(
             f"{measure} has a value for each arm; read it from result[policy].fields[{measure!r}]"
         )
+    return choice("measure", measure, titles)
+
+
+def curve_titles(policies: Iterable[Runs]) -> dict[str, str]:
+    """The built-in measures that have a value at each checkpoint, and the fields of these policies that do."""
+    fields = (name for runs in policies for name in with_curves(runs._fields))
+    return CURVES | {name: name for name in fields if name not in FINALS}
+
+
+def check_curve(measure: str, policies: Collection[Runs]) -> str:
+    """A curve that at least one of these policies has."""
+    titles = curve_titles(policies)
+    if isinstance(measure, str) and measure not in titles:
+        if measure in FINALS:
+            raise ValueError(f"{measure} is one number for each run, and has no curve; see Result.table")
+        if any(measure in runs._fields for runs in policies):
+            raise ValueError(
+                f"this result is from a release that kept {check_final(measure, policies)} only at the end; "
+                "see Result.table, or simulate it again"
+            )
     return choice("measure", measure, titles)

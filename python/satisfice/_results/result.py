@@ -18,7 +18,7 @@ from .best import best_end
 from .file import write_result
 from .intervals import compared
 from .labelled import Labelled
-from .measures import CURVES, SHARE, Runs, check_final, final_titles
+from .measures import CURVES, SHARE, Runs, check_curve, check_final, curve_titles, final_titles
 from .policy_styles import spelling
 
 if TYPE_CHECKING:
@@ -184,7 +184,7 @@ class Result(Labelled[Runs]):
 
     def tidy(self, measures: str | Sequence[str] = tuple(CURVES)) -> Table:
         """A row for each policy and checkpoint, with the mean and standard error of each measure."""
-        names = as_names(measures)
+        names = [check_curve(name, self.values()) for name in as_names(measures)]
         rows: list[list[Cell]] = []
         for label, runs in self.items():
             curves = [
@@ -204,14 +204,18 @@ class Result(Labelled[Runs]):
     ) -> "Axes":
         """Each policy's mean curve in a `band`, above a note that says what they show.
 
+        A number field of a `Rule` is a measure too, and is drawn for the policies that have it.
+
         `band` is "se" for one standard error, a confidence such as 0.95, two quantiles such as (0.1, 0.9), which
         need `simulate(..., curves=True)`, or None. `log` names the logarithmic axes: "x", "y", "xy", or False for
         neither. By default x is, if the checkpoints are. With `math`, what a label has between two `$` is maths.
         """
         from .plots import Options, plot_curves
 
+        title = curve_titles(self.values())[check_curve(measure, self.values())]
+        drawn = {label: runs for label, runs in self.items() if measure in curve_titles([runs])}
         shown, curves = as_band(band), {}
-        for label, runs in self.items():
+        for label, runs in drawn.items():
             curve = runs._curve(measure)
             curves[label] = shown.around(
                 measure, curve.mean, curve.se, runs._units, curve._curves, curve.final
@@ -219,7 +223,7 @@ class Result(Labelled[Runs]):
         policies = {label: spelling(runs._options) for label, runs in self.items()}
         note = shown.note(self._sample(), max(runs._units for runs in self.values()))
         options = Options(note + sentence(self._terms([measure])), bool(shown.quantiles), log, math)
-        return plot_curves(ax, self.problem, self.steps, curves, policies, CURVES[measure], options)
+        return plot_curves(ax, self.problem, self.steps, curves, policies, title, options)
 
     def boxplot(
         self,

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from numpy.typing import NDArray
+
 from .._base.checks import Floats, Ints, read_only
 from .._problems.problem import Problem
 
@@ -14,7 +16,7 @@ if TYPE_CHECKING:
 class Trace:
     """The `arms` that one run played (as indices) and the `rewards` it drew (in the user's units).
 
-    `fields` has what a `Rule` left in its fields.
+    `fields` has what a `Rule` left in its public fields: numbers, and also lists, dicts and arrays.
     """
 
     problem: Problem
@@ -24,10 +26,18 @@ class Trace:
     arms: Ints
     rewards: Floats
     fields: dict[str, Any] = field(default_factory=dict)
+    _curves: dict[str, NDArray[Any]] | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
-        read_only(self.arms)
-        read_only(self.rewards)
+        for array in (self.arms, self.rewards, *(self._curves or {}).values()):
+            read_only(array)
+
+    @property
+    def curves(self) -> dict[str, NDArray[Any]]:
+        """Each number field of a `Rule` after each step. It needs `trace(..., curves=True)`."""
+        if self._curves is None:
+            raise ValueError("the fields were kept only at the end; pass curves=True to trace")
+        return self._curves
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update({"fields": {}, **state})

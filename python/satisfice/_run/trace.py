@@ -1,18 +1,21 @@
 """`trace`: one run, step by step."""
 
+from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from .. import _core
 from .._base import limits
-from .._base.checks import Floats, whole
+from .._base.checks import Floats, flag, whole
 from .._base.seeds import Seed
 from .._display.progress import Progress
+from .._engine.outcome import COLUMNS
 from .._engine.plan import Engine, Plan, make_plan
 from .._engine.play import get_ready, play
 from .._policies import PolicyLike, fields_of, label_policies
-from .._policies.own.fields import by_name
+from .._policies.own.fields import by_name, containers, with_curves
 from .._problems.arms import Bernoulli
 from .._problems.problem import Problem
 from .._results.trace import Trace
@@ -28,21 +31,30 @@ def trace(
     run: int = 0,
     delay: int = 0,
     batch: int = 1,
+    curves: bool = False,
     engine: Engine = "fast",
     progress: bool | None = None,
 ) -> Trace:
-    """Every step of run number `run` of `simulate` with the same seed."""
+    """Every step of run number `run` of `simulate` with the same seed.
+
+    With `curves`, a rule's number fields are kept after each step, and not only at the end.
+    """
     from .guard import Guard
 
     labelled = label_policies([policy])
     horizon, run = whole("horizon", horizon, 1, limits.TRACE), whole("run", run, 0, limits.RUNS - 1)
-    limits.check_memory(100 * horizon, "the trace", "shorten the horizon")
+    [(label, resolved)] = labelled.items()
+    followed = with_curves(fields_of(resolved)) if flag("curves", curves) else {}
+    columns = len(COLUMNS["curves"]) + len(followed)
+    limits.check_memory((100 + 64 * columns * bool(followed)) * horizon, "the trace", "shorten the horizon")
     plan = make_plan(
         problem, labelled, horizon=horizon, runs=1, seed=seed, engine=engine, delay=delay, batch=batch
     )
-    [(label, resolved)] = labelled.items()
+    plan = replace(plan, steps=np.arange(1, horizon + 1, dtype=np.int64)) if followed else plan
     get_ready(plan, resolved, 1)
-    cell, runs, step_by_step = Cell(plan, label, resolved), range(run, run + 1), partial(play, stretches=True)
+    # The guard plays the run again, so the first ending is the one that counts.
+    cell, runs, endings = Cell(plan, label, resolved), range(run, run + 1), list[dict[str, Any]]()
+    step_by_step = partial(play, ending=lambda fields: endings.append({} if endings else containers(fields)))
     with Guard(step_by_step, [cell]) as guard:
         with Progress(horizon, progress) as bar:
             bar.label = label
@@ -58,7 +70,13 @@ def trace(
         rewards = _core.Environment(plan.job(resolved), run).replay(arms)
     rows = by_name(outcome.fields[None], fields_of(resolved), len(problem.arms))
     fields = {name: row.tolist()[0] for name, row in rows.items()}
-    return Trace(problem, label, plan.seed, run, arms, problem._sign * rewards + 0.0, fields)
+    fields |= {name: value for ending in endings for name, value in ending.items() if name not in fields}
+    # The mean over one run is that run's own curve.
+    by_step = by_name(
+        outcome.mean.reshape(plan.steps.size, -1)[:, len(COLUMNS["curves"]) :].copy(), followed, 0
+    )
+    rewards = problem._sign * rewards + 0.0
+    return Trace(problem, label, plan.seed, run, arms, rewards, fields, by_step if curves else None)
 
 
 def _leap_rewards(plan: Plan, arm: int, run: int, count: int) -> Floats:

@@ -76,7 +76,7 @@ pub struct Job(pub job::Job);
 #[pymethods]
 impl Job {
     /// `learning` is the policy's options as JSON, the delay and the batch. `measured` is the lenience, and a floor's
-    /// baseline and alpha. `keep` is for curves and for stretches.
+    /// baseline and alpha. `keep` is for curves and for stretches, and says how many fields a rule reports.
     #[new]
     fn new(
         world: &World,
@@ -84,13 +84,13 @@ impl Job {
         steps: PyReadonlyArray1<i64>,
         measured: (f64, Option<(Option<f64>, f64)>),
         seed: u64,
-        keep: (bool, bool),
+        keep: (bool, bool, usize),
         engine: &str,
     ) -> PyResult<Self> {
         let ((options, delay, batch), (lenience, floor)) = (learning, measured);
         let steps = steps.as_slice()?.iter().map(|&step| step as u64).collect();
         let mut measures = guarded(|| Measures::new(world.0.clone(), steps, lenience))?;
-        (measures.keep_curves, measures.keep_stretches) = keep;
+        (measures.keep_curves, measures.keep_stretches, measures.fields) = keep;
         measures.floor = floor.map(|(baseline, alpha)| Floor { baseline, alpha });
         let skipping = match engine {
             "leap" => Skipping::Leap,
@@ -167,8 +167,8 @@ impl Environment {
         Ok(rewards.into_pyarray(py))
     }
 
-    fn finish<'py>(&mut self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
-        export(py, guarded(|| self.1.finish(&self.0.get().0))?)
+    fn finish<'py>(&mut self, py: Python<'py>, fields: Vec<f64>) -> PyResult<Bound<'py, PyDict>> {
+        export(py, guarded(|| self.1.finish(&self.0.get().0, fields))?)
     }
 }
 

@@ -91,7 +91,7 @@ class _Builder:
         module, serial, frame = new_module(), next(_SERIAL), WORD.as_pointer()
         choose = ir.Function(module, ir.FunctionType(WORD, [frame]), f"satisfice_choose_{serial}")
         report = ir.Function(
-            module, ir.FunctionType(ir.VoidType(), [frame, WORD]), f"satisfice_report_{serial}"
+            module, ir.FunctionType(ir.VoidType(), [frame, WORD, WORD]), f"satisfice_report_{serial}"
         )
         # LLVM may then load from the frame ahead of a loop or a test.
         choose.args[0].attributes.dereferenceable, choose.args[0].attributes.align = FRAME_BYTES, 8
@@ -125,7 +125,7 @@ class _Builder:
                     w.b.store(word, pointer)
         w.b.ret(choice)
         failed = self._begin(report)
-        self._report(NOTHING if report is NOTHING else report.args[1])
+        self._report(*((NOTHING, NOTHING) if report is NOTHING else report.args[1:]))
         w.b.ret_void()
         w.b.position_at_end(failed)
         w.b.ret_void()
@@ -167,8 +167,8 @@ class _Builder:
         w.fail_if(w.b.icmp_unsigned(">=", arm, w.member("arms")))
         return arm
 
-    def _report(self, numbers: Any) -> None:
-        """As `final_row` does for a plain rule. The numbers start as NaN."""
+    def _report(self, numbers: Any, row: Any) -> None:
+        """As `row_of` does for a plain rule. The numbers start as NaN, and a `per_arm` list takes a `row` of them."""
         w, start = self.program.w, WORD(0)
 
         def put(value: Value, offset: Any) -> Value:
@@ -190,7 +190,7 @@ class _Builder:
 
             if not is_sequence(values.shape):
                 return constant(None)
-            fits = w.b.icmp_signed("==", *w.call(len, values).words, w.member("arms"))
+            fits = w.b.icmp_signed("==", *w.call(len, values).words, row)
             return w.either(fits, put_all, lambda: constant(None))
 
         for name, field in self._reported.items():
@@ -199,7 +199,7 @@ class _Builder:
                     [self.program.field(name)],
                     put_row if field.per_arm else lambda value: put(value, WORD(0)),
                 )
-            start = w.b.add(start, w.member("arms") if field.per_arm else WORD(1))
+            start = w.b.add(start, row if field.per_arm else WORD(1))
 
 
 def build(rule: object, reported: Fields, per_arm: set[str], weighted: bool) -> tuple[RuleMachine, list[Any]]:

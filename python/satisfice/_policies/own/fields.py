@@ -1,9 +1,11 @@
-"""The numbers that a rule keeps on `self`: their kinds, and the row of final values that a run hands back."""
+"""The numbers that a rule keeps on `self`: their kinds, and the rows of values that a run hands back."""
 
+import copy
 import inspect
 import math
 import numbers
 import re
+from collections import deque
 from collections.abc import Mapping
 from typing import Any, NamedTuple, TypeAlias
 
@@ -20,6 +22,8 @@ KINDS = ("bool", "int", "float")
 class Field(NamedTuple):
     kind: str
     per_arm: bool
+    # Whether it is kept at each checkpoint. A `per_arm` list is not, nor is any field of an older result.
+    has_curve: bool = False
 
     def width(self, arms: int) -> int:
         return arms if self.per_arm else 1
@@ -30,6 +34,10 @@ Fields: TypeAlias = Mapping[str, Field]
 
 def row_width(fields: Fields, arms: int) -> int:
     return sum(field.width(arms) for field in fields.values())
+
+
+def with_curves(fields: Fields) -> Fields:
+    return {name: field for name, field in fields.items() if field.has_curve}
 
 
 def attributes(rule: object) -> dict[str, Any]:
@@ -65,12 +73,12 @@ def kind_of(value: object, annotated: str = "") -> str | None:
 
 
 def reported(rule: Rule) -> dict[str, Field]:
-    """The fields whose final values come back: public ones that start as a number or as `per_arm`."""
+    """The fields whose values come back: public ones that start as a number or as `per_arm`."""
     found = {}
     for name, value in attributes(rule).items():
         kind = kind_of(value.start if isinstance(value, PerArm) else value, annotation(rule, name))
         if kind and not name.startswith("_"):
-            found[name] = Field(kind, isinstance(value, PerArm))
+            found[name] = Field(kind, isinstance(value, PerArm), not isinstance(value, PerArm))
     return found
 
 
@@ -85,7 +93,7 @@ def spread(rule: Rule, arms: int) -> None:
         object.__setattr__(rule, name, value.entries(arms))
 
 
-def final_row(rule: Rule, fields: Fields, arms: int) -> list[float]:
+def row_of(rule: Rule, fields: Fields, arms: int) -> list[float]:
     """Plain Python can put anything in a field. What is no longer a number, or one for each arm, is NaN."""
     row: list[float] = []
     for name, field in fields.items():
@@ -110,3 +118,19 @@ def by_name(rows: Floats, fields: Fields, arms: int) -> dict[str, NDArray[Any]]:
         values = read_only(as_declared if np.array_equal(as_declared, values) else values)
         found[name] = values if field.per_arm else values[:, 0]
     return found
+
+
+def containers(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Copies of the public fields that hold several things."""
+    kinds = (list, tuple, dict, set, deque, np.ndarray)
+    return {
+        name: _copied(x) for name, x in values.items() if isinstance(x, kinds) and not name.startswith("_")
+    }
+
+
+def _copied(value: Any) -> Any:
+    """A compiled rule's arrays lie in its heap. The rule itself has been copied, but may since have taken up anything."""
+    try:
+        return copy.deepcopy(value)
+    except TypeError:
+        return value

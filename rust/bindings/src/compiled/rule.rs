@@ -4,11 +4,11 @@ use super::{audit::Audit, callbacks, heap};
 use crate::reads::Reads;
 use pyo3::prelude::*;
 use satisfice_core::learner::{
-    self, CompiledRule, Flags, Heap, History, Latest, Loan, Pull, RuleFacts, RuleStats,
+    self, CompiledRule, Flags, Heap, History, Latest, Loan, Moment, Pull, RuleFacts, RuleStats,
 };
 use satisfice_core::{memory::Aim, random::PolicyRng, world::rewards::Rewards};
 use std::sync::atomic::AtomicBool;
-use std::{mem::transmute, num::NonZeroUsize, sync::Arc};
+use std::{mem::transmute, num::NonZeroUsize, sync::Arc, sync::Mutex};
 
 /// What is the same in every run. Like `Frame`, it has a mirror in `_compile/rule/frame.py`.
 #[repr(C)]
@@ -31,8 +31,9 @@ struct Facts {
     rows: Vec<usize>,
     reads: Reads,
     keeps_books: bool,
-    /// How many numbers it reports.
-    reported: usize,
+    /// How many numbers it reports at a checkpoint, and at the end.
+    reported: [usize; 2],
+    keeps_last: bool,
 }
 
 #[repr(C)]
@@ -60,7 +61,8 @@ struct Frame {
 }
 
 type Choose = unsafe extern "C" fn(frame: *const Frame) -> i64;
-type Report = unsafe extern "C" fn(frame: *const Frame, numbers: *mut f64);
+/// `row` is how many entries it writes of each `per_arm` list: all or none.
+type Report = unsafe extern "C" fn(frame: *const Frame, numbers: *mut f64, row: usize);
 
 #[pyclass(frozen, module = "satisfice._core")]
 pub struct RuleKernel(pub Arc<RuleCode>);
@@ -70,7 +72,9 @@ pub struct RuleCode {
     report: Report,
     setting: RuleSetting,
     facts: RuleFacts,
-    reported: usize,
+    reported: [usize; 2],
+    /// For a trace: the heap of the run that ended last.
+    last: Option<Mutex<Heap>>,
     audit: Arc<learner::Audit>,
 }
 
@@ -97,11 +101,17 @@ impl RuleKernel {
             reads: Reads(reads),
             keeps_books,
             reported,
+            keeps_last,
         } = facts;
         let facts = RuleFacts { opening, first, arms, rows, reads, keeps_books };
         let (stride, watched) = (size_of::<Rewards>() / 8, audit.0.unseen.as_ptr() as usize);
         let setting = RuleSetting { minimize: setting.0, horizon: setting.1, stride, watched, owner };
-        RuleKernel(Arc::new(RuleCode { choose, report, setting, facts, reported, audit: audit.0.clone() }))
+        let (last, audit) = (keeps_last.then(Mutex::default), audit.0.clone());
+        RuleKernel(Arc::new(RuleCode { choose, report, setting, facts, reported, last, audit }))
+    }
+
+    fn take_last(&self) -> Option<heap::Heap> {
+        Some(heap::Heap(std::mem::take(&mut *self.0.last.as_ref()?.lock().ok()?)))
     }
 }
 
@@ -161,16 +171,15 @@ impl CompiledRule for RuleCode {
         unsafe { (self.choose)(&self.frame(stats, heap, rng, loan)) }
     }
 
-    fn report(&self, stats: &mut RuleStats, heap: &mut Heap, numbers: &mut Vec<f64>) {
-        let start = numbers.len();
-        numbers.resize(start + self.reported, f64::NAN);
-        let mut loan = Loan::default();
+    fn report(&self, stats: &mut RuleStats, heap: &mut Heap, moment: Moment, numbers: &mut Vec<f64>) {
+        let (start, is_end) = (numbers.len(), moment == Moment::End);
+        numbers.resize(start + self.reported[usize::from(is_end)], f64::NAN);
+        let (mut loan, row) = (Loan::default(), if is_end { stats.counts.len() } else { 0 });
+        let frame = self.frame(stats, heap, std::ptr::null_mut(), &mut loan);
         // SAFETY: it draws nothing, and writes no more than `reported` numbers.
-        unsafe {
-            (self.report)(
-                &self.frame(stats, heap, std::ptr::null_mut(), &mut loan),
-                numbers[start..].as_mut_ptr(),
-            )
+        unsafe { (self.report)(&frame, numbers[start..].as_mut_ptr(), row) }
+        if is_end && let Some(Ok(mut last)) = self.last.as_ref().map(Mutex::lock) {
+            last.clone_from(heap);
         }
     }
 }

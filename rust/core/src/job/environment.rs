@@ -27,8 +27,10 @@ impl Environment {
         Ok(on_cpu!(job.cpu, simd => self.pull(simd, job, arm)))
     }
 
-    /// The outcome of this run alone.
-    pub fn finish(&mut self, job: &Job) -> Result<Outcome> {
+    /// The outcome of this run alone, in which a rule had these `fields` at the checkpoints.
+    pub fn finish(&mut self, job: &Job, fields: Vec<f64>) -> Result<Outcome> {
+        require(fields.len() == job.measures.fields * job.measures.checkpoints.len(), "wrong shape")?;
+        self.run.ledger.fields = fields;
         require(self.run.stats.t == job.horizon() + 1, "the run did not end at the horizon")?;
         let mut outcome = Outcome::new(&job.measures, 1)?;
         self.add_to(job, &mut outcome, 0);

@@ -41,8 +41,15 @@ pub trait Learner<M: Memory> {
         None
     }
 
-    /// Ends the runs, and appends the numbers that a compiled rule reports of each.
-    fn finish(&mut self, _reported: &mut Vec<f64>) {}
+    /// Appends the numbers that a compiled rule reports of this lane's run.
+    fn report(&mut self, _lane: usize, _moment: Moment, _numbers: &mut Vec<f64>) {}
+}
+
+/// A rule reports its number fields at each checkpoint, and at the end its `per_arm` lists among them.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Moment {
+    Checkpoint,
+    End,
 }
 
 /// What a user's policy reads, of the things that are kept only for those that do.

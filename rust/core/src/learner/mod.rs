@@ -19,7 +19,7 @@ pub use built_in::{BuiltInLearner, BuiltInPolicy};
 pub use heap::{Entry, Heap};
 pub use history::History;
 pub use index::{CompiledIndex, IndexGroup, IndexLearner};
-pub use interface::{Learner, Reads, Request, RuleState};
+pub use interface::{Learner, Moment, Reads, Request, RuleState};
 pub use python::{Answer, Batch, Callback, PythonLearner, Query};
 pub use rule::{Chooser, CompiledRule, Loan, Pausable, RuleFacts, RuleLearner, play_audited};
 pub use scene::{Flags, Latest, Pull, RuleStats, Scene};

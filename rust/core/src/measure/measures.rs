@@ -11,6 +11,8 @@ pub struct Measures {
     pub keep_curves: bool,
     /// Keep every stretch. They carry no run's number, so it is for a single run.
     pub keep_stretches: bool,
+    /// How many numbers a rule reports at each checkpoint. They follow the other measures in its row of the curves.
+    pub fields: usize,
     /// Measure how far each run falls below it.
     pub floor: Option<Floor>,
     pub(crate) world: Arc<World>,
@@ -30,6 +32,7 @@ impl Measures {
         Ok(Measures {
             keep_curves: false,
             keep_stretches: false,
+            fields: 0,
             floor: None,
             world,
             checkpoints,
@@ -44,6 +47,7 @@ impl Measures {
         Measures {
             keep_curves: false,
             keep_stretches: false,
+            fields: 0,
             floor: None,
             world,
             checkpoints,
@@ -58,7 +62,13 @@ impl Measures {
     }
 
     pub(super) fn curve_len(&self) -> usize {
-        MEASURES * self.checkpoints.len()
+        (MEASURES + self.fields) * self.checkpoints.len()
+    }
+
+    /// The step after which a rule next reports its fields, given the numbers that it has `reported`.
+    pub(crate) fn next_report(&self, reported: &[f64]) -> u64 {
+        let next = reported.len().checked_div(self.fields).and_then(|done| self.checkpoints.get(done));
+        next.copied().unwrap_or(u64::MAX)
     }
 
     pub(super) fn deficit(&self, run: u64) -> Option<Box<Deficit>> {

@@ -31,6 +31,18 @@ pub(crate) fn paste<T: Copy>(table: &mut [T], row: usize, piece: &[T], rows: usi
     table[row * (piece.len() / rows)..][..piece.len()].copy_from_slice(piece);
 }
 
+/// Each checkpoint's measures, followed by its `fields`.
+fn joined<const N: usize>(curve: Vec<[f64; N]>, fields: &[f64]) -> Vec<f64> {
+    if fields.is_empty() {
+        return curve.into_flattened();
+    }
+    let mut rows = Vec::with_capacity(N * curve.len() + fields.len());
+    for (measures, fields) in curve.iter().zip(fields.chunks_exact(fields.len() / curve.len())) {
+        rows.extend(measures.iter().chain(fields));
+    }
+    rows
+}
+
 impl Outcome {
     pub(crate) fn new(measures: &Measures, runs: usize) -> Result<Self> {
         Ok(Outcome {
@@ -55,12 +67,12 @@ impl Outcome {
         for (pulls, seen) in self.pulls[row * stats.arms()..].iter_mut().zip(stats.iter()) {
             *pulls = seen.n as i64;
         }
-        let curve = std::mem::take(&mut ledger.curve);
+        let curve = joined(std::mem::take(&mut ledger.curve), &ledger.fields);
         if !self.curves.is_empty() {
-            paste(&mut self.curves, row, curve.as_flattened(), 1);
+            paste(&mut self.curves, row, &curve, 1);
         }
         self.stretches.append(&mut ledger.stretches);
-        vectorized!(simd, self.tree.insert(row as u64, Moments::of(curve.into_flattened())));
+        vectorized!(simd, self.tree.insert(row as u64, Moments::of(curve)));
     }
 
     /// Takes in the outcome of the runs from `row` on.

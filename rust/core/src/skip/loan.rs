@@ -4,7 +4,7 @@
 
 use super::progress::Progress;
 use crate::job::{Control, Environment, Job, Skipping};
-use crate::learner::{Chooser, CompiledRule, Latest, Loan, Pausable, Pull, RuleFacts, play_audited};
+use crate::learner::{Chooser, CompiledRule, Latest, Loan, Moment, Pausable, Pull, RuleFacts, play_audited};
 use crate::memory::{Opener, Opening};
 use crate::{Result, cpu::on_cpu, measure::Outcome, random::PolicyRng};
 use fearless_simd::Simd;
@@ -37,6 +37,7 @@ impl RuleRun {
     ) -> Result<()> {
         let RuleRun { environment, rng, opener, chooser, latest, is_behind } = self;
         let (horizon, start, reads_news) = (job.horizon(), environment.run.stats.t, rule.facts().reads.news);
+        let mut next_report = job.measures.next_report(&environment.run.ledger.fields);
         while environment.run.stats.t <= until {
             let arm = match opener.next(rng) {
                 Some(arm) => arm,
@@ -71,6 +72,10 @@ impl RuleRun {
                 stats.news.push(Pull { arm: arm as i64, reward });
             }
             source.lend(pulls);
+            if t == next_report {
+                rule.report(stats, &mut chooser.heap, Moment::Checkpoint, &mut environment.run.ledger.fields);
+                next_report = job.measures.next_report(&environment.run.ledger.fields);
+            }
             progress.reach(t - start)?;
         }
         progress.report(environment.run.stats.t - start)
@@ -121,7 +126,7 @@ pub fn play(job: &Job, rule: &impl CompiledRule, runs: Range<u64>, control: &Con
         let Lender(mut run, ..) = play_audited(rule, number..number + 1, job.horizon(), start)?;
         run.environment.run.ledger.note_misses(run.latest.into_iter());
         run.environment.add_to(job, &mut outcome, row);
-        rule.report(&mut run.chooser.stats, &mut run.chooser.heap, &mut outcome.fields);
+        rule.report(&mut run.chooser.stats, &mut run.chooser.heap, Moment::End, &mut outcome.fields);
     }
     Ok(outcome)
 }

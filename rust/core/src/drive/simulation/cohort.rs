@@ -2,7 +2,7 @@
 //! instructions overlap, and so that the learner is called once for them all.
 
 use super::environments::Environments;
-use crate::learner::{Learner, Request};
+use crate::learner::{Learner, Moment, Request};
 use crate::memory::{Knowledge, News, Opener};
 use crate::{Result, cpu::on_cpu, job::Job, measure::Outcome, random::PolicyRng, world::Feedback};
 use fearless_simd::Simd;
@@ -66,6 +66,8 @@ pub struct Cohort<L> {
     all_arms: Vec<usize>,
     /// The lanes whose next arm is the learner's to choose, as bits. `direct` has chosen the others.
     asked: u64,
+    /// The step after which a rule next reports its fields.
+    next_report: u64,
 }
 
 impl<L: Learner<Knowledge>> Cohort<L> {
@@ -80,6 +82,7 @@ impl<L: Learner<Knowledge>> Cohort<L> {
             openers: runs.map(|_| Opener::new(opening, job.arms)).collect(),
             all_arms: (0..job.arms).collect(),
             asked: 0,
+            next_report: job.measures.next_report(&[]),
             learner,
         };
         cohort.direct(job);
@@ -88,8 +91,8 @@ impl<L: Learner<Knowledge>> Cohort<L> {
 
     /// Puts its runs into `outcome` from `row` on, once they have reached the horizon.
     pub fn add_to(mut self, job: &Job, outcome: &mut Outcome, row: usize) {
-        self.learner.finish(&mut outcome.fields);
         for (lane, environment) in self.world.environments.iter_mut().enumerate() {
+            self.learner.report(lane, Moment::End, &mut outcome.fields);
             environment.add_to(job, outcome, row + lane);
         }
     }
@@ -120,6 +123,18 @@ impl<L: Learner<Knowledge>> Cohort<L> {
         }
         if self.knowledge.may_be_emptied || !self.are_all_asked() {
             self.direct(job);
+        }
+        if self.knowledge.pulls == self.next_report {
+            self.report(job);
+        }
+    }
+
+    #[inline(never)]
+    fn report(&mut self, job: &Job) {
+        for (lane, environment) in self.world.environments.iter_mut().enumerate() {
+            let fields = &mut environment.run.ledger.fields;
+            self.learner.report(lane, Moment::Checkpoint, fields);
+            self.next_report = job.measures.next_report(fields);
         }
     }
 

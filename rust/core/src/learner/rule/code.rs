@@ -1,6 +1,6 @@
 //! The machine code of a user's rule, which the bindings hold.
 
-use crate::learner::{audit::Audit, heap::Heap, interface::Reads, scene::RuleStats};
+use crate::learner::{audit::Audit, heap::Heap, interface::Moment, interface::Reads, scene::RuleStats};
 use crate::{random::PolicyRng, world::rewards::Rewards};
 use std::sync::atomic::AtomicBool;
 
@@ -34,7 +34,7 @@ pub trait CompiledRule: Send + Sync {
     fn choose(&self, stats: &mut RuleStats, heap: &mut Heap, rng: &mut PolicyRng, loan: &mut Loan) -> i64;
 
     /// Appends the numbers in the fields that come back with a result.
-    fn report(&self, stats: &mut RuleStats, heap: &mut Heap, numbers: &mut Vec<f64>);
+    fn report(&self, stats: &mut RuleStats, heap: &mut Heap, moment: Moment, numbers: &mut Vec<f64>);
 }
 
 /// The rewards that a rule may take into its statistics by itself. By default there are none.

@@ -13,7 +13,7 @@ pub use chooser::Chooser;
 pub use code::{CompiledRule, Loan, RuleFacts};
 pub use rewind::{Pausable, play_audited};
 
-use super::interface::{Learner, Request, RuleState, held_rewards, place_among};
+use super::interface::{Learner, Moment, Request, RuleState, held_rewards, place_among};
 use super::scene::{Latest, Pull, Scene};
 use crate::memory::{Memory, Needs, News, Opening};
 use crate::{Error, Result, random::PolicyRng, require};
@@ -268,9 +268,8 @@ impl<R: CompiledRule, M: Memory> Learner<M> for RuleLearner<R> {
         })
     }
 
-    fn finish(&mut self, reported: &mut Vec<f64>) {
-        for RuleInstance { chooser: Chooser { stats, heap, .. }, .. } in &mut self.runs {
-            self.code.report(stats, heap, reported);
-        }
+    fn report(&mut self, lane: usize, moment: Moment, numbers: &mut Vec<f64>) {
+        let Chooser { stats, heap, .. } = &mut self.runs[lane].chooser;
+        self.code.report(stats, heap, moment, numbers);
     }
 }
