@@ -36,14 +36,12 @@ def _describe_policy(label: str, runs: Runs) -> dict[str, Any]:
 
 def _read_fields(policy: dict[str, Any]) -> Fields:
     """Version 1 has none, and before version 6 none has a curve."""
-    return {
-        str(field["name"]): Field(
-            choice("kind", field["kind"], KINDS),
-            flag("per_arm", field["per_arm"]),
-            flag("has_curve", field.get("has_curve", False)),
-        )
-        for field in policy.get("fields", ())
-    }
+    return {str(field["name"]): _read_field(field) for field in policy.get("fields", ())}
+
+
+def _read_field(field: dict[str, Any]) -> Field:
+    has_curve = flag("has_curve", field.get("has_curve", False))
+    return Field(choice("kind", field["kind"], KINDS), flag("per_arm", field["per_arm"]), has_curve)
 
 
 def _read_columns(header: dict[str, Any]) -> Columns:
