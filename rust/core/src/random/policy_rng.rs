@@ -76,6 +76,14 @@ impl PolicyRng {
         (0..words).for_each(|_| _ = self.scalar.next_u64());
     }
 
+    /// Gives each slot what `draw` makes of a word. The generator stays in registers meanwhile.
+    #[inline(always)]
+    pub(super) fn fill_by_words(&mut self, out: &mut [f64], mut draw: impl FnMut(u64) -> f64) {
+        let mut scalar = self.scalar.clone();
+        out.fill_with(|| draw(scalar.next_u64()));
+        (self.scalar, self.used) = (scalar, true);
+    }
+
     /// One of `items`, uniformly.
     pub fn pick<T>(&mut self, mut items: impl Iterator<Item = T> + Clone) -> Option<T> {
         let rank = self.index(items.clone().count());

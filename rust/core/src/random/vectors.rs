@@ -3,8 +3,9 @@
 //! Each function returns what it needs of its arguments if they are refused, and has then drawn nothing.
 
 use super::continuous::log_gamma_draw;
+use super::exponential::{Exponentials, standard_exponential};
 use super::laws::{MOST_WHOLE, exactly_below, standard_gamma, successes};
-use super::{PolicyRng, Words, exponential::standard_exponential};
+use super::{PolicyRng, Words};
 
 pub type Drawn = Result<(), &'static str>;
 
@@ -97,20 +98,21 @@ fn distinct_by_chances(rng: &mut PolicyRng, chances: &[f64], out: &mut [u64]) ->
 /// Fills `out` with one draw after another.
 #[inline(always)]
 pub fn dirichlet(rng: &mut PolicyRng, alpha: &[f64], out: &mut [f64]) -> Drawn {
-    let (fits, has_large) = alpha.iter().fold((true, false), |(fits, has), &shape| {
-        (fits & (shape >= 0.0) & (shape <= 1e100), has | (shape >= 1.0))
-    });
+    // The compiler makes vectors of a count, and not of a search.
+    let count = |test: fn(f64) -> bool| alpha.iter().filter(|&&shape| test(shape)).count();
+    let is_flat = !alpha.is_empty() && count(|shape| shape == 1.0) == alpha.len();
     require(
-        fits && (has_large || alpha.iter().any(|&shape| shape >= 1e-100)),
+        is_flat
+            || (count(|shape| (0.0..=1e100).contains(&shape)) == alpha.len()
+                && count(|shape| shape >= 1e-100) > 0),
         "an alpha of numbers from 0 to 1e100, of which some are at least 1e-100",
     )?;
     for shares in out.chunks_exact_mut(alpha.len()) {
-        let mut total = 0.0;
-        if has_large {
-            for (share, &shape) in shares.iter_mut().zip(alpha) {
-                *share = standard_gamma(rng, shape);
-                total += *share;
-            }
+        if is_flat {
+            let exponentials = Exponentials::get();
+            rng.fill_by_words(shares, |word| exponentials.sample(word));
+        } else if count(|shape| shape >= 1.0) > 0 {
+            shares.iter_mut().zip(alpha).for_each(|(share, &shape)| *share = standard_gamma(rng, shape));
         } else {
             // All of the gamma draws could underflow, and their logarithms cannot.
             for (share, &shape) in shares.iter_mut().zip(alpha) {
@@ -118,11 +120,21 @@ pub fn dirichlet(rng: &mut PolicyRng, alpha: &[f64], out: &mut [f64]) -> Drawn {
             }
             let top = shares.iter().fold(f64::NEG_INFINITY, |top, &share| top.max(share));
             shares.iter_mut().for_each(|share| *share = libm::exp(*share - top));
-            total = shares.iter().sum();
         }
-        shares.iter_mut().for_each(|share| *share /= total);
+        let scale = 1.0 / total(shares);
+        shares.iter_mut().for_each(|share| *share *= scale);
     }
     Ok(())
+}
+
+/// Eight sums go side by side, so that no addition waits for the one before.
+#[inline(always)]
+fn total(values: &[f64]) -> f64 {
+    let ((eights, rest), mut sums) = (values.as_chunks::<8>(), [0.0; 8]);
+    for eight in eights {
+        sums.iter_mut().zip(eight).for_each(|(sum, value)| *sum += value);
+    }
+    sums.iter().chain(rest).sum()
 }
 
 /// Fills `out` with one draw after another.
