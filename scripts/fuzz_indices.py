@@ -491,8 +491,8 @@ def run_together(formulas, means, counts):
     nodes, data, aim = tuple(graph.nodes), graph.data(), np.array([LEVEL, NOISE])
     machine = build(nodes, score)
     fill_terms, find_scores, find_bounds = machine.addresses[:3]
-    # Groups of eight: arm, n, mean, low, high, score.
-    groups, parts = np.zeros((means.size // 8, 6, 8)), np.zeros((len(terms(nodes, score)), 8))
+    # Groups of eight: arm, n, mean, low, high, score, variance.
+    groups, parts = np.zeros((means.size // 8, 7, 8)), np.zeros((len(terms(nodes, score)), 8))
     for row, values in enumerate([np.indices(means.shape)[1], counts, means]):
         groups[:, row] = values.reshape(-1, 8)
 
