@@ -43,7 +43,7 @@ def late(body, **names):
 def played(rule):
     with np.errstate(all="ignore"):
         run = sf.trace(THREE_ARMS, rule, horizon=400, seed=1)
-    return run.arms.tolist(), run.fields
+    return run.arms.tolist(), repr(run.fields)
 
 
 @pytest.mark.parametrize(

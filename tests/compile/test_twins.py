@@ -46,7 +46,10 @@ def test_same_measures_and_fields_on_every_cpu_level(policy):
         plain = sf.simulate(problem, {"own": policy}, **options)["own"]
         for _ in cpu_levels():
             fast = sf.simulate(problem, {"own": sf.compiled(policy)}, **options)["own"]
-            assert all(map(np.array_equal, fast._outcome[:-1], plain._outcome[:-1])), "the engines part"
+            assert all(
+                np.array_equal(*x, equal_nan=True)
+                for x in zip(fast._outcome[:-1], plain._outcome[:-1], strict=True)
+            ), "the engines part"
             assert np.array_equal(fast._outcome.fields, plain._outcome.fields, equal_nan=True), (
                 "the engines part"
             )

@@ -193,5 +193,8 @@ Vector: TypeAlias = Annotated[Any, lambda shape: is_array(shape, 1)]
 Sequence: TypeAlias = Annotated[Any, is_sequence]
 Iterable: TypeAlias = Annotated[Any, is_iterable]
 Flat: TypeAlias = Annotated[Any, is_flat]
+Floats: TypeAlias = Annotated[
+    Any, lambda shape: is_list(shape) and shape.entry in [(Number(x),) for x in FLOATS]
+]
 DType: TypeAlias = Annotated[Any, lambda shape: dtype_of(shape) is not None]
 DTypeOrNone: TypeAlias = Annotated[Any, lambda shape: shape == NONE or dtype_of(shape) is not None]

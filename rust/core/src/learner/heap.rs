@@ -13,7 +13,7 @@ const LARGE: usize = 1 << 12;
 /// The words in the blocks of all heaps, since runs on all threads share the machine's memory.
 static HELD: AtomicUsize = AtomicUsize::new(0);
 
-/// What the machine code reads of a block. It sets `entries` itself, up to the `room`.
+/// What the machine code reads of a block. It sets `entries` itself, up to the `room`, and uses a block again if it holds the only reference.
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
 struct Head {
@@ -153,7 +153,8 @@ impl Heap {
         self.swap(old, 0);
         let handle = self.vacant();
         self.blocks[handle as usize].entry = entry;
-        if !self.reserve(handle, room) {
+        // An array that is made anew at each step often grows by an entry each time.
+        if !self.reserve(handle, room.saturating_add(if old == 0 { 0 } else { room / 8 })) {
             self.spare.push(handle);
             return 0;
         }
@@ -176,7 +177,7 @@ impl Heap {
             self.size += more;
         }
         let head = &mut self.heads[handle as usize];
-        (head.address, head.room) = (own.as_mut_ptr() as usize, room);
+        (head.address, head.room) = (own.as_mut_ptr() as usize, own.len() / entry.width);
         true
     }
 

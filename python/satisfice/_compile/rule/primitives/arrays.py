@@ -5,11 +5,12 @@ import operator
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
 
 from ...._policies.rule import Stats
 from ...refusal import Refusal
 from ..kinds import Array
-from ..listing import AnArray, ATuple, DType, Index, Num, dtype_of, listed
+from ..listing import AnArray, ATuple, DType, Index, Num, Vector, dtype_of, listed
 from ..writer import BYTE, DOUBLE, WORD, Value, Writer, constant, number, record
 from .lists import entry, new_block, position, read_head
 from .numbers import cast
@@ -30,10 +31,15 @@ def address(w: Writer, array: Value) -> Any:
     return w.b.add(read_head(w, array.words[0], "address"), array.words[1])
 
 
-def _pointer(w: Writer, array: Value, index: Value | None) -> Any:
-    offset = w.b.add(array.words[1], w.b.mul(index.words[0], strides(array)[0])) if index else array.words[1]
+def pointer(w: Writer, array: Value, offset: Any = None) -> Any:
+    """To the entry that lies so many bytes after the first."""
     start = w.b.inttoptr(read_head(w, array.words[0], "address"), BYTE.as_pointer())
+    offset = array.words[1] if offset is None else w.b.add(array.words[1], offset)
     return w.b.bitcast(w.b.gep(start, [offset]), _MACHINE[array.shape.type].as_pointer())
+
+
+def _pointer(w: Writer, array: Value, index: Value | None) -> Any:
+    return pointer(w, array, w.b.mul(index.words[0], strides(array)[0]) if index else None)
 
 
 def load(w: Writer, pointer: Any, kind: type) -> Value:
@@ -177,3 +183,11 @@ def is_packed(w: Writer, array: AnArray) -> Value:
     for size, stride in reversed(list(zip(sizes(array), strides(array), strict=True))):
         fits, step = w.b.select(w.b.icmp_signed("==", stride, step), fits, WORD(0)), w.b.mul(step, size)
     return number(bool, fits)
+
+
+@listed()
+def sort_floats(w: Writer, array: Vector, place: Index) -> Value:
+    """Of a packed array without NaN. For a place inside it, all that is sure is which entries lie on either side of that."""
+    w.external("satisfice_sort", ir.VoidType(), *place.words, handed_over(w, changing(w, array)))
+    result: Value = array
+    return result

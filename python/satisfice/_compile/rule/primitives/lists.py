@@ -27,13 +27,27 @@ def new_block(w: Writer, layout: tuple[int, int], room: Any) -> Any:
     """It takes the place of the one that was last made here, if nothing else refers to that."""
     keeper = w.keeper()
     old = w.tagged(w.b.load(keeper), "keeper")
+    b, renewing, ends = w.b, w.block(), list[tuple[Any, list[Value]]]()
+    # The core must let go of any blocks that the old entries refer to.
+    if not layout[1]:
+        b.cbranch(w.is_set(old), checking := w.block(), renewing).set_weights([2000, 1])
+        b.position_at_end(checking)
+        is_alone = b.icmp_unsigned("==", read_head(w, old, "references"), WORD(1))
+        fits = b.and_(is_alone, b.icmp_unsigned("<=", room, read_head(w, old, "room")))
+        b.cbranch(fits, reusing := w.block(), renewing).set_weights([2000, 1])
+        b.position_at_end(reusing)
+        w.tagged(b.store(WORD(0), head(w, old, "entries")), "entries")
+        ends.append((reusing, [number(int, old)]))
+    else:
+        b.branch(renewing)
+    b.position_at_end(renewing)
     handle = w.external("satisfice_renew", WORD, w.member("heap"), old, *map(WORD, layout), room)
-    w.tagged(w.b.store(handle, keeper), "keeper")
-    w.fail_if(w.b.not_(w.is_set(handle)), TOO_MUCH)
-    return handle
+    w.tagged(b.store(handle, keeper), "keeper")
+    w.fail_if(b.not_(w.is_set(handle)), TOO_MUCH)
+    return w.merge([*ends, (b.block, [number(int, handle)])])[0].words[0]
 
 
-def _address(w: Writer, items: Value) -> Any:
+def address(w: Writer, items: Value) -> Any:
     if isinstance(items.shape, Row):
         return items.words[0]
     return items.span[0] if items.span else read_head(w, items.words[0], "address")
@@ -51,10 +65,10 @@ def _size(w: Writer, items: Value) -> Any:
 
 def _places(w: Writer, items: Value, index: Any) -> tuple[list[Any], object]:
     """Those of an entry's words, and their region. Lists that share no `Entries` are never the same list."""
-    shape, address = items.shape, _address(w, items)
+    shape, first = items.shape, address(w, items)
     start = w.b.mul(index, WORD(kinds.entry_layout(shape.entry)[0]))
     letters = enumerate(kinds.words(shape.entry))
-    places = [w.at(address, w.b.add(start, WORD(place)), TYPES[letter]) for place, letter in letters]
+    places = [w.at(first, w.b.add(start, WORD(place)), TYPES[letter]) for place, letter in letters]
     return places, shape.name if isinstance(shape, Row) else id(shape.of.root)
 
 

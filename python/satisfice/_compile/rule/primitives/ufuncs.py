@@ -8,19 +8,17 @@ import operator
 from typing import Annotated, Any, TypeAlias
 
 import numpy as np
+from llvmlite import ir
 
 from ...loops import Loop, dot_arguments, find_loop, run_loop
 from .. import samples
 from ..kinds import Array, Number, Shape
-from ..listing import ASKED, AnArray, Num, Vector, is_array, is_flat, is_number, listed
-from ..writer import NOTHING, WORD, Value, Writer, constant, number, record
-from . import arrays
+from ..listing import ASKED, AnArray, Floats, Num, Vector, is_array, is_flat, is_number, listed
+from ..writer import DOUBLE, NOTHING, WORD, Value, Writer, constant, number, record
+from . import arrays, lists
 from .asking import ask, result_kind
-from .numbers import real
-from .powers import instruction
-
-# On one float, these are single instructions.
-_INSTRUCTIONS = {np.sqrt: "sqrt", np.absolute: "fabs", np.floor: "floor", np.ceil: "ceil", np.rint: "rint"}
+from .inline import NEVER, SHORT, for_each, operation
+from .numbers import cast
 
 Operand: TypeAlias = Annotated[Any, lambda shape: is_number(shape) or is_array(shape) or is_flat(shape)]
 
@@ -64,10 +62,8 @@ def _on_arrays(w: Writer, ufunc: Any, *given: Value) -> Value:
     may_raise = ufunc is np.ldexp or (ufunc is np.power and result.type is np.int64)
     if found is None or found.dtypes[-1] != result.type or may_raise:
         return by_python()
-    if isinstance(result, Number) and ufunc in _INSTRUCTIONS and result.type is np.float64:
-        return number(np.float64, instruction(w, _INSTRUCTIONS[ufunc], real(w, given[0])))
     if isinstance(result, Number) or result.ndim == 1:
-        return _on_flat(w, found, list(given), result.type)
+        return _on_flat(w, ufunc, found, list(given), result.type)
     tables = [value for value in given if is_array(value.shape)]
     if any(table.shape.ndim != result.ndim for table in tables):
         return by_python()
@@ -78,12 +74,12 @@ def _on_arrays(w: Writer, ufunc: Any, *given: Value) -> Value:
 
     def as_flat() -> Value:
         flat = [w.call("flat view", value) if is_array(value.shape) else value for value in given]
-        return w.call("packed view", _on_flat(w, found, flat, result.type), shape)
+        return w.call("packed view", _on_flat(w, ufunc, found, flat, result.type), shape)
 
     return w.either(w.is_set(is_simple.words[0]), as_flat, by_python)
 
 
-def _on_flat(w: Writer, found: Loop, given: list[Value], kind: type) -> Value:
+def _on_flat(w: Writer, ufunc: Any, found: Loop, given: list[Value], kind: type) -> Value:
     """On numbers and flat arrays, which are broadcast."""
     b, count = w.b, None
     for value in filter(lambda value: is_array(value.shape), given):
@@ -93,39 +89,106 @@ def _on_flat(w: Writer, found: Loop, given: list[Value], kind: type) -> Value:
             w.fail_if(b.not_(b.or_(b.icmp_signed("==", size, count), b.or_(is_one, was_one))))
             size = b.select(is_one, count, size)
         count = size
-    operands = []
-    for place, (value, dtype) in enumerate(zip(given, found.dtypes, strict=False)):
-        is_other = is_array(value.shape) and value.shape.type != dtype
-        with w.inside(place):
-            operands.append(w.call("converted", value, dtype) if is_other else value)
-    out = None if count is None else w.call(arrays.blank, record(tuple, number(int, count)), kind)
-    places, steps, result = [], [], arrays.scratch(w, kind)
-    each: list[Any] = [*operands, out]
-    for value, dtype in zip(each, found.dtypes, strict=True):
-        if value is not None and is_array(value.shape):
+    if count is None:
+        return _on_numbers(w, ufunc, found, given, kind)
+    out = w.call(arrays.blank, record(tuple, number(int, count)), kind)
+    if (write := operation(w, ufunc, found)) is None:
+        return _by_loop(w, found, given, out)
+
+    def write_entry(place: Any) -> Any:
+        def read(value: Value) -> Value:
+            if not is_array(value.shape):
+                return value
+            return arrays.load(
+                w, arrays.pointer(w, value, b.mul(place, _step(w, value, count))), value.shape.type
+            )
+
+        word, is_open = write(*_in_types_of(w, found, list(map(read, given))))
+        arrays.store(w, arrays.pointer(w, out, b.mul(place, *arrays.strides(out))), number(kind, word), kind)
+        return is_open
+
+    short, long, done = w.block(), w.block(), w.block()
+    b.cbranch(b.icmp_unsigned("<", b.sub(count, WORD(1)), WORD(SHORT)), short, long)
+    b.position_at_end(short)
+    b.cbranch(for_each(w, count, write_entry), long, done)
+    b.position_at_end(long)
+    _by_loop(w, found, given, out)
+    b.branch(done)
+    b.position_at_end(done)
+    return out
+
+
+def _step(w: Writer, array: Value, count: Any) -> Any:
+    """Its stride, where it is broadcast to so many entries."""
+    return w.b.select(w.b.icmp_signed("==", *arrays.sizes(array), count), *arrays.strides(array), WORD(0))
+
+
+def _in_types_of(w: Writer, found: Loop, given: list[Value]) -> list[Any]:
+    return [
+        cast(w, x, np.dtype(dtype.name).type).words[0] for x, dtype in zip(given, found.dtypes, strict=False)
+    ]
+
+
+def _by_loop(w: Writer, found: Loop, given: list[Value], out: Value) -> Value:
+    places, steps, [count] = [], [], arrays.sizes(out)
+    for place, (value, dtype) in enumerate(zip([*given, out], found.dtypes, strict=True)):
+        if is_array(value.shape):
+            with w.inside(place):
+                value = value if value.shape.type == dtype else w.call("converted", value, dtype)
             places.append(arrays.address(w, value))
-            steps.append(
-                b.select(b.icmp_signed("==", *arrays.sizes(value), count), *arrays.strides(value), WORD(0))
-            )
+            steps.append(_step(w, value, count))
         else:
-            places.append(
-                b.ptrtoint(result if value is None else _in_memory(w, value, np.dtype(dtype.name).type), WORD)
-            )
-            steps.append(WORD(dtype.itemsize if value is None else 0))
-    _run(w, found, places, [WORD(1) if count is None else count], steps)
-    return out or arrays.load(w, result, kind)
+            places.append(w.b.ptrtoint(_in_memory(w, value, np.dtype(dtype.name).type), WORD))
+            steps.append(WORD(0))
+    _run(w, found, places, [count], steps)
+    return out
+
+
+def _on_numbers(w: Writer, ufunc: Any, found: Loop, given: list[Value], kind: type) -> Value:
+    words = _in_types_of(w, found, given)
+
+    def by_loop() -> Value:
+        return number(kind, NOTHING if w.b is NOTHING else w.b.call(_function_of(w, found), words))
+
+    if (write := operation(w, ufunc, found)) is None:
+        return by_loop()
+    word, is_open = write(*words)
+    return number(kind, word) if is_open is NEVER else w.either(is_open, by_loop, lambda: number(kind, word))
+
+
+def _function_of(w: Writer, found: Loop) -> Any:
+    """The loop on single numbers. It is known to depend on them alone, so LLVM can take it out of a loop."""
+    types = [np.dtype(dtype.name).type for dtype in found.dtypes]
+    if (name := f"satisfice_loop_{id(found)}") not in (module := w.b.module).globals:
+        words = [DOUBLE if kind is np.float64 else WORD for kind in types]
+        function = ir.Function(module, ir.FunctionType(words[-1], words[:-1]), name)
+        function.linkage = "internal"
+        set.update(function.attributes, ["nounwind", "noinline", "readnone", "willreturn"])
+        (inner := Writer()).b = ir.IRBuilder(function.append_basic_block())
+        places = [
+            _in_memory(inner, number(kind, x), kind) for kind, x in zip(types, function.args, strict=False)
+        ]
+        places.append(arrays.scratch(inner, types[-1]))
+        steps = [*[WORD(0)] * len(function.args), WORD(found.dtypes[-1].itemsize)]
+        _run(inner, found, [inner.b.ptrtoint(place, WORD) for place in places], [WORD(1)], steps)
+        inner.b.ret(*arrays.load(inner, places[-1], types[-1]).words)
+    return module.globals[name]
 
 
 @listed()
-def reduced(w: Writer, ufunc: Any, start: Num, array: Vector) -> Value:
-    """As `ufunc.reduce`, from that start."""
-    kind = array.shape.type
+def reduced(w: Writer, ufunc: Any, start: Num, values: Vector | Floats) -> Value:
+    """As `ufunc.reduce`, from that start. A list of floats lies in memory as an array does."""
+    kind, [count] = values.shape.type if is_array(values.shape) else np.float64, w.call(len, values).words
     found = find_loop(ufunc.constant, (np.dtype(kind),) * 2)
     assert found is not None
     total = w.b.ptrtoint(place := _in_memory(w, start, kind), WORD)
-    with w.b.if_then(w.is_set(*arrays.sizes(array))):
-        steps = [WORD(0), *arrays.strides(array), WORD(0)]
-        _run(w, found, [total, arrays.address(w, array), total], list(arrays.sizes(array)), steps)
+    first, step = (
+        (arrays.address(w, values), *arrays.strides(values))
+        if is_array(values.shape)
+        else (lists.address(w, values), WORD(8))
+    )
+    with w.b.if_then(w.is_set(count)):
+        _run(w, found, [total, first, total], [count], [WORD(0), step, WORD(0)])
     return arrays.load(w, place, kind)
 
 

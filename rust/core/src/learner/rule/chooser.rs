@@ -91,8 +91,8 @@ impl Chooser {
         if std::mem::take(&mut self.stats.flags.has_unseen) && !self.schedule.is_replay {
             code.audit().note(self.schedule.run, step, &self.stats.unseen);
         }
-        // In a small heap they are left to be used again.
-        if self.heap.is_large() {
+        // They are left to be used again in a small heap, and beside histories, which soon make it large.
+        if self.heap.is_large() && self.stats.rewards.is_empty() {
             self.heap.drop_temporaries();
         }
     }
