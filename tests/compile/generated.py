@@ -17,10 +17,13 @@ from types import GetSetDescriptorType, MemberDescriptorType
 
 import numpy as np
 import satisfice as sf
+import scipy.optimize
+import scipy.stats  # noqa: F401
 from satisfice import _core
 from satisfice._compile import linking
+from satisfice._compile.foreign import Foreign
 from satisfice._compile.rule import kinds, library, primitives  # noqa: F401
-from satisfice._compile.rule.listing import ASKED, CLIP, FORMS, is_ufunc
+from satisfice._compile.rule.listing import ASKED, CLIP, FORMS, entry_of, is_ufunc
 from satisfice._compile.rule.outside import Node, Outside
 from satisfice._compile.rule.writer import Writer, constant
 from satisfice._engine.compiled import prepared
@@ -192,6 +195,7 @@ OTHERS += [
     "range(-3, $j + 3)",
 ]
 ARGUMENTS = [*(f"${name}" for name in FIELDS), *CONSTANTS, *VIEWS, *OTHERS]
+CURVES = ["(lambda z, *more: z**3 - 0.1 * len(more) - $y)", "(lambda z, *_: np.tanh($y - z))"]
 KEYWORDS = {
     "key": ["None", "abs", "(lambda z: z % 2)"],
     "axis": ["0", "1", "-1", "None"],
@@ -212,6 +216,8 @@ KEYWORDS |= {
 
 
 def name_of(entry):
+    if isinstance(entry_of(entry), Foreign):
+        return str(entry_of(entry))
     if isinstance(entry, np.ufunc):
         return f"{'numpy' if getattr(np, entry.__name__, None) is entry else 'special'}.{entry.__name__}"
     owner = getattr(entry, "__objclass__", None)
@@ -223,9 +229,14 @@ def entries():
     inner = (
         x
         for x in [*FORMS, *ASKED]
-        if not isinstance(x, str) and "_compile" not in str(getattr(x, "__module__", ""))
+        if isinstance(x, Foreign)
+        or (not isinstance(x, str) and "_compile" not in str(getattr(x, "__module__", "")))
     )
-    public = [x for x in inner if x not in (np.ufunc, Rng._draw, Rng._places)]
+    public = [
+        x.find() if isinstance(x, Foreign) else x
+        for x in inner
+        if x not in (np.ufunc, Rng._draw, Rng._places)
+    ]
     ufuncs = [x for home in (np, special) for x in vars(home).values() if is_ufunc(x)]
     return dict(sorted({name_of(x): x for x in [*public, *ufuncs] if x is not CLIP}.items()))
 
@@ -291,6 +302,7 @@ def for_form(draw, entry, form):
     given, named = [], {}
     for name, parameter in form.signature.parameters.items():
         fitting = [text for text in ARGUMENTS if form.test_of(name)(SHAPES[text])]
+        fitting = CURVES if name == "f" else fitting
         if parameter.kind is parameter.VAR_POSITIONAL:
             given += draw.choices(fitting, k=getattr(entry, "nin", draw.randrange(3)))
         elif parameter.kind is parameter.VAR_KEYWORD or (
@@ -303,7 +315,7 @@ def for_form(draw, entry, form):
             named[name] = draw.choice(KEYWORDS.get(name, fitting))
         else:
             given.append(draw.choice(fitting))
-    is_taken = form.when is None or form.when(*(SHAPES[text] for text in given))
+    is_taken = form.when is None or form.when(*(SHAPES.get(text) for text in given))
     return written(entry, given, dict(draw.sample(sorted(named.items()), len(named)))) if is_taken else None
 
 
@@ -351,10 +363,7 @@ def tried(entry, text):
 
 def calls(draw, entry, count):
     """So many statements for each form of the entry and so many others, of which most run in plain Python."""
-    makers = [
-        lambda form=form: for_form(draw, entry, form)
-        for form in FORMS.get(np.ufunc if isinstance(entry, np.ufunc) else entry, [])
-    ]
+    makers = [lambda form=form: for_form(draw, entry, form) for form in FORMS.get(entry_of(entry), [])]
     found = {}
     for make in [*makers, lambda: at_random(draw, entry)]:
         wanted, raising = len(found) + count + (0 if makers else 2), None
@@ -468,7 +477,7 @@ def outcome(kind, fields, case):
 # With a large count, plain Python would take for ever or all memory. So would its SVD of an infinity.
 _COUNTING = re.compile(
     "range|mul|pow|shift|zeros|ones|empty|full|eye|identity|space|repeat|tile|rng|factorial|comb|diff|histogram"
-    "|bincount|round|diag|tri|special|kron|pinv|norm$"
+    "|bincount|round|diag|tri|special|stats|kron|pinv|norm$"
 )
 
 

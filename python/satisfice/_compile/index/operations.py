@@ -117,6 +117,7 @@ OPERATIONS: dict[Any, Entry] = {
     print: Entry(scalars.show, sampled=False),
 }
 
+_INSTEAD = "use element-wise functions, or write a Rule"
 # These only choose the words of a refusal.
 _MIXING = """
     max min sum mean std var prod any all argmax argmin argsort sort cumsum cumprod dot T transpose ptp partition
@@ -156,7 +157,9 @@ def _why_not(name: str) -> str:
         return f"it mixes arms with {name}, {ALONE}"
     if name == "size":
         return f"len and size {RUNS}"
-    return f"{name} is not among the operations that a compiled index can use on t or on the arrays"
+    return (
+        f"{name} is not among the operations that a compiled index can use on t or on the arrays; {_INSTEAD}"
+    )
 
 
 def _member(name: str, value: Any, *given: Any, **options: Any) -> Any:

@@ -15,6 +15,8 @@ import numpy as np
 from ..._policies.own import generators
 from ..._policies.own.lines import home
 from ..._policies.own.reach import class_body
+from ..distributions import DISTRIBUTIONS, check
+from ..foreign import foreign_among
 from ..refusal import Refusal
 from . import cloning
 from .operations import OPERATIONS, perform
@@ -69,6 +71,31 @@ class _ClassGuard(_Guard, type):
 
     def __subclasscheck__(cls, kind: type) -> bool:
         return issubclass(unwrapped(kind), cls.real)
+
+
+class _Distribution(StandIn):
+    """Stands for one of `scipy.stats`."""
+
+    def __init__(self, real: Any) -> None:
+        self.real = real
+
+    def __call__(self, /, *given: Any, **options: Any) -> Any:
+        return self.real(*given, **options)
+
+    def __getattr__(self, name: str) -> Any:
+        return _traced(method := getattr(self.real, name)) or method
+
+
+def _traced(method: Any) -> Any:
+    """A method of a distribution that can take tracers too, if it is a listed one."""
+    if (entry := foreign_among(DISTRIBUTIONS, method)) is None:
+        return None
+
+    def call(*given: Any, **options: Any) -> Any:
+        is_traced = holds_tracer(given, options) and check(entry)
+        return (DISTRIBUTIONS[entry] if is_traced else method)(*given, **options)
+
+    return call
 
 
 def _table(kind: Any) -> Any:
@@ -163,8 +190,15 @@ class Surroundings:
             or isinstance(getattr(thing, "__self__", thing), generators.KINDS)
         ):
             return _Draws()
+        if kind.__module__.startswith("scipy.stats.") and _traced(getattr(thing, "ppf", None)):
+            return _Distribution(thing)
+        if kind is MethodType and (traced := _traced(thing)):
+            return traced
         if kind is MethodType:
-            return MethodType(self.swap(thing.__func__), self.swap(thing.__self__))
+            owner = self.swap(thing.__self__)
+            return MethodType(
+                self.swap(thing.__func__), owner.real if type(owner) is _Distribution else owner
+            )
         if kind in (staticmethod, classmethod, property):
             return kind(self.swap(thing.fget if kind is property else thing.__func__))
         if kind in (list, tuple, np.ndarray, dict, set, SimpleNamespace):

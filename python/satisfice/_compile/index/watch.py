@@ -13,6 +13,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from ..._policies.own.lines import is_library
+from ..hints import hint
 from ..refusal import Refusal
 from . import cloning
 from .tracer import Path, Tracer
@@ -183,8 +184,10 @@ class Watch:
     def _check_stranger(self, frame: FrameType) -> None:
         """Code that was not copied is given a tracer. If it is the user's, it has the real functions in reach."""
         if not self._is_users(frame):
+            is_stats = str(frame.f_globals.get("__name__")).startswith("scipy.stats")
+            remedy = hint("scipy.stats") if is_stats else "use element-wise functions, or write a Rule"
             self._refuse_call(
-                frame, "needs the value of t or a real array, which a compiled index does not have"
+                frame, f"needs the value of t or a real array, which a compiled index does not have; {remedy}"
             )
         for thing in _named_outside(frame):
             if (thing is type or inspect.isbuiltin(thing)) and not self._is_safe(thing):

@@ -5,10 +5,12 @@ import importlib
 import inspect
 import sys
 from collections.abc import Callable, Hashable
+from types import FunctionType, MethodType
 from typing import Annotated, Any, NamedTuple, TypeAlias, get_args
 
 import numpy as np
 
+from ..foreign import Foreign, foreign_among
 from . import kinds
 from .kinds import FLOATS, NONE, Array, Generator, Known, List, Number, Record, Row, Shape
 
@@ -88,6 +90,8 @@ def entry_of(thing: object) -> Hashable:
     """What stands for it in the list, or None. All element-wise functions are one entry, as are their methods."""
     if is_ufunc(thing):
         return np.ufunc
+    if isinstance(thing, FunctionType | MethodType) and str(thing.__module__).startswith("scipy."):
+        return foreign_among((x for x in (*FORMS, *ASKED) if isinstance(x, Foreign)), thing)
     if inspect.isbuiltin(thing) and is_ufunc(thing.__self__):
         thing = getattr(np.ufunc, thing.__name__)
     is_plain = (
@@ -100,6 +104,11 @@ def entry_of(thing: object) -> Hashable:
 
 def name_of(thing: Any) -> str:
     """For a message."""
+    if isinstance(thing, Foreign):
+        return str(thing)
+    if type(distribution := getattr(thing, "__self__", thing)).__module__.startswith("scipy.stats."):
+        method = [thing.__name__] if distribution is not thing else []
+        return ".".join(["scipy.stats", getattr(distribution, "name", "…(…)"), *method])
     owner = getattr(thing, "__objclass__", None) or getattr(thing, "__self__", None)
     module = getattr(thing, "__module__", None) or ""
     name = getattr(thing, "__name__", None) or f"a {type(thing).__name__}"

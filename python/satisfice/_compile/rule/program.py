@@ -12,6 +12,7 @@ import numpy as np
 from ..._policies.own import generators
 from ..._policies.own.lines import is_library
 from ..._policies.rng import counterpart
+from ..hints import hint
 from ..refusal import Refusal
 from . import kinds, samples
 from .activation import Activation
@@ -22,12 +23,6 @@ from .writer import WORD, Value, constant, record
 
 _DEEPEST = 40  # Calls within calls.
 _DRAWS = "it draws from a generator that does not follow the seed"
-_HINTS = {
-    "super": "call the method by its class, as in Base.choose(self, …)",
-    "hasattr": "let the field start as None",
-    "set": "use a list",
-    "tuple": "use a list, and put no * before one in a call",
-}
 
 
 def _closed_over(function: FunctionType, place: int) -> Any:
@@ -83,7 +78,7 @@ class Program(Attributes):
         if (
             isinstance(thing, FunctionType)
             and shape.node is None
-            and thing.__module__.startswith(__package__)
+            and thing.__module__.startswith(__package__.removesuffix(".rule"))
         ):
             return self._by_shapes(given, named, functools.partial(self._enter, function))
         if shape.node is not None and (value := self._call_object(shape, given, named)) is not None:
@@ -93,8 +88,7 @@ class Program(Attributes):
         ):
             method = counterpart(getattr(thing, "__name__", ""))
             raise Refusal(f"{_DRAWS}; use `rng{f'.{method}' if method else ''}`")
-        hint = f"; {_HINTS[name]}" if (name := name_of(thing)) in _HINTS else ""
-        raise Refusal(f"{name} is not on the list of what can be compiled{hint}")
+        raise Refusal(f"{name_of(thing)} is not on the list of what can be compiled; {hint(name_of(thing))}")
 
     def _is_users(self, thing: Any) -> bool:
         return isinstance(thing, FunctionType) and (
@@ -166,8 +160,9 @@ class Program(Attributes):
         if _raises(function, values, list(named)):
             w.fail(f"{w.called} cannot take this")
         taken = [*(kinds.describe(x.shape) for x in given), *(f"{x}=" for x in named)]
-        hint = f"; {_HINTS[w.called]}" if w.called in _HINTS else ""
-        raise Refusal(f"{w.called} is not on the list of what can be compiled for: {', '.join(taken)}{hint}")
+        raise Refusal(
+            f"{w.called} is not on the list of what can be compiled for: {', '.join(taken)}; {hint(w.called)}"
+        )
 
     def _enter(self, function: Value, given: list[Value], named: dict[str, Value]) -> Value:
         code, _ = _code_of(function.shape)

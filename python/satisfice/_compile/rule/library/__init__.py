@@ -1,10 +1,25 @@
 """The entries of the list that are written in Python. They are compiled with the rule, and checked as its code is."""
 
-from . import arrays, by_python, dicts, draws, indexing, iterators, lists, numbers, operators, statistics
+from . import (
+    arrays,
+    by_python,
+    chances,
+    dicts,
+    draws,
+    indexing,
+    iterators,
+    lists,
+    numbers,
+    operators,
+    ranks,
+    roots,
+    statistics,
+)
 
 __all__ = [
     "arrays",
     "by_python",
+    "chances",
     "dicts",
     "draws",
     "indexing",
@@ -12,5 +27,7 @@ __all__ = [
     "lists",
     "numbers",
     "operators",
+    "ranks",
+    "roots",
     "statistics",
 ]

@@ -9,6 +9,7 @@ from ..kinds import FLOATS
 from ..listing import (
     CLIP,
     AnArray,
+    ATuple,
     DTypeOrNone,
     Flat,
     Nothing,
@@ -16,6 +17,7 @@ from ..listing import (
     Vector,
     Whole,
     entry_kind,
+    is_flat,
     is_made,
     is_whole,
     listed,
@@ -209,10 +211,18 @@ def _wider(a: Any, b: Any) -> Any:
 
 
 @listed(np.append)
-def _append(array: Flat, more: Flat | Num, /) -> Any:
-    return _joined(
-        np.asarray(array), np.asarray((more,) if isinstance(more, (int, float, np.generic)) else more)
-    )
+def _append(array: Flat | Num, more: Flat | Num, /) -> Any:
+    return _joined(_as_flat(array), _as_flat(more))
+
+
+@listed(np.concatenate, when=lambda parts: bool(parts.items) and all(map(is_flat, entry_kind(parts))))
+def _concatenate(parts: ATuple, /) -> Any:
+    first = np.asarray(parts[0])
+    return _joined(first, np.concatenate(parts[1:])) if len(parts) > 1 else np.array(first)
+
+
+def _as_flat(values: Any) -> Any:
+    return np.asarray((values,) if isinstance(values, (int, float, np.generic)) else values)
 
 
 def _joined(first: Any, second: Any) -> Any:
@@ -267,19 +277,20 @@ def _where(condition: Flat | Num, yes: Flat | Num, no: Flat | Num, /) -> Any:
     return _chosen(_as_operand(condition), _as_operand(yes), _as_operand(no))
 
 
-@listed(np.clip, np.ndarray.clip)
-def _clip(values: Operand, low: Operand, high: Operand, /) -> Any:
-    return CLIP(values, low, high)
+@listed(np.clip)
+def _clip(a: Operand, a_min: Operand | Nothing, a_max: Operand | Nothing) -> Any:
+    return _clipped(a, a_min, a_max)
 
 
-@listed(np.clip, np.ndarray.clip)
-def _clip_above(values: Operand, low: Nothing, high: Operand, /) -> Any:
-    return np.minimum(values, high)
+@listed(np.ndarray.clip, np.generic.clip)
+def _clip_itself(values: Operand, /, min: Operand | Nothing = None, max: Operand | Nothing = None) -> Any:
+    return _clipped(values, min, max)
 
 
-@listed(np.clip, np.ndarray.clip)
-def _clip_below(values: Operand, low: Operand, high: Nothing, /) -> Any:
-    return np.maximum(values, low)
+def _clipped(values: Any, low: Any, high: Any) -> Any:
+    if low is None:
+        return ask(np.clip, values, low, high) if high is None else np.minimum(values, high)
+    return np.maximum(values, low) if high is None else CLIP(values, low, high)
 
 
 @listed(bool, int, float)

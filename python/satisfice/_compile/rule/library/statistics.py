@@ -1,4 +1,4 @@
-"""Sums, extremes, orders and products of flat arrays. Python is asked for any other form."""
+"""Sums, extremes and products of flat arrays. Python is asked for any other form."""
 
 import math
 import operator
@@ -6,19 +6,18 @@ from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 
-from ..listing import Flat, Num, Vector, Whole, is_array, listed
+from ..listing import Flat, Floats, Vector, Whole, is_array, listed
 from ..primitives.arrays import blank, is_packed, put, steps_of, type_of, view
 from ..primitives.asking import ask
+from ..primitives.inline import SHORT
 from ..primitives.lists import entry
-from ..primitives.objects import Constant
 from ..primitives.ufuncs import packed_dot, reduced
 from .arrays import converted
-from .lists import order
 
 # NumPy converts whole numbers for a mean in pieces of so many, and adds each piece up by itself.
 _BUFFER = 8192
-# Above this length, it costs less to ask NumPy than to check that an array is in order.
-_CHECKED = 2000
+# Fewer floats than this NumPy adds up in order.
+_PAIRWISE = 8
 
 Matrix: TypeAlias = Annotated[Any, lambda shape: is_array(shape, 2)]
 LastAxis: TypeAlias = Annotated[
@@ -32,14 +31,36 @@ def _counted(values: Any) -> Any:
     return converted(array, int) if type_of(array) is np.bool_ else array
 
 
+@listed(np.sum)
+def _sum_of_floats(values: Floats, /) -> Any:
+    return _total(values, np.float64(0))
+
+
 @listed(np.sum, np.ndarray.sum)
 def _sum(values: Flat, /) -> Any:
-    return reduced(np.add, 0, _counted(values))
+    return _sum_of(_counted(values))
+
+
+def _sum_of(array: Any) -> Any:
+    return _total(array, type_of(array)(0))
+
+
+def _total(values: Any, total: Any) -> Any:
+    if len(values) >= _PAIRWISE or not isinstance(total, float):
+        return reduced(np.add, total, values)
+    for place in range(len(values)):
+        total += entry(values, place)
+    return total
 
 
 @listed(np.prod, np.ndarray.prod)
 def _product(values: Flat, /) -> Any:
     return reduced(np.multiply, 1, _counted(values))
+
+
+@listed(np.mean)
+def _mean_of_floats(values: Floats, /) -> Any:
+    return np.sum(values) / len(values)
 
 
 @listed(np.mean, np.ndarray.mean)
@@ -50,7 +71,7 @@ def _mean(values: Flat, /) -> Any:
 def _mean_of(array: Any) -> Any:
     if type_of(array) is not np.float64 and len(array) > _BUFFER:
         return ask(np.mean, array)
-    return reduced(np.add, 0, np.asarray(array, float)) / len(array)
+    return _sum_of(np.asarray(array, float)) / len(array)
 
 
 @listed(np.var, np.ndarray.var)
@@ -76,7 +97,22 @@ def _min(values: Flat, /) -> Any:
 
 
 def _extreme(ufunc: Any, array: Any) -> Any:
+    top, is_clear = array[0], len(array) <= SHORT
+    if is_clear:
+        for value in array:
+            is_clear &= bool(value == value)
+            top = value if (value > top if ufunc is np.maximum else value < top) else top
+    # Which of two zeros NumPy takes depends on the processor.
+    if is_clear and not (isinstance(top, float) and top == 0 and has_both_zeros(array)):
+        return top
     return reduced(ufunc, array[0], array[1:])
+
+
+def has_both_zeros(array: Any) -> Any:
+    signs = 0
+    for value in array:
+        signs |= 0 if value != 0 else 1 if math.copysign(1, value) < 0 else 2
+    return signs == 3
 
 
 @listed(np.argmax, np.ndarray.argmax)
@@ -138,45 +174,6 @@ def _of_rows(function: Any, table: Matrix, /, axis: LastAxis) -> Any:
     for place, row in enumerate(table):
         put(results, function(row), place)
     return results
-
-
-def _has_nan(array: Any) -> Any:
-    return any(value != value for value in array)
-
-
-def _has_ties(array: Any, places: Any) -> Any:
-    return any(array[places[at - 1]] == array[places[at]] for at in range(1, len(places)))
-
-
-@listed(np.argsort, np.ndarray.argsort)
-def _argsort(values: Flat, /, *, kind: Constant = None) -> Any:
-    array = np.asarray(values)
-    places = order(array)
-    # How NumPy orders ties by default depends on the processor.
-    if _has_nan(array) or (kind != "stable" and (kind is not None or _has_ties(array, places))):
-        return ask(np.argsort, array, kind=kind)
-    return converted(places, int)
-
-
-@listed(np.sort)
-def _sort(values: Flat, /) -> Any:
-    array = np.asarray(values)
-    # Only the two zeros are equal and yet differ.
-    if any(value != value or (value == 0 and math.copysign(1, value) < 0) for value in array):
-        return ask(np.sort, array)
-    return array[converted(order(array), int)]
-
-
-@listed(np.searchsorted, np.ndarray.searchsorted)
-def _search(values: Flat, value: Num, /, side: Constant = "left") -> Any:
-    array, place = np.asarray(values), 0
-    if len(array) > _CHECKED or value != value or (side != "left" and side != "right"):
-        return ask(np.searchsorted, array, value, side)
-    for at, other in enumerate(array):
-        if not array[max(at - 1, 0)] <= other:
-            return ask(np.searchsorted, array, value, side)
-        place += bool(other < value if side == "left" else other <= value)
-    return np.int64(place)
 
 
 @listed(np.dot, np.ndarray.dot, operator.matmul)

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...hints import hint
 from ...refusal import Refusal
 from .. import kinds, samples
 from ..kinds import Kind
@@ -39,7 +40,9 @@ def result_kind(w: Writer, function: Any, given: list[Value], names: tuple[str, 
             kind = kinds.join(kind, samples.kind_of_result(w, result))
     except samples.NoSample:
         taken = ", ".join(kinds.describe(value.shape) for value in given)
-        raise Refusal(f"{w.called} is not on the list of what can be compiled for: {taken}") from None
+        raise Refusal(
+            f"{w.called} is not on the list of what can be compiled for: {taken}; {hint(w.called)}"
+        ) from None
     return kind or w.fail(f"{w.called} is not compiled for arguments of these kinds and sizes")
 
 

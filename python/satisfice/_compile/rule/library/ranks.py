@@ -1,0 +1,98 @@
+"""Sorting flat arrays, and their medians and quantiles. Python is asked for any other form."""
+
+from typing import Any
+
+import numpy as np
+
+from ..listing import Flat, Num, Real, listed
+from ..primitives.arrays import sort_floats, type_of
+from ..primitives.asking import ask
+from ..primitives.lists import entry
+from ..primitives.objects import Constant
+from .arrays import converted
+from .lists import order
+from .statistics import has_both_zeros
+
+# Above this length, it costs less to ask NumPy than to check that an array is in order.
+_CHECKED = 2000
+
+
+def _has_nan(array: Any) -> Any:
+    return any(value != value for value in array)
+
+
+def _has_one_order(array: Any) -> Any:
+    """Only the two zeros are equal and yet differ."""
+    return not _has_nan(array) and not has_both_zeros(array)
+
+
+def _has_ties(array: Any, places: Any) -> Any:
+    return any(array[places[at - 1]] == array[places[at]] for at in range(1, len(places)))
+
+
+@listed(np.argsort, np.ndarray.argsort)
+def _argsort(values: Flat, /, *, kind: Constant = None) -> Any:
+    array = np.asarray(values)
+    places = order(array)
+    # How NumPy orders ties by default depends on the processor.
+    if _has_nan(array) or (kind != "stable" and (kind is not None or _has_ties(array, places))):
+        return ask(np.argsort, array, kind=kind)
+    return converted(places, int)
+
+
+@listed(np.sort)
+def _sort(values: Flat, /) -> Any:
+    array = np.asarray(values)
+    if type_of(array) is not np.float64:
+        return array[converted(order(array), int)]
+    return sort_floats(converted(array, float), len(array)) if _has_one_order(array) else ask(np.sort, array)
+
+
+@listed(np.searchsorted, np.ndarray.searchsorted)
+def _search(values: Flat, value: Num, /, side: Constant = "left") -> Any:
+    array, place = np.asarray(values), 0
+    if len(array) > _CHECKED or value != value or (side != "left" and side != "right"):
+        return ask(np.searchsorted, array, value, side)
+    for at, other in enumerate(array):
+        if not array[max(at - 1, 0)] <= other:
+            return ask(np.searchsorted, array, value, side)
+        place += bool(other < value if side == "left" else other <= value)
+    return np.int64(place)
+
+
+def _ranked(floats: Any, place: Any) -> Any:
+    """The entries that sorting would put at this place and at the next, if there is one. It reorders the array."""
+    sort_floats(floats, place)
+    return entry(floats, place), np.min(floats[place + 1 :]) if place + 1 < len(floats) else entry(
+        floats, place
+    )
+
+
+@listed(np.median)
+def _median(values: Flat, /) -> Any:
+    floats = converted(values, float)
+    if not len(floats) or _has_nan(floats):
+        return ask(np.median, floats)
+    low, high = _ranked(floats, (len(floats) - 1) // 2)
+    # NumPy's sum starts from 0, which takes away the sign of a zero.
+    return 0 + low if len(floats) % 2 else (0 + low + high) / 2
+
+
+def _quantile_of(array: Any, share: Any) -> Any:
+    """NumPy's default, which draws a line between two entries from the nearer one."""
+    if type_of(array) is not np.float64 or not len(array) or not 0 <= share <= 1 or not _has_one_order(array):
+        return ask(np.quantile, array, share)
+    place = (len(array) - 1) * share
+    low, high = _ranked(converted(array, float), int(place))
+    part = place - int(place) if place < len(array) - 1 else 1.0
+    return high - (high - low) * (1 - part) if part >= 0.5 else low + (high - low) * part
+
+
+@listed(np.quantile)
+def _quantile(values: Flat, /, q: Real) -> Any:
+    return _quantile_of(np.asarray(values), q)
+
+
+@listed(np.percentile)
+def _percentile(values: Flat, /, q: Num) -> Any:
+    return _quantile_of(np.asarray(values), q / 100)
