@@ -23,7 +23,7 @@ import time
 import warnings
 
 import numpy as np
-from satisfice._compile.index.graph import Graph, needed, terms
+from satisfice._compile.index.graph import Graph, has_bounds, needed, terms
 from satisfice._compile.index.kernels import build
 from satisfice._compile.index.operations import OPERATIONS
 from satisfice._compile.index.tracing import find_formula
@@ -272,6 +272,10 @@ def _written_forms():
             f"r = np.{name}_like(a, {option}){end}" for option in ("DTYPE", "dtype=DTYPE", "shape=ARMS")
         ]
         add(getattr(np, f"{name}_like"), f"F: r = np.{name}_like(a){end}", *others)
+    for name in ("max", "amax", "min", "amin", "any", "all"):
+        for key, start in ((getattr(np, name), f"np.{name}(a, "), (name, f"a.{name}(")):
+            usual = f"F: {start}axis=1, keepdims=True) | I: {start}-1, keepdims=True) | B: {start}1, keepdims=True)"
+            add(key, usual, f"{start}axis=1)", f"{start}keepdims=True)", f"1 / {start}1, keepdims=True)")
     add(np.shape, "F: np.shape(a)[1] | i: len(np.shape(a))")
     add("shape", "F: a.shape[-1]", "len(a.shape)", "a.shape[0]")
     add(np.ndim, "F: np.ndim(a) | i: np.ndim(a)")
@@ -481,8 +485,21 @@ def _copy_into(graph, tables, formula):
     return moved[formula.score]
 
 
+def run_all(formulas, means, counts):
+    """Each formula's scores and bounds in each window. One without bounds would take those of all in its build."""
+    found = {}
+    for is_bounded in (True, False):
+        places = [at for at, x in enumerate(formulas) if has_bounds(x.nodes, x.score) == is_bounded]
+        found |= zip(
+            places,
+            run_together([formulas[at] for at in places], means, counts) if places else [],
+            strict=True,
+        )
+    return [found[at] for at in range(len(formulas))]
+
+
 def run_together(formulas, means, counts):
-    """Each formula's scores and bounds in each window. One build serves all, which saves much of the time."""
+    """One build serves all, which saves much of the time."""
     graph, tables = Graph(), {}
     choice, score = graph.constant(0), graph.literal(0)
     scores = [_copy_into(graph, tables, formula) for formula in formulas]
@@ -502,7 +519,8 @@ def run_together(formulas, means, counts):
         spans = np.column_stack([least, most, np.sqrt(least) / np.sqrt(most)])
         call(find_bounds, data, aim, spans, groups, len(groups))
         for step in range(8):
-            call(find_scores, data, aim, np.repeat(parts[:, step], 8), groups, len(groups))
+            for run in np.split(groups, len(means)):
+                call(find_scores, data, aim, np.repeat(parts[:, step], 8), run, len(run))
             found.append(groups[:, 5].flatten())
         return np.array(found), groups[:, 3].flatten(), groups[:, 4].flatten()
 
@@ -576,7 +594,7 @@ def compare(cases, seed):
         except Refusal as refusal:
             verdicts[number] = f"refused: {refusal.reason}"
     with _quiet():
-        found = run_together(list(formulas.values()), means, counts)
+        found = run_all(list(formulas.values()), means, counts)
         for (number, formula), windows in zip(formulas.items(), found, strict=True):
             verdicts[number] = _judge(cases[number], formula, windows, means, counts)
     return [verdicts[number] for number in range(len(cases))]

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 import satisfice as sf
+import scipy.optimize
 import scipy.stats
 from support import THREE_ARMS
 
@@ -37,7 +38,7 @@ def failure(policy, **options):
 @pytest.mark.parametrize(
     ("head", "body", "reason"),
     [
-        (INDEX, "x = 1|return means - means.max()  # here", "mixes arms with max"),
+        (INDEX, "x = 1|return means - means.max()  # here", r"as in means\.max\(axis=1, keepdims=True\)"),
         (INDEX, "return means / np.sum(counts, axis=1)[:, None]  # here", "mixes arms with sum"),
         (INDEX, "return np.maximum.accumulate(means, axis=1)  # here", "mixes arms"),
         (INDEX, "return means - means[:, :1]  # here", "by their place"),
@@ -51,11 +52,28 @@ def failure(policy, **options):
         (INDEX, "return means + np.random.normal(size=means.shape)  # here", "random numbers"),
         (INDEX, "return means + scipy.stats.norm.rvs(size=means.shape)", "random numbers"),
         (INDEX, "if t > 500:|    SEEN.append(1)|return means", "keeps state"),
-        (INDEX, "return means + scipy.stats.norm.ppf(1 / t)  # here", "needs the value of t"),
+        (INDEX, "return means + scipy.stats.cauchy.ppf(1 / t)  # here", "needs the value of t.*use ppf, isf"),
         (INDEX, "return means.astype(np.float32)  # here", "float32"),
         (INDEX, "return means + len(means) / counts  # here", r"means.shape\[1\]"),
         (INDEX, "return means + t**7 % 3  # here", r"step 191 of run 0.*2\*\*53"),
-        (RULE, "x = 1|return int(scipy.stats.norm.cdf(x))  # here", r"norm\w*\.cdf is not on the list"),
+        (
+            RULE,
+            "x = 1|return int(scipy.stats.cauchy.cdf(x))  # here",
+            "stats.cauchy.cdf is not on the list.*use ppf",
+        ),
+        (
+            RULE,
+            "return int(scipy.stats.norm(0, 1).cdf(0))  # here",
+            r"stats.norm is not on the list.*beta\.ppf\(q, a, b\)",
+        ),
+        (RULE, "return int(scipy.stats.norm.rvs() > 0)  # here", "draw from `rng`"),
+        (
+            RULE,
+            "return int(scipy.optimize.newton(abs, 1))  # here",
+            "newton is not on the list.*use scipy.optimize.brentq",
+        ),
+        (RULE, "return int(np.vectorize(abs)(0))  # here", "vectorize is not on the list.*comprehension"),
+        (RULE, "return int(np.unwrap([0])[0])  # here", "unwrap is not on the list.*leave out sf.compiled"),
         (RULE, "return int(scipy.special.hankel1(1, 2) == 0)  # here", "hankel1 is not on the list"),
         (RULE, "return random.randrange(3)  # here", "use `rng.integers`"),
         (RULE, "return np.random.randint(3)  # here", "use `rng.integers`"),

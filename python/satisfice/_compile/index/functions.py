@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..refusal import Refusal
+from .graph import Reads
 from .tracer import ALONE, Call, Tracer, require_64_bits
 from .ufuncs import is_repeated, loosen_zero, store, writable
 
@@ -158,6 +159,25 @@ def filled(value: int, call: Call, /, shape: Any, dtype: Any = None) -> Tracer:
 
 def filled_like(value: int, call: Call, a: Any, /, dtype: Any = None) -> Tracer:
     return full_like(call, a, value)
+
+
+def across(op: str, call: Call, a: Any, /, axis: Any = None, *, keepdims: Any = False) -> Tracer:
+    """The maximum or the minimum over each run's arms."""
+    path, graph, value = call.path, call.path.graph, call.path.lift(a)
+    _fixed(axis, keepdims)
+    if value.picked or value.axes != 2 or axis not in (1, -1) or not keepdims:
+        raise Refusal("each run must keep to its own row of arms, as in means.max(axis=1, keepdims=True)")
+
+    def over_arms(op: str, node: int) -> int:
+        return graph.add("across", node, detail=op, reads=Reads.ARM)
+
+    node = over_arms(op, value.cast(kind := _kind(call)))
+    # No statistic of an arm is −0, but among other values NumPy picks either zero.
+    if kind == "f" and graph.nodes[value.node].operands:
+        inverse = graph.add("divide", graph.literal(1), value.node)
+        zeros = (over_arms("maximum", graph.equals(inverse, end)) for end in (math.inf, -math.inf))
+        path.loose_zeros[node] = graph.both(graph.equals(node, 0), graph.both(*zeros))
+    return path.result(node, call.sample, value)
 
 
 def of_type(call: Call, value: Any, /, *_: object) -> Any:

@@ -162,4 +162,4 @@ def terms(nodes: Nodes, score: int) -> list[int]:
 
 def has_bounds(nodes: Nodes, score: int) -> bool:
     """The engine can follow an arm's score ahead only if its count and its mean say all about it."""
-    return not any(nodes[number].op == "variance" for number in needed(nodes, [score], []))
+    return not any(nodes[number].op in ("variance", "across") for number in needed(nodes, [score], []))

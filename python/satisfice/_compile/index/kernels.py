@@ -3,7 +3,7 @@
 import ctypes
 import itertools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from ... import _core
 from ..._base.checks import Floats
 from ..cache import Machine
 from ..linking import link, new_module
-from .graph import Nodes, Reads, needed, terms
+from .graph import Nodes, Reads, has_bounds, needed, terms
 from .lanes import DOUBLE, EIGHT, WORD, Lanes, Value, literal
 from .spans import Spans, exactly
 
@@ -65,47 +65,68 @@ def build(nodes: Nodes, score: int, ways: tuple[int, ...] = ()) -> Machine:
                 least = lanes.extreme("<", builder.load(lanes.at(firsts, way), align=8), found)
                 builder.store(least, lanes.at(firsts, way), align=8)
 
-    def on_groups(work: Callable[[Lanes, Value, dict[int, Value]], dict[str, Value]]) -> Any:
-        def write(lanes: Lanes, aim: Value, given: Value, groups: Value, count: Value) -> None:
-            builder = lanes.builder
-            with cgutils.for_range(builder, count) as loop:
-                group = builder.gep(groups, [builder.mul(loop.index, WORD(8 * len(_ROWS)))])
-                inputs = {
-                    n: node.op
-                    for n, node in enumerate(nodes)
-                    if node.reads == Reads.ARM and not node.operands
-                }
-                arms = {
-                    n: lanes.splat(lanes.number(aim, _AIM.index(op)))
-                    if op in _AIM
-                    else builder.load(lanes.at(group, _ROWS[op]), align=8)
-                    for n, op in inputs.items()
-                }
-                spare = lanes.test("<", builder.load(lanes.at(group, _ROWS["arm"]), align=8), literal(0))
-                for name, value in work(lanes, given, arms).items():
-                    value = builder.select(spare, literal(-math.inf), value)
-                    builder.store(value, lanes.at(group, _ROWS[name]), align=8)
+    def on_groups(
+        lanes: Lanes, aim: Value, groups: Value, count: Value
+    ) -> Iterator[tuple[Value, Value, dict[int, Value]]]:
+        """Writes a loop, around what the caller makes of a group, its spare lanes and the values of its arms."""
+        builder = lanes.builder
+        with cgutils.for_range(builder, count) as loop:
+            group = builder.gep(groups, [builder.mul(loop.index, WORD(8 * len(_ROWS)))])
+            arms = {
+                number: lanes.splat(lanes.number(aim, _AIM.index(op)))
+                if op in _AIM
+                else builder.load(lanes.at(group, _ROWS[op]), align=8)
+                for number, (op, operands, _, reads) in enumerate(nodes)
+                if reads == Reads.ARM and not operands
+            }
+            yield (
+                group,
+                lanes.test("<", builder.load(lanes.at(group, _ROWS["arm"]), align=8), literal(0)),
+                arms,
+            )
 
-        return write
+    def put(lanes: Lanes, group: Value, spare: Value, **rows: Value) -> None:
+        for name, value in rows.items():
+            value = lanes.builder.select(spare, literal(-math.inf), value)
+            lanes.builder.store(value, lanes.at(group, _ROWS[name]), align=8)
 
-    def scores(lanes: Lanes, given: Value, values: dict[int, Value]) -> dict[str, Value]:
-        values |= {
-            part: lanes.builder.load(lanes.at(given, term), align=8) for term, part in enumerate(parts)
-        }
-        return {"score": _evaluate(nodes, [score], values, lanes.apply)[0]}
+    def scores(lanes: Lanes, aim: Value, given: Value, groups: Value, count: Value) -> None:
+        builder = lanes.builder
+        known = {part: builder.load(lanes.at(given, term), align=8) for term, part in enumerate(parts)}
+        for number in (x for x in needed(nodes, [score], parts) if nodes[x].op == "across"):
+            sign, worst = (">", -math.inf) if nodes[number].detail == "maximum" else ("<", math.inf)
+            best = cgutils.alloca_once_value(builder, literal(worst))
+            for _, spare, arms in on_groups(lanes, aim, groups, count):
+                [value] = _evaluate(nodes, list(nodes[number].operands), known | arms, lanes.apply)
+                builder.store(
+                    lanes.extreme(sign, builder.load(best), builder.select(spare, literal(worst), value)),
+                    best,
+                )
+            # The lanes hold one arm of eight runs, or else eight arms of one run.
+            is_abreast = builder.fcmp_ordered("==", *(lanes.number(groups, lane) for lane in (0, 1)))
+            known[number] = builder.select(
+                is_abreast, found := builder.load(best), lanes.extreme_of_all(sign, found)
+            )
+        for group, spare, arms in on_groups(lanes, aim, groups, count):
+            put(lanes, group, spare, score=_evaluate(nodes, [score], known | arms, lanes.apply)[0])
 
-    def bounds(lanes: Lanes, given: Value, arms: dict[int, Value]) -> dict[str, Value]:
-        values, spans = {number: exactly(value) for number, value in arms.items()}, Spans(lanes)
-        for term, part in enumerate(parts):
-            values[part] = spans.term(*(lanes.splat(lanes.number(given, 3 * term + x)) for x in range(3)))
-        low, high = spans.settled(_evaluate(nodes, [score], values, spans.apply)[0])
-        return {"low": low, "high": high}
+    def bounds(lanes: Lanes, aim: Value, given: Value, groups: Value, count: Value) -> None:
+        for group, spare, arms in on_groups(lanes, aim, groups, count):
+            low, high = literal(-math.inf), literal(math.inf)
+            if has_bounds(nodes, score):
+                values, spans = {number: exactly(value) for number, value in arms.items()}, Spans(lanes)
+                for term, part in enumerate(parts):
+                    values[part] = spans.term(
+                        *(lanes.splat(lanes.number(given, 3 * term + x)) for x in range(3))
+                    )
+                low, high = spans.settled(_evaluate(nodes, [score], values, spans.apply)[0])
+            put(lanes, group, spare, low=low, high=high)
 
     module, serial = new_module(), next(_SERIAL)
     writers = {
         "terms": ([DOUBLE, _FLOATS], fill_terms),
-        "score": ([_FLOATS, _FLOATS, _FLOATS, WORD], on_groups(scores)),
-        "bound": ([_FLOATS, _FLOATS, _FLOATS, WORD], on_groups(bounds)),
+        "score": ([_FLOATS, _FLOATS, _FLOATS, WORD], scores),
+        "bound": ([_FLOATS, _FLOATS, _FLOATS, WORD], bounds),
         "ways": ([WORD, WORD, _FLOATS], find_ways),
     }
     for name, writer in writers.items():

@@ -84,6 +84,8 @@ OPERATIONS: dict[Any, Entry] = {
         Entry(functions.convert),
     ),
     **dict.fromkeys([copy.copy, copy.deepcopy], Entry(functions.duplicate)),
+    **dict.fromkeys([np.max, np.amax, "max", np.any, "any"], Entry(partial(functions.across, "maximum"))),
+    **dict.fromkeys([np.min, np.amin, "min", np.all, "all"], Entry(partial(functions.across, "minimum"))),
     np.broadcast_to: Entry(functions.broadcast_to),
     np.full: Entry(functions.full),
     np.full_like: Entry(functions.full_like),

@@ -18,7 +18,7 @@ from .graph import Graph, Reads
 MOST_BRANCHES = 64  # On one path, which is enough for a loop that doubles until it passes t.
 PYTHON_NUMBERS = (bool, int, float)
 DTYPES = (np.dtype(bool), np.dtype(np.int64), np.dtype(float))
-ALONE = "but a compiled index must score each arm from that arm alone; write a Rule instead"
+ALONE = "but a compiled index sees other arms only through max, min, any and all; write a Rule instead"
 RUNS = "count the runs in a batch too; the number of arms is means.shape[1]"
 
 
