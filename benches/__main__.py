@@ -15,6 +15,7 @@ SECTIONS = (
     "peers",
     "policies",
     "compiled",
+    "published",
     "scaling",
     "leap",
     "logs",

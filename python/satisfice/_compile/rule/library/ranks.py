@@ -84,7 +84,8 @@ def _quantile_of(array: Any, share: Any) -> Any:
         return ask(np.quantile, array, share)
     place = (len(array) - 1) * share
     low, high = _ranked(converted(array, float), int(place))
-    part = place - int(place) if place < len(array) - 1 else 1.0
+    # At the very end NumPy counts from the entry −1, which only the sign of a zero shows.
+    part = place - (int(place) if place < len(array) - 1 else -1)
     return high - (high - low) * (1 - part) if part >= 0.5 else low + (high - low) * part
 
 
