@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from satisfice._compile.foreign import Foreign
 from satisfice._compile.rule import library  # noqa: F401
 from satisfice._compile.rule.listing import ASKED, FORMS, SPECIAL
 
@@ -27,4 +28,6 @@ def test_each_function_is_named_in_its_column(title, home):
 
 
 def test_scipys_functions_are_named():
-    assert columns("`scipy.special`") == [SPECIAL, []]
+    assert columns("`scipy.special`") == [[*SPECIAL, "logsumexp", "softmax"], ["log_softmax"]]
+    for entry in (x for x in {*FORMS, *ASKED} if isinstance(x, Foreign)):
+        assert all(f"`{name}`" in PAGE for name in [entry.module, *entry.name.split(".")]), entry
