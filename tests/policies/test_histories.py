@@ -37,7 +37,13 @@ class Witness(sf.Rule):
     def choose(self, stats, rng):
         for arm in stats.arms:
             x = stats.rewards(arm)
-            for value in (stats.variances[arm], stats.prices[arm], len(x), x @ np.arange(1.0, len(x) + 1)):
+            for value in (
+                stats.sums[arm],
+                stats.variances[arm],
+                stats.prices[arm],
+                len(x),
+                x @ np.arange(1.0, len(x) + 1),
+            ):
                 self.digest = (31 * self.digest + last_bits(value)) % 1_000_003
         return self.digest % len(stats.arms) if rng.random() < 0.4 else rng.argmax(stats.means)
 
@@ -93,6 +99,15 @@ def test_compiling_changes_no_bit_in_any_world(policy, data, problem, late, seed
         for x in (policy, sf.compiled(policy))
     )
     assert_same_bits(plain, compiled)
+
+
+@pytest.mark.parametrize("late", [{}, {"batch": 3}])
+def test_compiling_changes_no_bit_as_a_window_wraps(late):
+    plain, compiled = (
+        sf.simulate(PRICED, {"": sf.with_options(x, window=41)}, horizon=400, runs=2, seed=1, **late)
+        for x in (Witness(), sf.compiled(Witness()))
+    )
+    assert plain[""].fields["digest"].tolist() == compiled[""].fields["digest"].tolist(), "the engines part"
 
 
 @pytest.mark.parametrize("options", MEMORIES)

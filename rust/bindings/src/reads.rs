@@ -13,6 +13,7 @@ impl FromPyObject<'_, '_> for Reads {
             news: names.contains("news")?,
             rewards: names.contains("rewards")?,
             variances: names.contains("variances")?,
+            sums: names.contains("sums")?,
             prices: names.contains("prices")?,
         }))
     }

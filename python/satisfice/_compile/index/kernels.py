@@ -123,7 +123,7 @@ def build(nodes: Nodes, score: int, ways: tuple[int, ...] = ()) -> Machine:
             put(lanes, group, spare, low=low, high=high)
 
     module, serial = new_module(), next(_SERIAL)
-    writers = {
+    writers: dict[str, tuple[list[Any], Callable[..., None]]] = {
         "terms": ([DOUBLE, _FLOATS], fill_terms),
         "score": ([_FLOATS, _FLOATS, _FLOATS, WORD], scores),
         "bound": ([_FLOATS, _FLOATS, _FLOATS, WORD], bounds),

@@ -59,11 +59,12 @@ pub struct Reads {
     pub rewards: bool,
     pub variances: bool,
     pub prices: bool,
+    pub sums: bool,
 }
 
 impl Reads {
     pub(super) fn needs(self) -> Needs {
-        Needs { variances: self.variances, ..Needs::default() }
+        Needs { variances: self.variances, steady_sums: self.sums, ..Needs::default() }
     }
 }
 

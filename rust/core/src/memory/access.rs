@@ -17,6 +17,8 @@ pub struct Needs {
     pub spreads: bool,
     /// Each arm's variance, also under a window.
     pub variances: bool,
+    /// Under a window, each sum as it was when its arm last changed. A wrap of the ring rounds all of them anew.
+    pub steady_sums: bool,
     /// A half-life by default, and a limit on each arm's calls in flight. Only the agent reads these two.
     pub forgets: bool,
     pub limits: bool,

@@ -69,7 +69,7 @@ impl Memory for Knowledge {
     #[inline(always)]
     fn tally(&self, lane: usize, arm: usize) -> Tally {
         let (lane, tally) = (lane % LANES, self.arms[arm].get(lane % LANES));
-        if let Some(window) = &self.window {
+        if let Some(window) = self.window.as_ref().filter(|_| !self.needs.steady_sums) {
             let part = window.part(lane, arm);
             return Tally { n: part.n() as i64 as f64, sum: part.tally().sum, ..tally };
         }
@@ -281,6 +281,13 @@ impl Knowledge {
         }
         if self.needs.traffic {
             (0..LANES).zip(pulls).for_each(|(lane, pull)| self.pending[pull.0][lane] -= 1);
+        }
+        if let Some(window) = self.window.as_ref().filter(|_| self.needs.steady_sums) {
+            for lane in 0..pulls.len().min(LANES) {
+                for arm in [self.losers[lane], self.gainers[lane]] {
+                    self.arms[arm].sum[lane] = window.part(lane, arm).tally().sum;
+                }
+            }
         }
     }
 

@@ -29,6 +29,7 @@ _ON_FLOATS = {
 _INTRINSICS = {np.sqrt: "sqrt", np.absolute: "fabs", np.floor: "floor", np.ceil: "ceil", np.rint: "rint"}
 _ON_WHOLES = {np.add: "add", np.subtract: "sub", np.multiply: "mul", np.negative: "neg"}
 _ON_TRUTHS = {np.bitwise_and: "and_", np.logical_and: "and_", np.bitwise_or: "or_", np.logical_or: "or_"}
+_BY_KIND: dict[str, dict[Any, str]] = {"f": _ON_FLOATS, "i": _ON_WHOLES, "b": _ON_TRUTHS}
 _EXTREMES = {np.maximum: ">", np.minimum: "<", CLIP: "><"}
 
 
@@ -61,7 +62,7 @@ def operation(w: Writer, ufunc: Any, found: Loop) -> Callable[..., Entry] | None
         return lambda x, y: Entry(b.zext(test(_SIGNS[ufunc], x, y), WORD))
     if ufunc in _EXTREMES:
         return lambda *words: _extreme(w, _EXTREMES[ufunc], kind == "f", *words)
-    if name := {"f": _ON_FLOATS, "i": _ON_WHOLES, "b": _ON_TRUTHS}[kind].get(ufunc):
+    if name := _BY_KIND[kind].get(ufunc):
         return lambda *words: Entry(getattr(b, name)(*words))
     if ufunc is np.square and kind != "b":
         return lambda x: Entry((b.fmul if kind == "f" else b.mul)(x, x))
