@@ -53,7 +53,15 @@ SEARCH = "tests/identify/test_twins.py"
 LIVE = "tests/agent/test_own.py::test_plain_and_compiled_agree_whatever_happens_to_the_arms"
 AUDIT = "tests/compile/test_audit.py::"
 ONCE = f"{AUDIT}test_a_branch_that_is_taken_once_is_checked_each_time_that_it_is_asked_for"
+HISTORIES = "tests/policies/test_histories.py::"
+WRAPS = f"{HISTORIES}test_compiling_changes_no_bit_as_a_window_wraps"
 BUGS = [
+    Bug("a history keeps what has left the window", "learner/history.rs", "self.count.saturating_sub(count)", "0", WRAPS),
+    Bug("a history that moves takes the wrong rewards", "learner/history.rs", "self.start..self.start + self.count", "0..self.count", WRAPS),
+    Bug("a variance keeps what has left the window", "memory/spreads.rs", "self.0[loser].older.pop()", "None", WRAPS),
+    Bug("a variance's halves have one mean", "memory/spreads.rs", "older.mean - newer.mean", "0.0", WRAPS),
+    Bug("a rule's sums are rounded anew", "learner/interface.rs", "self.sums", "false", WRAPS),
+    Bug("a search's histories stay in their places", "learner/rule/mod.rs", "eligible.binary_search(arm).is_ok()", "true", f"{HISTORIES}test_a_search_has_them_for_the_arms_in_play"),
     Bug("HDoC's rivals do not rise", "drive/search/samplers/hdoc.rs", "(c - self.c) * self.widest", "(c - self.c) * 0.0", SEARCH),
     Bug("a search takes a tie for a lead", "drive/search/samplers/steady.rs", "half(simd, marks, at).simd_gt(self.rival)", "half(simd, marks, at).simd_ge(self.rival)", SEARCH),
     Bug("an arm's number settles a tie in a search", "drive/search/samplers/steady.rs", "top > rival | tag", "top > rival", SEARCH),
@@ -253,6 +261,8 @@ ENTRY = "tests/compile/test_list.py::test_an_entry_does_as_in_python"
 OPERATOR = "tests/compile/test_list.py::test_an_operator_does_as_in_python_for_each_pair_of_numbers"
 CASES = "tests/compile/test_cases.py::test_it_gives_what_plain_python_does"
 GUARD = "tests/run/test_guard.py::"
+LENGTHS = "tests/compile/test_scipy.py::test_arrays_of_every_length_give_numpys_bits"
+ACROSS = f"{OWN}::test_a_maximum_is_taken_over_one_runs_arms"
 PYTHON_BUGS = [
     Bug("a square is least at an end, though its base passes zero", "index/spans.py", "self._builder.select(self._holds_zero(spans[0]), literal(0), span.low)", "span.low", FORMULAS),
     Bug("a divisor may pass zero", "index/spans.py", "self._doubt(self._corners(node, *spans), self._holds_zero(spans[1]))", "self._corners(node, *spans)", FORMULAS),
@@ -282,14 +292,20 @@ PYTHON_BUGS = [
     Bug("all() stops at the first truth", "rule/library/iterators.py", "bool(item) == (function is any)", "bool(item)", f"{FINE}[Asking]"),
     Bug("max takes the last of a tie", "rule/library/iterators.py", "value > top", "value >= top", f"{STEPS}[Eliminate]"),
     Bug("sorted turns ties round", "rule/library/lists.py", "not entry(keys, entry(runs, right)) < entry(keys, entry(runs, left))", "entry(keys, entry(runs, left)) < entry(keys, entry(runs, right))", f"{STEPS}[Windowed]"),
-    Bug("an array is not summed in pairs", "rule/library/statistics.py", "reduced(np.add, 0, _counted(values))", "np.cumsum(values)[-1]", f"{MEASURES}[Exp3]"),
-    Bug("argsort keeps the order of ties", "rule/library/statistics.py", "kind is not None or _has_ties(array, places)", "kind is not None", CASES),
+    Bug("an array is not summed in pairs", "rule/library/statistics.py", "len(values) >= _PAIRWISE or", "False or", f"{MEASURES}[Exp3]"),
+    Bug("argsort keeps the order of ties", "rule/library/ranks.py", "kind is not None or _has_ties(array, places)", "kind is not None", CASES),
     Bug("+= on a list makes a new one", "rule/library/operators.py", "items.extend(other)", "return items + list(other)", f"{ENTRY}[_operator.iadd]"),
     Bug("a global is no part of the trail", "rule/outside.py", "return type(thing), repr(thing)", "return type(thing)", f"{RUNNING}test_a_global_that_changes_is_seen"),
     Bug("a field's type need not fit", "rule/storage.py", "type(thing) is shape.type and is_number(thing)", "is_number(thing)", f"{RUNNING}test_a_field_of_another_kind_is_compiled_again"),
+    Bug("an array that is still held is used again", "rule/primitives/lists.py", "b.and_(is_alone, b.icmp", "b.and_(b.not_(w.is_set(WORD(0))), b.icmp", "tests/compile/test_cases.py::test_it_gives_what_plain_python_does"),
+    Bug("either of two zeros is the larger", "rule/primitives/inline.py", 'b.and_(b.fcmp_unordered("==", first, other), differ)', 'b.fcmp_unordered("uno", first, first)', LENGTHS),
+    Bug("a short maximum passes over NaN", "rule/library/statistics.py", "bool(value == value)", "True", LENGTHS),
+    Bug("a quantile is drawn from the lower entry", "rule/library/ranks.py", "part >= 0.5", "False", LENGTHS),
+    Bug("a spare lane joins a maximum", "index/kernels.py", "builder.select(spare, literal(worst), value)", "value", ACROSS),
+    Bug("a maximum takes in other runs", "index/kernels.py", 'builder.fcmp_ordered("==", *(', 'builder.fcmp_ordered("<", *(', ACROSS),
     Bug("a branch leaves no mark", "rule/activation.py", "self._program.mark((self._code, start, outcome))", "pass", ONCE),
     Bug("only the last step is checked", "../_engine/audit.py", "math.ceil(last**share if place % 2 else last * share)", "last", f"{AUDIT}test_steps_without_a_branch_are_checked_over_the_horizon_and_the_runs"),
-    Bug("the twin's draws are not compared", "../_engine/compiled_rule.py", "None if plain == compiled else", "None if True else", f"{AUDIT}test_a_search_is_checked"),
+    Bug("the twin's draws are not compared", "../_engine/compiled_rule.py", "plain == _next_draws(rng)", "True", f"{AUDIT}test_a_search_is_checked"),
     Bug("an index's turning points are passed over", "../_engine/compiled_index.py", "if not formula.ways:", "if True:", f"{AUDIT}test_an_index_function_is_checked"),
     Bug("a batch may draw", "../_run/guard.py", "return cell.drew", "return False", f"{GUARD}test_a_draw_in_a_run_that_is_not_played_again_counts_too"),
     Bug("a mixing index keeps its batches", "../_run/guard.py", "        return anew", "        return []", f"{GUARD}test_an_index_that_mixes_runs_or_draws_is_played_one_run_at_a_time[20-late]"),

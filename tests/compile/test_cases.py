@@ -79,6 +79,7 @@ def played(rule):
         "y = np.array([t / 777]); y **= np.array([-1]); x = y[0] * 2**50 % 8",
         "x = (counts[0] != 'text') + (means[0] != 'text') + (t != 'text')",
         "self.weights = means * t; x = np.cumsum(self.weights)[1] + np.where(means > 0, self.weights, 0)[0]",
+        "self.seen.append(means * t); x = self.seen[0][0] + self.seen[-1][1]",
         "self.state['n'] += 1; self.state['all'].append(t); x = self.state['n'] + sum(self.state['all'])",
     ],
 )

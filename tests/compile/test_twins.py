@@ -211,3 +211,22 @@ def test_a_list_finds_the_first_of_its_equal_entries(arms):
     plain = arms_played(problem, Finding, horizon=500, seed=1)
     assert set(plain) == set(range(arms))
     assert arms_played(problem, sf.compiled(Finding), horizon=500, seed=1) == plain, "the engines part"
+
+
+def by_gaps(means, counts, t, level, noise):
+    gaps = np.max(means - 3, axis=1, keepdims=True) - means
+    is_new = (counts < np.log(t)).any(-1, keepdims=True)
+    return np.where(
+        is_new, -counts, -counts * (gaps + 3) ** 2 - np.log(counts / counts.min(1, keepdims=True))
+    )
+
+
+@pytest.mark.parametrize("arms", [1, 3, 8, 19])
+@pytest.mark.parametrize("runs", [1, 4, 11])
+def test_a_maximum_is_taken_over_one_runs_arms(arms, runs):
+    problem = sf.Problem.gaussian(np.linspace(-2, -1, arms), -1.2)
+    plain, compiled = (
+        sf.simulate(problem, {"own": x}, horizon=300, runs=runs, seed=1)["own"].pulls
+        for x in (by_gaps, sf.compiled(by_gaps))
+    )
+    assert np.array_equal(compiled, plain), "the engines part"
