@@ -26,7 +26,7 @@ from .._results.file import outcome_arrays, read_outcome
 from .._results.plan_file import describe_plan
 from .tasks import Cell
 
-_FORMAT, _VERSION = "satisfice piece", 3
+_FORMAT, _VERSION = "satisfice piece", 4
 _ALONE = "a"  # It follows the name if an index function was played one run at a time.
 
 
