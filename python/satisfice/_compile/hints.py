@@ -1,7 +1,7 @@
 """What to write in place of a function that is not compiled."""
 
 # By the function's name, or else by the nearest module that it is in.
-_IN_A_RULE = {
+_HINTS = {
     "super": "call the method by its class, as in Base.choose(self, …)",
     "hasattr": "let the field start as None",
     "getattr": "name the attribute itself",
@@ -26,15 +26,13 @@ _IN_A_RULE = {
     "scipy.integrate": "take a sum over np.linspace",
     "scipy.linalg": "use np.linalg",
     "scipy.stats": "use ppf, isf, cdf or sf of norm, t, beta, gamma or chi2, as in beta.ppf(q, a, b), or scipy.special",
-    "rvs": "draw from `rng`",
 }
 _OTHERWISE = "write it with the functions that the manual lists, or leave out sf.compiled"
 
 
 def hint(name: str) -> str:
-    parts = name.split(".")
-    wider = [".".join(parts[:count]) for count in range(len(parts), 0, -1)]
-    return next(
-        (_IN_A_RULE[key] for key in [*parts[-1:] * (parts[-1] == "rvs"), *wider] if key in _IN_A_RULE),
-        _OTHERWISE,
-    )
+    if name.endswith(".rvs"):
+        return "draw from `rng`"
+    while name and name not in _HINTS:
+        name = name.rpartition(".")[0]
+    return _HINTS.get(name, _OTHERWISE)
