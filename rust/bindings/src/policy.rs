@@ -41,7 +41,9 @@ fn attached<T>(work: impl FnOnce(Python<'_>) -> PyResult<T>) -> Result<T> {
 /// A `Scorer`, and the flat arrays that it shows its function: the means, the counts, each run's noise, and the
 /// variances if it asks for them.
 #[derive(FromPyObject)]
-pub struct PlainIndex(Py<PyAny>, ([Py<PyArray1<f64>>; 3], Option<Py<PyArray1<f64>>>));
+pub struct PlainIndex(Py<PyAny>, ([Table; 3], Option<Table>));
+
+type Table = Py<PyArray1<f64>>;
 
 impl Callback for PlainIndex {
     fn opening(&self) -> u64 {
