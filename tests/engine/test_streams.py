@@ -31,6 +31,7 @@ CALLS = """
     normal(size=999) lognormal() standard_t(3) exponential(size=999) gamma([0.5,1,3]) gumbel() laplace() integers(10**9)
     binomial([1,99,99,10**6],[0.3,0.01,0.5,0.3]) poisson([2,10**6]) geometric(1e-6) dirichlet([0.5,0.5]) dirichlet([1,2])
     multinomial(10**6,[0.4,0.6]) choice(10**9,9,False) choice(99,9,False,[1/99]*99) choice(99,p=[1/99]*99) permutation(99)
+    logistic() weibull(2) pareto(3)
 """.split()  # noqa: SIM905
 
 

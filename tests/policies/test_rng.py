@@ -22,6 +22,12 @@ LAWS = [
     *(("standard_t", (df,), stats.t(df)) for df in (0.5, 1, 4, 1e6)),
     ("exponential", (3,), stats.expon(scale=3)),
     *(("gamma", (shape, 2), stats.gamma(shape, scale=2)) for shape in (0.05, 0.7, 1, 1.01, 30, 1e9)),
+    ("standard_gamma", (2.5,), stats.gamma(2.5)),
+    ("standard_exponential", (), stats.expon()),
+    ("standard_cauchy", (), stats.cauchy()),
+    ("weibull", (2,), stats.weibull_min(2)),
+    ("pareto", (1.5,), stats.lomax(1.5)),
+    ("logistic", (1, 2), stats.logistic(1, 2)),
     ("chisquare", (3,), stats.chi2(3)),
     ("beta", (2, 0.5), stats.beta(2, 0.5)),
     ("gumbel", (1, 2), stats.gumbel_r(1, 2)),
@@ -139,6 +145,7 @@ def test_every_order_is_as_likely(make):
         "normal(size=())",
         "normal(size=0)",
         "integers(3, size=4, endpoint=True)",
+        "integers(0, 3, 2, int, True)",
         "integers([1, 2], [5, 9])",
         "binomial(n=np.array([3, 4]), p=0.5)",
         "gamma(shape=2, scale=[1, 2])",
@@ -176,6 +183,7 @@ def test_each_entry_is_drawn_with_its_own_parameters():
         ("normal(0, -1)", "rng.normal needs a loc, and a scale of at least 0, not 0.0 and -1.0"),
         ("normal([0, np.nan])", "not NaN and 1.0"),
         ("exponential(-1)", "needs a scale of at least 0, not -1.0$"),
+        ("integers(3, dtype=bool)", "only int64"),
         ("integers(0)", "a low below its high"),
         ("integers(2**63)", r"within ±2\*\*53"),
         ("binomial(3, 1.5)", "a p from 0 to 1"),
@@ -195,5 +203,5 @@ def test_each_entry_is_drawn_with_its_own_parameters():
     ],
 )
 def test_bad_arguments_are_named(call, message):
-    with pytest.raises((ValueError, AttributeError), match=message):
+    with pytest.raises((ValueError, TypeError, AttributeError), match=message):
         eval(f"rng.{call}", {"rng": sf.Rng(1, 0), "np": np})

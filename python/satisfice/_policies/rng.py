@@ -56,8 +56,8 @@ def _scored_arms(scores: Any) -> list[tuple[int, float]]:
 class Rng:
     """A run's own random stream, which no reward depends on.
 
-    Besides `pick`, `argmax` and `normals`, its methods are those of a `numpy.random.Generator`, with the same arguments
-    and distributions but other bits. A parameter may be an array, and `size` a number or a shape.
+    Besides `pick`, `argmax` and `normals`, its methods are those of a `numpy.random.Generator`, with the same
+    distributions and the usual arguments, but other bits. A parameter may be an array, and `size` a number or a shape.
     """
 
     def __init__(self, seed: int, run: int) -> None:
@@ -90,8 +90,15 @@ class Rng:
         """A draw from [`low`, `high`)."""
         return self._draw("uniform", low, high, size)
 
-    def integers(self, low: Any, high: Any = None, size: Any = None, *, endpoint: Any = False) -> Any:
-        """A whole number from `low` up to `high`, which only `endpoint` includes. Without `high`, from 0 up to `low`."""
+    def integers(
+        self, low: Any, high: Any = None, size: Any = None, dtype: Any = int, endpoint: Any = False
+    ) -> Any:
+        """A whole number from `low` up to `high`, which only `endpoint` includes. Without `high`, from 0 up to `low`.
+
+        Both must lie within ±2**53.
+        """
+        if dtype is not int and dtype is not np.int64:
+            raise TypeError("rng.integers gives only int64; convert its result with astype")
         if high is None:
             low, high = 0, low
         return self._draw("integers", low, np.add(high, 1) if endpoint else high, size)
@@ -112,6 +119,14 @@ class Rng:
         """A draw from Student's t with `df` degrees of freedom."""
         return self._draw("standard_t", df, 0.0, size)
 
+    def standard_cauchy(self, size: Any = None) -> Any:
+        """A Cauchy draw."""
+        return self._draw("standard_t", 1.0, 0.0, size)
+
+    def standard_exponential(self, size: Any = None) -> Any:
+        """An exponential draw with mean 1."""
+        return self._draw("exponential", 1.0, 0.0, size)
+
     def exponential(self, scale: Any = 1.0, size: Any = None) -> Any:
         """An exponential draw with mean `scale`."""
         return self._draw("exponential", scale, 0.0, size)
@@ -119,6 +134,22 @@ class Rng:
     def gamma(self, shape: Any, scale: Any = 1.0, size: Any = None) -> Any:
         """A gamma draw with mean `shape` × `scale`."""
         return self._draw("gamma", shape, scale, size)
+
+    def standard_gamma(self, shape: Any, size: Any = None) -> Any:
+        """A gamma draw with mean `shape`."""
+        return self._draw("gamma", shape, 1.0, size)
+
+    def weibull(self, a: Any, size: Any = None) -> Any:
+        """A Weibull draw with the shape `a`. Its inverse is a Fréchet draw."""
+        return self._draw("weibull", a, 0.0, size)
+
+    def pareto(self, a: Any, size: Any = None) -> Any:
+        """A Pareto draw with the shape `a`, less 1, so that it starts at 0."""
+        return self._draw("pareto", a, 0.0, size)
+
+    def logistic(self, loc: Any = 0.0, scale: Any = 1.0, size: Any = None) -> Any:
+        """A logistic draw."""
+        return self._draw("logistic", loc, scale, size)
 
     def chisquare(self, df: Any, size: Any = None) -> Any:
         """A chi-squared draw with `df` degrees of freedom."""

@@ -3,7 +3,7 @@
 use super::continuous::{gamma, log_gamma_draw};
 use super::discrete::{binomial, poisson};
 use super::{PolicyRng, Words, Ziggurat, exponential::standard_exponential, student_t};
-use libm::{exp, log, log1p};
+use libm::{exp, expm1, log, log1p, pow};
 
 /// Beyond this, a float no longer holds every whole number.
 pub(super) const MOST_WHOLE: f64 = (1u64 << 53) as f64;
@@ -45,7 +45,7 @@ macro_rules! law {
 const WHOLE: bool = true;
 const REAL: bool = false;
 
-pub static LAWS: [Law; 13] = [
+pub static LAWS: [Law; 16] = [
     law!("uniform", REAL, "a finite low and high, in that order", |rng, low, high|
         if (0.0..f64::INFINITY).contains(&(high - low)) => low + (high - low) * rng.uniform()),
     law!("normal", REAL, "a loc, and a scale of at least 0", |rng, loc, scale|
@@ -60,6 +60,12 @@ pub static LAWS: [Law; 13] = [
         if scale >= 0.0 => loc - scale * log(standard_exponential(rng))),
     law!("laplace", REAL, "a loc, and a scale of at least 0", |rng, loc, scale|
         if scale >= 0.0 => loc + scale * (standard_exponential(rng) - standard_exponential(rng))),
+    law!("logistic", REAL, "a loc, and a scale of at least 0", |rng, loc, scale|
+        if scale >= 0.0 => loc + scale * log(standard_exponential(rng) / standard_exponential(rng))),
+    law!("weibull", REAL, "a shape above 0", |rng, shape|
+        if shape > 0.0 => pow(standard_exponential(rng), 1.0 / shape)),
+    law!("pareto", REAL, "a shape above 0", |rng, shape|
+        if shape > 0.0 => expm1(standard_exponential(rng) / shape)),
     law!("gamma", REAL, "a finite shape and a scale, both at least 0", |rng, shape, scale|
         if (0.0..f64::INFINITY).contains(&shape) && scale >= 0.0 => scale * standard_gamma(rng, shape)),
     law!("beta", REAL, "two shapes above 0, from 1e-100 to 1e100", |rng, a, b|

@@ -4,7 +4,7 @@ from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 
-from ...._policies.rng import LAWS, Rng
+from ...._policies.rng import Rng
 from ..listing import ADict, Flat, Index, Iterable, Nothing, Num, Sequence, is_array, listed
 from ..primitives.arrays import blank, is_packed, only_entry, put
 from ..primitives.draws import (
@@ -17,13 +17,15 @@ from ..primitives.draws import (
     draw_shares,
     type_drawn,
 )
+from ..primitives.ufuncs import Operand
 from .arrays import Sizes, as_shape, broadcast, converted
 
 Lone: TypeAlias = Annotated[Any, lambda shape: is_array(shape, 0)]
 
-# These only call the private methods, which have their code below.
-for _name in [*LAWS, "random", "standard_normal", "chisquare", "choice", "permutation", "shuffle"]:
-    listed(getattr(Rng, _name))(getattr(Rng, _name))
+# The other public methods only call the private ones, and are compiled as they stand.
+for _name, _method in vars(Rng).items():
+    if _name[0] != "_" and _name not in ("pick", "argmax", "normals", "dirichlet", "multinomial"):
+        listed(_method)(_method)
 
 
 def _is_lone(values: Any) -> Any:
@@ -62,6 +64,17 @@ def _so_many(self: Any, name: Any, a: Num | Lone | Flat, b: Num | Lone | Flat, s
     if not (_fits_rows(a, shape) and _fits_rows(b, shape)):
         raise ValueError
     return draw_many(name, _floats(a), _floats(b), blank(shape, type_drawn(name)))
+
+
+@listed(Rng._draw)
+def _broadcast_in_full(self: Any, name: Any, a: Operand, b: Operand, size: Sizes | Nothing) -> Any:
+    ones = np.ones(np.add(a, b).shape if size is None else size)
+    first, second = ones * a, ones * b
+    if first.shape != ones.shape or second.shape != ones.shape:
+        raise ValueError
+    return draw_many(
+        name, _floats(first.ravel()), _floats(second.ravel()), blank(ones.shape, type_drawn(name))
+    )
 
 
 @listed(Rng._places)
