@@ -18,7 +18,7 @@ from types import GetSetDescriptorType, MemberDescriptorType
 import numpy as np
 import satisfice as sf
 import scipy.optimize
-import scipy.stats  # noqa: F401
+import scipy.stats
 from satisfice import _core
 from satisfice._compile import linking
 from satisfice._compile.foreign import Foreign
@@ -164,6 +164,7 @@ VIEWS = [
     "$m[:, :2]",
     "$m[0]",
     "$v[:, None]",
+    "$v[:, None, None]",
 ]
 OTHERS = [
     "range($j)",
@@ -181,6 +182,9 @@ OTHERS += [
     "($x, $y, $nx)",
     "Pair($i, $x)",
     "[$j, 0]",
+    "[$u, $k, $xs]",
+    "[$v, $v * 2]",
+    "($x, $u, $j)",
 ]
 OTHERS += [
     "iter($xs)",
@@ -207,6 +211,8 @@ KEYWORDS |= {
     "side": ["'right'"],
 }
 KEYWORDS |= {
+    "method": ["'bounded'", "'lower'", "'higher'", "'inverted_cdf'", "'linear'"],
+    "minlength": ["$j"],
     "ddof": ["1", "$j"],
     "reverse": ["True", "$b"],
     "keepdims": ["True"],
@@ -232,6 +238,7 @@ def entries():
         if isinstance(x, Foreign)
         or (not isinstance(x, str) and "_compile" not in str(getattr(x, "__module__", "")))
     )
+    inner = (x for x in inner if getattr(x, "__objclass__", None) is not kinds.Minimum)
     public = [
         x.find() if isinstance(x, Foreign) else x
         for x in inner
@@ -302,7 +309,7 @@ def for_form(draw, entry, form):
     given, named = [], {}
     for name, parameter in form.signature.parameters.items():
         fitting = [text for text in ARGUMENTS if form.test_of(name)(SHAPES[text])]
-        fitting = CURVES if name == "f" else fitting
+        fitting = {"f": CURVES, "joiner": ["np.r_"]}.get(name, fitting)
         if parameter.kind is parameter.VAR_POSITIONAL:
             given += draw.choices(fitting, k=getattr(entry, "nin", draw.randrange(3)))
         elif parameter.kind is parameter.VAR_KEYWORD or (
@@ -354,6 +361,8 @@ def tried(entry, text):
             list(result) if is_lazy else None
     except Exception:
         return None
+    if entry is scipy.optimize.minimize_scalar:
+        return f"found = {text}; self.result = found.x, found.fun, found.success"
     if entry in (np.empty, np.empty_like):
         return f"self.result = {text}; self.result[...] = 1"
     if isinstance(result, str):
@@ -477,7 +486,7 @@ def outcome(kind, fields, case):
 # With a large count, plain Python would take for ever or all memory. So would its SVD of an infinity.
 _COUNTING = re.compile(
     "range|mul|pow|shift|zeros|ones|empty|full|eye|identity|space|repeat|tile|rng|factorial|comb|diff|histogram"
-    "|bincount|round|diag|tri|special|stats|kron|pinv|norm$"
+    "|split|bincount|round|diag|tri|special|stats|kron|pinv|norm$"
 )
 
 

@@ -70,7 +70,7 @@ def failure(policy, **options):
         (
             RULE,
             "return int(scipy.optimize.newton(abs, 1))  # here",
-            "newton is not on the list.*use scipy.optimize.brentq",
+            "newton is not on the list.*use brentq",
         ),
         (RULE, "return int(np.vectorize(abs)(0))  # here", "vectorize is not on the list.*comprehension"),
         (RULE, "return int(np.unwrap([0])[0])  # here", "unwrap is not on the list.*leave out sf.compiled"),

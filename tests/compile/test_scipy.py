@@ -31,6 +31,12 @@ def test_a_distribution_is_scipys_also_at_the_edges(entry):
             np.testing.assert_array_equal(ours(*given, loc, scale), method(*given, loc=loc, scale=scale))
 
 
+@pytest.mark.filterwarnings("ignore:Error in function boost")
+def test_a_beta_quantile_is_scipys_far_in_the_tail():
+    fields = [{"q": q} for q in (1e-300, 1e-155, 1e-17)]
+    assert outcomes("F(self.q, 3, 800), F(self.q, 2.25, 3000)", stats.beta.ppf, fields) == {"same"}
+
+
 def test_an_index_function_can_use_distributions_however_it_names_them():
     quantile, student = stats.norm.ppf, stats.t
 

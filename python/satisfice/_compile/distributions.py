@@ -33,7 +33,7 @@ _STANDARD: dict[str, tuple[tuple[float, float], list[Callable[..., Any]]]] = {
     "beta": (
         (0.0, 1.0),
         [
-            lambda q, a, b: scipy.special.betaincinv(a, b, q),
+            lambda q, a, b: scipy.special._ufuncs._beta_ppf(q, a, b),
             lambda q, a, b: scipy.special.betainccinv(a, b, q),
             lambda x, a, b: scipy.special.betainc(a, b, x),
             lambda x, a, b: scipy.special.betaincc(a, b, x),
@@ -58,11 +58,17 @@ _STANDARD: dict[str, tuple[tuple[float, float], list[Callable[..., Any]]]] = {
         ],
     ),
 }
-METHODS = ("ppf", "isf", "cdf", "sf")
+_ROOT_OF_TAU = math.sqrt(math.tau)
+_METHODS = ("ppf", "isf", "cdf", "sf")
 
 
 def _floats(values: Any) -> Any:
     return np.multiply(values, 1.0)
+
+
+def _by_rows(result: Any) -> Any:
+    """SciPy lays a table out row by row, which decides how a later sum rounds."""
+    return result.copy() if isinstance(result, np.ndarray) and result.ndim > 1 else result
 
 
 def _between(standard: Any, ends: Any, values: Any, x: Any, a: Any, b: Any, is_scaled: Any) -> Any:
@@ -89,7 +95,7 @@ def _method(standard: Any, support: Any, name: str) -> Any:
     work = quantile if name in ("ppf", "isf") else chance
 
     def on_floats(x: Any, a: Any, b: Any, loc: Any, scale: Any) -> Any:
-        return work(_floats(x), _floats(a), _floats(b), _floats(loc), _floats(scale))
+        return _by_rows(work(_floats(x), _floats(a), _floats(b), _floats(loc), _floats(scale)))
 
     return on_floats
 
@@ -116,8 +122,16 @@ DISTRIBUTIONS = {
         distribution, _method(standard, support, name)
     )
     for distribution, (support, standards) in _STANDARD.items()
-    for name, standard in zip(METHODS, standards, strict=True)
+    for name, standard in zip(_METHODS, standards, strict=True)
 }
+
+
+def _normal_density(x: Any, /, loc: Any = 0, scale: Any = 1) -> Any:
+    z = (_floats(x) - _floats(loc)) / (width := _floats(scale))
+    return _by_rows(np.where(width > 0, np.exp(-(z * z) / 2) / _ROOT_OF_TAU / width, np.nan) * 1.0)
+
+
+DISTRIBUTIONS[Foreign("scipy.stats", "norm.pdf")] = _normal_density
 
 
 @functools.cache

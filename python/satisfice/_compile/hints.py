@@ -19,13 +19,13 @@ _HINTS = {
     "numpy.apply_along_axis": "write a comprehension over the rows",
     "numpy.vectorize": "write a comprehension, inside np.array",
     "numpy.fromiter": "write a comprehension, inside np.array",
-    "numpy.split": "take slices",
-    "numpy.array_split": "take slices",
+    "numpy.split": "use np.array_split, or take slices",
     "numpy.errstate": "leave it out, since compiled code gives no warnings",
-    "scipy.optimize": "use scipy.optimize.brentq or bisect, for a minimum on the derivative, or write a loop",
+    "scipy.optimize": "use brentq(f, a, b), bisect(f, a, b) or minimize_scalar(f, bounds=(a, b)), or write a loop",
     "scipy.integrate": "take a sum over np.linspace",
     "scipy.linalg": "use np.linalg",
-    "scipy.stats": "use ppf, isf, cdf or sf of norm, t, beta, gamma or chi2, as in beta.ppf(q, a, b), or scipy.special",
+    "scipy.stats": "use ppf, isf, cdf or sf of norm, t, beta, gamma or chi2, as in beta.ppf(q, a, b), or norm.pdf; "
+    "write any other formula out with scipy.special",
 }
 _OTHERWISE = "write it with the functions that the manual lists, or leave out sf.compiled"
 

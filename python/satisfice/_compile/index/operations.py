@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import special
 
+from ..foreign import beta_quantile
 from ..refusal import Refusal
 from . import functions, places, scalars, ufuncs
 from .tracer import ALONE, RUNS, Call, Path, Tracer
@@ -41,7 +42,7 @@ _UFUNCS = """
 # These run SciPy's own machine code, so one test serves all that go from floats to a float.
 _SPECIAL = [
     thing
-    for thing in (getattr(special, name) for name in special.__all__)
+    for thing in (beta_quantile(), *(getattr(special, name) for name in special.__all__))
     if isinstance(thing, np.ufunc) and not thing.signature and "d" * thing.nin + "->d" in thing.types
     # These two crash outside their domain, and machine code also computes what an `if` or a mask leaves out.
     if thing.__name__ not in ("obl_cv", "pro_cv")

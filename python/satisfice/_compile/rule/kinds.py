@@ -148,6 +148,16 @@ class Phrase:
     function: Callable[..., Any]
 
 
+class Minimum:
+    """The `make` of what `minimize_scalar` gives. Its items are these, which are all that can be read of it."""
+
+    __slots__ = ("fun", "success", "x")
+
+    x: Any
+    fun: Any
+    success: Any
+
+
 # The `make` of a function together with its first argument.
 BOUND = Marker("a method")
 
@@ -280,5 +290,6 @@ def describe(shape: Shape) -> str:
         Function: "function",
         Phrase: "text that is put together",
         Marker: "method",
+        Minimum: "result of minimize_scalar",
     }
     return named.get(kind := python_type(shape)) or f"{'np.' * issubclass(kind, np.generic)}{kind.__name__}"

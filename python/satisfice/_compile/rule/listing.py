@@ -10,7 +10,7 @@ from typing import Annotated, Any, NamedTuple, TypeAlias, get_args
 
 import numpy as np
 
-from ..foreign import Foreign, foreign_among
+from ..foreign import Foreign, beta_quantile, foreign_among
 from . import kinds
 from .kinds import FLOATS, NONE, Array, Generator, Known, List, Number, Record, Row, Shape
 
@@ -76,10 +76,9 @@ SPECIAL = """
 @functools.cache
 def _is_public(ufunc: np.ufunc) -> bool:
     special = sys.modules.get("scipy.special")
+    public = [CLIP, beta_quantile(), *vars(np).values(), *(getattr(special, x, None) for x in SPECIAL)]
     # These three have no use for 64-bit numbers, or give none.
-    return ufunc.__name__ not in ("bitwise_count", "frexp", "isnat") and any(
-        thing is ufunc for thing in [CLIP, *vars(np).values(), *(getattr(special, x, None) for x in SPECIAL)]
-    )
+    return ufunc.__name__ not in ("bitwise_count", "frexp", "isnat") and any(x is ufunc for x in public)
 
 
 def is_ufunc(thing: object) -> bool:
@@ -199,6 +198,7 @@ ADict: TypeAlias = Annotated[Any, lambda shape: is_made(shape, dict)]
 AnIterator: TypeAlias = Annotated[Any, lambda shape: is_made(shape, Generator)]
 AnArray: TypeAlias = Annotated[Any, is_array]
 Vector: TypeAlias = Annotated[Any, lambda shape: is_array(shape, 1)]
+Matrix: TypeAlias = Annotated[Any, lambda shape: is_array(shape, 2)]
 Sequence: TypeAlias = Annotated[Any, is_sequence]
 Iterable: TypeAlias = Annotated[Any, is_iterable]
 Flat: TypeAlias = Annotated[Any, is_flat]

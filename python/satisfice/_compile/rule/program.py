@@ -3,6 +3,7 @@
 import enum
 import functools
 import inspect
+import operator
 from collections.abc import Callable, Hashable
 from types import CodeType, FunctionType, MethodType
 from typing import Any
@@ -191,7 +192,9 @@ class Program(Attributes):
             )
         if self._open.count(code) >= (_DEEPEST if home.node is None else 4):
             raise Refusal(
-                f"{code.co_name} calls itself" if home.node is not None else "its lists are nested too deeply"
+                f"{code.co_name} calls itself; write a loop, with a list of what is left to do"
+                if home.node is not None
+                else "its lists are nested too deeply"
             )
         self._open.append(code)
         try:
@@ -257,8 +260,10 @@ def _fits(form: Form, given: list[Value], named: dict[str, Value]) -> bool:
 
 def _raises(function: Any, values: list[Value], names: list[str]) -> bool:
     """Whether Python would, for any values of these kinds."""
-    if isinstance(function, str) or str(getattr(function, "__module__", "")).startswith("satisfice"):
+    if isinstance(function, str) or str(getattr(function, "__module__", "")).startswith("satisfice._compile"):
         return any(value.shape == kinds.NONE for value in values)
+    if function is operator.getitem and getattr(values[0].shape, "make", None) == BOUND:
+        return True
     try:
         return not list(samples.results(function, values, names))
     except samples.NoSample:

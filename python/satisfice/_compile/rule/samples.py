@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from ..._policies.rng import Rng
+from ..._policies.rule import Stats
 from ..refusal import Refusal
 from . import kinds
 from .kinds import Array, Kind, Known, List, Number, Record, Row, Shape
@@ -38,6 +40,10 @@ def _samples(shape: Shape, size: int, value: int, constants: bool, depth: int = 
         case Number():
             is_kept = shape.constant is not None and (constants or shape.type is bool)
             return [shape.constant if is_kept else shape.type(value)]
+        case Known() if shape == kinds.RNG:
+            return [Rng(0, 0)]
+        case Known() if shape == kinds.STATS:
+            return [Stats(1, range(2), [], [], [], 0, 1, False, _rewards=[np.zeros(size)] * 2)]
         case Known() if isinstance(shape.thing, enum.Enum) or (
             shape.node is None and not isinstance(shape.thing, kinds.Marker)
         ):

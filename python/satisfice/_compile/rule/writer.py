@@ -331,7 +331,13 @@ class Writer:
         for shape in kinds.parts(value.kind):
             if isinstance(shape, kinds.Row):
                 raise Refusal(f"stats.{shape.name} cannot be kept in a field or a list; copy it with list()")
-            if kinds.python_type(shape) in (kinds.Function, kinds.Generator, kinds.Phrase, kinds.Marker):
+            if kinds.python_type(shape) in (
+                kinds.Function,
+                kinds.Generator,
+                kinds.Phrase,
+                kinds.Marker,
+                kinds.Minimum,
+            ):
                 raise Refusal(f"a field or a list cannot hold this {kinds.describe(shape)}")
         return value
 

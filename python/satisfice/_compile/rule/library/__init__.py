@@ -9,10 +9,13 @@ from . import (
     indexing,
     iterators,
     lists,
+    matrices,
+    minima,
     numbers,
     operators,
     ranks,
     roots,
+    splicing,
     statistics,
 )
 
@@ -25,9 +28,12 @@ __all__ = [
     "indexing",
     "iterators",
     "lists",
+    "matrices",
+    "minima",
     "numbers",
     "operators",
     "ranks",
     "roots",
+    "splicing",
     "statistics",
 ]

@@ -9,7 +9,6 @@ from ..kinds import FLOATS
 from ..listing import (
     CLIP,
     AnArray,
-    ATuple,
     DTypeOrNone,
     Flat,
     Nothing,
@@ -17,7 +16,6 @@ from ..listing import (
     Vector,
     Whole,
     entry_kind,
-    is_flat,
     is_made,
     is_whole,
     listed,
@@ -67,7 +65,7 @@ def _assign_entries(target: AnArray, values: AnArray) -> Any:
         if target.ndim > 1 or target.shape != values.shape or steps_of(target) != steps_of(values):
             return ask(operator.setitem, changing(target), ..., values)
         values = converted(values, values.dtype)
-    _copy_to(target, values)
+    copy_to(target, values)
     return None
 
 
@@ -76,30 +74,30 @@ def _assign_by_python(target: AnArray, values: Any) -> Any:
     ask(operator.setitem, changing(target), ..., values)
 
 
-def _copy_to(target: Any, values: Any) -> Any:
+def copy_to(target: Any, values: Any) -> Any:
     """They have one shape, and do not overlap."""
     spend(len(target))
     for place in range(len(target)):
         if target.ndim == 1:
             put(target, entry(values, place), place)
         else:
-            _copy_to(entry(target, place), entry(values, place))
+            copy_to(entry(target, place), entry(values, place))
 
 
 @listed("converted")
 @listed()
 def converted(values: Flat, dtype: Any) -> Any:
-    _copy_to(array := blank((len(values),), dtype), values)
+    copy_to(array := blank((len(values),), dtype), values)
     return array
 
 
 @listed("flat view")
-def _flat_view(array: AnArray) -> Any:
+def flat_view(array: AnArray) -> Any:
     return view(array, 0, (array.size,), steps_of(array)[-1:])
 
 
 @listed("packed view")
-def _packed_view(flat: Vector, shape: Any) -> Any:
+def packed_view(flat: Vector, shape: Any) -> Any:
     return view(flat, 0, shape, _packed_steps(shape, steps_of(flat)))
 
 
@@ -205,31 +203,9 @@ def _arange(first: Whole, /, *rest: Whole) -> Any:
     return converted(range(*((first,) + rest)), int)  # noqa: RUF005
 
 
-def _wider(a: Any, b: Any) -> Any:
+def wider(a: Any, b: Any) -> Any:
     first, second = type_of(a), type_of(b)
     return first if first is np.float64 or second is np.bool_ else second
-
-
-@listed(np.append)
-def _append(array: Flat | Num, more: Flat | Num, /) -> Any:
-    return _joined(_as_flat(array), _as_flat(more))
-
-
-@listed(np.concatenate, when=lambda parts: bool(parts.items) and all(map(is_flat, entry_kind(parts))))
-def _concatenate(parts: ATuple, /) -> Any:
-    first = np.asarray(parts[0])
-    return _joined(first, np.concatenate(parts[1:])) if len(parts) > 1 else np.array(first)
-
-
-def _as_flat(values: Any) -> Any:
-    return np.asarray((values,) if isinstance(values, (int, float, np.generic)) else values)
-
-
-def _joined(first: Any, second: Any) -> Any:
-    both = blank((len(first) + len(second),), _wider(first, second))
-    _copy_to(both[: len(first)], first)
-    _copy_to(both[len(first) :], second)
-    return both
 
 
 @listed(np.flatnonzero)
@@ -265,8 +241,8 @@ def _as_operand(value: Any) -> Any:
 
 def _chosen(condition: Any, yes: Any, no: Any) -> Any:
     if not (isinstance(condition, np.ndarray) or isinstance(yes, np.ndarray) or isinstance(no, np.ndarray)):
-        return np.full((), yes if condition else no, _wider(yes, no))
-    chosen = blank((broadcast(broadcast(broadcast(1, condition), yes), no),), _wider(yes, no))
+        return np.full((), yes if condition else no, wider(yes, no))
+    chosen = blank((broadcast(broadcast(broadcast(1, condition), yes), no),), wider(yes, no))
     for place in range(len(chosen)):
         put(chosen, _at(yes, place) if _at(condition, place) else _at(no, place), place)
     return chosen

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+import scipy
 
 from ... import distributions
 from ...foreign import Foreign, agrees
@@ -13,7 +14,8 @@ from ..primitives.asking import ask
 _SOFTMAX, _LOGSUMEXP, _LOG_SOFTMAX = (
     Foreign("scipy.special", x) for x in ("softmax", "logsumexp", "log_softmax")
 )
-ASKED |= {_SOFTMAX, _LOGSUMEXP, _LOG_SOFTMAX}
+_ENTROPY = Foreign("scipy.stats", "entropy")
+ASKED |= {_SOFTMAX, _LOGSUMEXP, _LOG_SOFTMAX, _ENTROPY}
 
 
 @listed(_SOFTMAX)
@@ -40,6 +42,17 @@ def _logsumexp(function: Any, a: Flat) -> Any:
     scores = np.asarray(a, float)
     return _finite_logsumexp(scores) if len(scores) and np.isfinite(np.max(scores)) else ask(function, scores)
 
+
+def _entropy(pk: Flat) -> Any:
+    chances = np.asarray(pk, float)
+    return np.sum(scipy.special.entr(chances / np.sum(chances)))
+
+
+def _chances() -> Iterator[tuple[Any, ...]]:
+    return ((np.abs(scores),) for [scores] in _trials())
+
+
+listed(_ENTROPY, when=lambda *_: agrees(_ENTROPY, _entropy, _chances))(_entropy)
 
 for _entry, _ours in distributions.DISTRIBUTIONS.items():
     listed(_entry, when=lambda *_, entry=_entry: distributions.check(entry))(_ours)

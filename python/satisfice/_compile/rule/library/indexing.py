@@ -9,6 +9,7 @@ from ..kinds import FLOATS, NONE, Shape
 from ..listing import (
     AnArray,
     ASlice,
+    Matrix,
     Nothing,
     Num,
     Vector,
@@ -21,7 +22,7 @@ from ..listing import (
     is_whole,
     listed,
 )
-from ..primitives.arrays import blank, changing, may_overlap, only_entry, put, steps_of, view
+from ..primitives.arrays import blank, changing, is_packed, may_overlap, only_entry, put, steps_of, view
 from ..primitives.asking import ask
 from ..primitives.lists import entry, position
 from .arrays import assign
@@ -87,8 +88,8 @@ def _get_part(array: AnArray, index: Basic, /) -> Any:
     return _or_its_entry(_view(array, index))
 
 
-@listed(operator.getitem)
-def _get_masked(array: Vector, mask: Mask, /) -> Any:
+@listed(operator.getitem, when=lambda array, _: array.ndim in (1, 2))
+def _get_masked(array: AnArray, mask: Mask, /) -> Any:
     if len(mask) != len(array):
         return ask(operator.getitem, array, mask)
     return array[np.flatnonzero(mask)]
@@ -99,6 +100,16 @@ def _get_at(array: Vector, indices: Places, /) -> Any:
     taken = blank(indices.shape, array.dtype)
     for place, index in enumerate(indices):
         put(taken, array[index], place)
+    return taken
+
+
+@listed(operator.getitem)
+def _get_rows(table: Matrix, indices: Places, /) -> Any:
+    if not is_packed(table) or not table.shape[1]:
+        return ask(operator.getitem, table, indices)
+    taken = blank((len(indices), table.shape[1]), table.dtype)
+    for place, index in enumerate(indices):
+        assign(entry(taken, place), table[index])
     return taken
 
 

@@ -1,10 +1,12 @@
 """Sorting flat arrays, and their medians and quantiles. Python is asked for any other form."""
 
-from typing import Any
+import math
+from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 
-from ..listing import Flat, Num, Real, listed
+from ..kinds import known
+from ..listing import ATuple, Flat, Num, Real, Whole, entry_kind, is_flat, listed
 from ..primitives.arrays import sort_floats, type_of
 from ..primitives.asking import ask
 from ..primitives.lists import entry
@@ -15,6 +17,8 @@ from .statistics import has_both_zeros
 
 # Above this length, it costs less to ask NumPy than to check that an array is in order.
 _CHECKED = 2000
+
+Method: TypeAlias = Annotated[Any, lambda x: x in map(known, ("linear", "lower", "higher", "inverted_cdf"))]
 
 
 def _has_nan(array: Any) -> Any:
@@ -38,6 +42,16 @@ def _argsort(values: Flat, /, *, kind: Constant = None) -> Any:
     if _has_nan(array) or (kind != "stable" and (kind is not None or _has_ties(array, places))):
         return ask(np.argsort, array, kind=kind)
     return converted(places, int)
+
+
+@listed(np.lexsort, when=lambda keys: bool(keys.items) and all(map(is_flat, entry_kind(keys))))
+def _sort_by_keys(keys: ATuple, /) -> Any:
+    places = np.arange(len(keys[0]))
+    for key in keys:
+        if len(key) != len(places):
+            raise ValueError
+        places = places[np.argsort(np.asarray(key)[places], kind="stable")]
+    return places
 
 
 @listed(np.sort)
@@ -78,22 +92,30 @@ def _median(values: Flat, /) -> Any:
     return 0 + low if len(floats) % 2 else (0 + low + high) / 2
 
 
-def _quantile_of(array: Any, share: Any) -> Any:
-    """NumPy's default, which draws a line between two entries from the nearer one."""
-    if type_of(array) is not np.float64 or not len(array) or not 0 <= share <= 1 or not _has_one_order(array):
-        return ask(np.quantile, array, share)
-    place = (len(array) - 1) * share
-    low, high = _ranked(converted(array, float), int(place))
+def _interpolated(floats: Any, place: Any) -> Any:
+    """On the line between two entries, which NumPy draws from the nearer one."""
+    low, high = _ranked(floats, int(place))
     # At the very end NumPy counts from the entry −1, which only the sign of a zero shows.
-    part = place - (int(place) if place < len(array) - 1 else -1)
+    part = place - (int(place) if place < len(floats) - 1 else -1)
     return high - (high - low) * (1 - part) if part >= 0.5 else low + (high - low) * part
 
 
+def _quantile_of(array: Any, share: Any, method: Any) -> Any:
+    if type_of(array) is not np.float64 or not len(array) or not 0 <= share <= 1 or not _has_one_order(array):
+        return ask(np.quantile, array, share, method=method)
+    floats, place = converted(array, float), (len(array) - 1) * share
+    if method == "inverted_cdf":
+        place = max(len(array) * share - 1, 0)
+    elif method == "linear" and isinstance(share, float):
+        return _interpolated(floats, place)
+    return _ranked(floats, math.floor(place) if method == "lower" else math.ceil(place))[0]
+
+
 @listed(np.quantile)
-def _quantile(values: Flat, /, q: Real) -> Any:
-    return _quantile_of(np.asarray(values), q)
+def _quantile(values: Flat, /, q: Real | Whole, *, method: Method = "linear") -> Any:
+    return _quantile_of(np.asarray(values), q, method)
 
 
 @listed(np.percentile)
-def _percentile(values: Flat, /, q: Num) -> Any:
-    return _quantile_of(np.asarray(values), q / 100)
+def _percentile(values: Flat, /, q: Num, *, method: Method = "linear") -> Any:
+    return _quantile_of(np.asarray(values), q / 100, method)

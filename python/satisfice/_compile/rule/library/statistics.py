@@ -2,12 +2,12 @@
 
 import math
 import operator
-from typing import Annotated, Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
-from ..listing import Flat, Floats, Vector, Whole, is_array, listed
-from ..primitives.arrays import blank, is_packed, put, steps_of, type_of, view
+from ..listing import Flat, Floats, Vector, Whole, listed
+from ..primitives.arrays import is_packed, put, type_of
 from ..primitives.asking import ask
 from ..primitives.inline import SHORT
 from ..primitives.lists import entry
@@ -15,14 +15,9 @@ from ..primitives.ufuncs import packed_dot, reduced
 from .arrays import converted
 
 # NumPy converts whole numbers for a mean in pieces of so many, and adds each piece up by itself.
-_BUFFER = 8192
+BUFFER = 8192
 # Fewer floats than this NumPy adds up in order.
 _PAIRWISE = 8
-
-Matrix: TypeAlias = Annotated[Any, lambda shape: is_array(shape, 2)]
-LastAxis: TypeAlias = Annotated[
-    Any, lambda shape: getattr(shape, "constant", 0) in (1, -1) and shape.type is int
-]
 
 
 def _counted(values: Any) -> Any:
@@ -69,7 +64,7 @@ def _mean(values: Flat, /) -> Any:
 
 
 def _mean_of(array: Any) -> Any:
-    if type_of(array) is not np.float64 and len(array) > _BUFFER:
+    if type_of(array) is not np.float64 and len(array) > BUFFER:
         return ask(np.mean, array)
     return _sum_of(np.asarray(array, float)) / len(array)
 
@@ -156,33 +151,8 @@ def _running(array: Any) -> Any:
     return array
 
 
-_OF_FLAT = (np.sum, np.ndarray.sum, np.mean, np.ndarray.mean, np.max, np.ndarray.max, np.min, np.ndarray.min)
-
-
-@listed(*_OF_FLAT)
-def _of_all(function: Any, table: Matrix, /) -> Any:
-    if not is_packed(table):
-        return ask(function, table)
-    return function(view(table, 0, (table.size,), steps_of(table)[1:]))
-
-
-@listed(*_OF_FLAT)
-def _of_rows(function: Any, table: Matrix, /, axis: LastAxis) -> Any:
-    if not is_packed(table) or not 0 < table.shape[1] <= _BUFFER or not len(table):
-        return ask(function, table, axis)
-    results = blank((len(table),), type_of(function(entry(table, 0))))
-    for place, row in enumerate(table):
-        put(results, function(row), place)
-    return results
-
-
 @listed(np.dot, np.ndarray.dot, operator.matmul)
 def _dot(function: Any, a: Vector, b: Vector, /) -> Any:
     if type_of(a) is type_of(b) is np.float64 and len(a) == len(b) > 1 and is_packed(a) and is_packed(b):
         return packed_dot(a, b)
     return ask(function, a, b)
-
-
-@listed(operator.matmul, when=lambda a, b: is_array(a) or is_array(b))
-def _product_by_python(a: Any, b: Any, /) -> Any:
-    return ask(operator.matmul, a, b)

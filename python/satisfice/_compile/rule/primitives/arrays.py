@@ -16,7 +16,7 @@ from .lists import entry, new_block, position, read_head
 from .numbers import cast
 
 _MACHINE = {np.bool_: BYTE, np.int64: WORD, np.float64: DOUBLE}
-SHARED = "it changes a list or an array that all runs share or that is read-only; keep state on self, set in __init__"
+SHARED = "it changes a list or an array that all runs share or that is read-only; copy it, or set it on self in __init__"
 
 
 def sizes(array: Value) -> tuple[Any, ...]:

@@ -65,8 +65,17 @@ def _on_arrays(w: Writer, ufunc: Any, *given: Value) -> Value:
     if isinstance(result, Number) or result.ndim == 1:
         return _on_flat(w, ufunc, found, list(given), result.type)
     tables = [value for value in given if is_array(value.shape)]
+
+    def by_rows() -> Value:
+        """Only where the last bits cannot depend on how NumPy goes through the entries."""
+        return (
+            w.call("by rows", ufunc, *given)
+            if len(given) == 2 and operation(w, ufunc, found)
+            else by_python()
+        )
+
     if any(table.shape.ndim != result.ndim for table in tables):
-        return by_python()
+        return by_rows()
     shape, is_simple = w.call(np.shape, tables[0]), constant(True)
     for table in tables:
         for test in (w.call(arrays.is_packed, table), w.call(operator.eq, w.call(np.shape, table), shape)):
@@ -76,7 +85,7 @@ def _on_arrays(w: Writer, ufunc: Any, *given: Value) -> Value:
         flat = [w.call("flat view", value) if is_array(value.shape) else value for value in given]
         return w.call("packed view", _on_flat(w, ufunc, found, flat, result.type), shape)
 
-    return w.either(w.is_set(is_simple.words[0]), as_flat, by_python)
+    return w.either(w.is_set(is_simple.words[0]), as_flat, by_rows)
 
 
 def _on_flat(w: Writer, ufunc: Any, found: Loop, given: list[Value], kind: type) -> Value:
@@ -200,6 +209,20 @@ def packed_dot(w: Writer, a: Vector, b: Vector) -> Value:
     places = [arrays.address(w, a), arrays.address(w, b), w.b.ptrtoint(result, WORD)]
     _run(w, found, places, *dot_arguments(arrays.sizes(a)[0], WORD(0), WORD(1), WORD(8)))
     return arrays.load(w, result, np.float64)
+
+
+@listed()
+def packed_product(w: Writer, a: AnArray, b: AnArray, out: AnArray) -> Value:
+    """Of packed arrays of floats that fit together. NumPy gives an axis that a flat one lacks no stride."""
+    found, one, none = find_loop(np.matmul, (np.dtype(float),) * 2), WORD(1), WORD(0)
+    assert found is not None
+    lacks_rows, lacks_columns = a.shape.ndim == 1, b.shape.ndim == 1
+    sizes = [one, *[one] * lacks_rows, *arrays.sizes(a), *([one] if lacks_columns else arrays.sizes(b)[1:])]
+    before, after = [none] * lacks_rows, [none] * lacks_columns
+    steps = [*before, *arrays.strides(a), *arrays.strides(b), *after, *before, *arrays.strides(out), *after]
+    _run(w, found, [arrays.address(w, x) for x in (a, b, out)], sizes, [none, none, none, *steps])
+    result: Value = out
+    return result
 
 
 class _Spy(np.ndarray):
