@@ -83,6 +83,10 @@ class Audited(ABC):
         """Those of a rule, after the run of a trace."""
         return {}
 
+    def review(self, steps: int) -> None:
+        """Warns of what has slowed down so many more steps."""
+        return
+
     def can_narrow(self) -> bool:
         """Whether the machine code can choose among arms that come and go."""
         return True
@@ -116,6 +120,7 @@ class Audited(ABC):
         else:
             _allowance.earn(math.inf)
             self._check(audit, set(turning))
+            self.review(steps)
             if ending is not None:
                 ending(self.last_fields(kernel))
             return arrays

@@ -13,6 +13,7 @@ from .. import _core
 from .._base import limits
 from .._base.checks import read_only
 from .._base.text import brief
+from .._base.warn import warn_user
 from .._compile.refusal import Refusal
 from .._compile.rule.fitted import fitted
 from .._compile.rule.primitives.lists import TOO_MUCH
@@ -27,6 +28,8 @@ from .narrowing import shown_note
 from .plan import Plan
 from .rules import arm_error, first_stats
 
+# So many calls to Python take about a second.
+_MANY_CALLS = 50_000
 _SEEN = ("t", "counts", "sums", "means", "last_arm", "last_reward", "level", "noise", "news", "prices")
 
 
@@ -39,7 +42,7 @@ class CompiledRule(Audited):
         self._per_arm = list(per_arm_fields(self._rule))
         spread(self._rule, self.arms)
         self.fitted = fitted(self._rule, policy.fields, self._per_arm, self.weighted)
-        self.machine = self.fitted.machine
+        self.machine, self._steps = self.fitted.machine, 0
         self._stats = first_stats(policy, plan.problem, plan.horizon)
         limits.check_memory(8 * self.fitted.first.size(), "the rule's fields", "make them smaller")
 
@@ -66,6 +69,16 @@ class CompiledRule(Audited):
         # The machine code has only those that it uses, and the others are as they began.
         spread(untouched := self.policy.copies.blueprint.copy()[0], self.arms)
         return attributes(untouched) | self.fitted.fields_in(kernel.take_last())
+
+    def review(self, steps: int) -> None:
+        self._steps += steps
+        for site, count in self.fitted.answered.copy().most_common(1):
+            question = self.fitted.machine.questions[site]
+            if count > max(_MANY_CALLS, self._steps / 10) and question.function is not print:
+                warn_user(
+                    f"{self.policy.kind} is slow because {question.called} calls Python in this form, at "
+                    f"{question.line}; a loop over the entries would be machine code"
+                )
 
     def can_narrow(self) -> bool:
         return self.fitted.rows(self._per_arm) is not None

@@ -1,7 +1,7 @@
 """Machine code together with the values of one rule."""
 
 import contextlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from typing import Any
 
 from ... import _core
@@ -30,6 +30,7 @@ class Fitted:
             name: x for name, x in machine.layout.items() if isinstance(name, str) and x.can_change
         }
         self.prints = any(question.function is print for question in machine.questions)
+        self.answered = Counter[int]()
 
     def heap_for(self, fields: dict[str, Any]) -> _core.Heap | None:
         """That of a run's start but for these fields, or None if the machine code has no place for them."""
@@ -77,6 +78,7 @@ class Fitted:
 
     def answer(self, site: int, words: list[int], heap: _core.Heap) -> list[int]:
         """The core calls this for what the machine code leaves to Python."""
+        self.answered[site] += 1
         return self.machine.questions[site].answer(Storage(heap, self._found), words)
 
 

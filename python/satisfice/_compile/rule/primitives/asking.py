@@ -1,10 +1,11 @@
-"""Leaves a call to Python itself. That is as slow as plain Python, and cannot differ from it."""
+"""Leaves a call to Python itself. That is slower than plain Python, but cannot differ from it."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...._policies.own.lines import Line
 from ...hints import hint
 from ...refusal import Refusal
 from .. import kinds, samples
@@ -21,6 +22,9 @@ class Question(NamedTuple):
     given: Kind
     names: tuple[str, ...]
     result: Kind
+    # What the user called, and where. Both are for a message.
+    called: str
+    line: Line | None
 
     def answer(self, storage: Storage, words: list[int]) -> list[int]:
         given, count = storage.read(self.given, words), len(self.names)
@@ -71,16 +75,16 @@ def _put(w: Writer, question: Question, given: Value) -> Value:
 def ask(w: Writer, called: Any, /, *given: Any, **named: Any) -> Value:
     values = [*given, *named.values()]
     result, whole = result_kind(w, called.constant, values, tuple(named)), record(tuple, *values)
-    return _put(w, Question(called.constant, whole.kind, tuple(named), result), whole)
+    return _put(w, Question(called.constant, whole.kind, tuple(named), result, w.called, w.line), whole)
 
 
 @listed(print)
 def _print(w: Writer, *given: Any, **named: Any) -> Value:
     whole = record(tuple, *given, *named.values())
     for shape in kinds.parts(whole.kind):
-        if kinds.python_type(shape) in (kinds.Function, kinds.Generator, kinds.Marker):
+        if kinds.python_type(shape) in (kinds.Function, kinds.Generator, kinds.Marker, kinds.Minimum):
             raise Refusal(f"print cannot be compiled for this {kinds.describe(shape)}")
-    question = Question(print, whole.kind, tuple(named), (kinds.NONE,))
+    question = Question(print, whole.kind, tuple(named), (kinds.NONE,), w.called, w.line)
     return w.either(
         w.b.trunc(w.b.load(w.member("is_replay")), BIT),
         lambda: constant(None),
