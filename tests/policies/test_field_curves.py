@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pytest
 import satisfice as sf
+from matplotlib.text import Text
 from support import DATA, THREE_ARMS, assert_same_bits
 
 BOTH = pytest.mark.parametrize("made", [lambda rule: rule, sf.compiled], ids=["plain", "compiled"])
@@ -154,3 +155,22 @@ def test_a_trace_keeps_the_steps_only_if_it_is_asked_to():
     with pytest.raises(ValueError, match="pass curves=True to trace"):
         _ = sf.trace(THREE_ARMS, Restless(), horizon=9).curves
     assert sf.trace(THREE_ARMS, "ucb1", horizon=9, curves=True).curves == {}
+
+
+@dataclass
+class Stopper(sf.Rule):
+    after: int = 0
+    stopped: int | None = None
+
+    def choose(self, stats, rng):
+        if self.stopped is None and stats.t > self.after:
+            self.stopped = stats.t
+        return 0
+
+
+def test_a_plot_says_where_a_field_has_no_value():
+    late, never = (sf.simulate(THREE_ARMS, Stopper(x), horizon=100, runs=2) for x in (50, 100))
+    texts = late.plot("stopped").figure.findobj(Text)
+    assert "A gap is where stopped has no value" in " ".join(text.get_text() for text in texts)
+    with pytest.raises(ValueError, match="stopped is None or NaN in some run at every checkpoint"):
+        never.plot("stopped")

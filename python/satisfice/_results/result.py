@@ -222,6 +222,12 @@ class Result(Labelled[Runs]):
             )
         policies = {label: spelling(runs._options) for label, runs in self.items()}
         note = shown.note(self._sample(), max(runs._units for runs in self.values()))
+        gaps = np.isnan([curve.mean for curve in curves.values()])
+        if gaps.all():
+            raise ValueError(
+                f"{measure} is None or NaN in some run at every checkpoint, so it has no mean to plot"
+            )
+        note += [f"A gap is where {measure} has no value in some run."] * bool(gaps.any())
         options = Options(note + sentence(self._terms([measure])), bool(shown.quantiles), log, math)
         return plot_curves(ax, self.problem, self.steps, curves, policies, title, options)
 
