@@ -251,6 +251,15 @@ def test_a_misuse_is_an_error(made, use, error, message):
         sf.simulate(THREE_ARMS, made(Mine()), horizon=10, runs=1)
 
 
+def test_a_list_that_is_taken_for_an_array_gets_a_remedy():
+    class Mine(sf.Rule):
+        def choose(self, stats, rng):
+            return stats.variances.argmax()
+
+    with pytest.raises(AttributeError, match=r"np\.array\(stats\.means\)"):
+        sf.simulate(THREE_ARMS, Mine(), horizon=10, runs=1)
+
+
 @BOTH
 def test_without_prices_all_are_zero(made):
     class Dearest(sf.Rule):
@@ -286,6 +295,14 @@ def test_variances_with_a_default_are_the_users_own(made):
     for policy in (with_default, partial(by_last_bits, variances=known + np.array([1, 1e-3, 1]))):
         assert not Own(policy).takes_variances
     assert set(sf.trace(THREE_ARMS, made(with_default), horizon=20).arms[3:]) == {1}
+
+
+def test_a_default_of_none_for_the_variances_gets_a_warning():
+    def unfilled(means, counts, t, level, noise, variances=None):
+        return means if variances is None else -means
+
+    with pytest.warns(UserWarning, match="unfilled gets None for variances; remove the default"):
+        sf.simulate(THREE_ARMS, unfilled, horizon=10, runs=1)
 
 
 @BOTH

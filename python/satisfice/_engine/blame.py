@@ -3,6 +3,7 @@
 from .._base.text import brief
 from .._policies import Own, Player
 from .._policies.own.lines import Line, line_of
+from .._policies.rule import ReadOnly
 from .plan import Plan
 
 
@@ -14,6 +15,8 @@ def blame(
         (policy.kind, "") if plan.is_live and isinstance(policy, Own) else (policy, f" with seed {plan.seed}")
     )
     error.add_note(f"in the policy {brief(str(name))}, at {plan.where(runs, t)}{seed}")
+    if isinstance(error, AttributeError) and type(error.obj) is ReadOnly:
+        error.add_note("`stats` holds lists; make an array first, as in np.array(stats.means)")
     if line := line or line_of(error):
         error.add_note(f"at {line}")
     return error

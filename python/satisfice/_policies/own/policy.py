@@ -8,6 +8,7 @@ from types import CodeType
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from ..._base.checks import whole
+from ..._base.warn import warn_user
 from ..._problems.problem import Problem
 from ..base import SHARED, Policy
 from ..blueprint import overlaps_in
@@ -60,6 +61,9 @@ class Own:
                 "after which it may ask for variances"
             ) from None
 
+        unfilled = signature.parameters.get("variances")
+        if unfilled and unfilled.default is None and "variances" not in getattr(code, "keywords", ()):
+            warn_user(f"{self} gets None for variances; remove the default to be given those of the rewards")
         for name, meant in zip(signature.parameters, _ARGUMENTS, strict=False):
             if name in _ARGUMENTS and name != meant:
                 raise TypeError(f"{self} must take its arguments in the order ({', '.join(_ARGUMENTS)})")
