@@ -55,3 +55,9 @@ def test_an_operator_does_as_in_python_for_each_pair_of_numbers(entry):
 @pytest.mark.parametrize("seed", range(12))
 def test_a_random_rule_does_as_in_python(seed):
     assert programs.outcome(programs.write(random.Random(seed))) in ("same", "raises", TOO_LARGE)
+
+
+@pytest.mark.parametrize("entry", [operator.eq, operator.ne], ids=lambda entry: entry.__name__)
+def test_lists_of_unlike_lengths_differ_whatever_they_hold(entry):
+    kind = generated.rule_of(["self.result = F([self.u], [self.u + 1, self.u])"], entry)
+    assert generated.outcome(kind, {"u": np.zeros(3)}, 0) == "same"

@@ -207,6 +207,8 @@ def _contains(items: Iterable | ATable, value: Any, /) -> Any:
 
 @listed(operator.eq, operator.ne, *_ORDERS)
 def _compare_lists(function: Any, a: AList, b: AList, /) -> Any:
+    if (function is operator.eq or function is operator.ne) and len(a) != len(b):
+        return function is operator.ne
     for first, second in zip(a, b, strict=False):
         if not same(first, second):
             return _by_entries(function, first, second)
