@@ -337,8 +337,9 @@ def forms_of(key):
         return [f"{kind}: math.{key.__name__}(a)" for kind in "fi"], [f"math.{key.__name__}(a, b)"]
     if not isinstance(key, np.ufunc):
         raise KeyError(f"{name_of(key)} is on the list, but has no forms to test")
-    name = next(name for name, thing in vars(special if is_scipys(key) else np).items() if thing is key)
-    start = f"{'special' if is_scipys(key) else 'np'}.{name}({', '.join('abcde'[: key.nin])}"
+    homes = {"special": special, "special._ufuncs": special._ufuncs} if is_scipys(key) else {"np": np}
+    home, name = next((x, name) for x in homes for name, thing in vars(homes[x]).items() if thing is key)
+    start = f"{home}.{name}({', '.join('abcde'[: key.nin])}"
     kinds = ["BB", "Ii"] if re.match("bitwise|invert", name) else ["FFFFF", "fFfFf"]
     ends = [", dtype=DTYPE)", ", out=a)", ", a)", ", out=copy.copy(d))", ", where=n > 3, out=m * 2)"]
     ends += [", out=(copy.copy(c),), where=d > 0)", ", casting='unsafe', out=n > 3)"]
