@@ -40,9 +40,13 @@ def late(body, **names):
     return space["Late"]
 
 
-def played(rule):
+def traced(rule):
     with np.errstate(all="ignore"):
-        run = sf.trace(THREE_ARMS, rule, horizon=400, seed=1)
+        return sf.trace(THREE_ARMS, rule, horizon=400, seed=1)
+
+
+def played(rule):
+    run = traced(rule)
     return run.arms.tolist(), repr(run.fields)
 
 
@@ -99,7 +103,7 @@ def test_it_gives_what_plain_python_does(body):
         ("g = iter(means); for _ in range(2): x = next(g)", "an iterator is used in more than one place"),
         ("g = iter(means); x = max(next(g) for _ in range(2))", "an iterator is used in more than one place"),
         ("x = means.flat[10**9]", "ndarray.flat is not on the list"),
-        ("x = optimize.brentq(lambda y: y - t, 0, 999)", "scipy.optimize.brentq is not on the list"),
+        ("x = optimize.newton(lambda y: y - t, 0)", "scipy.optimize.newton is not on the list"),
     ],
 )
 def test_it_is_refused_with_its_line(body, reason):
@@ -140,7 +144,7 @@ def test_it_raises_what_plain_python_does(body):
 def test_a_field_comes_back_if_it_holds_any_kind_of_number(value):
     names = {"Phase": enum.IntEnum("Phase", "EARLY LATE"), "TABLE": np.full(3, 2, np.float32)}
     rule = late(f"self.value = {value}; return 0", **names)
-    assert [played(x)[1]["value"] for x in (rule, sf.compiled(rule))] == [2, 2], "the engines part"
+    assert [traced(x).fields["value"] for x in (rule, sf.compiled(rule))] == [2, 2], "the engines part"
 
 
 def test_a_helper_under_njit_is_taken_as_its_python():
@@ -166,10 +170,10 @@ def test_a_table_has_its_new_values(make):
     rule = sf.compiled(late("x = TABLE[1]", TABLE=(table := make())))
     for value in (0.0, 1.0):
         table[1] = value
-        assert played(rule)[1]["value"] == value * sum(range(300, 401)), "the engines part"
+        assert traced(rule).fields["value"] == value * sum(range(300, 401)), "the engines part"
     table[1] = 5.0
     rule.choose.__globals__["TABLE"] = make()
-    assert played(rule)[1]["value"] == 0, "the engines part"
+    assert traced(rule).fields["value"] == 0, "the engines part"
 
 
 SCRIPT = """

@@ -45,7 +45,7 @@ def test_leaping_equals_walking_the_same_tree(name):
         expected = walk(problem, policy, horizon, seed)
         plan = make_plan(problem, {}, horizon=horizon, runs=1, seed=seed, engine="leap")
         for _ in cpu_levels():
-            piece = play(plan, policy, range(1), 1, lambda _: None, True)
+            piece = play(plan, policy, range(1), 1, lambda _: None, lambda _: None)
             assert np.repeat(piece.stretches[0::3], piece.stretches[1::3]).tolist() == expected
             assert piece.pulls.tolist() == np.bincount(expected, minlength=len(problem.arms)).tolist()
         long_stretches[name] += piece.stretches[1::3].max() > 500

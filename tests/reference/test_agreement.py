@@ -19,7 +19,9 @@ def check_run(problem, policy, horizon, seed, run=0):
     expected = sf.trace(problem, policy, horizon=horizon, seed=seed, run=run, engine="reference").arms
     plan = make_plan(problem, {}, horizon=horizon, runs=1, seed=seed, engine="fast")
     for level in cpu_levels():
-        stretches = play(plan, policy, range(run, run + 1), 1, lambda _: None, True).stretches.reshape(-1, 3)
+        stretches = play(
+            plan, policy, range(run, run + 1), 1, lambda _: None, lambda _: None
+        ).stretches.reshape(-1, 3)
         parted = np.flatnonzero(np.repeat(stretches[:, 0], stretches[:, 1]) != expected)
         assert not parted.size, f"the engines part at step {parted[0] + 1} on {level}"
     return stretches

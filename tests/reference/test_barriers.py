@@ -89,7 +89,7 @@ def check(policy, case, runs):
         raise AssertionError(
             f"the engines part under {learns} and {options}, and the twin is against {wrong}"
         )
-    return play(plan, labelled["it"], range(1), 1, lambda _: None, True).stretches.reshape(-1, 3)
+    return play(plan, labelled["it"], range(1), 1, lambda _: None, lambda _: None).stretches.reshape(-1, 3)
 
 
 def on_a_level(seed):

@@ -44,7 +44,12 @@ def check_run(problem, policy, run=0, **options):
     for level in cpu_levels():
         for engine, runs in [("skipping", 1), ("stepwise", 1), ("stepwise", 2)]:
             played = play(
-                replace(plan, engine=engine), policy, range(run, run + runs), 1, lambda _: None, True
+                replace(plan, engine=engine),
+                policy,
+                range(run, run + runs),
+                1,
+                lambda _: None,
+                lambda _: None,
             )
             arms = np.repeat(played.stretches[::3], played.stretches[1::3]).reshape(runs, -1)[0]
             parted = np.flatnonzero(arms != expected)
