@@ -188,6 +188,8 @@ class Lanes:
         builder = self.builder
         # With a row between them: NumPy takes arrays that touch for overlapping ones, and then runs other code.
         rows = cgutils.alloca_once(builder, DOUBLE, size=16 * (len(values) + 1))
+        # A row that lay across two lines of the cache would stall the load after each store.
+        rows.align = 64
         places = [self.at(rows, 2 * row) for row in range(len(values) + 1)]
         for value, place in zip(values, places, strict=False):
             builder.store(value, place, align=8)
