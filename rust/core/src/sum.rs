@@ -13,28 +13,29 @@ pub fn exact_terms(values: impl IntoIterator<Item = f64>) -> Vec<(i128, usize)> 
     terms.filter(|&(whole, _)| whole != 0).collect()
 }
 
-/// What adding the `terms` to the `totals` would give, if it were done `count` times in turn. No number is negative, and
-/// the count is at least 1.
+/// Adds the `terms` to the `totals`, as if `count` times in turn. No number is negative, and the count is at least 1.
 ///
 /// While a total keeps its exponent, each addition is rounded alike. Only the first can differ, where a tie is rounded to even.
+/// Arrays that came by value would be copied to the stack at every call, for the sake of the rare branch.
 #[inline(always)]
-pub(crate) fn add_repeatedly<const N: usize>(totals: [f64; N], terms: [f64; N], count: u64) -> [f64; N] {
-    let (mut sums, mut changed) = (totals, 0);
-    for ((sum, total), term) in sums.iter_mut().zip(totals).zip(terms) {
-        let first = total + term;
-        *sum = first + ((first + term) - first) * (count - 1) as i64 as f64;
-        changed |= sum.to_bits() ^ total.to_bits();
+pub(crate) fn add_repeatedly<const N: usize>(totals: &mut [f64; N], terms: &[f64; N], count: u64) {
+    let (mut sums, mut changed) = ([0.0; N], 0);
+    for place in 0..N {
+        let (first, term) = (totals[place] + terms[place], terms[place]);
+        sums[place] = first + ((first + term) - first) * (count - 1) as i64 as f64;
+        changed |= sums[place].to_bits() ^ totals[place].to_bits();
     }
-    if changed >> 52 == 0 { sums } else { add_in_halves(totals, terms, count) }
+    if changed >> 52 == 0 { *totals = sums } else { add_in_halves(totals, terms, count) }
 }
 
 #[cold]
 #[inline(never)]
-fn add_in_halves<const N: usize>(totals: [f64; N], terms: [f64; N], count: u64) -> [f64; N] {
+fn add_in_halves<const N: usize>(totals: &mut [f64; N], terms: &[f64; N], count: u64) {
     if count > 64 {
-        return add_repeatedly(add_repeatedly(totals, terms, count / 2), terms, count - count / 2);
+        add_repeatedly(totals, terms, count / 2);
+        return add_repeatedly(totals, terms, count - count / 2);
     }
-    (0..count).fold(totals, |totals, _| std::array::from_fn(|place| totals[place] + terms[place]))
+    *totals = (0..count).fold(*totals, |totals, _| std::array::from_fn(|place| totals[place] + terms[place]));
 }
 
 #[cfg(test)]
@@ -51,7 +52,9 @@ mod tests {
             let digits = words.word() >> (11 + words.below(53));
             let term = digits as f64 * (total.next_up() - total) / (1 << words.below(4)) as f64;
             let count = 1 + (words.word() >> (54 + words.below(10)));
-            let [sum, other] = add_repeatedly([total, 1.5], [term, 0.0], count);
+            let mut totals = [total, 1.5];
+            add_repeatedly(&mut totals, &[term, 0.0], count);
+            let [sum, other] = totals;
             assert_eq!(
                 (sum, other),
                 ((0..count).fold(total, |sum, _| sum + term), 1.5),

@@ -65,7 +65,7 @@ impl Plateaus {
         loop {
             let plateau = self.at(simd, measures, arm, t);
             let last = (end.min(plateau.until) - 1).min(account.due);
-            account.totals = add_repeatedly(account.totals, plateau.costs, last + 1 - t);
+            add_repeatedly(&mut account.totals, &plateau.costs, last + 1 - t);
             plateau.close_stretch(measures, account, (last + 1 - t, last));
             t = last + 1;
             if t >= end {
