@@ -30,18 +30,17 @@ impl Environment {
     /// The outcome of this run alone, in which a rule had these `fields` at the checkpoints.
     pub fn finish(&mut self, job: &Job, fields: Vec<f64>) -> Result<Outcome> {
         require(fields.len() == job.measures.fields * job.measures.checkpoints.len(), "wrong shape")?;
-        self.run.ledger.fields = fields;
         require(self.run.stats.t == job.horizon() + 1, "the run did not end at the horizon")?;
         let mut outcome = Outcome::new(&job.measures, 1)?;
-        self.add_to(job, &mut outcome, 0);
+        self.add_to(job, &mut outcome, 0, &fields);
         Ok(outcome)
     }
 
     /// Adds the run to `outcome`, once it has reached the horizon.
-    pub(crate) fn add_to(&mut self, job: &Job, outcome: &mut Outcome, row: usize) {
+    pub(crate) fn add_to(&mut self, job: &Job, outcome: &mut Outcome, row: usize, fields: &[f64]) {
         let Environment { run, sources } = self;
         run.ledger.note_misses(sources.iter().map(|source| source.latest));
-        on_cpu!(job.cpu, simd => outcome.add_run(simd, row, &run.stats, &mut run.ledger));
+        on_cpu!(job.cpu, simd => outcome.add_run(simd, row, &run.stats, &mut run.ledger, fields));
     }
 
     /// Draws and records one reward.

@@ -34,8 +34,6 @@ pub struct Stretch {
 #[derive(Clone)]
 pub struct Ledger {
     pub curve: Vec<[f64; MEASURES]>,
-    /// A rule's numbers at each checkpoint so far, which its driver puts here.
-    pub fields: Vec<f64>,
     pub stretches: Vec<Stretch>,
     switches: i64,
     /// The last step on a non-satisficing arm, or 0.
@@ -55,7 +53,6 @@ impl Ledger {
         // The first pull is not a switch.
         Ledger {
             curve,
-            fields: Vec::new(),
             stretches: Vec::new(),
             switches: -1,
             last_miss: 0,

@@ -59,7 +59,14 @@ impl Outcome {
 
     /// Takes in a run that has reached the horizon.
     #[inline(never)]
-    pub(crate) fn add_run<S: Simd>(&mut self, simd: S, row: usize, stats: &Stats, ledger: &mut Ledger) {
+    pub(crate) fn add_run<S: Simd>(
+        &mut self,
+        simd: S,
+        row: usize,
+        stats: &Stats,
+        ledger: &mut Ledger,
+        fields: &[f64],
+    ) {
         paste(&mut self.finals, row, &ledger.finals(stats), 1);
         for (slot, (_, event)) in self.events[row * EVENTS.len()..].iter_mut().zip(EVENTS) {
             *slot = event(ledger);
@@ -67,7 +74,7 @@ impl Outcome {
         for (pulls, seen) in self.pulls[row * stats.arms()..].iter_mut().zip(stats.iter()) {
             *pulls = seen.n as i64;
         }
-        let curve = joined(std::mem::take(&mut ledger.curve), &ledger.fields);
+        let curve = joined(std::mem::take(&mut ledger.curve), fields);
         if !self.curves.is_empty() {
             paste(&mut self.curves, row, &curve, 1);
         }

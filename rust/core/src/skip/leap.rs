@@ -81,7 +81,7 @@ pub fn play<S: Simd, P: Build>(
             }
             control.report(run.stats.t - start)?;
         }
-        outcome.add_run(simd, row, &run.stats, &mut run.ledger);
+        outcome.add_run(simd, row, &run.stats, &mut run.ledger, &[]);
     }
     Ok(outcome)
 }

@@ -23,6 +23,8 @@ struct RuleRun {
     latest: Vec<u64>,
     /// Whether the environment's totals lack some of those steps.
     is_behind: bool,
+    /// The rule's numbers at each checkpoint so far.
+    fields: Vec<f64>,
 }
 
 impl RuleRun {
@@ -35,9 +37,9 @@ impl RuleRun {
         until: u64,
         mut progress: Progress,
     ) -> Result<()> {
-        let RuleRun { environment, rng, opener, chooser, latest, is_behind } = self;
+        let RuleRun { environment, rng, opener, chooser, latest, is_behind, fields } = self;
         let (horizon, start, reads_news) = (job.horizon(), environment.run.stats.t, rule.facts().reads.news);
-        let mut next_report = job.measures.next_report(&environment.run.ledger.fields);
+        let mut next_report = job.measures.next_report(fields);
         while environment.run.stats.t <= until {
             let arm = match opener.next(rng) {
                 Some(arm) => arm,
@@ -73,8 +75,8 @@ impl RuleRun {
             }
             source.lend(pulls);
             if t == next_report {
-                rule.report(stats, &mut chooser.heap, Moment::Checkpoint, &mut environment.run.ledger.fields);
-                next_report = job.measures.next_report(&environment.run.ledger.fields);
+                rule.report(stats, &mut chooser.heap, Moment::Checkpoint, fields);
+                next_report = job.measures.next_report(fields);
             }
             progress.reach(t - start)?;
         }
@@ -120,12 +122,13 @@ pub fn play(job: &Job, rule: &impl CompiledRule, runs: Range<u64>, control: &Con
                 chooser,
                 latest: vec![0; job.arms],
                 is_behind: false,
+                fields: Vec::new(),
             };
             Ok(Lender(run, job, rule, control))
         };
         let Lender(mut run, ..) = play_audited(rule, number..number + 1, job.horizon(), start)?;
         run.environment.run.ledger.note_misses(run.latest.into_iter());
-        run.environment.add_to(job, &mut outcome, row);
+        run.environment.add_to(job, &mut outcome, row, &run.fields);
         rule.report(&mut run.chooser.stats, &mut run.chooser.heap, Moment::End, &mut outcome.fields);
     }
     Ok(outcome)

@@ -3,7 +3,7 @@
 
 use super::environments::Environments;
 use crate::learner::{Learner, Moment, Request};
-use crate::memory::{Knowledge, News, Opener};
+use crate::memory::{Knowledge, LANES, News, Opener};
 use crate::{Result, cpu::on_cpu, job::Job, measure::Outcome, random::PolicyRng, world::Feedback};
 use fearless_simd::Simd;
 use std::ops::Range;
@@ -68,6 +68,8 @@ pub struct Cohort<L> {
     asked: u64,
     /// The step after which a rule next reports its fields.
     next_report: u64,
+    /// For each lane, those fields at each checkpoint so far.
+    fields: [Vec<f64>; LANES],
 }
 
 impl<L: Learner<Knowledge>> Cohort<L> {
@@ -83,6 +85,7 @@ impl<L: Learner<Knowledge>> Cohort<L> {
             all_arms: (0..job.arms).collect(),
             asked: 0,
             next_report: job.measures.next_report(&[]),
+            fields: Default::default(),
             learner,
         };
         cohort.direct(job);
@@ -93,7 +96,7 @@ impl<L: Learner<Knowledge>> Cohort<L> {
     pub fn add_to(mut self, job: &Job, outcome: &mut Outcome, row: usize) {
         for (lane, environment) in self.world.environments.iter_mut().enumerate() {
             self.learner.report(lane, Moment::End, &mut outcome.fields);
-            environment.add_to(job, outcome, row + lane);
+            environment.add_to(job, outcome, row + lane, &self.fields[lane]);
         }
     }
 
@@ -131,8 +134,7 @@ impl<L: Learner<Knowledge>> Cohort<L> {
 
     #[inline(never)]
     fn report(&mut self, job: &Job) {
-        for (lane, environment) in self.world.environments.iter_mut().enumerate() {
-            let fields = &mut environment.run.ledger.fields;
+        for (lane, fields) in self.fields[..self.world.environments.len()].iter_mut().enumerate() {
             self.learner.report(lane, Moment::Checkpoint, fields);
             self.next_report = job.measures.next_report(fields);
         }

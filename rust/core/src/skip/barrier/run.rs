@@ -101,7 +101,7 @@ impl<'a, P: Build> BarrierRun<'a, P> {
         let Run { stats, ledger } = &mut self.run;
         ledger.note_misses(self.tapes.iter().map(|tape| tape.latest));
         let forgetful = self.feed.as_ref().and_then(|feed| feed.forgetful.as_ref());
-        outcome.add_run(simd, self.row, forgetful.map_or(stats, |forgetful| &forgetful.truth), ledger);
+        outcome.add_run(simd, self.row, forgetful.map_or(stats, |forgetful| &forgetful.truth), ledger, &[]);
     }
 }
 

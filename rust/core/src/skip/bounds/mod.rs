@@ -148,7 +148,7 @@ fn play_on<S: Simd>(
         }
         progress.report(job.horizon() * runners.len() as u64)?;
         for IndexRun { run, schedule, .. } in &mut runners {
-            outcome.add_run(simd, (schedule.run - runs.start) as usize, &run.stats, &mut run.ledger);
+            outcome.add_run(simd, (schedule.run - runs.start) as usize, &run.stats, &mut run.ledger, &[]);
         }
     }
     Ok(outcome)
