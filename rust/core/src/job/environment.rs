@@ -1,7 +1,7 @@
 //! The world's side of a run: each reward is handed out by itself, and measured.
 
 use super::{run::Run, settings::Job};
-use crate::measure::{Outcome, Stretch, ledger::Ledger};
+use crate::measure::{Outcome, Stretch};
 use crate::world::rewards::Rewards;
 use crate::{Result, cpu::on_cpu, memory::stats::ArmStats, require};
 use fearless_simd::prelude::*;
@@ -48,22 +48,34 @@ impl Environment {
     pub(crate) fn pull<S: Simd>(&mut self, simd: S, job: &Job, arm: usize) -> f64 {
         let (ArmStats { n, sum, .. }, t) = (self.run.stats.get(arm), self.run.stats.t);
         let draw = self.sources[arm].after(simd, n as i64 as u64);
-        let reward = pay(simd, job, &mut self.run.ledger, (t, arm), draw);
+        let reward = self.pay(simd, job, t, (arm, draw));
         let Environment { run, sources } = self;
         run.tally(simd, job, Stretch { arm, count: 1, reason: None }, n + 1.0, sum + reward);
         (sources[arm].pulls, sources[arm].sum) = (n as i64 as u64 + 1, sum + reward);
         reward
     }
 
-    /// The same at step `t`, where the ledger has nothing due. `catch_up` must follow. Only if the arms may change
-    /// need it be `PAID`.
+    /// The arm's next draw, which is its reward unless the arms change.
     #[inline(always)]
-    pub fn pull_quietly<S: Simd, const PAID: bool>(&mut self, simd: S, job: &Job, t: u64, arm: usize) -> f64 {
+    pub fn draw<S: Simd>(&mut self, simd: S, arm: usize) -> f64 {
         let source = &mut self.sources[arm];
-        let draw = source.after(simd, source.pulls);
-        let reward = if PAID { pay(simd, job, &mut self.run.ledger, (t, arm), draw) } else { draw };
+        source.after(simd, source.pulls)
+    }
+
+    /// The reward that a draw from the arm comes to at step `t`.
+    #[inline(always)]
+    pub fn pay<S: Simd>(&mut self, simd: S, job: &Job, t: u64, (arm, draw): (usize, f64)) -> f64 {
+        match &mut self.run.ledger.course {
+            Some(course) => job.world.arm(arm).reward(draw, course.mean(simd, &job.measures, arm, t)),
+            None => draw,
+        }
+    }
+
+    /// Records the reward of step `t`, at which the ledger has nothing due. `catch_up` must follow.
+    #[inline(always)]
+    pub fn note_quietly(&mut self, t: u64, (arm, reward): (usize, f64)) {
+        let source = &mut self.sources[arm];
         (source.pulls, source.sum, source.latest) = (source.pulls + 1, source.sum + reward, t);
-        reward
     }
 
     /// Before step `t`. The caller has counted the quiet pulls' `switches`, and notes their misses at the end.
@@ -73,14 +85,5 @@ impl Environment {
         for (arm, source) in self.sources.iter().enumerate() {
             self.run.stats.set_totals(arm, source.pulls as i64 as f64, source.sum);
         }
-    }
-}
-
-/// The reward that a draw from the arm comes to at step `t`.
-#[inline(always)]
-fn pay<S: Simd>(simd: S, job: &Job, ledger: &mut Ledger, (t, arm): (u64, usize), draw: f64) -> f64 {
-    match &mut ledger.course {
-        Some(course) => job.world.arm(arm).reward(draw, course.mean(simd, &job.measures, arm, t)),
-        None => draw,
     }
 }

@@ -49,9 +49,23 @@ impl Environments {
             // With a full cohort, the loop is written out.
             match (self.environments.first_chunk_mut::<LANES>(), row.first_chunk_mut::<LANES>()) {
                 (Some(environments), Some(row)) if !job.world.changes() => {
-                    pull_quietly::<S, false>(simd, job, t, environments, &self.arms, row)
+                    for ((environment, slot), &arm) in environments.iter_mut().zip(row).zip(&self.arms) {
+                        *slot = (arm, environment.draw(simd, arm));
+                        environment.note_quietly(t, *slot);
+                    }
                 }
-                _ => pull_quietly::<S, true>(simd, job, t, &mut self.environments, &self.arms, row),
+                _ => {
+                    // The draws are seldom in the nearest cache. In a pass of their own, the waits for them overlap.
+                    for ((environment, slot), &arm) in
+                        self.environments.iter_mut().zip(&mut *row).zip(&self.arms)
+                    {
+                        *slot = (arm, environment.draw(simd, arm));
+                    }
+                    for (environment, slot) in self.environments.iter_mut().zip(row) {
+                        slot.1 = environment.pay(simd, job, t, *slot);
+                        environment.note_quietly(t, *slot);
+                    }
+                }
             }
             for ((switches, before), arm) in self.switches.iter_mut().zip(self.before).zip(arms) {
                 *switches += i64::from(arm != before);
@@ -89,19 +103,5 @@ impl Environments {
     #[inline(always)]
     fn after(&self, row: usize) -> usize {
         if row + self.environments.len() == self.late.len() { 0 } else { row + self.environments.len() }
-    }
-}
-
-#[inline(always)]
-fn pull_quietly<S: Simd, const PAID: bool>(
-    simd: S,
-    job: &Job,
-    t: u64,
-    environments: &mut [Environment],
-    arms: &[usize],
-    row: &mut [(usize, f64)],
-) {
-    for ((environment, slot), &arm) in environments.iter_mut().zip(row).zip(arms) {
-        *slot = (arm, environment.pull_quietly::<S, PAID>(simd, job, t, arm));
     }
 }
