@@ -140,7 +140,7 @@ class _Builder:
         builder = NOTHING if function is NOTHING else ir.IRBuilder(function.append_basic_block())
         w.start(builder, failed := function.append_basic_block())
         program.frame = Frame(w, NOTHING if function is NOTHING else function.args[0], self._weighted)
-        w.member = program.frame.member
+        w.member, w.history = program.frame.member, program.frame.history
         builder.store(WORD(TURNS), w.turns)
         program.fixed = {}
         for name, place in self.layout.items():

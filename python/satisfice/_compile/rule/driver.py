@@ -36,7 +36,7 @@ class Driver:
 
     def __init__(self, w: Writer, frame: Frame, reads: set[str], taken: list[Any]) -> None:
         self._w, self._frame, self._taken = w, frame, taken
-        self._read, self._start = reads & {*_BY_ARM, *_LATEST, "news"}, frame.get("t")
+        self._read, self._start = reads & {*_BY_ARM, *_LATEST, "news", "rewards"}, frame.get("t")
         # The stretch lasts `until` so many `steps` are done, and `source + steps` is where its next reward is.
         counters = dict.fromkeys(["count", "steps", "until", "source", "switches", "choice"], WORD(0))
         self._held = _Registers(w, ["sum", "reward"], arm=frame.get("last_arm"), **counters)
@@ -129,7 +129,10 @@ class Driver:
             "news": WORD(1),
         }
         for name in sorted(names):
-            if name in _BY_ARM:
+            if name == "rewards":
+                # The core has written the lent rewards into the history, so only its count is behind.
+                w.tagged(b.store(held.count, self._frame.history(held.arm)[-1]), name)
+            elif name in _BY_ARM:
                 w.tagged(
                     b.store(values[name], self._at(name, held.arm, WORD if name == "counts" else DOUBLE)),
                     name,

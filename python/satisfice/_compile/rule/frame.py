@@ -67,6 +67,11 @@ class Frame:
         for name in ("t", "last_arm", "last_reward"):
             self._w.b.store(self.get(name), self._place(name))
 
+    def history(self, arm: Any) -> list[Any]:
+        """Pointers to the handle, the start and the count of a `History` of `rust/core/src/learner/history.rs`."""
+        w, first = self._w, self._w.b.mul(arm, WORD(3))
+        return [w.at(self.member("rewards"), w.b.add(first, WORD(at))) for at in range(3)]
+
     def stats(self, name: str) -> Value:
         """An attribute of `stats`."""
         w, arms = self._w, self.member("arms")

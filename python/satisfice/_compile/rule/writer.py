@@ -98,6 +98,7 @@ class Writer:
     call: Callable[..., Value]
     look: Callable[..., Value]
     member: Callable[[str], Any]
+    history: Callable[[Any], list[Any]]
 
     def __init__(self) -> None:
         self.kinds: dict[Hashable, Kind] = {}

@@ -57,7 +57,7 @@ struct Frame {
     flags: *mut Flags,
     variances: *const f64,
     prices: *const f64,
-    rewards: *const History,
+    rewards: *mut History,
 }
 
 type Choose = unsafe extern "C" fn(frame: *const Frame) -> i64;
@@ -138,7 +138,7 @@ impl RuleCode {
             flags: &mut stats.flags,
             variances: stats.variances.as_ptr(),
             prices: stats.prices.as_ptr(),
-            rewards: stats.rewards.as_ptr(),
+            rewards: stats.rewards.as_mut_ptr(),
         }
     }
 }
@@ -166,8 +166,8 @@ impl CompiledRule for RuleCode {
     #[inline(always)]
     fn choose(&self, stats: &mut RuleStats, heap: &mut Heap, rng: &mut PolicyRng, loan: &mut Loan) -> i64 {
         // SAFETY: every pointer is borrowed for the whole call. The lists that it reads have an entry for each arm, and so do the sources
-        // and `latest` if there is room to play. The rule plays only after a pull, for which any news has had room. The heap
-        // and the audit were laid out for this code, and the code checks its indices.
+        // and `latest` if there is room to play. The rule plays only after a pull, for which any news has had room. A history
+        // holds all that its arm has lent. The heap and the audit were laid out for this code, and the code checks its indices.
         unsafe { (self.choose)(&self.frame(stats, heap, rng, loan)) }
     }
 

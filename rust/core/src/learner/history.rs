@@ -37,12 +37,27 @@ impl History {
     /// Says whether there was memory for it.
     #[inline(always)]
     pub fn push(&mut self, heap: &mut Heap, reward: f64) -> bool {
-        let fits = self.start + self.count < heap.block(self.handle).len() || self.grow(heap);
+        let fits = self.write_ahead(heap, &[reward]);
+        self.count += usize::from(fits);
+        fits
+    }
+
+    /// Stores the rewards that come next, without showing them. Says whether there was memory for them.
+    #[inline(always)]
+    pub fn write_ahead(&mut self, heap: &mut Heap, rewards: &[f64]) -> bool {
+        let fits = self.start + self.count + rewards.len() <= heap.block(self.handle).len()
+            || self.grow(heap, rewards.len());
         if fits {
-            heap.block_mut(self.handle)[self.start + self.count] = reward.to_bits();
-            self.count += 1;
+            let words = &mut heap.block_mut(self.handle)[self.start + self.count..];
+            words.iter_mut().zip(rewards).for_each(|(word, reward)| *word = reward.to_bits());
         }
         fits
+    }
+
+    /// Shows one that was written ahead. The machine code does the same for a reward that it was lent.
+    #[inline(always)]
+    pub fn show_next(&mut self) {
+        self.count += 1;
     }
 
     /// Forgets all but so many.
@@ -53,8 +68,8 @@ impl History {
 
     /// Moves to a new block, and leaves behind what has been forgotten.
     #[cold]
-    fn grow(&mut self, heap: &mut Heap) -> bool {
-        let handle = heap.renew(0, WORD, self.count + self.count / 2 + 32);
+    fn grow(&mut self, heap: &mut Heap, more: usize) -> bool {
+        let handle = heap.renew(0, WORD, self.count + self.count / 2 + more.max(32));
         if handle != 0 {
             heap.copy(self.handle, self.start..self.start + self.count, handle);
             std::mem::replace(self, History { handle, start: 0, count: self.count }).release(heap);

@@ -6,7 +6,7 @@ use super::progress::Progress;
 use crate::job::{Control, Environment, Job, Skipping};
 use crate::learner::{Chooser, CompiledRule, Latest, Loan, Moment, Pausable, Pull, RuleFacts, play_audited};
 use crate::memory::{Opener, Opening};
-use crate::{Result, cpu::on_cpu, measure::Outcome, random::PolicyRng};
+use crate::{Error, Result, cpu::on_cpu, measure::Outcome, random::PolicyRng, world::arms::BLOCK};
 use fearless_simd::Simd;
 use std::ops::Range;
 
@@ -73,6 +73,12 @@ impl RuleRun {
             if reads_news {
                 stats.news.push(Pull { arm: arm as i64, reward });
             }
+            if let Some(history) = stats.rewards.get_mut(arm) {
+                if pulls % BLOCK as u64 == 1 && !history.write_ahead(&mut chooser.heap, source.block()) {
+                    return Err(Error::HistoriesTooLong);
+                }
+                history.show_next();
+            }
             source.lend(pulls);
             if t == next_report {
                 rule.report(stats, &mut chooser.heap, Moment::Checkpoint, fields);
@@ -103,9 +109,9 @@ impl<R: CompiledRule> Pausable for Lender<'_, R> {
     }
 }
 
-/// Whether it can play this job. By itself, the machine code keeps up no history and no variance.
+/// Whether it can play this job. By itself, the machine code keeps up no variance.
 pub fn suits(job: &Job, rule: &RuleFacts) -> bool {
-    job.skipping != Skipping::Never && job.is_plain() && !rule.reads.rewards && !rule.reads.variances
+    job.skipping != Skipping::Never && job.is_plain() && !rule.reads.variances
 }
 
 /// A failure says only where it was.
@@ -115,6 +121,7 @@ pub fn play(job: &Job, rule: &impl CompiledRule, runs: Range<u64>, control: &Con
         let start = || {
             let mut chooser = Chooser::new(rule, job.aim(number), number);
             chooser.stats.prices.iter_mut().zip(job.world.prices()).for_each(|(slot, &price)| *slot = price);
+            chooser.start_histories(rule);
             let run = RuleRun {
                 environment: Environment::new(job, number),
                 rng: PolicyRng::new(job.seed, number),

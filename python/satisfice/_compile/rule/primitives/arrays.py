@@ -85,9 +85,8 @@ def blank(w: Writer, shape: ATuple, dtype: DType) -> Value:
 
 @listed(Stats.rewards)
 def _rewards(w: Writer, self: Any, arm: Index) -> Value:
-    """Reads a `History` of `rust/core/src/learner/history.rs`, which holds its block for the whole choice."""
-    first = w.b.mul(*position(w, arm, number(int, w.member("arms"))).words, WORD(3))
-    places = (w.at(w.member("rewards"), w.b.add(first, WORD(at))) for at in range(3))
+    """A history holds its block for the whole choice."""
+    places = w.history(*position(w, arm, number(int, w.member("arms"))).words)
     handle, start, count = (w.tagged(w.b.load(place), "rewards") for place in places)
     return Value(
         (Array(np.float64, 1, is_read_only=True),), (handle, w.b.shl(start, WORD(3)), count, WORD(8))

@@ -27,6 +27,13 @@ impl Chooser {
         self.stats.flags.is_replay = true;
     }
 
+    /// Gives each arm an empty one, if the rule reads them.
+    pub fn start_histories(&mut self, code: &impl CompiledRule) {
+        if code.facts().reads.rewards {
+            self.set_histories(vec![Vec::new(); code.facts().arms]);
+        }
+    }
+
     /// Takes the shown arms' rewards out of the heap, by their bits.
     pub fn take_histories(&mut self) -> Vec<Vec<u64>> {
         let rewards = self.stats.rewards.iter().map(|history| history.rewards(&self.heap).to_vec()).collect();

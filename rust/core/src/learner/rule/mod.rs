@@ -43,9 +43,7 @@ impl<R> Clone for RuleLearner<R> {
 impl<R: CompiledRule> RuleLearner<R> {
     pub fn new(code: &Arc<R>, runs: Range<u64>) -> Self {
         let mut learner = Self::without_histories(code, runs);
-        if code.facts().reads.rewards {
-            learner.choosers().for_each(|chooser| chooser.set_histories(vec![Vec::new(); code.facts().arms]));
-        }
+        learner.choosers().for_each(|chooser| chooser.start_histories(&**code));
         learner
     }
 
