@@ -151,6 +151,21 @@ def test_the_agent_chooses_as_a_trace_does_also_after_a_restart(tmp_path, made, 
         agent.update(PRICED.names[arm], reward)
 
 
+class BySums(sf.Rule):
+    def choose(self, stats, rng):
+        return sum([last_bits(x) for x in [*stats.sums, *stats.means]]) % len(stats.arms)
+
+
+@pytest.mark.parametrize("window", [9, 37])
+def test_a_restart_at_any_step_keeps_the_last_bits_of_a_windows_sums(window):
+    run = sf.trace(PRICED, sf.with_options(BySums(), window=window), horizon=300, seed=1)
+    agent = sf.Agent(BySums(), PRICED.names, 0.8, seed=1, noise=1, window=window)
+    for arm, reward in zip(run.arms, run.rewards, strict=True):
+        agent = pickle.loads(pickle.dumps(agent))
+        assert agent.select() == PRICED.names[arm], "the engines part"
+        agent.update(PRICED.names[arm], reward)
+
+
 @BOTH
 @pytest.mark.parametrize("options", [{}, {"half_life": 20.0}])
 def test_the_agent_has_variances_without_a_window(made, options):

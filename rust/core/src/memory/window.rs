@@ -227,6 +227,18 @@ impl Window {
         tallies
     }
 
+    /// Whether these are a single run's tallies, with each arm's rewards added up in some order.
+    pub fn may_have_given(&self, tallies: impl Iterator<Item = Tally>) -> bool {
+        let mut sizes = vec![0.0; self.arms()];
+        self.oldest_first(0).for_each(|(arm, reward)| sizes[arm] += reward.abs());
+        tallies.zip(&self.parts).zip(sizes).all(|((given, [part, ..]), size)| {
+            let (own, rounding) = (part.tally(), 2.0 * f64::EPSILON * size);
+            given.n == own.n
+                && (given.sum - own.sum).abs() <= rounding * own.n
+                && (given.mean - own.mean).abs() <= rounding
+        })
+    }
+
     pub fn oldest_first(&self, lane: usize) -> impl Iterator<Item = (usize, f64)> {
         let (older, newer) = self.halves(lane);
         older.chain(newer)

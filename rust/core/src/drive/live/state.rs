@@ -47,7 +47,7 @@ pub struct State {
     pub binary: bool,
     pub arms: Vec<Record>,
     pub rng: PolicyRng,
-    /// If there is a window, the arms' tallies follow from it.
+    /// If there is a window, the arms' tallies follow from it, up to rounding.
     #[serde(default)]
     pub(super) window: Option<Window>,
     /// There is one for each arm. Older files have none.
@@ -122,7 +122,9 @@ impl State {
     }
 
     pub fn into_json(mut self) -> Result<String> {
-        self.read_window();
+        // A sum stands as of its arm's last change, and the window may since have rounded it anew.
+        let tallies = self.window.iter().flat_map(|window| window.tallies(0));
+        self.arms.iter_mut().zip(tallies).for_each(|(record, tally)| record.squares = tally.squares);
         serde_json::to_string(&self).map_err(|error| Error::Invalid(error.to_string()))
     }
 
@@ -147,14 +149,10 @@ impl State {
         let last = self.arms.iter().filter_map(|arm| arm.last).all(|(_, reward)| self.accepts(reward));
         let counts = self.updates.max(self.selections) < 1 << 62 && low.abs().max(high.abs()) <= 1e100;
         let window = self.window.as_ref().is_none_or(|window| {
-            let agrees = |(arm, record): (usize, &Record)| {
-                let tally = window.part(0, arm).tally();
-                (tally.n, tally.sum, tally.mean) == (record.n, record.sum, record.mean)
-            };
             window.arms() == self.arms.len()
                 && half_life.is_none()
                 && window.oldest_first(0).all(|(_, reward)| self.accepts(reward))
-                && self.arms.iter().enumerate().all(agrees)
+                && window.may_have_given(self.arms.iter().map(Record::tally))
         });
         require(
             settings
