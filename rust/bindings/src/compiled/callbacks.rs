@@ -10,6 +10,8 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 thread_local! {
     /// The flag that stops the choices under way on this thread.
     static STOP: Cell<*const AtomicBool> = const { Cell::new(std::ptr::null()) };
+    /// The table of `_compile/rule/primitives/memo.py`, which only the machine code reads and writes.
+    static MEMO: Cell<[[u64; 4]; 256]> = const { Cell::new([[0; 4]; 256]) };
 }
 
 pub fn under<T>(stop: &AtomicBool, work: impl FnOnce() -> T) -> T {
@@ -34,6 +36,10 @@ extern "C" fn stopped() -> usize {
         py.check_signals().map_err(|error| error.restore(py)).is_err()
     };
     stop_flag().unwrap_or_else(|| Python::attach(is_interrupted)).into()
+}
+
+extern "C" fn memo() -> usize {
+    MEMO.with(|table| table.as_ptr() as usize)
 }
 
 extern "C" fn index(rng: &mut PolicyRng, count: usize) -> usize {
@@ -159,9 +165,10 @@ unsafe extern "C" fn ask(
 
 /// Their addresses.
 #[pyfunction]
-pub fn callback_addresses() -> [(&'static str, usize); 14] {
+pub fn callback_addresses() -> [(&'static str, usize); 15] {
     let all = [
         ("stopped", stopped as *const ()),
+        ("memo", memo as _),
         ("index", index as _),
         ("uniform", uniform as _),
         ("fill", fill as _),

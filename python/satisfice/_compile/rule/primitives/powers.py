@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..writer import DOUBLE, WORD, Unreached, Writer, number
+from .memo import remembered
 
 # For `stats.counts[arm] ** 0.5`, which nearly every rule has.
 _ROOTS = np.array([count**0.5 for count in range(2**16)])
@@ -68,7 +69,7 @@ def power(w: Writer, base: Any, exponent: Any, whole: Any, raises: bool) -> Any:
         square = b.fmul(base, base)
         give_if_near(square, instruction(w, "fma", base, base, b.fneg(square)), DOUBLE(1))
     with contextlib.suppress(Unreached):
-        result = c_function(w, "pow", base, exponent)
+        result = remembered(w, id(pow), DOUBLE, lambda w, *x: c_function(w, "pow", *x), base, exponent)
         if raises:
             fail_unless_finite(w, result, [base, exponent], "a power is complex")
         ends.append((b.block, [number(float, result)]))

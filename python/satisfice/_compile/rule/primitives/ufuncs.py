@@ -8,7 +8,6 @@ import operator
 from typing import Annotated, Any, TypeAlias
 
 import numpy as np
-from llvmlite import ir
 
 from ...loops import Loop, dot_arguments, find_loop, run_loop
 from .. import samples
@@ -18,6 +17,7 @@ from ..writer import DOUBLE, NOTHING, WORD, Value, Writer, constant, number, rec
 from . import arrays, lists
 from .asking import ask, result_kind
 from .inline import NEVER, SHORT, for_each, operation
+from .memo import remembered
 from .numbers import cast
 
 Operand: TypeAlias = Annotated[Any, lambda shape: is_number(shape) or is_array(shape) or is_flat(shape)]
@@ -157,7 +157,8 @@ def _on_numbers(w: Writer, ufunc: Any, found: Loop, given: list[Value], kind: ty
     words = _in_types_of(w, found, given)
 
     def by_loop() -> Value:
-        return number(kind, NOTHING if w.b is NOTHING else w.b.call(_function_of(w, found), words))
+        result, work = DOUBLE if kind is np.float64 else WORD, functools.partial(_on_words, found)
+        return number(kind, remembered(w, id(found), result, work, *words))
 
     if (write := operation(w, ufunc, found)) is None:
         return by_loop()
@@ -165,23 +166,14 @@ def _on_numbers(w: Writer, ufunc: Any, found: Loop, given: list[Value], kind: ty
     return number(kind, word) if is_open is NEVER else w.either(is_open, by_loop, lambda: number(kind, word))
 
 
-def _function_of(w: Writer, found: Loop) -> Any:
-    """The loop on single numbers. It is known to depend on them alone, so LLVM can take it out of a loop."""
+def _on_words(found: Loop, w: Writer, *words: Any) -> Any:
+    """The loop on single numbers."""
     types = [np.dtype(dtype.name).type for dtype in found.dtypes]
-    if (name := f"satisfice_loop_{id(found)}") not in (module := w.b.module).globals:
-        words = [DOUBLE if kind is np.float64 else WORD for kind in types]
-        function = ir.Function(module, ir.FunctionType(words[-1], words[:-1]), name)
-        function.linkage = "internal"
-        set.update(function.attributes, ["nounwind", "noinline", "readnone", "willreturn"])
-        (inner := Writer()).b = ir.IRBuilder(function.append_basic_block())
-        places = [
-            _in_memory(inner, number(kind, x), kind) for kind, x in zip(types, function.args, strict=False)
-        ]
-        places.append(arrays.scratch(inner, types[-1]))
-        steps = [*[WORD(0)] * len(function.args), WORD(found.dtypes[-1].itemsize)]
-        _run(inner, found, [inner.b.ptrtoint(place, WORD) for place in places], [WORD(1)], steps)
-        inner.b.ret(*arrays.load(inner, places[-1], types[-1]).words)
-    return module.globals[name]
+    places = [_in_memory(w, number(kind, x), kind) for kind, x in zip(types, words, strict=False)]
+    places.append(arrays.scratch(w, types[-1]))
+    steps = [*[WORD(0)] * len(words), WORD(found.dtypes[-1].itemsize)]
+    _run(w, found, [w.b.ptrtoint(place, WORD) for place in places], [WORD(1)], steps)
+    return arrays.load(w, places[-1], types[-1]).words[0]
 
 
 @listed()
