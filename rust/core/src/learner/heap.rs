@@ -43,6 +43,11 @@ impl Block {
         self.shared.as_deref().unwrap_or(&self.own)
     }
 
+    /// Whether its words stay for the next list or array when it is freed.
+    fn is_worth_keeping(&self) -> bool {
+        self.own.len() <= LARGE && self.shared.is_none()
+    }
+
     fn of(entry: Entry, own: Vec<u64>, shared: Option<Arc<[u64]>>) -> Self {
         HELD.fetch_add(own.len(), Relaxed);
         Block { entry, own, shared }
@@ -163,21 +168,29 @@ impl Heap {
     }
 
     /// Makes room for so many entries, and says whether there was memory for that.
-    #[inline]
+    #[inline(always)]
     pub fn reserve(&mut self, handle: u64, room: usize) -> bool {
-        let Block { entry, own, .. } = &mut self.blocks[handle as usize];
+        let Block { entry, own, .. } = &self.blocks[handle as usize];
         // With a word to spare, an empty array has an address too.
         let more = room.saturating_mul(entry.width).max(1).saturating_sub(own.len());
-        if more > 0 {
-            if HELD.load(Relaxed).saturating_add(more) > self.limit || own.try_reserve_exact(more).is_err() {
-                return false;
-            }
-            HELD.fetch_add(more, Relaxed);
-            own.resize(own.len() + more, 0);
-            self.size += more;
+        if more > 0 && !self.grow(handle, more) {
+            return false;
         }
-        let head = &mut self.heads[handle as usize];
+        let (Block { entry, own, .. }, head) =
+            (&mut self.blocks[handle as usize], &mut self.heads[handle as usize]);
         (head.address, head.room) = (own.as_mut_ptr() as usize, own.len() / entry.width);
+        true
+    }
+
+    #[cold]
+    fn grow(&mut self, handle: u64, more: usize) -> bool {
+        let own = &mut self.blocks[handle as usize].own;
+        if HELD.load(Relaxed).saturating_add(more) > self.limit || own.try_reserve_exact(more).is_err() {
+            return false;
+        }
+        HELD.fetch_add(more, Relaxed);
+        own.resize(own.len() + more, 0);
+        self.size += more;
         true
     }
 
@@ -203,14 +216,24 @@ impl Heap {
         }
     }
 
+    #[inline(never)]
     fn free(&mut self, handle: u64) {
-        self.for_links(handle, |heap, link| heap.swap(link, 0));
-        let block = &mut self.blocks[handle as usize];
-        if block.own.len() > LARGE || block.shared.is_some() {
-            self.size -= std::mem::take(block).own.len();
+        let block = &self.blocks[handle as usize];
+        if block.entry.links != 0 || !block.is_worth_keeping() {
+            self.empty(handle);
         }
         self.heads[handle as usize] = Head::default();
         self.spare.push(handle);
+    }
+
+    /// Most blocks are short and hold only numbers, and so need none of this.
+    #[inline(never)]
+    fn empty(&mut self, handle: u64) {
+        self.for_links(handle, |heap, link| heap.swap(link, 0));
+        let block = &mut self.blocks[handle as usize];
+        if !block.is_worth_keeping() {
+            self.size -= std::mem::take(block).own.len();
+        }
     }
 
     #[inline]
