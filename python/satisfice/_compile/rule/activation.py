@@ -123,7 +123,7 @@ class Activation(Instructions):
         while True:
             carry(variables)
             before = [w.kinds[key] for key in keys.values()]
-            with contextlib.suppress(Unreached), w.inside(self._site, head):
+            with contextlib.suppress(Unreached), w.inside(self._site, head), w.repeating():
                 if iterator is None:
                     w.b.branch(again := w.block())
                     w.b.position_at_end(again)

@@ -135,12 +135,18 @@ class Instructions:
             raise Refusal(f"Python's instruction {step.opname} is not compiled")
 
     def _through(self, holder: Value, new: Value | None = None) -> Value:
+        w = self._w
         if not isinstance(cell := holder.constant, Cell):
-            return self._w.defined(holder)
-        if new is None:
-            return self._w.keep(self._w.defined(self._w.load(cell)))
-        self._hold(cell, cell.site, self._w.keep(new))
-        return new
+            return w.defined(holder)
+        if new is not None and w.is_repeated:
+            w.rebound.add(cell)
+        value = w.defined(w.load(cell)) if new is None else new
+        # In any other cell, a value is gone before the code that made it runs again.
+        if cell in w.rebound:
+            w.keep(value)
+        if new is not None:
+            self._hold(cell, cell.site, new)
+        return value
 
     def _call(self, count: int, keywords: tuple[str, ...]) -> Value:
         function, *given = (value for value in self._pop(count) if value is not BLANK)

@@ -114,6 +114,8 @@ class Writer:
         self.keepers, self.steps = 0, 0
         # How many loops enclose the code that is being written.
         self.loops = 0
+        # Whether that code may run more than once in a choice, and the cells that such code sets.
+        self.is_repeated, self.rebound = False, set[Hashable]()
         # The calls that are left to Python.
         self.questions: list[Any] = []
 
@@ -125,7 +127,7 @@ class Writer:
 
     def facts(self) -> object:
         """All that a pass can learn."""
-        return dict(self.kinds), [entries.facts() for entries in self.entries.values()]
+        return dict(self.kinds), [entries.facts() for entries in self.entries.values()], set(self.rebound)
 
     @contextlib.contextmanager
     def inside(self, *step: Hashable) -> Iterator[None]:
@@ -139,6 +141,14 @@ class Writer:
             yield
         finally:
             self.site = before
+
+    @contextlib.contextmanager
+    def repeating(self) -> Iterator[None]:
+        before, self.is_repeated = self.is_repeated, True
+        try:
+            yield
+        finally:
+            self.is_repeated = before
 
     def is_within(self, site: int, outer: int) -> bool:
         return site == outer or (site != 0 and self.is_within(self._parents[site], outer))
