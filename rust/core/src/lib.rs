@@ -10,6 +10,7 @@ pub mod learner;
 pub mod math;
 pub mod measure;
 pub mod memory;
+pub mod pairwise;
 pub mod policies;
 pub mod random;
 pub mod skip;

@@ -3,6 +3,7 @@
 use super::heap;
 use pyo3::{exceptions::PyException, intern, prelude::*};
 use satisfice_core::learner::{Entry, Heap};
+use satisfice_core::pairwise;
 use satisfice_core::random::{LAWS, MOST_NORMALS, PolicyRng, Words, vectors};
 use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -112,6 +113,11 @@ unsafe extern "C" fn sort(place: usize, [values]: &mut [Packed; 1]) {
     }
 }
 
+unsafe extern "C" fn sum(address: usize, count: usize) -> f64 {
+    // SAFETY: it is an array of floats.
+    unsafe { pairwise::sum(Packed { address, count }.read()) }
+}
+
 /// The quotient, rounded once. The divisor is not 0.
 extern "C" fn divide(a: i64, b: i64) -> f64 {
     // At least 63 bits of it, and one more that says whether any follow.
@@ -165,7 +171,7 @@ unsafe extern "C" fn ask(
 
 /// Their addresses.
 #[pyfunction]
-pub fn callback_addresses() -> [(&'static str, usize); 15] {
+pub fn callback_addresses() -> [(&'static str, usize); 16] {
     let all = [
         ("stopped", stopped as *const ()),
         ("memo", memo as _),
@@ -176,6 +182,7 @@ pub fn callback_addresses() -> [(&'static str, usize); 15] {
         ("dirichlet", dirichlet as _),
         ("multinomial", multinomial as _),
         ("sort", sort as _),
+        ("sum", sum as _),
         ("normals", normals as _),
         ("divide", divide as _),
         ("renew", renew as _),

@@ -11,6 +11,7 @@ from ..primitives.arrays import is_packed, put, type_of
 from ..primitives.asking import ask
 from ..primitives.inline import SHORT
 from ..primitives.lists import entry
+from ..primitives.sums import packed_sum, suits_packed_sum
 from ..primitives.ufuncs import packed_dot, reduced
 from .arrays import converted
 
@@ -42,7 +43,7 @@ def _sum_of(array: Any) -> Any:
 
 def _total(values: Any, total: Any) -> Any:
     if len(values) >= _PAIRWISE or not isinstance(total, float):
-        return reduced(np.add, total, values)
+        return total + packed_sum(values) if suits_packed_sum(values) else reduced(np.add, total, values)
     for place in range(len(values)):
         total += entry(values, place)
     return total
