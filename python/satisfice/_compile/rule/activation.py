@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 
 from ..._policies.own.lines import Line
 from ..refusal import Refusal
+from .flow import accesses
 from .instructions import BLANK, IDLE, NO_VALUE, ONCE, SPENT, Instructions, effect, name_of
-from .writer import Unreached, Value, constant, record
+from .writer import Unreached, Value, constant, handles, record
 
 _RETURN = -1
 
@@ -140,11 +141,28 @@ class Activation(Instructions):
             exits.clear()
 
     def _block(self, start: int) -> list[_Edge]:
+        borrowing = self._w.borrowing
+        edges = self._steps(start, first := len(borrowing.open))
+        if any(handles(value) for edge in edges for value in edge.stack):
+            borrowing.outlast(first)
+        borrowing.close(first)
+        return edges
+
+    def _follow_reads(self, step: dis.Instruction, first: int) -> None:
+        """Comes before the step, for the reads of fields that this block has made."""
+        if not any(map(handles, self._stack)):
+            self._w.borrowing.close(first)
+        elif step.opname == "YIELD_VALUE" or any(is_set for _, is_set in accesses(step)):
+            self._w.borrowing.outlast(first)
+
+    def _steps(self, start: int, first_read: int) -> list[_Edge]:
         w, steps = self._w, self._flow.blocks[start]
         try:
             try:
                 for step in steps:
                     w.line, w.is_in_users_code = self._line(step) or w.line, self._is_users
+                    if len(w.borrowing.open) > first_read:
+                        self._follow_reads(step, first_read)
                     if name_of(step) not in IDLE:
                         with w.inside(self._site, step.offset):
                             if (edges := self._end(start, step)) is not None:

@@ -92,7 +92,8 @@ class Attributes:
             )
             return record(make, *map(self._adopt, items))
         if outside.is_data(thing):
-            return self._read(node, node, is_shared=True)
+            self._enlist(node, node, is_shared=True)
+            return self._read(node)
         return Value((self.outside.known(node),))
 
     def _part(self, function: Callable[..., Any], owner: Known, key: object) -> Value:
@@ -107,17 +108,23 @@ class Attributes:
     def global_of(self, home: Known, name: str) -> Value:
         return self.w.defined(self._part(_global, home, name))
 
-    def _read(self, name: str | Node, node: Node, is_shared: bool) -> Value:
+    def _enlist(self, name: str | Node, node: Node, is_shared: bool) -> None:
         if name not in self.fields:
             self.fields[name] = Field(node, is_shared)
             self.w.kinds[name] = self.outside.kind_of(self.outside.thing(node), lambda: node, is_shared)
+
+    def _enlist_field(self, name: str) -> None:
+        is_shared = self._look(_role, _ROOT, name).constant == "shared field"
+        self._enlist(name, self.outside.look(getattr, _ROOT, name, is_field=True), is_shared)
+
+    def _read(self, name: str | Node) -> Value:
         if self.fields[name].is_set:
-            return self.w.keep(self.w.load(name))
+            return self.w.borrow(name)
         return self.fixed.get(name) or self.w.load(name)
 
     def field(self, name: str) -> Value:
-        is_shared = self._look(_role, _ROOT, name).constant == "shared field"
-        return self._read(name, self.outside.look(getattr, _ROOT, name, is_field=True), is_shared)
+        self._enlist_field(name)
+        return self._read(name)
 
     def attribute(self, owner: Value, name: str) -> Value:
         return self.w.split([owner], lambda one: self.w.defined(self._attribute(one, name)))
@@ -170,6 +177,6 @@ class Attributes:
             or "field" not in self._look(_role, _ROOT, name).constant
         ):
             raise Refusal(f"it sets self.{name}, but that is no plain field, or its dataclass is frozen")
-        self.field(name)
+        self._enlist_field(name)
         self.fields[name].is_set = True
         w.replace(name, w.lasting(value))

@@ -10,7 +10,7 @@ from ..refusal import Refusal
 from . import kinds
 from .flow import accesses, flow_of
 from .kinds import UNSET, Function, Generator, Known, Marker, Phrase, Record
-from .writer import Value, Writer, constant, record
+from .writer import Value, Writer, constant, handles, record
 
 NO_VALUE = Value((UNSET,))
 # What Python puts on its stack beside a function, and what is left of an iterator that has been used.
@@ -95,6 +95,8 @@ class Instructions:
                 site, cell.site
             ):
                 raise Refusal("an inner function is kept for longer than the call that made it")
+        if isinstance(key, Cell) and handles(value):
+            self._w.borrowing.outlast()
         self._w.store(key, value)
 
     def _pop(self, count: int) -> list[Value]:

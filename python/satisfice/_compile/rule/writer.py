@@ -13,6 +13,7 @@ from llvmlite import ir
 from ..._policies.own.lines import Line
 from ..refusal import Refusal
 from . import kinds
+from .borrowing import Borrowing
 from .kinds import FLOATS, Entries, Kind, Known, List, Number, Record, Shape
 
 WORD, DOUBLE, BIT, BYTE = ir.IntType(64), ir.DoubleType(), ir.IntType(1), ir.IntType(8)
@@ -116,18 +117,21 @@ class Writer:
         self.loops = 0
         # Whether that code may run more than once in a choice, and the cells that such code sets.
         self.is_repeated, self.rebound = False, set[Hashable]()
+        self.borrowing = Borrowing()
         # The calls that are left to Python.
         self.questions: list[Any] = []
 
     def start(self, builder: Any, failed: Any) -> None:
         """For a new function, in which a failure goes to that block."""
         self.b, self._failed, self._variables = builder, failed, dict[Hashable, list[Any]]()
+        self.borrowing.close(0)
         # Why it has failed, and the turns of loops until it next looks whether the user has interrupted.
         self.fault, self.turns = self.variable(WORD), self.variable(WORD)
 
     def facts(self) -> object:
         """All that a pass can learn."""
-        return dict(self.kinds), [entries.facts() for entries in self.entries.values()], set(self.rebound)
+        entries = [entries.facts() for entries in self.entries.values()]
+        return dict(self.kinds), entries, set(self.rebound), set(self.borrowing.lasting)
 
     @contextlib.contextmanager
     def inside(self, *step: Hashable) -> Iterator[None]:
@@ -334,6 +338,8 @@ class Writer:
         """Stores it in a variable that holds a reference."""
         self.kinds[key] = kinds.join(self.kinds[key], kinds.general(value.kind))
         value = self.convert(value, self.kinds[key])
+        if handles(value):
+            self.borrowing.outlast()
         self.exchange(self.load(key), value)
         self.store(key, value)
 
@@ -370,6 +376,11 @@ class Writer:
             pairs = [(WORD(0), after) for _, after in pairs] + [(before, WORD(0)) for before, _ in pairs]
         for before, after in pairs:
             self.relink(before, after)
+
+    def borrow(self, key: Hashable) -> Value:
+        """Loads a variable that holds a reference."""
+        value = self.load(key)
+        return self.keep(value) if handles(value) and self.borrowing.needs_reference(self.site) else value
 
     def keep(self, value: Value) -> Value:
         """Its blocks then live at least until this code runs again.
