@@ -55,9 +55,13 @@ AUDIT = "tests/compile/test_audit.py::"
 ONCE = f"{AUDIT}test_a_branch_that_is_taken_once_is_checked_each_time_that_it_is_asked_for"
 HISTORIES = "tests/policies/test_histories.py::"
 WRAPS = f"{HISTORIES}test_compiling_changes_no_bit_as_a_window_wraps"
+LENT = f"{HISTORIES}test_a_history_shows_the_lent_rewards_one_by_one"
+ANY_SUM = "tests/compile/test_cases.py::test_a_sum_of_any_length_has_numpys_bits"
 BUGS = [
     Bug("a history keeps what has left the window", "learner/history.rs", "self.count.saturating_sub(count)", "0", WRAPS),
     Bug("a history that moves takes the wrong rewards", "learner/history.rs", "self.start..self.start + self.count", "0..self.count", WRAPS),
+    Bug("a history is written ahead only once", "skip/loan.rs", "pulls % BLOCK as u64 == 1", "pulls == 1", LENT),
+    Bug("two leaves of a sum may be too long", "pairwise.rs", "right.len() > LEAF", "left.len() > LEAF", ANY_SUM),
     Bug("a variance keeps what has left the window", "memory/spreads.rs", "self.0[loser].older.pop()", "None", WRAPS),
     Bug("a variance's halves have one mean", "memory/spreads.rs", "older.mean - newer.mean", "0.0", WRAPS),
     Bug("a rule's sums are rounded anew", "learner/interface.rs", "self.sums", "false", WRAPS),
@@ -263,7 +267,16 @@ CASES = "tests/compile/test_cases.py::test_it_gives_what_plain_python_does"
 GUARD = "tests/run/test_guard.py::"
 LENGTHS = "tests/compile/test_scipy.py::test_arrays_of_every_length_give_numpys_bits"
 ACROSS = f"{OWN}::test_a_maximum_is_taken_over_one_runs_arms"
+OUTLIVES = "tests/compile/test_cases.py::test_an_array_outlives_the_field_or_cell_that_it_was_read_from"
+MEMO = "tests/compile/test_cases.py::test_a_remembered_result_serves_only_its_function_and_its_arguments"
 PYTHON_BUGS = [
+    Bug("a lent reward is not counted into its history", "rule/driver.py", '"news", "rewards"}', '"news"}', LENT),
+    Bug("a field is set under what was read from it", "rule/writer.py", "self.borrowing.outlast()", "pass", OUTLIVES),
+    Bug("a field's list is borrowed by a variable", "rule/activation.py", " or any(is_set for _, is_set in accesses(step))", "", OUTLIVES),
+    Bug("a field's list is borrowed beyond its block", "rule/activation.py", "any(handles(value) for edge in edges for value in edge.stack)", "False", OUTLIVES),
+    Bug("a field's list is borrowed by a cell", "rule/instructions.py", "self._w.borrowing.outlast()", "pass", OUTLIVES),
+    Bug("a cell that a loop sets holds nothing", "rule/instructions.py", "w.rebound.add(cell)", "pass", OUTLIVES),
+    Bug("a result is remembered for another argument", "rule/primitives/memo.py", "b.or_(differs, b.xor(key, b.load(place)))", "b.xor(key, b.load(place))", MEMO),
     Bug("a square is least at an end, though its base passes zero", "index/spans.py", "self._builder.select(self._holds_zero(spans[0]), literal(0), span.low)", "span.low", FORMULAS),
     Bug("a divisor may pass zero", "index/spans.py", "self._doubt(self._corners(node, *spans), self._holds_zero(spans[1]))", "self._corners(node, *spans)", FORMULAS),
     Bug("a difference rises with both operands", "index/spans.py", '_RISING = {"add",', '_RISING = {"add", "subtract",', FORMULAS),

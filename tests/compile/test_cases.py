@@ -13,6 +13,7 @@ import pytest
 import satisfice as sf
 from satisfice._compile import loops
 from satisfice._compile.refusal import Refusal
+from satisfice._compile.rule.primitives import sums
 from support import THREE_ARMS
 
 HEAD = """
@@ -89,6 +90,47 @@ def played(rule):
 )
 def test_it_gives_what_plain_python_does(body):
     assert played(sf.compiled(late(body))) == played(late(body)), "the engines part"
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "y = self.weights; churn(); x = y[0]",
+        "y = self.weights[1:]; churn(); x = y[0]",
+        "x = (self.weights + churn())[0]",
+        "x = ((self.weights if t % 2 else means) + churn())[0]",
+        "def given(): return self.weights; x = (given() + churn())[0]",
+        "def given(): yield self.weights; for y in given(): x = churn() + y[0]",
+        "x = 0; for y in self.weights: x += y + churn()",
+        "def hold(y): return lambda: y[0]; first = hold(self.weights); x = churn() + first()",
+        "y = means; def put(z):;     nonlocal y;     y = z; put(self.weights); x = churn() + y[0]",
+        "y, x = means, 0; def old(): return y; for k in range(4): x += (old() + (y := means + k))[0]",
+    ],
+)
+def test_an_array_outlives_the_field_or_cell_that_it_was_read_from(body):
+    """Each call of `churn` makes new arrays in any block that nothing holds."""
+    start = (
+        "if t == 300: self.weights = means; def churn():;     for k in range(4): self.weights = means * k + t"
+    )
+    rule = late(f"{start};     return 0; {body}")
+    assert played(sf.compiled(rule)) == played(rule), "the engines part"
+
+
+def test_a_remembered_result_serves_only_its_function_and_its_arguments():
+    calls = "np.log(y) + np.exp(-y) + np.sin(y) + y**0.3 + 1.01**y + y**0.7 + np.hypot(y, 2) + np.hypot(3, y)"
+    rule = late(f"x = 0; for k in range(1, 900):;     y = k / 7;     x += {calls}")
+    assert played(sf.compiled(rule)) == played(rule), "the engines part"
+
+
+@pytest.mark.parametrize("is_numpys_order", [True, False])
+def test_a_sum_of_any_length_has_numpys_bits(monkeypatch, is_numpys_order):
+    # Else the core's sum would never be used, and only the speed would show it.
+    assert sums.has_numpys_bits(), "the engines part"
+    monkeypatch.setattr(sums, "has_numpys_bits", lambda: is_numpys_order)
+    totals = "y[:k].sum() + np.sum(list(y[:k])) + y[:k:2].sum()"
+    body = f"y, x = np.tan(np.arange(1200.0) + t), {int(is_numpys_order)}; for k in range(t % 50, 1200, 50):"
+    rule = late(f"{body};     x += ({totals}) * 2**46 % 8")
+    assert played(sf.compiled(rule)) == played(rule), "the engines part"
 
 
 @pytest.mark.parametrize(

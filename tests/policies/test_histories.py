@@ -101,6 +101,30 @@ def test_compiling_changes_no_bit_in_any_world(policy, data, problem, late, seed
     assert_same_bits(plain, compiled)
 
 
+class Sampler(sf.Rule):
+    """It reads no variance, so that it is lent its rewards."""
+
+    def __init__(self):
+        self.digest, self.kept = 0, np.zeros(1)
+
+    def choose(self, stats, rng):
+        x = stats.rewards(stats.last_arm)
+        self.digest = (31 * self.digest + len(x) + last_bits(x[-1] + x.sum() + self.kept.sum())) % 1_000_003
+        if stats.t % 100 == 0:
+            self.kept = x
+        return self.digest % len(stats.arms) if rng.random() < 0.1 else stats.last_arm
+
+
+@pytest.mark.parametrize("problem", [PRICED, sf.Problem.bernoulli([0, 0.5, 0.99, 1], 0.8)])
+def test_a_history_shows_the_lent_rewards_one_by_one(problem):
+    plain, compiled = (
+        sf.simulate(problem, {"": x}, horizon=2000, runs=3, seed=1, checkpoints=4)
+        for x in (Sampler(), sf.compiled(Sampler()))
+    )
+    assert plain[""].fields["digest"].tolist() == compiled[""].fields["digest"].tolist(), "the engines part"
+    assert_same_bits(plain, compiled)
+
+
 @pytest.mark.parametrize("late", [{}, {"batch": 3}])
 def test_compiling_changes_no_bit_as_a_window_wraps(late):
     plain, compiled = (
