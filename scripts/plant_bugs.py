@@ -60,7 +60,7 @@ ANY_SUM = "tests/compile/test_cases.py::test_a_sum_of_any_length_has_numpys_bits
 BUGS = [
     Bug("a history keeps what has left the window", "learner/history.rs", "self.count.saturating_sub(count)", "0", WRAPS),
     Bug("a history that moves takes the wrong rewards", "learner/history.rs", "self.start..self.start + self.count", "0..self.count", WRAPS),
-    Bug("a history is written ahead only once", "skip/loan.rs", "pulls % BLOCK as u64 == 1", "pulls == 1", LENT),
+    Bug("a history holds other rewards than were lent", "skip/loan.rs", "source.block()", "&[0.5; BLOCK]", LENT),
     Bug("two leaves of a sum may be too long", "pairwise.rs", "right.len() > LEAF", "left.len() > LEAF", ANY_SUM),
     Bug("a variance keeps what has left the window", "memory/spreads.rs", "self.0[loser].older.pop()", "None", WRAPS),
     Bug("a variance's halves have one mean", "memory/spreads.rs", "older.mean - newer.mean", "0.0", WRAPS),
