@@ -25,20 +25,8 @@ def test_no_module_takes_a_name_from_the_top_of_the_package():
 
 CORE = Path(__file__).resolve().parent.parent / "rust/core/src"
 # Each imports only from those before it.
-CORE_LAYERS = [
-    "cpu",
-    "bits",
-    "math",
-    "pairwise",
-    "sum",
-    "table",
-    "target",
-    "random",
-    "world",
-    "memory",
-    "policies",
-]
-CORE_LAYERS += ["measure", "job", "learner", "skip", "drive"]
+CORE_LAYERS = ["cpu", "bits", "math", "pairwise", "sum", "table", "target", "random", "world", "memory"]
+CORE_LAYERS += ["policies", "measure", "job", "learner", "skip", "drive"]
 
 
 def core_files():
