@@ -120,6 +120,20 @@ def test_a_file_gets_the_checks_of_a_new_agent(change, message, tmp_path):
         sf.Agent.load(tmp_path / "a.json")
 
 
+@pytest.mark.parametrize("key", ["sum", "mean"])
+def test_a_tally_that_parts_from_its_window_by_more_than_rounding_is_refused(key, tmp_path):
+    agent, path = sf.Agent("ucb1", ["a", "b"], 0.8, noise=1, window=20), tmp_path / "a.json"
+    for step in range(50):
+        agent.update("ab"[step % 2], step / 7)
+    agent.save(path)
+    assert sf.Agent.load(path).arms == ("a", "b")
+    stored = json.loads(path.read_text())
+    stored["state"]["arms"][0][key] *= 1 + 1e-13
+    path.write_text(json.dumps(stored))
+    with pytest.raises(ValueError, match=r"cannot load.*damaged"):
+        sf.Agent.load(path)
+
+
 @pytest.mark.parametrize(
     ("policy", "level"),
     [

@@ -360,6 +360,21 @@ def test_a_search_stops_when_its_histories_pass_the_guard(monkeypatch):
         sf.identify(endless, sf.compiled(ThroughHelper()), goal="all", runs=1, seed=1, max_steps=10**8)
 
 
+class Laden(sf.Rule):
+    def __init__(self):
+        self.load = np.zeros(600_000)
+
+    def choose(self, stats, rng):
+        self.load[0] = len(stats.rewards(0))
+        return 0
+
+
+def test_a_simulation_stops_when_its_fields_leave_no_room_for_lent_rewards(monkeypatch):
+    monkeypatch.setattr(limits, "_memory", lambda: 2 * 10**7)
+    with pytest.raises(MemoryError, match="the rewards that the rule reads pass half of the memory"):
+        sf.simulate(THREE_ARMS, sf.compiled(Laden()), horizon=150_000, runs=1, seed=1)
+
+
 def test_a_window_bounds_the_histories(monkeypatch):
     monkeypatch.setattr(limits, "_memory", lambda: 2 * 10**7)
     policy = sf.with_options(sf.compiled(ThroughHelper()), window=1000)
