@@ -8,9 +8,8 @@ pub(crate) mod bounds;
 pub(crate) mod built_in;
 mod leap;
 pub(crate) mod loan;
-mod path;
 mod progress;
 mod queue;
 mod tape;
 
-pub use path::Path;
+pub use leap::Path;

@@ -2,7 +2,10 @@
 //!
 //! Only this loop reaches 10¹² steps, since its time can grow with the logarithm of the horizon.
 
-use super::path::Path;
+mod path;
+
+pub use path::Path;
+
 use crate::job::{Control, Job, Run};
 use crate::measure::{Outcome, Stretch};
 use crate::policies::{Build, Change, Line, Maker, Notes};
