@@ -6,8 +6,15 @@
 use super::Words;
 use libm::{exp, lgamma, log, log1p, sqrt};
 
+/// It stops at ±2⁶³. `f64::floor` is a call, unless the code is compiled for a CPU level.
+#[inline(always)]
+fn floor(x: f64) -> f64 {
+    let whole = x as i64 as f64;
+    whole - f64::from(whole > x)
+}
+
 /// ln Γ(x) less Stirling's approximation.
-fn stirling_error(x: f64) -> f64 {
+pub(super) fn stirling_error(x: f64) -> f64 {
     if x < 30.0 {
         return lgamma(x) - ((x - 0.5) * log(x) - x + 0.918_938_533_204_672_8);
     }
@@ -37,11 +44,20 @@ impl<F: Fn(f64) -> f64> Law<F> {
     }
 
     fn sample(&self, words: &mut impl Words) -> f64 {
+        self.squeezed(words, |_| [f64::NEG_INFINITY, f64::INFINITY])
+    }
+
+    /// The same draw, given `bounds` on `log_ratio` that are quicker and allow for its rounding.
+    #[inline(always)]
+    fn squeezed(&self, words: &mut impl Words, bounds: impl Fn(f64) -> [f64; 2]) -> f64 {
         let (centre, width) = (self.mean - self.mode + 0.5, self.width());
         loop {
             let u = words.positive();
-            let d = (centre + width * (words.uniform() - 0.5) / u).floor();
-            if (0.0..=self.most).contains(&(self.mode + d)) && 2.0 * log(u) <= (self.log_ratio)(d) {
+            let d = floor(centre + width * (words.uniform() - 0.5) / u);
+            if (0.0..=self.most).contains(&(self.mode + d))
+                && let ([low, high], rough) = (bounds(d), 2.0 * u.ln())
+                && (rough < low || (rough < high && 2.0 * log(u) <= (self.log_ratio)(d)))
+            {
                 return self.mode + d;
             }
         }
@@ -100,10 +116,10 @@ pub fn poisson(mean: f64, words: &mut impl Words) -> f64 {
 
 fn split_law(half: f64, wins: f64) -> Law<impl Fn(f64) -> f64> {
     // P(k) ∝ 1 / (k! (half − k)! (wins − k)! (half − wins + k)!).
-    let mode = (wins / 2.0).floor();
+    let mode = floor(wins / 2.0);
     let (up, down) = ([mode, half - wins + mode], [half - mode, wins - mode]);
-    let tilt = log1p((down[0] - up[1]) / (up[1] + 1.0)) + log1p((down[1] - up[0]) / (up[0] + 1.0));
     let log_ratio = move |d| {
+        let tilt = log1p((down[0] - up[1]) / (up[1] + 1.0)) + log1p((down[1] - up[0]) / (up[0] + 1.0));
         d * tilt
             - (factorial_excess(up[0], d) + factorial_excess(up[1], d))
             - (factorial_excess(down[0], -d) + factorial_excess(down[1], -d))
@@ -112,13 +128,28 @@ fn split_law(half: f64, wins: f64) -> Law<impl Fn(f64) -> f64> {
     Law { mean: wins / 2.0, variance, mode, most: wins, log_ratio }
 }
 
+/// Bounds on that law's `log_ratio`, for 25 to `half` wins.
+///
+/// At x from the mean, each pair of factorials has the logarithm −Σ ln(1 − x²/(a + j)²) beyond its least, with a at least
+/// wins/2 + 1. Each −ln(1 − y) is between y and y/(1 − y), and Σ 1/(a + j)² is less than 0.1% below 1/(a − ½).
+#[inline(always)]
+fn split_bounds(half: f64, wins: f64) -> impl Fn(f64) -> [f64; 2] {
+    let (start, a) = (floor(wins / 2.0) - wins / 2.0, wins / 2.0 + 1.0);
+    let curvature = 2.0 / (wins + 1.0) + 2.0 / (2.0 * half - wins + 1.0);
+    move |d| {
+        let x = start + d;
+        let fall = curvature * (x * x - start * start);
+        [-1.001 * fall * (a * a) / (a * a - x * x) - 1e-6, -0.998 * fall + 1e-6]
+    }
+}
+
 /// Of `wins` successes in 2 × `half` trials, how many are in the first half: a hypergeometric draw.
 pub fn split(half: f64, wins: f64, words: &mut impl Words) -> f64 {
     if wins > half {
         return half - split(half, 2.0 * half - wins, words);
     }
     if wins > 24.0 {
-        return split_law(half, wins).sample(words);
+        return split_law(half, wins).squeezed(words, split_bounds(half, wins));
     }
     let (half, mut first) = (half as u64, 0);
     for placed in 0..wins as u64 {
@@ -209,6 +240,21 @@ mod tests {
             let step = |k: f64| (half - k) * (wins - k) / ((k + 1.0) * (half - wins + k + 1.0));
             check(&split_law(half, wins), step, |words| split(half, wins, words));
             check(&split_law(half, wins), step, |words| half - split(half, 2.0 * half - wins, words));
+        }
+    }
+
+    #[test]
+    fn a_splits_bounds_hold() {
+        let mut words = SplitMix(1);
+        for _ in 0..200_000 {
+            let half = (32u64 << words.below(35)) as f64;
+            let wins = (25.0 * exp(log(half / 25.0) * words.uniform())).round();
+            let law = split_law(half, wins);
+            let d = (exp(log(law.mode) * words.uniform()) - words.below(2) as f64).floor();
+            for d in [d, -d] {
+                let [low, high] = split_bounds(half, wins)(d);
+                assert!((low + 5e-7..high - 5e-7).contains(&(law.log_ratio)(d)), "{half}, {wins}, {d}");
+            }
         }
     }
 
