@@ -117,10 +117,14 @@ impl Path {
             && match self.p {
                 // A Brownian bridge touches the line with chance exp(−2 first last / (sd² h)).
                 None => 2.0 * first * last > SURE * self.factor * self.factor * h,
-                // All wins or all losses make a straight line.
-                Some(_) if [0.0, h].contains(&(self.next.x - self.here.x)) => true,
-                // Hoeffding's bound at each of h + 1 points. h is a power of two, and ln(h + 1) ≤ log₂(2h) ln 2.
-                Some(_) => 2.0 * least * least > (SURE + 0.7 * f64::from(self.block().0.ilog2() + 1)) * h,
+                Some(_) => {
+                    // No order of the wins and losses strays further than this from a straight line.
+                    let wins = self.next.x - self.here.x;
+                    let spread = wins * (h - wins) / h;
+                    // Bernstein's bound at each of fewer than h points, from the nearer end. h is a power of two.
+                    let sure = SURE + 0.7 * f64::from(self.block().0.ilog2());
+                    least > spread || least * least > sure * (spread + least * (2.0 / 3.0))
+                }
             }
     }
 }
