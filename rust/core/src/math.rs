@@ -1,7 +1,7 @@
 //! Functions whose last bit decides ties. The Python reference calls these too.
 
 use fearless_simd::{f64x8, prelude::*, u64x8};
-use libm::{exp, log, sqrt};
+use libm::{exp, log, log1p, sqrt};
 use std::ops::{Add, Div, Mul, Sub};
 
 /// A whole number below 2⁵² as an index. The sum has it in its last bits, which is cheaper than a cast that saturates.
@@ -70,6 +70,15 @@ pub fn kl(p: f64, q: f64) -> f64 {
     (term(p, q) + term(1.0 - p, 1.0 - q)).max(0.0)
 }
 
+/// The same for a q that is very close to p, where the logarithms of `kl` lose most of their digits.
+fn close_kl(p: f64, q: f64) -> f64 {
+    let term = |x: f64, gain: f64| if x > 0.0 { -x * log1p(gain / x) } else { 0.0 };
+    (term(p, q - p) + term(1.0 - p, p - q)).max(0.0)
+}
+
+/// Below this budget, `kl_upper` is right to its last digits. Above it, it has the rounding of `kl`.
+pub const TINY_BUDGET: f64 = 1e-8;
+
 /// The largest q ≥ p with kl(p, q) ≤ `budget`.
 pub fn kl_upper(p: f64, budget: f64) -> f64 {
     if p >= 1.0 {
@@ -78,6 +87,7 @@ pub fn kl_upper(p: f64, budget: f64) -> f64 {
     // Two upper bounds: Pinsker's, and one from dropping p ln(1/q). kl is convex, so Newton descends from there.
     let entropy = std::f64::consts::LN_2 - kl(p, 0.5);
     let mut q = (p + sqrt(0.5 * budget)).min(1.0 - exp(-(budget + entropy) / (1.0 - p)));
+    let kl = if budget < TINY_BUDGET { close_kl } else { kl };
     for _ in 0..100 {
         let next = q - (kl(p, q) - budget) * (q * (1.0 - q)) / (q - p);
         if !(p < next && next < q) {
