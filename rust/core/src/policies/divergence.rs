@@ -102,7 +102,19 @@ impl Notes for Divergences {
     fn fade(&mut self) {}
 }
 
-/// Keeps the arm's rate above `q`, or else its n·kl(m, q) below `room - k * loss` after k more pulls.
+/// ln(x / y), where x exceeds y by `gap`. It is off by less than `ROUNDING` times itself.
+#[inline(always)]
+fn ln_ratio(x: f64, y: f64, gap: f64) -> f64 {
+    if gap.abs() < 0.03 * y { (gap / y).ln_1p() } else { (x / y).ln() }
+}
+
+/// What is left of the `room` for an arm's n·kl over so many more pulls, for a rule that has the rounding of `kl`.
+#[inline(always)]
+pub fn less_rounding(room: f64, seen: ArmStats, steps: u64) -> f64 {
+    room - margin(room + seen.n + steps as i64 as f64)
+}
+
+/// Keeps the arm's rate above `q`, or else its true n·kl(m, q) below `room - k * loss` after k more pulls.
 ///
 /// About any rate p, n·kl is at most n·kl(p, q) + A·d + d²/(n·p(1 − p)), where d is the wins beyond n·p and A
 /// is the difference in log odds. That is convex, so the chord between two safe points is safe.
@@ -110,9 +122,9 @@ impl Notes for Divergences {
 pub fn within(unit: Unit, seen: ArmStats, q: f64, (room, loss): (f64, f64), steps: u64) -> Option<Line> {
     let edge = 0.25 / seen.n;
     let p = unit.rate(seen.mean).max(edge).min(1.0 - edge).min(q);
-    let (win, lose) = ((p / q).ln(), ((1.0 - p) / (1.0 - q)).ln());
+    let (win, lose) = (ln_ratio(p, q, p - q), ln_ratio(1.0 - p, 1.0 - q, q - p));
     let (kl, odds, variance) = (p * win + (1.0 - p) * lose, lose - win, p * (1.0 - p));
-    let room = room - margin(room + seen.n + steps as i64 as f64);
+    let room = room - margin(room + (seen.n + steps as i64 as f64) * ((1.0 - p) * lose - p * win));
     // Much beyond the step at which the present rate would fail, no number of wins is safe by this bound.
     let reach = (room - seen.n * (kl - 0.125 * odds * odds * variance)) / (kl.max(0.0) + loss);
     if !(reach >= 1.0 && 0.0 < q && q < 1.0) {

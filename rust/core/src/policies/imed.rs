@@ -1,6 +1,6 @@
 //! IMED (Honda and Takemura, 2015): the smallest n d(m, max m) + ln n.
 
-use super::divergence::{Divergences, NEARLY_ONE, ROUNDING, Rate, margin, settle, within};
+use super::divergence::{Divergences, NEARLY_ONE, ROUNDING, Rate, less_rounding, margin, settle, within};
 use super::notes::{Best, Race};
 use super::unit::{Model, Unit};
 use super::{Build, Corridor, Line, Notes, Policy, Reason, Setting, line::slack, rival::Rival};
@@ -188,7 +188,9 @@ impl Policy for Imed {
             {
                 None
             }
-            (Model::Bernoulli, false) => within(self.unit, seen, self.rate.q, (room, 1.0 / seen.n), steps),
+            (Model::Bernoulli, false) => {
+                within(self.unit, seen, self.rate.q, (less_rounding(room, seen, steps), 1.0 / seen.n), steps)
+            }
             (Model::Gaussian, true) => {
                 // The arms off a shortlist are beaten within its limits.
                 let reach =

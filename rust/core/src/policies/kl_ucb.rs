@@ -3,13 +3,16 @@
 //! Solving for an index is slow. But all that matter are near the top, and n·kl(m, q) is convex in q, so its
 //! tangent at one rate near the top bounds them all closely.
 
-use super::divergence::{Divergences, NEARLY_ONE, ROUNDING, Rate, margin, settle, within};
+use super::divergence::{Divergences, NEARLY_ONE, ROUNDING, Rate, less_rounding, margin, settle, within};
 use super::{Build, Clock, Line, Notes, Policy, Setting, rival::Rival, ucb1::Options, unit::Unit};
 use crate::cpu::{apart, each};
-use crate::math::kl_upper;
+use crate::math::{TINY_BUDGET, kl_upper};
 use crate::memory::view::{Arms, Podium, View, only};
 use crate::{memory::stats::ArmStats, random::PolicyRng};
 use fearless_simd::{f64x8, prelude::*};
+
+/// After more pulls than this, one reward moves an arm's n·kl far less than `Rate::is_near` takes it to.
+const FEW_PULLS: f64 = 1000.0;
 
 pub struct KlUcb {
     unit: Unit,
@@ -98,6 +101,7 @@ impl KlUcb {
 }
 
 impl Policy for KlUcb {
+    const LEAPS: bool = true;
     const WIDTHS: bool = false;
 
     #[inline(always)]
@@ -123,7 +127,7 @@ impl Policy for KlUcb {
             self.unit.rate(seen.mean),
             self.budget.at(view.t()) - self.divergences.at(arm, seen, self.anchor),
         );
-        if self.anchor.is_near(p, room) {
+        if seen.n < FEW_PULLS && self.anchor.is_near(p, room) {
             return None;
         }
         let rival = Rival::new(
@@ -139,6 +143,9 @@ impl Policy for KlUcb {
         let widest = now.min(0.5) * (1.0 - now.min(0.5));
         let reach = (2.0 * widest * rival.c / seen.n).sqrt().min(now) + (later - now);
         let loss = rival.rise * (seen.n + k) * reach / (now * (1.0 - now)).min(later * (1.0 - later));
-        if later >= 1.0 { None } else { within(self.unit, seen, now, (rival.c, loss), steps) }
+        // At 10¹² pulls a margin for rounding would be hundreds of wins wide, and each step in it a turn.
+        let is_exact = rival.c < 0.5 * TINY_BUDGET * seen.n;
+        let room = if is_exact { rival.c } else { less_rounding(rival.c, seen, steps) };
+        if later >= 1.0 { None } else { within(self.unit, seen, now, (room, loss), steps) }
     }
 }

@@ -1,6 +1,6 @@
 //! Sat-IMED, our own policy: the arm most surely above the level, unless all are surely below; then IMED.
 
-use super::divergence::within;
+use super::divergence::{less_rounding, within};
 use super::imed::{self, Imed};
 use super::notes::{Memo, Race};
 use super::unit::{Model, Unit};
@@ -111,7 +111,8 @@ impl Policy for SatImed {
             return Some(Line::curve(Reason::Z, seen, steps, depth, self.level));
         }
         if depth > 0.0 {
-            return within(self.unit, seen, self.unit.rate(self.level), (0.5 * depth * depth, 0.0), steps);
+            let room = less_rounding(0.5 * depth * depth, seen, steps);
+            return within(self.unit, seen, self.unit.rate(self.level), (room, 0.0), steps);
         }
         // Pinsker's inequality gives ζ ≥ 2z for a good arm. The margin covers kl's cancellation near the level.
         Some(Line::curve(Reason::Good, seen, steps, 0.5 * depth, self.level + 1e-7))
