@@ -59,7 +59,7 @@ trait Loops: Build {
         runs: Range<u64>,
         control: &Control,
     ) -> Result<Outcome> {
-        on_cpu!(job.cpu, simd => leap::play(simd, job, maker, widths, runs, control))
+        on_cpu!(job.cpu, simd => leap::built_in::play(simd, job, maker, widths, runs, control))
     }
 }
 

@@ -1,36 +1,45 @@
-//! The leap engine: a block of pulls that all but surely stays above the policy's barrier is taken whole.
+//! The leap engine: a block of pulls that all but surely stays inside the policy's corridor is taken whole.
 //!
 //! Only this loop reaches 10¹² steps, since its time can grow with the logarithm of the horizon.
 
+pub(crate) mod built_in;
+mod leaper;
 mod path;
 
 pub use path::Path;
 
 use crate::job::{Control, Job, Run};
 use crate::measure::{Outcome, Stretch};
-use crate::policies::{Build, Change, Line, Maker, Notes};
-use crate::{Result, memory::Opener, memory::view::View, random::PolicyRng, table::Table};
+use crate::policies::{Change, Corridor, Line};
+use crate::{Result, cpu::each, memory::Opener, memory::view::View, random::PolicyRng, table::Table};
 use fearless_simd::Simd;
+use leaper::{Leap, Leaper};
 use std::ops::Range;
 
-/// A line for a long window is cautious. Where blocks shrink to this share of it, a closer line is asked for.
+/// A corridor for a long window is cautious. Where blocks shrink to this share of it, a wider one is asked for.
 const CRAMPED: u64 = 4096;
 const SHORTEST_WINDOW: u64 = 64;
 
-/// Follows the path while it is above the line, for `limit` pulls at most. Returns the count.
+/// Follows the path while it is inside the corridor, for `most` pulls at most. Returns the count.
 #[inline(always)]
-fn follow(path: &mut Path, line: Line, limit: u64) -> u64 {
-    let (mut count, mut clearance) = (0, path.sum() - line.base);
+fn follow(path: &mut Path, Leap { corridor: Corridor { floor, ceiling }, is_firm }: Leap, most: u64) -> u64 {
+    let limit = floor.steps.saturating_add(1).min(most);
+    let clear = each!(|sum: f64, pulls| [
+        sum - floor.at(pulls),
+        ceiling.map_or(1.0, |line: Line| -sum - line.at(pulls))
+    ]);
+    let (mut count, mut now) = (0, clear(path.sum(), 0));
     loop {
         let (length, end) = path.block();
-        let later = end - line.at(count + length);
-        if length == 1 || (count + length <= limit && path.stays_above(clearance, later)) {
+        let (later, fits) = (clear(end, count + length), count + length <= limit);
+        let stays = each!(|side: usize| path.stays_above(now[side], later[side]));
+        if length == 1 || (fits && stays(0) && (ceiling.is_none() || stays(1))) {
             path.take();
-            (count, clearance) = (count + length, later);
-            if count == limit || clearance <= 0.0 {
+            (count, now) = (count + length, later);
+            if count == limit || now[0] <= 0.0 || now[1] <= 0.0 {
                 return count;
             }
-        } else if count > 0 && length <= limit / CRAMPED {
+        } else if !is_firm && count > 0 && (length <= limit / CRAMPED || (!fits && 2 * count > limit)) {
             return count;
         } else {
             path.halve();
@@ -38,46 +47,52 @@ fn follow(path: &mut Path, line: Line, limit: u64) -> u64 {
     }
 }
 
+/// `start` gives the leaper for a run and its number. It is shown the `widths` of the arms' counts.
 #[inline(always)]
-pub fn play<S: Simd, P: Build>(
+fn play<S: Simd, L: Leaper>(
     simd: S,
     job: &Job,
-    maker: &Maker<P>,
-    widths: &Table,
+    (start, widths): (impl Fn(&Run, u64) -> L, &Table),
     runs: Range<u64>,
     control: &Control,
 ) -> Result<Outcome> {
     let (horizon, arms) = (job.horizon(), job.arms);
     let mut outcome = Outcome::new(&job.measures, (runs.end - runs.start) as usize)?;
     for (row, number) in runs.enumerate() {
-        let (mut run, mut policy) = (Run::new(job, number), maker.make(job.aim(number)));
+        let mut run = Run::new(job, number);
+        let mut leaper = start(&run, number);
         let mut paths =
             (0..arms).map(|arm| Path::new(run.arms(), arm, job.seed, number)).collect::<Result<Vec<_>>>()?;
-        let (mut opener, mut rng) = (Opener::new(policy.opening(), arms), PolicyRng::new(job.seed, number));
+        let (mut opener, mut rng) = (Opener::new(leaper.opening(), arms), PolicyRng::new(job.seed, number));
         let mut windows = vec![SHORTEST_WINDOW; arms];
         while run.stats.t <= horizon {
             let start = run.stats.t;
             for _ in 0..job.turns_between_reports() {
-                let opening = opener.next(&mut rng);
+                let (opening, t) = (opener.next(&mut rng), run.stats.t);
                 let view = View { simd, stats: &run.stats };
                 let arm = match opening {
                     Some(arm) => arm,
-                    None => policy.decide(view, &mut rng),
+                    None => leaper.choose(view, &mut rng)?,
                 };
-                let (path, steps) = (&mut paths[arm], windows[arm].min(3 + run.stats.get(arm).n as u64 / 2));
+                let (path, before) = (&mut paths[arm], view.stats.get(arm));
+                let steps = windows[arm].min(3 + before.n as u64 / 2);
                 let is_single = rng.take_used() || opening.is_some();
-                let line = if is_single { None } else { policy.barrier(view, arm, steps) };
-                let count = match line {
-                    Some(line) => follow(path, line, steps.min(line.steps).min(horizon - view.t()) + 1),
+                let leap = if is_single { None } else { leaper.leap(view, arm, steps) };
+                let count = match leap {
+                    Some(leap) => follow(path, leap, horizon + 1 - t),
                     None => {
                         path.step();
                         1
                     }
                 };
                 windows[arm] = if 2 * count > steps { 8 * steps } else { steps / 8 }.max(SHORTEST_WINDOW);
-                let (was, seen) = (view.stats.get(arm).mean, path.seen(widths));
-                run.record(simd, job, Stretch { arm, count, reason: line.map(|line| line.reason) }, seen);
-                policy.notes().note(View { simd, stats: &run.stats }, Change { arm, was, is: seen.mean });
+                let (seen, reason) = (path.seen(widths), leap.map(|leap| leap.corridor.floor.reason));
+                if L::ARRIVALS && before.n == 0.0 {
+                    run.stats.set_arrival(arm, t);
+                }
+                run.record(simd, job, Stretch { arm, count, reason }, seen);
+                leaper
+                    .note(View { simd, stats: &run.stats }, Change { arm, was: before.mean, is: seen.mean });
                 if run.stats.t > horizon {
                     break;
                 }

@@ -8,8 +8,8 @@ use crate::world::arms::{Arm, Shape};
 use crate::{Error, Result, table::Table};
 use crate::{memory::stats::ArmStats, world::Streak};
 
-/// −ln 10⁻²⁵, the chance that is allowed for a block. A run has fewer than 10¹² blocks.
-const SURE: f64 = 57.6;
+/// −ln(5·10⁻²⁶), the chance that is allowed for a block and a line. A corridor has two lines at most.
+const SURE: f64 = 58.3;
 
 /// After `pulls` pulls: the standard Brownian motion of a Gaussian arm, or a Bernoulli arm's successes.
 #[derive(Clone, Copy, Default)]
