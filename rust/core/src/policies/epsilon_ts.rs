@@ -1,7 +1,7 @@
 //! ε-Thompson sampling, for lenient regret (Merlis and Mannor, 2021).
 
 use super::{
-    Build, Fence, Leeway, Line, Notes, Opening, Policy, Reason, Setting,
+    Build, Fence, Leeway, Line, Notes, Opening, Policy, Reason, Sampling, Setting,
     draws::Draws,
     notes::{Race, Shapes},
     unit::Unit,
@@ -59,6 +59,7 @@ fn played_mean<S: Simd>(arms: Arms<S>) -> f64x8<S> {
 }
 
 impl Policy for EpsilonTs {
+    const SAMPLES: bool = true;
     const WIDTHS: bool = false;
 
     fn opening(&self) -> Opening {
@@ -72,14 +73,18 @@ impl Policy for EpsilonTs {
 
     #[inline(always)]
     fn choose<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng) -> usize {
-        // A mean above the threshold beats every draw.
-        let mean = each!(|arms| played_mean(arms));
-        self.content = self.means.top(view, mean) > self.threshold;
-        if self.content {
-            return self.means.winner(view, rng, mean);
+        if self.sampling(view).is_none() {
+            return self.means.winner(view, rng, each!(|arms| played_mean(arms)));
         }
         self.draws.beta(view, rng, &mut self.shapes, None);
         self.draws.winner(view, rng)
+    }
+
+    #[inline(always)]
+    fn sampling<S: Simd>(&mut self, view: View<S>) -> Option<Sampling<'_>> {
+        // A mean above the threshold beats every draw.
+        self.content = self.means.top(view, each!(|arms| played_mean(arms))) > self.threshold;
+        (!self.content).then_some(Sampling { shapes: Some(&self.shapes), tolerance: None })
     }
 
     #[inline(always)]

@@ -35,6 +35,8 @@ pub enum Reason {
     Fence,
     /// The policy heard each reward, and stayed.
     Heard,
+    /// No arm's draw crosses its bar.
+    Thinned,
 }
 
 /// After k more pulls, the sum must be above `base + slope * k`. It says nothing of k beyond `steps`.

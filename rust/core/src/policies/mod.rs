@@ -12,6 +12,7 @@ mod notes;
 mod policy;
 mod rival;
 mod round;
+mod sampling;
 mod scores;
 mod shares;
 mod spec;
@@ -54,6 +55,7 @@ pub use fence::{Fence, Leeway};
 pub use line::{Corridor, Line, Reason, slack};
 pub use notes::{Change, MANY_ARMS, Notes, Race};
 pub use policy::{Build, Policy};
+pub use sampling::Sampling;
 pub use spec::{Entry, Maker, Spec, Visitor};
 
 use crate::memory::Opening;

@@ -1,6 +1,6 @@
 //! What a policy is to the engines that play it.
 
-use super::{Clock, Corridor, Fence, Leeway, Line, Notes, clock::ClockTable};
+use super::{Clock, Corridor, Fence, Leeway, Line, Notes, Sampling, clock::ClockTable};
 use crate::memory::view::View;
 use crate::memory::{Abreast, Opening, Sure, Width};
 use crate::random::{Coin, PolicyRng};
@@ -39,8 +39,10 @@ pub trait Build: Policy {
 pub struct NoOptions {}
 
 pub trait Policy: Sized + Send + Sync + 'static {
-    /// Whether the leap engine is compiled for it. That needs a barrier with no ceiling, and no coin.
-    const LEAPS: bool = false;
+    /// Whether the leap engine is compiled for it. That needs a barrier with no ceiling and no coin, or a `sampling`.
+    const LEAPS: bool = Self::SAMPLES;
+    /// Whether it has a `sampling`.
+    const SAMPLES: bool = false;
     /// Whether it has a `barrier`. Without one it is asked at every step.
     const BARRIER: bool = true;
     /// Whether the loop on tapes is compiled for it, which is most of what a policy adds to the build.
@@ -137,6 +139,13 @@ pub trait Policy: Sized + Send + Sync + 'static {
     #[inline(always)]
     fn sure<S: Simd>(&self, runs: Abreast<S>) -> Sure<S> {
         Sure::never(runs.simd)
+    }
+
+    /// How `decide` would choose, if it would now go by a draw from each arm's posterior. Pulls of one arm may end that only
+    /// if that arm is then chosen for certain.
+    #[inline(always)]
+    fn sampling<S: Simd>(&mut self, _view: View<S>) -> Option<Sampling<'_>> {
+        None
     }
 
     /// Asked after `choose` gave `arm`. Promises, for each k from 1 to the line's `steps`: if `arm` alone is

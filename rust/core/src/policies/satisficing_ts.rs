@@ -1,7 +1,7 @@
 //! Satisficing Thompson sampling (Russo and Van Roy, 2018).
 
 use super::thompson::{self, Thompson};
-use super::{Build, Notes, Opening, Policy, Setting, unit::Model};
+use super::{Build, Notes, Opening, Policy, Sampling, Setting, unit::Model};
 use crate::memory::Width;
 use crate::{memory::view::View, random::PolicyRng};
 use fearless_simd::Simd;
@@ -26,6 +26,7 @@ impl Build for SatisficingTs {
 }
 
 impl Policy for SatisficingTs {
+    const SAMPLES: bool = true;
     const BARRIER: bool = false;
     /// A choice is so quick that this saves a third, as `python -m benches skipping` shows.
     const OWN_LOOP: bool = true;
@@ -56,5 +57,10 @@ impl Policy for SatisficingTs {
             Some(arm) => arm,
             None => self.thompson.choose(view, rng),
         }
+    }
+
+    #[inline(always)]
+    fn sampling<S: Simd>(&mut self, view: View<S>) -> Option<Sampling<'_>> {
+        Some(Sampling { tolerance: Some(self.tolerance), ..self.thompson.sampling(view)? })
     }
 }

@@ -1,7 +1,7 @@
 //! Thompson sampling (Thompson, 1933), with a Gaussian or a Beta posterior.
 
 use super::unit::{Model, Unit};
-use super::{Build, Notes, Opening, Policy, Setting, draws::Draws, notes::Shapes};
+use super::{Build, Notes, Opening, Policy, Sampling, Setting, draws::Draws, notes::Shapes};
 use crate::memory::Width;
 use crate::{memory::view::View, random::PolicyRng};
 use fearless_simd::Simd;
@@ -43,6 +43,7 @@ impl Thompson {
 }
 
 impl Policy for Thompson {
+    const SAMPLES: bool = true;
     const BARRIER: bool = false;
     /// A choice is so quick that this saves a third, where `sure` is not used.
     const OWN_LOOP: bool = true;
@@ -70,6 +71,11 @@ impl Policy for Thompson {
     #[inline(always)]
     fn choose<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng) -> usize {
         self.draws.winner(view, rng)
+    }
+
+    #[inline(always)]
+    fn sampling<S: Simd>(&mut self, _view: View<S>) -> Option<Sampling<'_>> {
+        Some(Sampling { shapes: (self.model == Model::Bernoulli).then_some(&self.shapes), tolerance: None })
     }
 
     fn has_sure(&self) -> bool {

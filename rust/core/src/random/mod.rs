@@ -14,6 +14,7 @@ mod laws;
 mod normal;
 mod policy_rng;
 mod posterior;
+mod tails;
 mod tickets;
 pub mod vectors;
 
@@ -21,11 +22,13 @@ pub use alias::Alias;
 pub use box_muller::SLOP;
 pub use continuous::{beta, exponential, log_normal, pareto, student_t};
 pub use discrete::{binomial, split};
+pub use exponential::standard_exponential;
 pub use lanes::Lanes;
 pub use laws::{LAWS, Law, standard_gamma};
 pub use normal::Ziggurat;
 pub use policy_rng::{Coin, PolicyRng};
 pub use posterior::{MOST_NORMALS, RoughDraws, Sketch};
+pub use tails::{Posterior, Tail};
 pub use tickets::Pairs;
 
 const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;

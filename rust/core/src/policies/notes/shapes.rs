@@ -8,7 +8,7 @@ use fearless_simd::Simd;
 pub struct Shapes {
     unit: Unit,
     /// If there is one, a win takes this much reward, and only whole wins count.
-    cap: Option<f64>,
+    pub cap: Option<f64>,
     /// Empty while blank.
     pairs: Vec<Pairs>,
 }
@@ -46,7 +46,7 @@ impl Shapes {
     }
 
     #[inline(always)]
-    fn of(&self, seen: ArmStats) -> (f64, f64) {
+    pub fn of(&self, seen: ArmStats) -> (f64, f64) {
         let wins = self.unit.wins(seen);
         let wins = self.cap.map_or(wins, |cap| (wins / cap).floor().min(seen.n));
         (1.0 + wins, 1.0 + (seen.n - wins))

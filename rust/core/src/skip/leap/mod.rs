@@ -5,6 +5,7 @@
 pub(crate) mod built_in;
 mod leaper;
 mod path;
+mod thinning;
 
 pub use path::Path;
 
