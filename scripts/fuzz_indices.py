@@ -508,7 +508,7 @@ def run_together(formulas, means, counts):
         score = graph.where(graph.equals(choice, node), node, score)
     nodes, data, aim = tuple(graph.nodes), graph.data(), np.array([LEVEL, NOISE])
     machine = build(nodes, score)
-    fill_terms, find_scores, find_bounds = machine.addresses[:3]
+    fill_terms, find_scores, find_bounds = machine.addresses[1:]
     # Groups of eight: arm, n, mean, low, high, score, variance.
     groups, parts = np.zeros((means.size // 8, 7, 8)), np.zeros((len(terms(nodes, score)), 8))
     for row, values in enumerate([np.indices(means.shape)[1], counts, means]):

@@ -48,7 +48,7 @@ def test_scores_are_exact_and_within_their_bounds(text):
     function = eval(f"lambda m, n, t, level, noise: {text}", {"np": np, "math": math})
     formula, rng = find_formula(function, 64, {"level": 0.0, "noise": 1.0}, 20), np.random.default_rng(0)
     machine = build(formula.nodes, formula.score)
-    fill_terms, score, bound = machine.addresses[:3]
+    fill_terms, score, bound = machine.addresses[1:]
     # Groups of eight: arm, n, mean, low, high, score, variance.
     groups = np.zeros((8, 7, 8))
     groups[:, 1] = rng.choice([1, 2, 4, 5, 6, 7, 25, 1000], (8, 8))

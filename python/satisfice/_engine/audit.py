@@ -99,9 +99,9 @@ class Audited(ABC):
         watch: Watch,
         ending: Ending | None = None,
     ) -> dict[str, Any]:
-        steps = len(runs) * self.plan.usual_steps
+        steps = len(runs) * self.plan.effort
         turning = (
-            [(runs.start, x) for x in self.turning_points(self.plan.runs * self.plan.usual_steps)]
+            [(runs.start, x) for x in self.turning_points(self.plan.runs * self.plan.effort)]
             if 0 in runs or self.plan.runs == 1
             else []
         )

@@ -38,13 +38,14 @@ class CompiledIndex(Audited):
             policy.takes_variances,
             policy._shared._discount,
         )
-        self.machine = once(key := (formula.nodes, formula.score, formula.ways), lambda: build(*key))
+        key = formula.nodes, formula.score, formula.ways, plan.engine == "leap"
+        self.machine = once(key, lambda: build(*key))
 
     def kernel(self, audit: _core.Audit | None = None, is_trace: bool = False) -> _core.IndexKernel:
         formula, machine = self._formula, self.machine
         facts = formula.terms, self.policy.takes_variances, has_bounds(formula.nodes, formula.score)
         return _core.IndexKernel(
-            machine.addresses[:3], facts, formula.data, audit or _core.Audit([], 0, []), machine
+            machine.addresses[1:], facts, formula.data, audit or _core.Audit([], 0, []), machine
         )
 
     def turning_points(self, steps: int) -> list[int]:

@@ -6,7 +6,8 @@ from collections.abc import Callable, Mapping
 from .. import _core
 from .._base.text import brief
 from .._base.warn import warn_user
-from .._policies import Player, Policy
+from .._policies import Own, Player, Policy
+from .._policies.own.marking import is_compiled
 from .._problems.arms import Bernoulli, Gaussian
 from .._problems.problem import Problem
 
@@ -21,8 +22,15 @@ def check_leap(problem: Problem, policies: Mapping[str, Player]) -> None:
             )
     leapers = _core.leaping_policies()
     for label, policy in policies.items():
-        if not isinstance(policy, Policy) or policy.name not in leapers:
-            raise ValueError(f"the leap engine supports {', '.join(leapers)}; not {brief(label)}")
+        if isinstance(policy, Own) and policy.is_index:
+            if not is_compiled(policy.code):
+                raise ValueError(
+                    f"the leap engine needs bounds on the scores of {brief(label)}; mark it with @sf.compiled"
+                )
+        elif not isinstance(policy, Policy) or policy.name not in leapers:
+            raise ValueError(
+                f"the leap engine supports {', '.join(leapers)} and compiled index functions; not {brief(label)}"
+            )
 
 
 def _duration(seconds: float) -> str:

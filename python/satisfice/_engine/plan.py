@@ -28,6 +28,7 @@ Checkpoints: TypeAlias = int | Iterable[int] | Literal["log"]
 ENGINES = ("fast", "reference", "leap")
 HELD_BYTES = 48  # For a reward that a run keeps, at most.
 _LOG_POINTS_PER_DECADE = 10
+_LEAP_EFFORT = 10**6
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +58,11 @@ class Plan:
     def usual_steps(self) -> int:
         """A guess at those of one run, which sets only the size of a piece."""
         return self.horizon
+
+    @property
+    def effort(self) -> int:
+        """A guess at the steps of the fast engine that would take as long as one run."""
+        return min(self.usual_steps, _LEAP_EFFORT) if self.engine == "leap" else self.usual_steps
 
     def compiles(self, policy: Player) -> TypeGuard[Own]:
         """Whether it is a user's policy that is played as machine code."""

@@ -1,9 +1,10 @@
-"""The three C functions of `rust/bindings/src/compiled/index.rs` that stand for a formula, and one for its audit."""
+"""The C functions of `rust/bindings/src/compiled/index.rs` that stand for a formula, and one for its audit."""
 
 import ctypes
 import itertools
 import math
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -45,7 +46,8 @@ def _evaluate(
     return [values[number] for number in wanted]
 
 
-def build(nodes: Nodes, score: int, ways: tuple[int, ...] = ()) -> Machine:
+def build(nodes: Nodes, score: int, ways: tuple[int, ...] = (), leaps: bool = False) -> Machine:
+    """The audit's function comes first. Two more come last if the formula `leaps`."""
     parts = terms(nodes, score)
 
     def fill_terms(lanes: Lanes, start: Value, out: Value) -> None:
@@ -110,11 +112,25 @@ def build(nodes: Nodes, score: int, ways: tuple[int, ...] = ()) -> Machine:
         for group, spare, arms in on_groups(lanes, aim, groups, count):
             put(lanes, group, spare, score=_evaluate(nodes, [score], known | arms, lanes.apply)[0])
 
-    def bounds(lanes: Lanes, aim: Value, given: Value, groups: Value, count: Value) -> None:
+    def span_terms(lanes: Lanes, first: Value, last: Value, out: Value) -> None:
+        builder, spans = lanes.builder, Spans(lanes)
+        t = spans.between(lanes.splat(first), lanes.splat(last))
+        given = {number: t for number, node in enumerate(nodes) if node.op == "t"}
+        for term, span in enumerate(_evaluate(nodes, parts, given, spans.apply)):
+            for place, value in enumerate(spans.as_term(span), 3 * term):
+                builder.store(builder.extract_element(value, WORD(0)), builder.gep(out, [WORD(place)]))
+
+    def bounds(
+        lanes: Lanes, aim: Value, given: Value, groups: Value, count: Value, moving: tuple[str, ...] = ()
+    ) -> None:
+        """Each `moving` row goes up to that of the next group."""
         for group, spare, arms in on_groups(lanes, aim, groups, count):
             low, high = literal(-math.inf), literal(math.inf)
             if has_bounds(nodes, score):
                 values, spans = {number: exactly(value) for number, value in arms.items()}, Spans(lanes)
+                for number in (number for number in arms if nodes[number].op in moving):
+                    end = lanes.builder.load(lanes.at(group, len(_ROWS) + _ROWS[nodes[number].op]), align=8)
+                    values[number] = spans.between(arms[number], end)
                 for term, part in enumerate(parts):
                     values[part] = spans.term(
                         *(lanes.splat(lanes.number(given, 3 * term + x)) for x in range(3))
@@ -124,11 +140,14 @@ def build(nodes: Nodes, score: int, ways: tuple[int, ...] = ()) -> Machine:
 
     module, serial = new_module(), next(_SERIAL)
     writers: dict[str, tuple[list[Any], Callable[..., None]]] = {
+        "ways": ([WORD, WORD, _FLOATS], find_ways),
         "terms": ([DOUBLE, _FLOATS], fill_terms),
         "score": ([_FLOATS, _FLOATS, _FLOATS, WORD], scores),
         "bound": ([_FLOATS, _FLOATS, _FLOATS, WORD], bounds),
-        "ways": ([WORD, WORD, _FLOATS], find_ways),
     }
+    if leaps:
+        writers["spans"] = [DOUBLE, DOUBLE, _FLOATS], span_terms
+        writers["enclose"] = writers["bound"][0], partial(bounds, moving=("n", "mean"))
     for name, writer in writers.items():
         _write_function(module, f"satisfice_{name}_{serial}", nodes, *writer)
     return Machine(*link(module, [f"satisfice_{name}_{serial}" for name in writers]))
@@ -138,7 +157,7 @@ def first_steps(machine: Machine, data: Floats, ways: int, first: int, last: int
     """For each way through the tests of t, the first t in this range that takes it, if any does."""
     firsts = np.full((ways, 8), np.inf)
     find = ctypes.CFUNCTYPE(None, ctypes.c_void_p, *[ctypes.c_int64] * 2, ctypes.c_void_p)(
-        machine.addresses[3]
+        machine.addresses[0]
     )
     find(data.ctypes.data, first, (last - first) // 8 + 1, firsts.ctypes.data)
     return [int(t) for t in firsts.min(axis=1) if t <= last]

@@ -1,13 +1,13 @@
-"""Bounds a formula over a window of steps, by interval arithmetic.
+"""Bounds a formula over a window of steps, or over a box of counts and means too, by interval arithmetic.
 
-A span holds every value that the operation gives in the window, rounding included. Where it is in doubt, the
+A span holds every value that the operation gives there, rounding included. Where it is in doubt, the
 value may be anything, even NaN. Doubt costs time and never a wrong choice, since the engine then takes exact scores.
 """
 
 import functools
 import itertools
 import math
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from .graph import Node, Reads
 from .lanes import COMPARISONS, Lanes, Value, literal
@@ -15,24 +15,14 @@ from .lanes import COMPARISONS, Lanes, Value, literal
 # Monotone in each operand, in floats too. So their extremes are at the corners.
 _RISING = {"add", "sqrt", "maximum", "minimum", "floor", "ceil", "trunc", "rint"}
 _EXACT = {"subtract", "multiply", "negative", *_RISING}
-# Monotone, and undefined only beyond an end. Their code may miss by a few bits.
-_SMOOTH = {
-    "log",
-    "log2",
-    "log10",
-    "log1p",
-    "exp",
-    "exp2",
-    "expm1",
-    "cbrt",
-    "tanh",
-    "arctan",
-    "arcsinh",
-    "sinh",
-    "sign",
-}
-_SMOOTH |= {"erf", "erfc", "erfinv", "ndtr", "ndtri", "log_ndtr", "expit", "logit", "logaddexp"}
-_SLACK = 2.0**-30
+# The share by which a function's code may miss. After 10¹² pulls a reward moves a mean by little more than the first.
+_FINE, _SLACK = 2.0**-46, 2.0**-30
+# Monotone, and undefined only beyond an end.
+_SMOOTH = dict.fromkeys(["log", "log2", "log10", "log1p", "exp", "exp2", "expm1", "cbrt", "sign"], _FINE)
+_SMOOTH |= dict.fromkeys(["tanh", "sinh", "arctan", "atan", "arcsinh", "asinh"], _FINE)
+_SMOOTH |= dict.fromkeys(
+    ["erf", "erfc", "erfinv", "ndtr", "ndtri", "log_ndtr", "expit", "logit", "logaddexp"], _SLACK
+)
 # An end that is not finite, in one of their first so many operands, gives a corner that is not.
 _CARRY = {"add": 2, "subtract": 2, "multiply": 2, "negative": 1, "sqrt": 1, "divide": 1}
 
@@ -56,7 +46,7 @@ class Span(NamedTuple):
 
 
 def exactly(value: Value) -> Span:
-    """What does not read t is one value, which may be NaN."""
+    """What reads nothing that moves is one value, which may be NaN."""
     return Span(value, value, _NEVER)
 
 
@@ -71,9 +61,11 @@ class Spans:
         return self.between(low, high)._replace(root=(high, root_share))
 
     def apply(self, node: Node, *spans: Span) -> Span:
-        op, outside = node.op, getattr(node.detail, "__name__", "")
-        if Reads.STEP not in node.reads:
+        op, outside = node.op, getattr(node.detail, "__name__", node.detail if node.op == "libm" else "")
+        if all(span.low is span.high and span.doubt is _NEVER for span in spans):
             return exactly(self._lanes.apply(node, *(span.low for span in spans)))
+        if op == "tabled":
+            return self.apply(cast(tuple[int, Node], node.detail)[1], *spans[1:])
         if op == "where":
             return self._where(*spans)
         if op in COMPARISONS or op == "isnan":
@@ -88,13 +80,18 @@ class Spans:
             return self._corners(node, *spans)._replace(root=root if is_term else None)
         if op == "divide":
             return self._doubt(self._corners(node, *spans), self._holds_zero(spans[1]))
+        if outside == "floor_divide":
+            # Beyond this size its rounding is not monotone.
+            span, most = self._corners(node, *spans), 2.0**50
+            huge = self._test("<", span.low, literal(-most)), self._test(">", span.high, literal(most))
+            return self._doubt(span, self._holds_zero(spans[1]), *huge)
         if op in ("absolute", "square"):
             span = self._corners(node, *spans)
             low = self._builder.select(self._holds_zero(spans[0]), literal(0), span.low)
             return Span(low, span.high, span.doubt)
         if outside in _SMOOTH:
-            return self._widened(self._corners(node, *spans))
-        if outside == "power":
+            return self._widened(self._corners(node, *spans), _SMOOTH[outside])
+        if outside in ("power", "pow") or op == "whole_power":
             return self._power(node, *spans)
         # Of any other function, only that it stays put while its operands do.
         value = self._lanes.apply(node, *(span.low for span in spans))
@@ -108,6 +105,11 @@ class Spans:
         """With doubt as the whole line, as the engine takes it."""
         doubt, select = self._in_doubt(self._told(span)), self._builder.select
         return select(doubt, literal(-math.inf), span.low), select(doubt, literal(math.inf), span.high)
+
+    def as_term(self, span: Span) -> tuple[Value, Value, Value]:
+        """The three numbers that `term` takes."""
+        low, high = (self._builder.fadd(end, self._told(span).doubt) for end in span[:2])
+        return low, high, self._builder.fdiv(*(self._lanes.intrinsic("sqrt", end) for end in (low, high)))
 
     def _any(self, *masks: Value) -> Value:
         return functools.reduce(self._builder.or_, masks)
@@ -151,7 +153,8 @@ class Spans:
         corners = [
             self._lanes.apply(node, *corner) for corner in itertools.product(*(span.ends for span in spans))
         ]
-        rises = node.op in _RISING or (node.op == "divide" and self._lanes.nodes[node.operands[1]].op == "n")
+        by_count = node.op == "divide" and self._lanes.nodes[node.operands[1]].op == "n"
+        rises = node.op in _RISING or (by_count and len(spans[1].ends) == 1)
         low, high = (corners[0], corners[-1]) if rises else self._hull(*corners)
         # Then a corner that is not finite shows in an end.
         shown = rises or len(corners) <= 2
@@ -180,13 +183,13 @@ class Spans:
         base, exponent = spans[-2:]
         signed = self._builder.and_(self._holds_zero(base), self._test("<=", exponent.low, literal(0)))
         return self._doubt(
-            self._widened(self._corners(node, *spans)), self._test("<", base.low, literal(0)), signed
+            self._widened(self._corners(node, *spans), _FINE), self._test("<", base.low, literal(0)), signed
         )
 
-    def _widened(self, span: Span) -> Span:
+    def _widened(self, span: Span, share: float) -> Span:
         builder = self._builder
         low, high = (
-            builder.fadd(builder.fmul(self._lanes.intrinsic("fabs", end), literal(_SLACK)), literal(1e-300))
+            builder.fadd(builder.fmul(self._lanes.intrinsic("fabs", end), literal(share)), literal(1e-300))
             for end in span[:2]
         )
         return Span(builder.fsub(span.low, low), builder.fadd(span.high, high), span.doubt)

@@ -6,7 +6,7 @@
 pub(crate) mod barrier;
 pub(crate) mod bounds;
 pub(crate) mod built_in;
-mod leap;
+pub(crate) mod leap;
 pub(crate) mod loan;
 mod progress;
 mod queue;

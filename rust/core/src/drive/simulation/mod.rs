@@ -9,7 +9,7 @@ use crate::learner::index::terms::first_windows;
 use crate::learner::{Batch, BuiltInLearner, BuiltInPolicy, CompiledIndex, CompiledRule, IndexLearner};
 use crate::learner::{Chooser, Kind, Learner, Pausable, PythonLearner, RuleLearner, Scene, play_audited};
 use crate::memory::{Knowledge, LANES, PolicyOptions};
-use crate::skip::{barrier::INTERLEAVED, bounds, built_in, loan};
+use crate::skip::{barrier::INTERLEAVED, bounds, built_in, leap, loan};
 use crate::{Result, measure::Outcome, policies::Spec, require, table::Entries, world::Feedback};
 use cohort::Cohort;
 use pilot::Pilot;
@@ -24,6 +24,10 @@ pub fn simulate<I: CompiledIndex, R: CompiledRule>(
     let together = |skips| if skips { INTERLEAVED } else { LANES };
     match kind {
         Kind::BuiltIn(spec) => simulate_built_in(job, &spec, order),
+        Kind::Index(code) if job.skipping == Skipping::Leap => {
+            require(code.leaps() && job.is_plain(), "the leap engine cannot play this")?;
+            pool::share(job, order, 1, &|runs, control| leap::index::play(job, &*code, runs, control))
+        }
         Kind::Index(code) => {
             let shared = first_windows(&*code, job.arms as u64 + 1, job.horizon());
             let stepwise = |runs, control: &Control| {

@@ -22,4 +22,13 @@ pub trait CompiledIndex: Send + Sync {
 
     /// Sets `low` and `high`, given the span of each term. They are −∞ and ∞ where the score may be NaN.
     fn bound(&self, aim: &Aim, spans: &[[f64; 3]], groups: &mut [IndexGroup]);
+
+    /// Whether it has the next two functions, which only the leap engine asks for.
+    fn leaps(&self) -> bool;
+
+    /// Writes each term's span over these steps, without going through them.
+    fn span_terms(&self, steps: [u64; 2], spans: &mut [[f64; 3]]);
+
+    /// Sets `low` and `high` of the first group, for any count and mean from its own to those of the second.
+    fn enclose(&self, aim: &Aim, spans: &[[f64; 3]], corners: &mut [IndexGroup; 2]);
 }

@@ -3,6 +3,7 @@
 //! Only this loop reaches 10¹² steps, since its time can grow with the logarithm of the horizon.
 
 pub(crate) mod built_in;
+pub(crate) mod index;
 mod leaper;
 mod path;
 mod thinning;
