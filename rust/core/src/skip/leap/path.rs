@@ -7,9 +7,10 @@ use crate::random::{Key, Purpose, Words, Ziggurat, binomial, split};
 use crate::world::arms::{Arm, Shape};
 use crate::{Error, Result, table::Table};
 use crate::{memory::stats::ArmStats, world::Streak};
+use std::f64::consts::LN_2;
 
-/// −ln(5·10⁻²⁶), the chance that is allowed for a block and a line. A corridor has two lines at most.
-const SURE: f64 = 58.3;
+/// −ln(2.5·10⁻²⁶), the chance that is allowed for each pull of a block and each of a corridor's two lines.
+const SURE: f64 = 59.0;
 
 /// After `pulls` pulls: the standard Brownian motion of a Gaussian arm, or a Bernoulli arm's successes.
 #[derive(Clone, Copy, Default)]
@@ -113,17 +114,19 @@ impl Path {
     #[inline(always)]
     pub fn stays_above(&self, first: f64, last: f64) -> bool {
         let (h, least) = (self.block().0 as i64 as f64, first.min(last));
+        // h is a power of two.
+        let ln_h = LN_2 * f64::from(self.block().0.trailing_zeros());
         least > 0.0
             && match self.p {
                 // A Brownian bridge touches the line with chance exp(−2 first last / (sd² h)).
-                None => 2.0 * first * last > SURE * self.factor * self.factor * h,
+                None => 2.0 * first * last > (SURE - ln_h) * self.factor * self.factor * h,
                 Some(_) => {
                     // No order of the wins and losses strays further than this from a straight line.
                     let wins = self.next.x - self.here.x;
                     let spread = wins * (h - wins) / h;
-                    // Bernstein's bound at each of fewer than h points, from the nearer end. h is a power of two.
-                    let sure = SURE + 0.7 * f64::from(self.block().0.ilog2());
-                    least > spread || least * least > sure * (spread + least * (2.0 / 3.0))
+                    // Independent coins with the block's own rate have its total with a chance of 1/(h + 1) or more. At each of
+                    // h − 1 points, Bernstein's bound holds for their way to the line, and again for the way back.
+                    least > spread || 2.0 * least * least > (SURE + ln_h) * (spread + least * (2.0 / 3.0))
                 }
             }
     }
