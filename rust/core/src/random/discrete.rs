@@ -114,6 +114,7 @@ pub fn poisson(mean: f64, words: &mut impl Words) -> f64 {
     }
 }
 
+#[inline(always)]
 fn split_law(half: f64, wins: f64) -> Law<impl Fn(f64) -> f64> {
     // P(k) ∝ 1 / (k! (half − k)! (wins − k)! (half − wins + k)!).
     let mode = floor(wins / 2.0);

@@ -20,7 +20,7 @@ use std::{ops::Range, sync::Arc};
 const SHORTEST: f64 = 4.0;
 
 /// Bounds get looser as their window grows. They may use up this share of the lead.
-const LOOSENESS: f64 = 0.5;
+const LOOSENESS: f64 = 0.25;
 
 /// A corridor is no wider than so many deviations of the window's sum, since a path seldom leaves that.
 const WIDEST: f64 = 8.0;

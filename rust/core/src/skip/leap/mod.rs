@@ -19,7 +19,7 @@ use leaper::{Leap, Leaper};
 use std::ops::Range;
 
 /// A corridor for a long window is cautious. Where blocks shrink to this share of it, a wider one is asked for.
-const CRAMPED: u64 = 4096;
+const CRAMPED: u64 = 256;
 const SHORTEST_WINDOW: u64 = 64;
 
 /// Follows the path while it is inside the corridor, for `most` pulls at most. Returns the count.

@@ -20,7 +20,7 @@ const GRANTED: f64 = 0.05;
 const DEPTHS: (f64, f64) = (2.0, 100.0);
 
 /// The leader's mean may fall by this share of the way to the bar.
-const FALL: f64 = 0.2;
+const FALL: f64 = 0.125;
 
 #[derive(Default)]
 pub struct Thinning {
@@ -135,11 +135,11 @@ impl Thinning {
             (floor, worst.tail(posterior.mean() - depth, -1.0))
         });
         let (floor, own) =
-            lowered.into_iter().find(|(_, own)| own.cover < (0.25 * busy).max(1.0 / seen.n).min(BUSY))?;
+            lowered.into_iter().find(|(_, own)| own.cover < (0.5 * busy).max(1.0 / seen.n).min(BUSY))?;
         // Far from 0, rounding can swallow the fall.
         self.cover_rivals(stats, sampling, own.bar).filter(|_| floor < seen.mean)?;
         self.tails.insert(self.leader, own);
-        (self.floor, self.until) = (floor, stats.t + REST + seen.n as u64 / 4);
+        (self.floor, self.until) = (floor, stats.t + REST + seen.n as u64 / 8);
         self.waits.clear();
         (0..stats.arms()).for_each(|arm| self.wait(arm, stats.t, words));
         Some(())
