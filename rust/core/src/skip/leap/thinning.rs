@@ -17,7 +17,7 @@ const REST: u64 = 128;
 
 /// The bar is so low that the steepest rival's cover is larger by this share, but within so many of the leader's deviations.
 const GRANTED: f64 = 0.05;
-const DEPTHS: (f64, f64) = (2.0, 100.0);
+const DEPTHS: (f64, f64) = (2.5, 100.0);
 
 /// The leader's mean may fall by this share of the way to the bar.
 const FALL: f64 = 0.125;
@@ -126,20 +126,22 @@ impl Thinning {
         self.leader = sampling.pick(stats, &self.draws);
         let seen = Some(stats.get(self.leader)).filter(|seen| seen.n > 0.0)?;
         let posterior = sampling.posterior(seen);
-        let busy = self.cover_rivals(stats, sampling, posterior.mean())?;
+        self.cover_rivals(stats, sampling, posterior.mean())?;
         let steepest = self.tails.iter().fold(0.0, |most, tail| tail.steepness.max(most));
-        let first = (GRANTED / steepest).max(DEPTHS.0 * posterior.sd()).min(DEPTHS.1 * posterior.sd());
-        let depths = std::iter::successors(Some(first), |depth| Some(1.2 * depth)).take(20);
-        let lowered = depths.map(|depth| {
+        let mut depth = (GRANTED / steepest).max(DEPTHS.0 * posterior.sd()).min(DEPTHS.1 * posterior.sd());
+        let own = loop {
             let (floor, worst) = sampling.lowered(seen, FALL * depth);
-            (floor, worst.tail(posterior.mean() - depth, -1.0))
-        });
-        let (floor, own) =
-            lowered.into_iter().find(|(_, own)| own.cover < (0.5 * busy).max(1.0 / seen.n).min(BUSY))?;
-        // Far from 0, rounding can swallow the fall.
-        self.cover_rivals(stats, sampling, own.bar).filter(|_| floor < seen.mean)?;
+            // Far from 0, rounding can swallow the fall.
+            self.floor = Some(floor).filter(|&floor| floor < seen.mean)?;
+            let own = worst.tail(posterior.mean() - depth, -1.0);
+            let rivals = self.cover_rivals(stats, sampling, own.bar)?;
+            if own.cover < (0.5 * rivals).max(BUSY / seen.n) {
+                break own;
+            }
+            depth *= 1.15;
+        };
         self.tails.insert(self.leader, own);
-        (self.floor, self.until) = (floor, stats.t + REST + seen.n as u64 / 8);
+        self.until = stats.t + REST + seen.n as u64 / 8;
         self.waits.clear();
         (0..stats.arms()).for_each(|arm| self.wait(arm, stats.t, words));
         Some(())
