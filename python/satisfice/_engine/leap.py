@@ -41,23 +41,40 @@ def _duration(seconds: float) -> str:
 
 
 class Pace:
+    """It goes by the latest seconds, since one run among many can be the slow one."""
+
     def __init__(
-        self, label: str, runs: int, horizon: int, threads: int, then: Callable[[int], None]
+        self, label: str, policy: Player, horizon: int, threads: int, then: Callable[[int], None]
     ) -> None:
-        self._label, self._steps, self._then = label, runs * horizon, then
-        # With fewer steps done, no thread is even a quarter through its first run.
-        self._expected = threads * horizon / 4
-        self._started = time.monotonic()
-        self.judged = False
+        self._label, self._policy, self._horizon, self._threads, self._then = (
+            label,
+            policy,
+            horizon,
+            threads,
+            then,
+        )
+        self._marks = [(time.monotonic(), 0)]
+        self.judged = self.warned = False
 
     def watch(self, steps: int) -> None:
-        elapsed = time.monotonic() - self._started
-        if not self.judged and elapsed > _PATIENCE:
-            self.judged, rate = True, max(steps, 1) / elapsed
-            if steps < self._expected:
-                warn_user(
-                    f"the leap engine finds little to skip for {brief(self._label)}: {rate:.2g} steps/s so far, "
-                    f"at which its runs would take {_duration(self._steps / rate)}. "
-                    "It keeps changing arms, as with a level out of reach or equal best arms; try a shorter horizon"
-                )
+        if not self.warned and time.monotonic() - self._marks[-1][0] > _PATIENCE / 2:
+            self._marks = [*self._marks[-2:], (time.monotonic(), steps)]
+            if len(self._marks) == 3:
+                self._judge()
         self._then(steps)
+
+    def _judge(self) -> None:
+        (start, first), (_, middle), (end, last) = self._marks
+        is_quick = last - first >= self._threads * self._horizon / 4
+        # While the leaps keep growing, the rate says little.
+        self.judged = is_quick or last - middle <= 2 * (middle - first)
+        if is_quick or not self.judged:
+            return
+        self.warned, rate = True, max(last - first, 1) / (end - start) / self._threads
+        cause = "It keeps changing arms, as with a level out of reach or equal best arms"
+        if isinstance(self._policy, Own):
+            cause += ", or else its formula has no close bounds, as when it reads other arms or the variances"
+        warn_user(
+            f"the leap engine finds little to skip for {brief(self._label)}: {rate:.2g} steps/s, "
+            f"at which a run would take {_duration(self._horizon / rate)}. {cause}; try a shorter horizon"
+        )

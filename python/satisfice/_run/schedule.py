@@ -135,12 +135,12 @@ def _outcome_bytes(task: Task) -> int:
 
 
 def _run_here(play: Play[Any], tasks: Sequence[Task], threads: int, bar: Progress, keep: Keep) -> None:
-    paced = set()
+    paces: dict[Cell, Pace] = {}
     for cell, runs in tasks:
         plan, bar.label, watch = cell.plan, cell.label, bar.watch
-        if plan.engine == "leap" and cell not in paced:
-            paced.add(cell)
-            watch = Pace(cell.label, plan.runs, plan.horizon, min(threads, len(runs)), bar.watch).watch
+        if plan.engine == "leap" and not (cell in paces and paces[cell].warned):
+            paces[cell] = Pace(cell.label, cell.policy, plan.horizon, min(threads, len(runs)), bar.watch)
+            watch = paces[cell].watch
         keep((cell, runs), play(plan, cell.policy, runs, threads, watch))
 
 
@@ -156,6 +156,6 @@ def _probe(cell: Cell) -> None:
             raise _Enough
 
     if cell.plan.engine == "leap":
-        pace = Pace(cell.label, cell.plan.runs, cell.plan.horizon, 1, stop_once_judged)
+        pace = Pace(cell.label, cell.policy, cell.plan.horizon, 1, stop_once_judged)
         with contextlib.suppress(_Enough):
             play(cell.plan, cell.policy, range(1), 1, pace.watch)
