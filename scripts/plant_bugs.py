@@ -58,7 +58,39 @@ WRAPS = f"{HISTORIES}test_compiling_changes_no_bit_as_a_window_wraps"
 LENT = f"{HISTORIES}test_a_history_shows_the_lent_rewards_one_by_one"
 ANY_SUM = "tests/compile/test_cases.py::test_a_sum_of_any_length_has_numpys_bits"
 BASELINES = "tests/reference/test_baselines.py::"
+TREE = "tests/engine/test_leap.py::test_leaping_equals_walking_the_same_tree"
+BOXES = "tests/compile/test_leaping.py::test_leaping_equals_walking_the_same_tree"
+THINNING = "tests/engine/test_thinning.py::"
+FIXED = f"{THINNING}test_choices_among_fixed_posteriors_have_the_chances_of_quadrature"
+FILLED = f"{THINNING}test_the_skipped_draws_pass_as_posterior_draws_and_give_the_twins_choice"
+REGRET = f"{THINNING}test_regret_has_the_fast_engines_distribution_and_tail"
 BUGS = [
+    Bug("a normal tail's proposals are kept too often", "random/tails.rs", "0.5 * (step / sd) * (step / sd)", "0.25 * (step / sd) * (step / sd)", f"{FIXED}[normal]"),
+    Bug("a Beta tail's proposals are all kept", "random/tails.rs", "(b - 1.0) * (down - log1p(down))", "0.0", f"{FIXED}[beta]"),
+    Bug("a Beta density loses its digits after 10¹² pulls", "random/tails.rs", "a * log_ratio(x, a, excess) + b * log_ratio(1.0 - x, b, -excess)", "a * log(f64::from((n * x / a) as f32)) + b * log(n * (1.0 - x) / b)", FIXED),
+    Bug("a Beta density goes by Stirling's formula alone", "random/tails.rs", "exp(fall + errors)", "exp(fall)", FIXED),
+    Bug("a rare proposal never comes", "skip/leap/thinning.rs", "-libm::log1p(-self.tails[arm].cover)", "f64::from(-(1.0 - self.tails[arm].cover as f32).ln()).abs()", FIXED),
+    Bug("the leader proposes as often as in its worst case", "skip/leap/thinning.rs", "words.uniform() * own.cover < tail.cover", "true", FIXED),
+    Bug("the rest are not drawn when the leader dips", "skip/leap/thinning.rs", "dips || sampling.tolerance.is_some()", "sampling.tolerance.is_some()", FIXED),
+    Bug("the rest are not drawn for a tolerance", "skip/leap/thinning.rs", "self.draws[..crossed].iter().all(|draw| draw.0 != arm)", "dips && self.draws[..crossed].iter().all(|draw| draw.0 != arm)", FILLED),
+    Bug("an earlier arm has no lower bar", "policies/sampling.rs", "tolerance.copysign(arrival(stats, arm) - arrival(stats, leader))", "tolerance", FIXED),
+    Bug("the latest arm near the top is played", "policies/sampling.rs", "(arm, -arrival(stats, arm))", "(arm, arrival(stats, arm).min(1e300))", FILLED),
+    Bug("a draw on its own side may be beyond the bar", "random/tails.rs", "self.side * (value - self.bar) <= 0.0", "true", FILLED),
+    Bug("a proposal is on the wrong side of its bar", "random/tails.rs", "self.bar + step", "self.bar - step", FILLED),
+    Bug("an arm cannot propose at two steps in a row", "skip/leap/thinning.rs", "self.wait(self.proposing[place], stats.t + 1, words)", "self.wait(self.proposing[place], stats.t + 2, words)", FILLED),
+    Bug("the leader's floor is forgotten between events", "skip/leap/thinning.rs", "stats.t < self.next_event()? && stats.get(self.leader).mean > self.floor", "stats.t < self.next_event()?", FILLED),
+    Bug("a thinned leap passes over a proposal", "skip/leap/thinning.rs", "self.next_event()?.saturating_sub(stats.t + 1)", "self.next_event()?.saturating_sub(stats.t)", FILLED),
+    Bug("a pulled rival keeps its old posterior", "skip/leap/thinning.rs", "sampling.posterior(stats.get(arm)).tail(self.tails[arm].bar, 1.0)", "self.tails[arm]", REGRET),
+    Bug("a rival's bar is higher than the leader's", "skip/leap/thinning.rs", "bar + sampling.allowance(stats, self.leader, arm)", "bar + 0.02 + sampling.allowance(stats, self.leader, arm)", REGRET),
+    Bug("waits are a twentieth too long", "skip/leap/thinning.rs", "first.saturating_add(steps as u64)", "first.saturating_add((1.05 * steps) as u64)", REGRET),
+    Bug("a leap has no ceiling", "skip/leap/mod.rs", "-sum - line.at(pulls)", "1.0", f"{BOXES}[nearest]"),
+    Bug("a box holds only the leader's next count", "skip/leap/index.rs", "[seen.n + steps; 8]", "[seen.n + 1.0; 8]", BOXES),
+    Bug("a box holds only the next step", "skip/leap/index.rs", "[t + 1, last]", "[t + 1, t + 1]", BOXES),
+    Bug("a box holds no higher mean", "skip/leap/index.rs", "most.min(seen.mean + width)", "most.min(seen.mean)", f"{BOXES}[nearest]"),
+    Bug("a box's guessed floor is not tried", "skip/leap/index.rs", "wins(self.lows(floors, least))", "8", BOXES),
+    Bug("the twin is not shown what a leap would play", "skip/leap/index.rs", "self.promise.filter(holds)", "None::<Promise>", "tests/compile/test_leaping.py::test_the_twin_checks_the_steps_that_are_leapt_over"),
+    Bug("a Brownian bridge is taken on too little", "skip/leap/path.rs", "(SURE - ln_h)", "1.0", f"{TREE}[ucb1]"),
+    Bug("a coin's block hardly strays", "skip/leap/path.rs", "wins * (h - wins) / h", "0.02 * wins * (h - wins) / h", f"{TREE}[kl-ucb]"),
     Bug("a discount leaves t alone", "policies/clock.rs", "discounted_t(gamma, step)", "step", f"{STEPWISE}::test_same_arm_in_every_world[ucb1]"),
     Bug("UCB-V's barrier counts its bonus twice", "policies/ucb_v.rs", "line.base - credit", "line.base - 2.0 * credit", "ucb-v"),
     Bug("UCB-V is sure without its variances", "memory/abreast.rs", "f64x8::splat(self.simd, c * scale)", "f64x8::splat(self.simd, 0.0)", f"{STEPWISE}::test_same_arm_in_every_world[ucb-v]"),
@@ -295,6 +327,7 @@ PYTHON_BUGS = [
     Bug("a divisor may pass zero", "index/spans.py", "self._doubt(self._corners(node, *spans), self._holds_zero(spans[1]))", "self._corners(node, *spans)", FORMULAS),
     Bug("a difference rises with both operands", "index/spans.py", '_RISING = {"add",', '_RISING = {"add", "subtract",', FORMULAS),
     Bug("a sine is monotone", "index/spans.py", '"sinh",', '"sinh", "sin",', FORMULAS),
+    Bug("a quotient by a moving count rises with it", "index/spans.py", "(by_count and len(spans[1].ends) == 1)", "by_count", "tests/compile/test_formulas.py::test_scores_are_within_the_bounds_of_a_box"),
     Bug("two values are equal only at an end", "index/spans.py", "self._any(open_, self._builder.and_(meet, moves))", "open_", FORMULAS),
     Bug("an open condition has the low bound of its first branch", "index/spans.py", "self._hull(yes.low, no.low)[0]", "yes.low", FORMULAS),
     Bug("a quotient under a root never underflows", "index/spans.py", "literal(1e-150)", "literal(0)", FORMULAS),

@@ -54,6 +54,7 @@ REASONS = [
     "bystander",
     "fence",
     "heard",
+    "thinned",
 ]  # As in line.rs.
 SHORTCUTS = {
     "simple-sat": {"mean"},

@@ -24,6 +24,7 @@ __all__ = [
     "RuleKernel",
     "Scoring",
     "SearchSetup",
+    "Thinning",
     "World",
     "callback_addresses",
     "columns",
@@ -74,6 +75,13 @@ class World:
     ) -> Self: ...
     def rewards(self, arm: int, seed: int, run: int, count: int) -> _Floats: ...
     def tree_sums(self, arm: int, seed: int, run: int, count: int) -> _Floats: ...
+
+@final
+class Thinning:
+    def __new__(cls, spec: str, arms: int, aim: tuple[float, float], seed: int, run: int) -> Self: ...
+    def choose(
+        self, t: int, records: Sequence[tuple[float, float, float, int]]
+    ) -> tuple[int, int, list[list[float]]]: ...
 
 class Failed(Exception): ...
 

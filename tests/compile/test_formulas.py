@@ -4,6 +4,7 @@ import ctypes
 import math
 
 import numpy as np
+import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from satisfice._compile.index.kernels import build
@@ -31,8 +32,21 @@ def call(address, *given):
     )
 
 
+FORMULAS = grown(st.recursive(st.sampled_from(LEAVES).map("({})".format), grown, max_leaves=4))
+
+
+def function_of(text):
+    return eval(
+        f"lambda m, n, t, level, noise: {text}", {"np": np, "math": math, "TABLE": np.cos(np.arange(9))}
+    )
+
+
+def is_enclosed(scores, low, high):
+    return np.where(np.isnan(scores), (low == -np.inf) & (high == np.inf), (low <= scores) & (scores <= high))
+
+
 @settings(max_examples=60)
-@given(grown(st.recursive(st.sampled_from(LEAVES).map("({})".format), grown, max_leaves=4)))
+@given(FORMULAS)
 @example("np.exp((m * (t - 12.5)) * (1 / (n - 1)))")
 @example("m + np.sqrt(math.log(t) / n)")
 @example("np.sqrt((t - 12) / m) + np.sqrt(t * 1e-310 / n)")
@@ -45,7 +59,7 @@ def call(address, *given):
 @example("np.sin(m + t)")
 @example("np.where(m + (t - 12) / 4 > 0.5, m, m - 1) + np.where(n > t, m - 1, m)")
 def test_scores_are_exact_and_within_their_bounds(text):
-    function = eval(f"lambda m, n, t, level, noise: {text}", {"np": np, "math": math})
+    function = function_of(text)
     formula, rng = find_formula(function, 64, {"level": 0.0, "noise": 1.0}, 20), np.random.default_rng(0)
     machine = build(formula.nodes, formula.score)
     fill_terms, score, bound = machine.addresses[1:]
@@ -69,6 +83,58 @@ def test_scores_are_exact_and_within_their_bounds(text):
             with np.errstate(all="ignore"):
                 [plain] = function(means, counts, start + step, 0.0, 1.0)
             assert np.array_equal(groups[:, 5].ravel(), plain, equal_nan=True), "the engines part in a score"
-            assert np.where(
-                np.isnan(plain), (low == -np.inf) & (high == np.inf), (low <= plain) & (plain <= high)
-            ).all(), "the engines part in a bound"
+            assert is_enclosed(plain, low, high).all(), "the engines part in a bound"
+
+
+def enclosures(text, starts):
+    """For some boxes of steps, counts and means: plain Python's scores at their corners and inside, and their bounds."""
+    function, rng = function_of(text), np.random.default_rng(0)
+    formula = find_formula(function, 8, {"level": 0.0, "noise": 1.0}, 20)
+    machine = build(formula.nodes, formula.score, leaps=True)
+    (span_terms, enclose), spans = machine.addresses[4:], np.zeros((formula.terms, 3))
+    for first in starts:
+        for steps in (0, 1, 6):
+            corners = np.zeros((2, 7, 8))
+            corners[:, 1] = rng.choice([1, 2, 4, 5, 17, 1000, first], 8) + np.outer(
+                [0, 1], rng.integers(steps + 1, size=8)
+            )
+            corners[:, 2] = rng.choice([0, 0.5, -1, *rng.normal(size=3)], 8)
+            corners[1, 2] += rng.choice([0, 1e-15, 1e-3, 1], 8) * steps
+            call(span_terms, formula.data, float(first), float(first + steps), spans)
+            call(enclose, formula.data, None, spans, corners, 1)
+            counts = rng.integers(corners[0, 1], corners[1, 1] + 1, (40, 8)).astype(float)
+            means = np.clip(
+                corners[0, 2] + rng.uniform(-0.5, 1.5, (40, 8)) * np.ptp(corners[:, 2], axis=0),
+                *corners[:, 2],
+            )
+            with np.errstate(all="ignore"):
+                scores = [function(means, counts, t, 0.0, 1.0) for t in range(first, first + steps + 1)]
+            yield np.array(scores), corners[0, 3], corners[0, 4]
+
+
+@settings(max_examples=60)
+@given(FORMULAS)
+@example("m / n")
+@example("m + np.sqrt(math.log(t) / n)")
+@example("m * math.atan(t - 12) + math.pow(t, -0.5) * n ** 0.75")
+@example("m + (t - 12) ** 2 + (t - 12) ** 3 // 5")
+@example("(t - 12) // (m + 0.1) + n // (t - 12.5)")
+@example("m + TABLE[t % 9] + TABLE[np.minimum(n // 3, 8).astype(int)]")
+def test_scores_are_within_the_bounds_of_a_box(text):
+    for found in enclosures(text, (2, 9, 1000, 10**5)):
+        assert is_enclosed(*found).all(), "the engines part in a box"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "m + np.sqrt(2 * np.log(t) / n)",
+        "m + math.sqrt(2 * math.log(1 + t * math.log(t) ** 2)) / n ** 0.5",
+        "m + np.sqrt(math.log(t ** 2) / n) + t ** 0.25 * n ** -0.75",
+        "m + np.sqrt(np.maximum(np.log(t / n), 0) / n) + math.log2(t // 100) / n",
+    ],
+)
+def test_a_box_at_a_trillion_steps_loses_little_to_rounding(text):
+    (scores, low, high), *others = enclosures(text, [10**12])
+    assert all(is_enclosed(*found).all() for found in [(scores, low, high), *others])
+    assert (high - low < 1e-12 * (1 + np.abs(low))).all()

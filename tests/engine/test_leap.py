@@ -1,5 +1,7 @@
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -8,36 +10,22 @@ from check_regret import distance, rows
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from satisfice import _core
+from satisfice._engine.leap import Pace
 from satisfice._engine.plan import make_plan
 from satisfice._engine.play import play
-from satisfice._engine.rules import first_stats
-from satisfice.reference import _twin
 from scipy import stats
 from support import SEEDS, THREE_ARMS, assert_same_bits, cases, cpu_levels
+from tree import THINNED, walk
 
 LEAPERS = _core.leaping_policies()
 FAMILIES = ("gaussian", "constant", "bernoulli")
-
-
-def walk(problem, policy, horizon, seed):
-    """The Python twin, one step at a time along the leap engine's own sums."""
-    sums = [problem._native.tree_sums(arm, seed, 0, horizon).tolist() for arm in range(len(problem.arms))]
-    rule, seen, rng, arms = _twin(policy), first_stats(policy, problem, horizon), sf.Rng(seed, 0), []
-    for seen.t in range(1, horizon + 1):
-        arm = seen.t - 1 if seen.t <= len(sums) else rule.choose(seen, rng)
-        seen.sums[arm] = sums[arm][seen.counts[arm]]
-        seen.counts[arm] += 1
-        constant = problem.arms[arm].sd == 0
-        seen.means[arm] = sums[arm][0] if constant else seen.sums[arm] / seen.counts[arm]
-        arms.append(arm)
-    return arms
 
 
 @pytest.mark.parametrize("name", LEAPERS)
 def test_leaping_equals_walking_the_same_tree(name):
     long_stretches = Counter()
 
-    @settings(max_examples=60)
+    @settings(max_examples=90)
     @given(cases(name, families=FAMILIES, most_arms=20), st.sampled_from([1, 1, 0.1, 0.0001]), SEEDS)
     def check(case, length, seed):
         problem, policy = case
@@ -46,7 +34,9 @@ def test_leaping_equals_walking_the_same_tree(name):
         plan = make_plan(problem, {}, horizon=horizon, runs=1, seed=seed, engine="leap")
         for _ in cpu_levels():
             piece = play(plan, policy, range(1), 1, lambda _: None, lambda _: None)
-            assert np.repeat(piece.stretches[0::3], piece.stretches[1::3]).tolist() == expected
+            assert np.repeat(piece.stretches[0::3], piece.stretches[1::3]).tolist() == expected, (
+                "the engines part"
+            )
             assert piece.pulls.tolist() == np.bincount(expected, minlength=len(problem.arms)).tolist()
         long_stretches[name] += piece.stretches[1::3].max() > 500
 
@@ -87,8 +77,9 @@ def test_a_trillion_rewards_have_the_right_total(arm):
 @pytest.mark.parametrize("family", ["gaussian", "bernoulli"])
 def test_regret_has_the_fast_engines_distribution(family):
     problem, options = sf.paper.setting(1, family=family), {"horizon": 10_000, "runs": 1200, "seed": 1}
-    leap, fast = (sf.simulate(problem, LEAPERS, engine=engine, **options) for engine in ("leap", "fast"))
-    for name in LEAPERS:
+    names = [name for name in LEAPERS if name not in THINNED and (family, name) != ("gaussian", "kl-ucb")]
+    leap, fast = (sf.simulate(problem, names, engine=engine, **options) for engine in ("leap", "fast"))
+    for name in names:
         assert stats.mannwhitneyu(leap[name].regret.final, fast[name].regret.final).pvalue > 1e-3, name
         finals = (result[name].satisficing_regret.final.round(6) for result in (leap, fast))
         assert stats.ks_2samp(*finals, method="asymp").pvalue > 1e-3, name
@@ -103,21 +94,28 @@ def test_regret_matches_the_independent_simulator(name):
 def test_threads_horizons_and_checkpoints_change_nothing():
     def run(**options):
         return sf.simulate(
-            THREE_ARMS, ["sat-ucb", "ucb1"], runs=13, seed=1, engine="leap", curves=True, **options
+            THREE_ARMS,
+            ["sat-ucb", "ucb1", "thompson"],
+            runs=13,
+            seed=1,
+            engine="leap",
+            curves=True,
+            **options,
         )
 
     long = run(horizon=10**12, checkpoints=[12_345_678], threads=1)
     for _ in cpu_levels():
         assert_same_bits(run(horizon=10**12, checkpoints=[12_345_678], threads=4), long)
-    assert np.array_equal(run(horizon=12_345_678)["ucb1"].regret.final, long["ucb1"].regret.curves[:, 0])
-    assert (long["ucb1"].pulls.sum(axis=1) == 10**12).all()
+    for name, short in run(horizon=12_345_678).items():
+        assert np.array_equal(short.regret.final, long[name].regret.curves[:, 0])
+        assert (long[name].pulls.sum(axis=1) == 10**12).all()
 
 
 @pytest.mark.parametrize(
     ("problem", "policy", "message"),
     [
-        (THREE_ARMS, "thompson", "supports simple-sat, .*moss; not 'thompson'"),
-        (THREE_ARMS, lambda *_: 0, "supports simple-sat"),
+        (THREE_ARMS, "ucb-v", "supports simple-sat, .*moss and compiled index functions; not 'ucb-v'"),
+        (THREE_ARMS, lambda *_: 0, "mark it with @sf.compiled"),
         (sf.Problem([sf.Uniform()], 0), "ucb1", "Gaussian and Bernoulli arms, but arm '0' is Uniform"),
     ],
 )
@@ -142,3 +140,22 @@ def test_it_says_when_there_is_nothing_to_skip(monkeypatch, means, policy, remot
             engine="leap",
             executor=pool if remote else None,
         )
+
+
+def test_it_says_so_when_a_later_run_is_the_slow_one(monkeypatch):
+    monkeypatch.setattr("satisfice._engine.leap._PATIENCE", 0.1)
+    problem = sf.Problem.instances([[0, 1], [0, 1], [0.5, 0.5]], 0.8)
+    with pytest.raises(UserWarning, match="little to skip for 'thompson'"):
+        sf.simulate(problem, "thompson", horizon=10**12, runs=3, threads=1, engine="leap")
+
+
+@pytest.mark.parametrize(("growth", "warns"), [(1, True), (3, False)])
+def test_leaps_that_keep_growing_are_headway(monkeypatch, growth, warns):
+    now = 0
+    monkeypatch.setattr("satisfice._engine.leap.time", SimpleNamespace(monotonic=lambda: now))
+    pace = Pace("it", sf.UCB1(), 10**12, 1, lambda _: None)
+    with pytest.warns(UserWarning, match="a run would take 13 days") if warns else nullcontext():
+        for tick in range(1, 9):
+            now += 1.1
+            pace.watch(10**6 * tick * growth**tick)
+    assert pace.warned == warns

@@ -1,6 +1,7 @@
 """Each policy follows a trace worked out from its formula, with no code of the package in the working."""
 
 import math
+from decimal import Decimal, localcontext
 from statistics import NormalDist
 
 import numpy as np
@@ -192,6 +193,18 @@ def test_random_policies_choose_with_the_chance_from_their_formula(policy, means
             .sum()
         )
     assert stats.binomtest(pulls, 40_000, chance).pvalue > 1e-3
+
+
+@pytest.mark.parametrize("p", [0, 1e-9, 0.001, 0.1, 0.5, 0.9, 1 - 1e-9])
+def test_kl_upper_keeps_its_digits_after_a_trillion_pulls(p):
+    def kl(q):
+        pairs = (Decimal(p), Decimal(q)), (1 - Decimal(p), 1 - Decimal(q))
+        return sum(x * (x / y).ln() for x, y in pairs if x)
+
+    for budget in (9e-9, 3e-10, 3e-11):
+        q = _core.kl_upper(p, budget)
+        with localcontext(prec=60):
+            assert kl(q - 4e-16) < budget < kl(q + 4e-16)
 
 
 def test_kl_upper_solves_its_equation():

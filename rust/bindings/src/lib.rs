@@ -10,6 +10,7 @@ mod reads;
 mod search;
 mod simulation;
 mod sums;
+mod thinning;
 
 use pyo3::exceptions::{PyException, PyMemoryError, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
@@ -95,6 +96,8 @@ mod _core {
     use super::simulation::{Environment, Job, MergeTree, World};
     #[pymodule_export]
     use super::sums::exact_terms;
+    #[pymodule_export]
+    use super::thinning::Thinning;
 
     #[pymodule_export]
     const MOST_CALLS: usize = satisfice_core::drive::live::MOST_CALLS;

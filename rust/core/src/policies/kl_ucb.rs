@@ -149,3 +149,47 @@ impl Policy for KlUcb {
         if later >= 1.0 { None } else { within(self.unit, seen, now, (room, loss), steps) }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::memory::{Aim, stats::Stats};
+    use crate::policies::{Maker, Spec};
+    use crate::{math::log_f, table::Entries};
+    use fearless_simd::Fallback;
+
+    #[test]
+    fn the_barrier_is_safe_and_close_after_any_number_of_pulls() {
+        let spec = Spec::parse(r#"{"name": "kl-ucb", "rate": "paper", "minimize": false}"#).unwrap();
+        let maker = Maker::<KlUcb>::new(&spec, Entries::NONE, Options::default());
+        let index = |n: f64, sum: f64, t: u64| kl_upper(sum / n, log_f(t as f64) / n);
+        for n in [1e6, 1e9, 5e9, 1e10, 1e11, 1e12] {
+            for (pulls, wins) in [(3e5, 20.0), (2000.0, 100.0), (300.0, 90.0), (900.0, 880.0)] {
+                let t = (n + pulls) as u64 + 1;
+                // The fewest wins with which the leader is ahead after k more pulls.
+                let least = |k: u64| {
+                    let loses = |sum| index(n + k as f64, sum, t + k) <= index(pulls, wins, t + k);
+                    1.0 + (0..40)
+                        .rev()
+                        .map(|bit| (1u64 << bit) as f64)
+                        .fold(0.0, |sum, more| if loses(sum + more) { sum + more } else { sum })
+                };
+                for lead in [0.0, 2.0, 30.0] {
+                    let (mut stats, mut rng) = (Stats::new(2), PolicyRng::new(1, 0));
+                    stats.t = t;
+                    stats.set(0, ArmStats::new(n, least(0) + lead, 0.0));
+                    stats.set(1, ArmStats::new(pulls, wins, 0.0));
+                    let view = View { simd: Fallback::new(), stats: &stats };
+                    let mut policy = maker.make(Aim { level: 0.5, noise: 0.5 });
+                    // The tangents come closer with each choice.
+                    (0..8).for_each(|_| assert_eq!(policy.decide(view, &mut rng), 0));
+                    let line = policy.barrier(view, 0, 64).unwrap();
+                    for k in 1..=line.steps {
+                        assert!(line.at(k).floor() + 1.0 >= least(k), "{n}, {pulls}, {lead}, {k}");
+                    }
+                    assert!(line.at(1) < least(1) + 1.0 + 0.25 * lead, "{n}, {pulls}, {lead}");
+                }
+            }
+        }
+    }
+}

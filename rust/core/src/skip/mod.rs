@@ -12,4 +12,4 @@ mod progress;
 mod queue;
 mod tape;
 
-pub use leap::Path;
+pub use leap::{Path, probe};

@@ -10,7 +10,7 @@ use fearless_simd::Simd;
 use std::ops::Range;
 
 pub struct PolicyLeaper<P> {
-    policy: P,
+    pub(super) policy: P,
     pub(super) thinning: Thinning,
 }
 

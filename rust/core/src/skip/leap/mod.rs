@@ -6,6 +6,7 @@ pub(crate) mod built_in;
 pub(crate) mod index;
 mod leaper;
 mod path;
+pub mod probe;
 mod thinning;
 
 pub use path::Path;

@@ -131,3 +131,38 @@ impl Path {
             }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The chance that so many `wins` among `h` pulls, in random order, ever fall `clearance` below a straight line.
+    fn chance_to_touch(h: usize, wins: usize, clearance: f64) -> f64 {
+        let (mut chances, mut touched) = (vec![0.0; wins + 2], 0.0);
+        chances[0] = 1.0;
+        for pulls in 1..=h {
+            for had in (0..=wins).rev() {
+                let won = chances[had] * ((wins - had) as f64 / (h - pulls + 1) as f64).min(1.0);
+                (chances[had], chances[had + 1]) = (chances[had] - won, chances[had + 1] + won);
+            }
+            let line = (wins * pulls) as f64 / h as f64 - clearance;
+            touched += (0..=wins)
+                .filter(|&had| had as f64 <= line)
+                .map(|had| std::mem::take(&mut chances[had]))
+                .sum::<f64>();
+        }
+        touched
+    }
+
+    #[test]
+    fn a_coins_block_is_taken_only_within_its_chance_of_error() {
+        let mut path = Path::new(&[Arm::new("bernoulli", &[0.5], &[], false).unwrap()], 0, 1, 0).unwrap();
+        for (h, wins) in [(2, 1), (64, 3), (256, 128), (4096, 60), (4096, 400), (4096, 2048), (2048, 1900)] {
+            path.next = Node { pulls: h as u64, x: wins as f64 };
+            let least = (1..).map(|x| f64::from(x) / 4.0).find(|&x| path.stays_above(x, x)).unwrap();
+            let allowed = 2.5e-26 * h as f64;
+            assert!(chance_to_touch(h, wins, least) < allowed, "{wins} in {h}");
+            assert!(chance_to_touch(h, wins, 0.5 * least) > allowed, "{wins} in {h} need less");
+        }
+    }
+}
