@@ -141,7 +141,9 @@ impl Thinning {
             depth *= 1.15;
         };
         self.tails.insert(self.leader, own);
-        self.until = stats.t + REST + seen.n as u64 / 8;
+        // A rival's cover shrinks as it is pulled, and the leader's only with a new bar.
+        let proposals = (32 + 4 * stats.arms()) as f64;
+        self.until = stats.t + REST + (seen.n / 8.0).min(proposals / own.cover) as u64;
         self.waits.clear();
         (0..stats.arms()).for_each(|arm| self.wait(arm, stats.t, words));
         Some(())
