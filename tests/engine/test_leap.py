@@ -1,3 +1,4 @@
+import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
@@ -159,3 +160,39 @@ def test_leaps_that_keep_growing_are_headway(monkeypatch, growth, warns):
             now += 1.1
             pace.watch(10**6 * tick * growth**tick)
     assert pace.warned == warns
+
+
+EDGES = {
+    "one arm": sf.Problem.bernoulli([0.3], 0.5),
+    "an arm that never loses": sf.Problem.bernoulli([0.5, 1, 0, 0.9], 0.5),
+    "an arm that never fails": sf.Problem.bernoulli([0.1, 0], 0.5, minimize=True),
+    "rare wins": sf.Problem.bernoulli([0.001, 0.01], 0.5),
+    "rare losses": sf.Problem.bernoulli([0.99, 0.999], 0.5),
+}
+
+
+def turns(problem, policy, runs=1):
+    plan = make_plan(problem, {}, horizon=10**12, runs=runs, seed=1, engine="leap")
+    deadline = time.monotonic() + 20
+
+    def watch(_):
+        assert time.monotonic() < deadline, "it has found nothing to skip"
+
+    pieces = (play(plan, policy, range(run, run + 1), 1, watch, lambda _: None) for run in range(runs))
+    return [piece.stretches.size // 3 for piece in pieces]
+
+
+@pytest.mark.parametrize(
+    "policy", [sf.KLUCB(), sf.Thompson(model="bernoulli"), sf.EpsilonTS(epsilon=0)], ids=str
+)
+@pytest.mark.parametrize("edge", EDGES)
+def test_coins_at_the_edges_take_few_turns(policy, edge):
+    problem = EDGES[edge]
+    assert sf.trace(problem, policy, horizon=6000, seed=2, engine="leap").arms.tolist() == walk(
+        problem, policy, 6000, 2
+    )
+    assert turns(problem, policy)[0] < 100_000
+
+
+def test_a_bar_that_was_set_during_a_rivals_burst_is_soon_replaced():
+    assert max(turns(sf.Problem.gaussian([0.8, 1, 0.9], 0, noise=0.3), sf.Thompson(), runs=200)) < 30_000

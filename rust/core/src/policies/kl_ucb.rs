@@ -4,11 +4,12 @@
 //! tangent at one rate near the top bounds them all closely.
 
 use super::divergence::{Divergences, NEARLY_ONE, ROUNDING, Rate, less_rounding, margin, settle, within};
-use super::{Build, Clock, Line, Notes, Policy, Setting, rival::Rival, ucb1::Options, unit::Unit};
+use super::{Build, Clock, Line, Notes, Policy, Reason, Setting, rival::Rival, ucb1::Options, unit::Unit};
 use crate::cpu::{apart, each};
 use crate::math::{TINY_BUDGET, kl_upper};
+use crate::memory::stats::{ArmStats, Stats};
 use crate::memory::view::{Arms, Podium, View, only};
-use crate::{memory::stats::ArmStats, random::PolicyRng};
+use crate::random::PolicyRng;
 use fearless_simd::{f64x8, prelude::*};
 
 /// After more pulls than this, one reward moves an arm's n·kl far less than `Rate::is_near` takes it to.
@@ -94,6 +95,23 @@ impl KlUcb {
         self.unit.rate(seen.mean) > self.anchor.q || spent < budget - margin(budget + seen.n)
     }
 
+    /// For an arm that is alone or has never lost. Its rivals' indices come closer to 1 than a tangent can tell.
+    #[cold]
+    fn unbeaten(&self, stats: &Stats, arm: usize, steps: u64) -> Option<Line> {
+        let (budget, mut rivals) =
+            (self.budget.at(stats.t + steps), (0..stats.arms()).filter(|&other| other != arm));
+        let is_below = |seen: ArmStats| kl_upper(self.unit.rate(seen.mean), budget / seen.n) < 1.0;
+        // An index still rounds to 1 while the rewards lack less than a 38th of the budget, which is above ln 1,000.
+        let lack = if stats.arms() == 1 { 1e100 } else { 0.1 };
+        let line = Line {
+            base: stats.get(arm).sum - lack,
+            slope: 1.0 - self.unit.shift,
+            steps,
+            reason: Reason::Divergence,
+        };
+        rivals.all(|other| is_below(stats.get(other))).then_some(line)
+    }
+
     #[inline(always)]
     fn move_anchor(&mut self, q: f64) {
         self.anchor = Rate::new(q.clamp(1e-13, NEARLY_ONE));
@@ -123,6 +141,9 @@ impl Policy for KlUcb {
     #[inline(always)]
     fn barrier<S: Simd>(&self, view: View<S>, arm: usize, steps: u64) -> Option<Line> {
         let seen = view.stats.get(arm);
+        if view.stats.arms() == 1 || (seen.n >= FEW_PULLS && self.unit.wins(seen) == seen.n) {
+            return self.unbeaten(view.stats, arm, steps);
+        }
         let (p, room) = (
             self.unit.rate(seen.mean),
             self.budget.at(view.t()) - self.divergences.at(arm, seen, self.anchor),
@@ -153,7 +174,7 @@ impl Policy for KlUcb {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::memory::{Aim, stats::Stats};
+    use crate::memory::Aim;
     use crate::policies::{Maker, Spec};
     use crate::{math::log_f, table::Entries};
     use fearless_simd::Fallback;
