@@ -82,8 +82,8 @@ BUGS = [
     Bug("a thinned leap passes over a proposal", "skip/leap/thinning.rs", "self.next_event()?.saturating_sub(stats.t + 1)", "self.next_event()?.saturating_sub(stats.t)", FILLED),
     Bug("a pulled rival keeps its old posterior", "skip/leap/thinning.rs", "sampling.posterior(stats.get(arm)).tail(self.tails[arm].bar, 1.0)", "self.tails[arm]", REGRET),
     Bug("a rival's bar is higher than the leader's", "skip/leap/thinning.rs", "bar + sampling.allowance(stats, self.leader, arm)", "bar + 0.02 + sampling.allowance(stats, self.leader, arm)", REGRET),
-    Bug("waits are a twentieth too long", "skip/leap/thinning.rs", "first.saturating_add(steps as u64)", "first.saturating_add((1.05 * steps) as u64)", REGRET),
-    Bug("a leap has no ceiling", "skip/leap/mod.rs", "-sum - line.at(pulls)", "1.0", f"{BOXES}[nearest]"),
+    Bug("waits are a twentieth too long", "skip/leap/thinning.rs", "first.saturating_add(steps as u64)", "first.saturating_add((1.05 * steps) as u64)", FIXED),
+    Bug("a rival proposes half as often", "skip/leap/thinning.rs", "self.tails.push(tail)", "self.tails.push(Tail { cover: 0.5 * tail.cover, ..tail })", REGRET),
     Bug("a box holds only the leader's next count", "skip/leap/index.rs", "[seen.n + steps; 8]", "[seen.n + 1.0; 8]", BOXES),
     Bug("a box holds only the next step", "skip/leap/index.rs", "[t + 1, last]", "[t + 1, t + 1]", BOXES),
     Bug("a box holds no higher mean", "skip/leap/index.rs", "most.min(seen.mean + width)", "most.min(seen.mean)", f"{BOXES}[nearest]"),
@@ -421,7 +421,8 @@ def build(copy: Path) -> None:
 
 
 def prepare(copy: Path, needs_build: bool) -> None:
-    shutil.copytree(ROOT / "tests", copy / "tests", ignore=NO_BYTECODE)
+    for name in ("tests", "scripts"):
+        shutil.copytree(ROOT / name, copy / name, ignore=NO_BYTECODE)
     shutil.copy(ROOT / "pyproject.toml", copy)
     if needs_build:
         build(copy)

@@ -106,3 +106,34 @@ fn play<S: Simd, L: Leaper>(
     }
     Ok(outcome)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{policies::Reason, world::arms::Arm};
+
+    /// A formula's ceiling is too far away for a run to meet it.
+    #[test]
+    fn a_leap_ends_at_the_first_pull_that_leaves_its_corridor() {
+        let line = |base, slope| Line { base, slope, steps: 20_000, reason: Reason::Index };
+        let (floor, ceiling) = (line(-70.5, 0.3), line(-60.5, -0.3));
+        let leap = Leap { corridor: Corridor { floor, ceiling: Some(ceiling) }, is_firm: true };
+        let arms = [("gaussian", &[0.3, 0.5][..]), ("bernoulli", &[0.3])];
+        let arms = arms.map(|(family, values)| Arm::new(family, values, &[], false).unwrap());
+        let mut ends = [0; 3];
+        for (arm, run) in (0..200).map(|run| (run % 2, run as u64)) {
+            let [mut leaping, mut walking] = [(); 2].map(|()| Path::new(&arms, arm, 1, run).unwrap());
+            let exit = |pulls| {
+                let sum = walking.step();
+                [sum <= floor.at(pulls), -sum <= ceiling.at(pulls), pulls > 20_000]
+                    .iter()
+                    .position(|&is| is)
+                    .map(|end| (pulls, end))
+            };
+            let (pulls, end) = (1..).find_map(exit).unwrap();
+            assert_eq!(follow(&mut leaping, leap, u64::MAX), pulls);
+            ends[end] += 1;
+        }
+        assert!(ends.iter().all(|&count| count > 20), "{ends:?}");
+    }
+}
