@@ -5,8 +5,11 @@ import re
 import numpy as np
 import pytest
 import satisfice as sf
+from satisfice.paper._experiments import Experiments
 from satisfice.paper._figures import FIGURES
+from satisfice.paper._unproved import levels_off
 from satisfice.paper._verdicts import FAILS, HOLDS, UNCLEAR, Claim, Quantity, less, same
+from support import THREE_ARMS
 
 
 def test_the_whole_paper(cli, tmp_path):
@@ -19,13 +22,21 @@ def test_the_whole_paper(cli, tmp_path):
     assert verdicts["A level just above μ* beats a far one: Sat-UCB⁺ as printed, Setting 1"] != HOLDS
     assert verdicts["Sat-UCB⁺ and Sat-UCB do equally well: Sat-UCB⁺ as printed"] == FAILS
     assert [row["verdict"] for row in json.loads(out) if row["section"] == "beyond"] == [HOLDS] * 4
+    assert [row["verdict"] for row in json.loads(out) if row["section"] == "measured"] == [HOLDS] * 2
     with (tmp_path / "figure-long.csv").open(encoding="utf-8") as file:
-        *_, last = csv.DictReader(file)
+        lasts = {row["policy"]: row for row in csv.DictReader(file)}
+    last, thompson = lasts["ucb1"], lasts["thompson"]
+    assert 0.65 < float(thompson["value"]) / float(thompson["limit"]) < 0.9
     assert float(last["value"]) == pytest.approx(float(last["limit_with_f"]), rel=0.08)
     assert float(last["value"]) > 1.12 * float(last["limit"])
     linked = set(re.findall(r"\]\((figure-.*?)\)", (tmp_path / "report.md").read_text(encoding="utf-8")))
     assert linked == {path.name for path in tmp_path.glob("figure-*")}
     assert len(linked) == 3 * len(FIGURES)
+
+
+@pytest.mark.parametrize(("policy", "verdict"), [("sat-ucb", HOLDS), ("thompson", FAILS), ("ucb1", FAILS)])
+def test_only_a_bounded_regret_levels_off(policy, verdict):
+    assert levels_off(Experiments(200, 1, "gaussian", 1), THREE_ARMS, policy).verdict == verdict
 
 
 def test_one_figure_has_the_numbers_of_simulate(cli, tmp_path):

@@ -8,7 +8,7 @@ import numpy as np
 
 from .. import bounds
 from .._problems.problem import Problem
-from . import _beyond
+from . import _beyond, _unproved
 from ._experiments import BASELINES, COMPARED, READINGS, SWEPT_LEVELS, Experiments, display_name
 from ._figures import REALIZABLE_BOUNDS
 from ._verdicts import HOLDS, Check, Claim, Quantity, growth, less, same, variance
@@ -47,6 +47,7 @@ def claims(lab: Experiments) -> list[Claim]:
         *_setting_3(lab),
         *_ours(lab),
         *_beyond.claims(lab),
+        *_unproved.claims(lab),
     ]
 
 

@@ -24,6 +24,7 @@ _NAMES = {
     "rising-level": "Rising level",
     "rising-level:growth=1": "Rising level, growth=1",
     "ucb1": "UCB1",
+    "thompson": "Thompson",
     "ucb-alpha": "UCB-α",
     "ucl": "UCL",
     "sat-ucl": "Sat-UCL",
@@ -56,7 +57,7 @@ class Experiments:
         return self.results[key]
 
     def leap(self, realizable: bool, policy: str) -> Result:
-        """Setting 1 out to 10¹² steps. It takes a 25th of the runs, since one can cost a tenth of a second."""
+        """Setting 1 out to 10¹² steps. It takes a 25th of the runs, since one can cost some hundredths of a second."""
         return simulate(
             self.problem(1, realizable), policy, horizon=10**12, runs=max(self.runs // 25, 2), seed=self.seed,
             checkpoints=[round(10 ** (i / 5)) for i in range(10, 60)], engine="leap", threads=self.threads,

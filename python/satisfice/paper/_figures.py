@@ -111,15 +111,13 @@ def _bounds(lab: Experiments) -> Drawn:
 def _long(lab: Experiments) -> Drawn:
     figure, rows = new_figure((11, 4.4)), []
     left, right = figure.subplots(1, 2)
-    results = {policy: lab.leap(True, policy) for policy in ("sat-ucb", "ucb1")}
+    results = {policy: lab.leap(True, policy) for policy in ("sat-ucb", "thompson", "ucb1")}
     steps, hard = results["ucb1"].steps, lab.problem(1, False)
     curves = {policy: result[policy].satisficing_regret for policy, result in results.items()}
     lines = draw(left, steps, curves)
-    # UCB1 ignores the level, so its runs serve both panels.
-    regrets = {
-        "sat-ucb": lab.leap(False, "sat-ucb")["sat-ucb"].regret,
-        "ucb1": results["ucb1"]["ucb1"].regret,
-    }
+    # The other two ignore the level, so their runs serve both panels.
+    unreached = results | {"sat-ucb": lab.leap(False, "sat-ucb")}
+    regrets = {policy: result[policy].regret for policy, result in unreached.items()}
     rates = {
         policy: Rate(regret.mean / np.log(steps), regret.se / np.log(steps))
         for policy, regret in regrets.items()
@@ -134,7 +132,7 @@ def _long(lab: Experiments) -> Drawn:
         ax.set_title(title_of(lab, 1, realizable), fontsize=10)
         dress(ax, "Horizon T", ylabel)
     limits = ["Theorem 3's limit, Σ 2/Δ", "That times ln f(T) / ln T, which tends to 1"]
-    figure_legend(figure, lines, [*map(display_name, results), *limits], 4, results["ucb1"].runs)
+    figure_legend(figure, lines, [*map(display_name, results), *limits], 5, results["ucb1"].runs)
     for policy in results:
         rows += [
             [*row, None, None]
@@ -172,9 +170,10 @@ FIGURES = {
     ),
     "bounds": Entry("Measured regret beside each theorem's bound (not in the paper).", _bounds),
     "long": Entry(
-        "Setting 1 out to 10¹² steps, with the leap engine (not in the paper). Both policies explore by "
-        "ln f(T) = ln T + 2 ln ln T, which at 10¹² is still 1.24 times ln T. So regret / ln T follows the dashed line, "
-        "which would come within 5% of the limit only near 10¹⁰⁰ steps.",
+        "Setting 1 out to 10¹² steps, with the leap engine (not in the paper). Sat-UCB and UCB1 explore by "
+        "ln f(T) = ln T + 2 ln ln T, which at 10¹² is still 1.24 times ln T. So their regret / ln T follows the dashed "
+        "line, which would come within 5% of the limit only near 10¹⁰⁰ steps. Thompson sampling, with normal posteriors, "
+        "nears the limit from below.",
         _long,
     ),
     "commit": Entry(

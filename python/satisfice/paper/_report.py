@@ -20,6 +20,10 @@ One claim cannot be tested: that Sat-UCL's rounds worked best (4.3.2), since the
 
 Claims marked "ours" are our own findings on the paper's experiments. Those marked "beyond" go beyond the paper: they measure
 what it only argues (Section 1.2) or asks (its conclusion). "Linear" means that the second half of the horizon adds over 40%.
+
+Claims marked "measured" are those that the paper could not prove, and a measurement does not prove them either.
+Each run has a problem of its own, with 20 means that are uniform on [0, 1] and a level that is uniform between ¾ of the
+best mean and that mean. The runs go to 10¹² steps.
 """
 
 
