@@ -90,7 +90,7 @@ BUGS = [
     Bug("a box's guessed floor is not tried", "skip/leap/index.rs", "wins(self.lows(floors, least))", "8", BOXES),
     Bug("the twin is not shown what a leap would play", "skip/leap/index.rs", "self.promise.filter(holds)", "None::<Promise>", "tests/compile/test_leaping.py::test_the_twin_checks_the_steps_that_are_leapt_over"),
     Bug("a Brownian bridge is taken on too little", "skip/leap/path.rs", "(SURE - ln_h)", "1.0", f"{TREE}[ucb1]"),
-    Bug("a coin's block hardly strays", "skip/leap/path.rs", "wins * (h - wins) / h", "0.02 * wins * (h - wins) / h", f"{TREE}[kl-ucb]"),
+    Bug("a coin's block hardly strays", "skip/leap/path.rs", "wins * (h - wins) * (1.0 / h)", "0.02 * wins * (h - wins) / h", f"{TREE}[kl-ucb]"),
     Bug("a discount leaves t alone", "policies/clock.rs", "discounted_t(gamma, step)", "step", f"{STEPWISE}::test_same_arm_in_every_world[ucb1]"),
     Bug("UCB-V's barrier counts its bonus twice", "policies/ucb_v.rs", "line.base - credit", "line.base - 2.0 * credit", "ucb-v"),
     Bug("UCB-V is sure without its variances", "memory/abreast.rs", "f64x8::splat(self.simd, c * scale)", "f64x8::splat(self.simd, 0.0)", f"{STEPWISE}::test_same_arm_in_every_world[ucb-v]"),

@@ -123,10 +123,11 @@ impl Path {
                 Some(_) => {
                     // No order of the wins and losses strays further than this from a straight line.
                     let wins = self.next.x - self.here.x;
-                    let spread = wins * (h - wins) / h;
-                    // Independent coins with the block's own rate have its total with a chance of 1/(h + 1) or more. At each of
-                    // h − 1 points, Bernstein's bound holds for their way to the line, and again for the way back.
-                    least > spread || 2.0 * least * least > (SURE + ln_h) * (spread + least * (2.0 / 3.0))
+                    let spread = wins * (h - wins) * (1.0 / h);
+                    // Independent coins with the block's own rate have its total with a chance of 1/√(2h) or more. Bernstein's
+                    // martingales bound their way to the line, and the way back.
+                    let variance = spread + first.max(last) * (2.0 / 3.0);
+                    (least > spread) | (2.0 * first * last > (SURE - 0.5 * (ln_h - LN_2)) * variance)
                 }
             }
     }
@@ -136,8 +137,8 @@ impl Path {
 mod tests {
     use super::*;
 
-    /// The chance that so many `wins` among `h` pulls, in random order, ever fall `clearance` below a straight line.
-    fn chance_to_touch(h: usize, wins: usize, clearance: f64) -> f64 {
+    /// The chance that so many `wins` among `h` pulls, in random order, ever touch a line that their ends clear so.
+    fn chance_to_touch(h: usize, wins: usize, [first, last]: [f64; 2]) -> f64 {
         let (mut chances, mut touched) = (vec![0.0; wins + 2], 0.0);
         chances[0] = 1.0;
         for pulls in 1..=h {
@@ -145,7 +146,7 @@ mod tests {
                 let won = chances[had] * ((wins - had) as f64 / (h - pulls + 1) as f64).min(1.0);
                 (chances[had], chances[had + 1]) = (chances[had] - won, chances[had + 1] + won);
             }
-            let line = (wins * pulls) as f64 / h as f64 - clearance;
+            let line = (wins as f64 + first - last) * pulls as f64 / h as f64 - first;
             touched += (0..=wins)
                 .filter(|&had| had as f64 <= line)
                 .map(|had| std::mem::take(&mut chances[had]))
@@ -159,10 +160,16 @@ mod tests {
         let mut path = Path::new(&[Arm::new("bernoulli", &[0.5], &[], false).unwrap()], 0, 1, 0).unwrap();
         for (h, wins) in [(2, 1), (64, 3), (256, 128), (4096, 60), (4096, 400), (4096, 2048), (2048, 1900)] {
             path.next = Node { pulls: h as u64, x: wins as f64 };
-            let least = (1..).map(|x| f64::from(x) / 4.0).find(|&x| path.stays_above(x, x)).unwrap();
-            let allowed = 2.5e-26 * h as f64;
-            assert!(chance_to_touch(h, wins, least) < allowed, "{wins} in {h}");
-            assert!(chance_to_touch(h, wins, 0.5 * least) > allowed, "{wins} in {h} need less");
+            let (allowed, ends) =
+                (2.5e-26 * h as f64, |x: u32, by: [f64; 2]| by.map(|by| by * f64::from(x) / 4.0));
+            for by in [[1.0, 1.0], [1.0, 1.5], [4.0, 1.0], [1.0, 4.0]] {
+                let least = (1..).find(|&x| path.stays_above(ends(x, by)[0], ends(x, by)[1])).unwrap();
+                assert!(chance_to_touch(h, wins, ends(least, by)) < allowed, "{wins} in {h}, {by:?}");
+                assert!(
+                    by != [1.0; 2] || chance_to_touch(h, wins, ends(least / 2, by)) > allowed,
+                    "{wins} in {h}"
+                );
+            }
         }
     }
 }
