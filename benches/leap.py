@@ -20,6 +20,7 @@ def _baselines() -> sf.Table:
         ("thompson", "thompson", one, 8),
         ("Beta thompson", "thompson:model=bernoulli", coins, 4),
         ("kl-ucb", "kl-ucb", coins, 8),
+        ("kl-ucb", "kl-ucb", (sf.paper.setting(1, family="bernoulli"), "Setting 1, coins"), 8),
         ("compiled UCB", own, one, 8),
         ("compiled UCB", own, coins, 8),
     ]:

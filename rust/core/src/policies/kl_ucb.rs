@@ -144,11 +144,8 @@ impl Policy for KlUcb {
         if view.stats.arms() == 1 || (seen.n >= FEW_PULLS && self.unit.wins(seen) == seen.n) {
             return self.unbeaten(view.stats, arm, steps);
         }
-        let (p, room) = (
-            self.unit.rate(seen.mean),
-            self.budget.at(view.t()) - self.divergences.at(arm, seen, self.anchor),
-        );
-        if seen.n < FEW_PULLS && self.anchor.is_near(p, room) {
+        let room = each!(|| self.budget.at(view.t()) - self.divergences.at(arm, seen, self.anchor));
+        if seen.n < FEW_PULLS && self.anchor.is_near(self.unit.rate(seen.mean), room()) {
             return None;
         }
         let rival = Rival::new(

@@ -136,7 +136,7 @@ fn split_law(half: f64, wins: f64) -> Law<impl Fn(f64) -> f64> {
 #[inline(always)]
 fn split_bounds(half: f64, wins: f64) -> impl Fn(f64) -> [f64; 2] {
     let (start, a) = (floor(wins / 2.0) - wins / 2.0, wins / 2.0 + 1.0);
-    let curvature = 2.0 / (wins + 1.0) + 2.0 / (2.0 * half - wins + 1.0);
+    let curvature = 4.0 * (half + 1.0) / ((wins + 1.0) * (2.0 * half - wins + 1.0));
     move |d| {
         let x = start + d;
         let fall = curvature * (x * x - start * start);

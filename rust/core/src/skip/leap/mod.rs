@@ -19,9 +19,12 @@ use fearless_simd::Simd;
 use leaper::{Leap, Leaper};
 use std::ops::Range;
 
-/// A corridor for a long window is cautious. Where blocks shrink to this share of it, a wider one is asked for.
-const CRAMPED: u64 = 256;
+/// A corridor for a long window is cautious. Where blocks shrink to this share of the leap so far, a wider one is asked for.
+const CRAMPED: u64 = 32;
+
+/// A window has at least so many steps, and so many for each √n. Over those the barriers hardly bend.
 const SHORTEST_WINDOW: u64 = 64;
+const ROOTS: f64 = 4.0;
 
 /// Follows the path while it is inside the corridor, for `most` pulls at most. Returns the count.
 #[inline(always)]
@@ -42,7 +45,7 @@ fn follow(path: &mut Path, Leap { corridor: Corridor { floor, ceiling }, is_firm
             if count == limit || now[0] <= 0.0 || now[1] <= 0.0 {
                 return count;
             }
-        } else if !is_firm && count > 0 && (length <= limit / CRAMPED || (!fits && 2 * count > limit)) {
+        } else if !is_firm && (length <= count / CRAMPED || (!fits && 2 * count > limit)) {
             return count;
         } else {
             path.halve();
@@ -88,7 +91,8 @@ fn play<S: Simd, L: Leaper>(
                         1
                     }
                 };
-                windows[arm] = if 2 * count > steps { 8 * steps } else { steps / 8 }.max(SHORTEST_WINDOW);
+                let shortest = SHORTEST_WINDOW.max((ROOTS * before.root) as u64);
+                windows[arm] = if 2 * count > steps { 8 * steps } else { steps / 8 }.max(shortest);
                 let (seen, reason) = (path.seen(widths), leap.map(|leap| leap.corridor.floor.reason));
                 if L::ARRIVALS && before.n == 0.0 {
                     run.stats.set_arrival(arm, t);
