@@ -22,8 +22,8 @@ Claims marked "ours" are our own findings on the paper's experiments. Those mark
 what it only argues (Section 1.2) or asks (its conclusion). "Linear" means that the second half of the horizon adds over 40%.
 
 Claims marked "measured" are those that the paper could not prove, and a measurement does not prove them either.
-Each run has a problem of its own, with 20 means that are uniform on [0, 1] and a level that is uniform between ¾ of the
-best mean and that mean. The runs go to 10¹² steps.
+Their runs go to 10¹² steps. Each has a random problem of its own, with 20 means that are uniform on [0, 1] and a level
+that is uniform between ¾ of the best mean and that mean. An arm just below a level of 0.5 has one rival, of mean 0.6.
 """
 
 

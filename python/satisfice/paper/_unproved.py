@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from .._base.checks import Floats
 from .._problems.problem import Problem
 from .._run.simulate import simulate
-from ._experiments import READINGS, Experiments, display_name
-from ._verdicts import Check, Claim, growth, less
+from ._experiments import PLUS_AS_RUN, READINGS, Experiments, display_name
+from ._verdicts import Check, Claim, Quantity, growth, less
 
 SOURCE = "measured"
 
@@ -24,13 +25,18 @@ def random_problems(lab: Experiments) -> Problem:
     )
 
 
-def levels_off(lab: Experiments, problem: Problem, policy: str) -> Check:
-    """A regret that grows as ln T would gain a quarter of the whole in these steps."""
+def _regrets(lab: Experiments, problem: Problem, policy: str) -> Floats:
+    """Each run's satisficing regret at 10⁹ and at 10¹² steps."""
     result = simulate(
         problem, policy, horizon=10**12, runs=lab.runs, seed=lab.seed, checkpoints=[10**9], curves=True,
         engine="leap", threads=lab.threads, progress=False,
     )  # fmt: skip
-    added, allowed = growth(display_name(policy), result[policy].satisficing_regret.curves)
+    return result[policy].satisficing_regret.curves
+
+
+def levels_off(lab: Experiments, problem: Problem, policy: str) -> Check:
+    """A regret that grows as ln T would gain a quarter of the whole in these steps."""
+    added, allowed = growth(display_name(policy), _regrets(lab, problem, policy))
     return less(added._replace(name=f"what {display_name(policy)} adds from 10⁹ to 10¹² steps"), allowed)
 
 
@@ -39,3 +45,16 @@ def claims(lab: Experiments) -> Iterator[Claim]:
     for policy in READINGS:
         text = f"Satisficing regret is constant on random problems: {display_name(policy)}"
         yield Claim(SOURCE, text, [levels_off(lab, problem, policy)])
+    far, near = (
+        _regrets(lab, Problem.instances([[0.5 - gap, 0.6]], 0.5, family=lab.family, noise=1), PLUS_AS_RUN)[
+            :, -1
+        ]
+        for gap in (1e-2, 1e-4)
+    )
+    check = less(
+        Quantity("ten times the regret with an arm 0.01 below it", 10 * far),
+        Quantity("that with one 0.0001 below", near),
+    )
+    yield Claim(
+        SOURCE, f"An arm just below the level raises that constant: {display_name(PLUS_AS_RUN)}", [check]
+    )
