@@ -507,8 +507,8 @@ def run_together(formulas, means, counts):
     for node in dict.fromkeys(scores):
         score = graph.where(graph.equals(choice, node), node, score)
     nodes, data, aim = tuple(graph.nodes), graph.data(), np.array([LEVEL, NOISE])
-    machine = build(nodes, score)
-    fill_terms, find_scores, find_bounds = machine.addresses[1:]
+    machine = build(nodes, score, leaps=True)
+    fill_terms, find_scores, find_bounds, span_terms, enclose = machine.addresses[1:]
     # Groups of eight: arm, n, mean, low, high, score, variance.
     groups, parts = np.zeros((means.size // 8, 7, 8)), np.zeros((len(terms(nodes, score)), 8))
     for row, values in enumerate([np.indices(means.shape)[1], counts, means]):
@@ -523,7 +523,17 @@ def run_together(formulas, means, counts):
             for run in np.split(groups, len(means)):
                 call(find_scores, data, aim, np.repeat(parts[:, step], 8), run, len(run))
             found.append(groups[:, 5].flatten())
-        return np.array(found), groups[:, 3].flatten(), groups[:, 4].flatten()
+        # The leap engine's bounds must hold too, for boxes of several sizes around each arm.
+        boxes = np.stack([groups, groups], axis=1)
+        widths = np.resize([[0, 0], [0, 1e-3], [1, 0], [2, 0.3], [0, 0]], (means.size, 2)).T.reshape(2, -1, 8)
+        for end, sign in enumerate((-1, 1)):
+            boxes[:, end, 1] = np.maximum(groups[:, 1] + sign * widths[0], np.minimum(groups[:, 1], 1))
+            boxes[:, end, 2] = np.where(widths[1] > 0, groups[:, 2] + sign * widths[1], groups[:, 2])
+        call(span_terms, data, float(start), start + 7.0, spans)
+        for box in boxes:
+            call(enclose, data, aim, spans, box, 1)
+        low, high = np.maximum(groups[:, 3], boxes[:, 0, 3]), np.minimum(groups[:, 4], boxes[:, 0, 4])
+        return np.array(found), low.flatten(), high.flatten()
 
     @functools.cache
     def windows(node):
