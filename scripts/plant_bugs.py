@@ -75,7 +75,7 @@ BUGS = [
     Bug("the rest are not drawn for a tolerance", "skip/leap/thinning.rs", "self.draws[..crossed].iter().all(|draw| draw.0 != arm)", "dips && self.draws[..crossed].iter().all(|draw| draw.0 != arm)", FILLED),
     Bug("an earlier arm has no lower bar", "policies/sampling.rs", "tolerance.copysign(arrival(stats, arm) - arrival(stats, leader))", "tolerance", FIXED),
     Bug("the latest arm near the top is played", "policies/sampling.rs", "(arm, -arrival(stats, arm))", "(arm, arrival(stats, arm).min(1e300))", FILLED),
-    Bug("a draw on its own side may be beyond the bar", "random/tails.rs", "self.side * (value - self.bar) <= 0.0", "true", FILLED),
+    Bug("a draw on its own side may be beyond the bar", "random/tails.rs", "self.side * (value - self.bar) <= 0.0", "true", FIXED),
     Bug("a proposal is on the wrong side of its bar", "random/tails.rs", "self.bar + step", "self.bar - step", FILLED),
     Bug("an arm cannot propose at two steps in a row", "skip/leap/thinning.rs", "self.wait(self.proposing[place], stats.t + 1, words)", "self.wait(self.proposing[place], stats.t + 2, words)", FILLED),
     Bug("the leader's floor is forgotten between events", "skip/leap/thinning.rs", "stats.t < self.next_event()? && stats.get(self.leader).mean > self.floor", "stats.t < self.next_event()?", FILLED),

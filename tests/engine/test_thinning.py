@@ -85,7 +85,7 @@ def test_choices_among_fixed_posteriors_have_the_chances_of_quadrature(case):
     for _ in arms:
         core.choose(1, records)
     pulls, t, calls, thinned = [0] * len(arms), 2, 0, 0
-    while t < max(400 / expected.min(), 10**6):
+    while t < 400 / expected.min() or calls < 200_000:
         arm, more, ranges = core.choose(t, records)
         pulls[arm] += 1 + more
         t, calls, thinned = t + 1 + more, calls + 1, thinned + bool(ranges)

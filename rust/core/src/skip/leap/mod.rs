@@ -98,8 +98,8 @@ fn play<S: Simd, L: Leaper>(
                     run.stats.set_arrival(arm, t);
                 }
                 run.record(simd, job, Stretch { arm, count, reason }, seen);
-                leaper
-                    .note(View { simd, stats: &run.stats }, Change { arm, was: before.mean, is: seen.mean });
+                let change = Change { arm, was: before.mean, is: seen.mean };
+                leaper.note(View { simd, stats: &run.stats }, change);
                 if run.stats.t > horizon {
                     break;
                 }

@@ -41,7 +41,7 @@ pub struct Thinning {
 }
 
 impl Thinning {
-    /// The leader and its line, if it is chosen for certain at so many steps after this one.
+    /// After `arm` was chosen: its line until the next step that needs a draw, if it is the leader.
     #[inline(always)]
     pub fn line(&self, stats: &Stats, arm: usize) -> Option<Line> {
         let steps = self.next_event()?.saturating_sub(stats.t + 1);
