@@ -26,7 +26,8 @@ impl Build for ConservativeUcb {
     type Options = Options;
 
     fn new(setting: Setting, options: Options) -> Self {
-        let (unit, noise, (uppers, lowers)) = (Unit::new(setting), setting.noise, Default::default());
+        let (unit, noise, (uppers, lowers)) =
+            (Unit::new(setting.minimize), setting.noise, Default::default());
         ConservativeUcb {
             options,
             noise,

@@ -29,7 +29,7 @@ impl Build for EpsilonTs {
     type Options = Options;
 
     fn new(setting: Setting, options: Options) -> Self {
-        let unit = Unit::new(setting);
+        let unit = Unit::new(setting.minimize);
         let (cap, threshold) = match options.epsilon {
             None => (unit.rate(setting.level), setting.level),
             Some(epsilon) => (1.0 - epsilon, (1.0 - unit.shift) - epsilon),

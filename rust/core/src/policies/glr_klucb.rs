@@ -33,7 +33,7 @@ impl Build for GlrKlUcb {
     fn new(setting: Setting, _: NoOptions) -> Self {
         let (arms, horizon) = (setting.arms, setting.horizon as f64);
         GlrKlUcb {
-            unit: Unit::new(setting),
+            unit: Unit::new(setting.minimize),
             horizon,
             rarity: 0.5 * libm::log(horizon),
             index: KlUcb::new(Setting { minimize: false, ..setting }, ucb1::Options::LOG),

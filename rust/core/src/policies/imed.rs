@@ -39,7 +39,7 @@ impl Build for Imed {
 
     fn new(setting: Setting, Options { model }: Options) -> Self {
         let (noise, unit, (best, rate)) =
-            (setting.noise, Unit::new(setting), (Best::default(), Rate::new(0.0)));
+            (setting.noise, Unit::new(setting.minimize), (Best::default(), Rate::new(0.0)));
         let (race, divergences) = (Race::new(4.0), Divergences::new(unit));
         Imed { model, noise, precision: 1.0 / noise, unit, best, race, divergences, rate, rival: 0.0 }
     }

@@ -27,7 +27,7 @@ impl Build for KlUcb {
     type Options = Options;
 
     fn new(setting: Setting, options: Options) -> Self {
-        let (unit, budget) = (Unit::new(setting), setting.clock(each!(move |t| options.budget(t))));
+        let (unit, budget) = (Unit::new(setting.minimize), setting.clock(each!(move |t| options.budget(t))));
         KlUcb { unit, budget, divergences: Divergences::new(unit), anchor: Rate::new(NEARLY_ONE) }
     }
 }

@@ -32,7 +32,7 @@ impl Build for Maillard {
 
     fn new(setting: Setting, Options { model }: Options) -> Self {
         let (unit, precision, (best, weights)) =
-            (Unit::new(setting), 1.0 / setting.noise, Default::default());
+            (Unit::new(setting.minimize), 1.0 / setting.noise, Default::default());
         let (divergences, rate) = (Divergences::new(unit), Rate::new(0.0));
         Maillard { model, precision, unit, best, divergences, rate, weights, rest: 1.0, steepest: 0.0 }
     }

@@ -24,7 +24,7 @@ impl Build for Npts {
 
     fn new(setting: Setting, _: NoOptions) -> Self {
         let (bags, pairs, draws, weights) = Default::default();
-        Npts { unit: Unit::new(setting), bags, pairs, coins: 0, draws, weights }
+        Npts { unit: Unit::new(setting.minimize), bags, pairs, coins: 0, draws, weights }
     }
 }
 

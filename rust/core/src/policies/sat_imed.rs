@@ -35,7 +35,7 @@ impl Build for SatImed {
             imed: Imed::new(setting, options),
             model: options.model,
             level: setting.level,
-            unit: Unit::new(setting),
+            unit: Unit::new(setting.minimize),
             doubt: setting.clock(each!(|t| plain_log(t).sqrt())).times(scale),
             z: Race::new(4.0 * setting.noise),
             zetas: Memo::default(),

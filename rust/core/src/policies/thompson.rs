@@ -25,7 +25,7 @@ impl Build for Thompson {
         Thompson {
             model,
             noise: setting.noise,
-            shapes: Shapes::new(Unit::new(setting), None),
+            shapes: Shapes::new(Unit::new(setting.minimize), None),
             draws: Draws::default(),
         }
     }

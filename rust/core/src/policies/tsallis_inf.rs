@@ -39,7 +39,7 @@ impl Build for TsallisInf {
         let first_loss = |arm| if arm < setting.arms { 0.0 } else { f64::INFINITY };
         let groups = setting.arms.div_ceil(8);
         TsallisInf {
-            unit: Unit::new(setting),
+            unit: Unit::new(setting.minimize),
             rates: setting.clock(each!(|t: f64| 1.0 / t.sqrt())),
             rate: 1.0,
             losses: (0..groups)

@@ -1,6 +1,5 @@
 //! What the policies for rewards in [0, 1] share.
 
-use super::Setting;
 use crate::memory::stats::ArmStats;
 
 /// What a policy assumes of the rewards.
@@ -18,8 +17,8 @@ pub struct Unit {
 }
 
 impl Unit {
-    pub fn new(setting: Setting) -> Self {
-        Unit { shift: f64::from(setting.minimize) }
+    pub fn new(minimize: bool) -> Self {
+        Unit { shift: f64::from(minimize) }
     }
 
     #[inline(always)]

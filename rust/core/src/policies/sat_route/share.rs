@@ -17,7 +17,7 @@ pub struct ForShare {
 
 impl ForShare {
     pub fn new(setting: Setting) -> Self {
-        let unit = Unit::new(setting);
+        let unit = Unit::new(setting.minimize);
         let allowed = 1.0 - unit.rate(setting.level);
         ForShare {
             allowed,
