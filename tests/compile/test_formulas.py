@@ -115,6 +115,8 @@ def enclosures(text, starts):
 @settings(max_examples=60)
 @given(FORMULAS)
 @example("m / n")
+@example("m + t % 13 + (n - 3) % 4 + (m - t) % 12.5")
+@example("(m + t) % -13 + (m / (n - 2)) % 3")
 @example("m + np.sqrt(math.log(t) / n)")
 @example("m * math.atan(t - 12) + math.pow(t, -0.5) * n ** 0.75")
 @example("m + (t - 12) ** 2 + (t - 12) ** 3 // 5")
@@ -131,6 +133,7 @@ def test_scores_are_within_the_bounds_of_a_box(text):
         "m + np.sqrt(2 * np.log(t) / n)",
         "m + math.sqrt(2 * math.log(1 + t * math.log(t) ** 2)) / n ** 0.5",
         "m + np.sqrt(math.log(t ** 2) / n) + t ** 0.25 * n ** -0.75",
+        "m + np.sqrt(np.log(np.maximum(1, t / (4e12 * n))) / n) + (t % 10**9 == 5)",
         "m + np.sqrt(np.maximum(np.log(t / n), 0) / n) + math.log2(t // 100) / n",
     ],
 )

@@ -12,7 +12,7 @@ from satisfice._compile.index.spans import Spans
 from satisfice._engine.plan import make_plan
 from satisfice._engine.play import play
 from satisfice._policies import label_policies
-from scipy import stats
+from scipy import special, stats
 from support import SEEDS, THREE_ARMS, assert_same_bits, close_races, cpu_levels
 from tree import after_the_opening, walk
 
@@ -158,3 +158,22 @@ def test_the_twin_checks_the_steps_that_are_leapt_over(monkeypatch):
         sf.simulate(
             sf.Problem.gaussian([0, 1], 0, sd=0.01), sf.compiled(late), horizon=10**5, runs=1, engine="leap"
         )
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda m, n, t, *_: m + np.sqrt(4 * np.log(np.maximum(1, t / (3 * n))) / n),
+        lambda m, n, t, *_: np.where(n < 100, np.inf, m),
+        lambda m, n, t, *_: np.where(n < 10 * np.log(t), np.inf, m),
+        lambda m, n, t, *_: -n if t % 10**9 == 0 else m + np.sqrt(2 * np.log(t) / n),
+        lambda m, n, t, *_: m + np.sqrt(np.log((1.0 * t) ** 2 / 0.05)) / n**0.5,
+        lambda m, n, t, *_: m - special.ndtri(1 / t) / np.sqrt(n),
+    ],
+)
+def test_usual_formulas_reach_a_trillion_steps(function):
+    # The warning about headway is an error here.
+    result = sf.simulate(
+        THREE_ARMS, {"it": sf.compiled(function)}, horizon=10**12, runs=2, seed=1, engine="leap"
+    )
+    assert (result["it"].regret.final < 10**4).all()

@@ -85,6 +85,8 @@ class Spans:
             span, most = self._corners(node, *spans), 2.0**50
             huge = self._test("<", span.low, literal(-most)), self._test(">", span.high, literal(most))
             return self._doubt(span, self._holds_zero(spans[1]), *huge)
+        if outside == "remainder" and len(spans[1].ends) == 1:
+            return self._remainder(node, *spans)
         if op in ("absolute", "square"):
             span = self._corners(node, *spans)
             low = self._builder.select(self._holds_zero(spans[0]), literal(0), span.low)
@@ -178,6 +180,17 @@ class Spans:
         low = builder.fsub(builder.fmul(high, builder.fmul(share, literal(1 - _SLACK))), literal(1e-150))
         return Span(low, high, builder.fmul(low, _NEVER), hidden=_NEVER)
 
+    def _remainder(self, node: Node, value: Span, period: Span) -> Span:
+        """It rises within one period. Only a positive period is bounded."""
+        builder, (low, high) = self._builder, (self._lanes.apply(node, end, period.low) for end in value[:2])
+        is_short = self._test(
+            "<", builder.fsub(value.high, value.low), builder.fmul(period.low, literal(0.5))
+        )
+        rises = builder.and_(is_short, self._test("<=", low, high))
+        span = Span(builder.select(rises, low, literal(0)), builder.select(rises, high, period.low), _NEVER)
+        wrong = self._test("uno", low, high), self._test("<=", period.low, literal(0))
+        return self._doubt(self._inherit(span, value, period), *wrong)
+
     def _power(self, node: Node, *spans: Span) -> Span:
         """Monotone from a base of zero up, but for −0, which a negative exponent takes to −∞."""
         base, exponent = spans[-2:]
@@ -192,7 +205,17 @@ class Spans:
             builder.fadd(builder.fmul(self._lanes.intrinsic("fabs", end), literal(share)), literal(1e-300))
             for end in span[:2]
         )
-        return Span(builder.fsub(span.low, low), builder.fadd(span.high, high), span.doubt)
+        low, high, zero = builder.fsub(span.low, low), builder.fadd(span.high, high), literal(0)
+        # Their code has the sign right, which keeps a root of log(1) out of doubt.
+        return Span(
+            builder.select(
+                builder.and_(self._test(">=", span.low, zero), self._test("<", low, zero)), zero, low
+            ),
+            builder.select(
+                builder.and_(self._test("<=", span.high, zero), self._test(">", high, zero)), zero, high
+            ),
+            span.doubt,
+        )
 
     def _where(self, condition: Span, yes: Span, no: Span) -> Span:
         select, yes, no = self._builder.select, self._told(yes), self._told(no)

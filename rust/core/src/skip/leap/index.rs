@@ -174,7 +174,9 @@ impl<F: CompiledIndex> Leaper for IndexLeaper<'_, F> {
         self.formula.span_terms([t + 1, last], &mut self.spans);
         let rival = self.rival(view.simd, arm);
         let (means, low) = self.corridor(arm, seen, steps, rival);
-        self.losses[arm] = ((score - low) + (rival - self.runner_up)).min(4.0 * lead).max(0.0) / steps;
+        let loss = ((score - low) + (rival - self.runner_up)).min(4.0 * lead);
+        // An infinite score, as for an arm that must be explored, says nothing of later ones.
+        self.losses[arm] = if loss.is_finite() { loss.max(0.0) / steps } else { 0.0 };
         let means @ [floor, ceiling] = means?;
         self.promise = Some(Promise { arm, last, means });
         let steps = last.min(self.schedule.next - 1) - t;
