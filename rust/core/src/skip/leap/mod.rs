@@ -22,7 +22,7 @@ use std::ops::Range;
 /// A corridor for a long window is cautious. Where blocks shrink to this share of the leap so far, a wider one is asked for.
 const CRAMPED: u64 = 32;
 
-/// A window has at least so many steps, and so many for each √n. Over those the barriers hardly bend.
+/// A window has at least so many steps. While there are leaps it has so many for each √n, over which barriers hardly bend.
 const SHORTEST_WINDOW: u64 = 64;
 const ROOTS: f64 = 4.0;
 
@@ -91,7 +91,7 @@ fn play<S: Simd, L: Leaper>(
                         1
                     }
                 };
-                let shortest = SHORTEST_WINDOW.max((ROOTS * before.root) as u64);
+                let shortest = SHORTEST_WINDOW.max(leap.map_or(0, |_| (ROOTS * before.root) as u64));
                 windows[arm] = if 2 * count > steps { 8 * steps } else { steps / 8 }.max(shortest);
                 let (seen, reason) = (path.seen(widths), leap.map(|leap| leap.corridor.floor.reason));
                 if L::ARRIVALS && before.n == 0.0 {
