@@ -68,3 +68,10 @@ def test_errors_are_one_line_with_status_2(cli, command, message):
     status, out, err = cli(*command.split())
     assert (status, out, err.count("\n")) == (2, "", 1)
     assert message in err
+
+
+def test_the_leap_engine_plays_those_default_policies_that_it_can(cli):
+    status, out, _ = cli(
+        "run", "--means", ".2,.9", "--level", 0.8, "--engine", "leap", "--horizon", "1e12", "--runs", 4
+    )
+    assert (status, "thompson" in out, "greedy" in out) == (0, True, False)

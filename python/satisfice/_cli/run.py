@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Context, Option
 
+from .. import _core
 from .._base.files import make_folder
 from .._policies import label_policies
 from .._run.simulate import simulate
@@ -16,6 +17,11 @@ from .problem_options import problem_from_flags
 from .show import show_result, show_sweep
 
 DEFAULT_POLICIES = ["sat-ucb", "sat-ucb-plus:explore=fraction", "sat-imed", "thompson", "ucb1", "greedy"]
+
+
+def _default_policies(engine: str) -> list[str]:
+    leapers = _core.leaping_policies()
+    return [policy for policy in DEFAULT_POLICIES if engine != "leap" or policy.partition(":")[0] in leapers]
 
 
 def run(
@@ -100,7 +106,7 @@ def run(
         make_folder(out)
     result = simulate(
         problem,
-        read_policies(policy or DEFAULT_POLICIES),
+        read_policies(policy or _default_policies(given["engine"])),
         horizon=o.count("--horizon", horizon),
         runs=o.count("--runs", runs),
         seed=seed,
