@@ -126,7 +126,7 @@ def test_what_is_not_supported_is_named(problem, policy, message):
 
 
 @pytest.mark.parametrize("remote", [False, True])
-@pytest.mark.parametrize(("means", "policy"), [([0.2, 0.5], "simple-sat"), ([0.5, 0.5], "ucb1")])
+@pytest.mark.parametrize(("means", "policy"), [([0.2, 0.5], "simple-sat"), ([0.5, 0.5], "thompson")])
 def test_it_says_when_there_is_nothing_to_skip(monkeypatch, means, policy, remote):
     monkeypatch.setattr("satisfice._engine.leap._PATIENCE", 0.1)
     # Warnings are errors here, which also ends the run.
@@ -154,7 +154,7 @@ def test_it_says_so_when_a_later_run_is_the_slow_one(monkeypatch):
 def test_leaps_that_keep_growing_are_headway(monkeypatch, growth, warns):
     now = 0
     monkeypatch.setattr("satisfice._engine.leap.time", SimpleNamespace(monotonic=lambda: now))
-    pace = Pace("it", sf.UCB1(), 10**12, 1, lambda _: None)
+    pace = Pace("it", sf.UCB1(), (1, 10**12), 1, lambda _: None)
     with pytest.warns(UserWarning, match="a run would take 13 days") if warns else nullcontext():
         for tick in range(1, 9):
             now += 1.1
@@ -173,10 +173,10 @@ EDGES = {
 
 def turns(problem, policy, runs=1):
     plan = make_plan(problem, {}, horizon=10**12, runs=runs, seed=1, engine="leap")
-    deadline = time.monotonic() + 20
+    deadline = time.process_time() + 20
 
     def watch(_):
-        assert time.monotonic() < deadline, "it has found nothing to skip"
+        assert time.process_time() < deadline, "it has found nothing to skip"
 
     pieces = (play(plan, policy, range(run, run + 1), 1, watch, lambda _: None) for run in range(runs))
     return [piece.stretches.size // 3 for piece in pieces]

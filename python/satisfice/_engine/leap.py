@@ -12,6 +12,10 @@ from .._problems.arms import Bernoulli, Gaussian
 from .._problems.problem import Problem
 
 _PATIENCE = 2.0  # seconds
+# A warning needs runs that far outlast the patience, and so many seconds in all.
+_LONG_JOB = 120
+# A rate that has grown by this factor in half of the patience is still rising.
+_GROWTH = 1.25
 
 
 def check_leap(problem: Problem, policies: Mapping[str, Player]) -> None:
@@ -44,15 +48,11 @@ class Pace:
     """It goes by the latest seconds, since one run among many can be the slow one."""
 
     def __init__(
-        self, label: str, policy: Player, horizon: int, threads: int, then: Callable[[int], None]
+        self, label: str, policy: Player, size: tuple[int, int], threads: int, then: Callable[[int], None]
     ) -> None:
-        self._label, self._policy, self._horizon, self._threads, self._then = (
-            label,
-            policy,
-            horizon,
-            threads,
-            then,
-        )
+        """`size` is the runs and their horizon."""
+        self._label, self._policy, self._threads, self._then = label, policy, threads, then
+        self._runs, self._horizon = size
         self._marks = [(time.monotonic(), 0)]
         self.judged = self.warned = False
 
@@ -65,16 +65,21 @@ class Pace:
 
     def _judge(self) -> None:
         (start, first), (_, middle), (end, last) = self._marks
-        is_quick = last - first >= self._threads * self._horizon / 4
+        rate = max(last - first, 1) / (end - start) / self._threads
+        seconds = self._horizon / rate
+        is_quick = seconds < 4 * _PATIENCE or seconds * self._runs / self._threads < _LONG_JOB
         # While the leaps keep growing, the rate says little.
-        self.judged = is_quick or last - middle <= 2 * (middle - first)
+        self.judged = is_quick or last - middle <= _GROWTH * (middle - first)
         if is_quick or not self.judged:
             return
-        self.warned, rate = True, max(last - first, 1) / (end - start) / self._threads
-        cause = "It keeps changing arms, as with a level out of reach or equal best arms"
+        self.warned = True
+        advice = "It keeps changing arms, as with a level out of reach or nearly equal best arms; try a shorter horizon"
         if isinstance(self._policy, Own):
-            cause += ", or else its formula has no close bounds, as when it reads other arms or the variances"
+            advice = (
+                "Either it keeps changing arms, or its formula has no close bounds; "
+                "the manual's page on the leap engine says which formulas have them"
+            )
         warn_user(
             f"the leap engine finds little to skip for {brief(self._label)}: {rate:.2g} steps/s, "
-            f"at which a run would take {_duration(self._horizon / rate)}. {cause}; try a shorter horizon"
+            f"at which a run would take {_duration(seconds)} unless it speeds up. {advice}"
         )

@@ -139,7 +139,9 @@ def _run_here(play: Play[Any], tasks: Sequence[Task], threads: int, bar: Progres
     for cell, runs in tasks:
         plan, bar.label, watch = cell.plan, cell.label, bar.watch
         if plan.engine == "leap" and not (cell in paces and paces[cell].warned):
-            paces[cell] = Pace(cell.label, cell.policy, plan.horizon, min(threads, len(runs)), bar.watch)
+            paces[cell] = Pace(
+                cell.label, cell.policy, (plan.runs, plan.horizon), min(threads, len(runs)), bar.watch
+            )
             watch = paces[cell].watch
         keep((cell, runs), play(plan, cell.policy, runs, threads, watch))
 
@@ -156,6 +158,6 @@ def _probe(cell: Cell) -> None:
             raise _Enough
 
     if cell.plan.engine == "leap":
-        pace = Pace(cell.label, cell.policy, cell.plan.horizon, 1, stop_once_judged)
+        pace = Pace(cell.label, cell.policy, (cell.plan.runs, cell.plan.horizon), 1, stop_once_judged)
         with contextlib.suppress(_Enough):
             play(cell.plan, cell.policy, range(1), 1, pace.watch)
