@@ -99,5 +99,5 @@ class CompiledIndex(Audited):
                 line = line_of(error)
             raise self.blamed(nan_error(scores, self.plan, scene.run, scene.step), scene, line)
         return self._formula.raised or Refusal(
-            "a whole number passes 2**53, or has no value; 1.0 * t gives a float", line
+            "a whole number passes 2**53, or has no value; start from a float, as in (1.0 * t) ** 2", line
         )
