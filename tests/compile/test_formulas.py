@@ -57,6 +57,7 @@ def is_enclosed(scores, low, high):
 @example("np.tanh(1 / (m + (t - 12) / 4))")
 @example("(m + (t - 12) / 4) ** 2")
 @example("np.sin(m + t)")
+@example("(m + (t - 12) / 4 == m) * 1.0")
 @example("np.where(m + (t - 12) / 4 > 0.5, m, m - 1) + np.where(n > t, m - 1, m)")
 def test_scores_are_exact_and_within_their_bounds(text):
     function = function_of(text)
