@@ -44,20 +44,29 @@ impl<F: Fn(f64) -> f64> Law<F> {
     }
 
     fn sample(&self, words: &mut impl Words) -> f64 {
-        self.squeezed(words, |_| [f64::NEG_INFINITY, f64::INFINITY])
+        self.sample_by(words, |u, d| self.accepts(u, d))
     }
 
     /// The same draw, given `bounds` on `log_ratio` that are quicker and allow for its rounding.
     #[inline(always)]
     fn squeezed(&self, words: &mut impl Words, bounds: impl Fn(f64) -> [f64; 2]) -> f64 {
+        self.sample_by(words, |u, d| {
+            let ([low, high], rough) = (bounds(d), 2.0 * u.ln());
+            rough < low || (rough < high && self.accepts(u, d))
+        })
+    }
+
+    fn accepts(&self, u: f64, d: f64) -> bool {
+        2.0 * log(u) <= (self.log_ratio)(d)
+    }
+
+    #[inline(always)]
+    fn sample_by(&self, words: &mut impl Words, accepts: impl Fn(f64, f64) -> bool) -> f64 {
         let (centre, width) = (self.mean - self.mode + 0.5, self.width());
         loop {
             let u = words.positive();
             let d = floor(centre + width * (words.uniform() - 0.5) / u);
-            if (0.0..=self.most).contains(&(self.mode + d))
-                && let ([low, high], rough) = (bounds(d), 2.0 * u.ln())
-                && (rough < low || (rough < high && 2.0 * log(u) <= (self.log_ratio)(d)))
-            {
+            if (0.0..=self.most).contains(&(self.mode + d)) && accepts(u, d) {
                 return self.mode + d;
             }
         }
