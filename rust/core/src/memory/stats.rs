@@ -123,6 +123,11 @@ impl Stats {
         self.arrivals.get(group).map_or(&[f64::INFINITY; 8], |row| &row.0)
     }
 
+    #[inline(always)]
+    pub fn arrival(&self, arm: usize) -> f64 {
+        self.arrivals(arm / 8)[arm % 8]
+    }
+
     /// `step` is that of the arm's first pull, or 0 before it.
     #[inline(always)]
     pub fn set_arrival(&mut self, arm: usize, step: u64) {

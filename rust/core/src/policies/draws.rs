@@ -92,7 +92,7 @@ impl Draws {
             }));
         }
         for &arm in self.near.iter().filter(|&&arm| self.values[arm] + reach >= top) {
-            first = first.challenged(arm, -view.stats.arrivals(arm / 8)[arm % 8]);
+            first = first.challenged(arm, -view.stats.arrival(arm));
         }
         (first.top > LOWEST).then_some(first.arm)
     }

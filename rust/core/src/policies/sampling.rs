@@ -2,7 +2,7 @@
 
 use super::notes::Shapes;
 use crate::memory::stats::{ArmStats, Stats};
-use crate::random::Posterior;
+use crate::{memory::view::Podium, random::Posterior};
 
 /// Each arm has a draw from its posterior, and the highest is played.
 #[derive(Clone, Copy)]
@@ -11,10 +11,6 @@ pub struct Sampling<'a> {
     pub(super) shapes: Option<&'a Shapes>,
     /// If there is one, a played arm that comes so close to the highest draw goes first, and among those the earliest.
     pub tolerance: Option<f64>,
-}
-
-fn arrival(stats: &Stats, arm: usize) -> f64 {
-    stats.arrivals(arm / 8)[arm % 8]
 }
 
 impl Sampling<'_> {
@@ -38,18 +34,16 @@ impl Sampling<'_> {
     /// The `leader` is chosen if the draw of no other arm exceeds its own by more than this.
     #[inline(always)]
     pub fn allowance(self, stats: &Stats, leader: usize, arm: usize) -> f64 {
-        self.tolerance
-            .map_or(0.0, |tolerance| tolerance.copysign(arrival(stats, arm) - arrival(stats, leader)))
+        self.tolerance.map_or(0.0, |tolerance| tolerance.copysign(stats.arrival(arm) - stats.arrival(leader)))
     }
 
     /// The choice among arms and their draws.
     #[inline(always)]
     pub fn pick(self, stats: &Stats, draws: &[(usize, f64)]) -> usize {
-        let higher = |best: (usize, f64), next: &(usize, f64)| if next.1 > best.1 { *next } else { best };
-        let (highest, top) = draws.iter().fold(draws[0], higher);
-        let Some(tolerance) = self.tolerance else { return highest };
-        let near = draws.iter().filter(|(_, draw)| draw + tolerance >= top);
-        let earliness = near.map(|&(arm, _)| (arm, -arrival(stats, arm)));
-        earliness.fold((highest, f64::NEG_INFINITY), |best, next| higher(best, &next)).0
+        let start = |arm| Podium { arm, top: f64::NEG_INFINITY, rival: f64::NEG_INFINITY };
+        let highest = draws.iter().fold(start(draws[0].0), |best, &(arm, draw)| best.challenged(arm, draw));
+        let Some(tolerance) = self.tolerance else { return highest.arm };
+        let near = draws.iter().filter(|(_, draw)| draw + tolerance >= highest.top);
+        near.fold(start(highest.arm), |first, &(arm, _)| first.challenged(arm, -stats.arrival(arm))).arm
     }
 }
