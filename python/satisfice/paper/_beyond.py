@@ -13,7 +13,6 @@ from .._identify import identify
 from .._results.measures import CURVES
 from .._results.plots import policy_styles
 from .._results.result import Result
-from .._run.simulate import simulate
 from ._drawing import SHADES, Drawn, Rate, Rows, curve_rows, draw, figure_legend, note, title_of
 from ._experiments import PLUS_AS_RUN, Experiments, display_name
 from ._verdicts import Claim, Quantity, less
@@ -56,22 +55,12 @@ def _committed(lab: Experiments) -> Iterator[_Committed]:
         yield _Committed(budget, spent, kept / best.sum(axis=1))
 
 
-def _leap(lab: Experiments, policies: tuple[str, ...], horizon: int, runs: int) -> Result:
-    key = lab.problem(1), " ".join(policies), horizon
-    if key not in lab.results:
-        lab.results[key] = simulate(
-            key[0], policies, horizon=horizon, runs=runs, seed=lab.seed, checkpoints=_STEPS[horizon >= _STEPS].tolist(),
-            curves=True, engine="leap", threads=lab.threads, progress=False,
-        )  # fmt: skip
-    return lab.results[key]
-
-
 def _satisficing(lab: Experiments) -> Result:
-    return _leap(lab, ("sat-ucb",), int(_STEPS[-1]), _MORE_RUNS * lab.runs)
+    return lab.leap(lab.problem(1), ["sat-ucb"], _STEPS.tolist(), _MORE_RUNS * lab.runs)
 
 
 def _adapting(lab: Experiments) -> Result:
-    return _leap(lab, _ADAPTING, 10**6, lab.runs)
+    return lab.leap(lab.problem(1), _ADAPTING, _STEPS[_STEPS <= 10**6].tolist(), lab.runs)
 
 
 def commit(lab: Experiments) -> Drawn:

@@ -1,5 +1,6 @@
 """The simulations behind the figures and claims. Each is run once, when it is first asked for."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from .._problems.problem import Problem
@@ -56,13 +57,15 @@ class Experiments:
             )  # fmt: skip
         return self.results[key]
 
-    def leap(self, realizable: bool, policy: str) -> Result:
-        """Setting 1 out to 10¹² steps. It takes a 25th of the runs, since one can cost some hundredths of a second."""
-        return simulate(
-            self.problem(1, realizable), policy, horizon=10**12, runs=max(self.runs // 25, 2), seed=self.seed,
-            checkpoints=[round(10 ** (i / 5)) for i in range(10, 60)], engine="leap", threads=self.threads,
-            progress=False,
-        )  # fmt: skip
+    def leap(self, problem: Problem, policies: Sequence[str], steps: Sequence[int], runs: int) -> Result:
+        """The last of the `steps` is the horizon."""
+        key = problem, " ".join(policies), steps[-1]
+        if key not in self.results:
+            self.results[key] = simulate(
+                problem, policies, horizon=steps[-1], runs=runs, seed=self.seed, checkpoints=steps, curves=True,
+                engine="leap", threads=self.threads, progress=False,
+            )  # fmt: skip
+        return self.results[key]
 
     def played(self, problem: Problem, policy: str, horizon: int | None = None) -> Runs:
         return self.result(problem, policy, horizon)[policy]

@@ -111,12 +111,14 @@ def _bounds(lab: Experiments) -> Drawn:
 def _long(lab: Experiments) -> Drawn:
     figure, rows = new_figure((11, 4.4)), []
     left, right = figure.subplots(1, 2)
-    results = {policy: lab.leap(True, policy) for policy in ("sat-ucb", "thompson", "ucb1")}
+    # It takes a 25th of the runs, since one can cost some hundredths of a second.
+    leap = partial(lab.leap, steps=[round(10 ** (i / 5)) for i in range(10, 61)], runs=max(lab.runs // 25, 2))
+    results = {policy: leap(lab.problem(1), [policy]) for policy in ("sat-ucb", "thompson", "ucb1")}
     steps, hard = results["ucb1"].steps, lab.problem(1, False)
     curves = {policy: result[policy].satisficing_regret for policy, result in results.items()}
     lines = draw(left, steps, curves)
     # The other two ignore the level, so their runs serve both panels.
-    unreached = results | {"sat-ucb": lab.leap(False, "sat-ucb")}
+    unreached = results | {"sat-ucb": leap(hard, ["sat-ucb"])}
     regrets = {policy: result[policy].regret for policy, result in unreached.items()}
     rates = {
         policy: Rate(regret.mean / np.log(steps), regret.se / np.log(steps))

@@ -6,7 +6,6 @@ import numpy as np
 
 from .._base.checks import Floats
 from .._problems.problem import Problem
-from .._run.simulate import simulate
 from ._experiments import PLUS_AS_RUN, READINGS, Experiments, display_name
 from ._verdicts import Check, Claim, Quantity, growth, less
 
@@ -27,11 +26,7 @@ def random_problems(lab: Experiments) -> Problem:
 
 def _regrets(lab: Experiments, problem: Problem, policy: str) -> Floats:
     """Each run's satisficing regret at 10⁹ and at 10¹² steps."""
-    result = simulate(
-        problem, policy, horizon=10**12, runs=lab.runs, seed=lab.seed, checkpoints=[10**9], curves=True,
-        engine="leap", threads=lab.threads, progress=False,
-    )  # fmt: skip
-    return result[policy].satisficing_regret.curves
+    return lab.leap(problem, [policy], [10**9, 10**12], lab.runs)[policy].satisficing_regret.curves
 
 
 def levels_off(lab: Experiments, problem: Problem, policy: str) -> Check:
@@ -45,12 +40,8 @@ def claims(lab: Experiments) -> Iterator[Claim]:
     for policy in READINGS:
         text = f"Satisficing regret is constant on random problems: {display_name(policy)}"
         yield Claim(SOURCE, text, [levels_off(lab, problem, policy)])
-    far, near = (
-        _regrets(lab, Problem.instances([[0.5 - gap, 0.6]], 0.5, family=lab.family, noise=1), PLUS_AS_RUN)[
-            :, -1
-        ]
-        for gap in (1e-2, 1e-4)
-    )
+    pairs = (Problem.instances([[0.5 - gap, 0.6]], 0.5, family=lab.family, noise=1) for gap in (1e-2, 1e-4))
+    far, near = (_regrets(lab, pair, PLUS_AS_RUN)[:, -1] for pair in pairs)
     check = less(
         Quantity("ten times the regret with an arm 0.01 below it", 10 * far),
         Quantity("that with one 0.0001 below", near),
