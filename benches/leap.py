@@ -2,15 +2,11 @@
 
 from collections.abc import Iterator
 
-import numpy as np
 import satisfice as sf
 
 from .grid import RARE
+from .own_policies import ucb
 from .timing import ours, race, rounded, times
-
-
-def ucb(means, counts, t, level, noise):
-    return means + noise * np.sqrt(2 * np.log(t) / counts)
 
 
 def _baselines() -> sf.Table:
