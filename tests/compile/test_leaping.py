@@ -169,6 +169,9 @@ def test_the_twin_checks_the_steps_that_are_leapt_over(monkeypatch):
         lambda m, n, t, *_: -n if t % 10**9 == 0 else m + np.sqrt(2 * np.log(t) / n),
         lambda m, n, t, *_: m + np.sqrt(np.log((1.0 * t) ** 2 / 0.05)) / n**0.5,
         lambda m, n, t, *_: m - special.ndtri(1 / t) / np.sqrt(n),
+        lambda m, n, t, *_: m + stats.norm.isf(1 / t) / np.sqrt(n),
+        lambda m, n, t, *_: np.select([n < 50], [9.0], np.clip(m + np.sqrt(2 * np.log(t) / n), -9, 9)),
+        lambda m, n, t, *_: np.tanh(m) + abs(np.exp(-n / 100)) + np.sqrt(np.ceil(2 * np.log(t)) / n),
     ],
 )
 def test_usual_formulas_reach_a_trillion_steps(function):

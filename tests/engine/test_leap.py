@@ -112,10 +112,17 @@ def test_threads_horizons_and_checkpoints_change_nothing():
         assert (long[name].pulls.sum(axis=1) == 10**12).all()
 
 
+@sf.compiled
+class First(sf.Rule):
+    def choose(self, stats, rng):
+        return 0
+
+
 @pytest.mark.parametrize(
     ("problem", "policy", "message"),
     [
         (THREE_ARMS, "ucb-v", "supports simple-sat, .*moss and compiled index functions; not 'ucb-v'"),
+        (THREE_ARMS, First(), "and compiled index functions; not 'First"),
         (THREE_ARMS, lambda *_: 0, "mark it with @sf.compiled"),
         (sf.Problem([sf.Uniform()], 0), "ucb1", "Gaussian and Bernoulli arms, but arm '0' is Uniform"),
     ],
@@ -126,7 +133,9 @@ def test_what_is_not_supported_is_named(problem, policy, message):
 
 
 @pytest.mark.parametrize("remote", [False, True])
-@pytest.mark.parametrize(("means", "policy"), [([0.2, 0.5], "simple-sat"), ([0.5, 0.5], "thompson")])
+@pytest.mark.parametrize(
+    ("means", "policy"), [([0.2, 0.5], "simple-sat"), ([0.5, 0.5], "ucb1"), ([0.5, 0.5], "thompson")]
+)
 def test_it_says_when_there_is_nothing_to_skip(monkeypatch, means, policy, remote):
     monkeypatch.setattr("satisfice._engine.leap._PATIENCE", 0.1)
     # Warnings are errors here, which also ends the run.
