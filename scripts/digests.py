@@ -44,6 +44,9 @@ def simulations() -> Iterator[tuple[str, Any]]:
     cases += [(f"{name}:{memory}", "coins") for name, memory in product(POLICIES, MEMORIES)]
     for policy, world in cases:
         problem, options = WORLDS[world]
+        if policy.startswith("satisficing-ts") and options.get("engine") == "leap":
+            # Its usual tolerance is about the arms' gap, which leaves nothing to skip.
+            policy += ("," if ":" in policy else ":") + "tolerance=0.01"
         try:
             [runs] = sf.simulate(
                 problem, policy, **{"horizon": 2000, "runs": 12, "seed": 1} | options
