@@ -205,6 +205,8 @@ def policies(draw, name, problem, unit=False):
         options["target"] = "mean"
     if "prior_sd" in options and options["prior_mean"] is None:
         options["prior_sd"] = None
+    if "a" in options:
+        options |= draw(st.sampled_from([{"delta": None}, {"a": 1}]))
     return POLICIES[name](**options)
 
 

@@ -94,9 +94,12 @@ class _Credible(Policy):
     a: float = between(1.0, 0, limits.UCL_A)
     prior_mean: float | None = option(None, number)
     prior_sd: float | None = option(None, positive)
+    delta: float | None = option(None, chance)
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.delta is not None and self.a != 1:
+            raise ValueError(f"{self.name}: give a or delta, not both, since each sets the quantile")
         if (self.prior_mean is None) != (self.prior_sd is None):
             raise ValueError(f"{self.name}: give both prior_mean and prior_sd, or neither")
 
@@ -108,8 +111,8 @@ class _Credible(Policy):
 class UCL(_Credible):
     """The largest upper credible limit.
 
-    The limit is the posterior's quantile at 1 − 1/(√(2πe)·t^`a`). The prior is flat, or normal with
-    `prior_mean` and `prior_sd`.
+    The limit is the posterior's quantile at 1 − 1/(√(2πe)·t^`a`), or with a `delta` always at 1 − `delta`/2. The prior
+    is flat, or normal with `prior_mean` and `prior_sd`.
     """
 
     name = "ucl"
@@ -118,7 +121,7 @@ class UCL(_Credible):
 class SatUCL(_Credible):
     """Rounds of the arms whose credible limit reaches the level; else the largest limit.
 
-    The options are those of `UCL`.
+    The options are those of `UCL`, but with a `delta` the quantile is at 1 − `delta`/3.
     """
 
     name = "sat-ucl"

@@ -13,6 +13,6 @@ class SatUCL(Twin):
     def choose(self, stats: Stats, rng: Rng) -> int:
         if not self.waiting:
             self.round += 1
-            limits = credible_limits(self.options, stats, self.round)
+            limits = credible_limits(self.options, stats, self.round, parts=3)
             self.waiting = reaching(stats, limits) or [rng.argmax(limits)]
         return self.waiting.pop(0)

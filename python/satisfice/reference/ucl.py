@@ -11,8 +11,10 @@ from .terms import Twin
 LOG_K = 1.4189385332046727  # ln √(2πe)
 
 
-def credible_limits(options: Any, stats: Stats, t: int) -> list[float]:
-    c = stats.noise * upper_quantile(-LOG_K - options.a * log(t))
+def credible_limits(options: Any, stats: Stats, t: int, parts: int) -> list[float]:
+    """With a `delta`, each leaves one of so many `parts` of that above it."""
+    log_above = -LOG_K - options.a * log(t) if options.delta is None else log(options.delta / parts)
+    c = stats.noise * upper_quantile(log_above)
     arms = zip(stats.means, stats.counts, strict=True)
     if options.prior_sd is None:
         return [m + c * (1 / sqrt(n)) for m, n in arms]
@@ -23,4 +25,4 @@ def credible_limits(options: Any, stats: Stats, t: int) -> list[float]:
 
 class UCL(Twin):
     def choose(self, stats: Stats, rng: Rng) -> int:
-        return rng.argmax(credible_limits(self.options, stats, stats.t))
+        return rng.argmax(credible_limits(self.options, stats, stats.t, parts=2))

@@ -20,7 +20,7 @@ impl Build for SatUcl {
 
     fn new(setting: Setting, options: ucl::Options) -> Self {
         SatUcl {
-            ucl: Ucl::new(setting, options),
+            ucl: Ucl::sharing_delta(setting, options, 3.0),
             level: setting.level,
             round: Round::default(),
             lag: 0,

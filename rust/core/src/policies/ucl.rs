@@ -1,4 +1,4 @@
-//! Deterministic UCL (Reverdy, Srivastava and Leonard, 2014).
+//! Deterministic UCL (Reverdy, Srivastava and Leonard, 2014), and with a `delta` their δ-sufficing rule (2017).
 
 use super::{Build, Fence, Leeway, Line, Notes, Policy, Setting, rival::Rival, ucb1::Ucb1};
 use crate::memory::view::{Arms, View};
@@ -14,10 +14,11 @@ pub struct Options {
     a: f64,
     prior_mean: Option<f64>,
     prior_sd: Option<f64>,
+    delta: Option<f64>,
 }
 
 pub struct Ucl {
-    /// The rule under a flat prior, with c(t) = σ Φ⁻¹(1 − 1/(√(2πe) tᵃ)) for its radius.
+    /// The rule under a flat prior, with c(t) = σ Φ⁻¹(1 − 1/(√(2πe) tᵃ)) for its radius, or a constant.
     pub(super) flat: Ucb1,
     /// The prior is worth d = σ²/σ₀² pulls, with a sum of d μ₀.
     prior: Option<(f64, f64)>,
@@ -26,20 +27,29 @@ pub struct Ucl {
 impl Build for Ucl {
     type Options = Options;
 
-    fn new(
+    fn new(setting: Setting, options: Options) -> Self {
+        Ucl::sharing_delta(setting, options, 2.0)
+    }
+}
+
+impl Ucl {
+    /// With a `delta`, the limit leaves one of so many `parts` of that above it.
+    pub(super) fn sharing_delta(
         setting @ Setting { noise, minimize, .. }: Setting,
-        Options { a, prior_mean, prior_sd }: Options,
+        Options { a, prior_mean, prior_sd, delta }: Options,
+        parts: f64,
     ) -> Self {
         let prior = prior_mean.zip(prior_sd).map(|(mean, sd)| {
             let d = (noise / sd) * (noise / sd);
             (d, d * (sign(minimize) * mean))
         });
-        let radius = setting.clock(move |t| upper_quantile(-LOG_K - a * libm::log(t))).times(noise);
-        Ucl { flat: Ucb1::with_radius(radius, noise), prior }
+        let radius = match delta.map(|delta| upper_quantile(libm::log(delta / parts))) {
+            Some(quantile) => setting.clock(move |_| quantile),
+            None => setting.clock(move |t| upper_quantile(-LOG_K - a * libm::log(t))),
+        };
+        Ucl { flat: Ucb1::with_radius(radius.times(noise), noise), prior }
     }
-}
 
-impl Ucl {
     /// The upper credible limit Q.
     #[inline(always)]
     pub(super) fn limit<S: Simd>(&self, arms: Arms<S>, c: f64) -> f64x8<S> {
