@@ -13,7 +13,7 @@ import satisfice as sf
 from hypothesis import strategies as st
 from satisfice import _core
 from satisfice._policies import POLICIES
-from satisfice._results.measures import CURVES, FINALS
+from satisfice._results.names import CURVES, FINALS
 
 DATA = Path(__file__).parent / "data"
 SEEDS = st.integers(0, 2**64 - 1)

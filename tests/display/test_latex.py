@@ -9,7 +9,7 @@ import re
 import numpy as np
 import pytest
 import satisfice as sf
-from satisfice._results.measures import FINALS
+from satisfice._results.names import FINALS
 from support import THREE_ARMS
 
 

@@ -10,7 +10,8 @@ import satisfice as sf
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pickled_policies import Counting
-from satisfice._results.measures import FINALS, FIRST_COLUMNS
+from satisfice._results.measures import FIRST_COLUMNS
+from satisfice._results.names import FINALS
 from support import DATA, TEN_COINS, THREE_ARMS, assert_same_bits, problems, rewrite
 
 OPTIONS = {"horizon": 60, "runs": 5, "seed": 1}
@@ -73,7 +74,7 @@ def test_a_repeated_label_is_refused_and_the_remedy_works():
 
 
 SETTINGS = {"horizon": 61, "runs": 6, "seed": 2, "checkpoints": 3, "curves": True, "lenience": 0.3}
-SETTINGS |= {"floor": 0.4, "delay": 1, "batch": 2, "engine": "leap"}
+SETTINGS |= {"floor": 0.4, "delay": 1, "batch": 2, "engine": "leap", "measures": ["belief_regret"]}
 
 
 def test_every_setting_is_tried():

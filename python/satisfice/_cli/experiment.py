@@ -11,7 +11,7 @@ from .._base import limits
 from .._base.checks import choice
 from .._base.files import check_format
 from .._base.text import brief
-from .._engine.outcome import COLUMNS, layout, size_in_bytes
+from .._engine.outcome import layout, size_in_bytes
 from .._engine.plan import make_plan
 from .._policies import label_policies
 from .._problems.arms import Empirical
@@ -29,6 +29,7 @@ _SIMULATION = (
     "curves",
     "lenience",
     "floor",
+    "measures",
     "delay",
     "batch",
     "engine",
@@ -164,7 +165,8 @@ def _check_size(
     )
     arms = [count_arms(recipe) or len(first.arms) for recipe in recipes]
     size = results * sum(
-        size_in_bytes(layout(count, plan.runs, plan.steps.size, plan.curves, COLUMNS, {})) for count in arms
+        size_in_bytes(layout(count, plan.runs, plan.steps.size, plan.curves, plan.columns, {}))
+        for count in arms
     )
     # A problem from a log holds its values twice, here and in the core.
     resampled = sum(2 * arm.values.nbytes for arm in first.arms if isinstance(arm, Empirical))

@@ -1,6 +1,7 @@
 """Options that several commands share, and how their text is read."""
 
 import json
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, cast
 
@@ -112,6 +113,12 @@ def checkpoints(text: str) -> Any:
     if text == "log":
         return text
     return numbers("--checkpoints", text) if "," in text else count("--checkpoints", text)
+
+
+def measures(texts: list[str] | None) -> list[str]:
+    """A comma parts two measures, unless an option follows it."""
+    parts = (part.strip() for text in texts or () for part in re.split(r",(?![^,:=]*=)", text))
+    return [part for part in parts if part]
 
 
 def column_or_numbers(option: str, text: str | None) -> str | dict[str, float] | None:

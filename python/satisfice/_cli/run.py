@@ -10,6 +10,7 @@ from .._base.files import make_folder
 from .._policies import label_policies
 from .._run.simulate import simulate
 from .._run.sweep import play_sweep, sweep
+from ..reference.regrets import KINDS
 from . import options as o
 from .experiment import read_experiment
 from .policy_files import names_a_file, read_policies
@@ -54,6 +55,15 @@ def run(
     ] = None,
     floor: Annotated[
         float | None, Option(help="Measure how far runs fall below this mean. [default: conservative-ucb's]")
+    ] = None,
+    measures: Annotated[
+        list[str] | None,
+        Option(
+            "--measure",
+            "--measures",
+            metavar="NAME[:KEY=VALUE]",
+            help=f"Also measure {', '.join(KINDS)}. Repeat for more.",
+        ),
     ] = None,
     delay: Annotated[str, Option(metavar="STEPS", help="How late each reward is.")] = "0",
     batch: Annotated[str, Option(metavar="COUNT", help="How many rewards arrive together.")] = "1",
@@ -114,6 +124,7 @@ def run(
         curves=curves,
         lenience=lenience,
         floor=floor,
+        measures=o.measures(measures),
         delay=o.count("--delay", delay),
         batch=o.count("--batch", batch),
         engine=given["engine"],

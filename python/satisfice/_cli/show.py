@@ -8,7 +8,7 @@ import numpy as np
 
 from .._results import sweep_file
 from .._results.grid import parameters, point
-from .._results.measures import FINALS
+from .._results.names import all_finals, requested
 from .._results.result import Result
 from .._results.sweep import Sweep
 from .options import print_json
@@ -31,9 +31,11 @@ def show_result(result: Result, out: Path | None, as_json: bool) -> None:
 
     files: Files = {
         "result.npz": result.save,
-        "summary.csv": lambda path: result.table(list(FINALS), quantiles=(0.5, 0.95)).to_csv(path),
+        "summary.csv": lambda path: result.table(all_finals(result.values()), quantiles=(0.5, 0.95)).to_csv(
+            path
+        ),
         "curves.csv": result.to_csv,
-        "regret.png": partial(_plot, result, "satisficing_regret"),
+        "regret.png": partial(_plot, result, ["satisficing_regret", "regret", *requested(result.values())]),
     }
     save_then_show(show, out, files, as_json, _OURS)
 
@@ -51,7 +53,7 @@ def show_sweep(sweep: Sweep, out: Path | None, as_json: bool) -> None:
         sweep_file.NAME: sweep.save,
         "sweep.csv": sweep.to_csv,
         **{f"result-{index}.npz": result.save for index, result in enumerate(sweep.values())},
-        "sweep.png": partial(_plot, sweep, "avoidable_regret"),
+        "sweep.png": partial(_plot, sweep, ["avoidable_regret", "regret", *requested(sweep._all_runs())]),
     }
     save_then_show(show, out, files, as_json, _OURS)
 
@@ -72,17 +74,28 @@ def _summary(result: Result) -> dict[str, Any]:
         },
         **{
             name: getattr(result, name)
-            for name in ("horizon", "runs", "seed", "delay", "batch", "lenience", "engine", "stream_version")
+            for name in (
+                "horizon",
+                "runs",
+                "seed",
+                "delay",
+                "batch",
+                "lenience",
+                "measures",
+                "engine",
+                "stream_version",
+            )
         },
-        "policies": result.table(list(FINALS))._records(),
+        "policies": result.table(all_finals(result.values()))._records(),
         "differences": result.differences()._records(),
     }
 
 
-def _plot(source: Result | Sweep, measure: str, path: Path) -> None:
+def _plot(source: Result | Sweep, measures: list[str], path: Path) -> None:
     from .._display.plots import new_figure, save_figure
 
-    figure = new_figure((13, 5))
-    for ax, name in zip(figure.subplots(1, 2), (measure, "regret"), strict=True):
-        source.plot(name, ax=ax)
+    rows = (len(measures) + 1) // 2
+    figure = new_figure((13, 5 * rows))
+    for place, name in enumerate(measures):
+        source.plot(name, ax=figure.add_subplot(rows, 2, place + 1))
     save_figure(figure, path)

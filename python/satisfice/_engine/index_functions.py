@@ -10,7 +10,7 @@ from .._base.checks import Floats, read_only
 from .._base.text import brief
 from .._policies import Own
 from .blame import blame
-from .outcome import COLUMNS, Watch
+from .outcome import Watch
 from .plan import HELD_BYTES, Plan
 
 # Runs × arms in one call: enough to hide Python's overhead, and still in the cache.
@@ -27,7 +27,7 @@ _ESTIMATE_NOTE = (
 
 
 def batch_size(plan: Plan, policy: Own) -> float:
-    kept = plan.steps.size * len(COLUMNS["curves"]) + HELD_BYTES / 8 * plan.held(policy)
+    kept = plan.steps.size * len(plan.columns["curves"]) + HELD_BYTES / 8 * plan.held(policy)
     return 1 if policy.plays_alone else min(_CELLS / len(plan.problem.arms), _CURVE_VALUES / kept)
 
 

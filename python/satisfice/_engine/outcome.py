@@ -11,7 +11,7 @@ from .._base.checks import Floats, Ints
 from .._policies.own.fields import Fields, row_width, with_curves
 
 # The names of the columns in `finals`, `events` and `curves`. `mean` and `squares` have those of `curves`.
-# In those three, a rule's number fields follow.
+# A plan adds the measures that it is asked for. In those three, a rule's number fields follow.
 Columns: TypeAlias = dict[str, list[str]]
 Layout: TypeAlias = dict[str, tuple[type, int]]
 

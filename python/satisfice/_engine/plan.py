@@ -20,6 +20,7 @@ from .._policies.own.marking import is_compiled
 from .._problems.problem import Problem
 from .leap import check_leap
 from .outcome import COLUMNS, Collector, Columns, Layout, Outcome, layout, size_in_bytes
+from .requests import Measures, check_measures, parse_request, read_measures
 from .worlds import check_world
 
 Engine: TypeAlias = Literal["fast", "reference", "leap"]
@@ -46,6 +47,8 @@ class Plan:
     delay: int = 0
     batch: int = 1
     floor: Floor | None = None
+    # The text of each regret on request.
+    measures: tuple[str, ...] = ()
 
     unit: ClassVar[str] = "steps"  # Of its progress bar.
     is_live: ClassVar[bool] = False  # Whether it only stands in for the agent.
@@ -74,6 +77,10 @@ class Plan:
         instances = self.problem._levels.size
         return instances if 1 < instances < self.runs else self.runs
 
+    @property
+    def columns(self) -> Columns:
+        return COLUMNS | {table: [*COLUMNS[table], *self.measures] for table in ("curves", "finals")}
+
     def options(self, policy: Player) -> Policy:
         """As they are settled here. They are the same in all runs, and go by the level that is furthest from ½."""
         problem = self.problem
@@ -85,7 +92,8 @@ class Plan:
     def job(self, policy: Player, stretches: bool = False) -> _core.Job:
         learning = json.dumps(self.options(policy)._for_core(self.problem.noise)), self.delay, self.batch
         keep = self.curves, stretches, len(with_curves(fields_of(policy)))
-        measured = self.lenience, self.floor or policy._shared._floor()
+        requests = [parse_request(text).for_core() for text in self.measures]
+        measured = self.lenience, self.floor or policy._shared._floor(), requests, self.problem.noise
         return _core.Job(self.problem._native, learning, self.steps, measured, self.seed, keep, self.engine)
 
     def aim(self, policy: Player, runs: range) -> float | Floats:
@@ -102,17 +110,25 @@ class Plan:
 
     def held(self, policy: Player) -> int:
         """How many rewards a run keeps: those on their way, and those in the policy's window."""
-        return min(self.delay + self.batch, self.horizon) + min(policy._shared.window or 0, self.horizon)
+        late = min(self.delay + self.batch, self.horizon) * (1 + self._witnesses)
+        return late + min(policy._shared.window or 0, self.horizon)
 
-    def layout(self, runs: int, fields: Fields, columns: Columns = COLUMNS) -> Layout:
-        return layout(len(self.problem.arms), runs, self.steps.size, self.curves, columns, fields)
+    @property
+    def _witnesses(self) -> int:
+        """How many of its measures draw the rewards again."""
+        return sum(parse_request(text).reads("rewards") for text in self.measures)
+
+    def layout(self, runs: int, fields: Fields, columns: Columns | None = None) -> Layout:
+        return layout(
+            len(self.problem.arms), runs, self.steps.size, self.curves, columns or self.columns, fields
+        )
 
     def thread_bytes(self, policy: Player) -> int:
         """Each thread holds a block of sums for every arm, and more blocks if they change or the policy needs them."""
         shared = policy._shared
         keeps_squares = shared.noise == "estimate" or "variances" in shared._reads
         keeps_rewards = shared._forgets or keeps_squares or bool(shared._reads)
-        more = self.problem._changes + keeps_rewards + 2 * keeps_squares
+        more = self.problem._changes + keeps_rewards + 2 * keeps_squares + self._witnesses
         kept = HELD_BYTES * self.held(policy) + shared._bytes_per_step * self.horizon
         return (1300 + 1100 * more) * len(self.problem.arms) + kept
 
@@ -141,6 +157,7 @@ def make_plan(
     delay: int = 0,
     batch: int = 1,
     floor: float | Floor | None = None,
+    measures: Measures = (),
 ) -> Plan:
     if not isinstance(problem, Problem):
         raise TypeError(f"problem must be a Problem, not {brief(problem)}")
@@ -155,6 +172,7 @@ def make_plan(
         delay=whole("delay", delay, 0, limits.HORIZON),
         batch=whole("batch", batch, 1, limits.HORIZON),
         floor=_floor(floor, policies),
+        measures=read_measures(measures),
     )
     # The curves' standard errors then need each instance's own curves.
     plan = replace(plan, curves=True) if plan.units < plan.runs else plan
@@ -162,6 +180,7 @@ def make_plan(
         raise ValueError(f"runs × horizon can be at most {limits.STEPS:.0e}")
     if problem._bar and plan.floor and not 0 <= (plan.floor.baseline or 0) <= 1:
         raise ValueError(f"with within, the floor is a share such as 0.9, not {plan.floor.baseline:g}")
+    check_measures(plan.measures, problem, engine)
     for label, policy in policies.items():
         policy._check(problem, engine)
         check_world(problem, label, policy, engine, is_late=(plan.delay, plan.batch) != (0, 1))

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from .. import _core
 from .._base.text import brief
 from .._engine.narrowing import lists_by_arm
-from .._engine.outcome import COLUMNS, Collector, Columns, Layout
+from .._engine.outcome import Collector, Columns, Layout
 from .._engine.plan import HELD_BYTES, Plan
 from .._engine.worlds import check_world
 from .._policies import Own, Player, Policy
@@ -43,7 +43,7 @@ class SearchPlan(Plan):
     def sides(self) -> NDArray[np.int8]:
         return self.question.sides(self.problem)
 
-    def layout(self, runs: int, fields: Fields | None = None, columns: Columns = COLUMNS) -> Layout:
+    def layout(self, runs: int, fields: Fields | None = None, columns: Columns | None = None) -> Layout:
         cells = runs * len(self.problem.arms)
         return {
             "pulls": (np.int64, cells),

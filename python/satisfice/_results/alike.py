@@ -22,6 +22,7 @@ def facts_of(plan: Plan) -> dict[str, Any]:
         {"horizon": plan.horizon} | header.pop("problem") | header.pop("simulation") | header
     )
     del facts["floor"]
+    facts["measures"] = ", ".join(sorted(plan.measures)) or None
     # The twins give the bits of the fast engine.
     facts["engine"] = "fast" if plan.engine == "reference" else plan.engine
     # An array may have the name of an entry of the header.

@@ -1,13 +1,14 @@
 """Which end of each measure is best."""
 
 from .._display.headings import Best
+from .._engine.requests import kind_of
 from .._problems.problem import Problem
+from ..reference.regrets import KINDS
 
 _BEST: dict[str, Best] = {
     "satisficing_regret": "min",
     "regret": "min",
     "avoidable_regret": "min",
-    "lenient_regret": "min",
     "satisficing_share": "max",
     "floor_deficit": "min",
     "last_miss": "min",
@@ -20,4 +21,4 @@ def best_end(measure: str, problem: Problem) -> Best:
     """None for a field, which only its author can judge."""
     if measure == "mean_reward":
         return "min" if problem.minimize else "max"
-    return _BEST.get(measure)
+    return "min" if kind_of(measure) in KINDS else _BEST.get(measure)

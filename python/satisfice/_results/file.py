@@ -13,7 +13,7 @@ from .._policies.own.fields import KINDS, Field, Fields
 from .measures import FIRST_COLUMNS, Runs
 from .plan_file import Arrays, read_plan, read_stream_version, write_with_plan
 
-FORMAT, VERSION = "satisfice result", 7
+FORMAT, VERSION = "satisfice result", 8
 
 
 def outcome_arrays(outcome: Outcome, prefix: str = "") -> Arrays:
@@ -44,14 +44,14 @@ def _read_field(field: dict[str, Any]) -> Field:
     return Field(choice("kind", field["kind"], KINDS), flag("per_arm", field["per_arm"]), has_curve)
 
 
-def _read_columns(header: dict[str, Any]) -> Columns:
+def _read_columns(header: dict[str, Any], plan: Plan) -> Columns:
     columns = {table: list(header.get("columns", FIRST_COLUMNS)[table]) for table in FIRST_COLUMNS}
     for table, names in columns.items():
         if not names:
             raise ValueError("it names no columns")
         # An earlier release has fewer columns and a later one more. Any other name would turn a measure into NaN.
-        found, known = set(names), set(COLUMNS[table])
-        if len(found) < len(names) or not (found <= known or found >= known):
+        found, known, always = set(names), set(plan.columns[table]), set(COLUMNS[table])
+        if len(found) < len(names) or not (known - always <= found <= known or found >= known):
             raise ValueError(f"the names of its columns of {table} are damaged")
     return columns
 
@@ -70,7 +70,8 @@ def write_result(path: PathLike, plan: Plan, policies: dict[str, Runs], stream_v
 def read_result(path: PathLike) -> tuple[Plan, dict[str, Runs], int]:
     """What `write_result` was given."""
     with read_archive(path, FORMAT, VERSION) as archive:
-        plan, columns, policies = read_plan(archive), _read_columns(archive.header), {}
+        plan, policies = read_plan(archive), {}
+        columns = _read_columns(archive.header, plan)
         for index, policy in enumerate(archive.header["policies"]):
             options = {"name": policy["options"]["name"], **policy["options"]}
             fields = _read_fields(policy)

@@ -1,20 +1,23 @@
 """One policy's runs, and what was measured of them. The core names its columns, and each measure reads one."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._base.checks import Floats, Ints, choice, read_only
+from .._base.checks import Floats, Ints, read_only
 from .._display.console import for_console
 from .._display.table import Estimate
-from .._engine.outcome import COLUMNS, Columns, Outcome
+from .._engine.outcome import Columns, Outcome
 from .._engine.plan import Plan
+from .._engine.requests import find_measure
 from .._policies import with_defaults
 from .._policies.own.fields import Fields, by_name, with_curves
+from ..reference.regrets import KINDS
 from .means import error_by_instance, mean_of
+from .names import CURVES, FINALS, check_curve, has_final
 
 # What release 0.1.0 measured. Its files and pickles do not name their columns.
 FIRST_COLUMNS: Columns = {
@@ -23,9 +26,6 @@ FIRST_COLUMNS: Columns = {
     "events": ["last_miss", "switches"],
 }
 
-# Each measure's name on an axis: of all, and of those that have a value at each checkpoint.
-FINALS: dict[str, str] = {}
-CURVES: dict[str, str] = {}
 # The measure that is 0 or 1 in each run.
 SHARE = "satisficing_share"
 
@@ -74,15 +74,20 @@ class Runs:
     The arrays that it keeps are read-only: copy one before you sort or change it.
     """
 
+    # Each regret on request is a property. These lines only tell type checkers so.
+    belief_regret: Measure
+    discounted_regret: Measure
+    cost_regret: Measure
+
     def __init__(
         self,
         plan: Plan,
         options: dict[str, Any],
         outcome: Outcome,
         fields: Fields,
-        columns: Columns = COLUMNS,
+        columns: Columns | None = None,
     ) -> None:
-        self._plan, self._outcome, self._columns = plan, outcome, columns
+        self._plan, self._outcome, self._columns = plan, outcome, columns or plan.columns
         self._options, self._fields = with_defaults(options), fields
         for array in outcome:
             read_only(array)
@@ -129,8 +134,11 @@ class Runs:
     @property
     @_shown_as("Lenient regret")
     def lenient_regret(self) -> Measure:
-        """The sum over steps of max(μ* − μ − ε, 0), with the simulation's `lenience` as ε."""
-        return self._measure("lenient_regret")
+        """The sum over steps of max(μ* − μ − ε, 0), with the simulation's `lenience` as ε.
+
+        If another gap function was asked for in `measures`, it is the sum of that.
+        """
+        return self._measure(find_measure("lenient_regret", self._plan.measures) or "lenient_regret")
 
     @property
     @_shown_as("Share of runs on a satisficing arm")
@@ -210,11 +218,16 @@ class Runs:
         )
 
     def measure(self, name: str) -> Measure:
-        """One that has a value at each checkpoint, by its name: a regret, the share, or a number field of a `Rule`."""
+        """One that has a value at each checkpoint, by its name: a regret, the share, or a number field of a `Rule`.
+
+        A regret that was asked for with several settings goes by its whole text, such as "lenient_regret:gap=count".
+        """
         return self._curve(check_curve(name, [self]))
 
     def _curve(self, name: str) -> Measure:
         """NaN for a field that only other policies have."""
+        if asked := find_measure(name, self._plan.measures):
+            return self._measure(asked)
         if name in CURVES:
             curve: Measure = getattr(self, name)
             return curve
@@ -223,7 +236,9 @@ class Runs:
 
     def _final(self, measure: str) -> Floats:
         """NaN for a field that only other policies have."""
-        if measure not in final_titles([self]):
+        if asked := find_measure(measure, self._plan.measures):
+            return self._column("finals", asked)
+        if not has_final(measure, self):
             return np.full(self._plan.runs, np.nan)
         values = getattr(self, measure) if measure in FINALS else self.fields[measure]
         return np.asarray(values.final if isinstance(values, Measure) else values, np.float64)
@@ -232,41 +247,11 @@ class Runs:
         return f"Runs({self._options['name']!r}, runs={self._plan.runs}, horizon={self._plan.horizon})"
 
 
-def final_titles(policies: Iterable[Runs]) -> dict[str, str]:
-    """The built-in measures, and the fields of these policies that are one number for each run."""
-    fields = (name for runs in policies for name, field in runs._fields.items() if not field.per_arm)
-    return FINALS | {name: name for name in fields if name not in FINALS}
+def _offer(name: str, doc: str | None) -> None:
+    """Makes a regret on request a property, like the others."""
+    if not hasattr(Runs, name):
+        setattr(Runs, name, property(lambda runs: runs.measure(name), doc=f"{doc} It needs `measures=`."))
 
 
-def check_final(measure: str, policies: Collection[Runs]) -> str:
-    """A measure that at least one of these policies has."""
-    titles = final_titles(policies)
-    if (
-        isinstance(measure, str)
-        and measure not in titles
-        and any(measure in runs._fields for runs in policies)
-    ):
-        raise ValueError(
-            f"{measure} has a value for each arm; read it from result[policy].fields[{measure!r}]"
-        )
-    return choice("measure", measure, titles)
-
-
-def curve_titles(policies: Iterable[Runs]) -> dict[str, str]:
-    """The built-in measures that have a value at each checkpoint, and the fields of these policies that do."""
-    fields = (name for runs in policies for name in with_curves(runs._fields))
-    return CURVES | {name: name for name in fields if name not in FINALS}
-
-
-def check_curve(measure: str, policies: Collection[Runs]) -> str:
-    """A curve that at least one of these policies has."""
-    titles = curve_titles(policies)
-    if isinstance(measure, str) and measure not in titles:
-        if measure in FINALS:
-            raise ValueError(f"{measure} is one number for each run, and has no curve; see Result.table")
-        if any(measure in runs._fields for runs in policies):
-            raise ValueError(
-                f"this result is from a release that kept {check_final(measure, policies)} only at the end; "
-                "see Result.table, or simulate it again"
-            )
-    return choice("measure", measure, titles)
+for _name, _kind in KINDS.items():
+    _offer(_name, _kind.twin.__doc__)

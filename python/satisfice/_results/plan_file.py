@@ -46,6 +46,8 @@ def describe_plan(plan: Plan) -> tuple[dict[str, Any], Arrays]:
             for name in ("runs", "seed", "engine", "curves", "lenience", "delay", "batch", "floor")
         },
     }
+    if plan.measures:
+        header["simulation"]["measures"] = plan.measures
     arrays: Arrays = {
         "steps": plan.steps,
         "values": np.concatenate(values),

@@ -1,7 +1,7 @@
 """What `simulate` returns."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Literal, Self, TypeAlias
 
@@ -13,6 +13,7 @@ from .._base.text import as_typed, brief, counted
 from .._display.headings import About, Heading
 from .._display.table import Cell, Estimate, Table
 from .._engine.plan import Plan
+from .._engine.requests import find_measure, kind_of, parse_request
 from .._policies import PolicyLike
 from .bands import BandLike, as_band
 from .best import best_end
@@ -21,7 +22,8 @@ from .file import write_result
 from .floors import floor_text, is_same_floor, joined_floor, own_floor
 from .intervals import compared
 from .labelled import Labelled
-from .measures import CURVES, SHARE, Runs, check_curve, check_final, curve_titles, final_titles
+from .measures import SHARE, Runs
+from .names import CURVES, check_curve, check_final, has_curve, has_final, title_of, with_requested
 from .policy_styles import spelling
 
 if TYPE_CHECKING:
@@ -30,9 +32,13 @@ if TYPE_CHECKING:
 MAIN_MEASURES = ("satisficing_regret", "regret", "mean_reward")
 
 Log: TypeAlias = Literal["x", "y", "xy", False] | None
+Names: TypeAlias = str | Sequence[str] | None
 
 
-def as_names(measures: str | Sequence[str]) -> list[str]:
+def as_names(measures: Names, usual: Iterable[str], policies: Iterable[Runs]) -> list[str]:
+    """By default they are the `usual` ones, and those that were asked for."""
+    if measures is None:
+        return with_requested(usual, policies)
     return [measures] if isinstance(measures, str) else list(measures)
 
 
@@ -60,6 +66,11 @@ class Result(Labelled[Runs]):
         return self._plan.lenience
 
     @property
+    def measures(self) -> tuple[str, ...]:
+        """Those that were asked for, with their options."""
+        return self._plan.measures
+
+    @property
     def delay(self) -> int:
         """How many steps late each reward was due."""
         return self._plan.delay
@@ -83,11 +94,13 @@ class Result(Labelled[Runs]):
                 joined[label] = fitted(runs, plan, columns, keeps_deficit)
         return plan, joined
 
-    def _known(self, measures: str | Sequence[str], *labels: PolicyLike) -> list[str]:
+    def _known(self, measures: Names, *labels: PolicyLike) -> list[str]:
         """A field need not be every policy's, but it must be one of each that `labels` names."""
-        names = [check_final(name, self.values()) for name in as_names(measures)]
+        names = [
+            check_final(name, self.values()) for name in as_names(measures, MAIN_MEASURES, self.values())
+        ]
         for label, name in itertools.product(map(self._label, labels), names):
-            if name not in final_titles([self[label]]):
+            if not has_final(name, self[label]):
                 raise ValueError(f"{brief(label)} has no field {name} to compare; see Result.table")
         return names
 
@@ -112,8 +125,10 @@ class Result(Labelled[Runs]):
 
     def _terms(self, measures: Sequence[str]) -> list[str]:
         """The settings without which these measures cannot be read."""
-        lenience = [f"lenience ε = {as_typed(self.lenience)}"] * ("lenient_regret" in measures)
-        return lenience + (self._floors() if "floor_deficit" in measures else [])
+        lenience = [f"lenience ε = {as_typed(self.lenience)}"] * ("lenient_regret" in map(kind_of, measures))
+        asked = dict.fromkeys(filter(None, (find_measure(name, self.measures) for name in measures)))
+        options = [term for text in asked for term in parse_request(text).terms()]
+        return lenience + options + (self._floors() if "floor_deficit" in measures else [])
 
     def _floors(self) -> list[str]:
         if self._plan.floor:
@@ -126,11 +141,10 @@ class Result(Labelled[Runs]):
         has_floor = any(np.isfinite(runs.floor_deficit[0]) for runs in self.values())
         return ["floor_deficit"] * has_floor + ["mean_price"] * bool(self.problem.prices)
 
-    def table(
-        self, measures: str | Sequence[str] = MAIN_MEASURES, *, quantiles: float | Sequence[float] = ()
-    ) -> Table:
+    def table(self, measures: Names = None, *, quantiles: float | Sequence[float] = ()) -> Table:
         """Each policy's `measures` at the horizon: the mean ± its standard error, and any `quantiles`.
 
+        By default they are satisficing regret, regret, the mean reward, and those that `simulate` was asked for.
         A field of a `Rule` is a measure too. As text, a mean that rests on a few runs has a †.
         """
         return self._table(self._known(measures), quantiles)
@@ -160,11 +174,11 @@ class Result(Labelled[Runs]):
     def differences(
         self,
         baseline: PolicyLike | None = None,
-        measures: str | Sequence[str] = MAIN_MEASURES,
+        measures: Names = None,
         *,
         confidence: float | None = None,
     ) -> Table:
-        """The paired `difference` of every other policy from `baseline`, by default the first.
+        """The paired `difference` of every other policy from `baseline`, by default the first. `measures` is as in `table`.
 
         With a `confidence`, such as 0.95, there is a row for each policy and measure. Its interval, from `low` to
         `high`, holds jointly with all others of the table by Bonferroni's rule. It is the wider of Student's and
@@ -184,9 +198,9 @@ class Result(Labelled[Runs]):
         ]
         return Table(["policy", *names], rows, f"Paired differences from {base}{terms}")
 
-    def tidy(self, measures: str | Sequence[str] = tuple(CURVES)) -> Table:
-        """A row for each policy and checkpoint, with the mean and standard error of each measure."""
-        names = [check_curve(name, self.values()) for name in as_names(measures)]
+    def tidy(self, measures: Names = None) -> Table:
+        """A row for each policy and checkpoint, with the mean and standard error of each measure, by default of all."""
+        names = [check_curve(name, self.values()) for name in as_names(measures, CURVES, self.values())]
         rows: list[list[Cell]] = []
         for label, runs in self.items():
             curves = [
@@ -214,8 +228,8 @@ class Result(Labelled[Runs]):
         """
         from .plots import Options, plot_curves
 
-        title = curve_titles(self.values())[check_curve(measure, self.values())]
-        drawn = {label: runs for label, runs in self.items() if measure in curve_titles([runs])}
+        title = title_of(check_curve(measure, self.values()), self.values())
+        drawn = {label: runs for label, runs in self.items() if has_curve(measure, runs)}
         shown, curves = as_band(band), {}
         for label, runs in drawn.items():
             curve = runs._curve(measure)
@@ -248,7 +262,7 @@ class Result(Labelled[Runs]):
         """
         from .boxes import plot_boxes
 
-        title = final_titles(self.values())[check_final(measure, self.values())]
+        title = title_of(check_final(measure, self.values()), self.values())
         return plot_boxes(
             ax, self._runs, measure, title, self._sample(), sentence(self._terms([measure])), log, math
         )
@@ -258,4 +272,4 @@ class Result(Labelled[Runs]):
         write_result(path, self._plan, self._runs, self._stream_version)
 
     def _printed(self) -> Table:
-        return self.table([*MAIN_MEASURES, *self._shown()])
+        return self.table(with_requested([*MAIN_MEASURES, *self._shown()], self.values()))

@@ -15,9 +15,10 @@ from .._display.table import Cell, Table, show_keys
 from .bands import BandLike, Spread, as_band
 from .best import best_end
 from .grid import Over, group_of, lines, parameters, plain, point, read_over, texts
-from .measures import FINALS, Runs, check_final, final_titles
+from .measures import Runs
+from .names import all_finals, check_final, title_of, with_requested
 from .policy_styles import spelling
-from .result import Log, Result, as_names, sentence
+from .result import Log, Names, Result, as_names, sentence
 from .sweep_file import write_sweep
 
 if TYPE_CHECKING:
@@ -131,16 +132,20 @@ class Sweep(Mapping[Any, Result]):
         return [runs for result in self.values() for runs in result.values()]
 
     def _title(self, measure: str) -> str:
-        return final_titles(self._all_runs())[check_final(measure, self._all_runs())]
+        return title_of(check_final(measure, self._all_runs()), self._all_runs())
 
     def table(
         self,
-        measures: str | Sequence[str] = _MAIN_MEASURES,
+        measures: Names = None,
         *,
         quantiles: float | Sequence[float] = (),
     ) -> Table:
-        """A row for each value and policy, with the problem's noise and the columns of `Result.table`."""
-        names = [check_final(name, self._all_runs()) for name in as_names(measures)]
+        """A row for each value and policy, with the problem's noise and the columns of `Result.table`.
+
+        By default it has avoidable regret in place of satisficing regret.
+        """
+        played = self._all_runs()
+        names = [check_final(name, played) for name in as_names(measures, _MAIN_MEASURES, played)]
         tables = {value: result._table(names, quantiles) for value, result in self.items()}
         points = dict(zip(self, self._points(), strict=True))
         rows: list[list[Cell]] = [
@@ -186,11 +191,11 @@ class Sweep(Mapping[Any, Result]):
 
     def to_frame(self, library: Literal["pandas", "polars"] | None = None) -> Any:
         """Every measure at the horizon, as a data frame: see `Table.to_frame`."""
-        return self.table(list(FINALS)).to_frame(library)
+        return self.table(all_finals(self._all_runs())).to_frame(library)
 
     def to_csv(self, path: PathLike) -> None:
         """Write every measure at the horizon as CSV."""
-        self.table(list(FINALS)).to_csv(path)
+        self.table(all_finals(self._all_runs())).to_csv(path)
 
     def plot(
         self,
@@ -240,7 +245,7 @@ class Sweep(Mapping[Any, Result]):
 
     def _printed(self) -> Table:
         shown = dict.fromkeys(name for result in self.values() for name in result._shown())
-        return self.table([*_MAIN_MEASURES, *shown])
+        return self.table(with_requested([*_MAIN_MEASURES, *shown], self._all_runs()))
 
     def __repr__(self) -> str:
         return repr(self._printed())

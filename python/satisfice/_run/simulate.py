@@ -4,6 +4,7 @@ from typing import Any
 
 from .._base.seeds import Seed
 from .._engine.plan import Checkpoints, Engine, make_plan
+from .._engine.requests import Measures
 from .._policies import Policies, label_policies
 from .._problems.problem import Problem
 from .._results.result import Result
@@ -22,6 +23,7 @@ def simulate(
     curves: bool = False,
     lenience: float | None = None,
     floor: float | None = None,
+    measures: Measures = (),
     delay: int = 0,
     batch: int = 1,
     engine: Engine = "fast",
@@ -37,6 +39,9 @@ def simulate(
     `checkpoints` is a count of even steps, a list of steps, or "log". `curves` keeps each run's curves,
     besides their means. `lenience` is the ε of lenient regret, by default a tenth of the noise. `floor` is the mean
     that `floor_deficit` holds each step to, by default that of a `conservative-ucb` among the policies.
+
+    `measures` asks for further curves, such as "belief_regret:delta=0.05", "discounted_regret:alpha=0.99",
+    "lenient_regret:gap=count" and "cost_regret".
 
     A policy sees each reward `delay` steps late, and then only once `batch` of them are due.
 
@@ -56,6 +61,7 @@ def simulate(
         curves=curves,
         lenience=lenience,
         floor=floor,
+        measures=measures,
         delay=delay,
         batch=batch,
     )

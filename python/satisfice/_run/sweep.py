@@ -12,6 +12,7 @@ from .._base.seeds import Seed, resolve_seed
 from .._base.text import brief
 from .._base.warn import warn_user
 from .._engine.plan import Checkpoints, Engine, check_size, make_plan
+from .._engine.requests import Measures, read_measures
 from .._policies import Player, Policies, as_list, label_policies, resolve_policy
 from .._problems.problem import Problem
 from .._results import sweep_file
@@ -84,6 +85,7 @@ def sweep(
     curves: bool = False,
     lenience: float | None = None,
     floor: float | None = None,
+    measures: Measures = (),
     delay: int | Callable[[Any], int] = 0,
     batch: int | Callable[[Any], int] = 1,
     engine: Engine = "fast",
@@ -106,7 +108,7 @@ def sweep(
     swept = play_sweep(
         problems, policies, over=over, varying=varying, horizon=horizon, runs=runs, seed=seed, checkpoints=checkpoints,
         curves=curves, lenience=lenience, floor=floor, delay=delay, batch=batch, engine=engine, threads=threads,
-        executor=executor, progress=progress, out=out,
+        measures=read_measures(measures), executor=executor, progress=progress, out=out,
     )  # fmt: skip
     if out is not None:
         _keep(swept, Path(out))

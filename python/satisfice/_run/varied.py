@@ -13,7 +13,7 @@ from .._results.grid import Over, lines, parameters
 # The settings that can be functions of the swept value.
 VARIABLE = ("horizon", "delay", "batch")
 # A seed is left out, since it may be the one that the problems were drawn from.
-_SHARED = ("runs", "checkpoints", "curves", "lenience", "floor", "engine")
+_SHARED = ("runs", "checkpoints", "curves", "lenience", "floor", "measures", "engine")
 _OF_PROBLEM = ("level", "noise", "minimize", "within", "prices")
 
 

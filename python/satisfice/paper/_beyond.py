@@ -10,7 +10,7 @@ from .._display.legends import legend_below
 from .._display.plots import dress, new_figure
 from .._display.table import Table
 from .._identify import identify
-from .._results.measures import CURVES
+from .._results.names import CURVES
 from .._results.plots import policy_styles
 from .._results.result import Result
 from ._drawing import SHADES, Drawn, Rate, Rows, curve_rows, draw, figure_legend, note, title_of

@@ -12,7 +12,7 @@ from .._display.legends import as_title
 from .._display.plots import dress
 from .._display.table import Cell, Estimate, Table
 from .._results.bands import Band, Spread
-from .._results.measures import CURVES
+from .._results.names import CURVES
 from .._results.plots import draw_curves, policy_styles
 from ._experiments import Experiments
 

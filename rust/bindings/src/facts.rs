@@ -38,6 +38,13 @@ pub fn columns() -> BTreeMap<&'static str, Vec<&'static str>> {
     measure::columns().into()
 }
 
+/// Whether a regret on request reads the prices, and whether it reads the rewards.
+#[pyfunction]
+pub fn regret_reads(name: &str, options: &str) -> PyResult<BTreeMap<&'static str, bool>> {
+    let reads = crate::guarded(|| measure::on_request::regret(name, options))?.reads();
+    Ok([("prices", reads.prices), ("rewards", reads.rewards)].into())
+}
+
 #[pyfunction]
 pub fn sign(minimize: bool) -> f64 {
     target::sign(minimize)

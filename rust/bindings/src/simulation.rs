@@ -5,7 +5,7 @@ use numpy::{IntoPyArray, PyArray1, PyArrayMethods, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use satisfice_core::job::{self, Order, Skipping};
-use satisfice_core::measure::{self, Floor, Measures, Moments, Outcome};
+use satisfice_core::measure::{self, Floor, Measures, Moments, Outcome, on_request, on_request::Request};
 use satisfice_core::world::{self, Feedback, Schedule, arms::Arm, rewards::first_rewards};
 use satisfice_core::{drive::simulation::simulate, memory::PolicyOptions, skip::Path};
 use std::sync::Arc;
@@ -74,28 +74,36 @@ impl World {
     }
 }
 
+/// The lenience; a floor's baseline and alpha; the name and the options of each regret on request; the problem's noise.
+#[derive(FromPyObject)]
+struct Measured(f64, Option<(Option<f64>, f64)>, Vec<(String, String)>, f64);
+
 #[pyclass(frozen, module = "satisfice._core")]
 pub struct Job(pub job::Job);
 
 #[pymethods]
 impl Job {
-    /// `learning` is the policy's options as JSON, the delay and the batch. `measured` is the lenience, and a floor's
-    /// baseline and alpha. `keep` is for curves and for stretches, and says how many fields a rule reports.
+    /// `learning` is the policy's options as JSON, the delay and the batch. `keep` is for curves and for stretches, and says how many fields a rule reports.
     #[new]
     fn new(
         world: &World,
         learning: (String, u64, u64),
         steps: PyReadonlyArray1<i64>,
-        measured: (f64, Option<(Option<f64>, f64)>),
+        measured: Measured,
         seed: u64,
         keep: (bool, bool, usize),
         engine: &str,
     ) -> PyResult<Self> {
-        let ((options, delay, batch), (lenience, floor)) = (learning, measured);
+        let ((options, delay, batch), Measured(lenience, floor, regrets, noise)) = (learning, measured);
+        let feedback = Feedback { delay, batch };
         let steps = steps.as_slice()?.iter().map(|&step| step as u64).collect();
         let mut measures = guarded(|| Measures::new(world.0.clone(), steps, lenience))?;
         (measures.keep_curves, measures.keep_stretches, measures.fields) = keep;
         measures.floor = floor.map(|(baseline, alpha)| Floor { baseline, alpha });
+        let regrets: Vec<_> =
+            guarded(|| regrets.iter().map(|(name, options)| on_request::regret(name, options)).collect())?;
+        let request = Request { regrets, world: world.0.clone(), feedback, seed, noise, lenience };
+        measures.request = (!request.regrets.is_empty()).then(|| Arc::new(request));
         let skipping = match engine {
             "leap" => Skipping::Leap,
             "stepwise" => Skipping::Never,
@@ -103,14 +111,7 @@ impl Job {
             _ => Skipping::Exact,
         };
         guarded(|| {
-            job::Job::new(
-                measures,
-                PolicyOptions::parse(&options)?,
-                Feedback { delay, batch },
-                skipping,
-                seed,
-            )
-            .map(Job)
+            job::Job::new(measures, PolicyOptions::parse(&options)?, feedback, skipping, seed).map(Job)
         })
     }
 

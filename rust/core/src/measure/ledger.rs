@@ -1,7 +1,7 @@
 //! Measures one run as it goes. The names and the order of a result's columns are here, and Python asks for them.
 
 use super::costs::{COSTS, Column, Instance, MEASURES, measure};
-use super::{course::Course, floor::Deficit, measures::Measures};
+use super::{course::Course, floor::Deficit, measures::Measures, on_request::Meters};
 use crate::{cpu::vectorized, memory::stats::Stats, policies::Reason, world::motion::Pace};
 use fearless_simd::prelude::*;
 use std::sync::Arc;
@@ -43,6 +43,7 @@ pub struct Ledger {
     due: u64,
     pub instance: Arc<Instance>,
     deficit: Option<Box<Deficit>>,
+    pub(super) meters: Option<Box<Meters>>,
     /// If the arms change, this has their means. It measures all but the switches, and hands that over at the horizon.
     /// An instance that stands still among others that change is measured by its counts, as it would be alone.
     pub course: Option<Box<Course>>,
@@ -61,6 +62,7 @@ impl Ledger {
             due: 0,
             instance: measures.instance(run),
             deficit: measures.deficit(run).filter(|_| !measures.world.changes_in(run)),
+            meters: measures.request.as_ref().map(|request| Box::new(Meters::new(request, run))),
             course: measures.world.changes().then(|| Box::new(Course::new(measures, run))),
         }
     }
@@ -154,6 +156,10 @@ impl Ledger {
             self.close_course(simd, measures, stats.t - 1 + stretch.count);
         } else {
             self.measure_counts(simd, measures, stats, stretch);
+        }
+        if let Some(meters) = &mut self.meters {
+            let due = meters.note(simd, &measures.checkpoints, stats, (stretch.arm, stretch.count));
+            self.due = self.due.min(due);
         }
         if measures.keep_stretches {
             self.stretches.push(stretch);

@@ -2,6 +2,7 @@
 
 use super::costs::{Instance, MEASURES};
 use super::floor::{Deficit, Floor};
+use super::on_request::Request;
 use crate::{Result, require, world::World};
 use std::sync::Arc;
 
@@ -15,6 +16,8 @@ pub struct Measures {
     pub fields: usize,
     /// Measure how far each run falls below it.
     pub floor: Option<Floor>,
+    /// Further regrets. They follow the usual measures in the rows of the curves and of the finals.
+    pub request: Option<Arc<Request>>,
     pub(crate) world: Arc<World>,
     /// The last one is the horizon.
     pub(crate) checkpoints: Vec<u64>,
@@ -34,6 +37,7 @@ impl Measures {
             keep_stretches: false,
             fields: 0,
             floor: None,
+            request: None,
             world,
             checkpoints,
             lenience,
@@ -49,6 +53,7 @@ impl Measures {
             keep_stretches: false,
             fields: 0,
             floor: None,
+            request: None,
             world,
             checkpoints,
             first,
@@ -61,8 +66,12 @@ impl Measures {
         self.checkpoints[self.checkpoints.len() - 1]
     }
 
+    pub(super) fn requested(&self) -> usize {
+        self.request.as_ref().map_or(0, |request| request.regrets.len())
+    }
+
     pub(super) fn curve_len(&self) -> usize {
-        (MEASURES + self.fields) * self.checkpoints.len()
+        (MEASURES + self.requested() + self.fields) * self.checkpoints.len()
     }
 
     /// The step after which a rule next reports its fields, given the numbers that it has `reported`.

@@ -6,6 +6,7 @@ mod floor;
 pub(crate) mod ledger;
 mod measures;
 mod moments;
+pub mod on_request;
 pub(crate) mod outcome;
 
 pub use floor::Floor;

@@ -31,14 +31,16 @@ pub(crate) fn paste<T: Copy>(table: &mut [T], row: usize, piece: &[T], rows: usi
     table[row * (piece.len() / rows)..][..piece.len()].copy_from_slice(piece);
 }
 
-/// Each checkpoint's measures, followed by its `fields`.
-fn joined<const N: usize>(curve: Vec<[f64; N]>, fields: &[f64]) -> Vec<f64> {
-    if fields.is_empty() {
+/// Each checkpoint's measures, followed by its row of each of the `further` tables.
+fn joined<const N: usize>(curve: Vec<[f64; N]>, further: [&[f64]; 2]) -> Vec<f64> {
+    let widths = further.map(|table| if table.is_empty() { 0 } else { table.len() / curve.len() });
+    if widths == [0; 2] {
         return curve.into_flattened();
     }
-    let mut rows = Vec::with_capacity(N * curve.len() + fields.len());
-    for (measures, fields) in curve.iter().zip(fields.chunks_exact(fields.len() / curve.len())) {
-        rows.extend(measures.iter().chain(fields));
+    let mut rows = Vec::with_capacity((N + widths[0] + widths[1]) * curve.len());
+    for (row, measures) in curve.iter().enumerate() {
+        rows.extend(measures);
+        further.iter().zip(widths).for_each(|(table, width)| rows.extend(&table[row * width..][..width]));
     }
     rows
 }
@@ -47,7 +49,7 @@ impl Outcome {
     pub(crate) fn new(measures: &Measures, runs: usize) -> Result<Self> {
         Ok(Outcome {
             pulls: zeros(runs, measures.world.arms())?,
-            finals: zeros(runs, FINALS)?,
+            finals: zeros(runs, FINALS + measures.requested())?,
             events: zeros(runs, EVENTS.len())?,
             curves: zeros(runs, if measures.keep_curves { measures.curve_len() } else { 0 })?,
             stretches: Vec::new(),
@@ -67,14 +69,19 @@ impl Outcome {
         ledger: &mut Ledger,
         fields: &[f64],
     ) {
-        paste(&mut self.finals, row, &ledger.finals(stats), 1);
+        let meters = ledger.meters.take();
+        let (requested, latest) =
+            meters.as_ref().map_or((&[][..], &[][..]), |meters| (&meters.curve, meters.latest()));
+        let finals = &mut self.finals[row * (FINALS + latest.len())..];
+        finals[..FINALS].copy_from_slice(&ledger.finals(stats));
+        finals[FINALS..][..latest.len()].copy_from_slice(latest);
         for (slot, (_, event)) in self.events[row * EVENTS.len()..].iter_mut().zip(EVENTS) {
             *slot = event(ledger);
         }
         for (pulls, seen) in self.pulls[row * stats.arms()..].iter_mut().zip(stats.iter()) {
             *pulls = seen.n as i64;
         }
-        let curve = joined(std::mem::take(&mut ledger.curve), fields);
+        let curve = joined(std::mem::take(&mut ledger.curve), [requested, fields]);
         if !self.curves.is_empty() {
             paste(&mut self.curves, row, &curve, 1);
         }

@@ -9,4 +9,11 @@ pub struct Feedback {
 
 impl Feedback {
     pub const AT_ONCE: Feedback = Feedback { delay: 0, batch: 1 };
+
+    /// The rewards of the steps up to this one have arrived when step `t` is chosen.
+    #[inline(always)]
+    pub fn arrived_before(self, t: u64) -> u64 {
+        let due = (t - 1).saturating_sub(self.delay);
+        if self.batch == 1 { due } else { due - due % self.batch }
+    }
 }

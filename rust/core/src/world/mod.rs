@@ -10,7 +10,7 @@ mod streak;
 
 pub use feedback::Feedback;
 pub use schedule::Schedule;
-pub use standing::Standing;
+pub use standing::{Standing, excess};
 pub use streak::Streak;
 
 use crate::{Result, require, target::sign, world::arms::Arm, world::arms::Shape};

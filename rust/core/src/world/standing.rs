@@ -2,7 +2,7 @@
 
 /// max(high − low, 0), where a few units in the last place count as zero.
 #[inline(always)]
-fn excess(high: f64, low: f64) -> f64 {
+pub fn excess(high: f64, low: f64) -> f64 {
     // Adding 1 to the bits of the larger size, and taking the size away, leaves a unit in its last place.
     let size = if high.abs() > low.abs() { high.abs() } else { low.abs() };
     if high - low > 4.0 * (f64::from_bits(size.to_bits() + 1) - size) { high - low } else { 0.0 }
