@@ -1,5 +1,6 @@
 //! Functions whose last bit decides ties. The Python reference calls these too.
 
+use crate::cpu::each;
 use fearless_simd::{f64x8, prelude::*, u64x8};
 use libm::{exp, log, log1p, sqrt};
 use std::ops::{Add, Div, Mul, Sub};
@@ -13,6 +14,8 @@ pub(crate) fn whole(n: f64) -> usize {
 
 const ROOT_HALF: u64 = 0x3fe6_a09e << 32;
 const WHOLE: f64 = (1u64 << 52) as f64;
+/// In two parts, of which the first has digits to spare.
+const LN_2: (f64, f64) = (0.6931471803691238, 1.9082149292705877e-10);
 
 /// Gives the bits of `libm::log` for normal numbers above 0. It has no branch, so the compiler turns a loop of them into
 /// vectors.
@@ -40,13 +43,37 @@ where
 {
     const ODD: [f64; 4] = [0.6666666666666735, 0.2857142874366239, 0.1818357216161805, 0.14798198605116586];
     const EVEN: [f64; 3] = [0.3999999999940942, 0.22222198432149784, 0.15313837699209373];
-    const LN_2: (f64, f64) = (0.6931471803691238, 1.9082149292705877e-10);
     let (k, f) = (exponent - (WHOLE + 1023.0), fraction - 1.0);
     let (half_square, s) = (f * 0.5 * f, f / (f + 2.0));
     let (z, w) = (s * s, (s * s) * (s * s));
     let series =
         z * (w * (w * (w * ODD[3] + ODD[2]) + ODD[1]) + ODD[0]) + w * (w * (w * EVEN[2] + EVEN[1]) + EVEN[0]);
     s * (half_square + series) + k * LN_2.1 - half_square + f + k * LN_2.0
+}
+
+/// Gives the bits of `libm::exp` for sizes up to 700.
+#[inline(always)]
+pub(crate) fn eight_exps<S: Simd>(x: f64x8<S>) -> f64x8<S> {
+    const SERIES: [f64; 5] = [
+        0.16666666666666602,
+        -0.0027777777777015593,
+        6.613756321437934e-5,
+        -1.6533902205465252e-6,
+        4.1381367970572385e-8,
+    ];
+    // libm tells its cases apart by the upper half of the bits.
+    let is_below = each!(|upper: u64| x.abs().simd_lt(f64::from_bits(upper << 32)));
+    let (zero, one) = (f64x8::splat(x.simd, 0.0), f64x8::splat(x.simd, 1.0));
+    // With x = k·ln 2 + r, eʳ is a ratio of series in r.
+    let far = (x * std::f64::consts::LOG2_E + (one * 0.5).copysign(x)).trunc();
+    let k = is_below(0x3fd6_2e43).select(zero, is_below(0x3ff0_a2b2).select(one.copysign(x), far));
+    let (high, low) = (x - k * LN_2.0, k * LN_2.1);
+    let (r, square) = (high - low, (high - low) * (high - low));
+    let series =
+        square * (square * (square * (square * SERIES[4] + SERIES[3]) + SERIES[2]) + SERIES[1]) + SERIES[0];
+    let c = r - square * series;
+    let power = ((k + (WHOLE + 1023.0)).bitcast::<u64x8<S>>() << 52).bitcast::<f64x8<S>>();
+    is_below(0x3e30_0001).select(x + 1.0, (r * c / (2.0 - c) - low + high + 1.0) * power)
 }
 
 /// The sum of eight lanes, in the order of the twins' `total_by_eights`.
@@ -177,6 +204,28 @@ pub fn upper_quantile(log_p: f64) -> f64 {
         _ => {
             let q = 0.5 - exp(log_p);
             q * ratio(CENTRE, 0.180625 - q * q)
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::cpu::{Cpu, on_cpu};
+
+    #[test]
+    fn eight_exponentials_have_the_bits_of_one() {
+        let edges = [0x3e30_0001u64, 0x3fd6_2e43, 0x3ff0_a2b2].map(|upper| f64::from_bits(upper << 32));
+        let spread = (0..200_000).map(|step| exp(f64::from(step) * 1.5e-4 - 23.5));
+        for size in edges.into_iter().chain([0.0, 1.5 * std::f64::consts::LN_2]).chain(spread) {
+            let [a, b, c, d] = [size, size.next_down(), size.next_up(), size * 0.999_999_9];
+            let x = [a, b, c, d, -a, -b, -c, -d];
+            for (_, cpu) in Cpu::available() {
+                assert_eq!(
+                    on_cpu!(cpu, simd => eight_exps(f64x8::load_array(simd, x)).to_array()),
+                    x.map(exp)
+                );
+            }
         }
     }
 }

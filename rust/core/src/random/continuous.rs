@@ -1,6 +1,8 @@
 //! Exponential, Beta and heavy-tailed draws.
 
 use super::{SplitMix, Words, Ziggurat, unit};
+use crate::{cpu::vectorized, math::eight_exps};
+use fearless_simd::{f64x8, prelude::*, u64x8};
 use libm::{cos, exp, expm1, log, sqrt};
 
 /// With mean 1.
@@ -9,10 +11,19 @@ pub fn exponential(word: u64) -> f64 {
     -log(1.0 - unit(word))
 }
 
-/// With mean 1, and a logarithm whose standard deviation is `sigma`.
+/// A block of them with mean 1, and a logarithm whose standard deviation is `sigma`. That is at most 20.
 #[inline(never)]
-pub fn log_normal(sigma: f64, word: u64) -> f64 {
-    exp(sigma * (Ziggurat::get().sample(word) - 0.5 * sigma))
+pub fn log_normals<S: Simd>(simd: S, sigma: f64, words: &[u64x8<S>; 8]) -> [[f64; 8]; 8] {
+    vectorized!(simd, {
+        let (ziggurat, mut draws) = (Ziggurat::get(), [[0.0; 8]; 8]);
+        ziggurat.heights(words, 1.0, &mut draws);
+        for (draws, words) in draws.iter_mut().zip(std::hint::black_box(words)) {
+            let normals =
+                f64x8::load_array_ref(simd, draws) * f64x8::from_fn(simd, |lane| ziggurat.width(words[lane]));
+            *draws = eight_exps((normals - 0.5 * sigma) * sigma).to_array();
+        }
+        draws
+    })
 }
 
 /// With mean 1, for a shape above 1.

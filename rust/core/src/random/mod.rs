@@ -20,7 +20,7 @@ pub mod vectors;
 
 pub use alias::Alias;
 pub use box_muller::SLOP;
-pub use continuous::{beta, exponential, log_normal, pareto, student_t};
+pub use continuous::{beta, exponential, log_normals, pareto, student_t};
 pub use discrete::{binomial, split};
 pub use exponential::standard_exponential;
 pub use lanes::Lanes;

@@ -1,7 +1,7 @@
 //! Reward distributions.
 
 use crate::random::{
-    Alias, Lanes, SplitMix, Words, Ziggurat, beta, exponential, log_normal, pareto, scale, student_t, unit,
+    Alias, Lanes, SplitMix, Words, Ziggurat, beta, exponential, log_normals, pareto, scale, student_t, unit,
     units_below,
 };
 use crate::{Result, bits::Bits, cpu::each, require, world::Streak};
@@ -70,7 +70,7 @@ impl Arm {
             ("uniform", &[low, high]) if low <= high => (Shape::Uniform, low, high - low),
             ("beta", &[a, b]) if a.min(b) >= 1e-100 => (Shape::Beta { a, b }, 0.0, 1.0),
             ("exponential", &[mean]) if mean > 0.0 => (Shape::Exponential, 0.0, mean),
-            ("lognormal", &[mean, sigma]) if mean > 0.0 && sigma >= 0.0 => {
+            ("lognormal", &[mean, sigma]) if mean > 0.0 && (0.0..=20.0).contains(&sigma) => {
                 (Shape::LogNormal { sigma }, 0.0, mean)
             }
             ("pareto", &[mean, shape]) if mean > 0.0 && shape > 1.0 => (Shape::Pareto { shape }, 0.0, mean),
@@ -286,7 +286,10 @@ impl Arm {
             Shape::Uniform => fill!(|word| unit(word)),
             &Shape::Beta { a, b } => fill!(|word| beta(a, b, &mut SplitMix(word))),
             Shape::Exponential => fill!(|word| exponential(word)),
-            &Shape::LogNormal { sigma } => fill!(|word| log_normal(sigma, word)),
+            &Shape::LogNormal { sigma } => {
+                let bulk = log_normals(simd, sigma, &words);
+                fill!(|group, lane| offset + factor * bulk[group][lane])
+            }
             &Shape::Pareto { shape } => fill!(|word| pareto(shape, word)),
             &Shape::StudentT { df } => fill!(|word| student_t(df, word)),
             Shape::Resampled(values) => fill!(|word| values[scale(word, values.len() as u64).0 as usize]),
