@@ -25,6 +25,7 @@ FOR_COINS = [
     "npts",
     "tsallis-inf",
     "glr-klucb",
+    "threshold-ucb",
 ]
 GENERAL = [
     *(name for name in POLICIES if name not in FOR_COINS),

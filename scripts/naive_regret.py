@@ -75,6 +75,7 @@ ROWS = [  # means, family, level, policy, horizon, runs
         for f, policy, runs in NEIGHBOURS + THRIFTY + EXPECTED
         for means, level in PROBLEMS[f]
     ),
+    *((means, "bernoulli", level, "threshold-ucb", 2000, 1000) for means, level in PROBLEMS["bernoulli"]),
 ]
 
 
@@ -205,6 +206,8 @@ def choose(rng: Generator, policy: str, level: float, t: int, tables: tuple[Floa
     if name == "maillard":
         top = m.max(axis=1, keepdims=True)
         return argmax(rng, rng.gumbel(size=m.shape) - n * (kl(m, top) if option else (m - top) ** 2 / 2))
+    if name == "threshold-ucb":
+        return argmax(rng, m + np.sqrt(np.log(t) / n))
     if name == "moss":
         return argmax(rng, m + np.sqrt(2 * np.maximum(0, np.log(t / (k * n))) / n))
     budget = np.log(t if option == "rate=log" else 1 + t * np.log(t) ** 2)

@@ -262,6 +262,23 @@ def varied_problems(draw, unit=False, most_arms=20):
     return sf.Problem.changing(means, level, drift=draw(st.booleans()), **options)
 
 
+@st.composite
+def barred_problems(draw, most_arms=20):
+    """With a bar for each step. Many bars are draws of the arms themselves, which tests the ties."""
+    plain = draw(problems(most_arms=most_arms) | close_races())
+    rng, count = (
+        np.random.default_rng(draw(st.integers(0, 999))),
+        draw(st.sampled_from([4, 1, 2, 9, 16, 17, 40, 140])),
+    )
+    pool = [plain._sign * plain._native.rewards(arm, 1, 0, 60) for arm in range(len(plain.arms))]
+    within = rng.choice(np.append(pool, np.linspace(np.min(pool), np.max(pool), 20)), count)
+    options = {"within": within, "minimize": plain.minimize, "censored": draw(st.booleans())}
+    if draw(st.integers(0, 4)) == 4:
+        means = rng.choice(within, (3, len(plain.arms)))
+        return sf.Problem.instances(means, [0.3, 0.5, 0.9], sd=plain.noise, **options)
+    return sf.Problem(plain.arms, draw(st.sampled_from([0.5, 0.2, 1])), **options)
+
+
 LATENESS = st.fixed_dictionaries(
     {"delay": st.sampled_from([0, 0, 1, 2, 7, 40]), "batch": st.sampled_from([1, 1, 1, 2, 3, 25])}
 )

@@ -26,6 +26,7 @@ from ._policies.rivals import (
     SatRoute,
     Select,
     Thompson,
+    ThresholdUCB,
     UniformPlay,
 )
 from ._policies.rng import Rng
@@ -116,6 +117,7 @@ __all__ = [
     "Sweep",
     "Table",
     "Thompson",
+    "ThresholdUCB",
     "Trace",
     "TsallisINF",
     "UCBAlpha",

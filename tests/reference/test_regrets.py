@@ -16,7 +16,16 @@ from satisfice._engine.play import play
 from satisfice._engine.requests import parse_request
 from satisfice._policies import label_policies
 from satisfice.reference.regrets import KINDS, Step
-from support import LATENESS, SEEDS, THREE_ARMS, close_races, cpu_levels, problems, varied_problems
+from support import (
+    LATENESS,
+    SEEDS,
+    THREE_ARMS,
+    barred_problems,
+    close_races,
+    cpu_levels,
+    problems,
+    varied_problems,
+)
 
 REQUESTS = {
     "belief_regret": ["delta=0.05", "delta=0.4", "delta=0.5", "delta=0.9", "delta=0", "delta=1"],
@@ -25,7 +34,7 @@ REQUESTS = {
     "cost_regret": [""],
 }
 EVERY = [f"{name}:{options}".rstrip(":") for name, texts in REQUESTS.items() for options in texts]
-WORLDS = close_races() | problems(most_arms=9) | varied_problems(most_arms=9)
+WORLDS = close_races() | problems(most_arms=9) | varied_problems(most_arms=9) | barred_problems(most_arms=4)
 
 
 def with_prices(problem):
@@ -61,7 +70,7 @@ def test_every_regret_is_tried():
     assert list(REQUESTS) == list(KINDS)
 
 
-@settings(max_examples=120)
+@settings(max_examples=160)
 @given(WORLDS, st.sampled_from(["sat-ucb", "ucb1", "uniform", "greedy"]), LATENESS, SEEDS, st.integers(0, 3))
 def test_the_regrets_agree_with_their_twins(problem, policy, late, seed, run):
     options = {"horizon": 260, "runs": 4, "seed": seed, "checkpoints": 9, "curves": True, **late}
@@ -89,7 +98,13 @@ PLAYERS += [sf.compiled(policy) for policy in PLAYERS[-2:]]
 
 
 @settings(max_examples=60)
-@given(close_races() | varied_problems(most_arms=9), st.sampled_from(PLAYERS), LATENESS, SEEDS, st.data())
+@given(
+    close_races() | varied_problems(most_arms=9) | barred_problems(most_arms=4),
+    st.sampled_from(PLAYERS),
+    LATENESS,
+    SEEDS,
+    st.data(),
+)
 def test_no_loop_checkpoint_or_other_request_changes_a_bit(problem, policy, late, seed, data):
     labelled, late = label_policies({"it": policy}), late if policy in PLAYERS[:3] else {}
     some = data.draw(st.lists(st.sampled_from(EVERY), min_size=1, max_size=2, unique=True))

@@ -13,6 +13,7 @@ RUNS = 10**8
 STEPS = 10**19  # Runs × horizon, which the core counts in 64 bits.
 CHECKPOINTS = 100_000
 MEASURES = 100
+BARS = 1_000
 WINDOW = 10**8
 THREADS = 1024
 TRACE = 10**8

@@ -62,6 +62,14 @@ Within = Annotated[
     float | None,
     Option(help="Make --level the share of outcomes at or above this; with --minimize, at or below."),
 ]
+Bars = Annotated[
+    str | None,
+    Option(
+        metavar="BAR[,BAR,...]",
+        help="Make --level the share of outcomes at or above this; with --minimize, at or below. Several take turns.",
+    ),
+]
+Censored = Annotated[bool | None, Option("--censored", help="Hide each draw that reaches its bar.")]
 Failed = Annotated[
     list[str] | None,
     Option(metavar="COLUMN", help="The log's column that marks or counts failed calls. Repeat for more."),

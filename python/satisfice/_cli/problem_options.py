@@ -16,9 +16,9 @@ _BYTES_PER_MEAN = 24  # Of an instance: as drawn, in the problem, and in the cor
 _SHARED = ("level", "minimize", "noise", "within", "prices")
 # Each source of arms, and the options that go with it.
 _SOURCES = {
-    "means": ("family", "sd"),
+    "means": ("family", "sd", "censored"),
     "changing": ("family", "sd", "drift"),
-    "random_arms": ("family", "sd", "instance", "instances"),
+    "random_arms": ("family", "sd", "instance", "instances", "censored"),
     "log": (*o.LOG_KEYS, "failure_as"),
 }
 RECIPE_KEYS = tuple(
@@ -75,8 +75,9 @@ def problem_from_flags(given: dict[str, Any]) -> Problem:
         if not is_list and re.fullmatch(r"[\d. ]+(,[\d. ]+)+", prices):
             raise ValueError("with a log, give --prices as ARM=PRICE,... or as the name of a column")
         recipe["prices"] = (o.numbers if is_list else o.column_or_numbers)("--prices", prices)
-    if given["sd"] is not None:
-        recipe["sd"] = o.numbers("--sd", given["sd"]) if "," in given["sd"] else o.number("--sd", given["sd"])
+    for key in ("sd", "within"):
+        if isinstance(text := given[key], str):
+            recipe[key] = (o.numbers if "," in text else o.number)(f"--{key}", text)
     return build_problem(recipe)
 
 

@@ -70,7 +70,7 @@ def _summary(result: Result) -> dict[str, Any]:
         "arms": dict(zip(problem.names, np.moveaxis(problem.means, -1, 0).tolist(), strict=True)),
         **{
             name: getattr(problem, name)
-            for name in ("level", "minimize", "within", "noise", "case", "prices")
+            for name in ("level", "minimize", "within", "censored", "noise", "case", "prices")
         },
         **{
             name: getattr(result, name)

@@ -95,6 +95,7 @@ class CompiledRule(Audited):
             object.__setattr__(rule, name, value)
         seen = {name: getattr(scene, name) for name in _SEEN}
         seen |= {"_variances": scene.variances, "_rewards": [read_only(x.view(float)) for x in scene.rewards]}
+        seen |= {"_bar": scene.bar, "_draws": scene.draws}
         stats = replace(self._stats, arms=range(len(scene.counts)), **seen)
         stats, rng._native = withheld(stats) if scene.is_withheld else stats, scene.rng
         # It has printed already.

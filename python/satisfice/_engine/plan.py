@@ -130,6 +130,9 @@ class Plan:
         keeps_rewards = shared._forgets or keeps_squares or bool(shared._reads)
         more = self.problem._changes + keeps_rewards + 2 * keeps_squares + self._witnesses
         kept = HELD_BYTES * self.held(policy) + shared._bytes_per_step * self.horizon
+        # Up to eight runs each have the costs of every arm at every bar, and counts of its draws.
+        chances = len(self.problem.arms) * bars.starts.size if (bars := self.problem._bars) else 0
+        kept += 80 * min(8 * chances, max(chances, 2**21))
         return (1300 + 1100 * more) * len(self.problem.arms) + kept
 
     def collector(self, runs: range) -> Collector:
@@ -178,7 +181,7 @@ def make_plan(
     plan = replace(plan, curves=True) if plan.units < plan.runs else plan
     if plan.runs * plan.horizon > limits.STEPS:
         raise ValueError(f"runs × horizon can be at most {limits.STEPS:.0e}")
-    if problem._bar and plan.floor and not 0 <= (plan.floor.baseline or 0) <= 1:
+    if problem._bar_at(1) and plan.floor and not 0 <= (plan.floor.baseline or 0) <= 1:
         raise ValueError(f"with within, the floor is a share such as 0.9, not {plan.floor.baseline:g}")
     check_measures(plan.measures, problem, engine)
     for label, policy in policies.items():

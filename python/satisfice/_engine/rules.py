@@ -16,6 +16,7 @@ from ..reference.memory import Memory, late, memory_for
 from ..reference.terms import Twin
 from .blame import blame
 from .books import keeps_books
+from .draws import DrawDesk
 from .news import Newsdesk
 from .outcome import Ending, Outcome, Watch
 from .plan import Plan
@@ -81,10 +82,11 @@ def follow(
     desk = Newsdesk(keeps_books(policy, plan), rule, stats, memory.learn)
     learn = late(desk.learn, plan.delay, plan.batch, pending)
     if isinstance(rule, Twin):
-        rule.pending = pending
+        rule.pending, rule.bars = pending, plan.problem._bars
         rule.follow(memory)
     spread(rule, count)
-    pull, checkpoints = environment.pull, iter(plan.steps.tolist())
+    draws = DrawDesk(bars, environment, stats) if (bars := plan.problem._bars) else None
+    pull, checkpoints = (draws or environment).pull, iter(plan.steps.tolist())
     checkpoint, followed, curves = next(checkpoints), with_curves(fields_of(policy)), list[float]()
     for step in range(1, plan.horizon + 1):
         if memory.rewards < rule.opening * count:
@@ -94,7 +96,10 @@ def follow(
             arm = min([other for other in memory.emptied if other > arm] or memory.emptied)
         else:
             try:
-                arm = rule.choose(withheld(stats) if desk.for_choice() else stats, rng)
+                is_withheld = desk.for_choice()
+                if draws:
+                    draws.for_choice()
+                arm = rule.choose(withheld(stats) if is_withheld else stats, rng)
                 if not (type(arm) is int and 0 <= arm < count):
                     if wrong := arm_error(rule, arm, stats, step):
                         raise wrong

@@ -18,6 +18,7 @@ def check_world(problem: Problem, label: str, policy: Player, engine: str, is_la
     if engine != "leap":
         return
     for what, found in [
+        ("a bar for each step", problem._bars),
         ("changing arms", problem._changes),
         ("a delay or a batch", is_late),
         (f"the forgetting of {brief(label)}", options._forgets),

@@ -187,6 +187,27 @@ class ConservativeUCB(Policy):
         return super()._for_core(noise) | {"level": self.baseline, "on_baseline": True}
 
 
+class ThresholdUCB(Policy):
+    """The largest Ĝ + √(ln t/k), where Ĝ estimates an arm's chance of reaching the step's bar from k of its pulls.
+
+    It is for a problem whose `within` is a list. If that is `censored`, Ĝ is Kaplan and Meier's estimate. In any other
+    problem it needs rewards in [0, 1], and takes their mean for Ĝ.
+    """
+
+    name = "threshold-ucb"
+
+    def _instead(self) -> str:
+        return "within to set a bar"
+
+    def _check(self, problem: Problem, engine: str) -> None:
+        super()._check(problem, engine)
+        if problem._bars and self._forgets:
+            raise ValueError(
+                "under a bar for each step, threshold-ucb counts all of an arm's draws, so it takes no half_life, "
+                "gamma or window"
+            )
+
+
 @dataclass(frozen=True, kw_only=True)
 class SatRoute(Policy):
     """Meets a target at the least price.

@@ -16,6 +16,8 @@ from .._base.checks import Floats
 from .._base.text import brief
 from .rng import Rng
 
+_NO_BAR = "stats.bar and stats.draws need a simulated problem whose within is a list, even if of one bar"
+
 
 @dataclass(slots=True)
 class Stats:
@@ -47,6 +49,23 @@ class Stats:
     # These two are kept only for a rule that reads them.
     _variances: list[float] | None = field(default=None, repr=False)
     _rewards: Sequence[Floats] | None = field(default=None, repr=False)
+    # These two need a bar for each step.
+    _bar: float | None = field(default=None, repr=False)
+    _draws: list[tuple[int, float, float]] = field(default_factory=list, repr=False)
+
+    @property
+    def bar(self) -> float:
+        """What the next pull's draw must reach, if `within` is a list. Bars and draws are negated if lower is better."""
+        if self._bar is None:
+            raise ValueError(_NO_BAR)
+        return self._bar
+
+    @property
+    def draws(self) -> list[tuple[int, float, float]]:
+        """The (arm, bar, draw) behind each entry of `news`, if `within` is a list. A censored draw is NaN."""
+        if self._bar is None:
+            raise ValueError(_NO_BAR)
+        return self._draws
 
     @property
     def variances(self) -> list[float]:

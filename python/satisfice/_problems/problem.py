@@ -13,6 +13,7 @@ from .._base import limits
 from .._base.checks import Floats, flag, floats, number, positive, whole
 from .._base.text import as_typed, brief
 from .arms import Arm, Bernoulli, Gaussian
+from .bars import Bars, Within, is_list, read_bars
 from .building import Means, build_arms, default_noise, first_arms, named_arms, read_arms, read_sds
 from .families import read_family, with_mean
 from .from_scipy import Distribution
@@ -50,6 +51,10 @@ class Problem:
     With `within`, a pull pays 1 if its reward is as good as that, and else 0, and `level` is the share wanted. Say
     with `minimize` which way is better. The problem then has those Bernoulli arms, for which higher is better.
 
+    `within` may be a list, with a bar for each step, wrapping round. `means` then has a row for each distinct bar, in the
+    order of their first steps. A `Rule` and `threshold-ucb` see the step's bar and the arms' draws, but with `censored`
+    only the draws that fall short.
+
     `prices` are what a pull of each arm costs, by name or in the arms' order. `sat-route` and `cheapest-ucb` choose by
     them, and `mean_price` measures what any policy paid.
 
@@ -67,6 +72,9 @@ class Problem:
     _variation: Variation | None = field(default=None, init=False)
     # With one, the arms are chances of clearing it.
     _bar: Bar | None = field(default=None, init=False, compare=False)
+    # With a bar for each step, the arms are the chances at step 1, and `_drawn` has those that are drawn from.
+    _bars: Bars | None = field(default=None, init=False)
+    _drawn: "Problem | None" = field(default=None, init=False)
     _read: tuple[str, ...] = field(default=(), init=False, compare=False)
     # A file or an old pickle does not say.
     _noise_was_given: bool | None = field(default=None, init=False, compare=False)
@@ -78,11 +86,16 @@ class Problem:
         *,
         minimize: bool | None = None,
         noise: float | None = None,
-        within: float | None = None,
+        within: Within = None,
+        censored: bool = False,
         prices: Prices = None,
     ) -> None:
         named = named_arms(arms, "arms")
-        bar = None if within is None else read_bar(within, minimize, number("level", level), noise)
+        if bars := read_bars(within, censored, minimize, number("level", level), noise):
+            drawn = Problem(named, 0, minimize=bars.minimize, noise=1)
+            vars(self).update(vars(drawn._against(bars, level, noise)._priced(prices)))
+            return
+        bar = None if within is None else read_bar(within, minimize, level, noise)
         named = read_arms(named, bar)
         if bar is not None:
             vars(self)["_bar"], minimize = bar, False
@@ -105,7 +118,8 @@ class Problem:
         sd: float | Means = 1.0,
         minimize: bool | None = None,
         noise: float | None = None,
-        within: float | None = None,
+        within: Within = None,
+        censored: bool = False,
         prices: Prices = None,
     ) -> "Problem":
         """Gaussian arms. `sd` is one number for all of them, or one for each: by name if both have names."""
@@ -116,6 +130,7 @@ class Problem:
             minimize=minimize,
             noise=noise,
             within=within,
+            censored=censored,
             prices=prices,
         )
 
@@ -127,7 +142,8 @@ class Problem:
         *,
         minimize: bool | None = None,
         noise: float | None = None,
-        within: float | None = None,
+        within: Within = None,
+        censored: bool = False,
         prices: Prices = None,
     ) -> "Problem":
         """Arms that pay 1 with the given probabilities, and otherwise 0."""
@@ -137,6 +153,7 @@ class Problem:
             minimize=minimize,
             noise=noise,
             within=within,
+            censored=censored,
             prices=prices,
         )
 
@@ -150,7 +167,8 @@ class Problem:
         sd: "float | Means | ArrayLike | None" = None,
         minimize: bool | None = None,
         noise: float | None = None,
-        within: float | None = None,
+        within: Within = None,
+        censored: bool = False,
         prices: "Prices | ArrayLike" = None,
     ) -> "Problem":
         """Another problem in each run: `means` is instances × arms, and run r plays row r, wrapping round.
@@ -162,9 +180,11 @@ class Problem:
         share one `noise`, which by default is the largest that any of them would have.
         """
         check_same_rows(means, by_instance=[level, *filter(is_table, (sd, prices))])
-        return cls._from_means(*read_instances(means), level, family, sd, minimize, noise, within)._priced(
-            prices
-        )
+        names, variation = read_instances(means)
+        if bars := read_bars(within, censored, minimize, read_level(level, variation), noise):
+            drawn = cls._from_means(names, variation, 0, family, sd, bars.minimize, 1, None)
+            return drawn._against(bars, level, noise)._priced(prices)
+        return cls._from_means(names, variation, level, family, sd, minimize, noise, within)._priced(prices)
 
     @classmethod
     def changing(
@@ -184,8 +204,10 @@ class Problem:
 
         With `drift`, each mean moves in a straight line from one of those steps to the next. A table of
         instances × arms in place of a list gives each instance its own means, and a list of such mappings gives each its
-        own steps too. The other options are those of `instances`.
+        own steps too. The other options are those of `instances`, but `within` is one bar for all steps.
         """
+        if is_list(within):
+            raise ValueError("a bar for each step needs arms that stand still; give within as one number")
         names, variation = read_changes(means, drift, level, *filter(is_table, (sd, prices)))
         return cls._from_means(names, variation, level, family, sd, minimize, noise, within)._priced(prices)
 
@@ -199,15 +221,27 @@ class Problem:
         sd: Any,
         minimize: bool | None,
         noise: float | None,
-        within: float | None,
+        within: Any,
     ) -> "Problem":
         arms, variation = first_arms(names, variation, family, sd)
         if within is None:
             return cls._varied(arms, level, minimize, noise, variation)
         bar = read_bar(within, minimize, read_level(level, variation), noise)
-        variation = chances(list(arms.values()), variation, *bar)
-        arms = dict(zip(arms, map(Bernoulli, variation.means[0].tolist()), strict=True))
-        return cls._varied(arms, level, False, noise, variation)._of_shares(bar)
+        return cls._of_coins(
+            list(arms), chances(list(arms.values()), variation, *bar), level, noise
+        )._of_shares(bar)
+
+    @classmethod
+    def _of_coins(cls, names: Sequence[str], shares: Variation, level: Any, noise: float | None) -> "Problem":
+        coins = dict(zip(names, map(Bernoulli, shares.means[0].tolist()), strict=True))
+        return cls._varied(coins, level, False, noise, shares)
+
+    def _against(self, bars: Bars, level: Any, noise: float | None) -> "Problem":
+        """The threshold bandit that draws from these arms."""
+        instances = self._variation or Variation(self._phase_means, has_instances=False)
+        problem = Problem._of_coins(self.names, bars.chances(self.arms, instances), level, noise)
+        vars(problem).update(_bars=bars, _drawn=self)
+        return problem
 
     @classmethod
     def _varied(
@@ -251,6 +285,11 @@ class Problem:
         """
         from .._logs import read_log
 
+        if is_list(within):
+            raise ValueError(
+                "a log is read against one bar; for a bar at each step, read it without within, and pass that "
+                "problem's arms to Problem"
+            )
         target = Target(level, False if minimize is None else minimize, within, failure_as)
         target.check_noise(noise)
         found = read_log(log, target, options, directed=minimize is not None, prices=prices)
@@ -269,9 +308,11 @@ class Problem:
         check_same_rows(by_instance=[level])
         arms = dict(zip(self.names, self.arms, strict=True))
         problem = Problem._varied(arms, level, self.minimize, self.noise, self._variation)
-        if self._bar:
-            read_bar(*self._bar, problem._levels, None)
-        return problem._like(self, self.prices)
+        if bar := self._bar_at(1):
+            read_bar(*bar, problem._levels, None)
+        if self._bars:
+            vars(problem).update(_bars=self._bars, _drawn=self._drawn)
+        return problem._like(self, self.prices)._of_shares(self._bar)
 
     def at(self, *, run: int = 0, step: int = 1) -> "Problem":
         """The ordinary problem that this run meets at this step, with the same noise."""
@@ -279,11 +320,17 @@ class Problem:
         if (variation := self._variation) is None:
             return self
         sds = [] if variation.sds is None else [variation.sds[run % variation.instances].tolist()]
-        arms = map(with_mean, self.arms, variation.at(step, run).tolist(), *sds)
+        first = int(self._bars.starts[self._bars.phase(step)]) if self._bars else step
+        arms = map(with_mean, self.arms, variation.at(first, run).tolist(), *sds)
         level = float(self._levels[run % self._levels.size])
-        return Problem(
-            dict(zip(self.names, arms, strict=True)), level, minimize=self.minimize, noise=self.noise
-        )._like(self, self._prices_in(run))
+        return (
+            Problem(dict(zip(self.names, arms, strict=True)), level, minimize=self.minimize, noise=self.noise)
+            ._like(self, self._prices_in(run))
+            ._of_shares(self._bar_at(step))
+        )
+
+    def _bar_at(self, step: int) -> Bar | None:
+        return self._bars.at(step) if self._bars else self._bar
 
     def _of_shares(self, bar: Bar | None) -> "Problem":
         """For a problem that has just been made."""
@@ -298,20 +345,27 @@ class Problem:
 
     def _like(self, other: "Problem", prices: tuple[Any, ...] | None) -> "Problem":
         vars(self).update({"prices": prices} if prices else {}, _noise_was_given=other._has_own_noise)
-        return self._of_shares(other._bar)
+        return self
 
     def _with_noise(self, noise: float) -> "Problem":
         vars(problem := copy.copy(self)).update(noise=noise)
         return problem
 
     @property
-    def within(self) -> float | None:
-        """What a reward must be as good as, if the problem was made with that. Its means are then shares."""
+    def within(self) -> float | tuple[float, ...] | None:
+        """What a reward must be as good as, at all steps or at each. If there is such a bar, the means are shares."""
+        if self._bars:
+            return tuple(self._bars.within.tolist())
         return self._bar.within if self._bar else None
+
+    @property
+    def censored(self) -> bool:
+        """Whether a draw that reaches its bar is hidden."""
+        return self._bars is not None and self._bars.censored
 
     @cached_property
     def means(self) -> Floats:
-        """Each arm's true mean, in the user's units. Instances and then changes each add an axis in front.
+        """Each arm's true mean, in the user's units. Instances and then changes or bars each add an axis in front.
 
         An instance with fewer changes than another repeats its last means.
         """
@@ -356,8 +410,8 @@ class Problem:
 
     @property
     def _changes(self) -> bool:
-        """Whether any instance does."""
-        return self._variation is not None and self._variation.starts.size > 1
+        """Whether any instance does. A bar for each step counts as a change."""
+        return self._variation is not None and (self._variation.starts.size > 1 or self._bars is not None)
 
     @property
     def _drifts(self) -> bool:
@@ -402,7 +456,9 @@ class Problem:
         )
         sds = np.empty(0) if variation.sds is None else variation.sds.ravel()
         schedule, prices = (variation.starts, variation.drift), self._prices.ravel()
-        return _core.World(arms, variation.means.ravel(), self._levels, schedule, self.minimize, sds, prices)
+        bars, drawn, means = self._bars, self._drawn, variation.means.ravel()
+        threshold = (drawn._native, bars.heights, bars.cycle, bars.censored) if bars and drawn else None
+        return _core.World(arms, means, self._levels, schedule, self.minimize, (sds, prices), threshold)
 
     def _outside_unit(self) -> str | None:
         """For a message: an arm whose rewards can leave [0, 1], if there is one."""
@@ -436,8 +492,8 @@ class Problem:
 
     def __repr__(self) -> str:
         minimize = ", minimize=True" if self.minimize else ""
-        varied = f", {self._variation}" if self._variation else ""
-        minimize += f", rewards {self._bar}" if self._bar else ""
+        varied = f", {variation}" if (variation := (self._drawn or self)._variation) else ""
+        minimize += f", rewards {bar}" if (bar := self._bar or self._bars) else ""
         varied += ", priced" if self.prices else ""
         return f"Problem({len(self.arms)} arms{varied}, level={self._level_text()}{minimize}, noise={self.noise:g})"
 

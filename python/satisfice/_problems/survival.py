@@ -9,7 +9,7 @@ import numpy as np
 
 from .. import _core
 from .._base import limits
-from .._base.checks import number
+from .._base.checks import Floats, number
 from .._base.text import as_typed
 from .arms import (
     Arm,
@@ -41,7 +41,7 @@ class Bar(NamedTuple):
         return f"{'at most' if self.minimize else 'at least'} {as_typed(self.within)}"
 
 
-def read_bar(within: float, minimize: bool | None, levels: Any, noise: float | None) -> Bar:
+def read_bar(within: Any, minimize: bool | None, levels: Any, noise: float | None) -> Bar:
     """It refuses a level or a noise that must be in the rewards' own units, and a bar with no direction."""
     for level in (np.min(levels), np.max(levels)):
         target = Target(level, False if minimize is None else minimize, within)
@@ -51,7 +51,7 @@ def read_bar(within: float, minimize: bool | None, levels: Any, noise: float | N
     return Bar(number("within", within), target.minimize)
 
 
-def _normal_chance(mean: Any, sd: Any, within: float, minimize: bool) -> Any:
+def _normal_chance(mean: Any, sd: Any, within: Any, minimize: bool) -> Any:
     from scipy.special import ndtr
 
     lead = _core.sign(minimize) * (mean - within)
@@ -59,11 +59,23 @@ def _normal_chance(mean: Any, sd: Any, within: float, minimize: bool) -> Any:
         return np.where(sd > 0, ndtr(np.divide(lead, sd)), lead >= 0)
 
 
-def chance(arm: Arm, mean: Any, within: float, minimize: bool) -> Any:
-    """That the arm pays, if its mean is `mean`. For a family whose mean can be set, that may be an array."""
+def _table_chances(arm: Empirical | Tabulated, bars: Floats, minimize: bool) -> Any:
+    """For many bars, with one pass over the table. The values that pay come first, so a small chance keeps its digits."""
+    sign = -_core.sign(minimize)
+    weights = np.ones(arm.values.size) if arm.weights is None else arm.weights
+    order = np.argsort(sign * arm.values, kind="stable")
+    is_binned = weights.size < arm.values.size
+    passing = np.append(0, (weights[:: int(sign)] if is_binned else weights[order]).cumsum())
+    if is_binned:
+        return np.interp(sign * bars, sign * arm.values[order], passing) / passing[-1]
+    return passing[np.searchsorted(sign * arm.values[order], sign * bars, "right")] / passing[-1]
+
+
+def chance(arm: Arm, mean: Any, within: Any, minimize: bool) -> Any:
+    """That the arm pays, if its mean is `mean`. `within` may be an array, and so may a mean that can be set."""
     from scipy.special import betainc, betaincc, ndtr, stdtr
 
-    sign, scores = _core.sign(minimize), _core.Scoring(minimize, within).scores
+    sign = _core.sign(minimize)
     with np.errstate(divide="ignore", over="ignore"):
         match arm:
             case Gaussian() | Uniform(sd=0):
@@ -71,32 +83,38 @@ def chance(arm: Arm, mean: Any, within: float, minimize: bool) -> Any:
             case StudentT(df=df, scale=scale):
                 return stdtr(df, sign * (mean - within) / scale)
             case LogNormal(sigma=sigma):
-                return ndtr(sign * (np.log(np.divide(mean, max(within, 0.0) + 0.0)) / sigma - sigma / 2))
+                return ndtr(
+                    sign * (np.log(np.divide(mean, np.maximum(within, 0.0) + 0.0)) / sigma - sigma / 2)
+                )
             case Uniform(low=low, high=high):
                 return np.clip((within - low if minimize else high - within) / (high - low), 0, 1)
             case Beta(a=a, b=b):
-                return (betainc if minimize else betaincc)(a, b, min(max(within, 0), 1))
+                return (betainc if minimize else betaincc)(a, b, np.clip(within, 0, 1))
             case Bernoulli():
-                loss, win = scores(np.array([0.0, 1.0]))
+                loss, win = (1.0 * (sign * value >= sign * within) for value in (0, 1))
                 return loss + (win - loss) * mean
+            case Empirical() | Tabulated() if np.ndim(within):
+                return _table_chances(arm, within, minimize)
             case Tabulated(is_discrete=False, values=edges, weights=weights):
                 passing = (within - edges[:-1] if minimize else edges[1:] - within) / np.diff(edges)
                 return math.fsum((passing.clip(0, 1) * weights).data) / math.fsum(weights.data)
             case Empirical(values=values, weights=weights) | Tabulated(values=values, weights=weights):
                 weights = np.ones(values.size) if weights is None else weights
-                return math.fsum((scores(values) * weights).data) / math.fsum(weights.data)
+                scores = _core.Scoring(minimize, within).scores(values)
+                return math.fsum((scores * weights).data) / math.fsum(weights.data)
             case Exponential():
-                log_above = -max(within, 0) / mean
+                log_above = -np.maximum(within, 0) / mean
             case Pareto(shape=shape):
                 log_above = -shape * np.log(np.maximum(within / (mean * ((shape - 1) / shape)), 1))
     return -np.expm1(log_above) + 0.0 if minimize else np.exp(log_above)
 
 
-def chances(arms: list[Arm], variation: Variation, within: float, minimize: bool) -> Variation:
+def chances(arms: list[Arm], variation: Variation, within: Any, minimize: bool) -> Variation:
+    """`within` is one bar, or one for each row of the means."""
     variation = _step_by_step(variation) if variation.drift else variation
     if variation.sds is not None:
-        shares = _normal_chance(variation.means, variation.for_each_row(variation.sds), within, minimize)
-        return replace(variation, means=shares, sds=None)
+        sds, bars = variation.for_each_row(variation.sds), np.reshape(within, (-1, 1))
+        return replace(variation, means=_normal_chance(variation.means, sds, bars, minimize), sds=None)
     columns = [chance(arm, variation.means[:, place], within, minimize) for place, arm in enumerate(arms)]
     return replace(variation, means=np.stack(columns, axis=-1))
 

@@ -10,9 +10,12 @@ from .._engine.plan import Plan
 from .plan_file import describe_plan
 
 # The user's word for each stored name that is not one already.
-_WORDS = {"steps": "checkpoints", "levels": "level", "sds": "sd"} | dict.fromkeys(
-    ("values", "weights", "means", "starts", "variation"), "arms"
-)
+_WORDS = {
+    "steps": "checkpoints",
+    "levels": "level",
+    "sds": "sd",
+    "bars": "censored, minimize or within",
+} | dict.fromkeys(("values", "weights", "means", "starts", "variation"), "arms")
 
 
 def facts_of(plan: Plan) -> dict[str, Any]:

@@ -15,7 +15,7 @@ _SAMPLES = 2000  # Of the steps: more than a plot has pixels.
 
 def mark_changes(ax: Axes, problem: Problem, horizon: int, run: int | None = None) -> dict[str, Any]:
     """Those of one run, or those that all instances share. Returns the legend's entry, if any is within the horizon."""
-    if (variation := problem._variation) is None:
+    if (variation := problem._variation) is None or problem._bars:
         return {}
     changes = (variation if run is None else variation.only(run)).common_changes()
     if not (steps := changes[changes <= horizon].tolist()):
@@ -30,10 +30,13 @@ def mark_changes(ax: Axes, problem: Problem, horizon: int, run: int | None = Non
 
 def shade_satisficing(ax: Axes, problem: Problem, run: int, horizon: int) -> dict[str, Any]:
     """Behind a plot of arms against steps. Returns the legend's entry, if any arm is satisficing."""
-    if (variation := problem._variation) is None or variation.only(run).starts.size == 1:
-        edges = (
-            np.flatnonzero(np.diff(problem.at(run=run)._shortfalls == 0, prepend=False, append=False)) - 0.5
+    if (variation := problem._variation) is None or variation.only(run).starts.size == 1 or problem._bars:
+        # Bars may take turns faster than a plot can show.
+        worst = (problem._sign * (variation.only(run).means if variation else problem._phase_means)).min(
+            axis=0
         )
+        is_good = excess(problem._sign * problem.at(run=run).level, worst) == 0
+        edges = np.flatnonzero(np.diff(is_good, prepend=False, append=False)) - 0.5
         shades: list[Any] = [ax.axhspan(*ends, color=_SHADE, lw=0, zorder=0) for ends in edges.reshape(-1, 2)]
     else:
         starts = [start for start in variation.only(run).starts[:_SAMPLES].tolist() if start <= horizon]
@@ -45,4 +48,4 @@ def shade_satisficing(ax: Axes, problem: Problem, run: int, horizon: int) -> dic
             spans = ends[np.flatnonzero(np.diff(good[:, arm], prepend=False, append=False))].reshape(-1, 2)
             bars = [(first, last - first) for first, last in spans.tolist()]
             shades.append(ax.broken_barh(bars, (arm - 0.5, 1), color=_SHADE, lw=0, zorder=0))
-    return {"satisficing arms": shades[0]} if shades else {}
+    return {"satisficing at every bar" if problem._bars else "satisficing arms": shades[0]} if shades else {}

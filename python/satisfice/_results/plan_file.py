@@ -14,6 +14,7 @@ from .._base.files import PathLike
 from .._engine.plan import Plan, make_plan
 from .._policies.base import Floor
 from .._problems.arms import Arm, Gaussian, rebuild
+from .._problems.bars import read_bars
 from .._problems.problem import Problem
 from .._problems.survival import Bar
 from .._problems.tables import read_table
@@ -26,8 +27,8 @@ Arrays = dict[str, NDArray[Any]]
 
 
 def describe_plan(plan: Plan) -> tuple[dict[str, Any], Arrays]:
-    problem = plan.problem
-    families, values, weights = zip(*(arm._describe() for arm in problem.arms), strict=True)
+    problem, drawn = plan.problem, plan.problem._drawn or plan.problem
+    families, values, weights = zip(*(arm._describe() for arm in drawn.arms), strict=True)
     arms = [
         {"name": name, "family": family, "values": value.size, "weights": weight.size}
         for name, family, value, weight in zip(problem.names, families, values, weights, strict=True)
@@ -53,7 +54,10 @@ def describe_plan(plan: Plan) -> tuple[dict[str, Any], Arrays]:
         "values": np.concatenate(values),
         "weights": np.concatenate(weights),
     }
-    if (variation := problem._variation) is not None:
+    if (bars := problem._bars) is not None:
+        header["problem"]["bars"] = {"minimize": bars.minimize, "censored": bars.censored}
+        arrays["within"] = bars.within
+    if (variation := drawn._variation) is not None:
         header["problem"]["variation"] = {name: getattr(variation, name) for name in _VARIATION}
         arrays |= {"means": variation.means.ravel(), "levels": problem._levels, "starts": variation.starts}
         # What only some problems have is left out of the others, whose stored pieces go by a digest of all this.
@@ -101,9 +105,22 @@ def _read_varied(archive: Archive, arms: dict[str, Arm], described: dict[str, An
     return problem
 
 
+def _read_threshold(archive: Archive, stored: Problem, described: dict[str, Any]) -> Problem:
+    """`stored` has the arms that are drawn from, but the level and the noise of their chances."""
+    within, minimize = archive.array("within", np.float64), flag("minimize", described["minimize"])
+    bars = read_bars(within, described["censored"], minimize, stored._levels, stored.noise)
+    if bars is None or stored._changes:
+        raise ValueError("its bars do not fit its arms")
+    drawn = Problem._varied(
+        dict(zip(stored.names, stored.arms, strict=True)), 0, minimize, 1, stored._variation
+    )
+    return drawn._against(bars, stored.level, stored.noise)
+
+
 def read_plan(archive: Archive) -> Plan:
     described = dict(archive.header["problem"])
     arms, bar, prices = described.pop("arms"), described.pop("within", None), described.pop("prices", None)
+    bars = described.pop("bars", None)
     values, weights = (
         np.split(archive.array(name, np.float64, sum(sizes)), np.cumsum(sizes)[:-1])
         for name in ("values", "weights")
@@ -122,6 +139,8 @@ def read_plan(archive: Archive) -> Plan:
     problem = (
         _read_varied(archive, named, described) if "variation" in described else Problem(named, **described)
     )
+    if bars is not None:
+        problem = _read_threshold(archive, problem, bars)
     if prices == _BY_INSTANCE:
         prices = archive.array("prices", np.float64, problem._first_means.size).reshape(-1, len(named))
     vars(problem)["_noise_was_given"] = None

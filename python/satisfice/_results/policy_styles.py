@@ -30,6 +30,7 @@ _STYLES: dict[str, s.Style] = {
     "select": (s.LIME, "--", "d"),
     "rising-level": (s.MAGENTA, "-", "^"),
     "conservative-ucb": (s.ROYAL, "--", "P"),
+    "threshold-ucb": (s.MINT, "-", "h"),
     "sat-route": (s.MAROON, "-", "p"),
     "cheapest-ucb": (s.VIOLET, "-.", "<"),
     "uniform": (s.STONE, "-", "H"),

@@ -106,9 +106,10 @@ class Result(Labelled[Runs]):
 
     def _caption(self, measures: Sequence[str]) -> str:
         problem = self.problem
-        changes = problem._variation and problem._variation.changes_text(self.horizon, self.runs)
+        variation, bar = (problem._drawn or problem)._variation, problem._bar or problem._bars
+        changes = variation and variation.changes_text(self.horizon, self.runs)
         moving = " that drift" if problem._drifts else f" with {changes}" if changes else ""
-        share = f" for the share of rewards {problem._bar}" if problem._bar else ""
+        share = f" for the share of rewards {bar}" if bar else ""
         made = ", ".join(self._made(measures))
         return (
             f"{counted(len(problem.arms), 'arm')}{moving}, level {problem._level_text()}{share} ({problem.case}"

@@ -14,7 +14,7 @@ from .._results.grid import Over, lines, parameters
 VARIABLE = ("horizon", "delay", "batch")
 # A seed is left out, since it may be the one that the problems were drawn from.
 _SHARED = ("runs", "checkpoints", "curves", "lenience", "floor", "measures", "engine")
-_OF_PROBLEM = ("level", "noise", "minimize", "within", "prices")
+_OF_PROBLEM = ("level", "noise", "minimize", "within", "censored", "prices")
 
 
 # Each value's plan, and the policies that were made for it.

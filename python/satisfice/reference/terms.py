@@ -6,12 +6,15 @@ from typing import Any
 
 from .._core import log
 from .._policies.rule import Rule, Stats
+from .._problems.bars import Bars
 from .memory import Memory, total
 
 
 class Twin(Rule):
     # The engine keeps the number of each arm's pulls whose rewards have not arrived.
     pending: Sequence[int]
+    # The problem's, if it has one for each step.
+    bars: Bars | None = None
 
     def __init__(self, options: Any) -> None:
         self.options = options

@@ -86,7 +86,8 @@ mod _core {
     };
     #[pymodule_export]
     use super::facts::{
-        Scoring, columns, leaping_policies, live_policies, patient_policies, regret_reads, sign, usual_half_life,
+        Scoring, columns, leaping_policies, live_policies, patient_policies, regret_reads, sign,
+        usual_half_life,
     };
     #[pymodule_export]
     use super::machine::{cores, cpu_levels, memory};

@@ -14,6 +14,7 @@ impl FromPyObject<'_, '_> for Reads {
             rewards: names.contains("rewards")?,
             variances: names.contains("variances")?,
             sums: names.contains("sums")?,
+            bar: names.contains("bar")? || names.contains("draws")?,
             prices: names.contains("prices")?,
         }))
     }

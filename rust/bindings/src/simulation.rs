@@ -6,7 +6,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use satisfice_core::job::{self, Order, Skipping};
 use satisfice_core::measure::{self, Floor, Measures, Moments, Outcome, on_request, on_request::Request};
-use satisfice_core::world::{self, Feedback, Schedule, arms::Arm, rewards::first_rewards};
+use satisfice_core::world::{self, Bars, Feedback, Schedule, arms::Arm, rewards::first_rewards};
 use satisfice_core::{drive::simulation::simulate, memory::PolicyOptions, skip::Path};
 use std::sync::Arc;
 
@@ -16,9 +16,22 @@ type Array<'py> = Bound<'py, PyArray1<f64>>;
 #[pyclass(frozen, module = "satisfice._core")]
 pub struct World(Arc<world::World>);
 
+/// The world that is drawn from; the distinct bars, in the core's units; each step's place among those; whether draws
+/// are censored.
+#[derive(FromPyObject)]
+struct Threshold<'py>(Py<World>, Floats<'py>, PyReadonlyArray1<'py, u16>, bool);
+
+impl Threshold<'_> {
+    fn read(self) -> PyResult<(Bars, Arc<world::World>)> {
+        let (heights, cycle) = (self.1.as_slice()?, self.2.to_vec()?);
+        Ok((guarded(|| Bars::new(self.0.get().0.arms(), heights, cycle, self.3))?, self.0.get().0.clone()))
+    }
+}
+
 #[pymethods]
 impl World {
-    /// `schedule` is the steps at which the phases start, and whether the means drift. `sds` and `prices` may be empty.
+    /// `schedule` is the steps at which the phases start, and whether the means drift. `by_arm` is the standard deviations
+    /// and the prices, and either may be empty.
     #[new]
     fn new(
         arms: Vec<(String, Floats, Floats)>,
@@ -26,8 +39,8 @@ impl World {
         levels: Floats,
         schedule: (PyReadonlyArray1<i64>, bool),
         minimize: bool,
-        sds: Floats,
-        prices: Floats,
+        by_arm: (Floats, Floats),
+        threshold: Option<Threshold>,
     ) -> PyResult<Self> {
         let build = |(family, values, weights): &(String, Floats, Floats)| {
             let (values, weights) = (values.as_slice()?, weights.as_slice()?);
@@ -36,10 +49,16 @@ impl World {
         let (arms, means, levels) =
             (arms.iter().map(build).collect::<PyResult<_>>()?, means.as_slice()?, levels.as_slice()?);
         let starts = schedule.0.as_slice()?.iter().map(|&step| step as u64).collect();
-        let (sds, prices) = (sds.to_vec()?, prices.to_vec()?);
+        let (sds, prices) = (by_arm.0.to_vec()?, by_arm.1.to_vec()?);
+        let threshold = threshold.map(Threshold::read).transpose()?;
         Ok(World(Arc::new(guarded(|| {
             let schedule = Schedule::new(starts, schedule.1)?;
-            world::World::new(arms, means, levels, schedule, minimize)?.with_sds(sds)?.priced(prices)
+            let world =
+                world::World::new(arms, means, levels, schedule, minimize)?.with_sds(sds)?.priced(prices)?;
+            match threshold {
+                Some((bars, drawn)) => world.against(bars, drawn),
+                None => Ok(world),
+            }
         })?)))
     }
 
@@ -163,6 +182,11 @@ impl Environment {
 
     fn pull(&mut self, arm: usize) -> PyResult<f64> {
         guarded(|| self.1.play(&self.0.get().0, arm))
+    }
+
+    /// What the arm's latest pull drew, before any bar made a 0 or a 1 of it.
+    fn last_draw(&self, arm: usize) -> Option<f64> {
+        self.1.last_draw(arm)
     }
 
     /// The rewards of these pulls.

@@ -9,6 +9,7 @@ from .writer import BYTE, DOUBLE, TYPES, WORD, Value, Writer, constant, number, 
 
 _MEMBERS = ["now", "aim", "setting", "arms", "counts", "sums", "means", "news", "words", "heap", "rng"]
 _MEMBERS += ["sources", "room", "switches", "latest", "unseen", "flags", "variances", "prices", "rewards"]
+_MEMBERS += ["bar", "draws", "drawn"]
 _SETTING = ["minimize", "horizon", "stride", "watched", "owner"]
 FRAME_BYTES = 8 * len(_MEMBERS)
 # What changes with each step. LLVM can hold it in registers, since it is copied in and out.
@@ -90,6 +91,15 @@ class Frame:
             case "news":
                 return Value(
                     (Row(name, (Record(tuple, (_WHOLE, _REAL)),)),), (self.member(name), self.get(name))
+                )
+            case "bar" | "draws":
+                bar = w.b.bitcast(self.member("bar"), DOUBLE)
+                w.fail_if(w.b.fcmp_unordered("uno", bar, bar))
+                draws = Row(name, (Record(tuple, (_WHOLE, _REAL, _REAL)),))
+                return (
+                    number(float, bar)
+                    if name == "bar"
+                    else Value((draws,), (self.member(name), self.member("drawn")))
                 )
             case "rewards":
                 return record(BOUND, constant(Stats.rewards), Value((STATS,)))

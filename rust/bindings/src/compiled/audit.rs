@@ -38,11 +38,14 @@ impl Audit {
 
 pub fn export_scene(py: Python<'_>, scene: Scene) -> PyResult<Bound<'_, PyDict>> {
     let Scene { run, step, stats, heap, rng, fault } = scene;
-    let RuleStats { latest, aim, counts, sums, means, news, variances, prices, rewards, .. } = stats;
+    let RuleStats { latest, aim, counts, sums, means, news, variances, prices, rewards, bar, draws, .. } =
+        stats;
     let (parts, bits) = (PyDict::new(py), |history: History| history.rewards(&heap).to_pyarray(py));
     parts.set_item("rewards", rewards.into_iter().map(bits).collect::<Vec<_>>())?;
     parts.set_item("variances", variances)?;
     parts.set_item("prices", prices)?;
+    parts.set_item("bar", (!bar.is_nan()).then_some(bar))?;
+    parts.set_item("draws", draws.iter().map(|draw| (draw.arm, draw.bar, draw.shown)).collect::<Vec<_>>())?;
     parts.set_item("run", run)?;
     parts.set_item("step", step)?;
     parts.set_item("level", aim.level)?;

@@ -4,7 +4,7 @@ use super::{audit::Audit, callbacks, heap};
 use crate::reads::Reads;
 use pyo3::prelude::*;
 use satisfice_core::learner::{
-    self, CompiledRule, Flags, Heap, History, Latest, Loan, Moment, Pull, RuleFacts, RuleStats,
+    self, CompiledRule, Draw, Flags, Heap, History, Latest, Loan, Moment, Pull, RuleFacts, RuleStats,
 };
 use satisfice_core::{memory::Aim, random::PolicyRng, world::rewards::Rewards};
 use std::sync::atomic::AtomicBool;
@@ -58,6 +58,9 @@ struct Frame {
     variances: *const f64,
     prices: *const f64,
     rewards: *mut History,
+    bar: f64,
+    draws: *const Draw,
+    drawn: usize,
 }
 
 type Choose = unsafe extern "C" fn(frame: *const Frame) -> i64;
@@ -139,6 +142,9 @@ impl RuleCode {
             variances: stats.variances.as_ptr(),
             prices: stats.prices.as_ptr(),
             rewards: stats.rewards.as_mut_ptr(),
+            bar: stats.bar,
+            draws: stats.draws.as_ptr(),
+            drawn: stats.draws.len(),
         }
     }
 }

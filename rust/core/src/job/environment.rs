@@ -2,7 +2,7 @@
 
 use super::{run::Run, settings::Job};
 use crate::measure::{Outcome, Stretch};
-use crate::world::rewards::Rewards;
+use crate::world::{Bar, arms::BLOCK, rewards::Rewards};
 use crate::{Result, cpu::on_cpu, memory::stats::ArmStats, require};
 use fearless_simd::prelude::*;
 
@@ -48,21 +48,49 @@ impl Environment {
     pub(crate) fn pull<S: Simd>(&mut self, simd: S, job: &Job, arm: usize) -> f64 {
         let (ArmStats { n, sum, .. }, t) = (self.run.stats.get(arm), self.run.stats.t);
         let draw = self.sources[arm].after(simd, n as i64 as u64);
-        let reward = self.pay(simd, job, t, (arm, draw));
+        let reward = match job.world.bars() {
+            Some(bars) => {
+                self.run.ledger.charge((t, bars.at(t)), arm);
+                bars.at(t).pays(draw)
+            }
+            None => self.pay(simd, job, t, (arm, draw)),
+        };
         let Environment { run, sources } = self;
         run.tally(simd, job, Stretch { arm, count: 1, reason: None }, n + 1.0, sum + reward);
         (sources[arm].pulls, sources[arm].sum) = (n as i64 as u64 + 1, sum + reward);
         reward
     }
 
-    /// The arm's next draw, which is its reward unless the arms change.
+    /// The arm's next draw, which is its reward unless the means change.
     #[inline(always)]
     pub fn draw<S: Simd>(&mut self, simd: S, arm: usize) -> f64 {
         let source = &mut self.sources[arm];
         source.after(simd, source.pulls)
     }
 
-    /// The reward that a draw from the arm comes to at step `t`.
+    /// That of the arm's latest pull.
+    #[inline(always)]
+    pub fn last_draw(&self, arm: usize) -> Option<f64> {
+        self.sources.get(arm).map(Rewards::last_draw)
+    }
+
+    /// Makes sure that the arm's next draw is there.
+    #[inline(always)]
+    pub fn get_ready<S: Simd>(&mut self, simd: S, arm: usize) {
+        self.draw(simd, arm);
+    }
+
+    /// After `get_ready`: records a pull under a bar, at a step at which the ledger has nothing due. `catch_up` must follow.
+    #[inline(always)]
+    pub fn pull_quietly_under(&mut self, (t, bar): (u64, Bar), arm: usize) -> f64 {
+        let source = &mut self.sources[arm];
+        let draw = source.block()[source.pulls as usize % BLOCK];
+        (source.pulls, source.sum) = (source.pulls + 1, source.sum + bar.pays(draw));
+        self.run.ledger.charge((t, bar), arm);
+        draw
+    }
+
+    /// The reward that a draw from the arm comes to at step `t`, in a world without bars.
     #[inline(always)]
     pub fn pay<S: Simd>(&mut self, simd: S, job: &Job, t: u64, (arm, draw): (usize, f64)) -> f64 {
         match &mut self.run.ledger.course {

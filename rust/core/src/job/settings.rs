@@ -6,6 +6,8 @@ use crate::{Result, cpu::Cpu, measure::Measures, require, table::Entries, table:
 use std::sync::Arc;
 
 const MANY_REWARDS: u64 = 1 << 16;
+/// Of arms × distinct bars.
+const MANY_CHANCES: u64 = 1 << 18;
 
 /// Which steps may pass without asking the policy.
 #[derive(Clone, Copy, PartialEq)]
@@ -77,15 +79,23 @@ impl Job {
         !self.world.changes() && self.feedback == Feedback::AT_ONCE && self.options.is_steady()
     }
 
+    /// Whether any loop of `skip/` may play it. Under a bar for each step, no arm's next rewards are known ahead.
+    pub(crate) fn may_skip(&self) -> bool {
+        self.skipping != Skipping::Never && self.world.bars().is_none()
+    }
+
     /// How many rewards of a run are on their way or in its window, at most.
     pub(crate) fn held(&self) -> u64 {
         (self.feedback.delay + self.feedback.batch + self.options.window.unwrap_or(0) as u64)
             .min(self.horizon())
     }
 
-    /// Whether that is so many that runs should go alone, to save memory.
+    /// Whether those, or the arms' chances at all bars, are so many that runs should go alone, to save memory.
     pub(crate) fn is_large(&self) -> bool {
-        self.held() > MANY_REWARDS || (self.options.keeps_history && self.has_long_histories())
+        let chances = self.world.bars().map_or(0, |bars| bars.distinct().len() * self.arms) as u64;
+        self.held() > MANY_REWARDS
+            || chances > MANY_CHANCES
+            || (self.options.keeps_history && self.has_long_histories())
     }
 
     /// The same for a policy that keeps every reward which is not forgotten.

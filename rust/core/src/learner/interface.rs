@@ -2,7 +2,7 @@
 
 use super::heap::Heap;
 use crate::memory::{Knowledge, Memory, Needs, Opening};
-use crate::{Result, random::PolicyRng};
+use crate::{Result, random::PolicyRng, world::Draws};
 
 /// A policy, with its state in up to eight runs that go in step. A run is named by its lane.
 ///
@@ -21,6 +21,12 @@ pub trait Learner<M: Memory> {
     /// Hears an arm and its reward for each run. Every reward comes here as it arrives, those of the opening too.
     #[inline(always)]
     fn observe(&mut self, _pulls: &[(usize, f64)]) {}
+
+    /// It takes the place of `observe` under a bar for each step.
+    #[inline(always)]
+    fn observe_draws(&mut self, draws: Draws) {
+        self.observe(draws.pulls);
+    }
 
     /// Reads what the next choices need from the memory.
     fn prepare(&mut self, memory: &M, request: Request);
@@ -60,6 +66,8 @@ pub struct Reads {
     pub variances: bool,
     pub prices: bool,
     pub sums: bool,
+    /// It reads the bar, the draws or both.
+    pub bar: bool,
 }
 
 impl Reads {

@@ -22,7 +22,7 @@ pub use index::{CompiledIndex, IndexGroup, IndexLearner};
 pub use interface::{Learner, Moment, Reads, Request, RuleState};
 pub use python::{Answer, Batch, Callback, PythonLearner, Query};
 pub use rule::{Chooser, CompiledRule, Loan, Pausable, RuleFacts, RuleLearner, play_audited};
-pub use scene::{Flags, Latest, Pull, RuleStats, Scene};
+pub use scene::{Draw, Flags, Latest, Pull, RuleStats, Scene};
 
 use crate::policies::Spec;
 use std::sync::Arc;

@@ -19,6 +19,9 @@ pub struct RuleStats {
     pub variances: Vec<f64>,
     pub prices: Vec<f64>,
     pub rewards: Vec<History>,
+    /// The step's bar, and the draws since the last choice. They are kept for a rule that reads either. No bar is NaN.
+    pub bar: f64,
+    pub draws: Vec<Draw>,
     pub flags: Flags,
     /// As bits, the branches that the last choice took and the audit had not seen.
     pub unseen: Vec<u64>,
@@ -42,6 +45,15 @@ pub struct Pull {
 
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
+pub struct Draw {
+    pub arm: i64,
+    pub bar: f64,
+    /// NaN if it is censored.
+    pub shown: f64,
+}
+
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
 pub struct Latest {
     pub t: i64,
     /// These are −1 and NaN if there is none to show.
@@ -60,9 +72,23 @@ impl Latest {
 impl RuleStats {
     pub fn new(aim: Aim, arms: usize) -> Self {
         let zeros = vec![0.0; arms];
-        let (news, variances, prices, rewards, flags, unseen) = Default::default();
+        let (news, variances, prices, rewards, draws, flags, unseen) = Default::default();
         let (latest, counts, sums, means) = (Latest::FIRST, vec![0; arms], zeros.clone(), zeros);
-        RuleStats { latest, aim, counts, sums, means, news, variances, prices, rewards, flags, unseen }
+        RuleStats {
+            latest,
+            aim,
+            counts,
+            sums,
+            means,
+            news,
+            variances,
+            prices,
+            rewards,
+            bar: f64::NAN,
+            draws,
+            flags,
+            unseen,
+        }
     }
 
     /// For so many other arms.

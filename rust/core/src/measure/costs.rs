@@ -19,12 +19,25 @@ pub(crate) const COSTS: &[Column<Standing, f64>] = &[
 /// At a checkpoint: the costs, and 1 if the arm played was satisficing.
 pub(crate) const MEASURES: usize = COSTS.len() + 1;
 
+pub type Costs = [f64; COSTS.len()];
+
+/// What a pull of an arm costs under one bar.
+#[derive(Clone, Copy)]
+#[repr(C, align(64))]
+pub struct Charge {
+    pub costs: Costs,
+    pub mean: f64,
+    pub is_miss: bool,
+}
+
 /// One run's arms, and what a pull of each costs for as long as they stand still.
 pub struct Instance {
     pub arms: Arc<[Arm]>,
     /// Each entry has the costs of eight arms.
     costs: Vec<[[f64; 8]; COSTS.len()]>,
-    /// If the arms change, their course finds the misses, and all pass here.
+    /// Phases × arms, if there is a bar for each step.
+    pub by_bar: Arc<[Charge]>,
+    /// If the means change, the misses are found step by step, and all pass here.
     pub satisficing: Vec<bool>,
     pub changes: bool,
 }
@@ -42,8 +55,22 @@ impl Instance {
             }
             satisficing.push(standing.is_satisficing() || changes);
         }
-        Instance { arms: world.arms_of(run), costs, satisficing, changes }
+        let phases = 0..world.bars().map_or(0, |bars| bars.distinct().len());
+        let by_bar = phases.flat_map(|phase| charges(world.means(run, phase), level, lenience)).collect();
+        Instance { arms: world.arms_of(run), costs, by_bar, satisficing, changes }
     }
+}
+
+fn charges(means: &[f64], level: f64, lenience: f64) -> impl Iterator<Item = Charge> {
+    let best = means.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+    means.iter().map(move |&mean| {
+        let standing = Standing::new(mean, best, level, lenience);
+        Charge {
+            costs: std::array::from_fn(|column| COSTS[column].1(&standing)),
+            mean,
+            is_miss: !standing.is_satisficing(),
+        }
+    })
 }
 
 /// The measures after `more` pulls of `arm`. They depend on the counts alone, not on how stretches fell.

@@ -1,8 +1,8 @@
 //! Measures one run as it goes. The names and the order of a result's columns are here, and Python asks for them.
 
-use super::costs::{COSTS, Column, Instance, MEASURES, measure};
+use super::costs::{COSTS, Charge, Column, Costs, Instance, MEASURES, measure};
 use super::{course::Course, floor::Deficit, measures::Measures, on_request::Meters};
-use crate::{cpu::vectorized, memory::stats::Stats, policies::Reason, world::motion::Pace};
+use crate::{cpu::vectorized, memory::stats::Stats, policies::Reason, world::Bar, world::motion::Pace};
 use fearless_simd::prelude::*;
 use std::sync::Arc;
 
@@ -42,6 +42,9 @@ pub struct Ledger {
     /// The next step at which there is more to do than count.
     due: u64,
     pub instance: Arc<Instance>,
+    /// With a bar for each step: the instance's charges, which are quicker to reach here, and the sums of their costs so far.
+    by_bar: Arc<[Charge]>,
+    totals: Costs,
     deficit: Option<Box<Deficit>>,
     pub(super) meters: Option<Box<Meters>>,
     /// If the arms change, this has their means. It measures all but the switches, and hands that over at the horizon.
@@ -52,6 +55,7 @@ pub struct Ledger {
 impl Ledger {
     pub fn new(measures: &Measures, run: u64) -> Self {
         let curve = Vec::with_capacity(measures.checkpoints.len());
+        let (instance, has_bars) = (measures.instance(run), measures.world.bars().is_some());
         // The first pull is not a switch.
         Ledger {
             curve,
@@ -60,10 +64,12 @@ impl Ledger {
             last_miss: 0,
             last_arm: usize::MAX,
             due: 0,
-            instance: measures.instance(run),
-            deficit: measures.deficit(run).filter(|_| !measures.world.changes_in(run)),
+            by_bar: instance.by_bar.clone(),
+            instance,
+            totals: [0.0; _],
+            deficit: measures.deficit(run).filter(|_| has_bars || !measures.world.changes_in(run)),
             meters: measures.request.as_ref().map(|request| Box::new(Meters::new(request, run))),
-            course: measures.world.changes().then(|| Box::new(Course::new(measures, run))),
+            course: (measures.world.changes() && !has_bars).then(|| Box::new(Course::new(measures, run))),
         }
     }
 
@@ -102,6 +108,14 @@ impl Ledger {
         if let Some(course) = &mut self.course {
             course.play(simd, measures, (stretch.arm, stretch.count), t);
         }
+    }
+
+    /// With a bar for each step, this must come for each pull, before any `note` of it.
+    #[inline(always)]
+    pub fn charge(&mut self, (t, bar): (u64, Bar), arm: usize) {
+        let charge = &self.by_bar[bar.row + arm];
+        self.totals = std::array::from_fn(|column| self.totals[column] + charge.costs[column]);
+        self.last_miss = std::hint::select_unpredictable(charge.is_miss, t, self.last_miss);
     }
 
     /// The next step that `note` must see with the true counts.
@@ -152,7 +166,9 @@ impl Ledger {
 
     #[inline(always)]
     fn write<S: Simd>(&mut self, simd: S, measures: &Measures, stats: &Stats, stretch: Stretch) {
-        if self.instance.changes {
+        if let Some(bars) = measures.world.bars() {
+            self.measure_charges(measures, (stats.t, bars.at(stats.t)), stretch.arm);
+        } else if self.instance.changes {
             self.close_course(simd, measures, stats.t - 1 + stretch.count);
         } else {
             self.measure_counts(simd, measures, stats, stretch);
@@ -180,6 +196,20 @@ impl Ledger {
         }
         if let Some(deficit) = &mut self.deficit {
             deficit.add_stretch(simd, stats, stretch.arm, stretch.count);
+            self.due = 0;
+        }
+    }
+
+    /// Once the pull of step `t` has been charged.
+    fn measure_charges(&mut self, measures: &Measures, (t, bar): (u64, Bar), arm: usize) {
+        if measures.checkpoints[self.curve.len()] == t {
+            let mut row = [f64::from(self.last_miss != t); MEASURES];
+            row[..COSTS.len()].copy_from_slice(&self.totals);
+            self.curve.push(row);
+        }
+        self.due = measures.checkpoints.get(self.curve.len()).copied().unwrap_or(u64::MAX);
+        if let Some(deficit) = &mut self.deficit {
+            deficit.add_step(self.by_bar[bar.row + arm].mean);
             self.due = 0;
         }
     }

@@ -17,6 +17,8 @@ pub struct Needs {
     pub spreads: bool,
     /// Each arm's variance, also under a window.
     pub variances: bool,
+    /// Under a bar for each step, an estimate of each arm's chance of reaching the next, in place of its mean and count.
+    pub survival: bool,
     /// Under a window, each sum as it was when its arm last changed. A wrap of the ring rounds all of them anew.
     pub steady_sums: bool,
     /// A half-life by default, and a limit on each arm's calls in flight. Only the agent reads these two.
@@ -45,6 +47,11 @@ pub trait Memory {
     fn t(&self) -> u64;
 
     fn aim(&self, lane: usize) -> Aim;
+
+    /// The bar of that step, or NaN if there is none.
+    fn bar(&self) -> f64 {
+        f64::NAN
+    }
 
     /// Whether counts fade under a half-life, and so are not whole.
     fn fades(&self) -> bool;

@@ -4,9 +4,11 @@ use super::abreast::{Abreast, Across, LANES};
 use super::access::{Memory, Needs, News, copy_each};
 use super::fading::{Fading, Kept};
 use super::options::{Aim, PolicyOptions};
+use super::survival::Survival;
 use super::tally::{Tally, added_square, estimate_noise, is_noise_due};
 use super::{overall::Overall, spreads::Spreads, stats::Group, window::Part, window::Window};
-use crate::{cpu::each, cpu::for_lanes, cpu::vectorized, math::whole, target::sign, world::World};
+use crate::world::{Bar, Draws, World};
+use crate::{cpu::each, cpu::for_lanes, cpu::vectorized, math::whole, target::sign};
 use fearless_simd::{f64x8, prelude::*};
 use std::ops::Range;
 
@@ -20,6 +22,7 @@ pub struct Knowledge {
     /// Set when an arm loses all its rewards from the window, and for the driver to clear.
     pub may_be_emptied: bool,
     t: u64,
+    bar: f64,
     levels: [f64; LANES],
     noise: [f64; LANES],
     arms: Vec<Across>,
@@ -27,6 +30,7 @@ pub struct Knowledge {
     keeps_only_means: bool,
     fading: Option<Fading>,
     window: Option<Window>,
+    survival: Option<Box<Survival>>,
     /// The arms that last gained a reward, and that last lost one from the window.
     gainers: [usize; LANES],
     losers: [usize; LANES],
@@ -60,6 +64,10 @@ impl Memory for Knowledge {
     #[inline(always)]
     fn aim(&self, lane: usize) -> Aim {
         Aim { level: self.levels[lane % LANES], noise: self.noise[lane % LANES] }
+    }
+
+    fn bar(&self) -> f64 {
+        self.bar
     }
 
     #[inline(always)]
@@ -146,9 +154,16 @@ impl Memory for Knowledge {
 fn copy_lane(arms: &[Across], lane: usize, groups: &mut [Group], sum: impl Fn(&Across) -> f64) {
     let (whole, rest) = arms.as_chunks::<8>();
     for (group, arms) in groups.iter_mut().zip(whole) {
-        let arms = arms.each_ref();
-        (group.n, group.mean, group.sum) =
-            (arms.map(|arm| arm.n[lane]), arms.map(|arm| arm.mean[lane]), arms.map(&sum));
+        let mut columns = [[0.0; 8]; 3];
+        for_lanes(
+            8,
+            each!(|place| {
+                let arm = &arms[place];
+                (columns[0][place], columns[1][place], columns[2][place]) =
+                    (arm.n[lane], arm.mean[lane], sum(arm));
+            }),
+        );
+        [group.n, group.mean, group.sum] = columns;
     }
     if let Some(group) = groups.get_mut(whole.len()) {
         for (place, arm) in (0..8).zip(rest) {
@@ -171,6 +186,7 @@ impl Knowledge {
             news: News::Much,
             may_be_emptied: false,
             t: 1,
+            bar: world.bars().map_or(f64::NAN, |bars| bars.at(1).height),
             levels: std::array::from_fn(level),
             noise: [options.noise; LANES],
             arms: (0..arms as u64)
@@ -178,6 +194,10 @@ impl Knowledge {
                 .collect(),
             fading: options.half_life.map(Fading::new),
             window,
+            survival: world
+                .bars()
+                .filter(|_| needs.survival)
+                .map(|bars| Box::new(Survival::new(bars, count, arms))),
             spreads: spreads.map_or(Vec::new(), |spreads| vec![spreads; count]),
             gainers: [0; LANES],
             losers: [0; LANES],
@@ -289,6 +309,31 @@ impl Knowledge {
                     self.arms[arm].sum[lane] = window.part(lane, arm).tally().sum;
                 }
             }
+        }
+    }
+
+    /// It takes the place of `learn` under a bar for each step.
+    #[inline(never)]
+    pub fn learn_draws<S: Simd>(&mut self, simd: S, draws: Draws) {
+        let Some(survival) = &mut self.survival else {
+            return vectorized!(simd, self.learn(simd, draws.pulls));
+        };
+        vectorized!(simd, survival.learn(simd, draws, &mut self.arms));
+        self.count_reward();
+    }
+
+    #[inline(always)]
+    pub fn shows_survival(&self) -> bool {
+        self.survival.is_some()
+    }
+
+    /// The next step has this bar.
+    #[inline(never)]
+    pub fn face<S: Simd>(&mut self, simd: S, bar: Bar) {
+        self.bar = bar.height;
+        if let Some(survival) = &self.survival {
+            vectorized!(simd, survival.show(simd, bar, &mut self.arms));
+            self.news = News::Much;
         }
     }
 

@@ -11,6 +11,7 @@ mod overall;
 mod recall;
 mod spreads;
 pub(crate) mod stats;
+mod survival;
 mod tally;
 pub(crate) mod view;
 mod width;

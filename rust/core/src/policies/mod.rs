@@ -44,6 +44,7 @@ mod satisficing_ts;
 mod select;
 mod simple_sat;
 mod thompson;
+mod threshold_ucb;
 mod tsallis_inf;
 mod ucb1;
 mod ucb_alpha;
@@ -89,6 +90,7 @@ spec::registry! {
     "tsallis-inf" => tsallis_inf::TsallisInf,
     "glr-klucb" => glr_klucb::GlrKlUcb,
     "conservative-ucb" => conservative_ucb::ConservativeUcb,
+    "threshold-ucb" => threshold_ucb::ThresholdUcb,
     "sat-route" => sat_route::SatRoute,
     "cheapest-ucb" => cheapest_ucb::CheapestUcb,
     "greedy" => greedy::Greedy,

@@ -57,6 +57,8 @@ pub trait Policy: Sized + Send + Sync + 'static {
     const TRAFFIC: bool = false;
     /// Whether it reads the arms' `deviations`.
     const VARIANCES: bool = false;
+    /// Whether it reads each arm's chance of reaching the step's bar as its mean, if there is a bar for each step.
+    const SURVIVAL: bool = false;
     /// Whether it keeps its own books from what it `hear`s. It reads no more of its view than t and the number of arms.
     const HEARS: bool = false;
     /// Whether those books can also `unhear` a reward and `retire` an arm.

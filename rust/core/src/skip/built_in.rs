@@ -23,7 +23,7 @@ impl<'a> Visitor for Find<'a> {
         let (job, leaps) = (self.job, self.job.skipping == Skipping::Leap);
         let suits = if leaps { P::LEAPS && job.is_plain() } else { job.is_plain() || barrier::is_fed::<P>() };
         // The constant comes first, so that nothing below is compiled for any other policy.
-        if !P::OWN_LOOP || job.skipping == Skipping::Never || !suits {
+        if !P::OWN_LOOP || !job.may_skip() || !suits {
             return None;
         }
         let widths =

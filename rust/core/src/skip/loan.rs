@@ -3,7 +3,7 @@
 //! For a simple rule that is about six times as fast as going step by step.
 
 use super::progress::Progress;
-use crate::job::{Control, Environment, Job, Skipping};
+use crate::job::{Control, Environment, Job};
 use crate::learner::{Chooser, CompiledRule, Latest, Loan, Moment, Pausable, Pull, RuleFacts, play_audited};
 use crate::memory::{Opener, Opening};
 use crate::{Error, Result, cpu::on_cpu, measure::Outcome, random::PolicyRng, world::arms::BLOCK};
@@ -111,7 +111,7 @@ impl<R: CompiledRule> Pausable for Lender<'_, R> {
 
 /// Whether it can play this job. By itself, the machine code keeps up no variance.
 pub fn suits(job: &Job, rule: &RuleFacts) -> bool {
-    job.skipping != Skipping::Never && job.is_plain() && !rule.reads.variances
+    job.may_skip() && job.is_plain() && !rule.reads.variances
 }
 
 /// A failure says only where it was.

@@ -1,6 +1,8 @@
-//! The arms that a run meets: one problem for all runs or an instance for each, standing still or changing.
+//! The arms that a run meets: one problem for all runs or an instance for each, standing still, changing, or
+//! against a bar for each step.
 
 pub mod arms;
+mod bars;
 mod feedback;
 pub mod motion;
 pub mod rewards;
@@ -8,6 +10,7 @@ mod schedule;
 mod standing;
 mod streak;
 
+pub use bars::{Bar, Bars, Draws};
 pub use feedback::Feedback;
 pub use schedule::Schedule;
 pub use standing::{Standing, excess};
@@ -31,6 +34,8 @@ pub struct World {
     pub minimize: bool,
     /// There is a price for each arm, for each arm of each instance, or for none.
     prices: Vec<f64>,
+    /// With bars, the arms above are the coins that a policy sees, and the draws are those of this other world.
+    threshold: Option<(Arc<Bars>, Arc<World>)>,
 }
 
 impl World {
@@ -55,7 +60,17 @@ impl World {
         let signed = |values: &[f64]| values.iter().map(|value| sign(minimize) * value).collect();
         let (means, levels) = (signed(means), signed(levels));
         let ((sds, prices), changes) = (Default::default(), schedule.changes());
-        Ok(World { arms: arms.into(), means, sds, levels, schedule, changes, minimize, prices })
+        Ok(World {
+            arms: arms.into(),
+            means,
+            sds,
+            levels,
+            schedule,
+            changes,
+            minimize,
+            prices,
+            threshold: None,
+        })
     }
 
     pub fn with_sds(self, sds: Vec<f64>) -> Result<Self> {
@@ -71,6 +86,22 @@ impl World {
         let counts = [0, self.arms(), self.instances() * self.arms()];
         require(counts.contains(&prices.len()), "each arm needs a price")?;
         Ok(World { prices, ..self })
+    }
+
+    /// Its phases become those of the `bars`.
+    pub fn against(self, bars: Bars, drawn: Arc<World>) -> Result<Self> {
+        require(
+            (drawn.arms(), drawn.instances(), drawn.changes()) == (self.arms(), self.instances(), false)
+                && (0..=self.instances())
+                    .all(|row| self.schedule.phases_before(row) == row * bars.distinct().len()),
+            "each arm needs a chance at each bar",
+        )?;
+        Ok(World { threshold: Some((bars.into(), drawn)), changes: true, ..self })
+    }
+
+    #[inline(always)]
+    pub fn bars(&self) -> Option<&Arc<Bars>> {
+        self.threshold.as_ref().map(|(bars, _)| bars)
     }
 
     /// It is empty if the arms have none.
@@ -91,13 +122,13 @@ impl World {
         self.levels.len()
     }
 
-    /// Whether the arms change in any run.
+    /// Whether the means change in any run, as they do from bar to bar.
     pub fn changes(&self) -> bool {
         self.changes
     }
 
     pub fn changes_in(&self, run: u64) -> bool {
-        self.end_of(run, 0).is_some()
+        self.threshold.is_some() || self.end_of(run, 0).is_some()
     }
 
     pub fn drifts(&self) -> bool {
@@ -134,7 +165,7 @@ impl World {
         best.reduce_max()
     }
 
-    /// The first step after a phase, unless it is the last.
+    /// The first step after a phase, unless it is the last. The phases of bars come back, and [`Bars::at`] has their steps.
     #[inline(always)]
     pub fn end_of(&self, run: u64, phase: usize) -> Option<u64> {
         self.schedule.end_of(|| self.row(run), phase)
@@ -148,11 +179,23 @@ impl World {
 
     /// What the run draws from. A changing arm's draws are not yet rewards: see [`Arm::standard`].
     pub fn arms_of(&self, run: u64) -> Arc<[Arm]> {
-        if self.sds.is_empty() {
+        if let Some((_, drawn)) = &self.threshold {
+            return drawn.arms_of(run);
+        } else if self.sds.is_empty() {
             return self.moved(&self.arms, run);
         }
         let spread = |(arm, sd): (&Arm, &f64)| Arm { factor: sign(self.minimize) * sd, ..arm.clone() };
         self.moved(&self.arms.iter().zip(self.of_instance(&self.sds, run)).map(spread).collect(), run)
+    }
+
+    /// The reward that a draw from those comes to at step `t`, at which the arm has this `mean`.
+    #[inline(always)]
+    pub fn reward(&self, (arm, draw): (usize, f64), (t, mean): (u64, f64)) -> f64 {
+        match self.bars() {
+            Some(bars) => bars.at(t).pays(draw),
+            None if self.changes => self.arms[arm].reward(draw, mean),
+            None => draw,
+        }
     }
 
     fn moved(&self, arms: &Arc<[Arm]>, run: u64) -> Arc<[Arm]> {

@@ -89,6 +89,12 @@ impl Rewards {
         &self.block
     }
 
+    /// For a caller that keeps `pulls` up.
+    #[inline(always)]
+    pub fn last_draw(&self) -> f64 {
+        self.block[(self.pulls as usize).wrapping_sub(1) % BLOCK]
+    }
+
     /// The reward that follows `pulls` pulls. The first of each block must be asked for once, and in order.
     #[inline(always)]
     pub fn after<S: Simd>(&mut self, simd: S, pulls: u64) -> f64 {

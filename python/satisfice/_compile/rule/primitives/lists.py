@@ -180,4 +180,6 @@ def drop_last(w: Writer, items: AList) -> Value:
 def is_never_empty(w: Writer, items: Any) -> Value:
     shape = items.shape
     is_tuple = issubclass(kinds.python_type(shape), tuple)
-    return constant(shape.name != "news" if isinstance(shape, Row) else is_tuple and bool(shape.items))
+    return constant(
+        shape.name not in ("news", "draws") if isinstance(shape, Row) else is_tuple and bool(shape.items)
+    )

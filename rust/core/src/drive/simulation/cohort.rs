@@ -117,7 +117,15 @@ impl<L: Learner<Knowledge>> Cohort<L> {
         let Cohort { learner, world, knowledge, .. } = self;
         knowledge.send(world.pull(simd, job, knowledge.pulls + 1));
         let Feedback { delay, batch } = job.feedback;
-        if knowledge.pulls == knowledge.rewards + delay + batch {
+        let is_due = knowledge.pulls == knowledge.rewards + delay + batch;
+        if let Some(bar) = world.bar() {
+            for _ in 0..if is_due { batch } else { 0 } {
+                let Some(draws) = world.take_oldest_draws() else { break };
+                knowledge.learn_draws(simd, draws);
+                learner.observe_draws(draws);
+            }
+            knowledge.face(simd, bar);
+        } else if is_due {
             for _ in 0..batch {
                 let pulls = world.take_oldest();
                 knowledge.learn(simd, pulls);

@@ -1,8 +1,11 @@
 //! The world's side of a cohort: its pulls, their measures, and the rewards that are still on their way.
 
+use super::late_draws::LateDraws;
+use crate::cpu::{apart, each, for_lanes, vectorized};
 use crate::job::{Environment, Job};
-use crate::{Result, cpu::apart, measure::outcome::zeros, memory::LANES};
-use fearless_simd::Simd;
+use crate::world::{Bar, Draws};
+use crate::{Result, measure::outcome::zeros, memory::LANES};
+use fearless_simd::{f64x8, prelude::*};
 use std::ops::Range;
 
 #[derive(Clone)]
@@ -12,6 +15,8 @@ pub struct Environments {
     pub arms: [usize; LANES],
     /// A ring with a row for each pull that may be unseen, and an arm and a reward for each run.
     late: Vec<(usize, f64)>,
+    /// In a world with bars, the draws behind those rewards.
+    draws: Option<Box<LateDraws>>,
     /// Where the next row goes, and where the oldest is.
     head: usize,
     tail: usize,
@@ -29,6 +34,7 @@ impl Environments {
         let rows = (job.feedback.delay + job.feedback.batch).min(job.horizon());
         Ok(Environments {
             late: zeros(rows as usize, environments.len())?,
+            draws: job.world.bars().map(|bars| Box::new(LateDraws::new(bars, rows as usize))),
             environments,
             arms: [0; LANES],
             head: 0,
@@ -54,6 +60,7 @@ impl Environments {
                         environment.note_quietly(t, *slot);
                     }
                 }
+                _ if self.draws.is_some() => self.pull_under_bar(simd, t),
                 _ => {
                     // The draws are seldom in the nearest cache. In a pass of their own, the waits for them overlap.
                     for ((environment, slot), &arm) in
@@ -79,6 +86,32 @@ impl Environments {
         &self.late[newest..][..self.environments.len()]
     }
 
+    /// The quiet step under a bar. A call or a branch between the draws would send them through memory to their vector.
+    #[inline(never)]
+    fn pull_under_bar<S: Simd>(&mut self, simd: S, t: u64) {
+        vectorized!(simd, {
+            let Some(draws) = &mut self.draws else { return };
+            let (t, bar, arms, environments) = (t, draws.next_bar(), &self.arms, &mut self.environments[..]);
+            let row = &mut self.late[self.head..][..environments.len()];
+            for_lanes(row.len(), each!(|lane| environments[lane].get_ready(simd, arms[lane])));
+            let pull = each!(|environment: &mut Environment, slot: &mut (usize, f64), arm| {
+                let draw = environment.pull_quietly_under((t, bar), arm);
+                *slot = (arm, bar.pays(draw));
+                draw
+            });
+            draws.send(match (environments.first_chunk_mut::<LANES>(), row.first_chunk_mut::<LANES>()) {
+                (Some(all), Some(row)) => {
+                    f64x8::from_fn(simd, each!(|lane| pull(&mut all[lane], &mut row[lane], arms[lane])))
+                }
+                _ => f64x8::from_fn(simd, |lane| {
+                    environments
+                        .get_mut(lane)
+                        .map_or(0.0, |environment| pull(environment, &mut row[lane], arms[lane]))
+                }),
+            });
+        });
+    }
+
     #[inline(always)]
     fn pull_and_measure<S: Simd>(&mut self, simd: S, job: &Job, t: u64) {
         for (lane, (environment, slot)) in
@@ -88,6 +121,11 @@ impl Environments {
                 environment.catch_up(t, std::mem::take(&mut self.switches[lane]), self.before[lane]);
             }
             *slot = (self.arms[lane], environment.pull(simd, job, self.arms[lane]));
+        }
+        if let Some(draws) = &mut self.draws {
+            let draw =
+                |lane: usize| self.environments.get(lane).and_then(|one| one.last_draw(self.arms[lane]));
+            draws.send(f64x8::from_fn(simd, |lane| draw(lane).unwrap_or(0.0)));
         }
         let due = self.environments.iter().map(|environment| environment.run.ledger.due()).min();
         (self.due, self.is_behind) = (due.unwrap_or(0), false);
@@ -99,6 +137,20 @@ impl Environments {
         let oldest = self.tail;
         self.tail = self.after(oldest);
         &self.late[oldest..][..self.environments.len()]
+    }
+
+    /// The same with their draws, in a world with bars.
+    #[inline(always)]
+    pub fn take_oldest_draws(&mut self) -> Option<Draws<'_>> {
+        let oldest = self.tail;
+        self.tail = self.after(oldest);
+        Some(self.draws.as_mut()?.take_oldest(&self.late[oldest..][..self.environments.len()]))
+    }
+
+    /// That of the next step.
+    #[inline(always)]
+    pub fn bar(&self) -> Option<Bar> {
+        self.draws.as_ref().map(|draws| draws.next_bar())
     }
 
     #[inline(always)]

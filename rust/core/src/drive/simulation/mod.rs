@@ -2,6 +2,7 @@
 
 mod cohort;
 mod environments;
+mod late_draws;
 mod pilot;
 
 use crate::job::{Control, Job, Order, Skipping, pool};

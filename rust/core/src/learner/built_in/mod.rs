@@ -97,7 +97,8 @@ impl BuiltInLearner {
         };
         let left = request.asked & !sure;
         self.doubts = self.doubts.saturating_sub(self.runs.len() as u64);
-        if left != 0 {
+        // Statistics that are new at every step are copied during a rest too.
+        if left != 0 && !knowledge.shows_survival() {
             self.doubts += 3 * u64::from(left.count_ones());
             if self.doubts > PATIENCE {
                 (self.tried_from, self.doubts) = (knowledge.pulls + REST, PATIENCE / 2);

@@ -75,6 +75,7 @@ impl Visitor for Erase<'_> {
                 arrivals: P::ARRIVALS,
                 spreads: policy.spreads(),
                 variances: P::VARIANCES,
+                survival: P::SURVIVAL,
                 forgets: P::FORGETS,
                 limits: P::LIMITS,
                 ..Needs::default()

@@ -84,6 +84,7 @@ impl Chooser {
         let choice = code.choose(stats, heap, rng, loan);
         let step = step + (stats.latest.t - t) as u64;
         stats.news.clear();
+        stats.draws.clear();
         if choice < 0 {
             return Err((step, choice));
         }

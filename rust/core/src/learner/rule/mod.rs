@@ -14,9 +14,9 @@ pub use code::{CompiledRule, Loan, RuleFacts};
 pub use rewind::{Pausable, play_audited};
 
 use super::interface::{Learner, Moment, Request, RuleState, held_rewards, place_among};
-use super::scene::{Latest, Pull, Scene};
+use super::scene::{Draw, Latest, Pull, Scene};
 use crate::memory::{Memory, Needs, News, Opening};
-use crate::{Error, Result, random::PolicyRng, require};
+use crate::{Error, Result, random::PolicyRng, require, world::Draws};
 use instance::RuleInstance;
 use std::{ops::Range, sync::Arc};
 
@@ -108,6 +108,7 @@ impl<R: CompiledRule> RuleLearner<R> {
         let reads = self.code.facts().reads;
         for (lane, RuleInstance { chooser, .. }) in self.runs.iter_mut().enumerate() {
             let stats = &mut chooser.stats;
+            stats.bar = memory.bar();
             if reads.variances {
                 memory.for_variances(lane, |arm, variance| {
                     request.place_of(arm).into_iter().for_each(|place| stats.variances[place] = variance)
@@ -180,6 +181,16 @@ impl<R: CompiledRule, M: Memory> Learner<M> for RuleLearner<R> {
         }
     }
 
+    #[inline(never)]
+    fn observe_draws(&mut self, Draws { bar, pulls, shown }: Draws) {
+        Learner::<M>::observe(self, pulls);
+        if self.code.facts().reads.bar {
+            for ((chooser, &(arm, _)), &shown) in self.choosers().zip(pulls).zip(shown) {
+                chooser.stats.draws.push(Draw { arm: arm as i64, bar: bar.height, shown });
+            }
+        }
+    }
+
     #[inline(always)]
     fn prepare(&mut self, memory: &M, request: Request) {
         if memory.news() == News::Much && self.shown != request.eligible {
@@ -199,7 +210,7 @@ impl<R: CompiledRule, M: Memory> Learner<M> for RuleLearner<R> {
                 (Latest { t: memory.t() as i64, last_arm, last_reward, ..Latest::FIRST }, memory.aim(lane));
         }
         let reads = self.code.facts().reads;
-        if reads.rewards | reads.variances | reads.prices {
+        if reads.rewards | reads.variances | reads.prices | reads.bar {
             self.prepare_extras(memory, request);
         }
     }

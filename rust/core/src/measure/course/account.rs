@@ -1,9 +1,7 @@
 //! What the steps of a run have come to so far.
 
-use crate::measure::costs::{COSTS, MEASURES};
+use crate::measure::costs::{COSTS, Costs, MEASURES};
 use crate::measure::{floor::Deficit, measures::Measures};
-
-pub type Costs = [f64; COSTS.len()];
 
 #[derive(Clone)]
 pub struct Account {

@@ -1,7 +1,7 @@
 //! Arms that stand still between abrupt changes. A stretch of one arm is measured at once, however long it is.
 
-use super::account::{Account, Costs};
-use crate::measure::{costs::COSTS, measures::Measures};
+use super::account::Account;
+use crate::measure::{costs::COSTS, costs::Costs, measures::Measures};
 use crate::world::{Standing, World, motion::Pace};
 use crate::{cpu::vectorized, sum::add_repeatedly};
 use fearless_simd::Simd;

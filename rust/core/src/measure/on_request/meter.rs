@@ -73,7 +73,7 @@ impl ByCounts {
                 for _ in witness.pulls(*arm)..pulls {
                     let evidence = witness.evidence(request, *arm);
                     *waived += u64::from(evidence.is_some_and(|evidence| self.regret.waives(pull, evidence)));
-                    witness.hear(simd, request, *arm, pull.mean);
+                    witness.hear(simd, request, *arm, (1, pull.mean));
                 }
             }
             total += *cost * (pulls - *waived) as i64 as f64;

@@ -55,6 +55,9 @@ impl Outlook {
     #[inline(always)]
     fn renew<S: Simd>(&mut self, simd: S, request: &Request, t: u64) {
         let world = &request.world;
+        if let Some(bars) = world.bars() {
+            (self.phase, self.end) = (bars.at(t).phase, t + 1);
+        }
         while t >= self.end {
             self.phase += 1;
             self.end = world.end_of(self.run, self.phase).unwrap_or(u64::MAX);

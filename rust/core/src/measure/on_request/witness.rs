@@ -34,12 +34,12 @@ impl Witness {
         if pulls > 0 { Some(evidence) } else { None }
     }
 
-    /// Hears the arm's next reward, which it paid when it had this `mean`.
+    /// Hears the arm's next reward, which it paid at a step at which it had this mean.
     #[inline(always)]
-    pub fn hear<S: Simd>(&mut self, simd: S, request: &Request, arm: usize, mean: f64) {
+    pub fn hear<S: Simd>(&mut self, simd: S, request: &Request, arm: usize, step_and_mean: (u64, f64)) {
         let source = &mut self.sources[arm];
         let draw = source.after(simd, source.pulls);
-        let reward = if request.world.changes() { request.world.arm(arm).reward(draw, mean) } else { draw };
+        let reward = request.world.reward((arm, draw), step_and_mean);
         source.streak.note(source.pulls, reward);
         (source.pulls, source.sum) = (source.pulls + 1, source.sum + reward);
     }
@@ -48,8 +48,8 @@ impl Witness {
     #[inline(always)]
     pub fn reach<S: Simd>(&mut self, simd: S, request: &Request, (t, arm, mean): (u64, usize, f64)) {
         let arrived = request.feedback.arrived_before(t);
-        while let Some(&(_, arm, mean)) = self.unseen.front().filter(|pull| pull.0 <= arrived) {
-            self.hear(simd, request, arm, mean);
+        while let Some(&(step, arm, mean)) = self.unseen.front().filter(|pull| pull.0 <= arrived) {
+            self.hear(simd, request, arm, (step, mean));
             self.unseen.pop_front();
         }
         self.unseen.push_back((t, arm, mean));

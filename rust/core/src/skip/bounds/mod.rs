@@ -9,7 +9,7 @@ mod ahead;
 mod run;
 
 use super::{barrier::INTERLEAVED, progress::Progress};
-use crate::job::{Control, Job, Skipping};
+use crate::job::{Control, Job};
 use crate::learner::{CompiledIndex, index::terms::TermWindow};
 use crate::{Result, cpu::on_cpu, measure::Outcome};
 use fearless_simd::Simd;
@@ -156,7 +156,7 @@ fn play_on<S: Simd>(
 
 /// Whether it can play this job.
 pub fn suits(job: &Job) -> bool {
-    job.skipping != Skipping::Never && job.options.is_steady() && job.feedback.batch == 1 && !job.is_large()
+    job.may_skip() && job.options.is_steady() && job.feedback.batch == 1 && !job.is_large()
 }
 
 /// `shared` has the first windows of terms. A failure says only where it was.
