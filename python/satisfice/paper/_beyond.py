@@ -1,4 +1,4 @@
-"""What the paper only argues or asks: exploring first and exploiting afterwards, and an adaptive level."""
+"""What the paper only argues or asks: exploring first and exploiting afterwards, a lower bound, and an adaptive level."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -13,9 +13,10 @@ from .._identify import identify
 from .._results.names import CURVES
 from .._results.plots import policy_styles
 from .._results.result import Result
+from .._run.simulate import simulate
 from ._drawing import SHADES, Drawn, Rate, Rows, curve_rows, draw, figure_legend, note, title_of
 from ._experiments import PLUS_AS_RUN, Experiments, display_name
-from ._verdicts import Claim, Quantity, less
+from ._verdicts import SMALL, Claim, Quantity, less
 
 SOURCE = "beyond"
 
@@ -97,6 +98,24 @@ def adaptive(lab: Experiments) -> Drawn:
     return figure, Table(["policy", "measure", "step", "value"], rows)
 
 
+def _no_lower_bound(lab: Experiments) -> Claim:
+    """Under a bound of c·ln T, each tenfold of the steps would add the same. UCB1 shows that the check sees that."""
+    result = simulate(
+        lab.problem(1), ["simple-sat", "ucb1"], horizon=10**5, runs=lab.runs, seed=lab.seed, checkpoints=[10**4],
+        measures="belief_regret:delta=0.05", curves=True, threads=lab.threads, progress=False,
+    )  # fmt: skip
+
+    def tenfold(policy: str) -> tuple[Quantity, Quantity]:
+        early, whole = result[policy].belief_regret.curves.T
+        name = f"the belief-weighted regret of {display_name(policy)} from step 10⁴ to 10⁵"
+        return Quantity(name, whole - early), Quantity(f"{SMALL:.0%} of the whole", SMALL * whole)
+
+    checks = [less(*tenfold("simple-sat")), less(*tenfold("ucb1")[::-1])]
+    return Claim(
+        SOURCE, "Simple-Sat's belief-weighted regret levels off, against a logarithmic lower bound", checks
+    )
+
+
 def claims(lab: Experiments) -> Iterator[Claim]:
     horizon, checks = int(_STEPS[-1]), []
     satisficing = Quantity("Sat-UCB at 10⁷ steps", _satisficing(lab)["sat-ucb"].satisficing_regret.final)
@@ -105,6 +124,7 @@ def claims(lab: Experiments) -> Iterator[Claim]:
         added = Quantity(f"the second half of {whole.name}", whole.values - rule.at(horizon // 2))
         checks += [less(Quantity("40% of the whole", 0.4 * whole.values), added), less(satisficing, whole)]
     yield Claim(SOURCE, "Exploring first and exploiting afterwards has linear satisficing regret", checks)
+    yield _no_lower_bound(lab)
     result = _adapting(lab)
 
     def at(policy: str, power: int, measure: str = "regret") -> Quantity:
