@@ -15,6 +15,7 @@ SECTIONS = (
     "peers",
     "policies",
     "baselines",
+    "thresholds",
     "compiled",
     "published",
     "scaling",

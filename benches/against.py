@@ -17,7 +17,7 @@ import satisfice as sf
 
 from .timing import race, rounded
 
-SECTIONS = ("grid", "wide", "worlds", "identify", "baselines", "compiled", "published", "agent")
+SECTIONS = ("grid", "wide", "worlds", "identify", "baselines", "thresholds", "compiled", "published", "agent")
 
 
 def serve(section: str, pipe: Connection) -> None:
