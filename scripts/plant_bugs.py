@@ -64,7 +64,20 @@ THINNING = "tests/engine/test_thinning.py::"
 FIXED = f"{THINNING}test_choices_among_fixed_posteriors_have_the_chances_of_quadrature"
 FILLED = f"{THINNING}test_the_skipped_draws_pass_as_posterior_draws_and_give_the_twins_choice"
 REGRET = f"{THINNING}test_regret_has_the_fast_engines_distribution_and_tail"
+BARS = "tests/worlds/test_bars.py::test_threshold_ucb_agrees_with_its_twin"
+MANY_BARS = "tests/worlds/test_bars.py::test_long_runs_agree_with_the_twin"
+REGRETS = "tests/reference/test_regrets.py::test_the_regrets_agree_with_their_twins"
+ANY_LOOP = "tests/reference/test_regrets.py::test_no_loop_checkpoint_or_other_request_changes_a_bit"
 BUGS = [
+    Bug("a discount's last steps are not followed", "measure/on_request/meters.rs", "end <= self.follows_until", "end + 40 <= self.follows_until", ANY_LOOP),
+    Bug("a discount ends too early", "measure/on_request/discounted.rs", "LOG_NEGLIGIBLE / self.log_alpha", "0.4 * LOG_NEGLIGIBLE / self.log_alpha", REGRETS),
+    Bug("a belief goes by rewards that have not arrived", "measure/on_request/witness.rs", "requested.feedback.arrived_before(t)", "t - 1", REGRETS),
+    Bug("a good arm's rewards are dropped although it may turn bad", "measure/on_request/meter.rs", "cost == 0.0 && !self.changes", "cost == 0.0", REGRETS),
+    Bug("a checkpoint within a stretch misses its pulls", "measure/on_request/meters.rs", "more * u64::from(other == arm)", "u64::from(other == arm)", REGRETS),
+    Bug("a hidden draw stays at risk", "memory/survival/kaplan_meier.rs", "reached - f64x8::load_array_ref(simd, &lives.hidden)", "reached", BARS),
+    Bug("a pull counts at higher bars", "memory/survival/kaplan_meier_long.rs", "load(heights).simd_le(height)", "load(lower).simd_le(height)", MANY_BARS),
+    Bug("a draw on a bar inside a block misses it", "memory/survival/empirical.rs", "draws[lane] >= heights[node]", "draws[lane] > heights[node]", BARS),
+    Bug("a width is too rough", "memory/survival/lanes.rs", "improve(improve(improve(guess.bitcast())))", "improve(guess.bitcast())", MANY_BARS),
     Bug("a normal tail's proposals are kept too often", "random/tails.rs", "0.5 * (step / sd) * (step / sd)", "0.25 * (step / sd) * (step / sd)", f"{FIXED}[normal]"),
     Bug("a Beta tail's proposals are all kept", "random/tails.rs", "(b - 1.0) * (down - log1p(down))", "0.0", f"{FIXED}[beta]"),
     Bug("a Beta density loses its digits after 10¹² pulls", "random/tails.rs", "a * log_ratio(x, a, excess) + b * log_ratio(1.0 - x, b, -excess)", "a * log(f64::from((n * x / a) as f32)) + b * log(n * (1.0 - x) / b)", FIXED),
