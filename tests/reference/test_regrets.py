@@ -15,7 +15,7 @@ from satisfice._engine.plan import make_plan
 from satisfice._engine.play import play
 from satisfice._engine.requests import parse_request
 from satisfice._policies import label_policies
-from satisfice.reference.regrets import KINDS, Step
+from satisfice.reference.regrets import REGRETS, Step
 from support import (
     LATENESS,
     SEEDS,
@@ -59,7 +59,7 @@ def assert_as_the_twins(result, policy, run, measures, **options):
     steps = list(steps_of(trace, result.lenience, **late))
     for text in measures:
         name, given_options = parse_request(text)
-        terms = np.array([KINDS[name].twin(step, **given_options) for step in steps])
+        terms = np.array([REGRETS[name].twin(step, **given_options) for step in steps])
         error = np.abs(result[policy].measure(text).curves[run] - np.cumsum(terms)[result.steps - 1]).max()
         # Only steps with a weight below 2⁻⁶⁴ are left out.
         bound = 1e-12 * np.abs(terms).sum() + 1e-18 * max(step.gap + 1 for step in steps) * (name[0] == "d")
@@ -67,7 +67,7 @@ def assert_as_the_twins(result, policy, run, measures, **options):
 
 
 def test_every_regret_is_tried():
-    assert list(REQUESTS) == list(KINDS)
+    assert list(REQUESTS) == list(REGRETS)
 
 
 @settings(max_examples=160)

@@ -10,7 +10,7 @@ from .._base.files import make_folder
 from .._policies import label_policies
 from .._run.simulate import simulate
 from .._run.sweep import play_sweep, sweep
-from ..reference.regrets import KINDS
+from ..reference.regrets import REGRETS
 from . import options as o
 from .experiment import read_experiment
 from .policy_files import names_a_file, read_policies
@@ -62,7 +62,7 @@ def run(
             "--measure",
             "--measures",
             metavar="NAME[:KEY=VALUE]",
-            help=f"Also measure {', '.join(KINDS)}. Repeat for more.",
+            help=f"Also measure {', '.join(REGRETS)}. Repeat for more.",
         ),
     ] = None,
     delay: Annotated[str, Option(metavar="STEPS", help="How late each reward is.")] = "0",

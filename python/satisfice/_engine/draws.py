@@ -21,9 +21,7 @@ class DrawDesk:
 
     def pull(self, arm: int) -> float:
         reward, draw = self._environment.pull(arm), self._environment.last_draw(arm)
-        self._unseen.append(
-            (arm, self._bar, math.nan if draw is None or (reward and self._bars.censored) else draw)
-        )
+        self._unseen.append((arm, self._bar, math.nan if reward and self._bars.censored else draw))
         self._step += 1
         return reward
 

@@ -11,7 +11,7 @@ from .._base.text import brief
 from .._policies import Own
 from .blame import blame
 from .outcome import Watch
-from .plan import HELD_BYTES, Plan
+from .plan import CHANCE_BYTES, HELD_BYTES, Plan
 
 # Runs × arms in one call: enough to hide Python's overhead, and still in the cache.
 _CELLS = 2**13
@@ -28,6 +28,8 @@ _ESTIMATE_NOTE = (
 
 def batch_size(plan: Plan, policy: Own) -> float:
     kept = plan.steps.size * len(plan.columns["curves"]) + HELD_BYTES / 8 * plan.held(policy)
+    # Runs of one instance share their costs at each bar.
+    kept += CHANCE_BYTES / 8 * plan.problem._chances * (plan.problem._levels.size > 1)
     return 1 if policy.plays_alone else min(_CELLS / len(plan.problem.arms), _CURVE_VALUES / kept)
 
 

@@ -28,6 +28,7 @@ Checkpoints: TypeAlias = int | Iterable[int] | Literal["log"]
 
 ENGINES = ("fast", "reference", "leap")
 HELD_BYTES = 48  # For a reward that a run keeps, at most.
+CHANCE_BYTES = 200  # For a run's costs and counts of one arm at one bar, at most.
 _LOG_POINTS_PER_DECADE = 10
 _LEAP_EFFORT = 10**6
 
@@ -130,9 +131,8 @@ class Plan:
         keeps_rewards = shared._forgets or keeps_squares or bool(shared._reads)
         more = self.problem._changes + keeps_rewards + 2 * keeps_squares + self._witnesses
         kept = HELD_BYTES * self.held(policy) + shared._bytes_per_step * self.horizon
-        # Up to eight runs each have the costs of every arm at every bar, and counts of its draws.
-        chances = len(self.problem.arms) * bars.starts.size if (bars := self.problem._bars) else 0
-        kept += 80 * min(8 * chances, max(chances, 2**21))
+        # The core plays eight runs in step, unless they have more than 2¹⁸ chances each.
+        kept += CHANCE_BYTES * self.problem._chances * (8 if self.problem._chances <= 2**18 else 1)
         return (1300 + 1100 * more) * len(self.problem.arms) + kept
 
     def collector(self, runs: range) -> Collector:

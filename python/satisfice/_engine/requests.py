@@ -13,13 +13,13 @@ from .._base.forms import read_options
 from .._base.text import brief, listing
 from .._policies.base import option_text
 from .._problems.problem import Problem
-from ..reference.regrets import KINDS
+from ..reference.regrets import REGRETS
 from .outcome import COLUMNS
 
 Measures: TypeAlias = str | Iterable[str]
 
 # To ask for one of these changes nothing.
-_ALWAYS = {*COLUMNS["curves"], *COLUMNS["events"], "mean_reward", "floor_deficit", "mean_price"} - {*KINDS}
+_ALWAYS = {*COLUMNS["curves"], *COLUMNS["events"], "mean_reward", "floor_deficit", "mean_price"} - {*REGRETS}
 
 
 class Request(NamedTuple):
@@ -30,7 +30,7 @@ class Request(NamedTuple):
 
     def __str__(self) -> str:
         """It names the regret's columns. It has the first option, and any other that is not at its default."""
-        known = KINDS[self.name].options
+        known = REGRETS[self.name].options
         shown = [key for at, key in enumerate(known) if not at or self.options[key] != known[key].default]
         text = ",".join(f"{key}={option_text(self.options[key])}" for key in shown)
         return f"{self.name}:{text}" if text else self.name
@@ -56,7 +56,7 @@ def kind_of(measure: str) -> str:
 def parse_request(text: str) -> Request:
     if len(text) > limits.POLICY_TEXT:
         raise ValueError(f"a measure's text can have at most {limits.POLICY_TEXT:,} characters")
-    known = KINDS[name := choice("measure", kind_of(text), KINDS)].options
+    known = REGRETS[name := choice("measure", kind_of(text), REGRETS)].options
     if (rest := text.lower().partition(":")[2]).strip() and not known:
         raise ValueError(f"{name} has no options")
     given = read_options(name, rest, known)

@@ -181,7 +181,8 @@ class Problem:
         """
         check_same_rows(means, by_instance=[level, *filter(is_table, (sd, prices))])
         names, variation = read_instances(means)
-        if bars := read_bars(within, censored, minimize, read_level(level, variation), noise):
+        level = read_level(level, variation)
+        if bars := read_bars(within, censored, minimize, level, noise):
             drawn = cls._from_means(names, variation, 0, family, sd, bars.minimize, 1, None)
             return drawn._against(bars, level, noise)._priced(prices)
         return cls._from_means(names, variation, level, family, sd, minimize, noise, within)._priced(prices)
@@ -412,6 +413,11 @@ class Problem:
     def _changes(self) -> bool:
         """Whether any instance does. A bar for each step counts as a change."""
         return self._variation is not None and (self._variation.starts.size > 1 or self._bars is not None)
+
+    @property
+    def _chances(self) -> int:
+        """Arms × distinct bars, or 0 without a bar for each step."""
+        return len(self.arms) * self._bars.starts.size if self._bars else 0
 
     @property
     def _drifts(self) -> bool:

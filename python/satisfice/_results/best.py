@@ -3,7 +3,7 @@
 from .._display.headings import Best
 from .._engine.requests import kind_of
 from .._problems.problem import Problem
-from ..reference.regrets import KINDS
+from ..reference.regrets import REGRETS
 
 _BEST: dict[str, Best] = {
     "satisficing_regret": "min",
@@ -21,4 +21,4 @@ def best_end(measure: str, problem: Problem) -> Best:
     """None for a field, which only its author can judge."""
     if measure == "mean_reward":
         return "min" if problem.minimize else "max"
-    return "min" if kind_of(measure) in KINDS else _BEST.get(measure)
+    return "min" if kind_of(measure) in REGRETS else _BEST.get(measure)

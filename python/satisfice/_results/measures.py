@@ -15,7 +15,7 @@ from .._engine.plan import Plan
 from .._engine.requests import find_measure
 from .._policies import with_defaults
 from .._policies.own.fields import Fields, by_name, with_curves
-from ..reference.regrets import KINDS
+from ..reference.regrets import REGRETS
 from .means import error_by_instance, mean_of
 from .names import CURVES, FINALS, check_curve, has_final
 
@@ -253,5 +253,5 @@ def _offer(name: str, doc: str | None) -> None:
         setattr(Runs, name, property(lambda runs: runs.measure(name), doc=f"{doc} It needs `measures=`."))
 
 
-for _name, _kind in KINDS.items():
+for _name, _kind in REGRETS.items():
     _offer(_name, _kind.twin.__doc__)

@@ -8,7 +8,7 @@ from .._base.text import brief
 from .._engine.plan import Plan
 from .._engine.requests import find_measure, kind_of, labels
 from .._policies.own.fields import Fields, with_curves
-from ..reference.regrets import KINDS
+from ..reference.regrets import REGRETS
 
 # The name on an axis of each measure that every result has: of all, and of those that have a value at each checkpoint.
 FINALS: dict[str, str] = {}
@@ -61,11 +61,13 @@ def has_curve(measure: str, runs: Measured) -> bool:
 
 
 def title_of(measure: str, policies: Collection[Measured]) -> str:
-    return KINDS[kind_of(measure)].title if _is_requested(measure, policies) else FINALS.get(measure, measure)
+    return (
+        REGRETS[kind_of(measure)].title if _is_requested(measure, policies) else FINALS.get(measure, measure)
+    )
 
 
 def _choice(measure: str, known: list[str]) -> str:
-    if isinstance(measure, str) and measure not in known and kind_of(measure) in KINDS:
+    if isinstance(measure, str) and measure not in known and kind_of(measure) in REGRETS:
         raise ValueError(f"{brief(measure)} was not measured; ask for it with measures=[{brief(measure)}]")
     return choice("measure", measure, known)
 

@@ -37,13 +37,13 @@ class Option(NamedTuple):
     check: Callable[[str, Any], Any]
 
 
-class Kind(NamedTuple):
+class Regret(NamedTuple):
     title: str
     options: dict[str, Option]
     twin: Callable[..., float]
 
 
-KINDS: dict[str, Kind] = {}
+REGRETS: dict[str, Regret] = {}
 
 _Twin = TypeVar("_Twin", bound=Callable[..., float])
 _SHARE = partial(number, low=0, high=1)
@@ -51,7 +51,7 @@ _SHARE = partial(number, low=0, high=1)
 
 def _on_request(title: str, **options: Option) -> Callable[[_Twin], _Twin]:
     def register(twin: _Twin) -> _Twin:
-        KINDS[twin.__name__] = Kind(title, options, twin)
+        REGRETS[twin.__name__] = Regret(title, options, twin)
         return twin
 
     return register

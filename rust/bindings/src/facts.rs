@@ -41,7 +41,7 @@ pub fn columns() -> BTreeMap<&'static str, Vec<&'static str>> {
 /// Whether a regret on request reads the prices, and whether it reads the rewards.
 #[pyfunction]
 pub fn regret_reads(name: &str, options: &str) -> PyResult<BTreeMap<&'static str, bool>> {
-    let reads = crate::guarded(|| measure::on_request::regret(name, options))?.reads();
+    let reads = crate::guarded(|| measure::on_request::regret(name, options))?.inputs();
     Ok([("prices", reads.prices), ("rewards", reads.rewards)].into())
 }
 

@@ -5,7 +5,7 @@ use numpy::{IntoPyArray, PyArray1, PyArrayMethods, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use satisfice_core::job::{self, Order, Skipping};
-use satisfice_core::measure::{self, Floor, Measures, Moments, Outcome, on_request, on_request::Request};
+use satisfice_core::measure::{self, Floor, Measures, Moments, Outcome, on_request, on_request::Requested};
 use satisfice_core::world::{self, Bars, Feedback, Schedule, arms::Arm, rewards::first_rewards};
 use satisfice_core::{drive::simulation::simulate, memory::PolicyOptions, skip::Path};
 use std::sync::Arc;
@@ -121,8 +121,8 @@ impl Job {
         measures.floor = floor.map(|(baseline, alpha)| Floor { baseline, alpha });
         let regrets: Vec<_> =
             guarded(|| regrets.iter().map(|(name, options)| on_request::regret(name, options)).collect())?;
-        let request = Request { regrets, world: world.0.clone(), feedback, seed, noise, lenience };
-        measures.request = (!request.regrets.is_empty()).then(|| Arc::new(request));
+        let requested = Requested { regrets, world: world.0.clone(), feedback, seed, noise, lenience };
+        measures.requested = (!requested.regrets.is_empty()).then(|| Arc::new(requested));
         let skipping = match engine {
             "leap" => Skipping::Leap,
             "stepwise" => Skipping::Never,
@@ -185,7 +185,7 @@ impl Environment {
     }
 
     /// What the arm's latest pull drew, before any bar made a 0 or a 1 of it.
-    fn last_draw(&self, arm: usize) -> Option<f64> {
+    fn last_draw(&self, arm: usize) -> f64 {
         self.1.last_draw(arm)
     }
 

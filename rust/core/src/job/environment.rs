@@ -68,10 +68,10 @@ impl Environment {
         source.after(simd, source.pulls)
     }
 
-    /// That of the arm's latest pull.
+    /// That of the arm's latest pull, or NaN if there is no such arm.
     #[inline(always)]
-    pub fn last_draw(&self, arm: usize) -> Option<f64> {
-        self.sources.get(arm).map(Rewards::last_draw)
+    pub fn last_draw(&self, arm: usize) -> f64 {
+        self.sources.get(arm).map_or(f64::NAN, Rewards::last_draw)
     }
 
     /// Makes sure that the arm's next draw is there.

@@ -47,7 +47,7 @@ impl Job {
             feedback.batch > 0 && feedback.delay.max(feedback.batch) < 1 << 52,
             "not a valid delay or batch",
         )?;
-        let reads_rewards = measures.request.as_ref().is_some_and(|request| request.reads_rewards());
+        let reads_rewards = measures.requested.as_ref().is_some_and(|requested| requested.reads_rewards());
         require(!(reads_rewards && skipping == Skipping::Leap), "the leap engine cannot measure this")?;
         let (world, cpu) = (measures.world.clone(), Cpu::select()?);
         Ok(Job { arms: world.arms(), world, options, feedback, measures, skipping, seed, cpu })

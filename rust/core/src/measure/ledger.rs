@@ -68,7 +68,7 @@ impl Ledger {
             instance,
             totals: [0.0; _],
             deficit: measures.deficit(run).filter(|_| has_bars || !measures.world.changes_in(run)),
-            meters: measures.request.as_ref().map(|request| Box::new(Meters::new(request, run))),
+            meters: measures.requested.as_ref().map(|requested| Box::new(Meters::new(requested, run))),
             course: (measures.world.changes() && !has_bars).then(|| Box::new(Course::new(measures, run))),
         }
     }

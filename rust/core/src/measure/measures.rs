@@ -2,7 +2,7 @@
 
 use super::costs::{Instance, MEASURES};
 use super::floor::{Deficit, Floor};
-use super::on_request::Request;
+use super::on_request::Requested;
 use crate::{Result, require, world::World};
 use std::sync::Arc;
 
@@ -17,7 +17,7 @@ pub struct Measures {
     /// Measure how far each run falls below it.
     pub floor: Option<Floor>,
     /// Further regrets. They follow the usual measures in the rows of the curves and of the finals.
-    pub request: Option<Arc<Request>>,
+    pub requested: Option<Arc<Requested>>,
     pub(crate) world: Arc<World>,
     /// The last one is the horizon.
     pub(crate) checkpoints: Vec<u64>,
@@ -37,7 +37,7 @@ impl Measures {
             keep_stretches: false,
             fields: 0,
             floor: None,
-            request: None,
+            requested: None,
             world,
             checkpoints,
             lenience,
@@ -53,7 +53,7 @@ impl Measures {
             keep_stretches: false,
             fields: 0,
             floor: None,
-            request: None,
+            requested: None,
             world,
             checkpoints,
             first,
@@ -67,7 +67,7 @@ impl Measures {
     }
 
     pub(super) fn requested(&self) -> usize {
-        self.request.as_ref().map_or(0, |request| request.regrets.len())
+        self.requested.as_ref().map_or(0, |requested| requested.regrets.len())
     }
 
     pub(super) fn curve_len(&self) -> usize {

@@ -123,9 +123,10 @@ impl Environments {
             *slot = (self.arms[lane], environment.pull(simd, job, self.arms[lane]));
         }
         if let Some(draws) = &mut self.draws {
-            let draw =
-                |lane: usize| self.environments.get(lane).and_then(|one| one.last_draw(self.arms[lane]));
-            draws.send(f64x8::from_fn(simd, |lane| draw(lane).unwrap_or(0.0)));
+            let draw = |lane| {
+                self.environments.get(lane).map_or(0.0, |one: &Environment| one.last_draw(self.arms[lane]))
+            };
+            draws.send(f64x8::from_fn(simd, draw));
         }
         let due = self.environments.iter().map(|environment| environment.run.ledger.due()).min();
         (self.due, self.is_behind) = (due.unwrap_or(0), false);

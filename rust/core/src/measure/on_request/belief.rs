@@ -1,7 +1,7 @@
 //! Reverdy, Srivastava and Leonard's (2017) satisficing regret, which lets a pull pass if the learner had reason to
 //! believe in its arm.
 
-use super::regret::{Evidence, Pull, Reads, Regret};
+use super::regret::{Evidence, Inputs, Regret, Truth};
 use crate::math::upper_quantile;
 
 #[derive(serde::Deserialize)]
@@ -25,15 +25,15 @@ impl From<Options> for Belief {
 }
 
 impl Regret for Belief {
-    fn reads(&self) -> Reads {
-        Reads { rewards: true, ..Reads::default() }
+    fn inputs(&self) -> Inputs {
+        Inputs { rewards: true, ..Inputs::default() }
     }
 
-    fn cost(&self, pull: &Pull) -> f64 {
-        pull.standing().shortfall
+    fn cost(&self, truth: &Truth) -> f64 {
+        truth.standing().shortfall
     }
 
-    fn waives(&self, pull: &Pull, Evidence { n, mean, noise }: Evidence) -> bool {
-        (mean - pull.level) * n.sqrt() >= noise * self.quantile
+    fn waives(&self, truth: &Truth, Evidence { n, mean, noise }: Evidence) -> bool {
+        (mean - truth.level) * n.sqrt() >= noise * self.quantile
     }
 }

@@ -1,6 +1,6 @@
 //! Russo and Van Roy's (2018) discounted regret.
 
-use super::regret::{Pull, Reads, Regret};
+use super::regret::{Inputs, Regret, Truth};
 
 /// ln 2⁻⁶⁴. The steps whose discount is below that have, together, less than that share of all weight.
 const LOG_NEGLIGIBLE: f64 = -64.0 * std::f64::consts::LN_2;
@@ -26,12 +26,12 @@ impl From<Options> for Discounted {
 }
 
 impl Regret for Discounted {
-    fn reads(&self) -> Reads {
-        Reads { steps: self.alpha < 1.0, ..Reads::default() }
+    fn inputs(&self) -> Inputs {
+        Inputs { steps: self.alpha < 1.0, ..Inputs::default() }
     }
 
-    fn cost(&self, pull: &Pull) -> f64 {
-        pull.standing().gap - self.tolerance
+    fn cost(&self, truth: &Truth) -> f64 {
+        truth.standing().gap - self.tolerance
     }
 
     fn weight(&self, first: u64, count: u64) -> f64 {

@@ -1,7 +1,7 @@
 //! Adds up one regret in one run. Its bits depend on neither the checkpoints nor how the pulls fell into stretches.
 
-use super::regret::{Pull, Regret};
-use super::{request::Request, witness::Witness};
+use super::regret::{Regret, Truth};
+use super::{requested::Requested, witness::Witness};
 use crate::world::Feedback;
 use fearless_simd::Simd;
 use std::{ops::Range, sync::Arc};
@@ -13,17 +13,17 @@ pub enum Meter {
 }
 
 impl Meter {
-    /// `first_pulls` gives each arm at step 1.
+    /// `first_truths` gives each arm at step 1.
     pub fn new(
-        request: &Request,
+        requested: &Requested,
         regret: &Arc<dyn Regret>,
         run: u64,
-        first_pulls: impl FnOnce() -> Vec<Pull>,
+        first_truths: impl FnOnce() -> Vec<Truth>,
     ) -> Self {
-        let (reads, regret) = (regret.reads(), regret.clone());
+        let (inputs, regret) = (regret.inputs(), regret.clone());
         let (witness, changes) =
-            (reads.rewards.then(|| Witness::new(request, run)), request.world.changes_in(run));
-        if changes || reads.steps || (reads.rewards && request.feedback != Feedback::AT_ONCE) {
+            (inputs.rewards.then(|| Witness::new(requested, run)), requested.world.changes_in(run));
+        if changes || inputs.steps || (inputs.rewards && requested.feedback != Feedback::AT_ONCE) {
             let last_step = regret.last_step();
             return Meter::InOrder(InOrder {
                 regret,
@@ -35,10 +35,10 @@ impl Meter {
                 since: 1,
             });
         }
-        let account = |(arm, pull)| Account { arm, pull, cost: regret.cost(&pull), waived: 0 };
-        let accounts = first_pulls().into_iter().enumerate().map(account);
+        let costly = |(arm, truth)| CostlyArm { arm, truth, cost: regret.cost(&truth), waived: 0 };
+        let arms = first_truths().into_iter().enumerate().map(costly);
         Meter::ByCounts(ByCounts {
-            accounts: accounts.filter(|account| account.cost != 0.0).collect(),
+            arms: arms.filter(|costly| costly.cost != 0.0).collect(),
             regret,
             witness,
         })
@@ -50,14 +50,14 @@ impl Meter {
 pub struct ByCounts {
     regret: Arc<dyn Regret>,
     witness: Option<Witness>,
-    /// Those of the arms that cost anything.
-    accounts: Vec<Account>,
+    /// An arm that costs nothing is left out.
+    arms: Vec<CostlyArm>,
 }
 
 #[derive(Clone)]
-struct Account {
+struct CostlyArm {
     arm: usize,
-    pull: Pull,
+    truth: Truth,
     cost: f64,
     waived: u64,
 }
@@ -65,15 +65,16 @@ struct Account {
 impl ByCounts {
     /// After each arm has had so many `pulls`.
     #[inline(always)]
-    pub fn total<S: Simd>(&mut self, simd: S, request: &Request, pulls: impl Fn(usize) -> u64) -> f64 {
+    pub fn total<S: Simd>(&mut self, simd: S, requested: &Requested, pulls: impl Fn(usize) -> u64) -> f64 {
         let mut total = 0.0;
-        for Account { arm, pull, cost, waived } in &mut self.accounts {
+        for CostlyArm { arm, truth, cost, waived } in &mut self.arms {
             let pulls = pulls(*arm);
             if let Some(witness) = &mut self.witness {
                 for _ in witness.pulls(*arm)..pulls {
-                    let evidence = witness.evidence(request, *arm);
-                    *waived += u64::from(evidence.is_some_and(|evidence| self.regret.waives(pull, evidence)));
-                    witness.hear(simd, request, *arm, (1, pull.mean));
+                    let evidence = witness.evidence(requested, *arm);
+                    *waived +=
+                        u64::from(evidence.is_some_and(|evidence| self.regret.waives(truth, evidence)));
+                    witness.hear(simd, requested, *arm, (1, truth.mean));
                 }
             }
             total += *cost * (pulls - *waived) as i64 as f64;
@@ -101,20 +102,22 @@ impl InOrder {
     pub fn add<S: Simd>(
         &mut self,
         simd: S,
-        request: &Request,
-        (arm, pull): (usize, &Pull),
+        requested: &Requested,
+        (arm, truth): (usize, &Truth),
         steps: Range<u64>,
     ) {
-        let cost = self.regret.cost(pull);
+        let cost = self.regret.cost(truth);
         // The rewards of an arm that will never cost anything are of no use.
         if self.witness.is_none() || (cost == 0.0 && !self.changes) {
             return self.charge(cost, steps.start);
         }
         for t in steps {
             let Some(witness) = &mut self.witness else { return };
-            witness.reach(simd, request, (t, arm, pull.mean));
+            witness.reach(simd, requested, (t, arm, truth.mean));
             let is_waived = cost != 0.0
-                && witness.evidence(request, arm).is_some_and(|evidence| self.regret.waives(pull, evidence));
+                && witness
+                    .evidence(requested, arm)
+                    .is_some_and(|evidence| self.regret.waives(truth, evidence));
             self.charge(if is_waived { 0.0 } else { cost }, t);
         }
     }

@@ -1,6 +1,6 @@
 //! Measures one run by the regrets that were asked for. It sees only the stretches that one of them needs.
 
-use super::{meter::Meter, outlook::Outlook, request::Request};
+use super::{meter::Meter, outlook::Outlook, requested::Requested};
 use crate::{cpu::each, cpu::vectorized, memory::stats::Stats};
 use fearless_simd::{Fallback, Simd};
 use std::sync::Arc;
@@ -10,7 +10,7 @@ const LONGEST_BACKLOG: u64 = 1 << 18;
 
 #[derive(Clone)]
 pub struct Meters {
-    request: Arc<Request>,
+    requested: Arc<Requested>,
     meters: Vec<Meter>,
     outlook: Outlook,
     /// Up to this step, some meter needs every stretch.
@@ -22,18 +22,23 @@ pub struct Meters {
 }
 
 impl Meters {
-    pub fn new(request: &Arc<Request>, run: u64) -> Self {
-        let mut outlook = Outlook::new(request, run);
-        let mut first_pulls = || {
-            (0..request.world.arms()).map(|arm| outlook.pull(Fallback::new(), request, arm, 1).0).collect()
+    pub fn new(requested: &Arc<Requested>, run: u64) -> Self {
+        let mut outlook = Outlook::new(requested, run);
+        let mut first_truths = || {
+            (0..requested.world.arms())
+                .map(|arm| outlook.truth(Fallback::new(), requested, arm, 1).0)
+                .collect()
         };
-        let meters: Vec<_> =
-            request.regrets.iter().map(|regret| Meter::new(request, regret, run, &mut first_pulls)).collect();
+        let meters: Vec<_> = requested
+            .regrets
+            .iter()
+            .map(|regret| Meter::new(requested, regret, run, &mut first_truths))
+            .collect();
         let last_step = |meter: &Meter| if let Meter::InOrder(meter) = meter { meter.last_step } else { 0 };
         Meters {
-            request: request.clone(),
+            requested: requested.clone(),
             follows_until: meters.iter().map(last_step).max().unwrap_or(0),
-            backlog_due: if request.reads_rewards() { LONGEST_BACKLOG } else { u64::MAX },
+            backlog_due: if requested.reads_rewards() { LONGEST_BACKLOG } else { u64::MAX },
             meters,
             outlook,
             curve: Vec::new(),
@@ -71,10 +76,10 @@ impl Meters {
         if t > self.follows_until {
             return end;
         }
-        let (pull, until) = self.outlook.pull(simd, &self.request, arm, t);
+        let (truth, until) = self.outlook.truth(simd, &self.requested, arm, t);
         for meter in &mut self.meters {
             if let Meter::InOrder(meter) = meter {
-                meter.add(simd, &self.request, (arm, &pull), t..end.min(until));
+                meter.add(simd, &self.requested, (arm, &truth), t..end.min(until));
             }
         }
         end.min(until)
@@ -89,7 +94,7 @@ impl Meters {
         );
         for meter in &mut self.meters {
             let total = match meter {
-                Meter::ByCounts(meter) => meter.total(simd, &self.request, pulls),
+                Meter::ByCounts(meter) => meter.total(simd, &self.requested, pulls),
                 Meter::InOrder(meter) => meter.total(step),
             };
             self.curve.extend(is_checkpoint.then_some(total));

@@ -5,7 +5,7 @@ mod meter;
 mod meters;
 mod outlook;
 mod regret;
-mod request;
+mod requested;
 mod witness;
 
 // A file for each.
@@ -16,7 +16,7 @@ mod lenient;
 
 pub(super) use meters::Meters;
 pub use regret::Regret;
-pub use request::Request;
+pub use requested::Requested;
 
 /// The regret of this name. Its `options` are JSON, which Python has checked and completed.
 pub fn regret(name: &str, options: &str) -> crate::Result<std::sync::Arc<dyn Regret>> {

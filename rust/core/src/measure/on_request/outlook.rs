@@ -1,6 +1,6 @@
 //! The truth about one run's arms, step after step.
 
-use super::{regret::Pull, request::Request};
+use super::{regret::Truth, requested::Requested};
 use crate::world::excess;
 use crate::world::motion::{Motion, place_in_span};
 use fearless_simd::Simd;
@@ -21,10 +21,12 @@ pub struct Outlook {
 }
 
 impl Outlook {
-    pub fn new(Request { world, regrets, .. }: &Request, run: u64) -> Self {
+    pub fn new(Requested { world, regrets, .. }: &Requested, run: u64) -> Self {
+        // The instance's first run stands for this one, which saves divisions at every step.
+        let run = world.row(run) as u64;
         Outlook {
             run,
-            reads_prices: regrets.iter().any(|regret| regret.reads().prices),
+            reads_prices: regrets.iter().any(|regret| regret.inputs().prices),
             phase: 0,
             end: world.end_of(run, 0).unwrap_or(u64::MAX),
             motion: world.drifts().then(|| Box::new(Motion::new(run))),
@@ -36,25 +38,25 @@ impl Outlook {
 
     /// The arm at step `t`, and the first step at which that may be otherwise. Steps must not go back.
     #[inline(always)]
-    pub fn pull<S: Simd>(&mut self, simd: S, request: &Request, arm: usize, t: u64) -> (Pull, u64) {
+    pub fn truth<S: Simd>(&mut self, simd: S, requested: &Requested, arm: usize, t: u64) -> (Truth, u64) {
         if t >= self.until {
-            self.renew(simd, request, t);
+            self.renew(simd, requested, t);
         }
-        let Request { world, lenience, .. } = request;
-        let pull = Pull {
-            mean: self.mean(request, arm, t),
+        let Requested { world, lenience, .. } = requested;
+        let truth = Truth {
+            mean: self.mean(requested, arm, t),
             best: self.best,
             level: world.level(self.run),
             lenience: *lenience,
-            price: self.prices(request).get(arm).copied().unwrap_or(0.0),
+            price: self.prices(requested).get(arm).copied().unwrap_or(0.0),
             least_satisficing_price: self.least_price,
         };
-        (pull, self.until)
+        (truth, self.until)
     }
 
     #[inline(always)]
-    fn renew<S: Simd>(&mut self, simd: S, request: &Request, t: u64) {
-        let world = &request.world;
+    fn renew<S: Simd>(&mut self, simd: S, requested: &Requested, t: u64) {
+        let world = &requested.world;
         if let Some(bars) = world.bars() {
             (self.phase, self.end) = (bars.at(t).phase, t + 1);
         }
@@ -74,21 +76,21 @@ impl Outlook {
             None => (world.best_mean(simd, self.run, self.phase), self.end),
         };
         let enough = world.level(self.run).min(self.best);
-        let prices = self.prices(request).iter().enumerate();
-        let offers = prices.filter(|&(arm, _)| excess(enough, self.mean(request, arm, t)) == 0.0);
+        let prices = self.prices(requested).iter().enumerate();
+        let offers = prices.filter(|&(arm, _)| excess(enough, self.mean(requested, arm, t)) == 0.0);
         self.least_price = offers.map(|(_, &price)| price).reduce(f64::min).unwrap_or(0.0);
     }
 
     #[inline(always)]
-    fn mean(&self, request: &Request, arm: usize, t: u64) -> f64 {
+    fn mean(&self, requested: &Requested, arm: usize, t: u64) -> f64 {
         match &self.motion {
             Some(motion) => motion.mean(arm, t),
-            None => request.world.means(self.run, self.phase)[arm] + 0.0,
+            None => requested.world.means(self.run, self.phase)[arm] + 0.0,
         }
     }
 
     #[inline(always)]
-    fn prices<'a>(&self, request: &'a Request) -> &'a [f64] {
-        if self.reads_prices { request.world.prices(self.run) } else { &[] }
+    fn prices<'a>(&self, requested: &'a Requested) -> &'a [f64] {
+        if self.reads_prices { requested.world.prices(self.run) } else { &[] }
     }
 }

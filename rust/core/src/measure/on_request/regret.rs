@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 /// The truth about an arm at the step at which it is pulled, in the core's units.
 #[derive(Clone, Copy)]
-pub struct Pull {
+pub struct Truth {
     pub mean: f64,
     pub best: f64,
     pub level: f64,
@@ -16,7 +16,7 @@ pub struct Pull {
     pub least_satisficing_price: f64,
 }
 
-impl Pull {
+impl Truth {
     pub fn standing(&self) -> Standing {
         Standing::new(self.mean, self.best, self.level, self.lenience)
     }
@@ -32,7 +32,7 @@ pub struct Evidence {
 
 /// What a regret needs beyond the true means. The less that is, the less it slows a simulation.
 #[derive(Clone, Copy, Default)]
-pub struct Reads {
+pub struct Inputs {
     pub prices: bool,
     /// It has a `weight`.
     pub steps: bool,
@@ -42,11 +42,11 @@ pub struct Reads {
 
 /// The sum over the steps of each pull's `cost` times its `weight`, but for the pulls that it `waives`.
 pub trait Regret: Send + Sync {
-    fn reads(&self) -> Reads {
-        Reads::default()
+    fn inputs(&self) -> Inputs {
+        Inputs::default()
     }
 
-    fn cost(&self, pull: &Pull) -> f64;
+    fn cost(&self, truth: &Truth) -> f64;
 
     /// That of so many steps together, from the `first` on.
     fn weight(&self, _first: u64, count: u64) -> f64 {
@@ -58,7 +58,7 @@ pub trait Regret: Send + Sync {
         u64::MAX
     }
 
-    fn waives(&self, _pull: &Pull, _evidence: Evidence) -> bool {
+    fn waives(&self, _truth: &Truth, _evidence: Evidence) -> bool {
         false
     }
 }

@@ -5,7 +5,7 @@ use crate::world::{Feedback, World};
 use std::sync::Arc;
 
 /// With the regrets comes all that it takes to draw a run's rewards again, and to judge its pulls.
-pub struct Request {
+pub struct Requested {
     pub regrets: Vec<Arc<dyn Regret>>,
     pub world: Arc<World>,
     pub feedback: Feedback,
@@ -14,8 +14,8 @@ pub struct Request {
     pub lenience: f64,
 }
 
-impl Request {
+impl Requested {
     pub fn reads_rewards(&self) -> bool {
-        self.regrets.iter().any(|regret| regret.reads().rewards)
+        self.regrets.iter().any(|regret| regret.inputs().rewards)
     }
 }
