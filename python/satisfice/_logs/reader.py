@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from .._base.containers import labels
 from .._base.text import as_typed, brief, counted, listing
 from .._base.warn import warn_user
 from .._problems.arms import Empirical
+from .._problems.bars import Bars
 from .._problems.prices import checked_price, read_prices
 from .._problems.target import Target
 from .doubts import check_direction, check_doubts, check_failure_as
@@ -57,10 +58,12 @@ def read_log(
     live: bool = False,
     advising: bool = False,
     prices: Mapping[str, float] | str | None = None,
+    bars: Bars | None = None,
 ) -> Log:
     """`directed` is whether the user said which way is better. A `live` target also serves later failures.
 
     Advice prints its notes, and has words of its own for unlike requests and for an arm that has got worse.
+    With `bars`, the target is that of the easiest, and the samples keep the log's own values.
     """
     if not directed and target.within is not None:
         raise ValueError(target.doubt_of_direction())
@@ -76,7 +79,8 @@ def read_log(
     notes = reading.notes + check_doubts(reading, target)
     if failure is None and target.failure_as is not None and not live:
         check_failure_as(reading)
-    samples = {name: sample.scored(target, reading.failing) for name, sample in reading.samples.items()}
+    scoring = replace(target, within=None, failure_as=bars.failed_draw(target.failure_as)) if bars else target
+    samples = {name: sample.scored(scoring, reading.failing) for name, sample in reading.samples.items()}
     if any(sample.failures for sample in samples.values()):
         target.check_failures()
     seen, unlike = reading.seen, None
@@ -94,7 +98,7 @@ def read_log(
     for note in () if advising else notes:
         warn_user(note)
     histories = _histories(reading, target) if advising and seen.times else None
-    account = _account(reading, samples, target)
+    account = _account(reading, samples, target, bars)
     return Log(
         samples, notes, account, priced, failure, sounds_finer_than_seconds(reading.column), unlike, histories
     )
@@ -122,7 +126,9 @@ def _histories(reading: Reading, target: Target) -> dict[str, History]:
     return found
 
 
-def _account(reading: Reading, samples: dict[str, Sample], target: Target) -> tuple[str, ...]:
+def _account(
+    reading: Reading, samples: dict[str, Sample], target: Target, bars: Bars | None
+) -> tuple[str, ...]:
     seen, size, columns = reading.seen, sum(sample.size for sample in samples.values()), str(reading.layout)
     rows = counted(seen.rows, "row") + f" ({counted(size, 'observation')})" * (size != seen.rows)
     rows += f" in {len(reading.paths):,} files" * (len(reading.paths) > 1)
@@ -141,9 +147,10 @@ def _account(reading: Reading, samples: dict[str, Sample], target: Target) -> tu
         marked = " or ".join(filter(None, [listing(kinds, 8, str), *others]))
         score = "a miss" if target.within is not None else as_typed(target.failure_score())
         failures = f"{count:,}{f', marked by {marked}' * bool(marked)}; each counts as {score}"
+    wanted = f"{as_typed(100 * target.level)}% of outcomes {bars}" if bars else target
     return (
         f"Read {rows}, with {counted(len(samples), 'arm')}: {listing(samples, 10)}.",
         f"Columns: {columns}.",
         f"Failures: {failures}.",
-        f"Target: {target}, {'lower' if target.minimize else 'higher'} is better.",
+        f"Target: {wanted}, {'lower' if target.minimize else 'higher'} is better.",
     )

@@ -1,5 +1,6 @@
 """A bar for each step, which makes a threshold bandit as Abernethy, Amin and Zhu (2016) pose it."""
 
+import numbers
 from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,9 +12,10 @@ from numpy.typing import NDArray
 from .. import _core
 from .._base import limits
 from .._base.checks import Floats, Ints, flag, floats, number, read_only
-from .._base.text import as_typed, counted
+from .._base.text import as_typed, brief, counted
 from .arms import Arm
 from .survival import Bar, chances, read_bar
+from .target import Target
 from .variation import Variation
 
 Within: TypeAlias = float | Iterable[float] | None
@@ -71,6 +73,17 @@ class Bars:
     def at(self, step: int) -> Bar:
         return Bar(float(self.within[(step - 1) % self.within.size]), self.minimize)
 
+    def target(self, level: float, failure_as: float | None) -> Target:
+        """That of the easiest bar. What misses it misses all."""
+        return Target(level, self.minimize, float(self.distinct[self.heights.argmin()]), failure_as)
+
+    def failed_draw(self, failure_as: float | None) -> float:
+        """What a failed call of a log draws. It is a miss under every bar, whatever `failure_as` says."""
+        sign = _core.sign(self.minimize)
+        if failure_as is not None and sign * failure_as < self.heights.min():
+            return failure_as
+        return -sign * limits.MAGNITUDE
+
     def chances(self, arms: Sequence[Arm], instances: Variation) -> Variation:
         """Those of reaching each bar, for arms that have these means in each instance."""
         count = self.starts.size
@@ -101,10 +114,16 @@ def read_bars(
     """None if the draws are of no use to any policy, since there is no bar or a single one that hides nothing."""
     if flag("censored", censored) and within is None:
         raise ValueError("censored hides the draws that reach their bar, so give the bars as within")
+    if not isinstance(within, Iterable | numbers.Real | None) or isinstance(within, str | bytes):
+        raise TypeError(f"within must be a number, or a list with one for each step, not {brief(within)}")
     if not (censored or is_list(within)):
         return None
     if isinstance(within, Set):
         raise TypeError("within has a bar for each step in turn, and a set has no order; give a list")
+    if any(isinstance(label, str) for label in getattr(within, "keys", list)()):
+        raise TypeError(
+            "within has a bar for each step, and all arms meet the same; give a list without labels"
+        )
     steps = floats("within", within if is_list(within) else [number("within", within)])
     if not steps.size:
         raise ValueError("within needs at least one bar")

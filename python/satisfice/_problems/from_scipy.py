@@ -142,7 +142,7 @@ class _Law:
     def table(self) -> Arm:
         if not math.isfinite(mean := float(_asked("mean", self.given.mean))):
             raise ValueError(
-                "SciPy gives it no finite mean, so it has no regret; within= would count a share instead"
+                "SciPy gives it no finite mean, so it has no regret; within= with one number would count a share instead"
             )
         if not math.isfinite(sd := float(_asked("standard deviation", self.sd))):
             raise ValueError(

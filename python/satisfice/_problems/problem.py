@@ -4,7 +4,7 @@ import copy
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias, Unpack
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, Unpack, cast
 
 import numpy as np
 
@@ -269,7 +269,8 @@ class Problem:
         *,
         minimize: bool | None = None,
         noise: float | None = None,
-        within: float | None = None,
+        within: Within = None,
+        censored: bool = False,
         failure_as: float | None = None,
         prices: Mapping[str, float] | str | None = None,
         **options: "Unpack[LogOptions]",
@@ -279,6 +280,7 @@ class Problem:
         `log` is a file (CSV, JSON Lines, JSON, Parquet or xlsx), a list of files, or a pandas or Polars frame.
         With `within`, the target is a share: an observation scores 1 if it is as good as `within`, and
         `level` is the share wanted. Higher is better unless `minimize` is true; with `within`, say which.
+        That may be a list, with a bar for each step.
         `failure_as` is the value that a failed call counts as. `prices` gives each arm's price by name, or names a
         column of them. `options` say how to read the log: `arm`, `reward`, `failed`, `ok`, `where`, `counts`, `trials`,
         `cumulative`, `price_per`, `columns`, `decimal`, `encoding` and `sheet`. A doubt that could change a mean is an
@@ -286,12 +288,14 @@ class Problem:
         """
         from .._logs import read_log
 
-        if is_list(within):
-            raise ValueError(
-                "a log is read against one bar; for a bar at each step, read it without within, and pass that "
-                "problem's arms to Problem"
-            )
-        target = Target(level, False if minimize is None else minimize, within, failure_as)
+        if bars := read_bars(within, censored, minimize, number("level", level), noise):
+            found = read_log(log, bars.target(level, failure_as), options, prices=prices, bars=bars)
+            problem = cls(found.arms(), 0, minimize=bars.minimize, noise=1)._against(bars, level, noise)
+            vars(problem)["_read"] = found.read
+            return problem._priced(found.prices)
+        target = Target(
+            level, False if minimize is None else minimize, cast("float | None", within), failure_as
+        )
         target.check_noise(noise)
         found = read_log(log, target, options, directed=minimize is not None, prices=prices)
         bar = None if target.within is None else Bar(target.within, target.minimize)
