@@ -132,8 +132,9 @@ def _checked(problem: Problem) -> Problem:
     if not isinstance(problem, Problem):
         raise TypeError(f"problem must be a Problem, not {brief(problem)}")
     if problem._variation is not None:
+        which = "run=…, step=…" if problem._changes else "run=…"
         raise ValueError(
-            f"a bound is for one problem whose arms stand still, not for {problem!r}; problem.at(run=…) gives one"
+            f"a bound is for one problem whose arms stand still, not for {problem!r}; problem.at({which}) gives one"
         )
     return problem
 

@@ -21,7 +21,7 @@ def test_the_whole_paper(cli, tmp_path):
     assert verdicts["A level just above μ* beats a far one: Sat-UCB⁺, explore=fraction, Setting 1"] == HOLDS
     assert verdicts["A level just above μ* beats a far one: Sat-UCB⁺ as printed, Setting 1"] != HOLDS
     assert verdicts["Sat-UCB⁺ and Sat-UCB do equally well: Sat-UCB⁺ as printed"] == FAILS
-    assert [row["verdict"] for row in json.loads(out) if row["section"] == "beyond"] == [HOLDS] * 4
+    assert [row["verdict"] for row in json.loads(out) if row["section"] == "beyond"] == [HOLDS] * 5
     assert [row["verdict"] for row in json.loads(out) if row["section"] == "measured"] == [HOLDS] * 3
     with (tmp_path / "figure-long.csv").open(encoding="utf-8") as file:
         lasts = {row["policy"]: row for row in csv.DictReader(file)}

@@ -13,8 +13,9 @@ from support import THREE_ARMS, assert_same_bits, rewrite
 PRICED = sf.Problem.gaussian([0.2, 0.85, 0.9], 0.8, prices=[1, 2, 5])
 ASKED = ["belief_regret:delta=0.2", "discounted_regret:alpha=0.9", "lenient_regret:gap=count", "cost_regret"]
 NAMES = [text.partition(":")[0] for text in ASKED]
+LABELS = [*NAMES[:2], ASKED[2], NAMES[3]]
 TERMS = [
-    "belief regret's delta = 0.2",
+    "belief-weighted regret's delta = 0.2",
     "alpha = 0.9 and tolerance = 0",
     "ε = 0.1, lenient regret's gap = count",
 ]
@@ -50,7 +51,7 @@ def test_each_is_in_tables_differences_and_plots_with_its_parameters(name, term)
     ):
         assert term in table.caption
     for table in (result.table(), result.tidy(), result.differences(), result._printed()):
-        assert table.columns.count(name) == 1
+        assert [x for x in table.columns if x.startswith(name)] == [LABELS[NAMES.index(name)]]
     assert result.table(name).to_latex(bold=True) != result.table(name).to_latex(bold=False)
     for ax in (result.plot(name), result.boxplot(name)):
         texts = ax.figure.findobj(lambda x: hasattr(x, "get_text"))
@@ -74,6 +75,20 @@ def test_a_name_alone_means_the_only_one_of_its_kind():
         runs.measure("belief_regret:delta=0.1")
     with pytest.raises(ValueError, match="'belief_regret' was not measured"):
         _ = plain.belief_regret
+    assert not hasattr(plain, "cost_regret")
+
+
+def test_the_hinge_is_still_there_and_is_never_mixed_with_another_gap_function():
+    counted, plain = simulated(), simulated(measures=None)
+    for result in (counted, plain):
+        assert np.array_equal(
+            result["ucb1"].measure("lenient_regret:gap=hinge").mean, plain["ucb1"].lenient_regret.mean
+        )
+    sweep = sf.Sweep("x", {"a": counted, "b": plain})
+    with pytest.raises(ValueError, match=r"mean different things by lenient_regret; .*gap=count.*gap=hinge"):
+        sweep.table("lenient_regret")
+    assert sweep.to_frame("pandas")["lenient_regret:gap=count"].isna().tolist() == [False, False, True, True]
+    assert "gap = hinge" in sweep.table("lenient_regret:gap=hinge").caption
 
 
 def test_several_of_a_kind_go_by_their_whole_text():
@@ -98,6 +113,7 @@ def test_with_no_satisficing_arm_cost_regret_goes_by_the_best():
 def test_fields_keep_their_curves_and_their_names(rule):
     [runs] = simulated(rule, ASKED[:2]).values()
     assert (runs.measure("picks").mean[-1], runs.measure("cost_regret").mean[-1]) == (197, -197)
+    assert simulated(rule, []).table("cost_regret").rows[0][1].mean == -197
     assert runs.belief_regret.mean[-1] == pytest.approx(runs.belief_regret.final.mean())
 
 
@@ -130,7 +146,7 @@ def test_a_sweep_has_them_and_keeps_its_pieces_apart(tmp_path):
     swept(["belief_regret:delta=0.9", *ASKED[1:]])
     sweep = swept(ASKED)
     assert_same_bits(sf.load(tmp_path)[0.8], simulated("ucb1"))
-    assert set(NAMES) <= set(sweep.to_frame("pandas").columns) & set(sweep.table().columns)
+    assert set(LABELS) <= set(sweep.to_frame("pandas").columns) & set(sweep.table().columns)
     assert TERMS[0] in sweep.pivot("belief_regret").caption
     assert sweep.plot("cost_regret").get_ylabel() == "Cost regret"
 
@@ -147,7 +163,7 @@ def test_the_command_line_and_experiment_files_ask_for_them(cli, tmp_path):
     for arguments in ([*command.split(), *flags], ["run", tmp_path / "e.toml"]):
         summary = json.loads(cli(*arguments, "--json", "--out", tmp_path)[1])
         assert_same_bits(sf.load(tmp_path / "result.npz"), simulated("ucb1"))
-        assert (summary["measures"], set(NAMES) - set(summary["policies"][0])) == (ASKED, set())
+        assert (summary["measures"], set(LABELS) - set(summary["policies"][0])) == (ASKED, set())
         assert "belief_regret_se" in (tmp_path / "curves.csv").read_text()
 
 
@@ -159,7 +175,8 @@ def test_the_command_line_and_experiment_files_ask_for_them(cli, tmp_path):
         ("belief_regret:delta=nan", {}, "finite"),
         ("discounted_regret:gamma=0.9", {}, "unknown discounted_regret option"),
         ("discounted_regret:tolerance=-1", {}, "at least 0"),
-        ("lenient_regret:gap=1", {}, "choose from .*hinge"),
+        ("lenient_regret:gap=square", {}, "choose from .*hinge"),
+        ("lenient_regret:epsilon=0.2", {}, "from lenience="),
         ("cost_regret:x=1", {}, "has no options"),
         ("cost_regret", {"problem": THREE_ARMS}, "needs a problem with prices"),
         ("belief_regret", {"engine": "leap"}, "leap engine .* cannot measure belief_regret"),

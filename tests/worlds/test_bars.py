@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import own_indices
+import pandas as pd
 import pytest
 import satisfice as sf
 import scipy.stats
@@ -95,7 +96,8 @@ def test_rewards_and_measures_follow_from_the_draws_and_the_bars(problem, policy
     [runs] = sf.simulate(problem, policy, floor=floor, **OPTIONS | {"seed": seed}).values()
     trace, steps = sf.trace(problem, policy, horizon=150, seed=seed, run=2), np.arange(150)
     draws = [iter(own) for own in drawn(problem, 2, seed, 150)]
-    assert np.array_equal(trace.rewards, [next(draws[arm]) for arm in trace.arms] >= heights(problem, 150))
+    assert np.array_equal(problem._drawn._sign * trace.draws, [next(draws[arm]) for arm in trace.arms])
+    assert np.array_equal(trace.rewards, problem._drawn._sign * trace.draws >= heights(problem, 150))
     moments = [problem.at(run=2, step=t) for t in steps + 1]
     gaps, short, means = (
         np.array([getattr(x, name) for x in moments])[steps, trace.arms]
@@ -221,6 +223,24 @@ def test_a_rule_that_reads_the_bar_needs_one(rule):
         sf.simulate(figure(within=2), rule, **OPTIONS)
 
 
+@pytest.mark.parametrize(("failure_as", "failed"), [(None, 1e100), (5, 1e100), (30, 30)])
+def test_a_logs_failures_miss_every_bar(cli, tmp_path, failure_as, failed):
+    rows = [(arm, x + 0.25 * (arm == "b"), x == 2) for arm in "ab" for x in (0.5, 1, 2, 3, 5) * 4]
+    pd.DataFrame(rows, columns=["arm", "latency", "error"]).to_csv(log := tmp_path / "log.csv", index=False)
+    options = {"reward": "latency", "failed": "error", "minimize": True, "failure_as": failure_as}
+    problem = sf.Problem.from_log(log, 0.6, within=[5, 1, 2], censored=True, **options)
+    alone = [sf.Problem.from_log(log, 0.6, within=bar, **options).means for bar in (5, 1, 2)]
+    assert problem.means.tolist() == np.array(alone).tolist() == [[0.8, 0.6], [0.4, 0.2], [0.4, 0.4]]
+    assert problem.read[2:] == (
+        "Failures: 8, marked by 'true' (8); each counts as a miss.",
+        "Target: 60% of outcomes at most 5, 1, 2 in turn, censored, lower is better.",
+    )
+    assert sf.trace(problem, "uniform", horizon=99, seed=1).draws.max() == failed
+    flags = "--reward latency --failed error --minimize --level 0.6 --within 5,1 --within 2 --horizon 9 --runs 2 --json"
+    summary = json.loads(cli("run", log, *flags.split())[1])
+    assert (summary["arms"]["a"], summary["policies"][0]["policy"]) == ([0.8, 0.4, 0.4], "threshold-ucb")
+
+
 def test_one_bar_hides_nothing_that_matters():
     listed, censored = (
         sf.simulate(x, "threshold-ucb", **OPTIONS) for x in (figure(within=[2]), figure(True, within=2))
@@ -292,6 +312,7 @@ def test_captions_and_plots_tell_of_the_bars():
         result
     )
     assert "at most each step's bar (7 values, 0 to 6)" in repr(figure(within=range(7), minimize=True))
+    assert "own bar, at the end at least 3" in result.table("satisficing_share").caption
     assert not result.plot().collections[1:]
     ax = sf.trace(figure().with_level(0.4), "ucb1", horizon=50).plot()
     assert [patch.get_y() for patch in ax.patches] == [1.5]
@@ -318,7 +339,7 @@ def test_the_command_line_and_experiment_files(cli, tmp_path):
         (lambda: figure(within=[1, math.nan]), r"within\[1\] must be a finite"),
         (lambda: figure(within=[[1, 2]]), "flat list"),
         (lambda: figure(within={1, 2}), "a set has no order"),
-        (lambda: figure(within="1,2"), "must be a number"),
+        (lambda: figure(within="1,2"), "a number, or a list"),
         (lambda: figure(within=range(1001)), "1,001 distinct bars, and can have at most 1,000"),
         (lambda: figure(True, within=None), "give the bars as within"),
         (lambda: figure("yes"), "true or false"),
@@ -326,7 +347,7 @@ def test_the_command_line_and_experiment_files(cli, tmp_path):
         (lambda: figure(noise=3), "a pull pays 0 or 1"),
         (lambda: figure().with_level(3), "level is a share"),
         (lambda: sf.Problem.changing({1: [0], 5: [1]}, 0.5, within=[1, 2], minimize=True), "stand still"),
-        (lambda: sf.Problem.from_log(DATA / "calls.csv", 0.5, within=[1, 2], minimize=True), "one bar"),
+        (lambda: figure(within=pd.Series({"0": 1, "1": 2, "2": 3})), "all arms meet the same"),
         (lambda: sf.simulate(figure(), "threshold-ucb:window=9", horizon=9), "takes no half_life"),
         (lambda: sf.simulate(figure(), "ucb1", horizon=9, engine="leap"), "cannot take a bar for each step"),
         (lambda: sf.simulate(figure(), "ucb1", horizon=9, floor=3), "the floor is a share"),

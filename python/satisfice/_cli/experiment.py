@@ -86,6 +86,8 @@ def _arguments(document: dict[str, Any], folder: Path) -> dict[str, Any]:
             raise ValueError(f"it needs the key {key}")
     arguments = {key: document[key] for key in _SIMULATION if key in document}
     recipe, swept, policies = _table(document, "problem"), _table(document, "sweep"), document["policies"]
+    for key in recipe.keys() & set(KEYS):
+        raise ValueError(f"{key} belongs at the top of the file, before [problem]")
     if not swept:
         return arguments | {"problems": [build_problem(recipe, folder)], "policies": policies}
     points, policies = _points(swept), [policies] if isinstance(policies, str) else policies

@@ -1,7 +1,6 @@
 """Options that several commands share, and how their text is read."""
 
 import json
-import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, cast
 
@@ -63,7 +62,7 @@ Within = Annotated[
     Option(help="Make --level the share of outcomes at or above this; with --minimize, at or below."),
 ]
 Bars = Annotated[
-    str | None,
+    list[str] | None,
     Option(
         metavar="BAR[,BAR,...]",
         help="Make --level the share of outcomes at or above this; with --minimize, at or below. Several take turns.",
@@ -121,12 +120,6 @@ def checkpoints(text: str) -> Any:
     if text == "log":
         return text
     return numbers("--checkpoints", text) if "," in text else count("--checkpoints", text)
-
-
-def measures(texts: list[str] | None) -> list[str]:
-    """A comma parts two measures, unless an option follows it."""
-    parts = (part.strip() for text in texts or () for part in re.split(r",(?![^,:=]*=)", text))
-    return [part for part in parts if part]
 
 
 def column_or_numbers(option: str, text: str | None) -> str | dict[str, float] | None:

@@ -9,16 +9,17 @@ import numpy as np
 from .. import _core
 from .._base import limits
 from .._base.checks import choice, whole
+from .._base.text import brief
 from .._problems.problem import Problem, problem_of_family
 from . import options as o
 
 _BYTES_PER_MEAN = 24  # Of an instance: as drawn, in the problem, and in the core.
-_SHARED = ("level", "minimize", "noise", "within", "prices")
+_SHARED = ("level", "minimize", "noise", "within", "censored", "prices")
 # Each source of arms, and the options that go with it.
 _SOURCES = {
-    "means": ("family", "sd", "censored"),
+    "means": ("family", "sd"),
     "changing": ("family", "sd", "drift"),
-    "random_arms": ("family", "sd", "instance", "instances", "censored"),
+    "random_arms": ("family", "sd", "instance", "instances"),
     "log": (*o.LOG_KEYS, "failure_as"),
 }
 RECIPE_KEYS = tuple(
@@ -47,6 +48,8 @@ def build_problem(
         paths = [folder / path for path in (given if isinstance(given, list) else [given])]
         return Problem.from_log(Kept(paths, {} if readings is None else readings), **options)
     if source == "changing":
+        if options.pop("censored", False):
+            raise ValueError("censored needs arms that stand still")
         return Problem.changing(_by_step(given), **options)
     if source == "random_arms":
         given = _random_means(given, options.pop("instance", 0), options.pop("instances", None))
@@ -60,7 +63,12 @@ def build_problem(
 def problem_from_flags(given: dict[str, Any]) -> Problem:
     """From a command's parameters."""
     if (not given["file"]) == (given["means"] is None):
-        raise ValueError("give either a file or --means, such as --means 0.2,0.5,0.9")
+        stray = (
+            f"; {brief(str(given['file'][0]))} was taken for a file, so part a list with commas"
+            if given["file"]
+            else ""
+        )
+        raise ValueError(f"give either a file or --means, such as --means 0.2,0.5,0.9{stray}")
     if given["level"] is None:
         raise ValueError("give the mean that is good enough with --level")
     recipe = (
@@ -76,7 +84,8 @@ def problem_from_flags(given: dict[str, Any]) -> Problem:
             raise ValueError("with a log, give --prices as ARM=PRICE,... or as the name of a column")
         recipe["prices"] = (o.numbers if is_list else o.column_or_numbers)("--prices", prices)
     for key in ("sd", "within"):
-        if isinstance(text := given[key], str):
+        # A repeated --within goes on with the list.
+        if isinstance(text := ",".join(x) if isinstance(x := given[key], list) else x, str):
             recipe[key] = (o.numbers if "," in text else o.number)(f"--{key}", text)
     return build_problem(recipe)
 

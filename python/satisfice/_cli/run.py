@@ -8,6 +8,7 @@ from typer import Argument, Context, Option
 from .. import _core
 from .._base.files import make_folder
 from .._policies import label_policies
+from .._problems.problem import Problem
 from .._run.simulate import simulate
 from .._run.sweep import play_sweep, sweep
 from ..reference.regrets import REGRETS
@@ -20,9 +21,9 @@ from .show import show_result, show_sweep
 DEFAULT_POLICIES = ["sat-ucb", "sat-ucb-plus:explore=fraction", "sat-imed", "thompson", "ucb1", "greedy"]
 
 
-def _default_policies(engine: str) -> list[str]:
-    leapers = _core.leaping_policies()
-    return [policy for policy in DEFAULT_POLICIES if engine != "leap" or policy.partition(":")[0] in leapers]
+def _default_policies(problem: Problem, engine: str) -> list[str]:
+    leapers, usual = _core.leaping_policies(), ["threshold-ucb"] * bool(problem._bars) + DEFAULT_POLICIES
+    return [policy for policy in usual if engine != "leap" or policy.partition(":")[0] in leapers]
 
 
 def run(
@@ -56,7 +57,7 @@ def run(
     floor: Annotated[
         float | None, Option(help="Measure how far runs fall below this mean. [default: conservative-ucb's]")
     ] = None,
-    measures: Annotated[
+    measure: Annotated[
         list[str] | None,
         Option(
             "--measure",
@@ -117,7 +118,7 @@ def run(
         make_folder(out)
     result = simulate(
         problem,
-        read_policies(policy or _default_policies(given["engine"])),
+        read_policies(policy or _default_policies(problem, given["engine"])),
         horizon=o.count("--horizon", horizon),
         runs=o.count("--runs", runs),
         seed=seed,
@@ -125,7 +126,7 @@ def run(
         curves=curves,
         lenience=lenience,
         floor=floor,
-        measures=o.measures(measures),
+        measures=measure,
         delay=o.count("--delay", delay),
         batch=o.count("--batch", batch),
         engine=given["engine"],

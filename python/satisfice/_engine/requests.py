@@ -1,8 +1,9 @@
 """The measures that a simulation is asked for: their text form, their labels, and what can measure them."""
 
 import json
+import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
@@ -16,7 +17,7 @@ from .._problems.problem import Problem
 from ..reference.regrets import REGRETS
 from .outcome import COLUMNS
 
-Measures: TypeAlias = str | Iterable[str]
+Measures: TypeAlias = str | Iterable[str] | None
 
 # To ask for one of these changes nothing.
 _ALWAYS = {*COLUMNS["curves"], *COLUMNS["events"], "mean_reward", "floor_deficit", "mean_price"} - {*REGRETS}
@@ -44,7 +45,7 @@ class Request(NamedTuple):
     def terms(self) -> list[str]:
         """For a caption."""
         options = " and ".join(f"{key} = {option_text(value)}" for key, value in self.options.items())
-        return [f"{self.name.replace('_', ' ')}'s {options}"] * bool(options)
+        return [f"{REGRETS[self.name].title.lower()}'s {options}"] * bool(options)
 
 
 def kind_of(measure: str) -> str:
@@ -59,6 +60,8 @@ def parse_request(text: str) -> Request:
     known = REGRETS[name := choice("measure", kind_of(text), REGRETS)].options
     if (rest := text.lower().partition(":")[2]).strip() and not known:
         raise ValueError(f"{name} has no options")
+    if name == "lenient_regret" and re.search(r"=\s*[\d.]", rest):
+        raise ValueError("lenient_regret takes its ε from lenience=, and its gap is hinge, linear or count")
     given = read_options(name, rest, known)
     try:
         options = {key: check(key, given.get(key, default)) for key, (default, check) in known.items()}
@@ -67,14 +70,21 @@ def parse_request(text: str) -> Request:
     return Request(name, options)
 
 
+def _parted(texts: Iterable[object]) -> Iterator[str]:
+    """A comma parts two measures, unless an option follows it."""
+    for text in texts:
+        if not isinstance(text, str):
+            raise TypeError(f'a measure is text such as "belief_regret:delta=0.05", not {brief(text)}')
+        yield from (part.strip() for part in re.split(r",(?![\s\w]*=|\s*$)", text))
+
+
 def read_measures(measures: Measures) -> tuple[str, ...]:
     """The text of each that is not measured anyway, once."""
+    measures = () if measures is None else measures
     if not isinstance(measures, Iterable) or isinstance(measures, Mapping | bytes):
         raise TypeError(f"measures must be a list of texts, not {brief(measures)}")
     texts: dict[str, None] = {}
-    for count, text in enumerate([measures] if isinstance(measures, str) else measures):
-        if not isinstance(text, str):
-            raise TypeError(f'a measure is text such as "belief_regret:delta=0.05", not {brief(text)}')
+    for count, text in enumerate(_parted([measures] if isinstance(measures, str) else measures)):
         if count == limits.MEASURES:
             raise ValueError(f"ask for at most {limits.MEASURES} measures")
         if text not in _ALWAYS:
@@ -93,19 +103,21 @@ def check_measures(measures: Sequence[str], problem: Problem, engine: str) -> No
 
 
 def labels(measures: Sequence[str]) -> list[str]:
-    """What tables call them: the name alone, unless several have it."""
-    counts = Counter(map(kind_of, measures))
+    """What tables call them: the name alone, unless several have it, or a measure of every result does."""
+    counts = Counter([*map(kind_of, measures), *COLUMNS["curves"]])
     return [text if counts[kind_of(text)] > 1 else kind_of(text) for text in measures]
 
 
 def find_measure(name: object, measures: Sequence[str]) -> str | None:
-    """The one of these that is meant. A name without options means the only one of its kind."""
-    if not isinstance(name, str) or not (
-        kin := [text for text in measures if kind_of(text) == kind_of(name)]
-    ):
+    """The column that is meant. A name without options means the only one of its kind among these."""
+    if not isinstance(name, str) or kind_of(name) not in REGRETS:
         return None
     if ":" in name:
-        return text if (text := str(parse_request(name))) in kin else None
-    if len(kin) > 1:
+        if (text := str(request := parse_request(name))) in measures:
+            return text
+        # With its defaults, it may be one that every result has.
+        is_usual = request.name in COLUMNS["curves"] and request == parse_request(request.name)
+        return request.name if is_usual else None
+    if len(kin := [text for text in measures if kind_of(text) == kind_of(name)]) > 1:
         raise ValueError(f"{kind_of(name)} was measured in {len(kin)} ways; name one of {listing(kin)}")
-    return kin[0]
+    return next(iter(kin), None)

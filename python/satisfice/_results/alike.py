@@ -10,12 +10,9 @@ from .._engine.plan import Plan
 from .plan_file import describe_plan
 
 # The user's word for each stored name that is not one already.
-_WORDS = {
-    "steps": "checkpoints",
-    "levels": "level",
-    "sds": "sd",
-    "bars": "censored, minimize or within",
-} | dict.fromkeys(("values", "weights", "means", "starts", "variation"), "arms")
+_WORDS = {"steps": "checkpoints", "levels": "level", "sds": "sd"} | dict.fromkeys(
+    ("values", "weights", "means", "starts", "variation"), "arms"
+)
 
 
 def facts_of(plan: Plan) -> dict[str, Any]:
@@ -25,6 +22,7 @@ def facts_of(plan: Plan) -> dict[str, Any]:
         {"horizon": plan.horizon} | header.pop("problem") | header.pop("simulation") | header
     )
     del facts["floor"]
+    facts |= facts.pop("bars", {})
     facts["measures"] = ", ".join(sorted(plan.measures)) or None
     # The twins give the bits of the fast engine.
     facts["engine"] = "fast" if plan.engine == "reference" else plan.engine

@@ -4,15 +4,19 @@ from collections.abc import Collection, Iterable
 from typing import Protocol
 
 from .._base.checks import choice
-from .._base.text import brief
+from .._base.text import brief, listing
 from .._engine.plan import Plan
-from .._engine.requests import find_measure, kind_of, labels
+from .._engine.requests import find_measure, kind_of, labels, parse_request
 from .._policies.own.fields import Fields, with_curves
 from ..reference.regrets import REGRETS
 
 # The name on an axis of each measure that every result has: of all, and of those that have a value at each checkpoint.
 FINALS: dict[str, str] = {}
 CURVES: dict[str, str] = {}
+
+
+class NotMeasured(ValueError, AttributeError):
+    """A property raises it too, and `hasattr` should then say no."""
 
 
 class Measured(Protocol):
@@ -49,7 +53,12 @@ def _curves(policies: Collection[Measured]) -> list[str]:
 
 
 def _is_requested(measure: str, policies: Collection[Measured]) -> bool:
-    return any(find_measure(measure, runs._plan.measures) for runs in policies)
+    found = {find_measure(measure, asked) for asked in {runs._plan.measures for runs in policies}}
+    # A result that was not asked for it may have a measure of that name all the same.
+    is_mixed = None in found and any(found) and measure in FINALS
+    if is_mixed and len(ways := sorted({str(parse_request(text or measure)) for text in found})) > 1:
+        raise ValueError(f"these results mean different things by {measure}; name one of {listing(ways)}")
+    return any(found)
 
 
 def has_final(measure: str, runs: Measured) -> bool:
@@ -68,7 +77,7 @@ def title_of(measure: str, policies: Collection[Measured]) -> str:
 
 def _choice(measure: str, known: list[str]) -> str:
     if isinstance(measure, str) and measure not in known and kind_of(measure) in REGRETS:
-        raise ValueError(f"{brief(measure)} was not measured; ask for it with measures=[{brief(measure)}]")
+        raise NotMeasured(f"{brief(measure)} was not measured; ask for it with measures=[{brief(measure)}]")
     return choice("measure", measure, known)
 
 

@@ -129,6 +129,11 @@ class Result(Labelled[Runs]):
         lenience = [f"lenience ε = {as_typed(self.lenience)}"] * ("lenient_regret" in map(kind_of, measures))
         asked = dict.fromkeys(filter(None, (find_measure(name, self.measures) for name in measures)))
         options = [term for text in asked for term in parse_request(text).terms()]
+        # Checkpoints may all fall on the same one of a short list of bars.
+        if (bars := self.problem._bars) and SHARE in measures:
+            options.append(
+                f"satisficing share under each checkpoint's own bar, at the end {bars.at(self.horizon)}"
+            )
         return lenience + options + (self._floors() if "floor_deficit" in measures else [])
 
     def _floors(self) -> list[str]:

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 class Trace:
     """The `arms` that one run played (as indices) and the `rewards` it drew (in the user's units).
 
+    With a bar for each step, `draws` has what each pull drew, censored or not.
     `fields` has what a `Rule` left in its public fields: numbers, and also lists, dicts and arrays.
     """
 
@@ -27,10 +28,12 @@ class Trace:
     rewards: Floats
     fields: dict[str, Any] = field(default_factory=dict)
     _curves: dict[str, NDArray[Any]] | None = field(default=None, repr=False)
+    draws: Floats | None = None
 
     def __post_init__(self) -> None:
-        for array in (self.arms, self.rewards, *(self._curves or {}).values()):
-            read_only(array)
+        for array in (self.arms, self.rewards, self.draws, *(self._curves or {}).values()):
+            if array is not None:
+                read_only(array)
 
     @property
     def curves(self) -> dict[str, NDArray[Any]]:

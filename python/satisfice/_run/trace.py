@@ -8,7 +8,7 @@ import numpy as np
 
 from .. import _core
 from .._base import limits
-from .._base.checks import Floats, flag, whole
+from .._base.checks import Floats, Ints, flag, whole
 from .._base.seeds import Seed
 from .._display.progress import Progress
 from .._engine.outcome import COLUMNS
@@ -68,8 +68,7 @@ def trace(
             _leap_rewards(plan, arm, played[arm], run, count)
             for arm, count in enumerate(outcome.pulls.tolist())
         ]
-        rewards = np.empty(horizon)
-        rewards[np.argsort(arms, kind="stable")] = np.concatenate(drawn)
+        rewards = _by_step(arms, drawn)
     else:
         rewards = _core.Environment(plan.job(resolved), run).replay(arms)
     rows = by_name(outcome.fields[None], fields_of(resolved), len(problem.arms))
@@ -80,7 +79,20 @@ def trace(
         outcome.mean.reshape(plan.steps.size, -1)[:, len(COLUMNS["curves"]) :].copy(), followed, 0
     )
     rewards = problem._sign * rewards + 0.0
-    return Trace(problem, label, plan.seed, run, arms, rewards, fields, by_step if curves else None)
+    draws, pulls = None, enumerate(outcome.pulls.tolist())
+    if source := problem._drawn:
+        draws = (
+            source._sign
+            * _by_step(arms, [source._native.rewards(arm, plan.seed, run, n) for arm, n in pulls])
+            + 0.0
+        )
+    return Trace(problem, label, plan.seed, run, arms, rewards, fields, by_step if curves else None, draws)
+
+
+def _by_step(arms: Ints, by_arm: list[Floats]) -> Floats:
+    values = np.empty(arms.size)
+    values[np.argsort(arms, kind="stable")] = np.concatenate(by_arm)
+    return values
 
 
 def _leap_rewards(plan: Plan, arm: int, played: Arm, run: int, count: int) -> Floats:
