@@ -8,11 +8,17 @@ use crate::{Result, measure::outcome::zeros, memory::LANES};
 use fearless_simd::{f64x8, prelude::*};
 use std::ops::Range;
 
+/// The rows of lanes come first, so that none lies across two lines of the cache.
 #[derive(Clone)]
+#[repr(C, align(64))]
 pub struct Environments {
-    pub environments: Vec<Environment>,
     /// The next pulls.
     pub arms: [usize; LANES],
+    /// The last pulls; and the switches that the ledgers have not heard of, if they are behind at all.
+    before: [usize; LANES],
+    switches: [i64; LANES],
+    is_behind: bool,
+    pub environments: Vec<Environment>,
     /// A ring with a row for each pull that may be unseen, and an arm and a reward for each run.
     late: Vec<(usize, f64)>,
     /// In a world with bars, the draws behind those rewards.
@@ -22,10 +28,6 @@ pub struct Environments {
     tail: usize,
     /// Pulls before this step need not be told to the ledgers one by one.
     due: u64,
-    /// The last pulls; and the switches that the ledgers have not heard of, if they are behind at all.
-    before: [usize; LANES],
-    switches: [i64; LANES],
-    is_behind: bool,
 }
 
 impl Environments {
