@@ -154,16 +154,9 @@ impl Memory for Knowledge {
 fn copy_lane(arms: &[Across], lane: usize, groups: &mut [Group], sum: impl Fn(&Across) -> f64) {
     let (whole, rest) = arms.as_chunks::<8>();
     for (group, arms) in groups.iter_mut().zip(whole) {
-        let mut columns = [[0.0; 8]; 3];
-        for_lanes(
-            8,
-            each!(|place| {
-                let arm = &arms[place];
-                (columns[0][place], columns[1][place], columns[2][place]) =
-                    (arm.n[lane], arm.mean[lane], sum(arm));
-            }),
-        );
-        [group.n, group.mean, group.sum] = columns;
+        let arms = arms.each_ref();
+        (group.n, group.mean, group.sum) =
+            (arms.map(|arm| arm.n[lane]), arms.map(|arm| arm.mean[lane]), arms.map(&sum));
     }
     if let Some(group) = groups.get_mut(whole.len()) {
         for (place, arm) in (0..8).zip(rest) {

@@ -1,7 +1,7 @@
 //! What is known of the arms. The caller of a policy owns it.
 
 use super::{overall::Overall, width::Width};
-use crate::{cpu::Row, table::Table, world::Streak};
+use crate::{cpu::Row, cpu::each, table::Table, world::Streak};
 use fearless_simd::{f64x8, prelude::*};
 
 /// Eight arms, laid out for vector loads.
@@ -214,7 +214,7 @@ impl Stats {
             }
             let widths = match (width, table) {
                 (None, _) => continue,
-                (_, Some(table)) => f64x8::load_array(simd, group.n.map(|n| table.at(n as i64 as u64))),
+                (_, Some(table)) => f64x8::from_fn(simd, each!(|lane| table.at(group.n[lane] as i64 as u64))),
                 (Some(width), None) => width.of_eight(n),
             };
             let is_spare = f64x8::load_array_ref(simd, &group.mean).simd_eq(f64::NEG_INFINITY);

@@ -73,17 +73,18 @@ impl Empirical {
         for &end in &self.ends {
             below = draws.simd_ge(end).select(below + self.block as u64, below);
         }
-        let (mut below, draws) = (below.to_array(), draws.to_array());
         while step > 0 {
+            let nodes = below + step as u64;
+            let places = nodes.to_array().map(|node| node as usize);
+            // In vectors, the search cannot be made a branch, which would be guessed wrong half of the time.
+            let bars = f64x8::from_fn(draws.simd, each!(|lane| heights[places[lane]]));
+            let reached = draws.simd_ge(bars);
+            let ones = count(&mut [0.0; LANES], reached).to_array();
             for_lanes(
                 pulls.len(),
-                each!(|lane| {
-                    let node = below[lane] as usize + step;
-                    let is_reached = draws[lane] >= heights[node];
-                    inside[node * arms + pulls[lane].0].0[lane] += f64::from(is_reached);
-                    below[lane] += step as u64 * u64::from(is_reached);
-                }),
+                each!(|lane| inside[places[lane] * arms + pulls[lane].0].0[lane] += ones[lane]),
             );
+            below = reached.select(nodes, below);
             step /= 2;
         }
     }

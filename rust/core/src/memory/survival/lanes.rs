@@ -31,7 +31,9 @@ pub fn count<S: Simd>(counts: &mut [f64; 8], counted: mask64x8<S>) -> f64x8<S> {
 /// A factor of Kaplan and Meier's product. It is 1 where nothing was at risk.
 #[inline(always)]
 pub fn ratio<S: Simd>(reached: f64x8<S>, at_risk: f64x8<S>) -> f64x8<S> {
-    at_risk.simd_eq(0.0).select(f64x8::splat(reached.simd, 1.0), reached / at_risk)
+    // A select would become part of the product's chain of instructions.
+    let one = f64x8::splat(reached.simd, 1.0);
+    reached.max(one - at_risk) / at_risk.max(one)
 }
 
 /// 1/√n to within 4·10⁻¹¹ of its size, which the margin of `winner_by_ucb` covers a thousand times. Newton's method gets
