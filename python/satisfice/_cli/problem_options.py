@@ -63,12 +63,11 @@ def build_problem(
 def problem_from_flags(given: dict[str, Any]) -> Problem:
     """From a command's parameters."""
     if (not given["file"]) == (given["means"] is None):
-        stray = (
-            f"; {brief(str(given['file'][0]))} was taken for a file, so part a list with commas"
-            if given["file"]
-            else ""
-        )
-        raise ValueError(f"give either a file or --means, such as --means 0.2,0.5,0.9{stray}")
+        files = [
+            f"; {brief(str(path))} was taken for a file, so part a list with commas"
+            for path in given["file"] or ()
+        ]
+        raise ValueError("give either a file or --means, such as --means 0.2,0.5,0.9" + "".join(files[:1]))
     if given["level"] is None:
         raise ValueError("give the mean that is good enough with --level")
     recipe = (
@@ -85,7 +84,8 @@ def problem_from_flags(given: dict[str, Any]) -> Problem:
         recipe["prices"] = (o.numbers if is_list else o.column_or_numbers)("--prices", prices)
     for key in ("sd", "within"):
         # A repeated --within goes on with the list.
-        if isinstance(text := ",".join(x) if isinstance(x := given[key], list) else x, str):
+        text = ",".join(given[key]) if isinstance(given[key], list) else given[key]
+        if isinstance(text, str):
             recipe[key] = (o.numbers if "," in text else o.number)(f"--{key}", text)
     return build_problem(recipe)
 

@@ -32,10 +32,8 @@ def shade_satisficing(ax: Axes, problem: Problem, run: int, horizon: int) -> dic
     """Behind a plot of arms against steps. Returns the legend's entry, if any arm is satisficing."""
     if (variation := problem._variation) is None or variation.only(run).starts.size == 1 or problem._bars:
         # Bars may take turns faster than a plot can show.
-        worst = (problem._sign * (variation.only(run).means if variation else problem._phase_means)).min(
-            axis=0
-        )
-        is_good = excess(problem._sign * problem.at(run=run).level, worst) == 0
+        means = problem._sign * (variation.only(run).means if variation else problem._phase_means)
+        is_good = excess(problem._sign * problem.at(run=run).level, means.min(axis=0)) == 0
         edges = np.flatnonzero(np.diff(is_good, prepend=False, append=False)) - 0.5
         shades: list[Any] = [ax.axhspan(*ends, color=_SHADE, lw=0, zorder=0) for ends in edges.reshape(-1, 2)]
     else:

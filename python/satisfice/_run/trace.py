@@ -79,13 +79,12 @@ def trace(
         outcome.mean.reshape(plan.steps.size, -1)[:, len(COLUMNS["curves"]) :].copy(), followed, 0
     )
     rewards = problem._sign * rewards + 0.0
-    draws, pulls = None, enumerate(outcome.pulls.tolist())
+    draws = None
     if source := problem._drawn:
-        draws = (
-            source._sign
-            * _by_step(arms, [source._native.rewards(arm, plan.seed, run, n) for arm, n in pulls])
-            + 0.0
-        )
+        drawn = [
+            source._native.rewards(arm, plan.seed, run, n) for arm, n in enumerate(outcome.pulls.tolist())
+        ]
+        draws = source._sign * _by_step(arms, drawn) + 0.0
     return Trace(problem, label, plan.seed, run, arms, rewards, fields, by_step if curves else None, draws)
 
 

@@ -102,7 +102,8 @@ pub struct Job(pub job::Job);
 
 #[pymethods]
 impl Job {
-    /// `learning` is the policy's options as JSON, the delay and the batch. `keep` is for curves and for stretches, and says how many fields a rule reports.
+    /// `learning` is the policy's options as JSON, the delay and the batch. `keep` is for curves and for stretches, and says
+    /// how many fields a rule reports.
     #[new]
     fn new(
         world: &World,
