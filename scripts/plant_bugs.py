@@ -76,7 +76,7 @@ BUGS = [
     Bug("a checkpoint within a stretch misses its pulls", "measure/on_request/meters.rs", "more * u64::from(other == arm)", "u64::from(other == arm)", REGRETS),
     Bug("a hidden draw stays at risk", "memory/survival/kaplan_meier.rs", "reached - f64x8::load_array_ref(simd, &lives.hidden)", "reached", BARS),
     Bug("a pull counts at higher bars", "memory/survival/kaplan_meier_long.rs", "load(heights).simd_le(height)", "load(lower).simd_le(height)", MANY_BARS),
-    Bug("a draw on a bar inside a block misses it", "memory/survival/empirical.rs", "draws.simd_ge(bars)", "draws.simd_gt(bars)", BARS),
+    Bug("a draw on a bar inside a block misses it", "memory/survival/empirical.rs", "draws.simd_ge(bars)", "draws.simd_gt(bars)", MANY_BARS),
     Bug("a width is too rough", "memory/survival/lanes.rs", "improve(improve(improve(guess.bitcast())))", "improve(guess.bitcast())", MANY_BARS),
     Bug("a normal tail's proposals are kept too often", "random/tails.rs", "0.5 * (step / sd) * (step / sd)", "0.25 * (step / sd) * (step / sd)", f"{FIXED}[normal]"),
     Bug("a Beta tail's proposals are all kept", "random/tails.rs", "(b - 1.0) * (down - log1p(down))", "0.0", f"{FIXED}[beta]"),

@@ -129,11 +129,14 @@ def test_threshold_ucb_agrees_with_its_twin(problem, late, seed, runs):
 
 @pytest.mark.parametrize("censored", [False, True])
 @pytest.mark.parametrize("count", [4, 16, 17, 1000])
-def test_long_runs_agree_with_the_twin(censored, count):
+@pytest.mark.parametrize("on_bars", [False, True])
+def test_long_runs_agree_with_the_twin(censored, count, on_bars):
     within = np.random.default_rng(count).permutation(np.linspace(-1, 2, count))
-    problem = sf.Problem.gaussian(
-        [0.5, 0.4, 0.6], 0.5, sd=[1, 2, 0.3], within=within, minimize=False, censored=censored
-    )
+    options = {"within": within, "minimize": False, "censored": censored}
+    if on_bars:
+        problem = sf.Problem([sf.Empirical(within[first : first + 2]) for first in range(3)], 0.5, **options)
+    else:
+        problem = sf.Problem.gaussian([0.5, 0.4, 0.6], 0.5, sd=[1, 2, 0.3], **options)
     ours, twin = (
         sf.simulate(problem, "threshold-ucb", horizon=2500, runs=2, seed=1, threads=1, engine=engine)[
             "threshold-ucb"
