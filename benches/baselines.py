@@ -7,7 +7,7 @@ import numpy as np
 import satisfice as sf
 
 from . import baselines_numba
-from .grid import RARE, TWENTY, on_path, paths
+from .grid import RARE, TWENTY, race_on_paths, speed_up_columns
 from .timing import Work, check_agreement, ours, race, rounded, times
 
 # The first experiment of Baudry, Kaufmann and Maillard (2020).
@@ -43,16 +43,9 @@ def against_numba(cells: list = CELLS, repeats: int = 9) -> sf.Table:
         regret = theirs(4 * runs) @ (np.max(problem.means) - problem.means)
         own_regret = ours(problem, policy, horizon, 16 * runs).call()[policy].regret
         agreement = check_agreement(f"{policy} on {name}", regret, 4 * runs, own_regret)
-        works = Work(partial(theirs, runs), horizon * runs), *(on_path(path, own) for path in paths())
-        peer, *costs = race(*works, repeats=repeats)
+        peer, *costs = race_on_paths(Work(partial(theirs, runs), horizon * runs), own, repeats)
         rows.append([policy, name, rounded(costs[0]), *(times(peer / x) for x in costs), agreement])
-    header = [
-        "one core",
-        "arms",
-        "ns/step",
-        *(f"speed-up, {path}" for path in paths()),
-        "regret, numba / ours",
-    ]
+    header = ["one core", "arms", "ns/step", *speed_up_columns(), "regret, numba / ours"]
     return sf.Table(header, rows, "The baselines against tuned numba")
 
 

@@ -63,6 +63,15 @@ def on_path(path: str, work: Work) -> Work:
     return Work(call, work.units)
 
 
+def race_on_paths(peer: Work, own: Work, repeats: int) -> list[float]:
+    """Nanoseconds for a unit: the peer's, and then ours on each path."""
+    return race(peer, *(on_path(path, own) for path in paths()), repeats=repeats)
+
+
+def speed_up_columns() -> list[str]:
+    return [f"speed-up, {path}" for path in paths()]
+
+
 def own_works() -> Iterator[tuple[str, Work]]:
     for name, policy, problem, horizon, runs in CELLS:
         yield name, ours(problem, policy, horizon, runs)
@@ -78,7 +87,7 @@ def measure(cell: Cell) -> tuple[list[float], str]:
     agreement = check_agreement(name, their_regret, runs, own.call()[policy].regret)
     # A shorter turn is more often undisturbed, so the slower side plays fewer runs.
     peer = Work(partial(simulate, runs // 4), horizon * (runs // 4))
-    return race(peer, *(on_path(path, own) for path in paths()), repeats=40), agreement
+    return race_on_paths(peer, own, 40), agreement
 
 
 def draw(speed_ups: np.ndarray, file: Path) -> None:
@@ -109,6 +118,12 @@ def tables(chart: Path | None = None) -> Iterator[sf.Table]:
         rows.append([name, "", "", "", *(times(summary(column)) for column in speed_ups.T), ""])
     if chart:
         draw(speed_ups, chart)
-    speeds = [f"speed-up, {path}" for path in paths()]
-    columns = ["one core", "T", "numba, ns/step", "ours, ns/step", *speeds, "regret, numba / ours"]
+    columns = [
+        "one core",
+        "T",
+        "numba, ns/step",
+        "ours, ns/step",
+        *speed_up_columns(),
+        "regret, numba / ours",
+    ]
     yield sf.Table(columns, rows, "The grid")

@@ -9,8 +9,8 @@ import numpy as np
 import satisfice as sf
 
 from . import identify_numba
-from .grid import on_path, paths
-from .timing import Work, costs_against_first, race, rounded, times
+from .grid import race_on_paths, speed_up_columns
+from .timing import Work, costs_against_first, rounded, times
 from .worlds import compiled_index
 
 DELTA, LONGEST, BUDGET, EPSILON = 0.05, 10**6, 10_000, 0.05
@@ -56,7 +56,7 @@ def compared(peer: Any, own: Work, taken: Any) -> list[Any]:
     theirs = peer()
     if abs(theirs.mean() - taken.mean()) > 4 * taken.std() * (3 / taken.size) ** 0.5:
         sys.exit(f"numba takes {theirs.mean():.0f} steps, and we take {taken.mean():.0f}")
-    costs = race(Work(peer, theirs.sum()), *(on_path(path, own) for path in paths()), repeats=25)
+    costs = race_on_paths(Work(peer, theirs.sum()), own, 25)
     speeds = [times(costs[0] / cost) for cost in costs[1:]]
     return [*map(rounded, costs[:2]), *speeds, f"{theirs.mean():,.0f} / {taken.mean():,.0f}"]
 
@@ -123,7 +123,7 @@ def own_works() -> Iterator[tuple[str, Work]]:
 
 
 def tables() -> Iterator[sf.Table]:
-    speeds = [f"speed-up, {path}" for path in paths()]
+    speeds = speed_up_columns()
     yield sf.Table(
         ["sampler", "arms", "goal", "numba, ns/step", "ours, ns/step", *speeds, "steps, numba / ours"],
         [against_numba(*cell) for cell in CELLS]

@@ -8,7 +8,7 @@ import numpy as np
 import satisfice as sf
 
 from . import thresholds_numba as peer
-from .grid import TWENTY, on_path, paths
+from .grid import TWENTY, race_on_paths, speed_up_columns
 from .timing import Work, check_agreement, ours, race, rounded, times
 
 HORIZON = 10_000
@@ -72,17 +72,9 @@ def against_numba(repeats: int = 9) -> sf.Table:
         )
         own_regret = ours(problem, "threshold-ucb", HORIZON, 4 * runs).call()["threshold-ucb"].regret
         agreement = check_agreement(f"threshold-ucb on {row}", theirs(runs), runs, own_regret)
-        works = Work(partial(theirs, runs), HORIZON * runs), *(on_path(path, own) for path in paths())
-        numba, *costs = race(*works, repeats=repeats)
+        numba, *costs = race_on_paths(Work(partial(theirs, runs), HORIZON * runs), own, repeats)
         rows.append([*row, rounded(costs[0]), *(times(numba / x) for x in costs), agreement])
-    header = [
-        "one core",
-        "bars",
-        "draws",
-        "ns/step",
-        *(f"speed-up, {x}" for x in paths()),
-        "regret, numba / ours",
-    ]
+    header = ["one core", "bars", "draws", "ns/step", *speed_up_columns(), "regret, numba / ours"]
     return sf.Table(header, rows, "Threshold bandits against tuned numba")
 
 

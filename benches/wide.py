@@ -11,8 +11,8 @@ import numpy as np
 import satisfice as sf
 
 from . import wide_numba
-from .grid import on_path, paths
-from .timing import Work, ours, race, rounded, times
+from .grid import race_on_paths, speed_up_columns
+from .timing import Work, ours, rounded, times
 
 POLICIES = {"ucb1": "UCB1", "thompson": "Thompson", "imed": "IMED", "sat-imed": "Sat-IMED"}
 SIZES = {"change": 2500, "drift": 2500, "delay": 100, "batch": 100, "half_life": 1000, "window": 2000}
@@ -66,7 +66,7 @@ def measure(policy: str, world: str, arms: int, repeats: int) -> tuple[list[floa
         )
     # A shorter turn is more often undisturbed, so the slower side plays fewer runs.
     quarter = Work(partial(peer, lost.size // 4, rng), own.units / 4)
-    costs = race(quarter, *(on_path(path, own) for path in paths()), repeats=repeats)
+    costs = race_on_paths(quarter, own, repeats)
     return costs, f"{theirs:,.0f} / {lost.mean():,.0f}"
 
 
@@ -75,7 +75,7 @@ def speed_ups(costs: list[float]) -> list[float]:
 
 
 def tables() -> Iterator[sf.Table]:
-    cells, speeds = list(product(SIZES, POLICIES)), [f"speed-up, {path}" for path in paths()]
+    cells, speeds = list(product(SIZES, POLICIES)), speed_up_columns()
     measured = [measure(policy, world, 20, repeats=30) for world, policy in cells]
     rows: list[list[Any]] = [
         [f"{NAMES[world]}, {POLICIES[policy]}", *map(rounded, costs[:2]), *map(times, speed_ups(costs)), lost]
