@@ -9,7 +9,7 @@ import satisfice as sf
 
 from . import thresholds_numba as peer
 from .grid import TWENTY, race_on_paths, speed_up_columns
-from .timing import Work, check_agreement, ours, race, rounded, times
+from .timing import Work, check_agreement, fresh_process, ours, race, rounded, times
 
 HORIZON = 10_000
 MEASURES = ["cost_regret", "lenient_regret:gap=count", "discounted_regret", "belief_regret"]
@@ -78,6 +78,23 @@ def against_numba(repeats: int = 9) -> sf.Table:
     return sf.Table(header, rows, "Threshold bandits against tuned numba")
 
 
+def peak(bars: int, censored: bool) -> float:
+    options = f"within=numpy.linspace(0, 2, {bars}), minimize=False, censored={censored}"
+    problem = f"sf.Problem.gaussian(numpy.linspace(0, 1, 200), 0.5, {options})"
+    call = f"sf.simulate({problem}, 'threshold-ucb', horizon={HORIZON}, runs=8, threads=1)"
+    return fresh_process(f"import satisfice as sf\n{call}")[1]
+
+
+def memory() -> sf.Table:
+    """With 200 arms, the bars stand out from what the imports take."""
+    rows = []
+    for censored in (False, True):
+        one = peak(1, censored)
+        added = (rounded(peak(bars, censored) - one) for bars in (250, 500, 1000))
+        rows.append(["censored" if censored else "seen", *added])
+    return sf.Table(["draws", "250 bars", "500 bars", "1,000 bars"], rows, "MB beyond those of one bar")
+
+
 def costs_of_measures() -> sf.Table:
     priced = sf.Problem.gaussian(TWENTY.means, TWENTY.level, prices=range(20))
     phases = {1 + 2500 * phase: np.roll(TWENTY.means, 7 * phase) for phase in range(4)}
@@ -93,4 +110,5 @@ def costs_of_measures() -> sf.Table:
 
 def tables() -> Iterator[sf.Table]:
     yield against_numba()
+    yield memory()
     yield costs_of_measures()
