@@ -14,8 +14,8 @@ pub type Watch<'a> = &'a mut dyn FnMut(u64) -> bool;
 pub type Play<'a, W> = dyn Fn(Range<u64>, &Control) -> Result<W> + Sync + 'a;
 
 /// What a range of runs comes to, put together from those of its parts.
-pub trait Whole: Sized + Send {
-    fn new(job: &Job, runs: usize) -> Result<Self>;
+pub trait Whole<J = Job>: Sized + Send {
+    fn new(job: &J, runs: usize) -> Result<Self>;
 
     fn add_piece(&mut self, row: usize, piece: Self) -> Result<()>;
 }
@@ -95,7 +95,7 @@ pub fn share<W: Whole>(job: &Job, order: Order, together: usize, play: &Play<W>)
 }
 
 /// The calling thread only listens, however little work there is.
-pub fn share_on_threads<W: Whole>(job: &Job, order: Order, together: usize, play: &Play<W>) -> Result<W> {
+pub fn share_on_threads<J, W: Whole<J>>(job: &J, order: Order, together: usize, play: &Play<W>) -> Result<W> {
     let Order { runs, threads, watch } = order;
     crate::require(!runs.is_empty(), "there must be at least one run")?;
     let (control, count) = (Control::default(), runs.end - runs.start);

@@ -47,11 +47,17 @@ fn joined<const N: usize>(curve: Vec<[f64; N]>, further: [&[f64]; 2]) -> Vec<f64
 
 impl Outcome {
     pub(crate) fn new(measures: &Measures, runs: usize) -> Result<Self> {
+        let kept = if measures.keep_curves { measures.curve_len() } else { 0 };
+        Outcome::sized(runs, measures.world.arms(), measures.requested(), kept)
+    }
+
+    /// For so many regrets on request, and so many numbers that are `kept` of each run's curves.
+    pub(crate) fn sized(runs: usize, arms: usize, requested: usize, kept: usize) -> Result<Self> {
         Ok(Outcome {
-            pulls: zeros(runs, measures.world.arms())?,
-            finals: zeros(runs, FINALS + measures.requested())?,
+            pulls: zeros(runs, arms)?,
+            finals: zeros(runs, FINALS + requested)?,
             events: zeros(runs, EVENTS.len())?,
-            curves: zeros(runs, if measures.keep_curves { measures.curve_len() } else { 0 })?,
+            curves: zeros(runs, kept)?,
             stretches: Vec::new(),
             fields: Vec::new(),
             tree: MergeTree::default(),
