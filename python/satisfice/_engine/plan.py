@@ -4,7 +4,7 @@ import json
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import ClassVar, Literal, TypeAlias, TypeGuard
+from typing import Literal, TypeAlias, TypeGuard
 
 import numpy as np
 
@@ -15,11 +15,11 @@ from .._base.seeds import Seed, resolve_seed
 from .._base.text import brief
 from .._policies import Own, Player, Policy, fields_of
 from .._policies.base import Floor
-from .._policies.own.fields import Fields, with_curves
+from .._policies.own.fields import with_curves
 from .._policies.own.marking import is_compiled
 from .._problems.problem import Problem
+from .base_plan import BasePlan
 from .leap import check_leap
-from .outcome import COLUMNS, Collector, Columns, Layout, Outcome, layout, size_in_bytes
 from .requests import Measures, check_measures, parse_request, read_measures
 from .worlds import check_world
 
@@ -34,34 +34,10 @@ _LEAP_EFFORT = 10**6
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
-    """All that decides a policy's results. It is what travels to a worker."""
+class Plan(BasePlan):
+    """That of a bandit."""
 
     problem: Problem
-    steps: Ints
-    runs: int
-    seed: int
-    # One of ENGINES. Tests and benchmarks can hold the fast one to a loop, by "stepwise" or "skipping".
-    engine: str
-    curves: bool
-    lenience: float
-    delay: int = 0
-    batch: int = 1
-    floor: Floor | None = None
-    # The text of each regret on request.
-    measures: tuple[str, ...] = ()
-
-    unit: ClassVar[str] = "steps"  # Of its progress bar.
-    is_live: ClassVar[bool] = False  # Whether it only stands in for the agent.
-
-    @property
-    def horizon(self) -> int:
-        return int(self.steps[-1])
-
-    @property
-    def usual_steps(self) -> int:
-        """A guess at those of one run, which sets only the size of a piece."""
-        return self.horizon
 
     @property
     def effort(self) -> int:
@@ -71,16 +47,6 @@ class Plan:
     def compiles(self, policy: Player) -> TypeGuard[Own]:
         """Whether it is a user's policy that is played as machine code."""
         return self.engine != "reference" and isinstance(policy, Own) and is_compiled(policy.code)
-
-    @property
-    def units(self) -> int:
-        """How many independent observations there are: runs of one instance count as one."""
-        instances = self.problem._levels.size
-        return instances if 1 < instances < self.runs else self.runs
-
-    @property
-    def columns(self) -> Columns:
-        return COLUMNS | {table: [*COLUMNS[table], *self.measures] for table in ("curves", "finals")}
 
     def options(self, policy: Player) -> Policy:
         """As they are settled here. They are the same in all runs, and go by the level that is furthest from ½."""
@@ -104,11 +70,6 @@ class Plan:
             return self.problem._sign * level
         return read_only(self.problem._sign * levels[np.arange(runs.start, runs.stop) % levels.size, None])
 
-    def where(self, runs: range, step: int) -> str:
-        """Names a step in a message."""
-        which = f"run {runs[0]}" if len(runs) == 1 else f"runs {runs[0]} to {runs[-1]}"
-        return f"step {step} of {which}"
-
     def held(self, policy: Player) -> int:
         """How many rewards a run keeps: those on their way, and those in the policy's window."""
         late = min(self.delay + self.batch, self.horizon) * (1 + self._witnesses)
@@ -118,11 +79,6 @@ class Plan:
     def _witnesses(self) -> int:
         """How many of its measures draw the rewards again."""
         return sum(parse_request(text).reads("rewards") for text in self.measures)
-
-    def layout(self, runs: int, fields: Fields, columns: Columns | None = None) -> Layout:
-        return layout(
-            len(self.problem.arms), runs, self.steps.size, self.curves, columns or self.columns, fields
-        )
 
     def thread_bytes(self, policy: Player) -> int:
         """Each thread holds a block of sums for every arm, and more blocks if they change or the policy needs them."""
@@ -134,16 +90,6 @@ class Plan:
         # The core plays eight runs in step, unless they have more than 2¹⁸ chances each.
         kept += CHANCE_BYTES * self.problem._chances * (8 if self.problem._chances <= 2**18 else 1)
         return (1300 + 1100 * more) * len(self.problem.arms) + kept
-
-    def collector(self, runs: range) -> Collector:
-        return Collector(runs, Outcome)
-
-    def progress(self, runs: int) -> int:
-        """What so many runs add to a progress bar, in its `unit`."""
-        return runs * self.horizon
-
-    def result_bytes(self, policies: Mapping[str, Player]) -> int:
-        return sum(size_in_bytes(self.layout(self.runs, fields_of(policy))) for policy in policies.values())
 
 
 def make_plan(

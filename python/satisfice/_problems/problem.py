@@ -405,6 +405,15 @@ class Problem:
         """One for each instance."""
         return np.full(self._variation.instances if self._variation else 1, self.level)
 
+    @property
+    def _instances(self) -> int:
+        return self._levels.size
+
+    @property
+    def _shape(self) -> tuple[int, ...]:
+        """That of a run's pulls."""
+        return (len(self.arms),)
+
     @cached_property
     def _prices(self) -> Floats:
         """A row for each instance, or one for all. Without prices, it has none."""
