@@ -26,7 +26,7 @@ def test_no_module_takes_a_name_from_the_top_of_the_package():
 CORE = Path(__file__).resolve().parent.parent / "rust/core/src"
 # Each imports only from those before it.
 CORE_LAYERS = ["cpu", "bits", "math", "pairwise", "sum", "table", "target", "random", "world", "memory"]
-CORE_LAYERS += ["policies", "measure", "job", "learner", "skip", "drive"]
+CORE_LAYERS += ["policies", "measure", "job", "learner", "skip", "drive", "mdp"]
 
 
 def core_files():

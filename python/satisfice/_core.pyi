@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from typing_extensions import disjoint_base
 
 __all__ = [
+    "GAIN_TIE",
     "MOST_CALLS",
     "STREAM_VERSION",
     "TABLE_CAP",
@@ -19,6 +20,8 @@ __all__ = [
     "IndexKernel",
     "Job",
     "Live",
+    "Mdp",
+    "MdpJob",
     "MergeTree",
     "Rng",
     "RuleKernel",
@@ -51,12 +54,14 @@ __all__ = [
 ]
 
 _Floats: TypeAlias = NDArray[np.float64]
+_Ints: TypeAlias = NDArray[np.int64]
 _Words: TypeAlias = NDArray[np.uint64]
 _Tables: TypeAlias = tuple[Sequence[_Floats], _Floats | None]
 # A plain index function comes as its scorer and that scorer's tables, and a plain rule with its opening and what it reads.
 _Policy: TypeAlias = str | IndexKernel | RuleKernel | tuple[object, _Tables] | tuple[object, int, set[str]]
 _StoredRule: TypeAlias = tuple[list[int], Heap, Heap | None]
 
+GAIN_TIE: float
 MOST_CALLS: int
 STREAM_VERSION: int
 TABLE_CAP: int
@@ -222,6 +227,26 @@ class Live:
     def _withdraw_all(self) -> None: ...
     def _reseed(self, seed: int) -> None: ...
     def _part_from_parent(self, seed: int) -> None: ...
+
+@final
+class Mdp:
+    def __new__(
+        cls, actions: int, means: _Floats, starts: _Ints, transitions: tuple[_Ints, _Floats, _Floats]
+    ) -> Self: ...
+    def solve(self, watch: Callable[[int], None]) -> tuple[float, _Floats] | int: ...
+
+@final
+class MdpJob:
+    def __new__(cls, mdp: Mdp, gaps: _Floats, settings: str) -> Self: ...
+    def play(
+        self, spec: str, runs: tuple[int, int], threads: int, watch: Callable[[int], None]
+    ) -> dict[str, NDArray[Any]]: ...
+    def follow(
+        self,
+        plan: Callable[[int, int, list[_Floats], _Ints], tuple[_Ints, int]],
+        run: int,
+        watch: Callable[[int], None],
+    ) -> dict[str, NDArray[Any]]: ...
 
 @final
 class Rng:

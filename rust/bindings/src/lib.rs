@@ -5,6 +5,7 @@ mod compiled;
 mod draws;
 mod facts;
 mod machine;
+mod mdp;
 mod policy;
 mod reads;
 mod search;
@@ -27,6 +28,8 @@ const _: () = assert!(
         compiled::IndexKernel,
         compiled::RuleKernel,
         facts::Scoring,
+        mdp::Mdp,
+        mdp::MdpJob,
         simulation::MergeTree,
         draws::Rng,
         simulation::World,
@@ -92,6 +95,8 @@ mod _core {
     #[pymodule_export]
     use super::machine::{cores, cpu_levels, memory};
     #[pymodule_export]
+    use super::mdp::{Mdp, MdpJob};
+    #[pymodule_export]
     use super::search::SearchSetup;
     #[pymodule_export]
     use super::simulation::{Environment, Job, MergeTree, World};
@@ -100,6 +105,8 @@ mod _core {
     #[pymodule_export]
     use super::thinning::Thinning;
 
+    #[pymodule_export]
+    const GAIN_TIE: f64 = satisfice_core::mdp::TIE;
     #[pymodule_export]
     const MOST_CALLS: usize = satisfice_core::drive::live::MOST_CALLS;
     #[pymodule_export]

@@ -203,7 +203,7 @@ impl Environment {
 }
 
 /// The arrays by name.
-fn export(py: Python<'_>, outcome: Outcome) -> PyResult<Bound<'_, PyDict>> {
+pub fn export(py: Python<'_>, outcome: Outcome) -> PyResult<Bound<'_, PyDict>> {
     let Outcome { pulls, finals, events, curves, stretches, fields, tree, .. } = outcome;
     let Moments { mean, squares, .. } = tree.finish();
     let row = |stretch: &measure::Stretch| {

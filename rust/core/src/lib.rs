@@ -8,6 +8,7 @@ pub mod drive;
 pub mod job;
 pub mod learner;
 pub mod math;
+pub mod mdp;
 pub mod measure;
 pub mod memory;
 pub mod pairwise;

@@ -116,7 +116,7 @@ pub fn standard_gamma(rng: &mut PolicyRng, shape: f64) -> f64 {
 
 /// Uniform on `0..count`, by Lemire (2019), "Fast random integer generation in an interval".
 #[inline(always)]
-pub(super) fn exactly_below(rng: &mut PolicyRng, count: u64) -> u64 {
+pub fn exactly_below(rng: &mut PolicyRng, count: u64) -> u64 {
     loop {
         let (whole, fraction) = super::scale(rng.word(), count);
         if fraction >= count || fraction >= count.wrapping_neg() % count {

@@ -24,7 +24,7 @@ pub use continuous::{beta, exponential, log_normals, pareto, student_t};
 pub use discrete::{binomial, split};
 pub use exponential::standard_exponential;
 pub use lanes::Lanes;
-pub use laws::{LAWS, Law, standard_gamma};
+pub use laws::{LAWS, Law, exactly_below, standard_gamma};
 pub use normal::Ziggurat;
 pub use policy_rng::{Coin, PolicyRng};
 pub use posterior::{MOST_NORMALS, RoughDraws, Sketch};
