@@ -8,6 +8,7 @@ from ._display.table import Estimate, Table
 from ._load import load
 from ._policies import Policy, with_options
 from ._policies.baselines import GLRKLUCB, NPTS, RBSDA, UCBV, Maillard, TsallisINF
+from ._policies.learner import Counts, Learner
 from ._policies.own.marking import compiled
 from ._policies.paper import UCB1, UCL, PotSat, SatUCB, SatUCBPlus, SatUCL, SimpleSat, UCBAlpha
 from ._policies.rivals import (
@@ -43,6 +44,7 @@ from ._problems.arms import (
     StudentT,
     Uniform,
 )
+from ._problems.mdp import MDP
 from ._problems.problem import Problem
 from ._results.measures import Measure, Runs
 from ._results.result import Result
@@ -66,6 +68,7 @@ __all__ = [
     "GLRKLUCB",
     "IMED",
     "KLUCB",
+    "MDP",
     "MOSS",
     "NPTS",
     "RBSDA",
@@ -82,6 +85,7 @@ __all__ = [
     "Call",
     "CheapestUCB",
     "ConservativeUCB",
+    "Counts",
     "Empirical",
     "EpsilonTS",
     "Estimate",
@@ -90,6 +94,7 @@ __all__ = [
     "Greedy",
     "Identification",
     "KnownLevel",
+    "Learner",
     "LogNormal",
     "Maillard",
     "Measure",

@@ -8,6 +8,7 @@ from ._base.seeds import Seed, resolve_seed
 from ._base.text import brief, printable
 from ._engine.plan import Engine
 from ._policies import PolicyLike
+from ._problems.mdp import MDP
 from ._problems.problem import Problem
 from ._results.trace import Trace
 from ._run.trace import trace
@@ -18,7 +19,7 @@ __all__ = ["assert_same_choices"]
 def assert_same_choices(
     a: PolicyLike,
     b: PolicyLike,
-    problem: Problem,
+    problem: Problem | MDP,
     *,
     horizon: int = 1000,
     runs: int = 10,
@@ -29,7 +30,7 @@ def assert_same_choices(
 ) -> None:
     """Raise an AssertionError that describes the first step at which `a` and `b` play different arms.
 
-    Each is a built-in policy, a `Rule` or an index function. `engines` are theirs, in order.
+    Each is a built-in policy, a `Rule`, an index function or a `Learner`. `engines` are theirs, in order.
     """
     __tracebackhide__ = True
     seed = resolve_seed(seed)
@@ -49,6 +50,8 @@ def assert_same_choices(
 
 def _choice(run: Trace, index: int) -> str:
     arm = run.arms[index]
+    if run.states is not None:
+        return f"{printable(run.policy)} chose action {arm} in state {printable(run.problem.names[run.states[index]])}"
     rewards = run.rewards[:index][run.arms[:index] == arm]
     mean = f", mean {_mean(rewards)!r}" if rewards.size else ""
     return f"{printable(run.policy)} chose arm {brief(run.problem.names[arm])} (n = {rewards.size}{mean})"

@@ -19,7 +19,10 @@ Clock: TypeAlias = Callable[[], float]
 def split_policy(given: object) -> tuple[Policy, Own | None]:
     """Its options, and itself if it is a policy of one's own."""
     policy = resolve_policy(given)
-    return (policy._shared, policy) if isinstance(policy, Own) else (policy, None)
+    if not isinstance(policy, Own):
+        return policy, None
+    policy._check_live()
+    return policy._shared, policy
 
 
 def called(policy: Policy) -> str:

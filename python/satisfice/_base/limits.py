@@ -8,6 +8,9 @@ from .cgroups import memory_limits
 
 MAGNITUDE = 1e100  # Squares of sums of such numbers still fit in a float.
 ARMS = 100_000
+STATES = 2_000
+PAIRS = 100_000
+TRANSITIONS = 5_000_000
 HORIZON = 10**12
 RUNS = 10**8
 STEPS = 10**19  # Runs × horizon, which the core counts in 64 bits.

@@ -5,6 +5,7 @@ from dataclasses import fields
 from .._display.console import for_console
 from .._policies import POLICIES, Policy
 from .._policies.base import SHARED, option_text
+from .._policies.mdp import LEARNERS
 from .._policies.samplers import SAMPLERS
 from .options import Json, print_json
 
@@ -20,6 +21,8 @@ def policies(as_json: Json = False) -> None:
     print("except that npts forgets only by a window.")
     print("\n'satisfice identify' can sample with any that the agent can run, and with these:")
     _show(SAMPLERS)
+    print("\nIn Python, these learn in an MDP:")
+    _show(LEARNERS)
 
 
 def _rule(kind: type[Policy]) -> str:

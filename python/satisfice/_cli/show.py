@@ -2,10 +2,11 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
+from .._problems.problem import Problem
 from .._results import sweep_file
 from .._results.grid import parameters, point
 from .._results.names import all_finals, requested
@@ -23,7 +24,7 @@ def show_result(result: Result, out: Path | None, as_json: bool) -> None:
             print_json(_summary(result))
         else:
             print(
-                *opening({"": result.problem}),
+                *opening({"": _problem(result)}),
                 result,
                 *[result.differences()] * (len(result) > 1),
                 sep="\n\n",
@@ -46,7 +47,7 @@ def show_sweep(sweep: Sweep, out: Path | None, as_json: bool) -> None:
             values = [{"value": value, **_summary(result)} for value, result in sweep.items()]
             print_json({"over": sweep.over, "results": values})
         else:
-            problems = {_setting(sweep, value): result.problem for value, result in sweep.items()}
+            problems = {_setting(sweep, value): _problem(result) for value, result in sweep.items()}
             print(*opening(problems), sweep, sep="\n\n")
 
     files: Files = {
@@ -58,13 +59,18 @@ def show_sweep(sweep: Sweep, out: Path | None, as_json: bool) -> None:
     save_then_show(show, out, files, as_json, _OURS)
 
 
+def _problem(result: Result) -> Problem:
+    """No command makes an MDP."""
+    return cast("Problem", result.problem)
+
+
 def _setting(sweep: Sweep, value: Any) -> str:
     entries = zip(parameters(sweep.over), point(sweep.over, value), strict=True)
     return ", ".join(f"{name} = {entry}" for name, entry in entries)
 
 
 def _summary(result: Result) -> dict[str, Any]:
-    problem = result.problem
+    problem = _problem(result)
     return {
         "read": problem.read,
         "arms": dict(zip(problem.names, np.moveaxis(problem.means, -1, 0).tolist(), strict=True)),

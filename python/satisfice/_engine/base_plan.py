@@ -9,6 +9,7 @@ from .._base.checks import Ints
 from .._policies import Player, fields_of
 from .._policies.base import Floor
 from .._policies.own.fields import Fields
+from .._problems.mdp import MDP
 from .._problems.problem import Problem
 from .outcome import COLUMNS, Collector, Columns, Layout, Outcome, layout, size_in_bytes
 
@@ -17,7 +18,7 @@ from .outcome import COLUMNS, Collector, Columns, Layout, Outcome, layout, size_
 class BasePlan:
     """All that decides a policy's results. It is what travels to a worker."""
 
-    problem: Problem
+    problem: Problem | MDP
     steps: Ints
     runs: int
     seed: int

@@ -4,11 +4,11 @@ from .._base.text import brief
 from .._policies import Own, Player
 from .._policies.own.lines import Line, line_of
 from .._policies.rule import ReadOnly
-from .plan import Plan
+from .base_plan import BasePlan
 
 
 def blame(
-    error: Exception, policy: Player, plan: Plan, runs: range, t: int, line: Line | None = None
+    error: Exception, policy: Player, plan: BasePlan, runs: range, t: int, line: Line | None = None
 ) -> Exception:
     # The agent's options are no part of the name that the user gave.
     name, seed = (

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias, TypeGuard
 
@@ -17,9 +17,11 @@ from .._policies import Own, Player, Policy, fields_of
 from .._policies.base import Floor
 from .._policies.own.fields import with_curves
 from .._policies.own.marking import is_compiled
+from .._problems.mdp import MDP
 from .._problems.problem import Problem
 from .base_plan import BasePlan
 from .leap import check_leap
+from .mdp_plan import MDPPlan
 from .requests import Measures, check_measures, parse_request, read_measures
 from .worlds import check_world
 
@@ -91,9 +93,28 @@ class Plan(BasePlan):
         kept += CHANCE_BYTES * self.problem._chances * (8 if self.problem._chances <= 2**18 else 1)
         return (1300 + 1100 * more) * len(self.problem.arms) + kept
 
+    def check(self, policies: Mapping[str, Player]) -> None:
+        problem, engine = self.problem, self.engine
+        if problem._bar_at(1) and self.floor and not 0 <= (self.floor.baseline or 0) <= 1:
+            raise ValueError(f"with within, the floor is a share such as 0.9, not {self.floor.baseline:g}")
+        check_measures(self.measures, problem, engine)
+        for label, policy in policies.items():
+            policy._check(problem, engine)
+            check_world(problem, label, policy, engine, is_late=(self.delay, self.batch) != (0, 1))
+            limits.check_memory(
+                HELD_BYTES * self.held(policy), "a run", "use a shorter delay, batch or window"
+            )
+            kept = policy._shared._bytes_per_step * self.horizon
+            limits.check_memory(kept, f"the rewards that {brief(label)} keeps", "take fewer steps")
+        if engine == "leap":
+            check_leap(problem, policies)
+
+
+AnyPlan: TypeAlias = Plan | MDPPlan
+
 
 def make_plan(
-    problem: Problem,
+    problem: Problem | MDP,
     policies: Mapping[str, Player],
     *,
     horizon: int,
@@ -107,10 +128,11 @@ def make_plan(
     batch: int = 1,
     floor: float | Floor | None = None,
     measures: Measures = (),
-) -> Plan:
-    if not isinstance(problem, Problem):
-        raise TypeError(f"problem must be a Problem, not {brief(problem)}")
-    plan = Plan(
+) -> AnyPlan:
+    if not isinstance(problem, Problem | MDP):
+        raise TypeError(f"problem must be a Problem or an MDP, not {brief(problem)}")
+    kind: Callable[..., AnyPlan] = MDPPlan if isinstance(problem, MDP) else Plan
+    plan = kind(
         problem=problem,
         steps=_steps(checkpoints, whole("horizon", horizon, 1, limits.HORIZON)),
         runs=whole("runs", runs, 1, limits.RUNS),
@@ -127,17 +149,7 @@ def make_plan(
     plan = replace(plan, curves=True) if plan.units < plan.runs else plan
     if plan.runs * plan.horizon > limits.STEPS:
         raise ValueError(f"runs × horizon can be at most {limits.STEPS:.0e}")
-    if problem._bar_at(1) and plan.floor and not 0 <= (plan.floor.baseline or 0) <= 1:
-        raise ValueError(f"with within, the floor is a share such as 0.9, not {plan.floor.baseline:g}")
-    check_measures(plan.measures, problem, engine)
-    for label, policy in policies.items():
-        policy._check(problem, engine)
-        check_world(problem, label, policy, engine, is_late=(plan.delay, plan.batch) != (0, 1))
-        limits.check_memory(HELD_BYTES * plan.held(policy), "a run", "use a shorter delay, batch or window")
-        kept = policy._shared._bytes_per_step * plan.horizon
-        limits.check_memory(kept, f"the rewards that {brief(label)} keeps", "take fewer steps")
-    if engine == "leap":
-        check_leap(problem, policies)
+    plan.check(policies)
     check_size(plan.result_bytes(policies))
     return plan
 

@@ -4,6 +4,7 @@ from typing import Any
 
 from .._base.archive import read_archive
 from .._base.files import PathLike
+from .._engine.plan import Plan
 from .._results.plan_file import read_plan, read_stream_version, write_with_plan
 from .findings import Findings
 from .plan import SearchPlan
@@ -32,6 +33,8 @@ def read_identification(path: PathLike) -> tuple[SearchPlan, dict[str, Searches]
     """What `write_identification` was given."""
     with read_archive(path, FORMAT, VERSION) as archive:
         base, samplers = read_plan(archive), {}
+        if not isinstance(base, Plan):
+            raise ValueError("its problem has no arms")
         question = make_question(len(base.problem.arms), **archive.header["question"])
         if base.horizon != (question.budget or question.max_steps):
             raise ValueError("its steps do not fit its question")

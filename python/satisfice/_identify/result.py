@@ -12,6 +12,7 @@ from .._base.text import counted
 from .._display.headings import About, Heading
 from .._display.table import Cell, Estimate, Table
 from .._policies import PolicyLike
+from .._problems.problem import Problem
 from .._results.intervals import check_confidence, compared, percent, share_interval
 from .._results.labelled import Labelled
 from .._results.means import mean_of
@@ -31,6 +32,11 @@ class Identification(Labelled[Searches]):
 
     _SAMPLING = True
     _plan: SearchPlan
+
+    @property
+    def problem(self) -> Problem:
+        """The problem that was searched."""
+        return self._plan.problem
 
     @property
     def question(self) -> dict[str, Any]:

@@ -12,12 +12,14 @@ from .._base.forms import read_options
 from .._base.text import brief
 from . import baselines, paper, rivals
 from .base import Policy
+from .learner import Learner
+from .mdp import LEARNERS
 from .own import IndexFunction, Own
 from .own.fields import Fields
 from .rule import Rule
 from .samplers import SAMPLERS
 
-PolicyLike: TypeAlias = Policy | str | Own | Rule | type[Rule] | IndexFunction
+PolicyLike: TypeAlias = Policy | str | Own | Rule | Learner | type[Rule | Learner] | IndexFunction
 Policies: TypeAlias = PolicyLike | Iterable[PolicyLike] | Mapping[str, PolicyLike]
 Player: TypeAlias = Policy | Own
 
@@ -27,6 +29,7 @@ POLICIES: dict[str, type[Policy]] = {
     for kind in (*vars(paper).values(), *vars(rivals).values(), *vars(baselines).values())
     if isinstance(kind, type) and issubclass(kind, Policy) and "name" in vars(kind)
 }
+BUILT_IN = POLICIES | LEARNERS | SAMPLERS
 
 
 @lru_cache(maxsize=1024)
@@ -40,7 +43,7 @@ def parse_policy(text: str, sampling: bool = False) -> Policy:
     name, _, rest = text.lower().partition(":")
     if "greedy" in name and name.strip() != "greedy":
         raise ValueError(f"unknown policy {brief(name)}; ε-greedy is written greedy:epsilon=0.1")
-    name, kinds = name.strip().replace("_", "-"), SAMPLERS | POLICIES if sampling else POLICIES
+    name, kinds = name.strip().replace("_", "-"), (SAMPLERS if sampling else {}) | POLICIES | LEARNERS
     if name in SAMPLERS and not sampling:
         raise ValueError(
             f"{name} looks for good arms and does not earn from them; it is a sampler for identify"
@@ -62,14 +65,14 @@ def resolve_policy(policy: object, sampling: bool = False) -> Player:
         policy = policy()
     if type(policy) in POLICIES.values() and isinstance(policy, Policy):
         return policy
-    if type(policy) in SAMPLERS.values():
+    if type(policy) in BUILT_IN.values():
         return parse_policy(str(policy), sampling)
     if not isinstance(policy, Rule) and isinstance(policy, Policy) and not callable(policy):
         raise TypeError(
             f"{type(policy).__name__} is no built-in policy. Their rules are in Rust, where a subclass cannot "
             "change them: pass options to the built-in one, or subclass Rule"
         )
-    if isinstance(policy, Rule) or callable(policy):
+    if isinstance(policy, Rule | Learner) or callable(policy):
         return Own(policy)
     raise TypeError(
         f'a policy must be text such as "sat-ucb", an object such as SatUCB(), a Rule or an index '
@@ -104,7 +107,7 @@ def with_options(
 
 def with_defaults(options: dict[str, Any]) -> dict[str, Any]:
     """Stored options, and those that the policy has gained since."""
-    kind = None if "own" in options else (SAMPLERS | POLICIES).get(options["name"])
+    kind = None if "own" in options else BUILT_IN.get(options["name"])
     return options if kind is None else kind()._options() | options
 
 

@@ -410,6 +410,11 @@ class Problem:
         return self._levels.size
 
     @property
+    def _bulk(self) -> tuple[Any, ...]:
+        """The large parts, which the same problem at another level shares."""
+        return self.arms
+
+    @property
     def _shape(self) -> tuple[int, ...]:
         """That of a run's pulls."""
         return (len(self.arms),)

@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 
 from .._base.text import brief
-from .._engine.plan import Plan
+from .._engine.plan import AnyPlan
 from .plan_file import describe_plan
 
 # The user's word for each stored name that is not one already.
-_WORDS = {"steps": "checkpoints", "levels": "level", "sds": "sd"} | dict.fromkeys(
-    ("values", "weights", "means", "starts", "variation"), "arms"
-)
+_WORDS = {"steps": "checkpoints", "levels": "level", "sds": "sd"}
+_WORDS |= dict.fromkeys(("values", "weights", "means", "starts", "variation"), "arms")
+_WORDS |= dict.fromkeys(("pairs", "successors", "chances"), "transitions")
 
 
-def facts_of(plan: Plan) -> dict[str, Any]:
+def facts_of(plan: AnyPlan) -> dict[str, Any]:
     """The floor is left out, since it may depend on the policies."""
     header, arrays = describe_plan(plan)
     facts: dict[str, Any] = (

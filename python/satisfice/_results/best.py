@@ -2,6 +2,7 @@
 
 from .._display.headings import Best
 from .._engine.requests import kind_of
+from .._problems.mdp import MDP
 from .._problems.problem import Problem
 from ..reference.regrets import REGRETS
 
@@ -17,8 +18,8 @@ _BEST: dict[str, Best] = {
 }
 
 
-def best_end(measure: str, problem: Problem) -> Best:
+def best_end(measure: str, problem: Problem | MDP) -> Best:
     """None for a field, which only its author can judge."""
     if measure == "mean_reward":
-        return "min" if problem.minimize else "max"
+        return "min" if problem._sign < 0 else "max"
     return "min" if kind_of(measure) in REGRETS else _BEST.get(measure)

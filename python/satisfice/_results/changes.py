@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
+from .._problems.mdp import MDP
 from .._problems.problem import Problem, excess
 
 _SHADE = "0.88"
@@ -13,9 +14,9 @@ _MOST_TURNS = 200  # A drift with more is a curve, such as that of a share, and 
 _SAMPLES = 2000  # Of the steps: more than a plot has pixels.
 
 
-def mark_changes(ax: Axes, problem: Problem, horizon: int, run: int | None = None) -> dict[str, Any]:
+def mark_changes(ax: Axes, problem: Problem | MDP, horizon: int, run: int | None = None) -> dict[str, Any]:
     """Those of one run, or those that all instances share. Returns the legend's entry, if any is within the horizon."""
-    if (variation := problem._variation) is None or problem._bars:
+    if isinstance(problem, MDP) or (variation := problem._variation) is None or problem._bars:
         return {}
     changes = (variation if run is None else variation.only(run)).common_changes()
     if not (steps := changes[changes <= horizon].tolist()):
@@ -28,8 +29,10 @@ def mark_changes(ax: Axes, problem: Problem, horizon: int, run: int | None = Non
     return {"the drift turns" if problem._drifts else "the arms change": lines}
 
 
-def shade_satisficing(ax: Axes, problem: Problem, run: int, horizon: int) -> dict[str, Any]:
+def shade_satisficing(ax: Axes, problem: Problem | MDP, run: int, horizon: int) -> dict[str, Any]:
     """Behind a plot of arms against steps. Returns the legend's entry, if any arm is satisficing."""
+    if isinstance(problem, MDP):
+        return {}
     if (variation := problem._variation) is None or variation.only(run).starts.size == 1 or problem._bars:
         # Bars may take turns faster than a plot can show.
         means = problem._sign * (variation.only(run).means if variation else problem._phase_means)

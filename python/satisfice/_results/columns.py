@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from .._engine.outcome import COLUMNS, Columns
-from .._engine.plan import Plan
+from .._engine.plan import AnyPlan
 from .._policies.own.fields import with_curves
 from .measures import Runs
 
@@ -27,7 +27,7 @@ def all_columns(policies: Sequence[Runs]) -> Columns:
     return columns
 
 
-def fitted(runs: Runs, plan: Plan, columns: Columns, keeps_deficit: bool) -> Runs:
+def fitted(runs: Runs, plan: AnyPlan, columns: Columns, keeps_deficit: bool) -> Runs:
     """The same runs as a part of another result. What they did not measure reads as NaN."""
     arrays, fields = runs._outcome._asdict(), range(len(with_curves(runs._fields)))
     for table in ("finals", "events", "curves", "mean", "squares") if columns != runs._columns else ():

@@ -8,12 +8,12 @@ from .._base.archive import Archive, read_archive
 from .._base.checks import choice, flag
 from .._base.files import PathLike
 from .._engine.outcome import COLUMNS, Columns, Layout, Outcome
-from .._engine.plan import Plan
+from .._engine.plan import AnyPlan
 from .._policies.own.fields import KINDS, Field, Fields
 from .measures import FIRST_COLUMNS, Runs
 from .plan_file import Arrays, read_plan, read_stream_version, write_with_plan
 
-FORMAT, VERSION = "satisfice result", 8
+FORMAT, VERSION = "satisfice result", 9
 
 
 def outcome_arrays(outcome: Outcome, prefix: str = "") -> Arrays:
@@ -44,7 +44,7 @@ def _read_field(field: dict[str, Any]) -> Field:
     return Field(choice("kind", field["kind"], KINDS), flag("per_arm", field["per_arm"]), has_curve)
 
 
-def _read_columns(header: dict[str, Any], plan: Plan) -> Columns:
+def _read_columns(header: dict[str, Any], plan: AnyPlan) -> Columns:
     columns = {table: list(header.get("columns", FIRST_COLUMNS)[table]) for table in FIRST_COLUMNS}
     for table, names in columns.items():
         if not names:
@@ -56,7 +56,7 @@ def _read_columns(header: dict[str, Any], plan: Plan) -> Columns:
     return columns
 
 
-def write_result(path: PathLike, plan: Plan, policies: dict[str, Runs], stream_version: int) -> None:
+def write_result(path: PathLike, plan: AnyPlan, policies: dict[str, Runs], stream_version: int) -> None:
     header = {
         "columns": next(iter(policies.values()))._columns,
         "policies": [_describe_policy(label, runs) for label, runs in policies.items()],
@@ -67,7 +67,7 @@ def write_result(path: PathLike, plan: Plan, policies: dict[str, Runs], stream_v
     write_with_plan(path, (FORMAT, VERSION), plan, stream_version, header, arrays)
 
 
-def read_result(path: PathLike) -> tuple[Plan, dict[str, Runs], int]:
+def read_result(path: PathLike) -> tuple[AnyPlan, dict[str, Runs], int]:
     """What `write_result` was given."""
     with read_archive(path, FORMAT, VERSION) as archive:
         plan, policies = read_plan(archive), {}

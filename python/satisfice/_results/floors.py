@@ -7,6 +7,7 @@ import numpy as np
 
 from .._base.checks import Floats
 from .._policies.base import Floor
+from .._problems.mdp import MDP
 from .._problems.problem import Problem
 
 
@@ -16,27 +17,29 @@ def own_floor(options: dict[str, Any]) -> Floor | None:
     return Floor(baseline, alpha) if isinstance(baseline, float | None) and isinstance(alpha, float) else None
 
 
-def floor_means(floor: Floor, problem: Problem) -> Floats:
+def floor_means(floor: Floor, problem: Problem | MDP) -> Floats:
     """The mean that it asks of each step, in each instance."""
+    if isinstance(problem, MDP):
+        return np.array([floor.baseline])
     firsts = problem._first_means[:, 0]
     baselines = firsts if floor.baseline is None else np.full(firsts.size, floor.baseline)
     # When lower is better, the share is of 1 − the mean.
     return baselines - floor.alpha * (baselines - problem.minimize)
 
 
-def floor_text(floor: Floor, problem: Problem) -> str:
+def floor_text(floor: Floor, problem: Problem | MDP) -> str:
     means = floor_means(floor, problem)
     span = " to ".join(dict.fromkeys(f"{mean:.6g}" for mean in (means.min(), means.max())))
-    return f"floor at a mean of {'at most ' * problem.minimize}{span}"
+    return f"floor at a mean of {'at most ' * (problem._sign < 0)}{span}"
 
 
-def is_same_floor(a: Floor | None, b: Floor | None, problem: Problem) -> bool:
+def is_same_floor(a: Floor | None, b: Floor | None, problem: Problem | MDP) -> bool:
     if a is None or b is None:
         return a is b
     return np.array_equal(floor_means(a, problem), floor_means(b, problem))
 
 
-def joined_floor(parts: Sequence[tuple[Floor | None, set[Floor]]], problem: Problem) -> Floor | None:
+def joined_floor(parts: Sequence[tuple[Floor | None, set[Floor]]], problem: Problem | MDP) -> Floor | None:
     """The floor of one simulation of all the policies. Each part has its own floor, and those of its policies."""
     floors, brought = [floor for floor, _ in parts], set[Floor]().union(*(own for _, own in parts))
     if len(set(floors)) == 1:

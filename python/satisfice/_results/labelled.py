@@ -11,8 +11,9 @@ from .._base.containers import as_mapping
 from .._base.files import PathLike
 from .._base.text import brief, counted
 from .._display.table import Table
-from .._engine.plan import Plan
+from .._engine.plan import AnyPlan
 from .._policies import Policies, PolicyLike, as_list, find_label
+from .._problems.mdp import MDP
 from .._problems.problem import Problem
 from .alike import check_alike, facts_of
 
@@ -50,12 +51,12 @@ class Labelled(Mapping[str, Played]):
     _SAMPLING = False
 
     def __init__(
-        self, plan: Plan, runs: dict[str, Played], stream_version: int = _core.STREAM_VERSION
+        self, plan: AnyPlan, runs: dict[str, Played], stream_version: int = _core.STREAM_VERSION
     ) -> None:
         self._plan, self._runs, self._stream_version = plan, runs, stream_version
 
     @property
-    def problem(self) -> Problem:
+    def problem(self) -> Problem | MDP:
         """The problem that was played."""
         return self._plan.problem
 
@@ -140,7 +141,7 @@ class Labelled(Mapping[str, Played]):
 
     @classmethod
     @abstractmethod
-    def _joined(cls, plan: Any, parts: Sequence[Self]) -> tuple[Plan, dict[str, Played]]:
+    def _joined(cls, plan: Any, parts: Sequence[Self]) -> tuple[AnyPlan, dict[str, Played]]:
         """The plan of the whole, and everyone's runs under it."""
 
     def _sample(self) -> str:
@@ -148,7 +149,7 @@ class Labelled(Mapping[str, Played]):
         return counted(self.runs, "run") + self._instances()
 
     def _instances(self) -> str:
-        if (count := self.problem._levels.size) == 1:
+        if (count := self.problem._instances) == 1:
             return ""
         if count > self.runs:
             return f" on the first {self.runs:,} of {count:,} instances"

@@ -11,10 +11,11 @@ from .._base.checks import Floats, Ints, read_only
 from .._display.console import for_console
 from .._display.table import Estimate
 from .._engine.outcome import Columns, Outcome
-from .._engine.plan import Plan
+from .._engine.plan import AnyPlan
 from .._engine.requests import find_measure
 from .._policies import with_defaults
 from .._policies.own.fields import Fields, by_name, with_curves
+from .._problems.mdp import MDP
 from ..reference.regrets import REGRETS
 from .means import error_by_instance, mean_of
 from .names import CURVES, FINALS, check_curve, has_final
@@ -81,7 +82,7 @@ class Runs:
 
     def __init__(
         self,
-        plan: Plan,
+        plan: AnyPlan,
         options: dict[str, Any],
         outcome: Outcome,
         fields: Fields,
@@ -104,14 +105,14 @@ class Runs:
 
     @property
     def pulls(self) -> Ints:
-        """How often each run pulled each arm: (runs, arms)."""
-        return self._outcome.pulls.reshape(self._plan.runs, -1)
+        """How often each run pulled each arm: (runs, arms). In an MDP it is (runs, states, actions)."""
+        return self._outcome.pulls.reshape(self._plan.runs, *self._plan.problem._shape)
 
     @property
     def fields(self) -> dict[str, NDArray[Any]]:
         """What each run of a `Rule` left in its fields: (runs,) for a number, and (runs, arms) for `per_arm`."""
         rows = self._outcome.fields.reshape(self._plan.runs, -1)
-        return by_name(rows, self._fields, len(self._plan.problem.arms))
+        return by_name(rows, self._fields, self._plan.problem._shape[0])
 
     @property
     @_shown_as("Satisficing regret")
@@ -176,7 +177,7 @@ class Runs:
     @_shown_as("Mean price")
     def mean_price(self) -> Floats:
         """What each run paid for a pull, on average. NaN for a problem without prices."""
-        if not (prices := self._plan.problem._prices).size:
+        if isinstance(problem := self._plan.problem, MDP) or not (prices := problem._prices).size:
             return np.full(self._plan.runs, np.nan)
         prices = np.resize(prices, self.pulls.shape) if len(prices) > 1 else prices
         # A matrix product would round differently from one CPU to another.

@@ -5,7 +5,7 @@ from typing import Protocol
 
 from .._base.checks import choice
 from .._base.text import brief, listing
-from .._engine.plan import Plan
+from .._engine.plan import AnyPlan
 from .._engine.requests import find_measure, kind_of, labels, parse_request
 from .._policies.own.fields import Fields, with_curves
 from ..reference.regrets import REGRETS
@@ -20,7 +20,7 @@ class NotMeasured(ValueError, AttributeError):
 
 
 class Measured(Protocol):
-    _plan: Plan
+    _plan: AnyPlan
     _fields: Fields
 
 

@@ -11,10 +11,12 @@ from .._base import limits
 from .._base.archive import Archive, write_archive
 from .._base.checks import flag, number, whole
 from .._base.files import PathLike
-from .._engine.plan import Plan, make_plan
+from .._engine.plan import AnyPlan, make_plan
 from .._policies.base import Floor
 from .._problems.arms import Arm, Gaussian, rebuild
 from .._problems.bars import read_bars
+from .._problems.mdp import MDP
+from .._problems.mdp.transitions import Transitions
 from .._problems.problem import Problem
 from .._problems.survival import Bar
 from .._problems.tables import read_table
@@ -26,46 +28,56 @@ _BY_INSTANCE = "by instance"
 Arrays = dict[str, NDArray[Any]]
 
 
-def describe_plan(plan: Plan) -> tuple[dict[str, Any], Arrays]:
-    problem, drawn = plan.problem, plan.problem._drawn or plan.problem
+def describe_plan(plan: AnyPlan) -> tuple[dict[str, Any], Arrays]:
+    problem = plan.problem
+    described, arrays = _describe_mdp(problem) if isinstance(problem, MDP) else _describe_arms(problem)
+    settings = ["runs", "seed", "engine", "curves", "lenience", "delay", "batch", "floor"]
+    simulation = {name: getattr(plan, name) for name in settings + ["measures"] * bool(plan.measures)}
+    return {"problem": described, "simulation": simulation}, {"steps": plan.steps} | arrays
+
+
+def _describe_mdp(mdp: MDP) -> tuple[dict[str, Any], Arrays]:
+    return mdp._settings(), mdp._table._asdict()
+
+
+def _read_mdp(archive: Archive, described: dict[str, Any]) -> MDP:
+    pairs = archive.array("pairs", np.int64)
+    successors = archive.array("successors", np.int64, pairs.size)
+    states, actions = len(described["states"]), whole("actions", described["actions"], 1, limits.PAIRS)
+    if min(pairs.min(), successors.min()) < 0 or max(pairs.max() // actions, successors.max()) >= states:
+        raise ValueError("its transitions do not fit its states")
+    chances, rewards = (archive.array(name, np.float64, pairs.size) for name in ("chances", "rewards"))
+    return MDP._of(table=Transitions.of(pairs, successors, chances, rewards), **described)
+
+
+def _describe_arms(problem: Problem) -> tuple[dict[str, Any], Arrays]:
+    drawn = problem._drawn or problem
     families, values, weights = zip(*(arm._describe() for arm in drawn.arms), strict=True)
     arms = [
         {"name": name, "family": family, "values": value.size, "weights": weight.size}
         for name, family, value, weight in zip(problem.names, families, values, weights, strict=True)
     ]
-    header: dict[str, Any] = {
-        "problem": {
-            "arms": arms,
-            "level": problem.level if isinstance(problem.level, float) else None,
-            "minimize": problem.minimize,
-            "noise": problem.noise,
-            "within": problem._bar,
-            "prices": problem.prices,
-        },
-        "simulation": {
-            name: getattr(plan, name)
-            for name in ("runs", "seed", "engine", "curves", "lenience", "delay", "batch", "floor")
-        },
+    described: dict[str, Any] = {
+        "arms": arms,
+        "level": problem.level if isinstance(problem.level, float) else None,
+        "minimize": problem.minimize,
+        "noise": problem.noise,
+        "within": problem._bar,
+        "prices": problem.prices,
     }
-    if plan.measures:
-        header["simulation"]["measures"] = plan.measures
-    arrays: Arrays = {
-        "steps": plan.steps,
-        "values": np.concatenate(values),
-        "weights": np.concatenate(weights),
-    }
+    arrays: Arrays = {"values": np.concatenate(values), "weights": np.concatenate(weights)}
     if (bars := problem._bars) is not None:
-        header["problem"]["bars"] = {"minimize": bars.minimize, "censored": bars.censored}
+        described["bars"] = {"minimize": bars.minimize, "censored": bars.censored}
         arrays["within"] = bars.within
     if (variation := drawn._variation) is not None:
-        header["problem"]["variation"] = {name: getattr(variation, name) for name in _VARIATION}
+        described["variation"] = {name: getattr(variation, name) for name in _VARIATION}
         arrays |= {"means": variation.means.ravel(), "levels": problem._levels, "starts": variation.starts}
         # What only some problems have is left out of the others, whose stored pieces go by a digest of all this.
         if variation.sds is not None:
-            header["problem"]["variation"]["has_sds"], arrays["sds"] = True, variation.sds.ravel()
+            described["variation"]["has_sds"], arrays["sds"] = True, variation.sds.ravel()
     if len(problem._prices) > 1:
-        header["problem"]["prices"], arrays["prices"] = _BY_INSTANCE, problem._prices.ravel()
-    return header, arrays
+        described["prices"], arrays["prices"] = _BY_INSTANCE, problem._prices.ravel()
+    return described, arrays
 
 
 def _read_variation(
@@ -117,8 +129,7 @@ def _read_threshold(archive: Archive, stored: Problem, described: dict[str, Any]
     return drawn._against(bars, stored.level, stored.noise)
 
 
-def read_plan(archive: Archive) -> Plan:
-    described = dict(archive.header["problem"])
+def _read_arms(archive: Archive, described: dict[str, Any]) -> Problem:
     arms, bar, prices = described.pop("arms"), described.pop("within", None), described.pop("prices", None)
     bars = described.pop("bars", None)
     values, weights = (
@@ -129,13 +140,6 @@ def read_plan(archive: Archive) -> Plan:
     named = {
         arm["name"]: rebuild(arm["family"], *parts) for arm, *parts in zip(arms, values, weights, strict=True)
     }
-    steps = archive.array("steps", np.int64)
-    simulation = dict(archive.header["simulation"])
-    if simulation.get("floor") is not None:
-        baseline, alpha = simulation["floor"]
-        simulation["floor"] = Floor(
-            baseline if baseline is None else number("floor", baseline), number("alpha", alpha, 0, 1)
-        )
     problem = (
         _read_varied(archive, named, described) if "variation" in described else Problem(named, **described)
     )
@@ -145,13 +149,26 @@ def read_plan(archive: Archive) -> Plan:
         prices = archive.array("prices", np.float64, problem._first_means.size).reshape(-1, len(named))
     vars(problem)["_noise_was_given"] = None
     problem._of_shares(None if bar is None else Bar(number("within", bar[0]), flag("minimize", bar[1])))
-    return make_plan(problem._priced(prices), {}, horizon=steps[-1], checkpoints=steps[:-1], **simulation)
+    return problem._priced(prices)
+
+
+def read_plan(archive: Archive) -> AnyPlan:
+    described = dict(archive.header["problem"])
+    problem = _read_mdp(archive, described) if "states" in described else _read_arms(archive, described)
+    steps = archive.array("steps", np.int64)
+    simulation = dict(archive.header["simulation"])
+    if simulation.get("floor") is not None:
+        baseline, alpha = simulation["floor"]
+        simulation["floor"] = Floor(
+            baseline if baseline is None else number("floor", baseline), number("alpha", alpha, 0, 1)
+        )
+    return make_plan(problem, {}, horizon=steps[-1], checkpoints=steps[:-1], **simulation)
 
 
 def write_with_plan(
     path: PathLike,
     form: tuple[str, int],
-    plan: Plan,
+    plan: AnyPlan,
     stream_version: int,
     header: dict[str, Any],
     arrays: Arrays,

@@ -16,6 +16,7 @@ from .._display.plots import axes_or_new, dress
 from .._display.saving import BAND
 from .._display.scales import is_geometric, log_axes, set_log
 from .._display.styles import pattern
+from .._problems.mdp import MDP
 from .._problems.problem import Problem
 from .bands import Spread
 from .changes import mark_changes, shade_satisficing
@@ -85,7 +86,7 @@ def _set_scales(
 
 def plot_curves(
     ax: Axes | None,
-    problem: Problem,
+    problem: Problem | MDP,
     steps: Ints,
     curves: Mapping[str, Spread],
     policies: Mapping[str, str],
@@ -150,9 +151,10 @@ def plot_sweep(
     return ax
 
 
-def plot_pulls(ax: Axes | None, problem: Problem, policy: str, run: int, arms: Ints) -> Axes:
+def plot_pulls(ax: Axes | None, problem: Problem | MDP, policy: str, run: int, arms: Ints) -> Axes:
+    """In an MDP, states take the place of the arms."""
     ax = axes_or_new(ax)
-    count = len(problem.arms)
+    count = len(problem.names)
     # Of the pulls of an arm that would fall on the same pixel, one is enough.
     _, steps = np.unique(
         np.arange(arms.size, dtype=np.int64) * 4000 // arms.size * count + arms, return_index=True
@@ -162,7 +164,7 @@ def plot_pulls(ax: Axes | None, problem: Problem, policy: str, run: int, arms: I
     marks = shade_satisficing(ax, problem, run, arms.size) | mark_changes(ax, problem, arms.size, run)
     ax.set(xlim=(0, arms.size + 1), ylim=(-0.5, count - 0.5))
     ticks = range(0, count, 1 + count // 41)
-    dress(ax, "Step", "Arm")
+    dress(ax, "Step", "State" if isinstance(problem, MDP) else "Arm")
     ax.set_yticks(ticks, short_labels((problem.names[arm] for arm in ticks), 24), fontsize=8)
     legend_below(ax, [*handles, *marks.values()], [policy, *marks])
     return ax

@@ -4,10 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from .._display import styles as s
-from .._policies import POLICIES
-from .._policies.samplers import SAMPLERS
+from .._policies.registry import BUILT_IN
 
-# Each policy has a colour of its own. The variants and the samplers come last, and give way where they share one.
+# Each policy has a colour of its own. Variants, samplers and learners come last, and give way where they share one.
 _STYLES: dict[str, s.Style] = {
     "sat-ucb": (s.BLUE, "-", "o"),
     "sat-ucb-plus": (s.GREEN, "-", "D"),
@@ -50,13 +49,19 @@ _STYLES: dict[str, s.Style] = {
     "apgai": (s.ORANGE, "-.", "v"),
     "apt": (s.RED, ":", "s"),
     "aug-ucb": (s.INDIGO, "--", "^"),
+    "sat-tsde": (s.BLUE, "-", "o"),
+    "sat-psrl": (s.GREEN, "-", "D"),
+    "sat-ucrl2b": (s.ORANGE, "-", "v"),
+    "tsde": (s.PURPLE, "--", "p"),
+    "psrl": (s.OLIVE, "--", "h"),
+    "ucrl2b": (s.RED, "--", "s"),
 }
 _RANKS = {policy: rank for rank, policy in enumerate(_STYLES)}
 
 
 def spelling(options: Mapping[str, Any]) -> str:
     """A built-in policy's name and the options that differ from its defaults. Any other policy has none."""
-    if "own" in options or (kind := (POLICIES | SAMPLERS).get(options["name"])) is None:
+    if "own" in options or (kind := BUILT_IN.get(options["name"])) is None:
         return ""
     usual = kind()._options()
     changed = ",".join(f"{key}={value}" for key, value in options.items() if value != usual.get(key))

@@ -12,9 +12,10 @@ from .._base.files import PathLike
 from .._base.text import as_typed, brief, counted
 from .._display.headings import About, Heading
 from .._display.table import Cell, Estimate, Table
-from .._engine.plan import Plan
+from .._engine.plan import AnyPlan
 from .._engine.requests import find_measure, kind_of, parse_request
 from .._policies import PolicyLike
+from .._problems.mdp import MDP
 from .bands import BandLike, as_band
 from .best import best_end
 from .columns import all_columns, fitted
@@ -81,7 +82,7 @@ class Result(Labelled[Runs]):
         return self._plan.batch
 
     @classmethod
-    def _joined(cls, plan: Plan, parts: Sequence[Self]) -> tuple[Plan, dict[str, Runs]]:
+    def _joined(cls, plan: AnyPlan, parts: Sequence[Self]) -> tuple[AnyPlan, dict[str, Runs]]:
         floors = [
             (x._plan.floor, {*filter(None, (own_floor(y._options) for y in x.values()))}) for x in parts
         ]
@@ -97,7 +98,7 @@ class Result(Labelled[Runs]):
     def _known(self, measures: Names, *labels: PolicyLike) -> list[str]:
         """A field need not be every policy's, but it must be one of each that `labels` names."""
         names = [
-            check_final(name, self.values()) for name in as_names(measures, MAIN_MEASURES, self.values())
+            check_final(name, self.values()) for name in as_names(measures, self._usual(), self.values())
         ]
         for label, name in itertools.product(map(self._label, labels), names):
             if not has_final(name, self[label]):
@@ -105,12 +106,14 @@ class Result(Labelled[Runs]):
         return names
 
     def _caption(self, measures: Sequence[str]) -> str:
-        problem = self.problem
+        problem, made = self.problem, ", ".join(self._made(measures))
+        if isinstance(problem, MDP):
+            level = f"level {as_typed(problem.level)} ({problem.case})"
+            return f"{problem._size_text()}, {level}, best gain {problem.best_gain:.4g}, {made}"
         variation, bar = (problem._drawn or problem)._variation, problem._bar or problem._bars
         changes = variation and variation.changes_text(self.horizon, self.runs)
         moving = " that drift" if problem._drifts else f" with {changes}" if changes else ""
         share = f" for the share of rewards {bar}" if bar else ""
-        made = ", ".join(self._made(measures))
         return (
             f"{counted(len(problem.arms), 'arm')}{moving}, level {problem._level_text()}{share} ({problem.case}"
             f"{', lower is better' if problem.minimize else ''}), noise {problem.noise:.4g}, {made}"
@@ -130,7 +133,7 @@ class Result(Labelled[Runs]):
         asked = dict.fromkeys(filter(None, (find_measure(name, self.measures) for name in measures)))
         options = [term for text in asked for term in parse_request(text).terms()]
         # Checkpoints may all fall on the same one of a short list of bars.
-        if (bars := self.problem._bars) and SHARE in measures:
+        if SHARE in measures and not isinstance(self.problem, MDP) and (bars := self.problem._bars):
             options.append(
                 f"satisficing share under each checkpoint's own bar, at the end {bars.at(self.horizon)}"
             )
@@ -139,11 +142,19 @@ class Result(Labelled[Runs]):
     def _floors(self) -> list[str]:
         if self._plan.floor:
             return [floor_text(self._plan.floor, self.problem)]
+        if isinstance(self.problem, MDP):
+            return ["floor at the level"]
         own = {label: own_floor(runs._options) for label, runs in self.items()}
         return [f"{label}'s {floor_text(floor, self.problem)}" for label, floor in own.items() if floor]
 
+    def _usual(self, main: Sequence[str] = MAIN_MEASURES) -> list[str]:
+        """In an MDP satisficing regret flatters a satisficer, and so it never stands without the deficit."""
+        return [*main[:2], *["floor_deficit"] * isinstance(self.problem, MDP), *main[2:]]
+
     def _shown(self) -> list[str]:
         """The measures that printing adds to the usual ones."""
+        if isinstance(self.problem, MDP):
+            return []
         has_floor = any(np.isfinite(runs.floor_deficit[0]) for runs in self.values())
         return ["floor_deficit"] * has_floor + ["mean_price"] * bool(self.problem.prices)
 
@@ -151,7 +162,8 @@ class Result(Labelled[Runs]):
         """Each policy's `measures` at the horizon: the mean ± its standard error, and any `quantiles`.
 
         By default they are satisficing regret, regret, the mean reward, and those that `simulate` was asked for.
-        A field of a `Rule` is a measure too. As text, a mean that rests on a few runs has a †.
+        In an MDP the floor deficit is among them. A field of a `Rule` is a measure too.
+        As text, a mean that rests on a few runs has a †.
         """
         return self._table(self._known(measures), quantiles)
 
@@ -278,4 +290,4 @@ class Result(Labelled[Runs]):
         write_result(path, self._plan, self._runs, self._stream_version)
 
     def _printed(self) -> Table:
-        return self.table(with_requested([*MAIN_MEASURES, *self._shown()], self.values()))
+        return self.table(with_requested([*self._usual(), *self._shown()], self.values()))

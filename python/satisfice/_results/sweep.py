@@ -12,6 +12,7 @@ from .._base.files import PathLike
 from .._base.text import brief, listing
 from .._display.headings import About, Heading, about
 from .._display.table import Cell, Table, show_keys
+from .._problems.mdp import MDP
 from .bands import BandLike, Spread, as_band
 from .best import best_end
 from .grid import Over, group_of, lines, parameters, plain, point, read_over, texts
@@ -131,6 +132,9 @@ class Sweep(Mapping[Any, Result]):
     def _all_runs(self) -> list[Runs]:
         return [runs for result in self.values() for runs in result.values()]
 
+    def _usual(self) -> list[str]:
+        return max((result._usual(_MAIN_MEASURES) for result in self.values()), key=len)
+
     def _title(self, measure: str) -> str:
         return title_of(check_final(measure, self._all_runs()), self._all_runs())
 
@@ -145,15 +149,17 @@ class Sweep(Mapping[Any, Result]):
         By default it has avoidable regret in place of satisficing regret.
         """
         played = self._all_runs()
-        names = [check_final(name, played) for name in as_names(measures, _MAIN_MEASURES, played)]
+        names = [check_final(name, played) for name in as_names(measures, self._usual(), played)]
         tables = {value: result._table(names, quantiles) for value, result in self.items()}
         points = dict(zip(self, self._points(), strict=True))
+        # No learner in an MDP goes by a noise.
+        has_noise = not all(isinstance(result.problem, MDP) for result in self.values())
         rows: list[list[Cell]] = [
-            [*map(plain, entries), row[0], self[value].problem.noise, *row[1:]]
+            [*map(plain, entries), row[0], *[self[value].problem.noise] * has_noise, *row[1:]]
             for value, entries in points.items()
             for row in tables[value].rows
         ]
-        columns = ["policy", "problem_noise"]
+        columns = ["policy", *["problem_noise"] * has_noise]
         for name in tables[next(iter(self))].columns[1:]:
             measure = about(name).measure or name
             # One problem may minimize where another does not.
@@ -245,7 +251,7 @@ class Sweep(Mapping[Any, Result]):
 
     def _printed(self) -> Table:
         shown = dict.fromkeys(name for result in self.values() for name in result._shown())
-        return self.table(with_requested([*_MAIN_MEASURES, *shown], self._all_runs()))
+        return self.table(with_requested(dict.fromkeys([*self._usual(), *shown]), self._all_runs()))
 
     def __repr__(self) -> str:
         return repr(self._printed())

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from numpy.typing import NDArray
 
 from .._base.checks import Floats, Ints, read_only
+from .._problems.mdp import MDP
 from .._problems.problem import Problem
 
 if TYPE_CHECKING:
@@ -17,10 +18,11 @@ class Trace:
     """The `arms` that one run played (as indices) and the `rewards` it drew (in the user's units).
 
     With a bar for each step, `draws` has what each pull drew, censored or not.
+    In an MDP, `states` has the state in which each step was played, and the arms are its `actions`.
     `fields` has what a `Rule` left in its public fields: numbers, and also lists, dicts and arrays.
     """
 
-    problem: Problem
+    problem: Problem | MDP
     policy: str
     seed: int
     run: int
@@ -29,11 +31,17 @@ class Trace:
     fields: dict[str, Any] = field(default_factory=dict)
     _curves: dict[str, NDArray[Any]] | None = field(default=None, repr=False)
     draws: Floats | None = None
+    states: Ints | None = None
 
     def __post_init__(self) -> None:
-        for array in (self.arms, self.rewards, self.draws, *(self._curves or {}).values()):
+        for array in (self.arms, self.rewards, self.draws, self.states, *(self._curves or {}).values()):
             if array is not None:
                 read_only(array)
+
+    @property
+    def actions(self) -> Ints:
+        """The same as `arms`."""
+        return self.arms
 
     @property
     def curves(self) -> dict[str, NDArray[Any]]:
@@ -47,7 +55,9 @@ class Trace:
         self.__post_init__()
 
     def plot(self, *, ax: "Axes | None" = None) -> "Axes":
-        """The arm pulled at each step, with the satisficing arms shaded."""
+        """The arm pulled at each step, with the satisficing arms shaded. In an MDP, it is the state at each step."""
         from .plots import plot_pulls
 
-        return plot_pulls(ax, self.problem, self.policy, self.run, self.arms)
+        return plot_pulls(
+            ax, self.problem, self.policy, self.run, self.arms if self.states is None else self.states
+        )

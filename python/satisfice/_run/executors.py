@@ -97,7 +97,7 @@ def _payloads(client: Any, cells: Iterable[Cell]) -> dict[Cell, list[Any]]:
 
     return {
         cell: [
-            once(tuple(map(id, arms := cell.plan.problem.arms)), arms),
+            once(tuple(map(id, arms := cell.plan.problem._bulk)), arms),
             once(id(cell.plan), cell.plan, arms),
             once(id(cell.policy), cell.policy, is_own=cell.own_code is not None),
         ]

@@ -19,7 +19,7 @@ from .._base.files import PathLike, make_folder, write_text
 from .._base.seeds import resolve_seed
 from .._base.warn import warn_user
 from .._engine.outcome import COLUMNS, Outcome
-from .._engine.plan import Plan
+from .._engine.plan import AnyPlan
 from .._policies import Own, Policy, fields_of
 from .._policies.own.fingerprint import fingerprint
 from .._results.file import outcome_arrays, read_outcome
@@ -39,7 +39,7 @@ def kept_seed(out: PathLike) -> int:
     return seed
 
 
-def _digest(plan: Plan) -> str:
+def _digest(plan: AnyPlan) -> str:
     header, arrays = describe_plan(plan)
     digest = hashlib.sha256(
         json.dumps([_core.VERSION, _core.STREAM_VERSION, _VERSION, COLUMNS, header]).encode()

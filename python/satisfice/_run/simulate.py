@@ -6,6 +6,7 @@ from .._base.seeds import Seed
 from .._engine.plan import Checkpoints, Engine, make_plan
 from .._engine.requests import Measures
 from .._policies import Policies, label_policies
+from .._problems.mdp import MDP
 from .._problems.problem import Problem
 from .._results.result import Result
 from .schedule import run_cells
@@ -13,7 +14,7 @@ from .tasks import Cell
 
 
 def simulate(
-    problem: Problem,
+    problem: Problem | MDP,
     policies: Policies,
     *,
     horizon: int,
@@ -34,11 +35,13 @@ def simulate(
     """Play each policy for `runs` runs of `horizon` steps, all on the same rewards.
 
     `policies` is one policy, a list, or a mapping from your own labels. A policy is its text form, its
-    object, a `Rule`, or an index function of `(means, counts, t, level, noise)`.
+    object, a `Rule`, or an index function of `(means, counts, t, level, noise)`. In an `MDP` it is the text of a
+    learner such as "sat-tsde", or a `Learner`.
 
     `checkpoints` is a count of even steps, a list of steps, or "log". `curves` keeps each run's curves,
     besides their means. `lenience` is the ε of lenient regret, by default a tenth of the noise. `floor` is the mean
-    that `floor_deficit` holds each step to, by default that of a `conservative-ucb` among the policies.
+    that `floor_deficit` holds each step to, by default that of a `conservative-ucb` among the policies, or in an
+    MDP the level.
 
     `measures` asks for further curves, such as "belief_regret:delta=0.05", "discounted_regret:alpha=0.99",
     "lenient_regret:gap=count" and "cost_regret".

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from .._base.archive import format_of
 from .._base.containers import as_mapping
@@ -14,6 +14,7 @@ from .._base.warn import warn_user
 from .._engine.plan import Checkpoints, Engine, check_size, make_plan
 from .._engine.requests import Measures, read_measures
 from .._policies import Player, Policies, as_list, label_policies, resolve_policy
+from .._problems.mdp import MDP
 from .._problems.problem import Problem
 from .._results import sweep_file
 from .._results.grid import Over, point, read_over
@@ -23,8 +24,10 @@ from .schedule import run_cells
 from .tasks import Cell
 from .varied import VARIABLE, check_varied
 
+Problems: TypeAlias = Mapping[Any, Problem | MDP] | Iterable[Problem | MDP]
 
-def _keyed(problems: Mapping[Any, Problem] | Iterable[Problem], over: Over) -> Iterator[tuple[Any, Problem]]:
+
+def _keyed(problems: Problems, over: Over) -> Iterator[tuple[Any, Problem | MDP]]:
     """One at a time, so that a generator is stopped as soon as the sweep is too large."""
     if over not in ("level", "noise"):
         problems = as_mapping(problems)
@@ -50,7 +53,7 @@ def _by_name(policies: Policies) -> Policies:
 
 
 def plan_cells(
-    problems: Mapping[Any, Problem] | Iterable[Problem],
+    problems: Problems,
     fixed: dict[str, Player],
     over: Over,
     varying: Callable[[Any], Policies] | None,
@@ -73,7 +76,7 @@ def plan_cells(
 
 
 def sweep(
-    problems: Mapping[Any, Problem] | Iterable[Problem],
+    problems: Problems,
     policies: Policies = (),
     *,
     horizon: int | Callable[[Any], int],
@@ -128,7 +131,7 @@ def _keep(swept: Sweep, folder: Path) -> None:
 
 
 def play_sweep(
-    problems: Mapping[Any, Problem] | Iterable[Problem],
+    problems: Problems,
     policies: Policies,
     *,
     over: str | Sequence[str],

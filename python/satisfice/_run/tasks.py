@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from .._engine.outcome import Watch
-from .._engine.plan import Plan
+from .._engine.plan import AnyPlan
 from .._engine.play import own_code
 from .._policies import Own, Player
 
@@ -15,7 +15,7 @@ _START = os.urandom(8).hex()
 
 @dataclass(frozen=True, eq=False)
 class Cell:
-    plan: Plan
+    plan: AnyPlan
     label: str
     policy: Player
     swept: str = ""  # The swept value, which may be all that tells two own policies apart.

@@ -11,19 +11,21 @@ from .._base import limits
 from .._base.checks import Floats, Ints, flag, whole
 from .._base.seeds import Seed
 from .._display.progress import Progress
+from .._engine.mdp_plan import MDPPlan
 from .._engine.outcome import COLUMNS
 from .._engine.plan import Engine, Plan, make_plan
 from .._engine.play import get_ready, play
-from .._policies import PolicyLike, fields_of, label_policies
+from .._policies import Player, PolicyLike, fields_of, label_policies
 from .._policies.own.fields import by_name, containers, with_curves
 from .._problems.arms import Arm, Bernoulli
+from .._problems.mdp import MDP
 from .._problems.problem import Problem
 from .._results.trace import Trace
 from .tasks import Cell
 
 
 def trace(
-    problem: Problem,
+    problem: Problem | MDP,
     policy: PolicyLike,
     *,
     horizon: int,
@@ -61,31 +63,39 @@ def trace(
             outcome = step_by_step(plan, resolved, runs, 1, bar.watch)
         guard.check({cell: outcome}, {cell: runs}, run)
     arms = np.repeat(outcome.stretches[0::3], outcome.stretches[1::3])
-    # Rewards follow from the pulls, so they can be drawn again.
-    if engine == "leap":
-        played = problem.at(run=run).arms
-        drawn = [
-            _leap_rewards(plan, arm, played[arm], run, count)
-            for arm, count in enumerate(outcome.pulls.tolist())
-        ]
-        rewards = _by_step(arms, drawn)
-    else:
-        rewards = _core.Environment(plan.job(resolved), run).replay(arms)
-    rows = by_name(outcome.fields[None], fields_of(resolved), len(problem.arms))
+    rows = by_name(outcome.fields[None], fields_of(resolved), problem._shape[0])
     fields = {name: row.tolist()[0] for name, row in rows.items()}
     fields |= {name: value for ending in endings for name, value in ending.items() if name not in fields}
     # The mean over one run is that run's own curve.
     by_step = by_name(
         outcome.mean.reshape(plan.steps.size, -1)[:, len(COLUMNS["curves"]) :].copy(), followed, 0
     )
-    rewards = problem._sign * rewards + 0.0
-    draws = None
+    played = (
+        _in_mdp(plan.problem, arms) if isinstance(plan, MDPPlan) else _among_arms(plan, resolved, run, arms)
+    )
+    return Trace(problem, label, plan.seed, run, fields=fields, _curves=by_step if curves else None, **played)
+
+
+def _in_mdp(mdp: MDP, transitions: Ints) -> dict[str, Any]:
+    table = mdp._played
+    states, actions = np.divmod(table.pairs[transitions], mdp.actions)
+    return {"arms": actions, "rewards": table.rewards[transitions], "states": states}
+
+
+def _among_arms(plan: Plan, policy: Player, run: int, arms: Ints) -> dict[str, Any]:
+    """Rewards follow from the pulls, so they can be drawn again."""
+    problem = plan.problem
+    pulls = list(enumerate(np.bincount(arms, minlength=len(problem.arms)).tolist()))
+    if plan.engine == "leap":
+        played = problem.at(run=run).arms
+        rewards = _by_step(arms, [_leap_rewards(plan, arm, played[arm], run, n) for arm, n in pulls])
+    else:
+        rewards = _core.Environment(plan.job(policy), run).replay(arms)
+    found = {"arms": arms, "rewards": problem._sign * rewards + 0.0}
     if source := problem._drawn:
-        drawn = [
-            source._native.rewards(arm, plan.seed, run, n) for arm, n in enumerate(outcome.pulls.tolist())
-        ]
-        draws = source._sign * _by_step(arms, drawn) + 0.0
-    return Trace(problem, label, plan.seed, run, arms, rewards, fields, by_step if curves else None, draws)
+        drawn = [source._native.rewards(arm, plan.seed, run, n) for arm, n in pulls]
+        found["draws"] = source._sign * _by_step(arms, drawn) + 0.0
+    return found
 
 
 def _by_step(arms: Ints, by_arm: list[Floats]) -> Floats:

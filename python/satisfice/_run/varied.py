@@ -5,8 +5,9 @@ from numbers import Real
 from typing import Any, TypeAlias
 
 from .._base.text import brief
-from .._engine.plan import Plan
+from .._engine.plan import AnyPlan
 from .._policies import Player, Policy
+from .._problems.mdp import MDP
 from .._problems.problem import Problem
 from .._results.grid import Over, lines, parameters
 
@@ -18,7 +19,7 @@ _OF_PROBLEM = ("level", "noise", "minimize", "within", "censored", "prices")
 
 
 # Each value's plan, and the policies that were made for it.
-Plans: TypeAlias = Mapping[Any, tuple[Plan, list[Player]]]
+Plans: TypeAlias = Mapping[Any, tuple[AnyPlan, list[Player]]]
 
 
 def check_varied(over: Over, plans: Plans, functions: Collection[str]) -> None:
@@ -70,7 +71,7 @@ def _remedy(over: str, plans: Plans, functions: Collection[str], entry: str) -> 
             return f"pass {name}=lambda value: {entry}"
         return "put results of simulate side by side in a Sweep"
     if name in _OF_PROBLEM:
-        own = [getattr(problem, name) for problem in problems]
+        own = [getattr(problem, name, None) for problem in problems]
         if len(set(own)) > 1 or (is_alone and (own[0] == value or not isinstance(value, Real))):
             return None
         return f"give each problem its own {name}"
@@ -79,6 +80,6 @@ def _remedy(over: str, plans: Plans, functions: Collection[str], entry: str) -> 
     return "give each value its own problem, or its own policies with varying"
 
 
-def _is_same(a: Problem, b: Problem) -> bool:
+def _is_same(a: Problem | MDP, b: Problem | MDP) -> bool:
     """An option of a log may have been applied and have changed nothing, as `failure_as` does without failures."""
-    return a is b or (not a.read and a == b)
+    return a is b or ((isinstance(a, MDP) or not a.read) and a == b)

@@ -9,6 +9,7 @@ from types import FunctionType
 from typing import Any
 
 from ..blueprint import Blueprint, Overlap
+from ..learner import Learner
 from ..rule import Rule
 from . import generators
 from .reach import Node, walk
@@ -33,7 +34,7 @@ class Copies:
     @cached_property
     def blueprint(self) -> Blueprint:
         """A rule's copy has its own generators. An index object's shares them, and whatever cannot be copied."""
-        is_rule = isinstance(self._code, Rule)
+        is_rule = isinstance(self._code, Rule | Learner)
         shared = self._globals if is_rule else [x.thing for x in self.reached if x.is_sealed]
         return Blueprint(self._code, shared, self._overlaps)
 
@@ -53,7 +54,7 @@ class Copies:
         try:
             policy = self.fresh(runs.start)
         except Exception:
-            if isinstance(self._code, Rule):
+            if isinstance(self._code, Rule | Learner):
                 raise
             # Any state of it is then shared as a global is, and the guard sees to that.
             policy = self._code

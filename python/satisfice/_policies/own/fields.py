@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._base.checks import Floats, read_only
+from ..learner import Learner
 from ..rule import PerArm, Rule
 
 # Each can hold the values of those before it.
@@ -44,7 +45,7 @@ def attributes(rule: object) -> dict[str, Any]:
     """Those of the object, slots included, and what its class declares with a type or as `per_arm`."""
     names = dict[str, None]()
     for kind in reversed(type(rule).__mro__):
-        if kind is not Rule:
+        if kind not in (Rule, Learner):
             names |= dict.fromkeys(inspect.get_annotations(kind))
             names |= {name: None for name, value in vars(kind).items() if isinstance(value, PerArm)}
     return {
@@ -52,7 +53,7 @@ def attributes(rule: object) -> dict[str, Any]:
     }
 
 
-def annotation(rule: Rule, name: str) -> str:
+def annotation(rule: Rule | Learner, name: str) -> str:
     """As text, which is all that there is under `from __future__ import annotations`."""
     found = (
         inspect.get_annotations(kind).get(name) for kind in type(rule).__mro__ if kind not in Rule.__mro__
@@ -72,7 +73,7 @@ def kind_of(value: object, annotated: str = "") -> str | None:
     return max(kinds, key=KINDS.index, default=None)
 
 
-def reported(rule: Rule) -> dict[str, Field]:
+def reported(rule: Rule | Learner) -> dict[str, Field]:
     """The fields whose values come back: public ones that start as a number or as `per_arm`."""
     found = {}
     for name, value in attributes(rule).items():
@@ -93,7 +94,7 @@ def spread(rule: Rule, arms: int) -> None:
         object.__setattr__(rule, name, value.entries(arms))
 
 
-def row_of(rule: Rule, fields: Fields, arms: int) -> list[float]:
+def row_of(rule: Rule | Learner, fields: Fields, arms: int) -> list[float]:
     """Plain Python can put anything in a field. What is no longer a number, or one for each arm, is NaN."""
     row: list[float] = []
     for name, field in fields.items():

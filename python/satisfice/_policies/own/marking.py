@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from ..._base.text import brief
 from ..base import Policy
 from ..blueprint import shallow_copy
+from ..learner import Learner
 from ..rule import Rule
 
 _Code = TypeVar("_Code")
@@ -41,6 +42,10 @@ def compiled(policy: _Code) -> _Code:
             "compile the policy first, and give it options then: with_options(compiled(policy), …)"
         )
     kind = policy if isinstance(policy, type) else type(policy)
+    if issubclass(kind, Learner):
+        raise TypeError(
+            "a Learner needs no compiling: it plans once in each episode, and the core plays the steps"
+        )
     if issubclass(kind, Policy | str) or not (issubclass(kind, Rule) or callable(policy)):
         raise TypeError(
             f"compiled takes your own index function or Rule, not {brief(policy)}; built-in policies need no compiling"

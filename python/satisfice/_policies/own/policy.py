@@ -12,6 +12,8 @@ from ..._base.warn import warn_user
 from ..._problems.problem import Problem
 from ..base import SHARED, Policy
 from ..blueprint import overlaps_in
+from ..learner import Learner
+from ..mdp import ONLY_IN_AN_MDP
 from ..rule import Rule
 from .fields import Fields, reported
 from .reads import may_read
@@ -37,16 +39,20 @@ _NO_OPTIONS = Shared()
 
 
 class Own:
-    """A `Rule`, or an index function."""
+    """A `Rule`, an index function, or a `Learner`."""
 
     # Its machine code with the values for the plan that it was last played under, which the engine keeps here.
     prepared: Any = None
     # The guard sets this for an index function whose batches mix their runs, or draw random numbers.
     plays_alone = False
 
-    def __init__(self, code: Rule | type[Rule] | IndexFunction, options: Policy = _NO_OPTIONS) -> None:
+    def __init__(
+        self, code: Rule | Learner | type[Rule | Learner] | IndexFunction, options: Policy = _NO_OPTIONS
+    ) -> None:
         self._shared = options
-        self.code = code() if isinstance(code, type) and issubclass(code, Rule) else code
+        self.code = code() if isinstance(code, type) and issubclass(code, Rule | Learner) else code
+        if isinstance(self.code, Learner):
+            return
         if isinstance(self.code, Rule):
             whole(f"{self}.opening", self.code.opening, 0, 10**6)
             return
@@ -57,8 +63,8 @@ class Own:
             signature.bind(*range(5), **({"variances": 5} if self.takes_variances else {}))
         except (TypeError, ValueError):
             raise TypeError(
-                f"{self} is not a policy: subclass Rule, or write a function of (means, counts, t, level, noise), "
-                "after which it may ask for variances"
+                f"{self} is not a policy: subclass Rule or Learner, or write a function of "
+                "(means, counts, t, level, noise), after which it may ask for variances"
             ) from None
 
         unfilled = signature.parameters.get("variances")
@@ -84,17 +90,19 @@ class Own:
 
     @property
     def is_index(self) -> bool:
-        return not isinstance(self.code, Rule)
+        return not isinstance(self.code, Rule | Learner)
 
     @cached_property
     def fields(self) -> Fields:
-        return reported(self.code) if isinstance(self.code, Rule) else {}
+        return reported(self.code) if isinstance(self.code, Rule | Learner) else {}
 
     @cached_property
     def takes_variances(self) -> bool:
         """Whether it is an index function that asks for them. A parameter with a default is the user's own."""
         later = (
-            [] if isinstance(self.code, Rule) else list(inspect.signature(self.code).parameters.values())[5:]
+            []
+            if isinstance(self.code, Rule | Learner)
+            else list(inspect.signature(self.code).parameters.values())[5:]
         )
         return any(x.name == "variances" and x.default is x.empty for x in later)
 
@@ -129,4 +137,8 @@ class Own:
         return {name: value for name in SHARED if (value := getattr(self._shared, name)) is not None}
 
     def _check(self, problem: Problem, engine: str) -> None:
-        """Every problem suits it."""
+        self._check_live()
+
+    def _check_live(self) -> None:
+        if isinstance(self.code, Learner):
+            raise ValueError(f"{self} {ONLY_IN_AN_MDP}")

@@ -1,0 +1,5 @@
+"""Markov decision processes."""
+
+from .mdp import MDP
+
+__all__ = ["MDP"]
