@@ -7,9 +7,9 @@ use crate::cpu::{Cpu, on_cpu};
 use crate::{Result, job::Watch, job::pool::reporting_to};
 
 const TOLERANCE: f64 = 1e-13;
-/// What rounding leaves of the bounds, as a share of the largest value. It must not pass `LOOSEST`.
+/// What rounding leaves between the bounds, as a share of the largest value. It must not pass `LOOSEST`.
 const NOISE: f64 = 32.0 * f64::EPSILON;
-const LOOSEST: f64 = 1e-7;
+const LOOSEST: f64 = 1e-6;
 /// A jump looks this far ahead.
 const STEPS_AHEAD: f64 = 1e9;
 const MOST_JUMPS: usize = 200;
@@ -24,44 +24,57 @@ pub enum Solution {
 /// Value iteration gives bounds that prove the answer. Where it is slow, as round a long cycle, it jumps ahead.
 pub fn solve(mdp: &Mdp, watch: Watch) -> Result<Solution> {
     let (layout, cpu) = (Layout { states: mdp.states, actions: mdp.actions }, Cpu::select()?);
-    let (mut model, mut planner, mut report) =
-        (Guess::new(layout), Planner::new(layout), reporting_to(watch));
+    let (mut model, mut planner) = (Guess::new(layout), Planner::new(layout));
+    let (mut report, mut previous) = (reporting_to(watch), Vec::new());
     model.copy(mdp);
     let tolerance = |planner: &Planner| {
-        let largest = planner.values[..mdp.states].iter().fold(0.0, |largest, value| value.max(largest));
-        (NOISE * largest).clamp(TOLERANCE, LOOSEST)
+        planner.values[..mdp.states].iter().fold(TOLERANCE, |most, value| most.max(NOISE * value))
     };
     for _ in 0..MOST_JUMPS {
-        let wanted = tolerance(&planner);
+        let wanted = tolerance(&planner).min(LOOSEST);
         let (low, high) = on_cpu!(cpu, simd => planner.iterate(simd, &mut model, wanted, f64::NEG_INFINITY));
-        if high - low < tolerance(&planner) {
-            let gaps = (0..mdp.pairs()).map(|pair| planner.gap(pair / mdp.actions, pair % mdp.actions));
-            return Ok(Solution::Found { gain: 0.5 * (low + high), gaps: gaps.collect() });
+        let gaps: Vec<_> =
+            (0..mdp.pairs()).map(|pair| planner.gap(pair / mdp.actions, pair % mdp.actions)).collect();
+        let mut greedy: Vec<_> = (0..mdp.pairs()).filter(|&pair| gaps[pair] == 0.0).collect();
+        greedy.dedup_by_key(|pair| *pair / mdp.actions);
+        match tolerance(&planner) {
+            noise @ ..=LOOSEST if high - low < noise => {
+                return Ok(Solution::Found { gain: gain_of(mdp, &greedy), gaps });
+            }
+            LOOSEST.. if greedy == previous => break,
+            _ => jump(mdp, &greedy, &mut planner.values[..mdp.states], 0.5 * (low + high)),
         }
-        jump(mdp, &mut planner, 0.5 * (low + high));
+        previous = greedy;
         report(1)?;
     }
     let values = &planner.values[..mdp.states];
     Ok(Solution::TooFar { state: values.iter().position(|&value| value == 0.0).unwrap_or(0) })
 }
 
-/// Adds what the greedy policy would gain beyond this `gain`, if each step had a small chance of being the last. That is
-/// a step of policy iteration which no closed class can make singular.
-fn jump(mdp: &Mdp, planner: &mut Planner, gain: f64) {
+/// That of playing each state's pair, which has more right digits than the bounds do.
+fn gain_of(mdp: &Mdp, pairs: &[usize]) -> f64 {
+    let mut chain = Chain::default();
+    chain.explore(mdp.states, 0..mdp.states, |state, row| {
+        row.extend(mdp.row(pairs[state]));
+        Stay::step(mdp.means[pairs[state]])
+    });
+    chain.gains().fold(0.0, |best, (_, gain)| best.max(gain))
+}
+
+/// Adds what those pairs would earn beyond this `gain`, if each step had a small chance of being the last. That is a step of
+/// policy iteration which no closed class can make singular.
+fn jump(mdp: &Mdp, pairs: &[usize], values: &mut [f64], gain: f64) {
     let (mut chain, end) = (Chain::default(), mdp.states);
     chain.explore(end + 1, 0..end, |state, row| {
-        if state == end {
-            return Stay::step(0.0);
-        }
-        let action = (0..mdp.actions).find(|&action| planner.gap(state, action) == 0.0);
-        let (pair, values) = (state * mdp.actions + action.unwrap_or(0), &planner.values);
+        let Some(&pair) = pairs.get(state) else { return Stay::step(0.0) };
         row.extend(mdp.row(pair).chain([(end, 1.0 / STEPS_AHEAD)]));
         let rise: f64 = mdp.row(pair).map(|(to, chance)| chance * (values[to] - values[state])).sum();
         Stay::step(mdp.means[pair] + MOVE * rise - gain)
     });
-    for (state, total) in chain.totals().filter(|&(state, _)| state != end) {
-        planner.values[state] += total / MOVE;
-    }
-    let least = planner.values[..end].iter().fold(f64::INFINITY, |least, value| value.min(least));
-    planner.values[..end].iter_mut().for_each(|value| *value -= least);
+    chain
+        .totals()
+        .filter(|&(state, _)| state != end)
+        .for_each(|(state, total)| values[state] += total / MOVE);
+    let least = values.iter().fold(f64::INFINITY, |least, value| value.min(least));
+    values.iter_mut().for_each(|value| *value -= least);
 }

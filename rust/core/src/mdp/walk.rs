@@ -5,7 +5,7 @@
 
 use super::{counts::Counts, process::Mdp};
 use crate::cpu::{Cpu, on_cpu};
-use crate::random::{Key, Lanes, Words};
+use crate::random::{Key, Lanes};
 use fearless_simd::{prelude::*, u8x64};
 
 const CELLS: usize = 256;
@@ -123,7 +123,7 @@ impl<'a> Walk<'a> {
             (t, owed) = (t + 1, owed + stop.debt);
             (stop.quota, stop.visited) = (stop.quota - 1, t);
             deficit = if owed > deficit { owed } else { deficit };
-            let mut cell = cells[at + byte as usize];
+            let mut cell = cells[byte as usize..][at];
             if cell.transition as usize >= taken.len() {
                 cell = settle(self.mdp, stop.pair, byte, self.rests, t);
             }
@@ -144,6 +144,6 @@ fn cell_of(mdp: &Mdp, transition: usize) -> Cell {
 #[cold]
 #[inline(never)]
 fn settle(mdp: &Mdp, pair: usize, byte: u8, rests: Key, t: u64) -> Cell {
-    let (word, span) = (u64::from(byte) << 56 | rests.child(t).words().word() >> 8, mdp.span(pair));
+    let (word, span) = (u64::from(byte) << 56 | rests.word_at(t) >> 8, mdp.span(pair));
     cell_of(mdp, span.start + mdp.edges[span].partition_point(|&edge| edge < word))
 }

@@ -69,6 +69,12 @@ impl Key {
         Key(mix(self.0 ^ mix(index.wrapping_add(1).wrapping_mul(GOLDEN))))
     }
 
+    /// One of its `words`, by its number.
+    #[inline(always)]
+    pub fn word_at(self, index: u64) -> u64 {
+        SplitMix(self.0.wrapping_add(index.wrapping_mul(GOLDEN))).word()
+    }
+
     #[inline(always)]
     pub fn words(self) -> SplitMix {
         SplitMix(self.0)
