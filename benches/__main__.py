@@ -16,6 +16,7 @@ SECTIONS = (
     "policies",
     "baselines",
     "thresholds",
+    "mdp",
     "compiled",
     "published",
     "scaling",

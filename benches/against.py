@@ -17,7 +17,18 @@ import satisfice as sf
 
 from .timing import race, rounded
 
-SECTIONS = ("grid", "wide", "worlds", "identify", "baselines", "thresholds", "compiled", "published", "agent")
+SECTIONS = (
+    "grid",
+    "wide",
+    "worlds",
+    "identify",
+    "baselines",
+    "thresholds",
+    "mdp",
+    "compiled",
+    "published",
+    "agent",
+)
 
 
 def serve(section: str, pipe: Connection) -> None:
