@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import satisfice as sf
 from satisfice._policies import POLICIES
+from satisfice._policies.mdp import LEARNERS
 
 MEANS = np.arange(1, 21) / 21
 COINS = sf.Problem.bernoulli(MEANS, 0.8, prices=range(20))
@@ -56,6 +57,12 @@ def simulations() -> Iterator[tuple[str, Any]]:
         yield f"{policy}, {world}", runs._outcome
 
 
+def in_mdps() -> Iterator[tuple[str, Any]]:
+    for mdp in (sf.MDP.four_rooms(0.068), sf.MDP.garnet(70, level=0.7)):
+        for label, runs in sf.simulate(mdp, list(LEARNERS), horizon=2000, runs=3, seed=1).items():
+            yield f"{label}, {mdp}", runs._outcome
+
+
 def searches() -> Iterator[tuple[str, Any]]:
     problem = sf.Problem.bernoulli([0.1, 0.35, 0.65, 0.9, 0.8], 0.5)
     for samplers, question in QUESTIONS:
@@ -77,5 +84,5 @@ def agents() -> Iterator[tuple[str, Any]]:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    for name, arrays in (*simulations(), *searches(), *agents()):
+    for name, arrays in (*simulations(), *in_mdps(), *searches(), *agents()):
         print(hashlib.sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()[:16], name)

@@ -14,6 +14,7 @@ from satisfice._cli import app, experiment, problem_options
 from satisfice._identify.question import GOALS, TESTS
 from satisfice._identify.result import _MEASURES
 from satisfice._logs import LogOptions
+from satisfice._policies.mdp import LEARNERS
 from satisfice._policies.samplers import SAMPLERS
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -24,6 +25,7 @@ RETURNED = {
     "Arm",
     "ArmStatus",
     "Call",
+    "Counts",
     "Identification",
     "Measure",
     "Result",
@@ -75,7 +77,7 @@ def entries(module: Any = sf, prefix: str = "") -> Iterator[Entry]:
         things, key=lambda name: (inspect.ismodule(things[name]), inspect.isclass(things[name]), name.lower())
     ):
         thing = things[name]
-        plain = inspect.ismodule(thing) or name in RETURNED or name == "Rule"
+        plain = inspect.ismodule(thing) or name in RETURNED or name in ("Rule", "Learner")
         yield Entry(prefix + name + ("" if plain else signature(thing)), inspect.cleandoc(thing.__doc__))
         if inspect.ismodule(thing):
             yield from entries(thing, f"{name}.")
@@ -97,6 +99,7 @@ def surface() -> list[str]:
         if dataclasses.is_dataclass(kind := getattr(sf, name)):
             lines += [f"{name}.{field.name}" for field in dataclasses.fields(kind) if field.name[0] != "_"]
     lines += [f"policy {kind.name}" for kind in sf._policies.POLICIES.values()]
+    lines += [f"learner {name}{signature(kind)}" for name, kind in LEARNERS.items()]
     for name, command in typer.main.get_command(app).commands.items():
         lines += [f"satisfice {name} {flag}" for parameter in command.params for flag in parameter.opts]
     lines += [f"log option {key}" for key in LogOptions.__annotations__]

@@ -123,6 +123,7 @@ impl<'a> Walk<'a> {
             (t, owed) = (t + 1, owed + stop.debt);
             (stop.quota, stop.visited) = (stop.quota - 1, t);
             deficit = if owed > deficit { owed } else { deficit };
+            // With the byte added first, a step waits for one load alone.
             let mut cell = cells[byte as usize..][at];
             if cell.transition as usize >= taken.len() {
                 cell = settle(self.mdp, stop.pair, byte, self.rests, t);
