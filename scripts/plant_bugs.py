@@ -40,6 +40,7 @@ class Bug(NamedTuple):
 
 AGREEMENT = "tests/reference/test_agreement.py"
 OWN = "tests/compile/test_twins.py"
+MDP_TWINS, MDP_STEPS = "tests/mdp/test_twins.py", "tests/mdp/test_steps.py"
 STEPWISE = "tests/reference/test_stepwise.py"
 WORLDS = "tests/reference/test_barriers.py"
 SKIPPING = f"{WORLDS}::test_skipping_changes_nothing_in_any_world"
@@ -71,6 +72,15 @@ ANY_LOOP = "tests/reference/test_regrets.py::test_no_loop_checkpoint_or_other_re
 BUGS = [
     Bug("a discount's last steps are not followed", "measure/on_request/meters.rs", "end <= self.follows_until", "end + 40 <= self.follows_until", ANY_LOOP),
     Bug("a discount ends too early", "measure/on_request/discounted.rs", "LOG_NEGLIGIBLE / self.log_alpha", "0.4 * LOG_NEGLIGIBLE / self.log_alpha", REGRETS),
+    Bug("a cell that an edge cuts is not in doubt", "mdp/walk.rs", "edge == u64::MAX", "true", MDP_STEPS),
+    Bug("a new policy keeps the gains of the last", "mdp/run.rs", "self.reached.iter().all(is_kept)", "self.reached.iter().any(is_kept)", f"{MDP_STEPS}::test_the_measures_are_sums_over_the_steps"),
+    Bug("sweeps agree on a gain too soon", "mdp/chain.rs", "(stay.rate() - gain).abs() < AGREED", "(stay.rate() - gain).abs() < 1e-4", MDP_STEPS),
+    Bug("a long stay overflows", "mdp/chain.rs", "visits.min(MOST_STEPS / stay.steps)", "visits", MDP_STEPS),
+    Bug("a sparse unplayed pair leads nowhere", "mdp/guess.rs", "sum + 1.0 / states as f64 * value", "sum", MDP_TWINS),
+    Bug("padding counts among the states", "mdp/planning.rs", "low.min(rise + padding)", "low.min(rise)", MDP_TWINS),
+    Bug("optimism gives a seen successor the room of any other", "mdp/optimism.rs", "self.room[to] == UNSEEN", "true", MDP_TWINS),
+    Bug("the gate takes an unplayed pair for a closed class", "mdp/learners.rs", "counts.plays[pair] == 0.0", "false", MDP_TWINS),
+    Bug("tsde measures the gate's episodes too", "mdp/learners.rs", "began.take()", "*began", MDP_TWINS),
     Bug("a belief goes by rewards that have not arrived", "measure/on_request/witness.rs", "requested.feedback.arrived_before(t)", "t - 1", REGRETS),
     Bug("a good arm's rewards are dropped although it may turn bad", "measure/on_request/meter.rs", "cost == 0.0 && !self.changes", "cost == 0.0", REGRETS),
     Bug("a checkpoint within a stretch misses its pulls", "measure/on_request/meters.rs", "more * u64::from(other == arm)", "u64::from(other == arm)", REGRETS),

@@ -16,5 +16,13 @@ class Counting(sf.Rule):
         return arm
 
 
+@dataclass
+class Upstream(sf.Learner):
+    seen: object = None
+
+    def plan(self, counts, rng):
+        return [1] * len(counts.plays)
+
+
 def bonus(means, counts, t, level, noise, scale=1.0):
     return means + scale * noise / counts

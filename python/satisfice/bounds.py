@@ -130,7 +130,7 @@ def _integral(potential: Callable[[float], float], surplus: float) -> float:
 
 def _checked(problem: Problem) -> Problem:
     if not isinstance(problem, Problem):
-        raise TypeError(f"problem must be a Problem, not {brief(problem)}")
+        raise TypeError(f"the bounds hold among arms, so problem must be a Problem, not {brief(problem)}")
     if problem._variation is not None:
         which = "run=…, step=…" if problem._changes else "run=…"
         raise ValueError(

@@ -27,3 +27,11 @@ def test_a_threshold_bandit_with_measures_on_request():
     assert_same_bits(
         sf.simulate(result.problem, policy, measures=result.measures, **options), result.only([policy])
     )
+
+
+def test_an_mdp_and_its_learners():
+    result, run, learner = pickle.loads((DATA / "pickles-0.3.0/mdp.pickle").read_bytes())
+    assert_same_bits(result, sf.load(DATA / "result-v9.npz"))
+    again = sf.trace(result.problem, learner, horizon=50, seed=3)
+    assert (again.states.tolist(), again.rewards.tolist()) == (run.states.tolist(), run.rewards.tolist())
+    assert learner.seen.transitions.sum() == learner.seen.plays.sum() == learner.seen.steps > 0

@@ -61,7 +61,7 @@ def identify(
     "k-of-m" for any `k` of the best `m`, to within `epsilon`. The other arguments are those of `simulate`.
     """
     if not isinstance(problem, Problem):
-        raise TypeError(f"problem must be a Problem, not {brief(problem)}")
+        raise TypeError(f"identify searches among arms, so problem must be a Problem, not {brief(problem)}")
     options = {"test": test, "delta": delta, "max_steps": max_steps, "budget": budget, "tolerance": tolerance}
     question = make_question(len(problem.arms), goal=goal, epsilon=epsilon, k=k, m=m, **options)
     if checkpoints is not None and budget is None:

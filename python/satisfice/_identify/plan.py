@@ -119,8 +119,8 @@ def fit_to_delta(problem: Problem, question: Question) -> Problem:
 
 def check_samplers(plan: SearchPlan, samplers: Mapping[str, Player]) -> None:
     for label, sampler in samplers.items():
-        _check_fit(sampler, plan.question)
         sampler._check(plan.problem, plan.engine)
+        _check_fit(sampler, plan.question)
         if isinstance(settled := sampler._shared._on(plan.problem), SatRoute) and settled.target == "mean":
             raise ValueError(
                 "for a mean, sat-route steers the mean of all its rewards, which a search has no use for; "

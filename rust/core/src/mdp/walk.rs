@@ -148,3 +148,26 @@ fn settle(mdp: &Mdp, pair: usize, byte: u8, rests: Key, t: u64) -> Cell {
     let (word, span) = (u64::from(byte) << 56 | rests.word_at(t) >> 8, mdp.span(pair));
     cell_of(mdp, span.start + mdp.edges[span].partition_point(|&edge| edge < word))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::mdp::Transition;
+
+    #[test]
+    fn the_table_gives_what_the_whole_word_would() {
+        for chances in [&[1.0][..], &[0.5, 0.5], &[1e-3, 1e-3, 0.3, 1e-18, 0.698], &[1.0, 1e-30]] {
+            let rows = chances.iter().map(|&chance| Transition { successor: 0, chance, reward: 0.0 });
+            let mdp = Mdp::new(1, vec![0.0], vec![0, chances.len()], rows.collect()).unwrap();
+            let mut walk = Walk::new(&mdp, 0.0, Key::of_rewards(1, 0), Cpu::PORTABLE);
+            walk.set(0, 0);
+            let sure = (0..=255).zip(&walk.cells).filter(|(_, cell)| cell.transition != IN_DOUBT);
+            assert!(sure.clone().count() > CELLS - chances.len());
+            for (byte, cell) in sure {
+                for word in [byte << 56, byte << 56 | u64::MAX >> 8] {
+                    assert_eq!(cell.transition as usize, mdp.edges.partition_point(|&edge| edge < word));
+                }
+            }
+        }
+    }
+}
