@@ -2,6 +2,7 @@
 
 import gymnasium
 import numpy as np
+import pandas as pd
 import pytest
 import satisfice as sf
 from processes import RIVER, Fixed
@@ -37,9 +38,7 @@ def test_the_best_gain(make, states, gain):
 def test_a_long_cycle_has_its_exact_gaps():
     # To stay put is never as good as going on, and loses the gain at each step.
     n, states = 2000, np.arange(2000)
-    moves = sparse.coo_matrix(
-        (np.ones(2 * n), (np.arange(2 * n), np.column_stack([(states + 1) % n, states]).ravel()))
-    )
+    moves = [sparse.coo_matrix((np.ones(n), (states, (states + 1) % n))), sparse.identity(n)]
     mdp = sf.MDP(moves, changed(np.zeros((n, 2)), (0, 0), 1), 0)
     assert mdp.best_gain == pytest.approx(1 / n, rel=1e-12)
     found = sf.simulate(
@@ -49,8 +48,12 @@ def test_a_long_cycle_has_its_exact_gaps():
 
 
 def test_other_forms_of_the_same_arrays():
-    for chances in (P, P.tolist(), sparse.csr_matrix(P.reshape(12, 6))):
+    for chances in (P, P.tolist(), [sparse.csr_matrix(P[:, action]) for action in (0, 1)]):
         assert sf.MDP(chances, R.tolist(), 0.39) == RIVER == sf.MDP(chances, np.dstack([R] * 6), 0.39)
+    for rewards in (sparse.csr_matrix(R), pd.DataFrame(R).iloc[::-1, ::-1], pd.DataFrame(R, list("fedcba"))):
+        assert sf.MDP(P, rewards, 0.39) == RIVER
+    assert sf.MDP(changed(P, (0, 0, 3), 1 - 0.9 - 0.1), changed(R, (5, 1), 1 + 1e-7), 0.39) == RIVER
+    assert RIVER.gains(pd.Series([0, 1, 1, 1, 1, 1])[::-1]) == pytest.approx(0.005)
     assert hash(sf.MDP(P, R, 0.39)) == hash(RIVER)
     assert sf.MDP(P.astype(np.float32), R, 0).best_gain == pytest.approx(RIVER.best_gain)
     others = [
@@ -104,6 +107,13 @@ def test_a_garnet_has_its_branches_and_follows_its_seed():
         ),
         (lambda: sf.MDP(P, R[:, 0], 0), "rewards must be states × actions"),
         (lambda: sf.MDP([[[1], [0.5, 0.5]]], [[0, 0]], 0), "transitions must be an array of numbers"),
+        (lambda: sf.MDP(sparse.csr_matrix(P.reshape(12, 6)), R, 0), "give a list with one for each action"),
+        (lambda: sf.MDP([sparse.identity(6)] * 3, R, 0), "6 × 6 for each of the 2 actions"),
+        (
+            lambda: sf.MDP(P, changed(R, (2, 0), -1e9), 0.39, reward_range=(-1e9, 1)),
+            "too coarse for a level of 0.39",
+        ),
+        (lambda: sf.MDP(P, R * 1e-8, 0), "narrow the range"),
         (lambda: sf.MDP(P, R, np.nan), "level must be a finite number"),
         (lambda: sf.MDP(P, R, 0, start=6), "start must be between 0 and 5"),
         (lambda: sf.MDP(P, R, 0, reward_range=(1, 0)), "the lowest reward and a higher one"),
@@ -116,7 +126,7 @@ def test_a_garnet_has_its_branches_and_follows_its_seed():
         (lambda: sf.MDP.garnet(2000, 50, 51, level=0), "at most 5,000,000 transitions"),
         (lambda: sf.MDP.garnet(500, 1, 1, level=0), "take more actions or branches"),
         (lambda: sf.MDP.river_swim(1, 0), "states must be between 2 and 2,000"),
-        (lambda: sf.MDP.grid(["S.#."], 0), r"from state \(0, 0\) to state \(0, 3\)"),
+        (lambda: sf.MDP.grid(["S.#."], 0), r"cut the cell \(0, 3\) off"),
         (lambda: sf.MDP.grid(["..", "."], 0), "row 1 has 1 cells, but row 0 has 2"),
         (lambda: sf.MDP.grid(["SFH"], 0), "row 0 has 'F'"),
         (lambda: sf.MDP.grid(["SS."], 0), "one start"),

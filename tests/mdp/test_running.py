@@ -44,6 +44,7 @@ def test_the_plots():
     result = sample()
     assert result.plot("episodes", band=(0.1, 0.9)).get_ylabel() == "episodes"
     assert result.plot().lines[1].get_ydata().tolist() == result["tsde"].satisficing_regret.mean.tolist()
+    assert result.plot("satisficing_share").get_ylabel().endswith("satisficing policy")
     assert result.boxplot("floor_deficit").patches
     run = sf.trace(sf.MDP.four_rooms(0.05), "psrl", horizon=200, seed=1)
     assert (ax := run.plot()).get_ylabel() == "State"
@@ -156,9 +157,10 @@ def leaky():
         (PerArm, {}, "uses per_arm"),
         (Hasty, {}, "episode_limit must be between 1 and"),
         (Fixed(None), {}, "an int for each of the 6 states, not None"),
+        (Fixed(([1] * 6, 0.5)), {}, "an int for each of the 6 states"),
         (Fixed([1] * 5), {}, "an int for each of the 6 states"),
         (Fixed(np.ones(6)), {}, "an int for each of the 6 states"),
-        (Fixed([0, 0, -1, 0, 0, 0]), {}, "chose -1 in state 2, but an action is from 0 to 1"),
+        (Fixed([0, 0, -1, 0, 0, 0]), {}, "has -1 in state 2, but an action is from 0 to 1"),
         (leaky(), {}, "its runs are not independent"),
     ],
 )

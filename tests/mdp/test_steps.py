@@ -59,7 +59,7 @@ def test_the_measures_are_sums_over_the_steps(mdp, seed, floor):
     expected = {
         "satisficing_regret": short.cumsum(),
         "regret": lost.cumsum(),
-        "avoidable_regret": (short if best > mdp.level + 1e-7 else lost).cumsum(),
+        "avoidable_regret": np.maximum(min(mdp.level, best) - earned, 0).cumsum(),
         "lenient_regret": np.maximum(lost - 0.1, 0).cumsum(),
         "satisficing_share": 1.0 - is_miss,
     }
@@ -83,30 +83,29 @@ def test_the_measures_are_sums_over_the_steps(mdp, seed, floor):
 
 @settings(max_examples=40)
 @given(mdps(), st.integers(0, 2**32))
-def test_the_twins_gains_are_those_of_powers(mdp, seed):
+def test_gains_and_gaps_are_those_of_powers_and_sweeps(mdp, seed):
     states, policy = np.arange(mdp.states), np.random.default_rng(seed).integers(mdp.actions, size=mdp.states)
     found = gains(mdp.transitions[states, policy], mdp.rewards[states, policy])
     assert found == pytest.approx(gains_by_powers(mdp, policy), abs=1e-9)
-
-
-def gain_of(mdp, policy):
-    """From the start, as the first step is charged for it."""
-    [found] = sf.simulate(mdp.with_level(1), Fixed(policy), horizon=1, runs=1).values()
-    return 1 - found.satisficing_regret.final[0]
+    assert mdp.gains(policy) == pytest.approx(found, abs=1e-9)
+    assert mdp.gaps == pytest.approx(gaps_by_sweeps(mdp)[1], abs=1e-7)
+    assert mdp.gains(mdp.gaps.argmin(axis=1)) == pytest.approx(mdp.best_gain, abs=1e-7)
 
 
 def test_the_gain_of_a_large_chain_that_mixes_quickly():
     mdp, policy = sf.MDP.garnet(300, 2, 4, level=1), np.zeros(300, int)
-    assert abs(gain_of(mdp, policy) - gains_by_powers(mdp, policy)[0]) < 1e-11, "the engines part"
+    assert abs(mdp.gains(policy) - gains_by_powers(mdp, policy)).max() < 1e-11, "the engines part"
 
 
-@pytest.mark.parametrize("start", [0, 300, 599])
-def test_a_gain_holds_where_leaving_takes_more_steps_than_a_float_can_count(start):
-    river = sf.MDP.river_swim(600, 1)
-    river, policy = sf.MDP(river.transitions, river.rewards, 1, start=start), np.ones(600, int)
-    assert abs(gain_of(river, policy) - 3 / 7) < 1e-11, "the engines part"
+def test_a_gain_holds_where_leaving_takes_more_steps_than_a_float_can_count():
+    river, policy = sf.MDP.river_swim(600, 1), np.ones(600, int)
+    assert abs(river.gains(policy) - 3 / 7).max() < 1e-11, "the engines part"
     policy[0] = 0
-    assert abs(gain_of(river, policy) - 0.005) < 1e-11, "the engines part"
+    assert abs(river.gains(policy) - 0.005).max() < 1e-11, "the engines part"
+    for start in (300, 599):
+        moved = sf.MDP(river.transitions, river.rewards, 1, start=start)
+        [found] = sf.simulate(moved, Fixed(policy), horizon=10, runs=1).values()
+        assert found.satisficing_regret.final == pytest.approx(9.95, abs=1e-10)
 
 
 @pytest.mark.parametrize(

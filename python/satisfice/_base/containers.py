@@ -70,3 +70,11 @@ def as_mapping(container: Any) -> Any:
         if len(set(keys)) == len(keys) and keys != list(range(len(keys)))
         else container
     )
+
+
+def by_number(container: Any) -> Any:
+    """A frame or Series whose labels are 0, 1, 2 and so on, in any order, is put into that order."""
+    for axis, own in enumerate(container.axes if hasattr(container, "iloc") else []):
+        if set(own) == set(range(len(own))):
+            container = container.sort_index(axis=axis)
+    return container

@@ -7,12 +7,12 @@ import numpy as np
 from .. import _core
 from .._base import limits
 from .._base.checks import Floats, Ints, whole
-from .._base.text import brief
 from .._policies import Own, Player, fields_of
 from .._policies.learner import Counts, Learner
 from .._policies.mdp import MDPLearner
 from .._policies.own.fields import attributes, row_of
 from .._policies.rng import Rng
+from .._problems.mdp.transitions import read_policy
 from ..reference.mdp.learners import twin
 from .blame import blame
 from .mdp_plan import MDPPlan
@@ -39,7 +39,7 @@ def play_learner(
         known = plays.astype(np.int64), sums, squares, moves.reshape(-1, 4)
         try:
             chosen = learner.plan(Counts(steps, state, plan.aim(policy), plan.horizon, *known), rng)
-            return _read_policy(chosen, states, actions), _read_limit(learner.episode_limit)
+            return read_policy(chosen, states, actions), _read_limit(learner.episode_limit)
         except Exception as error:
             blame(error, policy, plan, range(run, run + 1), steps + 1)
             raise
@@ -55,17 +55,6 @@ def play_learner(
         curves=whole_curves if plan.curves else outcome.curves,
         fields=curves[-1].copy(),
     )
-
-
-def _read_policy(chosen: Any, states: int, actions: int) -> Ints:
-    policy = np.asarray(chosen)
-    if policy.shape != (states,) or policy.dtype.kind not in "iu":
-        raise TypeError(f"plan must return an int for each of the {states:,} states, not {brief(chosen)}")
-    for state in np.flatnonzero((policy < 0) | (policy >= actions))[:1]:
-        raise ValueError(
-            f"plan chose {policy[state]} in state {state}, but an action is from 0 to {actions - 1}"
-        )
-    return np.ascontiguousarray(policy, np.int64)
 
 
 def _read_limit(limit: object) -> int:

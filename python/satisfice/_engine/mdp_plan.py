@@ -43,13 +43,13 @@ class MDPPlan(BasePlan):
 
     def job(self, steps: bool) -> _core.MdpJob:
         """With `steps`, each step's transition is kept."""
-        mdp, (low, high) = self.problem, self.problem.reward_range
+        mdp = self.problem
         floor = self.floor.baseline if self.floor else mdp.level
         gains = {"level": mdp.level, "best_gain": mdp.best_gain, "floor": floor}
         settings = {name: mdp._scaled(gain) for name, gain in gains.items()} | {
-            "lenience": self.lenience / (high - low),
+            "lenience": self.lenience / mdp._width,
             "start": mdp.start,
-            "reward_range": (low, high),
+            "reward_range": mdp.reward_range,
             "seed": self.seed,
             "checkpoints": self.steps.tolist(),
             "keep_curves": self.curves,

@@ -75,8 +75,8 @@ def resolve_policy(policy: object, sampling: bool = False) -> Player:
     if isinstance(policy, Rule | Learner) or callable(policy):
         return Own(policy)
     raise TypeError(
-        f'a policy must be text such as "sat-ucb", an object such as SatUCB(), a Rule or an index '
-        f"function, not {brief(policy)}"
+        f'a policy must be text such as "sat-ucb", an object such as SatUCB(), a Rule, a Learner or an '
+        f"index function, not {brief(policy)}"
     )
 
 

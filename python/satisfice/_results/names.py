@@ -5,6 +5,7 @@ from typing import Protocol
 
 from .._base.checks import choice
 from .._base.text import brief, listing
+from .._engine.mdp_plan import MDPPlan
 from .._engine.plan import AnyPlan
 from .._engine.requests import find_measure, kind_of, labels, parse_request
 from .._policies.own.fields import Fields, with_curves
@@ -70,9 +71,11 @@ def has_curve(measure: str, runs: Measured) -> bool:
 
 
 def title_of(measure: str, policies: Collection[Measured]) -> str:
-    return (
-        REGRETS[kind_of(measure)].title if _is_requested(measure, policies) else FINALS.get(measure, measure)
-    )
+    if _is_requested(measure, policies):
+        return REGRETS[kind_of(measure)].title
+    if measure in FINALS and all(isinstance(runs._plan, MDPPlan) for runs in policies):
+        return FINALS[measure].replace("satisficing arm", "satisficing policy")
+    return FINALS.get(measure, measure)
 
 
 def _choice(measure: str, known: list[str]) -> str:

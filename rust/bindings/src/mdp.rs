@@ -32,6 +32,10 @@ impl Mdp {
         guarded(|| Ok(Mdp(Arc::new(mdp::Mdp::new(actions, means, starts, transitions)?))))
     }
 
+    fn gains(&self, py: Python<'_>, pairs: Vec<usize>) -> PyResult<Vec<f64>> {
+        py.detach(|| guarded(|| Ok(mdp::gains(&self.0, &pairs))))
+    }
+
     /// The best gain and each pair's gap, or else a state that is too far from the best ones.
     fn solve<'py>(&self, watch: Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
         let py = watch.py();

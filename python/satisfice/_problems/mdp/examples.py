@@ -53,7 +53,12 @@ def grid(rows: str | Iterable[str], slip: float) -> tuple[list[str], int, Transi
             ends = [(i + down, j + right), (i + right, j + down), (i - right, j - down), (i, j)]
             for end, chance in zip(ends, [1 - slip, *[slip / 3] * 3], strict=True):
                 found.append((4 * state + action, states.get(end, state), chance, 0.0))
-    return list(map(str, states)), starts[0], Transitions.of(*zip(*found, strict=True))
+    names, table = list(map(str, states)), Transitions.of(*zip(*found, strict=True))
+    for state in np.flatnonzero(~table.reached(len(states), 4, starts[0]))[:1]:
+        raise ValueError(
+            f"walls or goals cut the cell {names[state]} off from the start; open a way, or make it a wall"
+        )
+    return names, starts[0], table
 
 
 def garnet(states: int, actions: int, branches: int, seed: int) -> Transitions:

@@ -15,10 +15,12 @@ from ..._base.seeds import Seed, resolve_seed
 from ..._base.text import as_typed, brief, counted, printable
 from . import examples
 from .toy_text import read_environment
-from .transitions import Transitions, check_size, check_transitions, find_apart, read_arrays
+from .transitions import Transitions, check_size, checked, find_apart, read_arrays, read_policy
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
+
+_FINEST = 1e-6  # The least share of the rewards' range that the level or the best gain must come to.
 
 
 def _read_range(given: object) -> tuple[float, float]:
@@ -32,8 +34,8 @@ def _read_range(given: object) -> tuple[float, float]:
 class MDP:
     """A process with states, and the `level` that a policy's gain, its mean reward in the long run, should reach.
 
-    `transitions[s, a, j]` is the chance that action a leads from state s to state j. It may also be a SciPy sparse matrix,
-    with the row s × actions + a. Every state must be able to reach every other. Play begins in `start`, and never resets.
+    `transitions[s, a, j]` is the chance that action a leads from state s to state j. It may also be a list with a SciPy
+    sparse matrix for each action. Every state must be able to reach every other. Play begins in `start`, and never resets.
 
     `rewards` is states × actions, or has a further axis for the next state. All lie within `reward_range`, which learners
     know. With `bernoulli`, a step pays one of the range's two ends, and `rewards` are the means.
@@ -87,13 +89,11 @@ class MDP:
         vars(mdp := object.__new__(cls)).update(
             names=tuple(map(str, states)),
             actions=actions,
-            level=number("level", level),
             bernoulli=flag("bernoulli", bernoulli),
             reward_range=_read_range(reward_range),
             start=whole("start", start, 0, len(states) - 1),
-            _table=table,
         )
-        check_transitions(table, mdp.names, actions, mdp.reward_range)
+        vars(mdp).update(_table=checked(table, mdp.names, actions, mdp.reward_range))
         if apart := find_apart(table, mdp.states, actions, mdp.start):
             first, second = (printable(mdp.names[state]) for state in apart)
             raise ValueError(
@@ -105,9 +105,8 @@ class MDP:
                 f"the best gain cannot be worked out, since the best states are some 10⁸ steps or more away from "
                 f"state {printable(mdp.names[solved])}; raise the smallest chances on that way"
             )
-        low, high = mdp.reward_range
-        vars(mdp).update(best_gain=low + (high - low) * solved[0], _gaps=solved[1])
-        return mdp
+        vars(mdp).update(best_gain=mdp.reward_range[0] + mdp._width * solved[0], _gaps=solved[1])
+        return mdp.with_level(level)
 
     @classmethod
     def river_swim(cls, states: int, level: float) -> "MDP":
@@ -157,7 +156,21 @@ class MDP:
     def with_level(self, level: float) -> "MDP":
         """The same process with another level, such as `0.9 * mdp.best_gain`."""
         vars(mdp := copy.copy(self)).update(level=number("level", level))
+        size, width = max(abs(mdp.level), abs(self.best_gain)), self._width
+        # A best gain of 0 may have been rounded to a little more.
+        if size < _FINEST * width and (mdp.level or size > 1e-13 * width):
+            raise ValueError(
+                f"in a reward_range this wide, gains within {_core.GAIN_TIE * width:.1g} count as equal, which is too "
+                f"coarse for a level of {mdp.level:g} and a best gain of {self.best_gain:.3g}; narrow the range. In place of "
+                "a huge penalty for an action that is not allowed, repeat another action of that state"
+            )
         return mdp
+
+    def gains(self, policy: "ArrayLike") -> Floats:
+        """The gain from each state of a policy, which has an action for each state."""
+        pairs = self.actions * np.arange(self.states) + read_policy(policy, self.states, self.actions)
+        gains: Floats = self.reward_range[0] + self._width * np.array(self._native.gains(pairs.tolist()))
+        return gains
 
     @property
     def states(self) -> int:
@@ -177,6 +190,11 @@ class MDP:
         return read_only(self._table.means().reshape(self._shape))
 
     @property
+    def gaps(self) -> Floats:
+        """What each action adds to the regret, as states × actions. `gaps.argmin(axis=1)` is a best policy."""
+        return self._width * self._gaps.reshape(self._shape)
+
+    @property
     def case(self) -> Literal["realizable", "borderline", "not realizable"]:
         """Whether the best gain is above the level, equal to it, or below."""
         if abs(surplus := self._scaled(self.best_gain) - self._scaled(self.level)) <= _core.GAIN_TIE:
@@ -186,7 +204,11 @@ class MDP:
     @property
     def noise(self) -> float:
         """Half of the rewards' range, which no standard deviation of theirs can pass. It sets only the default lenience."""
-        return (self.reward_range[1] - self.reward_range[0]) / 2
+        return self._width / 2
+
+    @property
+    def _width(self) -> float:
+        return self.reward_range[1] - self.reward_range[0]
 
     @property
     def _bulk(self) -> tuple[Any, ...]:
@@ -200,8 +222,7 @@ class MDP:
 
     def _scaled(self, rewards: Any) -> Any:
         """On the scale from 0 to 1, which the core and all learners use."""
-        low, high = self.reward_range
-        return (rewards - low) / (high - low)
+        return (rewards - self.reward_range[0]) / self._width
 
     @property
     def _played(self) -> Transitions:

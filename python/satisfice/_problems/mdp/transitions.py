@@ -7,9 +7,11 @@ import numpy as np
 
 from ..._base import limits
 from ..._base.checks import Floats, Ints, check_room, read_only, refuse_masked
+from ..._base.containers import by_number
 from ..._base.text import brief, counted, printable
 
-_SLACK = 1e-6  # In the sum of a row, which may have been made in single precision.
+_SLACK = 1e-6  # In a reward or the sum of a row, which may have been made in single precision.
+_ROUNDING = 1e-12  # What 1 less all other chances may leave below 0.
 
 
 class Transitions(NamedTuple):
@@ -26,13 +28,14 @@ class Transitions(NamedTuple):
     @classmethod
     def of(cls, pairs: Any, successors: Any, chances: Any, rewards: Any) -> "Transitions":
         """From any order. Those without a chance are left out, and those that are alike are added up."""
-        exists = np.asarray(chances) != 0
+        chances = np.asarray(chances, np.float64)
+        exists = ~((chances <= 0) & (chances > -_ROUNDING))
         check_size(transitions=int(exists.sum()))
         keys = np.column_stack([np.asarray(x, np.float64)[exists] for x in (pairs, successors, rewards)])
         keys = keys[order := np.lexsort(keys.T[::-1])]
         is_new = np.ones(len(keys), bool)
         is_new[1:] = (keys[1:] != keys[:-1]).any(axis=1)
-        summed = np.bincount(is_new.cumsum() - 1, np.asarray(chances, np.float64)[exists][order])
+        summed = np.bincount(is_new.cumsum() - 1, chances[exists][order])
         pairs, successors, rewards = keys[is_new].T
         return cls(
             *map(read_only, (pairs.astype(np.int64), successors.astype(np.int64), summed, rewards.copy()))
@@ -75,44 +78,84 @@ def check_size(states: int = 1, actions: int = 1, transitions: int = 1) -> None:
             raise ValueError(f"an MDP can have at most {most:,} {what}, not {count:,}")
 
 
+def _is_sparse(matrix: object) -> bool:
+    return hasattr(matrix, "tocoo")
+
+
 def _numbers(name: str, values: Any) -> Any:
     check_room(name, values)
     refuse_masked(name, values)
     try:
-        if (array := np.asarray(values)).dtype.kind not in "biufO":
+        if (
+            array := np.asarray(values.toarray() if _is_sparse(values) else by_number(values))
+        ).dtype.kind not in "biufO":
             raise TypeError
         return array.astype(np.float64, copy=False)
     except (TypeError, ValueError, OverflowError):
         raise TypeError(f"{name} must be an array of numbers with even rows, not {brief(values)}") from None
 
 
+def _read_dense(transitions: Any, states: int, actions: int) -> tuple[Any, Any, Any]:
+    """The pairs, the successors and the chances."""
+    if _is_sparse(transitions) and transitions.ndim == 2:
+        raise TypeError(
+            "one sparse matrix does not say the order of its rows; give a list with one for each action"
+        )
+    if (chances := _numbers("transitions", transitions)).shape != (states, actions, states):
+        raise ValueError(
+            f"rewards has {counted(states, 'state')} and {counted(actions, 'action')}, so transitions must have the "
+            f"shape {states, actions, states}, which is states × actions × next states, not {chances.shape}"
+        )
+    check_size(transitions=int(np.count_nonzero(chances)))
+    pairs, successors = np.nonzero(chances := chances.reshape(-1, states))
+    return pairs, successors, chances[pairs, successors]
+
+
+def _read_sparse(matrices: Sequence[Any], states: int, actions: int) -> tuple[Any, Any, Any]:
+    if [x.shape for x in matrices] != [(states, states)] * actions:
+        raise ValueError(
+            f"transitions must have a matrix of {states} × {states} for each of the {actions} actions of rewards"
+        )
+    check_size(transitions=sum(x.nnz for x in matrices))
+    parts = [
+        (x.row * actions + action, x.col, x.data) for action, x in enumerate(x.tocoo() for x in matrices)
+    ]
+    pairs, successors, chances = map(np.concatenate, zip(*parts, strict=True))
+    return pairs, successors, _numbers("transitions", chances)
+
+
 def read_arrays(transitions: Any, rewards: Any) -> tuple[int, int, Transitions]:
     """Also the numbers of states and of actions."""
-    rewards, is_sparse = _numbers("rewards", rewards), hasattr(transitions, "tocoo")
-    chances = transitions.tocoo() if is_sparse else _numbers("transitions", transitions)
+    rewards = _numbers("rewards", rewards)
     states, actions = (*rewards.shape, 0, 0)[:2]
     if not states * actions or rewards.shape[2:] not in ((), (states,)):
         raise ValueError(
             f"rewards must be states × actions, or states × actions × states, not {rewards.shape}"
         )
-    if chances.shape != (wanted := (states * actions, states) if is_sparse else (states, actions, states)):
-        raise ValueError(
-            f"rewards has {counted(states, 'state')} and {counted(actions, 'action')}, so transitions must have the "
-            f"shape {wanted}, which is states × actions × next states, not {chances.shape}"
-        )
-    check_size(states, actions, chances.nnz if is_sparse else int(np.count_nonzero(chances)))
-    if is_sparse:
-        pairs, successors, chances = chances.row, chances.col, _numbers("transitions", chances.data)
-    else:
-        pairs, successors = np.nonzero(chances := chances.reshape(-1, states))
-        chances = chances[pairs, successors]
+    check_size(states, actions)
+    is_sparse = isinstance(transitions, list | tuple) and all(map(_is_sparse, transitions))
+    pairs, successors, chances = (_read_sparse if is_sparse else _read_dense)(transitions, states, actions)
     paid = np.broadcast_to(rewards.reshape(states * actions, -1), (states * actions, states))
     return states, actions, Transitions.of(pairs, successors, chances, paid[pairs, successors])
 
 
-def check_transitions(
+def read_policy(policy: Any, states: int, actions: int) -> Ints:
+    try:
+        chosen = np.asarray(by_number(policy))
+    except ValueError:
+        chosen = np.empty(0)
+    if chosen.shape != (states,) or chosen.dtype.kind not in "iu":
+        raise TypeError(f"a policy is an int for each of the {states:,} states, not {brief(policy)}")
+    for state in np.flatnonzero((chosen < 0) | (chosen >= actions))[:1]:
+        raise ValueError(
+            f"the policy has {chosen[state]} in state {state}, but an action is from 0 to {actions - 1}"
+        )
+    return np.ascontiguousarray(chosen, np.int64)
+
+
+def checked(
     table: Transitions, names: Sequence[str], actions: int, reward_range: tuple[float, float]
-) -> None:
+) -> Transitions:
     def named(pair: int) -> str:
         return f"action {pair % actions} in state {printable(names[pair // actions])}"
 
@@ -126,12 +169,16 @@ def check_transitions(
     for pair in np.flatnonzero(abs(sums - 1) > _SLACK)[:1]:
         remedy = "" if sums[pair] else "; every action needs a next state, even if it is the same one"
         raise ValueError(f"the chances after {named(pair)} sum to {sums[pair]:.7g}, not to 1{remedy}")
-    for at in np.flatnonzero(~((low <= table.rewards) & (table.rewards <= high)))[:1]:
+    rewards = table.rewards.clip(low, high)
+    for at in np.flatnonzero(
+        ~(abs(table.rewards - rewards) <= _SLACK * np.minimum(abs(rewards), high - low))
+    )[:1]:
         remedy = "; give the lowest and the highest as reward_range" * bool(np.isfinite(table.rewards[at]))
         raise ValueError(
             f"{named(table.pairs[at])} pays {float(table.rewards[at])!r}, "
             f"but rewards must be from {low:g} to {high:g}{remedy}"
         )
+    return table if np.array_equal(rewards, table.rewards) else Transitions.of(*table[:3], rewards)
 
 
 def find_apart(table: Transitions, states: int, actions: int, start: int) -> tuple[int, int] | None:

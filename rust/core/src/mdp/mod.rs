@@ -18,7 +18,7 @@ pub use counts::Counts;
 pub use job::MdpJob;
 pub use learners::{EpisodeLearner, LearnerSpec};
 pub use process::{Mdp, TIE, Transition};
-pub use solve::{Solution, solve};
+pub use solve::{Solution, gains, solve};
 
 use crate::job::pool::{self, Order, Watch, Whole};
 use crate::{Result, measure::Outcome, random::PolicyRng};

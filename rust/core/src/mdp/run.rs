@@ -2,9 +2,9 @@
 
 use super::chain::{Chain, Stay};
 use super::{counts::Counts, job::MdpJob, learners::EpisodeLearner, process::TIE, walk::Walk};
-use crate::measure::costs::{COSTS, Costs, MEASURES};
+use crate::measure::costs::{Costs, MEASURES};
 use crate::measure::{Moments, Outcome, Stretch, outcome::paste};
-use crate::{Result, random::Key, world::Standing};
+use crate::{Result, random::Key};
 
 const STEPS_BETWEEN_REPORTS: u64 = 1 << 22;
 
@@ -119,19 +119,18 @@ impl<'a> MdpRun<'a> {
             row.extend(mdp.row(pair));
             Stay::step(mdp.means[pair])
         });
-        let realizable = settings.best_gain - settings.level > TIE;
         self.reached.clear();
         self.reached.extend(self.chain.gains().map(|(state, gain)| {
-            let is_miss = settings.level - gain > TIE;
-            let shortfall = if is_miss { settings.level - gain } else { 0.0 };
-            let gap = gaps[self.walk.stops[state].pair];
-            let standing = Standing { gap, shortfall, realizable, lenience: settings.lenience };
-            Reached {
-                state,
-                costs: std::array::from_fn(|column| COSTS[column].1(&standing)),
-                is_miss,
-                quota: 0,
-            }
+            let below = |level: f64| if level - gain > TIE { level - gain } else { 0.0 };
+            let (gap, shortfall) = (gaps[self.walk.stops[state].pair], below(settings.level));
+            // These are the regret, and the satisficing, lenient and avoidable ones.
+            let costs = [
+                gap,
+                shortfall,
+                (gap - settings.lenience).max(0.0),
+                below(settings.level.min(settings.best_gain)),
+            ];
+            Reached { state, costs, is_miss: shortfall > 0.0, quota: 0 }
         }));
     }
 

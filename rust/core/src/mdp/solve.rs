@@ -2,7 +2,7 @@
 
 use super::chain::{Chain, Stay};
 use super::planning::{Layout, MOVE, Planner};
-use super::{guess::Guess, process::Mdp};
+use super::{guess::Guess, process::Mdp, process::TIE};
 use crate::cpu::{Cpu, on_cpu};
 use crate::{Result, job::Watch, job::pool::reporting_to};
 
@@ -39,7 +39,10 @@ pub fn solve(mdp: &Mdp, watch: Watch) -> Result<Solution> {
         greedy.dedup_by_key(|pair| *pair / mdp.actions);
         match tolerance(&planner) {
             noise @ ..=LOOSEST if high - low < noise => {
-                return Ok(Solution::Found { gain: gain_of(mdp, &greedy), gaps });
+                // The policy's own gain has more right digits than the bounds do.
+                let gain = gains(mdp, &greedy).into_iter().fold(0.0, f64::max);
+                let gaps = gaps.into_iter().map(|gap| if gap > TIE { gap } else { 0.0 }).collect();
+                return Ok(Solution::Found { gain, gaps });
             }
             LOOSEST.. if greedy == previous => break,
             _ => jump(mdp, &greedy, &mut planner.values[..mdp.states], 0.5 * (low + high)),
@@ -51,14 +54,15 @@ pub fn solve(mdp: &Mdp, watch: Watch) -> Result<Solution> {
     Ok(Solution::TooFar { state: values.iter().position(|&value| value == 0.0).unwrap_or(0) })
 }
 
-/// That of playing each state's pair, which has more right digits than the bounds do.
-fn gain_of(mdp: &Mdp, pairs: &[usize]) -> f64 {
-    let mut chain = Chain::default();
+/// The gain from each state, if each plays its one of the `pairs`.
+pub fn gains(mdp: &Mdp, pairs: &[usize]) -> Vec<f64> {
+    let (mut chain, mut gains) = (Chain::default(), vec![0.0; mdp.states]);
     chain.explore(mdp.states, 0..mdp.states, |state, row| {
         row.extend(mdp.row(pairs[state]));
         Stay::step(mdp.means[pairs[state]])
     });
-    chain.gains().fold(0.0, |best, (_, gain)| best.max(gain))
+    chain.gains().for_each(|(state, gain)| gains[state] = gain);
+    gains
 }
 
 /// Adds what those pairs would earn beyond this `gain`, if each step had a small chance of being the last. That is a step of
