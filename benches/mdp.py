@@ -53,7 +53,7 @@ def against_numba(repeats: int = 7) -> sf.Table:
 
 
 def growth() -> sf.Table:
-    """The learners' episodes differ in number, so each side is timed by the episode."""
+    """So early, nearly every episode has another policy, and the switches count them."""
     families = {
         "RiverSwim": lambda states: sf.MDP.river_swim(states, 1),
         "an open grid": lambda states: sf.MDP.grid(["." * round(states**0.5)] * round(states**0.5), 1),
