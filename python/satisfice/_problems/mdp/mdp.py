@@ -161,8 +161,8 @@ class MDP:
         if size < _FINEST * width and (mdp.level or size > 1e-13 * width):
             raise ValueError(
                 f"in a reward_range this wide, gains within {_core.GAIN_TIE * width:.1g} count as equal, which is too "
-                f"coarse for a level of {mdp.level:g} and a best gain of {self.best_gain:.3g}; narrow the range. In place of "
-                "a huge penalty for an action that is not allowed, repeat another action of that state"
+                f"coarse for a level of {mdp.level:g} and a best gain of {self.best_gain:.3g}; narrow the range. "
+                "In place of a huge penalty for an action that is not allowed, repeat another action of that state"
             )
         return mdp
 
