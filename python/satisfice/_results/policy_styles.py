@@ -6,7 +6,7 @@ from typing import Any
 from .._display import styles as s
 from .._policies.registry import BUILT_IN
 
-# Each policy has a colour of its own. Variants, samplers and learners come last, and give way where they share one.
+# Each policy has a colour of its own. The variants and the samplers come last, and give way where they share one.
 _STYLES: dict[str, s.Style] = {
     "sat-ucb": (s.BLUE, "-", "o"),
     "sat-ucb-plus": (s.GREEN, "-", "D"),
@@ -49,6 +49,9 @@ _STYLES: dict[str, s.Style] = {
     "apgai": (s.ORANGE, "-.", "v"),
     "apt": (s.RED, ":", "s"),
     "aug-ucb": (s.INDIGO, "--", "^"),
+}
+# A plot of an MDP has none of those, so its learners take the first colours again.
+_IN_MDPS: dict[str, s.Style] = {
     "sat-tsde": (s.BLUE, "-", "o"),
     "sat-psrl": (s.GREEN, "-", "D"),
     "sat-ucrl2b": (s.ORANGE, "-", "v"),
@@ -56,7 +59,8 @@ _STYLES: dict[str, s.Style] = {
     "psrl": (s.OLIVE, "--", "h"),
     "ucrl2b": (s.RED, "--", "s"),
 }
-_RANKS = {policy: rank for rank, policy in enumerate(_STYLES)}
+_USUAL = _STYLES | _IN_MDPS
+_RANKS = {policy: rank for rank, policy in enumerate(_USUAL)}
 
 
 def spelling(options: Mapping[str, Any]) -> str:
@@ -72,6 +76,6 @@ def styles_for(policies: Mapping[str, str], taken: Sequence[str] = ()) -> dict[s
     """`policies` has each label's `spelling`. With other options, a policy takes its usual style if that is free."""
     in_turn = sorted(policies.items(), key=lambda pair: _RANKS.get(pair[1], len(_RANKS)))
     return s.styles(
-        {label: _STYLES.get(policy) or _STYLES.get(policy.partition(":")[0]) for label, policy in in_turn},
+        {label: _USUAL.get(policy) or _USUAL.get(policy.partition(":")[0]) for label, policy in in_turn},
         taken,
     )

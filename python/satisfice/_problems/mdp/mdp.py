@@ -40,8 +40,7 @@ class MDP:
     `rewards` is states × actions, or has a further axis for the next state. All lie within `reward_range`, which learners
     know. With `bernoulli`, a step pays one of the range's two ends, and `rewards` are the means.
 
-    `states` and `actions` are how many there are, and `names` has each state's name. `best_gain` is the highest gain of
-    any policy.
+    `actions` is how many there are, and `names` has each state's name. `best_gain` is the highest gain of any policy.
     """
 
     names: tuple[str, ...]
@@ -174,6 +173,7 @@ class MDP:
 
     @property
     def states(self) -> int:
+        """How many there are."""
         return len(self.names)
 
     @cached_property
