@@ -80,8 +80,8 @@ def saved(thing, path):
 def check_figures(result):
     for runs in result.values():
         assert (runs.pulls >= 0).all()
-        assert runs.pulls.shape == (result.runs, len(result.problem.arms))
-        assert (runs.pulls.sum(axis=1) == result.horizon).all()
+        assert runs.pulls.shape == (result.runs, *result.problem._shape)
+        assert (runs.pulls.reshape(result.runs, -1).sum(axis=1) == result.horizon).all()
         for curve in (runs.regret, runs.satisficing_regret, runs.lenient_regret, runs.avoidable_regret):
             assert curve.mean.shape == result.steps.shape
             assert (np.isfinite(curve.mean) & (curve.mean >= 0)).all()
@@ -93,7 +93,8 @@ def check_figures(result):
 
 def check_archive(thing, spare):
     check_printed(thing)
-    assert np.isfinite(thing.problem.at().means).all()
+    problem = thing.problem
+    assert np.isfinite(problem.gaps if isinstance(problem, sf.MDP) else problem.at().means).all()
     assert saved(thing, spare) == saved(sf.load(spare), spare)
 
 

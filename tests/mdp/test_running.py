@@ -7,7 +7,7 @@ from multiprocessing import get_context
 import numpy as np
 import pytest
 import satisfice as sf
-from processes import RIVER, Fickle, Fixed
+from processes import ALL, RIVER, Fickle, Fixed
 from support import DATA, assert_same_bits, rewrite
 
 OPTIONS = {"horizon": 300, "runs": 12, "seed": 3, "checkpoints": 7}
@@ -45,6 +45,8 @@ def test_the_plots():
     assert result.plot("episodes", band=(0.1, 0.9)).get_ylabel() == "episodes"
     assert result.plot().lines[1].get_ydata().tolist() == result["tsde"].satisficing_regret.mean.tolist()
     assert result.plot("satisficing_share").get_ylabel().endswith("satisficing policy")
+    lines = sf.simulate(RIVER, ALL, **OPTIONS).plot().lines
+    assert len({line.get_color() for line in lines}) == len(ALL)
     assert result.boxplot("floor_deficit").patches
     run = sf.trace(sf.MDP.four_rooms(0.05), "psrl", horizon=200, seed=1)
     assert (ax := run.plot()).get_ylabel() == "State"

@@ -45,7 +45,7 @@ def test_the_frozen_sample_opens():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda header, _: header.update(version=9), "format version 9.*upgrade"),
+        (lambda header, _: header.update(version=99), "format version 99.*upgrade"),
         (lambda header, _: header.update(format="other"), "not a satisfice result"),
         (lambda header, _: header.pop("problem"), "damaged"),
         (lambda header, _: header["simulation"].update(runs=4), "wrong type or size"),
