@@ -2,7 +2,7 @@
 
 use super::process::Mdp;
 use crate::job::pool::Whole;
-use crate::measure::{Outcome, costs::MEASURES};
+use crate::measure::{Outcome, check_checkpoints, costs::MEASURES};
 use crate::{Result, cpu::Cpu, require};
 use serde::Deserialize;
 use std::sync::Arc;
@@ -35,11 +35,7 @@ pub struct MdpJob {
 impl MdpJob {
     pub fn new(mdp: Arc<Mdp>, gaps: Vec<f64>, settings: &str) -> Result<Self> {
         let settings: Settings = crate::parse(settings)?;
-        let checkpoints = &settings.checkpoints;
-        require(
-            checkpoints.first() > Some(&0) && checkpoints.is_sorted_by(|a, b| a < b),
-            "checkpoints must be increasing steps",
-        )?;
+        check_checkpoints(&settings.checkpoints)?;
         require(gaps.len() == mdp.pairs() && settings.start < mdp.states, "not a valid MDP")?;
         Ok(MdpJob { mdp, gaps, settings, cpu: Cpu::select()? })
     }

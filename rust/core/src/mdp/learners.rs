@@ -79,12 +79,15 @@ impl EpisodeLearner for BuiltInLearner {
         if gate.as_mut().is_some_and(|gate| gate.passes(*cpu, counts, rng, policy)) {
             return Ok(u64::MAX);
         }
-        if let Explorer::Psrl(draw) | Explorer::Tsde { draw, .. } = explorer {
-            draw.draw(counts, rng);
-            iterate(*cpu, planner, draw, counts, f64::NEG_INFINITY);
-        } else if let Explorer::Ucrl2b(intervals) = explorer {
-            intervals.update(counts);
-            iterate(*cpu, planner, intervals, counts, f64::NEG_INFINITY);
+        match explorer {
+            Explorer::Psrl(draw) | Explorer::Tsde { draw, .. } => {
+                draw.draw(counts, rng);
+                iterate(*cpu, planner, draw, counts, f64::NEG_INFINITY);
+            }
+            Explorer::Ucrl2b(intervals) => {
+                intervals.update(counts);
+                iterate(*cpu, planner, intervals, counts, f64::NEG_INFINITY);
+            }
         }
         planner.greedy(counts, rng, policy);
         let Explorer::Tsde { length, began, .. } = explorer else { return Ok(u64::MAX) };

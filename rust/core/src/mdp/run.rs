@@ -2,8 +2,9 @@
 
 use super::chain::{Chain, Stay};
 use super::{counts::Counts, job::MdpJob, learners::EpisodeLearner, process::TIE, walk::Walk};
-use crate::measure::costs::{Costs, MEASURES};
-use crate::measure::{Moments, Outcome, Stretch, outcome::paste};
+use crate::measure::costs::{COSTS, Costs, MEASURES};
+use crate::measure::ledger::{EVENTS, FINALS};
+use crate::measure::{Moments, Outcome, Stretch, beyond_rounding, outcome::paste};
 use crate::{Result, random::Key};
 
 const STEPS_BETWEEN_REPORTS: u64 = 1 << 22;
@@ -160,20 +161,17 @@ impl<'a> MdpRun<'a> {
 
     /// Enters a run that has been played.
     pub fn enter(mut self, outcome: &mut Outcome, row: usize) {
-        let (settings, steps) = (&self.job.settings, self.counts.steps as f64);
+        let (settings, steps) = (&self.job.settings, self.counts.steps);
         let (low, high) = settings.reward_range;
-        let total = low * steps + (high - low) * self.counts.sums.iter().sum::<f64>();
-        // What rounding could explain counts as 0, as it does among arms.
-        let deficit =
-            Some(self.walk.deficit).filter(|&x| x > 4.0 * f64::EPSILON * settings.floor.abs() * steps);
+        // Their types stop the build when every result gains a column that an MDP does not fill yet.
+        let ends: [f64; FINALS - COSTS.len()] = [
+            low * steps as f64 + (high - low) * self.counts.sums.iter().sum::<f64>(),
+            (high - low) * beyond_rounding(self.walk.deficit, settings.floor, steps),
+        ];
+        let events: [i64; EVENTS.len()] = [self.last_miss as i64, self.switches];
         let costs = self.totals.map(|cost| cost * (high - low));
-        paste(
-            &mut outcome.finals,
-            row,
-            &[&costs[..], &[total, (high - low) * deficit.unwrap_or(0.0)]].concat(),
-            1,
-        );
-        paste(&mut outcome.events, row, &[self.last_miss as i64, self.switches], 1);
+        paste(&mut outcome.finals, row, &[&costs[..], &ends].concat(), 1);
+        paste(&mut outcome.events, row, &events, 1);
         paste(&mut outcome.pulls, row, &self.counts.plays.iter().map(|&n| n as i64).collect::<Vec<_>>(), 1);
         if settings.keep_curves {
             paste(&mut outcome.curves, row, &self.curve, 1);

@@ -100,6 +100,7 @@ impl<'a> Walk<'a> {
     fn draw(&mut self) {
         let Walk { bytes, lanes, .. } = self;
         on_cpu!(self.cpu, simd => {
+            // Going through `Lanes::block` makes a settled run 8% slower.
             let mut copy = lanes.clone();
             for bytes in bytes.as_chunks_mut().0 {
                 *bytes = copy.next(simd).bitcast::<u8x64<_>>().to_array();

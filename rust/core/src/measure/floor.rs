@@ -52,8 +52,12 @@ impl Deficit {
         self.worst = self.worst.max(self.owed);
     }
 
-    /// What the rounding of so many steps could explain counts as 0.
     pub fn worst(&self, steps: u64) -> f64 {
-        if self.worst > 4.0 * f64::EPSILON * self.floor.abs() * steps as f64 { self.worst } else { 0.0 }
+        beyond_rounding(self.worst, self.floor, steps)
     }
+}
+
+/// A deficit that the rounding of so many steps could explain counts as 0.
+pub(crate) fn beyond_rounding(deficit: f64, floor: f64, steps: u64) -> f64 {
+    if deficit > 4.0 * f64::EPSILON * floor.abs() * steps as f64 { deficit } else { 0.0 }
 }

@@ -25,12 +25,16 @@ pub struct Measures {
     first: Arc<Instance>,
 }
 
+pub(crate) fn check_checkpoints(checkpoints: &[u64]) -> Result<()> {
+    require(
+        checkpoints.first() > Some(&0) && checkpoints.is_sorted_by(|a, b| a < b && *b < 1 << 52),
+        "checkpoints must be increasing steps",
+    )
+}
+
 impl Measures {
     pub fn new(world: Arc<World>, checkpoints: Vec<u64>, lenience: f64) -> Result<Self> {
-        require(
-            checkpoints.first() > Some(&0) && checkpoints.is_sorted_by(|a, b| a < b && *b < 1 << 52),
-            "checkpoints must be increasing steps",
-        )?;
+        check_checkpoints(&checkpoints)?;
         let first = Arc::new(Instance::new(&world, 0, lenience));
         Ok(Measures {
             keep_curves: false,
