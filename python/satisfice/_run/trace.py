@@ -71,7 +71,9 @@ def trace(
         outcome.mean.reshape(plan.steps.size, -1)[:, len(COLUMNS["curves"]) :].copy(), followed, 0
     )
     played = (
-        _in_mdp(plan.problem, arms) if isinstance(plan, MDPPlan) else _among_arms(plan, resolved, run, arms)
+        _in_mdp(plan.problem, arms)
+        if isinstance(plan, MDPPlan)
+        else _among_arms(plan, resolved, run, arms, outcome.pulls)
     )
     return Trace(problem, label, plan.seed, run, fields=fields, _curves=by_step if curves else None, **played)
 
@@ -82,10 +84,9 @@ def _in_mdp(mdp: MDP, transitions: Ints) -> dict[str, Any]:
     return {"arms": actions, "rewards": table.rewards[transitions], "states": states}
 
 
-def _among_arms(plan: Plan, policy: Player, run: int, arms: Ints) -> dict[str, Any]:
+def _among_arms(plan: Plan, policy: Player, run: int, arms: Ints, counts: Ints) -> dict[str, Any]:
     """Rewards follow from the pulls, so they can be drawn again."""
-    problem = plan.problem
-    pulls = list(enumerate(np.bincount(arms, minlength=len(problem.arms)).tolist()))
+    problem, pulls = plan.problem, list(enumerate(counts.tolist()))
     if plan.engine == "leap":
         played = problem.at(run=run).arms
         rewards = _by_step(arms, [_leap_rewards(plan, arm, played[arm], run, n) for arm, n in pulls])
