@@ -1,6 +1,5 @@
 """A Markov decision process, and the average reward that is good enough."""
 
-import copy
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -88,6 +87,7 @@ class MDP:
         vars(mdp := object.__new__(cls)).update(
             names=tuple(map(str, states)),
             actions=actions,
+            level=number("level", level),
             bernoulli=flag("bernoulli", bernoulli),
             reward_range=_read_range(reward_range),
             start=whole("start", start, 0, len(states) - 1),
@@ -154,7 +154,8 @@ class MDP:
 
     def with_level(self, level: float) -> "MDP":
         """The same process with another level, such as `0.9 * mdp.best_gain`."""
-        vars(mdp := copy.copy(self)).update(level=number("level", level))
+        # A copy would go through `__getstate__`, and each level would then build the core's tables again.
+        vars(mdp := object.__new__(type(self))).update(vars(self), level=number("level", level))
         size, width = max(abs(mdp.level), abs(self.best_gain)), self._width
         # A best gain of 0 may have been rounded to a little more.
         if size < _FINEST * width and (mdp.level or size > 1e-13 * width):

@@ -86,9 +86,8 @@ def _numbers(name: str, values: Any) -> Any:
     check_room(name, values)
     refuse_masked(name, values)
     try:
-        if (
-            array := np.asarray(values.toarray() if _is_sparse(values) else by_number(values))
-        ).dtype.kind not in "biufO":
+        array = np.asarray(values.toarray() if _is_sparse(values) else by_number(values))
+        if array.dtype.kind not in "biufO":
             raise TypeError
         return array.astype(np.float64, copy=False)
     except (TypeError, ValueError, OverflowError):
@@ -170,9 +169,8 @@ def checked(
         remedy = "" if sums[pair] else "; every action needs a next state, even if it is the same one"
         raise ValueError(f"the chances after {named(pair)} sum to {sums[pair]:.7g}, not to 1{remedy}")
     rewards = table.rewards.clip(low, high)
-    for at in np.flatnonzero(
-        ~(abs(table.rewards - rewards) <= _SLACK * np.minimum(abs(rewards), high - low))
-    )[:1]:
+    is_within = abs(table.rewards - rewards) <= _SLACK * np.minimum(abs(rewards), high - low)
+    for at in np.flatnonzero(~is_within)[:1]:
         remedy = "; give the lowest and the highest as reward_range" * bool(np.isfinite(table.rewards[at]))
         raise ValueError(
             f"{named(table.pairs[at])} pays {float(table.rewards[at])!r}, "
