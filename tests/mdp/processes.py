@@ -58,6 +58,11 @@ class Fixed(sf.Learner):
         return self.policy
 
 
+class Wandering(sf.Learner):
+    def plan(self, counts, rng):
+        return np.random.randint(2, size=6)
+
+
 @dataclass
 class Fickle(sf.Learner):
     """It changes one action now and then, sometimes limits an episode, and notes all of that."""

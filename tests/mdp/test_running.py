@@ -7,16 +7,11 @@ from multiprocessing import get_context
 import numpy as np
 import pytest
 import satisfice as sf
-from processes import ALL, RIVER, Fickle, Fixed
+from processes import ALL, RIVER, Fickle, Fixed, Wandering
 from support import DATA, assert_same_bits, rewrite
 
 OPTIONS = {"horizon": 300, "runs": 12, "seed": 3, "checkpoints": 7}
 COINS = sf.Problem.bernoulli([0.2, 0.9], 0.8)
-
-
-class Wandering(sf.Learner):
-    def plan(self, counts, rng):
-        return np.random.randint(2, size=6)
 
 
 def sample():
@@ -58,7 +53,7 @@ def test_threads_executors_and_checkpoints_change_no_bit():
     here = sf.simulate(RIVER, learners, threads=1, **OPTIONS)
     assert_same_bits(sf.simulate(RIVER, learners, threads=3, **OPTIONS), here)
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        assert_same_bits(sf.simulate(RIVER, learners[:2], executor=pool, **OPTIONS), here.only(learners[:2]))
+        assert_same_bits(sf.simulate(RIVER, learners, executor=pool, **OPTIONS), here)
     longer = sf.simulate(RIVER, learners, horizon=900, runs=5, seed=3, checkpoints=[13, 300], curves=True)
     for label, runs in here.items():
         assert longer[label].regret.curves[:, 1].tolist() == runs.regret.final[:5].tolist()
@@ -77,6 +72,37 @@ def test_a_sweep_resumes_from_its_own_pieces(tmp_path, monkeypatch):
     for again in (sf.sweep(problems, "sat-psrl", over="level", out=tmp_path, **OPTIONS), sf.load(tmp_path)):
         assert_same_bits(again[0.5], first[0.5])
     assert first.plot().get_xlabel() == "level"
+
+
+def test_a_sweep_resumes_a_learner_of_ones_own_only_while_it_is_the_same(tmp_path):
+    for learner in (Fixed([1] * 6), Fixed([1] * 6), Fixed([0] * 6)):
+        kept = sf.sweep([RIVER], {"mine": learner}, out=tmp_path, **OPTIONS)[0]
+        assert_same_bits(kept, sf.simulate(RIVER, {"mine": learner}, **OPTIONS))
+    assert len({path.name[:32] for path in (tmp_path / "pieces").glob("*.npz")}) == 2
+
+
+def test_a_sweep_varies_a_learners_option_and_refuses_to_vary_nothing():
+    problems = dict.fromkeys([0.1, 0.4], RIVER)
+    swept = sf.sweep(problems, over="aim", varying=lambda aim: f"sat-tsde:level={aim}", **OPTIONS)
+    assert_same_bits(swept[0.1], sf.simulate(RIVER, {"sat-tsde (varied)": "sat-tsde:level=0.1"}, **OPTIONS))
+    for over in ("level", "aim", "prices"):
+        with pytest.raises(ValueError, match="nothing sets"):
+            sf.sweep({0.1: RIVER, 0.4: RIVER.with_level(0.39)}, "tsde", over=over, **OPTIONS)
+
+
+def test_a_trace_follows_a_learners_fields():
+    run = sf.trace(RIVER, Fickle, horizon=60, seed=1, curves=True)
+    starts = [counts.steps for counts, *_ in run.fields["notes"]]
+    assert run.curves["episodes"].tolist() == np.searchsorted(starts, np.arange(60), "right").tolist()
+    assert run.fields["episodes"] == len(starts)
+
+
+def test_all_levels_share_the_cores_tables():
+    assert RIVER.with_level(0.1)._native is RIVER.with_level(0.2)._native
+
+
+def test_the_command_lists_the_learners(cli):
+    assert [name for name in ALL if f"\n{name} " not in cli("policies")[1]] == []
 
 
 @pytest.mark.parametrize("learner", ["sat-tsde", "tsde", Fixed([1] * 6)])
