@@ -16,7 +16,7 @@ from .._policies.own.policy import Shared
 from .._problems.target import Target
 from .options import live_policy, pinned, reward_range, settled
 
-_FORMAT, _VERSION = "satisfice agent", 6
+_FORMAT, _VERSION = "satisfice agent", 7
 
 
 def describe(

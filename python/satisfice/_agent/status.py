@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass, field
+from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any, Literal
 
@@ -23,6 +23,9 @@ class ArmStatus:
     began to fail. `probes` counts the calls that it got only to see whether it was back, and `cancelled` the routed
     calls that were given up too early to count as failures. Under `sat-route`, `limit` is the number of calls in flight
     at which the arm is passed over for one that has room.
+
+    `calls`, `hits` and `spend` are running totals, which are never forgotten. They take in the cancelled calls, but
+    neither withdrawn ones nor a log's rows or other history. `spend` adds up each call's price at the time.
     """
 
     count: int
@@ -37,6 +40,13 @@ class ArmStatus:
     probes: int = 0
     cancelled: int = 0
     limit: int | None = None
+    calls: int = 0
+    hits: int = 0
+    spend: float = 0.0
+
+
+_TOTALS = ("calls", "hits", "spend")
+_COLUMNS = [name for name in ArmStatus.__annotations__ if name not in _TOTALS]
 
 
 @dataclass(frozen=True, repr=False)
@@ -76,13 +86,30 @@ class Status:
         """How many probes the arms have had."""
         return sum(arm.probes for arm in self.arms.values())
 
+    @property
+    def calls(self) -> int:
+        """How many calls the arms have had."""
+        return sum(arm.calls for arm in self.arms.values())
+
+    @property
+    def hits(self) -> int:
+        """How many of those calls were hits."""
+        return sum(arm.hits for arm in self.arms.values())
+
+    @property
+    def spend(self) -> float:
+        """The sum of those calls' prices."""
+        return math.fsum(arm.spend for arm in self.arms.values())
+
     def table(self) -> Table:
         """A row for each arm, under a plain verdict."""
-        rows: list[list[Cell]] = [[name, *astuple(arm)] for name, arm in self.arms.items()]
         price = "" if self.mean_price is None else f", at a mean price of {self.mean_price:.4g}"
         said = [self._verdict(), f"The target is {self._target}." if self._target else ""]
         said.append("" if self.achieved is None else f"The latest calls achieved {self.achieved:.4g}{price}.")
-        return Table(["arm", *ArmStatus.__annotations__], rows, " ".join(filter(None, said)))
+        return Table(["arm", *_COLUMNS], self._rows(_COLUMNS), " ".join(filter(None, said)))
+
+    def _rows(self, columns: Sequence[str]) -> list[list[Cell]]:
+        return [[name, *(getattr(arm, column) for column in columns)] for name, arm in self.arms.items()]
 
     def _verdict(self) -> str:
         is_short = self._target and self.achieved is not None and not self._target.is_met_by(self.achieved)
@@ -107,10 +134,12 @@ class Status:
             "probes",
             "updates",
             "noise",
+            *_TOTALS,
         )
+        columns = [*_COLUMNS, *_TOTALS]
         return {name: getattr(self, name) for name in plain} | {
             "down": list(self.down),
-            "arms": self.table()._records(),
+            "arms": Table(["arm", *columns], self._rows(columns))._records(),
         }
 
     def __repr__(self) -> str:
@@ -147,6 +176,9 @@ def read_status(
             probes=health["probes"],
             cancelled=arm["cancelled"],
             limit=limit,
+            calls=arm["totals"]["calls"],
+            hits=arm["totals"]["hits"],
+            spend=math.fsum(arm["totals"]["spend"]),
         )
     return Status(arms, state["updates"], state["noise"], *_lately(state, target), target)
 

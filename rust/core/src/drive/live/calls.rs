@@ -23,6 +23,24 @@ pub enum Sent {
     Unknown,
 }
 
+/// How a call went. A miss is the worse of two rewards, and the last two have no reward of their own.
+#[derive(Clone, Copy, PartialEq, Default, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Outcome {
+    #[default]
+    Hit,
+    Miss,
+    Failure,
+    Timeout,
+}
+
+impl Outcome {
+    #[inline]
+    pub fn has_failed(self) -> bool {
+        matches!(self, Outcome::Failure | Outcome::Timeout)
+    }
+}
+
 #[derive(Clone, Copy)]
 pub struct Call {
     pub arm: usize,

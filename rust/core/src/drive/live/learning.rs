@@ -1,6 +1,6 @@
 //! What a reply does to the state.
 
-use super::calls::Sent;
+use super::calls::{Outcome, Sent};
 use super::health::{Effect, ReplyKind};
 use super::limit::{Bar, Time};
 use super::{record::Record, slip::kept_after_a_slip, state::State};
@@ -30,19 +30,13 @@ impl Aspiration {
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum End {
-    Answer,
-    Failure,
-    Timeout,
-}
-
 #[derive(Clone, Copy)]
 pub struct Reply {
     pub arm: usize,
     pub sent: Sent,
     pub reward: f64,
-    pub end: End,
+    /// How it failed, if it did.
+    pub failure: Option<Outcome>,
     pub is_in_batch: bool,
     /// How long it took, if that is known, and what that is held against.
     pub time: Option<(Time, Bar)>,
@@ -54,16 +48,17 @@ impl State {
     /// `is_share` is whether the user said that the level is one. Returns whether the reward was learnt.
     pub(super) fn hear(&mut self, reply: Reply, is_share: bool, aim: Aspiration) -> bool {
         let share = is_share.then_some(aim.level);
-        let Reply { arm, sent, reward, end, is_in_batch, time, met } = reply;
+        let Reply { arm, sent, reward, failure, is_in_batch, time, met } = reply;
         self.updates += 1;
         self.binary &= reward == 0.0 || reward == self.settings.success;
         let is_miss = self.binary && reward == self.settings.success.min(0.0);
+        let outcome = failure.unwrap_or(if is_miss { Outcome::Miss } else { Outcome::Hit });
         // Below a level of ½, misses and timeouts are what a good arm mostly has.
         let high_share = share.filter(|&level| level >= 0.5);
-        let kind = match end {
-            End::Answer if !is_miss => ReplyKind::Hit,
-            End::Answer if high_share.is_none() => ReplyKind::Miss,
-            End::Timeout if share != high_share => ReplyKind::Miss,
+        let kind = match outcome {
+            Outcome::Hit => ReplyKind::Hit,
+            Outcome::Miss if high_share.is_none() => ReplyKind::Miss,
+            Outcome::Timeout if share != high_share => ReplyKind::Miss,
             _ => ReplyKind::Failure,
         };
         // What answers no selection may be history that the user feeds in, in any order.
@@ -85,9 +80,9 @@ impl State {
             self.watch(arm, reward, met, aim);
         }
         self.apply(effect, arm, reward, aim);
-        self.arms[arm].count_reply(sent, kind != ReplyKind::Failure, end != End::Answer);
+        self.arms[arm].count_reply(sent, kind != ReplyKind::Failure, outcome.has_failed());
         if !(is_unasked && is_in_batch) {
-            self.note_recent(arm, reward, end != End::Answer);
+            self.note_call(arm, reward, outcome, self.price_of(arm));
             if aim.spreads {
                 self.overall.add(reward);
             }

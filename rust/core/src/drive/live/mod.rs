@@ -15,6 +15,7 @@ mod room;
 mod runs;
 mod slip;
 mod state;
+mod totals;
 mod turn;
 
 pub use calls::{MOST_CALLS, Ticket};
@@ -27,10 +28,10 @@ use crate::learner::{CompiledIndex, CompiledRule, Kind, Request, RuleState};
 use crate::memory::Memory;
 use crate::target::{Scoring, sign};
 use crate::{Error, Result, random::PolicyRng, require};
-use calls::{Call, Calls, NEARLY_DUE, Sent};
+use calls::{Call, Calls, NEARLY_DUE, Outcome, Sent};
 use choice::{Choice, Selector};
 use doubt::Doubt;
-use learning::{Aspiration, End, Reply};
+use learning::{Aspiration, Reply};
 use limit::{Bar, Limit, Time};
 use std::ops::ControlFlow;
 
@@ -330,14 +331,14 @@ impl Agent {
         let failure = self.target.failure.unwrap_or_default();
         let (elapsed, (bar, is_reported)) = (now - call.started, self.bar);
         let is_due = self.state.settings.deadline.is_some_and(|deadline| elapsed >= NEARLY_DUE * deadline);
-        let (reward, end, time) = match outcome {
+        let (reward, how, time) = match outcome {
             CallOutcome::Reward(value) => (
                 self.target.scoring.reward(value),
-                End::Answer,
+                None,
                 Time::Taken(if is_reported { value } else { elapsed }),
             ),
-            CallOutcome::Failure => (failure, End::Failure, Time::Failed(elapsed)),
-            CallOutcome::Cancelled if is_due => (failure, End::Timeout, Time::Overdue),
+            CallOutcome::Failure => (failure, Some(Outcome::Failure), Time::Failed(elapsed)),
+            CallOutcome::Cancelled if is_due => (failure, Some(Outcome::Timeout), Time::Overdue),
             CallOutcome::Cancelled => return self.state.cancel(call, failure),
             CallOutcome::Withdrawn => {
                 self.state.arms[call.arm].withdrawn += 1;
@@ -348,7 +349,7 @@ impl Agent {
             arm: call.arm,
             sent: Sent::As(call.number),
             reward,
-            end,
+            failure: how,
             is_in_batch: false,
             time: Some((time, bar)),
             met: Some(call.met),
@@ -366,7 +367,7 @@ impl Agent {
                 arm,
                 sent: Sent::Unknown,
                 reward: self.target.scoring.reward(value),
-                end: End::Answer,
+                failure: None,
                 time: self.bar.1.then_some((Time::Taken(value), self.bar.0)),
                 met: None,
                 is_in_batch: replies.len() > 1,
@@ -380,7 +381,7 @@ impl Agent {
             arm,
             sent: Sent::Unknown,
             reward: self.failure()?,
-            end: End::Failure,
+            failure: Some(Outcome::Failure),
             time: self.bar.1.then_some((Time::Failed(0.0), self.bar.0)),
             met: None,
             is_in_batch: false,

@@ -1,6 +1,6 @@
 //! What the agent knows of one arm's rewards, and of its calls in flight.
 
-use super::calls::Sent;
+use super::{calls::Sent, totals::Totals};
 use crate::memory::{LEAST_N, Tally};
 use serde::{Deserialize, Serialize};
 
@@ -38,6 +38,8 @@ pub struct Record {
     /// The number among all updates of its latest reply that was learnt from, and that reply's reward.
     #[serde(default)]
     pub last: Option<(u64, f64)>,
+    #[serde(default)]
+    pub(super) totals: Totals,
 }
 
 impl Record {
@@ -116,6 +118,7 @@ impl Record {
         ];
         counts.iter().all(|&count| count < 1 << 62)
             && self.pending < 1 << 44
+            && self.totals.is_valid()
             && (0.0..1e14).contains(&self.burst)
     }
 }

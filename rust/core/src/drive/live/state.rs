@@ -1,6 +1,6 @@
 //! All that an agent must store to go on exactly where it was. Its size grows only until its window is full.
 
-use super::calls::Sent;
+use super::calls::{Outcome, Sent};
 use super::health::Health;
 use super::record::{Record, is_possible};
 use super::{calls::Call, doubt::Doubt, limit::Limit, outage::Outage};
@@ -254,14 +254,22 @@ impl State {
         self.arms[call.arm].unanswered += 1;
         self.arms[call.arm].cancelled += 1;
         self.drop_call(call);
-        self.note_recent(call.arm, failure, true);
+        self.note_call(call.arm, failure, Outcome::Failure, self.price_of(call.arm));
     }
 
-    pub(super) fn note_recent(&mut self, arm: usize, reward: f64, has_failed: bool) {
+    #[inline]
+    pub(super) fn price_of(&self, arm: usize) -> Option<f64> {
+        self.prices.get(arm).copied()
+    }
+
+    /// Enters a call that has ended among the recent ones, and in its arm's totals.
+    #[inline]
+    pub(super) fn note_call(&mut self, arm: usize, reward: f64, outcome: Outcome, price: Option<f64>) {
+        self.arms[arm].totals.add(outcome == Outcome::Hit, price);
         if self.recent.len() == RECENT {
             self.recent.pop_front();
         }
-        self.recent.push_back(Recent(Some(arm), reward, has_failed, self.prices.get(arm).copied()));
+        self.recent.push_back(Recent(Some(arm), reward, outcome.has_failed(), price));
     }
 
     pub(super) fn withdraw(&mut self, arm: usize) -> Result<()> {
