@@ -110,6 +110,8 @@ mod _core {
     #[pymodule_export]
     const MOST_CALLS: usize = satisfice_core::drive::live::MOST_CALLS;
     #[pymodule_export]
+    const MOST_REPORTS: usize = satisfice_core::drive::live::MOST_REPORTS;
+    #[pymodule_export]
     const STREAM_VERSION: u32 = satisfice_core::STREAM_VERSION;
     #[pymodule_export]
     const TABLE_CAP: usize = satisfice_core::table::TABLE_CAP;

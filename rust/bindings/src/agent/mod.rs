@@ -2,6 +2,7 @@
 
 mod arguments;
 mod call;
+mod fleet;
 mod names;
 mod sending;
 
@@ -9,17 +10,20 @@ pub use call::Call;
 
 use crate::{compiled::Heap, facts, guarded, policy::Policy};
 use arguments::{Form, at_position, name, now};
+use fleet::Collected;
 use names::Names;
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::sync::MutexExt;
 use pyo3::types::{PyDict, PyString, PyTuple};
-use satisfice_core::drive::live::{Agent, LiveTarget, State, Timing, live_learner};
+use satisfice_core::drive::live::{Agent, Entry, LiveTarget, State, Timing, live_learner};
 use satisfice_core::{learner::RuleState, memory::Memory};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 type Removed = Vec<(String, u64)>;
+/// The arms' names, those that were removed, the state as JSON, and each arm's load and whether it is silent.
+type Snapshot = (Vec<Py<PyString>>, Removed, String, Vec<(u64, bool)>);
 type StoredRule = (Vec<usize>, Heap, Option<Heap>);
 
 struct Inner {
@@ -27,9 +31,41 @@ struct Inner {
     names: Names,
     /// Follows the error for a reward that the policy cannot take.
     advice: String,
+    /// Each is called with the journal's entries, once the lock is released.
+    listeners: Vec<Py<PyAny>>,
 }
 
+/// An [`Entry`] of the journal, with its arm's name.
+type Line = (Py<PyString>, &'static str, Option<f64>, Option<f64>, Option<f64>);
+
 impl Inner {
+    /// Its lines and their listeners, if there are any.
+    fn take_journal(&mut self, py: Python<'_>) -> Option<(Vec<Line>, Vec<Py<PyAny>>)> {
+        let journal = self.agent.journal.as_mut().filter(|journal| !journal.is_empty())?;
+        let line = |Entry { arm, outcome, reward, elapsed, price }: Entry| {
+            (self.names.list[arm].clone_ref(py), outcome, reward, elapsed, price)
+        };
+        let lines = journal.drain(..).map(line).collect();
+        Some((lines, self.listeners.iter().map(|listener| listener.clone_ref(py)).collect()))
+    }
+
+    fn snapshot(&mut self, py: Python<'_>, now: f64) -> PyResult<Snapshot> {
+        let Inner { agent, names, .. } = self;
+        let stored = guarded(|| {
+            agent.expire(now);
+            agent.to_stored().into_json()
+        })?;
+        let State { arms, settings, .. } = agent.state();
+        Ok((
+            names.list.iter().map(|name| name.clone_ref(py)).collect(),
+            names.removed.clone(),
+            stored,
+            arms.iter()
+                .map(|arm| (arm.load() + arm.elsewhere, arm.is_silent(settings.max_pending)))
+                .collect(),
+        ))
+    }
+
     /// `timing` is known for a routed call.
     #[inline(always)]
     fn checked(&mut self, (value, form): (f64, Form), timing: Option<Timing>) -> PyResult<f64> {
@@ -95,11 +131,25 @@ pub struct Live {
 impl Live {
     #[inline(always)]
     fn with<T>(&self, py: Python<'_>, work: impl FnOnce(&mut Inner) -> PyResult<T>) -> PyResult<T> {
-        work(
-            self.lock(py)
-                .as_mut()
-                .ok_or_else(|| PyValueError::new_err("the agent has not been initialised"))?,
-        )
+        self.with_if(py, work, |_| true)
+    }
+
+    /// The listeners hear of the work only if it `is_over`. Their exception takes the place of its result.
+    #[inline(always)]
+    fn with_if<T>(
+        &self,
+        py: Python<'_>,
+        work: impl FnOnce(&mut Inner) -> PyResult<T>,
+        is_over: impl FnOnce(&T) -> bool,
+    ) -> PyResult<T> {
+        let mut held = self.lock(py);
+        let inner =
+            held.as_mut().ok_or_else(|| PyValueError::new_err("the agent has not been initialised"))?;
+        let result = work(inner);
+        if inner.agent.journal.is_some() && result.as_ref().map_or(true, is_over) {
+            tell(py, held)?;
+        }
+        result
     }
 
     fn lock(&self, py: Python<'_>) -> MutexGuard<'_, Option<Box<Inner>>> {
@@ -110,6 +160,16 @@ impl Live {
     fn time(agent: &Bound<'_, Self>) -> PyResult<f64> {
         if agent.get().has_deadline.load(Relaxed) { now(agent) } else { Ok(0.0) }
     }
+}
+
+#[inline(never)]
+fn tell(py: Python<'_>, mut held: MutexGuard<'_, Option<Box<Inner>>>) -> PyResult<()> {
+    let Some((lines, listeners)) = held.as_mut().and_then(|inner| inner.take_journal(py)) else {
+        return Ok(());
+    };
+    drop(held);
+    let lines = lines.into_pyobject(py)?;
+    listeners.iter().try_for_each(|listener| listener.call1(py, (&lines,)).map(drop))
 }
 
 #[pymethods]
@@ -218,7 +278,7 @@ impl Live {
         self.has_deadline.store(agent.state().settings.deadline.is_some(), Relaxed);
         self.has_usual_clock.store(has_usual_clock, Relaxed);
         self.is_own.store(is_own, Relaxed);
-        let old = self.lock(py).replace(Box::new(Inner { agent, names, advice }));
+        let old = self.lock(py).replace(Box::new(Inner { agent, names, advice, listeners: Vec::new() }));
         // Dropping a user's policy can run Python code, so the lock is released first.
         drop(old);
         Ok(())
@@ -263,24 +323,56 @@ impl Live {
         guarded(|| State::from_draft(draft, seed)?.into_json())
     }
 
-    /// The arms' names, those that were removed, the state as JSON, and each arm's load and whether it is silent.
-    #[expect(clippy::type_complexity)]
-    fn _snapshot(
-        agent: &Bound<'_, Self>,
-    ) -> PyResult<(Vec<Py<PyString>>, Removed, String, Vec<(u64, bool)>)> {
+    fn _snapshot(agent: &Bound<'_, Self>) -> PyResult<Snapshot> {
         let (py, now) = (agent.py(), Live::time(agent)?);
-        agent.get().with(py, |Inner { agent, names, .. }| {
-            let stored = guarded(|| {
-                agent.expire(now);
-                agent.to_stored().into_json()
-            })?;
-            let State { arms, settings, .. } = agent.state();
-            Ok((
-                names.list.iter().map(|name| name.clone_ref(py)).collect(),
-                names.removed.clone(),
-                stored,
-                arms.iter().map(|arm| (arm.load(), arm.is_silent(settings.max_pending))).collect(),
-            ))
+        agent.get().with(py, |inner| inner.snapshot(py, now))
+    }
+
+    fn _listen(&self, py: Python<'_>, listeners: Vec<Py<PyAny>>) -> PyResult<()> {
+        let old = self.with(py, |inner| {
+            inner.agent.journal = (!listeners.is_empty()).then(Vec::new);
+            Ok(std::mem::replace(&mut inner.listeners, listeners))
+        });
+        // Dropping one can run Python code, so the lock is released first.
+        old.map(drop)
+    }
+
+    fn _set_sharing(&self, py: Python<'_>, is_sharing: bool) -> PyResult<()> {
+        self.with(py, |inner| {
+            inner.agent.set_sharing(is_sharing);
+            Ok(())
+        })
+    }
+
+    fn _is_urgent(&self, py: Python<'_>) -> PyResult<bool> {
+        self.with(py, |inner| Ok(inner.agent.is_urgent()))
+    }
+
+    /// Its reports since the last time, and if `with_snapshot` is set, one that holds just those and the earlier ones.
+    fn _collect(agent: &Bound<'_, Self>, with_snapshot: bool) -> PyResult<(Collected, Option<Snapshot>)> {
+        let (py, now) = (agent.py(), Live::time(agent)?);
+        agent.get().with(py, |inner| {
+            Ok((inner.collect(py, now)?, with_snapshot.then(|| inner.snapshot(py, now)).transpose()?))
+        })
+    }
+
+    #[pyo3(signature = (batches, summary=None))]
+    fn _hear_of(
+        agent: &Bound<'_, Self>,
+        batches: Vec<(String, String)>,
+        summary: Option<(Vec<String>, String)>,
+    ) -> PyResult<bool> {
+        let (py, now) = (agent.py(), Live::time(agent)?);
+        agent.get().with(py, |inner| inner.hear_of(&batches, summary, now, py))
+    }
+
+    fn _set_others(&self, py: Python<'_>, loads: Vec<(String, u64)>, unheard: u64) -> PyResult<()> {
+        self.with(py, |Inner { agent, names, .. }| {
+            agent.set_others(
+                loads.iter().filter_map(|(name, load)| Some((names.find(name)?, *load))),
+                unheard,
+            );
+            Ok(())
         })
     }
 

@@ -20,8 +20,12 @@ impl Names {
         self.places.contains_key(name)
     }
 
+    pub fn find(&self, name: &str) -> Option<usize> {
+        self.places.get(name).copied()
+    }
+
     pub fn place(&self, name: &str) -> PyResult<usize> {
-        self.places.get(name).copied().ok_or_else(|| {
+        self.find(name).ok_or_else(|| {
             let mut known: Vec<_> = self.places.keys().collect();
             known.sort();
             known.truncate(20);

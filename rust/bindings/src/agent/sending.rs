@@ -49,17 +49,19 @@ fn locked<T>(
     available: Option<&Any<'_>>,
     is_routed: bool,
     work: impl FnOnce(&mut Inner, Option<&[bool]>, f64) -> PyResult<T>,
+    is_over: impl FnOnce(&T) -> bool,
 ) -> PyResult<T> {
     let available = available.map(|given| arguments::available_arms(agent, given)).transpose()?;
     let names = available.as_ref().map(|list| list.iter().map(arguments::name).collect::<PyResult<Vec<_>>>());
     let (names, now) = (names.transpose()?, time(agent, is_routed)?);
-    agent.get().with(
+    agent.get().with_if(
         agent.py(),
         #[inline(always)]
         |inner| {
             let mask = names.map(|names| inner.names.mask(&names)).transpose()?;
             work(inner, mask.as_deref(), now)
         },
+        is_over,
     )
 }
 
@@ -72,11 +74,11 @@ pub fn send<'py>(
     if agent.get().is_own.load(Relaxed) {
         return agent.call_method1(intern!(agent.py(), "_take_turn"), (available, is_routed));
     }
-    let sending = locked(agent, available, is_routed, |inner, mask, now| {
+    let send = |inner: &mut Inner, mask: Option<&[bool]>, now| {
         let dispatch = guarded(|| inner.agent.send(mask, now, is_routed))?;
         Ok(Sending::new(agent.py(), inner, dispatch, now))
-    })?;
-    sending.give(agent, is_routed)
+    };
+    locked(agent, available, is_routed, send, |_| true)?.give(agent, is_routed)
 }
 
 /// The lock is released while the user's code runs.
@@ -86,11 +88,12 @@ pub fn send_own<'py>(
     is_routed: bool,
 ) -> PyResult<Any<'py>> {
     let py = agent.py();
-    let begun = locked(agent, available, is_routed, |inner, mask, now| {
+    let begin = |inner: &mut Inner, mask: Option<&[bool]>, now| {
         Ok(guarded(|| inner.agent.begin_turn(mask, now, is_routed))?
             .map_break(|dispatch| Sending::new(py, inner, dispatch, now)))
-    })?;
-    let mut turn = match begun {
+    };
+    // A listener that is interrupted must not take the learner with it, so none is called until the turn has ended.
+    let mut turn = match locked(agent, available, is_routed, begin, ControlFlow::is_break)? {
         ControlFlow::Break(sending) => return sending.give(agent, is_routed),
         ControlFlow::Continue(turn) => turn,
     };

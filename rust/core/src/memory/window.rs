@@ -287,6 +287,16 @@ impl Window {
         }
     }
 
+    /// A single run's window for so many other `arms`. `places` has the new number of each arm that stays.
+    pub fn renumbered(&self, places: &[Option<usize>], arms: usize) -> Self {
+        let mut window = Window { parts: vec![Default::default(); arms], ..self.clone() };
+        for slot in &mut window.slots {
+            slot.arm = places.get(slot.arm).copied().flatten().unwrap_or(NOBODY);
+        }
+        window.recount();
+        window
+    }
+
     /// Its rewards keep their places, so the other arms' go when they would have.
     pub fn remove_arm(&mut self, arm: usize) {
         self.parts.remove(arm);

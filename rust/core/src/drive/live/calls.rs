@@ -23,6 +23,13 @@ pub enum Sent {
     Unknown,
 }
 
+impl Sent {
+    #[inline]
+    pub fn number(self) -> Option<u64> {
+        if let Sent::As(number) = self { Some(number) } else { None }
+    }
+}
+
 /// How a call went. A miss is the worse of two rewards, and the last two have no reward of their own.
 #[derive(Clone, Copy, PartialEq, Default, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]

@@ -36,6 +36,13 @@ pub enum Effect {
     Undo(Tally, u64),
 }
 
+impl Effect {
+    #[inline]
+    pub fn is_learnt(&self) -> bool {
+        matches!(self, Effect::ForNow | Effect::ForGood)
+    }
+}
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Health {
@@ -54,6 +61,9 @@ pub struct Health {
     since_kept: u64,
     #[serde(default)]
     pub(super) slip: Slip,
+    /// How often it has come back.
+    #[serde(default)]
+    comebacks: u64,
 }
 
 impl Health {
@@ -73,6 +83,12 @@ impl Health {
         self.outage.is_some()
     }
 
+    /// How often it has gone down or come back, which is odd while it is down. Agents that differ go by the later era.
+    #[inline]
+    pub fn era(&self) -> u64 {
+        2 * self.comebacks + u64::from(self.is_down())
+    }
+
     #[inline]
     pub fn number_a_call(&mut self) -> u64 {
         self.runs.number_a_call()
@@ -80,7 +96,7 @@ impl Health {
 
     /// `record` is from before the reply. `selections` is the agent's count of them. `share` is that of hits
     /// which a good arm has, if that is known.
-    #[inline]
+    #[inline(always)]
     pub fn hear(
         &mut self,
         kind: ReplyKind,
@@ -96,7 +112,7 @@ impl Health {
             if !outage.is_ended_by(kind == ReplyKind::Hit, sent) {
                 return Effect::None;
             }
-            (self.outage, self.changed) = (None, self.runs.end_all());
+            self.enter(self.era() + 1, selections, 0);
         }
         let (call, unordered) = match sent {
             Sent::As(call) => (call, 0),
@@ -116,18 +132,46 @@ impl Health {
         match self.runs.add(one).filter(|&run| self.is_too_long(run, unordered, share)) {
             Some(run) => {
                 self.others = self.others_before(run);
-                self.outage = Some(Outage::new(
-                    selections,
-                    record.pending.saturating_sub(u64::from(sent == Sent::Unknown)),
-                ));
-                self.changed = self.runs.end_all();
-                Effect::Undo(self.kept, std::mem::take(&mut self.since_kept))
+                let stale = record.pending.saturating_sub(u64::from(sent == Sent::Unknown));
+                self.enter(self.era() + 1, selections, stale)
             }
             None => {
                 self.since_kept += 1;
                 Effect::ForNow
             }
         }
+    }
+
+    /// Another agent's probe puts the next one off.
+    pub fn hear_of_probe(&mut self, selections: u64, now: f64) {
+        self.probes += 1;
+        self.outage.iter_mut().for_each(|outage| outage.hear_of_probe(selections, now));
+    }
+
+    /// Goes down or comes back. `stale` selections are still pending.
+    #[cold]
+    pub fn enter(&mut self, era: u64, selections: u64, stale: u64) -> Effect {
+        (self.comebacks, self.changed) = (era / 2, self.runs.end_all());
+        self.outage = (era % 2 == 1).then(|| Outage::new(selections, stale));
+        if self.is_down() {
+            Effect::Undo(self.kept, std::mem::take(&mut self.since_kept))
+        } else {
+            Effect::None
+        }
+    }
+
+    /// Takes over what another agent knows. The order of sending is its own.
+    pub fn adopt(&mut self, theirs: &Health, selections: u64, pending: u64) {
+        if self.era() != theirs.era() {
+            self.enter(theirs.era(), selections, pending);
+        }
+        self.outage
+            .as_mut()
+            .zip(theirs.outage.as_ref())
+            .into_iter()
+            .for_each(|(own, theirs)| own.adopt(theirs));
+        let (outage, runs) = (self.outage.take(), std::mem::take(&mut self.runs));
+        *self = Health { outage, runs, changed: self.changed, ..*theirs };
     }
 
     /// It tells the arm's usual rate, and nothing of how the arm is now.
@@ -185,7 +229,9 @@ impl Health {
 
     pub fn is_valid(&self) -> bool {
         [self.hits, self.others].iter().all(|weight| (0.0..=2.0 * MEMORY).contains(weight))
-            && [self.probes, self.latest_hit, self.since_kept].iter().all(|&count| count < 1 << 62)
+            && [self.probes, self.latest_hit, self.since_kept, self.comebacks]
+                .iter()
+                .all(|&count| count < 1 << 62)
             && self.slip.is_valid()
             && self.runs.is_valid(self.changed)
             && self.outage.as_ref().is_none_or(Outage::is_valid)

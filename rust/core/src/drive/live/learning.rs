@@ -3,9 +3,10 @@
 use super::calls::{Outcome, Sent};
 use super::health::{Effect, ReplyKind};
 use super::limit::{Bar, Time};
+use super::report::{Counted, Evidence, Source};
 use super::{record::Record, slip::kept_after_a_slip, state::State};
 use crate::memory::{Part, Window, estimate_noise, fading_factor, is_noise_due, usual_half_life};
-use crate::target::{allowed_misses, sign};
+use crate::target::{Scoring, allowed_misses, sign};
 
 /// What the policy aims at, and how it learns.
 #[derive(Clone, Copy)]
@@ -21,15 +22,35 @@ pub struct Aspiration {
     /// Whether it forgets unasked.
     pub forgets: bool,
     pub spreads: bool,
+    /// Whether the user said that the level is a share.
+    is_share: bool,
 }
 
 impl Aspiration {
-    pub fn new(level: f64, lower_wins: bool, forgets: bool, spreads: bool) -> Self {
+    pub fn new(level: f64, scoring: Scoring, forgets: bool, spreads: bool) -> Self {
+        let (lower_wins, is_share) = (scoring.lower_wins(), scoring.within.is_some());
         let allowed = (forgets && !spreads).then(|| allowed_misses(level, lower_wins));
-        Aspiration { level, sign: sign(lower_wins), allowed, rate: allowed, forgets, spreads }
+        Aspiration { level, sign: sign(lower_wins), allowed, rate: allowed, forgets, spreads, is_share }
+    }
+
+    /// Below a level of ½, misses and timeouts are what a good arm mostly has.
+    #[inline]
+    fn high_share(self) -> Option<f64> {
+        (self.is_share && self.level >= 0.5).then_some(self.level)
+    }
+
+    #[inline]
+    fn kind_of(self, outcome: Outcome) -> ReplyKind {
+        match (outcome, self.high_share()) {
+            (Outcome::Hit, _) => ReplyKind::Hit,
+            (Outcome::Miss, None) => ReplyKind::Miss,
+            (Outcome::Timeout, None) if self.is_share => ReplyKind::Miss,
+            _ => ReplyKind::Failure,
+        }
     }
 }
 
+/// A reply to one of the agent's own calls.
 #[derive(Clone, Copy)]
 pub struct Reply {
     pub arm: usize,
@@ -38,51 +59,100 @@ pub struct Reply {
     /// How it failed, if it did.
     pub failure: Option<Outcome>,
     pub is_in_batch: bool,
-    /// How long it took, if that is known, and what that is held against.
-    pub time: Option<(Time, Bar)>,
+    /// How long it took, if that is known.
+    pub time: Option<Time>,
     /// The arm's load when it was sent, if that is known.
     pub met: Option<u64>,
 }
 
 impl State {
-    /// `is_share` is whether the user said that the level is one. Returns whether the reward was learnt.
-    pub(super) fn hear(&mut self, reply: Reply, is_share: bool, aim: Aspiration) -> bool {
-        let share = is_share.then_some(aim.level);
+    #[inline(always)]
+    pub(super) fn hear(&mut self, reply: Reply, aim: Aspiration, bar: Bar) -> Evidence {
         let Reply { arm, sent, reward, failure, is_in_batch, time, met } = reply;
-        self.updates += 1;
-        self.binary &= reward == 0.0 || reward == self.settings.success;
         let is_miss = self.binary && reward == self.settings.success.min(0.0);
         let outcome = failure.unwrap_or(if is_miss { Outcome::Miss } else { Outcome::Hit });
-        // Below a level of ½, misses and timeouts are what a good arm mostly has.
-        let high_share = share.filter(|&level| level >= 0.5);
-        let kind = match outcome {
-            Outcome::Hit => ReplyKind::Hit,
-            Outcome::Miss if high_share.is_none() => ReplyKind::Miss,
-            Outcome::Timeout if share != high_share => ReplyKind::Miss,
-            _ => ReplyKind::Failure,
+        let source = match sent {
+            Sent::As(_) => Source::Routed,
+            Sent::Unknown if self.arms[arm].pending > 0 => Source::Selected,
+            Sent::Unknown if is_in_batch => Source::History,
+            Sent::Unknown => Source::Unasked,
         };
-        // What answers no selection may be history that the user feeds in, in any order.
-        let is_unasked = sent == Sent::Unknown && self.arms[arm].pending == 0;
+        let (kind, health) = (aim.kind_of(outcome), &self.health[arm]);
         // A policy that was told how to forget answers a run of mere misses itself, as it does in a simulation.
-        let is_told = sent == Sent::Unknown && self.forgets();
-        let is_mere = kind == ReplyKind::Miss && (is_unasked || is_told) && !self.health[arm].is_down();
-        let effect = match (is_unasked && is_in_batch) || is_mere {
-            true => self.health[arm].hear_history(kind),
-            false => self.health[arm].hear(kind, sent, &self.arms[arm], self.selections, high_share),
+        let is_told = source == Source::Selected && self.forgets();
+        let is_mere = kind == ReplyKind::Miss && (source == Source::Unasked || is_told) && !health.is_down();
+        let (effect, counted) = match source == Source::History || is_mere {
+            true => (self.health[arm].hear_history(kind), Counted::AsHistory),
+            false => {
+                let effect =
+                    self.health[arm].hear(kind, sent, &self.arms[arm], self.selections, aim.high_share());
+                let counted = if effect.is_learnt() { Counted::AsUsual } else { Counted::Not };
+                (effect, counted)
+            }
         };
-        if let (Some(limit), Some((time, bar)), false) = (self.limits.get_mut(arm), time, is_unasked) {
+        let (call, era, price) = (sent.number(), self.health[arm].era(), self.price_of(arm));
+        let evidence = Evidence { reward, call, outcome, source, counted, era, price, time, met };
+        self.take_in(arm, evidence, effect, aim, bar);
+        self.arms[arm].end_call(sent, kind != ReplyKind::Failure);
+        evidence
+    }
+
+    /// The same for a reply that another agent got, to a call that is known here as `sent`. Returns whether it was learnt.
+    pub(super) fn hear_of(
+        &mut self,
+        arm: usize,
+        sent: Sent,
+        evidence: Evidence,
+        aim: Aspiration,
+        bar: Bar,
+    ) -> bool {
+        let Evidence { outcome, counted, era, .. } = evidence;
+        self.follow(arm, era, aim);
+        let (kind, health) = (aim.kind_of(outcome), &mut self.health[arm]);
+        let effect = match counted {
+            Counted::AsHistory => health.hear_history(kind),
+            Counted::AsUsual if era == health.era() && !health.is_down() => {
+                health.hear(kind, sent, &self.arms[arm], self.selections, aim.high_share())
+            }
+            _ => {
+                health.outage.iter_mut().for_each(|outage| outage.is_probed_elsewhere = false);
+                Effect::None
+            }
+        };
+        let is_learnt = effect.is_learnt();
+        self.take_in(arm, evidence, effect, aim, bar);
+        // An arm that answers anyone has not hung.
+        self.arms[arm].unanswered = 0;
+        is_learnt
+    }
+
+    /// Takes the arm down or brings it back, if another agent has reached a later `era`.
+    pub(super) fn follow(&mut self, arm: usize, era: u64, aim: Aspiration) {
+        if era > self.health[arm].era() {
+            let effect = self.health[arm].enter(era, self.selections, self.arms[arm].pending);
+            self.apply(effect, arm, 0.0, aim);
+        }
+    }
+
+    #[inline(always)]
+    fn take_in(&mut self, arm: usize, evidence: Evidence, effect: Effect, aim: Aspiration, bar: Bar) {
+        let Evidence { reward, outcome, source, price, time, met, .. } = evidence;
+        self.updates += 1;
+        self.binary &= reward == 0.0 || reward == self.settings.success;
+        let is_asked = matches!(source, Source::Routed | Source::Selected);
+        if let (Some(limit), Some(time), true) = (self.limits.get_mut(arm), time, is_asked) {
             limit.hear(time, met, bar, !self.health[arm].is_down() || matches!(effect, Effect::Undo(..)));
         }
         // Driven as a simulation would drive it, the policy is left to itself.
-        let is_watched = !is_unasked && (is_share || sent != Sent::Unknown);
-        let is_learnt = matches!(effect, Effect::ForNow | Effect::ForGood);
-        if is_watched && is_learnt {
+        let is_watched = source == Source::Routed || (is_asked && aim.is_share);
+        if is_watched && effect.is_learnt() {
             self.watch(arm, reward, met, aim);
         }
         self.apply(effect, arm, reward, aim);
-        self.arms[arm].count_reply(sent, kind != ReplyKind::Failure, outcome.has_failed());
-        if !(is_unasked && is_in_batch) {
-            self.note_call(arm, reward, outcome, self.price_of(arm));
+        self.arms[arm].replies += 1;
+        self.arms[arm].failures += u64::from(outcome.has_failed());
+        if source != Source::History {
+            self.note_call(arm, reward, outcome, price);
             if aim.spreads {
                 self.overall.add(reward);
             }
@@ -90,7 +160,6 @@ impl State {
         if is_noise_due(self.updates, self.window.as_ref().map_or(0, Window::kept)) {
             self.estimate_noise();
         }
-        is_learnt
     }
 
     /// For a mean: the share of failures that would alone use up all the room under the level, once any call has failed.
@@ -118,6 +187,7 @@ impl State {
         }
     }
 
+    #[inline(always)]
     fn apply(&mut self, effect: Effect, arm: usize, reward: f64, aim: Aspiration) {
         match (effect, &mut self.window) {
             (Effect::None, _) => {}
@@ -134,6 +204,7 @@ impl State {
         }
     }
 
+    #[inline(always)]
     fn learn(&mut self, arm: usize, reward: f64, aim: Aspiration) {
         self.arms[arm].last = Some((self.updates, reward));
         if let Some(window) = &mut self.window {
@@ -141,7 +212,13 @@ impl State {
             window.make_room();
             return window.push(&[(arm, reward)], &mut self.arms, set, set);
         }
-        let usual = || usual_half_life(self.arms.len(), self.arms.iter().map(Record::load).sum(), aim.rate);
+        let usual = || {
+            usual_half_life(
+                self.arms.len(),
+                self.arms.iter().map(|arm| arm.load() + arm.elsewhere).sum(),
+                aim.rate,
+            )
+        };
         if let Some(half_life) = self.settings.half_life.or_else(|| aim.forgets.then(usual)) {
             if half_life != self.fading.0 {
                 self.fading = (half_life, fading_factor(half_life));

@@ -41,7 +41,8 @@ impl Bar {
     pub const NONE: Bar = Bar { time: None, margin: 0.0 };
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Time {
     Taken(f64),
     /// It failed after so long, which may have been the caller's own timeout.
@@ -99,6 +100,11 @@ impl Limit {
     /// For an arm that is down: whether that may be the doing of its load.
     pub fn is_swamped(&self) -> bool {
         self.is_crowded() && !self.has_refused
+    }
+
+    /// Takes over what another agent has learnt. The pending selections are its own.
+    pub fn adopt(&mut self, theirs: &Limit) {
+        *self = Limit { selected: self.selected, ..*theirs };
     }
 
     /// Both counts include the selection.

@@ -5,12 +5,15 @@
 mod calls;
 mod choice;
 mod doubt;
+mod fleet;
 mod health;
+mod journal;
 mod learning;
 mod limit;
 mod memory;
 mod outage;
 mod record;
+mod report;
 mod room;
 mod runs;
 mod slip;
@@ -20,7 +23,9 @@ mod turn;
 
 pub use calls::{MOST_CALLS, Ticket};
 pub use doubt::Timing;
+pub use journal::Entry;
 pub use record::Record;
+pub use report::{MOST_REPORTS, Outbox, Report, Told};
 pub use state::{Settings, State};
 pub use turn::{LiveLearner, Turn, live_learner};
 
@@ -33,6 +38,7 @@ use choice::{Choice, Selector};
 use doubt::Doubt;
 use learning::{Aspiration, Reply};
 use limit::{Bar, Limit, Time};
+use report::{Counted, Evidence, Fleet, Source};
 use std::ops::ControlFlow;
 
 /// After this many deadlines, an overdue call is taken to have been dropped.
@@ -78,6 +84,10 @@ pub struct Agent {
     /// What the limits go by, and whether that is the reported value and not the clock.
     bar: (Bar, bool),
     target: LiveTarget,
+    /// There is one while it shares its record.
+    fleet: Option<Fleet>,
+    /// There is one while anybody listens, who must empty it after each operation.
+    pub journal: Option<Vec<Entry>>,
 }
 
 impl Agent {
@@ -93,17 +103,16 @@ impl Agent {
             target.failure.is_some() || state.settings.deadline.is_none(),
             "a deadline needs failure_as",
         )?;
-        let lower_wins = target.scoring.lower_wins();
-        state.level = sign(lower_wins) * target.level;
+        state.level = sign(target.scoring.lower_wins()) * target.level;
         let learner = turn::live_learner(kind, state.aim(0), stored)?;
         let needs = learner.needs();
-        let aspiration = Aspiration::new(target.level, lower_wins, needs.forgets, needs.spreads);
+        let aspiration = Aspiration::new(target.level, target.scoring, needs.forgets, needs.spreads);
         let selector = Selector::new(learner.opening(), needs.limits, aspiration);
         state.limits.resize(if needs.limits { state.arms.len() } else { 0 }, Limit::default());
-        let (bar, (calls, overdue)) =
-            (choose_bar(target.scoring, aspiration, state.settings.deadline), Default::default());
+        let bar = choose_bar(target.scoring, aspiration, state.settings.deadline);
+        let (missed, calls, overdue, fleet, journal) = Default::default();
         let mut agent =
-            Agent { selector, learner: None, missed: Vec::new(), state, calls, overdue, bar, target };
+            Agent { selector, learner: None, missed, state, calls, overdue, bar, target, fleet, journal };
         agent.replace_learner(learner);
         Ok(agent)
     }
@@ -156,7 +165,7 @@ impl Agent {
     pub fn to_stored(&self) -> State {
         let mut state = self.state.clone();
         self.calls.iter().for_each(|call| state.drop_call(call));
-        state.arms.iter_mut().for_each(|record| record.overdue = 0);
+        state.arms.iter_mut().for_each(|record| (record.overdue, record.elsewhere) = (0, 0));
         state
     }
 
@@ -167,7 +176,7 @@ impl Agent {
             self.state.settings.doubt.take_if(|doubt| matches!(doubt, Doubt::Units(_)));
         }
         let Aspiration { forgets, spreads, sign, .. } = self.selector.aspiration;
-        self.selector.aspiration = Aspiration::new(level, self.target.scoring.lower_wins(), forgets, spreads);
+        self.selector.aspiration = Aspiration::new(level, self.target.scoring, forgets, spreads);
         self.state.level = sign * level;
         self.bar = choose_bar(self.target.scoring, self.selector.aspiration, self.state.settings.deadline);
     }
@@ -187,6 +196,7 @@ impl Agent {
         self.state.remove_arm(arm);
         self.calls.remove_arm(arm);
         self.overdue.remove_arm(arm);
+        self.fleet.iter_mut().for_each(|fleet| fleet.remove_arm(arm));
         Ok(())
     }
 
@@ -277,7 +287,12 @@ impl Agent {
         self.state.note_selection(arm, is_routed);
         let (health, ticket) = (&mut self.state.health[arm], Ticket(self.state.selections));
         let number = if is_routed { health.number_a_call() } else { 0 };
-        health.probes += u64::from(!matches!(choice, Choice::Usual(_)));
+        let is_probe = !matches!(choice, Choice::Usual(_));
+        health.probes += u64::from(is_probe);
+        if let Some(fleet) = &mut self.fleet {
+            let reports = [is_routed.then_some(Report::Sent(number)), is_probe.then_some(Report::Probe)];
+            reports.into_iter().flatten().for_each(|report| fleet.outbox.add(arm, report));
+        }
         if let (Choice::ProbeOfOutage(_), Some(outage)) = (choice, &mut health.outage) {
             outage.probe(
                 if is_routed { Sent::As(number) } else { Sent::Unknown },
@@ -328,32 +343,33 @@ impl Agent {
 
     fn end(&mut self, call: Call, outcome: CallOutcome, now: f64) {
         // `route` has made sure that there is one.
-        let failure = self.target.failure.unwrap_or_default();
-        let (elapsed, (bar, is_reported)) = (now - call.started, self.bar);
+        let failed = self.target.failure.unwrap_or_default();
+        let (arm, elapsed) = (call.arm, now - call.started);
         let is_due = self.state.settings.deadline.is_some_and(|deadline| elapsed >= NEARLY_DUE * deadline);
-        let (reward, how, time) = match outcome {
-            CallOutcome::Reward(value) => (
-                self.target.scoring.reward(value),
-                None,
-                Time::Taken(if is_reported { value } else { elapsed }),
-            ),
-            CallOutcome::Failure => (failure, Some(Outcome::Failure), Time::Failed(elapsed)),
-            CallOutcome::Cancelled if is_due => (failure, Some(Outcome::Timeout), Time::Overdue),
-            CallOutcome::Cancelled => return self.state.cancel(call, failure),
+        let (value, failure, time) = match outcome {
+            CallOutcome::Reward(value) => {
+                (Some(value), None, Time::Taken(if self.bar.1 { value } else { elapsed }))
+            }
+            CallOutcome::Failure => (None, Some(Outcome::Failure), Time::Failed(elapsed)),
+            CallOutcome::Cancelled if is_due => (None, Some(Outcome::Timeout), Time::Overdue),
+            CallOutcome::Cancelled => {
+                let price = self.state.price_of(arm);
+                self.report(arm, Report::Cancelled(call.number, price));
+                self.note(Entry { elapsed: Some(elapsed), price, ..Entry::new(arm, "cancelled") });
+                return self.state.cancel(call, failed);
+            }
             CallOutcome::Withdrawn => {
-                self.state.arms[call.arm].withdrawn += 1;
+                self.report(arm, Report::Withdrawn(call.number));
+                self.note(Entry { elapsed: Some(elapsed), ..Entry::new(arm, "withdrawn") });
+                self.state.arms[arm].withdrawn += 1;
                 return self.state.drop_call(call);
             }
         };
-        self.hear(Reply {
-            arm: call.arm,
-            sent: Sent::As(call.number),
-            reward,
-            failure: how,
-            is_in_batch: false,
-            time: Some((time, bar)),
-            met: Some(call.met),
-        });
+        let (sent, reward) =
+            (Sent::As(call.number), value.map_or(failed, |value| self.target.scoring.reward(value)));
+        let reply =
+            Reply { arm, sent, reward, failure, is_in_batch: false, time: Some(time), met: Some(call.met) };
+        self.hear(reply, value, Some(elapsed));
     }
 
     /// Takes all of the replies to selections, or none. Each is an arm, and a value in the user's units.
@@ -363,34 +379,29 @@ impl Agent {
             |&(arm, value): &(usize, f64)| arm < self.state.arms.len() && self.reward(value).is_some();
         require(replies.iter().all(is_sound), "a bad reply")?;
         for &(arm, value) in replies {
-            self.hear(Reply {
-                arm,
-                sent: Sent::Unknown,
-                reward: self.target.scoring.reward(value),
-                failure: None,
-                time: self.bar.1.then_some((Time::Taken(value), self.bar.0)),
-                met: None,
-                is_in_batch: replies.len() > 1,
-            });
+            let (reward, time) =
+                (self.target.scoring.reward(value), self.bar.1.then_some(Time::Taken(value)));
+            let (sent, is_in_batch) = (Sent::Unknown, replies.len() > 1);
+            self.hear(
+                Reply { arm, sent, reward, failure: None, is_in_batch, time, met: None },
+                Some(value),
+                None,
+            );
         }
         Ok(())
     }
 
     pub fn fail(&mut self, arm: usize) -> Result<()> {
-        self.hear(Reply {
-            arm,
-            sent: Sent::Unknown,
-            reward: self.failure()?,
-            failure: Some(Outcome::Failure),
-            time: self.bar.1.then_some((Time::Failed(0.0), self.bar.0)),
-            met: None,
-            is_in_batch: false,
-        });
+        let (reward, time) = (self.failure()?, self.bar.1.then_some(Time::Failed(0.0)));
+        let (sent, failure) = (Sent::Unknown, Some(Outcome::Failure));
+        self.hear(Reply { arm, sent, reward, failure, is_in_batch: false, time, met: None }, None, None);
         Ok(())
     }
 
     pub fn withdraw(&mut self, arm: usize) -> Result<()> {
-        self.state.withdraw(arm)
+        self.state.withdraw(arm)?;
+        self.note(Entry::new(arm, "withdrawn"));
+        Ok(())
     }
 
     pub fn withdraw_all(&mut self) {
@@ -405,17 +416,70 @@ impl Agent {
     }
 
     #[inline(always)]
-    fn hear(&mut self, reply: Reply) {
+    fn aspiration(&self) -> Aspiration {
         let mut aim = self.selector.aspiration;
         if let Some(failure) = self.target.failure.filter(|_| aim.spreads) {
             aim.rate = self.state.bearable_failures(aim.sign * aim.level, failure);
         }
-        if self.state.hear(reply, self.target.scoring.within.is_some(), aim) {
-            match &mut self.learner {
-                Some(learner) => learner.observe(&[(reply.arm, reply.reward)]),
-                None => self.missed.push((reply.arm, reply.reward)),
-            }
+        aim
+    }
+
+    /// `value` is the reward in the user's units.
+    #[inline(always)]
+    fn hear(&mut self, reply: Reply, value: Option<f64>, elapsed: Option<f64>) {
+        let (arm, was_down) = (reply.arm, self.state.health[reply.arm].is_down());
+        let evidence = self.state.hear(reply, self.aspiration(), self.bar.0);
+        if evidence.counted != Counted::Not {
+            self.show_learner(arm, reply.reward);
         }
+        if self.fleet.is_some() || self.journal.is_some() {
+            self.tell(arm, evidence, was_down, value, elapsed);
+        }
+    }
+
+    #[inline(never)]
+    fn tell(
+        &mut self,
+        arm: usize,
+        evidence: Evidence,
+        was_down: bool,
+        reward: Option<f64>,
+        elapsed: Option<f64>,
+    ) {
+        // Only this agent knows what load its selections met, and the present one comes closest.
+        let met = evidence.time.map(|_| evidence.met.unwrap_or(self.state.arms[arm].busy() + 1));
+        self.report(arm, Report::Reply(Evidence { met, ..evidence }));
+        if evidence.source != Source::History {
+            self.note(Entry {
+                reward,
+                elapsed,
+                price: evidence.price,
+                ..Entry::of_reply(arm, evidence.outcome)
+            });
+            self.note_change(arm, was_down);
+        }
+    }
+
+    #[inline(always)]
+    fn show_learner(&mut self, arm: usize, reward: f64) {
+        match &mut self.learner {
+            Some(learner) => learner.observe(&[(arm, reward)]),
+            None => self.missed.push((arm, reward)),
+        }
+    }
+
+    fn report(&mut self, arm: usize, report: Report) {
+        self.fleet.iter_mut().for_each(|fleet| fleet.outbox.add(arm, report));
+    }
+
+    fn note_change(&mut self, arm: usize, was_down: bool) {
+        if was_down != self.state.health[arm].is_down() {
+            self.note(Entry::new(arm, if was_down { "up" } else { "down" }));
+        }
+    }
+
+    fn note(&mut self, entry: Entry) {
+        self.journal.iter_mut().for_each(|journal| journal.push(entry));
     }
 }
 

@@ -24,11 +24,22 @@ pub struct Outage {
     /// The latest selection that it served because all arms were down, or 0.
     #[serde(default)]
     pub turn: u64,
+    /// Whether the latest probe is another agent's, and has not been heard of again.
+    #[serde(skip)]
+    pub is_probed_elsewhere: bool,
 }
 
 impl Outage {
     pub fn new(selection: u64, stale: u64) -> Self {
-        Outage { selection, time: None, gap: FIRST_GAP, awaited: None, stale, turn: 0 }
+        Outage {
+            selection,
+            time: None,
+            gap: FIRST_GAP,
+            awaited: None,
+            stale,
+            turn: 0,
+            is_probed_elsewhere: false,
+        }
     }
 
     /// `down` is the number of arms that are down.
@@ -40,8 +51,9 @@ impl Outage {
             Some(_) => passed >= LOST_AFTER,
         };
         // A loaded agent's clock may have any other origin.
+        let parts = if self.is_probed_elsewhere { 1.0 } else { 3.0 };
         let is_apart =
-            self.time.zip(deadline).is_none_or(|(time, deadline)| (now - time).abs() >= deadline / 3.0);
+            self.time.zip(deadline).is_none_or(|(time, deadline)| (now - time).abs() >= deadline / parts);
         is_free && is_apart && passed >= self.gap * down.max(FEW_ARMS) / FEW_ARMS
     }
 
@@ -50,13 +62,19 @@ impl Outage {
         if self.gap == LAST_GAP || self.awaited.is_some() {
             self.stale = 0;
         }
-        *self = Outage {
-            selection,
-            time: Some(now),
-            gap: LAST_GAP.min(2 * self.gap),
-            awaited: Some(sent),
-            ..*self
-        };
+        self.hear_of_probe(selection, now);
+        (self.awaited, self.is_probed_elsewhere) = (Some(sent), false);
+    }
+
+    /// Another agent's probe puts the next one off, as its own would.
+    pub fn hear_of_probe(&mut self, selection: u64, now: f64) {
+        let gap = LAST_GAP.min(2 * self.gap);
+        *self = Outage { selection, time: Some(now), gap, is_probed_elsewhere: true, ..*self };
+    }
+
+    /// Probes go on at the pace that another agent's have reached.
+    pub fn adopt(&mut self, theirs: &Outage) {
+        self.gap = theirs.gap;
     }
 
     /// Takes in a reply. One to a selection may be from before the outage: a hit is taken for that if it can be.

@@ -25,6 +25,9 @@ pub struct Record {
     /// Those that have failed at their deadline, while their callers still wait. The arm may well be at work on them.
     #[serde(skip)]
     pub overdue: u64,
+    /// The calls that keep it busy for other agents, if they share their record.
+    #[serde(skip)]
+    pub elsewhere: u64,
     /// The calls since the last reply that no deadline watches over, cancelled ones included.
     pub unanswered: u64,
     /// The calls that were withdrawn since the last reply. An arm that turns every request away must not keep them all.
@@ -74,13 +77,13 @@ impl Record {
     /// The calls that may be slowing the arm down.
     #[inline]
     pub fn busy(&self) -> u64 {
-        self.load() + self.overdue
+        self.load() + self.overdue + self.elsewhere
     }
 
     /// How many other selections a reply to one may have overtaken, or fallen behind.
     #[inline]
     pub(super) fn unordered(&self) -> u64 {
-        self.pending.max(self.burst as u64).saturating_sub(1)
+        (self.pending.max(self.burst as u64) + self.elsewhere).saturating_sub(1)
     }
 
     #[inline]
@@ -94,7 +97,7 @@ impl Record {
     }
 
     #[inline]
-    pub(super) fn count_reply(&mut self, sent: Sent, is_sound: bool, has_failed: bool) {
+    pub(super) fn end_call(&mut self, sent: Sent, is_sound: bool) {
         if is_sound {
             self.burst = (self.burst - 0.125).max(self.unanswered.min(self.load()) as f64);
         }
@@ -102,8 +105,13 @@ impl Record {
             Sent::As(_) => self.routed -= 1,
             Sent::Unknown => self.pending = self.pending.saturating_sub(1),
         }
-        (self.replies, self.failures) = (self.replies + 1, self.failures + u64::from(has_failed));
         (self.unanswered, self.withdrawn) = (0, 0);
+    }
+
+    /// Takes over what another agent knows of the arm. The calls in flight are its own.
+    pub(super) fn adopt(&mut self, theirs: Record) {
+        let Record { pending, routed, overdue, elsewhere, unanswered, withdrawn, burst, .. } = *self;
+        *self = Record { pending, routed, overdue, elsewhere, unanswered, withdrawn, burst, ..theirs };
     }
 
     pub(super) fn is_valid(&self) -> bool {

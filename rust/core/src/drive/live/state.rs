@@ -13,7 +13,13 @@ const RECENT: usize = 200;
 
 /// A call's arm unless that was removed, its reward, whether it failed, and its price.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-struct Recent(Option<usize>, f64, bool, Option<f64>);
+pub(super) struct Recent(Option<usize>, f64, bool, Option<f64>);
+
+impl Recent {
+    pub(super) fn renumbered(self, place: impl FnOnce(usize) -> Option<usize>) -> Self {
+        Recent(self.0.and_then(place), self.1, self.2, self.3)
+    }
+}
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -58,7 +64,7 @@ pub struct State {
     pub prices: Vec<f64>,
     /// Oldest first.
     #[serde(default)]
-    recent: VecDeque<Recent>,
+    pub(super) recent: VecDeque<Recent>,
     /// Of the calls that have ended, whatever became of their arms. It is kept only for a policy that reads it.
     #[serde(default)]
     pub(super) overall: Overall,
@@ -252,9 +258,13 @@ impl State {
     /// achieved: else a hang would go unseen by a client that gives up long before the deadline.
     pub(super) fn cancel(&mut self, call: Call, failure: f64) {
         self.arms[call.arm].unanswered += 1;
-        self.arms[call.arm].cancelled += 1;
         self.drop_call(call);
-        self.note_call(call.arm, failure, Outcome::Failure, self.price_of(call.arm));
+        self.count_cancelled(call.arm, failure, self.price_of(call.arm));
+    }
+
+    pub(super) fn count_cancelled(&mut self, arm: usize, failure: f64, price: Option<f64>) {
+        self.arms[arm].cancelled += 1;
+        self.note_call(arm, failure, Outcome::Failure, price);
     }
 
     #[inline]
@@ -263,7 +273,7 @@ impl State {
     }
 
     /// Enters a call that has ended among the recent ones, and in its arm's totals.
-    #[inline]
+    #[inline(always)]
     pub(super) fn note_call(&mut self, arm: usize, reward: f64, outcome: Outcome, price: Option<f64>) {
         self.arms[arm].totals.add(outcome == Outcome::Hit, price);
         if self.recent.len() == RECENT {
