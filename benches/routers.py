@@ -112,6 +112,11 @@ class Selecting(Routing):
         self.agent.update(arm, seconds) if ok else self.agent.fail(arm)
 
 
+def service_agent() -> sf.Agent:
+    """That of `service.py`. Its target is loose, so that a busy machine makes no call late."""
+    return sf.Agent("sat-route", ["eu", "us"], 0.95, within=20, minimize=True, deadline=20, prices=[1, 2])
+
+
 RIVALS = {
     "round-robin": RoundRobin,
     "least pending": LeastPending,

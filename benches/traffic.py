@@ -64,12 +64,13 @@ class Score(NamedTuple):
     price: float
     mean: float
     early_mean: float  # Of the first 1,000 calls.
+    doomed: int  # The calls that went to a provider that was dead or hung.
 
 
 class _Server:
     def __init__(self, provider: Provider, load: int) -> None:
         self.provider, self.load, self.flying = provider, load, 0
-        self.tokens, self.refilled = math.inf, 0.0
+        self.tokens, self.refilled, self.doomed = math.inf, 0.0, 0
         self.free_at = [0.0] * math.ceil(provider.slots * load) if provider.slots < math.inf else []
 
     def serve(self, now: float, x: float, rng: random.Random) -> tuple[float, bool]:
@@ -78,6 +79,7 @@ class _Server:
         errors, slowness = p.trouble(x) if p.trouble else (p.errors, 1)
         seconds = p.seconds(self.flying, self.load, rng) * slowness
         ok = rng.random() >= errors and not p.dead[0] <= x < p.dead[1]
+        self.doomed += any(start <= x < end for start, end in (p.dead, p.hung))
         if p.rate < math.inf:
             rate = p.rate * self.load
             self.tokens = min(max(rate, 3), self.tokens + rate * (now - self.refilled))
@@ -125,4 +127,5 @@ def run(
             gap = rng.expovariate(load * scenario.surge(now / end))
             heapq.heappush(events, (now + gap, -len(outcomes), None))
     share = fmean(seconds <= WITHIN for seconds in outcomes)
-    return Score(share, paid / len(outcomes), fmean(outcomes), fmean(outcomes[:1000]))
+    doomed = sum(server.doomed for server in servers)
+    return Score(share, paid / len(outcomes), fmean(outcomes), fmean(outcomes[:1000]), doomed)

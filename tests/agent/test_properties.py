@@ -30,7 +30,7 @@ def is_within(old, new):
     return len(old) == len(new) and all(map(is_within, old, new)) if isinstance(old, list) else old == new
 
 
-@pytest.mark.parametrize("name", ["v1", "v1-beta", "v2", "v3", "v4", "v5", "v6"])
+@pytest.mark.parametrize("name", ["v1", "v1-beta", "v2", "v3", "v4", "v5", "v6", "v7"])
 def test_a_frozen_sample_loads_whole(name):
     path = DATA / f"agent-{name}.json"
     assert is_within(json.loads(path.read_text()), sf.Agent.load(path).__getstate__())

@@ -22,6 +22,7 @@ from .._problems.target import Target
 from .arguments import available_arms, batch
 from .draft import MAX_PENDING, PROBE, draft
 from .file import check_same, describe, naming, read_agent, read_options, write_agent
+from .metrics import Collector
 from .options import (
     Clock,
     arm_name,
@@ -40,9 +41,11 @@ from .options import (
     split_policy,
 )
 from .own import LiveOwn, OwnState, as_live, first_fields, live_plan, read_own, start
+from .service import Service, worker
 from .stated import FLAGS_AND_DURATIONS, Duration, Stated, seconds, state_target
 from .status import Status, read_status
 from .stored_fields import Picklable, convert_fields, copied_fields, read_fields, write_fields
+from .terms import terms, whole_target
 
 if TYPE_CHECKING:
     from .._logs import Log, Source
@@ -202,6 +205,8 @@ class Agent(_core.Live):
         )
         scoring = target.scoring, failure_reward(rule, target)
         self._start(learner, scoring, state, arms, is_usual_clock(self._clock))
+        self._service = Service()
+        self._service.set_target(whole_target(self._policy, self._target))
         _agents[id(self)] = self
 
     def _take_turn(self, available: Any, is_routed: bool) -> Any:
@@ -243,6 +248,7 @@ class Agent(_core.Live):
         ):
             self._replace_learner(own.for_core())
             self._own = own
+        self._service.after_fork(self, self._turn)
 
     @property
     def _aim(self) -> float:
@@ -284,6 +290,8 @@ class Agent(_core.Live):
             with self._lock:
                 self._add(name, None if price is None else checked_price(name, price))
             self._adopt(own)
+        if courier := self._service.courier:
+            courier.rejoin()
 
     def remove_arm(self, arm: str) -> None:
         """Forget an arm. Replies to its calls in flight are ignored. To pause one, leave it out of `available`."""
@@ -301,6 +309,11 @@ class Agent(_core.Live):
     def set_level(self, level: Duration) -> None:
         """Change the target's level and keep the data. The policy aims at it, even if it had its own."""
         with self._between_choices():
+            if self._service.courier:
+                raise ValueError(
+                    "agents that share a record must have one target; close this one, set its level, and share it "
+                    "under a new name"
+                )
             old = self._target
             target = state_target(level, old.minimize, old.within, old.failure_as).target
             target.check_failures()
@@ -310,6 +323,7 @@ class Agent(_core.Live):
             with self._lock:
                 self._set_level(target.level)
                 self._policy, self._target = policy, target
+                self._service.set_target(whole_target(self._policy, self._target))
             self._adopt(own)
 
     def set_prices(self, prices: Mapping[str, float] | None) -> None:
@@ -321,7 +335,39 @@ class Agent(_core.Live):
         """What is known of each arm, what the latest calls achieved, and whether the level is met."""
         with self._lock:
             names, _, state, traffic = self._snapshot()
-            return read_status(names, json.loads(state), traffic, self._target)
+            return self._service.complete(read_status(names, json.loads(state), traffic, self._target))
+
+    def share(self, url: str, *, name: str = "default") -> None:
+        """Keep one record with every agent that gives the same Redis `url` and `name`, in any process or host.
+
+        It takes over what that record knows, or starts it with what it knows itself. From then on a thread trades
+        replies with the others, and no call waits for Redis. Another target or policy, or a wrong password, is a
+        `ValueError`. If Redis is only away, the agent routes by itself, and `status()` says so until it has caught up.
+        """
+        self._service.share(self, self._turn, url, name, self._terms())
+
+    def _terms(self) -> dict[str, Any]:
+        half_life = json.loads(self._snapshot()[2])["settings"]["half_life"]
+        return terms(self._policy, self._own, self._target, half_life)
+
+    def record(self, path: PathLike) -> None:
+        """Append a line of JSON to `path` as each call ends, and as an arm goes down or comes back.
+
+        Many processes can write to one file, and `advise` reads it as it is. A line that cannot be written fails no
+        call, and shows in `status()`.
+        """
+        self._service.record(self, path)
+
+    def collector(self, namespace: str = "satisfice") -> Any:
+        """The running totals, limits and arms that are down, to register with `prometheus_client`.
+
+        The metrics' names start with the `namespace`, so give each agent of a registry its own.
+        """
+        return Collector(self.status, worker, namespace)
+
+    def close(self) -> None:
+        """Send the last replies to the shared record, and stop sharing and recording. The agent can still route."""
+        self._service.close(self)
 
     def _describe(self) -> dict[str, Any]:
         """The caller holds the turn. The fields of one's own policy are still its own objects."""

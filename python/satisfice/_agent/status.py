@@ -56,6 +56,10 @@ class Status:
     `achieved` is the share or mean of the last 200 calls to all arms, where a cancelled one counts as failed, and
     `mean_price` is their mean price. Each is `None` while there is none. `failing` is whether those calls fall short
     of the level by more than noise explains, or the last three all failed.
+
+    `sharing` is whether the agent is in step with its shared record, and `recording` whether its latest line reached
+    its log. Each is `None` if there is none. `troubles` has a sentence for each that is false. `lost_replies` and
+    `lost_lines` count what this process has had to give up for good.
     """
 
     arms: dict[str, ArmStatus]
@@ -65,6 +69,11 @@ class Status:
     mean_price: float | None = None
     failing: bool = False
     _target: Target | None = field(default=None, compare=False)
+    sharing: bool | None = None
+    recording: bool | None = None
+    troubles: tuple[str, ...] = ()
+    lost_replies: int = 0
+    lost_lines: int = 0
 
     @property
     def satisfied(self) -> bool:
@@ -106,6 +115,7 @@ class Status:
         price = "" if self.mean_price is None else f", at a mean price of {self.mean_price:.4g}"
         said = [self._verdict(), f"The target is {self._target}." if self._target else ""]
         said.append("" if self.achieved is None else f"The latest calls achieved {self.achieved:.4g}{price}.")
+        said += self.troubles
         return Table(["arm", *_COLUMNS], self._rows(_COLUMNS), " ".join(filter(None, said)))
 
     def _rows(self, columns: Sequence[str]) -> list[list[Cell]]:
@@ -135,10 +145,15 @@ class Status:
             "updates",
             "noise",
             *_TOTALS,
+            "sharing",
+            "recording",
+            "lost_replies",
+            "lost_lines",
         )
         columns = [*_COLUMNS, *_TOTALS]
         return {name: getattr(self, name) for name in plain} | {
             "down": list(self.down),
+            "troubles": list(self.troubles),
             "arms": Table(["arm", *columns], self._rows(columns))._records(),
         }
 

@@ -8,6 +8,9 @@ from typing import BinaryIO, TypeAlias
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
+# Each line of an agent's log has its version under this key. The agent takes it from here, since the reader loads PyArrow.
+LOG_KEY, LOG_VERSION = "satisfice_log", 1
+
 
 @contextlib.contextmanager
 def replacing(path: PathLike) -> Iterator[BinaryIO]:

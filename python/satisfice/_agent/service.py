@@ -1,0 +1,106 @@
+"""What ties an agent to the world outside its process: a shared record and a log."""
+
+import os
+import threading
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+from .. import _core
+from .._base.files import PathLike
+from .recording import Recorder
+from .sharing import leaving
+from .sharing.courier import Courier
+from .status import Status
+
+
+def worker() -> str:
+    """The id of this process. Its number alone is not enough, since hosts and containers use the same ones."""
+    return _worker(os.getpid())
+
+
+@cache
+def _worker(pid: int) -> str:
+    return f"{pid}-{os.urandom(6).hex()}"
+
+
+def _member() -> str:
+    """A process may share several agents under one name, or one agent twice in a row."""
+    return os.urandom(8).hex()
+
+
+class Service:
+    """Its methods are given the agent, so that one which only records can be collected as garbage."""
+
+    def __init__(self) -> None:
+        self.courier: Courier | None = None
+        self._recorder: Recorder | None = None
+        self._target: dict[str, Any] = {}
+        self._lock, self._is_leaving = threading.RLock(), False
+
+    def share(
+        self, agent: _core.Live, turn: AbstractContextManager[Any], url: str, name: str, terms: dict[str, Any]
+    ) -> None:
+        def hurry() -> None:
+            self._is_leaving = True
+            self._listen(agent)
+            courier.hear(())
+
+        with self._lock:
+            if self.courier:
+                raise ValueError("the agent already shares a record; close it first")
+            courier = Courier(agent, url, name, terms)
+            try:
+                courier.start(turn, _member())
+            except BaseException:
+                courier.close()
+                agent._set_sharing(False)
+                raise
+            self.courier = courier
+            leaving.watch(self, courier.flush, hurry)
+
+    def record(self, agent: _core.Live, path: PathLike) -> None:
+        with self._lock:
+            recorder = Recorder(path)
+            recorder.sign({"worker": worker(), **self._target})
+            self._recorder = recorder
+            self._listen(agent)
+
+    def set_target(self, target: dict[str, Any]) -> None:
+        self._target = target
+        if self._recorder:
+            self._recorder.sign({"worker": worker(), **target})
+
+    def close(self, agent: _core.Live) -> None:
+        with self._lock:
+            if self.courier:
+                self.courier.flush()
+                self.courier.close()
+                agent._set_sharing(False)
+                leaving.forget(self)
+            self.courier = self._recorder = None
+            self._listen(agent)
+
+    def _listen(self, agent: _core.Live) -> None:
+        listeners = (self._recorder, self.courier if self._is_leaving else None)
+        agent._listen([listener.hear for listener in listeners if listener])
+
+    def after_fork(self, agent: _core.Live, turn: AbstractContextManager[Any]) -> None:
+        self._lock = threading.RLock()
+        self.set_target(self._target)
+        if self.courier:
+            self.courier.after_fork(turn, _member())
+
+    def complete(self, status: Status) -> Status:
+        """Adds how sharing and recording are going."""
+        parts = courier, recorder = self.courier, self._recorder
+        troubles = [part.trouble if part else None for part in parts]
+        return replace(
+            status,
+            sharing=None if courier is None else not troubles[0],
+            recording=None if recorder is None else not troubles[1],
+            troubles=tuple(filter(None, troubles)),
+            lost_replies=courier.lost if courier else 0,
+            lost_lines=recorder.lost if recorder else 0,
+        )

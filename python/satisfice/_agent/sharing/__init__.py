@@ -1,0 +1,1 @@
+"""One record for many agents: a `Courier` thread runs a `Member`, which trades reports through a `Stream` on Redis."""
