@@ -125,7 +125,7 @@ class Advice:
 
 def advise(
     log: "Source",
-    level: float,
+    level: float | None = None,
     *,
     minimize: bool | None = None,
     within: float | None = None,
@@ -141,13 +141,19 @@ def advise(
 
     The log, the target and `options` are as for `Problem.from_log`. `prices` gives each arm's price by name,
     or names a column of them; the answer is then the cheapest arm that plainly meets the target.
+
+    A log that `Agent.record` wrote needs no options. Without a `level`, the target is that agent's.
     """
     from .._logs import read_log
     from .judge import judge
 
-    target = Target(level, False if minimize is None else minimize, within, failure_as)
+    parts = {"level": level, "minimize": minimize, "within": within, "failure_as": failure_as}
+    given: dict[str, Any] = {name: value for name, value in parts.items() if value is not None}
+    stated = given if level is None else Target(**given)
     horizon = whole("horizon", horizon, 1, limits.ADVICE_HORIZON)
     seed, threads = resolve_seed(seed), thread_count(threads)
-    read = read_log(log, target, options, directed=minimize is not None, advising=True, prices=prices)
+    read = read_log(log, stated, options, directed=minimize is not None, advising=True, prices=prices)
+    target = read.target
+    assert target is not None
     found = judge(read, target, horizon, seed, threads, progress)
     return Advice(**found, seed=seed, _target=target, _log=replace(read, histories=None), read=read.read)

@@ -16,7 +16,10 @@ from .remedies import as_flags
 
 def advise(
     log: Annotated[list[Path], Argument(help="A log, in one file or several: CSV, JSON, Parquet or xlsx.")],
-    level: Annotated[float, Option(help="The mean, or with --within the share, that is good enough.")],
+    level: Annotated[
+        float | None,
+        Option(help="The mean, or with --within the share, that is good enough. An agent's log has its own."),
+    ] = None,
     minimize: o.Minimize = None,
     within: o.Within = None,
     horizon: Annotated[str, Option(metavar="STEPS", help="How many calls lie ahead.")] = "10000",

@@ -6,6 +6,7 @@ import pyarrow as pa
 from .._base import limits
 from .._base.checks import Floats
 from .._base.text import brief, counted
+from .agent_log import AgentLog
 from .calls import Calls
 from .cells import Codes, Mask
 from .failures import Marks
@@ -31,14 +32,16 @@ _WIDE_ADVICE = (
 class Observations:
     """`layout` is the first file's. The rows' times are kept if it `is_timed`."""
 
-    def __init__(self, layout: Layout, options: LogOptions, is_timed: bool) -> None:
-        self.layout, self._options, self._is_timed = layout, options, is_timed
+    def __init__(
+        self, layout: Layout, options: LogOptions, is_timed: bool, agent_log: AgentLog | None
+    ) -> None:
+        self.layout, self._options, self._is_timed, self.agent_log = layout, options, is_timed, agent_log
         self._calls, self._ledger = (
             Calls(),
             Ledger(layout),
         )  # The second is for rows that stand for many calls.
         self.arms: dict[str, int] = {}
-        self.picker = Picker()
+        self.picker = Picker(agent_log)
         self.marks: dict[str, Marks] = {}
         self.suspects: dict[str, Suspect] = {}
         self.sentinels: dict[float, Spot] = {}
@@ -59,7 +62,8 @@ class Observations:
                 f"{brief(name)} could not be read as times, so the latest rows were not checked"
                 for name in self._spare.clocks[:1]
             ]
-        for whole in sheet.chunks(sorted({*layout.used, *self._spare.columns})):
+        stated = self.agent_log.columns(layout) if self.agent_log else []
+        for whole in sheet.chunks(sorted({*layout.used, *self._spare.columns, *stated})):
             self._spare.watch_new(whole)
             chunk, names, codes = self.picker.pick(whole, layout, name)
             if not chunk:
@@ -204,8 +208,11 @@ class Observations:
         self.notes = self.picker.finish() + [
             f"{counted(self._blanks, 'cell')} with no value left out"
         ] * bool(self._blanks)
+        self.notes += self.agent_log.notes if self.agent_log else []
         if not self.rows:
-            raise ValueError("it has no rows below its header")
+            raise ValueError(
+                "it has no call that ended" if self.agent_log else "it has no rows below its header"
+            )
         if self.layout.kind == "call":
             counting = [own.name for own in self.marks.values() if own.failures]
             counting += [own.name for own in self.suspects.values() if own.failing]

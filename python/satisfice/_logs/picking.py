@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 import numpy as np
 
 from .._base.text import brief, counted, listing
+from .agent_log import AgentLog
 from .cells import Codes
 from .layout import Layout
 from .options import plain
@@ -14,14 +15,16 @@ from .tries import split_lists, split_tries
 
 
 class Picker:
-    def __init__(self) -> None:
+    def __init__(self, agent_log: AgentLog | None) -> None:
+        self._agent_log = agent_log
         self.first: dict[str, Spot] = {}  # Where each arm first stands.
         self._left_out = Counter[str]()
         self._offered: dict[tuple[str, frozenset[str]], set[str]] = defaultdict(set)  # To `where`.
 
     def pick(self, chunk: Chunk, layout: Layout, file_name: str) -> tuple[Chunk, list[str], Codes]:
         """The rows, their arms' names, and which of those each row has."""
-        chunk = split_lists(self._wanted(chunk, layout), layout)
+        chunk = self._wanted(chunk, layout)
+        chunk = self._agent_log.calls(chunk, layout) if self._agent_log else split_lists(chunk, layout)
         if layout.kind != "call" or layout.wide:
             chunk = self._without_sums(chunk, layout)
         if (column := layout.arm) is None:
@@ -33,7 +36,7 @@ class Picker:
             named = np.array(list(map(bool, names)))[codes]
             self._left_out["with no arm"] += int((~named).sum())
             names, codes = (chunk := chunk.where(named)).words(column)
-        if (tries := split_tries(chunk, layout, names)) is not chunk:
+        if not self._agent_log and (tries := split_tries(chunk, layout, names)) is not chunk:
             names, codes = (chunk := tries).words(column)
         self._check_names(chunk, column, names, codes)
         return chunk, names, codes
@@ -65,7 +68,7 @@ class Picker:
                 raise spot.doubt(
                     "is empty, so the row has no arm and would be left out", "pick the rows with where="
                 )
-            if ("\n" in name or "\r" in name) and not spot.is_harmless:
+            if ("\n" in name or "\r" in name) and not (spot.is_harmless or self._agent_log):
                 raise spot.doubt("runs over several lines", "check its quotes")
             if "\ufffd" in name:
                 raise spot.error("is garbled; name the file's encoding with encoding=")

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -20,7 +21,7 @@ from .options import LogOptions
 from .prices import Unlike, unlike_requests
 from .reading import Kept, Reading
 from .sample import Sample, scores
-from .sheet import for_each
+from .sheet import fold, for_each
 from .sources import Source
 
 
@@ -44,6 +45,7 @@ class Log:
     is_finer_than_seconds: bool = False  # By the name of its column of values.
     unlike: Unlike | None = None
     histories: dict[str, History] | None = field(default=None, repr=False)
+    target: Target | None = None  # What it was scored against.
 
     def arms(self) -> dict[str, Empirical]:
         return for_each(Sample.arm, self.samples)
@@ -51,7 +53,7 @@ class Log:
 
 def read_log(
     source: Source,
-    target: Target,
+    target: Target | Mapping[str, Any],
     options: LogOptions,
     *,
     directed: bool = True,
@@ -64,18 +66,24 @@ def read_log(
 
     Advice prints its notes, and has words of its own for unlike requests and for an arm that has got worse.
     With `bars`, the target is that of the easiest, and the samples keep the log's own values.
+    A target that lacks its level is given as its other parts, and an agent's log has the rest.
     """
-    if not directed and target.within is not None:
-        raise ValueError(target.doubt_of_direction())
-    failure = target.failure_score() if options.get("failed") else None
+    if isinstance(target, Target):
+        if not directed and target.within is not None:
+            raise ValueError(target.doubt_of_direction())
+        if options.get("failed"):
+            target.failure_score()  # It is checked before the log is read, which can take long.
     price, listed = (prices, None) if isinstance(prices, str) else (None, _price_list(prices))
     reading = (
         source.reading(options, price)
         if isinstance(source, Kept)
-        else Reading(source, options, price, advising)
+        else Reading(source, options, price, advising, not isinstance(target, Target))
     )
-    if not directed:
-        check_direction(reading, target)
+    target = _completed(target, reading, directed)
+    is_marked = options.get("failed") or (
+        reading.seen.agent_log and {target.within, target.failure_as} != {None}
+    )
+    failure = target.failure_score() if is_marked else None
     notes = reading.notes + check_doubts(reading, target)
     if failure is None and target.failure_as is not None and not live:
         check_failure_as(reading)
@@ -85,13 +93,14 @@ def read_log(
         target.check_failures()
     seen, unlike = reading.seen, None
     if price is not None:
-        paid = seen.kept.prices()
-        listed = {name: float(f"{paid[arm]:.12g}") for name, arm in seen.arms.items() if arm in paid}
+        listed = _mean_prices(seen.kept.prices(), seen.arms)
         unlike = (
             unlike_requests(seen.survey, list(seen.arms), listed, price)
             if reading.layout.kind == "call"
             else None
         )
+    elif seen.agent_log and listed is None and len(paid := seen.kept.prices()) == len(samples):
+        listed = _mean_prices(paid, seen.arms)
     priced = dict(zip(samples, read_prices(list(samples), listed) or (), strict=False)) or None
     if unlike and not advising:
         raise ValueError(unlike.message)
@@ -100,8 +109,31 @@ def read_log(
     histories = _histories(reading, target) if advising and seen.times else None
     account = _account(reading, samples, target, bars)
     return Log(
-        samples, notes, account, priced, failure, sounds_finer_than_seconds(reading.column), unlike, histories
+        samples,
+        notes,
+        account,
+        priced,
+        failure,
+        sounds_finer_than_seconds(reading.column),
+        unlike,
+        histories,
+        target,
     )
+
+
+def _completed(target: Target | Mapping[str, Any], reading: Reading, directed: bool) -> Target:
+    # The agent's target is about its rewards, and no other column.
+    agents = reading.seen.agent_log if fold(reading.column) == "reward" else None
+    if not isinstance(target, Target):
+        assert agents is not None
+        return agents.target(target)
+    if not directed:
+        check_direction(reading, target)
+    return agents.completed(target, directed) if agents else target
+
+
+def _mean_prices(paid: Mapping[int, float], arms: Mapping[str, int]) -> dict[str, float]:
+    return {name: float(f"{paid[arm]:.12g}") for name, arm in arms.items() if arm in paid}
 
 
 def _price_list(prices: Mapping[str, float] | None) -> dict[str, float] | None:

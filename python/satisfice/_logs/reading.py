@@ -7,6 +7,7 @@ from typing import Any, cast
 
 from .._base.checks import unknown
 from .._base.text import brief, listing
+from .agent_log import AgentLog, agents_options, is_agents
 from .formats import open_sheet
 from .frames import Frame, is_frame
 from .layout import plan_layout
@@ -20,13 +21,20 @@ from .suspects import sentinels
 
 
 class Reading:
-    """`price` names a column of prices. The rows' times are read if it `is_timed`."""
+    """`price` names a column of prices. The rows' times are read if it `is_timed`. Only an agent's log `has_target`."""
+
+    seen: Observations
 
     def __init__(
-        self, source: Source, options: LogOptions, price: str | None = None, is_timed: bool = False
+        self,
+        source: Source,
+        options: LogOptions,
+        price: str | None = None,
+        is_timed: bool = False,
+        has_target: bool = False,
     ) -> None:
         check_options(options)
-        self.options, self.price, self._is_timed = options, price, is_timed
+        self.options, self.price, self._is_timed, self._has_target = options, price, is_timed, has_target
         self.paths = [] if is_frame(source) else files_of(source)
         self.notes, self._by_file, self._columns, self._is_guessed = (
             list[str](),
@@ -49,10 +57,22 @@ class Reading:
             self._finish(names)
 
     def _take(self, sheet: Sheet, name: str) -> None:
+        if self._has_target and not (
+            is_agents(sheet) and fold(self.options.get("reward") or "reward") == "reward"
+        ):
+            raise ValueError(
+                "give the level; only the rewards in a log that an agent wrote come with a target"
+            )
+        if self._by_file and is_agents(sheet) != bool(self.seen.agent_log):
+            raise ValueError("some of the files are an agent's logs, and some are not")
+        if not self._by_file and is_agents(sheet):
+            self.options = agents_options(sheet, self.options)
+            self.price = self.price or ("price" if "price" in map(fold, sheet.header) else None)
         sheet.harmless = as_list(self.options.get("harmless"))
         layout = plan_layout(sheet, self.options, self.price, len(self.paths))
         if not self._by_file:
-            self.layout, self.seen = layout, Observations(layout, self.options, self._is_timed)
+            agent_log = AgentLog() if is_agents(sheet) else None
+            self.layout, self.seen = layout, Observations(layout, self.options, self._is_timed, agent_log)
         self._by_file.add(layout.arm is None and not layout.wide)
         self._columns |= {key: sheet.header[same[0]] for key, same in layout.folded.items()}
         self.seen.take(sheet, layout, name)
@@ -81,7 +101,7 @@ class Reading:
             notes.append(
                 f"{listing(idle, 10)} had no observations, and {'were' if idle[1:] else 'was'} left out"
             )
-        if layout.arm not in (None, *layout.where):
+        if layout.arm not in (None, *layout.where) and not seen.agent_log:
             for name in summaries(samples, seen.picker.first, self.options):
                 del samples[name]
                 notes.append(f"{brief(name)} sums up the other arms, and was left out")
@@ -90,7 +110,7 @@ class Reading:
                 f"the text is not UTF-8, and was taken for Windows-1252; if {listing(names, 3)} is garbled, "
                 "name the encoding with encoding="
             )
-        notes += [*seen.notes, *look_alikes(samples, seen.picker.first)]
+        notes += [*seen.notes, *look_alikes(samples, {} if seen.agent_log else seen.picker.first)]
         self.column = "" if layout.reward is None else layout.header[layout.reward]
         self.is_duration = seen.is_duration or sounds(self.column, "duration")
         codes = sentinels(samples, seen.sentinels, self.is_duration) if layout.trials is None else []
