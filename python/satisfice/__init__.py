@@ -52,6 +52,7 @@ from ._run.simulate import simulate
 
 if _typing.TYPE_CHECKING:
     from . import bounds, paper, testing
+    from . import http as http
     from ._advice import Advice, advise
     from ._agent import Agent, ArmStatus, Call, Status
     from ._identify import Identification, Searches
@@ -156,7 +157,7 @@ _LAZY = {
 if not _typing.TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        if name in ("bounds", "paper", "testing"):
+        if name in ("bounds", "http", "paper", "testing"):
             return _importlib.import_module(f".{name}", __name__)
         for module, names in _LAZY.items():
             if name in names:

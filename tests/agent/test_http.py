@@ -1,139 +1,321 @@
-"""The manual's HTTP clients, against servers on loopback."""
+"""The transports. Each test runs for plain and async clients, of httpx and of httpx2."""
 
 import asyncio
 import contextlib
-import inspect
-import selectors
-import time
-from collections import Counter
-from pathlib import Path
+import io
+import socket
+import threading
+from datetime import timedelta
 
-import aiohttp
+import httpx
+import httpx2
 import pytest
 import satisfice as sf
-from aiohttp import web
+from live import router
 
-from examples import route_http
-
-
-@pytest.fixture
-def run(monkeypatch):
-    """Runs a coroutine under a clock that moves only while nothing else can, so a busy machine makes no call late."""
-
-    class Selector(selectors.DefaultSelector):
-        now = time.monotonic()
-
-        def select(self, timeout=None):
-            events = super().select(min(timeout, 0.001) if timeout else timeout)
-            Selector.now += 0 if events else timeout or 0
-            return events
-
-    def run(coroutine):
-        with monkeypatch.context() as patch:
-            patch.setattr(time, "monotonic", lambda: Selector.now)
-            with asyncio.Runner(loop_factory=lambda: asyncio.SelectorEventLoop(Selector())) as runner:
-                return runner.run(coroutine)
-
-    return run
+URLS = {"a": "https://a.test/v1", "b": "https://b.test:8443"}
 
 
-@contextlib.asynccontextmanager
-async def serving(answer, **options):
-    """An agent, a session and the URLs of three arms, the cheapest first. `answer` gets the arm and the request."""
+class Web:
+    """A client, behind one plain method."""
 
-    async def handle(request):
-        return await answer(request.match_info["arm"], request)
+    def __init__(self, library, is_async):
+        self.library, self.is_async, self.seen = library, is_async, []
 
-    app = web.Application()
-    app.router.add_get("/{arm}", handle)
-    await (runner := web.AppRunner(app)).setup()
-    await web.TCPSite(runner, "127.0.0.1", 0).start()
-    urls = {arm: f"http://127.0.0.1:{runner.addresses[0][1]}/{arm}" for arm in "abc"}
-    agent = sf.Agent("sat-route", urls, 0.95, within=0.5, minimize=True, prices=[1, 2, 5], seed=1, **options)
-    try:
-        async with aiohttp.ClientSession() as session:
-            yield agent, session, urls
-    finally:
-        await runner.cleanup()
+    def connect(self, answer, urls=URLS, agent=None, **options):
+        """`answer` gets a request and gives a status, a response or an exception. Without it, the network is real."""
+
+        def handle(request):
+            self.seen.append(request)
+            if isinstance(found := answer(request), BaseException):
+                raise found
+            return self.library.Response(found) if isinstance(found, int) else found
+
+        self.agent, self.clock = (agent, None) if agent else router(deadline=60)
+        kind = sf.http.AsyncTransport if self.is_async else sf.http.Transport
+        self.transport = kind(
+            self.agent, urls, transport=answer and self.library.MockTransport(handle), **options
+        )
+        self.cookies = {}
+
+    def send(self, method="GET", url="/x", pieces=None, follow_redirects=False, **options):
+        """It reads only so many `pieces` of the body, if that is given."""
+        settings = {
+            "transport": self.transport,
+            "follow_redirects": follow_redirects,
+            "cookies": self.cookies,
+        }
+
+        async def send_async():
+            async with (
+                self.library.AsyncClient(**settings) as client,
+                client.stream(method, url, **options) as response,
+            ):
+                async with contextlib.aclosing(response.aiter_raw()) as body:
+                    for _ in range(10**6 if pieces is None else pieces):
+                        if await anext(body, None) is None:
+                            break
+                self.cookies = client.cookies
+                return response
+
+        if self.is_async:
+            return asyncio.run(send_async())
+        with self.library.Client(**settings) as client, client.stream(method, url, **options) as response:
+            list(zip(range(10**6 if pieces is None else pieces), response.iter_raw(), strict=False))
+            self.cookies = client.cookies
+            return response
+
+    def streaming(self, *steps):
+        """A response whose pieces each come after so many seconds, unless a step is an exception."""
+
+        def pieces():
+            for step in steps:
+                if isinstance(step, BaseException):
+                    raise step
+                self.clock.now += step
+                yield b"piece"
+
+        async def async_pieces():
+            for piece in pieces():
+                yield piece
+
+        return self.library.Response(200, content=async_pieces() if self.is_async else pieces())
+
+    @property
+    def counts(self):
+        """Calls, hits, failures, and calls that are still open."""
+        status = self.agent.status()
+        arms = status.arms.values()
+        return status.calls, status.hits, sum(arm.failures for arm in arms), sum(arm.pending for arm in arms)
 
 
-def test_servers_that_slow_down_hang_and_die(run):
-    rows = run(route_http.main(calls=1500)).rows
-    for phase, in_time, share, price, down in rows:
-        is_well = phase in ("is healthy", "recovers", "recovers again")
-        assert (in_time > 85, price < 5, "cheap" in down) == (True, True, not is_well), rows
-        assert share > 25 if is_well else share < 12, rows
+HIT, MISS, FAILURE, NOTHING = (1, 1, 0, 0), (1, 0, 0, 0), (1, 0, 1, 0), (0, 0, 0, 0)
+
+
+@pytest.fixture(params=["httpx", "httpx async", "httpx2", "httpx2 async"])
+def web(request):
+    return Web(httpx2 if "2" in request.param else httpx, "async" in request.param)
+
+
+def test_only_5xx_408_and_429_are_the_arms_failures(web):
+    expected = dict.fromkeys([200, 204, 304], HIT) | dict.fromkeys([408, 429, 500, 503, 529], FAILURE)
+    for status, counts in (expected | dict.fromkeys([400, 401, 403, 404, 413, 422, 499], NOTHING)).items():
+        web.connect(lambda _, status=status: status)
+        response = web.send()
+        assert (response.status_code, web.counts) == (status, counts)
+        assert web.seen[-1].url.host == f"{response.extensions['arm']}.test"
+
+
+def test_only_errors_on_the_arms_side_are_its_failures(web):
+    theirs = [
+        "ConnectError",
+        "ConnectTimeout",
+        "ReadTimeout",
+        "WriteTimeout",
+        "ReadError",
+        "RemoteProtocolError",
+    ]
+    ours = ["PoolTimeout", "LocalProtocolError"]
+    kinds = {getattr(web.library, name): FAILURE if name in theirs else NOTHING for name in theirs + ours}
+    for kind, counts in (kinds | {ZeroDivisionError: NOTHING}).items():
+        web.connect(lambda _, kind=kind: kind("no"))
+        with pytest.raises(kind):
+            web.send()
+        assert web.counts == counts
+
+
+def test_a_call_that_is_interrupted_counts_as_cancelled(web):
+    stop = asyncio.CancelledError if web.is_async else KeyboardInterrupt
+    for answer in (lambda _: stop(), lambda _: web.streaming(1, stop())):
+        web.connect(answer)
+        with pytest.raises(stop):
+            web.send()
+        assert (web.counts, sum(arm.cancelled for arm in web.agent.status().arms.values())) == (MISS, 1)
+
+
+def test_a_stream_is_timed_to_its_last_or_first_byte_and_fails_if_it_breaks_late(web):
+    for until, counts in {"last byte": MISS, "first byte": HIT}.items():
+        web.connect(lambda _: web.streaming(2, 2), until=until)
+        web.send()
+        assert web.counts == counts
+        web.connect(lambda _: web.streaming(1, 1, web.library.ReadError("cut")), until=until, retry=True)
+        with pytest.raises(web.library.ReadError):
+            web.send()
+        assert web.counts == FAILURE
+
+
+@pytest.mark.parametrize("pieces", [0, 1])
+def test_a_reader_that_has_had_enough_is_no_failure(web, pieces):
+    web.connect(lambda _: web.streaming(1, 9, 9))
+    web.send(pieces=pieces)
+    assert web.counts == HIT
+
+
+def test_the_reward_is_seconds_or_success_by_the_target(web):
+    for options, mean in [
+        ({"level": timedelta(seconds=4), "minimize": True, "failure_as": 30}, 2.5),
+        ({"level": 0.9}, 1),
+    ]:
+        _, clock = router()
+        web.connect(lambda _: web.streaming(2.5), agent=sf.Agent("sat-route", URLS, clock=clock, **options))
+        web.clock = clock
+        web.send()
+        assert web.agent.status().achieved == mean
+
+
+def test_a_target_in_milliseconds_is_refused_and_blames_no_arm(web):
+    web.connect(lambda _: 200, agent=sf.Agent("sat-route", ["a", "b"], 0.95, within=500, minimize=True))
+    with pytest.raises(ValueError, match="within=500 seems to be in another unit"):
+        web.send()
+    assert web.counts == NOTHING
+
+
+def only(arm, **options):
+    """An agent that chooses this arm, and has the other one."""
+    agent, _ = router("greedy", **options)
+    agent.update(list("ab"), [1 if x == arm else 9 for x in "ab"])
+    return agent
 
 
 @pytest.mark.parametrize(
-    ("status", "down"), [(400, 0), (404, 0), (413, 0), (422, 0), (401, 3), (408, 3), (429, 3), (503, 3)]
+    ("arm", "asked", "sent"),
+    [
+        ("a", "/chat?q=1", "https://a.test/v1/chat?key=A&q=1"),
+        ("a", "chat", "https://a.test/v1/chat?key=A"),
+        ("a", "/", "https://a.test/v1?key=A"),
+        ("a", "http://other.test/chat/a%2Fb", "https://a.test/v1/chat/a%2Fb?key=A"),
+        ("a", "https://a.test/v1/chat", "https://a.test/v1/chat?key=A"),
+        ("b", "https://a.test/v1/chat?key=A&k%65y=A", "https://b.test:8443/chat"),
+        ("b", "https://a.test/v10", "https://b.test:8443/v10"),
+        ("b", "http://other.test//evil.test/x", "https://b.test:8443//evil.test/x"),
+    ],
 )
-def test_the_callers_mistakes_count_against_no_arm(run, status, down):
-    async def answer(arm, request):
-        return web.Response(status=status)
+def test_the_requests_path_is_added_to_the_arms_address(web, arm, asked, sent):
+    web.connect(lambda _: 200, URLS | {"a": "https://a.test/v1?key=A"}, only(arm))
+    web.send(url=asked)
+    assert (str(web.seen[0].url), web.seen[0].headers["host"]) == (sent, httpx.URL(sent).netloc.decode())
 
-    async def send():
-        async with serving(answer, deadline=0.5) as (agent, *rest):
-            assert {(await route_http.fetch(agent, *rest))[1] for _ in range(30)} == {None}
-            return agent.status()
 
-    seen = run(send())
-    assert (len(seen.down), seen.updates, sum(arm.pending for arm in seen.arms.values())) == (
-        down,
-        10 * down,
-        0,
+def test_no_credential_goes_to_another_arm(web):
+    def answer(request):
+        return web.library.Response(503, headers={"Set-Cookie": f"session=of-{request.url.host}"})
+
+    urls = URLS | {"a": "https://user:of-a.test@a.test/?code=of-a.test"}
+    web.connect(
+        answer, urls, headers={"a": {"X-Plan": "of-a.test"}, "b": {"api-key": "of-b.test"}}, retry=True
+    )
+    clients = dict.fromkeys(
+        ["Authorization", "X-Api-Key", "X-Goog-Api-Key", "X-Amz-Security-Token", "x-plan"], "of-sdk"
+    )
+    for _ in range(3):
+        web.send(
+            url="http://arms.test/x", headers=clients | {"Idempotency-Key": "7", "Anthropic-Version": "1"}
+        )
+    assert len(web.seen) == 6
+    for request in web.seen:
+        is_a, whole = request.url.host == "a.test", f"{request.url} {request.headers.raw}"
+        assert whole.count("of-") == whole.count(f"of-{request.url.host}") == 1 + is_a
+        assert request.headers.get("authorization") == ("Basic dXNlcjpvZi1hLnRlc3Q=" if is_a else None)
+        assert (request.headers["idempotency-key"], request.headers["anthropic-version"]) == ("7", "1")
+
+
+@pytest.mark.parametrize(
+    ("location", "url", "key"),
+    [("moved", "https://a.test/v1/moved", "A"), ("https://b.test:8443/y", "https://b.test:8443/y", None)],
+)
+def test_a_redirect_stays_with_its_arm_whose_key_stays_at_home(web, location, url, key):
+    def answer(request):
+        return web.library.Response(307, headers={"Location": location}) if len(web.seen) == 1 else 503
+
+    web.connect(answer, agent=only("a"), headers={"a": {"X-Key": "A"}, "b": {"X-Key": "B"}}, retry=True)
+    assert web.send(follow_redirects=True).extensions["arm"] == "a"
+    assert [(str(request.url), request.headers.get("x-key")) for request in web.seen[1:]] == [(url, key)]
+    assert web.counts == FAILURE
+
+
+@pytest.mark.parametrize(
+    ("method", "trouble", "options", "tries"),
+    [
+        ("GET", 503, {}, 2),
+        ("GET", "ReadTimeout", {}, 2),
+        ("GET", 400, {}, 1),
+        ("GET", 503, {"retry": False}, 1),
+        ("POST", 503, {}, 1),
+        ("POST", "ReadTimeout", {}, 1),
+        ("POST", "ConnectError", {}, 2),
+        ("POST", 429, {}, 2),
+        ("POST", 503, {"idempotent": ["post"]}, 2),
+    ],
+)
+def test_one_retry_goes_to_another_arm_where_that_is_safe(web, method, trouble, options, tries):
+    web.connect(
+        lambda _: trouble if isinstance(trouble, int) else getattr(web.library, trouble)("no"),
+        URLS | {"c": "https://c.test"}, router(arms="abc")[0], **{"retry": True} | options,
+    )  # fmt: skip
+    with contextlib.suppress(web.library.TransportError):
+        web.send(method, content=b"body")
+    assert len(web.seen) == len({request.url.host for request in web.seen}) == tries
+    assert ({request.content for request in web.seen}, web.counts[2:]) == (
+        {b"body"},
+        (tries * (trouble != 400), 0),
     )
 
 
-def test_a_stream_that_is_cut_late_is_a_failure_and_a_long_one_is_none(run):
-    sent = Counter()
-
-    async def answer(arm, request):
-        sent[arm] += 1
-        await (response := web.StreamResponse()).prepare(request)
-        for _ in range(3):
-            await asyncio.sleep(0.4)
-            await response.write(b"word")
-        if arm == "a" and sent[arm] % 5 < 2:
-            request.transport.close()
-        return response
-
-    async def send():
-        async with serving(answer, deadline=60) as (agent, *rest):
-            whole = 0
-            for _ in range(300):
-                with contextlib.suppress(aiohttp.ClientError):
-                    whole += (
-                        b"".join([piece async for piece in route_http.stream(agent, *rest)]) == b"word" * 3
-                    )
-            return whole, agent.status()
-
-    whole, seen = run(send())
-    assert whole == 300 - seen.arms["a"].failures >= 285
-    assert (seen.arms["a"].failures > 0, seen.arms["b"].mean, sent["b"] > 200) == (True, 1, True)
+def test_a_body_that_can_be_read_only_once_is_not_sent_again(web):
+    web.connect(lambda _: 429, retry=True)
+    assert (web.send("PUT", files={"f": io.BytesIO(b"x")}).status_code, len(web.seen)) == (429, 1)
 
 
-@pytest.mark.parametrize(("pieces", "achieved"), [(0, 0), (3, 1)])
-def test_an_empty_stream_is_a_failure_and_one_that_is_left_early_is_none(run, pieces, achieved):
-    async def answer(arm, request):
-        await (response := web.StreamResponse()).prepare(request)
-        with contextlib.suppress(ConnectionError):
-            for _ in range(pieces):
-                await asyncio.sleep(0.1)
-                await response.write(b"word")
-        return response
-
-    async def send():
-        async with serving(answer, deadline=60) as (agent, *rest):
-            for _ in range(5):
-                async with contextlib.aclosing(route_http.stream(agent, *rest)) as stream:
-                    await anext(stream, None)
-            return agent.status()
-
-    assert ((seen := run(send())).updates, seen.achieved) == (5, achieved)
+def test_an_arm_without_an_address_gets_no_request(web):
+    web.connect(lambda _: 200)
+    web.agent.add_arm("c")
+    web.agent.remove_arm("a")
+    assert {web.send().extensions["arm"] for _ in range(5)} == {"b"}
 
 
-@pytest.mark.parametrize("function", [route_http.check_status, route_http.fetch, route_http.stream])
-def test_the_manual_shows_these_very_functions(function):
-    manual = (Path(route_http.__file__).parent.parent / "docs/routing.md").read_text(encoding="utf-8")
-    assert inspect.getsource(function) in manual
+def test_real_servers_that_hang_refuse_or_cut_a_body(web):
+    def cut(server):
+        with server.accept()[0] as connection:
+            connection.recv(9999)
+            connection.sendall(b"HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\nhalf")
+
+    for name, deadline in [("ReadTimeout", 0.2), ("ConnectError", 60), ("RemoteProtocolError", 60)]:
+        with socket.socket() as server:
+            server.bind(("127.0.0.1", 0))
+            if name != "ConnectError":
+                server.listen()
+            if name == "RemoteProtocolError":
+                threading.Thread(target=cut, args=[server]).start()
+            agent = sf.Agent("sat-route", ["a"], 0.9, deadline=deadline)
+            web.connect(None, {"a": f"http://127.0.0.1:{server.getsockname()[1]}"}, agent)
+            with pytest.raises(web.library.TimeoutException if deadline < 1 else getattr(web.library, name)):
+                web.send(timeout=None)
+            assert web.counts == FAILURE
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"urls": {"a": "https://a.test"}}, "no address for the arm 'b'"),
+        ({"urls": URLS | {"c": "https://c.test"}}, "in urls: unknown arm 'c'"),
+        ({"urls": URLS | {"a": "user:hunter2@a.test"}}, "the address of 'a' must be a URL"),
+        ({"urls": URLS | {"a": "https://user:hunter2/x@a.test"}}, "the address of 'a' must be a URL"),
+        ({"urls": list(URLS.values())}, "urls must be a dict"),
+        ({"headers": {"Authorization": "hunter2"}}, "in headers: unknown arm 'Authorization'"),
+        ({"headers": {"a": "hunter2"}}, "a dict for each arm"),
+        ({"headers": {"a": {"Authorization": "hunter2\n"}}}, "line break"),
+        ({"headers": {"a": {"Authorization": None}}}, "not ASCII text"),
+        ({"retry": 3}, "retry must be"),
+        ({"idempotent": "POST"}, "a list of methods"),
+        ({"until": "end"}, "unknown until"),
+        ({"transport": httpx.AsyncBaseTransport()}, "httpx.HTTPTransport"),
+        ({"agent": sf.Agent("sat-ucb", URLS, 0.9)}, "failure_as"),
+        ({"agent": sf.Agent("sat-route", URLS, 0.05, minimize=True)}, "neither fits"),
+        ({"agent": sf.Agent("sat-route", URLS, 4, failure_as=0)}, "neither fits"),
+        ({"agent": sf.Agent("sat-route", URLS, 0.9, within=4, minimize=False)}, "neither fits"),
+    ],
+)
+def test_bad_options_are_refused_without_showing_a_secret(options, message):
+    with pytest.raises((ValueError, TypeError), match=message) as raised:
+        sf.http.Transport(**{"agent": router()[0], "urls": URLS} | options)
+    assert ("hunter2" in str(raised.value), raised.value.__context__) == (False, None)

@@ -1,0 +1,185 @@
+"""One try of a request on one arm, and what the agent is told of it. It sends nothing, and so serves both transports."""
+
+import sys
+from collections.abc import AsyncIterator, Collection, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import httpx
+
+from .._agent import Agent
+from ._addresses import Addresses
+
+_REDIRECT = (
+    "satisfice_redirect"  # The client hands a request's extensions on to the one that follows a redirect.
+)
+_NOT_TAKEN = (408, 429)  # The arm has said that it did nothing with the request.
+
+
+def library(request: httpx.Request) -> Any:
+    """httpx, or httpx2, which some SDKs insist on. They have the same names, and refuse each other's objects."""
+    return sys.modules[type(request).__mro__[-2].__module__.partition(".")[0]]
+
+
+@dataclass(frozen=True)
+class Routes:
+    agent: Agent
+    addresses: Addresses
+    is_timed: bool  # Otherwise the reward is 1.
+    is_clock_in_seconds: bool
+    until_first_byte: bool
+    retry: bool
+    idempotent: Collection[str]
+
+
+class Attempt:
+    """`request` is what to send. `failed` is the arm of an attempt before it."""
+
+    def __init__(self, routes: Routes, asked: httpx.Request, failed: str | None = None) -> None:
+        self._routes, self._asked, self.library = routes, asked, library(asked)
+        if not asked.url.host:
+            # The client looks for cookies under this URL, and needs a whole one for that.
+            asked.url = self.library.URL(
+                "http://arms.invalid", raw_path=b"/" + asked.url.raw_path.removeprefix(b"/")
+            )
+        arm, location = asked.extensions.get(_REDIRECT, (None, None))
+        is_redirected = location == str(asked.url).partition("#")[0]
+        arms = [
+            x
+            for x in ([arm] if is_redirected else routes.agent.arms)
+            if x in routes.addresses and x != failed
+        ]
+        self._may_retry = (
+            routes.retry
+            and failed is None
+            and len(arms) > 1
+            and isinstance(asked.stream, self.library.ByteStream)
+        )
+        self._call = routes.agent.route(arms)
+        self.arm, self._seconds, self._has_piece, self._is_over = self._call.arm, 0.0, False, False
+        try:
+            self.request = self._request(httpx.URL(str(asked.url)), is_redirected)
+        except BaseException:
+            self._call.withdraw()
+            raise
+
+    def _request(self, url: httpx.URL, is_redirected: bool) -> Any:
+        addresses, asked, deadline = self._routes.addresses, self._asked, self._call.deadline
+        url = url if is_redirected else addresses.url(self.arm, url)
+        extensions = dict(asked.extensions)
+        if deadline is not None and self._routes.is_clock_in_seconds:
+            given = dict.fromkeys(("connect", "read", "write", "pool")) | extensions.get("timeout", {})
+            extensions["timeout"] = {
+                wait: deadline if x is None else min(x, deadline) for wait, x in given.items()
+            }
+        headers = addresses.headers(self.arm, url, asked.headers.raw)
+        return self.library.Request(
+            asked.method, str(url), headers=headers, stream=asked.stream, extensions=extensions
+        )
+
+    def is_retried_after(self, error: BaseException) -> bool:
+        """Takes an error in sending. Returns whether another arm is to be tried."""
+        was_never_sent = isinstance(error, self.library.ConnectError | self.library.ConnectTimeout)
+        return self.break_off(error) and self._can_repeat(was_never_sent)
+
+    def break_off(self, error: BaseException) -> bool:
+        """Returns whether that is the arm's failure."""
+        known = self.library
+        is_ours = isinstance(error, known.LocalProtocolError | known.UnsupportedProtocol | known.PoolTimeout)
+        is_arms = isinstance(error, known.TransportError) and not is_ours
+        if not self._is_over:
+            self._is_over = True
+            if is_arms or not isinstance(error, Exception):
+                self._call.__exit__(type(error), error, None)
+            else:
+                self._call.withdraw()
+        return is_arms
+
+    def is_retried_for(self, response: httpx.Response) -> bool:
+        """Takes the response's head. Returns whether another arm is to be tried."""
+        status, self._seconds = response.status_code, self._call.elapsed
+        has_failed = status >= 500 or status in _NOT_TAKEN
+        # A redirect is no answer. If the client follows it, the next request is the call that counts.
+        self._is_over = status >= 400 or response.has_redirect_location
+        if has_failed:
+            self._call.fail()
+        elif self._is_over:
+            self._call.withdraw()
+        return has_failed and self._can_repeat(status in _NOT_TAKEN)
+
+    def _can_repeat(self, was_not_taken: bool) -> bool:
+        return self._may_retry and (was_not_taken or self._asked.method in self._routes.idempotent)
+
+    def answer(self, response: httpx.Response) -> httpx.Response:
+        """The response for the client. The call stays open until its body has ended."""
+        headers = response.headers.copy()
+        if response.has_redirect_location:
+            with suppress(self.library.InvalidURL):  # The client says so itself.
+                headers["Location"] = location = str(self.request.url.join(headers["Location"]))
+                self._asked.extensions[_REDIRECT] = self.arm, location.partition("#")[0]
+        body, extensions = (
+            _body(self.library)(self, response.stream),
+            {**response.extensions, "arm": self.arm},
+        )
+        made: httpx.Response = self.library.Response(
+            response.status_code, headers=headers, stream=body, extensions=extensions
+        )
+        return made
+
+    def note_piece(self) -> None:
+        if not (self._has_piece and self._routes.until_first_byte):
+            self._seconds, self._has_piece = self._call.elapsed, True
+
+    def finish(self) -> None:
+        """A reader that has had enough is no failure."""
+        if not self._is_over:
+            self._is_over = True
+            try:
+                self._call.done(self._seconds if self._routes.is_timed else 1)
+            except ValueError:
+                self._call.withdraw()  # The target is in doubt, which is not the arm's fault.
+                raise
+
+
+class _Body:
+    def __init__(self, attempt: Attempt, stream: Any) -> None:
+        self._attempt, self._stream = attempt, stream
+
+    @contextmanager
+    def _watched(self) -> Iterator[None]:
+        try:
+            yield
+        except GeneratorExit:
+            raise
+        except BaseException as error:
+            self._attempt.break_off(error)
+            raise
+        finally:
+            self._attempt.finish()
+
+    def __iter__(self) -> Iterator[bytes]:
+        with self._watched():
+            for piece in self._stream:
+                self._attempt.note_piece()
+                yield piece
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        with self._watched():
+            async for piece in self._stream:
+                self._attempt.note_piece()
+                yield piece
+
+    def close(self) -> None:
+        with self._watched():
+            self._stream.close()
+
+    async def aclose(self) -> None:
+        with self._watched():
+            await self._stream.aclose()
+
+
+@cache
+def _body(library: Any) -> type[_Body]:
+    return type("Body", (_Body, library.SyncByteStream, library.AsyncByteStream), {})
