@@ -25,6 +25,7 @@ SECTIONS = (
     "agent",
     "routing",
     "loopback",
+    "sharing",
 )
 
 parser = argparse.ArgumentParser(description=__doc__)
