@@ -24,7 +24,12 @@ COMMANDS = [
     "advise examples/synthetic_calls.csv --reward latency_s --minimize --level 2.2 --failed error_code"
     " --failure-as 10 --horizon 200 --out advice",
 ]
-PAGE_OF = {"compiled": "docs/own-policy.md", "dask": "docs/clusters.md"}
+PAGE_OF = {"compiled": "docs/own-policy.md", "dask": "docs/clusters.md", "http": "docs/routing.md"}
+# The manual's app needs servers, so these only show that the libraries fit. Redis is away, at a socket that is not there.
+CODE_OF = {
+    "prometheus": "import prometheus_client as p; p.REGISTRY.register(agent.collector()); p.generate_latest()",
+    "redis": "agent.share('unix:///absent/redis.sock'); assert 'cannot be reached' in agent.status().troubles[0]",
+}
 DESCRIBE = """
 import platform, numpy, satisfice
 print("satisfice", satisfice.__version__, "passed on", platform.machine(), *platform.libc_ver(), end=", ")
@@ -72,8 +77,10 @@ class Clean:
     def use(self, extras: Sequence[str]) -> None:
         for console in ("", "cp1252", "ascii"):
             self.python("-c", examples("README.md"), console=console)
-        for page in ("docs/agent.md", *(PAGE_OF[extra] for extra in extras)):
+        for page in ("docs/agent.md", *(PAGE_OF[extra] for extra in extras if extra in PAGE_OF)):
             self.script(examples(page))
+        for extra in CODE_OF.keys() & extras:
+            self.script(f"import satisfice as sf; agent = sf.Agent('ucb1', ['a'], 1); {CODE_OF[extra]}")
         for line in COMMANDS:
             self.command(line)
         if self.command("run --nope", check=False, capture_output=True).returncode != 2:

@@ -72,7 +72,8 @@ def members(name: str, kind: type) -> Iterator[Entry]:
 
 
 def entries(module: Any = sf, prefix: str = "") -> Iterator[Entry]:
-    things = {name: getattr(module, name) for name in module.__all__}
+    # `http` needs an extra, so it is not among the names that a star imports.
+    things = {name: getattr(module, name) for name in [*module.__all__, *["http"] * (module is sf)]}
     for name in sorted(
         things, key=lambda name: (inspect.ismodule(things[name]), inspect.isclass(things[name]), name.lower())
     ):

@@ -41,7 +41,9 @@ def test_the_links_of_the_readme_lead_somewhere():
 
 def test_the_api_pages_have_each_public_name_once():
     pages = "".join(page.read_text(encoding="utf-8") for page in (ROOT / "docs/api").iterdir())
-    assert sorted(re.findall(r"^\.\. auto\w+:: satisfice\.(\w+)$", pages, re.MULTILINE)) == sorted(sf.__all__)
+    assert sorted(re.findall(r"^\.\. auto\w+:: satisfice\.(\w+)$", pages, re.MULTILINE)) == sorted(
+        [*sf.__all__, "http"]
+    )
 
 
 def test_the_citation_and_the_upgrade_notes_are_for_this_release():
@@ -101,7 +103,11 @@ LIMITS = {
     "Horizon of advice": "ADVICE_HORIZON",
     "`window` in an agent": "AGENT_WINDOW",
     "Size of an agent's file": "AGENT_BYTES",
+    "Characters in a shared record's name": "SHARED_NAME",
     "Routed calls in flight": "AGENT_CALLS",
+    "Replies that a worker keeps while Redis is away": "SHARED_BYTES",
+    "Reports that wait for a worker's thread, at two for a call": "SHARED_REPORTS",
+    "Workers whose latest batch a shared record remembers": "SHARED_WORKERS",
 }
 
 
