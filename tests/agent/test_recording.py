@@ -89,7 +89,6 @@ def test_a_log_that_was_saved_in_another_form_reads_the_same(tmp_path, form):
     assert found.read[-1] == expected.read[-1]
 
 
-@pytest.mark.filterwarnings("ignore:.*were kept apart")
 @pytest.mark.parametrize(
     ("target", "rewards", "mean"),
     [
@@ -99,7 +98,7 @@ def test_a_log_that_was_saved_in_another_form_reads_the_same(tmp_path, form):
     ],
 )
 def test_the_log_has_the_agents_target_and_raises_no_doubts(log, target, rewards, mean):
-    names = ["Total", "total", "a, b", "two\nlines"]
+    names = ["Total", "a", "a, b", "a:80 : b:80"]
     (agent := sf.Agent("sat-route", names, **target)).record(log)
     for name in names:
         [agent.update(agent.select([name]), reward) for reward in rewards]

@@ -68,7 +68,7 @@ class Picker:
                 raise spot.doubt(
                     "is empty, so the row has no arm and would be left out", "pick the rows with where="
                 )
-            if ("\n" in name or "\r" in name) and not (spot.is_harmless or self._agent_log):
+            if ("\n" in name or "\r" in name) and not spot.is_harmless:
                 raise spot.doubt("runs over several lines", "check its quotes")
             if "\ufffd" in name:
                 raise spot.error("is garbled; name the file's encoding with encoding=")

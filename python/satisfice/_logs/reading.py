@@ -110,7 +110,7 @@ class Reading:
                 f"the text is not UTF-8, and was taken for Windows-1252; if {listing(names, 3)} is garbled, "
                 "name the encoding with encoding="
             )
-        notes += [*seen.notes, *look_alikes(samples, {} if seen.agent_log else seen.picker.first)]
+        notes += [*seen.notes, *look_alikes(samples, seen.picker.first)]
         self.column = "" if layout.reward is None else layout.header[layout.reward]
         self.is_duration = seen.is_duration or sounds(self.column, "duration")
         codes = sentinels(samples, seen.sentinels, self.is_duration) if layout.trials is None else []
