@@ -29,7 +29,7 @@ class Courier:
             raise ValueError(f"name must be a line of 1 to {limits.SHARED_NAME} characters, such as 'chat'")
         self._agent, self._name, self._terms, self._stream = agent, name, terms, Stream(url, name)
         self._error: Exception | None = None
-        self._heard_at, self._is_closed = time.monotonic(), False
+        self._heard_at, self._has_started, self._is_closed = time.monotonic(), False, False
 
     def start(self, turn: AbstractContextManager[Any], worker: str) -> None:
         """Waits for what the fleet knows. A refusal is raised, but Redis that is away is not."""
@@ -38,6 +38,9 @@ class Courier:
             self._note(Away("Redis does not answer in time"))
         if isinstance(refusal := self._error, ValueError):
             raise ValueError(f"cannot share the record {brief(self._name)}: {refusal}")
+        self._has_started = True
+        if self._error:
+            _log.warning(self.trouble)
 
     def after_fork(self, turn: AbstractContextManager[Any], worker: str) -> None:
         """The child is a new worker. What the parent has yet to send stays the parent's."""
@@ -74,7 +77,7 @@ class Courier:
 
     def _note(self, error: Exception | None) -> None:
         before, self._error = self._error, error
-        if error and not before:
+        if error and not before and self._has_started:
             _log.warning(self.trouble)
         elif before and not error:
             _log.warning("The record %s is shared again.", brief(self._name))

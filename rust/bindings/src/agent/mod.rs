@@ -3,6 +3,7 @@
 mod arguments;
 mod call;
 mod fleet;
+mod listeners;
 mod names;
 mod sending;
 
@@ -16,7 +17,7 @@ use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::sync::MutexExt;
 use pyo3::types::{PyDict, PyString, PyTuple};
-use satisfice_core::drive::live::{Agent, Entry, LiveTarget, State, Timing, live_learner};
+use satisfice_core::drive::live::{Agent, LiveTarget, State, Timing, live_learner};
 use satisfice_core::{learner::RuleState, memory::Memory};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -35,20 +36,7 @@ struct Inner {
     listeners: Vec<Py<PyAny>>,
 }
 
-/// An [`Entry`] of the journal, with its arm's name.
-type Line = (Py<PyString>, &'static str, Option<f64>, Option<f64>, Option<f64>);
-
 impl Inner {
-    /// Its lines and their listeners, if there are any.
-    fn take_journal(&mut self, py: Python<'_>) -> Option<(Vec<Line>, Vec<Py<PyAny>>)> {
-        let journal = self.agent.journal.as_mut().filter(|journal| !journal.is_empty())?;
-        let line = |Entry { arm, outcome, reward, elapsed, price }: Entry| {
-            (self.names.list[arm].clone_ref(py), outcome, reward, elapsed, price)
-        };
-        let lines = journal.drain(..).map(line).collect();
-        Some((lines, self.listeners.iter().map(|listener| listener.clone_ref(py)).collect()))
-    }
-
     fn snapshot(&mut self, py: Python<'_>, now: f64) -> PyResult<Snapshot> {
         let Inner { agent, names, .. } = self;
         let stored = guarded(|| {
@@ -147,7 +135,7 @@ impl Live {
             held.as_mut().ok_or_else(|| PyValueError::new_err("the agent has not been initialised"))?;
         let result = work(inner);
         if inner.agent.journal.is_some() && result.as_ref().map_or(true, is_over) {
-            tell(py, held)?;
+            listeners::tell(py, held)?;
         }
         result
     }
@@ -160,16 +148,6 @@ impl Live {
     fn time(agent: &Bound<'_, Self>) -> PyResult<f64> {
         if agent.get().has_deadline.load(Relaxed) { now(agent) } else { Ok(0.0) }
     }
-}
-
-#[inline(never)]
-fn tell(py: Python<'_>, mut held: MutexGuard<'_, Option<Box<Inner>>>) -> PyResult<()> {
-    let Some((lines, listeners)) = held.as_mut().and_then(|inner| inner.take_journal(py)) else {
-        return Ok(());
-    };
-    drop(held);
-    let lines = lines.into_pyobject(py)?;
-    listeners.iter().try_for_each(|listener| listener.call1(py, (&lines,)).map(drop))
 }
 
 #[pymethods]

@@ -44,8 +44,10 @@ impl Agent {
             }
             self.note_change(arm, was_down);
         }
-        if let Some(news) = self.learner.as_mut().and_then(|learner| learner.news()) {
-            news.drain(..news.len().saturating_sub(MOST_REPORTS));
+        // A worker that makes no choices, such as a server's master, must not gather a rule's news for ever.
+        let news = self.learner.as_mut().and_then(|learner| learner.news());
+        if let Some(news) = news.filter(|news| news.len() > MOST_REPORTS) {
+            news.drain(..news.len() - MOST_REPORTS / 2);
         }
         Ok(())
     }
@@ -71,7 +73,9 @@ impl Agent {
         }
         // As after a log, a rule is shown each arm's latest reward. It keeps the news that was waiting for it.
         self.learner.take().and_then(|learner| self.replace_learner(learner));
-        self.learner()?.news().zip(news).into_iter().for_each(|(waiting, news)| *waiting = news);
+        if let Some((waiting, news)) = self.learner()?.news().zip(news) {
+            *waiting = news;
+        }
         Ok(())
     }
 
@@ -83,9 +87,9 @@ impl Agent {
     /// Returns the reward if one was learnt.
     fn replay(&mut self, (agent, arm, report): Told, now: f64) -> Option<f64> {
         let (aim, fleet, state) = (self.aspiration(), self.fleet.as_mut()?, &mut self.state);
-        // Probes are paced by the selections, so those must be the fleet's.
         match report {
             Report::Sent(call) => {
+                // Probes are paced by the selections, so those must be the fleet's.
                 state.selections += 1;
                 fleet.add_call((agent, arm, call), state.health[arm].number_a_call());
             }
@@ -100,7 +104,9 @@ impl Agent {
                 return is_learnt.then_some(evidence.reward);
             }
             Report::Cancelled(call, _) | Report::Withdrawn(call) => {
-                fleet.take_call((agent, arm, call)).into_iter().for_each(|sent| state.health[arm].skip(sent));
+                if let Some(sent) = fleet.take_call((agent, arm, call)) {
+                    state.health[arm].skip(sent);
+                }
                 if let Report::Cancelled(_, price) = report {
                     state.count_cancelled(arm, self.target.failure.unwrap_or_default(), price);
                 }
@@ -128,11 +134,9 @@ impl State {
             self.health[arm].adopt(health, self.selections, self.arms[arm].pending);
             if let Some(place) = place {
                 own_places[place] = Some(arm);
-                self.limits
-                    .get_mut(arm)
-                    .zip(theirs.limits.get(place))
-                    .into_iter()
-                    .for_each(|(a, b)| a.adopt(b));
+                if let Some((own, theirs)) = self.limits.get_mut(arm).zip(theirs.limits.get(place)) {
+                    own.adopt(theirs);
+                }
             }
         }
         self.recent = theirs.recent.iter().map(|call| call.renumbered(|arm| own_places[arm])).collect();

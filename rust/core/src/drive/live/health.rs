@@ -165,11 +165,9 @@ impl Health {
         if self.era() != theirs.era() {
             self.enter(theirs.era(), selections, pending);
         }
-        self.outage
-            .as_mut()
-            .zip(theirs.outage.as_ref())
-            .into_iter()
-            .for_each(|(own, theirs)| own.adopt(theirs));
+        if let Some((own, theirs)) = self.outage.as_mut().zip(theirs.outage.as_ref()) {
+            own.adopt(theirs);
+        }
         let (outage, runs) = (self.outage.take(), std::mem::take(&mut self.runs));
         *self = Health { outage, runs, changed: self.changed, ..*theirs };
     }

@@ -105,7 +105,7 @@ impl Report {
     }
 }
 
-/// Beyond this many, reports that nobody collects are dropped. A rule that makes no choice loses its older news likewise.
+/// Beyond this many, reports that nobody collects are dropped.
 pub const MOST_REPORTS: usize = 1_000_000;
 
 /// The reports that have yet to be collected, each with its arm, and the number of outcomes that found no room.
