@@ -29,6 +29,7 @@ def test_the_metrics_are_the_statuss_totals():
     by_arm |= {
         "calls_in_flight": (1, 0),
         "arm_down": (0, 1),
+        "arm_silent": (0, 0),
         "limit_calls": [x.limit for x in agent.status().arms.values()],
     }
     expected = {

@@ -111,6 +111,26 @@ def test_routing_goes_on_and_the_fleet_catches_up(join, redis_server, trouble, c
     assert ("is not being shared" in caplog.text, "hunter2" in caplog.text) == (True, False)
 
 
+def test_scrapes_of_workers_in_turn_never_see_a_counter_fall(join):
+    agents, registries = [join(), join()], [CollectorRegistry(), CollectorRegistry()]
+    for agent, registry in zip(agents, registries, strict=True):
+        registry.register(agent.collector())
+    for step in range(20):
+        agents[step % 2].route(["eu"]).done(1)
+        assert (
+            registries[step % 2].get_sample_value("satisfice_calls_total", {"arm": "eu", "worker": "all"})
+            == step + 1
+        )
+
+
+def test_replies_that_close_cannot_send_count_as_lost(join, redis_server):
+    agent = join()
+    redis_server.close()
+    serve(agent, 5)
+    agent.close()
+    assert (agent.status().sharing, agent.status().lost_replies, agent.status().calls) == (None, 5, 5)
+
+
 def test_no_call_waits_for_redis(join, monkeypatch):
     agent, threads, run = join(), set(), Stream._run
     monkeypatch.setattr(Stream, "_run", lambda *given: threads.add(threading.current_thread()) or run(*given))

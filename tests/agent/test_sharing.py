@@ -132,8 +132,8 @@ def test_a_listener_and_a_newcomer_know_what_the_worker_knows(policy, how):
             workers[0], how, 1, a=None if 100 < step < 160 else 3.2 * rng.random(), b=4 * rng.random()
         )
         if step % 7 == 0:
-            workers.settle()
-    workers.settle()
+            workers.settle(step)
+    workers.settle(300)
     own, *others = (agent.status().to_dict() for agent in [*workers, workers.new()])
     assert others == [own, own]
 
@@ -142,17 +142,18 @@ def test_failures_are_pooled_and_an_outage_and_its_end_reach_everyone():
     workers = Workers(6)
     workers[0].update(["a"] * 2000, [1] * 2000)
     workers.settle()
+    workers.settle(10)  # By then the fleet is quiet, and no calls of its can be out of order.
     for agent in workers[:3]:
         assert workers[5].status().down == ()
         agent.route(["a"]).fail()
-        workers.settle()
+        workers.settle(10)
     late = workers.new()
     assert {(agent.status().down, agent.status().arms["a"].mean) for agent in [*workers, late]} == {
         (("a",), 1)
     }
     late.route(["a"]).done(1)
-    late.member.exchange(0)
-    workers.settle()
+    late.member.exchange(10)
+    workers.settle(10)
     assert {agent.status().down for agent in workers} == {()}
 
 
@@ -167,6 +168,43 @@ def test_quick_failures_that_overtake_other_workers_calls_take_no_arm_down():
     # A worker that has died stops counting as load.
     workers[1].member.exchange(3)
     assert workers[1].status().arms["a"].pending == 0
+
+
+def test_failures_that_are_reported_before_the_hits_between_them_take_no_arm_down():
+    workers = Workers(4)
+    for tick in range(30):
+        for _ in range(25):
+            workers[3].route(["a"]).done(1)
+        workers.settle(tick / 10)
+    for agent in [*workers[:3], workers[0]]:
+        agent.route(["a"]).fail()
+        agent.member.exchange(3)
+        one_at_a_time(workers[3], "route", 5, a=1, b=1)
+    workers.settle(3)
+    assert {agent.status().down for agent in workers} == {()}
+
+
+def test_a_selection_may_be_answered_at_another_worker():
+    workers = Workers(2)
+    for _ in range(30):
+        workers[1].update(workers[0].select(), 1)
+        workers.settle()
+    assert [(x.status().calls, sum(arm.pending for arm in x.status().arms.values())) for x in workers] == [
+        (30, 0)
+    ] * 2
+
+
+def test_a_fleet_takes_its_name_back_from_a_stranger_that_found_the_record_lost():
+    workers = Workers(2)
+    one_at_a_time(workers[0], "route", 10, a=1, b=1)
+    workers.settle()
+    workers.stream.entries = []
+    stranger = workers.new(level=0.9)
+    workers.settle()
+    one_at_a_time(stranger, "route", 50, a=1, b=1)
+    with pytest.raises(ValueError, match=r"its agents have level=0\.95"):
+        stranger.member.exchange(0)
+    assert workers.new().status().calls == 10
 
 
 def test_a_log_that_every_worker_starts_from_counts_once():

@@ -363,7 +363,13 @@ class Agent(_core.Live):
 
         The metrics' names start with the `namespace`, so give each agent of a registry its own.
         """
-        return Collector(self.status, worker, namespace)
+        return Collector(self._status_in_step, worker, namespace)
+
+    def _status_in_step(self) -> Status:
+        """One worker's totals may else be behind those that another has just shown, and a counter must never fall."""
+        if courier := self._service.courier:
+            courier.flush_unless_away()
+        return self.status()
 
     def close(self) -> None:
         """Send the last replies to the shared record, and stop sharing and recording. The agent can still route."""

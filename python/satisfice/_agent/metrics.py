@@ -19,6 +19,7 @@ _GAUGES = {
     "calls_in_flight": ("pending", "Calls that have not ended."),
     "limit_calls": ("limit", "The calls in flight at which the arm is passed over."),
     "arm_down": ("down", "Whether the arm is down."),
+    "arm_silent": ("silent", "Whether the arm is passed over since its calls hang, or are all withdrawn."),
 }
 # These are fields of `Status`.
 _FLAGS = {

@@ -2,6 +2,7 @@
 
 import os
 import threading
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import cache
@@ -38,6 +39,7 @@ class Service:
         self._recorder: Recorder | None = None
         self._target: dict[str, Any] = {}
         self._lock, self._is_leaving = threading.RLock(), False
+        self._lost_replies = self._lost_lines = 0  # By those that were closed.
 
     def share(
         self, agent: _core.Live, turn: AbstractContextManager[Any], url: str, name: str, terms: dict[str, Any]
@@ -45,7 +47,7 @@ class Service:
         def hurry() -> None:
             self._is_leaving = True
             self._listen(agent)
-            courier.hear(())
+            courier.flush_unless_away()
 
         with self._lock:
             if self.courier:
@@ -77,14 +79,19 @@ class Service:
             if self.courier:
                 self.courier.flush()
                 self.courier.close()
+                self._lost_replies += self.courier.lost
                 agent._set_sharing(False)
                 leaving.forget(self)
+            self._lost_lines += self._recorder.lost if self._recorder else 0
             self.courier = self._recorder = None
             self._listen(agent)
 
     def _listen(self, agent: _core.Live) -> None:
-        listeners = (self._recorder, self.courier if self._is_leaving else None)
-        agent._listen([listener.hear for listener in listeners if listener])
+        listeners: list[Callable[[Any], None]] = [self._recorder.hear] if self._recorder else []
+        if self.courier and self._is_leaving:
+            # The process may now be ended right after any reply.
+            listeners.append(self.courier.flush_unless_away)
+        agent._listen(listeners)
 
     def after_fork(self, agent: _core.Live, turn: AbstractContextManager[Any]) -> None:
         self._lock = threading.RLock()
@@ -101,6 +108,6 @@ class Service:
             sharing=None if courier is None else not troubles[0],
             recording=None if recorder is None else not troubles[1],
             troubles=tuple(filter(None, troubles)),
-            lost_replies=courier.lost if courier else 0,
-            lost_lines=recorder.lost if recorder else 0,
+            lost_replies=self._lost_replies + (courier.lost if courier else 0),
+            lost_lines=self._lost_lines + (recorder.lost if recorder else 0),
         )

@@ -15,6 +15,10 @@ class Backlog:
         self.unsent, self._sent = deque[Batch](), deque[tuple[float, Batch]]()
         self._latest = self._bytes = 0
 
+    @property
+    def unsent_replies(self) -> int:
+        return sum(batch.replies for batch in self.unsent)
+
     def add(self, worker: str, reports: str, replies: int) -> Batch:
         self._latest += 1
         self.unsent.append(batch := Batch(worker, self._latest, replies, reports))

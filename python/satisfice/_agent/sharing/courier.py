@@ -90,8 +90,8 @@ class Courier:
         self._waiting.put(done)
         return done.acquire(timeout=TIMEOUT + 0.5)
 
-    def hear(self, lines: object) -> None:
-        """It listens to the agent only once the process may be ended at any moment."""
+    def flush_unless_away(self, *_: object) -> None:
+        """It also serves as a listener of the agent."""
         if self._error is None:
             self.flush()
 
@@ -107,7 +107,7 @@ class Courier:
 
     @property
     def lost(self) -> int:
-        return self._member.lost
+        return self._member.lost + self._member.unsent * self._is_closed
 
     @property
     def trouble(self) -> str | None:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from ..._base import limits
 from ..._base.files import check_format
-from ..._base.text import brief
+from ..._base.text import brief, listing
 from .stream import Fields
 
 FORMAT, VERSION = "satisfice shared record", 1
@@ -90,18 +90,21 @@ class Summary(NamedTuple):
         about = {"terms": self.terms, "arms": self.arms, **vars(self.heard)}
         return {"version": str(VERSION), "summary": json.dumps(about), "state": self.state}
 
-    @staticmethod
-    def latest(entries: list["Entry"], terms: dict[str, Any]) -> "Summary":
-        """It must have these `terms`."""
-        summary = next((entry for entry in reversed(entries) if isinstance(entry, Summary)), None)
-        if summary is None:
-            raise ValueError(_DAMAGED)
+    def refusal(self, terms: dict[str, Any], arms: list[str]) -> str | None:
+        """Why an agent with these cannot share it, if it cannot."""
         for name, own in terms.items():
-            if (theirs := summary.terms.get(name)) != own:
-                raise ValueError(
-                    f"its agents have {name}={brief(theirs)}, and this one has {name}={brief(own)}"
-                )
-        return summary
+            if (theirs := self.terms.get(name)) != own:
+                return f"its agents have {name}={brief(theirs)}, and this one has {name}={brief(own)}"
+        if set(self.arms).isdisjoint(arms):
+            return f"its agents have none of this one's arms, but {listing(self.arms, 5)}"
+        return None
+
+    @staticmethod
+    def latest(entries: list["Entry"]) -> "Summary":
+        for entry in reversed(entries):
+            if isinstance(entry, Summary):
+                return entry
+        raise ValueError(_DAMAGED)
 
 
 Entry = News | Summary

@@ -48,9 +48,9 @@ def _flush() -> None:
 
 
 def _on_sigterm(before: object, number: int, frame: FrameType | None) -> None:
-    for _, hurry in list(_watched.values()):
-        hurry()
     if callable(before):
+        for _, hurry in list(_watched.values()):
+            hurry()
         before(number, frame)
     else:
         _flush()

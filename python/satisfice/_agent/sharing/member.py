@@ -11,13 +11,13 @@ from copy import deepcopy
 from typing import Any
 
 from ... import _core
-from ..._base.text import listing
 from .backlog import Backlog
 from .entries import Batch, Entry, Heard, News, Summary, read_entry
 from .stream import Stream
 
 SUMMARY_AFTER = 2**20  # Bytes of batches.
 _PAUSE = 0.1  # Seconds between exchanges, in a fleet of up to 20.
+_SPAN = 5  # The pace of calls is averaged over about so many pauses.
 
 
 class Member:
@@ -38,12 +38,12 @@ class Member:
         self._place = ""  # The id of the last entry that it has read.
         # The latest summary's id, the bytes that may follow it, and those that do.
         self._summary, self._room, self._since = "", SUMMARY_AFTER, 0
-        self._has_all_arms = True
+        self._has_all_arms, self._has_joined = True, False
         # Its calls in flight, those that it last told of, and each other worker's, with their times.
         self._load: dict[str, int] = {}
         self._told: tuple[float, dict[str, int]] = (0.0, {})
         self._loads: dict[str, tuple[float, dict[str, int]]] = {}
-        self._arrived, self._pace = 0, 0.0  # The others' replies in this exchange, and in a usual one.
+        self._arrived, self._pace = 0, 0.0  # The fleet's replies in this exchange, and in a usual pause.
         agent._set_sharing(True)
 
     @property
@@ -56,13 +56,18 @@ class Member:
         """How often to ask whether an exchange is due."""
         return self.pause / 5
 
+    @property
+    def unsent(self) -> int:
+        """How many of the replies that it has collected the record lacks."""
+        return self._own.unsent_replies
+
     def is_due(self, now: float) -> bool:
         """A dead arm takes calls until the fleet has pooled a few failures, so those do not wait for the pause."""
         return now - self._exchanged_at > self.pause - self.tick / 2 or self._agent._is_urgent()
 
     def exchange(self, now: float) -> None:
         """Sends all that is new here, and takes in all that is new elsewhere."""
-        self._exchanged_at = now
+        passed, self._exchanged_at = now - self._exchanged_at, now
         try:
             self._collect()
             # A record that is replaced again and again is left for the next time.
@@ -71,13 +76,14 @@ class Member:
                     return
                 self.must_join = True
         finally:
-            self._count_the_others(now)
+            self._count_the_others(now, passed)
 
     def _collect(self, with_snapshot: bool = False) -> Any:
         (batches, dropped, loads), snapshot = self._agent._collect(with_snapshot)
         self._load = dict(loads)
         for reports, size in batches:
             self.heard.add(self._own.add(self._worker, reports, size))
+            self._arrived += size
         self.heard.replies -= (given_up := self._own.make_room())
         if lost := dropped + given_up:
             # It now knows replies that the others never will, and gives those up so that all agree.
@@ -112,6 +118,7 @@ class Member:
         if (found := self._stream.append(self._place, fields, oldest)) is None:
             return False
         self._own.mark_as_sent(len(batches), now)
+        self._has_joined = True
         for place, written in found:
             if isinstance(entry := read_entry(written), News) and entry.worker != self._worker:
                 if entry.load is not None:
@@ -149,12 +156,15 @@ class Member:
 
     def _adopt(self, entries: list[Entry]) -> bool:
         """Of the two ways to put the record and the agent together, it goes by the one that holds more replies."""
-        summary = Summary.latest(entries, self._terms)
-        if set(summary.arms).isdisjoint(self._agent._names()):
-            raise ValueError(f"its agents have none of this one's arms, but {listing(summary.arms, 5)}")
+        summary = Summary.latest(entries)
         batches = [entry.batch for entry in entries if isinstance(entry, News) and entry.batch]
         theirs, ours = summary.heard, deepcopy(self.heard)
         later = theirs.extend(batches)
+        if refusal := summary.refusal(self._terms, self._agent._names()):
+            # A stranger may have been the first to find the record lost. The fleet takes its name back.
+            if self._has_joined and ours.replies - self._own.unsent_replies > theirs.replies:
+                return False
+            raise ValueError(refusal)
         recorded = theirs.numbers.get(self._worker, 0)
         later += theirs.extend(self._own.after(recorded))
         further = ours.extend(batches, may_skip=False)
@@ -173,7 +183,7 @@ class Member:
             )
         return True
 
-    def _count_the_others(self, now: float) -> None:
+    def _count_the_others(self, now: float, passed: float) -> None:
         """A worker that has died, or that cannot be heard, soon stops counting as load."""
         lately = now - 20 * self.pause
         self._loads = {worker: told for worker, told in self._loads.items() if told[0] > lately}
@@ -181,5 +191,6 @@ class Member:
         for _, load in self._loads.values():
             for arm, calls in load.items():
                 total[arm] += calls
-        self._pace, self._arrived = 0.8 * self._pace + 0.2 * self._arrived, 0
+        self._pace = self._pace * math.exp(-passed / (_SPAN * self.pause)) + self._arrived / _SPAN
+        self._arrived = 0
         self._agent._set_others(list(total.items()), round(self._pace))

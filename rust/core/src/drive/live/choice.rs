@@ -11,7 +11,7 @@ const SILENT_PROBE: f64 = 0.01;
 /// An arm that is ruled out takes a silent one's calls only as fast as it answers: this many for each reply.
 const STAND_IN: u64 = 2;
 /// Among agents that share a record, about one probe in so many is sent twice.
-const LOTS: f64 = 4.0;
+const LOTS: f64 = 10.0;
 
 pub enum Choice {
     Usual(usize),
@@ -29,13 +29,11 @@ pub struct Selector {
     pub eligible: Vec<usize>,
     /// The available arms that are down.
     down: Vec<usize>,
-    /// About how many calls other agents send before they hear what this one has done.
-    pub unheard: u64,
 }
 
 impl Selector {
     pub fn new(opening: Opening, limits: bool, aspiration: Aspiration) -> Self {
-        Selector { opening, limits, aspiration, eligible: Vec::new(), down: Vec::new(), unheard: 0 }
+        Selector { opening, limits, aspiration, eligible: Vec::new(), down: Vec::new() }
     }
 
     /// Gives the choice if it is not the policy's to make, and else leaves the arms to choose among in `eligible`.
@@ -90,13 +88,11 @@ impl Selector {
             let given_up = self.limits.then(|| state.given_up(self.down.iter().copied())).flatten();
             return given_up.or_else(|| self.take_turns(state)).map(Choice::Usual);
         }
-        let State { health, settings, selections, rng, .. } = state;
+        let State { health, settings, selections, rng, unheard, .. } = state;
         let is_due = |outage: &Outage| outage.is_probe_due(*selections, now, settings.deadline, count as u64);
         let due = self.down.iter().find(|&&arm| health[arm].outage.as_ref().is_some_and(is_due));
         // A probe falls due for all agents at once, so they draw lots for it.
-        if let Some(&arm) =
-            due.filter(|_| self.unheard == 0 || rng.uniform() * (LOTS * self.unheard as f64) < 1.0)
-        {
+        if let Some(&arm) = due.filter(|_| *unheard == 0 || rng.uniform() * (LOTS * *unheard as f64) < 1.0) {
             return Some(Choice::ProbeOfOutage(arm));
         }
         self.eligible.retain(|&arm| !health[arm].is_down());

@@ -24,14 +24,14 @@ impl Agent {
         self.fleet.as_ref().is_some_and(|fleet| fleet.outbox.0.iter().any(is_urgent))
     }
 
-    /// `loads` are the others' calls in flight, and `unheard` is about how many they send before this agent hears of them.
+    /// `loads` are the others' calls in flight, and `unheard` is about how many the fleet sends between two exchanges.
     pub fn set_others(&mut self, loads: impl IntoIterator<Item = (usize, u64)>, unheard: u64) {
         if self.fleet.is_none() {
             return;
         }
         self.state.arms.iter_mut().for_each(|record| record.elsewhere = 0);
         loads.into_iter().for_each(|(arm, load)| self.state.arms[arm].elsewhere = load.min(1 << 44));
-        self.selector.unheard = unheard;
+        self.state.unheard = unheard.min(1 << 44);
     }
 
     /// Takes all of the other agents' reports, or none.

@@ -94,15 +94,15 @@ impl Health {
         self.runs.number_a_call()
     }
 
-    /// `record` is from before the reply. `selections` is the agent's count of them. `share` is that of hits
-    /// which a good arm has, if that is known.
+    /// `record` is from before the reply. `selections` is the agent's count of them, and `unheard` calls of a fleet may be
+    /// out of order. `share` is that of hits which a good arm has, if that is known.
     #[inline(always)]
     pub fn hear(
         &mut self,
         kind: ReplyKind,
-        sent: Sent,
+        (sent, is_own): (Sent, bool),
         record: &Record,
-        selections: u64,
+        (selections, unheard): (u64, u64),
         share: Option<f64>,
     ) -> Effect {
         if matches!(sent, Sent::As(call) if call <= self.changed) {
@@ -122,14 +122,25 @@ impl Health {
         if kind == ReplyKind::Hit {
             self.runs.end_before(call);
             self.latest_hit = selections;
-            return Effect::ForGood;
+            // A fleet needs longer to prove an outage. Until then, a hit from before must not make its failures count for good.
+            if unheard == 0 || !self.runs.open().any(|run| self.is_too_long(run, unordered, share)) {
+                return Effect::ForGood;
+            }
+            self.since_kept += 1;
+            return Effect::ForNow;
         }
         let one = FailureRun::of_one(
             call,
             u64::from(kind == ReplyKind::Failure),
             u64::from(kind == ReplyKind::Miss),
         );
-        match self.runs.add(one).filter(|&run| self.is_too_long(run, unordered, share)) {
+        // Failures are reported sooner than other calls, so any of those may lie within a run that agents have in common.
+        let is_too_long = |health: &Self, run: FailureRun| {
+            health.is_too_long(run.own(), unordered, share)
+                || (run.length() > run.own().length() && health.is_too_long(run, unordered + unheard, share))
+        };
+        match self.runs.add(if is_own { one } else { one.elsewhere() }).filter(|&run| is_too_long(self, run))
+        {
             Some(run) => {
                 self.others = self.others_before(run);
                 let stale = record.pending.saturating_sub(u64::from(sent == Sent::Unknown));
@@ -148,9 +159,17 @@ impl Health {
         self.outage.iter_mut().for_each(|outage| outage.hear_of_probe(selections, now));
     }
 
+    /// Enters the era that another agent has reached. The failures that led to it are no part of the arm's usual rate.
+    pub fn follow(&mut self, era: u64, selections: u64, stale: u64) -> Effect {
+        if let Some(run) = self.runs.open().max_by_key(|run| run.length()) {
+            self.others = self.others_before(run);
+        }
+        self.enter(era, selections, stale)
+    }
+
     /// Goes down or comes back. `stale` selections are still pending.
     #[cold]
-    pub fn enter(&mut self, era: u64, selections: u64, stale: u64) -> Effect {
+    fn enter(&mut self, era: u64, selections: u64, stale: u64) -> Effect {
         (self.comebacks, self.changed) = (era / 2, self.runs.end_all());
         self.outage = (era % 2 == 1).then(|| Outage::new(selections, stale));
         if self.is_down() {

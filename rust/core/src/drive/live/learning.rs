@@ -84,8 +84,13 @@ impl State {
         let (effect, counted) = match source == Source::History || is_mere {
             true => (self.health[arm].hear_history(kind), Counted::AsHistory),
             false => {
-                let effect =
-                    self.health[arm].hear(kind, sent, &self.arms[arm], self.selections, aim.high_share());
+                let effect = self.health[arm].hear(
+                    kind,
+                    (sent, true),
+                    &self.arms[arm],
+                    (self.selections, self.unheard),
+                    aim.high_share(),
+                );
                 let counted = if effect.is_learnt() { Counted::AsUsual } else { Counted::Not };
                 (effect, counted)
             }
@@ -107,13 +112,19 @@ impl State {
         bar: Bar,
     ) -> bool {
         let Evidence { outcome, counted, era, .. } = evidence;
+        // The hit that brought the arm back counts, unlike the other calls from before.
+        let sent = if era > self.health[arm].era() { Sent::Unknown } else { sent };
         self.follow(arm, era, aim);
         let (kind, health) = (aim.kind_of(outcome), &mut self.health[arm]);
         let effect = match counted {
             Counted::AsHistory => health.hear_history(kind),
-            Counted::AsUsual if era == health.era() && !health.is_down() => {
-                health.hear(kind, sent, &self.arms[arm], self.selections, aim.high_share())
-            }
+            Counted::AsUsual if era == health.era() && !health.is_down() => health.hear(
+                kind,
+                (sent, false),
+                &self.arms[arm],
+                (self.selections, self.unheard),
+                aim.high_share(),
+            ),
             _ => {
                 health.outage.iter_mut().for_each(|outage| outage.is_probed_elsewhere = false);
                 Effect::None
@@ -122,14 +133,19 @@ impl State {
         let is_learnt = effect.is_learnt();
         self.take_in(arm, evidence, effect, aim, bar);
         // An arm that answers anyone has not hung.
-        self.arms[arm].unanswered = 0;
+        let record = &mut self.arms[arm];
+        record.unanswered = 0;
+        // A reply that found no selection where it arrived may answer one of this agent's, which would else be load for good.
+        if matches!(evidence.source, Source::Unasked | Source::History) {
+            record.pending = record.pending.saturating_sub(1);
+        }
         is_learnt
     }
 
     /// Takes the arm down or brings it back, if another agent has reached a later `era`.
     pub(super) fn follow(&mut self, arm: usize, era: u64, aim: Aspiration) {
         if era > self.health[arm].era() {
-            let effect = self.health[arm].enter(era, self.selections, self.arms[arm].pending);
+            let effect = self.health[arm].follow(era, self.selections, self.arms[arm].pending);
             self.apply(effect, arm, 0.0, aim);
         }
     }

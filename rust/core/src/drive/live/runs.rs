@@ -11,11 +11,24 @@ pub struct FailureRun {
     last: u64,
     pub failures: u64,
     pub misses: u64,
+    /// How many of the failures and of the misses were other agents'.
+    #[serde(skip)]
+    elsewhere: (u64, u64),
 }
 
 impl FailureRun {
     pub fn of_one(call: u64, failures: u64, misses: u64) -> Self {
-        FailureRun { first: call, last: call, failures, misses }
+        FailureRun { first: call, last: call, failures, misses, elsewhere: (0, 0) }
+    }
+
+    pub fn elsewhere(self) -> Self {
+        FailureRun { elsewhere: (self.failures, self.misses), ..self }
+    }
+
+    /// The agent's own calls among these, which are a run too.
+    pub fn own(self) -> Self {
+        let (failures, misses) = (self.failures - self.elsewhere.0, self.misses - self.elsewhere.1);
+        FailureRun { failures, misses, elsewhere: (0, 0), ..self }
     }
 
     pub fn length(self) -> u64 {
@@ -28,6 +41,7 @@ impl FailureRun {
             last: next.last,
             failures: self.failures + next.failures,
             misses: self.misses + next.misses,
+            elsewhere: (self.elsewhere.0 + next.elsewhere.0, self.elsewhere.1 + next.elsewhere.1),
         }
     }
 }
@@ -62,6 +76,11 @@ impl FailureRuns {
     pub fn end_all(&mut self) -> u64 {
         self.end_before(self.sent);
         self.sent
+    }
+
+    /// Those after the latest call that was a hit.
+    pub fn open(&self) -> impl Iterator<Item = FailureRun> {
+        self.open.iter().copied()
     }
 
     /// Joins it to its neighbours, and returns the whole, unless a later hit has ended it.

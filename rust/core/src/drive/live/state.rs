@@ -74,6 +74,9 @@ pub struct State {
     /// The one that the policy aims at, in the core's units. It is stored with the target.
     #[serde(skip)]
     pub(super) level: f64,
+    /// If it shares its record: about how many calls the fleet sends before all have heard of the first.
+    #[serde(skip)]
+    pub(super) unheard: u64,
     /// The latest half-life and its factor, which is slow to work out and seldom changes.
     #[serde(skip)]
     pub(super) fading: (f64, f64),
@@ -108,6 +111,7 @@ impl State {
             overall: Overall::default(),
             limits: Vec::new(),
             level: 0.0,
+            unheard: 0,
             fading: (0.0, 0.0),
         };
         state.estimate_noise();
