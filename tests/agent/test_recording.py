@@ -68,12 +68,11 @@ def test_the_frozen_sample_gives_advice_with_no_options(cli):
     advice = sf.advise(SAMPLE, horizon=100, seed=1)
     assert counts(advice) == {"eu": (25, 1, 2), "=é": (6, 5, 1)}
     assert advice.read[-1] == "Target: 95% of outcomes at most 3, lower is better."
-    assert "1 cancelled call left out" in advice.notes
+    assert {"1 cancelled call left out", "1 withdrawn call left out"} <= set(advice.notes)
     assert advice.agent().status().arms["eu"].count == 25
     assert "95% of outcomes at most 3" in cli("advise", SAMPLE, "--horizon", "100")[1]
 
 
-@pytest.mark.filterwarnings("ignore:1 cancelled call")
 @pytest.mark.parametrize("form", ["csv", "german", "xlsx", "parquet", "frame"])
 def test_a_log_that_was_saved_in_another_form_reads_the_same(tmp_path, form):
     frame, path = pd.DataFrame(map(json.loads, SAMPLE.read_text().splitlines())), tmp_path / f"log.{form}"
@@ -106,6 +105,18 @@ def test_the_log_has_the_agents_target_and_raises_no_doubts(log, target, rewards
     problem = sf.Problem.from_log(log, target["level"], minimize=target.get("minimize"))
     assert (problem.names, list(problem.means), problem.prices) == (tuple(names), [mean] * 4, None)
     assert [row["mean"] for row in sf.advise(log, horizon=10).to_dict()["arms"]] == [mean] * 4
+
+
+def test_advice_goes_by_the_latest_prices_in_whatever_order_the_files_come(tmp_path):
+    agent = router(prices=[1, 2])[0]
+    for name, calls in [("old", 300), ("new", 3)]:
+        agent.record(tmp_path / name)
+        for arm in "ab" * calls:
+            agent.route([arm]).done(1)
+        agent.set_prices({"a": 10, "b": 2})
+    advice = sf.advise([tmp_path / "new", tmp_path / "old"], horizon=10)
+    assert (advice.prices, advice.fixed_arm) == ({"a": 10, "b": 2}, "b")
+    assert sf.advise(tmp_path / "old", prices={"a": 3, "b": 4}, horizon=10).prices == {"a": 3, "b": 4}
 
 
 def test_a_target_of_ones_own_and_one_that_changed(log, write):

@@ -2,7 +2,7 @@
 
 import contextlib
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -24,7 +24,7 @@ _OTHERS = ("cancelled", "withdrawn", "down", "up")
 
 
 def is_agents(sheet: Sheet) -> bool:
-    return {LOG_KEY, "outcome", *_TARGET} <= set(map(fold, sheet.header))
+    return {LOG_KEY, "time", "outcome", "price", *_TARGET} <= set(map(fold, sheet.header))
 
 
 def agents_options(sheet: Sheet, options: LogOptions) -> LogOptions:
@@ -42,14 +42,15 @@ class AgentLog:
     def __init__(self) -> None:
         self._stated: dict[str, set[str]] = {name: set() for name in _TARGET}
         self._others = Counter[str]()
+        self._prices: dict[str, tuple[str, str]] = {}  # Each arm's latest time, and its price then.
 
     @staticmethod
     def columns(layout: Layout) -> list[int]:
-        return list(map(layout.find, (LOG_KEY, "outcome", *_TARGET)))
+        return list(map(layout.find, (LOG_KEY, "outcome", "time", "price", *_TARGET)))
 
     def calls(self, chunk: Chunk, layout: Layout) -> Chunk:
         """The rows that are calls with an outcome."""
-        key, outcome, *target = self.columns(layout)
+        key, outcome, time, price, *target = self.columns(layout)
         chunk = chunk.without_blanks()
         for cell in map(plain, chunk.words(key)[0]):
             check_format(
@@ -63,13 +64,24 @@ class AgentLog:
         chunk = chunk.where(np.array([word in _CALLS for word in words], bool)[codes])
         for cells, column in zip(self._stated.values(), target, strict=True):
             cells.update(map(plain, chunk.words(column)[0][:10]))
+        if layout.arm is not None:
+            names, codes = chunk.words(layout.arm)
+            last = len(codes) - 1 - np.unique(codes[::-1], return_index=True)[1]
+            for row in last.tolist():
+                now = chunk.spot(row, time).cell, chunk.spot(row, price).cell
+                self._prices[names[codes[row]]] = max(now, self._prices.get(names[codes[row]], now))
         return chunk
+
+    def prices(self, arms: Iterable[str]) -> dict[str, float] | None:
+        """Those of their latest calls, if all have one. An average over a change would be no arm's price."""
+        cells = {arm: self._prices.get(arm, ("", ""))[1] for arm in arms}
+        return {arm: _number("price", cell) for arm, cell in cells.items()} if all(cells.values()) else None
 
     @property
     def notes(self) -> list[str]:
-        """Calls that were given up may have been those that hung."""
-        count = self._others["cancelled"]
-        return [f"{counted(count, 'cancelled call')} left out"] * bool(count)
+        """These may have been the calls that hung, or all of an arm whose key is wrong."""
+        kinds = [kind for kind in ("cancelled", "withdrawn") if self._others[kind]]
+        return [f"{counted(self._others[kind], f'{kind} call')} left out" for kind in kinds]
 
     def target(self, given: Mapping[str, Any]) -> Target:
         """The agent's own, with any parts that are `given`."""
@@ -100,6 +112,10 @@ class AgentLog:
             )
         if name == "minimize":
             return choice("value of the log's minimize", first, ("true", "false")) == "true"
-        with contextlib.suppress(ValueError):
-            return float(first.replace(",", ".")) if first else None
-        raise ValueError(f"the log gives {brief(first)} as the agent's {name}, which is no number")
+        return _number(name, first) if first else None
+
+
+def _number(name: str, cell: str) -> float:
+    with contextlib.suppress(ValueError):
+        return float(cell.replace(",", "."))
+    raise ValueError(f"the log gives {brief(cell)} as the agent's {name}, which is no number")

@@ -93,14 +93,15 @@ def read_log(
         target.check_failures()
     seen, unlike = reading.seen, None
     if price is not None:
-        listed = _mean_prices(seen.kept.prices(), seen.arms)
+        paid = seen.kept.prices()
+        listed = {name: float(f"{paid[arm]:.12g}") for name, arm in seen.arms.items() if arm in paid}
         unlike = (
             unlike_requests(seen.survey, list(seen.arms), listed, price)
             if reading.layout.kind == "call"
             else None
         )
-    elif seen.agent_log and listed is None and len(paid := seen.kept.prices()) == len(samples):
-        listed = _mean_prices(paid, seen.arms)
+    elif seen.agent_log and listed is None:
+        listed = seen.agent_log.prices(samples)
     priced = dict(zip(samples, read_prices(list(samples), listed) or (), strict=False)) or None
     if unlike and not advising:
         raise ValueError(unlike.message)
@@ -130,10 +131,6 @@ def _completed(target: Target | Mapping[str, Any], reading: Reading, directed: b
     if not directed:
         check_direction(reading, target)
     return agents.completed(target, directed) if agents else target
-
-
-def _mean_prices(paid: Mapping[int, float], arms: Mapping[str, int]) -> dict[str, float]:
-    return {name: float(f"{paid[arm]:.12g}") for name, arm in arms.items() if arm in paid}
 
 
 def _price_list(prices: Mapping[str, float] | None) -> dict[str, float] | None:

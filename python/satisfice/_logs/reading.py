@@ -67,7 +67,6 @@ class Reading:
             raise ValueError("some of the files are an agent's logs, and some are not")
         if not self._by_file and is_agents(sheet):
             self.options = agents_options(sheet, self.options)
-            self.price = self.price or ("price" if "price" in map(fold, sheet.header) else None)
         sheet.harmless = as_list(self.options.get("harmless"))
         layout = plan_layout(sheet, self.options, self.price, len(self.paths))
         if not self._by_file:
