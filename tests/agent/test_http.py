@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import gzip
 import io
 import socket
 import threading
@@ -144,11 +145,36 @@ def test_a_stream_is_timed_to_its_last_or_first_byte_and_fails_if_it_breaks_late
         assert web.counts == FAILURE
 
 
-@pytest.mark.parametrize("pieces", [0, 1])
-def test_a_reader_that_has_had_enough_is_no_failure(web, pieces):
+@pytest.mark.parametrize(("pieces", "counts"), [(0, NOTHING), (1, HIT)])
+def test_a_reader_that_has_had_enough_is_no_failure(web, pieces, counts):
     web.connect(lambda _: web.streaming(1, 9, 9))
     web.send(pieces=pieces)
-    assert web.counts == HIT
+    assert web.counts == counts
+
+
+@pytest.mark.parametrize(
+    ("last", "kind", "counts"),
+    [
+        (b'event: error\r\ndata: {"type": "error"}', "text/event-stream; charset=utf-8", FAILURE),
+        (b'data: {"error": {"message": "overloaded"}}', "text/event-stream", FAILURE),
+        (b'data: {"error": null, "text": "event: error\\n"}', "text/event-stream", HIT),
+        (b"event: error", "text/plain", HIT),
+    ],
+)
+def test_an_error_among_server_sent_events_is_a_failure(web, last, kind, counts):
+    async def one_by_one(pieces):
+        for piece in pieces:
+            yield piece
+
+    for pack, encoding in [(bytes, "identity"), (gzip.compress, "gzip")]:
+        pieces = iter([bytes([byte]) for byte in pack(b'data: {"text": "hello"}\n\n' + last + b"\n\n")])
+        headers = {"Content-Type": kind, "Content-Encoding": encoding}
+        response = web.library.Response(
+            200, headers=headers, content=one_by_one(pieces) if web.is_async else pieces
+        )
+        web.connect(lambda _, response=response: response)
+        web.send()
+        assert web.counts == counts
 
 
 def test_the_reward_is_seconds_or_success_by_the_target(web):
@@ -209,14 +235,15 @@ def test_no_credential_goes_to_another_arm(web):
     )
     for _ in range(3):
         web.send(
-            url="http://arms.test/x", headers=clients | {"Idempotency-Key": "7", "Anthropic-Version": "1"}
+            url="/x?API_KEY=of-sdk",
+            headers=clients | {"Cookie": "of-sdk", "Idempotency-Key": "7", "X-Max-Tokens": "1"},
         )
     assert len(web.seen) == 6
     for request in web.seen:
         is_a, whole = request.url.host == "a.test", f"{request.url} {request.headers.raw}"
         assert whole.count("of-") == whole.count(f"of-{request.url.host}") == 1 + is_a
         assert request.headers.get("authorization") == ("Basic dXNlcjpvZi1hLnRlc3Q=" if is_a else None)
-        assert (request.headers["idempotency-key"], request.headers["anthropic-version"]) == ("7", "1")
+        assert (request.headers["idempotency-key"], request.headers["x-max-tokens"]) == ("7", "1")
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,12 @@ from .._base.text import brief
 RawHeaders = list[tuple[bytes, bytes]]
 
 # An SDK adds its key to every request, and may have found it in the environment. That key belongs to one provider.
-_SECRET = re.compile(rb"(?!idempotency-key$).*(auth|cookie|credential|key|passw|secret|signature|token).*")
+_SECRET = re.compile(
+    rb"(?!idempotency-key$)(.*[-_])?(auth(orization|entication)?|cookie|credentials?|(api)?key|password|secret|signature"
+    rb"|token)([-_].*)?"
+)
+# In a query, most names with those words are no secrets, such as page_token.
+_SECRET_QUERY = {"api_key", "api-key", "apikey", "access_token"}
 _NAME, _VALUE = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII), re.compile(r"([!-~]+([ \t]+[!-~]+)*)?")
 
 
@@ -42,7 +47,7 @@ class Addresses:
         self._own_headers = {name.lower() for own in self._arms.values() for name, _ in own.headers} | {
             b"host"
         }
-        self._own_query = {_key(part) for own in self._arms.values() for part in own.query}
+        self._own_query = {_key(part) for own in self._arms.values() for part in own.query} | _SECRET_QUERY
 
     def __contains__(self, arm: str) -> bool:
         return arm in self._arms
@@ -71,7 +76,7 @@ class Addresses:
         common = [
             (name, value)
             for name, value in given
-            if name.lower() not in self._own_headers and not _SECRET.match(name.lower())
+            if name.lower() not in self._own_headers and not _SECRET.fullmatch(name.lower())
         ]
         has_host = any(name.lower() == b"host" for name, _ in own)
         return [*[(b"Host", url.netloc)] * (not has_host), *common, *own]
@@ -82,7 +87,7 @@ def _is_at(url: httpx.URL, address: _Address) -> bool:
 
 
 def _key(part: bytes) -> str:
-    return unquote_plus(part.partition(b"=")[0].decode("ascii"))
+    return unquote_plus(part.partition(b"=")[0].decode("ascii")).lower()
 
 
 def _address(arm: str, text: str, headers: Mapping[str, str]) -> _Address:

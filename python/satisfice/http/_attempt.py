@@ -11,6 +11,7 @@ import httpx
 
 from .._agent import Agent
 from ._addresses import Addresses
+from ._events import Events
 
 _REDIRECT = (
     "satisfice_redirect"  # The client hands a request's extensions on to the one that follows a redirect.
@@ -59,6 +60,7 @@ class Attempt:
         )
         self._call = routes.agent.route(arms)
         self.arm, self._seconds, self._has_piece, self._is_over = self._call.arm, 0.0, False, False
+        self._events: Events | None = None
         try:
             self.request = self._request(httpx.URL(str(asked.url)), is_redirected)
         except BaseException:
@@ -115,6 +117,9 @@ class Attempt:
     def answer(self, response: httpx.Response) -> httpx.Response:
         """The response for the client. The call stays open until its body has ended."""
         headers = response.headers.copy()
+        # No arm would get them back, and a client that has cookies takes no relative URL.
+        headers.pop("Set-Cookie", None)
+        self._events = Events(headers) if Events.are_in(headers) else None
         if response.has_redirect_location:
             with suppress(self.library.InvalidURL):  # The client says so itself.
                 headers["Location"] = location = str(self.request.url.join(headers["Location"]))
@@ -128,14 +133,20 @@ class Attempt:
         )
         return made
 
-    def note_piece(self) -> None:
-        if not (self._has_piece and self._routes.until_first_byte):
+    def note_piece(self, piece: bytes) -> None:
+        """The body's end is an empty piece."""
+        if not self._has_piece or (piece and not self._routes.until_first_byte):
             self._seconds, self._has_piece = self._call.elapsed, True
+        if self._events and not self._is_over and self._events.has_error(piece):
+            self._is_over = True
+            self._call.fail()
 
     def finish(self) -> None:
-        """A reader that has had enough is no failure."""
+        """A reader that has had enough is no failure, but one that read nothing has not seen whether a body comes."""
         if not self._is_over:
             self._is_over = True
+            if not self._has_piece:
+                return self._call.withdraw()
             try:
                 self._call.done(self._seconds if self._routes.is_timed else 1)
             except ValueError:
@@ -162,14 +173,16 @@ class _Body:
     def __iter__(self) -> Iterator[bytes]:
         with self._watched():
             for piece in self._stream:
-                self._attempt.note_piece()
+                self._attempt.note_piece(piece)
                 yield piece
+            self._attempt.note_piece(b"")
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
         with self._watched():
             async for piece in self._stream:
-                self._attempt.note_piece()
+                self._attempt.note_piece(piece)
                 yield piece
+            self._attempt.note_piece(b"")
 
     def close(self) -> None:
         with self._watched():
