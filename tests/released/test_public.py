@@ -11,7 +11,7 @@ def test_the_public_surface_is_pinned():
 
 
 def test_nothing_else_looks_public():
-    assert {name for name in dir(sf) if not name.startswith("_")} - {"reference"} == set(sf.__all__)
+    assert {name for name in dir(sf) if not name.startswith("_")} - {"reference", "http"} == set(sf.__all__)
 
 
 def test_every_public_name_has_a_docstring():

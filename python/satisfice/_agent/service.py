@@ -66,8 +66,7 @@ class Service:
         with self._lock:
             recorder = Recorder(path)
             recorder.sign({"worker": worker(), **self._target})
-            self._recorder = recorder
-            self._listen(agent)
+            self._set_recorder(agent, recorder)
 
     def set_target(self, target: dict[str, Any]) -> None:
         self._target = target
@@ -82,9 +81,13 @@ class Service:
                 self._lost_replies += self.courier.lost
                 agent._set_sharing(False)
                 leaving.forget(self)
-            self._lost_lines += self._recorder.lost if self._recorder else 0
-            self.courier = self._recorder = None
-            self._listen(agent)
+            self.courier = None
+            self._set_recorder(agent, None)
+
+    def _set_recorder(self, agent: _core.Live, recorder: Recorder | None) -> None:
+        self._lost_lines += self._recorder.lost if self._recorder else 0
+        self._recorder = recorder
+        self._listen(agent)
 
     def _listen(self, agent: _core.Live) -> None:
         listeners: list[Callable[[Any], None]] = [self._recorder.hear] if self._recorder else []

@@ -13,9 +13,8 @@ from .._agent import Agent
 from ._addresses import Addresses
 from ._events import Events
 
-_REDIRECT = (
-    "satisfice_redirect"  # The client hands a request's extensions on to the one that follows a redirect.
-)
+# The client hands a request's extensions on to the one that follows a redirect.
+_REDIRECT = "satisfice_redirect"
 _NOT_TAKEN = (408, 429)  # The arm has said that it did nothing with the request.
 
 
