@@ -23,9 +23,9 @@ SECTIONS = (
     "leap",
     "logs",
     "agent",
+    "sharing",
     "routing",
     "loopback",
-    "sharing",
 )
 
 parser = argparse.ArgumentParser(description=__doc__)
