@@ -6,7 +6,9 @@ import gzip
 import io
 import socket
 import threading
+import zlib
 from datetime import timedelta
+from itertools import islice
 
 import httpx
 import httpx2
@@ -15,6 +17,16 @@ import satisfice as sf
 from live import router
 
 URLS = {"a": "https://a.test/v1", "b": "https://b.test:8443"}
+PACKERS = {
+    "identity": bytes,
+    "gzip": gzip.compress,
+    "deflate": zlib.compress,
+    "gzip, gzip": lambda text: gzip.compress(gzip.compress(text)),
+}
+
+
+def bytewise(body):
+    return [bytes([byte]) for byte in body]
 
 
 class Web:
@@ -54,15 +66,17 @@ class Web:
             ):
                 async with contextlib.aclosing(response.aiter_raw()) as body:
                     for _ in range(10**6 if pieces is None else pieces):
-                        if await anext(body, None) is None:
+                        if (piece := await anext(body, None)) is None:
                             break
+                        self.body += piece
                 self.cookies = client.cookies
                 return response
 
+        self.body = b""
         if self.is_async:
             return asyncio.run(send_async())
         with self.library.Client(**settings) as client, client.stream(method, url, **options) as response:
-            list(zip(range(10**6 if pieces is None else pieces), response.iter_raw(), strict=False))
+            self.body = b"".join(islice(response.iter_raw(), pieces))
             self.cookies = client.cookies
             return response
 
@@ -76,11 +90,15 @@ class Web:
                 self.clock.now += step
                 yield b"piece"
 
+        return self.response(pieces())
+
+    def response(self, pieces, headers=None):
         async def async_pieces():
-            for piece in pieces():
+            for piece in pieces:
                 yield piece
 
-        return self.library.Response(200, content=async_pieces() if self.is_async else pieces())
+        content = async_pieces() if self.is_async else iter(pieces)
+        return self.library.Response(200, headers=headers, content=content)
 
     @property
     def counts(self):
@@ -162,19 +180,22 @@ def test_a_reader_that_has_had_enough_is_no_failure(web, pieces, counts):
     ],
 )
 def test_an_error_among_server_sent_events_is_a_failure(web, last, kind, counts):
-    async def one_by_one(pieces):
-        for piece in pieces:
-            yield piece
-
-    for pack, encoding in [(bytes, "identity"), (gzip.compress, "gzip")]:
-        pieces = iter([bytes([byte]) for byte in pack(b'data: {"text": "hello"}\n\n' + last + b"\n\n")])
-        headers = {"Content-Type": kind, "Content-Encoding": encoding}
-        response = web.library.Response(
-            200, headers=headers, content=one_by_one(pieces) if web.is_async else pieces
-        )
+    for encoding, pack in PACKERS.items():
+        body = pack(b'data: {"text": "hello"}\n\n' + last + b"\n\n")
+        response = web.response(bytewise(body), {"Content-Type": kind, "Content-Encoding": encoding})
         web.connect(lambda _, response=response: response)
         web.send()
-        assert web.counts == counts
+        assert (web.counts, web.body) == (counts, body)
+
+
+@pytest.mark.parametrize(
+    "body", [b"never packed", gzip.compress(b"text")[:-8] + b"checksum"], ids=["plain", "sum"]
+)
+def test_a_body_that_cannot_be_unpacked_is_a_failure(web, body):
+    web.connect(lambda _: web.response(bytewise(body), {"Content-Encoding": "gzip"}))
+    with pytest.raises(web.library.DecodingError):
+        web.send()
+    assert web.counts == FAILURE
 
 
 def test_the_reward_is_seconds_or_success_by_the_target(web):

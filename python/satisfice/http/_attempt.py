@@ -4,7 +4,7 @@ import sys
 from collections.abc import AsyncIterator, Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import httpx
@@ -89,7 +89,7 @@ class Attempt:
         """Returns whether that is the arm's failure."""
         known = self.library
         is_ours = isinstance(error, known.LocalProtocolError | known.UnsupportedProtocol | known.PoolTimeout)
-        is_arms = isinstance(error, known.TransportError) and not is_ours
+        is_arms = isinstance(error, known.TransportError | known.DecodingError) and not is_ours
         if not self._is_over:
             self._is_over = True
             if is_arms or not isinstance(error, Exception):
@@ -118,13 +118,13 @@ class Attempt:
         headers = response.headers.copy()
         # No arm would get them back, and a client that has cookies takes no relative URL.
         headers.pop("Set-Cookie", None)
-        self._events = Events(headers) if Events.are_in(headers) else None
+        self._events = Events() if Events.are_in(headers) else None
         if response.has_redirect_location:
             with suppress(self.library.InvalidURL):  # The client says so itself.
                 headers["Location"] = location = str(self.request.url.join(headers["Location"]))
                 self._asked.extensions[_REDIRECT] = self.arm, location.partition("#")[0]
         body, extensions = (
-            _body(self.library)(self, response.stream),
+            _body(self.library)(self, response),
             {**response.extensions, "arm": self.arm},
         )
         made: httpx.Response = self.library.Response(
@@ -136,7 +136,10 @@ class Attempt:
         """The body's end is an empty piece."""
         if not self._has_piece or (piece and not self._routes.until_first_byte):
             self._seconds, self._has_piece = self._call.elapsed, True
-        if self._events and not self._is_over and self._events.has_error(piece):
+
+    def note_text(self, text: bytes) -> None:
+        """Takes the next part of the unpacked body."""
+        if self._events and not self._is_over and self._events.has_error(text):
             self._is_over = True
             self._call.fail()
 
@@ -154,8 +157,21 @@ class Attempt:
 
 
 class _Body:
-    def __init__(self, attempt: Attempt, stream: Any) -> None:
-        self._attempt, self._stream = attempt, stream
+    """The client gets the pieces as they came. It unpacks them out of our sight, so a second response does so first."""
+
+    def __init__(self, attempt: Attempt, response: Any) -> None:
+        self._attempt, self._stream, self._held = attempt, response.stream, list[bytes]()
+        self._second = partial(attempt.library.Response, 200, headers=response.headers)
+
+    def _hold(self, piece: bytes) -> bytes:
+        self._attempt.note_piece(piece)
+        self._held.append(piece)
+        return piece
+
+    def _release(self, text: bytes) -> bytes:
+        self._attempt.note_text(text)
+        held, self._held = self._held, []
+        return b"".join(held)
 
     @contextmanager
     def _watched(self) -> Iterator[None]:
@@ -171,17 +187,14 @@ class _Body:
 
     def __iter__(self) -> Iterator[bytes]:
         with self._watched():
-            for piece in self._stream:
-                self._attempt.note_piece(piece)
-                yield piece
-            self._attempt.note_piece(b"")
+            yield from map(self._release, self._second(content=map(self._hold, self._stream)).iter_bytes())
+            yield self._release(self._hold(b""))
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
         with self._watched():
-            async for piece in self._stream:
-                self._attempt.note_piece(piece)
-                yield piece
-            self._attempt.note_piece(b"")
+            async for text in self._second(content=(self._hold(x) async for x in self._stream)).aiter_bytes():
+                yield self._release(text)
+            yield self._release(self._hold(b""))
 
     def close(self) -> None:
         with self._watched():

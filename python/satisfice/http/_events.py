@@ -1,7 +1,6 @@
 """Sees an error in a stream of server-sent events. Its status went out as 200 before the arm knew of that."""
 
 import re
-import zlib
 
 import httpx
 
@@ -11,9 +10,7 @@ _LONGEST = 32  # No match is longer, so this much of the last piece is enough to
 
 
 class Events:
-    def __init__(self, headers: httpx.Headers) -> None:
-        is_zipped = headers.get("Content-Encoding", "").lower() in ("gzip", "deflate")
-        self._unzip = zlib.decompressobj(zlib.MAX_WBITS | 32) if is_zipped else None
+    def __init__(self) -> None:
         self._last = b"\n"
 
     @staticmethod
@@ -21,10 +18,7 @@ class Events:
         return str(headers.get("Content-Type", "")).lower().startswith("text/event-stream")
 
     def has_error(self, piece: bytes) -> bool:
-        """It takes the body's pieces in turn."""
-        try:
-            text = self._last + (self._unzip.decompress(piece) if self._unzip else piece)
-        except zlib.error:
-            return False  # The client knows more ways to unpack it.
+        """It takes the unpacked body's pieces in turn."""
+        text = self._last + piece
         self._last = text[-_LONGEST:]
         return bool(_ERROR.search(text))
