@@ -184,6 +184,17 @@ def test_failures_that_are_reported_before_the_hits_between_them_take_no_arm_dow
     assert {agent.status().down for agent in workers} == {()}
 
 
+def test_only_a_few_busy_workers_exchange_at_the_quickest_pace():
+    for busy, pause in [(0, 0.1), (4, 0.03), (40, 0.15)]:
+        workers = Workers(busy or 4)
+        for agent in workers[:busy]:
+            agent.route().done(1)
+        workers.settle()
+        assert workers[0].member.pause == pytest.approx(pause)
+        workers.settle(10)
+        assert workers[0].member.pause == 0.1
+
+
 def test_a_selection_may_be_answered_at_another_worker():
     workers = Workers(2)
     for _ in range(30):

@@ -16,8 +16,13 @@ from .entries import Batch, Entry, Heard, News, Summary, read_entry
 from .stream import Stream
 
 SUMMARY_AFTER = 2**20  # Bytes of batches.
-_PAUSE = 0.1  # Seconds between exchanges, in a fleet of up to 20.
+# Seconds between exchanges. A dead arm takes calls until the news has gone round, so busy workers have the shorter one.
+_QUIET_PAUSE, _BUSY_PAUSE = 0.1, 0.03
+# Everyone reads everyone's entries, so each busy worker beyond a few adds to the pause.
+_FEW, _PAUSE_PER_WORKER = 16, 0.005
 _SPAN = 5  # The pace of calls is averaged over about so many pauses.
+# Seconds after which a worker tells its load again, and after which the others take it for dead.
+_RETOLD_AFTER, _DEAD_AFTER = 0.5, 2.0
 
 
 class Member:
@@ -48,13 +53,14 @@ class Member:
 
     @property
     def pause(self) -> float:
-        """Everyone reads everyone's entries, so a large fleet writes them less often."""
-        return _PAUSE * max(1, (len(self._loads) + 1) / 20)
+        if not self._loads:
+            return _QUIET_PAUSE
+        return _BUSY_PAUSE + _PAUSE_PER_WORKER * max(0, len(self._loads) + 1 - _FEW)
 
     @property
     def tick(self) -> float:
         """How often to ask whether an exchange is due."""
-        return self.pause / 5
+        return self.pause / 2
 
     @property
     def unsent(self) -> int:
@@ -109,7 +115,7 @@ class Member:
     def _append(self, summary: Summary | None, oldest: str, now: float) -> bool:
         batches = self._own.first_unsent()
         entries = [News(self._worker, batch, None) for batch in batches[:-1]]
-        is_due = self._load != self._told[1] or (self._load and now - self._told[0] > 5 * self.pause)
+        is_due = self._load != self._told[1] or (self._load and now - self._told[0] > _RETOLD_AFTER)
         # A summary is never the last entry, since Redis copies that one at each request to see that it is there.
         if batches or summary or is_due:
             entries.append(News(self._worker, batches[-1] if batches else None, self._load))
@@ -185,12 +191,14 @@ class Member:
 
     def _count_the_others(self, now: float, passed: float) -> None:
         """A worker that has died, or that cannot be heard, soon stops counting as load."""
-        lately = now - 20 * self.pause
+        lately = now - _DEAD_AFTER - 2 * self.pause
         self._loads = {worker: told for worker, told in self._loads.items() if told[0] > lately}
         total = Counter[str]()
         for _, load in self._loads.values():
             for arm, calls in load.items():
                 total[arm] += calls
-        self._pace = self._pace * math.exp(-passed / (_SPAN * self.pause)) + self._arrived / _SPAN
+        # A worker may be late, or have just woken, so the shorter pause does not narrow what may be out of order.
+        pause = max(self.pause, _QUIET_PAUSE)
+        self._pace = self._pace * math.exp(-passed / (_SPAN * pause)) + self._arrived / _SPAN
         self._arrived = 0
         self._agent._set_others(list(total.items()), round(self._pace))
