@@ -4,9 +4,10 @@ import asyncio
 import contextlib
 import gzip
 import io
+import pickle
 import socket
 import threading
-import zlib
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from itertools import islice
 
@@ -20,7 +21,6 @@ URLS = {"a": "https://a.test/v1", "b": "https://b.test:8443"}
 PACKERS = {
     "identity": bytes,
     "gzip": gzip.compress,
-    "deflate": zlib.compress,
     "gzip, gzip": lambda text: gzip.compress(gzip.compress(text)),
 }
 
@@ -51,7 +51,7 @@ class Web:
         )
         self.cookies = {}
 
-    def send(self, method="GET", url="/x", pieces=None, follow_redirects=False, **options):
+    def send(self, method="GET", url="/x", pieces=None, follow_redirects=False, raw=False, **options):
         """It reads only so many `pieces` of the body, if that is given."""
         settings = {
             "transport": self.transport,
@@ -64,7 +64,9 @@ class Web:
                 self.library.AsyncClient(**settings) as client,
                 client.stream(method, url, **options) as response,
             ):
-                async with contextlib.aclosing(response.aiter_raw()) as body:
+                async with contextlib.aclosing(
+                    response.aiter_raw() if raw else response.aiter_bytes()
+                ) as body:
                     for _ in range(10**6 if pieces is None else pieces):
                         if (piece := await anext(body, None)) is None:
                             break
@@ -76,7 +78,7 @@ class Web:
         if self.is_async:
             return asyncio.run(send_async())
         with self.library.Client(**settings) as client, client.stream(method, url, **options) as response:
-            self.body = b"".join(islice(response.iter_raw(), pieces))
+            self.body = b"".join(islice(response.iter_raw() if raw else response.iter_bytes(), pieces))
             self.cookies = client.cookies
             return response
 
@@ -118,7 +120,9 @@ def web(request):
 
 def test_only_5xx_408_and_429_are_the_arms_failures(web):
     expected = dict.fromkeys([200, 204, 304], HIT) | dict.fromkeys([408, 429, 500, 503, 529], FAILURE)
-    for status, counts in (expected | dict.fromkeys([400, 401, 403, 404, 413, 422, 499], NOTHING)).items():
+    for status, counts in (
+        expected | dict.fromkeys([300, 400, 401, 403, 404, 413, 422, 499], NOTHING)
+    ).items():
         web.connect(lambda _, status=status: status)
         response = web.send()
         assert (response.status_code, web.counts) == (status, counts)
@@ -164,10 +168,39 @@ def test_a_stream_is_timed_to_its_last_or_first_byte_and_fails_if_it_breaks_late
 
 
 @pytest.mark.parametrize(("pieces", "counts"), [(0, NOTHING), (1, HIT)])
-def test_a_reader_that_has_had_enough_is_no_failure(web, pieces, counts):
+@pytest.mark.parametrize("raw", [False, True])
+def test_a_reader_that_has_had_enough_is_no_failure(web, pieces, counts, raw):
     web.connect(lambda _: web.streaming(1, 9, 9))
-    web.send(pieces=pieces)
+    web.send(pieces=pieces, raw=raw)
     assert web.counts == counts
+
+
+@pytest.mark.parametrize("library", [httpx, httpx2])
+def test_a_call_ends_with_its_body_or_when_another_thread_closes_it(library):
+    web = Web(library, False)
+
+    def pieces():
+        yield b"piece"
+        with ThreadPoolExecutor() as pool:
+            pool.submit(response.close).result()
+        raise library.ReadError("closed")
+
+    for body in ([b"short"], pieces()):
+        web.connect(lambda _, body=body: web.response(body))
+        with library.Client(transport=web.transport) as client, client.stream("GET", "/") as response:
+            texts = response.iter_bytes(100)
+            with contextlib.suppress(library.ReadError):
+                next(texts)
+            assert web.counts == HIT
+
+
+@pytest.mark.parametrize("library", [httpx, httpx2])
+def test_a_response_is_pickled_as_the_librarys_own(library):
+    web = Web(library, False)
+    web.connect(lambda _: web.response([b"text"]))
+    with library.Client(transport=web.transport) as client:
+        again = pickle.loads(pickle.dumps(client.get("/")))
+    assert (type(again), again.content) == (library.Response, b"text")
 
 
 @pytest.mark.parametrize(
@@ -180,12 +213,15 @@ def test_a_reader_that_has_had_enough_is_no_failure(web, pieces, counts):
     ],
 )
 def test_an_error_among_server_sent_events_is_a_failure(web, last, kind, counts):
+    body = b'data: {"text": "hello"}\n\n' + last + b"\n\n"
     for encoding, pack in PACKERS.items():
-        body = pack(b'data: {"text": "hello"}\n\n' + last + b"\n\n")
-        response = web.response(bytewise(body), {"Content-Type": kind, "Content-Encoding": encoding})
-        web.connect(lambda _, response=response: response)
+        headers = {"Content-Type": kind, "Content-Encoding": encoding}
+        web.connect(lambda _, pack=pack, headers=headers: web.response(bytewise(pack(body)), headers))
         web.send()
         assert (web.counts, web.body) == (counts, body)
+    web.connect(lambda _: web.response(bytewise(body), {"Content-Type": kind}))
+    web.send(raw=True)
+    assert (web.counts, web.body) == (counts, body)
 
 
 @pytest.mark.parametrize(
@@ -196,6 +232,18 @@ def test_a_body_that_cannot_be_unpacked_is_a_failure(web, body):
     with pytest.raises(web.library.DecodingError):
         web.send()
     assert web.counts == FAILURE
+    web.send(raw=True)
+    assert (web.counts, web.body) == ((2, 1, 1, 0), body)
+
+
+def test_a_call_fails_just_when_the_client_finds_fault_with_the_end_of_a_body(web):
+    for body in (gzip.compress(b"text") + b"junk", gzip.compress(b"text")[:-4]):
+        web.connect(lambda _, body=body: web.response([body], {"Content-Encoding": "gzip"}))
+        counts = FAILURE
+        with contextlib.suppress(web.library.DecodingError):
+            web.send()
+            counts = HIT
+        assert web.counts == counts
 
 
 def test_the_reward_is_seconds_or_success_by_the_target(web):

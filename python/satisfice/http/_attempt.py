@@ -1,10 +1,9 @@
 """One try of a request on one arm, and what the agent is told of it. It sends nothing, and so serves both transports."""
 
 import sys
-from collections.abc import AsyncIterator, Collection, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache, partial
 from typing import Any
 
 import httpx
@@ -103,7 +102,7 @@ class Attempt:
         status, self._seconds = response.status_code, self._call.elapsed
         has_failed = status >= 500 or status in _NOT_TAKEN
         # A redirect is no answer. If the client follows it, the next request is the call that counts.
-        self._is_over = status >= 400 or response.has_redirect_location
+        self._is_over = status >= 300 and status != 304
         if has_failed:
             self._call.fail()
         elif self._is_over:
@@ -113,8 +112,8 @@ class Attempt:
     def _can_repeat(self, was_not_taken: bool) -> bool:
         return self._may_retry and (was_not_taken or self._asked.method in self._routes.idempotent)
 
-    def answer(self, response: httpx.Response) -> httpx.Response:
-        """The response for the client. The call stays open until its body has ended."""
+    def accept(self, response: httpx.Response) -> httpx.Headers:
+        """Takes the response that the client is to get. Returns the headers to give it."""
         headers = response.headers.copy()
         # No arm would get them back, and a client that has cookies takes no relative URL.
         headers.pop("Set-Cookie", None)
@@ -123,14 +122,7 @@ class Attempt:
             with suppress(self.library.InvalidURL):  # The client says so itself.
                 headers["Location"] = location = str(self.request.url.join(headers["Location"]))
                 self._asked.extensions[_REDIRECT] = self.arm, location.partition("#")[0]
-        body, extensions = (
-            _body(self.library)(self, response),
-            {**response.extensions, "arm": self.arm},
-        )
-        made: httpx.Response = self.library.Response(
-            response.status_code, headers=headers, stream=body, extensions=extensions
-        )
-        return made
+        return headers
 
     def note_piece(self, piece: bytes) -> None:
         """The body's end is an empty piece."""
@@ -138,7 +130,7 @@ class Attempt:
             self._seconds, self._has_piece = self._call.elapsed, True
 
     def note_text(self, text: bytes) -> None:
-        """Takes the next part of the unpacked body."""
+        """Takes the next part of the body, as the reader gets it."""
         if self._events and not self._is_over and self._events.has_error(text):
             self._is_over = True
             self._call.fail()
@@ -154,57 +146,3 @@ class Attempt:
             except ValueError:
                 self._call.withdraw()  # The target is in doubt, which is not the arm's fault.
                 raise
-
-
-class _Body:
-    """The client gets the pieces as they came. It unpacks them out of our sight, so a second response does so first."""
-
-    def __init__(self, attempt: Attempt, response: Any) -> None:
-        self._attempt, self._stream, self._held = attempt, response.stream, list[bytes]()
-        self._second = partial(attempt.library.Response, 200, headers=response.headers)
-
-    def _hold(self, piece: bytes) -> bytes:
-        self._attempt.note_piece(piece)
-        self._held.append(piece)
-        return piece
-
-    def _release(self, text: bytes) -> bytes:
-        self._attempt.note_text(text)
-        held, self._held = self._held, []
-        return b"".join(held)
-
-    @contextmanager
-    def _watched(self) -> Iterator[None]:
-        try:
-            yield
-        except GeneratorExit:
-            raise
-        except BaseException as error:
-            self._attempt.break_off(error)
-            raise
-        finally:
-            self._attempt.finish()
-
-    def __iter__(self) -> Iterator[bytes]:
-        with self._watched():
-            yield from map(self._release, self._second(content=map(self._hold, self._stream)).iter_bytes())
-            yield self._release(self._hold(b""))
-
-    async def __aiter__(self) -> AsyncIterator[bytes]:
-        with self._watched():
-            async for text in self._second(content=(self._hold(x) async for x in self._stream)).aiter_bytes():
-                yield self._release(text)
-            yield self._release(self._hold(b""))
-
-    def close(self) -> None:
-        with self._watched():
-            self._stream.close()
-
-    async def aclose(self) -> None:
-        with self._watched():
-            await self._stream.aclose()
-
-
-@cache
-def _body(library: Any) -> type[_Body]:
-    return type("Body", (_Body, library.SyncByteStream, library.AsyncByteStream), {})

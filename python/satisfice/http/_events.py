@@ -18,7 +18,7 @@ class Events:
         return str(headers.get("Content-Type", "")).lower().startswith("text/event-stream")
 
     def has_error(self, piece: bytes) -> bool:
-        """It takes the unpacked body's pieces in turn."""
+        """It takes the body's pieces in turn."""
         text = self._last + piece
         self._last = text[-_LONGEST:]
         return bool(_ERROR.search(text))

@@ -14,6 +14,7 @@ from .._base.checks import choice, flag
 from .._base.text import brief
 from ._addresses import Addresses
 from ._attempt import Attempt, Routes, library
+from ._response import watched_response
 
 _Inner = TypeVar("_Inner", httpx.BaseTransport, httpx.AsyncBaseTransport)
 
@@ -115,7 +116,7 @@ class Transport(_Routing[httpx.BaseTransport], httpx.BaseTransport):
                     raise
             else:
                 if not attempt.is_retried_for(response):
-                    return attempt.answer(response)
+                    return watched_response(attempt, response)
                 response.close()
             failed = attempt.arm
 
@@ -142,7 +143,7 @@ class AsyncTransport(_Routing[httpx.AsyncBaseTransport], httpx.AsyncBaseTranspor
                     raise
             else:
                 if not attempt.is_retried_for(response):
-                    return attempt.answer(response)
+                    return watched_response(attempt, response)
                 await response.aclose()
             failed = attempt.arm
 
