@@ -147,23 +147,25 @@ def test_only_errors_on_the_arms_side_are_its_failures(web):
         assert web.counts == counts
 
 
-def test_a_call_that_is_interrupted_counts_as_cancelled(web):
+@pytest.mark.parametrize("raw", [False, True])
+def test_a_call_that_is_interrupted_counts_as_cancelled(web, raw):
     stop = asyncio.CancelledError if web.is_async else KeyboardInterrupt
     for answer in (lambda _: stop(), lambda _: web.streaming(1, stop())):
         web.connect(answer)
         with pytest.raises(stop):
-            web.send()
+            web.send(raw=raw)
         assert (web.counts, sum(arm.cancelled for arm in web.agent.status().arms.values())) == (MISS, 1)
 
 
-def test_a_stream_is_timed_to_its_last_or_first_byte_and_fails_if_it_breaks_late(web):
+@pytest.mark.parametrize("raw", [False, True])
+def test_a_stream_is_timed_to_its_last_or_first_byte_and_fails_if_it_breaks_late(web, raw):
     for until, counts in {"last byte": MISS, "first byte": HIT}.items():
         web.connect(lambda _: web.streaming(2, 2), until=until)
-        web.send()
+        web.send(raw=raw)
         assert web.counts == counts
         web.connect(lambda _: web.streaming(1, 1, web.library.ReadError("cut")), until=until, retry=True)
         with pytest.raises(web.library.ReadError):
-            web.send()
+            web.send(raw=raw)
         assert web.counts == FAILURE
 
 
@@ -219,9 +221,11 @@ def test_an_error_among_server_sent_events_is_a_failure(web, last, kind, counts)
         web.connect(lambda _, pack=pack, headers=headers: web.response(bytewise(pack(body)), headers))
         web.send()
         assert (web.counts, web.body) == (counts, body)
-    web.connect(lambda _: web.response(bytewise(body), {"Content-Type": kind}))
-    web.send(raw=True)
-    assert (web.counts, web.body) == (counts, body)
+    for encoding in ("identity", "gzip"):
+        packed, headers = PACKERS[encoding](body), {"Content-Type": kind, "Content-Encoding": encoding}
+        web.connect(lambda _, packed=packed, headers=headers: web.response(bytewise(packed), headers))
+        web.send(raw=True)
+        assert (web.counts, web.body) == (counts, packed)
 
 
 @pytest.mark.parametrize(
@@ -369,7 +373,8 @@ def test_an_arm_without_an_address_gets_no_request(web):
     assert {web.send().extensions["arm"] for _ in range(5)} == {"b"}
 
 
-def test_real_servers_that_hang_refuse_or_cut_a_body(web):
+@pytest.mark.parametrize("raw", [False, True])
+def test_real_servers_that_hang_refuse_or_cut_a_body(web, raw):
     def cut(server):
         with server.accept()[0] as connection:
             connection.recv(9999)
@@ -385,7 +390,7 @@ def test_real_servers_that_hang_refuse_or_cut_a_body(web):
             agent = sf.Agent("sat-route", ["a"], 0.9, deadline=deadline)
             web.connect(None, {"a": f"http://127.0.0.1:{server.getsockname()[1]}"}, agent)
             with pytest.raises(web.library.TimeoutException if deadline < 1 else getattr(web.library, name)):
-                web.send(timeout=None)
+                web.send(raw=raw, timeout=None)
             assert web.counts == FAILURE
 
 

@@ -117,7 +117,7 @@ class Attempt:
         headers = response.headers.copy()
         # No arm would get them back, and a client that has cookies takes no relative URL.
         headers.pop("Set-Cookie", None)
-        self._events = Events() if Events.are_in(headers) else None
+        self._events = Events(headers) if Events.are_in(headers) else None
         if response.has_redirect_location:
             with suppress(self.library.InvalidURL):  # The client says so itself.
                 headers["Location"] = location = str(self.request.url.join(headers["Location"]))
@@ -129,9 +129,9 @@ class Attempt:
         if not self._has_piece or (piece and not self._routes.until_first_byte):
             self._seconds, self._has_piece = self._call.elapsed, True
 
-    def note_text(self, text: bytes) -> None:
+    def note_text(self, text: bytes, is_raw: bool) -> None:
         """Takes the next part of the body, as the reader gets it."""
-        if self._events and not self._is_over and self._events.has_error(text):
+        if self._events and not self._is_over and self._events.has_error(text, is_raw):
             self._is_over = True
             self._call.fail()
 

@@ -43,7 +43,7 @@ class _Body:
     def _noted(self, piece: bytes) -> bytes:
         self.attempt.note_piece(piece)
         if _UNPACKING.get() is not self:
-            self.attempt.note_text(piece)
+            self.attempt.note_text(piece, is_raw=True)
         return piece
 
     def __iter__(self) -> Iterator[bytes]:
@@ -74,7 +74,7 @@ class _Unpacking:
     is_closed: bool
 
     def _noted(self, text: bytes) -> bytes:
-        self._body.attempt.note_text(text)
+        self._body.attempt.note_text(text, is_raw=False)
         if self.is_closed:  # The reader may never ask for more.
             self._body.attempt.finish()
         return text
