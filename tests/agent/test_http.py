@@ -197,6 +197,29 @@ def test_a_call_ends_with_its_body_or_when_another_thread_closes_it(library):
 
 
 @pytest.mark.parametrize("library", [httpx, httpx2])
+def test_the_event_loop_can_close_a_stream_that_was_left_half_read(library):
+    web, errors, left = Web(library, True), [], []
+
+    class Slow(library.AsyncByteStream):
+        async def __aiter__(self):
+            yield b"piece"
+
+        async def aclose(self):
+            await asyncio.sleep(0)
+
+    async def read_a_piece():
+        asyncio.get_running_loop().set_exception_handler(lambda _, error: errors.append(error))
+        async with library.AsyncClient(transport=web.transport) as client:
+            response = await client.send(client.build_request("GET", "/"), stream=True)
+            left.append(response.aiter_bytes())
+            await anext(left[0])
+
+    web.connect(lambda _: library.Response(200, stream=Slow()))
+    asyncio.run(read_a_piece())
+    assert (errors, web.counts) == ([], HIT)
+
+
+@pytest.mark.parametrize("library", [httpx, httpx2])
 def test_a_response_is_pickled_as_the_librarys_own(library):
     web = Web(library, False)
     web.connect(lambda _: web.response([b"text"]))
