@@ -86,6 +86,11 @@ def test_signs_are_typeset_and_hyphens_are_not():
     )
 
 
+@pytest.mark.parametrize("ligature", ["--", "---", "''", "``", "!`", "?`", ",,", "<<", ">>"])
+def test_no_two_characters_of_a_label_are_joined_into_a_third(ligature):
+    assert ligature not in sf.Table(["name"], [[f"a{ligature}b"]]).to_latex()
+
+
 def test_maths_is_kept_only_when_asked_for():
     table = sf.Table(["my_$x_1$"], [[r"$\alpha_{\%}$ & \$5_b"]])
     assert table.to_latex(math=True).splitlines()[2:5:2] == [r"my $x_1$ \\", r"$\alpha_{\%}$ \& \$5\_b \\"]

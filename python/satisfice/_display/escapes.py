@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import pairwise
 
 from .._base.text import printable
 from .maths import is_maths, units
@@ -13,6 +14,9 @@ _LATEX = {char: "\\" + char for char in "&%$#_{}"} | {
     "<": r"\textless{}",
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
+    "'": r"\textquotesingle{}",
+    "`": r"\textasciigrave{}",
+    '"': r"\texttt{\char34}",  # The usual text fonts have no straight quote.
     "[": "{[}",
     "*": "{*}",
     "±": r"$\pm$",
@@ -33,10 +37,12 @@ def units_for_plot(label: Iterable[str]) -> str:
 
 
 def for_latex(text: str, math: bool = False) -> str:
-    return "".join(
-        unit if is_maths(unit) else "".join(_LATEX.get(char, char) for char in printable(unit))
-        for unit in units(text, math)
-    )
+    shown = []
+    for before, unit in pairwise(("", *units(text, math))):
+        if unit == before and unit in "-,":  # TeX would join two into a dash or a low quote.
+            shown.append(r"\textcompwordmark{}")
+        shown += [unit] if is_maths(unit) else [_LATEX.get(char, char) for char in printable(unit)]
+    return "".join(shown)
 
 
 def numbers_for_latex(text: str) -> str:
