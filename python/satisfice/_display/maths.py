@@ -1,10 +1,10 @@
-"""Finds the maths in a label, for those who ask for it with `math=True`."""
+"""Finds the maths in a label, for those who ask for it with `math=True`. LaTeX or Matplotlib then judges it."""
 
 import re
 
 from .._base.text import brief, printable
 
-_UNIT = re.compile(r"\\\$|\$(?:\\.|[^\\$])*\$|.", re.DOTALL)
+_UNIT = re.compile(r"\\\$|\$(?:\\.|[^\\$])+\$|.", re.DOTALL)
 
 
 def bad_maths(label: str, cause: str) -> ValueError:
@@ -22,28 +22,9 @@ def units(label: str, math: bool) -> tuple[str, ...]:
     found = _UNIT.findall(label)
     if "$" in found:
         raise bad_maths(label, r"a $ is not closed; write \$ for a dollar sign")
-    found = ["$" if unit == r"\$" else unit for unit in found]
-    for unit in filter(is_maths, found):
-        if cause := _fault(unit[1:-1]):
-            raise bad_maths(label, cause)
-    return tuple(found)
-
-
-def _fault(formula: str) -> str | None:
-    """What would break the text around it. Commands are not looked up, since a document may define its own."""
-    if printable(formula) != formula:
-        return r'it holds a control character; write a raw string, such as r"$\alpha$"'
-    bare, depth = re.sub(r"\\.", "x", formula), 0
-    if not bare.strip():
-        return "there is nothing between two $"
-    if special := re.search("[%#&]", bare):
-        return rf"write \{special[0]} for {special[0]}"
-    if script := re.search(r"([_^])\s*($|[_^}])", bare):
-        return f"nothing follows {script[1]}"
-    for char in bare:
-        if (depth := depth + (char == "{") - (char == "}")) < 0:
-            break
-    return "its braces do not match" if depth else None
+    if any(printable(unit) != unit for unit in filter(is_maths, found)):
+        raise bad_maths(label, r'it holds a control character; write a raw string, such as r"$\alpha$"')
+    return tuple("$" if unit == r"\$" else unit for unit in found)
 
 
 def spaced(name: str, math: bool = False) -> str:
