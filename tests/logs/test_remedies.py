@@ -180,6 +180,16 @@ def test_the_last_option_that_an_error_names_settles_it(write, attempt, content,
     assert attempt(path, options, " " + message.rpartition(" or")[2]) == pytest.approx(means)
 
 
+@pytest.mark.parametrize("command", ["run --horizon 5 --runs 2", "identify --budget 5 --runs 2", "advise"])
+def test_every_command_has_the_flag_that_settles_a_price(write, cli, command):
+    path = write("arm,clicks,views,cost\na,1,10,5\nb,1,20,7\n")
+    arguments = [*command.split(), path, "--level", 0.1, *as_flags(COST)]
+    assert "--price-per 'row'" in cli(*arguments)[2]
+    status, out, _ = cli(*arguments, "--price-per", "row")
+    assert status == 0
+    assert "each price is its row's total" in " ".join(out.split())
+
+
 def test_remedies_that_replace_an_option(read):
     averages = "arm,mean_ms,n\na,240.5,1000\na,250.5,3000\n"
     with pytest.raises(

@@ -81,6 +81,7 @@ def identify(
     sheet: o.Sheet = None,
     harmless: o.Harmless = None,
     cumulative: o.Cumulative = None,
+    price_per: o.PricePer = None,
     out: o.Out = None,
     as_json: o.Json = False,
 ) -> None:

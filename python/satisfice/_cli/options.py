@@ -135,7 +135,7 @@ def column_or_numbers(option: str, text: str | None) -> str | dict[str, float] |
 
 
 def log_options(given: dict[str, Any]) -> "LogOptions":
-    """From a command's parameters."""
+    """From a command's parameters. It must have a flag for each option, since an error may name any as its remedy."""
     counts, columns = column_or_numbers("--counts", given["counts"]), given["columns"]
     where: dict[str, list[str]] = {}
     for item in given["where"] or ():
@@ -143,7 +143,7 @@ def log_options(given: dict[str, Any]) -> "LogOptions":
         if not sign:
             raise ValueError(f"--where needs COLUMN=CELL, such as metric=duration, not {brief(item)}")
         where.setdefault(name, []).append(cell)
-    options: Any = {key: given.get(key) for key in LOG_KEYS}
+    options: Any = {key: given[key] for key in LOG_KEYS}
     options |= {"counts": counts, "columns": columns.split(",") if columns else None, "where": where or None}
     failed, ok = given["failed"] or [], dict[str | None, list[str]]()
     for item in given["ok"] or ():
