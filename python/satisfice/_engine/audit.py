@@ -130,7 +130,7 @@ class Audited(ABC):
         """Checks the opening and so many more steps of two runs. An exception only cuts that short, since under the agent
         the rewards are made up, and anywhere else it will come again."""
         steps = min(self.plan.horizon, getattr(self.policy.code, "opening", 1) * self.arms + steps)
-        job = replace(self.plan, steps=np.array([steps])).job(self.policy)
+        job = replace(self.plan, steps=np.array([steps], np.int64)).job(self.policy)
         audit = _core.Audit(
             [(0, steps - back) for back in range(0, min(100, steps), 7)], _ROOM, self.machine.unchecked
         )
