@@ -4,11 +4,11 @@ import math
 from collections.abc import Callable
 from contextlib import nullcontext
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from .. import _core
 from .._base import limits
-from .._policies import Own, Player, Policy
+from .._policies import Own, Player, Policy, copies_of, own_code
 from .._policies.mdp import MDPLearner
 from ..reference.history import TOO_LONG
 from .compiled import prepared
@@ -17,9 +17,6 @@ from .mdp_plan import MDPPlan
 from .outcome import Ending, Outcome, Watch, piece_size, split
 from .plan import HELD_BYTES, AnyPlan, Plan
 from .rules import play_rule
-
-if TYPE_CHECKING:
-    from .._policies.own.copies import Copies
 
 
 def play(
@@ -50,18 +47,6 @@ def _play_in_mdp(
     twin = partial(play_learner, job, policy, plan, ending=ending)
     outcome: Outcome = _play_copies(plan, policy, runs, watch, twin)
     return outcome
-
-
-def own_code(policy: Player) -> object:
-    """What of the policy is the user's Python, or None."""
-    return policy.code if isinstance(policy, Own) else getattr(policy, "psi", None)
-
-
-def copies_of(policy: Player) -> "Copies":
-    """Of its own code."""
-    from .._policies.own.copies import Copies
-
-    return policy.copies if isinstance(policy, Own) else Copies(own_code(policy))
 
 
 def play_plain(

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import fields, replace
 from functools import lru_cache
-from typing import Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from .._base import limits
 from .._base.checks import choice, unknown
@@ -18,6 +18,9 @@ from .own import IndexFunction, Own
 from .own.fields import Fields
 from .rule import Rule
 from .samplers import SAMPLERS
+
+if TYPE_CHECKING:
+    from .own.copies import Copies
 
 PolicyLike: TypeAlias = Policy | str | Own | Rule | Learner | type[Rule | Learner] | IndexFunction
 Policies: TypeAlias = PolicyLike | Iterable[PolicyLike] | Mapping[str, PolicyLike]
@@ -114,6 +117,18 @@ def with_defaults(options: dict[str, Any]) -> dict[str, Any]:
 def fields_of(policy: Player) -> Fields:
     """Those whose final values come back with a result."""
     return policy.fields if isinstance(policy, Own) else {}
+
+
+def own_code(policy: Player) -> object:
+    """What of the policy is the user's Python, or None."""
+    return policy.code if isinstance(policy, Own) else getattr(policy, "psi", None)
+
+
+def copies_of(policy: Player) -> "Copies":
+    """Of its own code."""
+    from .own.copies import Copies
+
+    return policy.copies if isinstance(policy, Own) else Copies(own_code(policy))
 
 
 def as_list(policies: Any) -> list[Any]:

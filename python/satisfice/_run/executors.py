@@ -13,8 +13,7 @@ from typing import Any, TypeVar
 from .. import _core
 from .._base.text import brief
 from .._display.progress import Progress
-from .._engine.play import own_code
-from .._policies import Own
+from .._policies import Own, own_code
 from .._policies.own.fingerprint import digests
 from .._policies.own.generators import TURN
 from .._policies.own.reach import walk

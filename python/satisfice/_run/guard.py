@@ -15,8 +15,7 @@ import numpy as np
 
 from .._base.text import brief
 from .._engine.outcome import BY_RUN, Outcome
-from .._engine.play import copies_of
-from .._policies import Own
+from .._policies import Own, copies_of
 from .._policies.own.fingerprint import digests, fingerprint
 from .._policies.own.generators import TURN
 from .._policies.own.reach import key, walk

@@ -7,8 +7,7 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from .._engine.outcome import Watch
 from .._engine.plan import AnyPlan
-from .._engine.play import own_code
-from .._policies import Own, Player
+from .._policies import Own, Player, own_code
 
 _START = os.urandom(8).hex()
 
