@@ -11,7 +11,7 @@ from typing import Any
 
 from .._policies.own import generators
 
-_GLOBAL, _SPARE = generators.global_one(1), random.Random()
+_GLOBAL, _SPARE = generators.python_global(), random.Random()
 _borrower: list[int] = []  # The thread that has them, if any.
 
 
@@ -35,7 +35,7 @@ _DIVERTED = {
 @contextlib.contextmanager
 def global_generators() -> Iterator[None]:
     """The context for a range of runs. To put NumPy's generator back after each would slow short runs down."""
-    with generators.borrowed([generators.global_one(0)]), contextlib.ExitStack() as undo:
+    with generators.borrowed([generators.numpy_global()]), contextlib.ExitStack() as undo:
         if threading.active_count() == 1 or threading.get_ident() in _borrower:
             undo.enter_context(generators.borrowed([_GLOBAL]))
         else:

@@ -9,7 +9,7 @@ from typing import Any
 
 import cloudpickle
 
-from .._policies.own.generators import TURN, global_one
+from .._policies.own.generators import TURN, numpy_global, python_global
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
@@ -17,9 +17,9 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
 
     def reducer_override(self, thing: Any) -> Any:
         """A global generator stands for the worker's, where a copy of it would follow another stream."""
-        for which in (0, 1):
-            if thing is global_one(which):
-                return global_one, (which,)
+        for find in (numpy_global, python_global):
+            if thing is find():
+                return find, ()
         return super().reducer_override(thing)
 
 

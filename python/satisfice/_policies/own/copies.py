@@ -17,8 +17,9 @@ from .reach import Node, walk
 
 class Copies:
     def __init__(self, code: Any, overlaps: list[Overlap] | None = None) -> None:
-        self._code, self._globals = code, [generators.global_one(which) for which in (0, 1)]
-        self._overlaps = overlaps
+        self._code, self._overlaps = code, overlaps
+        # A generator's place in this list is part of its seed.
+        self._globals = [generators.numpy_global(), generators.python_global()]
         self.batch_drew = False  # Whether runs have shared a stream of random numbers.
 
     @cached_property

@@ -17,9 +17,14 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=TURN._at_fork_reinit)  # type: ignore[attr-defined]
 
 
-def global_one(which: int) -> Any:
-    """The generator behind the functions of `np.random`, which SciPy uses too, or that of `random`."""
-    return (np.random.mtrand._rand, vars(random)["_inst"])[which]
+def numpy_global() -> Any:
+    """The generator behind the functions of `np.random`, which SciPy uses too."""
+    return np.random.mtrand._rand
+
+
+def python_global() -> Any:
+    """The generator behind the functions of `random`."""
+    return vars(random)["_inst"]
 
 
 def state(thing: Any) -> Any:
