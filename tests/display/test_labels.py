@@ -2,9 +2,11 @@
 
 import csv
 
+import matplotlib
 import pandas as pd
 import pytest
 import satisfice as sf
+from satisfice._display.legends import short_labels
 from support import THREE_ARMS
 
 AWKWARD = ["=1+1", "$x^$", "[red]", "../a", "_b|<i>", "\x1b[2Jc"]
@@ -45,6 +47,40 @@ def test_labels_stay_text_in_plots(awkward):
     for ax, texts in [(pulls, pulls.get_yticklabels()), (curves, curves.get_legend().get_texts())]:
         ax.figure.canvas.draw()
         assert [text.get_text() for text in texts][:5] == ["=1+1", r"\$x^\$", *AWKWARD[2:5]]
+
+
+def drawn(text):
+    """What Matplotlib hands to its renderer for each line, and whether as maths."""
+    return [text._preprocess_math(line) for line in text.get_text().split("\n")]
+
+
+def side_by_side(*names):
+    results = (sf.simulate(THREE_ARMS, {names[0]: "ucb1"}, horizon=5, runs=2, lenience=x) for x in (0.1, 0.2))
+    return sf.Sweep(names[0], dict(zip(names, results, strict=True)))
+
+
+@pytest.mark.parametrize("parse_math", [True, False])
+def test_dollars_stay_as_typed_in_every_part_of_a_plot(parse_math):
+    with matplotlib.rc_context({"text.parse_math": parse_math}):
+        ax = side_by_side(r"\$5", "$6 or $7").plot("lenient_regret")
+        legend = ax.get_legend()
+        for text in (legend.get_texts()[0], ax.xaxis.label, ax.get_xticklabels()[0]):
+            assert drawn(text) == [(r"\$5", False)]
+        lines, is_maths = zip(*drawn(legend.get_title()), strict=True)
+    assert (r"\$5:" in " ".join(lines), "$6 or $7:" in " ".join(lines), any(is_maths)) == (True, True, False)
+
+
+def test_a_formula_in_the_note_stays_on_one_line():
+    formula = "$" + " + ".join(["x"] * 40) + "$"
+    assert (
+        formula
+        in side_by_side(formula, "b").plot("lenient_regret", math=True).get_legend().get_title().get_text()
+    )
+
+
+def test_labels_stay_text_where_latex_sets_the_plot():
+    with matplotlib.rc_context({"text.usetex": True}):
+        assert short_labels([r"\$5_a%"]) == [r"\textbackslash{}\$5\_a\%"]
 
 
 @pytest.mark.parametrize("label", ORDINARY, ids=ascii)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import pairwise
 
 from .._base.text import printable
-from .maths import is_maths, units
+from .maths import is_maths
 
 _LATEX = {char: "\\" + char for char in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
@@ -24,21 +24,24 @@ _LATEX = {char: "\\" + char for char in "&%$#_{}"} | {
 _IN_NUMBERS = {"-": "$-$", "±": r"$\pm$", "<": "$<$", "†": r"$\dagger$", "inf": r"$\infty$", "nan": "--"}
 
 
-def for_plot(text: str) -> str:
-    return printable(text).replace("$", r"\$")
-
-
 def for_markdown(text: str) -> str:
     return re.sub(r"([\\`*_\[\]<>|$~&])", r"\\\1", printable(text))
 
 
-def units_for_plot(label: Iterable[str]) -> str:
-    return "".join(unit if is_maths(unit) else for_plot(unit) for unit in label)
+def for_plot(label: Iterable[str]) -> str:
+    """`label` is plain text, or its `units`. Matplotlib's settings say which characters would be markup."""
+    from matplotlib import rcParams
+
+    if rcParams["text.usetex"]:
+        return for_latex(label)
+    dollar = r"\$" if rcParams["text.parse_math"] else "$"
+    return "".join(unit if is_maths(unit) else printable(unit).replace("$", dollar) for unit in label)
 
 
-def for_latex(text: str, math: bool = False) -> str:
+def for_latex(label: Iterable[str]) -> str:
+    """`label` is plain text, or its `units`."""
     shown = []
-    for before, unit in pairwise(("", *units(text, math))):
+    for before, unit in pairwise(("", *label)):
         if unit == before and unit in "-,":  # TeX would join two into a dash or a low quote.
             shown.append(r"\textcompwordmark{}")
         shown += [unit] if is_maths(unit) else [_LATEX.get(char, char) for char in printable(unit)]

@@ -12,20 +12,21 @@ from matplotlib.legend import Legend
 from matplotlib.mathtext import MathTextParser
 
 from . import maths
-from .escapes import for_latex, units_for_plot
+from .escapes import for_plot
 from .plots import SIZE, any_glyphs
 
 _POINTS, _NOTE_POINTS = 9, 8
 _CONTENT = "_satisfice_content"  # Of a legend: its handles, their texts and its note.
 _CHARACTERS = 88  # Of a legend's row, across a figure of the usual size.
 _NOTE_CHARACTERS = 17.5  # To an inch.
+_GLUE = "\0"  # It stands for a space in a formula, where a line must not break.
 # In inches. A legend takes its first rows from the axes, and the figure grows for the rest.
 _FIRST_ROWS, _AXES_AND_LABELS, _MARGIN = 0.9, 3.7, 0.1
 
 
 def _for_plot(label: str, units: Sequence[str]) -> str:
     """Matplotlib would find bad maths only on drawing, far from the call that gave the label."""
-    shown = units_for_plot(units)
+    shown = for_plot(units)
     if any(map(maths.is_maths, units)) and not matplotlib.rcParams["text.usetex"]:
         try:
             with any_glyphs():
@@ -60,17 +61,17 @@ def short_labels(labels: Iterable[str], most: int = 48, math: bool = False) -> l
     )
 
 
-def as_title(note: Sequence[str], inches: float = SIZE[0]) -> dict[str, Any]:
-    """The options that give a legend these sentences as its title. There they hide nothing, and have room."""
+def as_title(note: Sequence[Iterable[str]], inches: float = SIZE[0]) -> dict[str, Any]:
+    """The options that give a legend these sentences, or their units, as its title. There they hide nothing."""
     lines: list[str] = []
     across = max(int(inches * _NOTE_CHARACTERS), 20)
-    for sentence in note:
+    for units in note:
+        sentence = for_plot(unit.replace(" ", _GLUE) if maths.is_maths(unit) else unit for unit in units)
         if lines and len(lines[-1]) + len(sentence) < across:
             lines[-1] += f" {sentence}"
         else:
-            lines += textwrap.wrap(sentence, across)
-    title = "\n".join(map(for_latex, lines) if matplotlib.rcParams["text.usetex"] else lines)
-    return {"title": title, "title_fontsize": _NOTE_POINTS} if note else {}
+            lines += textwrap.wrap(sentence, across, break_long_words=False, break_on_hyphens=False)
+    return {"title": "\n".join(lines).replace(_GLUE, " "), "title_fontsize": _NOTE_POINTS} if note else {}
 
 
 def legend_below(
@@ -88,7 +89,8 @@ def legend_below(
     """
     shown, figure = short_labels(labels, math=math), ax.figure.figure
     earlier, texts, said = getattr(ax.get_legend(), _CONTENT, ([], [], []))
-    handles, shown, note = [*earlier, *handles], [*texts, *shown], list(dict.fromkeys([*said, *note]))
+    handles, shown = [*earlier, *handles], [*texts, *shown]
+    said = list(dict.fromkeys([*said, *(maths.units(sentence, math) for sentence in note)]))
     across = _CHARACTERS * min(figure.get_figwidth() / _grid(ax)[1] / SIZE[0], 1)
     # Matplotlib would skip a label that starts with an underscore, so the texts are set afterwards.
     legend = ax.legend(
@@ -101,9 +103,9 @@ def legend_below(
         frameon=False,
         fontsize=_POINTS,
         handlelength=3.2,
-        **as_title(note, ax.get_position().width * figure.get_figwidth()),
+        **as_title(said, ax.get_position().width * figure.get_figwidth()),
     )
-    setattr(legend, _CONTENT, (handles, shown, note))
+    setattr(legend, _CONTENT, (handles, shown, said))
     legend.get_title().set_multialignment("center")
     for text, label in zip(legend.get_texts(), shown, strict=True):
         text.set_text(label)

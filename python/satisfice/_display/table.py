@@ -16,7 +16,7 @@ from .._base.text import as_typed, printable
 from .console import for_console
 from .escapes import for_latex, for_markdown, for_spreadsheet, numbers_for_latex
 from .headings import Bold, about, best_rows, directions, plain_name
-from .maths import spaced
+from .maths import spaced, units
 
 
 class Estimate(NamedTuple):
@@ -224,7 +224,7 @@ class Table:
         for over, names in groupby(self.columns, lambda name: about(name).over):
             count = len(list(names))
             if over:
-                cells.append(rf"\multicolumn{{{count}}}{{c}}{{{for_latex(spaced(over, math), math)}}}")
+                cells.append(rf"\multicolumn{{{count}}}{{c}}{{{for_latex(units(spaced(over, math), math))}}}")
                 rules += rf"\cmidrule(l){{{start}-{start + count - 1}}}"
             else:
                 cells += [""] * count
@@ -239,7 +239,7 @@ class Table:
         With `math`, what a label has between two `$` is maths.
         """
         math = flag("math", math)
-        shown = self._shown(lambda text: for_latex(text, math), numbers_for_latex, math)
+        shown = self._shown(lambda text: for_latex(units(text, math)), numbers_for_latex, math)
         for row, column in self._best(bold):
             shown[row + 1][column] = rf"\textbf{{\boldmath {shown[row + 1][column]}}}"
         header, *rows = (" & ".join(row) + r" \\" for row in shown)
