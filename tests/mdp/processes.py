@@ -26,7 +26,7 @@ def mdps(draw):
     low, high = draw(st.sampled_from([(0, 1), (0, 1), (-10, 22)]))
     rewards = low + (high - low) * (np.round(2 * rewards) / 2 if is_round else rewards)
     options = {"reward_range": (low, high), "start": draw(st.integers(0, states - 1))}
-    mdp = sf.MDP(chances, rewards, 0, draw(st.booleans()), **options)
+    mdp = sf.MDP(chances, rewards, 0, bernoulli=draw(st.booleans()), **options)
     levels = [low + share * (mdp.best_gain - low) for share in (0.9, 0.6, 1, 1.1)]
     return mdp.with_level(draw(st.sampled_from([*levels, (low + high) / 2])))
 

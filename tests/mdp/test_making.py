@@ -58,7 +58,7 @@ def test_other_forms_of_the_same_arrays():
     assert sf.MDP(P.astype(np.float32), R, 0).best_gain == pytest.approx(RIVER.best_gain)
     others = [
         RIVER.with_level(0.4),
-        sf.MDP(P, R, 0.39, True),
+        sf.MDP(P, R, 0.39, bernoulli=True),
         sf.MDP(P, R / 2, 0.39),
         sf.MDP(P, R, 0.39, start=1),
     ]

@@ -15,7 +15,7 @@ COINS = sf.Problem.bernoulli([0.2, 0.9], 0.8)
 
 
 def sample():
-    mdp = sf.MDP(RIVER.transitions, 4 * RIVER.rewards - 1, 0.5, True, reward_range=(-2, 3), start=2)
+    mdp = sf.MDP(RIVER.transitions, 4 * RIVER.rewards - 1, 0.5, bernoulli=True, reward_range=(-2, 3), start=2)
     return sf.simulate(
         mdp, {"ours": "sat-ucrl2b:delta=0.1", "tsde": "tsde", "own": Fickle}, curves=True, **OPTIONS
     )

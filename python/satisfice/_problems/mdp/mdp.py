@@ -62,8 +62,8 @@ class MDP:
         transitions: "ArrayLike",
         rewards: "ArrayLike",
         level: float,
-        bernoulli: bool = False,
         *,
+        bernoulli: bool = False,
         reward_range: tuple[float, float] = (0.0, 1.0),
         start: int = 0,
     ) -> None:
