@@ -8,8 +8,10 @@ from typing import Any
 
 import matplotlib
 from matplotlib.axes import Axes
+from matplotlib.layout_engine import TightLayoutEngine
 from matplotlib.legend import Legend
 from matplotlib.mathtext import MathTextParser
+from matplotlib.transforms import Bbox
 
 from . import maths
 from .escapes import for_plot
@@ -21,7 +23,7 @@ _CHARACTERS = 88  # Of a legend's row, across a figure of the usual size.
 _NOTE_CHARACTERS = 17.5  # To an inch.
 _GLUE = "\0"  # It stands for a space in a formula, where a line must not break.
 # In inches. A legend takes its first rows from the axes, and the figure grows for the rest.
-_FIRST_ROWS, _AXES_AND_LABELS, _MARGIN = 0.9, 3.7, 0.1
+_FIRST_ROWS, _AXES_AND_LABELS = 0.9, 3.7
 
 
 def _for_plot(label: str, units: Sequence[str]) -> str:
@@ -85,7 +87,7 @@ def legend_below(
 ) -> None:
     """Outside the axes, where it hides nothing: `lower` lines lower, if the ticks' labels are tall.
 
-    It keeps what an earlier plot of ours put into the legend of these axes.
+    It keeps what an earlier plot of ours put into this legend. Call it last, since it fits the axes into the figure.
     """
     shown, figure = short_labels(labels, math=math), ax.figure.figure
     earlier, texts, said = getattr(ax.get_legend(), _CONTENT, ([], [], []))
@@ -113,17 +115,6 @@ def legend_below(
         _make_room(ax, legend, lower * _POINTS / 72)
 
 
-def room_for_ticks(ax: Axes) -> None:
-    """Keeps long labels of the y axis inside a figure that has no layout engine."""
-    figure = ax.figure.figure
-    if figure.get_layout_engine() is None and ax.get_subplotspec() is not None:
-        with any_glyphs():
-            left = min(label.get_window_extent().x0 for label in ax.get_yticklabels())
-        lacking = (_MARGIN - left / figure.dpi) / figure.get_figwidth()
-        if 0 < lacking < figure.subplotpars.right - figure.subplotpars.left:
-            figure.subplots_adjust(left=figure.subplotpars.left + lacking)
-
-
 def _grid(ax: Axes) -> tuple[int, int]:
     """How many axes of this size the figure has room for, down and across."""
     if (place := ax.get_subplotspec()) is None:
@@ -142,9 +133,8 @@ def _make_room(ax: Axes, legend: Legend, gap: float) -> None:
     title = legend.get_title()
     if tall - title.get_visible() * title.get_window_extent().height / figure.dpi > _FIRST_ROWS:
         figure.set_figheight(max(height, rows * (_AXES_AND_LABELS + tall)))
-    # A layout engine moves the axes up by itself.
+    # A figure with a layout engine fits its axes by itself. Any other keeps its margins if they suffice.
     if figure.get_layout_engine() is None and ax.get_subplotspec() is not None:
-        figure.subplots_adjust(top=1 - (1 - figure.subplotpars.top) * height / figure.get_figheight())
-        below = (_MARGIN - legend.get_window_extent().y0 / figure.dpi) / figure.get_figheight()
-        if 0 < below < figure.subplotpars.top - figure.subplotpars.bottom:
-            figure.subplots_adjust(bottom=figure.subplotpars.bottom + below)
+        whole = Bbox.union([box for box in (ax.get_tightbbox(), figure.bbox) if box])
+        if whole.bounds != figure.bbox.bounds:
+            TightLayoutEngine().execute(figure)

@@ -67,6 +67,6 @@ def plot_searches(
     handles[0].sticky_edges.x.append(0)
     handles[0].sticky_edges.y.append(0)
     ax.autoscale_view()
-    legend_below(ax, handles, list(samplers), note=note, math=math)
     dress(ax, *labels)
+    legend_below(ax, handles, list(samplers), note=note, math=math)
     return ax

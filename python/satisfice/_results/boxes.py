@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 
 from .._base.checks import Floats, flag
-from .._display.legends import legend_below, room_for_ticks, short_labels
+from .._display.legends import legend_below, short_labels
 from .._display.plots import SIZE, axes_or_new, dress
 from .._display.scales import set_log
 from .measures import Runs
@@ -84,7 +84,6 @@ def plot_boxes(
     ax.set_yticks(range(len(ticks)), ticks)
     ax.set_ylim(len(ticks) - 0.4, -0.6)
     ax.grid(False, axis="y")
-    room_for_ticks(ax)
     median = Line2D([], [], color="black", marker="|", markersize=10, markeredgewidth=1.6, linestyle="")
     handles = [median, Line2D([], [], **_MEAN), Line2D([], [], color="black", **_DOT)]
     legend_below(ax, handles, ["median", "mean", "runs beyond"], note=note)

@@ -106,8 +106,8 @@ def plot_curves(
     handles[0].sticky_edges.y.append(0)
     ax.autoscale_view()
     marks = mark_changes(ax, problem, int(steps[-1]))
-    legend_below(ax, [*handles, *marks.values()], [*labels, *marks], note=note, math=math)
     dress(ax, "Step", ylabel)
+    legend_below(ax, [*handles, *marks.values()], [*labels, *marks], note=note, math=math)
     return ax
 
 
@@ -141,13 +141,13 @@ def plot_sweep(
     }
     handles = draw_curves(ax, x[order], curves, styles, math, outlined)
     note = [*note, *_set_scales(ax, x, curves, logs, log is not None)]
-    legend_below(ax, handles, list(curves), 0.4 * widest if crowded else 0, note=note, math=math)
     dress(ax, "", ylabel)
     ax.set_xlabel(xlabel)
     if named:
         ax.set_xticks(x, ticks)
     for tick in ax.get_xticklabels() if crowded else ():
         tick.set(rotation=40, horizontalalignment="right", rotation_mode="anchor")
+    legend_below(ax, handles, list(curves), 0.4 * widest if crowded else 0, note=note, math=math)
     return ax
 
 
