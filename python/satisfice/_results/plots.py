@@ -6,14 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
-from matplotlib.colors import to_hex
+from matplotlib.colors import to_hex, to_rgb
 from numpy.typing import NDArray
 
 from .._base.checks import Ints, flag
 from .._display.legends import legend_below, short_labels, whole_label
 from .._display.maths import spaced, width
 from .._display.plots import axes_or_new, dress
-from .._display.saving import BAND
 from .._display.scales import is_geometric, log_axes, set_log
 from .._display.styles import pattern
 from .._problems.mdp import MDP
@@ -43,7 +42,9 @@ def free_styles(ax: Axes, policies: Mapping[str, str]) -> dict[str, dict[str, An
 def _draw_band(ax: Axes, x: NDArray[Any], curve: Spread, style: dict[str, Any], outlined: bool) -> None:
     # One run above zero makes the standard error equal the mean. A log axis would show their rounding.
     low, colour = np.where(abs(curve.low) < 1e-9 * abs(curve.mean), 0, curve.low), style["color"]
-    ax.fill_between(x, low, curve.high, color=colour, alpha=0.1 if outlined else 0.2, lw=0, label=BAND)
+    # PostScript has no transparency, and there a band in full colour would hide its line.
+    pale = tuple((1 + part) / 2 for part in to_rgb(colour))
+    ax.fill_between(x, low, curve.high, color=pale, alpha=0.2 if outlined else 0.4, lw=0)
     if outlined:
         edges = [np.column_stack([x, edge]) for edge in (low, curve.high)]
         ax.add_collection(LineCollection(edges, color=colour, linewidth=0.6, alpha=0.7), autolim=False)
