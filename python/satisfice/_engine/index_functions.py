@@ -74,9 +74,9 @@ class Scorer:
 
 
 def play_index(
-    core: _core.Job | _core.SearchSetup, policy: Own, plan: Plan, runs: range, watch: Watch, copy: Any = None
+    core: _core.Job | _core.SearchSetup, policy: Own, plan: Plan, runs: range, watch: Watch, copy: Any
 ) -> dict[str, Any]:
-    scorer = Scorer(policy, plan, runs, policy.copies.fresh() if copy is None else copy)
+    scorer = Scorer(policy, plan, runs, copy)
     try:
         return core.play((scorer, scorer.tables), (runs.start, runs.stop), 1, watch)
     except _core.Failed as failed:
