@@ -8,7 +8,7 @@ from generated import NAMES, described, quietly
 from satisfice import _core
 from satisfice._engine.compiled import prepared
 from satisfice._engine.plan import make_plan
-from satisfice._engine.rules import first_stats, follow
+from satisfice._engine.rules import first_stats, play_steps
 from satisfice._policies import Own
 
 HORIZON = 90
@@ -366,7 +366,7 @@ def plainly(source):
     )
     with quietly() as printed:
         try:
-            curves = follow(policy, rule, stats, PLAN, 0, environment, lambda _: None)
+            curves = play_steps(policy, rule, stats, PLAN, 0, environment, lambda _: None)
         except Exception:
             return stats.t
     return environment.finish(curves)["stretches"], rule, printed.getvalue()

@@ -88,10 +88,10 @@ def _try_out(ufunc: Any, found: Loop) -> None:
     with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
         expected = np.atleast_1d(ufunc(*given))
         arrays = [*given, np.zeros(expected.shape, found.dtypes[-1])]
-        plain = [_TRIED], [array.itemsize for array in arrays]
+        element_wise = [_TRIED], [array.itemsize for array in arrays]
         lists = (
             [array.ctypes.data for array in arrays],
-            *(dot_arguments(_TRIED, 0, 1, 8) if ufunc.signature else plain),
+            *(dot_arguments(_TRIED, 0, 1, 8) if ufunc.signature else element_wise),
         )
         run = ctypes.PYFUNCTYPE(ctypes.c_int, *[ctypes.c_void_p] * 5)(found.function)
         status = run(found.context, *((ctypes.c_ssize_t * len(x))(*x) for x in lists), found.auxiliary)

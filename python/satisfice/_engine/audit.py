@@ -176,7 +176,7 @@ class Audited(ABC):
                 start, scene = time.thread_time(), self._scene(parts)
                 with np.errstate(all="ignore"):
                     if difference := self.difference(scene):
-                        raise told(Refusal(f"at {self._where(scene)}, {difference}"), self.policy)
+                        raise compile_error(Refusal(f"at {self._where(scene)}, {difference}"), self.policy)
                 # Even a quick scene has cost the core a pause and a copy.
                 _allowance.seconds -= max(time.thread_time() - start, _SCENE) * (not parts["is_first"])
         # Only now, so that the next call looks again at where the two part.
@@ -196,13 +196,13 @@ class Audited(ABC):
         with np.errstate(all="ignore"):
             refusal = self.repeat(scene := self._scene(parts))
         refusal.reason = f"at {self._where(scene)}, where plain Python goes on, {refusal.reason}"
-        return told(refusal, self.policy)
+        return compile_error(refusal, self.policy)
 
     def blamed(self, error: Exception, scene: Any, line: Line | None) -> Exception:
         return blame(error, self.policy, self.plan, range(scene.run, scene.run + 1), scene.step, line)
 
 
-def told(refusal: Refusal, policy: Own) -> TypeError:
+def compile_error(refusal: Refusal, policy: Own) -> TypeError:
     line = refusal.line or (policy.is_index and line_of(refusal)) or first_line(policy.code)
     name, place = brief(str(policy).partition("(")[0]), f"; at {line}" if line else ""
     return TypeError(f"{name} cannot be compiled: {printable(refusal.reason)}{place}")

@@ -4,7 +4,7 @@ from .._compile import linking
 from .._compile.refusal import Refusal
 from .._policies import Own
 from .._policies.own.marking import require_numba
-from .audit import Audited, told
+from .audit import Audited, compile_error
 from .plan import Plan
 
 
@@ -20,5 +20,5 @@ def prepared(plan: Plan, policy: Own) -> Audited:
 
             found = policy.prepared = (CompiledIndex if policy.is_index else CompiledRule)(plan, policy)
         except Refusal as refusal:
-            raise told(refusal, policy) from None
+            raise compile_error(refusal, policy) from None
     return found

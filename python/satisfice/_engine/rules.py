@@ -51,7 +51,7 @@ def play_rule(policy: Player, plan: Plan, run: int, copy: Any, hear: Watch, endi
         _core.Environment(plan.job(policy, ending is not None), run),
     )
     stats, fields = first_stats(policy, plan.problem, plan.horizon, run), fields_of(policy)
-    curves = follow(policy, rule, stats, plan, run, environment, hear)
+    curves = play_steps(policy, rule, stats, plan, run, environment, hear)
     if ending is not None and isinstance(policy, Own):
         ending(attributes(rule))
     return Outcome(**environment.finish(curves))._replace(
@@ -67,7 +67,7 @@ def arm_error(rule: Rule, arm: object, stats: Stats, step: int) -> ValueError | 
     )
 
 
-def follow(
+def play_steps(
     policy: Player,
     rule: Rule,
     stats: Stats,
@@ -83,7 +83,7 @@ def follow(
     learn = late(desk.learn, plan.delay, plan.batch, pending)
     if isinstance(rule, Twin):
         rule.pending, rule.bars = pending, plan.problem._bars
-        rule.follow(memory)
+        rule.attach(memory)
     spread(rule, count)
     draws = DrawDesk(bars, environment, stats) if (bars := plan.problem._bars) else None
     pull, checkpoints = (draws or environment).pull, iter(plan.steps.tolist())

@@ -47,10 +47,10 @@ class Blueprint:
         for old, new in fresh:
             new.cell_contents = memo[id(old.cell_contents)]
         for function, _ in self.functions:
-            twin, named = memo[id(function)], function.__kwdefaults__ or {}
-            twin.__defaults__ = tuple(memo.get(id(value), value) for value in function.__defaults__ or ())
-            twin.__kwdefaults__ = {name: memo.get(id(value), value) for name, value in named.items()}
-            vars(twin).update(vars(function))
+            clone, named = memo[id(function)], function.__kwdefaults__ or {}
+            clone.__defaults__ = tuple(memo.get(id(value), value) for value in function.__defaults__ or ())
+            clone.__kwdefaults__ = {name: memo.get(id(value), value) for name, value in named.items()}
+            vars(clone).update(vars(function))
         parts = [part for key, part in memo.items() if key not in self._shared and key != id(memo)]
         if self.functions:
             _put_functions(parts, {id(function): memo[id(function)] for function, _ in self.functions})
@@ -80,15 +80,15 @@ def _held(function: FunctionType) -> list[tuple[Any, Any]]:
     return cells + [(value, None) for value in defaults]
 
 
-def _put_functions(parts: list[Any], twins: dict[int, FunctionType]) -> None:
+def _put_functions(parts: list[Any], clones: dict[int, FunctionType]) -> None:
     """From Python 3.14 on, `deepcopy` passes over a function even if it has been given a copy for it."""
     for part in parts:
         holder = part if isinstance(part, list | dict) else getattr(part, "__dict__", {})
         for key, value in enumerate(holder) if isinstance(holder, list) else holder.items():
-            if id(value) in twins:
-                holder[key] = twins[id(value)]
+            if id(value) in clones:
+                holder[key] = clones[id(value)]
     for left in _functions_in(parts):
-        if id(left) in twins:
+        if id(left) in clones:
             raise TypeError(
                 f"{left.__qualname__} refers to the policy's own object, and cannot be made to see a run's copy; "
                 "make it a method, or keep it in a plain attribute, a list or a dict"
@@ -124,7 +124,7 @@ def _start(array: Any) -> int:
     return int(array.__array_interface__["data"][0])
 
 
-def bounds(array: Any) -> tuple[int, int]:
+def byte_bounds(array: Any) -> tuple[int, int]:
     """The addresses between which it lies."""
     reaches = [(size - 1) * stride for size, stride in zip(array.shape, array.strides, strict=True)]
     low = _start(array) + sum(min(reach, 0) for reach in reaches)
@@ -134,8 +134,8 @@ def bounds(array: Any) -> tuple[int, int]:
 def _overlaps(parts: list[Any]) -> Iterator[Overlap]:
     arrays = [x for x in parts if type(x) is np.ndarray and x.size and not x.dtype.hasobject]
     groups, ends = list[list[Any]](), [0]
-    for array in sorted(arrays, key=bounds):
-        low, high = bounds(array)
+    for array in sorted(arrays, key=byte_bounds):
+        low, high = byte_bounds(array)
         if low >= ends[-1]:
             groups.append([])
             ends.append(high)
@@ -144,5 +144,5 @@ def _overlaps(parts: list[Any]) -> Iterator[Overlap]:
     for group, end in zip(groups, ends[1:], strict=True):
         if any(itertools.starmap(np.shares_memory, itertools.combinations(group, 2))):
             # Rounding down keeps each array aligned.
-            low = bounds(group[0])[0] // 16 * 16
+            low = byte_bounds(group[0])[0] // 16 * 16
             yield end - low, [(array, _start(array) - low, array.strides) for array in group]

@@ -102,7 +102,7 @@ class Snapshot:
             for part in () if is_sealed else (thing, getattr(thing, "__dict__", None)):
                 if isinstance(part, kinds):
                     found.setdefault(key(part), (place, part))
-        self.held, self._restless, room = dict[object, Held](), dict[int, Held](), _COPIED_BYTES
+        self.held, self._seen_to_change, room = dict[object, Held](), dict[int, Held](), _COPIED_BYTES
         for name, (place, thing) in sorted(found.items(), key=lambda item: _size(item[1][1])):
             room -= _size(thing)
             self.held[name] = hold(place, thing, room >= 0 or place in WRITTEN)
@@ -110,13 +110,13 @@ class Snapshot:
     def changed(self, large_too: bool = False) -> list[Held]:
         """What the things that have changed since held then."""
         found = [x for x in self.held.values() if (large_too or x.content is not None) and x.has_changed()]
-        self._restless |= {id(held): held for held in found if held.content is not None}
+        self._seen_to_change |= {id(held): held for held in found if held.content is not None}
         WRITTEN.update(held.place for held in found if id(held.thing) in self._records)
         return found
 
     def changed_again(self) -> list[Held]:
         """The same among those that `changed` has found before. It takes no look at a large table."""
-        return [held for held in self._restless.values() if held.has_changed()]
+        return [held for held in self._seen_to_change.values() if held.has_changed()]
 
 
 def _size(thing: object) -> int:

@@ -4,7 +4,7 @@ from math import floor
 
 from .._policies.rng import Rng
 from .._policies.rule import Stats
-from .terms import Twin, rate, wins
+from .terms import Twin, success_rate, wins
 
 
 class EpsilonTS(Twin):
@@ -12,7 +12,7 @@ class EpsilonTS(Twin):
 
     def choose(self, stats: Stats, rng: Rng) -> int:
         if self.options.epsilon is None:
-            cap, threshold = rate(stats, stats.level), stats.level
+            cap, threshold = success_rate(stats, stats.level), stats.level
         else:
             cap, threshold = 1 - self.options.epsilon, (1 - stats.minimize) - self.options.epsilon
         # No draw is above the cap, so none is needed while a mean is.

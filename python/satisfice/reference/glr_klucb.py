@@ -6,7 +6,7 @@ from typing import Any
 from .._core import kl_upper, log
 from .._policies.rng import Rng
 from .._policies.rule import Stats
-from .terms import Twin, kl, rate
+from .terms import Twin, kl, success_rate
 
 
 def has_changed(sums: list[float], horizon: int) -> bool:
@@ -32,7 +32,7 @@ class GLRKLUCB(Twin):
             self.sums, self.restarted = [[0.0] for _ in stats.arms], [0 for _ in stats.arms]
         for t, (arm, reward) in enumerate(stats.news, stats.t - len(stats.news)):
             sums = self.sums[arm]
-            sums.append(sums[-1] + rate(stats, reward))
+            sums.append(sums[-1] + success_rate(stats, reward))
             if (len(sums) - 1) % 10 == 0 and has_changed(sums, stats.horizon):
                 self.sums[arm], self.restarted[arm], self.restarts = [0.0], t, self.restarts + 1
         count, share = len(stats.arms), sqrt((self.restarts + 1) * log(stats.horizon) / stats.horizon)

@@ -3,7 +3,7 @@
 from .._core import log
 from .._policies.rng import Rng
 from .._policies.rule import Stats
-from .terms import Twin, kl, rate
+from .terms import Twin, kl, success_rate
 
 
 def evidence(model: str, stats: Stats) -> list[float]:
@@ -14,7 +14,7 @@ def evidence(model: str, stats: Stats) -> list[float]:
             gap = (best - m) * (1 / stats.noise)
             costs.append(n * (gap * gap) * 0.5)
         else:
-            costs.append(n * kl(rate(stats, m), rate(stats, best)))
+            costs.append(n * kl(success_rate(stats, m), success_rate(stats, best)))
     return costs
 
 

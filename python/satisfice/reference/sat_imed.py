@@ -6,7 +6,7 @@ from .._core import log
 from .._policies.rng import Rng
 from .._policies.rule import Stats
 from .imed import IMED
-from .terms import kl, rate, z
+from .terms import kl, success_rate, z
 
 
 class SatIMED(IMED):
@@ -17,6 +17,6 @@ class SatIMED(IMED):
         else:
             zeta, doubt = [], sqrt(log(stats.t))
             for m, n in zip(stats.means, stats.counts, strict=True):
-                size = sqrt(2 * n * kl(rate(stats, m), rate(stats, stats.level)))
+                size = sqrt(2 * n * kl(success_rate(stats, m), success_rate(stats, stats.level)))
                 zeta.append(size if m >= stats.level else -size)
         return rng.argmax(zeta) if max(zeta) >= -doubt else super().choose(stats, rng)

@@ -6,7 +6,7 @@ from typing import Any
 from .._policies.rng import Rng
 from .._policies.rule import Stats
 from .memory import Memory, Span, total
-from .terms import Twin, cheapest, rate
+from .terms import Twin, cheapest, success_rate
 from .thompson import posterior_draws
 
 
@@ -15,7 +15,7 @@ class SatRoute(Twin):
         super().__init__(options)
         self.opening = 1 if options.target == "mean" else 0
 
-    def follow(self, memory: Memory) -> None:
+    def attach(self, memory: Memory) -> None:
         if self.options.target == "mean":
             memory.keeps_squares, memory.spans = True, [Span(256), Span(4096)]
             self.squares, self.spans = memory.squares, memory.spans
@@ -47,7 +47,7 @@ class SatRoute(Twin):
 
     def for_share(self, stats: Stats, rng: Rng) -> int:
         """All good arms are equally good, so price and load choose among them."""
-        allowed, miss_rates = 1 - rate(stats, stats.level), []
+        allowed, miss_rates = 1 - success_rate(stats, stats.level), []
         caution = 0.1 / max(allowed, 0.1)
         usual = sum(self.pending) / total(n + 1 for n in stats.counts)
         for arm, hit_rate in enumerate(posterior_draws("bernoulli", stats, rng)):

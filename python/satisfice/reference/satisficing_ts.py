@@ -13,7 +13,7 @@ class SatisficingTS(Twin):
     steps = 0
     memory: Memory | None = None
 
-    def follow(self, memory: Memory) -> None:
+    def attach(self, memory: Memory) -> None:
         self.memory = memory
 
     def skip_opening(self, arms: int) -> None:

@@ -19,7 +19,7 @@ class Twin(Rule):
     def __init__(self, options: Any) -> None:
         self.options = options
 
-    def follow(self, memory: Memory) -> None:
+    def attach(self, memory: Memory) -> None:
         """A twin that reads more than its `stats` asks for that here, before the first reward."""
 
     def skip_opening(self, arms: int) -> None:
@@ -65,7 +65,7 @@ def allowance(noise: float, n: int) -> float:
     return noise * sqrt(4 * log(n) / n)
 
 
-def rate(stats: Stats, mean: float) -> float:
+def success_rate(stats: Stats, mean: float) -> float:
     """A mean of rewards in [0, 1]. Negated ones get 1 added, which swaps successes with failures."""
     return mean + stats.minimize
 

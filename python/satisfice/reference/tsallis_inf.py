@@ -8,7 +8,7 @@ from typing import Any
 
 from .._policies.rng import Rng
 from .._policies.rule import Stats
-from .terms import Twin, rate, total_by_eights
+from .terms import Twin, success_rate, total_by_eights
 
 
 class TsallisINF(Twin):
@@ -25,7 +25,7 @@ class TsallisINF(Twin):
     def choose(self, stats: Stats, rng: Rng) -> int:
         self.losses = self.losses or [0.0 for _ in stats.arms]
         for arm, reward in stats.news:
-            self.losses[arm] += (1 - rate(stats, reward)) * self.importances.popleft()
+            self.losses[arm] += (1 - success_rate(stats, reward)) * self.importances.popleft()
         arm = self.losses.index(least := min(self.losses))
         gaps, excess = [(loss - least) * (1 / sqrt(stats.t)) for loss in self.losses], inf
         # Newton's method starts at the last step's depth. Its last step leaves an error of about excess².

@@ -39,7 +39,7 @@ class _Draws:
     __getattr__ = __call__ = refuse_draws
 
 
-class _Guard(StandIn):
+class _Proxy(StandIn):
     """Stands for a library's module or function."""
 
     surroundings: "Surroundings"
@@ -63,7 +63,7 @@ class _Guard(StandIn):
         return repr(self.real)
 
 
-class _ClassGuard(_Guard, type):
+class _ClassProxy(_Proxy, type):
     """Stands for `float` or the like, also as a dtype, in `isinstance` and in `match`."""
 
     def __instancecheck__(cls, value: object) -> bool:
@@ -255,7 +255,7 @@ class Surroundings:
     def _library(self, thing: Any) -> Any:
         state = {"real": thing, "surroundings": self}
         if any(thing is kind for kind in _CLASSES):
-            return _ClassGuard(thing.__name__, (), state | {"dtype": np.dtype(thing)})
+            return _ClassProxy(thing.__name__, (), state | {"dtype": np.dtype(thing)})
         # The watch sees what is written in Python, and a ufunc always asks the tracer.
         compiled = callable(thing) and inspect.isroutine(thing) and not isinstance(thing, FunctionType)
         if (
@@ -263,8 +263,8 @@ class Surroundings:
             or isinstance(thing, ModuleType)
             or (isinstance(thing, FunctionType) and thing in OPERATIONS)
         ):
-            vars(guard := _Guard()).update(state)
-            return guard
+            vars(proxy := _Proxy()).update(state)
+            return proxy
         return thing
 
     def call_library(self, function: Any, given: tuple[Any, ...], options: dict[str, Any]) -> Any:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from ..._policies.own.lines import Line
 from ..refusal import Refusal
 from .flow import accesses
-from .instructions import BLANK, IDLE, NO_VALUE, ONCE, SPENT, Instructions, effect, name_of
+from .instructions import BLANK, IDLE, NO_VALUE, ONCE, SPENT, Instructions, effect, opname
 from .writer import Unreached, Value, constant, handles, record
 
 _RETURN = -1
@@ -163,7 +163,7 @@ class Activation(Instructions):
                     w.line, w.is_in_users_code = self._line(step) or w.line, self._is_users
                     if len(w.borrowing.open) > first_read:
                         self._follow_reads(step, first_read)
-                    if name_of(step) not in IDLE:
+                    if opname(step) not in IDLE:
                         with w.inside(self._site, step.offset):
                             if (edges := self._end(start, step)) is not None:
                                 return edges

@@ -60,7 +60,7 @@ def _holds_iterator(value: Value) -> bool:
     return any(isinstance(x, Record) and isinstance(x.make, Generator) for x in kinds.parts(value.kind))
 
 
-def name_of(step: dis.Instruction) -> str:
+def opname(step: dis.Instruction) -> str:
     return step.argrepr.removeprefix("INTRINSIC_") if step.opname == "CALL_INTRINSIC_1" else step.opname
 
 
@@ -84,7 +84,7 @@ class Instructions:
         self._variables, self._stack, self._keywords = dict[str, Value](), list[Value](), tuple[str, ...]()
         # Where a tuple is put together as a list, as in (*a, b).
         steps = [step for block in self._flow.blocks.values() for step in block]
-        self._tuples = {step.positions for step in steps if name_of(step) == "LIST_TO_TUPLE"}
+        self._tuples = {step.positions for step in steps if opname(step) == "LIST_TO_TUPLE"}
 
     def _hold(self, key: Any, site: int, value: Value) -> None:
         """Stores it in a variable of the call at this site."""
@@ -156,7 +156,7 @@ class Instructions:
         return self._program.call(function, given[: len(given) - len(named)], named)
 
     def _step(self, step: dis.Instruction) -> None:
-        name, stack, depth = name_of(step), self._stack, len(self._stack)
+        name, stack, depth = opname(step), self._stack, len(self._stack)
         if accesses(step):
             return self._variable(step)
         if name in _SPACERS:

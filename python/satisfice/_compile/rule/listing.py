@@ -93,12 +93,12 @@ def entry_of(thing: object) -> Hashable:
         return foreign_among((x for x in (*FORMS, *ASKED) if isinstance(x, Foreign)), thing)
     if inspect.isbuiltin(thing) and is_ufunc(thing.__self__):
         thing = getattr(np.ufunc, thing.__name__)
-    is_plain = (
+    can_be_key = (
         (callable(thing) or inspect.isdatadescriptor(thing))
         and type(thing).__hash__ is not None
         and not inspect.ismethod(thing)
     )
-    return thing if is_plain and (thing in FORMS or thing in ASKED) else None
+    return thing if can_be_key and (thing in FORMS or thing in ASKED) else None
 
 
 def name_of(thing: Any) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ... import _core
-from ..._policies.blueprint import bounds
+from ..._policies.blueprint import byte_bounds
 from . import kinds
 from .kinds import FLOATS, Array, Kind, Known, List, Number, Phrase, Record, Row, Shape
 from .outside import is_data, is_number, is_tuple
@@ -185,7 +185,7 @@ class Storage:
             if low <= start < high:
                 return handle, start - low
         is_view = isinstance(array.base, np.ndarray) and array.size and not is_shared
-        low, high = bounds(array.base if is_view else array) if array.size else (start, start)
+        low, high = byte_bounds(array.base if is_view else array) if array.size else (start, start)
         words = np.zeros((size := high - low) // 8 + 1, np.uint64)
         if size:
             words.view(np.uint8)[:size] = np.asarray(_Memory(array, low, np.uint8, (size,), None))

@@ -17,9 +17,9 @@ from .reach import ATOMS, Node, Variable, is_flat, walk
 
 def blocks(array: Any) -> Iterator[bytes]:
     """Its bytes, a few at a time, since it may fill most of the memory."""
-    plain = np.asarray(array)
-    flat = plain.ravel("K") if plain.flags.forc else plain.flat
-    return (flat[start : start + 2**15].tobytes() for start in range(0, plain.size, 2**15))
+    values = np.asarray(array)
+    flat = values.ravel("K") if values.flags.forc else values.flat
+    return (flat[start : start + 2**15].tobytes() for start in range(0, values.size, 2**15))
 
 
 def digests(nodes: Iterable[Node]) -> dict[str, bytes]:

@@ -62,16 +62,16 @@ def _marked(code: Any) -> Any:
         body["__annotations__"] = inspect.get_annotations(code)
         return type(code)(code.__name__, (code,), {**body, "__slots__": (), _MARK: True})
     if isinstance(code, FunctionType):
-        twin = FunctionType(
+        clone = FunctionType(
             code.__code__, code.__globals__, code.__name__, code.__defaults__, code.__closure__
         )
-        twin.__kwdefaults__, twin.__qualname__, twin.__doc__ = (
+        clone.__kwdefaults__, clone.__qualname__, clone.__doc__ = (
             code.__kwdefaults__,
             code.__qualname__,
             code.__doc__,
         )
-        twin.__module__, twin.__dict__ = code.__module__, {**vars(code), _MARK: True}
-        return twin
+        clone.__module__, clone.__dict__ = code.__module__, {**vars(code), _MARK: True}
+        return clone
     if isinstance(code, MethodType) or not hasattr(code, "__dict__"):
         code = functools.partial(code)
     # The dataclass may be frozen.

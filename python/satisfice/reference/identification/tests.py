@@ -5,7 +5,7 @@ from math import sqrt
 
 from ..._core import log
 from ..._policies.rule import Stats
-from ..terms import rate
+from ..terms import success_rate
 
 Test = Callable[[Stats, float], bool | None]  # Also given the arm's mean before the pull.
 
@@ -30,7 +30,7 @@ def e_process(delta: float) -> Test:
     capitals: dict[int, tuple[float, float]] = {}
 
     def test(stats: Stats, before: float) -> bool | None:
-        arm, share, gain = stats.last_arm, rate(stats, stats.level), stats.last_reward - stats.level
+        arm, share, gain = stats.last_arm, success_rate(stats, stats.level), stats.last_reward - stats.level
         stake = (before - stats.level) / (share * (1 - share)) if arm in capitals else 0.0
         above, below = capitals.get(arm, (1.0, 1.0))
         above *= 1 + min(max(stake, 0), STAKE / share) * gain
