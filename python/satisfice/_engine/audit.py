@@ -100,11 +100,10 @@ class Audited(ABC):
         ending: Ending | None = None,
     ) -> dict[str, Any]:
         steps = len(runs) * self.plan.effort
-        turning = (
-            [(runs.start, x) for x in self.turning_points(self.plan.runs * self.plan.effort)]
-            if 0 in runs or self.plan.runs == 1
-            else []
-        )
+        turning = []
+        # All runs turn at the same steps, so only the first is checked there.
+        if 0 in runs or self.plan.runs == 1:
+            turning = [(runs.start, x) for x in self.turning_points(self.plan.runs * self.plan.effort)]
         if self.machine.lighten and self.plan.runs * self.plan.usual_steps >= _LARGE:
             self._lighten()
         if self.machine.is_new:
@@ -180,7 +179,8 @@ class Audited(ABC):
                 # Even a quick scene has cost the core a pause and a copy.
                 _allowance.seconds -= max(time.thread_time() - start, _SCENE) * (not parts["is_first"])
         # Only now, so that the next call looks again at where the two part.
-        self.machine.unchecked[:], self.machine.is_new = map(min, self.machine.unchecked, audit.left()), False
+        self.machine.unchecked[:] = map(min, self.machine.unchecked, audit.left())
+        self.machine.is_new = False
 
     def _scene(self, parts: dict[str, Any]) -> Any:
         scene = SimpleNamespace(**parts)

@@ -10,11 +10,11 @@ from .base_plan import BasePlan
 def blame(
     error: Exception, policy: Player, plan: BasePlan, runs: range, t: int, line: Line | None = None
 ) -> Exception:
-    # The agent's options are no part of the name that the user gave.
-    name, seed = (
-        (policy.kind, "") if plan.is_live and isinstance(policy, Own) else (policy, f" with seed {plan.seed}")
-    )
-    error.add_note(f"in the policy {brief(str(name))}, at {plan.where(runs, t)}{seed}")
+    name, seed = str(policy), f" with seed {plan.seed}"
+    if plan.is_live and isinstance(policy, Own):
+        # The agent's options are no part of the name that the user gave.
+        name, seed = policy.kind, ""
+    error.add_note(f"in the policy {brief(name)}, at {plan.where(runs, t)}{seed}")
     if isinstance(error, AttributeError) and type(error.obj) is ReadOnly:
         error.add_note("`stats` holds lists; make an array first, as in np.array(stats.means)")
     if line := line or line_of(error):

@@ -97,7 +97,8 @@ class CompiledRule(Audited):
         seen |= {"_variances": scene.variances, "_rewards": [read_only(x.view(float)) for x in scene.rewards]}
         seen |= {"_bar": scene.bar, "_draws": scene.draws}
         stats = replace(self._stats, arms=range(len(scene.counts)), **seen)
-        stats, rng._native = withheld(stats) if scene.is_withheld else stats, scene.rng
+        stats = withheld(stats) if scene.is_withheld else stats
+        rng._native = scene.rng
         # It has printed already.
         quiet = contextlib.redirect_stdout(io.StringIO()) if self.fitted.prints else contextlib.nullcontext()
         try:

@@ -83,7 +83,8 @@ def _play_copies(
     """Each batch of runs gets its own copy of the user's code, and its own draws from any generator."""
     from .bystanders import global_generators
 
-    whole, copies = plan.collector(runs), None if own_code(policy) is None else copies_of(policy)
+    whole = plan.collector(runs)
+    copies = None if own_code(policy) is None else copies_of(policy)
     with global_generators() if copies else nullcontext():
         for batch in split(runs, size):
 

@@ -46,17 +46,14 @@ def fresh_rule(policy: Player, plan: Plan, copy: Any) -> Rule:
 
 
 def play_rule(policy: Player, plan: Plan, run: int, copy: Any, hear: Watch, ending: Ending | None) -> Outcome:
-    rule, environment = (
-        fresh_rule(policy, plan, copy),
-        _core.Environment(plan.job(policy, ending is not None), run),
-    )
+    rule = fresh_rule(policy, plan, copy)
+    environment = _core.Environment(plan.job(policy, stretches=ending is not None), run)
     stats, fields = first_stats(policy, plan.problem, plan.horizon, run), fields_of(policy)
     curves = play_steps(policy, rule, stats, plan, run, environment, hear)
     if ending is not None and isinstance(policy, Own):
         ending(attributes(rule))
-    return Outcome(**environment.finish(curves))._replace(
-        fields=np.array(row_of(rule, fields, len(stats.arms)))
-    )
+    outcome = Outcome(**environment.finish(curves))
+    return outcome._replace(fields=np.array(row_of(rule, fields, len(stats.arms))))
 
 
 def arm_error(rule: Rule, arm: object, stats: Stats, step: int) -> ValueError | None:

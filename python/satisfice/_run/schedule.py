@@ -76,8 +76,10 @@ def _play_all(
     store: "Store | None",
 ) -> dict[Cell, range]:
     """Fills in their `outcomes`, and returns the first task of each that kept pieces did not wholly make up."""
-    wholes, sizes, tasks = {cell: cell.plan.collector(range(cell.plan.runs)) for cell in cells}, {}, []
+    wholes = {cell: cell.plan.collector(range(cell.plan.runs)) for cell in cells}
+    sizes, tasks = {}, []
     for cell in cells:
+        # A size is rounded down to a power of two, so this one leaves all runs in one piece.
         size: float = 2 * cell.plan.runs
         if executor is not None:
             size = min(cell.runs_in_a_second(), cell.plan.runs * len(cells) / _FEWEST_TASKS)

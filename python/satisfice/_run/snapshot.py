@@ -13,9 +13,8 @@ import numpy as np
 from .._policies.own.fingerprint import blocks
 from .._policies.own.reach import Node, Variable, class_body, entries_of, key
 
-_COPIED_BYTES = (
-    2**26
-)  # Of arrays, the smallest first. The others are most likely tables, and get only a checksum.
+# Arrays are copied up to this size in all, the smallest first. The others are most likely tables, and get a checksum.
+_COPIED_BYTES = 2**26
 
 # The places that runs have changed in this process. They hold records and caches, and no settings.
 WRITTEN: set[str] = set()
@@ -102,7 +101,8 @@ class Snapshot:
             for part in () if is_sealed else (thing, getattr(thing, "__dict__", None)):
                 if isinstance(part, kinds):
                     found.setdefault(key(part), (place, part))
-        self.held, self._seen_to_change, room = dict[object, Held](), dict[int, Held](), _COPIED_BYTES
+        self.held, self._seen_to_change = dict[object, Held](), dict[int, Held]()
+        room = _COPIED_BYTES
         for name, (place, thing) in sorted(found.items(), key=lambda item: _size(item[1][1])):
             room -= _size(thing)
             self.held[name] = hold(place, thing, room >= 0 or place in WRITTEN)

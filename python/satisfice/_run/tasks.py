@@ -47,9 +47,8 @@ class Cell:
             return 5e7 / self.plan.usual_steps
         if self.is_batched:
             return max(256, 2e7 / self.plan.usual_steps)
-        return (
-            1e5 if isinstance(self.policy, Own) or self.plan.engine == "reference" else 2e8
-        ) / self.plan.usual_steps
+        is_in_python = isinstance(self.policy, Own) or self.plan.engine == "reference"
+        return (1e5 if is_in_python else 2e8) / self.plan.usual_steps
 
 
 class Report(NamedTuple):

@@ -109,11 +109,9 @@ def round_to(call: Call, a: Any, /, decimals: Any = 0, out: Any = None) -> Trace
         raise Refusal("it rounds to more than 22 places, where a power of ten is no exact float")
     if kind != "f" and decimals >= 0:
         return _deliver(call, convert(call, a), out)
-    scale, ops = (
-        graph.constant(10 ** abs(int(decimals))),
-        ("multiply", "divide")[:: 1 if decimals >= 0 else -1],
-    )
-    node = graph.add(ops[1], graph.add("rint", graph.add(ops[0], value.cast(kind), scale)), scale)
+    scale = graph.constant(10 ** abs(int(decimals)))
+    there, back = ("multiply", "divide") if decimals >= 0 else ("divide", "multiply")
+    node = graph.add(back, graph.add("rint", graph.add(there, value.cast(kind), scale)), scale)
     return _deliver(
         call, call.path.result(node if kind == "f" else graph.whole(node), call.sample, value), out
     )

@@ -145,10 +145,8 @@ class Spans:
         """Of two values, both are kept, even if one is NaN."""
         low, high, select = values[0], values[0], self._builder.select
         for value in values[1:]:
-            low, high = (
-                select(self._test("<", low, value), low, value),
-                select(self._test(">", value, high), value, high),
-            )
+            low = select(self._test("<", low, value), low, value)
+            high = select(self._test(">", value, high), value, high)
         return low, high
 
     def _corners(self, node: Node, *spans: Span) -> Span:
@@ -222,10 +220,8 @@ class Spans:
         either = self._inherit(
             Span(self._hull(yes.low, no.low)[0], self._hull(yes.high, no.high)[1], yes.doubt), no
         )
-        always, never = (
-            self._test("==", condition.low, literal(1)),
-            self._test("==", condition.high, literal(0)),
-        )
+        always = self._test("==", condition.low, literal(1))
+        never = self._test("==", condition.high, literal(0))
         chosen = Span(
             *(
                 select(always, a, select(never, b, c))

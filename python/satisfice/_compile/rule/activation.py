@@ -88,10 +88,8 @@ class Activation(Instructions):
             iterator, stack[at] = stack[at], BLANK
 
         def enter() -> None:
-            self._variables, self._stack = (
-                variables | {name: w.load(key) for name, key in keys.items()},
-                stack[:],
-            )
+            self._variables = variables | {name: w.load(key) for name, key in keys.items()}
+            self._stack = stack[:]
 
         def carry(values: dict[str, Value]) -> None:
             for name, key in keys.items():

@@ -102,13 +102,10 @@ class Driver:
                 b.branch(done)
 
         go_on_if_less(steps := held.steps, room := self._frame.member("room"))
-        count, source = (
-            w.tagged(b.load(self._at("counts", arm)), "counts"),
-            b.mul(arm, self._frame.member("stride")),
-        )
-        go_on_if_less(
-            count, lent := w.tagged(b.load(self._at("sources", b.add(source, WORD(_BLOCK)))), "sources")
-        )
+        count = w.tagged(b.load(self._at("counts", arm)), "counts")
+        source = b.mul(arm, self._frame.member("stride"))
+        lent = w.tagged(b.load(self._at("sources", b.add(source, WORD(_BLOCK)))), "sources")
+        go_on_if_less(count, lent)
         held.switches = b.add(held.switches, b.zext(b.icmp_signed("!=", arm, held.arm), WORD))
         until = b.add(steps, b.sub(lent, count))
         held.until = b.select(b.icmp_signed("<", until, room), until, room)

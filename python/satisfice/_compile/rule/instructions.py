@@ -120,7 +120,7 @@ class Instructions:
         elif step.opname in ("LOAD_DEREF", "STORE_DEREF"):
             # What a function has closed over from outside the rule is a value, and no cell.
             holder, stored = variables[name], self._pop(step.opname == "STORE_DEREF")
-            if stored and not (isinstance(holder.constant, Cell)):
+            if stored and not isinstance(holder.constant, Cell):
                 raise Refusal("it changes a variable from outside; keep state on self")
             self._stack += [w.split([holder], lambda one: self._through(one, *stored))][len(stored) :]
         elif step.opname.startswith(("LOAD_FAST", "STORE_FAST", "LOAD_CLOSURE")):

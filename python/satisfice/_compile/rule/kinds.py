@@ -58,10 +58,8 @@ class Entries:
         root, other = self.root, other.root
         if root is not other:
             other._parent = root
-            root.is_shared, root.is_resized = (
-                root.is_shared | other.is_shared,
-                root.is_resized | other.is_resized,
-            )
+            root.is_shared |= other.is_shared
+            root.is_resized |= other.is_resized
             root.changed_at = root.changed_at or other.changed_at
             root.widen(other.kind)
 

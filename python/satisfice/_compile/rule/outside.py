@@ -144,10 +144,8 @@ class Outside:
         if type(thing) is dict and (is_state or is_data(thing) or all(map(is_number, thing.values()))):
             slots = self._w.entries.setdefault((id(thing), "slots"), Entries())
             slots.widen((Number(int),))
-            keys, values = (
-                list_of((id(thing), "keys"), _entry, thing),
-                list_of(id(thing), _value, thing.values()),
-            )
+            keys = list_of((id(thing), "keys"), _entry, thing)
+            values = list_of(id(thing), _value, thing.values())
             return (Record(dict, (keys, values, (List(slots),))),)
         self.has_settings |= type(thing) is dict and not is_shared
         if is_data(thing):

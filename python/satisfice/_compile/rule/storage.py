@@ -103,12 +103,10 @@ class Storage:
         fitting = [shape for shape in kind if self._fits(thing, shape, is_shared)]
         if not fitting:
             raise Unfit
-        shape, words = (
-            min(fitting, key=lambda x: isinstance(x, Array) and x.is_read_only),
-            [0] * len(kinds.words(kind)),
-        )
+        shape = min(fitting, key=lambda x: isinstance(x, Array) and x.is_read_only)
         if len(kind) == 1:
             return self._words(thing, shape, is_shared)
+        words = [0] * len(kinds.words(kind))
         words[0] = next(tag for tag, other in enumerate(kind) if other is shape)
         for place, word in zip(kinds.places(kind, shape), self._words(thing, shape, is_shared), strict=True):
             words[place] = word

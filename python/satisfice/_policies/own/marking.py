@@ -65,12 +65,9 @@ def _marked(code: Any) -> Any:
         clone = FunctionType(
             code.__code__, code.__globals__, code.__name__, code.__defaults__, code.__closure__
         )
-        clone.__kwdefaults__, clone.__qualname__, clone.__doc__ = (
-            code.__kwdefaults__,
-            code.__qualname__,
-            code.__doc__,
-        )
-        clone.__module__, clone.__dict__ = code.__module__, {**vars(code), _MARK: True}
+        for name in ("__kwdefaults__", "__qualname__", "__doc__", "__module__"):
+            setattr(clone, name, getattr(code, name))
+        clone.__dict__ = {**vars(code), _MARK: True}
         return clone
     if isinstance(code, MethodType) or not hasattr(code, "__dict__"):
         code = functools.partial(code)

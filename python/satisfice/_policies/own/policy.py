@@ -99,11 +99,9 @@ class Own:
     @cached_property
     def takes_variances(self) -> bool:
         """Whether it is an index function that asks for them. A parameter with a default is the user's own."""
-        later = (
-            []
-            if isinstance(self.code, Rule | Learner)
-            else list(inspect.signature(self.code).parameters.values())[5:]
-        )
+        if isinstance(self.code, Rule | Learner):
+            return False
+        later = list(inspect.signature(self.code).parameters.values())[len(_ARGUMENTS) :]
         return any(x.name == "variances" and x.default is x.empty for x in later)
 
     @cached_property
@@ -124,11 +122,10 @@ class Own:
 
     def __getstate__(self) -> dict[str, Any]:
         state = {"code": self.code, "_shared": self._shared, "plays_alone": self.plays_alone}
-        return state | (
-            {"overlaps": overlaps}
-            if (overlaps := overlaps_in(self.code) or vars(self).get("overlaps"))
-            else {}
-        )
+        # Pickle forgets which arrays share memory, so that travels beside them.
+        if overlaps := overlaps_in(self.code) or vars(self).get("overlaps"):
+            state["overlaps"] = overlaps
+        return state
 
     def _options(self) -> dict[str, Any]:
         return {"name": str(self), "own": True} | self._given()

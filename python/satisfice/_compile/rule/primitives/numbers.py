@@ -95,11 +95,8 @@ def _in_python(*given: Value) -> bool:
 
 @listed(*COMPARISONS)
 def _compare(w: Writer, function: Any, a: Num, b: Num, /) -> Value:
-    kind, sign, reals = (
-        result_type(w, function, a, b),
-        COMPARISONS[function],
-        [x.shape.type in FLOATS for x in (a, b)],
-    )
+    kind, sign = result_type(w, function, a, b), COMPARISONS[function]
+    reals = [x.shape.type in FLOATS for x in (a, b)]
     if folded := _folded(w, function, a, b):
         return folded
     if not any(reals):
