@@ -16,6 +16,11 @@ impl Opening {
         if let Opening::Rounds(rounds) = self { rounds } else { 1 }
     }
 
+    /// How many pulls it has among so many arms. A policy is asked only once it has seen as many rewards.
+    pub fn length(self, arms: usize) -> u64 {
+        self.rounds().saturating_mul(arms as u64)
+    }
+
     /// The next arm of those that are still `waiting` for their pull of this round, which come in order.
     #[inline(always)]
     pub fn pick(
@@ -49,6 +54,12 @@ impl Opener {
     #[inline(always)]
     pub fn next(&mut self, rng: &mut PolicyRng) -> Option<usize> {
         if self.rounds_left == 0 { None } else { self.advance(rng) }
+    }
+
+    /// The arm to pull after so many `pulls`, for as long as the opening's rewards are late: it goes on, round after round.
+    #[inline(always)]
+    pub fn next_until_seen(&mut self, pulls: u64, rng: &mut PolicyRng) -> usize {
+        self.next(rng).unwrap_or_else(|| (pulls % self.arms as u64) as usize)
     }
 
     #[inline]

@@ -99,11 +99,11 @@ impl Recall {
         }
     }
 
-    /// The first arm after `last` that has lost all its rewards from the window, going round.
+    /// See [`Window::next_emptied`]. It looks only while there may be such an arm.
     #[inline(always)]
     pub fn next_emptied(&mut self, last: usize) -> Option<usize> {
         let (true, Kept::Window(window)) = (self.may_be_emptied, &self.kept) else { return None };
-        let found = (last + 1..window.arms()).chain(0..=last).find(|&arm| window.part(0, arm).is_emptied());
+        let found = window.next_emptied(0, last);
         self.may_be_emptied = found.is_some();
         found
     }

@@ -111,6 +111,13 @@ impl Window {
         &self.parts[arm][lane]
     }
 
+    /// The first arm after `last`, going round, that has lost all its rewards. Such arms take turns, since late feedback
+    /// leaves each empty for some steps.
+    #[inline(always)]
+    pub fn next_emptied(&self, lane: usize, last: usize) -> Option<usize> {
+        (last + 1..self.arms()).chain(0..=last).find(|&arm| self.part(lane, arm).is_emptied())
+    }
+
     /// Takes an arm and its reward for each run. `lost` hears of each lane and arm that loses a reward, and then `gained`
     /// of each that gains one.
     #[inline(always)]

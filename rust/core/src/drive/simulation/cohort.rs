@@ -3,7 +3,7 @@
 
 use super::environments::Environments;
 use crate::learner::{Learner, Moment, Request};
-use crate::memory::{Knowledge, LANES, News, Opener};
+use crate::memory::{Knowledge, LANES, Memory, News, Opener};
 use crate::{Result, cpu::on_cpu, job::Job, measure::Outcome, random::PolicyRng, world::Feedback};
 use fearless_simd::Simd;
 use std::ops::Range;
@@ -64,7 +64,7 @@ pub struct Cohort<L> {
     /// How many rewards the learner must have seen before it is asked.
     opening_length: u64,
     all_arms: Vec<usize>,
-    /// The lanes whose next arm is the learner's to choose, as bits. `direct` has chosen the others.
+    /// The lanes whose next arm is the learner's to choose, as bits. `force_arms` has chosen the others.
     asked: u64,
     /// The step after which a rule next reports its fields.
     next_report: u64,
@@ -78,7 +78,7 @@ impl<L: Learner<Knowledge>> Cohort<L> {
         let opening = learner.opening();
         let mut cohort = Cohort {
             world: Environments::new(job, runs.clone())?,
-            opening_length: opening.rounds().saturating_mul(job.arms as u64),
+            opening_length: opening.length(job.arms),
             knowledge: Knowledge::new(&job.world, &job.options, runs.clone(), learner.needs()),
             rngs: runs.clone().map(|run| PolicyRng::new(job.seed, run)).collect(),
             openers: runs.map(|_| Opener::new(opening, job.arms)).collect(),
@@ -88,7 +88,7 @@ impl<L: Learner<Knowledge>> Cohort<L> {
             fields: Default::default(),
             learner,
         };
-        cohort.direct(job);
+        cohort.force_arms();
         Ok(cohort)
     }
 
@@ -133,7 +133,7 @@ impl<L: Learner<Knowledge>> Cohort<L> {
             }
         }
         if self.knowledge.may_be_emptied || !self.are_all_asked() {
-            self.direct(job);
+            self.force_arms();
         }
         if self.knowledge.pulls == self.next_report {
             self.report(job);
@@ -148,19 +148,18 @@ impl<L: Learner<Knowledge>> Cohort<L> {
         }
     }
 
+    /// Chooses the arms that are not the learner's to choose: those of the opening, and those that a window has emptied.
     #[inline(never)]
-    fn direct(&mut self, job: &Job) {
+    fn force_arms(&mut self) {
         let (is_open, knowledge) = (self.is_open(), &self.knowledge);
         self.asked = 0;
         for (lane, ((opener, rng), arm)) in
             self.openers.iter_mut().zip(&mut self.rngs).zip(&mut self.world.arms).enumerate()
         {
             let forced = if !is_open {
-                // The opening goes on, round after round, until it has been seen.
-                Some(opener.next(rng).unwrap_or_else(|| (knowledge.pulls % job.arms as u64) as usize))
+                Some(opener.next_until_seen(knowledge.pulls, rng))
             } else if knowledge.may_be_emptied {
-                // Emptied arms take turns, since late feedback leaves each empty for some steps.
-                (*arm + 1..job.arms).chain(0..=*arm).find(|&other| knowledge.is_emptied(lane, other))
+                knowledge.window().and_then(|window| window.next_emptied(lane, *arm))
             } else {
                 None
             };

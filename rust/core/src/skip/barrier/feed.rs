@@ -45,7 +45,7 @@ impl<'a> Feed<'a> {
                 table: Some(widths),
             },
             opener: Opener::new(policy.opening(), job.arms),
-            opening_length: policy.opening().rounds().saturating_mul(job.arms as u64),
+            opening_length: policy.opening().length(job.arms),
             aim,
             estimate: job.options.estimate_noise.then(estimate),
             random_choices: 0,
@@ -54,10 +54,9 @@ impl<'a> Feed<'a> {
 
     /// The next arm, if that is not the policy's to choose.
     #[inline(always)]
-    pub fn forced(&mut self, job: &Job, rng: &mut PolicyRng) -> Option<usize> {
+    pub fn forced(&mut self, rng: &mut PolicyRng) -> Option<usize> {
         if self.queue.seen < self.opening_length {
-            // The opening goes on, round after round, until it has been seen.
-            return Some(self.opener.next(rng).unwrap_or((self.queue.chosen % job.arms as u64) as usize));
+            return Some(self.opener.next_until_seen(self.queue.chosen, rng));
         }
         self.forgetful.as_mut()?.recall.next_emptied(self.queue.arm)
     }

@@ -120,7 +120,7 @@ impl<P: Build> BarrierRun<'_, P> {
         }
         *is_asked = feed.queue.open() > 0;
         let last = feed.queue.chosen + LONGEST;
-        while *is_asked && let Some(arm) = feed.forced(job, rng) {
+        while *is_asked && let Some(arm) = feed.forced(rng) {
             feed.queue.push(arm, 1);
             *is_asked = feed.queue.open() > 0 && feed.queue.chosen < last;
         }

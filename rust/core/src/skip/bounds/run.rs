@@ -5,6 +5,7 @@ use crate::job::{Job, Run};
 use crate::learner::index::group::{IndexGroup, best, top_two};
 use crate::learner::index::scene::{index_scene, keep_sample};
 use crate::learner::{Audit, CompiledIndex, Scene, Schedule, index::terms::TermWindow};
+use crate::memory::{Opener, Opening};
 use crate::skip::{queue::Queue, tape::Tape};
 use crate::{Error, Result, cpu::each, measure::Stretch, random::PolicyRng};
 use fearless_simd::{f64x8, mask64x8, prelude::*};
@@ -81,13 +82,15 @@ impl<'a, F: CompiledIndex> IndexRun<'a, F> {
             scored: 0,
             work: 0,
         };
-        // The opening goes on, round after round, until it has been seen.
+        let mut opener = Opener::new(Opening::Rounds(1), arms);
+        // Under a delay, so many choices are made before the first reward arrives.
+        let early = job.feedback.delay.min(job.horizon() - 1);
         if let Some(queue) = &mut runner.queue {
-            (0..job.feedback.delay.min(job.horizon() - 1))
-                .for_each(|step| queue.push(step as usize % arms, 1));
+            (0..early).for_each(|pulls| queue.push(opener.next_until_seen(pulls, &mut runner.rng), 1));
         }
-        for t in 0..job.horizon().min(arms as u64) {
-            runner.play(simd, (t + job.feedback.delay.min(job.horizon() - 1)) as usize % arms);
+        for pulls in early..early + job.horizon().min(arms as u64) {
+            let arm = opener.next_until_seen(pulls, &mut runner.rng);
+            runner.play(simd, arm);
         }
         Ok(runner)
     }
