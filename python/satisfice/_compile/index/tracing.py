@@ -125,8 +125,8 @@ def find_formula(
     arms: int,
     fixed: Mapping[str, float | None],
     most_pulls: int | None,
-    takes_variances: bool,
-    gamma: float | None,
+    takes_variances: bool = False,
+    gamma: float | None = None,
 ) -> Formula:
     """`fixed` has the level and the noise, or None for one that varies. `most_pulls` is None unless counts are whole."""
     explorer = _Explorer(code, arms, fixed, takes_variances, gamma)
