@@ -76,7 +76,7 @@ pub(crate) fn eight_exps<S: Simd>(x: f64x8<S>) -> f64x8<S> {
     is_below(0x3e30_0001).select(x + 1.0, (r * c / (2.0 - c) - low + high + 1.0) * power)
 }
 
-/// The sum of eight lanes, in the order of the twins' `total_by_eights`.
+/// The sum of eight lanes, in one order on every CPU, which is that of the twins' `total_by_eights`.
 #[inline(always)]
 pub(crate) fn total_of_lanes<S: Simd>(parts: f64x8<S>) -> f64 {
     let (low, high) = parts.split();

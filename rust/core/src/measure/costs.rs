@@ -1,7 +1,7 @@
 //! The measures that add up what each pull costs.
 
-use crate::memory::stats::Stats;
 use crate::world::{Standing, World, arms::Arm};
+use crate::{math::total_of_lanes, memory::stats::Stats};
 use fearless_simd::{f64x8, mask64x8, prelude::*};
 use std::sync::Arc;
 
@@ -91,7 +91,7 @@ pub fn measure<S: Simd>(
     }
     let mut row = [f64::from(instance.satisficing[arm]); MEASURES];
     for (value, total) in row.iter_mut().zip(totals) {
-        *value = add_lanes(total);
+        *value = total_of_lanes(total);
     }
     row
 }
@@ -106,13 +106,4 @@ pub(crate) fn counts_after<S: Simd>(
 ) -> f64x8<S> {
     let n = f64x8::load_array_ref(simd, &stats.groups()[group].n);
     mask64x8::from_bitmask(simd, u64::from(group == arm / 8) << (arm % 8)).select(n + more as i64 as f64, n)
-}
-
-/// Adds the lanes in the same order on every CPU.
-#[inline(always)]
-pub(crate) fn add_lanes<S: Simd>(lanes: f64x8<S>) -> f64 {
-    let (low, high) = lanes.split();
-    let (low, high) = (low + high).split();
-    let [a, b] = (low + high).to_array();
-    a + b
 }

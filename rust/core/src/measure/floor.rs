@@ -1,7 +1,7 @@
 //! How far the sum of the means that a run has played ever falls below a floor that rises with each step.
 
-use super::costs::{add_lanes, counts_after};
-use crate::{cpu::Row, memory::stats::Stats, target::sign, world::World};
+use super::costs::counts_after;
+use crate::{cpu::Row, math::total_of_lanes, memory::stats::Stats, target::sign, world::World};
 use fearless_simd::{f64x8, prelude::*};
 
 /// Each step is to earn a share 1 − `alpha` of a baseline, which by default is the first arm's mean at step 1.
@@ -43,7 +43,7 @@ impl Deficit {
         for (group, debts) in self.debts.iter().enumerate() {
             owed += counts_after(simd, stats, group, (arm, more)) * f64x8::load_array_ref(simd, &debts.0);
         }
-        self.worst = self.worst.max(add_lanes(owed));
+        self.worst = self.worst.max(total_of_lanes(owed));
     }
 
     /// This takes the place of `add_stretch` if the arms change.

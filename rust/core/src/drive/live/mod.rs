@@ -24,9 +24,8 @@ mod turn;
 pub use calls::{MOST_CALLS, Ticket};
 pub use doubt::Timing;
 pub use journal::Entry;
-pub use record::Record;
-pub use report::{MOST_REPORTS, Outbox, Report, Told};
-pub use state::{Settings, State};
+pub use report::{MOST_REPORTS, Outbox, Report};
+pub use state::State;
 pub use turn::{LiveLearner, Turn, live_learner};
 
 use crate::learner::{CompiledIndex, CompiledRule, Kind, Request, RuleState};

@@ -35,7 +35,7 @@ pub struct Record {
     pub withdrawn: u64,
     /// The most unanswered calls that a sound reply has lately followed. It shrinks by one in eight such replies.
     #[serde(default)]
-    pub burst: f64,
+    burst: f64,
     /// Ranks the arms by their first selection. 0 until then.
     pub arrival: u64,
     /// The number among all updates of its latest reply that was learnt from, and that reply's reward.

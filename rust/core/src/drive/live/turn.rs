@@ -4,7 +4,7 @@ use super::state::State;
 use crate::learner::{Batch, BuiltInLearner, BuiltInPolicy, CompiledIndex, CompiledRule, IndexLearner};
 use crate::learner::{Kind, Learner, PythonLearner, Request, RuleLearner, RuleState};
 use crate::table::Entries;
-use crate::{Result, cpu::Cpu, memory::Aim, random::PolicyRng, require};
+use crate::{Result, cpu::Cpu, memory::Aim, random::PolicyRng};
 
 pub type LiveLearner = Box<dyn Learner<State> + Send>;
 
@@ -18,7 +18,7 @@ pub fn live_learner<I: CompiledIndex + 'static, R: CompiledRule + 'static>(
     Ok(match kind {
         Kind::BuiltIn(spec) => {
             let policy = BuiltInPolicy::new(&spec, aim, Entries::NONE);
-            require(policy.live || policy.unhears, "this policy cannot choose among arms that come and go")?;
+            policy.check_arms_may_leave()?;
             Box::new(BuiltInLearner::new(&policy, cpu, &[aim]))
         }
         Kind::Index(code) => Box::new(IndexLearner::new(&code, cpu, Default::default(), 0..1)),

@@ -18,11 +18,11 @@ mod stopping;
 pub use findings::Findings;
 pub use setup::SearchSetup;
 
+use crate::Result;
 use crate::job::{Order, pool};
 use crate::learner::index::terms::first_windows;
 use crate::learner::{Batch, BuiltInLearner, BuiltInPolicy, CompiledIndex, CompiledRule, IndexLearner};
 use crate::learner::{Kind, PythonLearner, RuleLearner, Scene};
-use crate::{Result, require};
 use play::{play, play_abreast};
 use samplers::PolicySampler;
 
@@ -43,7 +43,7 @@ pub fn search_by_policy<I: CompiledIndex, R: CompiledRule>(
         Kind::BuiltIn(spec) => {
             let policy =
                 BuiltInPolicy::new(&spec.among(job.arms, job.horizon()), job.aim(0), job.table_entries());
-            require(policy.live || policy.unhears, "this policy cannot choose among arms that come and go")?;
+            policy.check_arms_may_leave()?;
             share(setup, order, &|runs, control| {
                 // Whatever its own opening, each arm is played once for it, in order.
                 play(setup, runs, control, &|search| {

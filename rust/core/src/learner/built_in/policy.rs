@@ -5,6 +5,7 @@ use super::instances::{Instances, InstancesOf};
 use crate::memory::{Aim, MOST_ABREAST, Needs, Opening, PolicyOptions, Width};
 use crate::policies::{Build, MANY_ARMS, Maker, Spec, Visitor};
 use crate::table::{Entries, Table};
+use crate::{Result, require};
 use std::sync::Arc;
 
 type Start = dyn Fn(&[Aim]) -> Box<dyn Instances> + Send + Sync;
@@ -42,6 +43,11 @@ impl BuiltInPolicy {
         let most = if options.half_life.is_some() { MOST_ABREAST } else { MANY_ARMS };
         let lacks_squares = self.needs.variances && options.window.is_some();
         self.sure.is_some() && arms < most && runs > 1 && !lacks_squares
+    }
+
+    /// Searches and the agent need this of it.
+    pub fn check_arms_may_leave(&self) -> Result<()> {
+        require(self.live || self.unhears, "this policy cannot choose among arms that come and go")
     }
 
     pub fn reads_variances(&self) -> bool {
