@@ -1,10 +1,10 @@
-//! What the Python reference borrows: random draws, and functions whose last bit matters.
+//! The random draws that the twins and plain rules take from the core.
 
 use crate::guarded;
 use numpy::{PyReadonlyArray1, PyReadwriteArray1};
 use pyo3::prelude::*;
+use satisfice_core::Error;
 use satisfice_core::random::{self, LAWS, Law, PolicyRng, Words, vectors};
-use satisfice_core::{Error, math};
 
 type Floats<'py> = PyReadonlyArray1<'py, f64>;
 type Out<'py, T> = PyReadwriteArray1<'py, T>;
@@ -89,50 +89,4 @@ fn drawn(method: &str, draw: impl FnOnce() -> vectors::Drawn) -> PyResult<()> {
 #[pyfunction]
 pub fn laws() -> Vec<(&'static str, bool, usize)> {
     LAWS.iter().map(|law| (law.name, law.is_whole, law.draw as usize)).collect()
-}
-
-#[pyfunction]
-pub fn log(x: f64) -> f64 {
-    libm::log(x)
-}
-
-#[pyfunction]
-pub fn exp(x: f64) -> f64 {
-    libm::exp(x)
-}
-
-#[pyfunction]
-pub fn log_f(t: f64) -> f64 {
-    math::log_f(t)
-}
-
-#[pyfunction]
-pub fn fading_factor(half_life: f64) -> f64 {
-    satisfice_core::memory::fading_factor(half_life)
-}
-
-#[pyfunction]
-pub fn discounted_t(gamma: f64, step: f64) -> f64 {
-    satisfice_core::memory::discounted_t(gamma, step)
-}
-
-/// For compiled policies to call it at.
-#[pyfunction]
-pub fn discounted_t_address() -> usize {
-    satisfice_core::memory::discounted_t as *const () as usize
-}
-
-#[pyfunction]
-pub fn power(x: f64, exponent: f64) -> f64 {
-    libm::pow(x, exponent)
-}
-
-#[pyfunction]
-pub fn upper_quantile(log_p: f64) -> f64 {
-    math::upper_quantile(log_p)
-}
-
-#[pyfunction]
-pub fn kl_upper(p: f64, budget: f64) -> f64 {
-    math::kl_upper(p, budget)
 }

@@ -1,6 +1,7 @@
 //! `satisfice._core`: converts arguments, releases the GIL and maps errors. The work is in `satisfice-core`.
 
 mod agent;
+mod arithmetic;
 mod compiled;
 mod draws;
 mod facts;
@@ -10,7 +11,6 @@ mod policy;
 mod reads;
 mod search;
 mod simulation;
-mod sums;
 mod thinning;
 
 use pyo3::exceptions::{PyException, PyMemoryError, PyRuntimeError, PyValueError};
@@ -81,12 +81,14 @@ mod _core {
     #[pymodule_export]
     use super::agent::{Call, Live};
     #[pymodule_export]
-    use super::compiled::{Audit, Heap, IndexKernel, RuleKernel, callback_addresses};
-    #[pymodule_export]
-    use super::draws::{
-        Rng, discounted_t, discounted_t_address, exp, fading_factor, kl_upper, laws, log, log_f, power,
+    use super::arithmetic::{
+        discounted_t, discounted_t_address, exact_terms, exp, fading_factor, kl_upper, log, log_f, power,
         upper_quantile,
     };
+    #[pymodule_export]
+    use super::compiled::{Audit, Heap, IndexKernel, RuleKernel, callback_addresses};
+    #[pymodule_export]
+    use super::draws::{Rng, laws};
     #[pymodule_export]
     use super::facts::{
         Scoring, columns, leaping_policies, live_policies, patient_policies, regret_reads, sign,
@@ -100,8 +102,6 @@ mod _core {
     use super::search::SearchSetup;
     #[pymodule_export]
     use super::simulation::{Environment, Job, MergeTree, World};
-    #[pymodule_export]
-    use super::sums::exact_terms;
     #[pymodule_export]
     use super::thinning::Thinning;
 

@@ -1,8 +1,8 @@
 //! The built-in learners: three explorers, and the gate that can stand in front of each.
 
 use super::chain::{Chain, Stay};
-use super::guess::{Guess, empirical};
 use super::planning::{Layout, Model, Planner};
+use super::tabular::{Guess, empirical};
 use super::{counts::Counts, optimism::Intervals, process::TIE};
 use crate::cpu::{Cpu, on_cpu};
 use crate::{Result, random::PolicyRng};

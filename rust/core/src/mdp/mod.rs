@@ -3,7 +3,6 @@
 
 mod chain;
 mod counts;
-mod guess;
 mod job;
 mod learners;
 mod optimism;
@@ -12,6 +11,7 @@ mod process;
 mod run;
 mod scatter;
 mod solve;
+mod tabular;
 mod walk;
 
 pub use counts::Counts;

@@ -2,7 +2,7 @@
 
 use super::chain::{Chain, Stay};
 use super::planning::{Layout, MOVE, Planner};
-use super::{guess::Guess, process::Mdp, process::TIE};
+use super::{process::Mdp, process::TIE, tabular::Guess};
 use crate::cpu::{Cpu, on_cpu};
 use crate::{Result, job::Watch, job::pool::reporting_to};
 

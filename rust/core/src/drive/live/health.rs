@@ -1,7 +1,8 @@
 //! Whether an arm is up or down. It goes down after a run of failures that is too long to be chance, and one hit
 //! brings it back.
 
-use super::{calls::Sent, outage::Outage, record::Record, runs::FailureRun, runs::FailureRuns, slip::Slip};
+use super::failure_runs::{FailureRun, FailureRuns};
+use super::{calls::Sent, outage::Outage, record::Record, slip::Slip};
 use crate::memory::Tally;
 use serde::{Deserialize, Serialize};
 

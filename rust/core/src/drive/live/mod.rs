@@ -5,6 +5,7 @@
 mod calls;
 mod choice;
 mod doubt;
+mod failure_runs;
 mod fleet;
 mod health;
 mod journal;
@@ -15,7 +16,6 @@ mod outage;
 mod record;
 mod report;
 mod room;
-mod runs;
 mod slip;
 mod state;
 mod totals;

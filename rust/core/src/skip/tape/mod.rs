@@ -1,7 +1,7 @@
 //! An arm's running sums, drawn a block ahead. They do not depend on when the arm is pulled, unless it changes.
 
 mod moving;
-mod spread;
+mod squares;
 mod stretch;
 
 use crate::cpu::vectorized;
@@ -11,7 +11,7 @@ use crate::world::rewards::{Rewards, streams};
 use crate::{job::Job, target::sign};
 use crate::{memory::Tally, memory::stats::ArmStats, world::Streak, world::motion::Pace};
 use fearless_simd::{f64x8, prelude::*};
-use spread::Spread;
+use squares::Spread;
 
 /// How many sums one pass compares with a line.
 const SPAN: usize = 16;
