@@ -21,13 +21,13 @@ from .._problems.prices import Prices, checked_price, read_prices
 from .._problems.target import Target
 from .arguments import available_arms, batch
 from .draft import MAX_PENDING, PROBE, draft
-from .file import check_same, describe, naming, read_agent, read_options, write_agent
+from .file import check_same, describe, naming_file, read_agent, read_policy_and_target, write_agent
 from .metrics import Collector
 from .options import (
     Clock,
     arm_name,
     arm_names,
-    check_room,
+    check_new_arm,
     check_sense,
     checked_clock,
     checked_horizon,
@@ -40,7 +40,7 @@ from .options import (
     settled,
     split_policy,
 )
-from .own import LiveOwn, OwnState, as_live, first_fields, live_plan, read_own, start
+from .own import LiveOwn, OwnState, as_live, first_fields, live_plan, read_own, start_own
 from .service import Service, worker
 from .stated import FLAGS_AND_DURATIONS, Duration, Stated, seconds, state_target
 from .status import Status, read_status
@@ -176,7 +176,7 @@ class Agent(_core.Live):
         first = draft(rule, target, samples, listed, seed is not None, doubt, **options)
         state = self._first_state(first, resolve_seed(seed))
         live = (
-            start(as_live(own, policy, json.loads(state)), target, names, horizon, OwnState())
+            start_own(as_live(own, policy, json.loads(state)), target, names, horizon, OwnState())
             if own
             else None
         )
@@ -248,7 +248,7 @@ class Agent(_core.Live):
         ):
             self._replace_learner(own.for_core())
             self._own = own
-        self._service.after_fork(self, self._turn)
+        self._service.after_fork(self._turn)
 
     @property
     def _aim(self) -> float:
@@ -285,7 +285,7 @@ class Agent(_core.Live):
         """
         name = arm_name(arm)
         with self._between_choices():
-            check_room(name, *self._find(name))
+            check_new_arm(name, *self._find(name))
             own = self._remade([*self.arms, name], self._aim) if self._own else None
             with self._lock:
                 self._add(name, None if price is None else checked_price(name, price))
@@ -380,7 +380,7 @@ class Agent(_core.Live):
         with self._lock:
             stored = describe(self._policy, self._target, *self._snapshot()[:3])
         if own := self._own:
-            state = replace(own.but_lambdas(own.state(self, len(stored["arms"]))), news=self._news([]))
+            state = replace(own.without_lambdas(own.state(self, len(stored["arms"]))), news=self._news([]))
             stored["own"] = {"name": own.policy.kind, "horizon": own.horizon, **vars(state)}
         return stored
 
@@ -397,14 +397,14 @@ class Agent(_core.Live):
     def _restore(self, stored: dict[str, Any], own: Own | None, reading: Any) -> None:
         """`reading` makes a context for all that can fail because of what was stored."""
         with reading():
-            (policy, target), names = read_options(stored), arm_names(stored["arms"])
+            (policy, target), names = read_policy_and_target(stored), arm_names(stored["arms"])
             removed = [
                 (name, whole("a count", count, 1, 2**62)) for name, count in stored.get("removed", {}).items()
             ]
             state = json.dumps(stored["state"])
             if own is not None:
                 own, kept = as_live(own, policy, stored["state"]), read_own(stored["own"], own, len(names))
-        live = start(own, target, names, *kept) if own else None
+        live = start_own(own, target, names, *kept) if own else None
         with reading():
             self._resume(policy, live, target, (names, removed), state)
         if own is not None:
@@ -452,12 +452,12 @@ class Agent(_core.Live):
         """
         agent, (given, own) = cls.__new__(cls), (None, None) if policy is None else split_policy(policy)
         agent._clock, stored = checked_clock(clock), read_agent(path)
-        with naming(path):
-            check_same(stored, read_options(stored)[0], given, own)
+        with naming_file(path):
+            check_same(stored, read_policy_and_target(stored)[0], given, own)
             if own is not None:
                 first = first_fields(own, len(stored["arms"]))
                 stored["own"] |= convert_fields(read_fields, stored["own"], first)
-        agent._restore(stored, own, partial(naming, path))
+        agent._restore(stored, own, partial(naming_file, path))
         if not keep_pending:
             agent._withdraw_all()
         if seed is not None:

@@ -8,7 +8,7 @@ from .._base import limits
 from .._base.checks import number, positive, whole
 from .._policies import Policy
 from .._problems.target import Target
-from .options import called, failure_reward, reward_range
+from .options import failure_reward, policy_text, reward_range
 from .stated import Duration, seconds
 
 if TYPE_CHECKING:
@@ -56,7 +56,7 @@ def draft(
         raise ValueError("a call fails at its deadline, so say what a failed call counts as with failure_as")
     half_life = policy._half_life if half_life is None else number("half_life", half_life, 1)
     if half_life != policy._half_life and (policy._forgets or policy.gamma):
-        raise ValueError(f"{called(policy)} already says how to forget, so give no half_life besides")
+        raise ValueError(f"{policy_text(policy)} already says how to forget, so give no half_life besides")
     if policy.window:
         whole(
             "an agent's window, which must hold a reply from each arm,",

@@ -34,7 +34,7 @@ def describe(
     }
 
 
-def read_options(stored: dict[str, Any]) -> tuple[Policy, Target]:
+def read_policy_and_target(stored: dict[str, Any]) -> tuple[Policy, Target]:
     """They go through the checks that a new agent's do."""
     check_format(stored, _FORMAT, _VERSION)
     if whole("stream_version", stored["stream_version"], 1, 2**32) > _core.STREAM_VERSION:
@@ -88,14 +88,14 @@ def write_agent(path: PathLike, stored: dict[str, Any]) -> None:
 def read_agent(path: PathLike) -> Any:
     with open(path, "rb") as file:
         data = file.read(limits.AGENT_BYTES + 1)
-    with naming(path):
+    with naming_file(path):
         if len(data) > limits.AGENT_BYTES:
             raise ValueError(f"it is larger than the limit of {limits.AGENT_BYTES:,} bytes")
         return json.loads(data)
 
 
 @contextlib.contextmanager
-def naming(path: PathLike) -> Iterator[None]:
+def naming_file(path: PathLike) -> Iterator[None]:
     """An error inside names the file."""
     try:
         yield

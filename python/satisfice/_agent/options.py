@@ -25,7 +25,7 @@ def split_policy(given: object) -> tuple[Policy, Own | None]:
     return policy._shared, policy
 
 
-def called(policy: Policy) -> str:
+def policy_text(policy: Policy) -> str:
     """For one's own policy, only the options are at hand."""
     return str(policy).replace("with_options:", "your policy with ")
 
@@ -37,7 +37,7 @@ def live_policy(policy: Policy, target: Target, window: int | None = None) -> Po
         )
     if window is not None:
         if policy.half_life or policy.gamma or policy.window not in (None, window):
-            raise ValueError(f"{called(policy)} already says how to forget, so give no window besides")
+            raise ValueError(f"{policy_text(policy)} already says how to forget, so give no window besides")
         policy = replace(policy, window=window)
     policy._check_live()
     rule = settled(policy, target)
@@ -88,7 +88,7 @@ def arm_name(name: object) -> str:
     return str.__str__(name)  # str() of an enum's member is not its text.
 
 
-def check_room(name: str, others: int, is_taken: bool) -> None:
+def check_new_arm(name: str, others: int, is_taken: bool) -> None:
     if is_taken:
         raise ValueError(f"there is already an arm named {brief(name)}")
     if others == limits.ARMS:
@@ -100,7 +100,7 @@ def arm_names(arms: Iterable[str]) -> list[str]:
         raise TypeError(f"arms must be a list of names, not {brief(arms)}")
     names: dict[str, None] = {}
     for name in map(arm_name, arms):
-        check_room(name, len(names), name in names)
+        check_new_arm(name, len(names), name in names)
         names[name] = None
     if not names:
         raise ValueError("an agent needs at least one arm")

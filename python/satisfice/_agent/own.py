@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from .._engine.compiled_rule import CompiledRule
 
 _ALONE, _NO_REWARDS = range(1), np.empty(0)
-_WHOLE = "of its partial"
+_PARTIAL = "of its partial"
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +94,7 @@ class LiveOwn(ABC):
         """The exception for a failure that the core has met."""
         return failed
 
-    def but_lambdas(self, state: OwnState) -> OwnState:
+    def without_lambdas(self, state: OwnState) -> OwnState:
         """A function that the policy starts with comes with each new copy, and then sees that copy."""
         first = _fields(_owner(self.policy.code))
         codes = {name: value.__code__ for name, value in first.items() if type(value) is FunctionType}
@@ -106,7 +106,7 @@ class LiveOwn(ABC):
 
         return replace(state, fields=kept(state.fields), waiting=state.waiting and kept(state.waiting))
 
-    def _but_rows(self, fields: dict[str, Any]) -> dict[str, Any]:
+    def _without_per_arm(self, fields: dict[str, Any]) -> dict[str, Any]:
         """All copies of a rule share the entries of their `per_arm` lists, so those are kept only once."""
         rows = per_arm_fields(self.policy.code) if isinstance(self.policy.code, Rule) else {}
         return {name: value for name, value in fields.items() if name not in rows}
@@ -140,7 +140,9 @@ def read_own(stored: dict[str, Any], own: Own, arms: int) -> tuple[int | None, O
     return checked_horizon(stored["horizon"], own), OwnState(fields, shown, waiting, news)
 
 
-def start(policy: Own, target: Target, names: list[str], horizon: int | None, stored: OwnState) -> LiveOwn:
+def start_own(
+    policy: Own, target: Target, names: list[str], horizon: int | None, stored: OwnState
+) -> LiveOwn:
     plan = live_plan(names, target, policy._shared._level(target.level), horizon)
     # Its level is the plan's from here on, since that can change.
     policy = Own(policy.code, replace(policy._shared, level=None))
@@ -197,7 +199,7 @@ def _owner(index: Any) -> Any:
 def _index_fields(index: Any) -> dict[str, Any]:
     if isinstance(index, partial):
         # Its parts cannot be set one by one.
-        return {_WHOLE: index}
+        return {_PARTIAL: index}
     return {} if isinstance(index, FunctionType) else _fields(_owner(index))
 
 
@@ -214,7 +216,7 @@ class _PlainIndex(LiveOwn):
     def __init__(self, policy: Own, plan: LivePlan, stored: OwnState, index: Any = None) -> None:
         super().__init__(policy, plan)
         fields = dict(stored.fields)
-        index = fields.pop(_WHOLE, _fresh_index(policy) if index is None else index)
+        index = fields.pop(_PARTIAL, _fresh_index(policy) if index is None else index)
         for name, value in fields.items():
             object.__setattr__(_owner(index), name, value)
         self._scorer = Scorer(policy, plan, _ALONE, index)
@@ -276,7 +278,9 @@ class _CompiledRule(LiveOwn):
         shown, heap, waiting = agent._rule_state()
         read = self.compiled.fitted.fields_in
         return OwnState(
-            self._first.fields | read(heap), shown, None if waiting is None else self._but_rows(read(waiting))
+            self._first.fields | read(heap),
+            shown,
+            None if waiting is None else self._without_per_arm(read(waiting)),
         )
 
     def explain(self, agent: _core.Live, failed: _core.Failed) -> Exception:
@@ -356,7 +360,9 @@ class _PlainRule(LiveOwn):
             self._narrowed.waiting(arms),
         )
         return OwnState(
-            fields, self._narrowed.shown[:], None if waiting is None else self._but_rows(_fields(waiting))
+            fields,
+            self._narrowed.shown[:],
+            None if waiting is None else self._without_per_arm(_fields(waiting)),
         )
 
     def retire(self, arm: int) -> None:

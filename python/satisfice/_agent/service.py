@@ -96,7 +96,7 @@ class Service:
             listeners.append(self.courier.flush_unless_away)
         agent._listen(listeners)
 
-    def after_fork(self, agent: _core.Live, turn: AbstractContextManager[Any]) -> None:
+    def after_fork(self, turn: AbstractContextManager[Any]) -> None:
         self._lock = threading.RLock()
         self.set_target(self._target)
         if self.courier:

@@ -50,7 +50,7 @@ def _is_obscure(cell: str, kind: str) -> bool:
     return kind == "success" and not (cell in FALSE or BAD.fullmatch(cell))
 
 
-def naming(options: LogOptions, column: str, cells: Iterable[str], failing: Collection[str]) -> str:
+def failure_options(options: LogOptions, column: str, cells: Iterable[str], failing: Collection[str]) -> str:
     """The options under which just the `failing` ones of a column's cells are failures."""
     cells, kind = sorted(cells), sense(column)
     is_plain = not unclear(cells, kind) and all(fails(cell, kind) == (cell in failing) for cell in cells)

@@ -120,7 +120,7 @@ def plan_layout(sheet: Sheet, options: LogOptions, price: str | None, files: int
         _guess_wide(layout, sheet.header_place)
     layout.failed = _given(*map(layout.find, failed))
     if not layout.wide:
-        _long(layout, options, sheet)
+        _plan_long(layout, options, sheet)
     if layout.kind == "call" and (options.get("cumulative") or options.get("price_per") == "row"):
         key = "cumulative" if options.get("cumulative") else "price_per"
         raise ValueError(
@@ -162,7 +162,7 @@ def no_arm_column(header: list[str], more: str = "") -> ValueError:
     )
 
 
-def _long(layout: Layout, options: LogOptions, sheet: Sheet) -> None:
+def _plan_long(layout: Layout, options: LogOptions, sheet: Sheet) -> None:
     layout.trials = layout.optional(options.get("trials"))
     if isinstance(counts := options.get("counts"), Mapping):
         if options.get("reward") or layout.failed or layout.trials is not None or not counts:

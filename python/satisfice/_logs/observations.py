@@ -217,8 +217,9 @@ class Observations:
             counting = [own.name for own in self.marks.values() if own.failures]
             counting += [own.name for own in self.suspects.values() if own.failing]
             is_needed = any(sense(name) in ("share", "count", "hit rate") for name in counting)
-            check_counts(self.survey.rows(has_failures=is_needed), is_needed)
-        self.survey.rows(has_failures=False)
+            self.survey.gather(with_failures=is_needed)
+            check_counts(self.survey, is_needed)
+        self.survey.gather(with_failures=False)
         self.totals = None if self.layout.kind == "call" else Totals(self._ledger, self._options, self.marks)
         self.kept = self.totals or self._calls
         self.notes += self.totals.notes if self.totals else []

@@ -15,13 +15,13 @@ from .names import sounds
 from .observations import Observations
 from .options import LogOptions, as_list, check_options, expected_names, named_columns, ok_cells, plain
 from .sheet import Sheet, fold
-from .sources import Source, arm_names, files_of, folder_cells, naming
+from .sources import Source, arm_names, files_of, folder_cells, naming_files
 from .summaries import look_alikes, summaries
 from .suspects import sentinels
 
 
 class Reading:
-    """`price` names a column of prices. The rows' times are read if it `is_timed`. Only an agent's log `has_target`."""
+    """`price` names a column of prices. The rows' times are read if it `is_timed`. Only an agent's log `needs_target`."""
 
     seen: Observations
 
@@ -31,10 +31,10 @@ class Reading:
         options: LogOptions,
         price: str | None = None,
         is_timed: bool = False,
-        has_target: bool = False,
+        needs_target: bool = False,
     ) -> None:
         check_options(options)
-        self.options, self.price, self._is_timed, self._has_target = options, price, is_timed, has_target
+        self.options, self.price, self._is_timed, self._needs_target = options, price, is_timed, needs_target
         self.paths = [] if is_frame(source) else files_of(source)
         self.notes, self._by_file, self._columns, self._is_guessed = (
             list[str](),
@@ -50,14 +50,17 @@ class Reading:
             named_columns(options, price),
         )
         for path, name in zip(self.paths, names, strict=True):
-            with naming([path]), open_sheet(path, folder_cells(path), expected, wanted, options) as sheet:
+            with (
+                naming_files([path]),
+                open_sheet(path, folder_cells(path), expected, wanted, options) as sheet,
+            ):
                 self._take(sheet, name)
             self._is_guessed |= sheet.guessed
-        with naming(self.paths):
+        with naming_files(self.paths):
             self._finish(names)
 
     def _take(self, sheet: Sheet, name: str) -> None:
-        if self._has_target and not (
+        if self._needs_target and not (
             is_agents(sheet) and fold(self.options.get("reward") or "reward") == "reward"
         ):
             raise ValueError(

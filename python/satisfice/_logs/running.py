@@ -6,7 +6,7 @@ from .._base.checks import Floats
 from .ledger import Ledger
 
 
-class Steps:
+class Increments:
     """The rows are in the order of their times, or else of the file."""
 
     def __init__(self, rows: Ledger, counts: list[Floats]) -> None:

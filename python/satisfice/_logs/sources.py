@@ -56,7 +56,7 @@ def folder_cells(path: Path) -> dict[str, str]:
 
 
 @contextlib.contextmanager
-def naming(paths: list[Path]) -> Iterator[None]:
+def naming_files(paths: list[Path]) -> Iterator[None]:
     try:
         yield
     except (ValueError, EOFError, OSError, RecursionError, zlib.error, pa.ArrowException) as error:

@@ -130,10 +130,10 @@ class Survey:
         facts = lots, part, chunk.numbered(), arms, values, prices
         self._parts.append((np.array(facts), found))
 
-    def rows(self, has_failures: bool) -> "Survey":
-        """It keeps the rows of failed calls only if it `has_failures`, and then with a value of 0."""
+    def gather(self, with_failures: bool) -> None:
+        """Sets `arms`, `values`, `prices` and `columns` from the sample. Any failed calls there have a value of 0."""
         facts = np.concatenate([np.empty((6, 0)), *(facts for facts, _ in self._parts)], axis=1)
-        kept = (facts[0] < _ROWS / max(self._seen, 1)) & (has_failures | ~np.isnan(facts[4]))
+        kept = (facts[0] < _ROWS / max(self._seen, 1)) & (with_failures | ~np.isnan(facts[4]))
         facts[4] = np.nan_to_num(facts[4])
         self._part, self._numbers, self.arms = facts[1:4, kept].astype(np.int64)
         self.values, self.prices = facts[4:, kept]
@@ -143,7 +143,6 @@ class Survey:
                 [own.get(name, np.zeros(facts.shape[1], np.int64)) for facts, own in self._parts]
             )
             self.columns.append(Column(name, list(cells), codes[kept]))
-        return self
 
     def spot(self, column: Column, rows: Ints) -> Spot:
         """The first of these rows."""

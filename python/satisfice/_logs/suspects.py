@@ -8,7 +8,7 @@ from http import HTTPStatus
 import numpy as np
 
 from .._base.checks import Floats
-from .failures import BAD, FALSE, FINE, NOTHING, SOUNDS_FINE, fails, naming
+from .failures import BAD, FALSE, FINE, NOTHING, SOUNDS_FINE, fails, failure_options
 from .names import sense, sounds
 from .numbers import is_number
 from .options import LogOptions, also_failed, ok_cells, plain
@@ -171,7 +171,7 @@ class Suspect:
     def remedy(self, options: LogOptions) -> str:
         if sense(self.name) in ("share", "hit rate") or (self.is_total and sense(self.name) == "count"):
             return also_failed(options, self.name)
-        return naming(options, self.name, self.first, self.failing)
+        return failure_options(options, self.name, self.first, self.failing)
 
 
 def note_sentinels(found: dict[float, Spot], chunk: Chunk, column: int, values: Floats) -> None:

@@ -9,7 +9,7 @@ from .ledger import Ledger
 from .names import sense, sounds
 from .options import LogOptions, also_failed
 from .prices import is_for_rows
-from .running import Steps
+from .running import Increments
 from .sample import Sample, groups, is_scale, joined, tally
 from .sheet import Spot, fold
 
@@ -40,15 +40,17 @@ class Totals:
             bool(options.get("cumulative")),
         )
         if is_cumulative or not is_listed:
-            (steps := Steps(rows, counts)).check(is_cumulative)
+            (increments := Increments(rows, counts)).check(is_cumulative)
         if not (is_cumulative or is_listed):
             self._check_subtotals(counts)
         if is_cumulative:
             if self.averaged:
                 # An average is of all the calls, but a total was shared among those that did not fail.
                 among = sizes if layout.kind == "counts" else counts[0]
-                values[0] = steps.added(np.nan_to_num(values[0]) * among) / np.maximum(steps.added(among), 1)
-            counts, paid = list(map(steps.added, counts)), steps.added(paid)
+                values[0] = increments.added(np.nan_to_num(values[0]) * among) / np.maximum(
+                    increments.added(among), 1
+                )
+            counts, paid = list(map(increments.added, counts)), increments.added(paid)
         units, parts = rows.days if is_listed else np.arange(sizes.size), len(counts) - (not failures.any())
         batches = np.array([[values[i], counts[i], units, rows.times] for i in range(parts)]).transpose(
             2, 0, 1

@@ -317,7 +317,7 @@ class Problem:
             read_bar(*bar, problem._levels, None)
         if self._bars:
             vars(problem).update(_bars=self._bars, _drawn=self._drawn)
-        return problem._like(self, self.prices)._of_shares(self._bar)
+        return problem._inheriting(self, self.prices)._of_shares(self._bar)
 
     def at(self, *, run: int = 0, step: int = 1) -> "Problem":
         """The ordinary problem that this run meets at this step, with the same noise."""
@@ -330,7 +330,7 @@ class Problem:
         level = float(self._levels[run % self._levels.size])
         return (
             Problem(dict(zip(self.names, arms, strict=True)), level, minimize=self.minimize, noise=self.noise)
-            ._like(self, self._prices_in(run))
+            ._inheriting(self, self._prices_in(run))
             ._of_shares(self._bar_at(step))
         )
 
@@ -348,7 +348,7 @@ class Problem:
             vars(self)["prices"] = read_price_table(self.names, prices, self._variation)
         return self
 
-    def _like(self, other: "Problem", prices: tuple[Any, ...] | None) -> "Problem":
+    def _inheriting(self, other: "Problem", prices: tuple[Any, ...] | None) -> "Problem":
         vars(self).update({"prices": prices} if prices else {}, _noise_was_given=other._has_own_noise)
         return self
 
