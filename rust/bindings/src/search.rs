@@ -40,9 +40,9 @@ impl SearchSetup {
         threads: usize,
         watch: Bound<'py, PyAny>,
     ) -> PyResult<Bound<'py, PyDict>> {
-        let is_plain = policy.is_plain();
+        let needs_gil = policy.needs_gil();
         let search = |order: Order| search_by_policy(&self.0, policy.into_kind()?, order);
-        export(watch.py(), watched(&watch, (runs, threads), is_plain, search)?)
+        export(watch.py(), watched(&watch, (runs, threads), needs_gil, search)?)
     }
 }
 

@@ -143,19 +143,19 @@ impl Job {
         threads: usize,
         watch: Bound<'py, PyAny>,
     ) -> PyResult<Bound<'py, PyDict>> {
-        let outcome = watched(&watch, (runs, threads), policy.is_plain(), |order| {
+        let outcome = watched(&watch, (runs, threads), policy.needs_gil(), |order| {
             simulate(&self.0, policy.into_kind()?, order)
         })?;
         export(watch.py(), outcome)
     }
 }
 
-/// Does `work` for these runs and threads, and without the GIL unless it `is_plain`. Whatever `watch` raises, or a signal
+/// Does `work` for these runs and threads, and without the GIL unless it `needs_gil`. Whatever `watch` raises, or a signal
 /// does, stops it.
 pub fn watched<T: Send>(
     watch: &Bound<'_, PyAny>,
     (runs, threads): ((u64, u64), usize),
-    is_plain: bool,
+    needs_gil: bool,
     work: impl FnOnce(Order) -> satisfice_core::Result<T> + Send,
 ) -> PyResult<T> {
     let (py, watch, mut heard) = (watch.py(), watch.as_unbound(), Ok(()));
@@ -164,7 +164,7 @@ pub fn watched<T: Send>(
         heard.is_ok()
     };
     let work = || guarded(|| work(Order { runs: runs.0..runs.1, threads, watch: &mut listen }));
-    let outcome = if is_plain { work() } else { py.detach(work) };
+    let outcome = if needs_gil { work() } else { py.detach(work) };
     heard?;
     outcome
 }

@@ -20,7 +20,7 @@ const LN_2: (f64, f64) = (0.6931471803691238, 1.9082149292705877e-10);
 /// Gives the bits of `libm::log` for normal numbers above 0. It has no branch, so the compiler turns a loop of them into
 /// vectors.
 #[inline(always)]
-pub(crate) fn plain_log(x: f64) -> f64 {
+pub(crate) fn branchless_log(x: f64) -> f64 {
     let bits = x.to_bits().wrapping_add(1f64.to_bits() - ROOT_HALF);
     log_of_parts(
         f64::from_bits((bits >> 52) | WHOLE.to_bits()),
@@ -87,8 +87,8 @@ pub(crate) fn total_of_lanes<S: Simd>(parts: f64x8<S>) -> f64 {
 /// ln f(t), with the paper's f(t) = 1 + t ln²t.
 #[inline(always)]
 pub fn log_f(t: f64) -> f64 {
-    let log_t = plain_log(t);
-    plain_log(1.0 + t * (log_t * log_t))
+    let log_t = branchless_log(t);
+    branchless_log(1.0 + t * (log_t * log_t))
 }
 
 /// The Kullback-Leibler divergence between Bernoulli distributions with means p and q.

@@ -15,7 +15,7 @@ pub type Collected = (Vec<(String, usize)>, u64, Vec<(Py<PyAny>, u64)>);
 
 impl Inner {
     pub(super) fn collect(&mut self, py: Python<'_>, now: f64) -> PyResult<Collected> {
-        let Outbox(reports, dropped) = guarded(|| {
+        let Outbox { reports, dropped } = guarded(|| {
             self.agent.expire(now);
             Ok(self.agent.take_reports())
         })?;

@@ -2,14 +2,14 @@
 
 use super::Inner;
 use pyo3::prelude::*;
-use satisfice_core::drive::live::Entry;
+use satisfice_core::drive::live::JournalEntry;
 use std::sync::MutexGuard;
 
 #[inline(never)]
 pub(super) fn tell(py: Python<'_>, mut held: MutexGuard<'_, Option<Box<Inner>>>) -> PyResult<()> {
     let Some(Inner { agent, names, listeners, .. }) = held.as_deref_mut() else { return Ok(()) };
     let Some(journal) = agent.journal.as_mut().filter(|journal| !journal.is_empty()) else { return Ok(()) };
-    let line = |Entry { arm, outcome, reward, elapsed, price }| {
+    let line = |JournalEntry { arm, outcome, reward, elapsed, price }| {
         (names.list[arm].clone_ref(py), outcome, reward, elapsed, price)
     };
     let lines: Vec<_> = journal.drain(..).map(line).collect();

@@ -2,7 +2,7 @@
 
 use super::heap;
 use pyo3::{exceptions::PyException, intern, prelude::*};
-use satisfice_core::learner::{Entry, Heap};
+use satisfice_core::learner::{EntryLayout, Heap};
 use satisfice_core::pairwise;
 use satisfice_core::random::{LAWS, MOST_NORMALS, PolicyRng, Words, vectors};
 use std::cell::Cell;
@@ -128,7 +128,7 @@ extern "C" fn divide(a: i64, b: i64) -> f64 {
 }
 
 extern "C" fn renew(heap: &mut Heap, old: u64, width: usize, links: u64, room: usize) -> u64 {
-    heap.renew(old, Entry { width, links }, room)
+    heap.renew(old, EntryLayout { width, links }, room)
 }
 
 extern "C" fn reserve(heap: &mut Heap, handle: u64, room: usize) -> usize {

@@ -3,7 +3,7 @@
 use crate::guarded;
 use numpy::PyReadonlyArray1;
 use pyo3::{exceptions::PyValueError, prelude::*};
-use satisfice_core::learner::{self, Entry};
+use satisfice_core::learner::{self, EntryLayout};
 
 #[pyclass(from_py_object, module = "satisfice._core")]
 #[derive(Clone)]
@@ -26,7 +26,7 @@ impl Heap {
         is_shared: bool,
     ) -> PyResult<u64> {
         let (words, (width, links)) = (words.as_slice()?.to_vec(), entry);
-        guarded(|| Ok(self.0.add(Entry { width, links }, entries, words, is_shared)))
+        guarded(|| Ok(self.0.add(EntryLayout { width, links }, entries, words, is_shared)))
     }
 
     /// The address of a block, how many entries it has, and how many words lie there.

@@ -75,7 +75,7 @@ impl Job {
     }
 
     /// Whether the arms stand still and answer at once, and the policy neither forgets nor estimates the noise.
-    pub(crate) fn is_plain(&self) -> bool {
+    pub(crate) fn is_classical(&self) -> bool {
         !self.world.changes() && self.feedback == Feedback::AT_ONCE && self.options.is_steady()
     }
 

@@ -23,7 +23,7 @@ pub struct Sample {
 }
 
 #[derive(Default)]
-pub struct Findings {
+pub struct AuditFindings {
     pub samples: Vec<Sample>,
     /// For each branch, how many more times it is to be checked.
     pub left: Vec<u8>,
@@ -39,7 +39,7 @@ pub struct Audit {
     /// As bits, the branches that are left. The machine code reads them.
     pub unseen: Vec<AtomicU64>,
     has_firsts: AtomicBool,
-    findings: Mutex<Findings>,
+    findings: Mutex<AuditFindings>,
 }
 
 /// The samples at a branch's first times take at most this many words, which are 512 MB.
@@ -54,16 +54,24 @@ impl Audit {
             planned,
             unseen: left.chunks(64).map(bits).map(AtomicU64::new).collect(),
             has_firsts: AtomicBool::new(false),
-            findings: Mutex::new(Findings { left, room: [room, MOST_WORDS], ..Findings::default() }),
+            findings: Mutex::new(AuditFindings {
+                left,
+                room: [room, MOST_WORDS],
+                ..AuditFindings::default()
+            }),
         }
     }
 
-    pub fn findings(&self) -> MutexGuard<'_, Findings> {
+    pub fn findings(&self) -> MutexGuard<'_, AuditFindings> {
         self.findings.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn schedule(&self, run: u64) -> Schedule {
-        Schedule::of(run, &self.planned[self.planned.partition_point(|&(other, _)| other < run)..], false)
+    pub fn schedule(&self, run: u64) -> AuditSchedule {
+        AuditSchedule::of(
+            run,
+            &self.planned[self.planned.partition_point(|&(other, _)| other < run)..],
+            false,
+        )
     }
 
     /// Whether a sample of so many words may be kept. The first that passes the room still may.
@@ -101,7 +109,7 @@ impl Audit {
 
 /// The steps of one run that are to be copied. One at which the policy is not asked passes to its next choice.
 #[derive(Clone)]
-pub struct Schedule {
+pub struct AuditSchedule {
     pub run: u64,
     pub next: u64,
     later: Vec<u64>,
@@ -109,18 +117,22 @@ pub struct Schedule {
     pub is_replay: bool,
 }
 
-impl Schedule {
+impl AuditSchedule {
     /// `steps` are in order, and start with those of this run if it has any.
     fn of(run: u64, steps: &[(u64, u64)], is_replay: bool) -> Self {
         let mut later: Vec<_> =
             steps.iter().map_while(|&(other, step)| (other == run).then_some(step)).collect();
         later.reverse();
-        Schedule { run, next: later.pop().unwrap_or(u64::MAX), later, is_replay }
+        AuditSchedule { run, next: later.pop().unwrap_or(u64::MAX), later, is_replay }
     }
 
     /// From now on the run is played again, for its part of these runs and steps.
     pub fn replay(&mut self, steps: &[(u64, u64)]) {
-        *self = Schedule::of(self.run, &steps[steps.partition_point(|&(other, _)| other < self.run)..], true);
+        *self = AuditSchedule::of(
+            self.run,
+            &steps[steps.partition_point(|&(other, _)| other < self.run)..],
+            true,
+        );
     }
 
     pub fn pass(&mut self, step: u64) {

@@ -25,14 +25,14 @@ struct Head {
 
 /// How many words an entry has, and as bits, which of them are handles.
 #[derive(Clone, Copy, Default)]
-pub struct Entry {
+pub struct EntryLayout {
     pub width: usize,
     pub links: u64,
 }
 
 #[derive(Default)]
 struct Block {
-    entry: Entry,
+    entry: EntryLayout,
     own: Vec<u64>,
     /// A table that no rule changes, which all runs share.
     shared: Option<Arc<[u64]>>,
@@ -48,7 +48,7 @@ impl Block {
         self.own.len() <= LARGE && self.shared.is_none()
     }
 
-    fn of(entry: Entry, own: Vec<u64>, shared: Option<Arc<[u64]>>) -> Self {
+    fn of(entry: EntryLayout, own: Vec<u64>, shared: Option<Arc<[u64]>>) -> Self {
         HELD.fetch_add(own.len(), Relaxed);
         Block { entry, own, shared }
     }
@@ -117,7 +117,7 @@ impl Heap {
         Some((head.address, head.entries, self.blocks[handle as usize].words().len()))
     }
 
-    pub fn entries(&self, handle: u64) -> (Entry, &[u64]) {
+    pub fn entries(&self, handle: u64) -> (EntryLayout, &[u64]) {
         let block = &self.blocks[handle as usize];
         (block.entry, &block.words()[..self.heads[handle as usize].entries * block.entry.width])
     }
@@ -141,7 +141,7 @@ impl Heap {
     }
 
     /// A block with these words, to which nothing refers yet.
-    pub fn add(&mut self, entry: Entry, entries: usize, words: Vec<u64>, is_shared: bool) -> u64 {
+    pub fn add(&mut self, entry: EntryLayout, entries: usize, words: Vec<u64>, is_shared: bool) -> u64 {
         let handle = self.vacant();
         let (own, shared) = if is_shared { (Vec::new(), Some(words.into())) } else { (words, None) };
         self.size = self.size + own.len() - self.blocks[handle as usize].own.len();
@@ -154,7 +154,7 @@ impl Heap {
 
     /// Drops a reference to `old`, and gives one to an empty block with room for so many entries. It is 0 if they do not fit.
     #[inline]
-    pub fn renew(&mut self, old: u64, entry: Entry, room: usize) -> u64 {
+    pub fn renew(&mut self, old: u64, entry: EntryLayout, room: usize) -> u64 {
         self.swap(old, 0);
         let handle = self.vacant();
         self.blocks[handle as usize].entry = entry;
@@ -238,7 +238,7 @@ impl Heap {
 
     #[inline]
     fn for_links(&mut self, handle: u64, visit: fn(&mut Self, u64)) {
-        let Entry { width, links } = self.blocks[handle as usize].entry;
+        let EntryLayout { width, links } = self.blocks[handle as usize].entry;
         if links != 0 {
             for word in 0..self.heads[handle as usize].entries * width {
                 if links.checked_shr((word % width) as u32).unwrap_or(0) & 1 == 1 {
@@ -291,13 +291,13 @@ impl std::fmt::Debug for Heap {
 mod tests {
     use super::*;
 
-    const WORD: Entry = Entry { width: 1, links: 0 };
+    const WORD: EntryLayout = EntryLayout { width: 1, links: 0 };
 
     #[test]
     fn a_block_lives_as_long_as_something_refers_to_it() {
         let mut heap = Heap::new(usize::MAX);
         let inner = heap.add(WORD, 2, vec![7, 8], false);
-        let outer = heap.add(Entry { width: 2, links: 0b10 }, 1, vec![5, inner], false);
+        let outer = heap.add(EntryLayout { width: 2, links: 0b10 }, 1, vec![5, inner], false);
         heap.set_fields(vec![outer], &[outer], 0);
         let copy = heap.clone();
         heap.swap(outer, 0);
@@ -310,7 +310,7 @@ mod tests {
     fn a_block_beyond_the_limit_is_refused() {
         let mut heap = Heap::new(1 << 20);
         assert_eq!(heap.renew(0, WORD, 1 << 21), 0);
-        assert_eq!(heap.renew(0, Entry { width: 8, links: 0 }, usize::MAX / 2), 0);
+        assert_eq!(heap.renew(0, EntryLayout { width: 8, links: 0 }, usize::MAX / 2), 0);
         assert_ne!(heap.renew(0, WORD, 10), 0);
     }
 }

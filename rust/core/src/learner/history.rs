@@ -2,9 +2,9 @@
 //!
 //! No reward in a block is ever overwritten, so an array that the rule has kept stays as it was.
 
-use super::heap::{Entry, Heap};
+use super::heap::{EntryLayout, Heap};
 
-const WORD: Entry = Entry { width: 1, links: 0 };
+const WORD: EntryLayout = EntryLayout { width: 1, links: 0 };
 
 /// It holds a reference to its block.
 #[derive(Clone, Copy, Debug)]

@@ -14,9 +14,9 @@ mod python;
 mod rule;
 mod scene;
 
-pub use audit::{Audit, Sample, Schedule};
+pub use audit::{Audit, AuditSchedule, Sample};
 pub use built_in::{BuiltInLearner, BuiltInPolicy};
-pub use heap::{Entry, Heap};
+pub use heap::{EntryLayout, Heap};
 pub use history::History;
 pub use index::{CompiledIndex, IndexGroup, IndexLearner};
 pub use interface::{Learner, Moment, Reads, Request, RuleState};

@@ -2,7 +2,7 @@
 
 use super::chain::{Chain, Stay};
 use super::planning::{Layout, Model, Planner};
-use super::tabular::{Guess, empirical};
+use super::tabular::{TabularModel, empirical};
 use super::{counts::Counts, optimism::Intervals, process::TIE};
 use crate::cpu::{Cpu, on_cpu};
 use crate::{Result, random::PolicyRng};
@@ -15,14 +15,14 @@ pub trait EpisodeLearner {
 
 #[derive(Deserialize)]
 pub struct LearnerSpec {
-    explorer: Kind,
+    explorer: ExplorerSpec,
     /// The level of its gate, if it has one.
     gate: Option<f64>,
 }
 
 #[derive(Clone, Copy, Deserialize)]
 #[serde(tag = "name", rename_all = "lowercase")]
-enum Kind {
+enum ExplorerSpec {
     Ucrl2b { delta: f64 },
     Psrl,
     Tsde,
@@ -36,16 +36,16 @@ impl LearnerSpec {
 
 enum Explorer {
     Ucrl2b(Intervals),
-    Psrl(Guess),
+    Psrl(TabularModel),
     /// It has the length of its last episode, and the step at which one began that it has not yet measured.
     Tsde {
-        draw: Guess,
+        draw: TabularModel,
         length: u64,
         began: Option<u64>,
     },
 }
 
-pub(super) struct BuiltInLearner {
+pub(super) struct BuiltInMdpLearner {
     gate: Option<Gate>,
     explorer: Explorer,
     planner: Planner,
@@ -53,26 +53,26 @@ pub(super) struct BuiltInLearner {
     cpu: Cpu,
 }
 
-impl BuiltInLearner {
+impl BuiltInMdpLearner {
     pub fn new(spec: &LearnerSpec, layout: Layout, rng: PolicyRng, cpu: Cpu) -> Self {
         let explorer = match spec.explorer {
-            Kind::Ucrl2b { delta } => Explorer::Ucrl2b(Intervals::new(layout, delta)),
-            Kind::Psrl => Explorer::Psrl(Guess::new(layout)),
-            Kind::Tsde => Explorer::Tsde { draw: Guess::new(layout), length: 0, began: None },
+            ExplorerSpec::Ucrl2b { delta } => Explorer::Ucrl2b(Intervals::new(layout, delta)),
+            ExplorerSpec::Psrl => Explorer::Psrl(TabularModel::new(layout)),
+            ExplorerSpec::Tsde => Explorer::Tsde { draw: TabularModel::new(layout), length: 0, began: None },
         };
         let gate = spec.gate.map(|level| Gate {
             level: level - TIE,
-            estimate: Guess::new(layout),
+            estimate: TabularModel::new(layout),
             planner: Planner::new(layout),
             chain: Chain::default(),
         });
-        BuiltInLearner { gate, explorer, planner: Planner::new(layout), rng, cpu }
+        BuiltInMdpLearner { gate, explorer, planner: Planner::new(layout), rng, cpu }
     }
 }
 
-impl EpisodeLearner for BuiltInLearner {
+impl EpisodeLearner for BuiltInMdpLearner {
     fn plan(&mut self, counts: &Counts, policy: &mut [usize]) -> Result<u64> {
-        let BuiltInLearner { gate, explorer, planner, rng, cpu } = self;
+        let BuiltInMdpLearner { gate, explorer, planner, rng, cpu } = self;
         if let Explorer::Tsde { length, began, .. } = explorer {
             *length = began.take().map_or(*length, |began| counts.steps - began);
         }
@@ -105,7 +105,7 @@ fn iterate(cpu: Cpu, planner: &mut Planner, model: &mut impl Model, counts: &Cou
 
 struct Gate {
     level: f64,
-    estimate: Guess,
+    estimate: TabularModel,
     planner: Planner,
     chain: Chain,
 }

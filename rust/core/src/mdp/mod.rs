@@ -22,7 +22,7 @@ pub use solve::{Solution, gains, solve};
 
 use crate::job::pool::{self, Order, Watch, Whole};
 use crate::{Result, measure::Outcome, random::PolicyRng};
-use {learners::BuiltInLearner, planning::Layout, run::MdpRun};
+use {learners::BuiltInMdpLearner, planning::Layout, run::MdpRun};
 
 pub fn play_built_in(job: &MdpJob, spec: &LearnerSpec, order: Order) -> Result<Outcome> {
     let layout = Layout { states: job.mdp.states, actions: job.mdp.actions };
@@ -30,7 +30,7 @@ pub fn play_built_in(job: &MdpJob, spec: &LearnerSpec, order: Order) -> Result<O
         let mut outcome = <Outcome as Whole<_>>::new(job, runs.clone().count())?;
         for (row, number) in runs.enumerate() {
             let (rng, mut run) = (PolicyRng::new(job.settings.seed, number), MdpRun::new(job, number));
-            run.play(&mut BuiltInLearner::new(spec, layout, rng, job.cpu), &mut |steps| {
+            run.play(&mut BuiltInMdpLearner::new(spec, layout, rng, job.cpu), &mut |steps| {
                 control.report(steps)
             })?;
             run.enter(&mut outcome, row);

@@ -2,7 +2,7 @@
 
 use super::chain::{Chain, Stay};
 use super::planning::{Layout, MOVE, Planner};
-use super::{process::Mdp, process::TIE, tabular::Guess};
+use super::{process::Mdp, process::TIE, tabular::TabularModel};
 use crate::cpu::{Cpu, on_cpu};
 use crate::{Result, job::Watch, job::pool::reporting_to};
 
@@ -24,7 +24,7 @@ pub enum Solution {
 /// Value iteration gives bounds that prove the answer. Where it is slow, as round a long cycle, it jumps ahead.
 pub fn solve(mdp: &Mdp, watch: Watch) -> Result<Solution> {
     let (layout, cpu) = (Layout { states: mdp.states, actions: mdp.actions }, Cpu::select()?);
-    let (mut model, mut planner) = (Guess::new(layout), Planner::new(layout));
+    let (mut model, mut planner) = (TabularModel::new(layout), Planner::new(layout));
     let (mut report, mut previous) = (reporting_to(watch), Vec::new());
     model.copy(mdp);
     let tolerance = |planner: &Planner| {

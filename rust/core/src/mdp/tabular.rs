@@ -19,13 +19,13 @@ enum Chances {
     Sparse(Rows, Scatter),
 }
 
-pub(super) struct Guess {
+pub(super) struct TabularModel {
     layout: Layout,
     rewards: Vec<Row>,
     chances: Chances,
 }
 
-impl Guess {
+impl TabularModel {
     pub fn new(layout: Layout) -> Self {
         let (rewards, mut scatter) = (layout.table(), Scatter::default());
         let chances = if layout.states <= DENSE {
@@ -34,7 +34,7 @@ impl Guess {
             scatter.resize(layout.states);
             Chances::Sparse(Rows::default(), scatter)
         };
-        Guess { layout, rewards, chances }
+        TabularModel { layout, rewards, chances }
     }
 
     /// For each pair in turn, `describe` returns its reward and lists its successors, or none if all are equally likely.
@@ -110,7 +110,7 @@ pub(super) fn empirical(counts: &Counts, pair: usize, row: &mut Vec<(usize, f64)
     counts.sums[pair] / plays
 }
 
-impl Model for Guess {
+impl Model for TabularModel {
     #[inline(always)]
     fn look_ahead<S: Simd>(&mut self, simd: S, values: &[f64], ahead: &mut [Row]) {
         let Layout { states, actions } = self.layout;

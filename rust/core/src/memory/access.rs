@@ -14,7 +14,7 @@ pub struct Needs {
     /// The order in which the arms were first pulled.
     pub arrivals: bool,
     /// Each arm's squares, and the overall record of all rewards.
-    pub spreads: bool,
+    pub overall: bool,
     /// Each arm's variance, also under a window.
     pub variances: bool,
     /// Under a bar for each step, an estimate of each arm's chance of reaching the next, in place of its mean and count.

@@ -195,12 +195,12 @@ impl Knowledge {
             gainers: [0; LANES],
             losers: [0; LANES],
             binary: options.estimate_noise.then_some((sign(world.minimize), [true; LANES])),
-            overall: vec![Overall::default(); if needs.spreads { count } else { 0 }],
+            overall: vec![Overall::default(); if needs.overall { count } else { 0 }],
             prices: runs.clone().flat_map(|run| world.prices(run)).copied().collect(),
             pending: table(needs.traffic),
             arrivals: table(needs.arrivals),
             keeps_only_means: options.is_steady()
-                && !(needs.widths.is_some() || needs.traffic || needs.spreads || needs.variances),
+                && !(needs.widths.is_some() || needs.traffic || needs.overall || needs.variances),
             needs,
         }
     }
@@ -272,7 +272,7 @@ impl Knowledge {
         self.count_reward();
         let width = self.needs.widths.as_ref().map(|widths| widths.0);
         let kept =
-            Kept { width, squares: self.binary.is_some() || self.needs.spreads || self.needs.variances };
+            Kept { width, squares: self.binary.is_some() || self.needs.overall || self.needs.variances };
         let most = self.window.as_ref().map_or(self.rewards, |window| self.rewards.min(window.size() as u64));
         let is_tabled = self.fades()
             || width.is_none()
@@ -291,7 +291,7 @@ impl Knowledge {
             _ => vectorized!(simd, self.take(simd, &pulls[..pulls.len().min(LANES)], kept, false)),
         }
         if kept.squares {
-            self.follow_spreads(pulls);
+            self.follow_squares(pulls);
         }
         if self.needs.traffic {
             (0..LANES).zip(pulls).for_each(|(lane, pull)| self.pending[pull.0][lane] -= 1);
@@ -386,7 +386,7 @@ impl Knowledge {
     }
 
     #[inline(never)]
-    fn follow_spreads(&mut self, pulls: &[(usize, f64)]) {
+    fn follow_squares(&mut self, pulls: &[(usize, f64)]) {
         self.overall.iter_mut().zip(pulls).for_each(|(overall, &(_, reward))| overall.add(reward));
         if let Some(window) = &self.window {
             for (lane, (spreads, &pull)) in self.spreads.iter_mut().zip(pulls).enumerate() {

@@ -8,14 +8,14 @@ use crate::cpu::Row;
 use fearless_simd::{f64x8, prelude::*};
 
 pub struct Recall {
-    kept: Kept,
+    forgetting: Forgetting,
     /// The arms that have lost a reward, for the caller to clear.
     pub losers: Vec<usize>,
     /// It is set when one of them lost its last.
     may_be_emptied: bool,
 }
 
-enum Kept {
+enum Forgetting {
     Window(Window),
     Faded(Faded),
 }
@@ -35,9 +35,9 @@ struct Faded {
 impl Recall {
     pub fn new(arms: usize, options: &PolicyOptions) -> Self {
         let rows = || vec![Row([0.0; 8]); arms.div_ceil(8)];
-        let kept = match options.window {
-            Some(size) => Kept::Window(Window::new(size, (1, arms))),
-            None => Kept::Faded(Faded {
+        let forgetting = match options.window {
+            Some(size) => Forgetting::Window(Window::new(size, (1, arms))),
+            None => Forgetting::Faded(Faded {
                 factor: options.half_life.map_or(1.0, fading_factor),
                 counts: rows(),
                 means: vec![0.0; arms],
@@ -47,62 +47,66 @@ impl Recall {
                 rewards: 0,
             }),
         };
-        Recall { kept, losers: Vec::new(), may_be_emptied: false }
+        Recall { forgetting, losers: Vec::new(), may_be_emptied: false }
     }
 
     /// The step as the policy counts it.
     #[inline(always)]
     pub fn t(&self) -> u64 {
-        match &self.kept {
-            Kept::Window(window) => 1 + window.kept() as u64,
-            Kept::Faded(faded) => 1 + faded.rewards,
+        match &self.forgetting {
+            Forgetting::Window(window) => 1 + window.kept() as u64,
+            Forgetting::Faded(faded) => 1 + faded.rewards,
         }
     }
 
     /// Whether t still advances with each reward.
     #[inline(always)]
     pub fn ticks(&self) -> bool {
-        !matches!(&self.kept, Kept::Window(window) if window.kept() == window.size())
+        !matches!(&self.forgetting, Forgetting::Window(window) if window.kept() == window.size())
     }
 
     /// How many rewards a window holds.
     #[inline(always)]
     pub fn kept(&self) -> usize {
-        if let Kept::Window(window) = &self.kept { window.kept() } else { 0 }
+        if let Forgetting::Window(window) = &self.forgetting { window.kept() } else { 0 }
     }
 
     #[inline(always)]
     pub fn fades(&self) -> bool {
-        matches!(self.kept, Kept::Faded(_))
+        matches!(self.forgetting, Forgetting::Faded(_))
     }
 
     /// At least what ln n loses in a step, for an arm that neither gains nor loses a reward.
     #[inline(always)]
     pub fn decay(&self) -> f64 {
-        if let Kept::Faded(faded) = &self.kept { 1.0 / faded.factor - 1.0 + 4.0 * f64::EPSILON } else { 0.0 }
+        if let Forgetting::Faded(faded) = &self.forgetting {
+            1.0 / faded.factor - 1.0 + 4.0 * f64::EPSILON
+        } else {
+            0.0
+        }
     }
 
     /// A window's tally leaves out the squares.
     #[inline(always)]
     pub fn tally(&self, arm: usize) -> Tally {
-        match &self.kept {
-            Kept::Window(window) => window.part(0, arm).tally(),
-            Kept::Faded(faded) => faded.tally(arm),
+        match &self.forgetting {
+            Forgetting::Window(window) => window.part(0, arm).tally(),
+            Forgetting::Faded(faded) => faded.tally(arm),
         }
     }
 
     /// These tallies have their squares.
     pub fn fill_tallies(&self, tallies: &mut Vec<Tally>) {
-        match &self.kept {
-            Kept::Window(window) => *tallies = window.tallies(0),
-            Kept::Faded(faded) => (0..).zip(tallies).for_each(|(arm, tally)| *tally = faded.tally(arm)),
+        match &self.forgetting {
+            Forgetting::Window(window) => *tallies = window.tallies(0),
+            Forgetting::Faded(faded) => (0..).zip(tallies).for_each(|(arm, tally)| *tally = faded.tally(arm)),
         }
     }
 
     /// See [`Window::next_emptied`]. It looks only while there may be such an arm.
     #[inline(always)]
     pub fn next_emptied(&mut self, last: usize) -> Option<usize> {
-        let (true, Kept::Window(window)) = (self.may_be_emptied, &self.kept) else { return None };
+        let (true, Forgetting::Window(window)) = (self.may_be_emptied, &self.forgetting) else { return None };
         let found = window.next_emptied(0, last);
         self.may_be_emptied = found.is_some();
         found
@@ -118,8 +122,8 @@ impl Recall {
         own: impl Fn(f64, f64) -> bool,
         others: impl Fn(usize, f64, f64) -> bool,
     ) -> (usize, bool) {
-        match &mut self.kept {
-            Kept::Window(window) => window.take(
+        match &mut self.forgetting {
+            Forgetting::Window(window) => window.take(
                 (arm, rewards),
                 #[inline(always)]
                 |loser, part| {
@@ -132,15 +136,15 @@ impl Recall {
                 #[inline(always)]
                 |part| own(part.n() as i64 as f64, part.mean()),
             ),
-            Kept::Faded(faded) if faded.has_squares => faded.take::<S, true>(simd, arm, rewards, own),
-            Kept::Faded(faded) => faded.take::<S, false>(simd, arm, rewards, own),
+            Forgetting::Faded(faded) if faded.has_squares => faded.take::<S, true>(simd, arm, rewards, own),
+            Forgetting::Faded(faded) => faded.take::<S, false>(simd, arm, rewards, own),
         }
     }
 
     /// Under a half-life: sets every arm's count and sum, given that `stats` has their means.
     #[inline(always)]
     pub fn show_faded<S: Simd>(&self, simd: S, stats: &mut Stats) {
-        let Kept::Faded(Faded { counts, gainer: (gainer, sum), .. }) = &self.kept else { return };
+        let Forgetting::Faded(Faded { counts, gainer: (gainer, sum), .. }) = &self.forgetting else { return };
         for (group, counts) in stats.groups_mut().iter_mut().zip(counts) {
             let (n, mean) =
                 (f64x8::load_array_ref(simd, &counts.0), f64x8::load_array_ref(simd, &group.mean));

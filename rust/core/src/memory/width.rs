@@ -1,6 +1,6 @@
 //! The function of n that a policy wants kept for each arm.
 
-use crate::{cpu::each, math::eight_logs, math::plain_log, table::Entries, table::Table};
+use crate::{cpu::each, math::branchless_log, math::eight_logs, table::Entries, table::Table};
 use fearless_simd::{f64x8, prelude::*};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -19,7 +19,7 @@ impl Width {
     pub fn table(self, entries: Entries) -> Table {
         match self {
             Width::Log => {
-                Table::new(entries, each!(|n| if n > 0.0 { plain_log(n) } else { f64::NEG_INFINITY }))
+                Table::new(entries, each!(|n| if n > 0.0 { branchless_log(n) } else { f64::NEG_INFINITY }))
             }
             Width::InverseRoot { prior, scale } => {
                 Table::new(entries, each!(move |n| Width::InverseRoot { prior, scale }.of(n)))
@@ -63,7 +63,7 @@ mod tests {
                     assert_eq!(eight, n.map(|n| width.of(n)));
                 }
             }
-            assert_eq!(n.map(plain_log), n.map(libm::log));
+            assert_eq!(n.map(branchless_log), n.map(libm::log));
         }
     }
 }

@@ -3,7 +3,7 @@
 //! The rule tries every fifth split. But its statistic is convex in the point (s, sum of the first s rewards), so it is
 //! largest at a corner of those points' convex hull. A hull has about 2 ln n corners, and only a near miss tries all splits.
 
-use crate::math::{kl, plain_log};
+use crate::math::{branchless_log, kl};
 
 /// The rewards between two splits, and between two tests.
 const SPLIT: usize = 5;
@@ -48,7 +48,7 @@ impl ChangeTest {
         }
         let statistic =
             |s: f64, part: f64| s * kl(part / s, mean) + (n - s) * kl((sum - part) / (n - s), mean);
-        let threshold = 1.5 * plain_log(n) + rarity;
+        let threshold = 1.5 * branchless_log(n) + rarity;
         // Pearson's χ² is at least the statistic, and takes no logarithm.
         let (bar, spread) = (threshold - MARGIN, mean * (1.0 - mean) / n);
         let is_near = |&(s, part): &(f64, f64)| {

@@ -6,7 +6,7 @@ use super::{
     unit::Unit,
 };
 use crate::cpu::seldom;
-use crate::math::{eight_logs, plain_log};
+use crate::math::{branchless_log, eight_logs};
 use crate::memory::stats::{ArmStats, Stats};
 use crate::memory::view::{Arms, View};
 use crate::random::PolicyRng;
@@ -96,7 +96,7 @@ impl Policy for GlrKlUcb {
         };
         let budget = {
             #[inline(always)]
-            move |seen: ArmStats| if seen.width == 0.0 { usual } else { plain_log(t - seen.width) }
+            move |seen: ArmStats| if seen.width == 0.0 { usual } else { branchless_log(t - seen.width) }
         };
         self.index.highest(View { stats: &self.known, ..view }, rng, budgets, budget)
     }

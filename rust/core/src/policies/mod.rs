@@ -57,7 +57,7 @@ pub use line::{Corridor, Line, Reason, slack};
 pub use notes::{Change, MANY_ARMS, Notes, Race};
 pub use policy::{Build, Policy};
 pub use sampling::Sampling;
-pub use spec::{Entry, Maker, Spec, Visitor};
+pub use spec::{Maker, RegistryEntry, Spec, Visitor};
 
 use crate::memory::Opening;
 use clock::Clock;

@@ -3,7 +3,7 @@
 use super::{Build, Clock, Line, NoOptions, Notes, Policy, Reason, Setting, line::slack, notes::Race};
 use crate::memory::Width;
 use crate::memory::view::{Arms, View};
-use crate::{cpu::each, math::plain_log, random::PolicyRng};
+use crate::{cpu::each, math::branchless_log, random::PolicyRng};
 use fearless_simd::{f64x8, prelude::*};
 
 /// Each arm's `width` is ln n.
@@ -23,7 +23,7 @@ impl Build for Moss {
     fn new(setting: Setting, _: NoOptions) -> Self {
         Moss {
             noise: setting.noise,
-            logs: setting.clock(plain_log),
+            logs: setting.clock(branchless_log),
             arms: (1, 0.0),
             race: Race::new(4.0 * setting.noise),
             top: 0.0,
@@ -59,7 +59,7 @@ impl Policy for Moss {
     #[inline(always)]
     fn choose<S: Simd>(&mut self, view: View<S>, rng: &mut PolicyRng) -> usize {
         if self.arms.0 != view.stats.arms() {
-            self.arms = (view.stats.arms(), plain_log(view.stats.arms() as f64));
+            self.arms = (view.stats.arms(), branchless_log(view.stats.arms() as f64));
         }
         let (noise, share) = (self.noise, self.share(view.t()));
         self.top =

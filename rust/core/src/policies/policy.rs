@@ -82,7 +82,7 @@ pub trait Policy: Sized + Send + Sync + 'static {
 
     /// Whether it reads each arm's `squares` and the `overall` rewards. Only a half-life keeps those.
     #[inline(always)]
-    fn spreads(&self) -> bool {
+    fn reads_overall(&self) -> bool {
         false
     }
 

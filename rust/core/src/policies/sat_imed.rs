@@ -9,7 +9,7 @@ use super::{
 };
 use crate::memory::{Abreast, Sure, Width};
 use crate::{
-    cpu::each, math::kl, math::plain_log, memory::stats::ArmStats, memory::view::View, random::PolicyRng,
+    cpu::each, math::branchless_log, math::kl, memory::stats::ArmStats, memory::view::View, random::PolicyRng,
 };
 use fearless_simd::prelude::*;
 
@@ -36,7 +36,7 @@ impl Build for SatImed {
             model: options.model,
             level: setting.level,
             unit: Unit::new(setting.minimize),
-            doubt: setting.clock(each!(|t| plain_log(t).sqrt())).times(scale),
+            doubt: setting.clock(each!(|t| branchless_log(t).sqrt())).times(scale),
             z: Race::new(4.0 * setting.noise),
             zetas: Memo::default(),
             by_zeta: false,

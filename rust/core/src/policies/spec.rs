@@ -5,7 +5,7 @@ use crate::{Result, memory::Aim, table::Entries};
 use serde::Deserialize;
 
 /// A policy's name, and the drivers that it suits.
-pub struct Entry {
+pub struct RegistryEntry {
     pub name: &'static str,
     pub leaps: bool,
     pub live: bool,
@@ -13,16 +13,16 @@ pub struct Entry {
     pub forgets: bool,
 }
 
-impl Entry {
+impl RegistryEntry {
     pub(super) const fn of<P: Build>(name: &'static str) -> Self {
-        Entry { name, leaps: P::LEAPS, live: P::LIVE, late: P::LATE, forgets: P::FORGETS }
+        RegistryEntry { name, leaps: P::LEAPS, live: P::LIVE, late: P::LATE, forgets: P::FORGETS }
     }
 }
 
 /// Makes `REGISTRY`, and `Named`: a name with its options.
 macro_rules! registry {
     ($($name:literal => $file:ident::$policy:ident,)*) => {
-        pub const REGISTRY: &[Entry] = &[$(Entry::of::<$file::$policy>($name)),*];
+        pub const REGISTRY: &[RegistryEntry] = &[$(RegistryEntry::of::<$file::$policy>($name)),*];
 
         #[derive(Clone, Copy, Debug, serde::Deserialize)]
         #[serde(tag = "name")]

@@ -4,7 +4,7 @@
 
 use super::{Build, Clock, NoOptions, Policy, Setting};
 use crate::memory::{Abreast, Sure, view::View};
-use crate::{cpu::each, math::plain_log, random::PolicyRng};
+use crate::{cpu::each, math::branchless_log, random::PolicyRng};
 use fearless_simd::{f64x8, prelude::*};
 
 pub struct ThresholdUcb {
@@ -15,7 +15,7 @@ impl Build for ThresholdUcb {
     type Options = NoOptions;
 
     fn new(setting: Setting, _: NoOptions) -> Self {
-        ThresholdUcb { radius: setting.clock(each!(|t| plain_log(t).sqrt())) }
+        ThresholdUcb { radius: setting.clock(each!(|t| branchless_log(t).sqrt())) }
     }
 }
 

@@ -5,7 +5,7 @@ use super::{
 };
 use crate::cpu::{each, vectorized};
 use crate::memory::{Abreast, Sure};
-use crate::{math::log_f, math::plain_log, memory::view::View, random::PolicyRng};
+use crate::{math::branchless_log, math::log_f, memory::view::View, random::PolicyRng};
 use fearless_simd::{f64x8, prelude::*};
 
 /// How fast confidence grows with t.
@@ -30,7 +30,7 @@ impl Options {
     pub(super) fn budget(self, t: f64) -> f64 {
         match self.rate {
             Growth::Paper => log_f(t),
-            Growth::Log => plain_log(t),
+            Growth::Log => branchless_log(t),
         }
     }
 

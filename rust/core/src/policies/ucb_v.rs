@@ -3,7 +3,7 @@
 use super::{Build, Clock, Line, Policy, Reason, Setting, line::slack, rival::Rival};
 use crate::memory::view::{Arms, View};
 use crate::memory::{Abreast, Sure};
-use crate::{cpu::each, math::plain_log, random::PolicyRng};
+use crate::{cpu::each, math::branchless_log, random::PolicyRng};
 use fearless_simd::{f64x8, prelude::*};
 
 #[derive(Clone, Copy, Debug, serde::Deserialize)]
@@ -22,7 +22,7 @@ impl Build for UcbV {
     type Options = Options;
 
     fn new(setting: Setting, Options { range }: Options) -> Self {
-        let radius = setting.clock(each!(|t| (2.0 * plain_log(t)).sqrt()));
+        let radius = setting.clock(each!(|t| (2.0 * branchless_log(t)).sqrt()));
         UcbV { radius, range: range.unwrap_or(2.0 * setting.noise), is_range_given: range.is_some() }
     }
 }

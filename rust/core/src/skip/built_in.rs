@@ -21,7 +21,11 @@ impl<'a> Visitor for Find<'a> {
 
     fn visit<P: Build>(self, maker: Maker<P>) -> Self::Output {
         let (job, leaps) = (self.job, self.job.skipping == Skipping::Leap);
-        let suits = if leaps { P::LEAPS && job.is_plain() } else { job.is_plain() || barrier::is_fed::<P>() };
+        let suits = if leaps {
+            P::LEAPS && job.is_classical()
+        } else {
+            job.is_classical() || barrier::takes_any_job::<P>()
+        };
         // The constant comes first, so that nothing below is compiled for any other policy.
         if !P::OWN_LOOP || !job.may_skip() || !suits {
             return None;

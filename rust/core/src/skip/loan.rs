@@ -111,7 +111,7 @@ impl<R: CompiledRule> Pausable for Lender<'_, R> {
 
 /// Whether it can play this job. By itself, the machine code keeps up no variance.
 pub fn suits(job: &Job, rule: &RuleFacts) -> bool {
-    job.may_skip() && job.is_plain() && !rule.reads.variances
+    job.may_skip() && job.is_classical() && !rule.reads.variances
 }
 
 /// A failure says only where it was.

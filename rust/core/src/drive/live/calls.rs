@@ -33,7 +33,7 @@ impl Sent {
 /// How a call went. A miss is the worse of two rewards, and the last two have no reward of their own.
 #[derive(Clone, Copy, PartialEq, Default, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Outcome {
+pub enum ReplyOutcome {
     #[default]
     Hit,
     Miss,
@@ -41,10 +41,10 @@ pub enum Outcome {
     Timeout,
 }
 
-impl Outcome {
+impl ReplyOutcome {
     #[inline]
     pub fn has_failed(self) -> bool {
-        matches!(self, Outcome::Failure | Outcome::Timeout)
+        matches!(self, ReplyOutcome::Failure | ReplyOutcome::Timeout)
     }
 }
 

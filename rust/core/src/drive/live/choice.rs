@@ -135,7 +135,7 @@ impl Selector {
         let is_quiet = |arm: &usize| is_silent(arm) || arms[*arm].lacks(rounds, forgets) > 0;
         self.eligible.iter().copied().find(is_quiet)?;
         // The first to answer are often those that fail, and their failures make the noise too large to rule them out.
-        let is_opening = self.aspiration.spreads && self.eligible.iter().any(|&arm| arms[arm].n == 0.0);
+        let is_opening = self.aspiration.is_mean && self.eligible.iter().any(|&arm| arms[arm].n == 0.0);
         let radius = if is_opening { 0.0 } else { *noise * (2.0 * log_f(t as f64)).sqrt() };
         let is_hopeful =
             |arm: &usize| arms[*arm].n == 0.0 || *level - arms[*arm].mean <= radius / arms[*arm].n.sqrt();

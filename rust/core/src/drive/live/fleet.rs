@@ -21,7 +21,7 @@ impl Agent {
             Report::Reply(evidence) => evidence.outcome.has_failed(),
             report => matches!(report, Report::Down(_) | Report::Probe),
         };
-        self.fleet.as_ref().is_some_and(|fleet| fleet.outbox.0.iter().any(is_urgent))
+        self.fleet.as_ref().is_some_and(|fleet| fleet.outbox.reports.iter().any(is_urgent))
     }
 
     /// `loads` are the others' calls in flight, and `unheard` is about how many the fleet sends between two exchanges.
@@ -67,7 +67,8 @@ impl Agent {
         require(fits && kind(theirs) == kind(&self.state), "its state is damaged")?;
         let news = self.learner()?.news().map(std::mem::take);
         self.state.adopt(theirs, places);
-        let own = self.fleet.iter().flat_map(|fleet| &fleet.outbox.0).map(|&(arm, report)| (0, arm, report));
+        let own =
+            self.fleet.iter().flat_map(|fleet| &fleet.outbox.reports).map(|&(arm, report)| (0, arm, report));
         for &told in reports.iter().chain(&own.collect::<Vec<_>>()) {
             self.replay(told, now);
         }
@@ -97,7 +98,8 @@ impl Agent {
                 state.selections += u64::from(evidence.source == Source::Selected);
                 let sent = evidence.call.and_then(|call| fleet.take_call((agent, arm, call)));
                 let known = state.health[arm].era().max(evidence.era);
-                let is_learnt = state.hear_of(arm, sent.unwrap_or(Sent::Unknown), evidence, aim, self.bar.0);
+                let is_learnt =
+                    state.hear_of(arm, sent.unwrap_or(Sent::Unknown), evidence, aim, self.time_target);
                 if state.health[arm].era() > known {
                     fleet.outbox.add(arm, Report::Down(known + 1));
                 }

@@ -1,9 +1,9 @@
 //! What became of the agent's own calls and arms, for whoever writes its log.
 
-use super::calls::Outcome;
+use super::calls::ReplyOutcome;
 
 #[derive(Clone, Copy)]
-pub struct Entry {
+pub struct JournalEntry {
     pub arm: usize,
     /// This word stands in the log.
     pub outcome: &'static str,
@@ -13,18 +13,18 @@ pub struct Entry {
     pub price: Option<f64>,
 }
 
-impl Entry {
+impl JournalEntry {
     pub(super) fn new(arm: usize, outcome: &'static str) -> Self {
-        Entry { arm, outcome, reward: None, elapsed: None, price: None }
+        JournalEntry { arm, outcome, reward: None, elapsed: None, price: None }
     }
 
-    pub(super) fn of_reply(arm: usize, outcome: Outcome) -> Self {
+    pub(super) fn of_reply(arm: usize, outcome: ReplyOutcome) -> Self {
         let word = match outcome {
-            Outcome::Hit => "hit",
-            Outcome::Miss => "miss",
-            Outcome::Failure => "failure",
-            Outcome::Timeout => "timeout",
+            ReplyOutcome::Hit => "hit",
+            ReplyOutcome::Miss => "miss",
+            ReplyOutcome::Failure => "failure",
+            ReplyOutcome::Timeout => "timeout",
         };
-        Entry::new(arm, word)
+        JournalEntry::new(arm, word)
     }
 }

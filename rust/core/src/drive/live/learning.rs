@@ -1,8 +1,8 @@
 //! What a reply does to the state.
 
-use super::calls::{Outcome, Sent};
+use super::calls::{ReplyOutcome, Sent};
 use super::health::{Effect, ReplyKind};
-use super::limit::{Bar, Time};
+use super::limit::{Time, TimeTarget};
 use super::report::{Counted, Evidence, Source};
 use super::{record::Record, slip::kept_after_a_slip, state::State};
 use crate::memory::{Part, Window, estimate_noise, fading_factor, is_noise_due, usual_half_life};
@@ -21,16 +21,17 @@ pub struct Aspiration {
     pub rate: Option<f64>,
     /// Whether it forgets unasked.
     pub forgets: bool,
-    pub spreads: bool,
+    /// Whether the policy takes the level for a mean of rewards of any size.
+    pub is_mean: bool,
     /// Whether the user said that the level is a share.
     is_share: bool,
 }
 
 impl Aspiration {
-    pub fn new(level: f64, scoring: Scoring, forgets: bool, spreads: bool) -> Self {
+    pub fn new(level: f64, scoring: Scoring, forgets: bool, is_mean: bool) -> Self {
         let (lower_wins, is_share) = (scoring.lower_wins(), scoring.within.is_some());
-        let allowed = (forgets && !spreads).then(|| allowed_misses(level, lower_wins));
-        Aspiration { level, sign: sign(lower_wins), allowed, rate: allowed, forgets, spreads, is_share }
+        let allowed = (forgets && !is_mean).then(|| allowed_misses(level, lower_wins));
+        Aspiration { level, sign: sign(lower_wins), allowed, rate: allowed, forgets, is_mean, is_share }
     }
 
     /// Below a level of ½, misses and timeouts are what a good arm mostly has.
@@ -40,11 +41,11 @@ impl Aspiration {
     }
 
     #[inline]
-    fn kind_of(self, outcome: Outcome) -> ReplyKind {
+    fn kind_of(self, outcome: ReplyOutcome) -> ReplyKind {
         match (outcome, self.high_share()) {
-            (Outcome::Hit, _) => ReplyKind::Hit,
-            (Outcome::Miss, None) => ReplyKind::Miss,
-            (Outcome::Timeout, None) if self.is_share => ReplyKind::Miss,
+            (ReplyOutcome::Hit, _) => ReplyKind::Hit,
+            (ReplyOutcome::Miss, None) => ReplyKind::Miss,
+            (ReplyOutcome::Timeout, None) if self.is_share => ReplyKind::Miss,
             _ => ReplyKind::Failure,
         }
     }
@@ -57,7 +58,7 @@ pub struct Reply {
     pub sent: Sent,
     pub reward: f64,
     /// How it failed, if it did.
-    pub failure: Option<Outcome>,
+    pub failure: Option<ReplyOutcome>,
     pub is_in_batch: bool,
     /// How long it took, if that is known.
     pub time: Option<Time>,
@@ -67,10 +68,10 @@ pub struct Reply {
 
 impl State {
     #[inline(always)]
-    pub(super) fn hear(&mut self, reply: Reply, aim: Aspiration, bar: Bar) -> Evidence {
+    pub(super) fn hear(&mut self, reply: Reply, aim: Aspiration, time_target: TimeTarget) -> Evidence {
         let Reply { arm, sent, reward, failure, is_in_batch, time, met } = reply;
         let is_miss = self.binary && reward == self.settings.success.min(0.0);
-        let outcome = failure.unwrap_or(if is_miss { Outcome::Miss } else { Outcome::Hit });
+        let outcome = failure.unwrap_or(if is_miss { ReplyOutcome::Miss } else { ReplyOutcome::Hit });
         let source = match sent {
             Sent::As(_) => Source::Routed,
             Sent::Unknown if self.arms[arm].pending > 0 => Source::Selected,
@@ -97,7 +98,7 @@ impl State {
         };
         let (call, era, price) = (sent.number(), self.health[arm].era(), self.price_of(arm));
         let evidence = Evidence { reward, call, outcome, source, counted, era, price, time, met };
-        self.take_in(arm, evidence, effect, aim, bar);
+        self.take_in(arm, evidence, effect, aim, time_target);
         self.arms[arm].end_call(sent, kind != ReplyKind::Failure);
         evidence
     }
@@ -109,7 +110,7 @@ impl State {
         sent: Sent,
         evidence: Evidence,
         aim: Aspiration,
-        bar: Bar,
+        time_target: TimeTarget,
     ) -> bool {
         let Evidence { outcome, counted, era, .. } = evidence;
         // The hit that brought the arm back counts, unlike the other calls from before.
@@ -131,7 +132,7 @@ impl State {
             }
         };
         let is_learnt = effect.is_learnt();
-        self.take_in(arm, evidence, effect, aim, bar);
+        self.take_in(arm, evidence, effect, aim, time_target);
         // An arm that answers anyone has not hung.
         let record = &mut self.arms[arm];
         record.unanswered = 0;
@@ -151,13 +152,25 @@ impl State {
     }
 
     #[inline(always)]
-    fn take_in(&mut self, arm: usize, evidence: Evidence, effect: Effect, aim: Aspiration, bar: Bar) {
+    fn take_in(
+        &mut self,
+        arm: usize,
+        evidence: Evidence,
+        effect: Effect,
+        aim: Aspiration,
+        time_target: TimeTarget,
+    ) {
         let Evidence { reward, outcome, source, price, time, met, .. } = evidence;
         self.updates += 1;
         self.binary &= reward == 0.0 || reward == self.settings.success;
         let is_asked = matches!(source, Source::Routed | Source::Selected);
         if let (Some(limit), Some(time), true) = (self.limits.get_mut(arm), time, is_asked) {
-            limit.hear(time, met, bar, !self.health[arm].is_down() || matches!(effect, Effect::Undo(..)));
+            limit.hear(
+                time,
+                met,
+                time_target,
+                !self.health[arm].is_down() || matches!(effect, Effect::Undo(..)),
+            );
         }
         // Driven as a simulation would drive it, the policy is left to itself.
         let is_watched = source == Source::Routed || (is_asked && aim.is_share);
@@ -169,7 +182,7 @@ impl State {
         self.arms[arm].failures += u64::from(outcome.has_failed());
         if source != Source::History {
             self.note_call(arm, reward, outcome, price);
-            if aim.spreads {
+            if aim.is_mean {
                 self.overall.add(reward);
             }
         }

@@ -17,28 +17,30 @@ const SPARE: f64 = 0.5;
 const CROWDED: f64 = 1.2;
 /// A mean time rests on at least this many calls.
 const MEMORY: f64 = 20.0;
-/// Without a bar, calls may take this many times as long as under a light load.
+/// Without a target, calls may take this many times as long as under a light load.
 const PATIENCE: f64 = 1.5;
 
 /// What the time of a call is held against.
 #[derive(Clone, Copy)]
-pub struct Bar {
+pub struct TimeTarget {
     pub time: Option<f64>,
     /// The mean is to be this many standard deviations under it.
     pub margin: f64,
+    /// Whether a call's time is its reported reward. Otherwise the agent's clock gives it.
+    pub is_reported: bool,
 }
 
-impl Bar {
+impl TimeTarget {
     /// With a tail no heavier than an exponential one, at most about a third of the `allowed` misses are then late calls.
-    pub fn for_share(time: f64, allowed: f64) -> Self {
-        Bar { time: Some(time), margin: -libm::log(allowed.clamp(1e-6, 1.0)) }
+    pub fn for_share(time: f64, allowed: f64, is_reported: bool) -> Self {
+        TimeTarget { time: Some(time), margin: -libm::log(allowed.clamp(1e-6, 1.0)), is_reported }
     }
 
     pub fn for_mean(time: f64) -> Self {
-        Bar { time: Some(time), margin: 0.25 }
+        TimeTarget { time: Some(time), margin: 0.25, is_reported: true }
     }
 
-    pub const NONE: Bar = Bar { time: None, margin: 0.0 };
+    pub const NONE: TimeTarget = TimeTarget { time: None, margin: 0.0, is_reported: false };
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -55,6 +57,16 @@ pub enum Time {
 struct Average(f64, f64);
 
 impl Average {
+    #[inline]
+    fn weight(self) -> f64 {
+        self.0
+    }
+
+    #[inline]
+    fn mean(self) -> f64 {
+        self.1
+    }
+
     #[inline]
     fn add(&mut self, value: f64, memory: f64) {
         self.0 = (self.0 + 1.0).min(memory);
@@ -94,7 +106,7 @@ impl Limit {
 
     /// Whether its limit stands for harm that was seen, and not merely for a load that has yet to be tried.
     pub fn is_crowded(&self) -> bool {
-        self.light.0 > 0.0 && self.time.1 > CROWDED * self.light.1
+        self.light.weight() > 0.0 && self.time.mean() > CROWDED * self.light.mean()
     }
 
     /// For an arm that is down: whether that may be the doing of its load.
@@ -115,11 +127,11 @@ impl Limit {
 
     /// `met` is the arm's load when a routed call was sent, with the call itself.
     #[inline]
-    pub fn hear(&mut self, time: Time, met: Option<u64>, bar: Bar, is_up: bool) {
-        let met = met.map_or(self.selected.1.max(1.0), |met| met as i64 as f64);
-        let most = bar.time.unwrap_or(PATIENCE * self.light.1);
+    pub fn hear(&mut self, time: Time, met: Option<u64>, target: TimeTarget, is_up: bool) {
+        let met = met.map_or(self.selected.mean().max(1.0), |met| met as i64 as f64);
+        let most = target.time.unwrap_or(PATIENCE * self.light.mean());
         // All late calls count alike, so that one of them cannot outweigh many others.
-        let late = 2.0 * most.max(self.light.1);
+        let late = 2.0 * most.max(self.light.mean());
         self.has_refused =
             matches!(time, Time::Failed(time) if time < NEARLY_DUE * (late / 2.0) || late == 0.0);
         // What an arm does while it is down says nothing of its capacity.
@@ -127,25 +139,25 @@ impl Limit {
             return;
         }
         let time = match time {
-            Time::Taken(time) if self.light.0 == 0.0 => time.clamp(0.0, 1e100),
+            Time::Taken(time) if self.light.weight() == 0.0 => time.clamp(0.0, 1e100),
             Time::Taken(time) => time.clamp(0.0, late.min(1e100)),
             Time::Failed(_) | Time::Overdue => late.min(1e100),
         };
         // At first any small load must do as a light one, but for calls that it seems to have made late.
-        let is_early = self.light.0 < MEMORY && time < late && met <= FIRST;
-        if is_early || met <= self.light_load.1.max(1.0) || late == 0.0 {
+        let is_early = self.light.weight() < MEMORY && time < late && met <= FIRST;
+        if is_early || met <= self.light_load.mean().max(1.0) || late == 0.0 {
             self.light.add(time, MEMORY);
             self.light_load.add(met, MEMORY);
         }
         // Half a round of calls is enough to go by, and comes soon enough.
-        let memory = (self.load.1 / 2.0).max(MEMORY);
-        if self.time.0 > 0.0 {
-            self.variance.add((time - self.time.1) * (time - self.time.1), memory.max(50.0));
+        let memory = (self.load.mean() / 2.0).max(MEMORY);
+        if self.time.weight() > 0.0 {
+            self.variance.add((time - self.time.mean()) * (time - self.time.mean()), memory.max(50.0));
         }
         self.time.add(time, memory);
         self.load.add(met, memory);
-        let growth = self.growth(most, bar.margin);
-        let calls = self.load.1 * growth + SPARE;
+        let growth = self.growth(most, target.margin);
+        let calls = self.load.mean() * growth + SPARE;
         // A quiet spell takes nothing from what an arm has shown that it can carry.
         self.calls = if growth >= 1.0 { calls.max(self.calls) } else { calls.max(1.0) };
     }
@@ -154,7 +166,7 @@ impl Limit {
     #[inline]
     fn growth(&self, most: f64, margin: f64) -> f64 {
         let (Average(weight, time), Average(light_weight, light)) = (self.time, self.light);
-        let sd = self.variance.1.sqrt();
+        let sd = self.variance.mean().sqrt();
         let mut growth = most / (time + margin * sd);
         if growth < SLOWEST && light_weight >= 5.0 {
             // This is the light load's time, and two standard errors of its difference from the latest.
@@ -168,10 +180,10 @@ impl Limit {
     pub fn is_valid(&self) -> bool {
         let averages = [self.load, self.time, self.variance, self.light, self.light_load, self.selected];
         (1.0..1e15).contains(&self.calls)
-            && self.load.1.max(self.selected.1) < 1e14
-            && averages
-                .iter()
-                .all(|average| (0.0..1e14).contains(&average.0) && (-1e100..1e201).contains(&average.1))
+            && self.load.mean().max(self.selected.mean()) < 1e14
+            && averages.iter().all(|average| {
+                (0.0..1e14).contains(&average.weight()) && (-1e100..1e201).contains(&average.mean())
+            })
     }
 }
 
@@ -184,7 +196,12 @@ mod tests {
         let mut limit = Limit::default();
         for _ in 0..50_000 {
             let load = limit.calls.min(1000.0) as u64;
-            limit.hear(Time::Taken(time(load as f64)), Some(load), Bar::for_share(3.0, 0.05), true);
+            limit.hear(
+                Time::Taken(time(load as f64)),
+                Some(load),
+                TimeTarget::for_share(3.0, 0.05, true),
+                true,
+            );
         }
         limit.calls
     }

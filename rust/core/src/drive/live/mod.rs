@@ -23,7 +23,7 @@ mod turn;
 
 pub use calls::{MOST_CALLS, Ticket};
 pub use doubt::Timing;
-pub use journal::Entry;
+pub use journal::JournalEntry;
 pub use report::{MOST_REPORTS, Outbox, Report};
 pub use state::State;
 pub use turn::{LiveLearner, Turn, live_learner};
@@ -32,11 +32,11 @@ use crate::learner::{CompiledIndex, CompiledRule, Kind, Request, RuleState};
 use crate::memory::Memory;
 use crate::target::{Scoring, sign};
 use crate::{Error, Result, random::PolicyRng, require};
-use calls::{Call, Calls, NEARLY_DUE, Outcome, Sent};
+use calls::{Call, Calls, NEARLY_DUE, ReplyOutcome, Sent};
 use choice::{Choice, Selector};
 use doubt::Doubt;
 use learning::{Aspiration, Reply};
-use limit::{Bar, Limit, Time};
+use limit::{Limit, Time, TimeTarget};
 use report::{Counted, Evidence, Fleet, Source};
 use std::ops::ControlFlow;
 
@@ -80,13 +80,13 @@ pub struct Agent {
     calls: Calls,
     /// Those that have failed at their deadline, and have no outcome yet. Only a policy with limits keeps them.
     overdue: Calls,
-    /// What the limits go by, and whether that is the reported value and not the clock.
-    bar: (Bar, bool),
+    /// What the limits go by.
+    time_target: TimeTarget,
     target: LiveTarget,
     /// There is one while it shares its record.
     fleet: Option<Fleet>,
     /// There is one while anybody listens, who must empty it after each operation.
-    pub journal: Option<Vec<Entry>>,
+    pub journal: Option<Vec<JournalEntry>>,
 }
 
 impl Agent {
@@ -105,13 +105,23 @@ impl Agent {
         state.level = sign(target.scoring.lower_wins()) * target.level;
         let learner = turn::live_learner(kind, state.aim(0), stored)?;
         let needs = learner.needs();
-        let aspiration = Aspiration::new(target.level, target.scoring, needs.forgets, needs.spreads);
+        let aspiration = Aspiration::new(target.level, target.scoring, needs.forgets, needs.overall);
         let selector = Selector::new(learner.opening(), needs.limits, aspiration);
         state.limits.resize(if needs.limits { state.arms.len() } else { 0 }, Limit::default());
-        let bar = choose_bar(target.scoring, aspiration, state.settings.deadline);
+        let time_target = choose_time_target(target.scoring, aspiration, state.settings.deadline);
         let (missed, calls, overdue, fleet, journal) = Default::default();
-        let mut agent =
-            Agent { selector, learner: None, missed, state, calls, overdue, bar, target, fleet, journal };
+        let mut agent = Agent {
+            selector,
+            learner: None,
+            missed,
+            state,
+            calls,
+            overdue,
+            time_target,
+            target,
+            fleet,
+            journal,
+        };
         agent.replace_learner(learner);
         Ok(agent)
     }
@@ -140,7 +150,7 @@ impl Agent {
     /// True stands for a success, so it must score better than False, and a level of 95 was surely meant as a share.
     pub fn takes_flags(&self) -> bool {
         let (scoring, aim) = (self.target.scoring, self.selector.aspiration);
-        scoring.reward(1.0) > scoring.reward(0.0) && !(aim.spreads && aim.level > 1.0)
+        scoring.reward(1.0) > scoring.reward(0.0) && !(aim.is_mean && aim.level > 1.0)
     }
 
     /// The first reward that is not refused ends the doubt, unless it is 0, which is the same in any unit.
@@ -174,10 +184,11 @@ impl Agent {
             // The new level may be in other units than the old one.
             self.state.settings.doubt.take_if(|doubt| matches!(doubt, Doubt::Units(_)));
         }
-        let Aspiration { forgets, spreads, sign, .. } = self.selector.aspiration;
-        self.selector.aspiration = Aspiration::new(level, self.target.scoring, forgets, spreads);
+        let Aspiration { forgets, is_mean, sign, .. } = self.selector.aspiration;
+        self.selector.aspiration = Aspiration::new(level, self.target.scoring, forgets, is_mean);
         self.state.level = sign * level;
-        self.bar = choose_bar(self.target.scoring, self.selector.aspiration, self.state.settings.deadline);
+        self.time_target =
+            choose_time_target(self.target.scoring, self.selector.aspiration, self.state.settings.deadline);
     }
 
     pub fn set_prices(&mut self, prices: Vec<f64>) -> Result<()> {
@@ -270,7 +281,12 @@ impl Agent {
         }
         self.expire(now);
         let learner = self.learner.as_mut().ok_or_else(busy)?;
-        let forced = self.selector.narrow(&mut self.state, available, now, is_routed || self.bar.1)?;
+        let forced = self.selector.narrow(
+            &mut self.state,
+            available,
+            now,
+            is_routed || self.time_target.is_reported,
+        )?;
         if forced.is_none() {
             learner.prepare(
                 &self.state,
@@ -347,19 +363,23 @@ impl Agent {
         let is_due = self.state.settings.deadline.is_some_and(|deadline| elapsed >= NEARLY_DUE * deadline);
         let (value, failure, time) = match outcome {
             CallOutcome::Reward(value) => {
-                (Some(value), None, Time::Taken(if self.bar.1 { value } else { elapsed }))
+                (Some(value), None, Time::Taken(if self.time_target.is_reported { value } else { elapsed }))
             }
-            CallOutcome::Failure => (None, Some(Outcome::Failure), Time::Failed(elapsed)),
-            CallOutcome::Cancelled if is_due => (None, Some(Outcome::Timeout), Time::Overdue),
+            CallOutcome::Failure => (None, Some(ReplyOutcome::Failure), Time::Failed(elapsed)),
+            CallOutcome::Cancelled if is_due => (None, Some(ReplyOutcome::Timeout), Time::Overdue),
             CallOutcome::Cancelled => {
                 let price = self.state.price_of(arm);
                 self.report(arm, Report::Cancelled(call.number, price));
-                self.note(Entry { elapsed: Some(elapsed), price, ..Entry::new(arm, "cancelled") });
+                self.note(JournalEntry {
+                    elapsed: Some(elapsed),
+                    price,
+                    ..JournalEntry::new(arm, "cancelled")
+                });
                 return self.state.cancel(call, failed);
             }
             CallOutcome::Withdrawn => {
                 self.report(arm, Report::Withdrawn(call.number));
-                self.note(Entry { elapsed: Some(elapsed), ..Entry::new(arm, "withdrawn") });
+                self.note(JournalEntry { elapsed: Some(elapsed), ..JournalEntry::new(arm, "withdrawn") });
                 self.state.arms[arm].withdrawn += 1;
                 return self.state.drop_call(call);
             }
@@ -378,8 +398,10 @@ impl Agent {
             |&(arm, value): &(usize, f64)| arm < self.state.arms.len() && self.reward(value).is_some();
         require(replies.iter().all(is_sound), "a bad reply")?;
         for &(arm, value) in replies {
-            let (reward, time) =
-                (self.target.scoring.reward(value), self.bar.1.then_some(Time::Taken(value)));
+            let (reward, time) = (
+                self.target.scoring.reward(value),
+                self.time_target.is_reported.then_some(Time::Taken(value)),
+            );
             let (sent, is_in_batch) = (Sent::Unknown, replies.len() > 1);
             self.hear(
                 Reply { arm, sent, reward, failure: None, is_in_batch, time, met: None },
@@ -391,15 +413,15 @@ impl Agent {
     }
 
     pub fn fail(&mut self, arm: usize) -> Result<()> {
-        let (reward, time) = (self.failure()?, self.bar.1.then_some(Time::Failed(0.0)));
-        let (sent, failure) = (Sent::Unknown, Some(Outcome::Failure));
+        let (reward, time) = (self.failure()?, self.time_target.is_reported.then_some(Time::Failed(0.0)));
+        let (sent, failure) = (Sent::Unknown, Some(ReplyOutcome::Failure));
         self.hear(Reply { arm, sent, reward, failure, is_in_batch: false, time, met: None }, None, None);
         Ok(())
     }
 
     pub fn withdraw(&mut self, arm: usize) -> Result<()> {
         self.state.withdraw(arm)?;
-        self.note(Entry::new(arm, "withdrawn"));
+        self.note(JournalEntry::new(arm, "withdrawn"));
         Ok(())
     }
 
@@ -417,7 +439,7 @@ impl Agent {
     #[inline(always)]
     fn aspiration(&self) -> Aspiration {
         let mut aim = self.selector.aspiration;
-        if let Some(failure) = self.target.failure.filter(|_| aim.spreads) {
+        if let Some(failure) = self.target.failure.filter(|_| aim.is_mean) {
             aim.rate = self.state.bearable_failures(aim.sign * aim.level, failure);
         }
         aim
@@ -427,7 +449,7 @@ impl Agent {
     #[inline(always)]
     fn hear(&mut self, reply: Reply, value: Option<f64>, elapsed: Option<f64>) {
         let (arm, was_down) = (reply.arm, self.state.health[reply.arm].is_down());
-        let evidence = self.state.hear(reply, self.aspiration(), self.bar.0);
+        let evidence = self.state.hear(reply, self.aspiration(), self.time_target);
         if evidence.counted != Counted::Not {
             self.show_learner(arm, reply.reward);
         }
@@ -449,11 +471,11 @@ impl Agent {
         let met = evidence.time.map(|_| evidence.met.unwrap_or(self.state.arms[arm].busy() + 1));
         self.report(arm, Report::Reply(Evidence { met, ..evidence }));
         if evidence.source != Source::History {
-            self.note(Entry {
+            self.note(JournalEntry {
                 reward,
                 elapsed,
                 price: evidence.price,
-                ..Entry::of_reply(arm, evidence.outcome)
+                ..JournalEntry::of_reply(arm, evidence.outcome)
             });
             self.note_change(arm, was_down);
         }
@@ -473,11 +495,11 @@ impl Agent {
 
     fn note_change(&mut self, arm: usize, was_down: bool) {
         if was_down != self.state.health[arm].is_down() {
-            self.note(Entry::new(arm, if was_down { "up" } else { "down" }));
+            self.note(JournalEntry::new(arm, if was_down { "up" } else { "down" }));
         }
     }
 
-    fn note(&mut self, entry: Entry) {
+    fn note(&mut self, entry: JournalEntry) {
         self.journal.iter_mut().for_each(|journal| journal.push(entry));
     }
 }
@@ -487,11 +509,11 @@ fn busy() -> Error {
 }
 
 /// A value that must stay low is taken for a time. If it is none, load does not move it, and only timeouts lower the limits.
-fn choose_bar(scoring: Scoring, aim: Aspiration, deadline: Option<f64>) -> (Bar, bool) {
+fn choose_time_target(scoring: Scoring, aim: Aspiration, deadline: Option<f64>) -> TimeTarget {
     let allowed = aim.allowed.unwrap_or(0.05);
     match scoring.within {
-        Some(within) if scoring.minimize && within > 0.0 => (Bar::for_share(within, allowed), true),
-        None if scoring.minimize && aim.spreads && aim.level > 0.0 => (Bar::for_mean(aim.level), true),
-        _ => (deadline.map_or(Bar::NONE, |deadline| Bar::for_share(deadline, allowed)), false),
+        Some(within) if scoring.minimize && within > 0.0 => TimeTarget::for_share(within, allowed, true),
+        None if scoring.minimize && aim.is_mean && aim.level > 0.0 => TimeTarget::for_mean(aim.level),
+        _ => deadline.map_or(TimeTarget::NONE, |deadline| TimeTarget::for_share(deadline, allowed, false)),
     }
 }

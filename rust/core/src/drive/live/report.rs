@@ -1,6 +1,6 @@
 //! What an agent tells the others that share its record. As JSON it is part of that record's format.
 
-use super::calls::{MOST_CALLS, Outcome, Sent};
+use super::calls::{MOST_CALLS, ReplyOutcome, Sent};
 use super::limit::Time;
 use crate::{Error, Result};
 use serde::{Deserialize, Serialize};
@@ -40,7 +40,7 @@ pub struct Evidence {
     #[serde(skip_serializing_if = "is_usual")]
     pub call: Option<u64>,
     #[serde(skip_serializing_if = "is_usual")]
-    pub outcome: Outcome,
+    pub outcome: ReplyOutcome,
     #[serde(skip_serializing_if = "is_usual")]
     pub source: Source,
     #[serde(skip_serializing_if = "is_usual")]
@@ -108,22 +108,26 @@ impl Report {
 /// Beyond this many, reports that nobody collects are dropped.
 pub const MOST_REPORTS: usize = 1_000_000;
 
-/// The reports that have yet to be collected, each with its arm, and the number of outcomes that found no room.
 #[derive(Default)]
-pub struct Outbox(pub Vec<(usize, Report)>, pub u64);
+pub struct Outbox {
+    /// The reports that have yet to be collected, each with its arm.
+    pub reports: Vec<(usize, Report)>,
+    /// How many outcomes found no room.
+    pub dropped: u64,
+}
 
 impl Outbox {
     pub(super) fn add(&mut self, arm: usize, report: Report) {
-        if self.0.len() < MOST_REPORTS {
-            self.0.push((arm, report))
+        if self.reports.len() < MOST_REPORTS {
+            self.reports.push((arm, report))
         } else {
-            self.1 += u64::from(report.is_outcome())
+            self.dropped += u64::from(report.is_outcome())
         }
     }
 
     fn remove_arm(&mut self, arm: usize) {
-        self.0.retain(|report| report.0 != arm);
-        self.0.iter_mut().for_each(|report| report.0 -= usize::from(report.0 > arm));
+        self.reports.retain(|report| report.0 != arm);
+        self.reports.iter_mut().for_each(|report| report.0 -= usize::from(report.0 > arm));
     }
 }
 

@@ -1,6 +1,6 @@
 //! All that an agent must store to go on exactly where it was. Its size grows only until its window is full.
 
-use super::calls::{Outcome, Sent};
+use super::calls::{ReplyOutcome, Sent};
 use super::health::Health;
 use super::record::{Record, is_possible};
 use super::{calls::Call, doubt::Doubt, limit::Limit, outage::Outage};
@@ -268,7 +268,7 @@ impl State {
 
     pub(super) fn count_cancelled(&mut self, arm: usize, failure: f64, price: Option<f64>) {
         self.arms[arm].cancelled += 1;
-        self.note_call(arm, failure, Outcome::Failure, price);
+        self.note_call(arm, failure, ReplyOutcome::Failure, price);
     }
 
     #[inline]
@@ -278,8 +278,8 @@ impl State {
 
     /// Enters a call that has ended among the recent ones, and in its arm's totals.
     #[inline(always)]
-    pub(super) fn note_call(&mut self, arm: usize, reward: f64, outcome: Outcome, price: Option<f64>) {
-        self.arms[arm].totals.add(outcome == Outcome::Hit, price);
+    pub(super) fn note_call(&mut self, arm: usize, reward: f64, outcome: ReplyOutcome, price: Option<f64>) {
+        self.arms[arm].totals.add(outcome == ReplyOutcome::Hit, price);
         if self.recent.len() == RECENT {
             self.recent.pop_front();
         }

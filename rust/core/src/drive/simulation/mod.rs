@@ -26,7 +26,7 @@ pub fn simulate<I: CompiledIndex, R: CompiledRule>(
     match kind {
         Kind::BuiltIn(spec) => simulate_built_in(job, &spec, order),
         Kind::Index(code) if job.skipping == Skipping::Leap => {
-            require(code.leaps() && job.is_plain(), "the leap engine cannot play this")?;
+            require(code.leaps() && job.is_classical(), "the leap engine cannot play this")?;
             pool::share(job, order, 1, &|runs, control| leap::index::play(job, &*code, runs, control))
         }
         Kind::Index(code) => {

@@ -42,7 +42,7 @@ impl Pilot {
             _ if job.is_large() => f64::INFINITY,
             // A tape that keeps squares makes each turn dear.
             (true, _) if job.options.variances => size / 450.0,
-            _ if job.is_plain() => f64::INFINITY,
+            _ if job.is_classical() => f64::INFINITY,
             // Such a policy is asked at every step of a batch.
             _ if !policy.live && job.feedback.batch > 1 => 0.0,
             (false, false) => 0.65,

@@ -143,7 +143,7 @@ impl BuiltInLearner {
     #[inline(always)]
     fn copy_extras(&mut self, memory: &impl Memory, request: Request, lanes: u64, behind: u64) {
         let needs = &self.policy.needs;
-        if needs.traffic | needs.arrivals | needs.spreads | needs.variances {
+        if needs.traffic | needs.arrivals | needs.overall | needs.variances {
             for (lane, run) in self.runs.iter_mut().enumerate().filter(|(lane, _)| lanes >> lane & 1 == 1) {
                 run.copy_extras(memory, lane, request, needs, behind >> lane & 1 == 1);
             }

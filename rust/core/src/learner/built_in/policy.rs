@@ -79,7 +79,7 @@ impl Visitor for Erase<'_> {
             needs: Needs {
                 traffic: P::TRAFFIC,
                 arrivals: P::ARRIVALS,
-                spreads: policy.spreads(),
+                overall: policy.reads_overall(),
                 variances: P::VARIANCES,
                 survival: P::SURVIVAL,
                 forgets: P::FORGETS,

@@ -87,7 +87,7 @@ impl Shown {
                 false => eligible.iter().for_each(|&arm| show(arm, memory.tally(lane, arm).variance())),
             }
         }
-        if needs.spreads {
+        if needs.overall {
             stats.squares.clear();
             stats.squares.extend(eligible.iter().map(|&arm| memory.tally(lane, arm).squares));
             stats.overall = memory.overall(lane);

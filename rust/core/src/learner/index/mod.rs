@@ -10,7 +10,7 @@ pub use code::CompiledIndex;
 pub use group::IndexGroup;
 
 use super::interface::{Learner, Request};
-use super::{argmax::scalar_argmax, audit::Schedule, scene::Scene};
+use super::{argmax::scalar_argmax, audit::AuditSchedule, scene::Scene};
 use crate::cpu::{Cpu, on_cpu};
 use crate::memory::{Aim, LANES, Memory, Needs, News};
 use crate::{Result, job::Job, random::PolicyRng};
@@ -20,7 +20,7 @@ use terms::TermWindow;
 pub struct IndexLearner<I> {
     code: Arc<I>,
     cpu: Cpu,
-    schedules: Vec<Schedule>,
+    schedules: Vec<AuditSchedule>,
     /// The first step on any of those.
     due: u64,
     /// The windows of terms that all runs share, how many of those are past, and a window for any other step.
@@ -64,7 +64,7 @@ impl<I: CompiledIndex> IndexLearner<I> {
     /// Lets it score all runs at once, for a driver that lends its memory and keeps all arms eligible. A formula is given
     /// one aim, so they must share that.
     pub fn abreast(mut self, job: &Job) -> Self {
-        let aim = |schedule: &Schedule| job.aim(schedule.run);
+        let aim = |schedule: &AuditSchedule| job.aim(schedule.run);
         let is_shared = self.schedules.iter().all(|schedule| aim(schedule) == aim(&self.schedules[0]));
         if is_shared && !job.options.estimate_noise && self.runs.len() > LANES / 2 {
             self.abreast =

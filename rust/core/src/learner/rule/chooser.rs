@@ -1,7 +1,7 @@
 //! A compiled rule in one run, whichever loop asks it. It sees to the audit.
 
 use super::code::{CompiledRule, Loan};
-use crate::learner::audit::{Sample, Schedule};
+use crate::learner::audit::{AuditSchedule, Sample};
 use crate::learner::scene::{RuleStats, Scene};
 use crate::learner::{heap::Heap, history::History};
 use crate::{Result, memory::Aim, random::PolicyRng};
@@ -10,7 +10,7 @@ use crate::{Result, memory::Aim, random::PolicyRng};
 pub struct Chooser {
     pub stats: RuleStats,
     pub heap: Heap,
-    schedule: Schedule,
+    schedule: AuditSchedule,
 }
 
 impl Chooser {

@@ -10,7 +10,7 @@ use fearless_simd::{f64x8, prelude::*};
 /// One arm at one bar, in all runs.
 #[derive(Clone, Copy, Default)]
 #[repr(C, align(64))]
-struct Lives {
+struct RiskSet {
     pulls: [f64; LANES],
     share: [f64; LANES],
     /// How many of the pulls reached the bar, and how many of those had it for their own, and so were hidden.
@@ -22,34 +22,33 @@ struct Lives {
 pub struct KaplanMeier {
     rising: Vec<f64>,
     /// Arms × bars.
-    lives: Vec<Lives>,
+    sets: Vec<RiskSet>,
 }
 
 impl KaplanMeier {
     pub fn new(rising: Vec<f64>, arms: usize) -> Self {
-        KaplanMeier { lives: vec![Lives::default(); arms * rising.len()], rising }
+        KaplanMeier { sets: vec![RiskSet::default(); arms * rising.len()], rising }
     }
 
     #[inline(always)]
     pub fn learn<S: Simd>(&mut self, simd: S, draws: Draws) {
-        let (rising, all) = (&self.rising[..], &mut self.lives[..]);
+        let (rising, all) = (&self.rising[..], &mut self.sets[..]);
         let (own, known) = (f64x8::splat(simd, draws.bar.height), draws.known(simd));
         for_each_arm(
             simd,
             draws.pulls,
             #[inline(always)]
             |arm, runs| {
-                let lives = &mut all[arm * rising.len()..][..rising.len()];
-                count(&mut lives[draws.bar.rank].hidden, runs & known.simd_ge(own));
+                let sets = &mut all[arm * rising.len()..][..rising.len()];
+                count(&mut sets[draws.bar.rank].hidden, runs & known.simd_ge(own));
                 // Every pull is at risk at the lowest bar.
-                let (mut at_risk, mut share) =
-                    (count(&mut { lives[0].pulls }, runs), f64x8::splat(simd, 1.0));
-                for (lives, &height) in lives.iter_mut().zip(rising) {
-                    count(&mut lives.pulls, runs & own.simd_ge(height));
-                    let reached = count(&mut lives.reached, runs & known.simd_ge(height));
+                let (mut at_risk, mut share) = (count(&mut { sets[0].pulls }, runs), f64x8::splat(simd, 1.0));
+                for (sets, &height) in sets.iter_mut().zip(rising) {
+                    count(&mut sets.pulls, runs & own.simd_ge(height));
+                    let reached = count(&mut sets.reached, runs & known.simd_ge(height));
                     share *= ratio(reached, at_risk);
-                    lives.share = share.to_array();
-                    at_risk = reached - f64x8::load_array_ref(simd, &lives.hidden);
+                    sets.share = share.to_array();
+                    at_risk = reached - f64x8::load_array_ref(simd, &sets.hidden);
                 }
             },
         );
@@ -57,9 +56,9 @@ impl KaplanMeier {
 
     #[inline(always)]
     pub fn show<S: Simd>(&self, simd: S, bar: Bar, arms: &mut [Across]) {
-        let (bars, all) = (self.rising.len(), &self.lives[bar.rank..]);
+        let (bars, all) = (self.rising.len(), &self.sets[bar.rank..]);
         for (number, arm) in arms.iter_mut().enumerate() {
-            let Lives { pulls, share, .. } = all[number * bars];
+            let RiskSet { pulls, share, .. } = all[number * bars];
             (arm.n, arm.mean, arm.width) =
                 (pulls, share, rough_widths(f64x8::load_array(simd, pulls)).to_array());
         }

@@ -9,7 +9,7 @@ use fearless_simd::{f64x8, prelude::*};
 /// One arm of one run at eight bars: how many of its pulls reached the bar before, and this one.
 #[derive(Clone, Copy)]
 #[repr(C, align(64))]
-struct Lives {
+struct RiskSet {
     at_risk: [f64; 8],
     reached: [f64; 8],
 }
@@ -20,7 +20,7 @@ pub struct KaplanMeierLong {
     heights: Vec<[Row; 2]>,
     runs: usize,
     /// These are all arms × runs × groups.
-    lives: Vec<Lives>,
+    sets: Vec<RiskSet>,
     pulls: Vec<Row>,
     ratios: Vec<Row>,
     shares: Vec<Row>,
@@ -38,7 +38,7 @@ impl KaplanMeierLong {
         KaplanMeierLong {
             heights,
             runs,
-            lives: vec![Lives { at_risk: [0.0; 8], reached: [0.0; 8] }; size],
+            sets: vec![RiskSet { at_risk: [0.0; 8], reached: [0.0; 8] }; size],
             pulls: vec![Row([0.0; 8]); size],
             ratios: vec![Row([1.0; 8]); size],
             shares: vec![Row([1.0; 8]); size],
@@ -52,16 +52,14 @@ impl KaplanMeierLong {
         let (known, mut firsts) = (draws.known(simd).to_array(), [0; LANES]);
         for (lane, (&(arm, _), first)) in draws.pulls.iter().zip(&mut firsts).enumerate() {
             *first = (arm * runs + lane) * groups;
-            let counts = self.lives[*first..]
-                .iter_mut()
-                .zip(&mut self.pulls[*first..])
-                .zip(&mut self.ratios[*first..]);
-            for (((lives, pulls), ratios), [heights, lower]) in counts.zip(&self.heights[..=rank / 8]) {
+            let counts =
+                self.sets[*first..].iter_mut().zip(&mut self.pulls[*first..]).zip(&mut self.ratios[*first..]);
+            for (((sets, pulls), ratios), [heights, lower]) in counts.zip(&self.heights[..=rank / 8]) {
                 let counted = load(heights).simd_le(height);
                 count(&mut pulls.0, counted);
-                let at_risk = count(&mut lives.at_risk, counted & load(lower).simd_le(known[lane]));
+                let at_risk = count(&mut sets.at_risk, counted & load(lower).simd_le(known[lane]));
                 ratios.0 =
-                    ratio(count(&mut lives.reached, load(heights).simd_le(known[lane])), at_risk).to_array();
+                    ratio(count(&mut sets.reached, load(heights).simd_le(known[lane])), at_risk).to_array();
             }
         }
         // Each product waits for the last, so the runs take turns.

@@ -47,7 +47,7 @@ impl Policy for SatRoute {
     }
 
     #[inline(always)]
-    fn spreads(&self) -> bool {
+    fn reads_overall(&self) -> bool {
         self.target == Target::Mean
     }
 

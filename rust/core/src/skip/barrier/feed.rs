@@ -1,4 +1,4 @@
-//! What stands between a policy's choices and its statistics, in a job that is not plain.
+//! What stands between a policy's choices and its statistics, in a job that is not classical.
 
 use super::{columns::Columns, forgetful::Forgetful};
 use crate::memory::{Aim, Opener, Tally, estimate_noise, rewards_since_noise};

@@ -19,11 +19,11 @@ use std::ops::Range;
 /// A choice is one long chain of dependent instructions. Runs take turns, so that their chains overlap.
 pub const INTERLEAVED: usize = 4;
 
-/// In a job that is not plain, a turn can take thousands of dear steps. So many still leave time to stop for Ctrl-C.
+/// In a job that is not classical, a turn can take thousands of dear steps. So many still leave time to stop for Ctrl-C.
 const MOST_FED_TURNS: usize = 128;
 
-/// Whether the loop plays the policy in any job, and not only in a plain one.
-pub const fn is_fed<P: Build>() -> bool {
+/// Whether the loop plays the policy in any job, and not only in a classical one.
+pub const fn takes_any_job<P: Build>() -> bool {
     P::BARRIER && !P::ARRIVALS && !P::VARIANCES
 }
 
@@ -41,13 +41,13 @@ pub fn play<S: Simd, P: Build>(
     // With many arms, fewer runs fill the cache, and each has more independent work of its own.
     // A policy with a coin chooses quickly, and the processor guesses its branches better in one run.
     let slots = match job.arms {
-        _ if job.is_large() || (job.is_plain() && maker.make(job.aim(0)).coin().is_some()) => 1,
+        _ if job.is_large() || (job.is_classical() && maker.make(job.aim(0)).coin().is_some()) => 1,
         ..300 => INTERLEAVED,
         ..2000 if P::BARRIER => 2,
         _ => 1,
     };
-    let is_plain = job.is_plain();
-    let turns = job.turns_between_reports().min(if is_plain { usize::MAX } else { MOST_FED_TURNS });
+    let is_classical = job.is_classical();
+    let turns = job.turns_between_reports().min(if is_classical { usize::MAX } else { MOST_FED_TURNS });
     let (mut runners, mut waiting) = (Vec::<BarrierRun<P>>::with_capacity(slots), runs.enumerate());
     let (mut finished, mut reported, mut spare, maker) = (0, 0, Vec::new(), &maker.clone());
     let mut taken = Turns::default();
@@ -78,7 +78,7 @@ pub fn play<S: Simd, P: Build>(
                 runner.choose(simd);
             }
             taken.all += runners.len() as u64;
-            if is_fed::<P>() && !is_plain {
+            if takes_any_job::<P>() && !is_classical {
                 going = P::feed_all(simd, job, maker, &mut runners);
                 continue;
             }
@@ -101,7 +101,7 @@ pub fn play<S: Simd, P: Build>(
 
 /// This is a method so that rustc builds its code in one unit with the policy's own.
 trait Fed: Build {
-    /// Returns whether all runs go on. It is apart so that it takes no registers from the loop of a plain job.
+    /// Returns whether all runs go on. It is apart so that it takes no registers from the loop of a classical job.
     #[inline(never)]
     fn feed_all<S: Simd>(simd: S, job: &Job, maker: &Maker<Self>, runners: &mut [BarrierRun<Self>]) -> bool {
         vectorized!(simd, {

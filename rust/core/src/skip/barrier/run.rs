@@ -18,7 +18,7 @@ pub struct BarrierRun<'a, P> {
     /// Whether the policy chooses in this turn, and its last choice.
     pub is_asked: bool,
     pub arm: usize,
-    /// A plain job needs none.
+    /// A classical job needs none.
     pub feed: Option<Box<Feed<'a>>>,
 }
 
@@ -32,7 +32,7 @@ impl<'a, P: Build> BarrierRun<'a, P> {
     ) -> Result<Self> {
         let mut policy = maker.make(job.aim(number));
         let feed =
-            if job.is_plain() { None } else { Some(Feed::new(job, &policy, job.aim(number), widths)?) };
+            if job.is_classical() { None } else { Some(Feed::new(job, &policy, job.aim(number), widths)?) };
         let opening = if feed.is_none() { policy.opening() } else { Opening::Rounds(0) };
         let (run, rng) = open(simd, job, opening, widths, number, &mut tapes);
         if P::HEARS {
@@ -63,7 +63,7 @@ impl<'a, P: Build> BarrierRun<'a, P> {
         }
     }
 
-    /// In a plain job: pulls the chosen arm for as long as it is sure to be chosen again. Returns the last step.
+    /// In a classical job: pulls the chosen arm for as long as it is sure to be chosen again. Returns the last step.
     #[inline(always)]
     pub fn pull<S: Simd>(&mut self, simd: S, job: &Job, widths: &Table, horizon: u64) -> u64 {
         if P::HEARS {
@@ -79,7 +79,7 @@ impl<'a, P: Build> BarrierRun<'a, P> {
         let mut stretch = Stretch { arm, count: 1, reason: None };
         if P::BARRIER
             && !rng.take_used()
-            && let steps = window(tape.pulls)
+            && let steps = steps_ahead(tape.pulls)
             && let Some(floor) = policy.barrier(view, arm, steps)
         {
             let corridor = Corridor { floor, ceiling: policy.ceiling(view, arm, steps) };
@@ -161,6 +161,6 @@ fn open<S: Simd>(
 
 /// How far ahead a barrier should hold. A longer one is asked for less often, but is more cautious.
 #[inline(always)]
-pub fn window(pulls: u64) -> u64 {
+pub fn steps_ahead(pulls: u64) -> u64 {
     (3 + pulls / 8).min(1024)
 }

@@ -1,6 +1,6 @@
 //! A run's turn where arms change, feedback is late, or the policy forgets or estimates the noise.
 
-use super::{columns::Columns, feed::Arrival, run::BarrierRun, run::window};
+use super::{columns::Columns, feed::Arrival, run::BarrierRun, run::steps_ahead};
 use crate::job::{Job, Run};
 use crate::memory::{Recall, Tally, rewards_until_noise, view::View};
 use crate::policies::{Build, Corridor, Fence, Leeway, Line, Maker, Notes, Reason};
@@ -153,7 +153,7 @@ fn corridor<S: Simd, P: Build>(
     (chosen, pulls): (usize, u64),
     Arrival { arm, free, most, level }: Arrival,
 ) -> Option<(Corridor, u64)> {
-    let mut steps = window(pulls);
+    let mut steps = steps_ahead(pulls);
     let corridor = if most == free || pulls == 0 {
         return None;
     } else if arm == chosen {
@@ -182,7 +182,7 @@ fn fence<S: Simd, P: Build>(
         return None;
     }
     let (steps, share) =
-        (if recall.ticks() { window(view.t()) } else { 0 }, if arm == chosen { 0.125 } else { 0.875 });
+        (if recall.ticks() { steps_ahead(view.t()) } else { 0 }, if arm == chosen { 0.125 } else { 0.875 });
     let fence = policy.fence(view, chosen, Leeway { steps, share })?;
     let lasts = fence.lasts(view, (chosen, arm), recall.decay());
     Some((fence, if recall.ticks() { lasts.min(fence.steps) } else { lasts }))

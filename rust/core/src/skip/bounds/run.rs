@@ -4,7 +4,7 @@ use super::ahead::{Applied, Lead, NextStates};
 use crate::job::{Job, Run};
 use crate::learner::index::group::{IndexGroup, best, top_two};
 use crate::learner::index::scene::{index_scene, keep_sample};
-use crate::learner::{Audit, CompiledIndex, Scene, Schedule, index::terms::TermWindow};
+use crate::learner::{Audit, AuditSchedule, CompiledIndex, Scene, index::terms::TermWindow};
 use crate::memory::{Opener, Opening};
 use crate::skip::{queue::Queue, tape::Tape};
 use crate::{Error, Result, cpu::each, measure::Stretch, random::PolicyRng};
@@ -28,7 +28,7 @@ struct Leader {
 pub struct IndexRun<'a, F> {
     pub job: &'a Job,
     formula: Applied<'a, F>,
-    pub schedule: Schedule,
+    pub schedule: AuditSchedule,
     /// The scene of a step on the schedule and its scores, while that step is played.
     held: Option<(Scene, Vec<IndexGroup>)>,
     pub run: Run,

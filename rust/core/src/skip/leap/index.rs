@@ -7,7 +7,7 @@ use super::leaper::{Leap, Leaper};
 use crate::job::{Control, Job, Run};
 use crate::learner::index::group::{IndexGroup, best, top_two};
 use crate::learner::index::scene::{index_scene, keep_sample};
-use crate::learner::{CompiledIndex, Scene, Schedule};
+use crate::learner::{AuditSchedule, CompiledIndex, Scene};
 use crate::memory::{Aim, Opening, stats::ArmStats, view::View};
 use crate::policies::{Change, Corridor, Line, Reason, slack};
 use crate::table::{Entries, Table};
@@ -41,7 +41,7 @@ struct IndexLeaper<'a, F> {
     formula: &'a F,
     aim: Aim,
     arms: Arc<[Arm]>,
-    schedule: Schedule,
+    schedule: AuditSchedule,
     promise: Option<Promise>,
     groups: Vec<IndexGroup>,
     /// The terms at eight steps from `first`, and then at the present one.

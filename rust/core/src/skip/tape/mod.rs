@@ -11,7 +11,7 @@ use crate::world::rewards::{Rewards, streams};
 use crate::{job::Job, target::sign};
 use crate::{memory::Tally, memory::stats::ArmStats, world::Streak, world::motion::Pace};
 use fearless_simd::{f64x8, prelude::*};
-use squares::Spread;
+use squares::Squares;
 
 /// How many sums one pass compares with a line.
 const SPAN: usize = 16;
@@ -32,7 +32,7 @@ pub struct Tape {
     /// These are kept only if the arm changes, if the policy needs more than sums, and if it needs the squares.
     moving: Option<Box<Moving>>,
     rewards: Option<Box<[f64; BLOCK]>>,
-    spread: Option<Box<Spread>>,
+    squares: Option<Box<Squares>>,
     /// Before this step, the sums of an arm that changes hold whenever it is pulled.
     holds_until: u64,
     _padding: [u8; 64],
@@ -76,7 +76,7 @@ impl Tape {
         if self.moving.is_some() {
             (self.streak, self.holds_until) = (Streak::default(), 0);
         }
-        self.spread.iter_mut().for_each(|spread| spread.rewind());
+        self.squares.iter_mut().for_each(|squares| squares.rewind());
     }
 
     #[inline(always)]
@@ -85,9 +85,9 @@ impl Tape {
             let arm = job.world.arm(number).clone();
             Box::new(Moving { draws: [0.0; _], arm, pace: Pace::default(), is_whole: false })
         });
-        let has_spread = job.options.estimate_noise || job.options.variances;
-        let rewards = (has_spread || job.options.forgets() || job.options.hears).then(|| Box::new([0.0; _]));
-        let spread = has_spread.then(|| Spread::new(sign(job.world.minimize)));
+        let has_squares = job.options.estimate_noise || job.options.variances;
+        let rewards = (has_squares || job.options.forgets() || job.options.hears).then(|| Box::new([0.0; _]));
+        let squares = has_squares.then(|| Squares::new(sign(job.world.minimize)));
         let streak = if moving.is_some() { Streak::default() } else { arm.streak() };
         Tape {
             lanes,
@@ -98,7 +98,7 @@ impl Tape {
             streak,
             moving,
             rewards,
-            spread,
+            squares,
             _padding: [0; _],
             holds_until: if job.world.changes() { 0 } else { u64::MAX },
         }
@@ -148,8 +148,8 @@ impl Tape {
     #[inline(never)]
     fn keep<S: Simd>(&mut self, simd: S, sum: f64, rewards: &[f64]) {
         let (before, position) = ((self.pulls, sum, self.mean(sum)), self.pulls as usize % BLOCK);
-        if let Some(spread) = &mut self.spread {
-            vectorized!(simd, spread.follow(before, rewards, &self.sums[position..][..rewards.len()]));
+        if let Some(squares) = &mut self.squares {
+            vectorized!(simd, squares.follow(before, rewards, &self.sums[position..][..rewards.len()]));
         }
         if let Some(kept) = &mut self.rewards {
             kept[position..][..rewards.len()].copy_from_slice(rewards);
@@ -170,7 +170,7 @@ impl Tape {
     pub fn tally(&self, ago: u64) -> (Tally, bool) {
         let pulls = self.pulls - ago;
         let (sum, squares, is_binary) =
-            self.spread.as_ref().map_or((0.0, 0.0, false), |spread| spread.after(pulls));
+            self.squares.as_ref().map_or((0.0, 0.0, false), |kept| kept.after(pulls));
         (Tally { n: pulls as i64 as f64, sum, mean: self.streak.mean(pulls, sum), squares }, is_binary)
     }
 

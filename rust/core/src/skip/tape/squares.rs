@@ -6,7 +6,7 @@ use crate::world::arms::BLOCK;
 /// The block in hand and the one before it, since the noise may have been due some pulls ago.
 const RING: usize = 2 * BLOCK;
 
-pub struct Spread {
+pub struct Squares {
     sums: [f64; RING],
     squares: [f64; RING],
     /// How many of the arm's first rewards are 0 or a `success`, as far as they are known.
@@ -14,9 +14,9 @@ pub struct Spread {
     success: f64,
 }
 
-impl Spread {
+impl Squares {
     pub fn new(success: f64) -> Box<Self> {
-        Box::new(Spread { sums: [0.0; _], squares: [0.0; _], binary: 0, success })
+        Box::new(Squares { sums: [0.0; _], squares: [0.0; _], binary: 0, success })
     }
 
     pub fn rewind(&mut self) {
