@@ -129,9 +129,8 @@ class Agent(_core.Live):
         stated = state_target(
             level, *(options.pop(key, None) for key in ("minimize", "within", "failure_as"))
         )
-        first_policy(
-            split_policy(policy)[0], stated
-        )  # It is checked before the log is read, which can take long.
+        # The policy is checked before the log is read, which can take long.
+        first_policy(split_policy(policy)[0], stated)
         prices = options.pop("prices", None)
         read = read_log(log, stated.target, columns, directed=stated.is_directed, live=True, prices=prices)
         return cls._warm(policy, read, stated, prices=read.prices, **options)

@@ -355,10 +355,8 @@ class _PlainRule(LiveOwn):
             raise
 
     def state(self, agent: _core.Live, arms: int) -> OwnState:
-        fields, waiting = (
-            _fields(self._narrowed.rule) | self._narrowed.rows(range(arms)),
-            self._narrowed.waiting(arms),
-        )
+        fields = _fields(self._narrowed.rule) | self._narrowed.rows(range(arms))
+        waiting = self._narrowed.waiting(arms)
         return OwnState(
             fields,
             self._narrowed.shown[:],

@@ -52,10 +52,8 @@ def _users_code(path: Path) -> Iterator[None]:
     except (Exception, SystemExit) as error:
         said, line = str(error), line_of(error)
         if isinstance(error, SyntaxError):
-            said, line = (
-                error.msg,
-                Line(error.filename, error.lineno) if error.filename and error.lineno else None,
-            )
+            said = error.msg
+            line = Line(error.filename, error.lineno) if error.filename and error.lineno else None
         place = f"; at {line}" if line and line.file != "<string>" else ""
         raise ValueError(f"cannot use {str(path)!r}: {type(error).__name__}: {said}{place}") from None
 

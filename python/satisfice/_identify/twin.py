@@ -27,10 +27,8 @@ from .plan import SearchPlan
 
 def search_in_python(plan: SearchPlan, sampler: Player, run: int, copy: Any, hear: Watch) -> Findings:
     question, problem = plan.question, plan.problem
-    pull, test = (
-        _core.Environment(plan.job(sampler), run).pull,
-        make_test(question.test, question.delta or 0),
-    )
+    pull = _core.Environment(plan.job(sampler), run).pull
+    test = make_test(question.test, question.delta or 0)
     search = Search(first_stats(Policy(), problem, plan.horizon, run), Rng(plan.seed, run), pull, test)
     aim = first_stats(sampler, problem, plan.horizon, run)
     if isinstance(sampler, Sampler):
@@ -72,10 +70,8 @@ def _by_policy(
 ) -> Iterator[int]:
     memory, first = twin_memory(policy, plan, stats), fresh_rule(policy, plan, copy)
     opening = search.opening(1 if isinstance(first, Twin) else first.opening)
-    rule, desk = (
-        Narrowed(first, len(stats.arms)),
-        Newsdesk(keeps_books(policy, plan), first, stats, memory.learn),
-    )
+    rule = Narrowed(first, len(stats.arms))
+    desk = Newsdesk(keeps_books(policy, plan), first, stats, memory.learn)
     while True:
         arm = next(opening, min(memory.emptied.intersection(search.in_play), default=None))
         if arm is None:

@@ -61,11 +61,9 @@ def failure_options(options: LogOptions, column: str, cells: Iterable[str], fail
 class Marks:
     def __init__(self, name: str, options: LogOptions) -> None:
         self.name, self.ok, self.failures = name, ok_cells(options, name), Counter[str]()
-        self._fine, self._first, self._are_several = (
-            set[str](),
-            list[Spot](),
-            len(as_list(options["failed"])) > 1,
-        )
+        self._fine = set[str]()
+        self._first = list[Spot]()
+        self._are_several = len(as_list(options["failed"])) > 1
 
     def read(self, chunk: Chunk, column: int, counts: Floats | None = None) -> Mask:
         texts, codes = chunk.words(column)

@@ -45,13 +45,9 @@ class Gaps:
                 self._inner = self._open[column]
 
     def check(self, options: LogOptions) -> None:
-        for spot, last in filter(None, [self._last]):
-            if (
-                self._rows > 5
-                and last.all()
-                and np.allclose(2 * last, self._sums, 1e-4, 0)
-                and not spot.is_harmless
-            ):
+        if self._last and self._rows > 5:
+            spot, last = self._last
+            if last.all() and np.allclose(2 * last, self._sums, 1e-4, 0) and not spot.is_harmless:
                 raise spot.doubt(
                     "is the sum of the rows above it, like the rest of its row", "remove the row"
                 )

@@ -36,10 +36,8 @@ class Observations:
         self, layout: Layout, options: LogOptions, is_timed: bool, agent_log: AgentLog | None
     ) -> None:
         self.layout, self._options, self._is_timed, self.agent_log = layout, options, is_timed, agent_log
-        self._calls, self._ledger = (
-            Calls(),
-            Ledger(layout),
-        )  # The second is for rows that stand for many calls.
+        self._calls = Calls()
+        self._ledger = Ledger(layout)  # It takes the rows that stand for many calls.
         self.arms: dict[str, int] = {}
         self.picker = Picker(agent_log)
         self.marks: dict[str, Marks] = {}
@@ -127,8 +125,8 @@ class Observations:
         if layout.price is not None:
             prices = self._numbers.read(chunk, layout.price)
             chunk.refuse(prices < 0, layout.price, "is a negative price")
-        is_timed = spare.times and (self._is_timed or counts)
-        times = spare.times.read(chunk[spare.times.column]) if spare.times and is_timed else None
+        needs_times = self._is_timed or counts
+        times = spare.times.read(chunk[spare.times.column]) if spare.times and needs_times else None
         values = np.zeros(len(chunk)) if layout.reward is None else self._values(chunk, layout.reward, failed)
         if layout.reward is not None and (spare.sampled or spare.watched):
             self._look_aside(chunk, arms, codes, values, values if prices is None else prices)
@@ -205,9 +203,9 @@ class Observations:
         )
 
     def finish(self) -> None:
-        self.notes = self.picker.finish() + [
-            f"{counted(self._blanks, 'cell')} with no value left out"
-        ] * bool(self._blanks)
+        self.notes = self.picker.finish()
+        if self._blanks:
+            self.notes.append(f"{counted(self._blanks, 'cell')} with no value left out")
         self.notes += self.agent_log.notes if self.agent_log else []
         if not self.rows:
             raise ValueError(

@@ -26,9 +26,8 @@ def is_for_rows(prices: Floats, sizes: Floats, arms: Ints, name: str) -> bool | 
     if not known.any() or sizes.max() == 1:
         return False
     slope, error = _slope(np.log(sizes[known]), np.log(prices[known]), arms[known])
-    error *= (
-        1 + 5 / max(known.sum() - np.unique(arms[known]).size - 1, 1) ** 2
-    )  # It is unsure itself with few rows.
+    # With few rows, the standard error is itself unsure.
+    error *= 1 + 5 / max(known.sum() - np.unique(arms[known]).size - 1, 1) ** 2
     for reading in (True, False):
         if abs(slope - reading) < min(4 * error + 0.2, 0.4) and abs(slope - (not reading)) > 4 * error:
             return reading

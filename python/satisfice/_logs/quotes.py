@@ -24,11 +24,9 @@ def check_quotes(chunk: Chunk, column: int, width: int, numeric: Sequence[int]) 
     for row in np.flatnonzero(view(pc.match_substring_regex(cells, shape).fill_null(False), "int8")).tolist():
         first, *further = cells[row].as_py().splitlines()[:21]
         # The first row begins before the cell, and the last one ends after it.
-        opens, rest, further = (
-            is_row(mark * column + first),
-            mark * (width - 1 - column),
-            [*filter(None, further)],
-        )
+        opens = is_row(mark * column + first)
+        rest = mark * (width - 1 - column)
+        further = [*filter(None, further)]
         rows = sum(
             is_row(x) or is_row(x + rest) or (bool(rest) and opens and x.count(mark) == column)
             for x in further

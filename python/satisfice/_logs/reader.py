@@ -107,18 +107,16 @@ def read_log(
         raise ValueError(unlike.message)
     for note in () if advising else notes:
         warn_user(note)
-    histories = _histories(reading, target) if advising and seen.times else None
-    account = _account(reading, samples, target, bars)
     return Log(
         samples,
         notes,
-        account,
-        priced,
-        failure,
-        sounds_finer_than_seconds(reading.column),
-        unlike,
-        histories,
-        target,
+        read=_account(reading, samples, target, bars),
+        prices=priced,
+        failure=failure,
+        is_finer_than_seconds=sounds_finer_than_seconds(reading.column),
+        unlike=unlike,
+        histories=_histories(reading, target) if advising and seen.times else None,
+        target=target,
     )
 
 

@@ -36,19 +36,15 @@ class Reading:
         check_options(options)
         self.options, self.price, self._is_timed, self._needs_target = options, price, is_timed, needs_target
         self.paths = [] if is_frame(source) else files_of(source)
-        self.notes, self._by_file, self._columns, self._is_guessed = (
-            list[str](),
-            set[bool](),
-            dict[str, str](),
-            False,
-        )
+        self.notes = list[str]()
+        self._by_file = set[bool]()
+        self._columns = dict[str, str]()
+        self._is_guessed = False
         if not self.paths:
             self._take(Frame(source), "")
-        names, expected, wanted = (
-            arm_names(self.paths),
-            expected_names(options),
-            named_columns(options, price),
-        )
+        names = arm_names(self.paths)
+        expected = expected_names(options)
+        wanted = named_columns(options, price)
         for path, name in zip(self.paths, names, strict=True):
             with (
                 naming_files([path]),

@@ -57,9 +57,8 @@ class Spot:
         file = f"cannot read {self.sheet.path!r}: " if self.sheet.path else ""
         place = self.sheet.place(self.number)
         error = ValueError(f"{file}{place}: {brief(self.cell)} in column {brief(self.name)} {cause}")
-        vars(error)["filename"] = (
-            self.sheet.path
-        )  # As an OSError has it, so that the file is not named twice.
+        # An OSError has this too. It tells `naming_files` that the file is named already.
+        vars(error)["filename"] = self.sheet.path
         return error
 
     @property

@@ -33,10 +33,7 @@ class Spare:
             header[i] for i in top if sounds(header[i], "day") and re.search(r"\d\D+\d", "".join(top[i][:1]))
         ]
         # It groups the rows of a table that counts each value.
-        days = [
-            *(i for i in top if sounds(header[i], "day")),
-            *(own.column for own in filter(None, [self.times])),
-        ]
+        days = [i for i in top if sounds(header[i], "day")] + ([self.times.column] if self.times else [])
         self.day = days[0] if days and layout.kind == "counts" else None
         top.pop(self.times.column if self.times else -1, None)
         self.watched = [i for i in top if layout.kind != "tallies" and may_mark(header[i], top[i])]
@@ -64,11 +61,8 @@ class Spare:
             ]
         self.sampled = [] if layout.wide else list(dict.fromkeys([*short, *self.watched]))[:_COLUMNS]
         self.columns = {*self.watched, *self.sampled, *layout.where, *days[:1] * (self.day is not None)}
-        self.columns |= (
-            {self.times.column}
-            if self.times and not layout.wide and (is_timed or layout.kind != "call")
-            else set()
-        )
+        if self.times and not layout.wide and (is_timed or layout.kind != "call"):
+            self.columns.add(self.times.column)
         if layout.arm is None:
             # A row that has only unused cells must not pass for a blank one.
             full = sheet.top([i for i in range(len(header))[:20] if i not in used])
@@ -123,10 +117,8 @@ class Survey:
         for column in columns:
             (texts, codes), known = chunk.words(column), self._cells[name := chunk.sheet.header[column]]
             found[name] = np.array([known[text[:200]] for text in texts], np.int64)[codes]
-        lots, part = (
-            min(_ROWS / self._seen, 1) * self._rng.random(len(chunk)),
-            np.full(len(chunk), len(self._parts)),
-        )
+        lots = min(_ROWS / self._seen, 1) * self._rng.random(len(chunk))
+        part = np.full(len(chunk), len(self._parts))
         facts = lots, part, chunk.numbered(), arms, values, prices
         self._parts.append((np.array(facts), found))
 

@@ -35,10 +35,8 @@ class Totals:
         values, counts = [*values, np.full(sizes.size, np.nan)], [*counts, failures]
         paid = np.full(sizes.size, np.nan) if layout.price is None else self._paid(layout.price)
         # A table that counts each value has several rows for a day.
-        is_listed, is_cumulative = (
-            layout.kind == "counts" and not self.averaged,
-            bool(options.get("cumulative")),
-        )
+        is_listed = layout.kind == "counts" and not self.averaged
+        is_cumulative = bool(options.get("cumulative"))
         if is_cumulative or not is_listed:
             (increments := Increments(rows, counts)).check(is_cumulative)
         if not (is_cumulative or is_listed):
@@ -47,9 +45,8 @@ class Totals:
             if self.averaged:
                 # An average is of all the calls, but a total was shared among those that did not fail.
                 among = sizes if layout.kind == "counts" else counts[0]
-                values[0] = increments.added(np.nan_to_num(values[0]) * among) / np.maximum(
-                    increments.added(among), 1
-                )
+                added = increments.added(np.nan_to_num(values[0]) * among)
+                values[0] = added / np.maximum(increments.added(among), 1)
             counts, paid = list(map(increments.added, counts)), increments.added(paid)
         units, parts = rows.days if is_listed else np.arange(sizes.size), len(counts) - (not failures.any())
         batches = np.array([[values[i], counts[i], units, rows.times] for i in range(parts)]).transpose(

@@ -281,10 +281,8 @@ def centres(values: Floats, weights: Floats, mean: float) -> Floats:
 def moments(values: Floats, weights: Floats, mean: float) -> tuple[float, float]:
     """How far a table's mean is above `mean`, and its standard deviation. The weights add up to 1."""
     places = centres(values, weights, mean)
-    offset, inside = (
-        exact_sum(weights * places),
-        0 if values.size == weights.size else np.diff(values) ** 2 / 12,
-    )
+    offset = exact_sum(weights * places)
+    inside = 0 if values.size == weights.size else np.diff(values) ** 2 / 12
     return offset, math.sqrt(exact_sum(weights * ((places - offset) ** 2 + inside)))
 
 

@@ -116,11 +116,9 @@ class _Law:
             | dict(zip([*names, "loc", "scale"], given.args, strict=False))
             | given.kwds
         )
-        self.shapes, self.loc, self.scale = (
-            [values[name] for name in names],
-            float(values["loc"]),
-            float(values["scale"]),
-        )
+        self.shapes = [values[name] for name in names]
+        self.loc = float(values["loc"])
+        self.scale = float(values["scale"])
         self.is_discrete, self.sd = isinstance(self.family, stats.rv_discrete), given.std
         # SciPy subtracts `loc` from a value, and finds no chance there if that rounds to no whole number.
         self.unshifted = self.family(*self.shapes) if self.is_discrete and self.loc else given

@@ -474,10 +474,8 @@ class Problem:
 
     @cached_property
     def _native(self) -> _core.World:
-        arms, variation = (
-            [arm._for_core() for arm in self.arms],
-            self._variation or Variation(self._phase_means),
-        )
+        arms = [arm._for_core() for arm in self.arms]
+        variation = self._variation or Variation(self._phase_means)
         sds = np.empty(0) if variation.sds is None else variation.sds.ravel()
         schedule, prices = (variation.starts, variation.drift), self._prices.ravel()
         bars, drawn, means = self._bars, self._drawn, variation.means.ravel()

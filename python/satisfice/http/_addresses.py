@@ -44,9 +44,8 @@ class Addresses:
                 raise ValueError(f"urls has no address for the arm {brief(arm)}")
         self._arms = {arm: _address(arm, url, (headers or {}).get(arm, {})) for arm, url in urls.items()}
         # What is given for one arm is that arm's alone, even if the client sets it too.
-        self._own_headers = {name.lower() for own in self._arms.values() for name, _ in own.headers} | {
-            b"host"
-        }
+        self._own_headers = {name.lower() for own in self._arms.values() for name, _ in own.headers}
+        self._own_headers.add(b"host")
         self._own_query = {_key(part) for own in self._arms.values() for part in own.query} | _SECRET_QUERY
 
     def __contains__(self, arm: str) -> bool:

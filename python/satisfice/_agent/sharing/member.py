@@ -184,9 +184,8 @@ class Member:
         self.heard = theirs
         self._own.resend_after(recorded)
         if self._has_all_arms and len(self._agent._names()) > len(summary.arms):
-            self._room = (
-                0  # The next summary is due at once, so that the record has this agent's further arms.
-            )
+            # The next summary is due at once, so that the record has this agent's further arms.
+            self._room = 0
         return True
 
     def _count_the_others(self, now: float, passed: float) -> None:

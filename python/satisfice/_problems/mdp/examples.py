@@ -65,11 +65,9 @@ def garnet(states: int, actions: int, branches: int, seed: int) -> Transitions:
     """The draws are the core's, so that a seed gives the same MDP under every NumPy."""
     count = states * actions
     check_size(states, actions, count * branches)
-    rng, successors, chances = (
-        _core.Rng(seed, 0),
-        np.empty((count, branches), np.uint64),
-        np.empty(count * branches),
-    )
+    rng = _core.Rng(seed, 0)
+    successors = np.empty((count, branches), np.uint64)
+    chances = np.empty(count * branches)
     for _ in range(tries := min(max(_MOST_DRAWN // chances.size, 1), 1000)):
         for row in successors:
             rng.choice(states, False, None, row)

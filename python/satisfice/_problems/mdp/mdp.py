@@ -133,10 +133,8 @@ class MDP:
         cls, states: int = 10, actions: int = 3, branches: int = 3, *, level: float, seed: Seed = 0
     ) -> "MDP":
         """A random MDP. Each pair has so many `branches` to random states, and a Bernoulli reward with a random mean."""
-        states, actions = (
-            whole("states", states, 1, limits.STATES),
-            whole("actions", actions, 1, limits.PAIRS),
-        )
+        states = whole("states", states, 1, limits.STATES)
+        actions = whole("actions", actions, 1, limits.PAIRS)
         table = examples.garnet(states, actions, whole("branches", branches, 1, states), resolve_seed(seed))
         return cls._of(range(states), actions, table, level, bernoulli=True)
 
