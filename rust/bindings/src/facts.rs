@@ -11,7 +11,7 @@ pub fn leaping_policies() -> Vec<&'static str> {
     REGISTRY.iter().filter(|entry| entry.leaps).map(|entry| entry.name).collect()
 }
 
-/// The names of the policies that the agent can run.
+/// The names of the policies whose choices follow from the statistics alone, so that the agent can run them with any memory.
 #[pyfunction]
 pub fn live_policies() -> Vec<&'static str> {
     REGISTRY.iter().filter(|entry| entry.live).map(|entry| entry.name).collect()

@@ -18,7 +18,7 @@ pub enum Policy {
 }
 
 impl Policy {
-    /// A plain one needs the interpreter at every step, so it is no use to let go of it.
+    /// A plain policy needs the interpreter at every step, so it is no use to let go of it.
     pub fn needs_gil(&self) -> bool {
         matches!(self, Policy::PlainIndex(_) | Policy::PlainRule(_))
     }

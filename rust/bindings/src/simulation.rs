@@ -150,7 +150,7 @@ impl Job {
     }
 }
 
-/// Does `work` for these runs and threads, and without the GIL unless it `needs_gil`. Whatever `watch` raises, or a signal
+/// Does `work` for these runs and threads, and releases the GIL unless it `needs_gil`. Whatever `watch` raises, or a signal
 /// does, stops it.
 pub fn watched<T: Send>(
     watch: &Bound<'_, PyAny>,

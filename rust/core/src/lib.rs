@@ -1,6 +1,6 @@
 //! A simulator for satisficing multi-armed bandits. It knows nothing of Python.
 //!
-//! Higher rewards are always better here: when the user minimises, rewards and levels are negated: see [`target`].
+//! Higher rewards are always better here. When the user minimises, rewards and levels are negated: see [`target`].
 
 mod bits;
 pub mod cpu;

@@ -169,7 +169,7 @@ unsafe extern "C" fn ask(
     })
 }
 
-/// Their addresses.
+/// The name and the address of each of these functions.
 #[pyfunction]
 pub fn callback_addresses() -> [(&'static str, usize); 16] {
     let all = [

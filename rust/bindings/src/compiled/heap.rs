@@ -45,7 +45,7 @@ impl Heap {
         self.0.fields()
     }
 
-    /// In words.
+    /// The words that a copy would take.
     fn size(&self) -> usize {
         self.0.size()
     }

@@ -68,7 +68,7 @@ impl Environment {
         source.after(simd, source.pulls)
     }
 
-    /// That of the arm's latest pull, or NaN if there is no such arm.
+    /// The draw of the arm's latest pull, or NaN if there is no such arm.
     #[inline(always)]
     pub fn last_draw(&self, arm: usize) -> f64 {
         self.sources.get(arm).map_or(f64::NAN, Rewards::last_draw)

@@ -94,7 +94,7 @@ pub fn share<W: Whole>(job: &Job, order: Order, together: usize, play: &Play<W>)
     share_on_threads(job, order, together, play)
 }
 
-/// The calling thread only listens, however little work there is.
+/// `share`, except that the calling thread only listens, however little work there is.
 pub fn share_on_threads<J, W: Whole<J>>(job: &J, order: Order, together: usize, play: &Play<W>) -> Result<W> {
     let Order { runs, threads, watch } = order;
     crate::require(!runs.is_empty(), "there must be at least one run")?;

@@ -31,7 +31,7 @@ impl Run {
         self.stats.t += stretch.count;
     }
 
-    /// The same for a caller that asks no built-in policy, and so keeps up only the arm's `n` and `sum`.
+    /// `record` for a caller that asks no built-in policy, and so keeps up only the arm's `n` and `sum`.
     #[inline(always)]
     pub fn tally<S: Simd>(&mut self, simd: S, job: &Job, stretch: Stretch, n: f64, sum: f64) {
         self.ledger.note(simd, &job.measures, &self.stats, stretch);

@@ -5,8 +5,9 @@ use crate::world::{Feedback, World};
 use crate::{Result, cpu::Cpu, measure::Measures, require, table::Entries, table::TABLE_CAP};
 use std::sync::Arc;
 
+/// A run is large if it holds more rewards than this.
 const MANY_REWARDS: u64 = 1 << 16;
-/// Of arms × distinct bars.
+/// It is large too if its arms times its distinct bars are more than this.
 const MANY_CHANCES: u64 = 1 << 18;
 
 /// Which steps may pass without asking the policy.
@@ -74,7 +75,7 @@ impl Job {
         (16_384 / self.arms).clamp(1, if self.options.hears { 32 } else { usize::MAX })
     }
 
-    /// Whether the arms stand still and answer at once, and the policy neither forgets nor estimates the noise.
+    /// Whether this is the textbook bandit: the arms stand still and answer at once, and the policy neither forgets nor estimates the noise.
     pub(crate) fn is_classical(&self) -> bool {
         !self.world.changes() && self.feedback == Feedback::AT_ONCE && self.options.is_steady()
     }
@@ -90,7 +91,7 @@ impl Job {
             .min(self.horizon())
     }
 
-    /// Whether those, or the arms' chances at all bars, are so many that runs should go alone, to save memory.
+    /// Whether a run holds so many rewards, or chances of reaching a bar, that runs should go alone, to save memory.
     pub(crate) fn is_large(&self) -> bool {
         let chances = self.world.bars().map_or(0, |bars| bars.distinct().len() * self.arms) as u64;
         self.held() > MANY_REWARDS
@@ -98,7 +99,7 @@ impl Job {
             || (self.options.keeps_history && self.has_long_histories())
     }
 
-    /// The same for a policy that keeps every reward which is not forgotten.
+    /// Whether a run is large for a policy that keeps every reward which is not forgotten.
     pub(crate) fn has_long_histories(&self) -> bool {
         self.options.window.is_none() && self.horizon() > MANY_REWARDS
     }

@@ -16,9 +16,9 @@ pub struct Sample {
     pub is_first: bool,
     /// The chosen arm's place among those that were shown. An index function has none if some could not be chosen.
     pub arm: Option<usize>,
-    /// An index function's.
+    /// An index function's score for each arm.
     pub scores: Vec<f64>,
-    /// A rule's.
+    /// A rule's fields and generator after the choice.
     pub after: Option<(Heap, PolicyRng)>,
 }
 
@@ -27,16 +27,16 @@ pub struct AuditFindings {
     pub samples: Vec<Sample>,
     /// For each branch, how many more times it is to be checked.
     pub left: Vec<u8>,
-    /// The runs and steps that are still to be played again.
+    /// The run and the step of each choice that took an unseen branch, until it has been played again.
     firsts: Vec<(u64, u64)>,
     /// The words that the planned samples may still take, and those that the others may.
     room: [usize; 2],
 }
 
 pub struct Audit {
-    /// Runs and steps, in order.
+    /// The run and the step of each planned sample, in order.
     planned: Vec<(u64, u64)>,
-    /// As bits, the branches that are left. The machine code reads them.
+    /// As bits, the branches that are still to be checked. The machine code reads them.
     pub unseen: Vec<AtomicU64>,
     has_firsts: AtomicBool,
     findings: Mutex<AuditFindings>,

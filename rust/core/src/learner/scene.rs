@@ -91,7 +91,7 @@ impl RuleStats {
         }
     }
 
-    /// For so many other arms.
+    /// Starts afresh with so many arms.
     pub fn clear(&mut self, arms: usize, reads: Reads) {
         let zeros = |is_read| vec![0.0; if is_read { arms } else { 0 }];
         (self.variances, self.prices) = (zeros(reads.variances), zeros(reads.prices));
@@ -121,7 +121,7 @@ pub struct Scene {
 }
 
 impl Scene {
-    /// One that only says where the failure was.
+    /// A scene that only says where the failure was.
     pub fn at(run: u64, step: u64) -> Self {
         let stats = RuleStats::new(Aim::default(), 0);
         Scene { run, step, stats, heap: Heap::default(), rng: PolicyRng::new(0, 0), fault: 0 }

@@ -110,7 +110,7 @@ impl<'a> Walk<'a> {
         self.drawn += BYTES as u64;
     }
 
-    /// The same for steps whose bytes are at hand.
+    /// `advance` for steps whose bytes are at hand.
     #[inline(never)]
     fn play(&mut self, counts: &mut Counts, end: u64, record: &mut impl FnMut(usize)) -> bool {
         let (stops, cells, taken) = (&mut self.stops[..], &self.cells[..], &mut counts.taken[..]);
@@ -142,7 +142,7 @@ fn cell_of(mdp: &Mdp, transition: usize) -> Cell {
     Cell { transition: transition as u32, next: (CELLS * mdp.transitions[transition].successor) as u32 }
 }
 
-/// By the whole word of step `t`.
+/// Finds the transition of step `t` by its whole word, where the first byte leaves it in doubt.
 #[cold]
 #[inline(never)]
 fn settle(mdp: &Mdp, pair: usize, byte: u8, rests: Key, t: u64) -> Cell {

@@ -81,7 +81,7 @@ impl Ledger {
             std::hint::select_unpredictable(self.instance.satisficing[stretch.arm], self.last_miss, end);
     }
 
-    /// The same, but for the misses, which are left to `note_misses`. Returns the stretch's last step.
+    /// `note`, except that the misses are left to `note_misses`. Returns the stretch's last step.
     #[inline(always)]
     pub fn count<S: Simd>(&mut self, simd: S, measures: &Measures, stats: &Stats, stretch: Stretch) -> u64 {
         let Stretch { arm, count, reason } = stretch;
@@ -129,7 +129,7 @@ impl Ledger {
         self.skip(i64::from(arm != self.last_arm), arm);
     }
 
-    /// Notes steps at which nothing was due, but for their misses.
+    /// Notes steps at which nothing was due, except for their misses.
     #[inline(always)]
     pub fn skip(&mut self, switches: i64, last_arm: usize) {
         (self.switches, self.last_arm) = (self.switches + switches, last_arm);

@@ -17,7 +17,7 @@ pub const MOST_ABREAST: usize = 1 << 16;
 /// 1/√n at the least n.
 pub const WIDEST: f64 = 1e3;
 
-/// A window keeps the sum itself.
+/// One arm's statistics in eight runs. Under a window, the window has the sum.
 #[derive(Clone, Copy, Default)]
 #[repr(C, align(64))]
 pub struct Across {

@@ -219,7 +219,7 @@ impl Knowledge {
         }
     }
 
-    /// Each arm's, in all runs.
+    /// Each arm's counts and means in all runs.
     #[inline(always)]
     pub fn counts_and_means(&self) -> impl Iterator<Item = (&[f64; LANES], &[f64; LANES])> {
         self.arms.iter().map(|arm| (&arm.n, &arm.mean))

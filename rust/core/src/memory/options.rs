@@ -28,7 +28,7 @@ pub struct PolicyOptions {
     pub hears: bool,
     #[serde(skip)]
     pub variances: bool,
-    /// Whether its books grow with every step. Those that can unhear only count the distinct rewards.
+    /// Whether what it keeps of those rewards grows with every step. A policy that can unhear only counts the distinct ones.
     #[serde(skip)]
     pub keeps_history: bool,
 }

@@ -11,7 +11,7 @@ pub struct Recall {
     forgetting: Forgetting,
     /// The arms that have lost a reward, for the caller to clear.
     pub losers: Vec<usize>,
-    /// It is set when one of them lost its last.
+    /// It is set when one of them has lost its last reward.
     may_be_emptied: bool,
 }
 

@@ -45,7 +45,7 @@ pub trait Policy: Sized + Send + Sync + 'static {
     const SAMPLES: bool = false;
     /// Whether it has a `barrier`. Without one it is asked at every step.
     const BARRIER: bool = true;
-    /// Whether the loop on tapes is compiled for it, which is most of what a policy adds to the build.
+    /// Whether the loop of `skip/barrier` is compiled for it, which is most of what a policy adds to the build.
     const OWN_LOOP: bool = Self::BARRIER;
     /// Whether it reads `root`. A policy that does not is spared the square root.
     const ROOTS: bool = false;
@@ -59,9 +59,9 @@ pub trait Policy: Sized + Send + Sync + 'static {
     const VARIANCES: bool = false;
     /// Whether it reads each arm's chance of reaching the step's bar as its mean, if there is a bar for each step.
     const SURVIVAL: bool = false;
-    /// Whether it keeps its own books from what it `hear`s. It reads no more of its view than t and the number of arms.
+    /// Whether it keeps its own statistics from what it `hear`s. It reads no more of its view than t and the number of arms.
     const HEARS: bool = false;
-    /// Whether those books can also `unhear` a reward and `retire` an arm.
+    /// Whether it can then also `unhear` a reward and `retire` an arm.
     const UNHEARS: bool = false;
     /// Whether it has the [`crate::memory::usual_half_life`] unless it is told how to forget.
     const FORGETS: bool = false;

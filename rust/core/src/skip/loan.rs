@@ -90,6 +90,7 @@ impl RuleRun {
     }
 }
 
+/// A run with all that it needs to go on, in the form that the audit pauses and replays.
 struct Lender<'a, R>(RuleRun, &'a Job, &'a R, &'a Control);
 
 impl<R> Clone for Lender<'_, R> {

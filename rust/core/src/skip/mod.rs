@@ -1,5 +1,5 @@
-//! Ways to avoid asking a policy at every step. Each gives the outcome that a simulation step by step would give, but
-//! for the leap engine, which draws its own rewards.
+//! Ways to avoid asking a policy at every step. Each gives the outcome that a simulation step by step would give,
+//! except the leap engine, which draws its own rewards.
 //!
 //! Each is a loop of its own, and must pay for that. `python -m benches skipping leap` times them.
 

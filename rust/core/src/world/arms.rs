@@ -168,7 +168,7 @@ impl Arm {
         self.toss(simd, lanes, (p, sum), sums, |_, _| ());
     }
 
-    /// The same, with the rewards too.
+    /// `draw_sums`, with the rewards too.
     #[inline(always)]
     pub fn draw_with_sums<S: Simd>(
         &self,
@@ -194,7 +194,7 @@ impl Arm {
         self.toss_with_sums(simd, lanes, (p, sum), rewards, sums);
     }
 
-    /// The same for a coin with chance `p`, and for any number of eights.
+    /// `draw_with_sums` for a coin with chance `p`, and for any number of eights.
     #[inline(always)]
     pub fn toss_with_sums<S: Simd>(
         &self,

@@ -43,7 +43,7 @@ impl Bars {
         Ok(Bars { distinct: heights.iter().enumerate().map(bar).collect(), cycle, censored })
     }
 
-    /// By their phases.
+    /// The distinct bars, by their phases.
     pub fn distinct(&self) -> &[Bar] {
         &self.distinct
     }
@@ -54,7 +54,7 @@ impl Bars {
         self.cycle.len()
     }
 
-    /// That of step `turn` + 1, within the first period.
+    /// The bar of step `turn` + 1, within the first period.
     #[inline(always)]
     pub fn in_turn(&self, turn: usize) -> &Bar {
         &self.distinct[usize::from(self.cycle[turn])]

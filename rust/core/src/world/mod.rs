@@ -23,7 +23,7 @@ use std::sync::Arc;
 pub struct World {
     /// Where there are several instances or phases, only the means and `sds` differ from these.
     arms: Arc<[Arm]>,
-    /// A row of them for each phase of each instance.
+    /// The arms' means, with a row for each phase of each instance.
     means: Vec<f64>,
     /// Instances × arms, if Gaussian arms have other standard deviations in each instance. Otherwise it is empty.
     sds: Vec<f64>,
@@ -104,7 +104,7 @@ impl World {
         self.threshold.as_ref().map(|(bars, _)| bars)
     }
 
-    /// It is empty if the arms have none.
+    /// The arms' prices in this run. It is empty if they have none.
     pub fn prices(&self, run: u64) -> &[f64] {
         if self.prices.len() > self.arms() { self.of_instance(&self.prices, run) } else { &self.prices }
     }
@@ -151,7 +151,7 @@ impl World {
         &self.means[(self.schedule.phases_before(self.row(run)) + phase) * self.arms()..][..self.arms()]
     }
 
-    /// The best of them.
+    /// The best of the run's means at the start of a phase.
     #[inline(always)]
     pub fn best_mean<S: Simd>(&self, simd: S, run: u64, phase: usize) -> f64 {
         let means = self.means(run, phase);
@@ -188,7 +188,7 @@ impl World {
         self.moved(&self.arms.iter().zip(self.of_instance(&self.sds, run)).map(spread).collect(), run)
     }
 
-    /// The reward that a draw from those comes to at step `t`, at which the arm has this `mean`.
+    /// The reward that a draw from `arms_of` comes to at step `t`, at which the arm has this `mean`.
     #[inline(always)]
     pub fn reward(&self, (arm, draw): (usize, f64), (t, mean): (u64, f64)) -> f64 {
         match self.bars() {

@@ -64,7 +64,7 @@ impl Rewards {
         all
     }
 
-    /// Makes those that `of_run` gave the same for another run of this world.
+    /// Turns what `of_run` gave into the same for another run of this world, without fresh memory.
     pub fn restart_all(cpu: Cpu, all: &mut [Self], world: &World, (seed, run): (u64, u64)) {
         if world.instances() > 1 {
             all.iter_mut()
@@ -83,13 +83,13 @@ impl Rewards {
         matches!(self.arm.shape, Shape::Bernoulli { .. })
     }
 
-    /// The one that holds the reward last asked for.
+    /// The block that holds the reward last asked for.
     #[inline(always)]
     pub fn block(&self) -> &[f64; BLOCK] {
         &self.block
     }
 
-    /// For a caller that keeps `pulls` up.
+    /// The draw of the last pull, for a caller that keeps `pulls` up.
     #[inline(always)]
     pub fn last_draw(&self) -> f64 {
         self.block[(self.pulls as usize).wrapping_sub(1) % BLOCK]

@@ -30,7 +30,7 @@ impl Schedule {
         self.firsts.is_empty() || self.firsts.len() == instances + 1
     }
 
-    /// Whether any instance does.
+    /// Whether the means change in any instance.
     pub fn changes(&self) -> bool {
         self.starts.iter().any(|&start| start > 1)
     }

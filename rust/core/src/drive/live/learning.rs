@@ -17,7 +17,7 @@ pub struct Aspiration {
     pub sign: f64,
     /// The share of calls that may miss, if the policy takes the level for a share.
     pub allowed: Option<f64>,
-    /// How often the outcome comes that its memory must hold enough of, if there is one.
+    /// The rate of the misses or failures that matter, if any do. The rarer they are, the longer the usual half-life.
     pub rate: Option<f64>,
     /// Whether it forgets unasked.
     pub forgets: bool,
@@ -103,7 +103,7 @@ impl State {
         evidence
     }
 
-    /// The same for a reply that another agent got, to a call that is known here as `sent`. Returns whether it was learnt.
+    /// `hear` for a reply that another agent got, to a call that is known here as `sent`. Returns whether it was learnt.
     pub(super) fn hear_of(
         &mut self,
         arm: usize,

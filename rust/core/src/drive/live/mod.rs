@@ -46,7 +46,7 @@ const LONG_OVERDUE: f64 = 10.0;
 /// What the agent needs of its target, which is stored elsewhere.
 #[derive(Clone, Copy)]
 pub struct LiveTarget {
-    /// The one that the policy aims at, in the user's units.
+    /// The level that the policy aims at, in the user's units.
     pub level: f64,
     pub scoring: Scoring,
     /// What a failed call is worth, in the core's units, if that is known.
@@ -78,7 +78,7 @@ pub struct Agent {
     learner: Option<LiveLearner>,
     missed: Vec<(usize, f64)>,
     calls: Calls,
-    /// Those that have failed at their deadline, and have no outcome yet. Only a policy with limits keeps them.
+    /// The calls that have failed at their deadline, and have no outcome yet. Only a policy with limits keeps them.
     overdue: Calls,
     /// What the limits go by.
     time_target: TimeTarget,
@@ -130,7 +130,7 @@ impl Agent {
     pub fn replace_learner(&mut self, mut learner: LiveLearner) -> Option<LiveLearner> {
         self.missed.clear();
         self.state.latest_rewards().into_iter().for_each(|pull| learner.observe(&[pull]));
-        // Those were shown before, or come from a log.
+        // These rewards are no news: they were shown before, or come from a log.
         learner.news().into_iter().for_each(Vec::clear);
         self.learner.replace(learner)
     }
@@ -178,7 +178,7 @@ impl Agent {
         state
     }
 
-    /// The data stay.
+    /// Changes the level, and keeps all that was learnt.
     pub fn set_level(&mut self, level: f64) {
         if self.target.scoring.within.is_none() && level != self.selector.aspiration.level {
             // The new level may be in other units than the old one.
@@ -214,7 +214,7 @@ impl Agent {
         (self.state.rng, self.state.settings.seeded) = (PolicyRng::new(seed, 0), true);
     }
 
-    /// In the child. The calls in flight are the parent's, and a seed that nobody chose need not be shared.
+    /// Call it in the child. The calls in flight are the parent's, and a seed that nobody chose need not be shared.
     pub fn after_fork(&mut self, seed: u64) {
         (self.state, self.calls, self.overdue) = (self.to_stored(), Calls::default(), Calls::default());
         if !self.state.settings.seeded {
@@ -237,7 +237,7 @@ impl Agent {
         Ok(self.dispatch(choice, now, is_routed))
     }
 
-    /// The first half of the same for a user's policy, which must take the turn if it gets one. Until that ends, the agent
+    /// The first half of `send` for a user's policy, which must take the turn if it gets one. Until that ends, the agent
     /// takes replies, but makes no other choice and keeps its arms.
     pub fn begin_turn(
         &mut self,
@@ -268,7 +268,7 @@ impl Agent {
         self.state.selections += 1;
     }
 
-    /// The second half, with the arm that the turn gave.
+    /// The second half of `send`, with the arm that the turn gave.
     pub fn send_to(&mut self, arm: usize, now: f64, is_routed: bool) -> Dispatch {
         self.dispatch(Choice::Usual(arm), now, is_routed)
     }
@@ -357,7 +357,7 @@ impl Agent {
     }
 
     fn end(&mut self, call: Call, outcome: CallOutcome, now: f64) {
-        // `route` has made sure that there is one.
+        // `narrow` routes no call unless a failure has a reward.
         let failed = self.target.failure.unwrap_or_default();
         let (arm, elapsed) = (call.arm, now - call.started);
         let is_due = self.state.settings.deadline.is_some_and(|deadline| elapsed >= NEARLY_DUE * deadline);

@@ -15,7 +15,7 @@ pub enum Source {
     Selected,
     /// No selection was pending.
     Unasked,
-    /// The same in a batch, which the user may feed in in any order.
+    /// No selection was pending, and it came in a batch, whose order may mean nothing.
     History,
 }
 
@@ -67,8 +67,9 @@ pub enum Report {
     /// A routed call of this number has been sent. The others need that to count runs of failures in the order of sending.
     Sent(u64),
     Reply(Evidence),
-    /// These have the call's number, and the first its price.
+    /// A call of this number and price was cancelled.
     Cancelled(u64, Option<f64>),
+    /// A call of this number was withdrawn.
     Withdrawn(u64),
     /// The others' replies have taken the arm down, into this era. Heard in another order, they may not have.
     Down(u64),

@@ -62,16 +62,16 @@ pub struct State {
     /// There is a price for each arm, or for none.
     #[serde(default)]
     pub prices: Vec<f64>,
-    /// Oldest first.
+    /// The latest calls, oldest first.
     #[serde(default)]
     pub(super) recent: VecDeque<Recent>,
-    /// Of the calls that have ended, whatever became of their arms. It is kept only for a policy that reads it.
+    /// The rewards of all calls that have ended, whatever became of their arms. It is kept only for a policy that reads it.
     #[serde(default)]
     pub(super) overall: Overall,
     /// Each arm has a limit if the policy uses limits, and else this is empty.
     #[serde(default)]
     pub(super) limits: Vec<Limit>,
-    /// The one that the policy aims at, in the core's units. It is stored with the target.
+    /// The level that the policy aims at, in the core's units. It is stored with the target.
     #[serde(skip)]
     pub(super) level: f64,
     /// If it shares its record: about how many calls the fleet sends before all have heard of the first.

@@ -69,7 +69,7 @@ pub fn pace<T: Sampler>(job: &Job) -> (usize, usize) {
     (if job.arms < 300 { T::INTERLEAVED } else { 1 }, job.turns_between_reports())
 }
 
-/// The same with so many runs at a time, and a report after at most so many turns. If they are `BATCHED`, all
+/// `play` with so many runs at a time, and a report after at most so many turns. If they are `BATCHED`, all
 /// are prepared before any chooses.
 #[inline(never)]
 pub fn play_abreast<T: Sampler, const BATCHED: bool>(

@@ -90,7 +90,7 @@ impl<'a> Search<'a> {
         (self.lookaheads[arm].known - self.lookaheads[arm].pulls).min(self.due - self.played) as usize
     }
 
-    /// No more than there is `room` for. Returns whether that was all that happened.
+    /// Pulls so many times, for which there must be `room`. Returns false if that settled the arm or reached a checkpoint.
     #[inline(always)]
     pub fn pull(&mut self, arm: usize, count: usize) -> bool {
         let lookahead = &mut self.lookaheads[arm];

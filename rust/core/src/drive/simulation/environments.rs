@@ -142,7 +142,7 @@ impl Environments {
         &self.late[oldest..][..self.environments.len()]
     }
 
-    /// The same with their draws, in a world with bars.
+    /// `take_oldest` with the draws behind the rewards, in a world with bars.
     #[inline(always)]
     pub fn take_oldest_draws(&mut self) -> Option<Draws<'_>> {
         let oldest = self.tail;
@@ -150,7 +150,7 @@ impl Environments {
         Some(self.draws.as_mut()?.take_oldest(&self.late[oldest..][..self.environments.len()]))
     }
 
-    /// That of the next step.
+    /// The bar of the next step, in a world with bars.
     #[inline(always)]
     pub fn bar(&self) -> Option<Bar> {
         self.draws.as_ref().map(|draws| draws.next_bar())

@@ -44,7 +44,7 @@ impl LateDraws {
         self.head = self.after(self.head);
     }
 
-    /// Those behind the oldest `pulls`.
+    /// Hands over the draws behind the oldest `pulls`.
     #[inline(always)]
     pub fn take_oldest<'a>(&'a mut self, pulls: &'a [(usize, f64)]) -> Draws<'a> {
         let Place { row, turn } = self.tail;

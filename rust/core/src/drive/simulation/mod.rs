@@ -151,6 +151,7 @@ fn by_cohorts<L: Learner<Knowledge>>(
     Ok(outcome)
 }
 
+/// A cohort that plays by itself on the calling thread.
 #[derive(Clone)]
 struct InTurn<'a, L>(Cohort<L>, &'a Job, &'a Control);
 

@@ -94,7 +94,7 @@ impl Pilot {
         Ok(early + pace * ((steps - start) as f64 + rest) > allowed)
     }
 
-    /// The same, by the runs that barriers have finished.
+    /// Whether barriers have taken too many turns in the runs that they have finished.
     pub fn has_seen_too_many(&self, control: &Control) -> bool {
         let turns = control.turns();
         self.weigh(turns) > self.most_turns * turns.steps as f64

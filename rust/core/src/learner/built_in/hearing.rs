@@ -1,4 +1,4 @@
-//! Tells a policy that keeps its own books which rewards come, and which go.
+//! Tells a policy that keeps its own statistics (`Policy::HEARS`) which rewards come, and which go.
 
 use super::instances::Instances;
 use crate::learner::interface::{Request, held_rewards, place_among};
@@ -8,7 +8,7 @@ use std::collections::VecDeque;
 #[derive(Clone)]
 pub struct Hearing {
     arms: usize,
-    /// The arms that the policy has books on, once a search has taken some out of play.
+    /// The arms whose rewards the policy still keeps, once a search has taken some out of play.
     shown: Option<Vec<usize>>,
     window: Option<usize>,
     /// The window's pulls, oldest first, with one for each lane in a row.
@@ -42,7 +42,7 @@ impl Hearing {
         }
     }
 
-    /// Closes the books on the arms that are no longer eligible.
+    /// Retires the arms that are no longer eligible.
     #[inline(always)]
     pub fn narrow(&mut self, instances: &mut dyn Instances, request: Request) {
         if request.eligible.len() < self.shown.as_ref().map_or(self.arms, Vec::len) {
@@ -62,7 +62,7 @@ impl Hearing {
 pub fn retell(instances: &mut dyn Instances, memory: &impl Memory, request: Request) {
     instances.rebuild(0, memory.aim(0));
     for (place, mut rewards) in held_rewards(memory, request, |reward| reward).into_iter().enumerate() {
-        // Books that are kept in order then grow only at their end.
+        // A policy that keeps its rewards sorted then only appends.
         rewards.sort_unstable_by(f64::total_cmp);
         rewards.into_iter().for_each(|reward| instances.hear(&[(place, reward)]));
     }

@@ -19,12 +19,13 @@ pub trait Instances: Send {
     /// Keeps up the notes in the given lanes, and chooses in those of them that are asked.
     fn choose(&mut self, choosing: &mut Choosing);
 
-    /// These three are the policy's methods, with an arm and a reward for each lane.
+    /// These three call the policy's methods of the same names in each lane.
     fn hear(&mut self, pulls: &[(usize, f64)]);
     fn unhear(&mut self, pulls: &[(usize, f64)]);
     fn retire(&mut self, arm: usize);
 }
 
+/// The arguments of [`Instances::sure`].
 pub struct Asking<'a> {
     pub cpu: Cpu,
     pub knowledge: &'a Knowledge,
@@ -33,6 +34,7 @@ pub struct Asking<'a> {
     pub arms: &'a mut [usize; LANES],
 }
 
+/// The arguments of [`Instances::choose`].
 pub struct Choosing<'a> {
     pub cpu: Cpu,
     /// As bits: the lanes to see to, and those of them whose statistics still lack the latest news of the request's knowledge.

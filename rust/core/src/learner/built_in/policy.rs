@@ -13,9 +13,9 @@ type Start = dyn Fn(&[Aim]) -> Box<dyn Instances> + Send + Sync;
 pub struct BuiltInPolicy {
     pub(super) start: Box<Start>,
     pub(super) opening: Opening,
-    /// All but the columns for `sure`.
+    /// It leaves out the widths for `sure`, which only a learner that is abreast needs.
     pub(super) needs: Needs,
-    /// The policy's constants of these names.
+    /// These seven are the policy's constants of the same names.
     pub(super) roots: bool,
     pub(super) widths: bool,
     pub barrier: bool,
@@ -23,7 +23,7 @@ pub struct BuiltInPolicy {
     pub late: bool,
     pub hears: bool,
     pub unhears: bool,
-    /// For each run of a policy that hears, unless that is the agent's.
+    /// Each learner starts with a copy of this if the policy hears, except in the agent, which retells its window.
     pub(super) hearing: Option<Hearing>,
     /// If it has a `sure`: the function of n that this reads, and the same for whole n.
     pub(super) sure: Option<(Width, Table)>,
@@ -55,6 +55,7 @@ impl BuiltInPolicy {
     }
 }
 
+/// Puts the policy's type behind a pointer.
 struct Erase<'a> {
     spec: &'a Spec,
     aim: Aim,

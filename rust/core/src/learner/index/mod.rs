@@ -21,7 +21,7 @@ pub struct IndexLearner<I> {
     code: Arc<I>,
     cpu: Cpu,
     schedules: Vec<AuditSchedule>,
-    /// The first step on any of those.
+    /// The first step that is on any of the schedules.
     due: u64,
     /// The windows of terms that all runs share, how many of those are past, and a window for any other step.
     shared: Arc<[TermWindow]>,

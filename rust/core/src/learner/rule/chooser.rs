@@ -27,7 +27,7 @@ impl Chooser {
         self.stats.flags.is_replay = true;
     }
 
-    /// Gives each arm an empty one, if the rule reads them.
+    /// Gives each arm an empty history, if the rule reads the rewards.
     pub fn start_histories(&mut self, code: &impl CompiledRule) {
         if code.facts().reads.rewards {
             self.set_histories(vec![Vec::new(); code.facts().arms]);

@@ -14,7 +14,8 @@ pub struct RuleFacts {
     /// For each `per_arm` list, the word that has its handle.
     pub rows: Vec<usize>,
     pub reads: Reads,
-    /// Whether its last reward is withheld from it when that is not the one reward since its last choice.
+    /// Whether it may keep its own totals from `last_reward`. That is then withheld unless it is the only reward since
+    /// its last choice, so that the rule fails and does not miscount.
     pub keeps_books: bool,
 }
 
@@ -26,7 +27,7 @@ pub trait CompiledRule: Send + Sync {
     /// Does `work`, during which a choice that takes long gives up once `stop` is set.
     fn under<T>(&self, stop: &AtomicBool, work: impl FnOnce() -> T) -> T;
 
-    /// Whether that has been set. A driver cannot tell how long a choice takes, so this is asked after each.
+    /// Whether that flag has been set. A driver cannot tell how long a choice takes, so this is asked after each.
     fn is_stopped(&self) -> bool;
 
     /// Chooses, and plays by itself for as long as the `loan` allows and it takes no unseen branch. Returns the choice that

@@ -24,7 +24,7 @@ impl Account {
         }
     }
 
-    /// Once step `due` is in the totals.
+    /// Adds a row to the curve, once step `due` is in the totals.
     #[inline(never)]
     pub fn reach_checkpoint(&mut self, measures: &Measures) {
         let mut row = [f64::from(self.last_miss != self.due); MEASURES];

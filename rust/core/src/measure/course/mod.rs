@@ -64,7 +64,7 @@ impl Course {
         }
     }
 
-    /// Once it has heard of the last step.
+    /// Gives the final account, once it has heard of the last step.
     pub(super) fn close<S: Simd>(&mut self, simd: S, measures: &Measures) -> &mut Account {
         if let Means::Drifting(slopes) = &mut self.means {
             slopes.measure(simd, (measures, &mut self.account), measures.horizon());

@@ -40,7 +40,7 @@ pub struct Inputs {
     pub rewards: bool,
 }
 
-/// The sum over the steps of each pull's `cost` times its `weight`, but for the pulls that it `waives`.
+/// The sum over the steps of each pull's `cost` times its `weight`, except for the pulls that it `waives`.
 pub trait Regret: Send + Sync {
     fn inputs(&self) -> Inputs {
         Inputs::default()
@@ -48,7 +48,7 @@ pub trait Regret: Send + Sync {
 
     fn cost(&self, truth: &Truth) -> f64;
 
-    /// That of so many steps together, from the `first` on.
+    /// The total weight of so many steps, from the `first` on.
     fn weight(&self, _first: u64, count: u64) -> f64 {
         count as f64
     }

@@ -25,7 +25,7 @@ impl Witness {
         self.sources[arm].pulls
     }
 
-    /// What those say, if there are any.
+    /// What those rewards say, if there are any.
     #[inline(always)]
     pub fn evidence(&self, requested: &Requested, arm: usize) -> Option<Evidence> {
         let Rewards { pulls, sum, streak, .. } = self.sources[arm];

@@ -7,7 +7,7 @@ use crate::memory::abreast::{Across, LANES};
 use crate::world::{Bar, Draws};
 use fearless_simd::{f64x8, prelude::*};
 
-/// One arm at one bar, in all runs.
+/// One arm's counts at one bar, in all runs.
 #[derive(Clone, Copy, Default)]
 #[repr(C, align(64))]
 struct RiskSet {

@@ -27,7 +27,7 @@ impl Columns<'_> {
         Change { arm, was, is: mean }
     }
 
-    /// Works them out for all arms, after taking the counts of a memory that has `faded`.
+    /// Works out the roots and widths of all arms, after taking the counts of a memory that has `faded`.
     #[inline(never)]
     pub fn show_all<S: Simd>(&self, simd: S, stats: &mut Stats, faded: Option<&Recall>) {
         vectorized!(simd, {

@@ -19,7 +19,7 @@ use std::ops::Range;
 /// A choice is one long chain of dependent instructions. Runs take turns, so that their chains overlap.
 pub const INTERLEAVED: usize = 4;
 
-/// In a job that is not classical, a turn can take thousands of dear steps. So many still leave time to stop for Ctrl-C.
+/// In a job that is not classical, a turn can take thousands of dear steps. A report after so many keeps Ctrl-C prompt.
 const MOST_FED_TURNS: usize = 128;
 
 /// Whether the loop plays the policy in any job, and not only in a classical one.

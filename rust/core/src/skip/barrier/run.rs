@@ -106,7 +106,7 @@ impl<'a, P: Build> BarrierRun<'a, P> {
         end
     }
 
-    /// The same for a policy that keeps its own books, which says itself how long it stays.
+    /// `pull` for a policy that hears its rewards, and so says itself how long it stays.
     #[inline(always)]
     fn pull_and_tell<S: Simd>(&mut self, simd: S, job: &Job, horizon: u64) -> u64 {
         let BarrierRun { run: Run { stats, ledger }, rng, policy, arm, .. } = self;

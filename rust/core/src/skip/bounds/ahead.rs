@@ -58,7 +58,7 @@ impl NextStates {
         self.tape.pulls.is_multiple_of(8) | (self.until != window.end) | !self.tape.holds_at(t)
     }
 
-    /// Makes them so, once the tape is ready.
+    /// Works out the states of the next pulls and their bounds for this window, once the tape is ready.
     #[inline(always)]
     pub fn bound<S: Simd>(&mut self, simd: S, formula: &Applied<impl CompiledIndex>, window: &TermWindow) {
         let (n, mean) = self.tape.eight(simd);

@@ -39,7 +39,7 @@ fn score_window<S: Simd, F: CompiledIndex>(
     Ok(())
 }
 
-/// Takes the runs just as far, and scores arms only where their bounds leave the choice open.
+/// Takes the runs up to the step `end` of the window, and scores arms only where their bounds leave the choice open.
 #[inline(always)]
 fn bound_window<S: Simd, F: CompiledIndex>(
     simd: S,

@@ -1,6 +1,6 @@
 //! Thompson sampling by thinning: a draw is made only at the steps at which it could change the choice.
 //!
-//! A bar lies somewhat below the leader's posterior. The leader is chosen if its draw is above the bar, and every other
+//! A threshold, the *bar*, lies somewhat below the leader's posterior. The leader is chosen if its draw is above the bar, and every other
 //! arm's is below. Each arm's chance to be on the wrong side has a fixed cover, so the wait for its next proposal is geometric.
 //!
 //! All that is decided here follows from the statistics and from the waits that have ended, and never from one that is still

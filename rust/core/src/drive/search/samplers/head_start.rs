@@ -1,6 +1,7 @@
 //! The first steps of searches, eight at a time, by the largest m + c(t)/√n.
 //!
 //! At first the lead changes at most steps, often by a tie. So all runs choose at once, and none looks ahead.
+//! That is why this is a loop of its own: a short search ends before the usual loop's stretches begin to pay.
 
 use crate::cpu::{Row, each, for_lanes, seldom, vectorized};
 use crate::drive::search::{lazy_table::LazyTable, lineup::Lineup, lookahead::Lookahead, run::Search};

@@ -1,6 +1,6 @@
 //! The largest of mean + c·width among many arms, and a pick among those that tie for it, without a pass over them.
 //!
-//! It is a knockout in which each match also knows up to which c its result stands, and how many arms share it.
+//! It is a kinetic tournament: each match also knows up to which c its result stands, and how many arms share it.
 
 use crate::{policies::slack, random::PolicyRng};
 
@@ -9,7 +9,7 @@ pub const MANY_ARMS: usize = 1500;
 
 #[derive(Clone, Copy, PartialEq)]
 struct Match {
-    /// The winner's.
+    /// The winner's mean and width.
     mean: f64,
     width: f64,
     /// No arm of this match has a larger score than the winner while c is at most this.
@@ -117,7 +117,7 @@ impl Ladder {
         self.select(|count| rng.index(count))
     }
 
-    /// The first of them.
+    /// The first of the arms with the largest score.
     pub fn first(&mut self) -> usize {
         self.select(|_| 0)
     }

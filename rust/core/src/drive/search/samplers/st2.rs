@@ -77,7 +77,7 @@ fn round_by_passes<S: Simd>(view: View<S>, epsilon: f64, rng: &mut PolicyRng) ->
     Round { bar, highest, low, first, weakest, strongest }
 }
 
-/// The same among many arms. An arm changes sides once the bar has passed its mean.
+/// Finds a round without a pass over many arms. An arm changes sides once the bar has passed its mean.
 struct Ladders {
     /// Of the mean, L and U; of −mean and −L in the answer; and of the mean and U outside it.
     ladders: [Box<Ladder>; 7],
