@@ -70,18 +70,18 @@ class Agent(_core.Live):
     The policy is a built-in one, or your own index function or `Rule`, plain or compiled. A rule that reads
     `stats.horizon` needs a `horizon`, though the agent goes on beyond it.
 
-    The target is stated as for a log: `level`, `minimize`, `within` and `failure_as`. `noise` is the
-    rewards' scale, unless the policy sets its own. Without either,
-    the largest of the arms' standard deviations is estimated as they come.
+    The target is stated as for a log: `level`, `minimize`, `within` and `failure_as`. `noise` is the rewards' scale,
+    unless the policy sets its own. If neither does, it is estimated as the largest of the arms' standard deviations.
 
     A call from `route` fails when it is older than `deadline` on the `clock`, which by default counts seconds.
-    Any time may be a `timedelta`, which counts in seconds too. `prices` gives each arm's price by name. Only `sat-route` and
-    `cheapest-ucb` choose by them. `sat-route` also learns a limit on each arm's calls in flight.
+    Any time may be a `timedelta`, which counts in seconds too. `prices` gives each arm's price by name. Of the built-in
+    policies, `sat-route` and `cheapest-ucb` choose by them. `sat-route` also learns a limit on each arm's calls in flight.
 
     With a `half_life`, a reply's weight halves after that many updates, and a `window` keeps only so many replies.
-    The policy's own serve too. An arm with `max_pending` calls since its last reply is passed over, but for a rare
-    probe; calls with a deadline do not count. `probe` is the share of selections that go to any arm that is up,
-    to notice one that has improved.
+    Either may be set on the policy instead, and so may `gamma`.
+
+    An arm with `max_pending` calls since its last reply is passed over, but for a rare probe; calls with a deadline do
+    not count. `probe` is the share of selections that go to any arm that is up, to notice one that has improved.
     """
 
     # The core calls these for what is not a plain list or number.
@@ -161,6 +161,7 @@ class Agent(_core.Live):
         horizon: int | None = None,
         **options: Any,
     ) -> None:
+        """Starts a new agent, with the replies of any `log`. `given` is the policy as the user gave it."""
         target, self._clock = stated.target, checked_clock(clock)
         samples = [log.samples[name] if log else None for name in names]
         is_wide = any(sample and (sample.values[0] < 0 or sample.values[-1] > 1) for sample in samples)
@@ -189,7 +190,7 @@ class Agent(_core.Live):
         arms: tuple[list[str], list[tuple[str, int]]],
         state: str,
     ) -> None:
-        """For a policy of one's `own`, `policy` has only the options."""
+        """Starts the core from a new or a stored `state`. For a policy of one's `own`, `policy` has only the options."""
         self._policy, self._own, self._target = policy, own, target
         # The core has a lock for each call, and `_lock` is for changes that take several. A user's code runs under
         # neither. It holds only the `_turn`, which keeps its fields from other choices, and is always taken first.
@@ -251,6 +252,7 @@ class Agent(_core.Live):
 
     @property
     def _aim(self) -> float:
+        """The level that the policy aims at, which is its own if it has one."""
         return self._policy._level(self.level)
 
     @property
@@ -365,7 +367,7 @@ class Agent(_core.Live):
         return Collector(self._status_in_step, worker, namespace)
 
     def _status_in_step(self) -> Status:
-        """One worker's totals may else be behind those that another has just shown, and a counter must never fall."""
+        """It catches up first, since another worker may have shown later totals, and a counter must never fall."""
         if courier := self._service.courier:
             courier.flush_unless_away()
         return self.status()
@@ -375,7 +377,7 @@ class Agent(_core.Live):
         self._service.close(self)
 
     def _describe(self) -> dict[str, Any]:
-        """The caller holds the turn. The fields of one's own policy are still its own objects."""
+        """What a file or a pickle stores. The caller holds the turn, since the fields of one's own policy are not copied."""
         with self._lock:
             stored = describe(self._policy, self._target, *self._snapshot()[:3])
         if own := self._own:

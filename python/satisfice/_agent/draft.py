@@ -45,7 +45,7 @@ def draft(
     probe: float = PROBE,
     deadline: Duration | None = None,
 ) -> str:
-    """For `State::from_draft`. `samples` has what a log saw of each arm."""
+    """Checks the options, and returns the JSON that `State::from_draft` reads. `samples` has what a log saw of each arm."""
     sign, seen = target.sign, [sample for sample in samples if sample is not None]
     noise = None if noise is None or noise == "estimate" else positive("noise", noise)
     target.check_noise(noise)

@@ -35,7 +35,7 @@ def describe(
 
 
 def read_policy_and_target(stored: dict[str, Any]) -> tuple[Policy, Target]:
-    """They go through the checks that a new agent's do."""
+    """It checks them as for a new agent, since a file may have been edited."""
     check_format(stored, _FORMAT, _VERSION)
     if whole("stream_version", stored["stream_version"], 1, 2**32) > _core.STREAM_VERSION:
         raise ValueError("its random streams are newer than this release's; upgrade satisfice")
@@ -53,7 +53,7 @@ def read_policy_and_target(stored: dict[str, Any]) -> tuple[Policy, Target]:
 
 
 def check_same(stored: dict[str, Any], saved: Policy, given: Policy | None, own: Own | None) -> None:
-    """`saved` has the options of the file, and `given` those of any policy that is passed with it."""
+    """Refuses a `policy=` that does not fit the file. `saved` has the file's options, and `given` those of that policy."""
     name = brief(stored["own"]["name"] if "own" in stored else str(saved))
     if given is None:
         if "own" in stored:
@@ -96,7 +96,7 @@ def read_agent(path: PathLike) -> Any:
 
 @contextlib.contextmanager
 def naming_file(path: PathLike) -> Iterator[None]:
-    """An error inside names the file."""
+    """Turns an error that a damaged file can cause into a ValueError that names the file."""
     try:
         yield
     except (ValueError, TypeError, LookupError, AttributeError, RecursionError, OverflowError) as error:

@@ -17,7 +17,7 @@ Clock: TypeAlias = Callable[[], float]
 
 
 def split_policy(given: object) -> tuple[Policy, Own | None]:
-    """Its options, and itself if it is a policy of one's own."""
+    """The policy's options, and the policy itself if it is one's own."""
     policy = resolve_policy(given)
     if not isinstance(policy, Own):
         return policy, None
@@ -26,11 +26,12 @@ def split_policy(given: object) -> tuple[Policy, Own | None]:
 
 
 def policy_text(policy: Policy) -> str:
-    """For one's own policy, only the options are at hand."""
+    """How a message names it. For one's own policy, only the options are at hand."""
     return str(policy).replace("with_options:", "your policy with ")
 
 
 def live_policy(policy: Policy, target: Target, window: int | None = None) -> Policy:
+    """The policy with the agent's `window`. It refuses one that cannot run live on this target."""
     if getattr(policy, "psi", None):
         raise ValueError(
             f"the agent cannot run {policy} with a Python function as its psi; write a Rule instead"
@@ -48,7 +49,7 @@ def live_policy(policy: Policy, target: Target, window: int | None = None) -> Po
 
 
 def first_policy(policy: Policy, stated: Stated, window: int | None = None, is_mean: bool = False) -> Policy:
-    """A new agent's. A level that is a duration is no share, and nor is one that `is_mean` by its log."""
+    """A new agent's policy. It takes the level for a mean if that is a duration, or if a log shows that it `is_mean`."""
     target = stated.target
     if target.within is None and (stated.is_timed or is_mean):
         policy = pinned(policy, target, policy._settled(lambda: False))
@@ -56,12 +57,13 @@ def first_policy(policy: Policy, stated: Stated, window: int | None = None, is_m
 
 
 def settled(policy: Policy, target: Target) -> Policy:
-    """No reward has come yet, so they are taken to lie in [0, 1] unless the target shows otherwise."""
+    """Decides sat-route's target=auto before any reply: rewards lie in [0, 1] unless the target shows otherwise."""
     is_unit = 0 <= policy._level(target.level) <= 1 and target.failure_as in (None, 0, 1)
     return policy._settled(lambda: target.within is not None or is_unit)
 
 
 def is_guessed_share(policy: Policy, target: Target) -> bool:
+    """Whether the policy takes the level for a share only because it lies in [0, 1]."""
     rule = settled(policy, target)
     return target.within is None and rule != policy and bool(rule._instead())
 
@@ -127,7 +129,7 @@ def is_usual_clock(clock: Clock) -> bool:
 
 
 def failure_reward(policy: Policy, target: Target) -> float | None:
-    """In the core's units. Where rewards lie in [0, 1], the worst one will do."""
+    """What a failed call counts as, in the core's units, if that is known. Where rewards lie in [0, 1], it is the worst."""
     if target.failure_as is not None or target.within is not None:
         return target.sign * target.failure_score()
     return reward_range(policy, target)[0] if policy._instead() else None

@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from .._engine.compiled_rule import CompiledRule
 
 _ALONE, _NO_REWARDS = range(1), np.empty(0)
-_PARTIAL = "of its partial"
+_PARTIAL = "of its partial"  # The one field of a `partial`. It is worded to follow "the policy's field" in a message.
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +73,7 @@ class OwnState:
 
 
 class LiveOwn(ABC):
-    """`policy` has the agent's noise and memory as its options."""
+    """A user's policy as the agent runs it, with a subclass for each kind. `policy` has the agent's noise and memory."""
 
     def __init__(self, policy: Own, plan: LivePlan) -> None:
         self.policy, self.plan = policy, plan
@@ -81,21 +81,22 @@ class LiveOwn(ABC):
 
     @abstractmethod
     def for_core(self) -> Any:
-        """The core holds a plain one only weakly, since the garbage collector cannot see into the core."""
+        """What the core calls. It holds a plain policy only weakly, since the garbage collector cannot see into it."""
 
     def stored_for_core(self) -> Any:
+        """The stored fields that the core resumes from. Only a compiled rule keeps its fields there."""
         return None
 
     @abstractmethod
     def state(self, agent: _core.Live, arms: int) -> OwnState:
-        """Its fields may be the policy's own objects."""
+        """What the policy has built up. The fields are not copied."""
 
     def explain(self, agent: _core.Live, failed: _core.Failed) -> Exception:
         """The exception for a failure that the core has met."""
         return failed
 
     def without_lambdas(self, state: OwnState) -> OwnState:
-        """A function that the policy starts with comes with each new copy, and then sees that copy."""
+        """Leaves out the functions that the policy starts with, since each new copy comes with its own."""
         first = _fields(_owner(self.policy.code))
         codes = {name: value.__code__ for name, value in first.items() if type(value) is FunctionType}
 
@@ -112,7 +113,7 @@ class LiveOwn(ABC):
         return {name: value for name, value in fields.items() if name not in rows}
 
     def retire(self, arm: int) -> None:  # noqa: B027
-        """The core sees to this, but for a plain rule."""
+        """Drops a removed arm's entries from the `per_arm` lists. For a compiled rule, the core does that."""
 
     def remade(self, plan: LivePlan) -> "LiveOwn":
         """For other arms or another level. A rule is shown those, and so stays as it is."""
@@ -120,7 +121,7 @@ class LiveOwn(ABC):
 
 
 def as_live(own: Own, options: Policy, state: dict[str, Any]) -> Own:
-    """With the noise and the half-life that the agent's `state` has settled on."""
+    """The policy, with the noise and the half-life that the agent's `state` has settled on."""
     settings = state["settings"]
     noise: Any = "estimate" if settings["estimate_noise"] else state["noise"]
     half_life = None if options.gamma else settings["half_life"]
@@ -162,7 +163,7 @@ def start_own(
 
 
 def _reads_rewards(rule: Own, plan: LivePlan) -> bool:
-    """A plain rule that does so only in a helper gets its error from `stats`, at that choice."""
+    """Whether it surely reads `stats.rewards`. A plain rule that does so in a helper gets its error at that choice."""
     if "rewards" in rule.reads and plan.compiles(rule):
         return "rewards" in prepared(plan, rule).reads()
     choose = getattr(getattr(rule.code, "choose", None), "__code__", None)
@@ -178,7 +179,7 @@ def _rehearsed(policy: Own, plan: LivePlan) -> Any:
 
 
 def first_fields(policy: Own, arms: int) -> dict[str, Any]:
-    """Those that it starts with."""
+    """The fields that the policy starts with."""
     if not isinstance(code := policy.code, Rule):
         return _index_fields(code)
     return _fields(code) | {name: value.entries(arms) for name, value in per_arm_fields(code).items()}

@@ -36,7 +36,7 @@ class Recorder:
                     )
 
     def sign(self, about: dict[str, Any]) -> None:
-        """Each line ends with these, so that any part of the file can be read by itself."""
+        """Sets the facts with which each line ends, so that any part of the file can be read by itself."""
         self._end = json.dumps(about | {LOG_KEY: LOG_VERSION})[1:]
 
     def hear(self, lines: Iterable[Line]) -> None:

@@ -27,19 +27,21 @@ def _worker(pid: int) -> str:
 
 
 def _member() -> str:
-    """A process may share several agents under one name, or one agent twice in a row."""
+    """A new id in a shared record. The process's would not do, since it may share several agents, or one twice."""
     return os.urandom(8).hex()
 
 
 class Service:
-    """Its methods are given the agent, so that one which only records can be collected as garbage."""
+    """An agent's courier and recorder. It does not hold the agent, so one that only records can be collected as garbage."""
 
     def __init__(self) -> None:
         self.courier: Courier | None = None
         self._recorder: Recorder | None = None
         self._target: dict[str, Any] = {}
         self._lock, self._is_leaving = threading.RLock(), False
-        self._lost_replies = self._lost_lines = 0  # By those that were closed.
+        self._lost_replies = self._lost_lines = (
+            0  # These are of couriers and recorders that have been closed.
+        )
 
     def share(
         self, agent: _core.Live, turn: AbstractContextManager[Any], url: str, name: str, terms: dict[str, Any]

@@ -22,7 +22,7 @@ def is_duration(value: object) -> bool:
 
 
 def seconds(value: Any) -> Any:
-    """Anything but a duration stays as it is."""
+    """A duration in seconds. Anything else stays as it is."""
     if isinstance(value, timedelta):
         return value.total_seconds()
     return float(value / np.timedelta64(1, "s")) if isinstance(value, np.timedelta64) else value
@@ -31,7 +31,7 @@ def seconds(value: Any) -> Any:
 class Stated(NamedTuple):
     target: Target
     is_timed: bool = False  # What a call must achieve came as a duration.
-    is_directed: bool = True
+    is_directed: bool = True  # The user said which way is better.
 
     def doubt(
         self, is_guessed_share: bool, deadline: Any, has_own_clock: bool, is_logged_finer: bool

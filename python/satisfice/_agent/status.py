@@ -199,7 +199,7 @@ def read_status(
 
 
 def _is_share(state: dict[str, Any], target: Target) -> bool:
-    """By the target, by the policy, or by the guess that also makes the noise ½."""
+    """Whether the means lie in [0, 1]: by the target, by the policy, or by the guess that also makes the noise ½."""
     settings = state["settings"]
     is_guessed = (
         settings["estimate_noise"] and state["binary"] and state["updates"] and 0 <= target.level <= 1
@@ -226,5 +226,5 @@ def _lately(state: dict[str, Any], target: Target) -> tuple[float | None, float 
 
 
 def _mean(values: Sequence[float]) -> float:
-    """That of equal values is exactly their value."""
+    """It is kept within the values, so that the mean of equal ones is exactly their value."""
     return min(max(fmean(values), min(values)), max(values))

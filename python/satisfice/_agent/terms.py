@@ -11,7 +11,7 @@ from .own import LiveOwn, first_fields
 
 
 def whole_target(policy: Policy, target: Target) -> dict[str, Any]:
-    """It says what a failure counts as even where only the policy has settled that."""
+    """The target's fields. They say what a failure counts as, even where only the policy has settled that."""
     failure = failure_reward(settled(policy, target), target)
     if failure is None or target.within is not None:
         return vars(target).copy()

@@ -87,7 +87,7 @@ def refuse_masked(name: str, values: object) -> None:
 
 
 def check_room(name: str, *given: object) -> None:
-    """Before numbers are copied, once for us and once for the core."""
+    """Refuses numbers that would not fit in memory once they are copied, for us and again for the core."""
     limits.check_memory(16 * sum(map(count_numbers, given)), name, "give fewer numbers")
 
 

@@ -28,7 +28,7 @@ def is_agents(sheet: Sheet) -> bool:
 
 
 def agents_options(sheet: Sheet, options: LogOptions) -> LogOptions:
-    """What the user gives stays."""
+    """The options that read an agent's log. Those that the user gave stay."""
     known = {"outcome", "reward", "elapsed", "price", "worker", LOG_KEY, *_TARGET}
     harmless = [*(name for name in sheet.header if fold(name) in known), *as_list(options.get("harmless"))]
     found: LogOptions = {**options, "harmless": harmless}
@@ -39,6 +39,8 @@ def agents_options(sheet: Sheet, options: LogOptions) -> LogOptions:
 
 
 class AgentLog:
+    """It picks the calls out of each chunk, and gathers the target and the prices that their lines state."""
+
     def __init__(self) -> None:
         self._stated: dict[str, set[str]] = {name: set() for name in _TARGET}
         self._others = Counter[str]()
@@ -73,22 +75,22 @@ class AgentLog:
         return chunk
 
     def prices(self, arms: Iterable[str]) -> dict[str, float] | None:
-        """Those of their latest calls, if all have one. An average over a change would be no arm's price."""
+        """The prices of the arms' latest calls, if all have one. An average over a change would be no arm's price."""
         cells = {arm: self._prices.get(arm, ("", ""))[1] for arm in arms}
         return {arm: _number("price", cell) for arm, cell in cells.items()} if all(cells.values()) else None
 
     @property
     def notes(self) -> list[str]:
-        """These may have been the calls that hung, or all of an arm whose key is wrong."""
+        """On the calls left out. They may have been those that hung, or all the calls of an arm whose key is wrong."""
         kinds = [kind for kind in ("cancelled", "withdrawn") if self._others[kind]]
         return [f"{counted(self._others[kind], f'{kind} call')} left out" for kind in kinds]
 
     def target(self, given: Mapping[str, Any]) -> Target:
-        """The agent's own, with any parts that are `given`."""
+        """The agent's target, with any parts that are `given` in place of its own."""
         return Target(**{name: given[name] if name in given else self._part(name) for name in _TARGET})
 
     def completed(self, target: Target, directed: bool) -> Target:
-        """The user's own. A failure counts as it did for the agent, unless that had another kind of target."""
+        """The user's target. A failure counts as it did for the agent, unless that had another kind of target."""
         if not directed and (self._stated["minimize"] != {"false"} or self._stated["within"] != {""}):
             raise ValueError(
                 f"{target.doubt_of_direction()}; advise takes the agent's own target if you give no level"

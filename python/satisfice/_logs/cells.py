@@ -87,7 +87,7 @@ def view(cells: Cells, dtype: str) -> NDArray[Any]:
 
 
 def floats(cells: Cells) -> Floats:
-    """With NaN for a null."""
+    """The cells as floats, with NaN for a null."""
     values = view(cells, "float64")
     return np.where(view(cells.is_null(), "uint8"), np.nan, values) if cells.null_count else values
 
@@ -107,6 +107,6 @@ def words(cells: Cells) -> tuple[list[str], Codes]:
 
 
 def may_hold(cells: Cells, marks: str) -> bool:
-    """A quick look at the bytes of a column of text."""
+    """Whether any cell may have one of the `marks`, by a quick look at the column's bytes."""
     text = cells.buffers()[2].to_pybytes() if cells.type == "string" and cells.buffers()[2] else b""
     return any(mark in text for mark in marks.encode())

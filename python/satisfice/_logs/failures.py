@@ -21,7 +21,7 @@ TRUE, FALSE = ("true", "yes", "1"), ("false", "no", "0")
 
 
 def fails(cell: str, kind: str) -> bool:
-    """Without `ok`. `kind` is the sense of the column's name."""
+    """Whether a cell marks a failure, where the user gave no `ok`. `kind` is the `sense` of the column's name."""
     if kind == "success":
         return not (cell in TRUE or FINE.fullmatch(cell))
     return not (cell in FALSE or NOTHING.fullmatch(cell) or (kind != "count" and FINE.fullmatch(cell)))
@@ -59,6 +59,8 @@ def failure_options(options: LogOptions, column: str, cells: Iterable[str], fail
 
 
 class Marks:
+    """One column of failures. `failures` counts the calls under each failing cell."""
+
     def __init__(self, name: str, options: LogOptions) -> None:
         self.name, self.ok, self.failures = name, ok_cells(options, name), Counter[str]()
         self._fine = set[str]()

@@ -163,6 +163,7 @@ def no_arm_column(header: list[str], more: str = "") -> ValueError:
 
 
 def _plan_long(layout: Layout, options: LogOptions, sheet: Sheet) -> None:
+    """Finds the columns of values and counts, in a log whose rows are each of one arm."""
     layout.trials = layout.optional(options.get("trials"))
     if isinstance(counts := options.get("counts"), Mapping):
         if options.get("reward") or layout.failed or layout.trials is not None or not counts:

@@ -58,12 +58,13 @@ def _spelled(name: str) -> str:
 
 
 def sounds(name: str, *kinds: str) -> bool:
+    """Whether the name suggests any of these `_KINDS`."""
     return any(re.fullmatch(_KINDS[kind], _spelled(name)) for kind in kinds)
 
 
 @lru_cache(1024)
 def sense(name: str) -> str:
-    """What it says of failures, if anything."""
+    """What the name says of failures: a key of `_SENSES`, or an empty text."""
     return next((kind for kind, pattern in _SENSES.items() if re.fullmatch(pattern, _spelled(name))), "")
 
 

@@ -182,7 +182,7 @@ class Observations:
     def _look_aside(
         self, chunk: Chunk, arms: list[int], codes: Codes, values: Floats, prices: Floats
     ) -> None:
-        """At the unused columns, in the rows of the calls that do not count as failed already."""
+        """Looks at the unused columns, in the rows of the calls that do not count as failed already."""
         layout, spare, drawn = self._layout, self._spare, self.survey.draw(chunk)
         if layout.reward in layout.failed:
             values = np.where(values < 0, np.nan, values)

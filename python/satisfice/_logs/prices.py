@@ -12,7 +12,7 @@ from .survey import Survey
 
 
 def _slope(x: Floats, y: Floats, arms: Ints) -> tuple[float, float]:
-    """Of y on x within the arms, and its standard error. Both are NaN if x does not vary there."""
+    """The slope of y on x within the arms, and its standard error. Both are NaN if x does not vary there."""
     x, y, freedom = centred(x, arms), centred(y, arms), x.size - np.unique(arms).size - 1
     if not (spread := float(x @ x)) > 1e-6:
         return np.nan, np.nan

@@ -132,7 +132,7 @@ def _completed(target: Target | Mapping[str, Any], reading: Reading, directed: b
 
 
 def _price_list(prices: Mapping[str, float] | None) -> dict[str, float] | None:
-    """It is checked before the log is read, which can take long."""
+    """Checks the prices that are given by name, before the log is read, which can take long."""
     if prices is None:
         return None
     if (names := labels(prices)) is None:

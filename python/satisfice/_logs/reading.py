@@ -21,7 +21,10 @@ from .suspects import sentinels
 
 
 class Reading:
-    """`price` names a column of prices. The rows' times are read if it `is_timed`. Only an agent's log `needs_target`."""
+    """`price` names a column of prices. The rows' times are read if it `is_timed`.
+
+    With `needs_target`, the user gave no level, so any log but an agent's is refused.
+    """
 
     seen: Observations
 
@@ -37,7 +40,7 @@ class Reading:
         self.options, self.price, self._is_timed, self._needs_target = options, price, is_timed, needs_target
         self.paths = [] if is_frame(source) else files_of(source)
         self.notes = list[str]()
-        self._by_file = set[bool]()
+        self._by_file = set[bool]()  # Whether the sheets so far take their arm from the file's name.
         self._columns = dict[str, str]()
         self._is_guessed = False
         if not self.paths:

@@ -7,7 +7,7 @@ from .ledger import Ledger
 
 
 class Increments:
-    """The rows are in the order of their times, or else of the file."""
+    """What each of an arm's rows adds to the one before it, in the order of their times, or else of the file."""
 
     def __init__(self, rows: Ledger, counts: list[Floats]) -> None:
         self._rows, self._column, self._sizes = rows, rows.layout.counts[0], np.sum(counts, axis=0)

@@ -25,7 +25,7 @@ def thread_pool() -> ThreadPoolExecutor:
 
 
 def for_each(work: Callable[[Any], Any], arms: Mapping[Any, Any]) -> dict[Any, Any]:
-    """In threads, unless there are so many arms that each must be little work."""
+    """Maps a dict's values in threads, unless there are so many arms that each must be little work."""
     with thread_pool() as pool:
         return dict(zip(arms, (pool.map if len(arms) < 1000 else map)(work, arms.values()), strict=True))
 
@@ -36,7 +36,7 @@ def fold(name: object) -> str:
 
 
 def literal(cells: Sequence[str]) -> str:
-    """As an option would give them."""
+    """The Python literal that gives these cells as an option."""
     return repr(cells[0] if len(cells) == 1 else list(cells))
 
 
@@ -108,7 +108,7 @@ class Chunk:
         return numbers if self.rows is None else numbers[self.rows]
 
     def first_numbers(self, codes: Codes) -> list[int]:
-        """Of the row in which each code first stands."""
+        """The number of the row in which each code first stands."""
         return list(self.numbered()[np.unique(codes, return_index=True)[1]].tolist())
 
     def without_blanks(self) -> "Chunk":

@@ -39,7 +39,7 @@ def _parts(path: Path) -> list[Path]:
 
 
 def arm_names(paths: list[Path]) -> list[str]:
-    """For files that have no column of arms."""
+    """The arm that each file stands for, if it has no column of arms."""
     names = [Path(path.name.removesuffix(".gz")).stem for path in paths]
     return [path.resolve().parent.name for path in paths] if len(set(names)) == 1 < len(paths) else names
 

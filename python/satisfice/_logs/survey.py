@@ -21,7 +21,11 @@ _SHORT = 100_000  # Up to so many rows, it costs little to read every column tha
 
 
 class Spare:
-    """A sheet's unused columns, judged by their first cells."""
+    """Chooses among a sheet's unused columns, by their first cells.
+
+    The `watched` ones may mark failures, and are followed in every row, or in a sample if they are `thinned`. The
+    `sampled` ones go to the `Survey`. `columns` are all that must be read.
+    """
 
     def __init__(self, sheet: Sheet, layout: Layout, is_timed: bool) -> None:
         header, used, self._width = sheet.header, {*layout.used}, len(sheet.header)

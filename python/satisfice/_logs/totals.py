@@ -172,7 +172,7 @@ class Totals:
         return [totals / np.maximum(rest, 1)], [rest]
 
     def _paid(self, column: int) -> Floats:
-        """For each row in all."""
+        """The price of all of each row's calls."""
         prices, name, sizes = self._rows[column], self._layout.header[column], self._sizes
         per = self._options.get("price_per")
         if (is_total := per == "row" if per else is_for_rows(prices, sizes, self._rows.arms, name)) is None:

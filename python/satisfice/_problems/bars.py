@@ -74,7 +74,7 @@ class Bars:
         return Bar(float(self.within[(step - 1) % self.within.size]), self.minimize)
 
     def target(self, level: float, failure_as: float | None) -> Target:
-        """That of the easiest bar. What misses it misses all."""
+        """The target of the easiest bar. What misses that misses all."""
         return Target(level, self.minimize, float(self.distinct[self.heights.argmin()]), failure_as)
 
     def failed_draw(self, failure_as: float | None) -> float:
@@ -85,7 +85,7 @@ class Bars:
         return -sign * limits.MAGNITUDE
 
     def chances(self, arms: Sequence[Arm], instances: Variation) -> Variation:
-        """Those of reaching each bar, for arms that have these means in each instance."""
+        """The chances of reaching each bar, for arms that have these means in each instance."""
         count = self.starts.size
         size = _BYTES_PER_CHANCE * count * instances.means.size
         limits.check_memory(

@@ -57,7 +57,7 @@ def build_arms(family: Callable[..., Arm], means: dict[str, Any], *columns: list
 
 
 def first_arms(names: Names, variation: Variation, family: str, sd: Any) -> tuple[dict[str, Arm], Variation]:
-    """Those of run 0 at step 1, and the variation with any table of `sd` in it. All means must suit the family."""
+    """The arms of run 0 at step 1, and the variation with any table of `sd` in it. All means must suit the family."""
     make, first = read_family(family, has_sd=sd is not None), variation.means[0].tolist()
     named = named_arms(given := first if names is None else dict(zip(names, first, strict=True)), "means")
     make(1.0)

@@ -46,7 +46,7 @@ def read_prices(names: Sequence[str], prices: Any) -> tuple[float, ...] | None:
 def read_price_table(
     names: Sequence[str], prices: Any, variation: Variation | None
 ) -> tuple[Any, ...] | None:
-    """The same, or a tuple of those if the instances' prices differ."""
+    """As `read_prices`, or a tuple of such rows if the instances' prices differ."""
     if not is_table(prices):
         check_flat("prices", prices, len(names), variation)
         return read_prices(names, prices)

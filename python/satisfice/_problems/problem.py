@@ -280,7 +280,8 @@ class Problem:
         `log` is a file (CSV, JSON Lines, JSON, Parquet or xlsx), a list of files, or a pandas or Polars frame.
         With `within`, the target is a share: an observation scores 1 if it is as good as `within`, and
         `level` is the share wanted. Higher is better unless `minimize` is true; with `within`, say which.
-        That may be a list, with a bar for each step.
+        `within` may also be a list, with a bar for each step, and `censored` is as for `Problem`.
+
         `failure_as` is the value that a failed call counts as. `prices` gives each arm's price by name, or names a
         column of them. `options` say how to read the log: `arm`, `reward`, `failed`, `ok`, `where`, `counts`, `trials`,
         `cumulative`, `price_per`, `columns`, `decimal`, `encoding` and `sheet`. A doubt that could change a mean is an
@@ -338,17 +339,18 @@ class Problem:
         return self._bars.at(step) if self._bars else self._bar
 
     def _of_shares(self, bar: Bar | None) -> "Problem":
-        """For a problem that has just been made."""
+        """Records that the means are chances of clearing any `bar`. This changes the problem, which must be new."""
         vars(self).update({"_bar": bar} if bar else {})
         return self
 
     def _priced(self, prices: Any) -> "Problem":
-        """For a problem that has just been made."""
+        """Sets any prices. This changes the problem, which must be new."""
         if prices is not None:
             vars(self)["prices"] = read_price_table(self.names, prices, self._variation)
         return self
 
     def _inheriting(self, other: "Problem", prices: tuple[Any, ...] | None) -> "Problem":
+        """For a new problem that is made from `other`: sets its prices, and whether the user chose the noise."""
         vars(self).update({"prices": prices} if prices else {}, _noise_was_given=other._has_own_noise)
         return self
 
@@ -416,7 +418,7 @@ class Problem:
 
     @property
     def _shape(self) -> tuple[int, ...]:
-        """That of a run's pulls."""
+        """The shape of a run's pulls."""
         return (len(self.arms),)
 
     @cached_property

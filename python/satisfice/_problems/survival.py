@@ -1,4 +1,4 @@
-"""Threshold bandits. A pull pays 1 if its reward is as good as `within`, so each arm becomes a coin."""
+"""An arm's chance of reaching a bar. A pull pays 1 if its reward is as good as `within`, so the arm becomes a coin."""
 
 import math
 from dataclasses import replace
@@ -72,7 +72,7 @@ def _table_chances(arm: Empirical | Tabulated, bars: Floats, minimize: bool) -> 
 
 
 def chance(arm: Arm, mean: Any, within: Any, minimize: bool) -> Any:
-    """That the arm pays, if its mean is `mean`. `within` may be an array, and so may a mean that can be set."""
+    """The chance that the arm pays, if its mean is `mean`. `within` may be an array, and so may a mean that can be set."""
     from scipy.special import betainc, betaincc, ndtr, stdtr
 
     sign = _core.sign(minimize)

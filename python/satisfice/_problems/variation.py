@@ -75,7 +75,7 @@ class Variation:
         return self.starts[rows] if self.has_own_steps else self.starts, self.means[rows]
 
     def only(self, run: int) -> "Variation":
-        """That of the run's instance alone."""
+        """The variation of the run's instance alone."""
         starts, means = self._phases_of(run)
         sds = None if self.sds is None else self.sds[[run % self.instances]]
         return replace(self, means=means, starts=starts, sds=sds)
@@ -90,7 +90,7 @@ class Variation:
         return common[1:]
 
     def count_changes(self, horizon: int) -> Ints:
-        """Those of each instance up to this step, or one number for all."""
+        """How often each instance changes up to this step, or one number for all."""
         return np.add.reduceat(self.starts <= horizon, np.flatnonzero(self.starts == 1), dtype=np.int64) - 1
 
     def as_given(self) -> Floats:
@@ -132,7 +132,7 @@ class Variation:
         return f"arm {brief(names[arm])}" + instance * self.has_instances + step * self.has_phases
 
     def changes_text(self, horizon: int = limits.HORIZON, runs: int | None = None) -> str:
-        """How many these runs meet. It is empty if they meet none."""
+        """How many changes these runs meet, in words. It is empty if they meet none."""
         counts = self.count_changes(horizon)[:runs]
         least, most = int(counts.min()), int(counts.max())
         own = " at each instance's own steps" * self.has_own_steps

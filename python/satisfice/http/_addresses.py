@@ -70,7 +70,7 @@ class Addresses:
         return own.url.copy_with(raw_path=whole + (b"?" + b"&".join(parts) if parts else b""))
 
     def headers(self, arm: str, url: httpx.URL, given: RawHeaders) -> RawHeaders:
-        """Those of a request to `url`. After a redirect, that may be away from the arm."""
+        """The headers of a request to `url`. If a redirect has led away from the arm, its own are left out."""
         own = self._arms[arm].headers if _is_at(url, self._arms[arm]) else []
         common = [
             (name, value)

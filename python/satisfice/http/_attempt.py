@@ -24,6 +24,8 @@ def library(request: httpx.Request) -> Any:
 
 @dataclass(frozen=True)
 class Routes:
+    """A transport's checked options, which all its attempts share."""
+
     agent: Agent
     addresses: Addresses
     is_timed: bool  # Otherwise the reward is 1.

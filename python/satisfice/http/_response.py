@@ -15,6 +15,8 @@ _UNPACKING = ContextVar[object]("unpacking", default=None)
 
 
 class _Body:
+    """A mixin for the library's streams. It passes on the pieces as they arrive, still packed."""
+
     def __init__(self, attempt: Attempt, stream: Any) -> None:
         self.attempt, self._stream = attempt, stream
 
@@ -67,7 +69,7 @@ class _Body:
 
 
 class _Unpacking:
-    """Each way to read a response goes through one of these two methods, unless it leaves the body packed."""
+    """A mixin for the library's response. All reading goes through `iter_bytes` or `aiter_bytes`, unless it is raw."""
 
     __slots__ = ("_body",)  # The library pickles all but the slots.
     _body: _Body

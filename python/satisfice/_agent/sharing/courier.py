@@ -96,7 +96,7 @@ class Courier:
             self.flush()
 
     def rejoin(self) -> None:
-        """After the agent has gained an arm, of which the record may know."""
+        """Reads the whole record again, since that may know of an arm which the agent has just gained."""
         self._member.must_join = True
 
     def close(self) -> None:
@@ -111,7 +111,7 @@ class Courier:
 
     @property
     def trouble(self) -> str | None:
-        """A sentence, unless it is in step with the others."""
+        """Why the agent is not in step with the others, as a sentence, or None if it is."""
         is_late = time.monotonic() - self._heard_at > 1 + 2 * self._member.pause
         cause = self._error or ("Redis has not been heard from for over a second" if is_late else None)
         return f"The record {brief(self._name)} is not being shared: {cause}." if cause else None

@@ -97,7 +97,7 @@ class Member:
         return snapshot
 
     def _catch_up(self, now: float) -> bool:
-        """False if it has lost its place."""
+        """Sends its batches and reads the others'. Returns False if it has lost its place in the record."""
         while self._append(None, "", now):
             # A summary drops the arms that its writer lacks, so it is left to a worker that has all, if there is one.
             is_long = self._since > self._room * (1 if self._has_all_arms else 4)
@@ -113,6 +113,7 @@ class Member:
         return Summary(self._terms, names, self.heard, state)
 
     def _append(self, summary: Summary | None, oldest: str, now: float) -> bool:
+        """One request: see `Stream.append`. Returns False if it has lost its place in the record."""
         batches = self._own.first_unsent()
         entries = [News(self._worker, batch, None) for batch in batches[:-1]]
         is_due = self._load != self._told[1] or (self._load and now - self._told[0] > _RETOLD_AFTER)
@@ -161,7 +162,7 @@ class Member:
             raise
 
     def _adopt(self, entries: list[Entry]) -> bool:
-        """Of the two ways to put the record and the agent together, it goes by the one that holds more replies."""
+        """Takes over the record. If the agent's own state would hold more replies, it keeps that and returns False."""
         summary = Summary.latest(entries)
         batches = [entry.batch for entry in entries if isinstance(entry, News) and entry.batch]
         theirs, ours = summary.heard, deepcopy(self.heard)

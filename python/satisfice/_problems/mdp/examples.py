@@ -40,7 +40,7 @@ def _read_map(rows: str | Iterable[str]) -> dict[tuple[int, int], str]:
 
 
 def grid(rows: str | Iterable[str], slip: float) -> tuple[list[str], int, Transitions]:
-    """Also the states' names, and the start."""
+    """The states' names, the start and the transitions."""
     marks = _read_map(rows)
     states = {cell: state for state, cell in enumerate(marks)}
     starts, goals = ([states[cell] for cell in marks if marks[cell] == mark] for mark in "SG")

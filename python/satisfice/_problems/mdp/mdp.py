@@ -216,7 +216,7 @@ class MDP:
 
     @property
     def _shape(self) -> tuple[int, ...]:
-        """That of a run's pulls."""
+        """The shape of a run's pulls."""
         return self.states, self.actions
 
     def _scaled(self, rewards: Any) -> Any:
@@ -225,7 +225,7 @@ class MDP:
 
     @property
     def _played(self) -> Transitions:
-        """The core numbers these."""
+        """The transitions as the core numbers them. A Bernoulli reward makes two of each."""
         return self._table.tossed(*self.reward_range) if self.bernoulli else self._table
 
     @cached_property

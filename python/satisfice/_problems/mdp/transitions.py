@@ -124,7 +124,7 @@ def _read_sparse(matrices: Sequence[Any], states: int, actions: int) -> tuple[An
 
 
 def read_arrays(transitions: Any, rewards: Any) -> tuple[int, int, Transitions]:
-    """Also the numbers of states and of actions."""
+    """The numbers of states and of actions, and the transitions."""
     rewards = _numbers("rewards", rewards)
     states, actions = (*rewards.shape, 0, 0)[:2]
     if not states * actions or rewards.shape[2:] not in ((), (states,)):
