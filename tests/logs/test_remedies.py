@@ -163,6 +163,12 @@ def test_every_door_gives_the_same_error(write, case):
     assert len(messages) == 1
 
 
+def test_every_door_names_a_mistyped_option_before_it_reads(tmp_path):
+    for door in (sf.advise, sf.Problem.from_log, partial(sf.Agent.from_log, "ucb1")):
+        with pytest.raises(ValueError, match=r"option 'rewards' \(did you mean 'reward'"):
+            door(tmp_path / "missing.csv", 1, rewards="ms")
+
+
 @pytest.mark.parametrize(
     ("content", "options", "means"),
     [

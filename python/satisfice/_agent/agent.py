@@ -50,6 +50,7 @@ from .terms import terms, whole_target
 if TYPE_CHECKING:
     from .._logs import Log, Source
 
+_TARGET = ("minimize", "within", "failure_as")
 _OPTIONS = (
     "noise",
     "half_life",
@@ -125,10 +126,10 @@ class Agent(_core.Live):
         """
         from .._logs import LogOptions, read_log
 
+        for key in options:
+            choice("option", key, (*_TARGET, *_OPTIONS, *LogOptions.__annotations__))
         columns: Any = {key: options.pop(key) for key in LogOptions.__annotations__ if key in options}
-        stated = state_target(
-            level, *(options.pop(key, None) for key in ("minimize", "within", "failure_as"))
-        )
+        stated = state_target(level, *(options.pop(key, None) for key in _TARGET))
         # The policy is checked before the log is read, which can take long.
         first_policy(split_policy(policy)[0], stated)
         prices = options.pop("prices", None)
