@@ -106,3 +106,8 @@ def test_advice_that_ranks_nothing_does_not_speak_of_trials_and_keeps_its_prices
     assert "tried without" not in repr(advice)
     advice.to_dict()["prices"]["a"] = 9
     assert advice.prices["a"] == 1
+
+
+def test_progress_is_checked_even_if_no_policy_is_tried():
+    with pytest.raises(TypeError, match="progress must be true or false"):
+        sf.advise(totals(a=900), 0.5, progress="no")

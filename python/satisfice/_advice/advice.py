@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Unpack
 
 from .._base import limits
-from .._base.checks import whole
+from .._base.checks import flag, whole
 from .._base.seeds import Seed, resolve_seed
 from .._base.text import printable
 from .._display.console import for_console
@@ -152,6 +152,7 @@ def advise(
     stated = given if level is None else Target(**given)
     horizon = whole("horizon", horizon, 1, limits.ADVICE_HORIZON)
     seed, threads = resolve_seed(seed), thread_count(threads)
+    progress = None if progress is None else flag("progress", progress)
     read = read_log(log, stated, options, directed=minimize is not None, advising=True, prices=prices)
     target = read.target
     assert target is not None
