@@ -121,7 +121,7 @@ class Own:
         return Copies(self.code, vars(self).get("overlaps"))
 
     def __getstate__(self) -> dict[str, Any]:
-        state = {"code": self.code, "_shared": self._shared, "plays_alone": self.plays_alone}
+        state: dict[str, Any] = {"code": self.code, "_shared": self._shared, "plays_alone": self.plays_alone}
         # Pickle forgets which arrays share memory, so that travels beside them.
         if overlaps := overlaps_in(self.code) or vars(self).get("overlaps"):
             state["overlaps"] = overlaps
