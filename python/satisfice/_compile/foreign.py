@@ -21,7 +21,7 @@ class Foreign(NamedTuple):
     name: str
 
     def find(self) -> Any:
-        """It is None until the user has imported it."""
+        """SciPy's own function, or None until the user has imported its module."""
         return (
             operator.attrgetter(self.name)(sys.modules[self.module]) if self.module in sys.modules else None
         )

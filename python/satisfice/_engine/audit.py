@@ -50,6 +50,8 @@ _allowance = _Allowance()
 
 
 class Audited(ABC):
+    """A policy's machine code under one plan. A *scene* is the core's copy of a run just before a choice."""
+
     machine: Machine
 
     def __init__(self, plan: Plan, policy: Own) -> None:
@@ -80,11 +82,11 @@ class Audited(ABC):
         return set()
 
     def last_fields(self, kernel: Any) -> dict[str, Any]:
-        """Those of a rule, after the run of a trace."""
+        """A rule's fields after the run of a trace."""
         return {}
 
     def review(self, steps: int) -> None:
-        """Warns of what has slowed down so many more steps."""
+        """Hears that so many more steps were played, and warns if calls to Python have slowed them down."""
         return
 
     def can_narrow(self) -> bool:
@@ -139,7 +141,7 @@ class Audited(ABC):
         self._check(audit, set())
 
     def _lighten(self) -> None:
-        """Marks can slow a simple rule down by a quarter. A rehearsal shows most branches, which then need none."""
+        """Compiles a rule again without marking the branches that a rehearsal has checked, since marks slow it down."""
         with building():
             lighten, self.machine.lighten = self.machine.lighten, None
         if lighten:
@@ -149,7 +151,7 @@ class Audited(ABC):
             self.machine.is_new = True
 
     def _planned(self, runs: range, steps: int) -> list[tuple[int, int]]:
-        """From all runs: the last step, and others that are spread evenly or by their logarithms."""
+        """The (run, step) of the scenes to check: the last step, and others spread evenly or by their logarithms."""
         seconds = _allowance.seconds * len(runs) / self.plan.runs + _allowance.SHARE * _STEP * steps
         count = min(max(int(seconds / _SCENE), _FEWEST), _MOST, steps)
         last, planned = self.plan.usual_steps, []
@@ -203,6 +205,7 @@ class Audited(ABC):
 
 
 def compile_error(refusal: Refusal, policy: Own) -> TypeError:
+    """The refusal as the user sees it, with the policy's name and line."""
     line = refusal.line or (policy.is_index and line_of(refusal)) or first_line(policy.code)
     name, place = brief(str(policy).partition("(")[0]), f"; at {line}" if line else ""
     return TypeError(f"{name} cannot be compiled: {printable(refusal.reason)}{place}")

@@ -41,7 +41,7 @@ class BasePlan:
 
     @property
     def usual_steps(self) -> int:
-        """A guess at those of one run, which sets only the size of a piece."""
+        """A guess at one run's steps. It sizes pieces, checks and memory, and changes no result."""
         return self.horizon
 
     @property

@@ -15,9 +15,10 @@ _SETTERS = {"setattr", "__setattr__", "vars", "__dict__"}
 
 
 def keeps_books(policy: Player, plan: Plan) -> bool:
-    """What a rule remembers cannot be told from its code. So any rule counts whose choices can depend on its state.
+    """Whether `last_reward` must be withheld from this rule whenever it is not the one reward since the last choice.
 
-    Of the others, one counts if it makes a measure of the reward.
+    What a rule remembers cannot be told from its code. So that holds for any rule whose choices can depend on its state,
+    and for any other that stores something made of the reward.
     """
     if plan.is_live or not isinstance(policy, Own) or (plan.batch == 1 and not policy._shared.window):
         return False

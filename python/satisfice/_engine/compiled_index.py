@@ -17,7 +17,8 @@ from .audit import Audited
 from .index_functions import checked_scores, nan_error
 from .plan import Plan
 
-_LOOKED_AT = 10**7  # Steps × ways.
+# The search for turning points may always look at so many steps × ways through the tests of t.
+_LOOKED_AT = 10**7
 
 
 class CompiledIndex(Audited):
@@ -61,7 +62,7 @@ class CompiledIndex(Audited):
         return [-(-(t - 1) // plan.batch) * plan.batch + 1 + plan.delay for t in firsts]
 
     def _scores(self, scene: Any, is_traced: bool) -> tuple[Floats, Line | None]:
-        """Plain Python's, and if it `is_traced`, the line that returns them."""
+        """The scores that plain Python gives, and if it `is_traced`, the line that returns them."""
         means, counts = np.array([scene.means]), np.array([scene.counts], float)
         means.flags.writeable = counts.flags.writeable = False
         aim = (np.full((1, 1), getattr(scene, name)) if x is None else x for name, x in self._fixed.items())

@@ -144,12 +144,12 @@ class CompiledRule(Audited):
 
 
 def _next_draws(rng: Rng) -> object:
-    """One from each of its streams."""
+    """One draw from each of its streams, which shows whether two generators stand at the same place."""
     return rng.uniform(), rng.normals(1), rng.beta(1, 1)
 
 
 def _same(plain: Any, compiled: Any, has_blanks: bool) -> bool:
-    """To the last bit, but for those of a NaN. Where `np.empty` leaves an entry to chance, the machine code has 0."""
+    """Whether they agree in each bit, but for a NaN's. Where `np.empty` leaves an entry to chance, machine code has 0."""
     if isinstance(plain, np.ndarray) and isinstance(compiled, np.ndarray):
         if (plain.shape, plain.dtype) != (compiled.shape, compiled.dtype):
             return False

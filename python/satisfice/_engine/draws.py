@@ -26,5 +26,5 @@ class DrawDesk:
         return reward
 
     def for_choice(self) -> None:
-        """Once the news is in `stats`."""
+        """Puts the bar and the draws into `stats`. The news must be there already, since each entry gets its draw."""
         self._stats._bar, self._stats._draws = self._bar, [self._unseen.popleft() for _ in self._stats.news]

@@ -45,7 +45,7 @@ def _duration(seconds: float) -> str:
 
 
 class Pace:
-    """It goes by the latest seconds, since one run among many can be the slow one."""
+    """Warns once if a leap is too slow. It goes by the latest seconds, since one run among many can be the slow one."""
 
     def __init__(
         self, label: str, policy: Player, size: tuple[int, int], threads: int, then: Callable[[int], None]

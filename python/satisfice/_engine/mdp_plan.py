@@ -14,7 +14,8 @@ from .._policies.mdp import LEARNERS, MDPLearner
 from .._problems.mdp import MDP
 from .base_plan import BasePlan
 
-_STEPS_TO_PLAN = 50  # A guess at those that take as long as one episode's planning for one pair.
+# One episode's planning takes about as long as so many steps for each pair of a state and an action.
+_STEPS_TO_PLAN = 50
 
 
 @dataclass(frozen=True, eq=False)

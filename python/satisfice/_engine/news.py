@@ -5,7 +5,7 @@ from ..reference.memory import Learn
 
 
 class Newsdesk:
-    """Tells a rule each reward once. It is the twin of the core's `Observed`."""
+    """Collects the rewards between two choices. It is the twin of the core's `Observed`."""
 
     def __init__(self, keeps_books: bool, rule: Rule, stats: Stats, learn: Learn) -> None:
         self._keeps_books, self._stats, self._learn = keeps_books, stats, learn

@@ -37,7 +37,7 @@ _LEAP_EFFORT = 10**6
 
 @dataclass(frozen=True, eq=False)
 class Plan(BasePlan):
-    """That of a bandit."""
+    """The plan of a simulation among arms."""
 
     problem: Problem
 
@@ -51,7 +51,7 @@ class Plan(BasePlan):
         return self.engine != "reference" and isinstance(policy, Own) and is_compiled(policy.code)
 
     def options(self, policy: Player) -> Policy:
-        """As they are settled here. They are the same in all runs, and go by the level that is furthest from ½."""
+        """The policy's options with this plan's defaults. All runs share those, so they go by the level furthest from ½."""
         problem = self.problem
         level = float(max(problem._levels.min(), problem._levels.max(), key=lambda end: abs(end - 0.5)))
         return policy._shared._on(problem)._among(
@@ -155,7 +155,7 @@ def make_plan(
 
 
 def _floor(floor: float | Floor | None, policies: Mapping[str, Player]) -> Floor | None:
-    """By default, all policies are measured against that of a conservative one, unless those differ."""
+    """By default it is the floor of the conservative policies among them, if those all have the same one."""
     if floor is not None:
         return floor if isinstance(floor, Floor) else Floor(number("floor", floor))
     floors = {policy._shared._floor() for policy in policies.values()} - {None}

@@ -22,7 +22,7 @@ from .rules import play_rule
 def play(
     plan: AnyPlan, policy: Player, runs: range, threads: int, watch: Watch, ending: Ending | None = None
 ) -> Outcome:
-    """With an `ending` it is a trace, whose stretches are kept."""
+    """Plays these runs on the engine that suits the policy. With an `ending` it is a trace, whose stretches are kept."""
     if isinstance(plan, MDPPlan):
         return _play_in_mdp(plan, policy, runs, threads, watch, ending)
     job = plan.job(policy, stretches=ending is not None)

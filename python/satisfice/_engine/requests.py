@@ -43,7 +43,7 @@ class Request(NamedTuple):
         return _core.regret_reads(*self.for_core())[what]
 
     def terms(self) -> list[str]:
-        """For a caption."""
+        """Its options, in the words of a caption."""
         options = " and ".join(f"{key} = {option_text(value)}" for key, value in self.options.items())
         return [f"{REGRETS[self.name].title.lower()}'s {options}"] * bool(options)
 

@@ -73,7 +73,7 @@ def play_steps(
     environment: _core.Environment,
     hear: Watch,
 ) -> list[float]:
-    """Returns the rule's number fields at each checkpoint. `rule` is this run's copy or twin of `policy`."""
+    """Plays one run, and returns the rule's number fields at each checkpoint. `rule` is a copy or twin of `policy`."""
     count, rng, arm = len(stats.arms), Rng(plan.seed, run), 0
     memory, pending = twin_memory(policy, plan, stats), [0] * count
     desk = Newsdesk(keeps_books(policy, plan), rule, stats, memory.learn)

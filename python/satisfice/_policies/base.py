@@ -94,7 +94,7 @@ class Policy:
 
     @property
     def _half_life(self) -> float | None:
-        """That of the weights, in whichever way they were told to fade."""
+        """The half-life of the weights, whether it was given as such or as `gamma`."""
         return _core.log(0.5) / _core.log(self._discount) if self._discount else self.half_life
 
     @property
@@ -132,7 +132,7 @@ class Policy:
     def _options(self) -> dict[str, Any]:
         """The name and every option, as JSON can hold them."""
         values = {spec.name: getattr(self, spec.name) for spec in fields(self)}
-        # Stored pieces are named after these, so a policy without a gamma must not mention one.
+        # A policy without a gamma is stored just as it was before there was that option.
         if self.gamma is None:
             del values["gamma"]
         return {"name": self.name} | {k: option_text(v) if callable(v) else v for k, v in values.items()}
@@ -143,14 +143,14 @@ class Policy:
         return self
 
     def _settled(self, is_unit: Callable[[], bool]) -> "Policy":
-        """With the options filled in that depend on whether all rewards lie in [0, 1]."""
+        """The policy with those options filled in that depend on whether all rewards lie in [0, 1]."""
         return self
 
     def _on(self, problem: Problem) -> "Policy":
         return self._settled(lambda: not problem._outside_unit())
 
     def _among(self, arms: int, in_flight: int, level: float, minimize: bool) -> "Policy":
-        """With the half-life that it has there by default, if it has one."""
+        """The policy with its default half-life for so many arms and calls in flight, if it has such a default."""
         share = (self._level(level), minimize) if self._instead() else None
         usual = _core.usual_half_life(getattr(self, "name", ""), arms, in_flight, share)
         return replace(self, half_life=usual) if usual and not (self._forgets or self.gamma) else self
@@ -163,15 +163,15 @@ class Policy:
         return self._level(float(problem._levels[run % problem._levels.size]))
 
     def _floor(self) -> Floor | None:
-        """The one that it promises to stay above."""
+        """The floor that it promises to stay above, if any."""
         return None
 
     def _first_noise(self, noise: float) -> float:
-        """An estimate replaces the ½ at the first reward."""
+        """The noise that it starts with. An estimate starts at ½, until the first reward."""
         return 0.5 if self.noise == "estimate" else self.noise or noise
 
     def _spec(self, minimize: bool) -> str:
-        """For the core's `Spec`."""
+        """The JSON of the core's `Spec`."""
         return json.dumps(self._options() | {"minimize": minimize, "gamma": self._discount})
 
     def _for_core(self, noise: float) -> dict[str, Any]:

@@ -29,7 +29,7 @@ class Blueprint:
         self.functions = _bound_functions(parts)
 
     def copy(self) -> tuple[Any, list[Any]]:
-        """Also all of the copy's parts."""
+        """A new copy, and all the objects that were made for it."""
         memo, fresh = dict(self._shared), list[tuple[CellType, CellType]]()
         for size, views in self.overlaps:
             memory = np.zeros(size, np.uint8)
@@ -96,7 +96,7 @@ def _put_functions(parts: list[Any], clones: dict[int, FunctionType]) -> None:
 
 
 def _functions_in(parts: list[Any]) -> list[FunctionType]:
-    """Also those that they hold."""
+    """The functions that the parts hold, and those that such a function holds."""
     waiting, functions = list(filter(gc.is_tracked, gc.get_referents(*parts))), dict[FunctionType, None]()
     while waiting:
         if type(thing := waiting.pop()) is tuple:
@@ -108,7 +108,7 @@ def _functions_in(parts: list[Any]) -> list[FunctionType]:
 
 
 def _bound_functions(parts: list[Any]) -> list[tuple[FunctionType, list[Any]]]:
-    """Those in the parts that hold a part or another such function, each with the cells in which it does."""
+    """The functions that hold a part or another such function, each with the cells in which it does."""
     functions = _functions_in(parts)
     copied, count = set(map(id, parts)), None
     while count != (count := len(copied)):

@@ -12,12 +12,12 @@ ONLY_IN_AN_MDP = "learns in an MDP, and only simulate, sweep and trace take thos
 
 
 class MDPLearner(Policy):
-    """An explorer, perhaps behind the gate."""
+    """An explorer. If it `is_gated`, it explores only while no policy has reached the level on what it has seen."""
 
     is_gated: ClassVar[bool] = False
 
     def _for_mdp(self, level: float) -> str:
-        """For the core's `LearnerSpec`."""
+        """The JSON of the core's `LearnerSpec`."""
         explorer = self._options() | {"name": self.name.removeprefix("sat-")}
         return json.dumps({"explorer": explorer, "gate": level if self.is_gated else None})
 

@@ -115,7 +115,7 @@ def with_defaults(options: dict[str, Any]) -> dict[str, Any]:
 
 
 def fields_of(policy: Player) -> Fields:
-    """Those whose final values come back with a result."""
+    """The fields of a user's rule whose final values come back with a result."""
     return policy.fields if isinstance(policy, Own) else {}
 
 
@@ -125,7 +125,7 @@ def own_code(policy: Player) -> object:
 
 
 def copies_of(policy: Player) -> "Copies":
-    """Of its own code."""
+    """What makes each run's copy of the user's Python in it."""
     from .own.copies import Copies
 
     return policy.copies if isinstance(policy, Own) else Copies(own_code(policy))

@@ -134,7 +134,7 @@ _Withheld = stats_without(
 
 
 def withheld(stats: Stats) -> Stats:
-    """The same, for a rule that would get its books wrong from the last reward."""
+    """A copy in which it is an error to read `last_reward`, for a rule that would miscount its rewards from that."""
     return _Withheld(*(getattr(stats, name) for name in Stats.__slots__))
 
 

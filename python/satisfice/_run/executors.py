@@ -45,6 +45,7 @@ def work(
     stop: int,
     threads: int,
 ) -> tuple[_Done, Report | None]:
+    """One task, as a worker runs it."""
     if release != _release():
         raise RuntimeError(
             f"a worker has {_release()}, but the caller has {release}; install the same release everywhere"
@@ -77,7 +78,7 @@ def _same(payload: Payload) -> Payload:
 
 
 def _send_ahead(client: Any, payload: Payload) -> Any:
-    """As a task, which Dask runs again if its worker dies. Scattered data would be lost."""
+    """Sends a large payload as a task, which Dask runs again if its worker dies. Scattered data would be lost."""
     if client is None or len(payload.data) < _SMALL:
         return payload
     with warnings.catch_warnings():

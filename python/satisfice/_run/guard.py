@@ -164,7 +164,7 @@ class Guard:
             held.put_back()
 
     def _replay(self, cell: Cell, runs: range) -> Any:
-        """From the state before the call."""
+        """Plays the runs again, from the state before the call."""
         self._restore(cell)
         try:
             with _quiet():
@@ -176,7 +176,7 @@ class Guard:
             raise
 
     def _replay_on_top(self, cell: Cell, runs: range) -> Any:
-        """From the state as it is. It is None if the policy raises, which gives no wrong figure."""
+        """Plays the runs again, from the state as it is. It gives None if the policy raises, which misleads nobody."""
         with contextlib.suppress(Exception), _quiet():
             return self._play(cell.plan, cell.policy, runs, 1, lambda _: None)
         return None
@@ -185,7 +185,7 @@ class Guard:
         return _agree(self._replay(cell, few), few, outcome, runs)
 
     def _refuse_a_leak(self, cell: Cell, run: range) -> None:
-        """It is one if a run differs from itself."""
+        """State leaks if a run comes out otherwise when it is played right after itself."""
         first, again = self._replay(cell, run), self._replay_on_top(cell, run)
         if again is not None and not _agree(again, run, first, run):
             raise self._refusal(cell, run, is_hidden=not self._before.changed())

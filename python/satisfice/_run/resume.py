@@ -64,6 +64,8 @@ def _names(cells: Sequence[Cell]) -> Iterator[str]:
 
 
 class Store:
+    """The pieces of these cells in a sweep's folder. A piece is the outcome of one range of runs."""
+
     def __init__(self, out: PathLike, cells: Sequence[Cell]) -> None:
         self._folder, self._warned = make_folder(make_folder(out) / "pieces"), False
         self._names = dict(zip(cells, _names(cells), strict=True))
@@ -83,7 +85,7 @@ class Store:
         return self._folder / f"{self._name(cell)}-{size}-{start}.npz"
 
     def piece_size(self, cell: Cell) -> int | None:
-        """That of the pieces already kept, which other threads or another executor may have chosen."""
+        """The size of the pieces already kept, which other threads or another executor may have chosen."""
         return max((size for size, _ in self._found[self._name(cell)]), default=None)
 
     def read(self, cell: Cell, runs: range) -> Outcome | None:

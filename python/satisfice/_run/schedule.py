@@ -31,7 +31,7 @@ def run_cells(
     progress: bool | None,
     store: "Store | None" = None,
 ) -> Iterator[Runs]:
-    """Simulates them."""
+    """Simulates the cells, and yields the runs of each in order."""
     for cell, outcome in zip(cells, schedule(play, cells, threads, executor, progress, store), strict=True):
         yield Runs(cell.plan, cell.policy._options(), outcome, fields_of(cell.policy))
 

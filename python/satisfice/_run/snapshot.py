@@ -21,6 +21,8 @@ WRITTEN: set[str] = set()
 
 
 class Held(NamedTuple):
+    """What one variable, container or class held."""
+
     place: str
     thing: Any
     content: Any  # It is None for an array that was not copied.
@@ -115,7 +117,7 @@ class Snapshot:
         return found
 
     def changed_again(self) -> list[Held]:
-        """The same among those that `changed` has found before. It takes no look at a large table."""
+        """A quicker `changed`, which looks only at the things that it has found before, and at no large table."""
         return [held for held in self._seen_to_change.values() if held.has_changed()]
 
 

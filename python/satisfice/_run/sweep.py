@@ -144,7 +144,7 @@ def play_sweep(
     out: PathLike | None,
     **settings: Any,
 ) -> Sweep:
-    """`sweep`, which leaves only pieces in `out`."""
+    """Does what `sweep` does, but leaves only pieces in `out`, and does not save the finished sweep."""
     from .resume import Store, kept_seed
 
     if not isinstance(problems, Iterable):

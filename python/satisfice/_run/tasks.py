@@ -14,6 +14,8 @@ _START = os.urandom(8).hex()
 
 @dataclass(frozen=True, eq=False)
 class Cell:
+    """One policy on one problem, with the label that it has in the result."""
+
     plan: AnyPlan
     label: str
     policy: Player

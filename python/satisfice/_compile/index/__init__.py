@@ -1,1 +1,1 @@
-"""An index function is called on stand-ins that record its formula, and numba compiles the formula."""
+"""An index function is called on stand-ins that record its formula, and the formula becomes LLVM code."""

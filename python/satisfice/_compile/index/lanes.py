@@ -86,7 +86,7 @@ class Lanes:
         return self.builder.select(self.builder.or_(self.test(sign, a, b), self.test("uno", a, a)), a, b)
 
     def extreme_of_all(self, sign: str, value: Value) -> Value:
-        """That of its eight numbers, in each lane."""
+        """The extreme of its eight numbers, in each lane."""
         for distance in (4, 2, 1):
             others = ir.Constant(ir.VectorType(INT, 8), [lane ^ distance for lane in range(8)])
             value = self.extreme(sign, value, self.builder.shuffle_vector(value, value, others))

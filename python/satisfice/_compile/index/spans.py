@@ -104,7 +104,7 @@ class Spans:
         return self._doubt(self._inherit(self.between(value, value), *spans), *moves)
 
     def settled(self, span: Span) -> tuple[Value, Value]:
-        """With doubt as the whole line, as the engine takes it."""
+        """Its two ends as the engine takes them, which are infinite where it is in doubt."""
         doubt, select = self._in_doubt(self._told(span)), self._builder.select
         return select(doubt, literal(-math.inf), span.low), select(doubt, literal(math.inf), span.high)
 
@@ -120,7 +120,7 @@ class Spans:
         return self._test("uno", span.doubt, span.doubt)
 
     def _told(self, span: Span) -> Span:
-        """With doubt where an exact value is NaN."""
+        """The same span, but in doubt where it is an exact value and that is NaN."""
         return self.between(span.low, span.high) if span.doubt is _NEVER else span
 
     def _inherit(self, span: Span, *operands: Span) -> Span:
@@ -142,7 +142,7 @@ class Spans:
         )
 
     def _hull(self, *values: Value) -> tuple[Value, Value]:
-        """Of two values, both are kept, even if one is NaN."""
+        """The least and the greatest. Of two values, both are kept, even if one is NaN."""
         low, high, select = values[0], values[0], self._builder.select
         for value in values[1:]:
             low = select(self._test("<", low, value), low, value)

@@ -24,7 +24,7 @@ def _global(function: FunctionType, name: str) -> Any:
 
 
 def _getter(owner: object, name: str) -> Any:
-    """That of a property, or else None."""
+    """The getter if the attribute is a property, and else None."""
     found = inspect.getattr_static(type(owner), name, None)
     return found.fget if isinstance(found, property) else None
 

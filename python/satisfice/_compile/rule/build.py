@@ -31,7 +31,8 @@ from .writer import DOUBLE, NOTHING, TYPES, WORD, Value, constant, number
 _LISTED = library, primitives
 # The twin checks each branch so many times, the first in which the machine code takes it.
 CHECKED_TIMES = 3
-_LIGHT = 8  # Keepers.
+# A rule with fewer keepers than this makes so few lists that the marks of its branches are worth removing.
+_LIGHT = 8
 _SERIAL = itertools.count()
 
 for _name, _address in _core.callback_addresses():
@@ -57,7 +58,7 @@ class RuleMachine(Machine):
     trail: list[Step]
     # A field goes by its name.
     layout: dict[str | Node, Place]
-    # With the keepers.
+    # The words of the fields, and then the keepers, which hold its passing lists and arrays alive.
     words: int
     questions: list[Question]
     # For each way to fail, the reason if Python would go on, and the line.
@@ -78,7 +79,7 @@ class _Builder:
         return program.w.facts(), [field.is_set for field in program.fields.values()], set(program.reads)
 
     def settle(self) -> None:
-        """Finds the kinds."""
+        """Repeats a pass that writes nothing, until no kind grows."""
         facts = None
         while facts != (facts := self._facts()):
             self._write(NOTHING, NOTHING)
@@ -203,7 +204,7 @@ class _Builder:
 
 
 def build(rule: object, reported: Fields, per_arm: set[str], fading: Fading) -> tuple[RuleMachine, list[Any]]:
-    """Also the objects on its trail."""
+    """The rule's machine code, and the objects on its trail."""
     builder = _Builder(rule, reported, per_arm, fading)
     try:
         builder.settle()

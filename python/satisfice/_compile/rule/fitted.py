@@ -34,7 +34,7 @@ class Fitted:
         self.answered = Counter[int]()
 
     def heap_for(self, fields: dict[str, Any]) -> _core.Heap | None:
-        """That of a run's start but for these fields, or None if the machine code has no place for them."""
+        """The heap at a run's start but with these fields, or None if the machine code has no place for them."""
         try:
             return self._heap(fields)
         except Unfit:
@@ -61,7 +61,7 @@ class Fitted:
         return heap
 
     def fields_in(self, heap: _core.Heap) -> dict[str, Any]:
-        """Those that a run can change, and has. Their arrays lie in the heap."""
+        """The fields that a run can change, and has set. Their arrays lie in the heap."""
         storage, words = Storage(heap, self._found), heap.fields()
         values = {name: storage.read(place.kind, words[place.words]) for name, place in self.changing.items()}
         return {name: value for name, value in values.items() if value is not ABSENT}

@@ -274,7 +274,7 @@ def python_type(shape: Shape) -> Any:
 
 
 def describe(shape: Shape) -> str:
-    """For a message."""
+    """What a message calls it."""
     if isinstance(shape, Array):
         return f"array of {np.dtype(shape.type)} in {shape.ndim} dimension{'s' * (shape.ndim != 1)}"
     if isinstance(shape, Known) and isinstance(shape.thing, np.ndarray):

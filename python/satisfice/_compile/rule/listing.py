@@ -102,7 +102,7 @@ def entry_of(thing: object) -> Hashable:
 
 
 def name_of(thing: Any) -> str:
-    """For a message."""
+    """What a message calls it."""
     if isinstance(thing, Foreign):
         return str(thing)
     if type(distribution := getattr(thing, "__self__", thing)).__module__.startswith("scipy.stats."):
@@ -157,7 +157,7 @@ def is_iterable(shape: Shape) -> bool:
 
 
 def entry_kind(shape: Shape) -> kinds.Kind:
-    """Of a list, a tuple, a range or a flat array. A list's None counts for nothing, since it is seldom really there."""
+    """The kind of a sequence's entries. A list's None counts for nothing, since it is seldom really there."""
     if isinstance(shape, List | Row):
         return tuple(entry for entry in shape.entry if entry != NONE)
     if isinstance(shape, Array):

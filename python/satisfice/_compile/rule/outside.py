@@ -115,7 +115,7 @@ class Outside:
         return kinds.SELF if first == 0 else Known(thing, first, first)
 
     def kind_of(self, thing: Any, locate: Callable[[], Node], is_shared: bool) -> Kind:
-        """That of a field or a table. `locate` gives its step, which only an object that is no data needs."""
+        """The kind of a field or a table. `locate` gives its step, which only an object that is no data needs."""
 
         def of_part(function: Callable[..., Any], place: int, part: Any) -> Kind:
             return self.kind_of(part, lambda: self.look(function, locate(), place, is_field=True), is_shared)

@@ -237,7 +237,7 @@ def _members(kind: type[enum.Enum]) -> tuple[Any, ...]:
 
 
 def _code_of(function: Shape) -> tuple[CodeType, Known]:
-    """Also the function whose globals it has."""
+    """Its code, and the function whose globals it has."""
     if isinstance(function, Known):
         return function.thing.__code__, function
     make: Any = getattr(function, "make", None)

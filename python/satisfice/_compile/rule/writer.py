@@ -30,13 +30,13 @@ class Value(NamedTuple):
 
     @property
     def shape(self) -> Any:
-        """For a value that has only one."""
+        """The shape of a value that can have only one."""
         [shape] = self.kind
         return shape
 
     @property
     def items(self) -> list["Value"]:
-        """Those of a record."""
+        """The items of a record."""
         found, start = [], 0
         for kind in self.shape.items:
             found.append(Value(kind, self.words[start : (start := start + len(kinds.words(kind)))]))
@@ -60,7 +60,7 @@ def number(kind: type, word: Any, is_length: bool = False) -> Value:
 
 
 def constant(thing: Any) -> Value:
-    """For what is the same in every process."""
+    """The value of a thing that is the same in every process."""
     kind = type(thing)
     if kind in FLOATS:
         return Value((Number(kind, thing),), (DOUBLE(float(thing)),))
@@ -122,7 +122,7 @@ class Writer:
         self.questions: list[Any] = []
 
     def start(self, builder: Any, failed: Any) -> None:
-        """For a new function, in which a failure goes to that block."""
+        """Begins a new function, in which a failure goes to that block."""
         self.b, self._failed, self._variables = builder, failed, dict[Hashable, list[Any]]()
         self.borrowing.close(0)
         # Why it has failed, and the turns of loops until it next looks whether the user has interrupted.

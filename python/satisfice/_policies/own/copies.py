@@ -28,7 +28,7 @@ class Copies:
 
     @cached_property
     def _generators(self) -> list[Any]:
-        """All but the global ones, and those that have no state."""
+        """The generators that it reaches, but for the global ones and those that have no state."""
         found = (x.thing for x in self.reached if issubclass(type(x.thing), generators.KINDS))
         return [x for x in found if x not in self._globals and type(x) is not random.SystemRandom]
 

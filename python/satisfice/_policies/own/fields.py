@@ -42,7 +42,7 @@ def with_curves(fields: Fields) -> Fields:
 
 
 def attributes(rule: object) -> dict[str, Any]:
-    """Those of the object, slots included, and what its class declares with a type or as `per_arm`."""
+    """The object's own attributes, and those that its class declares with a type or as `per_arm`."""
     names = dict[str, None]()
     for kind in reversed(type(rule).__mro__):
         if kind not in (Rule, Learner):
@@ -54,7 +54,7 @@ def attributes(rule: object) -> dict[str, Any]:
 
 
 def annotation(rule: Rule | Learner, name: str) -> str:
-    """As text, which is all that there is under `from __future__ import annotations`."""
+    """A field's annotation as text, which is all that there is under `from __future__ import annotations`."""
     found = (
         inspect.get_annotations(kind).get(name) for kind in type(rule).__mro__ if kind not in Rule.__mro__
     )

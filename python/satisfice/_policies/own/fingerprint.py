@@ -23,7 +23,7 @@ def blocks(array: Any) -> Iterator[bytes]:
 
 
 def digests(nodes: Iterable[Node]) -> dict[str, bytes]:
-    """One for each place."""
+    """A digest for each place, so that a difference can be told to the user by its place."""
     found: dict[str, Any] = defaultdict(hashlib.sha256)
     names, counts = dict[int, object](), Counter[str]()
 
@@ -46,7 +46,7 @@ def digests(nodes: Iterable[Node]) -> dict[str, bytes]:
 
 
 def fingerprint(code: object) -> str:
-    """It covers the source of the user's other modules too, for what the walk cannot follow there."""
+    """One digest of it all. It covers the source of the user's other modules too, for what the walk cannot follow there."""
     nodes = list(walk(code))
     digest = hashlib.sha256(repr(digests(nodes)).encode())
     things = [node.thing for node in nodes if issubclass(type(node.thing), ModuleType | type | FunctionType)]

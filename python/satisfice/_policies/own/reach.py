@@ -36,7 +36,7 @@ class Variable:
     place: str = ""
 
     def value(self) -> list[Any]:
-        """It is empty while the variable is not set."""
+        """Its value in a list, which is empty while the variable is not set."""
         with contextlib.suppress(KeyError, AttributeError, ValueError):
             space = vars(self.holder) if isinstance(self.holder, type) else self.holder
             is_dict = type(space) in (dict, MappingProxyType)
@@ -45,7 +45,7 @@ class Variable:
 
 
 class Node(NamedTuple):
-    place: str  # That of the last variable on the way to it.
+    place: str  # The last variable on the way to it, as the user would name that.
     thing: Any
     links: list[Any]
     is_sealed: bool  # Whether it can be neither copied nor put back.
@@ -63,7 +63,7 @@ def is_flat(things: list[Any]) -> bool:
 
 
 def walk(code: object) -> Iterator[Node]:
-    """The order is the same in every process."""
+    """All that the code can reach, in an order that is the same in every process."""
     walker, seen, waiting = _Walker(code), dict[Hashable, object](), deque([("the policy's object", code)])
     while waiting:
         place, thing = waiting.popleft()
@@ -111,7 +111,7 @@ class _Walker:
         return not kind.__flags__ & _MADE_IN_C and (has_code or self._is_users(kind.__module__))
 
     def attributes_of_modules(self) -> list[Variable]:
-        """Those that any code or text so far has named."""
+        """The globals of the user's modules that any code or text so far has named."""
         named = ((space, self._words & space.keys() | self._stored) for space in self._modules)
         return [_global(space, name) for space, names in named for name in sorted(names) if name[:2] != "__"]
 
@@ -175,7 +175,7 @@ class _Walker:
 
 
 def entries_of(thing: Any) -> list[Any]:
-    """Those of a container. A dict's keys and values take turns."""
+    """The entries of a container. A dict's keys and values take turns."""
     if isinstance(thing, dict):
         return list(itertools.chain.from_iterable(thing.items()))
     if isinstance(thing, set | frozenset):

@@ -34,7 +34,7 @@ def surely_reads(choose: CodeType, name: str) -> bool:
 
 
 def _attributes(code: CodeType) -> set[tuple[object, str]]:
-    """Each that it loads, after the name of the variable that it belongs to, if it belongs to one."""
+    """Each attribute that it loads, after the name of its owner if that is a variable."""
     steps = (step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG")
     return {
         (_variable(before), step.argval)

@@ -223,7 +223,7 @@ def _compare_tuples(function: Any, a: ATuple, b: ATuple, /) -> Any:
 
 
 def _by_entries(compare: Any, first: Any, second: Any) -> Any:
-    """Those are the first that differ."""
+    """The comparison of two sequences, given the first of their entries that differ."""
     return (
         compare is operator.ne if compare is operator.eq or compare is operator.ne else compare(first, second)
     )

@@ -92,7 +92,7 @@ def _item(value: Num, /) -> Any:
 
 @listed("member")
 def _member(members: ATuple, value: Any) -> Any:
-    """That of an enum."""
+    """The member of an enum that has this value."""
     for other, member in members:
         if other == value:
             return member

@@ -71,7 +71,7 @@ def _concatenate_tuple(parts: Rows, /) -> Any:
 
 
 def _has_floats(rows: Any) -> Any:
-    """Only then is the type of the result plain."""
+    """Whether a row has floats, which settles the type of the result."""
     return any(type_of(np.asarray(row)) is np.float64 for row in rows)
 
 

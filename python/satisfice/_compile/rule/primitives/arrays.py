@@ -149,7 +149,7 @@ def _entry(w: Writer, array: AnArray, index: Index) -> Value:
 
 @listed()
 def only_entry(w: Writer, array: AnArray) -> Value:
-    """That of an array without dimensions."""
+    """The entry of an array without dimensions."""
     return load(w, _pointer(w, array, None), array.shape.type)
 
 

@@ -64,7 +64,7 @@ def _size(w: Writer, items: Value) -> Any:
 
 
 def _places(w: Writer, items: Value, index: Any) -> tuple[list[Any], object]:
-    """Those of an entry's words, and their region. Lists that share no `Entries` are never the same list."""
+    """Pointers to an entry's words, and their region. Lists that share no `Entries` are never the same list."""
     shape, first = items.shape, address(w, items)
     start = w.b.mul(index, WORD(kinds.entry_layout(shape.entry)[0]))
     letters = enumerate(kinds.words(shape.entry))

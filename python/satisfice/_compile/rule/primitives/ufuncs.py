@@ -195,7 +195,7 @@ def reduced(w: Writer, ufunc: Any, start: Num, values: Vector | Floats) -> Value
 
 @listed()
 def packed_dot(w: Writer, a: Vector, b: Vector) -> Value:
-    """Of floats that lie in order, as many in each."""
+    """The dot product of two equally long arrays of floats that lie in order."""
     found, result = find_loop(np.matmul, (np.dtype(float),) * 2), arrays.scratch(w, np.float64)
     assert found is not None
     places = [arrays.address(w, a), arrays.address(w, b), w.b.ptrtoint(result, WORD)]
