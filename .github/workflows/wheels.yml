@@ -33,7 +33,8 @@ jobs:
       - name: Test the wheel
         run: |
           python -m pip install --upgrade pip
-          python -m pip install dist/*.whl --group test
+          # The newest numba has no wheel for Intel Macs, and building it needs LLVM.
+          python -m pip install --prefer-binary dist/*.whl --group test
           python -m pytest -q -n auto
       - uses: actions/upload-artifact@v4
         with:
