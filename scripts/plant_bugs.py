@@ -444,7 +444,7 @@ def build(copy: Path) -> None:
 
 
 def prepare(copy: Path, needs_build: bool) -> None:
-    for name in ("tests", "scripts"):
+    for name in ("tests", "scripts", "benches"):
         shutil.copytree(ROOT / name, copy / name, ignore=NO_BYTECODE)
     shutil.copy(ROOT / "pyproject.toml", copy)
     if needs_build:
