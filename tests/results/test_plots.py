@@ -139,8 +139,9 @@ def test_maths_in_plots():
         result.boxplot(math=True).get_yticklabels(),
         swept.get_legend().get_texts(),
         swept.get_xticklabels(),
+        sf.trace(sf.Problem.gaussian({label: 1}, 0), "ucb1", horizon=2).plot(math=True).get_yticklabels(),
     ]
-    assert [text.get_text() for [text] in texts] == [label] * 4
+    assert [text.get_text() for [text] in texts] == [label] * 5
     assert swept.get_xlabel() == "step size $x_0$"
 
 

@@ -155,7 +155,7 @@ def test_the_command_line_and_experiment_files_ask_for_them(cli, tmp_path):
     command = (
         "run --means 0.2,0.85,0.9 --level 0.8 --prices 1,2,5 --policy ucb1 --horizon 200 --runs 20 --seed 1"
     )
-    flags = ["--measure", ASKED[0], "--measures", f"{ASKED[1]},tolerance=0, {ASKED[2]},{ASKED[3]}"]
+    flags = ["--measure", ASKED[0], "--measure", f"{ASKED[1]},tolerance=0, {ASKED[2]},{ASKED[3]}"]
     (tmp_path / "e.toml").write_text(
         f'horizon = 200\nruns = 20\nseed = 1\npolicies = ["ucb1"]\nmeasures = {json.dumps(ASKED)}\n'
         "[problem]\nmeans = [0.2, 0.85, 0.9]\nlevel = 0.8\nprices = [1, 2, 5]\n"

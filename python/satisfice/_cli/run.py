@@ -61,7 +61,6 @@ def run(
         list[str] | None,
         Option(
             "--measure",
-            "--measures",
             metavar="NAME[:KEY=VALUE]",
             help=f"Also measure {', '.join(REGRETS)}. Repeat for more.",
         ),

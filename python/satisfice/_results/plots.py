@@ -152,10 +152,14 @@ def plot_sweep(
     return ax
 
 
-def plot_pulls(ax: Axes | None, problem: Problem | MDP, policy: str, run: int, arms: Ints) -> Axes:
+def plot_pulls(
+    ax: Axes | None, problem: Problem | MDP, policy: str, run: int, arms: Ints, math: bool
+) -> Axes:
     """In an MDP, states take the place of the arms."""
-    ax = axes_or_new(ax)
     count = len(problem.names)
+    ticks = range(0, count, 1 + count // 41)
+    names = short_labels((problem.names[arm] for arm in ticks), 24, flag("math", math))
+    ax = axes_or_new(ax)
     # Of the pulls of an arm that would fall on the same pixel, one is enough.
     _, steps = np.unique(
         np.arange(arms.size, dtype=np.int64) * 4000 // arms.size * count + arms, return_index=True
@@ -164,8 +168,7 @@ def plot_pulls(ax: Axes | None, problem: Problem | MDP, policy: str, run: int, a
     handles: list[Any] = [*ax.plot(steps + 1, arms[steps], "|", color=colour, markersize=5)]
     marks = shade_satisficing(ax, problem, run, arms.size) | mark_changes(ax, problem, arms.size, run)
     ax.set(xlim=(0, arms.size + 1), ylim=(-0.5, count - 0.5))
-    ticks = range(0, count, 1 + count // 41)
     dress(ax, "Step", "State" if isinstance(problem, MDP) else "Arm")
-    ax.set_yticks(ticks, short_labels((problem.names[arm] for arm in ticks), 24), fontsize=8)
+    ax.set_yticks(ticks, names, fontsize=8)
     legend_below(ax, [*handles, *marks.values()], [policy, *marks])
     return ax

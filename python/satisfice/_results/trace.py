@@ -54,10 +54,12 @@ class Trace:
         vars(self).update({"fields": {}, **state})
         self.__post_init__()
 
-    def plot(self, *, ax: "Axes | None" = None) -> "Axes":
-        """The arm pulled at each step, with the satisficing arms shaded. In an MDP, it is the state at each step."""
+    def plot(self, *, ax: "Axes | None" = None, math: bool = False) -> "Axes":
+        """The arm pulled at each step, with the satisficing arms shaded. In an MDP, it is the state at each step.
+
+        With `math`, what an arm's name has between two `$` is maths.
+        """
         from .plots import plot_pulls
 
-        return plot_pulls(
-            ax, self.problem, self.policy, self.run, self.arms if self.states is None else self.states
-        )
+        shown = self.arms if self.states is None else self.states
+        return plot_pulls(ax, self.problem, self.policy, self.run, shown, math)
