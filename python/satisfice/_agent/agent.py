@@ -15,7 +15,7 @@ from .. import _core
 from .._base.checks import choice, whole
 from .._base.files import PathLike
 from .._base.seeds import Seed, resolve_seed
-from .._base.text import brief
+from .._base.text import brief, counted
 from .._policies import Own, Policy, PolicyLike, resolve_policy
 from .._problems.prices import Prices, checked_price, read_prices
 from .._problems.target import Target
@@ -467,7 +467,7 @@ class Agent(_core.Live):
         return agent
 
     def __repr__(self) -> str:
-        return f"Agent({str(resolve_policy(self.policy))!r}, {len(self.arms)} arms, target: {self._target})"
+        return f"Agent({str(resolve_policy(self.policy))!r}, {counted(len(self.arms), 'arm')}, target: {self._target})"
 
 
 _agents = weakref.WeakValueDictionary[int, Agent]()

@@ -62,7 +62,7 @@ def search_in_python(plan: SearchPlan, sampler: Player, run: int, copy: Any, hea
         search.answer(search.seemingly_good())
     mistakes += [bool(question.budget) and is_wrong()] * (len(budgets) - len(mistakes))
     tables = search.stats.counts, search.stats.means, search.verdicts, mistakes, [search.is_decided]
-    return Findings(*map(np.array, tables))
+    return Findings(*map(np.array, tables, (np.int64, np.float64, np.int64, bool, bool)))
 
 
 def _by_policy(
