@@ -424,7 +424,9 @@ class Agent(_core.Live):
     def save(self, path: PathLike) -> None:
         """Write the state as JSON, without the routed calls in flight. An old file survives a failed write.
 
-        Of your own policy it holds the name, and the fields that have changed since it started.
+        Of your own policy it holds the name, and the fields that have changed since it started. Those may hold
+        numbers, text, arrays, and lists, tuples, sets and dicts of those, or be an enum's member, a `deque` or a
+        `defaultdict` from the start. Anything else is refused, as is a list that two fields share.
         """
         # Choices wait only while the state is read. The lock keeps an earlier state from landing on top of a later one.
         with contextlib.ExitStack() as held:

@@ -1,4 +1,14 @@
-"""The stored form of an agent: see docs/formats.md."""
+"""The stored form of an agent: see docs/formats.md.
+
+Each version adds something:
+
+2. The generator's `tickets`, which is its place in the Beta draws.
+3. The `window`, a ring of the latest arms and rewards, with which each arm's `sum` and `mean` must agree.
+4. `removed` arms' selections; the `deadline`, `seeded`, `prices` and `recent` calls; each arm's `health` and `burst`.
+5. Sat-Route's `target`, `limits`, `slip` and `overall` record; each arm's `withdrawn`; any `doubt` of the target.
+6. Each arm's `last` reward, and under `own` the name and changed fields of a user's policy.
+7. Each arm's `totals`, and its number of `comebacks`.
+"""
 
 import contextlib
 import json

@@ -1,4 +1,7 @@
-"""The file format of an identification: see docs/formats.md."""
+"""The file format of an identification: see docs/formats.md.
+
+Version 2 adds the problem's `prices`. Version 3 adds the goal "one" under a budget, and the problems of a result's 7.
+"""
 
 from typing import Any
 

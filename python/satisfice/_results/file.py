@@ -1,4 +1,16 @@
-"""The file format of a result: see docs/formats.md."""
+"""The file format of a result: see docs/formats.md.
+
+Each version adds something:
+
+2. The fields of a rule.
+3. Instances, changing arms and avoidable regret, which an older file takes from one of the other regrets.
+4. The floor deficit, the setting `floor` (the baseline and alpha) and the problem's `within`.
+5. The problem's `prices`.
+6. The curves of a rule's number fields.
+7. Instances with their own standard deviations, prices or steps of change; tabulated arms; `gamma`.
+8. A bar for each step, and the setting `measures`, whose texts also name their columns.
+9. An MDP as the problem.
+"""
 
 from typing import Any
 

@@ -1,4 +1,9 @@
-"""The entries of a shared record: see docs/formats.md."""
+"""The entries of a shared record: see docs/formats.md.
+
+News has a random id of the `worker`, and its `load` by arm, a batch, or both. A batch has its `number` among that
+worker's, its count of `replies`, and the `reports` as JSON. A summary has an agent's `state`, its `arms`, the `terms`
+that all workers must agree on, and the `numbers` of the latest batches that it holds, with their `replies`.
+"""
 
 import json
 import re
