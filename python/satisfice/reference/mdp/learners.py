@@ -1,4 +1,8 @@
-"""The three explorers, and the gate."""
+"""The three explorers, and the gate.
+
+UCRL2B's constants are those of the library statisticalRL. The episodes and PSRL follow Bourel, Maillard and Talebi
+(2020), but for the prior of 1/states, which is ours.
+"""
 
 from abc import abstractmethod
 from functools import partial
