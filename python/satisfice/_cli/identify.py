@@ -117,7 +117,7 @@ def identify(
         } | found.question
         if "delta" in facts:
             facts["delta_is_promised"] = found._plan.question.is_promised(found.problem)
-        facts |= {name: getattr(found, name) for name in ("runs", "seed", "stream_version")}
+        facts |= {name: getattr(found, name) for name in ("runs", "seed", "engine", "stream_version")}
         arms = dict(zip(problem.names, problem.means.tolist(), strict=True))
         o.print_json(
             {
