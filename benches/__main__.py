@@ -41,8 +41,7 @@ if arguments.write and arguments.sections and not pages.is_this_machine():
     parser.error("the manual's other tables are from another machine, so write them all")
 print(pages.machine(), end="\n\n")
 for section in sections:
-    options = {"chart": pages.CHART} if section == "grid" and arguments.write else {}
-    for table in importlib.import_module(f"benches.{section}").tables(**options):
+    for table in importlib.import_module(f"benches.{section}").tables():
         print(table.to_markdown(), flush=True)
         if arguments.write:
             pages.write(table)

@@ -3,14 +3,12 @@
 import os
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 from statistics import geometric_mean
 from typing import Any, NamedTuple
 from unittest import mock
 
 import numpy as np
 import satisfice as sf
-from matplotlib.figure import Figure
 from satisfice import _core
 
 from . import more_numba, tuned_numba
@@ -90,24 +88,7 @@ def measure(cell: Cell) -> tuple[list[float], str]:
     return race_on_paths(peer, own, 40), agreement
 
 
-def draw(speed_ups: np.ndarray, file: Path) -> None:
-    """`speed_ups` has a row for each cell and a column for each path."""
-    figure, order = Figure(figsize=(7.5, 5), layout="constrained"), np.argsort(speed_ups[:, 0])
-    axes, height = figure.subplots(), 0.8 / len(paths())
-    for place, (path, column) in enumerate(zip(paths(), speed_ups[order].T, strict=True)):
-        middles = np.arange(len(CELLS)) + 0.4 - height * (place + 0.5)
-        label = f"{path.upper().replace('512', '-512')}: geometric mean {times(geometric_mean(column))}"
-        bars = axes.barh(middles, column, height, label=label, color=["#0072b2", "#56b4e9"][place])
-        axes.bar_label(bars, fmt=times, padding=2, fontsize=7)
-    axes.axvline(1, color="black", linewidth=1, linestyle="--", label="tuned numba")
-    axes.set_yticks(range(len(CELLS)), [CELLS[row].name for row in order])
-    axes.set(xlabel="speed on one core, as a multiple of tuned numba's", ylim=(-0.6, len(CELLS) - 0.4))
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(loc="lower right", frameon=False)
-    figure.savefig(file, dpi=110)
-
-
-def tables(chart: Path | None = None) -> Iterator[sf.Table]:
+def tables() -> Iterator[sf.Table]:
     measured = [measure(cell) for cell in CELLS]
     speed_ups = np.array([[theirs / own for own in rest] for (theirs, *rest), _ in measured])
     rows: list[list[Any]] = [
@@ -116,8 +97,6 @@ def tables(chart: Path | None = None) -> Iterator[sf.Table]:
     ]
     for name, summary in [("geometric mean", geometric_mean), ("worst", min)]:
         rows.append([name, "", "", "", *(times(summary(column)) for column in speed_ups.T), ""])
-    if chart:
-        draw(speed_ups, chart)
     columns = [
         "one core",
         "T",

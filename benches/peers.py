@@ -97,8 +97,9 @@ def tables() -> Iterator[sf.Table]:
         ),
     ]
     if importlib.util.find_spec("pymab"):
-        name = f"pymab, Rust back end ({pymab_checking_share():.0%} of its profile is checking results in Python)"
-        peers.append((name, with_pymab, 8, textbook_ucb))
+        peers.append(("pymab, Rust back end", with_pymab, 8, textbook_ucb))
+        share = f"{pymab_checking_share():.0%}"
+        yield sf.Table(["library", "checking results in Python"], [["pymab", share]], "Share of the profile")
     if importlib.util.find_spec("mabwiser"):
         peers.append(("mabwiser", with_mabwiser, 1, textbook_ucb))
     works = [Work(partial(run, runs), runs * HORIZON) for _, run, runs, _ in peers]

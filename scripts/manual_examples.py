@@ -21,7 +21,6 @@ from satisfice._cli import main as satisfice
 ROOT = Path(__file__).resolve().parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(python|sh|toml|text)\n(.*?)^```", re.DOTALL | re.MULTILINE)
-BENCHMARKS_DRAW = "grid.png"
 
 
 def has_examples(page: Path) -> bool:
@@ -30,8 +29,7 @@ def has_examples(page: Path) -> bool:
 
 
 def pictures(page: Path) -> list[str]:
-    names = re.findall(r"pictures/([\w-]+\.png)\)", page.read_text(encoding="utf-8"))
-    return [name for name in names if name != BENCHMARKS_DRAW]
+    return re.findall(r"pictures/([\w-]+\.png)\)", page.read_text(encoding="utf-8"))
 
 
 @contextlib.contextmanager
@@ -52,6 +50,16 @@ def run_commands(code: str) -> None:
             raise RuntimeError(f"satisfice {line}: {errors.getvalue()}")
 
 
+def run_example(language: str, code: str, page: str, module: types.ModuleType) -> None:
+    """One whose first line is a file's name is only saved as that file."""
+    if language == "toml" or re.match(r"# \w+\.py\n", code):
+        Path(code.split()[1]).write_text(code, encoding="utf-8")
+    elif language == "python":
+        exec(compile(code, page, "exec"), vars(module))
+    else:
+        run_commands(code)
+
+
 def with_outputs(text: str, name: str, folder: Path) -> str:
     """The page as it should be, after running its examples in `folder`."""
     shutil.copytree(ROOT / "examples", folder / "examples")
@@ -65,12 +73,7 @@ def with_outputs(text: str, name: str, folder: Path) -> str:
             lines = [*lines[: code.count("\n") - 1], "…"] if code.endswith("\n…\n") else lines
             return "\n".join(["```text", *lines, "```"])
         with contextlib.redirect_stdout(printed := io.StringIO()):
-            if language == "toml" or re.match(r"# \w+\.py\n", code):
-                Path(code.split()[1]).write_text(code, encoding="utf-8")
-            elif language == "python":
-                exec(compile(code, name, "exec"), vars(module))
-            else:
-                run_commands(code)
+            run_example(language, code, name, module)
         return block[0]
 
     with contextlib.chdir(folder), new_main() as module:

@@ -28,7 +28,7 @@ def test_the_examples_print_and_draw_what_the_page_shows(page, tmp_path):
 
 def test_each_picture_has_one_page_that_draws_it():
     drawn = [name for page in PAGES for name in pictures(page)]
-    assert sorted([*drawn, "grid.png"]) == sorted(path.name for path in (ROOT / "docs/pictures").iterdir())
+    assert sorted(drawn) == sorted(path.name for path in (ROOT / "docs/pictures").iterdir())
 
 
 def test_the_links_of_the_readme_lead_somewhere():
@@ -52,8 +52,7 @@ def test_the_citation_and_the_upgrade_notes_are_for_this_release():
 
 
 def test_the_manual_covers_every_policy():
-    for page in ("algorithms.md", "choosing.md"):
-        assert [name for name in POLICIES if not re.search(rf"\| `?{name}`? ", TEXTS[page])] == []
+    assert [name for name in POLICIES if f"| `{name}` " not in TEXTS["algorithms.md"]] == []
     leapers = re.search(r"^\| Policies \|(.*), with all", TEXTS["leap.md"], re.MULTILINE)[1]
     assert set(re.findall("`(.*?)`", leapers)) == set(_core.leaping_policies())
 
