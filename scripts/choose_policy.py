@@ -1,4 +1,4 @@
-"""Prints the two tables of docs/choosing.md, and then the report behind its other claims.
+"""Prints the tables of docs/choosing.md for every policy, and then those of more worlds.
 
 It takes a minute or two on two cores.
 """

@@ -1,4 +1,4 @@
-"""Prints the tables behind what docs/identifying.md says of the rising level. It takes about two minutes on two cores."""
+"""Prints the tables behind what docs/related.md says of the rising level. It takes about two minutes on two cores."""
 
 from collections.abc import Callable
 
