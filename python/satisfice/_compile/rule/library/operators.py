@@ -29,6 +29,11 @@ _UNARY: dict[Any, Any] = {operator.neg: np.negative, operator.pos: np.positive, 
 _UNARY |= {abs: np.absolute, operator.abs: np.absolute}
 
 
+def _try_first(entry: Any, count: int) -> None:
+    """Moves the forms that were listed last to the front, since the first form that fits is taken."""
+    FORMS[entry] = [*FORMS[entry][-count:], *FORMS[entry][:-count]]
+
+
 def _by_ufunc(plain: Any, ufunc: Any) -> None:
     when = functools.partial(involves_numpy, plain)
 
@@ -41,7 +46,7 @@ def _by_ufunc(plain: Any, ufunc: Any) -> None:
         return ask(plain, a, b)
 
     # These come before the forms for lists and tuples, as NumPy's operators come before Python's.
-    FORMS[plain] = [*FORMS[plain][-2:], *FORMS[plain][:-2]]
+    _try_first(plain, 2)
 
 
 def _of_one(plain: Any, ufunc: Any) -> None:
@@ -115,7 +120,8 @@ def _power_by_python(base: Any, exponent: Any, /) -> Any:
     return ask(operator.pow, base, exponent)
 
 
-FORMS[operator.pow] = [*FORMS[operator.pow][-2:], *FORMS[operator.pow][:-2]]
+# The general form would call np.power, and miss NumPy's shortcuts.
+_try_first(operator.pow, 2)
 
 
 @listed(operator.contains)
