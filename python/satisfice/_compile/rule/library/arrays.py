@@ -42,7 +42,7 @@ Sizes: TypeAlias = Annotated[
 
 
 def _may_count(shape: Any) -> bool:
-    """A float may stand beside an int, as in 2**k. It fails if it is really there."""
+    """A size such as 2**k may be an int or a float, so both compile. A float fails when the rule runs."""
     return is_whole(shape) or getattr(shape, "type", None) in FLOATS
 
 
@@ -75,7 +75,7 @@ def _assign_by_python(target: AnArray, values: Any) -> Any:
 
 
 def copy_to(target: Any, values: Any) -> Any:
-    """They have one shape, and do not overlap."""
+    """The two must have the same shape, and must not overlap."""
     spend(len(target))
     for place in range(len(target)):
         if target.ndim == 1:
@@ -116,7 +116,7 @@ def _array(function: Any, values: Flat, /, dtype: DTypeOrNone = None) -> Any:
         )
     if dtype is not None:
         return converted(values, dtype)
-    # What holds for the first entry is known in advance.
+    # Starting from the first entry often settles the array's type at compile time.
     first = values[0] if is_never_empty(values) else None
     has_float, has_whole, has_truth = (
         isinstance(first, float),
@@ -223,7 +223,7 @@ def _nonzero(values: Flat, /) -> Any:
 
 
 def broadcast(size: Any, value: Any) -> Any:
-    """The size of a result that has this operand too."""
+    """The length that results from broadcasting this operand against `size` entries."""
     if not isinstance(value, np.ndarray) or len(value) == 1 or len(value) == size:
         return size
     if size != 1:

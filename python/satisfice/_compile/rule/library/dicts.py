@@ -29,12 +29,15 @@ def _unhashable(key: AList | ADict | AnArray) -> Any:
 
 @listed(_hashed)
 def _hashed_object(key: Any) -> Any:
-    """There are few of any one kind, but an enum's member may be a number."""
+    """Such keys are few, so they can share a hash. An IntEnum's member must hash as the number that it equals."""
     return _hashed(int(key)) if isinstance(key, int) else 0
 
 
 def _slot(table: Any, key: Any) -> Any:
-    """Where the hash table has the key's position, or else the −1 that is to make room for it."""
+    """The slot that holds the key's position, or else the free one (−1) where that would go.
+
+    The slots are rebuilt first if they are half full, or if a removal has cleared them.
+    """
     keys, _, slots = parts(table)
     if len(slots) <= 2 * len(keys):
         size = 8
@@ -55,7 +58,7 @@ def _slot(table: Any, key: Any) -> Any:
 
 
 def _position(table: Any, key: Any) -> Any:
-    """Among the keys, or −1."""
+    """The key's position among the keys, or −1 if it is missing."""
     return entry(parts(table)[2], _slot(table, key))
 
 

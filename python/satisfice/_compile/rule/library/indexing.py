@@ -33,7 +33,7 @@ def _is_part(shape: Shape) -> bool:
     return is_whole(shape) or is_made(shape, slice) or shape == NONE or getattr(shape, "type", None) in FLOATS
 
 
-# What gives a view, or one entry.
+# NumPy calls an index basic if it gives a view or one entry, and not a copy.
 Basic: TypeAlias = Annotated[
     Any, lambda x: all(not is_array(y) and _is_part(y) for y in (entry_kind(x) if is_made(x, tuple) else [x]))
 ]
@@ -151,8 +151,8 @@ def _set_masked(array: Vector, mask: Mask, value: Num | Vector, /) -> Any:
 
 @listed(operator.setitem)
 def _set_at(array: Vector, indices: Places, value: Num | Vector, /) -> Any:
-    is_odd = isinstance(value, np.ndarray) and (len(value) != len(indices) or may_overlap(array, value))
-    if is_odd or may_overlap(array, indices) or not len(indices):
+    is_unusual = isinstance(value, np.ndarray) and (len(value) != len(indices) or may_overlap(array, value))
+    if is_unusual or may_overlap(array, indices) or not len(indices):
         return ask(operator.setitem, changing(array), indices, value)
     for place, index in enumerate(indices):
         array[index] = entry(value, place) if isinstance(value, np.ndarray) else value

@@ -261,7 +261,7 @@ def _added(total: Any, lost: Any, item: Any) -> Any:
 def _sum(items: Any, /, start: Any = 0) -> Any:
     total, lost = start, 0.0
     for item in items:
-        # After a start that is a truth, Python takes no care at all.
+        # Python does not compensate a sum that starts from a bool.
         if _COMPENSATES and not isinstance(start, bool):
             total, lost = _added(total, lost, item)
         else:

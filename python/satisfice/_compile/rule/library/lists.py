@@ -262,7 +262,7 @@ def order(keys: Any) -> Any:
 def _sorted(iterable: Iterable | ATable, /, *, key: Any = None, reverse: Index = False) -> Any:
     items = list(iterable)
     keys = items if key is None else [key(item) for item in items]
-    # Among NaNs, the order would depend on the way of sorting.
+    # `same` stops at a NaN, with which the order would depend on the way of sorting.
     for each in keys:
         same(each, each)
     last = len(items) - 1

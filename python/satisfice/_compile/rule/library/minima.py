@@ -25,7 +25,7 @@ def _value(f: Any, x: Any, args: Any) -> Any:
 
 
 def _vertex(x: Any, second: Any, third: Any, f_x: Any, f_second: Any, f_third: Any) -> Any:
-    """The step from `x` to the vertex of the parabola through three points, as a fraction with no sign below."""
+    """The step from `x` to the vertex of the parabola through three points, as a fraction with a denominator ≥ 0."""
     near, far = (x - second) * (f_x - f_third), (x - third) * (f_x - f_second)
     above, below = (x - third) * far - (x - second) * near, 2 * (far - near)
     return -above if below > 0 else above, abs(below)

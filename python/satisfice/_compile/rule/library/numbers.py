@@ -24,7 +24,7 @@ def _whole_power(base: Num, exponent: Num) -> Any:
 
 @listed("divide floats")
 def _divide_floats(a: Num, b: Num) -> Any:
-    """Python's and NumPy's quotient and remainder. Both are NumPy's floats, so nothing raises."""
+    """`a // b` and `a % b`, as Python and NumPy round them. The operands are NumPy's floats, so nothing raises."""
     rest = remainder(a, b)
     if b == 0:
         return a / b, rest

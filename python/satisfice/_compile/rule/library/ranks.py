@@ -26,7 +26,7 @@ def _has_nan(array: Any) -> Any:
 
 
 def _has_one_order(array: Any) -> Any:
-    """Only the two zeros are equal and yet differ."""
+    """Whether every way of sorting gives the same bits. 0.0 and −0.0 are equal, so either may come first."""
     return not _has_nan(array) and not has_both_zeros(array)
 
 
@@ -95,7 +95,7 @@ def _median(values: Flat, /) -> Any:
 def _interpolated(floats: Any, place: Any) -> Any:
     """On the line between two entries, which NumPy draws from the nearer one."""
     low, high = _ranked(floats, int(place))
-    # At the very end NumPy counts from the entry −1, which only the sign of a zero shows.
+    # At the last entry NumPy measures from the index −1. That can change only the sign of a zero.
     part = place - (int(place) if place < len(floats) - 1 else -1)
     return high - (high - low) * (1 - part) if part >= 0.5 else low + (high - low) * part
 

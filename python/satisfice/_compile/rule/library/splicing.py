@@ -130,7 +130,7 @@ def _differences(values: Flat, /) -> Any:
     return array[1:] != array[:-1] if type_of(array) is np.bool_ else array[1:] - array[:-1]
 
 
-# NumPy 2.3 began to give a whole number of its own here.
+# The count is an np.int64 from NumPy 2.3 on, and an int before that.
 _COUNT = type(np.count_nonzero([0]))
 
 

@@ -17,7 +17,7 @@ from .arrays import converted
 
 # NumPy converts whole numbers for a mean in pieces of so many, and adds each piece up by itself.
 BUFFER = 8192
-# Fewer floats than this NumPy adds up in order.
+# NumPy adds up this many floats or more in pairs, and fewer in order.
 _PAIRWISE = 8
 
 

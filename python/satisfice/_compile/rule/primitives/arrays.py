@@ -32,7 +32,7 @@ def address(w: Writer, array: Value) -> Any:
 
 
 def pointer(w: Writer, array: Value, offset: Any = None) -> Any:
-    """To the entry that lies so many bytes after the first."""
+    """A pointer to the entry that lies `offset` bytes after the first."""
     start = w.b.inttoptr(read_head(w, array.words[0], "address"), BYTE.as_pointer())
     offset = array.words[1] if offset is None else w.b.add(array.words[1], offset)
     return w.b.bitcast(w.b.gep(start, [offset]), _MACHINE[array.shape.type].as_pointer())
@@ -95,7 +95,7 @@ def _rewards(w: Writer, self: Any, arm: Index) -> Value:
 
 @listed()
 def view(w: Writer, array: AnArray, offset: Index, shape: ATuple, steps: ATuple) -> Value:
-    """It must stay inside the array."""
+    """Nothing checks that the view stays inside the array. The offset and the steps are in bytes."""
     start = w.b.add(array.words[1], offset.words[0])
     return Value(
         (array.shape._replace(ndim=len(shape.items)),), (array.words[0], start, *shape.words, *steps.words)
@@ -186,7 +186,7 @@ def is_packed(w: Writer, array: AnArray) -> Value:
 
 @listed()
 def sort_floats(w: Writer, array: Vector, place: Index) -> Value:
-    """Of a packed array without NaN. For a place inside it, all that is sure is which entries lie on either side of that."""
+    """Sorts a packed array without NaN. If `place` is below its length, it is only partitioned there."""
     w.external("satisfice_sort", ir.VoidType(), *place.words, handed_over(w, changing(w, array)))
     result: Value = array
     return result

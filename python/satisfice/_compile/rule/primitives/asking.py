@@ -16,7 +16,7 @@ from ..writer import BIT, TYPES, WORD, Value, Writer, constant, record
 
 
 class Question(NamedTuple):
-    """The last of the arguments have the `names`."""
+    """A call that machine code leaves to Python. The last of the arguments are passed by keyword, under `names`."""
 
     function: Callable[..., Any]
     given: Kind

@@ -24,11 +24,11 @@ def read_head(w: Writer, handle: Any, name: str) -> Any:
 
 
 def new_block(w: Writer, layout: tuple[int, int], room: Any) -> Any:
-    """It takes the place of the one that was last made here, if nothing else refers to that."""
+    """Reuses the block that this place in the code last made, if nothing else refers to it."""
     keeper = w.keeper()
     old = w.tagged(w.b.load(keeper), "keeper")
     b, renewing, ends = w.b, w.block(), list[tuple[Any, list[Value]]]()
-    # The core must let go of any blocks that the old entries refer to.
+    # Entries that hold handles are left to the core, which must let go of their blocks.
     if not layout[1]:
         b.cbranch(w.is_set(old), checking := w.block(), renewing).set_weights([2000, 1])
         b.position_at_end(checking)
@@ -167,7 +167,7 @@ def _append(w: Writer, items: AList, value: Any, /) -> Value:
 
 @listed()
 def drop_last(w: Writer, items: AList) -> Value:
-    """There must be one."""
+    """The list must not be empty."""
     last = w.b.sub(_size(w, _changed(w, items, True)), WORD(1))
     w.tagged(w.b.store(last, head(w, items.words[0], "entries")), "entries")
     if items.shape.entry:

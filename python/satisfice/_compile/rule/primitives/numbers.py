@@ -107,7 +107,7 @@ def _compare(w: Writer, function: Any, a: Num, b: Num, /) -> Value:
         return w.truth(test(sign, x, y), kind)
 
     def exactly() -> Value:
-        """Only 2**63 is a float that no whole number here reaches."""
+        """Compares them as whole numbers. The float may be 2**63, which does not fit and is the larger."""
         [whole], other = (b if reals[0] else a).words, x if reals[0] else y
         is_beyond = w.b.fcmp_ordered(">=", other, DOUBLE(2.0**63))
         pair = [
@@ -191,7 +191,7 @@ def _power(w: Writer, kind: type, a: Value, b: Value) -> Value:
         return cast(w, w.call("whole power", cast(w, a, int), cast(w, b, int)), kind)
 
     if kind is np.float64 and np.float64 not in (a.shape.type, b.shape.type):
-        # NumPy hands a mixture to its function for arrays, whose last bits are others.
+        # NumPy hands a mixture to its function for arrays, whose last bits differ.
         return w.call(np.power, a, b)
     if kind in FLOATS:
         return on_floats()
@@ -250,5 +250,5 @@ def _copysign(w: Writer, a: Num, b: Num, /) -> Value:
 
 @listed()
 def remainder(w: Writer, a: Num, b: Num) -> Value:
-    """C's, which never raises."""
+    """C's `fmod`, which has the sign of `a` and never raises."""
     return number(np.float64, c_function(w, "fmod", real(w, a), real(w, b)))

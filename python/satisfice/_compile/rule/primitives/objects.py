@@ -35,7 +35,7 @@ ATable: TypeAlias = Annotated[Any, lambda x: isinstance(x, Known) and type(x.thi
 
 @listed()
 def stop(w: Writer, reason: Constant) -> Value:
-    """Where Python may go on."""
+    """Fails with a reason, for a case in which plain Python might not raise."""
     w.fail(reason.constant)
 
 
@@ -47,7 +47,7 @@ def refuse(w: Writer, reason: Constant) -> Value:
 @listed("spend")
 @listed()
 def spend(w: Writer, turns: Index) -> Value:
-    """A loop is about to take so many turns."""
+    """Counts the turns that a loop is about to take, so that a long one can be interrupted."""
     b, left = w.b, w.turns
     b.store(rest := b.sub(b.load(left), turns.words[0]), left)
     with w.seldom(b.icmp_signed("<", rest, WORD(0))):
@@ -60,7 +60,7 @@ def spend(w: Writer, turns: Index) -> Value:
 
 @listed()
 def spend_if_nested(w: Writer, turns: Index) -> Value:
-    """One pass over a list ends soon enough, but not one for each entry of another."""
+    """A single pass over a list ends soon enough, so only a loop inside another is counted."""
     result: Value = spend(w, turns) if w.loops else constant(None)
     return result
 

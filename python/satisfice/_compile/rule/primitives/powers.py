@@ -15,12 +15,12 @@ _ROOTS = np.array([count**0.5 for count in range(2**16)])
 
 
 def instruction(w: Writer, name: str, *values: Any) -> Any:
-    """One whose result IEEE 754 fixes."""
+    """Calls an intrinsic of LLVM's. It must be one whose result IEEE 754 fixes."""
     return w.external(f"llvm.{name}.f64", DOUBLE, *values)
 
 
 def c_function(w: Writer, name: str, *values: Any) -> Any:
-    """The C library's, which Python calls too. LLVM may not put anything in its place that rounds otherwise."""
+    """Calls the C library, as Python does. LLVM may not put anything in its place that rounds otherwise."""
     return w.external(name, DOUBLE, *values, traits=["nobuiltin", "readnone", "willreturn", "speculatable"])
 
 

@@ -1,4 +1,4 @@
-"""The core's sum of floats, which is quicker than NumPy's loop. NumPy does not promise its order, so that is tried."""
+"""The core's sum of floats, which is quicker than NumPy's loop. NumPy does not promise its order, so we compare them."""
 
 import ctypes
 import functools
