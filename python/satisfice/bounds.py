@@ -4,6 +4,9 @@ The theorems need a scale σ for which every arm is sub-Gaussian: a Gaussian arm
 half the range of a bounded arm. `noise` gives σ, and defaults to the problem's. Simple-Sat and Pot-Sat do
 not use σ, so for them a problem's noise that is too small is raised to the least valid one.
 Outside a theorem's conditions, each function raises a ValueError that names the condition.
+
+The formulas below are for σ = 1. For another, the gaps are divided by σ and the bound is multiplied by it.
+Δ is an arm's gap to the best mean, d its gap to the level, and `d*` the best arm's lead over the level.
 """
 
 import math
@@ -25,21 +28,31 @@ _FAR = 36.0  # In units of σ. The Gaussian factor of Theorem 4's integrand is b
 
 
 def simple_sat(problem: Problem, *, noise: float | None = None) -> float:
-    """Theorem 1: Simple-Sat's satisficing regret, at any horizon. It needs a realizable problem."""
+    """Theorem 1: Simple-Sat's satisficing regret, at any horizon. It needs a realizable problem.
+
+    It is the sum of `d + 2/d + 2d/d*²` over the arms below the level.
+    """
     sigma = _sigma(problem, noise, used_by_policy=False)
     gaps, surplus = _realizable_gaps(problem, sigma, 1)
     return sigma * math.fsum(gaps + 2 / gaps + 2 * gaps / surplus / surplus)
 
 
 def sat_ucb(problem: Problem, *, noise: float | None = None) -> float:
-    """Theorem 2: Sat-UCB's satisficing regret, at any horizon. It needs a realizable problem."""
+    """Theorem 2: Sat-UCB's satisficing regret, at any horizon. It needs a realizable problem.
+
+    It is the sum of `d + 2/d + 7d/d*²` over the arms below the level.
+    """
     sigma = _sigma(problem, noise, used_by_policy=True)
     gaps, surplus = _realizable_gaps(problem, sigma, 2)
     return sigma * math.fsum(gaps + 2 / gaps + 7 * gaps / surplus / surplus)
 
 
 def sat_ucb_regret(problem: Problem, horizon: int, *, noise: float | None = None) -> float:
-    """Theorem 3: Sat-UCB's regret after `horizon` steps. It needs a level that no arm is better than."""
+    """Theorem 3: Sat-UCB's regret after `horizon` steps. It needs a level that no arm is better than.
+
+    It is the sum over the worse arms of the least `Δ·(1 + 5/ε² + 2(L + √(πL) + 1)/(Δ − ε)²)` for 0 < ε < Δ,
+    where `L = ln(1 + T·ln²T)`.
+    """
     sigma = _sigma(problem, noise, used_by_policy=True)
     gaps, horizon = _unrealizable_gaps(problem, sigma), whole("horizon", horizon, 1, 10**30)
     log_f = _core.log_f(horizon)
@@ -92,6 +105,8 @@ def pot_sat(
     """Theorem 4: Pot-Sat's satisficing regret, at any horizon. It needs a realizable problem.
 
     The potential is x^`power`, or `psi`: an increasing function of a gap in the problem's units.
+    The bound is the sum of `d + 8/d + d/ψ(d/2)·(2ψ(0)/d*² + I)` over the arms below the level, where
+    `I = ∫ ψ'(x) / (exp((d* + x)²/2) − 1) dx` from 0 to infinity.
     """
     PotSat(power=power, psi=psi)
     sigma = _sigma(problem, noise, used_by_policy=False)
