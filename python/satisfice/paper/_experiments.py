@@ -1,6 +1,6 @@
 """The simulations behind the figures and claims. Each is run once, when it is first asked for."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 
 from .._problems.problem import Problem
@@ -42,7 +42,7 @@ class Experiments:
     seed: int
     family: Family
     threads: int | None
-    results: dict[tuple[Problem, str, int], Result] = field(default_factory=dict)
+    results: dict[Hashable, Result] = field(default_factory=dict)
 
     def problem(self, number: int, realizable: bool = True) -> Problem:
         return setting(number, realizable=realizable, family=self.family)
@@ -59,7 +59,7 @@ class Experiments:
 
     def leap(self, problem: Problem, policies: Sequence[str], steps: Sequence[int], runs: int) -> Result:
         """The last of the `steps` is the horizon."""
-        key = problem, " ".join(policies), steps[-1]
+        key = problem, tuple(policies), tuple(steps), runs
         if key not in self.results:
             self.results[key] = simulate(
                 problem, policies, horizon=steps[-1], runs=runs, seed=self.seed, checkpoints=steps, curves=True,
