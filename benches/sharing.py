@@ -84,7 +84,7 @@ def _restarts(redis: servers.Redis, folder: Path) -> Iterator[list[Any]]:
             kind,
             len(provider.paths),
             len(provider.paths) - known,
-            len(provider.paths) - log.read_text().count("\n"),
+            len(provider.paths) - log.read_text().count('"outcome": "hit"'),
         ]
 
 

@@ -32,8 +32,9 @@ def log(tmp_path):
 
 def test_each_call_and_each_outage_has_its_line(log):
     agent, clock = router(prices=[1, 2.5])
+    start = datetime.now(UTC)
     agent.record(log)
-    start, calls = datetime.now(UTC), [agent.route(["a"]) for _ in range(6)]
+    calls = [agent.route(["a"]) for _ in range(6)]
     clock.now = 2
     calls[0].done(1.5), calls[1].done(3.5), calls[2].fail(), calls[3].withdraw()
     calls[4].__exit__(KeyboardInterrupt, KeyboardInterrupt(), None)
@@ -45,12 +46,16 @@ def test_each_call_and_each_outage_has_its_line(log):
         agent.fail(agent.select(["b"]))
     agent.update(agent.select(["b"]), 1)
     assert lines(log, "arm", "outcome", "reward", "elapsed", "price") == [
+        ("a", "price", None, None, 1),
+        ("b", "price", None, None, 2.5),
         ("a", "hit", 1.5, 2, 1),
         ("a", "miss", 3.5, 2, 1),
         ("a", "failure", None, 2, 1),
         ("a", "withdrawn", None, 2, None),
         ("a", "cancelled", None, 2, 1),
         ("a", "timeout", None, 4, 1),
+        ("a", "price", None, None, 1),
+        ("b", "price", None, None, 7),
         *[("b", "failure", None, None, 7)] * 5,
         ("b", "down", None, None, None),
         ("b", "hit", 1, None, 7),
@@ -117,6 +122,22 @@ def test_advice_goes_by_the_latest_prices_in_whatever_order_the_files_come(tmp_p
     advice = sf.advise([tmp_path / "new", tmp_path / "old"], horizon=10)
     assert (advice.prices, advice.fixed_arm) == ({"a": 10, "b": 2}, "b")
     assert sf.advise(tmp_path / "old", prices={"a": 3, "b": 4}, horizon=10).prices == {"a": 3, "b": 4}
+
+
+@pytest.mark.parametrize("restarts", [False, True])
+def test_advice_knows_the_price_of_an_arm_that_has_had_no_call_since_it_changed(log, restarts):
+    agent = router(prices=[1, 2])[0]
+    agent.record(log)
+    for arm in "ab" * 200:
+        agent.route([arm]).done(1)
+    if restarts:
+        (agent := router(prices=[100, 2])[0]).record(log)
+    else:
+        agent.set_prices({"a": 100, "b": 2})
+    advice = sf.advise(log, horizon=10)
+    assert (advice.fixed_arm, counts(advice)) == ("b", {"a": (200, 0, 100), "b": (200, 0, 2)})
+    agent.set_prices(None)
+    assert sf.advise(log, horizon=10).prices == {}
 
 
 def test_a_target_of_ones_own_and_one_that_changed(log, write):

@@ -57,6 +57,6 @@ def test_a_service_outlives_a_killed_worker_and_a_killed_redis(redis_server, tmp
         workers_say(sharing=True, satisfied=True, lost_replies=0)
     # Only the killed worker's last replies can be missing.
     victims = sum(f'"worker": "{victim}-' in line for line in lines())
-    logged = log.read_text().count("\n")
+    logged = log.read_text().count('"outcome": "hit"')
     assert len(provider.paths) - 2 <= logged
     assert logged - victims <= known(redis_server) <= logged

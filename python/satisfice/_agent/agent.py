@@ -332,6 +332,7 @@ class Agent(_core.Live):
         """Change the prices of all arms, or with `None` do without, and keep the data."""
         with self._lock:
             self._set_prices(read_prices(self.arms, prices) or ())
+            self._service.record_prices(self.prices or dict.fromkeys(self.arms))
 
     def status(self) -> Status:
         """What is known of each arm, what the latest calls achieved, and whether the level is met."""
@@ -353,12 +354,14 @@ class Agent(_core.Live):
         return terms(self._policy, self._own, self._target, half_life)
 
     def record(self, path: PathLike) -> None:
-        """Append a line of JSON to `path` as each call ends, and as an arm goes down or comes back.
+        """Append a line of JSON to `path` as each call ends, as an arm goes down or comes back, and for each price.
 
         Many processes can write to one file, and `advise` reads it as it is. A line that cannot be written fails no
         call, and shows in `status()`.
         """
         self._service.record(self, path)
+        with self._lock:
+            self._service.record_prices(self.prices or {})
 
     def collector(self, namespace: str = "satisfice") -> Any:
         """The running totals, limits and arms that are down, to register with `prometheus_client`.

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import cache
@@ -39,9 +39,8 @@ class Service:
         self._recorder: Recorder | None = None
         self._target: dict[str, Any] = {}
         self._lock, self._is_leaving = threading.RLock(), False
-        self._lost_replies = self._lost_lines = (
-            0  # These are of couriers and recorders that have been closed.
-        )
+        # These are of couriers and recorders that have been closed.
+        self._lost_replies = self._lost_lines = 0
 
     def share(
         self, agent: _core.Live, turn: AbstractContextManager[Any], url: str, name: str, terms: dict[str, Any]
@@ -69,6 +68,11 @@ class Service:
             recorder = Recorder(path)
             recorder.sign({"worker": worker(), **self._target})
             self._set_recorder(agent, recorder)
+
+    def record_prices(self, prices: Mapping[str, float | None]) -> None:
+        """An arm that has become dear may get no more calls, whose lines would tell its price."""
+        if self._recorder and prices:
+            self._recorder.hear((arm, "price", None, None, price) for arm, price in prices.items())
 
     def set_target(self, target: dict[str, Any]) -> None:
         self._target = target

@@ -20,7 +20,7 @@ _FORMAT = "log of an agent's"
 _TARGET = ("level", "minimize", "within", "failure_as")
 _CALLS, _FINE = ("hit", "miss", "failure", "timeout"), ["hit", "miss"]
 # These say nothing of how well an arm does.
-_OTHERS = ("cancelled", "withdrawn", "down", "up")
+_OTHERS = ("cancelled", "withdrawn", "down", "up", "price")
 
 
 def is_agents(sheet: Sheet) -> bool:
@@ -63,19 +63,22 @@ class AgentLog:
         is_known = np.array([word in _CALLS + _OTHERS for word in words], bool)
         chunk.refuse(~is_known[codes], outcome, "is no outcome that an agent writes")
         self._others.update(dict(zip(words, np.bincount(codes, minlength=len(words)).tolist(), strict=True)))
-        chunk = chunk.where(np.array([word in _CALLS for word in words], bool)[codes])
+        if layout.arm is not None:
+            self._note_prices(chunk.where(np.isin(words, [*_CALLS, "price"])[codes]), layout.arm, time, price)
+        chunk = chunk.where(np.isin(words, _CALLS)[codes])
         for cells, column in zip(self._stated.values(), target, strict=True):
             cells.update(map(plain, chunk.words(column)[0][:10]))
-        if layout.arm is not None:
-            names, codes = chunk.words(layout.arm)
-            last = len(codes) - 1 - np.unique(codes[::-1], return_index=True)[1]
-            for row in last.tolist():
-                now = chunk.spot(row, time).cell, chunk.spot(row, price).cell
-                self._prices[names[codes[row]]] = max(now, self._prices.get(names[codes[row]], now))
         return chunk
 
+    def _note_prices(self, chunk: Chunk, arm: int, time: int, price: int) -> None:
+        names, codes = chunk.words(arm)
+        last = len(codes) - 1 - np.unique(codes[::-1], return_index=True)[1]
+        for row in last.tolist():
+            now = chunk.spot(row, time).cell, chunk.spot(row, price).cell
+            self._prices[names[codes[row]]] = max(now, self._prices.get(names[codes[row]], now))
+
     def prices(self, arms: Iterable[str]) -> dict[str, float] | None:
-        """The prices of the arms' latest calls, if all have one. An average over a change would be no arm's price."""
+        """The arms' latest prices, if all have one. An average over a change would be no arm's price."""
         cells = {arm: self._prices.get(arm, ("", ""))[1] for arm in arms}
         return {arm: _number("price", cell) for arm, cell in cells.items()} if all(cells.values()) else None
 
