@@ -285,8 +285,17 @@ def test_the_reward_is_seconds_or_success_by_the_target(web):
         assert web.agent.status().achieved == mean
 
 
-def test_a_target_in_milliseconds_is_refused_and_blames_no_arm(web):
-    web.connect(lambda _: 200, agent=sf.Agent("sat-route", ["a", "b"], 0.95, within=500, minimize=True))
+@pytest.mark.parametrize("deadline", [None, 0.5])
+def test_a_target_in_milliseconds_is_refused_even_after_such_rewards(deadline):
+    agent = sf.Agent("sat-route", ["a", "b"], 0.95, within=500, minimize=True, deadline=deadline)
+    agent.route().done(300)
+    with pytest.raises(ValueError, match="reports seconds, but within=500 seems to be in another unit"):
+        sf.http.Transport(agent, URLS)
+
+
+def test_a_deadline_in_milliseconds_too_is_refused_and_blames_no_arm(web):
+    agent = sf.Agent("sat-route", ["a", "b"], 0.95, within=500, minimize=True, deadline=500)
+    web.connect(lambda _: 200, agent=agent)
     with pytest.raises(ValueError, match="within=500 seems to be in another unit"):
         web.send()
     assert web.counts == NOTHING

@@ -13,7 +13,7 @@ Duration: TypeAlias = float | timedelta
 
 _DURATIONS = (timedelta, np.timedelta64)
 FLAGS_AND_DURATIONS = (bool, np.bool_, *_DURATIONS)
-_LONG = 60  # More seconds than this are likelier to be milliseconds.
+LONG = 60  # More seconds than this are likelier to be milliseconds.
 _FAR_BELOW = 30  # A time this far below the target's is nearer to a thousandth of it.
 
 
@@ -47,7 +47,7 @@ class Stated(NamedTuple):
             return "share"
         if deadline is not None and bar > 2 * positive("deadline", seconds(deadline)):
             return {"units": limits.MAGNITUDE}
-        is_odd = is_logged_finer or (bar > _LONG and not is_duration(deadline))
+        is_odd = is_logged_finer or (bar > LONG and not is_duration(deadline))
         return (
             {"units": bar / _FAR_BELOW} if is_odd and not (has_own_clock and deadline is not None) else None
         )

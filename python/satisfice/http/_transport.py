@@ -1,5 +1,6 @@
 """`Transport` and `AsyncTransport`."""
 
+import json
 import threading
 import time
 from collections.abc import Collection, Mapping
@@ -9,9 +10,10 @@ import httpx
 
 from .._agent import Agent
 from .._agent.options import settled
+from .._agent.stated import LONG
 from .._agent.terms import whole_target
 from .._base.checks import choice, flag
-from .._base.text import brief
+from .._base.text import as_typed, brief
 from ._addresses import Addresses
 from ._attempt import Attempt, Routes, library
 from ._response import watched_response
@@ -78,6 +80,7 @@ def _is_timed(agent: Agent) -> bool:
     if target.within is None and failure is None:
         raise ValueError("say what a failed call counts as with the agent's failure_as, such as your timeout")
     if target.minimize and (target.within is not None or not settled(agent._policy, target)._instead()):
+        _check_seconds(agent)
         return True
     if not target.minimize and target.within is None and failure == 0 and target.level <= 1:
         return False
@@ -88,6 +91,17 @@ def _is_timed(agent: Agent) -> bool:
     )
 
 
+def _check_seconds(agent: Agent) -> None:
+    """The agent doubts only its first reward, and that may have been reported by hand in another unit."""
+    target, deadline = agent._target, json.loads(agent._snapshot()[2])["settings"]["deadline"]
+    name, bar = ("level", target.level) if target.within is None else ("within", target.within)
+    if agent._clock is time.monotonic and bar > (LONG if deadline is None else 2 * deadline):
+        raise ValueError(
+            f"a transport reports seconds, but {name}={as_typed(bar)} seems to be in another unit; give the target, and "
+            "any log that the agent starts from, in seconds. If it is in seconds, give the agent a deadline that covers it"
+        )
+
+
 class Transport(_Routing[httpx.BaseTransport], httpx.BaseTransport):
     """Sends each request of an `httpx.Client` to the arm that the `agent` chooses, and reports how it went.
 
@@ -96,7 +110,7 @@ class Transport(_Routing[httpx.BaseTransport], httpx.BaseTransport):
 
     A 5xx, a 408, a 429, a timeout or a broken connection is the arm's failure. Any other 4xx is withdrawn. Under
     `minimize` the reward is the seconds `until` the body's last or first byte, and otherwise it is 1. No wait is
-    longer than the agent's deadline.
+    longer than the agent's deadline. With a `clock` of your own, times are in its units and no wait is cut short.
 
     With `retry`, a request that has failed goes once to another arm, if the first never took it or its method is
     `idempotent`. `transport` does the sending in place of httpx's usual one, as for a proxy or a test.
