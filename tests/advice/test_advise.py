@@ -28,6 +28,11 @@ def test_luck_does_not_pass_for_a_gain():
         assert "too little data" in advice.summary
 
 
+def test_a_bar_that_no_call_meets_is_not_blamed_on_the_size_of_the_log():
+    summary = sf.advise(synthetic([300, 500], 100, 1), 0.95, within=0.8, minimize=True).summary
+    assert summary.endswith("Not one call meets the bar of within, so check that it is in the log's units.")
+
+
 @pytest.mark.long
 def test_the_reported_outcomes_cover_the_truth():
     means, logs, covered = [0, 0.3, 0.6, 0.9], 150, 0

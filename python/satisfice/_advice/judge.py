@@ -44,6 +44,8 @@ def judge(
             gains = beats(target.sign * best.outcome, target.sign * uniform.outcome)
             winners = [score.label for place, score in ranked if place == 1 and gains]
             said.append(wording.policy_found(winners, float(best.chance.mean())))
+    elif target.within is not None and not any(sample.values.any() for sample in samples.values()):
+        said.append("Not one call meets the bar of within, so check that it is in the log's units.")
     elif p_value >= _SIGNIFICANT and not found.good and len(samples) > 1:
         said.append("There is too little data to tell the arms apart, so nothing is ranked.")
     unit = "rows" if next(iter(samples.values())).batches is None else "observations"
@@ -104,10 +106,10 @@ def _caveats(samples: Mapping[str, Sample], found: Verdicts, is_ranked: bool) ->
         notes.append(
             "the rate seems to vary from row to row, so the unit is the row and not the single observation"
         )
-    if is_ranked and (left_out := [name for name in samples if name not in found.usable]):
-        notes.append(
-            f"policies are tried without {listing(left_out)}, for having only one row, or for having got worse"
-        )
+    lone = [name for name in samples if name not in found.usable and name not in found.worse]
+    for left_out, cause in [(lone, "only one row"), (list(found.worse), "got worse")]:
+        if is_ranked and left_out:
+            notes.append(f"policies are tried without {listing(left_out)}, for having {cause}")
     if max(sizes) > 10 * min(sizes):
         notes.append(
             f"the arms have from {min(sizes):,} to {max(sizes):,} rows; if a policy chose them by their "

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 
-from .._base.text import as_typed, brief, counted, listing
+from .._base.text import brief, counted, listing
 from .._problems.target import Target
 from .verdicts import MOST_GROWTH, Verdicts, roughly
 
@@ -15,7 +15,7 @@ def answer(target: Target, found: Verdicts, chosen: str | None, prices: Mapping[
         if "yes" in found.words.values():
             return f"Some arm seems to meet the target of {target}, but among {len(found.words):,} it may be luck."
         return f"No single arm plainly meets the target of {target}."
-    price = f", at a price of {as_typed(prices[chosen])}," if prices else ""
+    price = f", at a price of {prices[chosen]:,.6g}," if prices else ""
     if len(found.good) == 1:
         how = f"plainly meets the target of {target}"
     else:
