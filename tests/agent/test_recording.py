@@ -66,7 +66,7 @@ def test_each_call_and_each_outage_has_its_line(log):
     assert (status.calls, status.hits, status.spend, status.recording) == (11, 2, 47, True)
     agent.close()
     agent.route().done(1)
-    assert (len(lines(log)), agent.status().recording) == (14, None)
+    assert (len(lines(log)), agent.status().recording) == (18, None)
 
 
 def test_the_frozen_sample_gives_advice_with_no_options(cli):
