@@ -40,7 +40,7 @@ def check(machine: str, folder: Path) -> list[str]:
     """The lines of `digests.py`, once all else has passed."""
     [wheel] = (ROOT / "dist").glob(f"*manylinux2014_{machine}*.whl")
     # numba has no wheel for Arm on so old a glibc.
-    kind, extras = (Emulated, []) if machine == "aarch64" else (Clean, ["compiled"])
+    kind, extras = (Emulated, ["http"]) if machine == "aarch64" else (Clean, ["http", "compiled"])
     clean = kind(folder, TOOLS / machine / "bin/python")
     clean.python(
         "-c", f"import platform as p; assert (p.machine(), p.libc_ver()[1]) == ({machine!r}, '2.17')"
