@@ -230,3 +230,20 @@ def test_the_mark_goes_by_instances_and_spares_normal_runs():
     assert not any(isinstance(mean_of(rng.normal(size=200), 200), RoughEstimate) for _ in range(200))
     one_hard_instance = np.tile(np.arange(40) == 0, 50) + rng.normal(0, 0.01, 2000)
     assert [isinstance(mean_of(one_hard_instance, x), RoughEstimate) for x in (2000, 40)] == [False, True]
+
+
+def test_a_table_gives_each_mean_the_interval_of_its_band():
+    result = sf.simulate(THREE_ARMS, "ucb1", horizon=50, runs=400, seed=1)
+    runs, measures = result["ucb1"], ["mean_reward", "satisficing_share"]
+    for table in (
+        result.table(measures, confidence=0.9),
+        sf.Sweep("x", {1: result}).table(measures, confidence=0.9),
+    ):
+        found = {name: value for name, [value] in table.to_dict().items()}
+        share = stats.binomtest(int(runs.satisficing_share.final.sum()), 400).proportion_ci(0.9)
+        assert (found["satisficing_share_low"], found["satisficing_share_high"]) == pytest.approx(share)
+        # These rewards have little skew, so the interval is hardly wider than Student's.
+        low, high = stats.ttest_1samp(runs.mean_reward, 0).confidence_interval(0.9)
+        assert 0 <= low - found["mean_reward_low"] + 1e-12 < 0.05 * (high - low)
+        assert 0 <= found["mean_reward_high"] - high + 1e-12 < 0.05 * (high - low)
+        assert table.caption.endswith("its own 90% interval")

@@ -17,7 +17,7 @@ Bold: TypeAlias = bool | Mapping[str, Best]
 @dataclass(frozen=True)
 class About:
     # A "group" splits the rows into those that compete. A "name" is shown as a heading is. A "bound" belongs to
-    # the estimate of its row, and "p" is a p-value.
+    # the estimate before it, and "p" is a p-value.
     role: Literal["group", "name", "bound", "p"] | None = None
     measure: str | None = None
     # One for the column, or one for each group.

@@ -87,12 +87,12 @@ def _is_number(cell: object) -> TypeGuard[float | Estimate]:
     return isinstance(cell, float | int | Estimate | np.integer | np.floating) and not isinstance(cell, bool)
 
 
-def _show_in(column: str, cell: Cell, row: list[Cell]) -> str:
+def _show_in(column: str, cell: Cell, before: list[Cell]) -> str:
     role = about(column).role
     if role == "p" and isinstance(cell, float):
         return "< 0.001" if cell < 0.001 else f"{cell:.3f}"
     if role == "bound" and isinstance(cell, float):
-        return next((x._rounded(cell) for x in row if isinstance(x, Estimate)), _number(cell))
+        return next((x._rounded(cell) for x in reversed(before) if isinstance(x, Estimate)), _number(cell))
     return _show(cell)
 
 
@@ -133,7 +133,7 @@ class Table:
         }
         names = [*self.columns, *[""] * max(map(len, self.rows), default=0)]
         return [
-            [keys[i][at] if i in keys else _show_in(names[i], row[i], row) for i in range(len(row) or 1)]
+            [keys[i][at] if i in keys else _show_in(names[i], row[i], row[:i]) for i in range(len(row) or 1)]
             for at, row in enumerate(self.rows)
         ]
 

@@ -75,3 +75,8 @@ def as_band(band: object) -> Band:
     if low >= high:
         raise ValueError(f"a band's first quantile must be below its second, not {brief(band)}")
     return Band(quantiles=(low, high))
+
+
+def intervals_note(confidence: float | None) -> str:
+    """What a table's caption says of its columns for the ends of intervals."""
+    return "" if confidence is None else f". Each mean has its own {percent(confidence)} interval"

@@ -117,7 +117,8 @@ class Labelled(Mapping[str, Played]):
         """One result with the policies or samplers of all these, as if they had been played in one call.
 
         They must have the same problem, settings and seed, so that they met the same rewards, and no label in common.
-        Called on a result, it puts that one first.
+        Called on a result, it puts that one first. A policy that was not measured against another's floor has a
+        `floor_deficit` of NaN.
         """
         if isinstance(results, Mapping | str) or not isinstance(results, Iterable):
             raise TypeError(f"give the results to join as a list, not as a {type(results).__name__}")

@@ -16,12 +16,12 @@ from .._engine.plan import AnyPlan
 from .._engine.requests import find_measure, kind_of, parse_request
 from .._policies import PolicyLike
 from .._problems.mdp import MDP
-from .bands import BandLike, as_band
+from .bands import Band, BandLike, as_band, intervals_note
 from .best import best_end
 from .columns import all_columns, fitted
 from .file import write_result
 from .floors import floor_text, is_same_floor, joined_floor, own_floor
-from .intervals import compared
+from .intervals import check_confidence, compared
 from .labelled import Labelled
 from .measures import SHARE, Runs
 from .names import CURVES, check_curve, check_final, has_curve, has_final, title_of, with_requested
@@ -158,28 +158,48 @@ class Result(Labelled[Runs]):
         has_floor = any(np.isfinite(runs.floor_deficit[0]) for runs in self.values())
         return ["floor_deficit"] * has_floor + ["mean_price"] * bool(self.problem.prices)
 
-    def table(self, measures: Names = None, *, quantiles: float | Sequence[float] = ()) -> Table:
+    def table(
+        self,
+        measures: Names = None,
+        *,
+        quantiles: float | Sequence[float] = (),
+        confidence: float | None = None,
+    ) -> Table:
         """Each policy's `measures` at the horizon: the mean ± its standard error, and any `quantiles`.
 
         By default they are satisficing regret, regret, the mean reward, and those that `simulate` was asked for.
         In an MDP the floor deficit is among them. A field of a `Rule` is a measure too.
         As text, a mean that rests on a few runs has a †.
-        """
-        return self._table(self._known(measures), quantiles)
 
-    def _table(self, names: list[str], quantiles: float | Sequence[float]) -> Table:
+        With a `confidence`, such as 0.95, each mean also has the interval of `plot`'s band, which holds by itself.
+        """
+        names = self._known(measures)
+        return self._table(names, quantiles, confidence, self._caption(names))
+
+    def _table(
+        self,
+        names: list[str],
+        quantiles: float | Sequence[float],
+        confidence: float | None,
+        caption: str = "",
+    ) -> Table:
         shares = [number("a quantile", q, 0, 1) for q in np.atleast_1d(quantiles)]
+        band = None if confidence is None else Band(confidence=check_confidence("confidence", confidence))
         rows: list[list[Cell]] = []
         for label, runs in self.items():
             rows.append([label])
-            for values in map(runs._final, names):
-                rows[-1] += [runs._estimate(values), *(float(np.quantile(values, q)) for q in shares)]
-        columns = [
-            Heading(name + suffix, About(measure=name, best=best_end(name, self.problem)))
-            for name in names
-            for suffix in ["", *(f"_q{as_typed(100 * q)}" for q in shares)]
-        ]
-        return Table(["policy", *columns], rows, self._caption(names))
+            for name, values in zip(names, map(runs._final, names), strict=True):
+                rows[-1].append(mean := runs._estimate(values))
+                if band:
+                    rows[-1] += map(float, band.around(name, *mean, runs._units, values, values)[1:])
+                rows[-1] += [float(np.quantile(values, q)) for q in shares]
+        columns = ["policy"]
+        for name in names:
+            known = About(measure=name, best=best_end(name, self.problem))
+            columns.append(Heading(name, known))
+            columns += [Heading(f"{name}_{end}", About("bound")) for end in ("low", "high") if band]
+            columns += [Heading(f"{name}_q{as_typed(100 * q)}", known) for q in shares]
+        return Table(columns, rows, caption + intervals_note(confidence))
 
     def difference(self, a: PolicyLike, b: PolicyLike, measure: str = "satisficing_regret") -> Estimate:
         """`a` minus `b` at the horizon, paired run by run: they met the same rewards."""

@@ -13,7 +13,7 @@ from .._base.text import brief, listing
 from .._display.headings import About, Heading, about
 from .._display.table import Cell, Table, show_keys
 from .._problems.mdp import MDP
-from .bands import BandLike, Spread, as_band
+from .bands import BandLike, Spread, as_band, intervals_note
 from .best import best_end
 from .grid import Over, group_of, lines, parameters, plain, point, read_over, texts
 from .measures import Runs
@@ -143,6 +143,7 @@ class Sweep(Mapping[Any, Result]):
         measures: Names = None,
         *,
         quantiles: float | Sequence[float] = (),
+        confidence: float | None = None,
     ) -> Table:
         """A row for each value and policy, with the problem's noise and the columns of `Result.table`.
 
@@ -150,7 +151,7 @@ class Sweep(Mapping[Any, Result]):
         """
         played = self._all_runs()
         names = [check_final(name, played) for name in as_names(measures, self._usual(), played)]
-        tables = {value: result._table(names, quantiles) for value, result in self.items()}
+        tables = {value: result._table(names, quantiles, confidence) for value, result in self.items()}
         points = dict(zip(self, self._points(), strict=True))
         # No learner in an MDP goes by a noise.
         has_noise = not all(isinstance(result.problem, MDP) for result in self.values())
@@ -161,11 +162,15 @@ class Sweep(Mapping[Any, Result]):
         ]
         columns = ["policy", *["problem_noise"] * has_noise]
         for name in tables[next(iter(self))].columns[1:]:
-            measure = about(name).measure or name
+            if (measure := about(name).measure) is None:
+                columns.append(name)
+                continue
             # One problem may minimize where another does not.
             ends = {group_of(x): best_end(measure, self[value].problem) for value, x in points.items()}
             columns.append(Heading(name, About(measure=measure, best=ends if any(ends.values()) else None)))
-        return _grouped(parameters(self.over), columns, rows, self._caption(names))
+        return _grouped(
+            parameters(self.over), columns, rows, self._caption(names) + intervals_note(confidence)
+        )
 
     def pivot(self, measure: str = "avoidable_regret", *, over: str | None = None) -> Table:
         """One `measure` at the horizon, with a row for each policy and a column for each value.
