@@ -61,10 +61,11 @@ class Own:
                 raise TypeError
             signature = inspect.signature(self.code)
             signature.bind(*range(5), **({"variances": 5} if self.takes_variances else {}))
-        except (TypeError, ValueError):
+        except (TypeError, ValueError) as error:
+            cause = f" ({error.__cause__ or error})" if callable(code) and error.args else ""
             raise TypeError(
-                f"{self} is not a policy: subclass Rule or Learner, or write a function of "
-                "(means, counts, t, level, noise), after which it may ask for variances"
+                f"{self} is not a policy{cause}: subclass Rule or Learner, or write a function of (means, counts, t, "
+                "level, noise), after which it may ask for variances. functools.partial can set other parameters"
             ) from None
 
         unfilled = signature.parameters.get("variances")
