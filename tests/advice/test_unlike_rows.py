@@ -65,6 +65,15 @@ def test_an_arm_that_has_got_worse_does_not_plainly_meet_the_target(tmp_path, sp
     assert advise(day(when), prices=prices, harmless="x").fixed_arm == "cheap"
 
 
+@pytest.mark.parametrize("policy", [None, "sat-ucb"])
+def test_an_agent_does_not_start_from_the_rows_of_an_arm_that_has_got_worse(policy):
+    agent = advise(day(WHEN), prices={"cheap": 1, "dear": 5}).agent(policy, seed=1)
+    assert {name: arm.count for name, arm in agent.status().arms.items()} == {"cheap": 0, "dear": 2880}
+    for _ in range(300):
+        agent.update(arm := agent.select(), arm == "dear")
+    assert agent.status().arms["cheap"].calls < 15
+
+
 def test_times_that_cannot_be_read_get_a_note():
     log = pd.DataFrame({"week": ["2026-W09", "2026-W10"], "arm": "a", "reward": 1})
     assert advise(log).notes == ["'week' could not be read as times, so the latest rows were not checked"]

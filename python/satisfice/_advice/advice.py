@@ -57,7 +57,7 @@ class Advice:
     def agent(self, policy: PolicyLike | None = None, **options: Any) -> "Agent":
         """An `Agent` that starts from the log and its `prices`, and runs `sat-route` unless you name a `policy`.
 
-        `options` are `Agent`'s, but for the target.
+        An arm that has got worse starts with no replies. `options` are `Agent`'s, but for the target.
         """
         from .._agent import Agent
         from .._agent.options import first_policy
@@ -79,7 +79,8 @@ class Advice:
             # Times that happen to lie below 1 are no share.
             is_binary = all(sample.is_binary for sample in self._log.samples.values())
             policy = first_policy(SatRoute(), stated, is_mean=not is_binary)
-        return Agent._warm(policy, self._log, stated, **{"prices": self.prices or None} | options)
+        worse = [str(arm) for arm, *_, verdict in self.arms.rows if verdict == "not lately"]
+        return Agent._warm(policy, self._log, stated, worse, **{"prices": self.prices or None} | options)
 
     def plot(self, *, figure: "Figure | None" = None) -> "Figure":
         """The arms' intervals, and the policies' outcomes, against the target."""

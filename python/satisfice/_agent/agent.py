@@ -6,7 +6,7 @@ import os
 import threading
 import time
 import weakref
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
@@ -137,7 +137,10 @@ class Agent(_core.Live):
         return cls._warm(policy, read, stated, prices=read.prices, **options)
 
     @classmethod
-    def _warm(cls, policy: PolicyLike, log: "Log", stated: Stated, /, **options: Any) -> Self:
+    def _warm(
+        cls, policy: PolicyLike, log: "Log", stated: Stated, outdated: Collection[str] = (), /, **options: Any
+    ) -> Self:
+        """The log's rows of the `outdated` arms are left out."""
         for key in options:
             choice("option", key, _OPTIONS)
         if stated.is_timed and log.is_finer_than_seconds:
@@ -146,7 +149,8 @@ class Agent(_core.Live):
                 "give the target as a number in that unit, or convert the column"
             )
         agent = cls.__new__(cls)
-        agent._begin(policy, stated, list(log.samples), log, **options)
+        current = {name: sample for name, sample in log.samples.items() if name not in outdated}
+        agent._begin(policy, stated, list(log.samples), replace(log, samples=current), **options)
         return agent
 
     def _begin(
@@ -164,7 +168,7 @@ class Agent(_core.Live):
     ) -> None:
         """Starts a new agent, with the replies of any `log`. `given` is the policy as the user gave it."""
         target, self._clock = stated.target, checked_clock(clock)
-        samples = [log.samples[name] if log else None for name in names]
+        samples = [log.samples.get(name) if log else None for name in names]
         is_wide = any(sample and (sample.values[0] < 0 or sample.values[-1] > 1) for sample in samples)
         policy, own = split_policy(given)
         policy, horizon = first_policy(policy, stated, window, is_wide), checked_horizon(horizon, own)
