@@ -145,6 +145,7 @@ class Attempt:
                 return self._call.withdraw()
             try:
                 self._call.done(self._seconds if self._routes.is_timed else 1)
-            except ValueError:
+            except ValueError as error:
+                error.add_note("A transport reports seconds, so give the target and the deadline in seconds.")
                 self._call.withdraw()  # The target is in doubt, which is not the arm's fault.
                 raise
