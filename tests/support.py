@@ -2,6 +2,7 @@
 
 import json
 import os
+import platform
 from contextlib import contextmanager
 from dataclasses import fields
 from functools import cache
@@ -9,6 +10,7 @@ from pathlib import Path
 from unittest import mock
 
 import numpy as np
+import pytest
 import satisfice as sf
 from hypothesis import strategies as st
 from satisfice import _core
@@ -321,6 +323,20 @@ def _assert_same_measures(a, b):
         ), name
     for name in CURVES:
         assert all(map(np.array_equal, vars(a._curve(name)).values(), vars(b._curve(name)).values())), name
+
+
+# The frozen samples with `within` hold the chances that SciPy gives on x86-64.
+SAME_CHANCES = pytest.mark.skipif(
+    platform.machine() not in ("x86_64", "AMD64"), reason="SciPy rounds the last digit of a chance otherwise"
+)
+
+
+def assert_same_choices_and_nearly_the_chances(a, b):
+    assert a.problem._levels.tolist() == b.problem._levels.tolist()
+    np.testing.assert_array_max_ulp(a.problem._variation.means, b.problem._variation.means, 4)
+    for label in a:
+        assert a[label].pulls.tolist() == b[label].pulls.tolist()
+        assert a[label].regret.final == pytest.approx(b[label].regret.final, rel=1e-13)
 
 
 def assert_same_bits(a, b):

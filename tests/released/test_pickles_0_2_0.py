@@ -15,7 +15,13 @@ import pytest
 import satisfice as sf
 from pickled_policies import Counting, bonus
 from satisfice._policies.own.marking import is_compiled
-from support import DATA, assert_same_bits, assert_same_findings
+from support import (
+    DATA,
+    SAME_CHANCES,
+    assert_same_bits,
+    assert_same_choices_and_nearly_the_chances,
+    assert_same_findings,
+)
 
 FOLDER = DATA / "pickles-0.2.0"
 PRICES = {"cheap": 1, "fair": 2, "dear": 10}
@@ -121,7 +127,18 @@ def play(policies, **more):
     return sf.simulate(COINS, policies, **OPTIONS | more)
 
 
-@pytest.mark.parametrize("name", ["arms", "priced", "within", "instances", "changing", "all at once", "log"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "arms",
+        "priced",
+        "within",
+        "instances",
+        "changing",
+        pytest.param("all at once", marks=SAME_CHANCES),
+        "log",
+    ],
+)
 def test_a_problem(name):
     old, new = thaw("problems")[name], problems()[name]
     stated = operator.attrgetter("names", "level", "prices", "within", "case")
@@ -168,7 +185,11 @@ def test_compiled_policies():
     assert_same_bits(play(old), play(compiled_policies(), engine="reference"))
 
 
-@pytest.mark.parametrize("name", ["late", "varied"])
+def test_a_result_under_a_bar_on_any_processor():
+    assert_same_choices_and_nearly_the_chances(thaw("results")["varied"], results()["varied"])
+
+
+@pytest.mark.parametrize("name", ["late", pytest.param("varied", marks=SAME_CHANCES)])
 def test_a_result(name, tmp_path):
     old, new = thaw("results")[name], results()[name]
     assert_same_bits(old, new)

@@ -3,7 +3,7 @@
 import pickle
 
 import satisfice as sf
-from support import DATA, assert_same_bits
+from support import DATA, SAME_CHANCES, assert_same_bits, assert_same_choices_and_nearly_the_chances
 
 POLICIES = [
     sf.UCBV(range=2, gamma=0.9),
@@ -19,6 +19,12 @@ def test_the_baselines():
     assert pickle.loads((DATA / "pickles-0.3.0/policies.pickle").read_bytes()) == POLICIES
 
 
+def test_a_threshold_bandit_on_any_processor():
+    _, result = pickle.loads((DATA / "pickles-0.3.0/threshold.pickle").read_bytes())
+    assert_same_choices_and_nearly_the_chances(result, sf.load(DATA / "result-v8.npz"))
+
+
+@SAME_CHANCES
 def test_a_threshold_bandit_with_measures_on_request():
     policy, result = pickle.loads((DATA / "pickles-0.3.0/threshold.pickle").read_bytes())
     assert policy == sf.ThresholdUCB()
