@@ -70,8 +70,11 @@ class Clean:
         needs = PROJECT["dependencies"] + [
             x for name in extras for x in PROJECT["optional-dependencies"][name]
         ]
-        pins = [requirement.replace(">=", "==") + ".*" for requirement in needs]
-        # The pip that comes with Python 3.11 takes a git+file URL only by itself.
+        pins = [re.sub(r">=([\d.]+).*", r"==\1.*", requirement) for requirement in needs]
+        if url.startswith("git+file:"):
+            self.pip(
+                "--upgrade", "pip"
+            )  # The one that comes with Python 3.11 takes no extras with such a URL.
         self.pip(f"satisfice[{','.join(extras)}] @ {url}" if extras else url, *pins * oldest)
 
     def use(self, extras: Sequence[str]) -> None:
