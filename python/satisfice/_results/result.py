@@ -173,16 +173,9 @@ class Result(Labelled[Runs]):
 
         With a `confidence`, such as 0.95, each mean also has the interval of `plot`'s band, which holds by itself.
         """
-        names = self._known(measures)
-        return self._table(names, quantiles, confidence, self._caption(names))
+        return self._table(self._known(measures), quantiles, confidence)
 
-    def _table(
-        self,
-        names: list[str],
-        quantiles: float | Sequence[float],
-        confidence: float | None,
-        caption: str = "",
-    ) -> Table:
+    def _table(self, names: list[str], quantiles: float | Sequence[float], confidence: float | None) -> Table:
         shares = [number("a quantile", q, 0, 1) for q in np.atleast_1d(quantiles)]
         band = None if confidence is None else Band(confidence=check_confidence("confidence", confidence))
         rows: list[list[Cell]] = []
@@ -199,7 +192,7 @@ class Result(Labelled[Runs]):
             columns.append(Heading(name, known))
             columns += [Heading(f"{name}_{end}", About("bound")) for end in ("low", "high") if band]
             columns += [Heading(f"{name}_q{as_typed(100 * q)}", known) for q in shares]
-        return Table(columns, rows, caption + intervals_note(confidence))
+        return Table(columns, rows, self._caption(names) + intervals_note(confidence))
 
     def difference(self, a: PolicyLike, b: PolicyLike, measure: str = "satisficing_regret") -> Estimate:
         """`a` minus `b` at the horizon, paired run by run: they met the same rewards."""
