@@ -95,6 +95,8 @@ def test_a_dask_cluster_survives_a_killed_worker_and_refuses_another_stream_vers
 
 @DASK
 def test_large_arms_reach_a_cluster_once_and_outlive_its_workers(client, monkeypatch, tmp_path):
+    # Dask may move a waiting task to an idle worker, and would then pass the arms on with no death to explain it.
+    client.sync(client.cluster.scheduler.extensions["stealing"].stop)
     values = np.random.default_rng(1).random((2, 10**6))
     problem = sf.Problem([sf.Empirical(row) for row in values], 0.5)
     levels, sent, send = [problem, problem.with_level(0.6)], [], Payload.__reduce__
