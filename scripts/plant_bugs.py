@@ -456,7 +456,8 @@ def prepare(copy: Path, needs_build: bool) -> None:
 
 def run_tests(copy: Path, site: Path, *tests: str, switch: str = "") -> subprocess.CompletedProcess[str]:
     environment = os.environ | {"PYTHONPATH": str(site), "PLANTED_BUG": switch}
-    command = [sys.executable, "-m", "pytest", "-xq", "--hypothesis-profile=unshrunk", *tests]
+    # The empty choice of markers lets a bug name a long test.
+    command = [sys.executable, "-m", "pytest", "-xq", "-m", "", "--hypothesis-profile=unshrunk", *tests]
     return subprocess.run(command, cwd=copy, env=environment, capture_output=True, text=True)
 
 

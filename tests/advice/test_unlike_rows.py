@@ -109,6 +109,7 @@ STEADY = {
 }
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("kind", STEADY)
 def test_a_log_with_no_trend_seldom_loses_its_verdict(kind):
     """The level is at the arm's own mean, where the latest rows miss it most easily."""

@@ -30,6 +30,7 @@ def run(monkeypatch):
     return run
 
 
+@pytest.mark.long
 def test_servers_that_slow_down_hang_and_die(run):
     rows = run(route_http.main(calls=1000)).rows
     for phase, in_time, share, price, down in rows:

@@ -205,6 +205,7 @@ def test_each_format_has_samples():
     assert {name.partition("-")[0] for name in SAMPLES} == set(FORMATS) - {"calls"}
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("name", [*SAMPLES, "calls.csv"])
 def test_damaged_bytes(name, folder):
     (path := folder / name).write_bytes(clean := (DATA / name).read_bytes())
@@ -278,6 +279,7 @@ def write_changed(path, change):
         path.write_text("".join(f"{key} = {as_toml(value)}\n" for key, value in document.items()))
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("name", SAMPLES)
 def test_damaged_values(name, folder):
     write_changed(path := folder / name, lambda _: None)

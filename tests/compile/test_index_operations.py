@@ -46,6 +46,7 @@ def check(cases, allowed):
 ANY = ("same", "raises", "stops", "refused")
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("keys", BATCHES, ids=lambda keys: fuzz.name_of(keys[0]))
 def test_each_entry_compiles_and_equals_plain_python(keys):
     usual = [lines for key in keys for lines in fuzz.usual_cases(key)]

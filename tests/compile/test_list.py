@@ -13,6 +13,7 @@ from satisfice._compile.rule.primitives.numbers import ARITHMETIC, COMPARISONS, 
 ENTRIES = generated.entries()
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("name", ENTRIES)
 def test_an_entry_does_as_in_python(name):
     draw, outcomes = random.Random(name), {}
@@ -52,6 +53,7 @@ def test_an_operator_does_as_in_python_for_each_pair_of_numbers(entry):
     assert outcomes.count("same") > 25
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("seed", range(12))
 def test_a_random_rule_does_as_in_python(seed):
     assert programs.outcome(programs.write(random.Random(seed))) in ("same", "raises", TOO_LARGE)

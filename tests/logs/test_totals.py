@@ -99,6 +99,7 @@ def test_a_price_that_may_be_either_is_refused():
         advise(spending("cost", [100_000, 2000], [100, 20]), 0.02, prices="cost", **CLICKS)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("digits", [0, 3])
 def test_intervals_from_averages_cover_the_mean(digits):
     """The columns' names give no hint."""
