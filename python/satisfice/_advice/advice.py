@@ -62,6 +62,7 @@ class Advice:
         from .._agent import Agent
         from .._agent.options import first_policy
         from .._agent.stated import Stated
+        from .verdicts import NOT_LATELY
 
         if misplaced := options.keys() & vars(self._target).keys():
             raise ValueError(f"{min(misplaced)} is part of the target, so give it to advise and not to agent")
@@ -79,7 +80,7 @@ class Advice:
             # Times that happen to lie below 1 are no share.
             is_binary = all(sample.is_binary for sample in self._log.samples.values())
             policy = first_policy(SatRoute(), stated, is_mean=not is_binary)
-        worse = [str(arm) for arm, *_, verdict in self.arms.rows if verdict == "not lately"]
+        worse = [str(arm) for arm, *_, verdict in self.arms.rows if verdict == NOT_LATELY]
         return Agent._warm(policy, self._log, stated, worse, **{"prices": self.prices or None} | options)
 
     def plot(self, *, figure: "Figure | None" = None) -> "Figure":

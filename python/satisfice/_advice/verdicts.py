@@ -11,6 +11,7 @@ from .worlds import Posterior
 
 RISK = 0.05  # Of an interval.
 MOST_GROWTH = 1000  # Beyond so many times an arm's rows, no figure is worth giving.
+NOT_LATELY = "not lately"  # The verdict on an arm that has got worse.
 
 
 class Verdicts:
@@ -31,7 +32,7 @@ class Verdicts:
         }
         declines = {name: decline(own, target, len(arms)) for name, own in histories.items()}
         self.worse = {name: found for name, found in declines.items() if found}
-        self.words |= dict.fromkeys(self.worse, "not lately")
+        self.words |= dict.fromkeys(self.worse, NOT_LATELY)
         passed = {name: arm for name, arm in arms.items() if self.words[name] == "yes"}
         self.good = plainly_good(passed, len(arms), target)
 
