@@ -43,6 +43,12 @@ def test_the_cheapest_arm_that_plainly_suffices(cli, tmp_path):
         assert json.loads(out)["summary"] == advice.summary
 
 
+def test_the_answer_rounds_a_price_and_the_advice_keeps_it_whole():
+    advice = advise(totals(fair=980, best=999), prices={"fair": 4000 / 3, "best": 2000})
+    assert "'fair', at a price of 1,333.33, is the cheapest" in advice.summary
+    assert advice.prices["fair"] == 4000 / 3
+
+
 def test_a_column_of_prices_is_averaged_over_the_rows_that_have_one():
     log = pd.DataFrame({"arm": ["a", "a", "a", "b"], "time_s": [1, 2, 3, 4], "cost": [1, None, 2, 7]})
     assert advise(log, prices="cost", minimize=False).prices == {"a": 1.5, "b": 7}

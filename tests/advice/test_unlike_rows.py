@@ -65,6 +65,15 @@ def test_an_arm_that_has_got_worse_does_not_plainly_meet_the_target(tmp_path, sp
     assert advise(day(when), prices=prices, harmless="x").fixed_arm == "cheap"
 
 
+def test_the_notes_say_why_each_arm_is_left_out_of_the_trials():
+    poor = day(WHEN).query("arm == 'dear'").assign(arm="poor", reward=lambda rows: rows.index % 2 > 0)
+    notes = advise(pd.concat([day(WHEN), poor, poor[:1].assign(arm="new")])).notes
+    assert [note for note in notes if note.startswith("policies are tried")] == [
+        "policies are tried without 'new', for having only one row",
+        "policies are tried without 'cheap', for having got worse",
+    ]
+
+
 @pytest.mark.parametrize("policy", [None, "sat-ucb"])
 def test_an_agent_does_not_start_from_the_rows_of_an_arm_that_has_got_worse(policy):
     agent = advise(day(WHEN), prices={"cheap": 1, "dear": 5}).agent(policy, seed=1)

@@ -296,7 +296,9 @@ def test_a_target_in_milliseconds_is_refused_even_after_such_rewards(deadline):
 def test_a_deadline_in_milliseconds_too_is_refused_and_blames_no_arm(web):
     agent = sf.Agent("sat-route", ["a", "b"], 0.95, within=500, minimize=True, deadline=500)
     web.connect(lambda _: 200, agent=agent)
-    with pytest.raises(ValueError, match="within=500 seems to be in another unit"):
+    with pytest.raises(
+        ValueError, match=r"(?s)within=500 seems to be in another unit.*A transport reports seconds"
+    ):
         web.send()
     assert web.counts == NOTHING
 

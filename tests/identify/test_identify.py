@@ -240,6 +240,7 @@ def test_the_command(cli, tmp_path):
     assert {path.name for path in tmp_path.iterdir()} == files
     status, out, err = cli(*coins, "--goal", "k-of-m", "--m", 3, "--json", "--out", tmp_path)
     assert (status, json.loads(out)["samplers"][0]["sampler"], "errors.csv" in err) == (0, "lucb-km", True)
+    assert json.loads(out)["engine"] == "fast"
     assert cli(*coins)[::2] == (2, "satisfice: error: give the mean that is good enough with --level\n")
 
 
