@@ -184,6 +184,22 @@ def test_failures_that_are_reported_before_the_hits_between_them_take_no_arm_dow
     assert {agent.status().down for agent in workers} == {()}
 
 
+@pytest.mark.parametrize("size", [1, 4])
+@pytest.mark.parametrize("dead", ["a", "abc"])
+def test_each_arm_that_is_down_gets_its_probes_however_many_others_are(size, dead):
+    workers = Workers(size, arms=[*dead, "z"], deadline=0.3, within=0.3)
+    for arm in dead * 25:
+        workers[0].route([arm]).fail()
+    for tick in range(1000):
+        for agent in workers:
+            agent.clock.now = tick / 10
+            one_at_a_time(agent, "route", 40 // size, z=0.1)
+            agent.member.exchange(tick / 10)
+    # In these 100 s, each probe waits half a second for its 200 selections, and about one more for its lot.
+    probes = [workers[0].status().arms[arm].probes for arm in dead]
+    assert all(50 < count < 100 for count in probes), probes
+
+
 def test_only_a_few_busy_workers_exchange_at_the_quickest_pace():
     for busy, pause in [(0, 0.1), (4, 0.03), (40, 0.15)]:
         workers = Workers(busy or 4)

@@ -90,9 +90,10 @@ impl Selector {
         }
         let State { health, settings, selections, rng, unheard, .. } = state;
         let is_due = |outage: &Outage| outage.is_probe_due(*selections, now, settings.deadline, count as u64);
-        let due = self.down.iter().find(|&&arm| health[arm].outage.as_ref().is_some_and(is_due));
-        // A probe falls due for all agents at once, so they draw lots for it.
-        if let Some(&arm) = due.filter(|_| *unheard == 0 || rng.uniform() * (LOTS * *unheard as f64) < 1.0) {
+        let mut due = self.down.iter().filter(|&&arm| health[arm].outage.as_ref().is_some_and(is_due));
+        // A probe falls due for all agents at once, so they draw lots for it. Each arm has a lot of its own, or the first
+        // would take the probes of the rest.
+        if let Some(&arm) = due.find(|_| *unheard == 0 || rng.uniform() * (LOTS * *unheard as f64) < 1.0) {
             return Some(Choice::ProbeOfOutage(arm));
         }
         self.eligible.retain(|&arm| !health[arm].is_down());
