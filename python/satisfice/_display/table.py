@@ -235,8 +235,8 @@ class Table:
         """A `tabular` environment. It needs the booktabs package.
 
         `bold=True` sets the best of each column in bold, with whatever ties with it as printed. A mapping from
-        columns or measures to "min", "max" or None does so too, and says which end of those is best.
-        With `math`, what a label has between two `$` is maths.
+        columns or measures to "min", "max" or None does so too, and says which end of those is best. In a sweep, the
+        policies compete at each swept value. With `math`, what a label has between two `$` is maths.
         """
         math = flag("math", math)
         shown = self._shown(lambda text: for_latex(units(text, math)), numbers_for_latex, math)

@@ -26,7 +26,7 @@ class Searches:
 
     @property
     def options(self) -> dict[str, Any]:
-        """The sampler's name and every option."""
+        """The sampler's name and every option, but `gamma` only if it is set."""
         return dict(self._options)
 
     @property

@@ -97,7 +97,7 @@ class Labelled(Mapping[str, Played]):
         return len(self._runs)
 
     def only(self, policies: Policies) -> Self:
-        """The result of just these policies or samplers, in this order. A mapping gives them new labels."""
+        """The result of just these policies or samplers, in this order. A mapping `{new: old}` relabels them."""
         if isinstance(policies := as_mapping(policies), Mapping):
             for new, old in policies.items():
                 if new in self._runs and isinstance(old, str) and old not in self:

@@ -100,7 +100,7 @@ class Runs:
 
     @property
     def options(self) -> dict[str, Any]:
-        """The policy's name and every option."""
+        """The policy's name and every option, but `gamma` only if it is set."""
         return dict(self._options)
 
     @property
