@@ -104,7 +104,7 @@ def pot_sat(
 ) -> float:
     """Theorem 4: Pot-Sat's satisficing regret, at any horizon. It needs a realizable problem.
 
-    The potential is x^`power`, or `psi`: an increasing function of a gap in the problem's units.
+    The potential is `x^power`, or `psi`: an increasing function of a gap in the problem's units.
     The bound is the sum of `d + 8/d + d/ψ(d/2)·(2ψ(0)/d*² + I)` over the arms below the level, where
     `I = ∫ ψ'(x) / (exp((d* + x)²/2) − 1) dx` from 0 to infinity.
     """

@@ -20,7 +20,7 @@ from .maths import spaced, units
 
 
 class Estimate(NamedTuple):
-    """A mean over runs, and its standard error (NaN for a single run)."""
+    """A `mean` over runs, and its standard error `se` (NaN for a single run)."""
 
     mean: float
     se: float

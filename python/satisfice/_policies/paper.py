@@ -27,7 +27,7 @@ class SimpleSat(Policy):
 class PotSat(Policy):
     """The best mean if it is good; else arms near the level more often (Algorithm 4).
 
-    An arm is drawn in proportion to 1/ψ(S − m), with ψ(x) = x^`power`. `psi` gives any other increasing
+    An arm is drawn in proportion to 1/ψ(S − m), with ψ(x) = `x^power`. `psi` gives any other increasing
     function, and needs `engine="reference"`.
     """
 
@@ -111,7 +111,7 @@ class _Credible(Policy):
 class UCL(_Credible):
     """The largest upper credible limit.
 
-    The limit is the posterior's quantile at 1 − 1/(√(2πe)·t^`a`), or with a `delta` always at 1 − `delta`/2. The prior
+    The limit is the posterior's quantile at `1 − 1/(√(2πe)·t^a)`, or with a `delta` always at 1 − `delta`/2. The prior
     is flat, or normal with `prior_mean` and `prior_sd`.
     """
 

@@ -170,7 +170,7 @@ class LogNormal(Arm):
 
 @dataclass(frozen=True)
 class Pareto(Arm):
-    """Rewards with the given `mean`, whose chance of passing x falls as x^−`shape`.
+    """Rewards with the given `mean`, whose chance of passing x falls as `x^−shape`.
 
     `shape` is above 1. Up to 2, the standard deviation is infinite.
     """

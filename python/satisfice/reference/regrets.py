@@ -67,7 +67,7 @@ def belief_regret(step: Step, delta: float) -> float:
 
 @_on_request("Discounted regret", alpha=Option(0.99, _SHARE), tolerance=Option(0.0, partial(number, low=0)))
 def discounted_regret(step: Step, alpha: float, tolerance: float) -> float:
-    """The sum over the steps t of `alpha`^(t − 1)·(μ* − μ − `tolerance`)."""
+    """The sum over the steps t of `alpha^(t − 1)·(μ* − μ − tolerance)`."""
     return alpha ** (step.t - 1) * (step.gap - tolerance)
 
 
