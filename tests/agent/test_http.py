@@ -395,6 +395,38 @@ def test_one_retry_goes_to_another_arm_where_that_is_safe(web, method, trouble, 
     )
 
 
+@pytest.mark.parametrize(
+    ("available", "hosts"),
+    [
+        (["b", "b"], ["b.test"]),
+        ({"a": False, "b": True, "c": True}, ["b.test", "c.test"]),
+        ({"c", "a"}, ["a.test", "c.test"]),
+    ],
+)
+def test_a_request_and_its_retry_go_only_to_the_arms_that_it_names(web, available, hosts):
+    web.connect(lambda _: 503, URLS | {"c": "https://c.test"}, router(arms="abc")[0], retry=True)
+    for _ in range(10):
+        web.seen.clear()
+        assert web.send(extensions={"available": available}).status_code == 503
+        assert sorted(request.url.host for request in web.seen) == hosts
+
+
+@pytest.mark.parametrize(
+    ("available", "message"),
+    [
+        ("a", "a list of arms' names"),
+        (5, "a list"),
+        (["a", "x"], "unknown arm 'x'"),
+        ([], "no arm is available"),
+    ],
+)
+def test_a_request_that_names_no_proper_arms_is_not_sent(web, available, message):
+    web.connect(lambda _: 200)
+    with pytest.raises((TypeError, ValueError), match=message):
+        web.send(extensions={"available": available})
+    assert (web.seen, web.counts) == ([], NOTHING)
+
+
 def test_a_body_that_can_be_read_only_once_is_not_sent_again(web):
     web.connect(lambda _: 429, retry=True)
     assert (web.send("PUT", files={"f": io.BytesIO(b"x")}).status_code, len(web.seen)) == (429, 1)

@@ -9,6 +9,9 @@ from typing import Any
 import httpx
 
 from .._agent import Agent
+from .._agent.arguments import available_arms
+from .._base.checks import choice
+from .._base.text import brief
 from ._addresses import Addresses
 from ._events import Events
 
@@ -35,10 +38,19 @@ class Routes:
     idempotent: Collection[str]
 
 
-class Attempt:
-    """`request` is what to send. `failed` is the arm of an attempt before it."""
+def _available(asked: httpx.Request, arms: Collection[str]) -> Collection[str]:
+    """The arms that the request may go to."""
+    if (given := asked.extensions.get("available")) is None:
+        return arms
+    if isinstance(given, str) or not isinstance(given, Collection):
+        raise TypeError(f"available must be a list of arms' names, not {brief(given)}")
+    return {choice("arm", name, arms) for name in available_arms(given)}
 
-    def __init__(self, routes: Routes, asked: httpx.Request, failed: str | None = None) -> None:
+
+class Attempt:
+    """`request` is what to send. It goes to one of the other arms of an attempt that has `failed` before it."""
+
+    def __init__(self, routes: Routes, asked: httpx.Request, failed: "Attempt | None" = None) -> None:
         self._routes, self._asked, self.library = routes, asked, library(asked)
         if not asked.url.host:
             # The client looks for cookies under this URL, and needs a whole one for that.
@@ -47,11 +59,11 @@ class Attempt:
             )
         arm, location = asked.extensions.get(_REDIRECT, (None, None))
         is_redirected = location == str(asked.url).partition("#")[0]
-        arms = [
-            x
-            for x in ([arm] if is_redirected else routes.agent.arms)
-            if x in routes.addresses and x != failed
-        ]
+        arms = [arm] if is_redirected else routes.agent.arms
+        if not is_redirected:
+            allowed = failed._others if failed else _available(asked, dict.fromkeys(arms))
+            arms = [x for x in arms if x in allowed]
+        arms = [x for x in arms if x in routes.addresses]
         self._may_retry = (
             routes.retry
             and failed is None
@@ -60,6 +72,7 @@ class Attempt:
         )
         self._call = routes.agent.route(arms)
         self.arm, self._seconds, self._has_piece, self._is_over = self._call.arm, 0.0, False, False
+        self._others: set[str] = set(arms) - {self.arm}
         self._events: Events | None = None
         try:
             self.request = self._request(httpx.URL(str(asked.url)), is_redirected)

@@ -106,7 +106,8 @@ class Transport(_Routing[httpx.BaseTransport], httpx.BaseTransport):
     """Sends each request of an `httpx.Client` to the arm that the `agent` chooses, and reports how it went.
 
     `urls` has each arm's address, to which the request's path is added, and `headers` has any headers by arm. The
-    client's own credentials and cookies go to no arm. A response names its arm in `extensions["arm"]`.
+    client's own credentials and cookies go to no arm. A response names its arm in `extensions["arm"]`, and a request can
+    name the arms that it may go to in `extensions["available"]`.
 
     A 5xx, a 408, a 429, a timeout or a broken connection is the arm's failure. Any other 4xx is withdrawn. Under
     `minimize` the reward is the seconds `until` the body's last or first byte, and otherwise it is 1. No wait is
@@ -132,7 +133,7 @@ class Transport(_Routing[httpx.BaseTransport], httpx.BaseTransport):
                 if not attempt.is_retried_for(response):
                     return watched_response(attempt, response)
                 response.close()
-            failed = attempt.arm
+            failed = attempt
 
     def close(self) -> None:
         """Close its connections. The agent stays as it is."""
@@ -159,7 +160,7 @@ class AsyncTransport(_Routing[httpx.AsyncBaseTransport], httpx.AsyncBaseTranspor
                 if not attempt.is_retried_for(response):
                     return watched_response(attempt, response)
                 await response.aclose()
-            failed = attempt.arm
+            failed = attempt
 
     async def aclose(self) -> None:
         """Close its connections. The agent stays as it is."""
