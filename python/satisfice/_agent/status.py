@@ -55,7 +55,8 @@ class Status:
 
     `achieved` is the share or mean of the last 200 calls to all arms, where a cancelled one counts as failed, and
     `mean_price` is their mean price. Each is `None` while there is none. `failing` is whether those calls fall short
-    of the level by more than noise explains, or the last three all failed.
+    of the level, or the last three all failed. Without `within`, they may be up to three standard errors short while
+    the arms in use meet the level.
 
     `sharing` is whether the agent is in step with its shared record, and `recording` whether its latest line reached
     its log. Each is `None` if there is none. `troubles` has a sentence for each that is false. `lost_replies` and
