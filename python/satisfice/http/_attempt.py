@@ -38,7 +38,7 @@ class Routes:
     idempotent: Collection[str]
 
 
-def _available(asked: httpx.Request, arms: Collection[str]) -> Collection[str]:
+def _available(asked: httpx.Request, arms: set[str]) -> set[str]:
     """The arms that the request may go to."""
     if (given := asked.extensions.get("available")) is None:
         return arms
@@ -59,11 +59,9 @@ class Attempt:
             )
         arm, location = asked.extensions.get(_REDIRECT, (None, None))
         is_redirected = location == str(asked.url).partition("#")[0]
-        arms = [arm] if is_redirected else routes.agent.arms
-        if not is_redirected:
-            allowed = failed._others if failed else _available(asked, dict.fromkeys(arms))
-            arms = [x for x in arms if x in allowed]
-        arms = [x for x in arms if x in routes.addresses]
+        names = routes.agent.arms
+        allowed = {arm} if is_redirected else failed._others if failed else _available(asked, set(names))
+        arms = [x for x in names if x in allowed and x in routes.addresses]
         self._may_retry = (
             routes.retry
             and failed is None
