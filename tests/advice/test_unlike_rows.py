@@ -65,6 +65,33 @@ def test_an_arm_that_has_got_worse_does_not_plainly_meet_the_target(tmp_path, sp
     assert advise(day(when), prices=prices, harmless="x").fixed_arm == "cheap"
 
 
+INDEXED = {
+    "named": lambda log: log.set_index("x"),
+    "unnamed": lambda log: log.set_index("x").rename_axis(None),
+    "text": lambda log: log.astype({"x": str}).set_index("x").rename_axis(None),
+    "second level": lambda log: log.set_index("x", append=True),
+    "a column too": lambda log: log.set_index("x", drop=False),
+}
+
+
+@pytest.mark.parametrize("kind", INDEXED)
+def test_times_in_the_index_count_as_they_do_in_a_column(tmp_path, kind):
+    prices, indexed = {"cheap": 1, "dear": 5}, INDEXED[kind](day(WHEN))
+    indexed.to_parquet(tmp_path / "log.parquet")
+    expected = advise(day(WHEN), prices=prices)
+    for log in (indexed, tmp_path / "log.parquet"):
+        advice = advise(log, prices=prices)
+        assert (advice.fixed_arm, advice.summary, advice.notes) == ("dear", expected.summary, expected.notes)
+
+
+def test_times_in_the_index_are_taken_for_nothing_else_and_can_be_dismissed():
+    log, prices = INDEXED["unnamed"](day(WHEN)).rename(columns={"reward": "ok"}), {"cheap": 1, "dear": 5}
+    assert advise(log, prices=prices).fixed_arm == "dear"
+    assert advise(log, prices=prices, harmless="index").fixed_arm == "cheap"
+    wide = day(WHEN).pivot(index="x", columns="arm", values="reward")
+    assert {row[0] for row in advise(wide).arms.rows} == {"cheap", "dear"}
+
+
 def test_the_notes_say_why_each_arm_is_left_out_of_the_trials():
     poor = day(WHEN).query("arm == 'dear'").assign(arm="poor", reward=lambda rows: rows.index % 2 > 0)
     notes = advise(pd.concat([day(WHEN), poor, poor[:1].assign(arm="new")])).notes

@@ -18,7 +18,9 @@ def is_frame(source: object) -> bool:
 class Frame(Sheet):
     def __init__(self, frame: Any) -> None:
         super().__init__([str(name).strip() for name in frame.columns], len(frame), "row {} (from 0)")
-        self._frame = frame.iloc if hasattr(frame, "iloc") else frame
+        self._frame, self._width = frame, len(self.header)
+        if hasattr(frame, "iloc"):
+            self.index = ["index" if name is None else str(name).strip() for name in frame.index.names]
 
     def top(self, columns: Sequence[int]) -> dict[int, list[str]]:
         return next(self.chunks(columns, TOP), Chunk(self, {}, range(0))).top(columns)
@@ -26,9 +28,13 @@ class Frame(Sheet):
     def chunks(self, columns: Sequence[int], rows: int = CHUNK) -> Iterator[Chunk]:
         for start in range(0, int(self.size), rows):
             end = min(start + rows, int(self.size))
-            yield Chunk(
-                self, {i: _from_series(self._frame[start:end, i]) for i in columns}, range(start, end)
-            )
+            cells = {i: _from_series(self._series(slice(start, end), i)) for i in columns}
+            yield Chunk(self, cells, range(start, end))
+
+    def _series(self, rows: slice, column: int) -> Any:
+        if column >= self._width:
+            return self._frame.index[rows].get_level_values(column - self._width).to_series()
+        return (self._frame.iloc if hasattr(self._frame, "iloc") else self._frame)[rows, column]
 
 
 def _from_series(series: Any) -> Cells:

@@ -32,10 +32,11 @@ class Parquet(Sheet):
             file, metadata=facts, pre_buffer=False, read_dictionary=coded, page_checksum_verification=True
         )
         names = _flat(pa.Table.from_batches([], self._file.schema_arrow)).column_names
-        self._names = [name for name in names if not name.startswith("__index_level_")]
-        self._folders = [cell for name, cell in folders.items() if name not in names]
-        header = [*self._names, *(name for name in folders if name not in names)]
-        super().__init__([name.strip() for name in header], facts.num_rows)
+        index = [name for name in names if name.startswith("__index_level_")]
+        self._folders = {name: cell for name, cell in folders.items() if name not in names}
+        header = [*(name for name in names if name not in index), *self._folders]
+        self._names = [*header, *index]
+        super().__init__([name.strip() for name in header], facts.num_rows, index=["index"] * len(index))
 
     def top(self, columns: Sequence[int]) -> dict[int, list[str]]:
         return next(self.chunks(columns, TOP), Chunk(self, {}, range(0))).top(columns)
@@ -43,7 +44,7 @@ class Parquet(Sheet):
     def chunks(self, columns: Sequence[int], rows: int = CHUNK) -> Iterator[Chunk]:
         names, start = self._names, 1
         for batch in self._file.iter_batches(
-            rows, columns=[*{names[i]: 0 for i in columns if i < len(names)}]
+            rows, columns=[*{names[i]: 0 for i in columns if names[i] not in self._folders}]
         ):
             table = _flat(pa.Table.from_batches([batch]))
             # Columns that share a name all come back, in their order.
@@ -51,8 +52,8 @@ class Parquet(Sheet):
                 i: table.column(
                     table.schema.get_all_field_indices(names[i])[names[:i].count(names[i])]
                 ).chunk(0)
-                if i < len(names)
-                else pa.repeat(self._folders[i - len(names)], len(batch))
+                if names[i] not in self._folders
+                else pa.repeat(self._folders[names[i]], len(batch))
                 for i in columns
             }
             yield Chunk(self, cells, range(start, start := start + len(batch)))

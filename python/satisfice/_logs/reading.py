@@ -18,6 +18,14 @@ from .sheet import Sheet, fold
 from .sources import Source, arm_names, files_of, folder_cells, naming_files
 from .summaries import look_alikes, summaries
 from .suspects import sentinels
+from .times import Times
+
+
+def _add_dated_index(sheet: Sheet) -> None:
+    """pandas users often keep the times in the index. It is added after the layout, so that it is taken for nothing else."""
+    names = [*sheet.header, *sheet.index]
+    if sheet.index and Times.find(names, sheet.top(range(len(sheet.header), len(names)))):
+        sheet.header += sheet.index
 
 
 class Reading:
@@ -71,11 +79,13 @@ class Reading:
             self.options = agents_options(sheet, self.options)
         sheet.harmless = as_list(self.options.get("harmless"))
         layout = plan_layout(sheet, self.options, self.price, len(self.paths))
+        if self._is_timed and not layout.wide:
+            _add_dated_index(sheet)
         if not self._by_file:
             agent_log = AgentLog() if is_agents(sheet) else None
             self.layout, self.seen = layout, Observations(layout, self.options, self._is_timed, agent_log)
         self._by_file.add(layout.arm is None and not layout.wide)
-        self._columns |= {key: sheet.header[same[0]] for key, same in layout.folded.items()}
+        self._columns |= {fold(name): name for name in reversed(sheet.header)}
         self.seen.take(sheet, layout, name)
         self.notes += [
             f"in {brief(Path(sheet.path).name)}, " * (len(self.paths) > 1) + note for note in sheet.notes
