@@ -427,6 +427,15 @@ def test_a_request_that_names_no_proper_arms_is_not_sent(web, available, message
     assert (web.seen, web.counts) == ([], NOTHING)
 
 
+def test_an_error_names_the_last_arm_that_was_tried(web):
+    web.connect(lambda _: web.library.ConnectError("no"), retry=True)
+    with pytest.raises(web.library.ConnectError) as raised:
+        web.send()
+    assert [f"{raised.value.request.extensions['arm']}.test"] == [
+        request.url.host for request in web.seen[1:]
+    ]
+
+
 def test_a_body_that_can_be_read_only_once_is_not_sent_again(web):
     web.connect(lambda _: 429, retry=True)
     assert (web.send("PUT", files={"f": io.BytesIO(b"x")}).status_code, len(web.seen)) == (429, 1)

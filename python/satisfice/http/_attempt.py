@@ -72,6 +72,7 @@ class Attempt:
         self.arm, self._seconds, self._has_piece, self._is_over = self._call.arm, 0.0, False, False
         self._others: set[str] = set(arms) - {self.arm}
         self._events: Events | None = None
+        asked.extensions["arm"] = self.arm  # The client attaches this request to any error.
         try:
             self.request = self._request(httpx.URL(str(asked.url)), is_redirected)
         except BaseException:
