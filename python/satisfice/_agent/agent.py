@@ -72,7 +72,7 @@ class Agent(_core.Live):
     `stats.horizon` needs a `horizon`, though the agent goes on beyond it.
 
     The target is stated as for a log: `level`, `minimize`, `within` and `failure_as`. `noise` is the rewards' scale,
-    unless the policy sets its own. If neither does, it is estimated as the largest of the arms' standard deviations.
+    unless the policy sets its own. If neither does, it is estimated from the replies, as under `noise=estimate`.
 
     A call from `route` fails when it is older than `deadline` on the `clock`, which by default counts seconds.
     Any time may be a `timedelta`, which counts in seconds too. `prices` gives each arm's price by name. Of the built-in

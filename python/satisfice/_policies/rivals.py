@@ -216,7 +216,7 @@ class SatRoute(Policy):
     it mixes in cheaper arms for as long as the mean of all its rewards can afford them. By default the `target` is a
     share if the rewards lie in [0, 1], and else a mean.
 
-    Unless it is given a `half_life`, or for a share a `window`, its half-life is 333 replies for each arm, and longer
+    Unless it is given a `half_life`, or for a share a `window`, its half-life is 333 replies times the arms, and longer
     for a share beyond 0.05 to 0.95, or with many calls in flight. This policy is our own. Its merits are measured,
     not proved.
     """

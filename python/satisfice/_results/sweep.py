@@ -73,7 +73,7 @@ class Sweep(Mapping[Any, Result]):
         for value, result in results.items():
             point(self.over, value)
             if not isinstance(result, Result):
-                raise TypeError(f"{brief(value)} must map to a Result, not to a {type(result).__name__}")
+                raise TypeError(f"{brief(value)} must map to a Result, not to {type(result).__name__}")
         self._results: dict[Any, Result] = dict(results)
 
     def __getitem__(self, value: Hashable) -> Result:
