@@ -31,17 +31,20 @@ class Estimate(NamedTuple):
     def _varies(self) -> bool:
         return self.se > 1e-12 * abs(self.mean)
 
-    def _rounded(self, value: float, digits: int = 4) -> str:
-        """To the digits that count beside this standard error."""
-        if not self._varies():
+    def _rounded(self, value: float) -> str:
+        """To the place of this standard error's second digit."""
+        if not self._varies() or not math.isfinite(value):
             return _number(value)
         decimals = 1 - math.floor(math.log10(self.se))
-        return f"{value:,.{max(decimals, 0)}f}" if -9 <= decimals <= 7 else f"{value:.{digits}g}"
+        if -9 <= decimals <= 7:
+            return f"{value:,.{max(decimals, 0)}f}"
+        digits = decimals + 1 + math.floor(math.log10(abs(value) or self.se))
+        return f"{value:.{max(digits, 1)}g}"
 
     def _text(self) -> str:
         if not self._varies():
             return _number(self.mean) + ("" if math.isnan(self.se) else " ± 0")
-        return f"{self._rounded(self.mean)} ± {self._rounded(self.se, 2)}"
+        return f"{self._rounded(self.mean)} ± {self._rounded(self.se)}"
 
 
 class RoughEstimate(Estimate):
