@@ -123,6 +123,30 @@ def test_scrapes_of_workers_in_turn_never_see_a_counter_fall(join):
         )
 
 
+def test_a_workers_own_series_never_rises_by_the_others_calls(join, redis_server):
+    agent, other, seen = service_agent(), join(), {}
+    (registry := CollectorRegistry()).register(agent.collector())
+
+    def serve_and_scrape():
+        for _ in range(2):
+            serve(agent, 5)
+            [calls] = [family.samples for family in registry.collect() if family.name == "satisfice_calls"]
+            seen.setdefault(calls[0].labels["worker"], []).append(sum(sample.value for sample in calls))
+
+    serve_and_scrape()
+    join(agent)
+    with redis.Redis.from_url(redis_server.url) as client:
+        for spell in range(2):
+            serve(other, 100)
+            agree_on(100 + 111 * spell, agent, other)
+            client.config_set("maxmemory", 1)
+            serve(agent, 1)
+            wait_for(lambda: not agent.status().sharing)
+            serve_and_scrape()
+            client.config_set("maxmemory", 0)
+    assert [calls[-1] - calls[0] for calls in seen.values()] == [5] * 3
+
+
 def test_replies_that_close_cannot_send_count_as_lost(join, redis_server):
     agent = join()
     redis_server.close()

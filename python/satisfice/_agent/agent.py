@@ -41,7 +41,7 @@ from .options import (
     split_policy,
 )
 from .own import LiveOwn, OwnState, as_live, first_fields, live_plan, read_own, start_own
-from .service import Service, worker
+from .service import Service
 from .stated import FLAGS_AND_DURATIONS, Duration, Stated, seconds, state_target
 from .status import Status, read_status
 from .stored_fields import Picklable, convert_fields, copied_fields, read_fields, write_fields
@@ -372,7 +372,7 @@ class Agent(_core.Live):
 
         The metrics' names start with the `namespace`, so give each agent of a registry its own.
         """
-        return Collector(self._status_in_step, worker, namespace)
+        return Collector(self._status_in_step, self._service.metrics_id, namespace)
 
     def _status_in_step(self) -> Status:
         """It catches up first, since another worker may have shown later totals, and a counter must never fall."""

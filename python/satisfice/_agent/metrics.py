@@ -30,7 +30,7 @@ _FLAGS = {
 
 
 class Collector:
-    """What a registry of `prometheus_client` asks for metrics. `worker` gives the id of this process."""
+    """What a registry of `prometheus_client` asks for metrics. `worker` gives the label of the agent's own totals."""
 
     def __init__(self, status: Callable[[], Status], worker: Callable[[], str], namespace: str) -> None:
         self._families = extra("prometheus", "prometheus_client", "agent.collector").metrics_core

@@ -40,7 +40,7 @@ class Service:
         self._target: dict[str, Any] = {}
         self._lock, self._is_leaving = threading.RLock(), False
         # These are of couriers and recorders that have been closed.
-        self._lost_replies = self._lost_lines = 0
+        self._lost_replies = self._lost_lines = self._joins = 0
 
     def share(
         self, agent: _core.Live, turn: AbstractContextManager[Any], url: str, name: str, terms: dict[str, Any]
@@ -85,6 +85,7 @@ class Service:
                 self.courier.flush()
                 self.courier.close()
                 self._lost_replies += self.courier.lost
+                self._joins += self.courier.joins
                 agent._set_sharing(False)
                 leaving.forget(self)
             self.courier = None
@@ -107,6 +108,11 @@ class Service:
         self.set_target(self._target)
         if self.courier:
             self.courier.after_fork(turn, _member())
+
+    def metrics_id(self) -> str:
+        """It changes whenever the agent takes in a fleet's totals, since a rate would count those as its own calls."""
+        joins = self._joins + (courier.joins if (courier := self.courier) else 0)
+        return f"{worker()}.{joins}" if joins else worker()
 
     def complete(self, status: Status) -> Status:
         """Adds how sharing and recording are going."""

@@ -30,6 +30,7 @@ class Courier:
         self._agent, self._name, self._terms, self._stream = agent, name, terms, Stream(url, name)
         self._error: Exception | None = None
         self._heard_at, self._has_started, self._is_closed = time.monotonic(), False, False
+        self.joins = 1  # How often it has come into step with the others.
 
     def start(self, turn: AbstractContextManager[Any], worker: str) -> None:
         """Waits for what the fleet knows. A refusal is raised, but Redis that is away is not."""
@@ -69,6 +70,7 @@ class Courier:
     def _exchange(self) -> None:
         try:
             self._member.exchange(time.monotonic())
+            self.joins += self.trouble is not None
             self._heard_at = time.monotonic()
             self._note(None)
         except Exception as error:
