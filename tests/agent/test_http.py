@@ -427,6 +427,22 @@ def test_a_request_that_names_no_proper_arms_is_not_sent(web, available, message
     assert (web.seen, web.counts) == ([], NOTHING)
 
 
+def test_a_retry_is_not_spent_on_a_probe(web):
+    agent, _ = router(arms="abc", deadline=None)
+    for _ in range(20):
+        agent.route(["c"]).fail()
+    web.connect(
+        lambda _: 503 if len(web.seen) == 1 else 200, URLS | {"c": "https://c.test"}, agent, retry=True
+    )
+    # Each round has five selections, so a probe falls due at a retry before long.
+    for _ in range(20):
+        for arm in "aba":
+            agent.route([arm]).done(1)
+        web.seen.clear()
+        assert web.send().extensions["arm"] != "c"
+    assert agent.status().down == ("c",)
+
+
 def test_an_error_names_the_last_arm_that_was_tried(web):
     web.connect(lambda _: web.library.ConnectError("no"), retry=True)
     with pytest.raises(web.library.ConnectError) as raised:

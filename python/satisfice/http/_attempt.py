@@ -60,7 +60,7 @@ class Attempt:
         arm, location = asked.extensions.get(_REDIRECT, (None, None))
         is_redirected = location == str(asked.url).partition("#")[0]
         names = routes.agent.arms
-        allowed = {arm} if is_redirected else failed._others if failed else _available(asked, set(names))
+        allowed = {arm} if is_redirected else failed._for_retry() if failed else _available(asked, set(names))
         arms = [x for x in names if x in allowed and x in routes.addresses]
         self._may_retry = (
             routes.retry
@@ -78,6 +78,10 @@ class Attempt:
         except BaseException:
             self._call.withdraw()
             raise
+
+    def _for_retry(self) -> set[str]:
+        """A request's last try is not spent on a probe of an arm that is down."""
+        return self._others - set(self._routes.agent.status().down) or self._others
 
     def _request(self, url: httpx.URL, is_redirected: bool) -> Any:
         addresses, asked, deadline = self._routes.addresses, self._asked, self._call.deadline
