@@ -225,6 +225,12 @@ def test_a_mean_that_rests_on_a_few_runs_is_marked_in_text_only(tailed, tmp_path
     assert "†" not in (tmp_path / "table.csv").read_text("utf-8") + str(result.difference("bold", "zero"))
 
 
+def test_the_note_asks_for_more_instances_where_more_runs_would_not_help():
+    problem = sf.Problem.instances([[0.0, 1.0]] * 99 + [[-50.0, 1.0]], 0.5)
+    table = sf.simulate(problem, "uniform", horizon=20, runs=300, seed=1).table("regret")
+    assert repr(table).endswith("a few instances, so its error is rough. Take more instances.")
+
+
 def test_the_mark_goes_by_instances_and_spares_normal_runs():
     rng = np.random.default_rng(1)
     assert not any(isinstance(mean_of(rng.normal(size=200), 200), RoughEstimate) for _ in range(200))

@@ -51,14 +51,20 @@ class RoughEstimate(Estimate):
     """One that rests on a few runs. Only the text of a table tells it from another."""
 
     __slots__ = ()
+    units = "runs"
 
     def __repr__(self) -> str:
         return repr(Estimate(*self))
 
 
-_ROUGH = (
-    "† Most of the variance behind this mean comes from a few runs, so its error is rough. Take more runs."
-)
+class RoughOverInstances(RoughEstimate):
+    """One that rests on a few instances, of which more runs would not help."""
+
+    __slots__ = ()
+    units = "instances"
+
+
+_ROUGH = "† Most of the variance behind this mean comes from a few {0}, so its error is rough. Take more {0}."
 
 Cell: TypeAlias = str | float | Estimate | None
 
@@ -178,7 +184,8 @@ class Table:
         return places
 
     def _footnotes(self) -> list[str]:
-        return [_ROUGH] * any(isinstance(cell, RoughEstimate) for row in self.rows for cell in row)
+        rough = {cell.units for row in self.rows for cell in row if isinstance(cell, RoughEstimate)}
+        return [_ROUGH.format(" or ".join(sorted(rough)))] if rough else []
 
     def _is_text(self) -> list[bool]:
         return [any(isinstance(row[i], str | bool) for row in self.rows) for i in range(len(self.columns))]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .._base.checks import Floats
-from .._display.table import Estimate, RoughEstimate, estimate
+from .._display.table import Estimate, RoughEstimate, RoughOverInstances, estimate
 
 # A mean is rough if so many units, and no more than one in so many, make up most of its variance. In a normal
 # sample it takes one in eight.
@@ -48,5 +48,5 @@ def mean_of(values: Floats, units: int) -> Estimate:
         found = Estimate(float(values.mean()), float(error_by_instance(values, units)))
     few = min(_FEW, units // _ONE_IN)
     if few and found._varies() and np.partition(_scaled(values, units) ** 2, -few)[-few:].sum() > 0.5:
-        return RoughEstimate(*found)
+        return (RoughEstimate if units == values.size else RoughOverInstances)(*found)
     return found
