@@ -212,7 +212,7 @@ class Result(Labelled[Runs]):
         """The paired `difference` of every other policy from `baseline`, by default the first. `measures` is as in `table`.
 
         With a `confidence`, such as 0.95, there is a row for each policy and measure. Its interval, from `low` to
-        `high`, holds jointly with all others of the table by Bonferroni's rule. It is the wider of Student's and
+        `high`, holds jointly with all others of the table by Bonferroni's rule. Each end is the farther of Student's and
         Hall's, which allows for skew. `p` goes with it, and is adjusted by Holm's method.
         """
         base = next(iter(self)) if baseline is None else self._label(baseline)
@@ -230,7 +230,10 @@ class Result(Labelled[Runs]):
         return Table(["policy", *names], rows, f"Paired differences from {base}{terms}")
 
     def tidy(self, measures: Names = None) -> Table:
-        """A row for each policy and checkpoint, with the mean and standard error of each measure, by default of all."""
+        """A row for each policy and checkpoint, with the mean and standard error of each measure.
+
+        By default those are all the curves, but for a rule's fields, which you must name.
+        """
         names = [check_curve(name, self.values()) for name in as_names(measures, CURVES, self.values())]
         rows: list[list[Cell]] = []
         for label, runs in self.items():

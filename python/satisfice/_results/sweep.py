@@ -201,11 +201,11 @@ class Sweep(Mapping[Any, Result]):
         return _grouped(others, columns, rows, f"{title} by {name}; {self._caption([measure])}")
 
     def to_frame(self, library: Literal["pandas", "polars"] | None = None) -> Any:
-        """Every measure at the horizon, as a data frame: see `Table.to_frame`."""
+        """What `to_csv` writes, as a data frame: see `Table.to_frame`."""
         return self.table(all_finals(self._all_runs())).to_frame(library)
 
     def to_csv(self, path: PathLike) -> None:
-        """Write every measure at the horizon as CSV."""
+        """Write the built-in measures at the horizon as CSV. For a rule's fields, name them in `table`."""
         self.table(all_finals(self._all_runs())).to_csv(path)
 
     def plot(
