@@ -95,14 +95,18 @@ def test_a_dask_cluster_survives_a_killed_worker_and_refuses_another_stream_vers
 
 @DASK
 def test_large_arms_reach_a_cluster_once_and_outlive_its_workers(client, monkeypatch, tmp_path):
-    # Dask may move a waiting task to an idle worker, and would then pass the arms on with no death to explain it.
-    client.sync(client.cluster.scheduler.extensions["stealing"].stop)
     values = np.random.default_rng(1).random((2, 10**6))
     problem = sf.Problem([sf.Empirical(row) for row in values], 0.5)
     levels, sent, send = [problem, problem.with_level(0.6)], [], Payload.__reduce__
-    monkeypatch.setattr(
-        Payload, "__reduce__", lambda payload: sent.append(len(payload.data)) or send(payload)
-    )
+    caller = threading.current_thread()
+
+    def count_and_send(payload):
+        """The scheduler is a thread of this process too. How often it hands a task on depends on when workers die."""
+        if threading.current_thread() is caller:
+            sent.append(len(payload.data))
+        return send(payload)
+
+    monkeypatch.setattr(Payload, "__reduce__", count_and_send)
 
     def deadly(means, *_):
         """This test's own workers die twice in all."""
@@ -113,8 +117,7 @@ def test_large_arms_reach_a_cluster_once_and_outlive_its_workers(client, monkeyp
         return means
 
     remote = sf.sweep(levels, {"a": "ucb1", "b": deadly}, executor=client, **OPTIONS)
-    # The client sends it, and the scheduler, which is in this process too, passes it on after each death.
-    assert 1 <= sum(size > values.nbytes for size in sent) <= 4
+    assert sum(size > values.nbytes for size in sent) == 1
     assert len(sent) > 64
     for level, result in zip(levels, remote.values(), strict=True):
         assert_same_bits(result, sf.simulate(level, {"a": "ucb1", "b": "greedy"}, **OPTIONS))
