@@ -141,9 +141,8 @@ class Sheet:
     path: str = ""
     harmless: Sequence[str] = ()  # The columns that the user vouches for.
     guessed: bool = False  # Whether its text was taken for Windows-1252.
-    index: Sequence[
-        str
-    ] = ()  # The levels of a pandas index, which can be read as the columns after the header's.
+    # The levels of a pandas index, which can be read as the columns after the header's.
+    index: Sequence[str] = ()
 
     def chunks(self, columns: Sequence[int]) -> Iterator[Chunk]:
         raise NotImplementedError
